@@ -1,0 +1,85 @@
+"""Conditions that are tested at run time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.control.effects import thread
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import FerruleError, ShapeError
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.base import Batched, Operation
+from ferrule.ops.elementwise import bitwise_or, not_equal
+from ferrule.ops.pointwise import select
+from ferrule.ops.reduce import reduce_all
+from ferrule.ops.shape import is_all, with_lanes
+from ferrule.source import Location
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build, constant
+
+
+@dataclass(frozen=True)
+class Check(Operation):
+    """Fails the call unless its operand is true."""
+
+    error: type[FerruleError]
+    message: str
+    multiple_results = True
+
+    @property
+    def has_effect(self) -> bool:
+        return True
+
+    def infer(self, holds: Spec) -> list[Spec]:
+        if holds != Spec((), dtypes.BOOL):
+            raise ShapeError(f"check: the condition must be bool[], not {holds}")
+        return []
+
+    def evaluate(self, holds: NumPyArray) -> list[NumPyArray]:
+        if not holds:
+            raise self.error(self.message)
+        return []
+
+    def batch(self, lanes: Size, holds: Batched) -> list[Batched]:
+        require(with_lanes(holds, lanes), self.error, self.message)
+        return []
+
+    def simplify(self, holds: Var) -> list[Var] | None:
+        return [] if is_all(holds, True) else None
+
+
+def require(holds: Var, error: type[FerruleError], message: str) -> None:
+    """Makes the call raise unless every element of `holds` is true."""
+    bind(Check(error, message), reduce_all("min", holds))
+
+
+class Failure(NamedTuple):
+    """What to raise for one number of a status."""
+
+    error: type[FerruleError]
+    message: str
+    location: Location | None
+
+
+def with_status(program: Program) -> tuple[Program, list[Failure]]:
+    """Replaces the checks by a last output: 0, or the number, from 1, of the first that failed."""
+    failures: list[Failure] = []
+
+    def record(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) -> list[Var]:
+        assert isinstance(check := equation.primitive, Check)
+        failures.append(Failure(check.error, check.message, equation.location))
+        settled = bitwise_or(operands[0], not_equal(state[0], 0))
+        return [select(settled, state[0], len(failures))]
+
+    def checked(*inputs: Var) -> list[Var]:
+        start = [constant(np.int32(0))]
+        outputs, status = thread(program, inputs, start, lambda p: isinstance(p, Check), record)
+        return outputs + status
+
+    if not any(isinstance(equation.primitive, Check) for equation in program.walk()):
+        return program, []
+    return build(checked, program.input_specs), failures

@@ -1,0 +1,78 @@
+"""Ferrule's errors. Each also derives from the built-in class that NumPy would raise."""
+
+from numpy import exceptions as _numpy_errors
+
+from ferrule.source import Location, user_location
+
+
+class FerruleError(Exception):
+    """Gives the cause, then the user's line, then the way out."""
+
+    def __init__(self, message: str, hint: str = "", location: Location | None = None) -> None:
+        Exception.__init__(self, message)
+        self.message = message
+        self.hint = hint
+        self.location = location or user_location()
+
+    def __str__(self) -> str:
+        return "\n  ".join(str(part) for part in (self.message, self.location, self.hint) if part)
+
+
+class ShapeError(FerruleError, ValueError):
+    """Shapes, or the types of two arrays that must agree, do not fit."""
+
+
+class AxisError(ShapeError, _numpy_errors.AxisError):
+    """An axis is outside an array's rank."""
+
+
+class DTypeError(FerruleError, TypeError):
+    """An operation does not take this dtype, or a value is not an array."""
+
+
+class StructureError(FerruleError, TypeError, ValueError):
+    """A nest, or the arguments of a call, have the wrong structure."""
+
+
+class ArgumentError(FerruleError, ValueError):
+    """An argument has a value that makes no sense."""
+
+
+class IndexingError(FerruleError, IndexError):
+    """An index is out of range or malformed."""
+
+
+class RangeError(FerruleError, OverflowError):
+    """A Python integer does not fit the dtype that it meets."""
+
+
+class ReadOnlyError(FerruleError, ValueError):
+    """Traced code wrote to an array that it does not own."""
+
+
+class TraceError(FerruleError, TypeError):
+    """Code needed the value of an array that has none."""
+
+
+class UnsupportedError(FerruleError, TypeError, NotImplementedError):
+    """Ferrule cannot trace, transform or lower this."""
+
+
+class TargetError(FerruleError, ValueError, RuntimeError):
+    """A target is unknown, cannot run here, or lacks what a program needs."""
+
+
+class CompileError(FerruleError, RuntimeError):
+    """IREE's compiler failed, crashed or ran out of time."""
+
+
+class ExecutionError(FerruleError, RuntimeError):
+    """IREE's runtime failed during a call."""
+
+
+class DonatedError(FerruleError, ValueError, RuntimeError):
+    """An array was used after a call took over its memory."""
+
+
+class VerificationError(FerruleError, RuntimeError):
+    """A program is malformed."""

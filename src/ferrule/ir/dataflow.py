@@ -1,0 +1,94 @@
+"""What depends on what: forward reach, and the removal of dead code."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import TypeVar
+
+from ferrule.ir.program import Equation, Program, Var
+
+T = TypeVar("T")
+
+#: Whether a dependence can pass into this result of this equation.
+Follow = Callable[[Equation, Var], bool]
+
+
+def always(equation: Equation, result: Var) -> bool:
+    return True
+
+
+def reached(program: Program, marked: Sequence[bool], follow: Follow = always) -> set[Var]:
+    """The values that depend on the marked inputs."""
+    found = set(compress(program.inputs, marked))
+    for equation in program.equations:
+        if not found.isdisjoint(equation.operands):
+            mask = equation.primitive.reach([var in found for var in equation.operands], follow)
+            results = equation.results if mask is None else compress(equation.results, mask)
+            found.update(var for var in results if follow(equation, var))
+    return found
+
+
+def reach(program: Program, marked: Sequence[bool], follow: Follow = always) -> list[bool]:
+    """Which outputs depend on the marked inputs."""
+    found = reached(program, marked, follow)
+    return [var in found for var in program.outputs]
+
+
+def prune(program: Program, used: Sequence[bool] | None = None) -> Program:
+    """Keeps the used outputs, the effects and what those need. All inputs stay."""
+    outputs = program.outputs if used is None else tuple(compress(program.outputs, used))
+    live = set(outputs)
+    kept = []
+    for primitive, operands, results, location in reversed(program.equations):
+        if live.isdisjoint(results) and not primitive.has_effect:
+            continue
+        if smaller := primitive.prune([var in live for var in results]):
+            primitive = smaller[0]
+            operands = tuple(compress(operands, smaller[1]))
+            results = tuple(compress(results, smaller[2]))
+        live.update(operands)
+        kept.append(Equation(primitive, operands, results, location))
+    return replace(program, equations=tuple(reversed(kept)), outputs=outputs)
+
+
+def used_inputs(program: Program) -> list[bool]:
+    read = {var for equation in program.equations for var in equation.operands}
+    read.update(program.outputs)
+    return [var in read for var in program.inputs]
+
+
+def keep_inputs(program: Program, mask: Sequence[bool]) -> Program:
+    return Program(tuple(compress(program.inputs, mask)), program.equations, program.outputs)
+
+
+def either(*masks: Iterable[bool]) -> list[bool]:
+    return [any(flags) for flags in zip(*masks, strict=True)]
+
+
+def separate(items: Iterable[T], mask: Iterable[bool]) -> tuple[list[T], list[T]]:
+    """The items that are not marked, and those that are."""
+    groups: tuple[list[T], list[T]] = [], []
+    for item, flag in zip(items, mask, strict=True):
+        groups[flag].append(item)
+    return groups
+
+
+def merge(unmarked: Iterable[T], marked: Iterable[T], mask: Iterable[bool]) -> list[T]:
+    """Undoes `separate`."""
+    groups = iter(unmarked), iter(marked)
+    return [next(groups[flag]) for flag in mask]
+
+
+def expand(marked: Iterable[T], mask: Iterable[bool]) -> list[T | None]:
+    """Puts the items at the marked places, and None at the others."""
+    items = iter(marked)
+    return [next(items) if flag else None for flag in mask]
+
+
+def chunks(items: Sequence[T], *sizes: int) -> list[list[T]]:
+    """Groups of the given sizes, and a last one of the rest."""
+    groups, start = [], 0
+    for size in sizes:
+        groups.append(list(items[start : start + size]))
+        start += size
+    return [*groups, list(items[start:])]

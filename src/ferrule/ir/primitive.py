@@ -1,0 +1,116 @@
+"""What the IR knows of an operation. The rules of the transforms are in `ferrule.ops`."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import re
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dtypes import NumPyArray
+from ferrule.spec import Spec
+
+if TYPE_CHECKING:
+    from ferrule.ir.dataflow import Follow
+    from ferrule.ir.program import Program
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """An operation and its parameters. Equal primitives give equal results on equal operands."""
+
+    #: Rules take and give lists of results, not one result.
+    multiple_results: ClassVar[bool] = False
+    _class_name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls._class_name = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
+
+    @property
+    def name(self) -> str:
+        return self._class_name
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.repr}
+
+    @property
+    def programs(self) -> Sequence[Program]:
+        return ()
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether it must run even if nothing uses its results."""
+        return any(program.has_effect for program in self.programs)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it costs nothing, so that it is repeated for its users rather than stored."""
+        return False
+
+    def map_programs(self, function: Callable[[Program], Program]) -> Self:
+        return self
+
+    def infer(self, *operands: Any, **unused: Any) -> Any:
+        """The `Spec` of the result, from those of the operands. Raises if they do not fit."""
+        raise NotImplementedError
+
+    def evaluate(self, *operands: Any, **unused: Any) -> Any:
+        """The result on NumPy arrays, which it must not change."""
+        raise NotImplementedError
+
+    def reach(self, marked: Sequence[bool], follow: Follow) -> Sequence[bool] | None:
+        """Which results depend on the marked operands. None means all of them."""
+        return None
+
+    def prune(self, used: Sequence[bool]) -> tuple[Primitive, Sequence[bool], Sequence[bool]] | None:
+        """A cheaper primitive for the used results, with the operands and results it keeps."""
+        return None
+
+    def listed(self, results: Any) -> list[Any]:
+        """What a rule gave, as a list."""
+        return list(results) if self.multiple_results else [results]
+
+
+@dataclass(frozen=True)
+class Constant(Primitive):
+    digest: str = field(repr=False)
+    value: NumPyArray = field(compare=False)
+
+    @staticmethod
+    def of(value: Any) -> Constant:
+        """Holds a frozen copy of `value`. An array that is used many times is copied once."""
+        array = np.asarray(value)
+        array = np.asarray(array, dtypes.canonical(array.dtype), order="C")
+        checksum = hashlib.sha256(f"{array.dtype.name}{array.shape}".encode())
+        checksum.update(array.reshape(-1).data)
+        digest = checksum.hexdigest()
+        if (constant := _constants.get(digest)) is None:
+            constant = _constants[digest] = Constant(digest, array.copy())
+            constant.value.flags.writeable = False
+        return constant
+
+    @property
+    def is_free(self) -> bool:
+        return not self.value.ndim
+
+    @property
+    def is_small(self) -> bool:
+        """Whether texts spell it out. A larger one is known by its digest."""
+        return self.value.size <= SMALL_CONSTANT
+
+    def infer(self) -> Spec:
+        return Spec(self.value.shape, self.value.dtype)
+
+    def evaluate(self) -> NumPyArray:
+        return self.value
+
+
+SMALL_CONSTANT = 64
+_constants: weakref.WeakValueDictionary[str, Constant] = weakref.WeakValueDictionary()

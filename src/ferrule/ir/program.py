@@ -1,0 +1,107 @@
+"""Values, equations and programs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ferrule.dims import Shape
+from ferrule.dtypes import DType
+from ferrule.ir.primitive import Primitive
+from ferrule.ir.printer import show
+from ferrule.source import Location
+from ferrule.spec import Spec
+from ferrule.tree import Structure
+
+
+class Var:
+    """A value that is defined once. `scope` is the builder that made it."""
+
+    __slots__ = ("scope", "spec")
+
+    def __init__(self, spec: Spec, scope: Any = None) -> None:
+        self.spec = spec
+        self.scope = scope
+
+    @property
+    def shape(self) -> Shape:
+        return self.spec.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.spec.shape)
+
+    def __repr__(self) -> str:
+        return f"Var({self.spec})"
+
+
+class Equation(NamedTuple):
+    primitive: Primitive
+    operands: tuple[Var, ...]
+    results: tuple[Var, ...]
+    location: Location | None
+
+
+class Signature(NamedTuple):
+    """How a program's flat inputs and outputs look to Python."""
+
+    arguments: Structure  # of (args, kwargs)
+    results: Structure
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    """A closed sequence of equations. It prints, and can be called like its function."""
+
+    inputs: tuple[Var, ...]
+    equations: tuple[Equation, ...]
+    outputs: tuple[Var, ...]
+    signature: Signature | None = None
+
+    @property
+    def input_specs(self) -> list[Spec]:
+        return [var.spec for var in self.inputs]
+
+    @property
+    def output_specs(self) -> list[Spec]:
+        return [var.spec for var in self.outputs]
+
+    @cached_property
+    def has_effect(self) -> bool:
+        return any(equation.primitive.has_effect for equation in self.equations)
+
+    def walk(self) -> Iterator[Equation]:
+        """Every equation, those of nested programs included."""
+        for equation in self.equations:
+            yield equation
+            for program in equation.primitive.programs:
+                yield from program.walk()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        from ferrule.trace.staging import call_program
+
+        return call_program(self, args, kwargs)
+
+    @cached_property
+    def _key(self) -> tuple[Any, ...]:
+        """Equal for programs that differ only in the identity of their values."""
+        defined = [*self.inputs, *(var for equation in self.equations for var in equation.results)]
+        number = {var: position for position, var in enumerate(defined)}.__getitem__
+        steps = [(each.primitive, *map(number, each.operands)) for each in self.equations]
+        return tuple(self.input_specs), tuple(steps), tuple(map(number, self.outputs))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Program) and (self is other or self._key == other._key)
+
+    def __hash__(self) -> int:
+        return hash((len(self.inputs), len(self.equations), *self.output_specs))
+
+    def __repr__(self) -> str:
+        return show(self)

@@ -1,0 +1,138 @@
+"""Turns the arguments of a NumPy function into values of one dtype and shape, as NumPy 2 does."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.control.checks import require
+from ferrule.dims import Dim, Shape, Size
+from ferrule.dtypes import DType
+from ferrule.errors import AxisError, DTypeError, RangeError, ShapeError, TraceError
+from ferrule.ir import Var
+from ferrule.ops.elementwise import bitwise_and, greater_equal, less_equal
+from ferrule.ops.pointwise import convert
+from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
+from ferrule.ops.slicing import concatenate
+from ferrule.trace.builder import constant
+from ferrule.trace.staging import to_numpy
+from ferrule.trace.tracer import Tracer, is_weak
+
+
+def operand(value: Any) -> Any:
+    """A tracer, a Python scalar or a plain array. A list that holds tracers is stacked."""
+    if isinstance(value, Tracer) or type(value) in dtypes.PYTHON_SCALARS:
+        return value
+    if isinstance(value, Dim):
+        return Tracer(size_value(value), weak=True)
+    if isinstance(value, list | tuple) and _holds_traced(value):
+        items = list(map(operand, value))
+        rows = [cast(item, np.result_type(*map(dtype_of, items))) for item in items]
+        if len({row.shape for row in rows}) > 1:
+            raise ShapeError(f"cannot stack arrays of different shapes: {[r.spec for r in rows]}")
+        return Tracer(concatenate([reshape(row, (1, *row.shape)) for row in rows], 0))
+    return to_numpy(value)
+
+
+def _holds_traced(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_traced, value))
+    return isinstance(value, Tracer | Dim)
+
+
+def dtype_of(value: Any) -> DType:
+    return dtypes.PYTHON_SCALARS.get(type(value)) or value.dtype
+
+
+def traced(value: Any) -> Tracer:
+    """`value` as a traced array."""
+    value = operand(value)
+    if isinstance(value, Tracer):
+        return value
+    return Tracer(cast(value, dtype_of(value)), read_only="a plain array that a trace copied")
+
+
+def common_dtype(*values: Any) -> DType:
+    """The dtype that these `operand`s promote to."""
+    stand_ins = (dtype_of(x).type(0).item() if is_weak(x) else x.dtype for x in values)
+    return dtypes.canonical(np.result_type(*stand_ins))
+
+
+def cast(value: Any, dtype: DType) -> Var:
+    """An `operand` at `dtype`. A Python integer that does not fit raises, as in NumPy."""
+    if not isinstance(value, Tracer):
+        try:
+            return constant(np.asarray(value, dtype))
+        except OverflowError:
+            raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
+    x = value.value
+    if value.weak and x.dtype == dtypes.INT64 != dtype and dtypes.is_integer(dtype):
+        least, greatest = dtypes.extremes(dtype)
+        fits = bitwise_and(greater_equal(x, least), less_equal(x, min(greatest, 2**63 - 1)))
+        require(fits, RangeError, f"a Python integer does not fit {dtype}")
+    return convert(x, dtype)
+
+
+def promote(*values: Any) -> list[Var]:
+    operands = list(map(operand, values))
+    dtype = common_dtype(*operands)
+    return [cast(value, dtype) for value in operands]
+
+
+def broadcast_shapes(name: str, *shapes: Shape) -> Shape:
+    result: list[Size] = []
+    for axis in range(-max(map(len, shapes), default=0), 0):
+        sizes = {shape[axis] for shape in shapes if len(shape) >= -axis} - {1}
+        if len(sizes) > 1:
+            raise ShapeError(f"{name}: cannot broadcast the shapes {' and '.join(map(str, shapes))}")
+        result.append(sizes.pop() if sizes else 1)
+    return tuple(result)
+
+
+def broadcast_all(name: str, values: Sequence[Var]) -> list[Var]:
+    shape = broadcast_shapes(name, *(value.shape for value in values))
+    return [broadcast_to(value, shape) for value in values]
+
+
+def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
+    """A reduction's result, with the axes that it removed from `shape` as ones."""
+    kept = [axis for axis in range(len(shape)) if axis not in removed]
+    return broadcast(result, [size if a in kept else 1 for a, size in enumerate(shape)], kept)
+
+
+def normalize_axis(name: str, axis: Any, rank: int) -> int:
+    if not isinstance(axis, Integral):
+        raise DTypeError(f"{name}: an axis must be a plain integer, not {axis!r}")
+    if not -rank <= int(axis) < rank:
+        raise AxisError(f"{name}: axis {axis} is out of bounds for an array with {rank} axes")
+    return int(axis) % rank
+
+
+def normalize_axes(name: str, axes: Any, rank: int) -> tuple[int, ...]:
+    """One axis or several. None means all."""
+    if axes is None:
+        return tuple(range(rank))
+    several = axes if np.iterable(axes) else [axes]
+    found = tuple(normalize_axis(name, axis, rank) for axis in several)
+    if len(set(found)) < len(found):
+        raise AxisError(f"{name}: the axes {axes} repeat")
+    return found
+
+
+def deliver(name: str, result: Var, out: Any, casting: Any = "same_kind") -> Tracer:
+    """Gives `result` as a new array, or writes it to `out`."""
+    out = out[0] if isinstance(out, tuple) else out
+    if out is None:
+        return Tracer(result)
+    if not isinstance(out, Tracer):
+        raise TraceError(
+            f"{name}: cannot write a traced value into a plain array",
+            "Write `a = a + x` for `a += x`, or make the array with np.zeros_like(x), like=x or "
+            "`import ferrule.numpy as np`.",
+        )
+    if not np.can_cast(result.dtype, out.dtype, casting):
+        raise DTypeError(f"{name}: cannot cast the result from {result.dtype} to {out.dtype}")
+    out.assign(broadcast_to(convert(result, out.dtype), out.shape))
+    return out

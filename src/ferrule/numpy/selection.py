@@ -1,0 +1,195 @@
+"""Parses a NumPy index into a block to slice, and places to gather from that."""
+
+import operator
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.control.checks import require
+from ferrule.dims import Dim, Shape, Size
+from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
+from ferrule.ir import Var
+from ferrule.numpy.promotion import broadcast_all, operand
+from ferrule.ops.elementwise import less
+from ferrule.ops.indexing import clamp, in_range, sized
+from ferrule.ops.pointwise import add, convert, select
+from ferrule.ops.shape import known_value
+from ferrule.trace.builder import constant
+from ferrule.trace.tracer import Tracer
+
+MODES = (None, "raise", "clip", "fill", "drop")
+
+
+@dataclass
+class Selection:
+    # The block: a strided slice, with some axes reversed, reshaped to drop and add unit axes.
+    starts: list[Size] = field(default_factory=list)
+    sizes: list[Size] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)
+    reversed_axes: list[int] = field(default_factory=list)
+    block_shape: list[Size] = field(default_factory=list)
+    #: For each axis of the block, its axis in the array, or None if it is new.
+    sources: list[int | None] = field(default_factory=list)
+    # The places: broadcast indices for some axes of the block.
+    indexed_axes: list[int] = field(default_factory=list)
+    indices: list[Var] = field(default_factory=list)
+    #: Where the indices' own axes stand in the result.
+    position: int = 0
+    is_view: bool = True
+    is_unique: bool = False
+    has_ellipsis: bool = False
+
+    def take(self, start: Size, size: Size, step: int, *, keep: bool = True) -> None:
+        """Adds the next axis of the array."""
+        axis = len(self.starts)
+        if step < 0:
+            self.reversed_axes.append(axis)
+        self.starts.append(0 if size == 0 else start if step > 0 else start + (size - 1) * step)
+        self.sizes.append(size)
+        self.steps.append(1 if size in (0, 1) else abs(step))
+        if keep:
+            self.block_shape.append(size)
+            self.sources.append(axis)
+
+
+def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
+    if mode not in MODES:
+        raise ArgumentError(f"mode must be one of {MODES}, not {mode!r}")
+    items = [_classify(item) for item in (index if isinstance(index, tuple) else (index,))]
+    spare = len(shape) - sum(map(_axes_taken, items))
+    ellipses = sum(item is ... for item in items)
+    if spare < 0 or ellipses > 1:
+        problem = "too many indices" if spare < 0 else "more than one ellipsis"
+        raise IndexingError(f"{problem} for an array of shape {shape}")
+    selection = Selection(has_ellipsis=bool(ellipses))
+    selection.is_view = all(getattr(item, "is_scalar", not _is_array(item)) for item in items)
+    places: list[Any] = []
+
+    def gather(value: Any) -> None:
+        axis = len(selection.starts)
+        selection.indexed_axes.append(len(selection.block_shape))
+        places.append(_resolve(value, axis, shape[axis], mode))
+        selection.take(0, shape[axis], 1)
+
+    for item in items if ellipses else [*items, ...]:
+        axis = len(selection.starts)
+        if item is None:
+            selection.block_shape.append(1)
+            selection.sources.append(None)
+        elif item is ...:
+            for size in shape[axis : axis + spare]:
+                selection.take(0, size, 1)
+        elif isinstance(item, slice):
+            selection.take(*_slice(item, shape[axis]))
+        elif _is_mask(item):
+            if item.shape != shape[axis : axis + item.ndim] or not item.ndim:
+                raise IndexingError(f"a mask of shape {item.shape} does not fit axis {axis} of {shape}")
+            for nonzero in item.nonzero():
+                gather(nonzero)
+        elif selection.is_view and not _is_array(item) and _is_surely_inside(item, shape[axis]):
+            selection.take(item + shape[axis] if item < 0 else item, 1, 1, keep=False)
+        else:
+            gather(item)
+
+    if places:
+        _finish(selection, places)
+        advanced = [i for i, item in enumerate(items) if _is_array(item) or isinstance(item, int | Dim)]
+        if advanced[-1] - advanced[0] == len(advanced) - 1:
+            selection.position = selection.indexed_axes[0]
+    return selection
+
+
+def _finish(selection: Selection, places: list[Any]) -> None:
+    try:
+        variables = [place if isinstance(place, Var) else constant(place) for place in places]
+        selection.indices = broadcast_all("index", variables)
+    except ShapeError as error:
+        raise IndexingError(error.message) from None
+    count = selection.indices[0].spec.size
+    known = [place for place in places if not isinstance(place, Var)]
+    rows = np.stack(np.broadcast_arrays(*known or [0]), -1).reshape(-1, len(known) or 1)
+    selection.is_unique = len(np.unique(rows, axis=0)) == count
+
+
+def _classify(item: Any) -> Any:
+    if item is None or item is ... or isinstance(item, slice | Dim):
+        return item
+    if isinstance(item, Integral) and not isinstance(item, bool):
+        return int(item)
+    value = operand(item)
+    if not isinstance(value, Tracer):
+        value = np.asarray(value, None if np.size(value) or item is value else np.int64)
+    elif (known := known_value(value.value)) is not None and known.shape == value.shape:
+        value = known.item() if value.is_scalar and dtypes.is_integer(known.dtype) else known
+    elif value.dtype == dtypes.BOOL:
+        raise TraceError(
+            "a traced mask would give a result whose shape depends on data",
+            "Use np.where(mask, x, 0), or assign a single value with x[mask] = value.",
+        )
+    if not isinstance(value, int) and dtypes.is_float(value.dtype):
+        raise IndexingError(f"an index must hold integers or booleans, not {value.dtype}")
+    return value
+
+
+def _is_array(item: Any) -> bool:
+    return isinstance(item, Tracer | np.ndarray)
+
+
+def _is_mask(item: Any) -> bool:
+    return _is_array(item) and item.dtype == dtypes.BOOL
+
+
+def _axes_taken(item: Any) -> int:
+    return 0 if item is None or item is ... else item.ndim if _is_mask(item) else 1
+
+
+def _is_surely_inside(index: Size, size: Size) -> bool:
+    return dims.bounds(size - index)[0] > 0 and dims.bounds(size + index)[0] >= 0
+
+
+def _slice(item: slice, size: Size) -> tuple[Size, Size, int]:
+    """The first element, the count and the step."""
+    if any(isinstance(part, Tracer) for part in (item.start, item.stop, item.step)):
+        raise TraceError(
+            "a slice's bounds cannot be traced, as its shape would depend on data",
+            "For a window of n elements, index with start + np.arange(n).",
+        )
+    step = 1 if item.step is None else operator.index(item.step)
+    if step == 0:
+        raise ArgumentError("a slice's step cannot be zero")
+    low, high = (0, size) if step > 0 else (-1, size - 1)
+
+    def bound(value: Any, default: Size) -> Size:
+        if value is None:
+            return default
+        value = value if isinstance(value, Dim) else operator.index(value)
+        return dims.maximum(value + size, low) if value < 0 else dims.minimum(value, high)
+
+    start = bound(item.start, low if step > 0 else high)
+    stop = bound(item.stop, high if step > 0 else low)
+    distance = stop - start if step > 0 else start - stop
+    return start, dims.maximum((distance + abs(step) - 1) // abs(step), 0), step
+
+
+def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
+    """An index that is not negative unless it is out of range, checked as `mode` asks."""
+    checked = mode in (None, "raise")
+    if not isinstance(index, Tracer | Dim) and isinstance(size, int):
+        index = np.asarray(index)
+        outside = index[(index < -size) | (index >= size)]
+        if outside.size and (checked or (mode == "clip" and not size)):
+            raise IndexingError(f"index {outside[0]} is out of bounds for axis {axis} with size {size}")
+        index = index.astype(np.int64)
+        index = np.where(index < 0, index + size, index)
+        return np.clip(index, 0, size - 1) if mode == "clip" else index
+    given = operand(index)
+    x = given.value if isinstance(given, Tracer) else constant(given)
+    signed, x = x.dtype.kind == "i", convert(x, dtypes.INT64)
+    x = select(less(x, 0), add(x, sized(size, x)), x) if signed else x
+    if checked or (mode == "clip" and size == 0):
+        message = f"an index is out of bounds for axis {axis} with size {size}"
+        require(in_range([x], (size,)), IndexingError, message)
+    return clamp(x, size) if mode == "clip" else x

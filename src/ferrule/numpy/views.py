@@ -1,0 +1,152 @@
+"""Functions that show the same elements in another arrangement. Their results are views."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims
+from ferrule.dims import Dim, Shape, Size
+from ferrule.errors import AxisError, ShapeError
+from ferrule.numpy.creation import known_shape
+from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, traced
+from ferrule.ops import shape as ops
+from ferrule.ops.base import other_axes
+from ferrule.trace.dispatch import implements, unsupported
+from ferrule.trace.storage import Lens, contiguous_strides
+from ferrule.trace.tracer import Tracer
+
+
+@implements(np.reshape)
+def reshape(a: Any, shape: Any, order: str = "C") -> Tracer:
+    x = traced(a)
+    if order == "F":
+        return transpose(reshape(transpose(x), _resolved(x, shape)[::-1]))
+    if order != "C":
+        raise unsupported(f"reshape with order={order!r}")
+    old, new = x.shape, _resolved(x, shape)
+    strides = _strides_in_place(old, x.element_strides, new)
+    if strides is None:
+        return Tracer(ops.reshape(x.value, new))
+    return x.viewed(Lens(lambda v: ops.reshape(v, new), lambda _, v: ops.reshape(v, old), strides))
+
+
+def _resolved(x: Tracer, shape: Any) -> Shape:
+    sizes = list(shape) if np.iterable(shape) and not isinstance(shape, Tracer) else [shape]
+    free = [i for i, n in enumerate(sizes) if not isinstance(n, Dim | Tracer) and n == -1]
+    if len(free) == 1:
+        others = dims.product(known_shape("reshape", sizes[: free[0]] + sizes[free[0] + 1 :]))
+        sizes[free[0]] = x.size // others if others != 0 else None
+    if len(free) > 1 or any(n is None for n in sizes):
+        raise ShapeError(f"reshape: cannot tell what -1 stands for in {shape}")
+    if dims.product(resolved := known_shape("reshape", sizes)) != x.size:
+        raise ShapeError(f"reshape: cannot reshape {x.value.spec} to {shape}")
+    return resolved
+
+
+def _strides_in_place(shape: Shape, strides: Shape, new: Shape) -> Shape | None:
+    """The strides that show the same memory in the new shape. NumPy copies if there are none."""
+    if 0 in shape or strides == contiguous_strides(shape):
+        return contiguous_strides(new)
+    runs: list[tuple[Size, Size]] = []  # stretches of evenly spaced elements
+    for size, stride in zip(shape, strides, strict=True):
+        if size != 1:
+            joins = runs and runs[-1][1] == size * stride
+            runs.append((runs.pop()[0] * size if joins else size, stride))
+    result: list[Size] = []
+    left: Size = 1
+    for size in reversed(new):
+        if left == 1:
+            left, stride = runs.pop() if runs else (1, 1)
+        if left != size and left % size != 0:
+            return None
+        result.append(stride)
+        left, stride = 1 if left == size else left // size, stride * size
+    return tuple(reversed(result))
+
+
+@implements(np.ravel)
+def ravel(a: Any, order: str = "C") -> Tracer:
+    x = traced(a)
+    flat = reshape(x, (x.size,), order)
+    return flat if flat.element_strides == (1,) or x.size == 1 else flat.copy()
+
+
+@implements(np.transpose)
+def transpose(a: Any, axes: Sequence[int] | None = None) -> Tracer:
+    x = traced(a)
+    order = normalize_axes("transpose", axes, x.ndim)[:: -1 if axes is None else 1]
+    if len(order) != x.ndim:
+        raise AxisError(f"transpose: the axes {axes} do not match {x.value.spec}")
+    back, strides = ops.inverse(order), tuple(x.element_strides[axis] for axis in order)
+    return x.viewed(Lens(lambda v: ops.transpose(v, order), lambda _, v: ops.transpose(v, back), strides))
+
+
+@implements(np.swapaxes)
+def swapaxes(a: Any, axis1: int, axis2: int) -> Tracer:
+    x = traced(a)
+    first, second = (normalize_axis("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
+    return transpose(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)])
+
+
+implements(np.matrix_transpose)(lambda x: swapaxes(x, -1, -2))
+
+
+@implements(np.moveaxis)
+def moveaxis(a: Any, source: Any, destination: Any) -> Tracer:
+    x = traced(a)
+    sources, places = (normalize_axes("moveaxis", axes, x.ndim) for axes in (source, destination))
+    if len(sources) != len(places):
+        raise AxisError(f"moveaxis: {source} and {destination} differ in length")
+    order = list(other_axes(x.ndim, sources))
+    for place, axis in sorted(zip(places, sources, strict=True)):
+        order.insert(place, axis)
+    return transpose(x, order)
+
+
+@implements(np.expand_dims)
+def expand_dims(a: Any, axis: Any) -> Tracer:
+    x = traced(a)
+    rank, sizes = x.ndim + np.size(axis), iter(x.shape)
+    new = normalize_axes("expand_dims", axis, rank)
+    return reshape(x, [1 if each in new else next(sizes) for each in range(rank)])
+
+
+@implements(np.squeeze)
+def squeeze(a: Any, axis: Any = None) -> Tracer:
+    x = traced(a)
+    axes = [each for each in normalize_axes("squeeze", axis, x.ndim) if x.shape[each] == 1]
+    if axis is not None and len(axes) != np.size(axis):
+        raise ShapeError(f"squeeze: axis {axis} of {x.value.spec} is not of size 1")
+    return reshape(x, [x.shape[each] for each in other_axes(x.ndim, axes)])
+
+
+@implements(np.flip)
+def flip(m: Any, axis: Any = None) -> Tracer:
+    x = traced(m)
+    axes = normalize_axes("flip", axis, x.ndim)
+    return x[tuple(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim))]
+
+
+@implements(np.broadcast_to)
+def broadcast_to(array: Any, shape: Any) -> Tracer:
+    x, target = traced(array), known_shape("broadcast_to", shape)
+    kept = (0 if n == 1 else stride for n, stride in zip(x.shape, x.element_strides, strict=True))
+    strides = (*[0] * (len(target) - x.ndim), *kept)
+    return x.viewed(Lens(lambda value: ops.broadcast_to(value, target), None, strides))
+
+
+@implements(np.broadcast_arrays)
+def broadcast_arrays(*args: Any) -> tuple[Tracer, ...]:
+    arrays = list(map(traced, args))
+    shape = broadcast_shapes("broadcast_arrays", *(x.shape for x in arrays))
+    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in arrays)
+
+
+def at_least(a: Any, rank: int) -> Tracer:
+    x = traced(a)
+    return reshape(x, (1,) * (rank - x.ndim) + x.shape) if x.ndim < rank else x
+
+
+implements(np.atleast_1d)(lambda a: at_least(a, 1))
+implements(np.atleast_2d)(lambda a: at_least(a, 2))

@@ -1,0 +1,106 @@
+"""The general product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ShapeError, UnsupportedError
+from ferrule.ir import Var
+from ferrule.ops.base import Batched, Operand, Operation, Tangent, other_axes, shifted
+from ferrule.ops.pointwise import total
+from ferrule.ops.shape import Transpose, inverse, move_axis, transpose, zeros
+from ferrule.spec import Spec
+from ferrule.trace.builder import producer
+
+#: Axes of the left operand, and the axes of the right one that they pair with.
+Pairs = tuple[tuple[int, ...], tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class DotGeneral(Operation):
+    """The result has the batch axes, then the left operand's free axes, then the right's."""
+
+    contracting: Pairs
+    batching: Pairs = ((), ())
+
+    def free_axes(self, side: int, rank: int) -> tuple[int, ...]:
+        return other_axes(rank, self.contracting[side] + self.batching[side])
+
+    def as_matrices(self, side: int, shape: Sequence[Any]) -> tuple[tuple[int, ...], list[Any]]:
+        """The transpose and reshape that make an operand [batch, m, k], or [batch, k, n]."""
+        inner = [self.free_axes(side, len(shape)), self.contracting[side]]
+        groups = [self.batching[side], *(inner[::-1] if side else inner)]
+        sizes = [dims.product(shape[axis] for axis in group) for group in groups]
+        return sum(groups, ()), sizes
+
+    def infer(self, x: Spec, y: Spec) -> Spec:
+        for left, right in (self.contracting, self.batching):
+            if [x.shape[a] for a in left] != [y.shape[a] for a in right] or x.dtype != y.dtype:
+                raise ShapeError(
+                    f"dot_general: axes {left} of {x} do not match axes {right} of {y}"
+                )
+        shape = [x.shape[axis] for axis in self.batching[0] + self.free_axes(0, x.ndim)]
+        return Spec(shape + [y.shape[axis] for axis in self.free_axes(1, y.ndim)], x.dtype)
+
+    def evaluate(self, x: NumPyArray, y: NumPyArray) -> NumPyArray:
+        matrices = []
+        for side, operand in enumerate((x, y)):
+            order, sizes = self.as_matrices(side, operand.shape)
+            matrices.append(operand.transpose(order).reshape(sizes))
+        shape = self.infer(Spec(x.shape, x.dtype), Spec(y.shape, y.dtype)).shape
+        return np.matmul(*matrices).reshape(shape)
+
+    def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Tangent:
+        (x, y), (x_tangent, y_tangent) = primals, tangents
+        return total([x_tangent and self(x_tangent, y), y_tangent and self(x, y_tangent)])
+
+    def transpose(self, cotangent: Var, x: Operand, y: Operand) -> list[Tangent]:
+        x_free, y_free = self.free_axes(0, x.ndim), self.free_axes(1, y.ndim)
+        batch = tuple(range(len(self.batching[0])))
+        from_x = shifted(range(len(x_free)), len(batch))
+        from_y = shifted(range(len(y_free)), len(batch) + len(x_free))
+        x_summed, y_summed = self.contracting
+        if isinstance(y, Var):
+            result = DotGeneral((from_y, y_free), (batch, self.batching[1]))(cotangent, y)
+            axes = (*self.batching[0], *x_free, *(x_summed[i] for i in inverse(y_summed)))
+            return [transpose(result, inverse(axes)), None]
+        if isinstance(x, Var):
+            result = DotGeneral((x_free, from_x), (self.batching[0], batch))(x, cotangent)
+            axes = (*self.batching[1], *(y_summed[i] for i in inverse(x_summed)), *y_free)
+            return [None, transpose(result, inverse(axes))]
+        raise UnsupportedError("dot_general of two linear values is not linear")
+
+    def batch(self, lanes: Size, x: Batched, y: Batched) -> Var:
+        def moved(pairs: Pairs) -> Pairs:
+            return shifted(pairs[0], x.mapped), shifted(pairs[1], y.mapped)
+
+        left, right = moved(self.batching)
+        if x.mapped and y.mapped:
+            return DotGeneral(moved(self.contracting), ((0, *left), (0, *right)))(x.var, y.var)
+        result = DotGeneral(moved(self.contracting), (left, right))(x.var, y.var)
+        before = 0 if x.mapped else len(self.free_axes(0, x.var.ndim))
+        return move_axis(result, len(left) + before, 0)
+
+    def simplify(self, *operands: Var) -> Var | None:
+        if any(operand.spec.size == 0 for operand in operands):
+            return zeros(self.infer(*(operand.spec for operand in operands)))
+        # Reads a transposed operand in place, if its free axes keep their order.
+        for side, operand in enumerate(operands):
+            if (source := producer(operand)) and isinstance(source.primitive, Transpose):
+                order = source.primitive.permutation
+                free = [order[axis] for axis in self.free_axes(side, operand.ndim)]
+                if free == sorted(free):
+                    pairs = (_renamed(p, side, order) for p in (self.contracting, self.batching))
+                    inputs = (*operands[:side], *source.operands, *operands[side + 1 :])
+                    return DotGeneral(*pairs)(*inputs)
+        return None
+
+
+def _renamed(pairs: Pairs, side: int, order: Sequence[int]) -> Pairs:
+    axes = tuple(order[axis] for axis in pairs[side])
+    return (pairs[0], axes) if side else (axes, pairs[1])

@@ -1,0 +1,140 @@
+"""The elementwise functions that are not linear, each with its derivative."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import UnsupportedError
+from ferrule.ir import Var
+from ferrule.ops.base import Operand, Tangent
+from ferrule.ops.pointwise import (
+    ANY,
+    BITS,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    Elementwise,
+    add,
+    convert,
+    multiply,
+    negative,
+    scale,
+    select,
+    subtract,
+)
+from ferrule.ops.shape import full, is_all
+
+
+def transcendental(ufunc: np.ufunc, *partials: Callable[..., Var]) -> Elementwise:
+    return Elementwise(ufunc.__name__, ufunc, FLOATS, partials, exact=False)
+
+
+def exact(ufunc: np.ufunc, kinds: str, *partials: Callable[..., Var]) -> Elementwise:
+    return Elementwise(ufunc.__name__, ufunc, kinds, partials)
+
+
+def comparison(ufunc: np.ufunc) -> Elementwise:
+    return Elementwise(ufunc.__name__, ufunc, ANY, gives_bool=True)
+
+
+@dataclass(frozen=True)
+class Quotient(Elementwise):
+    def transpose(self, cotangent: Var, x: Operand, y: Operand) -> list[Tangent]:
+        if not isinstance(y, Var):
+            raise UnsupportedError("divide is not linear in its divisor")
+        return [self(cotangent, y), None]
+
+
+@dataclass(frozen=True)
+class Connective(Elementwise):
+    """And, or or. On booleans a known operand decides the result, or drops out."""
+
+    def simplify(self, *operands: Var) -> Var | None:
+        neutral = self.function is np.bitwise_and
+        for x, other in (operands, operands[::-1]) if operands[0].dtype == np.bool_ else ():
+            if is_all(x, neutral):
+                return other
+            if is_all(x, not neutral):
+                return x
+        return super().simplify(*operands)
+
+
+def _truncating_divide(x: NumPyArray, y: NumPyArray) -> Any:
+    return x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+
+
+def _share(wins: Var, x: Var, y: Var) -> Var:
+    """The derivative of a maximum or minimum in one operand. A tie shares it evenly."""
+    return select(equal(x, y), 0.5, convert(wins, x.dtype))
+
+
+def _power_by_base(x: Var, y: Var, result: Var) -> Var:
+    return scale(y, power(x, subtract(y, 1)))
+
+
+def _power_by_exponent(x: Var, y: Var, result: Var) -> Var:
+    return scale(result, log(select(equal(x, 0), 1, x)))
+
+
+def _over_squared_radius(top: Var, y: Var, x: Var) -> Var:
+    largest = maximum(absolute(x), absolute(y))  # the squares themselves may overflow
+    x, y = divide(x, largest), divide(y, largest)
+    return divide(divide(divide(top, largest), add(multiply(x, x), multiply(y, y))), largest)
+
+
+def _tanh_slope(x: Var, y: Var) -> Var:
+    return subtract(1, multiply(y, y))
+
+
+def _fmod_by_divisor(x: Var, y: Var, result: Var) -> Var:
+    return rint(divide(subtract(result, x), y))
+
+
+equal, not_equal = comparison(np.equal), comparison(np.not_equal)
+less, less_equal = comparison(np.less), comparison(np.less_equal)
+greater, greater_equal = comparison(np.greater), comparison(np.greater_equal)
+
+bitwise_and = Connective("bitwise_and", np.bitwise_and, BITS)
+bitwise_or = Connective("bitwise_or", np.bitwise_or, BITS)
+bitwise_xor, invert = exact(np.bitwise_xor, BITS), exact(np.invert, BITS)
+left_shift, right_shift = exact(np.left_shift, INTEGERS), exact(np.right_shift, INTEGERS)
+
+floor, ceil, rint = exact(np.floor, FLOATS), exact(np.ceil, FLOATS), exact(np.rint, FLOATS)
+sign = exact(np.sign, NUMBERS)
+absolute = exact(np.absolute, NUMBERS, lambda x, y: sign(x))
+maximum: Elementwise = exact(
+    np.maximum,
+    NUMBERS,
+    lambda x, y, result: _share(greater(x, y), x, y),
+    lambda x, y, result: _share(less(x, y), x, y),
+)
+minimum = exact(np.minimum, NUMBERS, *maximum.partials[::-1])
+
+#: On integers both round toward zero, as in C, and a zero divisor gives 0.
+divide: Elementwise = Quotient(
+    "divide",
+    _truncating_divide,
+    NUMBERS,
+    (lambda x, y, result: divide(1, y), lambda x, y, result: negative(divide(result, y))),
+)
+fmod = exact(np.fmod, NUMBERS, lambda x, y, result: full(x.shape, 1, x.dtype), _fmod_by_divisor)
+
+sqrt = exact(np.sqrt, FLOATS, lambda x, y: divide(0.5, y))
+power: Elementwise = transcendental(np.power, _power_by_base, _power_by_exponent)
+exp = transcendental(np.exp, lambda x, y: y)
+expm1 = transcendental(np.expm1, lambda x, y: exp(x))  # y + 1 cancels
+log = transcendental(np.log, lambda x, y: divide(1, x))
+log2 = transcendental(np.log2, lambda x, y: divide(1 / np.log(2), x))
+log10 = transcendental(np.log10, lambda x, y: divide(1 / np.log(10), x))
+log1p = transcendental(np.log1p, lambda x, y: divide(1, add(x, 1)))
+sin: Elementwise = transcendental(np.sin, lambda x, y: cos(x))
+cos: Elementwise = transcendental(np.cos, lambda x, y: negative(sin(x)))
+tanh = transcendental(np.tanh, _tanh_slope)
+arctan2 = transcendental(
+    np.arctan2,
+    lambda y, x, result: _over_squared_radius(x, y, x),
+    lambda y, x, result: _over_squared_radius(negative(y), y, x),
+)

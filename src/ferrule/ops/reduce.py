@@ -1,0 +1,100 @@
+"""Reductions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.dims import Size
+from ferrule.dtypes import DType, NumPyArray
+from ferrule.errors import DTypeError, ShapeError, UnsupportedError
+from ferrule.ir import Var
+from ferrule.ops.base import Batched, Operation, Tangent, other_axes, shifted
+from ferrule.ops.elementwise import divide, equal
+from ferrule.ops.pointwise import convert, scale
+from ferrule.ops.shape import broadcast, full, instantiate, reshape
+from ferrule.spec import Spec
+
+REDUCERS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum, "min": np.minimum}
+
+
+@dataclass(frozen=True)
+class Reduce(Operation):
+    """Removes `axes`. On booleans max is "any" and min is "all"."""
+
+    kind: str = field(repr=False)
+    axes: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        return f"reduce_{self.kind}"
+
+    def identity(self, dtype: DType) -> Any:
+        least, greatest = dtypes.extremes(dtype)
+        return dtype.type({"sum": 0, "max": least, "min": greatest}[self.kind])
+
+    def infer(self, x: Spec) -> Spec:
+        if self.kind == "sum" and x.dtype == dtypes.BOOL:
+            raise DTypeError("reduce_sum does not take bool")
+        return Spec([x.shape[axis] for axis in other_axes(x.ndim, self.axes)], x.dtype)
+
+    def evaluate(self, x: NumPyArray) -> Any:
+        wide = dtypes.FLOAT32 if x.dtype == dtypes.FLOAT16 else x.dtype
+        result = REDUCERS[self.kind].reduce(x, self.axes, wide, initial=self.identity(x.dtype))
+        return result.astype(x.dtype)
+
+    def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
+        x, tangent = primals[0], instantiate(tangents[0], primals[0])
+        if self.kind == "sum":
+            return self(tangent)
+        # Ties share the derivative evenly.
+        add_up, kept = Reduce("sum", self.axes), other_axes(x.ndim, self.axes)
+        wins = convert(equal(x, broadcast(result, x.shape, kept)), x.dtype)
+        return scale(add_up(scale(tangent, wins)), divide(1, add_up(wins)))
+
+    def transpose(self, cotangent: Var, x: Spec) -> list[Var]:
+        if self.kind != "sum":
+            raise UnsupportedError(f"{self.name} is not linear, so it cannot be transposed")
+        return [broadcast(cotangent, x.shape, other_axes(x.ndim, self.axes))]
+
+    def batch(self, lanes: Size, x: Batched) -> Var:
+        return replace(self, axes=shifted(self.axes))(x.var)
+
+    def simplify(self, x: Var) -> Var | None:
+        count, shape = dims.product(x.shape[axis] for axis in self.axes), self.infer(x.spec).shape
+        if count == 0:
+            return full(shape, self.identity(x.dtype), x.dtype)
+        return reshape(x, shape) if count == 1 else None
+
+
+@dataclass(frozen=True)
+class ArgReduce(Operation):
+    """The place of the first NaN, or else of the first maximum or minimum."""
+
+    kind: str = field(repr=False)
+    axis: int
+
+    @property
+    def name(self) -> str:
+        return f"arg{self.kind}"
+
+    @property
+    def is_exact(self) -> bool:
+        return True
+
+    def infer(self, x: Spec) -> Spec:
+        if x.shape[self.axis] == 0:
+            raise ShapeError(f"{self.name}: axis {self.axis} of {x} is empty")
+        return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)
+
+    def evaluate(self, x: NumPyArray) -> Any:
+        return getattr(np, self.name)(x, self.axis).astype(np.int64)
+
+    def batch(self, lanes: Size, x: Batched) -> Var:
+        return replace(self, axis=self.axis + 1)(x.var)
+
+
+def reduce_all(kind: str, x: Var) -> Var:
+    return Reduce(kind, tuple(range(x.ndim)))(x) if x.ndim else x

@@ -1,0 +1,1 @@
+"""Builds programs from Python code, and runs them with NumPy."""

@@ -1,0 +1,152 @@
+"""Appends equations to the program that is being built.
+
+Builders nest. A value of an outer builder becomes an extra input of the inner program when that
+uses it, so every program is closed and no value needs to know its depth.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ferrule.errors import TraceError
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.source import Location, user_location
+from ferrule.spec import Spec
+
+#: Takes over from `bind` in one builder.
+Interceptor = Callable[[Primitive, tuple[Var, ...]], Sequence[Var]]
+
+
+class Builder:
+    def __init__(self, parent: Builder | None) -> None:
+        self.parent = parent
+        self.equations: list[Equation] = []
+        self.producers: dict[Var, Equation] = {}
+        self.captures: dict[Var, Var] = {}
+        self.interceptor: Interceptor | None = None
+
+    def local(self, var: Var) -> Var:
+        """`var` as a value of this program, which captures it if need be."""
+        if var.scope is self:
+            return var
+        if var not in self.captures:
+            if not self.can_see(var):
+                raise leaked(var)
+            self.captures[var] = Var(var.spec, self)
+        return self.captures[var]
+
+    def can_see(self, var: Var) -> bool:
+        return var.scope is self or (self.parent is not None and self.parent.can_see(var))
+
+
+class _State(threading.local):
+    builder: Builder | None = None
+    #: Set while a pass runs, so that what it writes keeps the line of what it replaces.
+    location: Location | None = None
+
+
+state = _State()
+
+
+def is_tracing() -> bool:
+    return state.builder is not None
+
+
+def leaked(var: Var) -> TraceError:
+    return TraceError(
+        f"a traced {var.spec} was used outside the trace that made it",
+        "Return it from the traced function; do not keep it in a global, a list or an attribute.",
+    )
+
+
+@contextmanager
+def located(location: Location | None) -> Iterator[None]:
+    outer, state.location = state.location, location
+    try:
+        yield
+    finally:
+        state.location = outer
+
+
+def intercept(interceptor: Interceptor) -> None:
+    """Hands all that the current builder is asked to bind to `interceptor`, which may `append`."""
+    assert state.builder is not None
+    state.builder.interceptor = interceptor
+
+
+def current_location() -> Location | None:
+    return state.location or user_location()
+
+
+def bind(primitive: Primitive, *operands: Var) -> list[Var]:
+    """Applies a primitive in the current trace, and gives its results."""
+    if state.builder and state.builder.interceptor:
+        return list(state.builder.interceptor(primitive, operands))
+    return append(primitive, operands)
+
+
+def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
+    builder = state.builder
+    if builder is None:
+        raise leaked(operands[0] if operands else Var(primitive.infer()))
+    specs = primitive.listed(primitive.infer(*(var.spec for var in operands)))
+    results = [Var(spec, builder) for spec in specs]
+    equation = Equation(primitive, operands, tuple(results), current_location())
+    builder.producers.update(dict.fromkeys(results, equation))
+    if any(var.scope is not builder for var in operands):
+        equation = equation._replace(operands=tuple(map(builder.local, operands)))
+    builder.equations.append(equation)
+    return results
+
+
+def constant(value: Any) -> Var:
+    return bind(Constant.of(value))[0]
+
+
+def producer(var: Var) -> Equation | None:
+    """The equation that defines a value of a program still being built."""
+    return var.scope.producers.get(var)
+
+
+Function = Callable[..., Sequence[Var]]
+
+
+def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list[Var]]:
+    """The program of `function`, and the outer values that it takes as its last inputs."""
+    builder = state.builder = Builder(state.builder)
+    try:
+        inputs = [Var(spec, builder) for spec in specs]
+        outputs = tuple(map(builder.local, function(*inputs)))
+        program = Program((*inputs, *builder.captures.values()), tuple(builder.equations), outputs)
+        return program, list(builder.captures)
+    finally:
+        state.builder, builder.parent, builder.interceptor = builder.parent, None, None
+        builder.equations, builder.producers, builder.captures = [], {}, {}
+
+
+def build(function: Function, specs: Sequence[Spec]) -> Program:
+    """The program of a function that captures nothing."""
+    program, captured = build_open(function, specs)
+    if captured:
+        raise leaked(captured[0])
+    return program
+
+
+#: Answers for one equation, given its new operands. None keeps the equation.
+Rule = Callable[[Equation, Sequence[Var]], Sequence[Var] | None]
+
+
+def inline(program: Program, operands: Sequence[Var], rule: Rule | None = None) -> list[Var]:
+    """Appends the equations of `program`, each as `rule` replaces it."""
+    values = dict(zip(program.inputs, operands, strict=True))
+    for equation in program.equations:
+        arguments = [values[var] for var in equation.operands]
+        with located(equation.location):
+            results = rule(equation, arguments) if rule else None
+            if results is None:
+                results = bind(equation.primitive, *arguments)
+        values.update(zip(equation.results, results, strict=True))
+    return [values[var] for var in program.outputs]

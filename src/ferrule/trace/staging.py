@@ -1,0 +1,190 @@
+"""The border between Python functions on nests and flat programs.
+
+Every transform has the same three steps: `trace` the function, change its program, and `run` that.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes, tree
+from ferrule.dims import Dim
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import DTypeError, FerruleError, RangeError, ShapeError, UnsupportedError
+from ferrule.ir import Program, Signature, Var
+from ferrule.ir.dataflow import merge, separate
+from ferrule.spec import Spec, is_static
+from ferrule.trace import builder
+from ferrule.trace.dispatch import dispatch
+from ferrule.trace.interpreter import interpret, specialize
+from ferrule.trace.tracer import Tracer, is_weak
+
+
+def is_array(value: Any) -> bool:
+    """True for NumPy's arrays, ours and other libraries', but not for scalars."""
+    return hasattr(value, "__array__") and not isinstance(value, np.generic | type)
+
+
+def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
+    if isinstance(value, np.ma.MaskedArray | np.matrix):
+        raise UnsupportedError(
+            f"{what} is a {type(value).__name__}, whose arithmetic is not an array's",
+            "Convert it with np.asarray.",
+        )
+    if type(value) is int and not -(2**63) <= value < 2**63:
+        raise RangeError(f"{what}: the Python integer {value} does not fit int64")
+    array = np.asarray(value)
+    if array.dtype.kind in "OSU":
+        raise DTypeError(
+            f"{what} is a {type(value).__name__}, not an array or a number",
+            "Close over it, or name it in jit's static_argnums or static_argnames.",
+        )
+    return array.astype(dtypes.canonical(array.dtype), copy=False)
+
+
+def spec_of(value: Any, what: str = "an argument") -> Spec:
+    if isinstance(value, Dim):
+        return Spec((), dtypes.INT64)
+    if isinstance(spec := getattr(value, "spec", None), Spec):  # a Var, or an Array on its device
+        return spec
+    if isinstance(value, Spec):
+        return value
+    if not isinstance(value, Tracer):
+        value = to_numpy(value, what)
+    return Spec(value.shape, value.dtype)
+
+
+def to_var(value: Any, what: str = "an operand") -> Var:
+    if isinstance(value, Dim):
+        value = dispatch(np.asarray, (value,), {})
+    if isinstance(value, Tracer):
+        return value.value
+    return value if isinstance(value, Var) else builder.constant(to_numpy(value, what))
+
+
+def trace(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any] | None = None,
+    *,
+    role: str = "an argument",
+) -> tuple[Program, list[Var]]:
+    """The program of `function`, and the outer values that it takes after its arguments."""
+    leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
+    names = _leaf_names(function, arguments, len(args))
+    specs = [spec_of(leaf, f"`{name}`") for leaf, name in zip(leaves, names, strict=True)]
+    dims.symbols(size for spec in specs for size in spec.shape)
+    results: list[tree.Structure] = []
+
+    def flat(*inputs: Var) -> list[Var]:
+        positional, named = arguments.unflatten(
+            Tracer(var, weak=is_weak(leaf), read_only=role)
+            for var, leaf in zip(inputs, leaves, strict=True)
+        )
+        outputs, structure = tree.flatten(_call_user(function, positional, named))
+        results.append(structure)
+        return [to_var(output, "a result") for output in outputs]
+
+    with builder.located(None):
+        program, captured = builder.build_open(flat, specs)
+    return replace(program, signature=Signature(arguments, results[0], names)), captured
+
+
+def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except (ValueError, TypeError, IndexError) as error:
+        # NumPy wraps what a conversion raises in an error of its own, which hides the way out.
+        if isinstance(error.__cause__, FerruleError) and not isinstance(error, FerruleError):
+            raise error.__cause__.with_traceback(error.__traceback__) from None
+        raise
+
+
+def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    """The names of the first `count` positional parameters."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):  # built-in functions have no signature
+        return [f"arg{position}" for position in range(count)]
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "arg")
+    return [*names, *(f"{rest}{position}" for position in range(count - len(names)))][:count]
+
+
+def _leaf_names(function: Callable[..., Any], arguments: tree.Structure, count: int) -> Any:
+    positional = parameter_names(function, count)
+    return tuple(
+        tree.dotted([key if is_keyword else positional[key], *rest])
+        for is_keyword, key, *rest in arguments.paths()
+    )
+
+
+def result_structure(program: Program) -> tree.Structure:
+    assert program.signature is not None
+    return program.signature.results
+
+
+def run(program: Program, operands: Sequence[Any]) -> list[Any]:
+    """Inlines `program` into the current trace or, outside one, interprets it."""
+    if builder.is_tracing():
+        return [Tracer(var) for var in builder.inline(program, list(map(to_var, operands)))]
+    outputs = interpret(program, list(map(to_numpy, operands)))
+    return [output.copy() if output.ndim else output[()] for output in outputs]
+
+
+def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
+    """Applies a function on `Var`s to arrays, traced or plain."""
+    if builder.is_tracing():
+        return [Tracer(var) for var in function(*map(to_var, operands))]
+    program = builder.build(function, list(map(spec_of, operands)))
+    return run(program, operands)
+
+
+def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
+    """The arrays of a nest that may hold anything, and a function that puts others in."""
+    leaves, structure = tree.flatten(nest)
+    mask = list(map(is_array, leaves))
+    others = separate(leaves, mask)[0]
+    return list(compress(leaves, mask)), lambda new: structure.unflatten(merge(others, new, mask))
+
+
+def fit(value: Any, spec: Spec, what: str) -> Any:
+    """`value`, which must have the type `spec`. A Python scalar takes on its dtype."""
+    found = spec_of(value, what)
+    if is_weak(value) and np.result_type(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
+        traced = isinstance(value, Tracer | Dim)
+        value = dispatch(np.asarray, (value, spec.dtype), {}) if traced else spec.dtype.type(value)
+        found = spec_of(value)
+    if found != spec:
+        kind = DTypeError if found.shape == spec.shape else ShapeError
+        raise kind(f"{what} must be {spec}, not {found}")
+    return value
+
+
+def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
+    signature = program.signature or flat_signature(program)
+    leaves = tree.leaves_like(signature.arguments, (args, kwargs), "the program's (args, kwargs)")
+    if not all(is_static(spec.shape) for spec in program.input_specs):
+        pairs = (
+            pair
+            for spec, leaf in zip(program.input_specs, leaves, strict=True)
+            for pair in zip(spec.shape, spec_of(leaf).shape, strict=False)
+        )
+        program = specialize(program, dims.solve(pairs))
+    labels = [f"the program's argument `{name}`" for name in signature.names]
+    operands = list(map(fit, leaves, program.input_specs, labels))
+    return signature.results.unflatten(run(program, operands))
+
+
+def flat_signature(program: Program) -> Signature:
+    """That of a nested program: positional arguments, and a tuple of results."""
+    return Signature(
+        tree.flatten((program.inputs, {}))[1],
+        tree.flatten(program.outputs)[1],
+        tuple(f"arg{position}" for position in range(len(program.inputs))),
+    )

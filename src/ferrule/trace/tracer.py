@@ -1,0 +1,232 @@
+"""The array that traced code sees."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dims import Dim, Shape, Size
+from ferrule.dtypes import DType
+from ferrule.errors import DTypeError, FerruleError, TraceError
+from ferrule.ir import Var
+from ferrule.trace import builder
+from ferrule.trace.dispatch import dispatch, unsupported
+from ferrule.trace.storage import Lens, Storage, View
+
+_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+
+
+def is_weak(value: Any) -> bool:
+    """Whether `value` is, or stands for, a Python scalar, which yields to an array's dtype."""
+    if isinstance(value, Tracer):
+        return value.weak
+    return type(value) in dtypes.PYTHON_SCALARS or isinstance(value, Dim)
+
+
+def _operate(ufunc: np.ufunc, *operands: Any) -> Any:
+    if any(getattr(operand, "__array_ufunc__", True) is None for operand in operands):
+        return NotImplemented
+    if not all(map(is_weak, operands)):
+        return dispatch(ufunc, operands, {})
+    # Python's own arithmetic gives Python scalars, and counts True as 1.
+    if ufunc not in _BITWISE:
+        operands = tuple(
+            Tracer(x.astype(int).value, weak=True) if getattr(x, "dtype", None) == np.bool_ else x
+            for x in operands
+        )
+    result = dispatch(ufunc, operands, {})
+    if isinstance(result, tuple):
+        return tuple(Tracer(part.value, weak=True) for part in result)
+    return Tracer(result.value, weak=True)
+
+
+def _forward(ufunc: np.ufunc) -> Callable[..., Any]:
+    return lambda *operands: _operate(ufunc, *operands)
+
+
+def _arithmetic(ufunc: np.ufunc) -> tuple[Callable[..., Any], ...]:
+    """An operator, its reflected form and its in-place form."""
+
+    def in_place(self: Tracer, other: Any) -> Any:
+        if self.is_scalar:
+            return _operate(ufunc, self, other)
+        return dispatch(ufunc, (self, other), {"out": self})
+
+    return _forward(ufunc), lambda self, other: _operate(ufunc, other, self), in_place
+
+
+def _method(function: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: dispatch(function, args, kwargs)
+
+
+class _MissingAttributeError(FerruleError, AttributeError):
+    """Is an AttributeError so that hasattr works."""
+
+
+class Tracer:
+    """Records what NumPy would do. Like an array it is mutable, and may be a view of another."""
+
+    __slots__ = ("_view", "is_scalar", "weak")
+
+    def __init__(
+        self, var: Var, *, weak: bool = False, read_only: str = "", as_array: bool = False
+    ) -> None:
+        """A new array. Without axes it acts as a NumPy scalar, unless `as_array` is set."""
+        if builder.state.builder is None:
+            raise builder.leaked(var)
+        self.weak = weak
+        self.is_scalar = not var.shape and not as_array
+        reason = "a scalar" if self.is_scalar else read_only
+        self._view = View(Storage(builder.state.builder.local(var), reason))
+
+    @property
+    def value(self) -> Var:
+        """The value that it holds now."""
+        return self._view.read()
+
+    def assign(self, var: Var) -> None:
+        self._view.write(var)
+
+    def viewed(self, lens: Lens) -> Tracer:
+        """A view that shares this array's storage."""
+        if self.is_scalar:
+            return Tracer(lens.read(self.value))
+        view = object.__new__(Tracer)
+        view.weak = view.is_scalar = False
+        view._view = self._view.through(lens)
+        return view
+
+    @property
+    def element_strides(self) -> Shape:
+        return self._view.strides
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.value_seen.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._view.value_seen.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Size:
+        return self._view.value_seen.spec.size
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise DTypeError("len() of an array that has no axes")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator[Tracer]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Tracer({self._view.value_seen.spec})"
+
+    # NumPy's protocols.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if method != "__call__":
+            raise unsupported(f"numpy.{ufunc.__name__}.{method}")
+        return dispatch(ufunc, args, kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return dispatch(function, args, kwargs)
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+        return dispatch(np.ndarray.__array_namespace__, (), {})
+
+    # What would need a value.
+
+    def _has_no_value(self, wanted: str, hint: str) -> TraceError:
+        if not (builder.state.builder and builder.state.builder.can_see(self._view.value_seen)):
+            return builder.leaked(self._view.value_seen)
+        return TraceError(f"{wanted} needs the value of a traced {self.value.spec}", hint)
+
+    def __bool__(self) -> NoReturn:
+        raise self._has_no_value(
+            "Python's if, while, and, or or not",
+            "Choose with np.where or fr.cond, loop with fr.iterate, or make the argument static.",
+        )
+
+    def _refuse_number(self, *args: Any) -> NoReturn:
+        raise self._has_no_value(
+            "a Python number, a size, or an element or index of a plain array",
+            "Cast with .astype, choose with np.where or fr.cond, loop with fr.iterate, or make the "
+            "argument static. To write into an array, make it with np.zeros_like(x), like=x or "
+            "`import ferrule.numpy as np`.",
+        )
+
+    __int__ = __float__ = __complex__ = __index__ = item = tolist = _refuse_number
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise self._has_no_value(
+            "a plain NumPy array, or an index into one,",
+            "Join traced values with np.stack. To index or write an array with them, pass it as "
+            "an argument, or make it with np.zeros_like(x), like=x or `import ferrule.numpy as np`.",
+        )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if not name.startswith("_") and hasattr(np.ndarray, name):
+            error = unsupported(f"numpy.ndarray.{name}")
+            raise _MissingAttributeError(error.message, error.hint)
+        raise AttributeError(f"a traced array has no attribute {name!r}")
+
+    # Operators and methods.
+
+    __add__, __radd__, __iadd__ = _arithmetic(np.add)
+    __sub__, __rsub__, __isub__ = _arithmetic(np.subtract)
+    __mul__, __rmul__, __imul__ = _arithmetic(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _arithmetic(np.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _arithmetic(np.remainder)
+    __pow__, __rpow__, __ipow__ = _arithmetic(np.power)
+    __matmul__, __rmatmul__, __imatmul__ = _arithmetic(np.matmul)
+    __and__, __rand__, __iand__ = _arithmetic(np.bitwise_and)
+    __or__, __ror__, __ior__ = _arithmetic(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _arithmetic(np.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = _arithmetic(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _arithmetic(np.right_shift)
+    __neg__, __pos__ = _forward(np.negative), _forward(np.positive)
+    __abs__, __invert__ = _forward(np.absolute), _forward(np.invert)
+    __lt__, __le__ = _forward(np.less), _forward(np.less_equal)
+    __gt__, __ge__ = _forward(np.greater), _forward(np.greater_equal)
+    __eq__, __ne__ = _forward(np.equal), _forward(np.not_equal)
+    __getitem__, __setitem__ = _method(operator.getitem), _method(operator.setitem)
+
+    all, any, sum, mean = _method(np.all), _method(np.any), _method(np.sum), _method(np.mean)
+    max, min, var, std = _method(np.max), _method(np.min), _method(np.var), _method(np.std)
+    argmax, argmin, clip = _method(np.argmax), _method(np.argmin), _method(np.clip)
+    astype, dot, take = _method(np.astype), _method(np.dot), _method(np.take)
+    ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
+    T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
+
+    def copy(self, order: str = "C") -> Tracer:
+        return Tracer(self.value, as_array=not self.is_scalar)
+
+    def __copy__(self) -> Tracer:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Tracer:
+        return self.copy()
+
+    def flatten(self, order: str = "C") -> Tracer:
+        return self.ravel(order).copy()
+
+    def reshape(self, *shape: Any, **options: Any) -> Tracer:
+        return dispatch(np.reshape, (self, shape[0] if len(shape) == 1 else shape), options)
+
+    def transpose(self, *axes: Any) -> Tracer:
+        return dispatch(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})

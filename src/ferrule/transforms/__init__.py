@@ -1,0 +1,1 @@
+"""Passes from `Program` to `Program`, and the function transforms made of them."""

@@ -1,0 +1,197 @@
+"""The derivatives that users call. Reverse mode is jvp, then split, then transpose."""
+
+import functools
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any
+
+from ferrule import dtypes, tree
+from ferrule.errors import ArgumentError, DTypeError, ShapeError, StructureError
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks, expand
+from ferrule.ops.shape import instantiate
+from ferrule.spec import Spec
+from ferrule.trace.builder import build
+from ferrule.trace.staging import arrays_in, fit, result_structure, run, spec_of, trace
+from ferrule.transforms.jvp import push_forward
+from ferrule.transforms.simplify import simplify
+from ferrule.transforms.split import split
+from ferrule.transforms.transpose import pull_back
+
+Function = Callable[..., Any]
+
+
+class _Traced:
+    """A function at its primals. Only float arrays have tangents; the others count as zero."""
+
+    def __init__(self, fun: Function, primals: Sequence[Any], has_aux: bool, fixed: Any = ()):
+        leaves, self.arguments = tree.flatten(tuple(primals))
+        held, restore = arrays_in(fixed)
+
+        @functools.wraps(fun)
+        def with_aux(*args: Any) -> tuple[Any, Any]:
+            result = fun(*args[:-1], *restore(args[-1]))
+            if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
+                raise StructureError("with has_aux, the function must return (result, aux)")
+            result, aux = result if has_aux else (result, None)
+            aux_arrays, self._restore_aux = arrays_in(aux)
+            return result, aux_arrays
+
+        program, captured = trace(with_aux, [*primals, held])
+        self.operands = [*leaves, *held, *captured]
+        self.results = result_structure(program).child(0)
+        self.input_specs = program.input_specs[: len(leaves)]
+        self.output_specs = program.output_specs[: self.results.num_leaves]
+        self.varying = [dtypes.is_float(spec.dtype) for spec in self.input_specs]
+
+        def differentiated(*inputs: Var) -> list[Var]:
+            values, seeds = chunks(inputs, len(program.inputs))
+            mask = self.varying + [False] * (len(values) - len(leaves))
+            outputs, tangents = push_forward(program, values, expand(seeds, mask))
+            return [*outputs, *map(instantiate, tangents, self.output_specs)]
+
+        self.jvp = build(differentiated, [*program.input_specs, *compress(self.input_specs, self.varying)])
+        self.primal_count = len(program.outputs)
+
+    def primal_results(self, outputs: Sequence[Any]) -> tuple[Any, Any]:
+        results, aux = chunks(outputs[: self.primal_count], self.results.num_leaves)
+        return self.results.unflatten(results), self._restore_aux(aux)
+
+    def seeds(self, tangents: Sequence[Any]) -> list[Any]:
+        fitted = _fitted(self.arguments, tuple(tangents), self.input_specs, "tangents")
+        return list(compress(fitted, self.varying))
+
+    def linearize(self) -> tuple[Any, Any, Program, list[Any]]:
+        """The result, the aux, the linear program and its residuals."""
+        linear = [position >= len(self.operands) for position in range(len(self.jvp.inputs))]
+        waiting = [position >= self.primal_count for position in range(len(self.jvp.outputs))]
+        known, rest, _ = split(self.jvp, linear, waiting)
+        outputs = run(known, self.operands)
+        return *self.primal_results(outputs), rest, outputs[self.primal_count :]
+
+    def vjp(self) -> tuple[Any, Function, Any]:
+        result, aux, linear, residuals = self.linearize()
+        flows = [dtypes.is_float(spec.dtype) for spec in self.output_specs]
+
+        def backward(*inputs: Var) -> list[Var]:
+            known, cotangents = chunks(inputs, len(residuals))
+            operands = [*known, *linear.input_specs[len(known) :]]
+            found = pull_back(linear, operands, expand(cotangents, flows))[len(known) :]
+            return list(map(instantiate, expand(found, self.varying), self.input_specs))
+
+        specs = [*linear.input_specs[: len(residuals)], *compress(self.output_specs, flows)]
+        program = simplify(build(backward, specs))
+
+        def pullback(cotangent: Any) -> Any:
+            leaves = _fitted(self.results, cotangent, self.output_specs, "cotangent")
+            return self.arguments.unflatten(run(program, [*residuals, *compress(leaves, flows)]))
+
+        return result, pullback, aux
+
+
+def _fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
+    leaves = tree.leaves_like(structure, nest, f"the {what}")
+    labels = tree.describe_leaves(structure, what)
+    return [
+        fit(leaf, spec, label) if dtypes.is_float(spec.dtype) else leaf
+        for leaf, spec, label in zip(leaves, specs, labels, strict=True)
+    ]
+
+
+def jvp(fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> Any:
+    """`fun(*primals)`, and its derivative along `tangents`."""
+    if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
+        raise StructureError("jvp: primals and tangents must be tuples, with one item per argument")
+    traced = _Traced(fun, primals, has_aux)
+    outputs = run(simplify(traced.jvp), [*traced.operands, *traced.seeds(tangents)])
+    result, aux = traced.primal_results(outputs)
+    tangent = traced.results.unflatten(outputs[traced.primal_count :])
+    return (result, tangent, aux) if has_aux else (result, tangent)
+
+
+def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
+    """`fun(*primals)`, and a function from tangents to the result's tangent."""
+    traced = _Traced(fun, primals, has_aux)
+    result, aux, linear, residuals = traced.linearize()
+
+    def tangent_map(*tangents: Any) -> Any:
+        return traced.results.unflatten(run(linear, [*residuals, *traced.seeds(tangents)]))
+
+    return (result, tangent_map, aux) if has_aux else (result, tangent_map)
+
+
+def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
+    """`fun(*primals)`, and a function from the result's cotangent to those of the primals."""
+    result, pullback, aux = _Traced(fun, primals, has_aux).vjp()
+    return (result, pullback, aux) if has_aux else (result, pullback)
+
+
+def value_and_grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    """Gives the scalar `fun` and its gradient in the arguments that `argnums` names."""
+
+    @functools.wraps(fun)
+    def with_gradient(*args: Any, **kwargs: Any) -> Any:
+        positions = _positions(argnums, len(args))
+
+        def of_chosen(*values: Any) -> Any:
+            *chosen, others, named = values
+            replaced = dict(zip(positions, chosen, strict=True))
+            return fun(*(replaced.get(i, other) for i, other in enumerate(others)), **named)
+
+        for position in positions:
+            _require_floats(args[position], position)
+        others = [None if position in positions else arg for position, arg in enumerate(args)]
+        traced = _Traced(of_chosen, [args[i] for i in positions], has_aux, (others, kwargs))
+        _require_scalar(traced)
+        value, pullback, aux = traced.vjp()
+        gradients = pullback(1.0)
+        single = not isinstance(argnums, Sequence)
+        return (value, aux) if has_aux else value, gradients[0] if single else gradients
+
+    return with_gradient
+
+
+def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    """Gives the gradient of the scalar `fun` in the arguments that `argnums` names."""
+    with_value = value_and_grad(fun, argnums, has_aux)
+
+    @functools.wraps(fun)
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, gradients = with_value(*args, **kwargs)
+        return (gradients, value[1]) if has_aux else gradients
+
+    return gradient
+
+
+def _positions(argnums: int | Sequence[int], count: int) -> list[int]:
+    numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
+    positions = [number % count for number in numbers if -count <= number < count]
+    if len(set(positions)) != len(numbers):
+        raise ArgumentError(
+            f"argnums {argnums} must name distinct positional arguments, and the call has {count}"
+        )
+    return positions
+
+
+def _require_floats(argument: Any, position: int) -> None:
+    leaves, structure = tree.flatten(argument)
+    for leaf, label in zip(leaves, tree.describe_leaves(structure, f"args[{position}]"), strict=True):
+        if not dtypes.is_float((spec := spec_of(leaf, label)).dtype):
+            raise DTypeError(
+                f"grad: {label} is {spec}, and only floats have gradients",
+                "Cast it with .astype(np.float32), or choose other arguments with argnums.",
+            )
+
+
+def _require_scalar(traced: _Traced) -> None:
+    found = traced.results.unflatten(traced.output_specs)
+    if not isinstance(found, Spec) or found.shape or not dtypes.is_float(found.dtype):
+        error = DTypeError if isinstance(found, Spec) and not found.shape else NotScalarError
+        raise error(
+            f"grad: the function must return one float scalar, not {found}",
+            "Sum the result, return other values with has_aux=True, or use fr.vjp.",
+        )
+
+
+class NotScalarError(ShapeError, TypeError):
+    pass

@@ -1,0 +1,35 @@
+"""Forward mode, with symbolic zeros."""
+
+from collections.abc import Sequence
+
+from ferrule import dtypes
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.base import Operation, Tangent
+from ferrule.trace.builder import bind, located
+
+
+def carries_tangent(equation: Equation, result: Var) -> bool:
+    primitive = equation.primitive
+    differentiable = isinstance(primitive, Operation) and primitive.is_differentiable
+    return differentiable and dtypes.is_float(result.dtype)
+
+
+def push_forward(
+    program: Program, primals: Sequence[Var], tangents: Sequence[Tangent]
+) -> tuple[list[Var], list[Tangent]]:
+    """Appends `program` together with its derivative, which reuses its values."""
+    values = dict(zip(program.inputs, primals, strict=True))
+    derivatives = dict(zip(program.inputs, tangents, strict=True))
+    for equation in program.equations:
+        primitive, results = equation.primitive, equation.results
+        operands = [values[var] for var in equation.operands]
+        incoming = [derivatives.get(var) for var in equation.operands]
+        with located(equation.location):
+            if any(incoming) and any(carries_tangent(equation, var) for var in results):
+                assert isinstance(primitive, Operation)
+                computed, outgoing = primitive.jvp(operands, incoming)
+                derivatives.update(zip(results, outgoing, strict=True))
+            else:
+                computed = bind(primitive, *operands)
+        values.update(zip(results, computed, strict=True))
+    return [values[var] for var in program.outputs], list(map(derivatives.get, program.outputs))

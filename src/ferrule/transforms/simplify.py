@@ -1,0 +1,84 @@
+"""Removes dead code and common subexpressions, folds exact constants, and applies each
+primitive's own simplifications."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import prune
+from ferrule.ir.primitive import SMALL_CONSTANT
+from ferrule.ops.base import Operation
+from ferrule.ops.shape import Broadcast, broadcast, known_value, zeros
+from ferrule.spec import Spec, is_static
+from ferrule.trace.builder import append, bind, build, constant, inline, intercept, producer
+
+
+def simplify(program: Program) -> Program:
+    program = prune(program)
+    seen: dict[tuple[Primitive, tuple[Var, ...]], Sequence[Var]] = {}
+
+    # Sees what the rules bind too, so one pass reaches a fixed point.
+    def improve(primitive: Primitive, operands: tuple[Var, ...]) -> Sequence[Var]:
+        key = primitive, operands
+        if key in seen:
+            return seen[key]
+        results = _simplified(primitive, operands)
+        if results is None:
+            results = append(primitive, operands)
+        if not primitive.has_effect:
+            seen[key] = results
+        return results
+
+    def nested_first(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        return bind(equation.primitive.map_programs(simplify), *operands)
+
+    def body(*inputs: Var) -> Sequence[Var]:
+        intercept(improve)
+        return inline(program, inputs, nested_first)
+
+    return replace(prune(build(body, program.input_specs)), signature=program.signature)
+
+
+def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] | None:
+    if isinstance(primitive, Constant):
+        return _as_broadcast(primitive)
+    assert isinstance(primitive, Operation)
+    if not primitive.multiple_results and not isinstance(primitive, Broadcast):
+        spec = primitive.infer(*(operand.spec for operand in operands))
+        if spec.size == 0:
+            return [zeros(spec)]
+        if folded := _folded(primitive, operands, spec):
+            return [folded]
+    result = primitive.simplify(*operands)
+    return None if result is None else primitive.listed(result)
+
+
+def _as_broadcast(primitive: Constant) -> list[Var] | None:
+    """A constant whose elements have the same bits needs only one of them."""
+    value = primitive.value
+    if not value.size:
+        return [zeros(primitive.infer())]
+    bits = value.view(f"u{value.itemsize}")
+    if value.ndim and (bits == bits.flat[0]).all():
+        return [broadcast(constant(value.flat[0]), value.shape)]
+    return None
+
+
+def _folded(primitive: Operation, operands: Sequence[Var], spec: Spec) -> Var | None:
+    if not (primitive.is_exact and is_static(spec.shape) and spec.size <= SMALL_CONSTANT):
+        return None
+    values = []
+    for operand in operands:
+        value, source = known_value(operand), producer(operand)
+        if value is None or source is None or not is_static(operand.shape):
+            return None
+        spread = source.primitive
+        values.append(spread.evaluate(value) if isinstance(spread, Broadcast) else value)
+    # What an invalid operation gives, such as the sign of a NaN, depends on the machine.
+    try:
+        with np.errstate(all="ignore", invalid="raise"):
+            return constant(primitive.evaluate(*values))
+    except FloatingPointError:
+        return None

@@ -1,0 +1,67 @@
+"""Splits a program into the part that is known and the part that waits for marked inputs."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import either, prune, reached, separate
+from ferrule.ops.base import Operation
+from ferrule.trace.builder import build, inline
+from ferrule.transforms.simplify import simplify
+
+
+class Halves(NamedTuple):
+    #: From the unmarked inputs to the outputs that are not `waiting`, and then the residuals.
+    known: Program
+    #: From the residuals, and then the marked inputs, to the outputs that are `waiting`.
+    rest: Program
+    waiting: list[bool]
+
+
+def split(program: Program, linear: Sequence[bool], waiting: Sequence[bool]) -> Halves:
+    """The primal and the linear half. `waiting` marks outputs that must be in the second."""
+    return partition(disentangle(program, linear), linear, waiting)
+
+
+def disentangle(program: Program, linear: Sequence[bool]) -> Program:
+    """The same program, with no equation that gives both known and linear results."""
+    is_linear = reached(program, linear)
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        mask = [var in is_linear for var in equation.operands]
+        if any(mask) and isinstance(equation.primitive, Operation):
+            return equation.primitive.split(operands, mask)
+        return None
+
+    return simplify(build(lambda *inputs: inline(program, inputs, rule), program.input_specs))
+
+
+def partition(
+    program: Program, marked: Sequence[bool], waiting: Sequence[bool], *, keep_effects: bool = False
+) -> Halves:
+    """Cuts between whole equations. With `keep_effects`, every effect is in the second half."""
+    late = set(compress(program.inputs, marked))
+    early: list[Equation] = []
+    second: list[Equation] = []
+    for equation in program.equations:
+        if not late.isdisjoint(equation.operands) or (keep_effects and equation.primitive.has_effect):
+            late.update(equation.results)
+            second.append(equation)
+        else:
+            early.append(equation)
+            if equation.primitive.is_free:
+                second.append(equation)
+
+    waiting = either(waiting, (var in late for var in program.outputs))
+    known_inputs, late_inputs = separate(program.inputs, marked)
+    known_outputs, late_outputs = separate(program.outputs, waiting)
+    rest = prune(Program((), tuple(second), tuple(late_outputs)))
+    own = {*late_inputs, *(var for equation in rest.equations for var in equation.results)}
+    read = [*(var for equation in rest.equations for var in equation.operands), *late_outputs]
+    residuals = [var for var in dict.fromkeys(read) if var not in own]
+    return Halves(
+        prune(Program(tuple(known_inputs), tuple(early), (*known_outputs, *residuals))),
+        Program((*residuals, *late_inputs), rest.equations, rest.outputs),
+        waiting,
+    )

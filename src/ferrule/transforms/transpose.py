@@ -1,0 +1,43 @@
+"""Runs a linear program backwards."""
+
+from collections.abc import Sequence
+
+from ferrule.ir import Program, Var
+from ferrule.ops.base import Operand, Operation, Tangent
+from ferrule.ops.pointwise import total
+from ferrule.trace.builder import bind, located
+
+
+def pull_back(
+    program: Program, operands: Sequence[Operand], cotangents: Sequence[Tangent]
+) -> list[Tangent]:
+    """The cotangents of the inputs that `operands` gives only a type for; None for the others."""
+    known = {
+        var: value for var, value in zip(program.inputs, operands, strict=True) if isinstance(value, Var)
+    }
+    linear = []
+    for equation in program.equations:
+        if all(var in known for var in equation.operands):
+            with located(equation.location):
+                values = bind(equation.primitive, *(known[var] for var in equation.operands))
+            known.update(zip(equation.results, values, strict=True))
+        else:
+            linear.append(equation)
+
+    sums: dict[Var, Tangent] = {}
+
+    def accumulate(variables: Sequence[Var], terms: Sequence[Tangent]) -> None:
+        for var, term in zip(variables, terms, strict=True):
+            if var not in known:
+                sums[var] = total([sums.get(var), term])
+
+    accumulate(program.outputs, cotangents)
+    for primitive, inputs, results, location in reversed(linear):
+        incoming = [sums.pop(var, None) for var in results]
+        if any(incoming):
+            assert isinstance(primitive, Operation)
+            arguments = [known.get(var, var.spec) for var in inputs]
+            with located(location):
+                cotangent = incoming if primitive.multiple_results else incoming[0]
+                accumulate(inputs, primitive.transpose(cotangent, *arguments))
+    return list(map(sums.get, program.inputs))
