@@ -23,7 +23,9 @@ def flatten(nest: Any, *, sort_keys: bool = True) -> tuple[list[Any], Structure]
     """The leaves and the structure. Unless keys are sorted, their order is part of it."""
     while True:
         seen = len(_seen_types)
-        leaves, structure = optree.tree_flatten(nest, namespace=_SORTED if sort_keys else _AS_WRITTEN)
+        leaves, structure = optree.tree_flatten(
+            nest, namespace=_SORTED if sort_keys else _AS_WRITTEN
+        )
         if not _seen_types.issuperset(map(type, leaves)):
             _register_dataclasses(set(map(type, leaves)))
         if len(_seen_types) == seen:

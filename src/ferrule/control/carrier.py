@@ -30,7 +30,9 @@ class Carrier(Operation):
     @property
     def programs(self) -> list[Program]:
         groups = self._carried().values()
-        return [each for group in groups for each in (group if isinstance(group, tuple) else [group])]
+        return [
+            each for group in groups for each in (group if isinstance(group, tuple) else [group])
+        ]
 
     def map_programs(self, function: Callable[[Program], Program]) -> Self:
         changes = {

@@ -100,7 +100,9 @@ def _adopt(value: Any, dtype: dtypes.DType) -> Any:
     return value
 
 
-def _changed_carry(name: str, label: str, old: Spec, new: Spec, body: Program, index: int) -> ShapeError:
+def _changed_carry(
+    name: str, label: str, old: Spec, new: Spec, body: Program, index: int
+) -> ShapeError:
     output = body.outputs[index]
     lines = (equation.location for equation in body.equations if output in equation.results)
     hint = f"Something that it meets is {new.dtype}. Cast that with .astype(np.{old.dtype})."

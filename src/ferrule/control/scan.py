@@ -100,7 +100,9 @@ class Scan(Carrier):
                 result[index] = row
         return [*carries, *results]
 
-    def settle(self, marked: Sequence[bool], follow: Follow = always) -> tuple[list[bool], list[bool]]:
+    def settle(
+        self, marked: Sequence[bool], follow: Follow = always
+    ) -> tuple[list[bool], list[bool]]:
         """The inputs and outputs of the body that the marks reach in any step."""
         carries, others = chunks(marked, self.carries)
         while True:
@@ -121,10 +123,14 @@ class Scan(Carrier):
                 break
             carries = widened
         kept = carries + stacks + shared
-        smaller = replace(self, body=keep_inputs(body, kept), carries=sum(carries), stacks=sum(stacks))
+        smaller = replace(
+            self, body=keep_inputs(body, kept), carries=sum(carries), stacks=sum(stacks)
+        )
         return smaller, kept, carries + rows
 
-    def jvp(self, primals: Sequence[Var], tangents: Sequence[Tangent]) -> tuple[list[Var], list[Tangent]]:
+    def jvp(
+        self, primals: Sequence[Var], tangents: Sequence[Tangent]
+    ) -> tuple[list[Var], list[Tangent]]:
         varying, varies = self.settle([t is not None for t in tangents], carries_tangent)
         carries, stacks, shared = self.groups(primals)
         carry_mask, stack_mask, _ = self.groups(varying)
@@ -193,7 +199,10 @@ class Scan(Carrier):
 
         state, results = loop(
             step,
-            [*map(instantiate, carry_cotangents, carries), *map(zeros, compress(shared, shared_mask))],
+            [
+                *map(instantiate, carry_cotangents, carries),
+                *map(zeros, compress(shared, shared_mask)),
+            ],
             known_stacks + list(compress(stack_cotangents, given)),
             self.length,
             not self.reverse,
@@ -215,7 +224,9 @@ class Scan(Carrier):
             [move_axis(x.var, 0, 1) if x.mapped else x.var for x in stacks],
         )
         flags = mapped[self.carries :]
-        results = [move_axis(y, 1, 0) if flag else y for y, flag in zip(results, flags, strict=True)]
+        results = [
+            move_axis(y, 1, 0) if flag else y for y, flag in zip(results, flags, strict=True)
+        ]
         return list(map(Batched, final + results, mapped))
 
     def thread(

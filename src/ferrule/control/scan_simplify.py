@@ -62,7 +62,9 @@ def _simpler_operands(scan: Scan, operands: Sequence[Var]) -> list[Var] | None:
                 source, axes = unbroadcast(stack)
                 rows[stack] = broadcast(rebuilt_inside(source), stack.shape[1:], shifted(axes, -1))
         arguments = [*merge(state, unchanged, fixed), *(rows[stack] for stack in stacks)]
-        after, outputs = chunks(inline(body, [*arguments, *map(rebuilt_inside, shared)]), scan.carries)
+        after, outputs = chunks(
+            inline(body, [*arguments, *map(rebuilt_inside, shared)]), scan.carries
+        )
         return separate(after, fixed)[0] + outputs
 
     final, results = chunks(_rebind(scan, step, changing, varied), len(changing))
@@ -89,7 +91,9 @@ def _fewer_results(scan: Scan, operands: Sequence[Var]) -> list[Var] | None:
 def _hoist_shared_work(scan: Scan, operands: Sequence[Var]) -> list[Var] | None:
     carries, stacks, shared = scan.groups(operands)
     per_step = [position < scan.carries + scan.stacks for position in range(len(operands))]
-    before, rest, _ = partition(scan.body, per_step, [True] * len(scan.body.outputs), keep_effects=True)
+    before, rest, _ = partition(
+        scan.body, per_step, [True] * len(scan.body.outputs), keep_effects=True
+    )
     if not before.equations:
         return None
     values = inline(before, shared)

@@ -69,7 +69,9 @@ class Primitive:
         """Which results depend on the marked operands. None means all of them."""
         return None
 
-    def prune(self, used: Sequence[bool]) -> tuple[Primitive, Sequence[bool], Sequence[bool]] | None:
+    def prune(
+        self, used: Sequence[bool]
+    ) -> tuple[Primitive, Sequence[bool], Sequence[bool]] | None:
         """A cheaper primitive for the used results, with the operands and results it keeps."""
         return None
 

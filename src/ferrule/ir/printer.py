@@ -29,7 +29,7 @@ def _lines(program: Program, label: str) -> Iterator[str]:
 
     def parameter(primitive: Primitive, value: Any) -> str:
         if isinstance(value, tuple):
-            return f"({', '.join(parameter(primitive, item) for item in value)})"
+            return f"({', '.join(parameter(primitive, item) for item in value)}{',' * (len(value) == 1)})"
         if any(value is carried for carried in primitive.programs):
             nested.append(value)
             return f"program {label}.{len(nested)}"

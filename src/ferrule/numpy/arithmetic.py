@@ -45,9 +45,22 @@ def _compare(primitive: Compute, x: Var, y: Var) -> Var:
 
 for _primitive in (subtract, negative, ops.divide, ops.fmod, ops.sign, ops.rint, ops.invert):
     ufunc(getattr(np, _primitive.name))(_primitive)
-for _primitive in (ops.bitwise_and, ops.bitwise_or, ops.bitwise_xor, ops.left_shift, ops.right_shift):
+for _primitive in (
+    ops.bitwise_and,
+    ops.bitwise_or,
+    ops.bitwise_xor,
+    ops.left_shift,
+    ops.right_shift,
+):
     ufunc(getattr(np, _primitive.name))(_primitive)
-for _primitive in (ops.equal, ops.not_equal, ops.less, ops.less_equal, ops.greater, ops.greater_equal):
+for _primitive in (
+    ops.equal,
+    ops.not_equal,
+    ops.less,
+    ops.less_equal,
+    ops.greater,
+    ops.greater_equal,
+):
     ufunc(getattr(np, _primitive.name))(functools.partial(_compare, _primitive))
 
 ufunc(np.add)(_by_kind("b", ops.bitwise_or, add))
@@ -62,8 +75,12 @@ ufunc(np.reciprocal)(lambda x: ops.divide(1, x))
 ufunc(np.floor)(_by_kind("biu", _same, ops.floor))
 ufunc(np.ceil)(_by_kind("biu", _same, ops.ceil))
 ufunc(np.trunc)(_by_kind("biu", _same, lambda x: select(ops.less(x, 0), ops.ceil(x), ops.floor(x))))
-ufunc(np.isinf)(_by_kind("biu", lambda x: _all(x, False), lambda x: ops.equal(ops.absolute(x), np.inf)))
-ufunc(np.isfinite)(_by_kind("biu", lambda x: _all(x, True), lambda x: ops.less(ops.absolute(x), np.inf)))
+ufunc(np.isinf)(
+    _by_kind("biu", lambda x: _all(x, False), lambda x: ops.equal(ops.absolute(x), np.inf))
+)
+ufunc(np.isfinite)(
+    _by_kind("biu", lambda x: _all(x, True), lambda x: ops.less(ops.absolute(x), np.inf))
+)
 ufunc(np.logical_not)(lambda x: ops.invert(convert(x, dtypes.BOOL)))
 
 
@@ -154,7 +171,13 @@ def where(condition: Any, *choices: Any) -> Tracer:
 
 @implements(np.clip)
 def clip(
-    a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None
+    a: Any,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
 ) -> Tracer:
     """Selects, where a maximum would halve the gradient at a bound."""
     a = operand(a)
@@ -165,7 +188,9 @@ def clip(
         for is_beyond, bound in ((ops.less, low), (ops.greater, high))
         if bound is not None
         # NumPy ignores a Python integer that no element could pass.
-        and not (type(bound) is int and (bound < least if is_beyond is ops.less else bound > greatest))
+        and not (
+            type(bound) is int and (bound < least if is_beyond is ops.less else bound > greatest)
+        )
     }
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
     for is_beyond, bound in zip(limits, bounds, strict=True):

@@ -72,7 +72,9 @@ def read(selection: Selection, x: Var, fill: Var | None = None) -> Var:
     if indices := selection.indices:
         result = Gather()(block, *indices)
         if fill is not None:
-            inside = ops.broadcast(in_range(indices, block.shape), result.shape, range(indices[0].ndim))
+            inside = ops.broadcast(
+                in_range(indices, block.shape), result.shape, range(indices[0].ndim)
+            )
             result = select(inside, result, ops.broadcast_to(fill, result.shape))
     return ops.transpose(result, _result_order(selection))
 
@@ -120,7 +122,9 @@ def get_item(x: Tracer, index: Any) -> Tracer:
         for axis, source in enumerate(selection.sources)
         if axis not in selection.indexed_axes
     )
-    return x.viewed(Lens(functools.partial(read, selection), functools.partial(write, selection), strides))
+    return x.viewed(
+        Lens(functools.partial(read, selection), functools.partial(write, selection), strides)
+    )
 
 
 def leading_mask(index: Any, x: Var) -> Var | None:
@@ -151,7 +155,9 @@ def set_item(x: Tracer, index: Any, values: Any) -> None:
 
 
 @implements(np.take)
-def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> Tracer:
+def take(
+    a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise"
+) -> Tracer:
     x = traced(a) if axis is not None else traced(a).ravel()
     axis = normalize_axis("take", axis or 0, x.ndim)
     index = operand(indices)

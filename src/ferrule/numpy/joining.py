@@ -19,7 +19,9 @@ from ferrule.trace.tracer import Tracer
 
 
 @implements(np.concatenate)
-def concatenate(arrays: Iterable[Any], axis: int | None = 0, out: Any = None, *, dtype: Any = None) -> Tracer:
+def concatenate(
+    arrays: Iterable[Any], axis: int | None = 0, out: Any = None, *, dtype: Any = None
+) -> Tracer:
     parts = [ravel(part) if axis is None else operand(part) for part in arrays]
     if not parts:
         raise ArgumentError("concatenate: needs at least one array")
@@ -91,7 +93,9 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tracer:
     x = (ravel(a) if axis is None else at_least(a, 1)).value
     axis = normalize_axis("repeat", axis or 0, x.ndim)
     if np.ndim(repeats):
-        return np.take(Tracer(x), np.repeat(np.arange(int(x.shape[axis])), np.asarray(repeats)), axis)
+        return np.take(
+            Tracer(x), np.repeat(np.arange(int(x.shape[axis])), np.asarray(repeats)), axis
+        )
     (count,) = known_shape("repeat", repeats)
     before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
     kept = [each + (each > axis) for each in range(x.ndim)]

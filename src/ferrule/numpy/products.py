@@ -34,7 +34,9 @@ def _contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = (
     if left != right:
         raise ShapeError(f"{name}: cannot multiply {x.spec} by {y.spec}: {left} is not {right}")
     if x.dtype == dtypes.BOOL:
-        counts = _contract(name, convert(x, dtypes.INT32), convert(y, dtypes.INT32), contracting, batching)
+        counts = _contract(
+            name, convert(x, dtypes.INT32), convert(y, dtypes.INT32), contracting, batching
+        )
         return convert(counts, dtypes.BOOL)
     product = DotGeneral(contracting, batching)
     if contracting[0]:

@@ -86,7 +86,9 @@ def broadcast_shapes(name: str, *shapes: Shape) -> Shape:
     for axis in range(-max(map(len, shapes), default=0), 0):
         sizes = {shape[axis] for shape in shapes if len(shape) >= -axis} - {1}
         if len(sizes) > 1:
-            raise ShapeError(f"{name}: cannot broadcast the shapes {' and '.join(map(str, shapes))}")
+            raise ShapeError(
+                f"{name}: cannot broadcast the shapes {' and '.join(map(str, shapes))}"
+            )
         result.append(sizes.pop() if sizes else 1)
     return tuple(result)
 

@@ -51,7 +51,9 @@ class _Reduction:
 
 
 @implements(np.sum)
-def sum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Tracer:
+def sum(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+) -> Tracer:
     reduction = _Reduction("sum", a, axis, out, keepdims)
     if dtype is None:
         dtype = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(reduction.x.dtype.kind)
@@ -60,7 +62,9 @@ def sum(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: 
 
 
 @implements(np.mean)
-def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Tracer:
+def mean(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+) -> Tracer:
     reduction = _Reduction("mean", a, axis, out, keepdims)
     wide, narrow = reduction.float_dtypes(dtype)
     average = reduction.average(convert(reduction.x, wide), reduction.count)
@@ -70,7 +74,12 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims:
 def _spread(original: Any) -> None:
     @implements(original)
     def spread(
-        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: int = 0, keepdims: bool = False
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        ddof: int = 0,
+        keepdims: bool = False,
     ) -> Tracer:
         reduction = _Reduction(original.__name__, a, axis, out, keepdims)
         wide, narrow = reduction.float_dtypes(dtype)
@@ -87,7 +96,9 @@ def _extreme(kind: str, truth: Any, place: Any, *originals: Any) -> None:
     def extreme(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Tracer:
         reduction = _Reduction(kind, a, axis, out, keepdims)
         if dims.bounds(reduction.count)[0] < 1:
-            raise ShapeError(f"{kind}: the axes {reduction.axes} of {reduction.x.spec} may be empty")
+            raise ShapeError(
+                f"{kind}: the axes {reduction.axes} of {reduction.x.spec} may be empty"
+            )
         return reduction.finish(reduction.of(kind, reduction.x))
 
     @implements(truth)
@@ -99,7 +110,9 @@ def _extreme(kind: str, truth: Any, place: Any, *originals: Any) -> None:
     def first(a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Tracer:
         reduction = _Reduction(place.__name__, a, axis, out, keepdims)
         x = reshape(reduction.x, [reduction.count]) if axis is None else reduction.x
-        return reduction.finish(ArgReduce(kind, normalize_axis(place.__name__, axis or 0, x.ndim))(x))
+        return reduction.finish(
+            ArgReduce(kind, normalize_axis(place.__name__, axis or 0, x.ndim))(x)
+        )
 
 
 _spread(np.var)

@@ -86,7 +86,9 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
             selection.take(*_slice(item, shape[axis]))
         elif _is_mask(item):
             if item.shape != shape[axis : axis + item.ndim] or not item.ndim:
-                raise IndexingError(f"a mask of shape {item.shape} does not fit axis {axis} of {shape}")
+                raise IndexingError(
+                    f"a mask of shape {item.shape} does not fit axis {axis} of {shape}"
+                )
             for nonzero in item.nonzero():
                 gather(nonzero)
         elif selection.is_view and not _is_array(item) and _is_surely_inside(item, shape[axis]):
@@ -96,7 +98,9 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
 
     if places:
         _finish(selection, places)
-        advanced = [i for i, item in enumerate(items) if _is_array(item) or isinstance(item, int | Dim)]
+        advanced = [
+            i for i, item in enumerate(items) if _is_array(item) or isinstance(item, int | Dim)
+        ]
         if advanced[-1] - advanced[0] == len(advanced) - 1:
             selection.position = selection.indexed_axes[0]
     return selection
@@ -181,7 +185,9 @@ def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
         index = np.asarray(index)
         outside = index[(index < -size) | (index >= size)]
         if outside.size and (checked or (mode == "clip" and not size)):
-            raise IndexingError(f"index {outside[0]} is out of bounds for axis {axis} with size {size}")
+            raise IndexingError(
+                f"index {outside[0]} is out of bounds for axis {axis} with size {size}"
+            )
         index = index.astype(np.int64)
         index = np.where(index < 0, index + size, index)
         return np.clip(index, 0, size - 1) if mode == "clip" else index

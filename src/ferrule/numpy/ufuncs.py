@@ -23,7 +23,9 @@ def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
         name = original.__name__
 
         @implements(original)
-        def call(*args: Any, out: Any = None, dtype: Any = None, casting: Any = "same_kind") -> Tracer:
+        def call(
+            *args: Any, out: Any = None, dtype: Any = None, casting: Any = "same_kind"
+        ) -> Tracer:
             if len(args) == original.nin + 1:
                 *inputs, out = args
                 args = tuple(inputs)

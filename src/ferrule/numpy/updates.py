@@ -38,7 +38,9 @@ class Places:
 
         def compute(x: Var) -> Var:
             fill = default_fill(x) if fill_value is None else cast(operand(fill_value), x.dtype)
-            return read(parse(self._index, x.shape, mode), x, fill if mode in ("fill", "drop") else None)
+            return read(
+                parse(self._index, x.shape, mode), x, fill if mode in ("fill", "drop") else None
+            )
 
         return self._apply(compute)
 

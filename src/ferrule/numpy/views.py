@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims
+from ferrule import dims, dtypes
 from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import AxisError, ShapeError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, traced
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
+from ferrule.ops.pointwise import Bitcast
 from ferrule.trace.dispatch import implements, unsupported
 from ferrule.trace.storage import Lens, contiguous_strides
 from ferrule.trace.tracer import Tracer
@@ -79,7 +80,9 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> Tracer:
     if len(order) != x.ndim:
         raise AxisError(f"transpose: the axes {axes} do not match {x.value.spec}")
     back, strides = ops.inverse(order), tuple(x.element_strides[axis] for axis in order)
-    return x.viewed(Lens(lambda v: ops.transpose(v, order), lambda _, v: ops.transpose(v, back), strides))
+    return x.viewed(
+        Lens(lambda v: ops.transpose(v, order), lambda _, v: ops.transpose(v, back), strides)
+    )
 
 
 @implements(np.swapaxes)
@@ -141,6 +144,16 @@ def broadcast_arrays(*args: Any) -> tuple[Tracer, ...]:
     arrays = list(map(traced, args))
     shape = broadcast_shapes("broadcast_arrays", *(x.shape for x in arrays))
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in arrays)
+
+
+@implements(np.ndarray.view)
+def view(x: Tracer, dtype: Any = None) -> Tracer:
+    old, new = x.dtype, dtypes.canonical(x.dtype if dtype is None else dtype)
+    if old != new and dtypes.BOOL in (old, new):
+        raise unsupported("a view between booleans and numbers")
+    if old == new:
+        return x[...]
+    return x.viewed(Lens(Bitcast(new), lambda _, value: Bitcast(old)(value), x.element_strides))
 
 
 def at_least(a: Any, rank: int) -> Tracer:

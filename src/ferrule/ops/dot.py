@@ -66,13 +66,13 @@ class DotGeneral(Operation):
         from_y = shifted(range(len(y_free)), len(batch) + len(x_free))
         x_summed, y_summed = self.contracting
         if isinstance(y, Var):
-            result = DotGeneral((from_y, y_free), (batch, self.batching[1]))(cotangent, y)
-            axes = (*self.batching[0], *x_free, *(x_summed[i] for i in inverse(y_summed)))
-            return [transpose(result, inverse(axes)), None]
+            product = DotGeneral((from_y, y_free), (batch, self.batching[1]))
+            summed = [x_summed[position] for position in inverse(y_summed)]
+            return [_arranged(product, cotangent, y, self.batching[0], x_free, summed), None]
         if isinstance(x, Var):
-            result = DotGeneral((x_free, from_x), (self.batching[0], batch))(x, cotangent)
-            axes = (*self.batching[1], *(y_summed[i] for i in inverse(x_summed)), *y_free)
-            return [None, transpose(result, inverse(axes))]
+            product = DotGeneral((x_free, from_x), (self.batching[0], batch))
+            summed = [y_summed[position] for position in inverse(x_summed)]
+            return [None, _arranged(product, x, cotangent, self.batching[1], summed, y_free)]
         raise UnsupportedError("dot_general of two linear values is not linear")
 
     def batch(self, lanes: Size, x: Batched, y: Batched) -> Var:
@@ -104,3 +104,11 @@ class DotGeneral(Operation):
 def _renamed(pairs: Pairs, side: int, order: Sequence[int]) -> Pairs:
     axes = tuple(order[axis] for axis in pairs[side])
     return (pairs[0], axes) if side else (axes, pairs[1])
+
+
+def _arranged(product: DotGeneral, x: Var, y: Var, *places: Sequence[int]) -> Var:
+    """The product, with its batch, left and right axes at the given places."""
+    batch, left, right = places
+    if (swapped := [*batch, *right, *left]) == sorted(swapped) and left and right:
+        return DotGeneral(product.contracting[::-1], product.batching[::-1])(y, x)
+    return transpose(product(x, y), inverse([*batch, *left, *right]))

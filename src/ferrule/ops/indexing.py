@@ -17,7 +17,15 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.ops.base import Batched, Operand, Operation, Tangent
-from ferrule.ops.elementwise import bitwise_and, divide, equal, greater_equal, less, maximum, minimum
+from ferrule.ops.elementwise import (
+    bitwise_and,
+    divide,
+    equal,
+    greater_equal,
+    less,
+    maximum,
+    minimum,
+)
 from ferrule.ops.pointwise import add, convert, scale, select
 from ferrule.ops.shape import broadcast, instantiate, iota, size_value, with_lanes, zeros
 from ferrule.spec import Spec
@@ -98,7 +106,9 @@ class Scatter(Operation):
             return tangents[0]
         return self(*map(instantiate, tangents[:2], primals), *primals[2:])
 
-    def transpose(self, cotangent: Var, x: Operand, updates: Operand, *indices: Var) -> list[Tangent]:
+    def transpose(
+        self, cotangent: Var, x: Operand, updates: Operand, *indices: Var
+    ) -> list[Tangent]:
         if self.kind in ("max", "min"):
             return list(super().transpose(cotangent))
         inside = broadcast(in_range(indices, x.shape), updates.shape, range(indices[0].ndim))

@@ -77,7 +77,9 @@ class Broadcast(Linear):
         return True
 
     def infer(self, x: Spec) -> Spec:
-        if tuple(self.shape[a] for a in self.axes) != x.shape or list(self.axes) != sorted(self.axes):
+        if tuple(self.shape[a] for a in self.axes) != x.shape or list(self.axes) != sorted(
+            self.axes
+        ):
             raise ShapeError(f"broadcast: {x} is not the axes {self.axes} of {self.shape}")
         return Spec(self.shape, x.dtype)
 

@@ -26,7 +26,9 @@ def _region(starts: Shape, sizes: Shape, steps: Sequence[int]) -> tuple[slice, .
     return tuple(slice(start, start + size * step, step) for start, size, step in regions)
 
 
-def _check_inside(name: str, whole: Shape, starts: Shape, sizes: Shape, steps: Sequence[int]) -> None:
+def _check_inside(
+    name: str, whole: Shape, starts: Shape, sizes: Shape, steps: Sequence[int]
+) -> None:
     if not len(whole) == len(starts) == len(sizes) == len(steps) or any(
         dims.bounds(start)[1] < 0 or dims.bounds(limit - start - span(size, step))[1] < 0
         for limit, start, size, step in zip(whole, starts, sizes, steps, strict=True)
@@ -128,8 +130,12 @@ class Concatenate(Linear):
     def infer(self, *parts: Spec) -> Spec:
         first = parts[0]
         for part in parts:
-            if part.ndim != first.ndim or _resized(part, self.axis, 0) != _resized(first, self.axis, 0):
-                raise ShapeError(f"concatenate: {first} and {part} must differ only in axis {self.axis}")
+            if part.ndim != first.ndim or _resized(part, self.axis, 0) != _resized(
+                first, self.axis, 0
+            ):
+                raise ShapeError(
+                    f"concatenate: {first} and {part} must differ only in axis {self.axis}"
+                )
         return _resized(first, self.axis, sum(part.shape[self.axis] for part in parts))
 
     def evaluate(self, *parts: NumPyArray) -> NumPyArray:

@@ -26,7 +26,8 @@ from ferrule.trace.tracer import Tracer, is_weak
 
 def is_array(value: Any) -> bool:
     """True for NumPy's arrays, ours and other libraries', but not for scalars."""
-    return hasattr(value, "__array__") and not isinstance(value, np.generic | type)
+    converts = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+    return converts and not isinstance(value, np.generic | type)
 
 
 def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
@@ -37,7 +38,8 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
         )
     if type(value) is int and not -(2**63) <= value < 2**63:
         raise RangeError(f"{what}: the Python integer {value} does not fit int64")
-    array = np.asarray(value)
+    only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+    array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
     if array.dtype.kind in "OSU":
         raise DTypeError(
             f"{what} is a {type(value).__name__}, not an array or a number",

@@ -213,6 +213,8 @@ class Tracer:
     ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
 
+    view = _method(np.ndarray.view)
+
     def copy(self, order: str = "C") -> Tracer:
         return Tracer(self.value, as_array=not self.is_scalar)
 

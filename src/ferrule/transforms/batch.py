@@ -43,12 +43,16 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
     @functools.wraps(fun)
     def mapped(*args: Any, **kwargs: Any) -> Any:
         leaves, structure = tree.flatten((args, kwargs))
-        axes = tree.spread(tuple(in_axes) if isinstance(in_axes, list) else in_axes, args, "in_axes")
+        axes = tree.spread(
+            tuple(in_axes) if isinstance(in_axes, list) else in_axes, args, "in_axes"
+        )
         axes += [0] * (len(leaves) - len(axes))
         traced = [axis is not None or is_array(x) for x, axis in zip(leaves, axes, strict=True)]
         (others, arrays), axes = separate(leaves, traced), separate(axes, traced)[1]
         specs = list(map(spec_of, arrays))
-        axes = [_checked(axis, spec.ndim, "in_axes") for axis, spec in zip(axes, specs, strict=True)]
+        axes = [
+            _checked(axis, spec.ndim, "in_axes") for axis, spec in zip(axes, specs, strict=True)
+        ]
         lanes = _count_lanes(specs, axes)
 
         def one_lane(*values: Any) -> Any:

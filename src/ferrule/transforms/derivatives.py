@@ -50,7 +50,9 @@ class _Traced:
             outputs, tangents = push_forward(program, values, expand(seeds, mask))
             return [*outputs, *map(instantiate, tangents, self.output_specs)]
 
-        self.jvp = build(differentiated, [*program.input_specs, *compress(self.input_specs, self.varying)])
+        self.jvp = build(
+            differentiated, [*program.input_specs, *compress(self.input_specs, self.varying)]
+        )
         self.primal_count = len(program.outputs)
 
     def primal_results(self, outputs: Sequence[Any]) -> tuple[Any, Any]:
@@ -98,7 +100,9 @@ def _fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: s
     ]
 
 
-def jvp(fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> Any:
+def jvp(
+    fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
+) -> Any:
     """`fun(*primals)`, and its derivative along `tangents`."""
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise StructureError("jvp: primals and tangents must be tuples, with one item per argument")
@@ -126,7 +130,9 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
     return (result, pullback, aux) if has_aux else (result, pullback)
 
 
-def value_and_grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+def value_and_grad(
+    fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Function:
     """Gives the scalar `fun` and its gradient in the arguments that `argnums` names."""
 
     @functools.wraps(fun)
@@ -175,7 +181,9 @@ def _positions(argnums: int | Sequence[int], count: int) -> list[int]:
 
 def _require_floats(argument: Any, position: int) -> None:
     leaves, structure = tree.flatten(argument)
-    for leaf, label in zip(leaves, tree.describe_leaves(structure, f"args[{position}]"), strict=True):
+    for leaf, label in zip(
+        leaves, tree.describe_leaves(structure, f"args[{position}]"), strict=True
+    ):
         if not dtypes.is_float((spec := spec_of(leaf, label)).dtype):
             raise DTypeError(
                 f"grad: {label} is {spec}, and only floats have gradients",

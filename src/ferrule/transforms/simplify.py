@@ -11,7 +11,7 @@ from ferrule.ir.dataflow import prune
 from ferrule.ir.primitive import SMALL_CONSTANT
 from ferrule.ops.base import Operation
 from ferrule.ops.shape import Broadcast, broadcast, known_value, zeros
-from ferrule.spec import Spec, is_static
+from ferrule.spec import is_static
 from ferrule.trace.builder import append, bind, build, constant, inline, intercept, producer
 
 
@@ -26,7 +26,7 @@ def simplify(program: Program) -> Program:
             return seen[key]
         results = _simplified(primitive, operands)
         if results is None:
-            results = append(primitive, operands)
+            results = _without_empty(append(primitive, operands), primitive)
         if not primitive.has_effect:
             seen[key] = results
         return results
@@ -36,21 +36,24 @@ def simplify(program: Program) -> Program:
 
     def body(*inputs: Var) -> Sequence[Var]:
         intercept(improve)
-        return inline(program, inputs, nested_first)
+        return inline(program, _without_empty(inputs), nested_first)
 
     return replace(prune(build(body, program.input_specs)), signature=program.signature)
+
+
+def _without_empty(values: Sequence[Var], source: Primitive | None = None) -> Sequence[Var]:
+    """An empty array depends on nothing, so whatever made it is dead."""
+    if isinstance(source, Broadcast):
+        return values
+    return [zeros(value) if 0 in value.shape else value for value in values]
 
 
 def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] | None:
     if isinstance(primitive, Constant):
         return _as_broadcast(primitive)
     assert isinstance(primitive, Operation)
-    if not primitive.multiple_results and not isinstance(primitive, Broadcast):
-        spec = primitive.infer(*(operand.spec for operand in operands))
-        if spec.size == 0:
-            return [zeros(spec)]
-        if folded := _folded(primitive, operands, spec):
-            return [folded]
+    if not isinstance(primitive, Broadcast) and (folded := _folded(primitive, operands)):
+        return [folded]
     result = primitive.simplify(*operands)
     return None if result is None else primitive.listed(result)
 
@@ -58,16 +61,17 @@ def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] 
 def _as_broadcast(primitive: Constant) -> list[Var] | None:
     """A constant whose elements have the same bits needs only one of them."""
     value = primitive.value
-    if not value.size:
-        return [zeros(primitive.infer())]
     bits = value.view(f"u{value.itemsize}")
-    if value.ndim and (bits == bits.flat[0]).all():
+    if value.ndim and value.size and (bits == bits.flat[0]).all():
         return [broadcast(constant(value.flat[0]), value.shape)]
     return None
 
 
-def _folded(primitive: Operation, operands: Sequence[Var], spec: Spec) -> Var | None:
-    if not (primitive.is_exact and is_static(spec.shape) and spec.size <= SMALL_CONSTANT):
+def _folded(primitive: Operation, operands: Sequence[Var]) -> Var | None:
+    if not primitive.is_exact or any(known_value(operand) is None for operand in operands):
+        return None
+    spec = primitive.infer(*(operand.spec for operand in operands))
+    if not is_static(spec.shape) or spec.size > SMALL_CONSTANT:
         return None
     values = []
     for operand in operands:

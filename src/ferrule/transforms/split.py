@@ -45,7 +45,9 @@ def partition(
     early: list[Equation] = []
     second: list[Equation] = []
     for equation in program.equations:
-        if not late.isdisjoint(equation.operands) or (keep_effects and equation.primitive.has_effect):
+        if not late.isdisjoint(equation.operands) or (
+            keep_effects and equation.primitive.has_effect
+        ):
             late.update(equation.results)
             second.append(equation)
         else:

@@ -13,7 +13,9 @@ def pull_back(
 ) -> list[Tangent]:
     """The cotangents of the inputs that `operands` gives only a type for; None for the others."""
     known = {
-        var: value for var, value in zip(program.inputs, operands, strict=True) if isinstance(value, Var)
+        var: value
+        for var, value in zip(program.inputs, operands, strict=True)
+        if isinstance(value, Var)
     }
     linear = []
     for equation in program.equations:

@@ -1,0 +1,164 @@
+"""Arrays inside a kernel: strided memory, or a recipe that computes any element on demand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dtypes import DType
+from ferrule_lowering.kernels.code import Code, Index, Register, register_type
+from ferrule_lowering.kernels.elements import convert, lanes_of
+
+Place = tuple[Index, ...]
+#: Up to this stride, a wide load and a shuffle beat a load for each lane.
+_WIDEST_SHUFFLE = 4
+
+
+class Buffer(NamedTuple):
+    """A flat memref."""
+
+    name: str
+    type: str
+
+
+def stored_dtype(dtype: DType) -> DType:
+    return np.dtype(np.uint8) if dtype == dtypes.BOOL else dtype
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    shape: tuple[int, ...]
+    dtype: DType
+    buffer: Buffer
+    offset: Index
+    strides: tuple[int, ...]
+    #: The allocations that it reads, to tell when one can be overwritten.
+    regions: frozenset[object] = frozenset()
+
+    def address(self, place: Place) -> Index:
+        return sum((i * stride for i, stride in zip(place, self.strides, strict=True)), self.offset)
+
+    @property
+    def is_dense(self) -> bool:
+        pairs = zip(self.shape, self.strides, row_major(self.shape), strict=True)
+        return all(size == 1 or stride == expected for size, stride, expected in pairs)
+
+    def load(self, code: Code, place: Place, width: int) -> Register:
+        address, dtype = self.address(place), stored_dtype(self.dtype)
+
+        def load(at: Index, count: int) -> Register:
+            where = f"{self.buffer.name}[{code.index(at)}] : {self.buffer.type}"
+            text = (
+                f"vector.load {where}, {register_type(dtype, count)}"
+                if count > 1
+                else f"memref.load {where}"
+            )
+            return code.compute(text, dtype, count)
+
+        stride = address.per_lane
+        if width == 1 or not stride:
+            value = code.splat(load(address, 1), width)
+        elif stride == 1:
+            value = load(address, width)
+        elif abs(stride) <= _WIDEST_SHUFFLE:
+            lanes = range(0, (width - 1) * abs(stride) + 1, abs(stride))
+            wide = load(address.at_lane(0 if stride > 0 else width - 1), lanes[-1] + 1)
+            value = lanes_of(code, wide, lanes if stride > 0 else lanes[::-1])
+        else:
+            value = code.gathered([load(address.at_lane(lane), 1) for lane in range(width)])
+        return convert(code, value, self.dtype) if self.dtype == dtypes.BOOL else value
+
+    def store(self, code: Code, place: Place, value: Register) -> None:
+        address = self.address(place)
+        if self.dtype == dtypes.BOOL:
+            value = convert(code, value, stored_dtype(self.dtype))
+        if value.width > 1 and address.per_lane == 1:
+            where = f"{self.buffer.name}[{code.index(address)}] : {self.buffer.type}"
+            code.line(f"vector.store {value.name}, {where}, {value.type}")
+            return
+        for lane in range(value.width):
+            element = lanes_of(code, value, [lane]) if value.width > 1 else value
+            where = f"{self.buffer.name}[{code.index(address.at_lane(lane))}] : {self.buffer.type}"
+            code.line(f"memref.store {element.name}, {where}")
+
+    def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Memory:
+        """The array whose element at a place is this one's at `source(place)`, which is affine."""
+
+        def address(axis: int | None) -> Index:
+            return self.address(
+                source(tuple(Index(int(each == axis)) for each in range(len(shape))))
+            )
+
+        strides = tuple(
+            address(axis).constant - address(None).constant for axis in range(len(shape))
+        )
+        return replace(self, shape=tuple(shape), offset=address(None), strides=strides)
+
+    def row(self, index: Index) -> Memory:
+        return self.remap(self.shape[1:], lambda place: (index, *place))
+
+    def window(
+        self, starts: Sequence[Index | int], shape: Sequence[int], steps: Sequence[int] = ()
+    ) -> Memory:
+        return self.remap(shape, strided(starts, steps or [1] * len(shape)))
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    shape: tuple[int, ...]
+    dtype: DType
+    compute: Callable[[Reader, Place, int], Register]
+    regions: frozenset[object] = frozenset()
+    #: How many recipes deep it is. 0 if it only shows a constant or an index.
+    depth: int = 0
+
+    def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Recipe:
+        def compute(reader: Reader, place: Place, width: int) -> Register:
+            return reader.read(self, source(place), width)
+
+        return Recipe(
+            tuple(shape), self.dtype, compute, self.regions, self.depth and self.depth + 1
+        )
+
+
+Array = Memory | Recipe
+
+
+class Reader:
+    """Reads elements within one block of code, each only once."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self._seen: dict[tuple[Any, ...], Register] = {}
+
+    def read(self, array: Array, place: Place, width: int) -> Register:
+        key = array, place, width
+        if key not in self._seen:
+            if width > 1 and not any(index.per_lane for index in place):
+                self._seen[key] = self.code.splat(self.read(array, place, 1), width)
+            elif isinstance(array, Memory):
+                self._seen[key] = array.load(self.code, place, width)
+            else:
+                self._seen[key] = array.compute(self, place, width)
+        return self._seen[key]
+
+
+def strided(starts: Sequence[Index | int], steps: Sequence[int]) -> Callable[[Place], Place]:
+    return lambda place: tuple(
+        i * n + start for i, start, n in zip(place, starts, steps, strict=True)
+    )
+
+
+def row_major(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def filled(shape: Sequence[int], value: Any, dtype: DType) -> Recipe:
+    return Recipe(
+        tuple(shape), dtype, lambda reader, _, width: reader.code.constant(value, dtype, width)
+    )

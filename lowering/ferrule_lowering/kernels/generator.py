@@ -1,0 +1,141 @@
+"""Turns a `Program` into kernel code.
+
+Elementwise work and views become recipes, and are computed in the loop of whatever finally stores
+them. A value is stored if it would otherwise be computed more than once.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import singledispatch
+from typing import Any
+
+from ferrule.dtypes import DType
+from ferrule.ir import Primitive, Program, Var
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.shape import Reshape, Reverse, Transpose
+from ferrule_lowering.kernels.arrays import Array, Memory, Recipe
+from ferrule_lowering.kernels.dispatch import Kernel
+from ferrule_lowering.kernels.nests import copy
+
+#: Keeps Python's stack short while a recipe is expanded.
+_DEEPEST_RECIPE = 100
+
+Shapes = Callable[[Var], tuple[int, ...]]
+
+
+@singledispatch
+def generate(primitive: Primitive, site: Site, /, *operands: Any) -> Any:
+    """Writes the code of one equation, and gives its result or its list of results."""
+    raise NotImplementedError(primitive.name)
+
+
+def can_generate(primitive: Primitive) -> bool:
+    return generate.dispatch(type(primitive)) is not generate.dispatch(Primitive)
+
+
+class Generator:
+    def __init__(self, kernel: Kernel, shape_of: Shapes) -> None:
+        self.kernel, self.code = kernel, kernel.code
+        #: The part of a value that one workgroup holds.
+        self.shape_of = shape_of
+
+    def copied(self, x: Array, *, dense: bool = False) -> Memory:
+        memory = self.kernel.allocate(x.shape, x.dtype, dense=dense)
+        copy(self.code, x, memory)
+        return memory
+
+    def stored(self, x: Array) -> Memory:
+        return x if isinstance(x, Memory) else self.copied(x)
+
+    def run(
+        self, program: Program, inputs: Sequence[Array], owned: Sequence[Memory] = ()
+    ) -> list[Array]:
+        """The outputs of `program`, which may overwrite the `owned` memory."""
+        values = dict(zip(program.inputs, inputs, strict=True))
+        reused, writable = _computed_repeatedly(program), set(owned)
+        last_use = {var: each for each in program.equations for var in each.operands}
+        for var in program.outputs:
+            last_use.pop(var, None)
+        for equation in program.equations:
+            operands = [values[var] for var in equation.operands]
+            for var in equation.operands:
+                if last_use.get(var) is equation:
+                    values.pop(var, None)
+            site = Site(self, equation.results, values, writable)
+            results = equation.primitive.listed(generate(equation.primitive, site, *operands))
+            for var, result in zip(equation.results, results, strict=True):
+                must_store = isinstance(result, Recipe) and (
+                    var in reused or result.depth > _DEEPEST_RECIPE
+                )
+                values[var] = site.own(self.copied(result)) if must_store else result
+        return [values[var] for var in program.outputs]
+
+    def assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
+        """Copies all the values at once: none sees what another has overwritten."""
+        changes = [(t, value) for t, value in zip(targets, values, strict=True) if t is not value]
+        overwritten = frozenset().union(*(target.regions for target, _ in changes))
+        staged = [self.copied(x) if x.regions & overwritten else x for _, x in changes]
+        for (target, _), value in zip(changes, staged, strict=True):
+            copy(self.code, value, target)
+
+
+class Site:
+    """One equation, with what its rule needs to know of the code round it."""
+
+    def __init__(
+        self,
+        generator: Generator,
+        results: Sequence[Var],
+        live: dict[Var, Array],
+        writable: set[Memory],
+    ) -> None:
+        self.generator, self.code, self.results = generator, generator.code, results
+        self._live, self._writable = live, writable
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.generator.shape_of(self.results[0])
+
+    @property
+    def dtype(self) -> DType:
+        return self.results[0].dtype
+
+    def own(self, memory: Memory) -> Memory:
+        self._writable.add(memory)
+        return memory
+
+    def allocate(self, position: int = 0, *, dense: bool = False) -> Memory:
+        """Memory for a result."""
+        result = self.results[position]
+        return self.own(
+            self.generator.kernel.allocate(
+                self.generator.shape_of(result), result.dtype, dense=dense
+            )
+        )
+
+    def updatable(self, x: Array, others: Sequence[Array] = ()) -> Memory:
+        """`x` in memory that may be changed: its own, if nothing else will read that."""
+        readers = [*self._live.values(), *others]
+        if x in self._writable and not any(reader.regions & x.regions for reader in readers):
+            assert isinstance(x, Memory)
+            return x
+        return self.own(self.generator.copied(x))
+
+
+def _computed_repeatedly(program: Program) -> set[Var]:
+    """The values that more than one loop nest reads, or one nest more than once."""
+    nests: defaultdict[Var, set[object]] = defaultdict(set)
+    for position, var in enumerate(program.outputs):
+        nests[var].add(position)
+    repeated = set()
+    for primitive, operands, results, _ in reversed(program.equations):
+        if isinstance(primitive, Pointwise) and len(nests[results[0]]) > 1:
+            repeated.add(results[0])
+        for var in operands:
+            if isinstance(primitive, Pointwise | Reshape | Reverse | Transpose):
+                nests[var] |= {results[0]} if results[0] in repeated else nests[results[0]]
+            else:
+                nests[var].add(results)
+    return repeated

@@ -1,0 +1,96 @@
+"""Vectorized loop nests over any shape: copies and reductions."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from ferrule.ops.reduce import Reduce
+from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
+from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
+from ferrule_lowering.kernels.elements import across_lanes, apply, combiner
+
+#: An array this small is scalars: moving them in and out of vectors would cost more.
+_MOST_SCALARS = 4
+#: A nest of this few vectors is unrolled.
+_MOST_UNROLLED_VECTORS = 4
+
+
+def vector_axis(shape: Sequence[int]) -> int | None:
+    """The axis to vectorize along: the last that fills a good part of a vector."""
+    if math.prod(shape) <= _MOST_SCALARS:
+        return None
+    return max(range(len(shape)), key=lambda axis: (min(shape[axis], 8), axis))
+
+
+Visit = Callable[[dict[int, Index], int, Registers], Registers | None]
+
+
+def nest(
+    code: Code,
+    sizes: dict[int, int],
+    axis: int | None,
+    lanes: int,
+    visit: Visit,
+    carried: Registers = (),
+) -> Registers:
+    """Calls `visit(indices, width, carried)` over the axes of `sizes`, `axis` in vectors and last."""
+    order = sorted(sizes, key=lambda each: each == axis)
+    vectors = math.prod(-(-size // lanes) if each == axis else size for each, size in sizes.items())
+
+    def level(indices: dict[int, Index], width: int, state: Registers) -> Registers | None:
+        if len(indices) == len(order):
+            return visit(indices, width, state)
+        own = order[len(indices)]
+
+        def body(start: Index, count: int, inner: Registers) -> Registers | None:
+            return level({**indices, own: start + LANE if count > 1 else start}, count, inner)
+
+        block = lanes if own == axis else 1
+        return code.in_blocks(
+            sizes[own], block, body, state, unroll=vectors <= _MOST_UNROLLED_VECTORS
+        )
+
+    return level({}, 1, carried) or ()
+
+
+def for_each(
+    code: Code, shape: Sequence[int], lanes: int, visit: Callable[[Place, int], None]
+) -> None:
+    def at(indices: dict[int, Index], width: int, _: Registers) -> None:
+        visit(tuple(indices[axis] for axis in range(len(shape))), width)
+
+    nest(code, dict(enumerate(shape)), vector_axis(shape), lanes, at)
+
+
+def copy(code: Code, source: Array, target: Memory) -> None:
+    def visit(place: Place, width: int) -> None:
+        target.store(code, place, Reader(code).read(source, place, width))
+
+    for_each(code, target.shape, code.lanes(target.dtype), visit)
+
+
+def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
+    """Vectorizes along the operand's own axis, whether that is kept or folded."""
+    lanes, axis = code.lanes(x.dtype), vector_axis(x.shape)
+    folded = {each: x.shape[each] for each in primitive.axes}
+    kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
+    combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
+
+    def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:
+        widths = [width]
+        if axis is not None and axis in folded:  # one sum for the full vectors, one for the rest
+            widths = [n for n in (lanes * (folded[axis] >= lanes), folded[axis] % lanes) if n]
+
+        def fold(inner: dict[int, Index], count: int, sums: Registers) -> list[Register]:
+            place = tuple({**outer, **inner}[each] for each in range(len(x.shape)))
+            value = Reader(code).read(x, place, max(count, width))
+            return [apply(code, combine, s, value) if s.width == value.width else s for s in sums]
+
+        sums = nest(
+            code, folded, axis, lanes, fold, [code.constant(identity, x.dtype, n) for n in widths]
+        )
+        if axis in folded:
+            sums = [across_lanes(code, primitive.kind, each) for each in sums]
+        result = apply(code, combine, *sums) if len(sums) > 1 else sums[0]
+        target.store(code, tuple(outer[each] for each in kept), result)
+
+    nest(code, kept, axis, lanes, one_result)

@@ -1,0 +1,219 @@
+"""The kernel code of each primitive that carries no program."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ferrule import dtypes
+from ferrule.dtypes import DType
+from ferrule.ir import Constant
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import bitwise_and, greater_equal, less
+from ferrule.ops.indexing import COMBINERS, Gather, Scatter
+from ferrule.ops.pointwise import Pointwise, add
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose, inverse
+from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
+from ferrule.spec import static
+from ferrule_lowering.kernels import nests
+from ferrule_lowering.kernels.arrays import (
+    Array,
+    Memory,
+    Place,
+    Reader,
+    Recipe,
+    filled,
+    row_major,
+    strided,
+)
+from ferrule_lowering.kernels.code import Index, Register, Registers
+from ferrule_lowering.kernels.elements import apply
+from ferrule_lowering.kernels.generator import Site, generate
+from ferrule_lowering.kernels.products import MATRIX_PRODUCT, multiply_matrices
+from ferrule_lowering.legalize.rules import Barrier
+
+
+@generate.register
+def _constant(primitive: Constant, site: Site) -> Array:
+    return filled((), primitive.value, site.dtype)  # those with axes are operands of the kernel
+
+
+@generate.register
+def _iota(primitive: Iota, site: Site) -> Array:
+    def compute(reader: Reader, place: Place, width: int) -> Register:
+        code, (index,) = reader.code, place
+        first = code.compute(
+            f"arith.index_cast {code.index(index)} : index to i64", dtypes.INT64, 1
+        )
+        if width == 1:
+            return first
+        steps = code.gathered(
+            [code.constant(n * index.per_lane, dtypes.INT64) for n in range(width)]
+        )
+        return apply(code, add, code.splat(first, width), steps)
+
+    return Recipe(site.shape, site.dtype, compute)
+
+
+@generate.register
+def _pointwise(primitive: Pointwise, site: Site, *operands: Array) -> Array:
+    return _combined(primitive, site.dtype, *operands)
+
+
+def _combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
+    def compute(reader: Reader, place: Place, width: int) -> Register:
+        return apply(reader.code, primitive, *(reader.read(x, place, width) for x in operands))
+
+    regions = frozenset().union(*(x.regions for x in operands))
+    depth = 1 + max(x.depth if isinstance(x, Recipe) else 0 for x in operands)
+    return Recipe(operands[0].shape, dtype, compute, regions, depth)
+
+
+@generate.register
+def _barrier(primitive: Barrier, site: Site, x: Array) -> Array:
+    return site.generator.stored(x)
+
+
+@generate.register
+def _broadcast(primitive: Broadcast, site: Site, x: Array) -> Array:
+    if isinstance(x, Recipe) and x.depth:
+        x = site.generator.copied(x)
+    return x.remap(site.shape, lambda place: tuple(place[axis] for axis in primitive.axes))
+
+
+@generate.register
+def _transpose(primitive: Transpose, site: Site, x: Array) -> Array:
+    back = inverse(primitive.permutation)
+    return x.remap(site.shape, lambda place: tuple(place[axis] for axis in back))
+
+
+@generate.register
+def _reverse(primitive: Reverse, site: Site, x: Array) -> Array:
+    steps = [-1 if axis in primitive.axes else 1 for axis in range(len(x.shape))]
+    starts = [size - 1 if step < 0 else 0 for size, step in zip(x.shape, steps, strict=True)]
+    return x.remap(site.shape, strided(starts, steps))
+
+
+@generate.register
+def _slice(primitive: Slice, site: Site, x: Array) -> Array:
+    return x.remap(site.shape, strided(static(primitive.starts), primitive.steps))
+
+
+@generate.register
+def _reshape(primitive: Reshape, site: Site, x: Array) -> Array:
+    shape = site.shape
+    if [size for size in x.shape if size != 1] == [size for size in shape if size != 1]:
+
+        def source(place: Place) -> Place:
+            real = (index for index, size in zip(place, shape, strict=True) if size != 1)
+            return tuple(Index() if size == 1 else next(real) for size in x.shape)
+
+        return x.remap(shape, source)
+    dense = x if isinstance(x, Memory) and x.is_dense else site.generator.copied(x, dense=True)
+    return replace(dense, shape=shape, strides=row_major(shape))
+
+
+@generate.register
+def _concatenate(primitive: Concatenate, site: Site, *parts: Array) -> Array:
+    result, starts = site.allocate(), [0] * len(site.shape)
+    for part in parts:
+        nests.copy(site.code, part, result.window(starts, part.shape))
+        starts[primitive.axis] += part.shape[primitive.axis]
+    return result
+
+
+@generate.register
+def _pad(primitive: Pad, site: Site, x: Array) -> Array:
+    result = site.allocate()
+    nests.copy(site.code, filled(site.shape, 0, site.dtype), result)
+    nests.copy(site.code, x, result.window(static(primitive.starts), x.shape, primitive.steps))
+    return result
+
+
+def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
+    """`others`, read now if they would read `x` while it is being updated."""
+    return [site.generator.copied(each) if each.regions & x.regions else each for each in others]
+
+
+@generate.register
+def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -> Array:
+    (update,) = _detached(site, x, update)
+    result = site.updatable(x)
+    nests.copy(site.code, update, result.window(static(primitive.starts), update.shape))
+    return result
+
+
+@generate.register
+def _reduce(primitive: Reduce, site: Site, x: Array) -> Array:
+    result = site.allocate()
+    nests.reduce(site.code, primitive, x, result)
+    return result
+
+
+@generate.register
+def _dot_general(primitive: DotGeneral, site: Site, x: Array, y: Array) -> Array:
+    assert primitive == MATRIX_PRODUCT
+    left, result = site.generator.stored(x), site.allocate(dense=True)
+    right = (
+        y if isinstance(y, Memory) and y.strides[2] == 1 else site.generator.copied(y, dense=True)
+    )
+
+    def one_matrix(index: Index, _: int, __: Registers) -> None:
+        multiply_matrices(site.code, left.row(index), right.row(index), result.row(index))
+
+    site.code.in_blocks(site.shape[0], 1, one_matrix)
+    return result
+
+
+def _for_each_index(
+    site: Site, indices: Sequence[Array], visit: Callable[[Place, list[Register]], None]
+) -> None:
+    def at(place: dict[int, Index], _: int, __: Registers) -> None:
+        where, reader = tuple(place[axis] for axis in sorted(place)), Reader(site.code)
+        visit(where, [reader.read(index, where, 1) for index in indices])
+
+    nests.nest(site.code, dict(enumerate(indices[0].shape)), None, 1, at)
+
+
+def _below(x: Any, leading: Sequence[Index]) -> Any:
+    return x.remap(x.shape[len(leading) :], lambda place: (*leading, *place))
+
+
+@generate.register
+def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
+    code, result = site.code, site.allocate()
+
+    def visit(place: Place, values: list[Register]) -> None:
+        above_zero = (code.on_indices("maxsi", code.to_index(value), 0) for value in values)
+        clamped = [
+            code.on_indices("minsi", i, size - 1)
+            for i, size in zip(above_zero, x.shape, strict=False)
+        ]
+        nests.copy(code, _below(x, clamped), _below(result, place))
+
+    _for_each_index(site, indices, visit)
+    return result
+
+
+@generate.register
+def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
+    updates, *indices = _detached(site, x, *others)
+    code, result = site.code, site.updatable(x)
+
+    def visit(place: Place, values: list[Register]) -> None:
+        tests = [
+            apply(code, compare, value, code.constant(limit, dtypes.INT64))
+            for value, size in zip(values, x.shape, strict=False)
+            for compare, limit in ((greater_equal, 0), (less, size))
+        ]
+        with code.block(
+            f"scf.if {functools.reduce(functools.partial(apply, code, bitwise_and), tests).name}"
+        ):
+            target, new = _below(result, list(map(code.to_index, values))), _below(updates, place)
+            if primitive.kind != "set":
+                new = _combined(COMBINERS[primitive.kind], target.dtype, target, new)
+            nests.copy(code, new, target)
+
+    _for_each_index(site, indices, visit)
+    return result

@@ -1,0 +1,83 @@
+"""Matrix products, in tiles that live in the vector registers."""
+
+from dataclasses import dataclass
+
+from ferrule import dtypes
+from ferrule.dtypes import DType
+from ferrule.ir import Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.pointwise import add, multiply
+from ferrule_lowering.kernels.arrays import Memory, Reader
+from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
+from ferrule_lowering.kernels.elements import apply
+from ferrule_lowering.legalize.reductions import BATCHED_PRODUCT
+from ferrule_lowering.machine import Machine
+
+#: Enough independent sums to hide the latency of a multiply-add.
+_SUMS_IN_FLIGHT = 8
+
+
+@dataclass(frozen=True)
+class MatrixProduct(DotGeneral):
+    """[batch, m, k] times [batch, k, n]. It keeps the layout that its operands were given."""
+
+    def simplify(self, *operands: Var) -> None:
+        return None
+
+
+MATRIX_PRODUCT = MatrixProduct(BATCHED_PRODUCT.contracting, BATCHED_PRODUCT.batching)
+
+
+def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
+    """How many columns a tile has."""
+    vectors = max(machine.vector_registers // 8, _SUMS_IN_FLIGHT // rows)
+    return vectors * machine.vector_bytes // max(dtype.itemsize, 4)
+
+
+def _tile_height(code: Code, rows: int, vectors: int) -> int:
+    """As many rows as leave registers for one row of the right operand, in tiles of like height."""
+    most = min((code.machine.vector_registers - vectors - 1) // vectors, 12)
+    return -(-rows // -(-rows // max(most, 1)))
+
+
+def multiply_matrices(
+    code: Code, x: Memory, y: Memory, target: Memory, *, accumulate: bool = False
+) -> None:
+    """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous."""
+    (rows, depth), columns = x.shape, y.shape[1]
+    lanes = code.lanes(x.dtype)
+
+    def panel(first_column: Index, width: int, _: Registers) -> None:
+        vectors = [(first_column + n + LANE, min(lanes, width - n)) for n in range(0, width, lanes)]
+
+        def tile(first_row: Index, height: int, _: Registers) -> None:
+            places = [((first_row + m, column), n) for m in range(height) for column, n in vectors]
+
+            def step(k: Index, _: int, sums: Registers) -> list[Register]:
+                reader = Reader(code)
+                right = [reader.read(y, (k, column), n) for column, n in vectors]
+                return [
+                    _multiply_add(
+                        code, reader.read(x, (place[0], k), n), right[i % len(right)], total
+                    )
+                    for i, ((place, n), total) in enumerate(zip(places, sums, strict=True))
+                ]
+
+            zeros = [code.constant(0, x.dtype, n) for _, n in places]
+            for (place, n), total in zip(
+                places, code.in_blocks(depth, 1, step, zeros, unroll=True), strict=True
+            ):
+                old = [target.load(code, place, n)] if accumulate else []
+                target.store(code, place, apply(code, add, total, *old) if old else total)
+
+        code.in_blocks(rows, _tile_height(code, rows, len(vectors)), tile)
+
+    code.in_blocks(columns, panel_width(code.machine, x.dtype, rows), panel)
+
+
+def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:
+    if dtypes.is_float(x.dtype) and x.width > 1:
+        return code.compute(
+            f"vector.fma {x.name}, {y.name}, {total.name} : {x.type}", x.dtype, x.width
+        )
+    return apply(code, add, apply(code, multiply, x, y), total)

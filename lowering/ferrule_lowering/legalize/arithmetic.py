@@ -1,0 +1,122 @@
+"""Elementwise operations that IREE lacks, leaves undefined or computes badly."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.ir import Var
+from ferrule.ops import elementwise as ops
+from ferrule.ops.base import Operation
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.pointwise import Convert, Elementwise, convert, negative, scale, select, subtract
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import full, known_value
+from ferrule.trace.builder import Rule
+from ferrule.trace.tracer import Tracer
+from ferrule_lowering.legalize import exponentials, remainder, trigonometry
+from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.stablehlo.pointwise import absorbing_product
+
+_OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (
+        *(exponentials.exp, exponentials.expm1, exponentials.tanh, exponentials.power),
+        *(exponentials.log, exponentials.log1p, exponentials.log2, exponentials.log10),
+        *(trigonometry.sin, trigonometry.cos, trigonometry.arctan2, remainder.fmod),
+    )
+}
+#: IREE's own float32 forms of these are as accurate on the CPU, and faster.
+_SOUND_ON_CPU = ("exp", "tanh")
+
+
+@on(Elementwise, Reduce, DotGeneral)
+def widen_half_floats(primitive: Operation, *operands: Var) -> Var | None:
+    """A float16 sum sticks at 2048. NumPy too computes in float32 and rounds once."""
+    if operands[0].dtype != dtypes.FLOAT16:
+        return None
+    result = primitive(*(convert(operand, dtypes.FLOAT32) for operand in operands))
+    return convert(result, dtypes.FLOAT16) if result.dtype == dtypes.FLOAT32 else result
+
+
+def own_functions(machine: Machine) -> Rule:
+    @on(Elementwise)
+    def rule(primitive: Elementwise, *operands: Var) -> Var | None:
+        dtype, function = operands[0].dtype, _OWN_FUNCTIONS.get(primitive.name)
+        is_sound = (
+            machine.name == "cpu" and dtype == dtypes.FLOAT32 and primitive.name in _SOUND_ON_CPU
+        )
+        if function is None or is_sound or not dtypes.is_float(dtype):
+            return None
+        return function(*map(Tracer, operands)).value
+
+    return rule
+
+
+@on(ops.divide, ops.fmod)
+def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """A division by 0, or of the least integer by -1, is undefined in StableHLO and traps."""
+    known = known_value(y)
+    if dtypes.is_float(x.dtype) or (known is not None and (known > 0).all()):
+        return None
+    is_zero = ops.equal(y, 0)
+    if x.dtype.kind == "u":
+        return select(is_zero, 0, primitive(x, ops.maximum(y, 1)))
+    is_special = ops.bitwise_or(is_zero, ops.equal(y, -1))
+    result = primitive(x, select(is_special, 1, y))
+    if primitive is ops.fmod:
+        return result
+    return select(is_special, select(is_zero, 0, negative(x)), result)
+
+
+@on(ops.left_shift, ops.right_shift)
+def guard_shifts(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """A shift by the width or more is undefined in our kernels, where NumPy shifts all out."""
+    width, known = 8 * x.dtype.itemsize, known_value(y)
+    if known is not None and ((known >= 0) & (known < width)).all():
+        return None
+    inside = ops.equal(y, amount := ops.bitwise_and(y, width - 1))
+    if primitive is ops.right_shift and x.dtype.kind == "i":
+        return primitive(x, select(inside, amount, width - 1))
+    return select(inside, primitive(x, amount), 0)
+
+
+@on(Convert)
+def guard_float_to_integer(primitive: Convert, x: Var) -> Var | None:
+    """Out of range IREE's result is undefined, even as an index. This gives NumPy's on x86-64."""
+    target = primitive.dtype
+    if not (dtypes.is_float(x.dtype) and dtypes.is_integer(target)):
+        return None
+    x = convert(x, dtypes.FLOAT32) if x.dtype == dtypes.FLOAT16 else x
+    wide = dtypes.INT32 if np.can_cast(target, dtypes.INT32) else dtypes.INT64
+    least = dtypes.extremes(wide)[0]
+    if target == np.uint64:
+        x = select(ops.greater_equal(x, 2.0**63), subtract(x, 2.0**64), x)
+    inside = ops.less(ops.absolute(x), -float(least))
+    return convert(select(inside, convert(select(inside, x, 0), wide), least), target)
+
+
+@on(Convert)
+def convert_booleans_by_select(primitive: Convert, x: Var) -> Var | None:
+    """IREE takes a converted boolean times NaN for 0, and in a product true for -1."""
+    if primitive.dtype == dtypes.BOOL:
+        return ops.not_equal(x, 0)
+    if x.dtype == dtypes.BOOL:
+        return select(x, full(x.shape, 1, primitive.dtype), 0)
+    return None
+
+
+@on(scale, ops.sign, ops.invert, negative)
+def spell_out(primitive: Elementwise, x: Var, *others: Var) -> Var | None:
+    """The primitives that our kernels have no single operation for."""
+    if primitive is scale:
+        return absorbing_product(x, *others)
+    if primitive is ops.invert:
+        return ops.bitwise_xor(x, ~x.dtype.type(0))
+    if primitive is negative:
+        return None if dtypes.is_float(x.dtype) else subtract(0, x)
+    if x.dtype.kind == "u":
+        return ops.minimum(x, 1)
+    return select(ops.greater(x, 0), 1, select(ops.less(x, 0), -1, ops.absolute(x)))

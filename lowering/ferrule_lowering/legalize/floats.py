@@ -1,0 +1,77 @@
+"""Takes floats apart and puts them together, in plain NumPy on traced arrays."""
+
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ferrule.dtypes import DType
+
+#: A traced array. NumPy's own annotations know nothing of those.
+Traced: TypeAlias = Any
+
+_PRECISE = Context(prec=60)
+LN2 = Fraction(_PRECISE.ln(Decimal(2)))
+LN10 = Fraction(_PRECISE.ln(Decimal(10)))
+
+
+def _arctan_of_inverse(n: int, one: int) -> int:
+    total, term, k = 0, one // n, 1
+    while term:
+        total += term // k if k % 4 == 1 else -(term // k)
+        term, k = term // (n * n), k + 2
+    return total
+
+
+#: By Machin's formula, to more bits than reducing the largest float64 needs.
+PI = Fraction(16 * _arctan_of_inverse(5, 2**1400) - 4 * _arctan_of_inverse(239, 2**1400), 2**1400)
+
+
+def fraction_bits(dtype: DType) -> int:
+    return int(np.finfo(dtype).nmant)
+
+
+def bias(dtype: DType) -> int:
+    return int(np.finfo(dtype).maxexp) - 1
+
+
+def integer_type(dtype: DType) -> DType:
+    return np.dtype(f"i{dtype.itemsize}")
+
+
+def bits(x: Traced) -> Traced:
+    return x.view(integer_type(x.dtype))
+
+
+def power_of_two(exponent: Traced, dtype: DType) -> Traced:
+    return ((exponent + bias(dtype)) << fraction_bits(dtype)).view(dtype)
+
+
+def upper_half(x: Traced) -> Traced:
+    """The leading bits of `x`: so few that the product of two such numbers is exact."""
+    return (bits(x) & -(1 << (fraction_bits(x.dtype) // 2 + 1))).view(x.dtype)
+
+
+def in_two_parts(value: Fraction, dtype: DType) -> tuple[float, float]:
+    """A constant as an `upper_half` and the rest."""
+    high = float(upper_half(np.array(float(value), dtype)))
+    return high, float(value - Fraction(high))
+
+
+def rounded(x: Traced) -> Traced:
+    """`x`, hidden from the algebra that Vulkan drivers apply, which takes (1 + x) - 1 for x."""
+    return np.copysign(np.abs(x), x)
+
+
+def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
+    """The first coefficient is the constant term."""
+    total = coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        total = total * x + coefficient
+    return total
+
+
+def series_length(x: Traced, single: int, double: int) -> int:
+    return double if x.dtype == np.float64 else single

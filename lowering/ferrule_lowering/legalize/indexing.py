@@ -1,0 +1,122 @@
+"""Reads and writes that IREE lets run out of bounds, or over their own source."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ferrule import dims, dtypes
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Var
+from ferrule.ops.base import Operation
+from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
+from ferrule.ops.pointwise import add, convert, multiply
+from ferrule.ops.shape import Reverse, reshape
+from ferrule.ops.slicing import UpdateSlice, slice_axis
+from ferrule.spec import Spec
+from ferrule.trace.builder import Rule, producer
+from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
+from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.spellings import arithmetic_name
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+
+#: Some Vulkan drivers end a loop after 65,535 iterations, and a scatter is one loop.
+_MOST_UPDATES_ON_VULKAN = 2**15
+
+
+def _as_rows(x: Var, leading: int) -> Var:
+    rows, width = dims.product(x.shape[:leading]), dims.product(x.shape[leading:])
+    return reshape(x, [rows] if width == 1 else [rows, width])
+
+
+def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
+    """One flat index that is in range, whatever the indices hold."""
+    clamped = list(map(clamp, indices, x.shape))
+    pairs = zip(clamped[1:], x.shape[1:], strict=False)
+    number = functools.reduce(
+        lambda n, p: add(multiply(n, sized(p[1], n)), p[0]), pairs, clamped[0]
+    )
+    fits = dims.bounds(x.spec.size)[1] < 2**31
+    return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
+
+
+@on(Gather)
+def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
+    """IREE's gather does not clamp."""
+    rows = Gather()(_as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64))
+    return reshape(rows, primitive.infer(x.spec, *(index.spec for index in indices)).shape)
+
+
+@dataclass(frozen=True)
+class MaskedScatter(Operation):
+    """A scatter of whole rows, which skips those where the mask is false."""
+
+    kind: str
+
+    def infer(self, x: Spec, updates: Spec, rows: Spec, mask: Spec) -> Spec:
+        return x
+
+    def evaluate(
+        self, x: NumPyArray, updates: NumPyArray, rows: NumPyArray, mask: NumPyArray
+    ) -> NumPyArray:
+        return Scatter(self.kind).evaluate(x, updates[mask], rows[mask])
+
+
+@emit.register
+def _masked_scatter(
+    primitive: MaskedScatter, writer: Writer, x: Value, updates: Value, *places: Value
+) -> Value:
+    target, inputs = as_signless(writer, x), [as_signless(writer, updates), *places]
+    element, types = signless_type(x.spec.dtype), ", ".join(value.type for value in inputs)
+    operands = f"ins({writer.use(*inputs)} : {types}) outs({writer.use(target)} : {target.type})"
+    result = writer.value("scatter", target.spec)
+    # Indices that are declared unique race on Vulkan.
+    writer.line(
+        f"{result.name} = iree_linalg_ext.scatter dimension_map = [0] unique_indices(false) {operands} {{"
+    )
+    new, old = writer.fresh("new"), writer.fresh("old")
+    writer.line(f"^bb0({new}: {element}, {old}: {element}):")
+    with writer.region():
+        if primitive.kind != "set":
+            name = arithmetic_name(COMBINERS[primitive.kind].name, x.spec.dtype)
+            new = writer.host(f"{name} {old}, {new} : {element}")
+        writer.line(f"iree_linalg_ext.yield {new} : {element}")
+    writer.statement(f"}} -> {target.type}")
+    return restored(writer, result, x.spec.dtype)
+
+
+def _apart_from(update: Var, target: Var) -> Var:
+    """IREE writes in place, even while the update is still being read from the same memory."""
+    return forced_copy(update) if viewed(update) is viewed(target) else barrier(update)
+
+
+def mask_scatter(machine: Machine) -> Rule:
+    @on(Scatter)
+    def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
+        """IREE's scatter writes out of bounds, and does not compile with partial windows."""
+        result, numbers = _as_rows(x, len(indices)), _row_numbers(x, indices)
+        operands = [
+            _apart_from(_as_rows(updates, indices[0].ndim), x),
+            numbers,
+            reshape(in_range(indices, x.shape), numbers.shape),
+        ]
+        count, most = numbers.shape[0], _MOST_UPDATES_ON_VULKAN
+        if machine.name != "vulkan" or not isinstance(count, int) or count <= most:
+            return reshape(MaskedScatter(primitive.kind)(result, *operands), x.shape)
+        for start in range(0, count, most):
+            pieces = (slice_axis(each, 0, start, min(most, count - start)) for each in operands)
+            result = MaskedScatter(primitive.kind)(result, *pieces)
+        return reshape(result, x.shape)
+
+    return rule
+
+
+@on(UpdateSlice)
+def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
+    return primitive(x, _apart_from(update, x))
+
+
+@on(Reverse)
+def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
+    """IREE 3.14 misreads a reversed slice (iree-org/iree#23637)."""
+    return primitive(barrier(x)) if producer(x) else None

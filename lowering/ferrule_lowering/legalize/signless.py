@@ -1,0 +1,29 @@
+"""Outside StableHLO's own operations IREE takes no unsigned types, so those pass as signed."""
+
+import numpy as np
+
+from ferrule.dtypes import DType
+from ferrule.ops.pointwise import Bitcast
+from ferrule.spec import Spec
+from ferrule_lowering.stablehlo.syntax import element_type
+from ferrule_lowering.stablehlo.writer import Value, Writer
+
+
+def signless(dtype: DType) -> DType:
+    return np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" else dtype
+
+
+def signless_type(dtype: DType) -> str:
+    return element_type(signless(dtype))
+
+
+def signless_spec(spec: Spec) -> Spec:
+    return Spec(spec.shape, signless(spec.dtype))
+
+
+def restored(writer: Writer, x: Value, dtype: DType) -> Value:
+    return x if x.spec.dtype == dtype else writer.compose(Bitcast(dtype), x)
+
+
+def as_signless(writer: Writer, x: Value) -> Value:
+    return restored(writer, x, signless(x.spec.dtype))

@@ -1,0 +1,14 @@
+"""What the back end needs to know of a target."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Machine:
+    #: "cpu", "vulkan" or "cuda".
+    name: str
+    #: Whether to use kernels of our own where IREE's code is slow.
+    kernels: bool = False
+    vector_bytes: int = 16
+    vector_registers: int = 16
+    cores: int = 1

@@ -1,0 +1,102 @@
+"""The order of the passes."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ferrule.control.checks import Failure, with_status
+from ferrule.errors import UnsupportedError
+from ferrule.ir import Program, Var
+from ferrule.spec import is_static
+from ferrule.trace.builder import Rule, bind, build, inline
+from ferrule.trace.staging import flat_signature
+from ferrule.transforms.rewrite import apply_rules
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering import loop_motion
+from ferrule_lowering.kernels.choice import gain_from_threads, use_kernels
+from ferrule_lowering.legalize import arithmetic, buffers, host, indexing, reductions
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.stablehlo.module import Module, write_module
+
+
+class Lowered(NamedTuple):
+    module: Module
+    #: What each number in a failed assertion stands for.
+    failures: list[Failure]
+    #: Whether the work is worth waking other threads for.
+    wants_threads: bool
+
+
+def portable_text(program: Program) -> str:
+    """StableHLO that any consumer can run."""
+    checked, failures = with_status(program)
+    defined = simplify(apply_rules(checked, arithmetic.guard_integer_division))
+    return write_module(defined, program.signature or flat_signature(program), failures).text
+
+
+def lower_for(program: Program, machine: Machine, donated: Mapping[int, int]) -> Lowered:
+    """What IREE is given. `donated` maps inputs to the outputs that may take their memory."""
+    if not all(is_static(spec.shape) for spec in program.input_specs):
+        raise UnsupportedError(
+            "a program with symbolic sizes cannot be lowered for a target",
+            "Lower it without a target, or give every size.",
+        )
+    legal, failures = legalize(program, machine, donated)
+    signature = program.signature or flat_signature(program)
+    module = write_module(legal, signature, with_locations=True, donated=donated)
+    return Lowered(module, failures, gain_from_threads(legal) > 0)
+
+
+def _in_turn(program: Program, *rules: Rule) -> Program:
+    """Each rule sees what those before it wrote."""
+    for rule in rules:
+        program = apply_rules(program, rule)
+    return program
+
+
+def legalize(
+    program: Program, machine: Machine, donated: Mapping[int, int]
+) -> tuple[Program, list[Failure]]:
+    """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
+    program = simplify(apply_rules(program, loop_motion.defer_sums))
+    program = simplify(apply_rules(program, loop_motion.hoist_row_work))
+    program, failures = with_status(program)
+
+    # What IREE's code and our kernels both need.
+    program = _in_turn(program, reductions.arg_reduce_in_two_passes, arithmetic.widen_half_floats)
+    program = apply_rules(
+        program,
+        arithmetic.guard_float_to_integer,
+        arithmetic.guard_shifts,
+        arithmetic.guard_integer_division,
+        arithmetic.own_functions(machine),
+    )
+    program = simplify(
+        apply_rules(program, arithmetic.convert_booleans_by_select, arithmetic.spell_out)
+    )
+
+    if machine.kernels:
+        program = use_kernels(program, machine)
+
+    # What only IREE's code needs.
+    program = _in_turn(program, reductions.multiply_in_stages)
+    program = apply_rules(
+        program,
+        reductions.reduce_in_stages,
+        reductions.keep_signs_in_products,
+        indexing.clamp_gather,
+        indexing.mask_scatter(machine),
+        indexing.separate_update,
+        indexing.store_before_reverse,
+    )
+    program = apply_rules(simplify(program), host.scan_on_host, buffers.limit_fusion())
+    program = buffers.protect_arguments(_asserted(program, failures), donated)
+    return program, failures
+
+
+def _asserted(program: Program, failures: list[Failure]) -> Program:
+    def body(*inputs: Var) -> list[Var]:
+        *outputs, status = inline(program, inputs)
+        bind(host.AssertStatus(tuple(failures)), status)
+        return outputs
+
+    return build(body, program.input_specs) if failures else program

@@ -1,0 +1,82 @@
+"""Loops and branches."""
+
+from collections.abc import Callable, Sequence
+
+from ferrule import dtypes
+from ferrule.control.scan import Scan, row_of
+from ferrule.ir.dataflow import chunks
+from ferrule.ops.elementwise import less
+from ferrule.ops.indexing import Gather
+from ferrule.ops.pointwise import add, subtract
+from ferrule.ops.shape import broadcast, reshape, size_value, zeros
+from ferrule.spec import Spec, is_static
+from ferrule_lowering.stablehlo.syntax import array, joined
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
+
+
+def write_while(
+    writer: Writer,
+    initial: Sequence[Value],
+    condition: Callable[[list[Value]], Value],
+    body: Callable[[list[Value]], Sequence[Value]],
+) -> list[Value]:
+    writer.use(*initial)
+    carries = [writer.like("carry", value) for value in initial]
+    results = [writer.like("while", value) for value in initial]
+    starts = joined(
+        f"{carry.name} = {value.name}" for carry, value in zip(carries, initial, strict=True)
+    )
+    types = joined(value.type for value in initial)
+    writer.line(f"{writer.use(*results)} = stablehlo.while({starts}) : {types}")
+    writer.line("cond {")
+    with writer.region():
+        writer.finish("stablehlo.return", [condition(carries)])
+    writer.line("} do {")
+    with writer.region():
+        writer.finish("stablehlo.return", body(carries))
+    writer.statement("}")
+    return results
+
+
+def _row_starts(stack: Value, index: Value) -> list[Value]:
+    return [index, *[scalar(0, dtypes.INT64)] * (stack.spec.ndim - 1)]
+
+
+def _read_row(writer: Writer, stack: Value, index: Value) -> Value:
+    row = row_of(stack.spec)
+    if not is_static(row.shape):
+        return writer.compose(Gather(), stack, index)
+    block = Spec((1, *row.shape), row.dtype)
+    operands, sizes = [stack, *_row_starts(stack, index)], f", sizes = {array(block.shape)}"
+    return writer.compose(
+        lambda x: reshape(x, row.shape), writer.call("dynamic_slice", operands, block, sizes)
+    )
+
+
+def _write_row(writer: Writer, stack: Value, index: Value, row: Value) -> Value:
+    block = writer.compose(lambda x: broadcast(x, (1, *x.shape), range(1, x.ndim + 1)), row)
+    return writer.call(
+        "dynamic_update_slice", [stack, block, *_row_starts(stack, index)], stack.spec
+    )
+
+
+@emit.register
+def _scan(scan: Scan, writer: Writer, *operands: Value) -> list[Value]:
+    carries, stacks, shared = scan.groups(operands)
+    specs = scan.infer(*(operand.spec for operand in operands))[scan.carries :]
+    empty = [writer.compose(lambda spec=spec: zeros(spec)) for spec in specs]
+
+    def body(state: list[Value]) -> list[Value]:
+        (count,), before, filled = chunks(state, 1, scan.carries)
+        index = count
+        if scan.reverse:
+            index = writer.compose(lambda n: subtract(size_value(scan.length - 1), n), count)
+        rows = [_read_row(writer, stack, index) for stack in stacks]
+        after, outputs = chunks(writer.program(scan.body, before + rows + shared), scan.carries)
+        filled = [_write_row(writer, y, index, row) for y, row in zip(filled, outputs, strict=True)]
+        return [writer.compose(lambda n: add(n, 1), count), *after, *filled]
+
+    def condition(state: list[Value]) -> Value:
+        return writer.compose(lambda count: less(count, size_value(scan.length)), state[0])
+
+    return write_while(writer, [scalar(0, dtypes.INT64), *carries, *empty], condition, body)[1:]

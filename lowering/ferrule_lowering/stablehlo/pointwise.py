@@ -1,0 +1,62 @@
+"""Constants and elementwise operations."""
+
+import math
+from collections.abc import Callable
+
+from ferrule import dtypes
+from ferrule.ir import Constant, Var
+from ferrule.ops import elementwise as ops
+from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, multiply, select
+from ferrule_lowering.spellings import SPELLINGS
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit, literal
+
+
+def absorbing_product(x: Var, y: Var) -> Var:
+    return select(ops.bitwise_or(ops.equal(x, 0), ops.equal(y, 0)), 0, multiply(x, y))
+
+
+#: The primitives that StableHLO lacks.
+_COMPOSITIONS: dict[str, Callable[..., Var]] = {
+    "scale": absorbing_product,
+    "log2": lambda x: ops.divide(ops.log(x), math.log(2)),
+    "log10": lambda x: ops.divide(ops.log(x), math.log(10)),
+}
+
+
+@emit.register
+def _constant(primitive: Constant, writer: Writer) -> Value:
+    if primitive.is_small:
+        return literal(primitive.value, primitive.infer())
+    return writer.parameters[primitive.digest]
+
+
+@emit.register
+def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Value:
+    if primitive.name in _COMPOSITIONS:
+        return writer.compose(_COMPOSITIONS[primitive.name], *operands)
+    name, x = SPELLINGS[primitive.name].stablehlo, operands[0]
+    if primitive.gives_bool:
+        return writer.call(name, operands, primitive.infer(x.spec))
+    if x.spec.dtype.kind == "u":
+        if primitive is ops.sign:
+            return writer.compose(lambda value: ops.minimum(value, 1), x)
+        name = name.replace("arithmetic", "logical")
+    return writer.assign(f"stablehlo.{name} {writer.use(*operands)} : {x.type}", x.spec)
+
+
+@emit.register
+def _select(primitive: Select, writer: Writer, condition: Value, x: Value, y: Value) -> Value:
+    names = writer.use(condition, x, y)
+    return writer.assign(f"stablehlo.select {names} : {condition.type}, {x.type}", x.spec)
+
+
+@emit.register
+def _convert(primitive: Convert, writer: Writer, x: Value) -> Value:
+    if primitive.dtype == dtypes.BOOL:
+        return writer.compose(lambda value: ops.not_equal(value, 0), x)
+    return writer.call("convert", [x], primitive.infer(x.spec))
+
+
+@emit.register
+def _bitcast(primitive: Bitcast, writer: Writer, x: Value) -> Value:
+    return writer.call("bitcast_convert", [x], primitive.infer(x.spec))

@@ -1,0 +1,78 @@
+"""Reductions and products."""
+
+from ferrule import dtypes
+from ferrule.ir import Var
+from ferrule.numpy.arithmetic import is_nan
+from ferrule.ops import elementwise as ops
+from ferrule.ops.dot import DotGeneral, Pairs
+from ferrule.ops.pointwise import select
+from ferrule.ops.reduce import ArgReduce, Reduce
+from ferrule.ops.shape import iota
+from ferrule.spec import Spec
+from ferrule_lowering.stablehlo.syntax import array, joined
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
+
+_ON_NUMBERS = {"sum": "add", "max": "maximum", "min": "minimum"}
+_ON_BOOLEANS = {"max": "or", "min": "and"}
+
+
+@emit.register
+def _reduce(primitive: Reduce, writer: Writer, x: Value) -> Value:
+    dtype = x.spec.dtype
+    start = scalar(primitive.identity(dtype), dtype)
+    function = (_ON_BOOLEANS if dtype == dtypes.BOOL else _ON_NUMBERS)[primitive.kind]
+    operands = f"{writer.use(x)} init: {writer.use(start)}"
+    result = writer.value("reduce", primitive.infer(x.spec))
+    writer.statement(
+        f"{result.name} = stablehlo.reduce({operands}) applies stablehlo.{function} across "
+        f"dimensions = {array(primitive.axes)} : ({x.type}, {start.type}) -> {result.type}"
+    )
+    return result
+
+
+@emit.register
+def _arg_reduce(primitive: ArgReduce, writer: Writer, x: Value) -> Value:
+    dtype, spec = x.spec.dtype, primitive.infer(x.spec)
+    beats = ops.greater if primitive.kind == "max" else ops.less
+
+    def first_wins(a: Var, b: Var, i: Var, j: Var) -> Var:
+        better = ops.bitwise_or(beats(a, b), ops.greater(is_nan(a), is_nan(b)))
+        tied = ops.bitwise_or(ops.equal(a, b), ops.bitwise_and(is_nan(a), is_nan(b)))
+        return ops.bitwise_or(better, ops.bitwise_and(tied, ops.less(i, j)))
+
+    inputs = [x, writer.compose(lambda value: iota(value.shape, primitive.axis), x)]
+    starts = [
+        scalar(Reduce(primitive.kind, ()).identity(dtype), dtype),
+        scalar(2**63 - 1, spec.dtype),
+    ]
+    pairs = joined(
+        f"({writer.use(a)} init: {writer.use(b)})" for a, b in zip(inputs, starts, strict=True)
+    )
+    results = [
+        writer.value(primitive.kind, Spec(spec.shape, dtype)),
+        writer.value(primitive.name, spec),
+    ]
+    writer.line(
+        f"{writer.use(*results)} = stablehlo.reduce{pairs} across dimensions = [{primitive.axis}] : "
+        f"({joined(v.type for v in inputs + starts)}) -> ({joined(v.type for v in results)})"
+    )
+    a, b, i, j = (writer.value("element", start.spec) for start in starts for _ in range(2))
+    declared = [f"{value.name}: {value.type}" for value in (a, b, i, j)]
+    writer.line(f" reducer({joined(declared[:2])}) ({joined(declared[2:])}) {{")
+    with writer.region():
+        wins = writer.compose(first_wins, a, b, i, j)
+        writer.finish(
+            "stablehlo.return", [writer.compose(select, wins, *pair) for pair in ((a, b), (i, j))]
+        )
+    writer.statement("}")
+    return results[1]
+
+
+@emit.register
+def _dot_general(primitive: DotGeneral, writer: Writer, x: Value, y: Value) -> Value:
+    def paired(name: str, pairs: Pairs) -> str:
+        return f", {name}_dims = {array(pairs[0])} x {array(pairs[1])}"
+
+    attributes = paired("batching", primitive.batching) if primitive.batching[0] else ""
+    attributes += paired("contracting", primitive.contracting)
+    return writer.call("dot_general", [x, y], primitive.infer(x.spec, y.spec), attributes)

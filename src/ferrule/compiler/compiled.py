@@ -1,0 +1,60 @@
+"""One program, compiled and loaded for one target."""
+
+from collections.abc import Sequence
+
+from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.targets import Target, host_levels
+from ferrule.compiler.toolchain import compile_text
+from ferrule.errors import TargetError
+from ferrule.ir import Program
+from ferrule.runtime.array import Array, upload
+from ferrule.runtime.devices import Device, get_device
+from ferrule.runtime.executable import Executable
+
+
+def device_for(target: Target) -> Device:
+    if target.name == "cpu" and target.arch not in host_levels():
+        raise TargetError(
+            f"the target cpu with arch {target.arch} cannot run here",
+            f"This machine runs {', '.join(host_levels())}.",
+        )
+    return get_device(target.name)
+
+
+class Compiled:
+    def __init__(self, program: Program, target: Target, donated: Sequence[int]) -> None:
+        device = device_for(target)
+        self._donated, self._reuse = donated, _pair_with_results(program, donated)
+        module, failures, threads = lower_for(program, target, self._reuse)
+
+        def failure(number: int) -> Exception:
+            error, message, location = failures[number - 1]
+            return error(message, location=location)
+
+        self._executable = Executable(
+            compile_text(module.text, target),
+            device,
+            program.output_specs,
+            threads=threads,
+            failure=failure,
+            reusing=set(self._reuse.values()),
+        )
+        self._constants = [upload(constant.value, device) for constant in module.constants]
+        #: From the flat arguments, on the device, to the flat results.
+        self.call = self._call if donated or self._constants else self._executable.__call__
+
+    def _call(self, arguments: Sequence[Array]) -> list[Array]:
+        arguments = [*arguments, *self._constants]
+        return self._executable.call_donating(arguments, self._donated, self._reuse)
+
+
+def _pair_with_results(program: Program, donated: Sequence[int]) -> dict[int, int]:
+    """Gives each donated input the first free result of its type."""
+    free: dict[object, list[int]] = {}
+    for position, spec in reversed(list(enumerate(program.output_specs))):
+        if spec.size:
+            free.setdefault(spec, []).append(position)
+    specs = program.input_specs
+    return {
+        position: free[specs[position]].pop() for position in donated if free.get(specs[position])
+    }

@@ -1,0 +1,137 @@
+"""`jit`: traces and compiles once for each signature, and then only calls."""
+
+import functools
+import operator
+import types
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from ferrule import tree
+from ferrule.compiler.compiled import Compiled, device_for
+from ferrule.compiler.signature import Selection, replaced, static_key
+from ferrule.compiler.targets import Target, as_target
+from ferrule.compiler.transfer import on_device
+from ferrule.errors import DTypeError
+from ferrule.runtime.array import Array
+from ferrule.trace.builder import state
+from ferrule.trace.staging import result_structure, run, trace
+from ferrule.trace.tracer import is_weak
+from ferrule.transforms.inspection import program
+
+_placement = operator.attrgetter("_placement")
+
+
+class _Entry(NamedTuple):
+    call: Callable[[Sequence[Array]], list[Array]]
+    #: Makes the nest of results from the flat ones.
+    rebuild: Callable[[list[Array]], Any]
+    #: For each input of the program, its place among the leaves as the caller wrote them.
+    order: list[int]
+
+
+class Jitted:
+    def __init__(
+        self, function: Callable[..., Any], target: Target, static: Selection, donated: Selection
+    ) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._target, self._static, self._donated = (
+            function,
+            target,
+            static,
+            donated,
+        )
+        self._entries: dict[Hashable, _Entry] = {}
+        #: The same entries, for calls whose arguments are all Arrays that are already in place.
+        self._shortcuts: dict[Hashable, _Entry] = {}
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not kwargs and state.builder is None:
+            try:
+                call, rebuild, _ = self._shortcuts[tuple(map(_placement, args))]
+            except (AttributeError, KeyError):
+                pass
+            else:
+                return rebuild(call(args))
+        return self._call(args, kwargs)
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        statics = self._static.pick(args, kwargs) if self._static else {}
+        if statics:
+            args, kwargs = replaced(args, kwargs, dict.fromkeys(statics))
+        if state.builder is not None:  # the enclosing trace takes it in
+            traced, captured = trace(self._with(statics), args, kwargs)
+            leaves = tree.flatten((args, kwargs))[0]
+            return result_structure(traced).unflatten(run(traced, [*leaves, *captured]))
+
+        device = device_for(self._target)
+        # A function can see the order of a dict's keys, so that is part of the signature.
+        leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
+        try:
+            arrays = [on_device(leaf, device, "an argument") for leaf in leaves]
+        except DTypeError:
+            trace(self._with(statics), args, kwargs)  # raises the same, with the argument's name
+            raise
+        placements = tuple(map(_placement, arrays))
+        key = (
+            structure,
+            placements,
+            tuple(map(is_weak, leaves)),
+            statics and static_key(statics) or None,
+        )
+        if (entry := self._entries.get(key)) is None:
+            entry = self._entries[key] = self._compile(statics, structure, args, kwargs)
+        if (
+            not (kwargs or statics)
+            and len(args) == len(arrays)
+            and all(map(operator.is_, args, arrays))
+        ):
+            self._shortcuts[placements] = entry
+        return entry.rebuild(entry.call([arrays[position] for position in entry.order]))
+
+    def _with(self, statics: dict[Any, Any]) -> Callable[..., Any]:
+        @functools.wraps(self._function, updated=())
+        def with_statics(*args: Any, **kwargs: Any) -> Any:
+            args, kwargs = replaced(args, kwargs, statics)
+            return self._function(*args, **kwargs)
+
+        return with_statics
+
+    def _compile(
+        self, statics: dict[Any, Any], structure: tree.Structure, args: Any, kwargs: Any
+    ) -> _Entry:
+        numbered = structure.unflatten(range(structure.num_leaves))
+        order = tree.flatten(numbered)[0]
+        given = set(tree.flatten(self._donated.pick(*numbered))[0])
+        traced = program(self._with(statics), *args, **kwargs)
+        compiled = Compiled(
+            traced, self._target, [n for n, leaf in enumerate(order) if leaf in given]
+        )
+        results = result_structure(traced)
+        return _Entry(
+            compiled.call, operator.itemgetter(0) if results.is_leaf() else results.unflatten, order
+        )
+
+
+def jit(
+    f: Callable[..., Any] | None = None,
+    *,
+    target: str | Target = "cpu",
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+    donate_argnums: int | Sequence[int] = (),
+) -> Any:
+    """`f`, compiled for `target`. Its results are `Array`s, which stay on the device.
+
+    A static argument is given to `f` as it is, and each new value compiles again. A donated
+    `Array` gives its memory to the results, and cannot be used afterwards.
+    """
+    chosen = as_target(target)
+
+    def decorate(function: Callable[..., Any]) -> Jitted:
+        static = Selection(function, "static", static_argnums, static_argnames)
+        return Jitted(function, chosen, static, Selection(function, "donated", donate_argnums))
+
+    return decorate if f is None else decorate(f)

@@ -1,0 +1,1 @@
+"""Devices, buffers and calls. It needs IREE's runtime, and nothing that traces or compiles."""

@@ -1,0 +1,181 @@
+"""An array on a device."""
+
+from __future__ import annotations
+
+import operator
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ferrule.dtypes import DType, NumPyArray
+from ferrule.errors import DonatedError, ReadOnlyError
+from ferrule.runtime.devices import Device, get_device
+from ferrule.spec import Spec, static
+
+
+class Placement:
+    """A type on a device. Equal ones are one object, so a call can look them up by identity."""
+
+    __slots__ = ("__weakref__", "device", "spec")
+
+    def __init__(self, spec: Spec, device: Device) -> None:
+        self.spec, self.device = Spec(spec.shape, spec.dtype, device=device.name), device
+
+
+_placements: weakref.WeakValueDictionary[tuple[Spec, Device], Placement] = (
+    weakref.WeakValueDictionary()
+)
+
+
+def placement(spec: Spec, device: Device) -> Placement:
+    return _placements.get((spec, device)) or _placements.setdefault(
+        (spec, device), Placement(spec, device)
+    )
+
+
+def _on_host(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, *others: function(self._read(), *others)
+
+
+def _both_ways(function: Callable[..., Any]) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    return _on_host(function), lambda self, other: function(other, self._read())
+
+
+class Array:
+    """What `jit` returns: immutable, and on its device.
+
+    Outside `jit`, its operators and methods are NumPy's, and work on the host.
+    """
+
+    __slots__ = ("_host", "_is_exclusive", "_placement", "_view")
+
+    def __init__(self, view: Any, placement: Placement, is_exclusive: bool = False) -> None:
+        self._view = view  # None once donated
+        self._placement = placement
+        #: Whether no other Array shares its memory. A result may be any argument's, or a part of it.
+        self._is_exclusive = is_exclusive
+        self._host: weakref.ref[NumPyArray] | None = None
+
+    @property
+    def spec(self) -> Spec:
+        return self._placement.spec
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return static(self.spec.shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self.spec.ndim
+
+    @property
+    def size(self) -> int:
+        return int(self.spec.size)
+
+    @property
+    def device(self) -> str:
+        """The name of its target."""
+        return self._placement.device.name
+
+    def _read(self) -> NumPyArray:
+        if self._view is None:
+            raise donated(self)
+        host = self._host and self._host()
+        if host is None:
+            host = self._placement.device.download(self._view, self.shape, self.dtype)
+            host.flags.writeable = False
+            self._host = weakref.ref(host)
+        return host
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumPyArray:
+        return np.array(self._read().view(), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """Shares the memory with a consumer that can be told that it is read-only."""
+        can_be_told = (options.get("max_version") or (0, 0)) >= (1, 0)
+        host = self._read() if can_be_told or options.get("copy") is False else self._read().copy()
+        return host.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(f"an Array has no attribute {name!r}")
+        return getattr(self._read().view(), name)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise ReadOnlyError(
+            "an Array is immutable", "Use fr.at(x)[index].set(value), or np.array(x)."
+        )
+
+    def __len__(self) -> int:
+        return self.shape[0] if self.shape else len(self._read())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._read())
+
+    def __repr__(self) -> str:
+        values = (
+            "donated"
+            if self._view is None
+            else np.array2string(self._read(), separator=", ", prefix="Array(")
+        )
+        return f"Array({values}, {self.spec}, device={self.device!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._read(), self.device)
+
+    __add__, __radd__ = _both_ways(operator.add)
+    __sub__, __rsub__ = _both_ways(operator.sub)
+    __mul__, __rmul__ = _both_ways(operator.mul)
+    __truediv__, __rtruediv__ = _both_ways(operator.truediv)
+    __floordiv__, __rfloordiv__ = _both_ways(operator.floordiv)
+    __mod__, __rmod__ = _both_ways(operator.mod)
+    __pow__, __rpow__ = _both_ways(operator.pow)
+    __matmul__, __rmatmul__ = _both_ways(operator.matmul)
+    __and__, __rand__ = _both_ways(operator.and_)
+    __or__, __ror__ = _both_ways(operator.or_)
+    __xor__, __rxor__ = _both_ways(operator.xor)
+    __lshift__, __rlshift__ = _both_ways(operator.lshift)
+    __rshift__, __rrshift__ = _both_ways(operator.rshift)
+    __lt__, __gt__ = _both_ways(operator.lt)
+    __le__, __ge__ = _both_ways(operator.le)
+    __eq__, __ne__ = _on_host(operator.eq), _on_host(operator.ne)
+    __neg__, __pos__ = _on_host(operator.neg), _on_host(operator.pos)
+    __abs__, __invert__ = _on_host(abs), _on_host(operator.invert)
+    __bool__, __int__, __float__ = _on_host(bool), _on_host(int), _on_host(float)
+    __index__, __getitem__ = _on_host(operator.index), _on_host(operator.getitem)
+    __str__, __format__ = _on_host(str), _on_host(format)
+    __round__ = _on_host(lambda host, *digits: round(host[()], *digits))
+
+
+def donated(array: Array) -> DonatedError:
+    return DonatedError(
+        f"this {array.spec} was donated to a call, which took over its memory",
+        "Use that call's result instead, or leave the argument out of donate_argnums.",
+    )
+
+
+def upload(host: NumPyArray, device: Device) -> Array:
+    return Array(device.upload(host), placement(Spec(host.shape, host.dtype), device), True)
+
+
+def _restore(host: NumPyArray, name: str) -> Array:
+    return upload(host, get_device(name))
+
+
+def surrender(array: Array) -> Any:
+    """A view that a call may overwrite. It is a copy if anything else can see the memory."""
+    if array._view is None:
+        raise donated(array)
+    is_mapped = array.device == "cpu" and array._host is not None and array._host() is not None
+    if array._is_exclusive and not is_mapped:
+        return array._view
+    return array._placement.device.duplicate(array._view)
