@@ -1,6 +1,7 @@
 """The order of the passes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ferrule.control.checks import Failure, with_status
@@ -57,7 +58,7 @@ def legalize(
     program: Program, machine: Machine, donated: Mapping[int, int]
 ) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
-    program = simplify(apply_rules(program, loop_motion.defer_sums))
+    program = simplify(apply_rules(replace(program, signature=None), loop_motion.defer_sums))
     program = simplify(apply_rules(program, loop_motion.hoist_row_work))
     program, failures = with_status(program)
 

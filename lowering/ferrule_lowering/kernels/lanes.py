@@ -27,7 +27,7 @@ def find_lanes(equation: Equation) -> dict[Var, int]:
 
     def root(axis: Axis) -> Axis:
         while (above := parent.setdefault(axis, axis)) != axis:
-            axis = parent[axis] = parent[above]
+            parent[axis], axis = parent[above], above
         return axis
 
     inner = [each for program in equation.primitive.programs for each in program.walk()]

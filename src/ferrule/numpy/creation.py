@@ -35,7 +35,7 @@ def known_shape(name: str, shape: Any) -> Shape:
 
 
 @implements(np.full)
-def full(shape: Any, fill_value: Any, dtype: Any = None, *, like: Any = None) -> Tracer:
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tracer:
     value = operand(fill_value)
     element = cast(value, dtype_of(value) if dtype is None else dtypes.canonical(dtype))
     return Tracer(ops.broadcast_to(element, known_shape("full", shape)), as_array=True)
@@ -52,7 +52,7 @@ def _filled_with(value: int, *originals: Any) -> None:
     for original in originals:
 
         @implements(original)
-        def new(shape: Any, dtype: Any = None, order: Any = "C", *, like: Any = None) -> Tracer:
+        def new(shape: Any, dtype: Any = None) -> Tracer:
             return full(shape, value, float if dtype is None else dtype)
 
         @implements(getattr(np, f"{original.__name__}_like"))
@@ -65,7 +65,7 @@ _filled_with(1, np.ones)
 
 
 @implements(np.asarray)
-def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None, like: Any = None) -> Tracer:
+def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Tracer:
     a = operand(a)
     target = dtype_of(a) if dtype is None else dtypes.canonical(dtype)
     if isinstance(a, Tracer) and not (a.is_scalar or copy) and a.dtype == target:
@@ -76,7 +76,7 @@ def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None, like: Any = 
 
 
 @implements(np.array)
-def array(object: Any, dtype: Any = None, *, copy: bool | None = True, like: Any = None) -> Tracer:
+def array(object: Any, dtype: Any = None, *, copy: bool | None = True) -> Tracer:
     return asarray(object, dtype, copy=copy)
 
 
@@ -97,7 +97,7 @@ def astype(x: Any, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") ->
 
 @implements(np.arange)
 def arange(
-    start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, *, like: Any = None
+    start: Any, stop: Any = None, step: Any = 1, dtype: Any = None
 ) -> Tracer:
     start, stop = (0, start) if stop is None else (start, stop)
     if not isinstance(start, Dim) and not isinstance(stop, Dim):
@@ -109,7 +109,7 @@ def arange(
 
 def _of_plain_values(original: Any) -> None:
     @implements(original)
-    def new(*args: Any, like: Any = None, **kwargs: Any) -> Tracer:
+    def new(*args: Any, **kwargs: Any) -> Tracer:
         return Tracer(constant(to_numpy(original(*args, **kwargs))))
 
 

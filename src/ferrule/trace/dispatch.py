@@ -52,6 +52,8 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation = _implementations.get(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
+    if kwargs:
+        kwargs = {key: value for key, value in kwargs.items() if not _says_nothing(key, value)}
     try:
         return implementation(*args, **kwargs)
     except TypeError:
@@ -62,6 +64,11 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
                 f"{qualified_name(function)} on traced arrays: {mismatch}"
             ) from None
         raise
+
+
+def _says_nothing(keyword: str, value: Any) -> bool:
+    """Whether an option makes no difference to a traced array."""
+    return keyword in ("like", "subok", "device") or (keyword == "order" and value == "C")
 
 
 def qualified_name(function: Any) -> str:

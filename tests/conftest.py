@@ -1,0 +1,34 @@
+import os
+
+import pytest
+
+import ferrule as fr
+from ferrule.runtime.devices import why_unavailable
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="rewrite lowering/snapshots")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR says otherwise."""
+    os.environ.setdefault("FERRULE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+def require(name):
+    if reason := why_unavailable(name):
+        if name == "vulkan" and os.environ.get("CI"):
+            pytest.fail(f"CI needs a Vulkan driver: {reason}")
+        pytest.skip(f"no {name.capitalize()} driver: {reason}")
+    return name
+
+
+@pytest.fixture(params=["cpu", "vulkan", *{"cuda"} & set(fr.available_targets())])
+def target(request):
+    return require(request.param)
+
+
+@pytest.fixture
+def vulkan():
+    return require("vulkan")

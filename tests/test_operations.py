@@ -1,0 +1,133 @@
+"""Each row of the table: against NumPy, finite differences, a loop, and on every target."""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from cases import CASES, SMOOTH
+from ferrule.ir.verifier import verify
+from ferrule.ops.pointwise import ELEMENTWISE
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.pipeline import legalize
+from support import (
+    assert_compiles_for_cuda,
+    assert_same,
+    assert_target_matches_interpreter,
+    central_difference,
+    directions_like,
+    inner,
+    is_float,
+    operations,
+    python_vmap,
+    together,
+    tree_map,
+    widened,
+)
+
+GROUPS = [list(CASES)[start::4] for start in range(4)]
+
+
+def numpy_result(name):
+    function, args = CASES[name]
+    with np.errstate(all="ignore"):
+        return function(*args)
+
+
+def pulled_back(function):
+    def gradients(*args):
+        result, pullback = fr.vjp(function, *args)
+        return pullback(tree_map(lambda y: y + 1 if y.dtype.kind == "f" else y, result))
+
+    return gradients
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_interpreter_gives_numpys_result(name):
+    function, args = CASES[name]
+    program = fr.program(function, *args)
+    verify(program)
+    assert_same(program(*args), numpy_result(name))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_legalization_keeps_the_result(name):
+    function, args = CASES[name]
+    for machine in (Machine("cpu", kernels=True), Machine("vulkan")):
+        legal, _ = legalize(fr.program(function, *args), machine, {})
+        verify(legal)
+        assert_same(list(legal(*args)), fr.tree.flatten(numpy_result(name))[0])
+
+
+@pytest.mark.parametrize("name", SMOOTH)
+@pytest.mark.parametrize("order", [1, 2])
+def test_jvp_matches_finite_differences(name, order):
+    function, args = CASES[name][0], widened(CASES[name][1])
+    function = function if order == 1 else pulled_back(function)
+    directions = directions_like(args)
+    tangents = fr.jvp(function, args, directions)[1]
+    assert_same(tangents, central_difference(function, args, directions), 1e-5)
+
+
+@pytest.mark.parametrize("name", SMOOTH)
+def test_vjp_is_the_transpose_of_jvp(name):
+    function, args = CASES[name][0], widened(CASES[name][1])
+    result, pullback = fr.vjp(function, *args)
+    tangents, cotangents = directions_like(args), directions_like(result, seed=2)
+    forward = inner(fr.linearize(function, *args)[1](*tangents), cotangents)
+    assert inner(tangents, pullback(cotangents)) == pytest.approx(forward, rel=1e-10, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_vmap_matches_a_loop_whichever_arguments_are_mapped(name):
+    function, args = CASES[name]
+    everything = range(len(args))
+    for mapped in {tuple(everything), *((position,) for position in everything)}:
+
+        def of_mapped(*lanes, mapped=mapped):
+            given = dict(zip(mapped, lanes, strict=True))
+            return function(*(given.get(n, arg) for n, arg in enumerate(args)))
+
+        stacks = [np.stack([args[n], args[n] * 0.75 if is_float(args[n]) else args[n][::-1]]) for n in mapped]
+        given = dict(zip(mapped, stacks, strict=True))
+        in_axes = [0 if n in mapped else None for n in everything]
+        found = fr.vmap(function, in_axes)(*(given.get(n, arg) for n, arg in enumerate(args)))
+        with np.errstate(all="ignore"):
+            assert_same(found, python_vmap(of_mapped)(*stacks))
+
+
+@pytest.mark.parametrize("group", range(len(GROUPS)))
+def test_every_target_matches_the_interpreter(group, target):
+    assert_target_matches_interpreter({name: CASES[name] for name in GROUPS[group]}, target)
+
+
+@pytest.mark.parametrize("group", range(len(GROUPS)))
+def test_gradients_on_every_target_match_the_interpreter(group, target):
+    calls = {name: (pulled_back(CASES[name][0]), CASES[name][1]) for name in GROUPS[group] if name in SMOOTH}
+    assert_target_matches_interpreter(calls, target)
+
+
+def as_loop_step(function):
+    """Two steps, whose arguments come through the carry so that no work leaves the loop."""
+
+    def step(carry, keep):
+        return tree_map(lambda x: np.where(keep, x, x[::-1] if x.ndim else -x), carry), function(*carry)
+
+    return lambda *args: fr.scan(step, args, np.array([False, True]))[1]
+
+
+@pytest.mark.parametrize("group", range(len(GROUPS)))
+def test_the_loop_kernel_matches_the_interpreter(group):
+    calls = {name: (as_loop_step(CASES[name][0]), CASES[name][1]) for name in GROUPS[group]}
+    assert "scf.for %step" not in fr.lower(*together(list(calls.values())), target="cpu")
+    assert_target_matches_interpreter(calls, "cpu")
+
+
+@pytest.mark.parametrize("group", range(len(GROUPS)))
+def test_every_case_compiles_for_cuda(group):
+    assert_compiles_for_cuda(*together([CASES[name] for name in GROUPS[group]]))
+
+
+def test_the_table_covers_every_elementwise_primitive():
+    programs = [fr.program(function, *args) for function, args in CASES.values()]
+    programs.append(fr.program(pulled_back(np.sin), np.ones(2)))
+    assert set(ELEMENTWISE) <= {name for program in programs for name in operations(program)}
