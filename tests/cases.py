@@ -104,7 +104,18 @@ SMOOTH = {
 INTEGER = (np.add, np.subtract, np.multiply, np.floor_divide, np.remainder, np.maximum, np.minimum, np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.left_shift, np.right_shift, np.divide)  # fmt: skip
 COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 LOGIC = (np.logical_and, np.logical_or, np.logical_xor)
-DTYPES = ("bool", "int8", "uint8", "int16", "uint32", "int64", "uint64", "float16", "float32", "float64")
+DTYPES = (
+    "bool",
+    "int8",
+    "uint8",
+    "int16",
+    "uint32",
+    "int64",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+)
 
 
 def each(functions):

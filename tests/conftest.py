@@ -10,6 +10,15 @@ def pytest_addoption(parser):
     parser.addoption("--update-snapshots", action="store_true", help="rewrite lowering/snapshots")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Software Vulkan spins two threads once it is open, so one worker runs those tests, last."""
+    for item in items:
+        if "vulkan" in item.name or "vulkan" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("vulkan"))
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group") is not None)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(tmp_path_factory):
     """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR says otherwise."""

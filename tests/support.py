@@ -6,7 +6,6 @@ import numpy as np
 
 import ferrule as fr
 from ferrule import tree
-from ferrule.compiler.toolchain import compile_text
 
 TOLERANCE = {np.float16: 2e-3, np.float32: 2e-5, np.float64: 1e-11}
 
@@ -39,7 +38,9 @@ def assert_same(found, expected, tolerance=None, label=""):
             continue
         relative = tolerance or TOLERANCE[b.dtype.type]
         scale = float(np.abs(b[np.isfinite(b)]).max(initial=0))
-        np.testing.assert_allclose(a, b, rtol=relative, atol=relative * min(scale, 10), err_msg=label)
+        np.testing.assert_allclose(
+            a, b, rtol=relative, atol=relative * min(scale, 10), err_msg=label
+        )
 
 
 def together(calls):
@@ -64,15 +65,19 @@ def assert_target_matches_interpreter(calls, target, tolerance=None):
 
 
 def assert_compiles_for_cuda(function, *args):
-    binary = compile_text(fr.lower(function, *args, target="cuda"), fr.Target("cuda"))
+    binary = fr.jit(function, target="cuda").compile(*args)
     assert b".target sm_80" in binary
 
 
 def central_difference(function, args, directions, step=1e-6):
     def at(sign):
-        return function(*tree_map(lambda x, d: x + sign * step * d if is_float(x) else x, args, directions))
+        return function(
+            *tree_map(lambda x, d: x + sign * step * d if is_float(x) else x, args, directions)
+        )
 
-    return tree_map(lambda a, b: (a - b) / (2 * step) if is_float(a) else np.zeros_like(a), at(1), at(-1))
+    return tree_map(
+        lambda a, b: (a - b) / (2 * step) if is_float(a) else np.zeros_like(a), at(1), at(-1)
+    )
 
 
 def is_float(x):
@@ -85,11 +90,15 @@ def widened(nest):
 
 def directions_like(nest, seed=1):
     rng = np.random.default_rng(seed)
-    return tree_map(lambda x: (rng.standard_normal(np.shape(x)) * is_float(x)).astype(np.asarray(x).dtype), nest)
+    return tree_map(
+        lambda x: (rng.standard_normal(np.shape(x)) * is_float(x)).astype(np.asarray(x).dtype), nest
+    )
 
 
 def inner(a, b):
-    return sum(np.sum(x * y) for x, y in zip(leaves(a), leaves(b), strict=True) if x.dtype.kind == "f")
+    return sum(
+        np.sum(x * y) for x, y in zip(leaves(a), leaves(b), strict=True) if x.dtype.kind == "f"
+    )
 
 
 def python_scan(f, init, xs=None, length=None, reverse=False):

@@ -87,7 +87,10 @@ def test_vmap_matches_a_loop_whichever_arguments_are_mapped(name):
             given = dict(zip(mapped, lanes, strict=True))
             return function(*(given.get(n, arg) for n, arg in enumerate(args)))
 
-        stacks = [np.stack([args[n], args[n] * 0.75 if is_float(args[n]) else args[n][::-1]]) for n in mapped]
+        stacks = [
+            np.stack([args[n], args[n] * 0.75 if is_float(args[n]) else args[n][::-1]])
+            for n in mapped
+        ]
         given = dict(zip(mapped, stacks, strict=True))
         in_axes = [0 if n in mapped else None for n in everything]
         found = fr.vmap(function, in_axes)(*(given.get(n, arg) for n, arg in enumerate(args)))
@@ -102,7 +105,11 @@ def test_every_target_matches_the_interpreter(group, target):
 
 @pytest.mark.parametrize("group", range(len(GROUPS)))
 def test_gradients_on_every_target_match_the_interpreter(group, target):
-    calls = {name: (pulled_back(CASES[name][0]), CASES[name][1]) for name in GROUPS[group] if name in SMOOTH}
+    calls = {
+        name: (pulled_back(CASES[name][0]), CASES[name][1])
+        for name in GROUPS[group]
+        if name in SMOOTH
+    }
     assert_target_matches_interpreter(calls, target)
 
 
@@ -110,7 +117,9 @@ def as_loop_step(function):
     """Two steps, whose arguments come through the carry so that no work leaves the loop."""
 
     def step(carry, keep):
-        return tree_map(lambda x: np.where(keep, x, x[::-1] if x.ndim else -x), carry), function(*carry)
+        return tree_map(lambda x: np.where(keep, x, x[::-1] if x.ndim else -x), carry), function(
+            *carry
+        )
 
     return lambda *args: fr.scan(step, args, np.array([False, True]))[1]
 

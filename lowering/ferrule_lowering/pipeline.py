@@ -89,7 +89,8 @@ def legalize(
         indexing.separate_update,
         indexing.store_before_reverse,
     )
-    program = apply_rules(simplify(program), host.scan_on_host, buffers.limit_fusion())
+    program = apply_rules(simplify(program), indexing.store_single_element)
+    program = apply_rules(program, host.scan_on_host, buffers.limit_fusion())
     program = buffers.protect_arguments(_asserted(program, failures), donated)
     return program, failures
 

@@ -35,7 +35,7 @@ SPELLINGS = {
     "rint": Spelling("round_nearest_even", "math.roundeven"),
     "sqrt": Spelling("sqrt", "math.sqrt"),
     "power": Spelling("power"),
-    "exp": Spelling("exponential", "math.exp"),
+    "exp": Spelling("exponential"),
     "expm1": Spelling("exponential_minus_one"),
     "log": Spelling("log"),
     "log1p": Spelling("log_plus_one"),

@@ -28,8 +28,8 @@ _OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
         *(trigonometry.sin, trigonometry.cos, trigonometry.arctan2, remainder.fmod),
     )
 }
-#: IREE's own float32 forms of these are as accurate on the CPU, and faster.
-_SOUND_ON_CPU = ("exp", "tanh")
+#: IREE's own float32 form of these is as accurate on the CPU, and faster.
+_SOUND_ON_CPU = ("tanh",)
 
 
 @on(Elementwise, Reduce, DotGeneral)

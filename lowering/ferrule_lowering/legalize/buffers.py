@@ -12,6 +12,7 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, bind, build, inline, producer
 from ferrule_lowering.legalize.indexing import MaskedScatter
 from ferrule_lowering.legalize.rules import Barrier, barrier, forced_copy
+from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
@@ -57,7 +58,8 @@ class KeepAlive(Operation):
 
 @emit.register
 def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
-    emit(barrier, writer, x)
+    x = as_signless(writer, x)  # StableHLO's own barrier is removed if it is unused
+    writer.assign(f"util.optimization_barrier {x.name} : {x.type}", x.spec)
     return []
 
 

@@ -10,8 +10,8 @@ from ferrule.ir import Var
 from ferrule.ops.base import Operation
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, multiply
-from ferrule.ops.shape import Reverse, reshape
-from ferrule.ops.slicing import UpdateSlice, slice_axis
+from ferrule.ops.shape import Reshape, Reverse, reshape
+from ferrule.ops.slicing import Slice, UpdateSlice, slice_axis
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
@@ -120,3 +120,11 @@ def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
 def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
     """IREE 3.14 misreads a reversed slice (iree-org/iree#23637)."""
     return primitive(barrier(x)) if producer(x) else None
+
+
+@on(Reshape)
+def store_single_element(primitive: Reshape, x: Var) -> Var | None:
+    """IREE folds a reshape of one sliced element into a slice of the wrong rank."""
+    source = producer(x)
+    is_element = x.spec.size == 1 and source and isinstance(source.primitive, Slice)
+    return primitive(barrier(x)) if is_element and primitive.shape else None

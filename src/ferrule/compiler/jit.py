@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from ferrule import tree
 from ferrule.compiler.compiled import Compiled, device_for
+from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.signature import Selection, replaced, static_key
 from ferrule.compiler.targets import Target, as_target
+from ferrule.compiler.toolchain import compile_text
 from ferrule.compiler.transfer import on_device
 from ferrule.errors import DTypeError
 from ferrule.runtime.array import Array
@@ -57,10 +59,14 @@ class Jitted:
                 return rebuild(call(args))
         return self._call(args, kwargs)
 
+    def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
+        """IREE's module for these arguments, or `Spec`s. The target need not be able to run here."""
+        statics, args, kwargs = self._without_statics(args, kwargs)
+        traced = program(self._with(statics), *args, **kwargs)
+        return compile_text(lower_for(traced, self._target, {}).module.text, self._target)
+
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        statics = self._static.pick(args, kwargs) if self._static else {}
-        if statics:
-            args, kwargs = replaced(args, kwargs, dict.fromkeys(statics))
+        statics, args, kwargs = self._without_statics(args, kwargs)
         if state.builder is not None:  # the enclosing trace takes it in
             traced, captured = trace(self._with(statics), args, kwargs)
             leaves = tree.flatten((args, kwargs))[0]
@@ -74,22 +80,20 @@ class Jitted:
         except DTypeError:
             trace(self._with(statics), args, kwargs)  # raises the same, with the argument's name
             raise
-        placements = tuple(map(_placement, arrays))
-        key = (
-            structure,
-            placements,
-            tuple(map(is_weak, leaves)),
-            statics and static_key(statics) or None,
-        )
+        placements, weak = tuple(map(_placement, arrays)), tuple(map(is_weak, leaves))
+        key = structure, placements, weak, static_key(statics) if statics else None
         if (entry := self._entries.get(key)) is None:
-            entry = self._entries[key] = self._compile(statics, structure, args, kwargs)
-        if (
-            not (kwargs or statics)
-            and len(args) == len(arrays)
-            and all(map(operator.is_, args, arrays))
-        ):
+            entry = self._entries[key] = self._load(statics, structure, args, kwargs)
+        is_flat = len(args) == len(arrays) and all(map(operator.is_, args, arrays))
+        if is_flat and not (kwargs or statics):
             self._shortcuts[placements] = entry
         return entry.rebuild(entry.call([arrays[position] for position in entry.order]))
+
+    def _without_statics(self, args: Any, kwargs: Any) -> tuple[dict[Any, Any], Any, Any]:
+        if not self._static:
+            return {}, args, kwargs
+        statics = self._static.pick(args, kwargs)
+        return statics, *replaced(args, kwargs, dict.fromkeys(statics))
 
     def _with(self, statics: dict[Any, Any]) -> Callable[..., Any]:
         @functools.wraps(self._function, updated=())
@@ -99,20 +103,15 @@ class Jitted:
 
         return with_statics
 
-    def _compile(
-        self, statics: dict[Any, Any], structure: tree.Structure, args: Any, kwargs: Any
-    ) -> _Entry:
+    def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> _Entry:
         numbered = structure.unflatten(range(structure.num_leaves))
         order = tree.flatten(numbered)[0]
         given = set(tree.flatten(self._donated.pick(*numbered))[0])
         traced = program(self._with(statics), *args, **kwargs)
-        compiled = Compiled(
-            traced, self._target, [n for n, leaf in enumerate(order) if leaf in given]
-        )
+        donated = [position for position, leaf in enumerate(order) if leaf in given]
         results = result_structure(traced)
-        return _Entry(
-            compiled.call, operator.itemgetter(0) if results.is_leaf() else results.unflatten, order
-        )
+        rebuild = operator.itemgetter(0) if results.is_leaf() else results.unflatten
+        return _Entry(Compiled(traced, self._target, donated).call, rebuild, order)
 
 
 def jit(

@@ -102,6 +102,7 @@ def flags(target: Target) -> list[str]:
         *common,
         "--iree-hal-target-device=local",
         "--iree-hal-local-target-device-backends=llvm-cpu",
+        "--iree-llvmcpu-debug-symbols=false",
         f"--iree-llvmcpu-target-cpu={'generic' if is_arm else target.arch}",
         f"--iree-llvmcpu-target-triple={'aarch64' if is_arm else 'x86_64'}-unknown-unknown-eabi-elf",
     ]

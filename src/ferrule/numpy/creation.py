@@ -96,9 +96,7 @@ def astype(x: Any, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") ->
 
 
 @implements(np.arange)
-def arange(
-    start: Any, stop: Any = None, step: Any = 1, dtype: Any = None
-) -> Tracer:
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tracer:
     start, stop = (0, start) if stop is None else (start, stop)
     if not isinstance(start, Dim) and not isinstance(stop, Dim):
         return Tracer(constant(to_numpy(np.arange(start, stop, step, dtype))))

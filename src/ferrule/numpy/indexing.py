@@ -114,7 +114,8 @@ def _without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:
 @implements(operator.getitem)
 def get_item(x: Tracer, index: Any) -> Tracer:
     selection = parse(index, x.shape)
-    if not selection.is_view or not (result_shape(selection) or selection.has_ellipsis):
+    is_element = not (result_shape(selection) or selection.has_ellipsis)
+    if is_element or x.is_scalar or not selection.is_view:
         return Tracer(read(selection, x.value), as_array=selection.has_ellipsis)
     signs = [-1 if axis in selection.reversed_axes else 1 for axis in range(x.ndim)]
     strides = tuple(

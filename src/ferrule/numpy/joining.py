@@ -12,8 +12,7 @@ from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import cast, common_dtype, deliver, normalize_axis, operand, traced
 from ferrule.numpy.views import at_least, expand_dims, ravel
-from ferrule.ops import shape as ops
-from ferrule.ops import slicing
+from ferrule.ops import shape as ops, slicing
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Tracer
 

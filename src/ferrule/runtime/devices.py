@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 import threading
 from typing import Any
 
@@ -36,11 +37,15 @@ def instance() -> Any:
 
 
 @functools.cache
+def _driver(name: str) -> Any:
+    return _forever(iree().get_driver(name))
+
+
+@functools.cache
 def _open(driver: str) -> Any:
-    # The caching allocator reuses large buffers instead of faulting in new pages.
-    return _forever(
-        _forever(iree().get_driver(driver)).create_default_device(allocators=["caching"])
-    )
+    # This allocator reuses large buffers instead of faulting in new pages. It breaks Vulkan.
+    allocators = ["caching"] if driver.startswith("local") else []
+    return _forever(_driver(driver).create_default_device(allocators))
 
 
 def _element_type(dtype: DType) -> Any:
@@ -102,17 +107,13 @@ class Device:
 
 
 @functools.cache
-def _device_or_reason(name: str) -> Device | str:
-    try:
-        return Device(name)
-    except (RuntimeError, ValueError, LookupError) as error:
-        return str(error).rpartition(": ")[2].splitlines()[0]
-
-
 def why_unavailable(name: str) -> str | None:
-    with _opening:
-        found = _device_or_reason(name)
-    return found if isinstance(found, str) else None
+    """Opens the device and lets it go again, as software Vulkan spins while one is open."""
+    try:
+        _driver(_DRIVERS[name]).create_default_device()
+    except (RuntimeError, ValueError, LookupError) as error:
+        return re.sub(r"^.*?[A-Z_]{5,}; ", "", str(error).splitlines()[0])
+    return None
 
 
 def available_targets() -> list[str]:
@@ -120,12 +121,14 @@ def available_targets() -> list[str]:
     return [name for name in TARGETS if why_unavailable(name) is None]
 
 
+_device = functools.cache(Device)
+
+
 def get_device(name: str) -> Device:
     with _opening:
-        found = _device_or_reason(name)
-    if isinstance(found, str):
-        raise TargetError(
-            f"the target {name} cannot run here: {found}",
-            f"The targets that can are {', '.join(available_targets())}.",
-        )
-    return found
+        if reason := why_unavailable(name):
+            raise TargetError(
+                f"the target {name} cannot run here: {reason}",
+                f"The targets that can: {', '.join(available_targets())}.",
+            )
+        return _device(name)

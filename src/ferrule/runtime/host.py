@@ -4,7 +4,6 @@ IREE turns an exception into text. So these keep the real one, for the call that
 """
 
 import threading
-from collections.abc import Generator
 from typing import Any
 
 from ferrule.runtime.devices import iree

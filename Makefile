@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench snapshots
+
+demo: .venv/installed-samples
+	$(BIN)/python samples/train_digits.py
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto -ra
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/run.py $(WORKLOADS)
+
+snapshots: .venv/installed-dev
+	$(BIN)/pytest tests/test_snapshots.py --update-snapshots
+
+.venv/installed-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,10 @@
+module {
+  func.func @main(
+    %x: tensor<2x3xf32> {ferrule.name = "x"}
+  ) -> (
+    tensor<2x3xf32> {ferrule.name = "result"}
+  ) {
+    %cosine.x.0 = stablehlo.cosine %x : tensor<2x3xf32>
+    return %cosine.x.0 : tensor<2x3xf32>
+  }
+}

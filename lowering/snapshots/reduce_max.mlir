@@ -1,0 +1,11 @@
+module {
+  func.func @main(
+    %x: tensor<2x3xf32> {ferrule.name = "x"}
+  ) -> (
+    tensor<2xf32> {ferrule.name = "result"}
+  ) {
+    %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %reduce.x.0 = stablehlo.reduce(%x init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    return %reduce.x.0 : tensor<2xf32>
+  }
+}

@@ -1,0 +1,11 @@
+module {
+  func.func @main(
+    %x1: tensor<4xi32> {ferrule.name = "x1"},
+    %x2: tensor<4xi32> {ferrule.name = "x2"}
+  ) -> (
+    tensor<4xi32> {ferrule.name = "result"}
+  ) {
+    %shift_right_arithmetic.x2.0 = stablehlo.shift_right_arithmetic %x1, %x2 : tensor<4xi32>
+    return %shift_right_arithmetic.x2.0 : tensor<4xi32>
+  }
+}

@@ -1,0 +1,33 @@
+module {
+  func.func @main(
+    %x: tensor<2x3xf32> {ferrule.name = "x"},
+    %i: tensor<4xi32> {ferrule.name = "i"}
+  ) -> (
+    tensor<2x3xf32> {ferrule.name = "result"}
+  ) {
+    %convert.i.0 = stablehlo.convert %i : (tensor<4xi32>) -> tensor<4xi64>
+    %constant.0.4xi64 = stablehlo.constant dense<0> : tensor<4xi64>
+    %compare.i.0 = stablehlo.compare LT, %convert.i.0, %constant.0.4xi64 : (tensor<4xi64>, tensor<4xi64>) -> tensor<4xi1>
+    %constant.2.4xi64 = stablehlo.constant dense<2> : tensor<4xi64>
+    %add.i.0 = stablehlo.add %convert.i.0, %constant.2.4xi64 : tensor<4xi64>
+    %select.i.0 = stablehlo.select %compare.i.0, %add.i.0, %convert.i.0 : tensor<4xi1>, tensor<4xi64>
+    %broadcast_in_dim.i.0 = stablehlo.broadcast_in_dim %select.i.0, dims = [0] : (tensor<4xi64>) -> tensor<4x4xi64>
+    %broadcast_in_dim.i.1 = stablehlo.broadcast_in_dim %select.i.0, dims = [1] : (tensor<4xi64>) -> tensor<4x4xi64>
+    %compare.i.1 = stablehlo.compare EQ, %broadcast_in_dim.i.0, %broadcast_in_dim.i.1 : (tensor<4x4xi64>, tensor<4x4xi64>) -> tensor<4x4xi1>
+    %iota.0 = stablehlo.iota dim = 0 : tensor<4xi64>
+    %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %iota.0, dims = [0] : (tensor<4xi64>) -> tensor<4x4xi64>
+    %broadcast_in_dim.1 = stablehlo.broadcast_in_dim %iota.0, dims = [1] : (tensor<4xi64>) -> tensor<4x4xi64>
+    %compare.0 = stablehlo.compare LT, %broadcast_in_dim.0, %broadcast_in_dim.1 : (tensor<4x4xi64>, tensor<4x4xi64>) -> tensor<4x4xi1>
+    %and.i.0 = stablehlo.and %compare.0, %compare.i.1 : tensor<4x4xi1>
+    %constant.false.i1 = stablehlo.constant dense<false> : tensor<i1>
+    %reduce.i.0 = stablehlo.reduce(%and.i.0 init: %constant.false.i1) applies stablehlo.or across dimensions = [1] : (tensor<4x4xi1>, tensor<i1>) -> tensor<4xi1>
+    %constant.-1.4xi64 = stablehlo.constant dense<-1> : tensor<4xi64>
+    %select.i.1 = stablehlo.select %reduce.i.0, %constant.-1.4xi64, %select.i.0 : tensor<4xi1>, tensor<4xi64>
+    %constant.1.0.4x3xf32 = stablehlo.constant dense<1.0> : tensor<4x3xf32>
+    %scatter.x.0 = "stablehlo.scatter"(%x, %select.i.1, %constant.1.0.4x3xf32) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+    ^bb0(%old.x.0: tensor<f32>, %new.x.0: tensor<f32>):
+      stablehlo.return %new.x.0 : tensor<f32>
+    }) : (tensor<2x3xf32>, tensor<4xi64>, tensor<4x3xf32>) -> tensor<2x3xf32>
+    return %scatter.x.0 : tensor<2x3xf32>
+  }
+}

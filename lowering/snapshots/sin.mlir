@@ -1,0 +1,10 @@
+module {
+  func.func @main(
+    %x: tensor<2x3xf32> {ferrule.name = "x"}
+  ) -> (
+    tensor<2x3xf32> {ferrule.name = "result"}
+  ) {
+    %sine.x.0 = stablehlo.sine %x : tensor<2x3xf32>
+    return %sine.x.0 : tensor<2x3xf32>
+  }
+}

@@ -1,0 +1,11 @@
+module {
+  func.func @main(
+    %x1: tensor<2x3xf32> {ferrule.name = "x1"},
+    %x2: tensor<2x3xf32> {ferrule.name = "x2"}
+  ) -> (
+    tensor<2x3xf32> {ferrule.name = "result"}
+  ) {
+    %subtract.x2.0 = stablehlo.subtract %x1, %x2 : tensor<2x3xf32>
+    return %subtract.x2.0 : tensor<2x3xf32>
+  }
+}

@@ -1,0 +1,35 @@
+module {
+  func.func @main(
+    %w: tensor<3x3xf32> {ferrule.name = "w"},
+    %xs: tensor<4x2x3xf32> {ferrule.name = "xs"}
+  ) -> (
+    tensor<4xf32> {ferrule.name = "result"}
+  ) {
+    %slice.xs.0 = stablehlo.slice %xs [0:4, 0:1, 0:3] : (tensor<4x2x3xf32>) -> tensor<4x1x3xf32>
+    %reshape.xs.0 = stablehlo.reshape %slice.xs.0 : (tensor<4x1x3xf32>) -> tensor<4x3xf32>
+    %transpose.xs.0 = stablehlo.transpose %xs, dims = [1, 0, 2] : (tensor<4x2x3xf32>) -> tensor<2x4x3xf32>
+    %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
+    %constant.0.0.2x4x3xf32 = stablehlo.constant dense<0.0> : tensor<2x4x3xf32>
+    %while.w.0, %while.xs.0, %while.w.1 = stablehlo.while(%carry.w.0 = %constant.0.i64, %carry.xs.0 = %reshape.xs.0, %carry.w.1 = %constant.0.0.2x4x3xf32) : tensor<i64>, tensor<4x3xf32>, tensor<2x4x3xf32>
+    cond {
+      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
+      %compare.w.0 = stablehlo.compare LT, %carry.w.0, %constant.2.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+      stablehlo.return %compare.w.0 : tensor<i1>
+    } do {
+      %dynamic_slice.w.0 = stablehlo.dynamic_slice %transpose.xs.0, %carry.w.0, %constant.0.i64, %constant.0.i64, sizes = [1, 4, 3] : (tensor<2x4x3xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<1x4x3xf32>
+      %reshape.w.0 = stablehlo.reshape %dynamic_slice.w.0 : (tensor<1x4x3xf32>) -> tensor<4x3xf32>
+      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [1] x [0] : (tensor<4x3xf32>, tensor<3x3xf32>) -> tensor<4x3xf32>
+      %add.w.0 = stablehlo.add %dot_general.w.0, %reshape.w.0 : tensor<4x3xf32>
+      %tanh.w.0 = stablehlo.tanh %add.w.0 : tensor<4x3xf32>
+      %broadcast_in_dim.xs.0 = stablehlo.broadcast_in_dim %carry.xs.0, dims = [1, 2] : (tensor<4x3xf32>) -> tensor<1x4x3xf32>
+      %dynamic_update_slice.w.0 = stablehlo.dynamic_update_slice %carry.w.1, %broadcast_in_dim.xs.0, %carry.w.0, %constant.0.i64, %constant.0.i64 : (tensor<2x4x3xf32>, tensor<1x4x3xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<2x4x3xf32>
+      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
+      %add.w.1 = stablehlo.add %carry.w.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add.w.1, %tanh.w.0, %dynamic_update_slice.w.0 : tensor<i64>, tensor<4x3xf32>, tensor<2x4x3xf32>
+    }
+    %transpose.w.0 = stablehlo.transpose %while.w.1, dims = [1, 0, 2] : (tensor<2x4x3xf32>) -> tensor<4x2x3xf32>
+    %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
+    %reduce.w.0 = stablehlo.reduce(%transpose.w.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1, 2] : (tensor<4x2x3xf32>, tensor<f32>) -> tensor<4xf32>
+    return %reduce.w.0 : tensor<4xf32>
+  }
+}

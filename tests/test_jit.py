@@ -1,0 +1,180 @@
+"""Calls, arrays and donation."""
+
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from ferrule.errors import DonatedError
+from support import assert_same, normal
+
+X = normal(3, 4)
+
+
+def test_importing_ferrule_loads_neither_iree_nor_the_back_end():
+    code = "import sys, ferrule; assert not {'iree', 'ferrule_lowering'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", "import ferrule_lowering.pipeline"], check=True)
+
+
+def test_a_function_is_traced_once_for_each_signature():
+    traces = []
+    double = fr.jit(lambda x: traces.append(x) or x * 2)
+    for argument in (X, X + 1, double(X), double(X), np.float64(1), 1.0, 2.0):
+        assert_same(double(argument), np.asarray(argument) * 2)
+    assert len(traces) == 3
+
+
+def test_static_arguments_are_keyed_by_type_and_value():
+    seen = []
+
+    @fr.jit(static_argnames="option")
+    def function(x, option):
+        seen.append(option)
+        return x
+
+    options = [1, 1.0, True, (1,), (1.0,), 0.0, -0.0, "a", None]
+    for option in options:
+        function(X, option), function(X, option)
+    assert repr(seen) == repr(options)
+    with pytest.raises(fr.FerruleError, match="hashable"):
+        function(X, option=X)
+    with pytest.raises(fr.FerruleError, match="no parameter 'typo'"):
+        fr.jit(function, static_argnames="typo")
+    with pytest.raises(TypeError, match="(?s)`name` is a str.*static"):
+        fr.jit(lambda x, name: x)(X, "a")
+
+
+def test_the_order_of_a_dicts_keys_is_seen():
+    first = fr.jit(lambda d: next(iter(d.values())))
+    assert (first({"a": 1, "b": 2}), first({"b": 2, "a": 1})) == (1, 2)
+
+
+def test_jit_inside_a_trace_and_as_a_method():
+    class Model:
+        @fr.jit(static_argnums=0)
+        def double(self, x):
+            return 2 * x
+
+    box = []
+    inner = fr.jit(lambda y: y * box[-1])
+    for scale in (2.0, 3.0):
+        assert fr.grad(lambda x: box.append(x) or inner(x))(scale) == 2 * scale
+    assert_same(Model().double(X), 2 * X)
+
+
+def test_any_numpy_layout_is_a_valid_argument(target):
+    read_only, misaligned = (
+        X.copy(),
+        np.zeros(X.nbytes + 1, np.uint8)[1:].view(X.dtype).reshape(X.shape),
+    )
+    read_only.flags.writeable, misaligned[...] = False, X
+    layouts = [
+        np.repeat(X, 2, 1)[:, ::2],
+        X[::-1].copy()[::-1],
+        np.asfortranarray(X),
+        read_only,
+        misaligned,
+        X.astype(">f4"),
+    ]
+    double = fr.jit(lambda x: x * 2, target=target)
+    for layout in layouts:
+        assert_same(double(layout), X * 2)
+    assert_same(double(np.broadcast_to(X[0], X.shape)), np.tile(X[0] * 2, (3, 1)))
+
+
+def test_results_stay_on_their_device_and_move_when_needed(target):
+    identity = fr.jit(lambda x: x, target=target)
+    source = X.copy()
+    result = identity(identity(source))
+    source[:] = 0
+    assert (type(result), result.device, result.shape, result.dtype) == (
+        fr.Array,
+        target,
+        X.shape,
+        X.dtype,
+    )
+    assert_same(
+        [result, fr.jit(np.negative)(result), pickle.loads(pickle.dumps(result))], [X, -X, X]
+    )
+
+
+def test_an_array_acts_through_numpy_and_is_immutable():
+    array = original = fr.device_put(X)
+    assert_same(
+        [array + 1, 2 * array, array @ array.T, array[1], array.sum(0), np.sin(array), X - array],
+        [X + 1, 2 * X, X @ X.T, X[1], X.sum(0), np.sin(X), X * 0],
+    )
+    assert (float(fr.device_put(2.5)), f"{fr.device_put(2.5):.2f}", len(array)) == (2.5, "2.50", 3)
+    array += 1
+    for write in (
+        lambda: original.__setitem__(0, 1),
+        lambda: np.asarray(original).fill(1),
+        original.sort,
+    ):
+        with pytest.raises(ValueError):
+            write()
+    assert_same(original, X)
+
+
+def test_dlpack_both_ways(target):
+    class Foreign:
+        __dlpack__, __dlpack_device__ = X.__dlpack__, X.__dlpack_device__
+
+    array = fr.device_put(Foreign(), target)
+    assert_same(np.from_dlpack(array), X)
+    assert np.shares_memory(np.from_dlpack(array), np.asarray(array))
+
+
+def test_donation_gives_the_right_results_and_ends_the_array(target):
+    def function(a, b, c, d, e, kept, i):
+        return a[::-1], c, b, d.T, fr.at(e)[i].add(d[0]), a.sum(), e, kept, e[1]
+
+    square = normal(64, 64)
+    host = [square + n for n in range(6)]
+    compiled, placed = (
+        fr.jit(function, target=target, donate_argnums=range(5)),
+        fr.device_put(host, target),
+    )
+    assert_same(compiled(*placed, 1), function(*host, 1))
+    for use in (np.asarray, fr.jit(np.sin, target=target), lambda x: compiled(*[x] * 6, 1)):
+        with pytest.raises(DonatedError):
+            use(placed[0])
+    assert_same([placed[5], compiled(*host, 1)[0], host[0]], [host[5], square[::-1], square])
+
+
+def test_donation_spares_everything_else_that_sees_the_memory(target):
+    bump = fr.jit(lambda x, other: fr.at(x)[0].add(other[0]), target=target, donate_argnums=0)
+    first, second, third = fr.device_put([X, X, X], target)
+    alias, mapped = fr.jit(lambda x: x, target=target)(first), np.asarray(second)
+    results = [bump(first, X), bump(second, X), bump(third, third)]
+    assert_same([alias, mapped, *results], [X, X, *[fr.at(X)[0].add(X[0])] * 3])
+
+
+def test_a_donated_array_is_updated_in_place():
+    bump = fr.jit(lambda x, i: fr.at(x)[i].add(1), donate_argnums=0)
+    array = fr.device_put(np.zeros((100, 8), np.float32))
+    address = np.asarray(array).ctypes.data
+    for i in range(3):
+        array = bump(array, i)
+    assert (np.asarray(array).ctypes.data, array.sum()) == (address, 24)
+
+
+def test_threads_can_share_a_function():
+    function = fr.jit(lambda x, n: x * n)
+    with ThreadPoolExecutor(4) as pool:
+        assert_same(list(pool.map(function, [X] * 100, range(100))), [X * n for n in range(100)])
+
+
+def test_a_target_that_cannot_run_lists_those_that_can():
+    with pytest.raises(fr.FerruleError, match="cpu, vulkan, cuda"):
+        fr.jit(np.sin, target="tpu")
+    with pytest.raises(fr.FerruleError, match="no option"):
+        fr.Target("cpu", kernel=False)
+    for name in {"cuda", "vulkan"} - set(fr.available_targets()):
+        with pytest.raises(fr.FerruleError, match=f"(?s){name} cannot run here.*cpu"):
+            fr.jit(np.sin, target=name)(X)

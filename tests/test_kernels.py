@@ -1,0 +1,139 @@
+"""Our CPU kernels at awkward sizes, at each vector width that this machine can run."""
+
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from ferrule.compiler.targets import host_levels
+from support import assert_same, assert_target_matches_interpreter, normal, python_scan, seeded
+
+
+@pytest.fixture(params=host_levels()[:2])
+def cpu(request):
+    return fr.Target("cpu", arch=request.param)
+
+
+def gated(w, u, b, h, xs):
+    def step(h, x):
+        gate, fresh = np.split(np.concatenate([h, x], -1) @ w + b, 2, -1)
+        mixed = np.tanh(fresh) / (1 + np.exp(-gate)) + (u @ h[0]) * 0.1
+        return mixed - mixed.mean(-1, keepdims=True), (mixed.max(0), mixed[::-1, ::2].T)
+
+    return fr.scan(step, h, xs)
+
+
+def gated_arguments(batch, width, inputs, dtype):
+    shapes = [
+        (width + inputs, 2 * width),
+        (width, width),
+        (2 * width,),
+        (batch, width),
+        (3, batch, inputs),
+    ]
+    return [normal(*shape, dtype=dtype) / dtype(np.sqrt(width)) for shape in shapes]
+
+
+def kernels_in(function, *args, target="cpu"):
+    text = fr.lower(function, *args, target=target)
+    return text.count("flow.dispatch @loop"), text.count("scf.for %step")
+
+
+def test_loop_kernels_at_random_sizes(cpu):
+    rng, calls = seeded("loops"), {}
+    loss = lambda *args: np.sum(gated(*args)[0] ** 2)
+    for n, sizes in enumerate([(1, 1, 1), (16, 64, 8), *rng.integers(1, [20, 90, 9], (4, 3))]):
+        args = gated_arguments(*map(int, sizes), np.float64 if n % 3 == 2 else np.float32)
+        calls[f"{sizes}"] = fr.grad(loss, (0, 2, 3)) if n % 2 else gated, args
+        assert kernels_in(calls[f"{sizes}"][0], *args, target=cpu) == (1 + n % 2, 0)
+    assert_target_matches_interpreter(calls, cpu, 1e-4)
+
+
+def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
+    rng, calls = seeded("products"), {}
+    layouts = ["bmk,bkn->bmn", "bkm,bkn->bmn", "bmk,bnk->bmn", "kbm,nkb->bnm"]
+    for n, sizes in enumerate(
+        [
+            (1, 1, 600, 700),
+            (1, 800, 300, 5),
+            *rng.integers([1, 41, 41, 41], [4, 150, 300, 150], (6, 4)),
+        ]
+    ):
+        size, layout = dict(zip("bmkn", sizes, strict=True)), layouts[n % 4]
+        dtype = np.float64 if n % 3 == 2 else np.float32
+        args = [normal(*map(size.get, term), dtype=dtype) for term in layout[:7].split(",")]
+        calls[f"{layout} {sizes}"] = lambda x, y, layout=layout: np.einsum(layout, x, y), args
+        assert "flow.dispatch @matmul" in fr.lower(calls[f"{layout} {sizes}"][0], *args, target=cpu)
+    assert_target_matches_interpreter(calls, cpu)
+
+
+def pendulum(state, damping):
+    def step(state, _):
+        angle, speed = state
+        return state + 0.01 * np.stack([speed, -np.sin(angle) - damping * speed]), angle
+
+    return fr.scan(step, state, length=20)
+
+
+def test_lanes_are_shared_out_even_when_they_do_not_divide(cpu):
+    args = normal(1001, 2), normal(1001)
+    assert (
+        "%groups = arith.constant 4 " in fr.lower(fr.vmap(pendulum), *args, target=cpu)
+        or os.cpu_count() > 4
+    )
+    loss = lambda states, damping: fr.vmap(pendulum, (0, None))(states, damping)[0].sum()
+    mixing = lambda h: fr.scan(lambda h, _: (h - h.mean(0) + h[::-1] * 0.5, h), h, length=3)
+    square = lambda h: fr.scan(lambda h, _: (np.tanh(h + h.T), None), h, length=3)
+    calls = {
+        "vmap": (fr.vmap(pendulum), args),
+        "grad": (fr.grad(loss, (0, 1)), (args[0], args[1][0])),
+    }
+    calls |= {"mixing": (mixing, args[:1]), "square": (square, [normal(300, 300)])}
+    assert_target_matches_interpreter(calls, cpu, 1e-4)
+
+
+def test_a_scan_with_more_arrays_than_a_kernel_has_buffers():
+    def function(weights, carries, xs):
+        step = lambda c, x: (
+            [np.tanh(a * w + b) for a, w, b in zip(c[::-1], weights, x, strict=True)],
+            c,
+        )
+        return fr.scan(step, carries, xs)
+
+    args = [[normal(*shape, seed=n) for n in range(12)] for shape in [(3,), (2, 3), (4, 2, 3)]]
+    assert kernels_in(function, *args) == (1, 0)
+    assert_target_matches_interpreter({"many": (function, args)}, "cpu")
+
+
+def test_work_that_needs_no_carry_leaves_the_loop():
+    function = lambda u, xs: fr.scan(
+        lambda h, x: (h * 0.5 + x @ u, None), np.zeros((8, 64), np.float32), xs
+    )
+    text = fr.lower(function, normal(32, 64), normal(50, 8, 32), target="cpu")
+    assert text.index("flow.dispatch @matmul") < text.index("flow.dispatch @loop")
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_long_loop_runs_in_chunks(reverse, monkeypatch):
+    monkeypatch.setattr("ferrule_lowering.kernels.loop.WORK_PER_CHUNK", 200)
+    function = lambda scan, xs: scan(
+        lambda c, x: (np.tanh(c + x), (c, c > 0)), xs[0], xs, reverse=reverse
+    )
+    xs = normal(101, 5)
+    assert kernels_in(lambda xs: function(fr.scan, xs), xs) == (1, 1)
+    assert_same(fr.jit(lambda xs: function(fr.scan, xs))(xs), function(python_scan, xs))
+
+
+@pytest.mark.parametrize("kernels", [True, False])
+def test_ctrl_c_ends_a_loop_that_would_run_for_days(kernels):
+    endless = lambda x, n: fr.scan(lambda c, _: (c * 0.5 + 1, None), x, length=n)[0]
+    compiled = fr.jit(endless, target=fr.Target("cpu", kernels=kernels), static_argnums=1)
+    compiled.compile(np.float32(0), 10**14)
+    timer = threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        compiled(np.float32(0), 10**14)
+    assert compiled(np.float32(0), 2) == 1.5

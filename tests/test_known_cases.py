@@ -1,0 +1,123 @@
+"""Small inputs that users have seen IREE or an autodiff library get wrong."""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+import ferrule.numpy as fnp
+from support import assert_compiles_for_cuda, leaves, together
+
+
+def floats(*values):
+    return np.array(values, np.float32)
+
+
+def running_sum(x):
+    return fr.scan(lambda total, item: (total + item, total + item), np.float32(0), x)[1]
+
+
+def assign(z, index, u):
+    z[index] = u
+    return z
+
+
+def logsumexp(x):
+    top = np.where(np.isfinite(x.max()), x.max(), 0)
+    return top + np.log(np.sum(np.exp(x - top)))
+
+
+KNOWN = {
+    "suffix scans": (fr.grad(lambda x: np.sum(running_sum(x) * floats(1, 10, 100))), [floats(1, 2, 3)], [[111, 110, 100]]),
+    "carries that swap": (lambda a, b: fr.scan(lambda c, _: (c[::-1], None), (a, b), length=3)[0], [floats(1, 2), floats(3, 4)], [[3, 4], [1, 2]]),
+    "empty scan": (lambda c, xs: fr.scan(lambda c, x: (c + x, c * x), c, xs), [np.float32(4), floats()], [4, []]),
+    "reversed slice": (lambda x: (x * 1)[:, 3:5][:, ::-1], [np.arange(12).reshape(2, 6)], [[[4, 3], [10, 9]]]),
+    "64-bit floats": (lambda x, one: ((x - 1) * 2**40, np.exp(one)), [np.float64(1 + 2**-40), np.float64(1)], [1.0, 2.718281828459045]),
+    "negative base": (np.power, [floats(-2, -0.5), floats(5, 3)], [[-32, -0.125]]),
+    "functions that need libm": (lambda x, y: (np.log10(x), np.trunc(y)), [np.array([1000, 0.01]), np.array([-2.7, 2.7])], [[3, -2], [-2, 2]]),
+    "argument overwritten": (lambda a, b, c: (a @ b + c, c), [np.ones((2, 2), np.float32)] * 3, [[[3, 3], [3, 3]], [[1, 1], [1, 1]]]),
+    "scatter on an inner axis": (lambda i, u: assign(fnp.zeros((2, 3, 1)), np.s_[:, [i]], u)[..., 0], [2, floats([[7]], [[8]])], [[[0, 0, 7], [0, 0, 8]]]),
+    "batched scatter": (fr.vmap(lambda i, u: fr.at(np.zeros(3))[i].add(u)), [np.array([[0, 0], [2, 1]]), floats([1, 2], [3, 4])], [[[3, 0, 0], [0, 4, 3]]]),
+    "pooling gradient": (fr.grad(lambda x: np.stack([x[:-1], x[1:]]).max(0).sum()), [floats(1, 5, 2, 3)], [[0, 2, 0, 1]]),
+    "empty product": (np.matmul, [np.zeros((2, 0)), np.zeros((0, 3))], [np.zeros((2, 3))]),
+    "branch not taken": (fr.grad(lambda x: np.where(x > 1, np.sqrt(x), 0).sum()), [floats(0, 9)], [[0, 1 / 6]]),
+    "powers at 0": (fr.grad(lambda x: np.sum(np.array([5, 3, 2]) * x ** np.arange(3))), [np.float64(0)], [3]),
+    "norm at 0": (fr.grad(lambda x: np.sqrt(np.sum(x * x)) ** 2), [floats(0, 0, 0)], [[0, 0, 0]]),
+    "products with zeros": (fr.grad(lambda x: fr.scan(lambda c, v: (c * v, None), 1, x)[0]), [floats(5, 0, 3)], [[0, 15, 0]]),
+    "ties": (fr.grad(np.max), [floats(7, 1, 7)], [[0.5, 0, 0.5]]),
+    "everything masked": (fr.value_and_grad(logsumexp), [floats(-np.inf, -np.inf)], [-np.inf, [0, 0]]),
+    "overwritten updates": (fr.grad(lambda u: np.sum(assign(np.zeros_like(u), [1, 1], u) * floats(3, 5))), [floats(1, 2)], [[0, 5]]),
+    "derivatives that cancel": (fr.grad(np.expm1), [np.float64(-50)], [1.9287498479639178e-22]),
+}  # fmt: skip
+EVERYTHING = together([case[:2] for case in KNOWN.values()])
+
+
+def assert_right(results):
+    for (name, (*_, expected)), result in zip(KNOWN.items(), results, strict=True):
+        for found, value in zip(map(np.asarray, leaves(result)), expected, strict=True):
+            assert found.shape == np.shape(value), name
+            np.testing.assert_allclose(
+                found, value, rtol=3e-7 if found.itemsize < 8 else 3e-16, err_msg=name
+            )
+
+
+def test_known_cases_interpreted():
+    assert_right(fr.program(*EVERYTHING)(EVERYTHING[1]))
+
+
+def test_known_cases_on_every_target(target):
+    placed = fr.device_put(EVERYTHING[1], target)
+    assert_right(fr.jit(EVERYTHING[0], target=target)(placed))
+    for found, original in zip(leaves(placed), leaves(EVERYTHING[1]), strict=True):
+        np.testing.assert_array_equal(found, original)
+
+
+def test_known_cases_compile_for_cuda():
+    assert_compiles_for_cuda(*EVERYTHING)
+
+
+def test_an_index_out_of_range(target):
+    args = floats(5, 6, 7), np.array([3])
+    for function in (fr.program(np.take, *args), fr.jit(np.take, target=target)):
+        with pytest.raises(IndexError):
+            function(*args)
+
+
+def test_a_symbolic_broadcast(target):
+    spread = lambda x: np.broadcast_to(x[:, None], (x.shape[0], x.shape[0]))
+    program = fr.program(spread, fr.Spec((fr.Dim("n"),), "float32"))
+    for function in (program, fr.jit(program, target=target)):
+        np.testing.assert_array_equal(function(floats(1, 2, 3)), [[1] * 3, [2] * 3, [3] * 3])
+
+
+def test_long_sums_and_products_do_not_drift_or_stop(target):
+    def function(x, half):
+        odd = x[:1_000_003]
+        return (
+            x.sum(),
+            odd.mean(),
+            odd.max(),
+            odd.argmax(),
+            odd @ odd,
+            x.reshape(-1, 2).sum(0),
+            half.sum(),
+        )
+
+    x = np.full(2**22, 0.1, np.float32)
+    x[999_999] = 0.2
+    found = fr.jit(function, target=target)(x, np.ones(5000, np.float16))
+    for value, expected in zip(found, function(x.astype(np.float64), np.ones(5000)), strict=True):
+        np.testing.assert_allclose(value, expected, rtol=3e-5)
+
+
+def test_a_large_array_is_computed_to_its_end(target):
+    x = np.arange(2**24 + 3, dtype=np.int32)
+    np.testing.assert_array_equal(fr.jit(lambda x: x + 1, target=target)(x), x + 1)
+
+
+def test_more_arrays_than_a_kernel_has_buffers(target):
+    arrays = [np.full(5, n, np.float32) for n in range(70)]
+    function = lambda xs: (sum(xs), np.stack(xs), [xs[0] * n + 1 for n in range(40)])
+    for found, expected in zip(
+        leaves(fr.jit(function, target=target)(arrays)), leaves(function(arrays)), strict=True
+    ):
+        np.testing.assert_array_equal(found, expected)

@@ -1,0 +1,125 @@
+"""The portable text. `make snapshots` rewrites the stored ones after an intended change."""
+
+import difflib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from iree.compiler import ir
+
+import ferrule as fr
+from cases import CASES
+from ferrule.ops.pointwise import ELEMENTWISE
+from support import normal
+
+FOLDER = Path(__file__).parents[1] / "lowering" / "snapshots"
+X, W, PLACES = fr.Spec((2, 3), "float32"), fr.Spec((3, 3), "float32"), fr.Spec((4,), "int32")
+N = fr.Dim("n", 2, 64)
+
+
+def layer(w, x):
+    return np.tanh(x @ w).sum()
+
+
+def recurrent(w, xs):
+    return fr.scan(lambda h, x: (np.tanh(h @ w + x), h), xs[0], xs)[1].sum()
+
+
+def elementwise(primitive):
+    ufunc = getattr(np, primitive.name)
+    return ufunc, *[X if "f" in primitive.kinds else PLACES] * ufunc.nin
+
+
+SNAPSHOTS = {
+    **{name: elementwise(primitive) for name, primitive in ELEMENTWISE.items() if name != "scale"},
+    "scale": (lambda x, t: fr.jvp(np.exp, (x,), (t,))[1], X, X),
+    "select": (lambda x: np.where(x > 0, x, 0), X),
+    "convert": (lambda x: x.astype(np.int8), X),
+    "bitcast": (lambda x: x.view(np.int32), X),
+    "constant": (lambda x: (x + np.float32([1, 0.1, np.inf]), x[0, 0] * np.arange(65, dtype=np.float32)), X),
+    "iota": (np.tril, W),
+    "broadcast": (lambda x: np.broadcast_to(x, (4, 2, 3)), X),
+    "reshape": (np.ravel, X),
+    "transpose": (np.transpose, X),
+    "reverse": (np.flip, X),
+    "slice": (lambda x: x[1:, ::2], X),
+    "pad": (lambda x, g: fr.vjp(lambda x: x[:, ::2], x)[1](g), X, fr.Spec((2, 2), "float32")),
+    "update_slice": (lambda w, x: fr.at(w)[1:].set(x), W, X),
+    "concatenate": (lambda w, x: np.concatenate([w, x]), W, X),
+    **{f"reduce_{f.__name__}": (lambda x, f=f: f(x, 1), X) for f in (np.sum, np.max, np.min)},
+    **{f.__name__: (lambda x, f=f: f(x, 1), X) for f in (np.argmax, np.argmin)},
+    "dot_general": (lambda x, w: x @ w, X, W),
+    "gather": (lambda x, i: fr.at(x)[i].get(mode="clip"), X, PLACES),
+    "check": (lambda x, i: x[i], X, PLACES),
+    **{
+        f"scatter_{kind}": (lambda x, i, kind=kind: getattr(fr.at(x)[i], kind)(1, mode="drop"), X, PLACES)
+        for kind in ("set", "add", "max", "min")
+    },
+    "scan": (recurrent, W, X),
+    "jvp": (lambda w, x, t: fr.jvp(lambda w: layer(w, x), (w,), (t,)), W, X, W),
+    "linearize": (lambda w, x, t: fr.linearize(lambda w: layer(w, x), w)[1](t), W, X, W),
+    "vjp": (lambda w, x, g: fr.vjp(layer, w, x)[1](g), W, X, fr.Spec((), "float32")),
+    "grad": (fr.grad(layer), W, X),
+    "value_and_grad": (fr.value_and_grad(layer), W, X),
+    "vmap": (fr.vmap(layer, (None, 0)), W, X),
+    "grad_of_scan": (fr.grad(recurrent), W, X),
+    "vmap_of_scan": (fr.vmap(recurrent, (None, 0)), W, fr.Spec((4, 2, 3), "float32")),
+    "dimension_size": (fr.grad(lambda x: np.tril(x[1:].reshape(-1, 1)).mean() + x[0, 0]), fr.Spec((N, 3), "float32")),
+}  # fmt: skip
+
+
+def assert_parses(text):
+    with ir.Context():
+        assert ir.Module.parse(text).operation.verify()
+
+
+@pytest.mark.parametrize("name", SNAPSHOTS)
+def test_the_text_is_the_reviewed_one(name, request):
+    text, path = fr.lower(*SNAPSHOTS[name]), FOLDER / f"{name}.mlir"
+    assert_parses(text)
+    if request.config.getoption("--update-snapshots"):
+        path.write_text(text)
+    assert text == path.read_text()
+
+
+def test_no_snapshot_is_left_over():
+    assert {path.stem for path in FOLDER.iterdir()} == set(SNAPSHOTS)
+
+
+def test_every_case_lowers_to_valid_stablehlo():
+    for function, args in CASES.values():
+        assert_parses(fr.lower(function, *args))
+
+
+def test_the_text_does_not_depend_on_the_process():
+    code = "import test_snapshots as t; print(t.fr.lower(*t.SNAPSHOTS['grad_of_scan']), end='')"
+    environment = {**os.environ, "PYTHONHASHSEED": "7"}
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=Path(__file__).parent, env=environment
+    )
+    assert output == (FOLDER / "grad_of_scan.mlir").read_bytes()
+
+
+@pytest.mark.parametrize("edited", [0, 14, 29])
+def test_an_edit_renames_only_its_neighbours(edited):
+    def text(edited):
+        def model(layers, x):
+            for number, w in enumerate(layers):
+                x = np.tanh(x @ w * 2 if number == edited else x @ w)
+            return x.sum()
+
+        return fr.lower(fr.grad(model), [W] * 30, X).splitlines()
+
+    changes = [line for line in difflib.ndiff(text(None), text(edited)) if line[0] in "+-"]
+    assert 0 < len(changes) <= 24
+
+
+def test_names_from_users_stay_text():
+    keys = ['a"} evil \\', "a b", "a_b", "é\n", "0", "%x"]
+    function = lambda **named: {key: value * n for n, (key, value) in enumerate(named.items())}
+    arguments = {key: normal(2) for key in keys}
+    assert_parses(fr.lower(function, **arguments))
+    assert fr.jit(function)(**arguments)["%x"][0] == 5 * arguments["%x"][0]
