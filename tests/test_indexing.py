@@ -1,5 +1,7 @@
 """Random indices, views and writes, against NumPy."""
 
+import operator
+
 import numpy as np
 import pytest
 
@@ -21,10 +23,9 @@ def random_index(rng, shape, arrays):
             items.append(int(rng.integers(-size, size)))
         else:
             values = rng.integers(-size, size, [(), (count,), (2, 1)][rng.integers(3)])
+            position = len(arrays)
             arrays.append(values if values.ndim else values[()])
-            items.append(
-                (lambda traced, n=len(arrays) - 1: traced[n]) if kind == "traced" else arrays[-1]
-            )
+            items.append(operator.itemgetter(position) if kind == "traced" else arrays[-1])
         if rng.random() < 0.15:
             items.append(None)
     return [*items, ...] if rng.random() < 0.2 else items

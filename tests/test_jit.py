@@ -45,7 +45,7 @@ def test_static_arguments_are_keyed_by_type_and_value():
         function(X, option=X)
     with pytest.raises(fr.FerruleError, match="no parameter 'typo'"):
         fr.jit(function, static_argnames="typo")
-    with pytest.raises(TypeError, match="(?s)`name` is a str.*static"):
+    with pytest.raises(TypeError, match=r"(?s)`name` is a str.*static"):
         fr.jit(lambda x, name: x)(X, "a")
 
 

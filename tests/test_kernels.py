@@ -1,8 +1,8 @@
 """Our CPU kernels at awkward sizes, at each vector width that this machine can run."""
 
 import os
-import signal
-import threading
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -127,13 +127,27 @@ def test_a_long_loop_runs_in_chunks(reverse, monkeypatch):
     assert_same(fr.jit(lambda xs: function(fr.scan, xs))(xs), function(python_scan, xs))
 
 
-@pytest.mark.parametrize("kernels", [True, False])
-def test_ctrl_c_ends_a_loop_that_would_run_for_days(kernels):
-    endless = lambda x, n: fr.scan(lambda c, _: (c * 0.5 + 1, None), x, length=n)[0]
-    compiled = fr.jit(endless, target=fr.Target("cpu", kernels=kernels), static_argnums=1)
-    compiled.compile(np.float32(0), 10**14)
-    timer = threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT])
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        compiled(np.float32(0), 10**14)
-    assert compiled(np.float32(0), 2) == 1.5
+INTERRUPTED = """
+import os, signal, threading
+import numpy as np
+import ferrule as fr
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+counted = lambda x, n: fr.fori_loop(0, 10**14, lambda i, c: c * 0.5 + 1, x)
+endless = lambda x, n: fr.while_loop(lambda c: c < n, lambda c: c * 0.5 + 1, x)
+for function in (counted, endless):
+    for kernels in (True, False):
+        compiled = fr.jit(function, target=fr.Target("cpu", kernels=kernels))
+        compiled.compile(0.0, 3)
+        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            compiled(0.0, 3)
+        except KeyboardInterrupt:
+            print("interrupted")
+print(compiled(0.0, 1))
+"""
+
+
+def test_ctrl_c_ends_a_loop_that_would_run_for_days():
+    output = subprocess.check_output([sys.executable, "-c", INTERRUPTED], text=True, timeout=120)
+    assert output.split() == ["interrupted"] * 4 + ["1.0"]

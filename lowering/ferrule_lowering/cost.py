@@ -2,8 +2,9 @@
 
 from ferrule import dims
 from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
 from ferrule.dims import Size
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.slicing import Slice, UpdateSlice
@@ -37,10 +38,15 @@ def equation_work(equation: Equation) -> int:
         depth = count(dims.product(operands[0].shape[axis] for axis in product.contracting[0]))
         return elements(results[0]) * depth // _PRODUCT_DISCOUNT + sum(map(elements, operands))
     if primitive.programs:
-        return sum(map(work, primitive.programs)) * (
-            count(primitive.length) if isinstance(primitive, Scan) else 1
-        )
+        return max(map(work, primitive.programs)) * repeats(primitive)
     if primitive.is_free:
         return 0
     touched = {Gather: results, Slice: results, Scatter: operands[1:], UpdateSlice: operands[1:]}
     return max(_LEAST, *map(elements, touched.get(type(primitive), (*operands, *results))))
+
+
+def repeats(primitive: Primitive) -> int:
+    """How often an operation runs its program."""
+    if isinstance(primitive, Scan):
+        return count(primitive.length)
+    return _TYPICAL_COUNT if isinstance(primitive, While) else 1

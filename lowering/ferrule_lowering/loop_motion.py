@@ -4,16 +4,17 @@ That trades memory for speed, so it is done only while the new stacks are in pro
 that the scan has anyway.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ferrule.control.scan import Scan
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Batched, shifted
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.pointwise import add, total
+from ferrule.ops.pointwise import add
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Linear, is_all
 from ferrule.trace.builder import bind, inline
@@ -36,18 +37,19 @@ def _is_affordable(scan: Scan, new_rows: Iterable[Var]) -> bool:
     return isinstance(scan.length, int) and sum(map(elements, new_rows)) <= allowed
 
 
+def _must_stay(primitive: Primitive) -> bool:
+    """Mapped over all steps, these would lose their order, their laziness or their point."""
+    return primitive.multiple_results
+
+
 @on(Scan)
 def hoist_row_work(scan: Scan, *operands: Var) -> list[Var] | None:
     """What does not depend on a carry is mapped over the stacks before the loop."""
     carries, stacks, shared = scan.groups(operands)
     is_carry = [position < scan.carries for position in range(len(operands))]
-    before, rest, _ = partition(
-        scan.body, is_carry, [True] * len(scan.body.outputs), keep_effects=True
-    )
+    before, rest, _ = partition(scan.body, is_carry, [True] * len(scan.body.outputs), _must_stay)
     moved = [each for each in before.equations if not each.primitive.is_free]
-    if all(isinstance(each.primitive, Linear) for each in moved) or any(
-        e.primitive.programs for e in moved
-    ):
+    if all(isinstance(each.primitive, Linear) for each in moved):
         return None
     largest = max((var for each in moved for var in each.results), key=elements)
     if not _is_affordable(scan, {largest, *before.outputs} - set(before.inputs)):
@@ -99,9 +101,8 @@ def defer_sums(scan: Scan, *operands: Var) -> list[Var] | None:
     stacked = dict(zip(saved, stacks, strict=True))
     for position, group in deferred.items():
         sums = (_over_all_steps(each, [stacked[x] for x in each.operands]) for each in group)
-        results[position] = total(
-            [None if is_all(operands[position], 0) else operands[position], *sums]
-        )
+        start = [] if is_all(operands[position], 0) else [operands[position]]
+        results[position] = functools.reduce(add, [*start, *sums])
     return results
 
 

@@ -9,6 +9,8 @@ class Machine:
     name: str
     #: Whether to use kernels of our own where IREE's code is slow.
     kernels: bool = False
+    #: The level of CPU.
+    arch: str = ""
     vector_bytes: int = 16
     vector_registers: int = 16
     cores: int = 1

@@ -14,7 +14,16 @@ from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
 from ferrule_lowering.kernels.choice import gain_from_threads, use_kernels
-from ferrule_lowering.legalize import arithmetic, buffers, host, indexing, reductions
+from ferrule_lowering.legalize import (
+    arithmetic,
+    buffers,
+    foreign,
+    host_control,
+    host_values,
+    indexing,
+    inlining,
+    reductions,
+)
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.module import Module, write_module
 
@@ -29,7 +38,8 @@ class Lowered(NamedTuple):
 
 def portable_text(program: Program) -> str:
     """StableHLO that any consumer can run."""
-    checked, failures = with_status(program)
+    plain = inlining.inline_remat(_without_marks(program))
+    checked, failures = with_status(plain)
     defined = simplify(apply_rules(checked, arithmetic.guard_integer_division))
     return write_module(defined, program.signature or flat_signature(program), failures).text
 
@@ -47,6 +57,10 @@ def lower_for(program: Program, machine: Machine, donated: Mapping[int, int]) ->
     return Lowered(module, failures, gain_from_threads(legal) > 0)
 
 
+def _without_marks(program: Program) -> Program:
+    return simplify(apply_rules(replace(program, signature=None), inlining.drop_derivative_marks))
+
+
 def _in_turn(program: Program, *rules: Rule) -> Program:
     """Each rule sees what those before it wrote."""
     for rule in rules:
@@ -58,9 +72,9 @@ def legalize(
     program: Program, machine: Machine, donated: Mapping[int, int]
 ) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
-    program = simplify(apply_rules(replace(program, signature=None), loop_motion.defer_sums))
+    program = simplify(apply_rules(_without_marks(program), loop_motion.defer_sums))
     program = simplify(apply_rules(program, loop_motion.hoist_row_work))
-    program, failures = with_status(program)
+    program, failures = with_status(inlining.inline_remat(program))
 
     # What IREE's code and our kernels both need.
     program = _in_turn(program, reductions.arg_reduce_in_two_passes, arithmetic.widen_half_floats)
@@ -90,7 +104,12 @@ def legalize(
         indexing.store_before_reverse,
     )
     program = apply_rules(simplify(program), indexing.store_single_element)
-    program = apply_rules(program, host.scan_on_host, buffers.limit_fusion())
+    program = apply_rules(
+        program,
+        host_control.control_on_host,
+        foreign.link_foreign_code(machine),
+        buffers.limit_fusion(),
+    )
     program = buffers.protect_arguments(_asserted(program, failures), donated)
     return program, failures
 
@@ -98,7 +117,7 @@ def legalize(
 def _asserted(program: Program, failures: list[Failure]) -> Program:
     def body(*inputs: Var) -> list[Var]:
         *outputs, status = inline(program, inputs)
-        bind(host.AssertStatus(tuple(failures)), status)
+        bind(host_values.AssertStatus(tuple(failures)), status)
         return outputs
 
     return build(body, program.input_specs) if failures else program

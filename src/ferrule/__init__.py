@@ -5,40 +5,72 @@ from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
 from ferrule.compiler.targets import Target
 from ferrule.compiler.transfer import device_put
-from ferrule.control.loops import scan
+from ferrule.control.branches import cond, switch
+from ferrule.control.checks import check
+from ferrule.control.custom_linear import custom_transpose, custom_vjp
+from ferrule.control.custom_rules import custom_jvp
+from ferrule.control.foreign import CKernel, MlirKernel, callback, custom_call
+from ferrule.control.loops import fori_loop, iterate, scan, while_loop
+from ferrule.control.recompute import remat
+from ferrule.control.totals import Total
 from ferrule.dims import Dim
-from ferrule.errors import FerruleError, ShapeError
+from ferrule.errors import CheckError, FerruleError, ShapeError
+from ferrule.inspection import eval_shape, program
 from ferrule.ir import Program
 from ferrule.numpy.updates import at
+from ferrule.passes import rewrite
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets
 from ferrule.spec import Spec
 from ferrule.transforms.batch import vmap
-from ferrule.transforms.derivatives import grad, jvp, linearize, value_and_grad, vjp
-from ferrule.transforms.inspection import eval_shape, program
+from ferrule.transforms.derivatives import detach, grad, jvp, linearize, value_and_grad, vjp
+from ferrule.transforms.jacobians import hessian, jacfwd, jacrev
+from ferrule.transforms.linearity import linear_transpose
 
 __all__ = [
     "Array",
+    "CKernel",
+    "CheckError",
     "Dim",
     "FerruleError",
+    "MlirKernel",
     "Program",
     "ShapeError",
     "Spec",
     "Target",
+    "Total",
     "at",
     "available_targets",
+    "callback",
+    "check",
+    "cond",
+    "custom_call",
+    "custom_jvp",
+    "custom_transpose",
+    "custom_vjp",
+    "detach",
     "device_put",
     "errors",
     "eval_shape",
+    "fori_loop",
     "grad",
+    "hessian",
+    "iterate",
+    "jacfwd",
+    "jacrev",
     "jit",
     "jvp",
+    "linear_transpose",
     "linearize",
     "lower",
     "numpy",
     "program",
+    "remat",
+    "rewrite",
     "scan",
+    "switch",
     "value_and_grad",
     "vjp",
     "vmap",
+    "while_loop",
 ]

@@ -192,6 +192,11 @@ def _atom(atom: Symbol | Opaque) -> Size:
     return int(low) if low == high and isinstance(atom, Opaque) else _normalize([((atom,), 1)])
 
 
+def run_time_size(name: str) -> Size:
+    """A dimension that an operation binds for its own program. No user's `Dim` has its name."""
+    return _atom(Symbol(f"#{name}", 1, None))
+
+
 def bounds(size: Size) -> Interval:
     """The least and greatest value that `size` can take; either may be infinite."""
     low: float = 0

@@ -58,6 +58,14 @@ class UnsupportedError(FerruleError, TypeError, NotImplementedError):
     """Ferrule cannot trace, transform or lower this."""
 
 
+class CheckError(FerruleError, ValueError):
+    """A `check` failed, or an `iterate` ran out of steps."""
+
+
+class RuleError(FerruleError, TypeError, ValueError):
+    """A custom rule, a pass or foreign code gave what does not fit."""
+
+
 class TargetError(FerruleError, ValueError, RuntimeError):
     """A target is unknown, cannot run here, or lacks what a program needs."""
 

@@ -71,7 +71,7 @@ def as_shape(shape: Any) -> Shape:
     if all(type(size) is int and size >= 0 for size in sizes):
         return cast(Shape, sizes)
     if not all(
-        isinstance(size, Dim) or (isinstance(size, Integral) and size >= 0) for size in sizes
+        isinstance(size, Dim) or (isinstance(size, Integral) and int(size) >= 0) for size in sizes
     ):
         raise ShapeError(f"the shape {sizes} must hold Dims and integers that are not negative")
     return tuple(size if isinstance(size, Dim) else int(size) for size in sizes)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ferrule import dims, dtypes
+from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import multiply
@@ -17,7 +19,7 @@ from ferrule_lowering import cost
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
-from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_scan
+from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.products import MATRIX_PRODUCT
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
@@ -37,7 +39,7 @@ def use_kernels(program: Program, machine: Machine) -> Program:
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if isinstance(primitive, Scan) and _fits_kernel(primitive):
+        if isinstance(primitive, Loop) and _fits_kernel(primitive):
             return _as_loop_kernel(primitive, operands, machine)
         if isinstance(primitive, DotGeneral) and _suits_matmul_kernel(primitive, *operands):
             return [as_matmul_kernel(primitive, operands[0], operands[1], machine)]
@@ -46,13 +48,13 @@ def use_kernels(program: Program, machine: Machine) -> Program:
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
 
 
-def _fits_kernel(scan: Scan) -> bool:
-    equations = list(scan.body.walk())
+def _fits_kernel(loop: Loop) -> bool:
+    equations = list(loop.body.walk())
     flat_work = sum(cost.equation_work(each) for each in equations if not each.primitive.programs)
     return (
         len(equations) <= _MOST_STEP_EQUATIONS
         and flat_work <= _MOST_STEP_WORK
-        and cost.work(scan.body) <= WORK_PER_CHUNK
+        and cost.work(loop.body) <= WORK_PER_CHUNK
         and all(can_generate(each.primitive) for each in equations)
         and all(
             is_static(var.shape) for each in equations for var in (*each.operands, *each.results)
@@ -88,30 +90,25 @@ def _as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
     return reshape(result, product.infer(x.spec, y.spec).shape)
 
 
-def _as_loop_kernel(scan: Scan, operands: Sequence[Var], machine: Machine) -> list[Var]:
-    alone = build(lambda *inputs: bind(scan, *inputs), [operand.spec for operand in operands])
+def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
+    alone = build(lambda *inputs: bind(loop, *inputs), [operand.spec for operand in operands])
     # Simplifying moves the transposes of weights out of the loop.
     prepared = simplify(apply_rules(alone, _as_kernel_product))
     prepared = simplify(apply_rules(prepared, reduce_in_stages))
 
-    def wrap(equation: Equation, inputs: Sequence[Var]) -> Sequence[Var] | None:
-        inner = equation.primitive
-        if not isinstance(inner, Scan):
-            return None
-        if buffers_needed(inner) <= MOST_BUFFERS:
-            return bind(LoopKernel(inner, machine), *inputs)
-        packed = build(lambda *each: packed_scan(inner, each), [x.spec for x in inputs])
-        return inline(packed, inputs, wrap_if_it_fits)
+    @on(Loop)
+    def pack(inner: Loop, *inputs: Var) -> list[Var] | None:
+        return packed_loop(inner, inputs) if buffers_needed(inner) > MOST_BUFFERS else None
 
-    def wrap_if_it_fits(equation: Equation, inputs: Sequence[Var]) -> Sequence[Var] | None:
-        inner = equation.primitive
-        return (
-            wrap(equation, inputs)
-            if isinstance(inner, Scan) and buffers_needed(inner) <= MOST_BUFFERS
-            else None
+    @on(Loop)
+    def wrap(inner: Scan | While, *inputs: Var) -> list[Var]:
+        return bind(
+            LoopKernel(inner, machine) if buffers_needed(inner) <= MOST_BUFFERS else inner, *inputs
         )
 
-    return inline(prepared, operands, wrap)
+    return inline(
+        build(lambda *inputs: inline(prepared, inputs, pack), alone.input_specs), operands, wrap
+    )
 
 
 def gain_from_threads(program: Program) -> float:
@@ -121,10 +118,9 @@ def gain_from_threads(program: Program) -> float:
         primitive = equation.primitive
         if isinstance(primitive, LoopKernel):
             plan = Plan(primitive, [operand.spec for operand in equation.operands])
-            gain += plan.step_work * cost.count(primitive.scan.length) * (plan.groups > 1)
+            gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
         elif primitive.programs:
-            steps = cost.count(primitive.length) if isinstance(primitive, Scan) else 1
-            gain += steps * sum(map(gain_from_threads, primitive.programs))
+            gain += cost.repeats(primitive) * max(map(gain_from_threads, primitive.programs))
         else:
             gain += cost.equation_work(equation)
     return gain

@@ -187,6 +187,20 @@ class Code:
                 self.line(f"scf.yield {joined(x.name for x in after)} : {types}")
         return results
 
+    def loop_while(self, condition: Callable[[Index], Register], body: Callable[[], None]) -> None:
+        """`condition` is given the number of steps taken so far."""
+        count, again = self.fresh(), self.fresh()
+        with self.block(
+            f"{self.fresh()} = scf.while ({count} = {self.index(0)}) : (index) -> index", "} do {"
+        ):
+            self.line(f"scf.condition({condition(Index.named(count)).name}) {count} : index")
+        self.line(f"^bb0({again}: index):")
+        self._depth += 1
+        body()
+        self.line(f"scf.yield {self.index(Index.named(again) + 1)} : index")
+        self._depth -= 1
+        self.line("}")
+
     def in_blocks(
         self,
         size: int,

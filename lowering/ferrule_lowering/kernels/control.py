@@ -1,11 +1,16 @@
-"""The kernel code of loops."""
+"""The kernel code of loops and branches."""
 
 from collections.abc import Sequence
 
+from ferrule import dtypes
 from ferrule.control.scan import Scan
+from ferrule.control.switch import Switch
+from ferrule.control.while_loop import While
 from ferrule.ir.dataflow import chunks
-from ferrule_lowering.kernels.arrays import Array, Memory
-from ferrule_lowering.kernels.code import Index, Registers
+from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal
+from ferrule_lowering.kernels.arrays import Array, Memory, Reader
+from ferrule_lowering.kernels.code import Index, Register, Registers
+from ferrule_lowering.kernels.elements import apply
 from ferrule_lowering.kernels.generator import Generator, Site, generate
 from ferrule_lowering.kernels.nests import copy
 
@@ -34,6 +39,27 @@ def run_steps(
     generator.code.loop(*steps, 1, step)
 
 
+def run_while(
+    generator: Generator, loop: While, operands: Sequence[Array], most: Index | None = None
+) -> None:
+    """Runs until the first carry is false, or for the `most` steps. Updates the carries in place."""
+    code, (carries, _, shared) = generator.code, loop.groups(operands)
+
+    def condition(count: Index) -> Register:
+        holds = carries[0].load(code, (), 1)
+        if most is None:
+            return holds
+        has_time = code.compute(
+            f"arith.cmpi ult, {code.index(count)}, {code.index(most)} : index", dtypes.BOOL, 1
+        )
+        return apply(code, bitwise_and, holds, has_time)
+
+    code.loop_while(
+        condition,
+        lambda: generator.assign(carries, generator.run(loop.body, carries + shared, carries)),
+    )
+
+
 def own_carries(site: Site, carries: Sequence[Array], others: Sequence[Array]) -> list[Memory]:
     """The first carries of a loop, each in memory that only that carry uses."""
     return [
@@ -53,3 +79,31 @@ def _scan(scan: Scan, site: Site, *operands: Array) -> list[Memory]:
         site.generator, scan, (0, length), Index(length - 1), [*carries, *stacks, *shared], results
     )
     return carries + results
+
+
+@generate.register
+def _while(loop: While, site: Site, *operands: Array) -> list[Memory]:
+    first, _, shared = loop.groups(operands)
+    shared = list(map(site.generator.stored, shared))
+    carries = own_carries(site, first, shared)
+    run_while(site.generator, loop, [*carries, *shared])
+    return carries
+
+
+@generate.register
+def _switch(switch: Switch, site: Site, index: Array, *operands: Array) -> list[Memory]:
+    code, generator = site.code, site.generator
+    number = Reader(code).read(index, (), 1)
+    inputs = list(map(generator.stored, operands))
+    results = [site.allocate(position) for position in range(len(site.results))]
+    is_taken = [
+        apply(code, equal, number, code.constant(n, number.dtype))
+        for n in range(len(switch.branches) - 1)
+    ]
+    is_last = code.constant(True, dtypes.BOOL)
+    for test in is_taken:
+        is_last = apply(code, bitwise_xor, is_last, test)
+    for branch, test in zip(switch.branches, [*is_taken, is_last], strict=True):
+        with code.block(f"scf.if {test.name}"):
+            generator.assign(results, generator.run(branch, inputs))
+    return results

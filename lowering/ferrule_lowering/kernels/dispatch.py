@@ -11,7 +11,7 @@ from ferrule.spec import Spec, static
 from ferrule_lowering.kernels.arrays import Buffer, Memory, row_major, stored_dtype
 from ferrule_lowering.kernels.code import Code, Index
 from ferrule_lowering.kernels.nests import vector_axis
-from ferrule_lowering.legalize.host import shaped
+from ferrule_lowering.legalize.host_values import shaped
 from ferrule_lowering.legalize.signless import signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
@@ -22,6 +22,7 @@ STACK_BYTES = 32 * 1024
 #: An array this small goes on the stack, from where LLVM can lift it into registers.
 _SMALL_BYTES = 512
 _ALIGNMENT = 64
+_MOST_ELEMENTS = 2**40
 
 
 class Kernel:
@@ -42,7 +43,10 @@ class Kernel:
         return Index.named(name)
 
     def array_parameter(self, spec: Spec) -> Memory:
-        binding, shape = self.code.fresh(), static(spec.shape)
+        """A first axis of run-time size is declared as long as any that fits in memory."""
+        binding, rest = self.code.fresh(), static(spec.shape[1:])
+        longest = _MOST_ELEMENTS // max(math.prod(rest), 1)
+        shape = (*(size if isinstance(size, int) else longest for size in spec.shape[:1]), *rest)
         self._parameters.append(f"{binding}: !stream.binding")
         buffer = self._subspan(binding, math.prod(shape), spec.dtype)
         return Memory(shape, spec.dtype, buffer, Index(), row_major(shape))

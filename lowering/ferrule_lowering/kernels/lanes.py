@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ferrule import dims
-from ferrule.control.scan import Scan
+from ferrule.control.loop import Loop
+from ferrule.control.switch import Switch
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
@@ -21,7 +22,7 @@ Link = Sequence[Axis]
 
 
 def find_lanes(equation: Equation) -> dict[Var, int]:
-    """The lane axis of each value in and round a scan that has one. Every result has one."""
+    """The lane axis of each value in and round a loop that has one. Every result has one."""
     parent: dict[Axis, Axis] = {}
     mixed: list[Axis] = []
 
@@ -68,8 +69,8 @@ def _links(equation: Equation) -> Iterator[Link]:
     primitive, operands, results, _ = equation
     if len(set(operands)) < len(operands) and not isinstance(primitive, Pointwise | Concatenate):
         return  # one value in two roles could be passed on in one and mixed in the other
-    if isinstance(primitive, Scan):
-        yield from _scan_links(primitive, operands, results)
+    if isinstance(primitive, Loop | Switch):
+        yield from _carried_links(primitive, operands, results)
         return
     if primitive.multiple_results or not operands:
         return
@@ -109,10 +110,16 @@ def _extent(x: Var, axis: int) -> tuple[object, object]:
     return dims.product(x.shape[:axis]), x.shape[axis]
 
 
-def _scan_links(scan: Scan, operands: Sequence[Var], results: Sequence[Var]) -> Iterator[Link]:
-    pairs = [
-        *zip(operands, scan.body.inputs, strict=True),
-        *zip(results, scan.body.outputs, strict=True),
-    ]
-    for outer, inner in [*pairs, *zip(operands[: scan.carries], results, strict=False)]:
+def _carried_links(
+    primitive: Loop | Switch, operands: Sequence[Var], results: Sequence[Var]
+) -> Iterator[Link]:
+    pairs = (
+        list(zip(operands[: primitive.carries], results, strict=False))
+        if isinstance(primitive, Loop)
+        else []
+    )
+    for program in primitive.programs:
+        pairs += zip(operands[len(operands) - len(program.inputs) :], program.inputs, strict=True)
+        pairs += zip(results, program.outputs, strict=True)
+    for outer, inner in pairs:
         yield from _paired(outer, range(outer.ndim - inner.ndim, outer.ndim), inner)

@@ -1,9 +1,10 @@
-"""A whole scan as one kernel. In IREE's host machine a step costs tens of microseconds."""
+"""A whole loop as one kernel. In IREE's host machine a step costs tens of microseconds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Var
 from ferrule.ir.dataflow import chunks
@@ -12,13 +13,13 @@ from ferrule.spec import Spec
 from ferrule_lowering import cost
 from ferrule_lowering.kernels import operations  # noqa: F401 (registers their code)
 from ferrule_lowering.kernels.arrays import Memory
-from ferrule_lowering.kernels.code import Index
-from ferrule_lowering.kernels.control import run_steps
+from ferrule_lowering.kernels.control import run_steps, run_while
 from ferrule_lowering.kernels.dispatch import Kernel
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.legalize.host import index, stacking_loop
+from ferrule_lowering.legalize.host_control import conditional_loop, stacking_loop
+from ferrule_lowering.legalize.host_values import index
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -31,31 +32,31 @@ _MOST_LANES = 256
 
 @dataclass(frozen=True)
 class LoopKernel(Operation):
-    """Holds its scan out of sight of the passes that follow, which are for IREE's code."""
+    """Holds its loop out of sight of the passes that follow, which are for IREE's code."""
 
-    scan: Scan
+    loop: Scan | While
     machine: Machine = field(repr=False)
     multiple_results = True
 
     def infer(self, *operands: Spec) -> list[Spec]:
-        return self.scan.infer(*operands)
+        return self.loop.infer(*operands)
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
-        return self.scan.evaluate(*operands)
+        return self.loop.evaluate(*operands)
 
 
 class Plan:
-    """How a scan is shared out among workgroups, and cut into chunks of steps."""
+    """How a loop is shared out among workgroups, and cut into chunks of steps."""
 
     def __init__(self, primitive: LoopKernel, specs: list[Spec]) -> None:
-        scan = primitive.scan
+        loop = primitive.loop
         self.operands, self.results = (
-            tuple(map(Var, each)) for each in (specs, scan.infer(*specs))
+            tuple(map(Var, each)) for each in (specs, loop.infer(*specs))
         )
-        self.step_work = max(cost.work(scan.body), 1)
-        self.axes = find_lanes(Equation(scan, self.operands, self.results, None))
+        self.step_work = max(cost.work(loop.body), 1)
+        self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
         self.lanes = int(self.results[0].shape[self.axes[self.results[0]]]) if self.axes else 1
-        is_worth_threads = self.step_work * cost.count(scan.length) > cost.THREAD_WAKE_UP
+        is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
         shares = max(
             primitive.machine.cores if is_worth_threads else 1, -(-self.lanes // _MOST_LANES)
         )
@@ -69,10 +70,13 @@ class Plan:
 
 
 def _build(primitive: LoopKernel, plan: Plan, in_place: bool) -> Kernel:
-    """Its parameters: the range of steps, the operands, and the results, `in_place` stacks first."""
-    scan, kernel = primitive.scan, Kernel("loop", primitive.machine, plan.groups)
+    """Its parameters: the range of steps, the length, the operands, and then the results.
+
+    The stacks come before the carries among those if they are written `in_place`.
+    """
+    loop, kernel = primitive.loop, Kernel("loop", primitive.machine, plan.groups)
     code, generator = kernel.code, Generator(kernel, plan.shape_of)
-    steps = kernel.index_parameter(), kernel.index_parameter()
+    start, stop, length = (kernel.index_parameter() for _ in range(3))
     # The last workgroup may overlap the one before it. Both then write the same values.
     first_lane = code.on_indices("minui", kernel.group * plan.block, plan.lanes - plan.block)
 
@@ -80,14 +84,17 @@ def _build(primitive: LoopKernel, plan: Plan, in_place: bool) -> Kernel:
         starts = [first_lane if axis == plan.axes.get(var) else 0 for axis in range(var.ndim)]
         return kernel.array_parameter(var.spec).window(starts, plan.shape_of(var))
 
-    first, others = chunks(list(map(parameter, plan.operands)), scan.carries)
-    last_vars, stack_vars = chunks(plan.results, scan.carries)
+    first, others = chunks(list(map(parameter, plan.operands)), loop.carries)
+    last_vars, stack_vars = chunks(plan.results, loop.carries)
     declared = {
         var: parameter(var) for var in (stack_vars + last_vars if in_place else plan.results)
     }
     carries = list(map(generator.copied, first))
-    stacks = [declared[var] for var in stack_vars]
-    run_steps(generator, scan, steps, Index(int(scan.length) - 1), [*carries, *others], stacks)
+    if isinstance(loop, Scan):
+        stacks = [declared[var] for var in stack_vars]
+        run_steps(generator, loop, (start, stop), length + -1, [*carries, *others], stacks)
+    else:
+        run_while(generator, loop, [*carries, *others], stop)
     for carry, var in zip(carries, last_vars, strict=True):
         copy(code, carry, declared[var])
     return kernel
@@ -95,13 +102,23 @@ def _build(primitive: LoopKernel, plan: Plan, in_place: bool) -> Kernel:
 
 @emit.register
 def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> list[Value]:
-    scan, plan = primitive.scan, Plan(primitive, [operand.spec for operand in operands])
-    carries, others = chunks([as_signless(writer, operand) for operand in operands], scan.carries)
+    loop, plan = primitive.loop, Plan(primitive, [operand.spec for operand in operands])
+    carries, others = chunks([as_signless(writer, operand) for operand in operands], loop.carries)
     carry_specs, stack_specs = chunks(
-        [signless_spec(var.spec) for var in plan.results], scan.carries
+        [signless_spec(var.spec) for var in plan.results], loop.carries
     )
-    is_chunked = not isinstance(scan.length, int) or scan.length > plan.chunk
-    kernel, length = _build(primitive, plan, is_chunked), index(writer, scan.length)
+    steps = loop.length if isinstance(loop, Scan) else plan.chunk
+    is_chunked = not isinstance(steps, int) or steps > plan.chunk
+    kernel, zero, length = (
+        _build(primitive, plan, is_chunked),
+        index(writer, 0),
+        index(writer, steps),
+    )
+
+    def whole(state: list[Value]) -> list[Value]:
+        return kernel.call(
+            writer, [zero, length, length], state + others, carry_specs + stack_specs
+        )
 
     def chunk(
         start: str, state: list[Value], open_stacks: Callable[[], list[Value]]
@@ -109,16 +126,16 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
         stop = writer.host(f"arith.addi {start}, {index(writer, plan.chunk)} : index")
         stop, stacks = writer.host(f"arith.minsi {stop}, {length} : index"), open_stacks()
         values = kernel.call(
-            writer, [start, stop], state + others + stacks, [*stacks, *carry_specs]
+            writer, [start, stop, length], state + others + stacks, [*stacks, *carry_specs]
         )
         return values[len(stacks) :], values[: len(stacks)]
 
-    if is_chunked:
-        results = stacking_loop(writer, scan.length, plan.chunk, carries, stack_specs, chunk)
+    if isinstance(loop, While):
+        results = conditional_loop(writer, carries, whole)
+    elif is_chunked:
+        results = stacking_loop(writer, steps, plan.chunk, carries, stack_specs, chunk)
     else:
-        results = kernel.call(
-            writer, [index(writer, 0), length], carries + others, carry_specs + stack_specs
-        )
+        results = whole(carries)
     return [
         restored(writer, value, var.dtype) for value, var in zip(results, plan.results, strict=True)
     ]

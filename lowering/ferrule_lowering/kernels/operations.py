@@ -31,6 +31,7 @@ from ferrule_lowering.kernels.code import Index, Register, Registers
 from ferrule_lowering.kernels.elements import apply
 from ferrule_lowering.kernels.generator import Site, generate
 from ferrule_lowering.kernels.products import MATRIX_PRODUCT, multiply_matrices
+from ferrule_lowering.legalize.inlining import JointBarrier
 from ferrule_lowering.legalize.rules import Barrier
 
 
@@ -73,6 +74,11 @@ def _combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
 @generate.register
 def _barrier(primitive: Barrier, site: Site, x: Array) -> Array:
     return site.generator.stored(x)
+
+
+@generate.register
+def _joint_barrier(primitive: JointBarrier, site: Site, *operands: Array) -> Sequence[Array]:
+    return operands
 
 
 @generate.register

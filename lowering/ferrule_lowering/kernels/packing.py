@@ -1,10 +1,10 @@
-"""Puts the arrays of a scan side by side, as a kernel may have only 32 buffers."""
+"""Puts the arrays of a loop side by side, as a kernel may have only 32 buffers."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
 from ferrule import dims
-from ferrule.control.scan import Scan
+from ferrule.control.loop import Loop
 from ferrule.ir import Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.shape import reshape
@@ -15,8 +15,8 @@ from ferrule.trace.builder import inline
 MOST_BUFFERS = 32
 
 
-def buffers_needed(scan: Scan) -> int:
-    return len(scan.body.inputs) + len(scan.body.outputs) + 1  # and the scratch space
+def buffers_needed(loop: Loop) -> int:
+    return len(loop.body.inputs) + len(loop.body.outputs) + 1  # and the scratch space
 
 
 def _pack(values: Sequence[Var], leading: int = 0) -> list[Var]:
@@ -41,17 +41,21 @@ def _unpack(packed: Sequence[Var], specs: Sequence[Spec]) -> list[Var]:
     ]
 
 
-def packed_scan(scan: Scan, operands: Sequence[Var]) -> list[Var]:
-    carries, stacks, shared = scan.groups(operands)
-    carry_specs, row_specs, shared_specs = scan.groups(scan.body.input_specs)
-    common = _pack(shared)
+def packed_loop(loop: Loop, operands: Sequence[Var]) -> list[Var]:
+    carries, stacks, shared = loop.groups(operands)
+    carry_specs, row_specs, shared_specs = loop.groups(loop.body.input_specs)
+    common, controls = _pack(shared), loop.controls
+
+    def pack_carries(values: list[Var]) -> list[Var]:
+        return values[:controls] + _pack(values[controls:])
+
+    def unpack_carries(state: list[Var]) -> list[Var]:
+        return state[:controls] + _unpack(state[controls:], carry_specs[controls:])
 
     def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-        inputs = (
-            _unpack(state, carry_specs) + _unpack(rows, row_specs) + _unpack(common, shared_specs)
-        )
-        after, outputs = chunks(inline(scan.body, inputs), scan.carries)
-        return _pack(after), _pack(outputs)
+        inputs = unpack_carries(state) + _unpack(rows, row_specs) + _unpack(common, shared_specs)
+        after, outputs = chunks(inline(loop.body, inputs), loop.carries)
+        return pack_carries(after), _pack(outputs)
 
-    final, results = scan.loop(step, _pack(carries), _pack(stacks, 1))
-    return _unpack(final, carry_specs) + _unpack(results, scan.body.output_specs[scan.carries :])
+    final, results = loop.loop(step, pack_carries(carries), _pack(stacks, 1))
+    return unpack_carries(final) + _unpack(results, loop.body.output_specs[loop.carries :])

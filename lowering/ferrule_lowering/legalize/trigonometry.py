@@ -4,6 +4,7 @@ IREE's `sin(1e9)` is 1.4e9 and its `atan2(0, 0)` is NaN, and it has neither in f
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,9 +43,7 @@ def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
     ]
     words = [_choose(table[n : n + top // 32 + 2], start >> 5) for n in range(count + 1)]
     shift = start & 31
-    window = [
-        ((a << shift) | (b >> (32 - shift))) & _WORD for a, b in zip(words, words[1:], strict=False)
-    ]
+    window = [((a << shift) | (b >> (32 - shift))) & _WORD for a, b in pairwise(words)]
 
     # Long multiplication from the lowest word, dropping whole turns off the top.
     low, high = mantissa & _WORD, mantissa >> 32
@@ -106,7 +105,8 @@ def cos(x: Traced) -> Traced:
 def arctan2(y: Traced, x: Traced) -> Traced:
     across, up = np.abs(x), np.abs(y)
     is_steep = up > across
-    ratio = np.where(is_steep, across, up) / np.where(is_steep, up, across)
+    ratio: Traced = np.where(is_steep, across, up)
+    ratio = ratio / np.where(is_steep, up, across)
     ratio = np.where(up == 0, 0, np.where(up == across, 1, ratio))
     # arctan(t) = pi/4 + arctan((t - 1) / (t + 1)) brings t within 1/2 of 0.
     is_wide = ratio > 0.5

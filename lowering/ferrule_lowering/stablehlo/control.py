@@ -3,7 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from ferrule import dtypes
-from ferrule.control.scan import Scan, row_of
+from ferrule.control.loop import row_of
+from ferrule.control.recompute import Replay
+from ferrule.control.scan import Scan
+from ferrule.control.switch import Switch
+from ferrule.control.while_loop import While
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import less
 from ferrule.ops.indexing import Gather
@@ -80,3 +84,37 @@ def _scan(scan: Scan, writer: Writer, *operands: Value) -> list[Value]:
         return writer.compose(lambda count: less(count, size_value(scan.length)), state[0])
 
     return write_while(writer, [scalar(0, dtypes.INT64), *carries, *empty], condition, body)[1:]
+
+
+@emit.register
+def _while(loop: While, writer: Writer, *operands: Value) -> list[Value]:
+    carries, _, shared = loop.groups(operands)
+    return write_while(
+        writer,
+        carries,
+        lambda state: state[0],
+        lambda state: writer.program(loop.body, state + shared),
+    )
+
+
+@emit.register
+def _replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
+    outer, writer.sizes = writer.sizes, {**writer.sizes, replay.binds: count}
+    results = writer.program(replay.body, operands)
+    writer.sizes = outer
+    return results
+
+
+@emit.register
+def _switch(switch: Switch, writer: Writer, index: Value, *operands: Value) -> list[Value]:
+    number, results = (
+        writer.use(index),
+        [writer.value("case", spec) for spec in switch.branches[0].output_specs],
+    )
+    assigned = f"{writer.use(*results)} = " if results else ""
+    for position, branch in enumerate(switch.branches):
+        writer.line("}, {" if position else f'{assigned}"stablehlo.case"({number}) ({{')
+        with writer.region():
+            writer.finish("stablehlo.return", writer.program(branch, operands))
+    writer.statement(f"}}) : ({index.type}) -> ({joined(result.type for result in results)})")
+    return results

@@ -7,16 +7,19 @@ from ferrule import dims, tree
 from ferrule.control.checks import Failure
 from ferrule.ir import Constant, Program, Signature
 from ferrule.spec import Spec, is_static
-from ferrule_lowering.stablehlo import control, pointwise, reductions, structure  # noqa: F401
+from ferrule_lowering.stablehlo import control, foreign, pointwise, reductions, structure  # noqa: F401
 from ferrule_lowering.stablehlo.sizes import read_sizes
 from ferrule_lowering.stablehlo.syntax import array, joined, string, tensor_type
-from ferrule_lowering.stablehlo.writer import Writer
+from ferrule_lowering.stablehlo.writer import HostCall, Writer
 
 
 class Module(NamedTuple):
     text: str
     #: The values of the trailing parameters.
     constants: list[Constant]
+    host_calls: list[HostCall]
+    #: For IREE's compiler, beyond the target's.
+    flags: list[str]
 
 
 def write_module(
@@ -49,7 +52,8 @@ def write_module(
         parameters.append(f"{value.name}: {value.type} {{{tag}}}")
 
     names = [tree.dotted(["result", *path]) for path in signature.results.paths()]
-    results = list(map(_described, program.output_specs, [*names, "status"]))
+    totals = signature.names[signature.arguments.num_leaves :]
+    results = list(map(_described, program.output_specs, [*names, *totals, "status"]))
     read_sizes(writer, arguments)
     writer.finish("return", writer.program(program, arguments))
     lines = [
@@ -60,7 +64,7 @@ def write_module(
         "  }",
         "}\n",
     ]
-    return Module("\n".join(lines), constants)
+    return Module("\n".join(lines), constants, writer.host_calls, sorted(writer.flags))
 
 
 def _described(spec: Spec, name: str, *others: str) -> str:

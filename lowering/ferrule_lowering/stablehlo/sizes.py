@@ -1,7 +1,7 @@
 """Computes symbolic sizes, as int64 scalars, from the shapes of the arguments."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ferrule import dims, dtypes
 from ferrule.dims import Opaque, Size, Symbol
@@ -15,7 +15,12 @@ from ferrule.ops.slicing import concatenate
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
-_FUNCTIONS = {"floordiv": floor_divide, "mod": remainder, "min": minimum, "max": maximum}
+_FUNCTIONS: dict[str, Callable[[Var, Var], Var]] = {
+    "floordiv": floor_divide,
+    "mod": remainder,
+    "min": minimum,
+    "max": maximum,
+}
 
 
 def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:

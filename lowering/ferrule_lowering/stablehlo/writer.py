@@ -33,11 +33,14 @@ class Anchor(NamedTuple):
     name: str = ""
 
 
+UNANCHORED = Anchor()
+
+
 @dataclass(frozen=True)
 class Value:
     name: str
     spec: Spec
-    anchor: Anchor = Anchor()
+    anchor: Anchor = UNANCHORED
     #: Set for a constant. It is written at its first use, by `Writer.use`.
     literal: NumPyArray | None = None
 
@@ -57,6 +60,16 @@ def scalar(value: Any, dtype: DType) -> Value:
     return literal(np.asarray(value, dtype), Spec((), dtype))
 
 
+class HostCall(NamedTuple):
+    """A Python function that the module imports."""
+
+    name: str
+    function: Callable[..., Sequence[NumPyArray]]
+    operands: Sequence[Spec]
+    results: Sequence[Spec]
+    location: Location | None
+
+
 @singledispatch
 def emit(primitive: Primitive, writer: Writer, /, *operands: Any) -> Any:
     """Writes one equation, and gives its result or its list of results."""
@@ -74,6 +87,11 @@ class Writer:
         #: The values that stand for large constants, by digest, and for dimensions, by name.
         self.parameters: dict[str, Value] = {}
         self.sizes: dict[str, Value] = {}
+        #: The same dimensions as indices on IREE's host machine, in text for a target.
+        self.host_sizes: dict[str, str] = {}
+        #: What the module needs of the runtime, and of the compiler.
+        self.host_calls: list[HostCall] = []
+        self.flags: set[str] = set()
         self._depth = 2
         self._counts: Counter[str] = Counter()
         self._taken: set[str] = set()
@@ -138,6 +156,21 @@ class Writer:
         """Writes an operation in StableHLO's usual form."""
         types = f"({joined(operand.type for operand in operands)}) -> {tensor_type(spec)}"
         return self.assign(f"stablehlo.{name} {self.use(*operands)}{attributes} : {types}", spec)
+
+    def invoke(
+        self,
+        operation: str,
+        symbol: str,
+        operands: Sequence[Value],
+        specs: Sequence[Spec],
+        attributes: str = "",
+    ) -> list[Value]:
+        """Writes an operation that calls a symbol, with any number of results."""
+        names, results = self.use(*operands), [self.value(_stem(operation), spec) for spec in specs]
+        types = f"({joined(x.type for x in operands)}) -> ({joined(y.type for y in results)})"
+        assigned = f"{self.use(*results)} = " if results else ""
+        self.statement(f"{assigned}{operation} @{symbol}({names}){attributes} : {types}")
+        return results
 
     def finish(self, terminator: str, values: Sequence[Value]) -> None:
         types = f" : {joined(value.type for value in values)}" if values else ""

@@ -32,11 +32,12 @@ class Compiled:
             return error(message, location=location)
 
         self._executable = Executable(
-            compile_text(module.text, target),
+            compile_text(module.text, target, module.flags),
             device,
             program.output_specs,
             threads=threads,
             failure=failure,
+            host_calls=module.host_calls,
             reusing=set(self._reuse.values()),
         )
         self._constants = [upload(constant.value, device) for constant in module.constants]

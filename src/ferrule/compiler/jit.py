@@ -14,11 +14,11 @@ from ferrule.compiler.targets import Target, as_target
 from ferrule.compiler.toolchain import compile_text
 from ferrule.compiler.transfer import on_device
 from ferrule.errors import DTypeError
+from ferrule.inspection import program
 from ferrule.runtime.array import Array
 from ferrule.trace.builder import state
 from ferrule.trace.staging import result_structure, run, trace
 from ferrule.trace.tracer import is_weak
-from ferrule.transforms.inspection import program
 
 _placement = operator.attrgetter("_placement")
 
@@ -63,7 +63,8 @@ class Jitted:
         """IREE's module for these arguments, or `Spec`s. The target need not be able to run here."""
         statics, args, kwargs = self._without_statics(args, kwargs)
         traced = program(self._with(statics), *args, **kwargs)
-        return compile_text(lower_for(traced, self._target, {}).module.text, self._target)
+        module = lower_for(traced, self._target, {}).module
+        return compile_text(module.text, self._target, module.flags)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         statics, args, kwargs = self._without_statics(args, kwargs)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler.targets import CPU_LEVELS, Target, as_target, usable_cores
+from ferrule.inspection import program as program_of
 from ferrule.ir import Program
-from ferrule.transforms.inspection import program as program_of
 
 if TYPE_CHECKING:
     from ferrule_lowering.pipeline import Lowered
@@ -35,5 +35,7 @@ def lower_for(program: Program, target: Target, donated: Mapping[int, int]) -> L
 
     machine = Machine(target.name)
     if target.name == "cpu":
-        machine = Machine("cpu", target.kernels, *CPU_LEVELS[target.arch][1:], usable_cores())
+        machine = Machine(
+            "cpu", target.kernels, target.arch, *CPU_LEVELS[target.arch][1:], usable_cores()
+        )
     return pipeline.lower_for(program, machine, donated)

@@ -54,7 +54,7 @@ def replaced(args: tuple[Any, ...], kwargs: dict[str, Any], new: dict[Any, Any])
     }
 
 
-def static_key(statics: dict[Any, Any]) -> Hashable:
+def static_key(statics: dict[Any, Any]) -> tuple[Any, ...]:
     """Keeps apart values that are equal but act differently: 1, 1.0 and True, or 0.0 and -0.0."""
     leaves, structure = tree.flatten(statics, sort_keys=False)
     for leaf in leaves:

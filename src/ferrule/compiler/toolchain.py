@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from ferrule.compiler import cache
@@ -37,9 +38,9 @@ def _time_limit() -> float:
         raise ArgumentError(f"FERRULE_COMPILE_TIMEOUT must be seconds, not {setting!r}") from None
 
 
-def compile_text(text: str, target: Target) -> bytes:
+def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> bytes:
     """The module for `text`, from the cache if it is there."""
-    options = flags(target)
+    options = [*flags(target), *more_flags]
     key = hashlib.sha256("\0".join([_version(), *options, text]).encode()).hexdigest()
     if (binary := cache.read(key)) is None:
         binary = _compile(text, [compiler_path(), *options], target)

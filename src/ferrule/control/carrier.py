@@ -4,14 +4,54 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ferrule.errors import ShapeError, UnsupportedError
-from ferrule.ir import Program, Var
+from ferrule.errors import ShapeError
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.base import Operation
 from ferrule.spec import Spec
+from ferrule.trace.builder import inline
+from ferrule.transforms.rewrite import apply_rules
 
-#: Appends a program with some state threaded through it: (program, operands, state) gives
-#: (outputs, state).
-Threader = Callable[[Program, Sequence[Var], Sequence[Var]], tuple[list[Var], list[Var]]]
+
+@dataclass(frozen=True)
+class Threading:
+    """Turns effects into state that passes through a program, and through all that it carries."""
+
+    handles: Callable[[Primitive], bool]
+    #: The new state, from an effect's equation, its operands and the state before it.
+    handler: Callable[[Equation, Sequence[Var], Sequence[Var]], Sequence[Var]]
+    #: Whether a loop of unknown length should go on, given the state.
+    may_continue: Callable[[Sequence[Var]], Var] | None = None
+
+    def through(
+        self, program: Program, operands: Sequence[Var], state: Sequence[Var]
+    ) -> tuple[list[Var], list[Var]]:
+        """Appends `program`. Gives its outputs and the last state."""
+
+        def rule(equation: Equation, inputs: Sequence[Var]) -> Sequence[Var] | None:
+            nonlocal state
+            primitive = equation.primitive
+            if self.handles(primitive):
+                state = self.handler(equation, inputs, state)
+                return []
+            if any(self.handles(e.primitive) for each in primitive.programs for e in each.walk()):
+                assert isinstance(primitive, Carrier)
+                results, state = primitive.thread(inputs, state, self)
+                return results
+            return None
+
+        return inline(program, operands, rule), list(state)
+
+
+def without_effects(
+    program: Program, which: Callable[[Primitive], bool] = lambda _: True
+) -> Program:
+    """For a program that is run a second time: its effects have already happened."""
+
+    def drop(equation: Equation, operands: Sequence[Var]) -> list[Var] | None:
+        primitive = equation.primitive
+        return [] if not equation.results and not primitive.programs and which(primitive) else None
+
+    return apply_rules(program, drop) if program.has_effect else program
 
 
 @dataclass(frozen=True)
@@ -42,10 +82,10 @@ class Carrier(Operation):
         return replace(self, **changes)
 
     def thread(
-        self, operands: Sequence[Var], state: Sequence[Var], through: Threader
+        self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
     ) -> tuple[list[Var], list[Var]]:
         """Binds itself with `state` passed through each run of its programs."""
-        raise UnsupportedError(f"{self.name} cannot hold an effect")
+        raise NotImplementedError
 
     def require(self, what: str, found: Sequence[Spec], expected: Sequence[Spec]) -> None:
         if list(found) != list(expected):

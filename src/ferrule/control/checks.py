@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.control.effects import thread
+from ferrule.control.carrier import Threading
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import FerruleError, ShapeError
+from ferrule.errors import CheckError, DTypeError, FerruleError, ShapeError
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.base import Batched, Operation
-from ferrule.ops.elementwise import bitwise_or, not_equal
-from ferrule.ops.pointwise import select
+from ferrule.ops.elementwise import bitwise_or, equal, not_equal
+from ferrule.ops.pointwise import convert, select
 from ferrule.ops.reduce import reduce_all
 from ferrule.ops.shape import is_all, with_lanes
 from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, constant
+from ferrule.trace.staging import stage
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,18 @@ def require(holds: Var, error: type[FerruleError], message: str) -> None:
     bind(Check(error, message), reduce_all("min", holds))
 
 
+def check(pred: Any, message: str) -> None:
+    """Makes the call raise `CheckError` unless every element of `pred` is true."""
+    if not isinstance(message, str):
+        raise DTypeError(f"check: the message must be a string, not {message!r}")
+
+    def required(holds: Var) -> list[Var]:
+        require(convert(holds, dtypes.BOOL), CheckError, message)
+        return []
+
+    stage(required, [pred])
+
+
 class Failure(NamedTuple):
     """What to raise for one number of a status."""
 
@@ -70,14 +83,17 @@ def with_status(program: Program) -> tuple[Program, list[Failure]]:
     failures: list[Failure] = []
 
     def record(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) -> list[Var]:
-        assert isinstance(check := equation.primitive, Check)
+        check = equation.primitive
+        assert isinstance(check, Check)
         failures.append(Failure(check.error, check.message, equation.location))
         settled = bitwise_or(operands[0], not_equal(state[0], 0))
         return [select(settled, state[0], len(failures))]
 
     def checked(*inputs: Var) -> list[Var]:
         start = [constant(np.int32(0))]
-        outputs, status = thread(program, inputs, start, lambda p: isinstance(p, Check), record)
+        # Compiled code runs on after a failure, and a loop that lost its footing might never end.
+        threading = Threading(lambda p: isinstance(p, Check), record, lambda s: equal(s[0], 0))
+        outputs, status = threading.through(program, inputs, start)
         return outputs + status
 
     if not any(isinstance(equation.primitive, Check) for equation in program.walk()):

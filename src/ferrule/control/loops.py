@@ -1,22 +1,27 @@
 """The loops that users call."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
-from ferrule import dtypes, tree
-from ferrule.control.scan import Scan, row_of
+from ferrule import dims, dtypes, tree
+from ferrule.control.carries import trace_step
+from ferrule.control.checks import require
+from ferrule.control.loop import row_of
+from ferrule.control.scan import Scan
+from ferrule.control.while_loop import loop_while
 from ferrule.dims import Dim, Size
-from ferrule.errors import ArgumentError, ShapeError, StructureError
-from ferrule.ir import Program, Var
-from ferrule.ir.dataflow import chunks
-from ferrule.ops.pointwise import Convert
+from ferrule.errors import ArgumentError, CheckError, DTypeError, ShapeError
+from ferrule.ir import Var
+from ferrule.ops.elementwise import bitwise_and, invert, less
+from ferrule.ops.pointwise import add, convert
+from ferrule.ops.shape import size_value
 from ferrule.spec import Spec
-from ferrule.trace.builder import bind
-from ferrule.trace.staging import fit, result_structure, spec_of, stage, trace
-from ferrule.trace.tracer import is_weak
+from ferrule.trace.builder import bind, inline
+from ferrule.trace.staging import result_structure, spec_of, stage, trace
+from ferrule.trace.tracer import Tracer
 
 
 def scan(
@@ -32,82 +37,102 @@ def scan(
     length = _length(stack_specs, length)
     rows = stack_structure.unflatten(map(row_of, stack_specs))
     body, captured, carries = trace_step("scan", f, init, rows)
-    primitive = Scan(body, length, len(carries), len(stacks), bool(reverse))
+    primitive = Scan(
+        replace(body, signature=None), len(carries), len(stacks), length, bool(reverse)
+    )
     results = stage(lambda *operands: bind(primitive, *operands), [*carries, *stacks, *captured])
-    return result_structure(body).unflatten(results)
+    carry, ys = cast(Any, result_structure(body).unflatten(results))
+    return carry, ys
+
+
+def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any) -> Any:
+    """`while cond(carry): carry = body(carry)`, from `init`. Gives the last carry."""
+    step, test, carries = _trace_while("while_loop", cond, body, init)
+
+    def looped(*first: Var) -> list[Var]:
+        def advance(state: list[Var]) -> list[Var]:
+            after = step(state[1:])
+            return [test(after), *after]
+
+        return loop_while(advance, [test(first), *first])[1:]
+
+    return tree.flatten(init)[1].unflatten(stage(looped, carries))
+
+
+def iterate(
+    f: Callable[[Any], Any], init: Any, *, until: Callable[[Any], Any], max_steps: Any
+) -> Any:
+    """Applies `f` until `until(carry)` is true. Raises `CheckError` if `max_steps` are too few."""
+    _require_integer("iterate: max_steps", max_steps)
+    if not isinstance(max_steps, Tracer) and max_steps < 0:
+        raise ArgumentError(f"iterate: max_steps cannot be negative, and is {max_steps}")
+    step, test, carries = _trace_while("iterate", until, f, init)
+    limit_text = "max_steps" if isinstance(max_steps, Tracer) else f"max_steps={max_steps}"
+
+    def looped(limit: Var, *first: Var) -> list[Var]:
+        def tested(count: Var, values: Sequence[Var]) -> list[Var]:
+            is_done = test(values)
+            goes_on = bitwise_and(invert(is_done), less(count, convert(limit, dtypes.INT64)))
+            return [goes_on, is_done, count, *values]
+
+        start = tested(size_value(0), first)
+        _, is_done, _, *final = loop_while(lambda s: tested(add(s[2], 1), step(s[3:])), start)
+        require(is_done, CheckError, f"iterate: until is still false after {limit_text} steps")
+        return final
+
+    return tree.flatten(init)[1].unflatten(stage(looped, [max_steps, *carries]))
+
+
+def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
+    """`for i in range(lower, upper): carry = body(i, carry)`. `i` acts as a Python integer."""
+    _require_integer("fori_loop: lower", lower)
+    _require_integer("fori_loop: upper", upper)
+
+    def advance(state: tuple[Any, Any]) -> tuple[Any, Any]:
+        number = Tracer(convert(state[0].value, dtypes.INT64), weak=True)
+        return state[0] + 1, body(number, state[1])
+
+    start = (lower.astype(np.int64) if isinstance(lower, Tracer) else np.int64(lower), init)
+    if isinstance(lower, Tracer) or isinstance(upper, Tracer):
+        return while_loop(lambda state: state[0] < upper, advance, start)[1]
+    length = dims.maximum((upper if isinstance(upper, Dim) else int(upper)) - int(lower), 0)
+    return scan(lambda state, _: (advance(state), None), start, length=length)[0][1]
+
+
+def _require_integer(what: str, value: Any) -> None:
+    if (spec := spec_of(value, what)).shape or not dtypes.is_integer(spec.dtype):
+        raise DTypeError(f"{what} must be an integer scalar, not {spec}")
+
+
+def _trace_while(
+    name: str, condition: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
+) -> tuple[Callable[[Sequence[Var]], list[Var]], Callable[[Sequence[Var]], Var], list[Any]]:
+    """The step and the condition as functions on flat carries, and the first of those."""
+    step, step_captures, carries = trace_step(name, lambda carry: (body(carry), None), init)
+    test, test_captures = trace(
+        condition, [tree.flatten(init)[1].unflatten(carries)], role="a loop's carry"
+    )
+    if not result_structure(test).is_leaf() or test.outputs[0].shape:
+        found = result_structure(test).unflatten(test.output_specs)
+        raise ShapeError(
+            f"{name}: the condition must give one scalar, not {found}", "Use np.all or np.any."
+        )
+    return (
+        lambda values: inline(step, [*values, *step_captures]),
+        lambda values: convert(inline(test, [*values, *test_captures])[0], dtypes.BOOL),
+        carries,
+    )
 
 
 def _length(stacks: Sequence[Spec], length: Any) -> Size:
-    if length is not None and not (isinstance(length, Dim | Integral) and length >= 0):
+    if length is not None and not (isinstance(length, Dim | int | np.integer) and length >= 0):
         raise ArgumentError(
             f"scan: length must be an integer that is known and not negative, not {length!r}"
         )
     if any(not stack.shape for stack in stacks):
         raise ShapeError(f"scan: every array of xs needs an axis to scan, and they are {stacks}")
-    lengths = {stack.shape[0] for stack in stacks} | ({length} - {None})
+    lengths: set[Any] = {stack.shape[0] for stack in stacks} | ({length} - {None})
     if len(lengths) != 1:
         raise ShapeError(f"scan: needs one length, and got xs {list(stacks)} and length={length}")
     size = lengths.pop()
     return size if isinstance(size, Dim) else int(size)
-
-
-def trace_step(
-    name: str, step: Callable[..., Any], init: Any, *others: Any
-) -> tuple[Program, list[Var], list[Any]]:
-    """Traces `carry, y = step(carry, *others)`. Gives its program, captures and first carries.
-
-    A Python scalar in `init` takes the dtype that the step gives it, as it would in a Python
-    loop. If that could change what the step does, the step is traced again.
-    """
-    carries, structure = tree.flatten(init)
-    labels = tree.describe_leaves(structure, "carry")
-
-    def checked(carry: Any, *rest: Any) -> tuple[Any, Any]:
-        nonlocal still_weak
-        result = step(carry, *rest)
-        if not (isinstance(result, tuple | list) and len(result) == 2):
-            raise StructureError(f"{name}: the step must return a pair (carry, y)")
-        after = tree.leaves_like(structure, result[0], f"{name}: the step's new carry")
-        still_weak = list(map(is_weak, after))
-        after = [_adopt(new, spec_of(old).dtype) for new, old in zip(after, carries, strict=True)]
-        return structure.unflatten(after), result[1]
-
-    still_weak: list[bool] = []
-    while True:
-        arguments = [structure.unflatten(carries), *others]
-        body, captured = trace(checked, arguments, role="a loop's carry or row")
-        before, after = (chunks(s, len(carries))[0] for s in (body.input_specs, body.output_specs))
-        adopted = [
-            old if weak and new.dtype == spec_of(old).dtype else _adopt(old, new.dtype)
-            for old, new, weak in zip(carries, after, still_weak, strict=True)
-        ]
-        # Weakness shows only in conversions.
-        converts = any(isinstance(equation.primitive, Convert) for equation in body.walk())
-        settled = all(a is b for a, b in zip(adopted, carries, strict=True))
-        carries = adopted
-        if settled or (before == after and not converts):
-            break
-    for label, old_spec, new_spec in zip(labels, before, after, strict=True):
-        if old_spec != new_spec:
-            raise _changed_carry(name, label, old_spec, new_spec, body, labels.index(label))
-    return body, captured, carries
-
-
-def _adopt(value: Any, dtype: dtypes.DType) -> Any:
-    """A Python scalar at `dtype`, if NumPy would take it as that. Anything else as it is."""
-    if is_weak(value) and np.result_type(spec_of(value).dtype.type(0).item(), dtype) == dtype:
-        return fit(value, Spec((), dtype), "a carry")
-    return value
-
-
-def _changed_carry(
-    name: str, label: str, old: Spec, new: Spec, body: Program, index: int
-) -> ShapeError:
-    output = body.outputs[index]
-    lines = (equation.location for equation in body.equations if output in equation.results)
-    hint = f"Something that it meets is {new.dtype}. Cast that with .astype(np.{old.dtype})."
-    return ShapeError(
-        f"{name}: the step changes {label} from {old} to {new}",
-        hint if old.shape == new.shape else "Give the first carry the shape that the step returns.",
-        next(lines, None),
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import TypeVar
 
@@ -11,6 +12,8 @@ T = TypeVar("T")
 
 #: Whether a dependence can pass into this result of this equation.
 Follow = Callable[[Equation, Var], bool]
+#: From marks on a program's inputs, the marks on its outputs.
+Flow = Callable[[Program, Sequence[bool]], list[bool]]
 
 
 def always(equation: Equation, result: Var) -> bool:
@@ -22,7 +25,8 @@ def reached(program: Program, marked: Sequence[bool], follow: Follow = always) -
     found = set(compress(program.inputs, marked))
     for equation in program.equations:
         if not found.isdisjoint(equation.operands):
-            mask = equation.primitive.reach([var in found for var in equation.operands], follow)
+            marks = [var in found for var in equation.operands]
+            mask = equation.primitive.reach(marks, partial(reach, follow=follow))
             results = equation.results if mask is None else compress(equation.results, mask)
             found.update(var for var in results if follow(equation, var))
     return found

@@ -17,7 +17,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.spec import Spec
 
 if TYPE_CHECKING:
-    from ferrule.ir.dataflow import Follow
+    from ferrule.ir.dataflow import Flow
     from ferrule.ir.program import Program
 
 
@@ -27,6 +27,8 @@ class Primitive:
 
     #: Rules take and give lists of results, not one result.
     multiple_results: ClassVar[bool] = False
+    #: The name of a dimension that it gives a value, for its programs alone.
+    binds: ClassVar[str] = ""
     _class_name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
@@ -57,6 +59,14 @@ class Primitive:
     def map_programs(self, function: Callable[[Program], Program]) -> Self:
         return self
 
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        """Itself with other sizes in its parameters and its programs."""
+        fields = {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.repr}
+        changes = {name: on_sizes(value) for name, value in fields.items()}
+        return (dataclasses.replace(self, **changes) if changes else self).map_programs(on_programs)
+
     def infer(self, *operands: Any, **unused: Any) -> Any:
         """The `Spec` of the result, from those of the operands. Raises if they do not fit."""
         raise NotImplementedError
@@ -65,7 +75,7 @@ class Primitive:
         """The result on NumPy arrays, which it must not change."""
         raise NotImplementedError
 
-    def reach(self, marked: Sequence[bool], follow: Follow) -> Sequence[bool] | None:
+    def reach(self, marked: Sequence[bool], flow: Flow) -> Sequence[bool] | None:
         """Which results depend on the marked operands. None means all of them."""
         return None
 

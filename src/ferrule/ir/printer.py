@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ferrule.ir.primitive import Constant, Primitive
+from ferrule.ir.primitive import Constant
 
 if TYPE_CHECKING:
     from ferrule.ir.program import Program, Var
@@ -27,10 +27,10 @@ def _lines(program: Program, label: str) -> Iterator[str]:
         names[var] = f"%{next(numbers)}" if name is None else name
         return f"{names[var]}: {var.spec}"
 
-    def parameter(primitive: Primitive, value: Any) -> str:
+    def parameter(value: Any) -> str:
         if isinstance(value, tuple):
-            return f"({', '.join(parameter(primitive, item) for item in value)}{',' * (len(value) == 1)})"
-        if any(value is carried for carried in primitive.programs):
+            return f"({', '.join(parameter(item) for item in value)}{',' * (len(value) == 1)})"
+        if isinstance(value, type(program)):
             nested.append(value)
             return f"program {label}.{len(nested)}"
         return repr(value) if isinstance(value, str) else getattr(value, "__name__", str(value))
@@ -43,7 +43,7 @@ def _lines(program: Program, label: str) -> Iterator[str]:
             parts = [_constant(primitive)]
         else:
             parts = [names[var] for var in operands]
-            parts += [f"{key}={parameter(primitive, v)}" for key, v in primitive.params.items()]
+            parts += [f"{key}={parameter(v)}" for key, v in primitive.params.items()]
         assigned = f"{', '.join(map(define, results))} = " if results else ""
         yield f"  {assigned}{primitive.name}({', '.join(parts)})"
     yield f"  return {', '.join(names[var] for var in program.outputs)}".rstrip()

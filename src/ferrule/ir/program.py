@@ -54,6 +54,10 @@ class Signature(NamedTuple):
     arguments: Structure  # of (args, kwargs)
     results: Structure
     names: tuple[str, ...]
+    #: The names of the positional parameters.
+    parameters: tuple[str, ...] = ()
+    #: For each last input and output that is a running total, the effect that it stands for.
+    totals: tuple[Primitive, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +92,12 @@ class Program:
         from ferrule.trace.staging import call_program
 
         return call_program(self, args, kwargs)
+
+    def bind(self, /, **constants: Any) -> Program:
+        """This program with the named parameters as constants, and gone from its signature."""
+        from ferrule.inspection import bind_parameters
+
+        return bind_parameters(self, constants)
 
     @cached_property
     def _key(self) -> tuple[Any, ...]:

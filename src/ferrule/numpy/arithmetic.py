@@ -135,7 +135,7 @@ def floor_divide(x: Var, y: Var) -> Var:
 @ufunc(np.power)
 def power(x: Var, y: Var) -> Var:
     known = known_value(y)
-    exponent = known.item() if known is not None and known.size == 1 else None
+    exponent: Any = known.item() if known is not None and known.size == 1 else None
     if exponent == 0.5:
         return ops.sqrt(x)
     if dtypes.is_float(x.dtype):

@@ -99,7 +99,7 @@ def astype(x: Any, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") ->
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tracer:
     start, stop = (0, start) if stop is None else (start, stop)
     if not isinstance(start, Dim) and not isinstance(stop, Dim):
-        return Tracer(constant(to_numpy(np.arange(start, stop, step, dtype))))
+        return Tracer(constant(to_numpy(np.arange(start, stop, step, dtype=dtype))))
     length = dims.maximum(-((start - stop) // step if step > 0 else (stop - start) // -step), 0)
     values = add(multiply(ops.Iota(length)(), step), ops.broadcast(ops.size_value(start), [length]))
     return Tracer(convert(values, dtypes.canonical(dtype or int)))

@@ -25,10 +25,8 @@ ufunc(np.tan)(lambda x: ops.divide(ops.sin(x), ops.cos(x)))
 ufunc(np.arctan)(lambda x: ops.arctan2(x, 1))
 ufunc(np.arcsin)(lambda x: ops.arctan2(x, _other_leg(x)))
 ufunc(np.arccos)(lambda x: ops.arctan2(_other_leg(x), x))
-for _function in (np.deg2rad, np.radians):
-    ufunc(_function)(lambda x: multiply(x, math.pi / 180))
-for _function in (np.rad2deg, np.degrees):
-    ufunc(_function)(lambda x: multiply(x, 180 / math.pi))
+ufunc(np.radians)(ufunc(np.deg2rad)(lambda x: multiply(x, math.pi / 180)))
+ufunc(np.degrees)(ufunc(np.rad2deg)(lambda x: multiply(x, 180 / math.pi)))
 
 
 @ufunc(np.cosh)

@@ -10,8 +10,9 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.creation import known_shape
+from ferrule.numpy.indexing import take
 from ferrule.numpy.promotion import cast, common_dtype, deliver, normalize_axis, operand, traced
-from ferrule.numpy.views import at_least, expand_dims, ravel
+from ferrule.numpy.views import at_least, expand_dims, moveaxis, ravel
 from ferrule.ops import shape as ops, slicing
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Tracer
@@ -75,7 +76,7 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
 
 @implements(np.unstack)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Tracer, ...]:
-    return tuple(np.moveaxis(traced(x), axis, 0))
+    return tuple(moveaxis(traced(x), axis, 0))
 
 
 @implements(np.tile)
@@ -92,9 +93,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tracer:
     x = (ravel(a) if axis is None else at_least(a, 1)).value
     axis = normalize_axis("repeat", axis or 0, x.ndim)
     if np.ndim(repeats):
-        return np.take(
-            Tracer(x), np.repeat(np.arange(int(x.shape[axis])), np.asarray(repeats)), axis
-        )
+        return take(Tracer(x), np.repeat(np.arange(int(x.shape[axis])), np.asarray(repeats)), axis)
     (count,) = known_shape("repeat", repeats)
     before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
     kept = [each + (each > axis) for each in range(x.ndim)]

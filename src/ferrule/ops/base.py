@@ -51,6 +51,10 @@ class Operation(Primitive):
         """A cotangent for each operand. Those of known operands are ignored."""
         raise UnsupportedError(f"{self.name} is not linear, so it cannot be transposed")
 
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        """Whether the result is zero if the marked ones of its float operands are."""
+        return all(zero) and type(self).transpose is not Operation.transpose
+
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> Sequence[Var] | None:
         """Binds the known and the linear work apart. Only what carries programs mixes the two."""
         return None

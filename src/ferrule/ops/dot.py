@@ -59,6 +59,9 @@ class DotGeneral(Operation):
         (x, y), (x_tangent, y_tangent) = primals, tangents
         return total([x_tangent and self(x_tangent, y), y_tangent and self(x, y_tangent)])
 
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        return any(zero)
+
     def transpose(self, cotangent: Var, x: Operand, y: Operand) -> list[Tangent]:
         x_free, y_free = self.free_axes(0, x.ndim), self.free_axes(1, y.ndim)
         batch = tuple(range(len(self.batching[0])))

@@ -1,6 +1,6 @@
 """The elementwise functions that are not linear, each with its derivative."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,9 @@ def comparison(ufunc: np.ufunc) -> Elementwise:
 
 @dataclass(frozen=True)
 class Quotient(Elementwise):
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        return zero[0]
+
     def transpose(self, cotangent: Var, x: Operand, y: Operand) -> list[Tangent]:
         if not isinstance(y, Var):
             raise UnsupportedError("divide is not linear in its divisor")

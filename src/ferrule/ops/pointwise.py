@@ -128,6 +128,9 @@ class Signed(Elementwise):
 class Product(Elementwise):
     """Linear in either operand while the other is fixed."""
 
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        return any(zero)
+
     def transpose(self, cotangent: Var, x: Operand, y: Operand) -> list[Tangent]:
         if isinstance(y, Var):
             return [self(cotangent, y), None]
@@ -220,6 +223,25 @@ class Bitcast(Pointwise):
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:
         return x.view(self.dtype)
+
+
+@dataclass(frozen=True)
+class Detach(Pointwise):
+    """The operand, with no derivative."""
+
+    @property
+    def is_differentiable(self) -> bool:
+        return False
+
+    @property
+    def is_exact(self) -> bool:
+        return True
+
+    def infer(self, x: Spec) -> Spec:
+        return x
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        return x
 
 
 def _absorbing_product(x: NumPyArray, y: NumPyArray) -> NumPyArray:

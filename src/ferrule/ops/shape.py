@@ -12,7 +12,7 @@ from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import ShapeError
 from ferrule.ir import Constant, Var
 from ferrule.ops.base import Batched, Operation, Tangent, other_axes, shifted
-from ferrule.spec import Spec, static
+from ferrule.spec import Spec, is_static, static
 from ferrule.trace.builder import constant, producer
 
 
@@ -230,6 +230,14 @@ def known_value(x: Var) -> NumPyArray | None:
     """The value of a constant, or of a broadcast one without its repeats."""
     source = producer(unbroadcast(x)[0])
     return source.primitive.value if source and isinstance(source.primitive, Constant) else None
+
+
+def known_array(x: Var) -> NumPyArray | None:
+    """The whole value of a constant or of a broadcast one, if its shape is static."""
+    value, source = known_value(x), producer(x)
+    if value is None or source is None or not is_static(x.shape):
+        return None
+    return source.primitive.evaluate(value) if isinstance(source.primitive, Broadcast) else value
 
 
 def is_all(x: Var, value: Any) -> bool:

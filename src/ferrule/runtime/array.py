@@ -86,7 +86,7 @@ class Array:
     def _read(self) -> NumPyArray:
         if self._view is None:
             raise donated(self)
-        host = self._host and self._host()
+        host = self._host() if self._host else None
         if host is None:
             host = self._placement.device.download(self._view, self.shape, self.dtype)
             host.flags.writeable = False

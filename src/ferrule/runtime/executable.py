@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from ferrule.errors import ExecutionError
 from ferrule.runtime.array import Array, donated, placement, surrender
 from ferrule.runtime.devices import Device, instance, iree
-from ferrule.runtime.host import host_module, take_error
+from ferrule.runtime.host import HostCall, host_module, take_error
 from ferrule.spec import Spec
 
 
@@ -19,6 +19,7 @@ class Executable:
         *,
         threads: bool,
         failure: Callable[[int], Exception],
+        host_calls: Sequence[HostCall] = (),
         reusing: Collection[int] = (),
     ) -> None:
         """`failure` gives the error for a check's number. The results `reusing` take donated memory."""
@@ -26,7 +27,9 @@ class Executable:
         try:
             module = runtime.VmModule.copy_buffer(vm, binary)
             hal = runtime.create_hal_module(vm, device.executor(threads))
-            self._invoke = runtime.VmContext(vm, [hal, host_module(), module]).invoke
+            self._invoke = runtime.VmContext(
+                vm, [hal, host_module(device, host_calls), module]
+            ).invoke
         except (RuntimeError, ValueError, LookupError) as error:
             raise ExecutionError(
                 f"the target {device.name} cannot load the module: {error}"
@@ -49,9 +52,11 @@ class Executable:
         try:
             self._invoke(self._main, inputs, outputs)
         except (RuntimeError, ValueError, LookupError) as error:
-            raise take_error() or self._explain(str(error)) from None
-        get, kind = outputs.get_as_object, self._view_type
-        return [Array(get(n, kind), where, is_own) for n, where, is_own in self._results]
+            failure = take_error() or self._explain(str(error))
+        else:
+            get, kind = outputs.get_as_object, self._view_type
+            return [Array(get(n, kind), where, is_own) for n, where, is_own in self._results]
+        raise failure  # out here, a callback's own exception keeps its cause and context
 
     def call_donating(
         self, arguments: Sequence[Array], given: Collection[int], overwritten: Collection[int]
@@ -72,8 +77,8 @@ class Executable:
         return self(passed)
 
     def _explain(self, message: str) -> BaseException:
-        if "KeyboardInterrupt" in message:  # raised as the poll was entered, where no try can be
-            return KeyboardInterrupt()
         if found := re.search(r"check (\d+) failed", message):
             return self._failure(int(found[1]))
+        if "KeyboardInterrupt" in message:  # raised as the poll was entered, where no try can be
+            return KeyboardInterrupt()
         return ExecutionError(f"the call failed in IREE's runtime: {message}")

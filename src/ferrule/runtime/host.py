@@ -4,9 +4,14 @@ IREE turns an exception into text. So these keep the real one, for the call that
 """
 
 import threading
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
-from ferrule.runtime.devices import iree
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import RuleError
+from ferrule.runtime.devices import Device, iree
+from ferrule.source import Location
+from ferrule.spec import Spec, static
 
 
 class _Pending(threading.local):
@@ -25,7 +30,42 @@ def _poll(state: Any) -> None:
     """Entering any Python function runs the signal handlers, whose exceptions end the call."""
 
 
-def host_module() -> Any:
+class HostCall(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def function(self) -> Callable[..., Sequence[NumPyArray]]: ...
+    @property
+    def operands(self) -> Sequence[Spec]: ...
+    @property
+    def results(self) -> Sequence[Spec]: ...
+    @property
+    def location(self) -> Location | None: ...
+
+
+def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
+    def function(state: Any, *references: Any) -> Any:
+        try:
+            views = (reference.deref(iree().HalBufferView) for reference in references)
+            pairs = zip(views, call.operands, strict=True)
+            results = call.function(
+                *(device.download(v, static(s.shape), s.dtype) for v, s in pairs)
+            )
+            placed = tuple(device.upload(result).ref for result in results)
+        except BaseException as error:
+            if isinstance(error, RuleError):
+                error.location = call.location
+            _pending.error = error
+            raise
+        return placed[0] if len(placed) == 1 else placed or None
+
+    return function
+
+
+def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
     interface = iree().PyModuleInterface("host", lambda _interface: None)
     interface.export("poll", "0v_v", _poll)
+    for call in calls:
+        convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"
+        interface.export(call.name, convention, _imported(device, call))
     return interface.create()

@@ -7,7 +7,7 @@ uses it, so every program is closed and no value needs to know its depth.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,12 +26,15 @@ class Builder:
         self.equations: list[Equation] = []
         self.producers: dict[Var, Equation] = {}
         self.captures: dict[Var, Var] = {}
+        self.stand_ins: dict[Var, Var] = {}
         self.interceptor: Interceptor | None = None
 
     def local(self, var: Var) -> Var:
         """`var` as a value of this program, which captures it if need be."""
         if var.scope is self:
             return var
+        if var in self.stand_ins:
+            return self.stand_ins[var]
         if var not in self.captures:
             if not self.can_see(var):
                 raise leaked(var)
@@ -39,7 +42,9 @@ class Builder:
         return self.captures[var]
 
     def can_see(self, var: Var) -> bool:
-        return var.scope is self or (self.parent is not None and self.parent.can_see(var))
+        if var.scope is self or var in self.stand_ins:
+            return True
+        return self.parent is not None and self.parent.can_see(var)
 
 
 class _State(threading.local):
@@ -75,6 +80,12 @@ def intercept(interceptor: Interceptor) -> None:
     """Hands all that the current builder is asked to bind to `interceptor`, which may `append`."""
     assert state.builder is not None
     state.builder.interceptor = interceptor
+
+
+def stand_in(values: Mapping[Var, Var]) -> None:
+    """Lets the current trace use values of one that has ended, as these values of its own."""
+    assert state.builder is not None
+    state.builder.stand_ins.update(values)
 
 
 def current_location() -> Location | None:
@@ -133,6 +144,24 @@ def build(function: Function, specs: Sequence[Spec]) -> Program:
     if captured:
         raise leaked(captured[0])
     return program
+
+
+def build_together(
+    functions: Sequence[Function], specs: Sequence[Sequence[Spec]]
+) -> tuple[list[Program], list[Var]]:
+    """Like `build_open`, but every program takes all that any of them captures."""
+    return share_captures(list(map(build_open, functions, specs)))
+
+
+def share_captures(traced: Sequence[tuple[Program, list[Var]]]) -> tuple[list[Program], list[Var]]:
+    captured = list(dict.fromkeys(var for _, outer in traced for var in outer))
+    programs = []
+    for program, outer in traced:
+        count = len(program.inputs) - len(outer)
+        own = dict(zip(outer, program.inputs[count:], strict=True))
+        inputs = (*program.inputs[:count], *(own.get(var) or Var(var.spec) for var in captured))
+        programs.append(Program(inputs, program.equations, program.outputs))
+    return programs, captured
 
 
 #: Answers for one equation, given its new operands. None keeps the equation.

@@ -1,7 +1,7 @@
 """Runs a program with NumPy. This is the oracle for every target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,21 +49,12 @@ def specialize(program: Program, sizes: Mapping[str, Size]) -> Program:
                 return Spec(put_in(value.shape), value.dtype)
             case Var():
                 return renamed.setdefault(value, Var(put_in(value.spec)))
-            case Program():
-                return specialize(value, sizes)
         return tuple(map(put_in, value)) if type(value) is tuple else value
 
-    equations = [
-        Equation(
-            replace(primitive, **{key: put_in(value) for key, value in primitive.params.items()})
-            if primitive.params
-            else primitive,
-            put_in(operands),
-            put_in(results),
-            location,
-        )
-        for primitive, operands, results, location in program.equations
-    ]
-    return Program(
-        put_in(program.inputs), tuple(equations), put_in(program.outputs), program.signature
-    )
+    equations = []
+    for primitive, operands, results, location in program.equations:
+        visible = {name: size for name, size in sizes.items() if name != primitive.binds}
+        primitive = primitive.specialized(put_in, partial(specialize, sizes=visible))
+        equations.append(Equation(primitive, put_in(operands), put_in(results), location))
+    inputs, outputs = put_in(program.inputs), put_in(program.outputs)
+    return Program(inputs, tuple(equations), outputs, program.signature)

@@ -16,8 +16,8 @@ from ferrule.dims import Dim
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, FerruleError, RangeError, ShapeError, UnsupportedError
 from ferrule.ir import Program, Signature, Var
-from ferrule.ir.dataflow import merge, separate
-from ferrule.spec import Spec, is_static
+from ferrule.ir.dataflow import chunks, merge, separate
+from ferrule.spec import Spec, is_static, static
 from ferrule.trace import builder
 from ferrule.trace.dispatch import dispatch
 from ferrule.trace.interpreter import interpret, specialize
@@ -77,7 +77,11 @@ def trace(
 ) -> tuple[Program, list[Var]]:
     """The program of `function`, and the outer values that it takes after its arguments."""
     leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
-    names = _leaf_names(function, arguments, len(args))
+    parameters = tuple(parameter_names(function, len(args)))
+    names = tuple(
+        tree.dotted([key if is_keyword else parameters[key], *rest])
+        for is_keyword, key, *rest in arguments.paths()
+    )
     specs = [spec_of(leaf, f"`{name}`") for leaf, name in zip(leaves, names, strict=True)]
     dims.symbols(size for spec in specs for size in spec.shape)
     results: list[tree.Structure] = []
@@ -93,7 +97,8 @@ def trace(
 
     with builder.located(None):
         program, captured = builder.build_open(flat, specs)
-    return replace(program, signature=Signature(arguments, results[0], names)), captured
+    signature = Signature(arguments, results[0], names, parameters)
+    return replace(program, signature=signature), captured
 
 
 def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
@@ -115,14 +120,6 @@ def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "arg")
     return [*names, *(f"{rest}{position}" for position in range(count - len(names)))][:count]
-
-
-def _leaf_names(function: Callable[..., Any], arguments: tree.Structure, count: int) -> Any:
-    positional = parameter_names(function, count)
-    return tuple(
-        tree.dotted([key if is_keyword else positional[key], *rest])
-        for is_keyword, key, *rest in arguments.paths()
-    )
 
 
 def result_structure(program: Program) -> tree.Structure:
@@ -174,19 +171,27 @@ def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]
     if not all(is_static(spec.shape) for spec in program.input_specs):
         pairs = (
             pair
-            for spec, leaf in zip(program.input_specs, leaves, strict=True)
+            for spec, leaf in zip(program.input_specs, leaves, strict=False)
             for pair in zip(spec.shape, spec_of(leaf).shape, strict=False)
         )
         program = specialize(program, dims.solve(pairs))
     labels = [f"the program's argument `{name}`" for name in signature.names]
     operands = list(map(fit, leaves, program.input_specs, labels))
-    return signature.results.unflatten(run(program, operands))
+    starts = program.input_specs[len(operands) :]
+    outputs = run(program, operands + [np.zeros(static(spec.shape), spec.dtype) for spec in starts])
+    results, sums = chunks(outputs, signature.results.num_leaves)
+    for effect, total in zip(signature.totals, sums, strict=True):
+        if builder.is_tracing():
+            builder.bind(effect, to_var(total))
+    return signature.results.unflatten(results)
 
 
 def flat_signature(program: Program) -> Signature:
     """That of a nested program: positional arguments, and a tuple of results."""
+    names = tuple(f"arg{position}" for position in range(len(program.inputs)))
     return Signature(
         tree.flatten((program.inputs, {}))[1],
         tree.flatten(program.outputs)[1],
-        tuple(f"arg{position}" for position in range(len(program.inputs))),
+        names,
+        names,
     )

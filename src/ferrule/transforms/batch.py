@@ -33,6 +33,11 @@ def map_lanes(program: Program, lanes: Size, operands: Sequence[Batched]) -> lis
     return [values[var] for var in program.outputs]
 
 
+def mapped_as(values: Sequence[Batched], mask: Sequence[bool], lanes: Size) -> list[Var]:
+    """The values, of which the marked ones have lanes."""
+    return [with_lanes(x, lanes) if flag else x.var for x, flag in zip(values, mask, strict=True)]
+
+
 def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     """Maps `fun` over an axis of its arguments.
 

@@ -6,13 +6,17 @@ from itertools import compress
 from typing import Any
 
 from ferrule import dtypes, tree
-from ferrule.errors import ArgumentError, DTypeError, ShapeError, StructureError
+from ferrule.errors import DTypeError, ShapeError, StructureError
 from ferrule.ir import Program, Var
 from ferrule.ir.dataflow import chunks, expand
+from ferrule.ops.base import Operand
+from ferrule.ops.pointwise import Detach
 from ferrule.ops.shape import instantiate
 from ferrule.spec import Spec
 from ferrule.trace.builder import build
-from ferrule.trace.staging import arrays_in, fit, result_structure, run, spec_of, trace
+from ferrule.trace.staging import arrays_in, result_structure, run, trace
+from ferrule.trace.tracer import Tracer
+from ferrule.transforms.arguments import choose_arguments, fitted
 from ferrule.transforms.jvp import push_forward
 from ferrule.transforms.simplify import simplify
 from ferrule.transforms.split import split
@@ -21,7 +25,11 @@ from ferrule.transforms.transpose import pull_back
 Function = Callable[..., Any]
 
 
-class _Traced:
+class _NotScalarError(ShapeError, TypeError):
+    """JAX raises a TypeError here, and a wrong shape is a ValueError to NumPy."""
+
+
+class Differentiated:
     """A function at its primals. Only float arrays have tangents; the others count as zero."""
 
     def __init__(self, fun: Function, primals: Sequence[Any], has_aux: bool, fixed: Any = ()):
@@ -60,10 +68,10 @@ class _Traced:
         return self.results.unflatten(results), self._restore_aux(aux)
 
     def seeds(self, tangents: Sequence[Any]) -> list[Any]:
-        fitted = _fitted(self.arguments, tuple(tangents), self.input_specs, "tangents")
-        return list(compress(fitted, self.varying))
+        leaves = fitted(self.arguments, tuple(tangents), self.input_specs, "tangents")
+        return list(compress(leaves, self.varying))
 
-    def linearize(self) -> tuple[Any, Any, Program, list[Any]]:
+    def _halves(self) -> tuple[Any, Any, Program, list[Any]]:
         """The result, the aux, the linear program and its residuals."""
         linear = [position >= len(self.operands) for position in range(len(self.jvp.inputs))]
         waiting = [position >= self.primal_count for position in range(len(self.jvp.outputs))]
@@ -71,13 +79,21 @@ class _Traced:
         outputs = run(known, self.operands)
         return *self.primal_results(outputs), rest, outputs[self.primal_count :]
 
+    def linearize(self) -> tuple[Any, Function, Any]:
+        result, aux, linear, residuals = self._halves()
+
+        def tangent_map(*tangents: Any) -> Any:
+            return self.results.unflatten(run(linear, [*residuals, *self.seeds(tangents)]))
+
+        return result, tangent_map, aux
+
     def vjp(self) -> tuple[Any, Function, Any]:
-        result, aux, linear, residuals = self.linearize()
+        result, aux, linear, residuals = self._halves()
         flows = [dtypes.is_float(spec.dtype) for spec in self.output_specs]
 
         def backward(*inputs: Var) -> list[Var]:
             known, cotangents = chunks(inputs, len(residuals))
-            operands = [*known, *linear.input_specs[len(known) :]]
+            operands: list[Operand] = [*known, *linear.input_specs[len(known) :]]
             found = pull_back(linear, operands, expand(cotangents, flows))[len(known) :]
             return list(map(instantiate, expand(found, self.varying), self.input_specs))
 
@@ -85,19 +101,10 @@ class _Traced:
         program = simplify(build(backward, specs))
 
         def pullback(cotangent: Any) -> Any:
-            leaves = _fitted(self.results, cotangent, self.output_specs, "cotangent")
+            leaves = fitted(self.results, cotangent, self.output_specs, "cotangent")
             return self.arguments.unflatten(run(program, [*residuals, *compress(leaves, flows)]))
 
         return result, pullback, aux
-
-
-def _fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
-    leaves = tree.leaves_like(structure, nest, f"the {what}")
-    labels = tree.describe_leaves(structure, what)
-    return [
-        fit(leaf, spec, label) if dtypes.is_float(spec.dtype) else leaf
-        for leaf, spec, label in zip(leaves, specs, labels, strict=True)
-    ]
 
 
 def jvp(
@@ -106,7 +113,7 @@ def jvp(
     """`fun(*primals)`, and its derivative along `tangents`."""
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise StructureError("jvp: primals and tangents must be tuples, with one item per argument")
-    traced = _Traced(fun, primals, has_aux)
+    traced = Differentiated(fun, primals, has_aux)
     outputs = run(simplify(traced.jvp), [*traced.operands, *traced.seeds(tangents)])
     result, aux = traced.primal_results(outputs)
     tangent = traced.results.unflatten(outputs[traced.primal_count :])
@@ -115,18 +122,13 @@ def jvp(
 
 def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
     """`fun(*primals)`, and a function from tangents to the result's tangent."""
-    traced = _Traced(fun, primals, has_aux)
-    result, aux, linear, residuals = traced.linearize()
-
-    def tangent_map(*tangents: Any) -> Any:
-        return traced.results.unflatten(run(linear, [*residuals, *traced.seeds(tangents)]))
-
+    result, tangent_map, aux = Differentiated(fun, primals, has_aux).linearize()
     return (result, tangent_map, aux) if has_aux else (result, tangent_map)
 
 
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
     """`fun(*primals)`, and a function from the result's cotangent to those of the primals."""
-    result, pullback, aux = _Traced(fun, primals, has_aux).vjp()
+    result, pullback, aux = Differentiated(fun, primals, has_aux).vjp()
     return (result, pullback, aux) if has_aux else (result, pullback)
 
 
@@ -137,17 +139,8 @@ def value_and_grad(
 
     @functools.wraps(fun)
     def with_gradient(*args: Any, **kwargs: Any) -> Any:
-        positions = _positions(argnums, len(args))
-
-        def of_chosen(*values: Any) -> Any:
-            *chosen, others, named = values
-            replaced = dict(zip(positions, chosen, strict=True))
-            return fun(*(replaced.get(i, other) for i, other in enumerate(others)), **named)
-
-        for position in positions:
-            _require_floats(args[position], position)
-        others = [None if position in positions else arg for position, arg in enumerate(args)]
-        traced = _Traced(of_chosen, [args[i] for i in positions], has_aux, (others, kwargs))
+        of_chosen, chosen, fixed = choose_arguments(fun, argnums, args, kwargs)
+        traced = Differentiated(of_chosen, chosen, has_aux, fixed)
         _require_scalar(traced)
         value, pullback, aux = traced.vjp()
         gradients = pullback(1.0)
@@ -169,37 +162,20 @@ def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False)
     return gradient
 
 
-def _positions(argnums: int | Sequence[int], count: int) -> list[int]:
-    numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
-    positions = [number % count for number in numbers if -count <= number < count]
-    if len(set(positions)) != len(numbers):
-        raise ArgumentError(
-            f"argnums {argnums} must name distinct positional arguments, and the call has {count}"
-        )
-    return positions
-
-
-def _require_floats(argument: Any, position: int) -> None:
-    leaves, structure = tree.flatten(argument)
-    for leaf, label in zip(
-        leaves, tree.describe_leaves(structure, f"args[{position}]"), strict=True
-    ):
-        if not dtypes.is_float((spec := spec_of(leaf, label)).dtype):
-            raise DTypeError(
-                f"grad: {label} is {spec}, and only floats have gradients",
-                "Cast it with .astype(np.float32), or choose other arguments with argnums.",
-            )
-
-
-def _require_scalar(traced: _Traced) -> None:
+def _require_scalar(traced: Differentiated) -> None:
     found = traced.results.unflatten(traced.output_specs)
     if not isinstance(found, Spec) or found.shape or not dtypes.is_float(found.dtype):
-        error = DTypeError if isinstance(found, Spec) and not found.shape else NotScalarError
+        error = DTypeError if isinstance(found, Spec) and not found.shape else _NotScalarError
         raise error(
             f"grad: the function must return one float scalar, not {found}",
             "Sum the result, return other values with has_aux=True, or use fr.vjp.",
         )
 
 
-class NotScalarError(ShapeError, TypeError):
-    pass
+def detach(x: Any) -> Any:
+    """The same nest, through which no derivative passes."""
+    leaves, structure = tree.flatten(x)
+    return structure.unflatten(
+        Tracer(Detach()(leaf.value), weak=leaf.weak) if isinstance(leaf, Tracer) else leaf
+        for leaf in leaves
+    )

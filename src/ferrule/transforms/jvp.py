@@ -1,10 +1,14 @@
 """Forward mode, with symbolic zeros."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from ferrule import dtypes
 from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import reach
 from ferrule.ops.base import Operation, Tangent
+from ferrule.ops.shape import instantiate
+from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
 
 
@@ -12,6 +16,18 @@ def carries_tangent(equation: Equation, result: Var) -> bool:
     primitive = equation.primitive
     differentiable = isinstance(primitive, Operation) and primitive.is_differentiable
     return differentiable and dtypes.is_float(result.dtype)
+
+
+def tangent_flow(program: Program, marked: Sequence[bool]) -> list[bool]:
+    """Which outputs have a tangent, if the marked inputs do."""
+    return reach(program, marked, carries_tangent)
+
+
+def present(
+    tangents: Sequence[Tangent], likes: Sequence[Var | Spec], mask: Sequence[bool]
+) -> list[Var]:
+    """The marked tangents, with real zeros for those that are None."""
+    return [instantiate(*pair) for pair in compress(zip(tangents, likes, strict=True), mask)]
 
 
 def push_forward(

@@ -10,9 +10,9 @@ from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ir.primitive import SMALL_CONSTANT
 from ferrule.ops.base import Operation
-from ferrule.ops.shape import Broadcast, broadcast, known_value, zeros
+from ferrule.ops.shape import Broadcast, broadcast, known_array, zeros
 from ferrule.spec import is_static
-from ferrule.trace.builder import append, bind, build, constant, inline, intercept, producer
+from ferrule.trace.builder import append, bind, build, constant, inline, intercept
 
 
 def simplify(program: Program) -> Program:
@@ -68,18 +68,14 @@ def _as_broadcast(primitive: Constant) -> list[Var] | None:
 
 
 def _folded(primitive: Operation, operands: Sequence[Var]) -> Var | None:
-    if not primitive.is_exact or any(known_value(operand) is None for operand in operands):
+    if not primitive.is_exact:
+        return None
+    values = list(map(known_array, operands))
+    if any(value is None for value in values):
         return None
     spec = primitive.infer(*(operand.spec for operand in operands))
     if not is_static(spec.shape) or spec.size > SMALL_CONSTANT:
         return None
-    values = []
-    for operand in operands:
-        value, source = known_value(operand), producer(operand)
-        if value is None or source is None or not is_static(operand.shape):
-            return None
-        spread = source.primitive
-        values.append(spread.evaluate(value) if isinstance(spread, Broadcast) else value)
     # What an invalid operation gives, such as the sign of a NaN, depends on the machine.
     try:
         with np.errstate(all="ignore", invalid="raise"):

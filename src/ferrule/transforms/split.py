@@ -1,10 +1,10 @@
 """Splits a program into the part that is known and the part that waits for marked inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import either, prune, reached, separate
 from ferrule.ops.base import Operation
 from ferrule.trace.builder import build, inline
@@ -26,6 +26,7 @@ def split(program: Program, linear: Sequence[bool], waiting: Sequence[bool]) -> 
 
 def disentangle(program: Program, linear: Sequence[bool]) -> Program:
     """The same program, with no equation that gives both known and linear results."""
+    program = simplify(program)
     is_linear = reached(program, linear)
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
@@ -38,16 +39,17 @@ def disentangle(program: Program, linear: Sequence[bool]) -> Program:
 
 
 def partition(
-    program: Program, marked: Sequence[bool], waiting: Sequence[bool], *, keep_effects: bool = False
+    program: Program,
+    marked: Sequence[bool],
+    waiting: Sequence[bool],
+    stays: Callable[[Primitive], bool] = lambda _: False,
 ) -> Halves:
-    """Cuts between whole equations. With `keep_effects`, every effect is in the second half."""
+    """Cuts between whole equations. What `stays` is in the second half, whatever it reads."""
     late = set(compress(program.inputs, marked))
     early: list[Equation] = []
     second: list[Equation] = []
     for equation in program.equations:
-        if not late.isdisjoint(equation.operands) or (
-            keep_effects and equation.primitive.has_effect
-        ):
+        if not late.isdisjoint(equation.operands) or stays(equation.primitive):
             late.update(equation.results)
             second.append(equation)
         else:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from ferrule import dtypes
+from ferrule.errors import UnsupportedError
 from ferrule.ir import Program, Var
 from ferrule.ops.base import Operand, Operation, Tangent
 from ferrule.ops.pointwise import total
@@ -23,8 +25,12 @@ def pull_back(
             with located(equation.location):
                 values = bind(equation.primitive, *(known[var] for var in equation.operands))
             known.update(zip(equation.results, values, strict=True))
-        else:
+        elif all(dtypes.is_float(var.dtype) for var in equation.results):
             linear.append(equation)
+        else:
+            raise UnsupportedError(
+                f"{equation.primitive.name} is not linear", "", equation.location
+            )
 
     sums: dict[Var, Tangent] = {}
 

@@ -1,40 +1,26 @@
-"""What runs on IREE's host virtual machine: counted loops, assertions and polls for Ctrl-C."""
+"""Loops and branches that IREE's host virtual machine steps through."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ferrule import dtypes
-from ferrule.control.checks import Failure
-from ferrule.control.scan import Scan, row_of
+from ferrule.control.loop import row_of
+from ferrule.control.recompute import Replay
+from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
 from ferrule.dims import Size
-from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
 from ferrule.ir.dataflow import chunks
-from ferrule.ops.base import Operation
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
+from ferrule_lowering.legalize.host_values import index, poll, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
-from ferrule_lowering.stablehlo.syntax import joined, string, tensor_type
+from ferrule_lowering.stablehlo.control import write_while
+from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 _VIEW = "!hal.buffer_view"
-
-
-def index(writer: Writer, size: Size) -> str:
-    return writer.host(f"arith.constant {int(size)} : index")
-
-
-def shaped(writer: Writer, spec: Spec) -> str:
-    """A tensor type as IREE's own operations want it."""
-    return tensor_type(spec)
-
-
-def poll(writer: Writer) -> None:
-    """Lets Python handle a signal, such as Ctrl-C."""
-    writer.declarations["poll"] = "  func.func private @host.poll()"
-    writer.line("func.call @host.poll() : () -> ()")
 
 
 #: From the step's number, the carries, and a function that opens the stacks for writing, gives
@@ -98,14 +84,55 @@ def stacking_loop(
     return final + load(filled, "")
 
 
+def conditional_loop(
+    writer: Writer, carries: Sequence[Value], step: Callable[[list[Value]], Sequence[Value]]
+) -> list[Value]:
+    """Runs `step` while the first carry is true."""
+
+    def polling(state: list[Value]) -> Sequence[Value]:
+        after = step(state)
+        poll(writer)
+        return after
+
+    return write_while(writer, carries, lambda state: state[0], polling)
+
+
 @dataclass(frozen=True)
 class HostScan(Scan):
-    """A scan that the host steps through, writing each row in place."""
+    """Writes each row in place."""
 
 
-@on(Scan)
-def scan_on_host(scan: Scan, *operands: Var) -> list[Var]:
-    return bind(HostScan(**scan.params), *operands)
+@dataclass(frozen=True)
+class HostWhile(While):
+    """Polls for Ctrl-C."""
+
+
+@dataclass(frozen=True)
+class HostReplay(Replay):
+    """Reads its count once, to size its stacks."""
+
+
+@on(Scan, While, Replay)
+def control_on_host(primitive: Scan | While | Replay, *operands: Var) -> list[Var]:
+    form = {Scan: HostScan, While: HostWhile, Replay: HostReplay}[type(primitive)]
+    return bind(form(**primitive.params), *operands)
+
+
+@emit.register
+def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value]:
+    carries, _, shared = loop.groups(operands)
+    return conditional_loop(
+        writer, carries, lambda state: writer.program(loop.body, state + shared)
+    )
+
+
+@emit.register
+def _host_replay(replay: HostReplay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
+    outer, number = writer.host_sizes, to_host(writer, count)
+    writer.host_sizes = {replay.binds: writer.host(f"arith.index_cast {number} : i64 to index")}
+    results = emit.dispatch(Replay)(replay, writer, count, *operands)
+    writer.host_sizes = outer
+    return results
 
 
 @emit.register
@@ -161,36 +188,3 @@ def _write_row(writer: Writer, stack: Value, row: str, value: Value) -> Value:
     return writer.assign(
         f"flow.tensor.update {update}, {stack.name}[{starts}] : {types}", stack.spec
     )
-
-
-@dataclass(frozen=True)
-class AssertStatus(Operation):
-    """Fails the call with the message of the check that its operand numbers, if that is not 0."""
-
-    failures: tuple[Failure, ...]
-    multiple_results = True
-
-    @property
-    def has_effect(self) -> bool:
-        return True
-
-    def infer(self, status: Spec) -> list[Spec]:
-        assert status == Spec((), dtypes.INT32)
-        return []
-
-    def evaluate(self, status: NumPyArray) -> list[NumPyArray]:
-        if status:
-            failure = self.failures[int(status) - 1]
-            raise failure.error(failure.message, location=failure.location)
-        return []
-
-
-@emit.register
-def _assert_status(primitive: AssertStatus, writer: Writer, status: Value) -> list[Value]:
-    found = writer.host(f"tensor.extract {writer.use(status)}[] : {status.type}")
-    for number, failure in enumerate(primitive.failures, 1):
-        expected = writer.host(f"arith.constant {number} : i32")
-        passed = writer.host(f"arith.cmpi ne, {found}, {expected} : i32")
-        message = f"check {number} failed: {failure.error.__name__}: {failure.message}"
-        writer.line(f"cf.assert {passed}, {string(message)}")
-    return []

@@ -1,0 +1,99 @@
+"""Linear functions with a transpose of their own, and `custom_vjp`, which is built on that idea."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from ferrule import dtypes, tree
+from ferrule.control.custom_primitives import CustomTranspose, Pullback
+from ferrule.control.custom_rules import Function, conforming, custom_jvp, result_and_function
+from ferrule.errors import RuleError
+from ferrule.ir import Program, Var
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build_open, is_tracing, located, share_captures
+from ferrule.trace.staging import result_structure, spec_of, to_var, trace
+from ferrule.trace.tracer import Tracer
+from ferrule.transforms.linearity import name_of
+
+
+def _trace_backward(
+    backward: Function,
+    results: tree.Structure,
+    specs: Sequence[Spec],
+    arguments: tree.Structure,
+    wanted: Sequence[Spec | None],
+    what: str,
+) -> tuple[Program, list[Var]]:
+    def flat(*cotangents: Var) -> list[Var]:
+        found = backward(results.unflatten(Tracer(x, read_only="a cotangent") for x in cotangents))
+        return conforming(arguments, found, wanted, what)
+
+    with located(None):
+        return build_open(flat, specs)
+
+
+def _captures_first(program: Program, count: int) -> Program:
+    own = len(program.inputs) - count
+    return Program(program.inputs[own:] + program.inputs[:own], program.equations, program.outputs)
+
+
+def custom_vjp(rule: Function) -> Function:
+    """A function whose reverse mode is given by `rule(*args) -> (result, pullback)`.
+
+    `pullback(g)` gives a tuple with a cotangent for each argument, in which None means zero.
+    """
+    name = name_of(rule)
+
+    @functools.wraps(rule)
+    def as_jvp_rule(*args: Any) -> tuple[Any, Function]:
+        result, pullback = result_and_function(name, rule(*args))
+
+        def tangent_map(*tangents: Any) -> Any:
+            (leaves, arguments), (outputs, results) = tree.flatten(args), tree.flatten(result)
+            wanted = [spec_of(leaf) if isinstance(leaf, Tracer) else None for leaf in leaves]
+            what = f"the cotangents that {name} gives"
+            backward, captured = _trace_backward(
+                pullback, results, list(map(spec_of, outputs)), arguments, wanted, what
+            )
+            seeds = [t.value for t in tree.flatten(tangents)[0] if isinstance(t, Tracer)]
+            primitive = Pullback(name, _captures_first(backward, len(captured)), len(captured))
+            return results.unflatten(map(Tracer, bind(primitive, *captured, *seeds)))
+
+        return result, tangent_map
+
+    return custom_jvp(as_jvp_rule)
+
+
+def custom_transpose(f: Function, transpose: Function) -> Function:
+    """The linear function `f`, which reverse mode replaces by `transpose`.
+
+    `transpose` takes a nest like the result. It gives one like the argument or, if `f` has
+    several, a tuple of them.
+    """
+    name = name_of(f)
+
+    def backward(cotangent: Any, arguments: tree.Structure) -> Any:
+        found = transpose(cotangent)
+        is_bare = arguments.num_children == 1 and tree.flatten(found)[1] != arguments
+        return (found,) if is_bare else found
+
+    @functools.wraps(f)
+    def function(*args: Any) -> Any:
+        if not is_tracing():
+            return f(*args)
+        leaves, arguments = tree.flatten(args)
+        specs = list(map(spec_of, leaves))
+        if not all(dtypes.is_float(spec.dtype) for spec in specs):
+            raise RuleError(
+                f"{name} is linear, so its arguments must be floats", "Close over the others."
+            )
+        forward = trace(f, args)
+        results, what = result_structure(forward[0]), f"the transpose of {name}"
+        given = functools.partial(backward, arguments=arguments)
+        other = _trace_backward(given, results, forward[0].output_specs, arguments, specs, what)
+        programs, captured = share_captures([forward, other])
+        body, transposed = (_captures_first(program, len(captured)) for program in programs)
+        primitive = CustomTranspose(name, body, len(captured), transposed)
+        return results.unflatten(map(Tracer, bind(primitive, *captured, *map(to_var, leaves))))
+
+    return function

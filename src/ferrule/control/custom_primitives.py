@@ -1,0 +1,226 @@
+"""The primitives behind `custom_jvp`, `custom_vjp` and `custom_transpose`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, Self
+
+from ferrule import dtypes
+from ferrule.control.carrier import Carrier, Threading, without_effects
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import RuleError, UnsupportedError
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks, prune
+from ferrule.ops.base import Batched, Operand, Tangent
+from ferrule.ops.pointwise import total
+from ferrule.ops.shape import instantiate, with_lanes
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.interpreter import interpret
+from ferrule.transforms.batch import map_lanes
+from ferrule.transforms.jvp import push_forward
+from ferrule.transforms.linearity import may_not_vanish
+from ferrule.transforms.split import disentangle
+from ferrule.transforms.transpose import pull_back
+
+
+class OnDemand:
+    """A program that is traced when it is first needed, as it may call the function it belongs to."""
+
+    def __init__(self, make: Callable[[], Program]) -> None:
+        self.get = functools.cache(make)
+
+    def __str__(self) -> str:
+        return "on demand"
+
+
+def forced(program: Program | OnDemand) -> Program:
+    return program if isinstance(program, Program) else program.get()
+
+
+def _then(program: Program | OnDemand, change: Callable[[Program], Program]) -> Program | OnDemand:
+    return (
+        change(program) if isinstance(program, Program) else OnDemand(lambda: change(program.get()))
+    )
+
+
+def _batched(program: Program, lanes: Size, mapped: Sequence[bool]) -> Program:
+    """`program` with lanes on every output, on the `mapped` inputs and on all those after them."""
+    mapped = [*mapped, *[True] * (len(program.inputs) - len(mapped))]
+    specs = [
+        Spec((lanes, *s.shape), s.dtype) if flag else s
+        for s, flag in zip(program.input_specs, mapped, strict=True)
+    ]
+
+    def all_lanes(*inputs: Var) -> list[Var]:
+        return [
+            with_lanes(y, lanes)
+            for y in map_lanes(program, lanes, list(map(Batched, inputs, mapped)))
+        ]
+
+    return build(all_lanes, specs)
+
+
+@dataclass(frozen=True)
+class Custom(Carrier):
+    """Runs `body`, whose first `captures` operands are outer values. `rule` names the user's function."""
+
+    rule: str
+    body: Program
+    captures: int
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        self.require("the operands", operands, self.body.input_specs)
+        return self.body.output_specs
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(self.body, operands)
+
+    def thread(
+        self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
+    ) -> tuple[list[Var], list[Var]]:
+        """The rule knows nothing of the state, so that comes from a plain copy of the body."""
+        quiet = self.map_programs(lambda program: without_effects(program, threading.handles))
+        effects = prune(without_effects(self.body, lambda each: not threading.handles(each)), [])
+        return bind(quiet, *operands), threading.through(effects, operands, state)[1]
+
+
+@dataclass(frozen=True)
+class CustomJvp(Custom):
+    #: From the operands, the results and the tangents of the arguments, the results' tangents.
+    derivative: Program | OnDemand
+
+    def _carried(self) -> dict[str, Program | tuple[Program, ...]]:
+        return {"body": self.body}
+
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        return replace(
+            self, body=on_programs(self.body), derivative=_then(self.derivative, on_programs)
+        )
+
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        marks = iter(zero)
+        marked = [dtypes.is_float(var.dtype) and not next(marks) for var in self.body.inputs]
+        return not any(may_not_vanish(self.body, marked))
+
+    def jvp(
+        self, primals: Sequence[Var], tangents: Sequence[Tangent]
+    ) -> tuple[list[Var], list[Tangent]]:
+        if any(tangents[: self.captures]):
+            raise RuleError(
+                f"the rule {self.rule} captures a value that is being differentiated",
+                "Pass that value as an argument, so that the rule can give its derivative.",
+            )
+        # The results keep the rule, for the derivatives after this one.
+        results = bind(self, *primals)
+        seeds = map(instantiate, tangents[self.captures :], primals[self.captures :])
+        found = inline(forced(self.derivative), [*primals, *results, *seeds])
+        return results, [tangent if dtypes.is_float(tangent.dtype) else None for tangent in found]
+
+    def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
+        """A tangent map has applied the function to a tangent, so the body must be linear in it."""
+        body = disentangle(without_effects(self.body), [isinstance(x, Spec) for x in operands])
+        return pull_back(body, operands, cotangents)
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        mapped = [operand.mapped for operand in operands]
+        with_seeds = mapped + [True] * len(self.body.outputs) + mapped[self.captures :]
+        derivative = _then(self.derivative, lambda program: _batched(program, lanes, with_seeds))
+        batched = replace(self, body=_batched(self.body, lanes, mapped), derivative=derivative)
+        return [Batched(result, True) for result in bind(batched, *(x.var for x in operands))]
+
+
+@dataclass(frozen=True)
+class CustomTranspose(Custom):
+    """Is linear in the operands after its captures."""
+
+    #: From the captures and the results' cotangents, those of the other operands.
+    transposed: Program
+
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        floats = sum(dtypes.is_float(var.dtype) for var in self.body.inputs[: self.captures])
+        return all(zero[floats:])
+
+    def jvp(
+        self, primals: Sequence[Var], tangents: Sequence[Tangent]
+    ) -> tuple[list[Var], list[Tangent]]:
+        (captured, arguments), (outer, own) = (
+            chunks(primals, self.captures),
+            chunks(tangents, self.captures),
+        )
+        quiet = self.map_programs(without_effects)
+        terms: list[Sequence[Tangent]] = []
+        if any(own):
+            terms.append(bind(quiet, *captured, *map(instantiate, own, arguments)))
+        if any(outer):
+            terms.append(push_forward(quiet.body, primals, outer + [None] * len(own))[1])
+        return bind(self, *primals), list(map(total, zip(*terms, strict=True)))
+
+    def transpose(self, cotangents: Sequence[Tangent], *operands: Any) -> list[Tangent]:
+        swapped = replace(self, body=self.transposed, transposed=self.body)
+        seeds = map(instantiate, cotangents, self.body.output_specs)
+        return [
+            *[None] * self.captures,
+            *bind(swapped, *_known(self.rule, operands[: self.captures]), *seeds),
+        ]
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        return _batch_linear(self, self.captures, lanes, operands)
+
+
+@dataclass(frozen=True)
+class Pullback(Carrier):
+    """The tangent map of a `custom_vjp`: a linear function of which only the transpose is known."""
+
+    rule: str
+    #: From the captures and the results' cotangents, those of the other operands.
+    transposed: Program
+    captures: int
+
+    @property
+    def has_effect(self) -> bool:
+        return False
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        return self.transposed.input_specs[self.captures :]
+
+    def refuse(self, *operands: Any, **unused: Any) -> NoReturn:
+        raise RuleError(
+            f"the custom_vjp rule {self.rule} has no forward mode",
+            "Use grad, vjp or jacrev, or write the rule with custom_jvp.",
+        )
+
+    evaluate = jvp = thread = refuse
+
+    def vanishes(self, zero: Sequence[bool]) -> bool:
+        return True
+
+    def transpose(self, cotangents: Sequence[Tangent], *operands: Any) -> list[Tangent]:
+        seeds = map(instantiate, cotangents, self.infer())
+        found = inline(self.transposed, [*_known(self.rule, operands[: self.captures]), *seeds])
+        return [*[None] * self.captures, *found]
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        return _batch_linear(self, self.captures, lanes, operands)
+
+
+def _known(rule: str, captured: Sequence[Operand]) -> list[Var]:
+    if not all(isinstance(value, Var) for value in captured):
+        raise UnsupportedError(f"{rule} captures a linear value", "Pass that value as an argument.")
+    return [value for value in captured if isinstance(value, Var)]
+
+
+def _batch_linear(
+    primitive: Carrier, captures: int, lanes: Size, operands: Sequence[Batched]
+) -> list[Batched]:
+    captured, arguments = chunks(operands, captures)
+    batched = primitive.map_programs(
+        lambda program: _batched(program, lanes, [x.mapped for x in captured])
+    )
+    results = bind(batched, *(x.var for x in captured), *(with_lanes(x, lanes) for x in arguments))
+    return [Batched(result, True) for result in results]

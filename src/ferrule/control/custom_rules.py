@@ -1,0 +1,222 @@
+"""Functions that bring their own derivatives or transposes."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ferrule import dtypes, tree
+from ferrule.control.carrier import without_effects
+from ferrule.control.custom_primitives import CustomJvp, OnDemand
+from ferrule.errors import FerruleError, RuleError
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import chunks, prune
+from ferrule.ops.shape import zeros
+from ferrule.spec import Spec
+from ferrule.trace import builder
+from ferrule.trace.builder import bind, build, build_open, inline
+from ferrule.trace.staging import (
+    arrays_in,
+    fit,
+    is_array,
+    spec_of,
+    to_var,
+)
+from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.transforms.linearity import name_of, transposed
+
+Function = Callable[..., Any]
+
+#: A rule that makes a new rule each time it runs is traced this deep before it is put off.
+_DEEPEST_EAGER = 3
+
+
+class _TangentMaps(threading.local):
+    def __init__(self) -> None:
+        #: The calls whose tangent maps are being traced, outermost first.
+        self.calls: list[_Call] = []
+
+
+_open = _TangentMaps()
+
+
+def conforming(
+    structure: tree.Structure, nest: Any, specs: Sequence[Spec | None], what: str
+) -> list[Var]:
+    """What a rule gave, as values of these types. None is zero. A leaf with no type is skipped."""
+    try:
+        leaves = tree.leaves_like(structure, _filled(structure, nest), what)
+        labels = (f"{what}{label}" for label in tree.describe_leaves(structure, ""))
+        return [
+            zeros(spec)
+            if leaf is ... or not dtypes.is_float(spec.dtype)
+            else to_var(fit(leaf, spec, label))
+            for leaf, spec, label in zip(leaves, specs, labels, strict=True)
+            if spec is not None
+        ]
+    except FerruleError as error:
+        raise RuleError(error.message, error.hint) from None
+
+
+def _filled(structure: tree.Structure, nest: Any) -> Any:
+    """`nest` with an ellipsis for each leaf that a None stands for."""
+    if nest is None:
+        return structure.unflatten([...] * structure.num_leaves)
+    try:
+        return structure.unflatten(
+            ... if leaf is None else leaf for leaf in structure.flatten_up_to(nest)
+        )
+    except ValueError:
+        return nest
+
+
+class _Call:
+    """One call of a `custom_jvp` function. It can trace the rule, with or without its tangent map."""
+
+    def __init__(self, rule: Function, name: str, args: tuple[Any, ...]) -> None:
+        self.rule, self.name, self.args = rule, name, args
+        self.arrays, self.restore = arrays_in(args)
+        self.specs = list(map(spec_of, self.arrays))
+        #: The outer values that the rule and its tangent map capture, as far as they are known.
+        self.captured: list[Var] = []
+        self.is_recursive = False
+
+    def _run_rule(self, inputs: Sequence[Var]) -> tuple[list[Var], Function]:
+        pairs = zip(inputs, self.arrays, strict=True)
+        answer = self.rule(
+            *self.restore([Tracer(x, weak=is_weak(a), read_only="an argument") for x, a in pairs])
+        )
+        result, tangent_map = result_and_function(self.name, answer)
+        leaves, self.results = tree.flatten(result)
+        return [to_var(leaf, f"the result of {self.name}") for leaf in leaves], tangent_map
+
+    def _run_both(self, *inputs: Var) -> list[Var]:
+        """The results and then their tangents. Notes what the tangent map raises, for later."""
+        primals, seeds = chunks(inputs, len(self.specs))
+        results, tangent_map = self._run_rule(primals)
+        assert builder.state.builder is not None
+        self.primal_equations, self.error = len(builder.state.builder.equations), None
+        leaves, structure = tree.flatten(self.args)
+        given = (Tracer(seed, read_only="a tangent") for seed in seeds)
+        tangents = [
+            next(given) if is_array(x) else x * 0 if is_weak(x) or hasattr(x, "dtype") else None
+            for x in leaves
+        ]
+        _open.calls.append(self)
+        try:
+            found = tangent_map(*structure.unflatten(tangents))
+            what = f"the tangent that {self.name} gives"
+            return results + conforming(self.results, found, [y.spec for y in results], what)
+        except Exception as error:
+            self.error = error
+            return results + list(map(zeros, results))
+        finally:
+            _open.calls.pop()
+
+    def _traced(self, function: builder.Function, specs: Sequence[Spec]) -> Program:
+        """The program of `function`, with the captured values as its first inputs."""
+        with builder.located(None):
+            program, found = build_open(function, specs)
+        self.captured = list(dict.fromkeys([*self.captured, *found]))
+        own = dict(zip(found, program.inputs[len(specs) :], strict=True))
+        inputs = (
+            *(own.get(var) or Var(var.spec) for var in self.captured),
+            *program.inputs[: len(specs)],
+        )
+        return Program(inputs, program.equations, program.outputs)
+
+    def _halves(self, joint: Program) -> tuple[Program, Callable[[], Program]]:
+        operands, seeds = chunks(joint.inputs, len(joint.inputs) - len(self.specs))
+        results, tangents = chunks(joint.outputs, len(joint.outputs) // 2)
+        primal, linear = chunks(joint.equations, self.primal_equations)
+        body, error = Program(tuple(operands), tuple(primal), tuple(results)), self.error
+
+        def derivative() -> Program:
+            if error:
+                raise error
+            return _derivative(self.name, body, linear, seeds, tangents)
+
+        return prune(body), derivative
+
+    def primitive(self) -> CustomJvp:
+        outer = next((call for call in _open.calls if call.rule is self.rule), None)
+        if outer or len(_open.calls) >= _DEEPEST_EAGER:
+            outer = outer or _open.calls[-1]
+            outer.is_recursive, self.captured = True, list(outer.captured)
+            body = self._traced(lambda *inputs: self._run_rule(inputs)[0], self.specs)
+            return CustomJvp(self.name, prune(body), len(self.captured), OnDemand(self._later))
+        # The calls inside a tangent map need its captures too, which are known only after it.
+        joint = self._traced(self._run_both, self.specs * 2)
+        if self.is_recursive and self.captured:
+            joint = self._traced(self._run_both, self.specs * 2)
+        body, derivative = self._halves(joint)
+        try:
+            return CustomJvp(self.name, body, len(self.captured), derivative())
+        except Exception:  # raised again if the derivative is ever needed
+            return CustomJvp(self.name, body, len(self.captured), OnDemand(derivative))
+
+    def _later(self) -> Program:
+        def both(*inputs: Var) -> list[Var]:
+            outer, own = chunks(inputs, len(self.captured))
+            builder.stand_in(dict(zip(self.captured, outer, strict=True)))
+            return self._run_both(*own)
+
+        with builder.located(None):
+            joint = build(both, [*(var.spec for var in self.captured), *self.specs * 2])
+        return self._halves(joint)[1]()
+
+
+def _derivative(
+    name: str,
+    body: Program,
+    linear: Sequence[Equation],
+    seeds: Sequence[Var],
+    tangents: Sequence[Var],
+) -> Program:
+    """The tangent map, with the rule's results as inputs and its other values computed again."""
+    primal = without_effects(
+        replace(body, outputs=tuple(v for e in body.equations for v in e.results))
+    )
+    own = [var for equation in body.equations for var in equation.results]
+    tangent_map = Program((*body.inputs, *own, *seeds), tuple(linear), tuple(tangents))
+
+    def derivative(*inputs: Var) -> list[Var]:
+        operands, results, given = chunks(inputs, len(body.inputs), len(body.outputs))
+        known = dict(zip(body.outputs, results, strict=True))
+        values = [
+            known.get(var, value) for var, value in zip(own, inline(primal, operands), strict=True)
+        ]
+        return inline(tangent_map, operands + values + given)
+
+    specs = [*body.input_specs, *body.output_specs, *(seed.spec for seed in seeds)]
+    program = prune(build(derivative, specs))
+    is_linear = [
+        n >= len(specs) - len(seeds) and dtypes.is_float(spec.dtype) for n, spec in enumerate(specs)
+    ]
+    transposed(program, is_linear, f"the tangent map of {name}")
+    return program
+
+
+def result_and_function(name: str, answer: Any) -> tuple[Any, Function]:
+    if not (isinstance(answer, tuple | list) and len(answer) == 2 and callable(answer[1])):
+        raise RuleError(f"the rule {name} must return its result and a function")
+    return answer[0], answer[1]
+
+
+def custom_jvp(rule: Function) -> Function:
+    """A function whose derivative is given by `rule(*args) -> (result, tangent_map)`.
+
+    `tangent_map(*tangents)` gives the result's tangent, and must be linear.
+    """
+
+    @functools.wraps(rule)
+    def function(*args: Any) -> Any:
+        if not builder.is_tracing():
+            return result_and_function(name_of(rule), rule(*args))[0]
+        call = _Call(rule, name_of(rule), args)
+        primitive = call.primitive()
+        results = bind(primitive, *call.captured, *map(to_var, call.arrays))
+        return call.results.unflatten(map(Tracer, results))
+
+    return function

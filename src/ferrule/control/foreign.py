@@ -1,0 +1,175 @@
+"""Calls to code that is not traced: Python on the host, MLIR and C."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ferrule import tree
+from ferrule.control.scan import scan_over
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError, FerruleError, RuleError, UnsupportedError
+from ferrule.ops.base import Batched, Operation
+from ferrule.ops.shape import with_lanes
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, inline
+from ferrule.trace.staging import fit, spec_of, stage, to_numpy, trace
+from ferrule.transforms.linearity import name_of
+
+Function = Callable[..., Any]
+
+
+class MlirKernel:
+    """The function `name` in MLIR `text`. Its types must be those of the call."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self.name = text, name
+
+
+class CKernel:
+    """The function `name` in C `source`, for the cpu target.
+
+    It is given a pointer to each argument, a pointer to each result, and then, as size_t, the size
+    of each axis of each of those. It need not declare the sizes that it does not use.
+    """
+
+    def __init__(self, source: str, name: str) -> None:
+        if not (name.isascii() and name.isidentifier()):
+            raise ArgumentError(f"CKernel: {name!r} is not the name of a C function")
+        self.source, self.name = source, name
+
+
+@dataclass(frozen=True)
+class Foreign(Operation):
+    """Is taken to be pure, unless it has no results, when it can only be there for an effect."""
+
+    target: str
+    results: tuple[Spec, ...]
+    #: Of the arguments and of the results.
+    structures: tuple[tree.Structure, tree.Structure] = field(repr=False)
+    #: The Python function that does the work, or stands for it in the interpreter.
+    function: Function | None = field(repr=False)
+    batching: str | Function | None = field(repr=False)
+    multiple_results = True
+
+    @property
+    def has_effect(self) -> bool:
+        return not self.results
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        return list(self.results)
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        if self.function is None:
+            raise UnsupportedError(
+                f"the kernel {self.target} can only run under jit",
+                "Give custom_call a reference= to run it with NumPy.",
+            )
+        found = self.function(*self.structures[0].unflatten(map(np.array, operands)))
+        if not self.results:
+            return []
+        what = f"the result of {self.target}"
+        return [np.array(to_numpy(leaf)) for leaf in self._checked(found, self.results, what)]
+
+    def _checked(self, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
+        try:
+            leaves = tree.leaves_like(
+                self.structures[1], tuple(nest) if self._wants_tuple(nest) else nest, what
+            )
+            return [fit(leaf, spec, what) for leaf, spec in zip(leaves, specs, strict=True)]
+        except FerruleError as error:
+            raise RuleError(f"{self.name}: {error.message}") from None
+
+    def _wants_tuple(self, nest: Any) -> bool:
+        """NumPy's functions give named tuples, where the user will have written a plain one."""
+        return isinstance(nest, tuple | list) and self.structures[1].type is tuple
+
+    def jvp(self, *unused: Any) -> NoReturn:
+        raise UnsupportedError(
+            f"{self.name} {self.target} has no derivative",
+            "Give it one with fr.custom_jvp or fr.custom_vjp, or fr.detach its arguments.",
+        )
+
+    def transpose(self, *unused: Any) -> NoReturn:
+        raise UnsupportedError(
+            f"{self.name} {self.target} has no transpose",
+            "If it is linear, wrap it in fr.custom_transpose.",
+        )
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        if self.batching is None:
+            raise UnsupportedError(
+                f"vmap cannot map {self.name} {self.target}",
+                'Give it batch="loop", or a batching rule.',
+            )
+        stacks = [with_lanes(operand, lanes) for operand in operands]
+        if isinstance(self.batching, str):
+            results = scan_over(lambda _, rows: ([], bind(self, *rows)), [], stacks, lanes)[1]
+        else:
+            specs = [Spec((lanes, *spec.shape), spec.dtype) for spec in self.results]
+            rule, what = self.batching, f"the result of the batching rule of {self.target}"
+            arguments: Any = self.structures[0].unflatten(stacks)
+            program, captured = trace(
+                lambda *args: self._checked(rule(*args), specs, what), arguments
+            )
+            results = inline(program, stacks + captured)
+        return [Batched(result, True) for result in results]
+
+
+@dataclass(frozen=True)
+class Callback(Foreign):
+    pass
+
+
+@dataclass(frozen=True)
+class CustomCall(Foreign):
+    kernel: MlirKernel | CKernel = field(repr=False)
+
+
+def _call(
+    make: Callable[..., Foreign],
+    target: str,
+    result_specs: Any,
+    args: Any,
+    function: Any,
+    batch: Any,
+) -> Any:
+    if not (batch is None or batch == "loop" or callable(batch)):
+        raise ArgumentError(f'batch must be "loop" or a function, not {batch!r}')
+    (leaves, arguments), (specs, results) = tree.flatten(args), tree.flatten(result_specs)
+    types = tuple(
+        Spec(spec.shape, spec.dtype) for spec in (spec_of(each, "result_specs") for each in specs)
+    )
+    primitive = make(target, types, (arguments, results), function, batch)
+    return results.unflatten(stage(lambda *operands: bind(primitive, *operands), leaves))
+
+
+def callback(
+    fn: Function, result_specs: Any, *args: Any, batch: str | Function | None = None
+) -> Any:
+    """`fn(*args)`, run by Python on the host. `result_specs` is a nest of `Spec`s or of arrays.
+
+    Under `vmap`, `batch="loop"` calls it once for each lane. A function given as `batch` is traced
+    instead, with a first axis of lanes on every argument, and gives results that have one too.
+    """
+    return _call(Callback, name_of(fn), result_specs, args, fn, batch)
+
+
+def custom_call(
+    kernel: MlirKernel | CKernel,
+    result_specs: Any,
+    *args: Any,
+    reference: Function | None = None,
+    batch: str | Function | None = None,
+) -> Any:
+    """Calls a kernel that is linked into the module. The interpreter calls `reference` instead."""
+    if not isinstance(kernel, MlirKernel | CKernel):
+        raise ArgumentError(
+            f"custom_call: the kernel must be an MlirKernel or a CKernel, not {kernel!r}"
+        )
+    return _call(
+        partial(CustomCall, kernel=kernel), kernel.name, result_specs, args, reference, batch
+    )

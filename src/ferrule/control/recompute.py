@@ -1,0 +1,172 @@
+"""Programs that keep no residuals: reverse mode runs them again, from their operands."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from ferrule import dims, dtypes
+from ferrule.control.carrier import Carrier, Threading, without_effects
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import (
+    Flow,
+    chunks,
+    expand,
+    keep_inputs,
+    merge,
+    prune,
+    reach,
+    separate,
+    used_inputs,
+)
+from ferrule.ops.base import Batched, Operand, Tangent
+from ferrule.ops.elementwise import maximum
+from ferrule.ops.reduce import reduce_all
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build_open, inline
+from ferrule.trace.interpreter import interpret, specialize
+from ferrule.trace.staging import arrays_in, result_structure, stage, trace
+from ferrule.transforms.batch import map_lanes, mapped_as
+from ferrule.transforms.jvp import present, push_forward, tangent_flow
+from ferrule.transforms.split import disentangle, split
+from ferrule.transforms.transpose import pull_back
+
+
+@dataclass(frozen=True)
+class Recomputed(Carrier):
+    body: Program
+    #: How many of the first operands are its own, and not the body's.
+    controls: ClassVar[int] = 0
+
+    def round(self, controls: Sequence[Any], function: Callable[[], Sequence[Var]]) -> list[Var]:
+        """Binds an operation like this one round `function`, which may use any value in scope."""
+        body, captured = build_open(function, [])
+        return bind(replace(self, body=body), *controls, *captured)
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        self.require("the operands", operands[self.controls :], self.body.input_specs)
+        return self.body.output_specs
+
+    def reach(self, marked: Sequence[bool], flow: Flow) -> list[bool]:
+        return flow(self.body, marked[self.controls :])
+
+    def prune(self, used: Sequence[bool]) -> tuple["Recomputed", list[bool], Sequence[bool]]:
+        read = used_inputs(body := prune(self.body, used))
+        return replace(self, body=keep_inputs(body, read)), [True] * self.controls + read, used
+
+    def jvp(
+        self, primals: Sequence[Var], tangents: Sequence[Tangent]
+    ) -> tuple[list[Var], list[Tangent]]:
+        varies = self.reach([tangent is not None for tangent in tangents], tangent_flow)
+        controls, operands = chunks(primals, self.controls)
+
+        def differentiated() -> list[Var]:
+            values, found = push_forward(self.body, operands, tangents[self.controls :])
+            return values + present(found, values, varies)
+
+        values, found = chunks(self.round(controls, differentiated), len(varies))
+        return values, expand(found, varies)
+
+    def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> list[Var]:
+        (controls, inputs), linear = chunks(operands, self.controls), linear[self.controls :]
+        known, _, waiting = split(self.body, linear, reach(self.body, linear))
+        first = self.round(
+            controls, lambda: inline(known, separate(inputs, linear)[0])[: waiting.count(False)]
+        )
+        again = prune(without_effects(self.body), waiting)
+        return merge(first, self.again().round(controls, lambda: inline(again, inputs)), waiting)
+
+    def again(self) -> "Recomputed":
+        """The operation that holds the second run."""
+        return self
+
+    def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
+        controls, inputs = chunks(operands, self.controls)
+        linear = [isinstance(operand, Spec) for operand in inputs]
+        body = disentangle(self.body, linear)
+        found = self.round(
+            controls, lambda: present(pull_back(body, inputs, cotangents), inputs, linear)
+        )
+        return [*[None] * self.controls, *expand(found, linear)]
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        controls, inputs = chunks(operands, self.controls)
+        mapped = reach(self.body, [operand.mapped for operand in inputs])
+        largest = [maximum(reduce_all("max", control.var), 1) for control in controls]
+        results = self.round(
+            largest, lambda: mapped_as(map_lanes(self.body, lanes, inputs), mapped, lanes)
+        )
+        return list(map(Batched, results, mapped))
+
+    def thread(
+        self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
+    ) -> tuple[list[Var], list[Var]]:
+        def threaded() -> list[Var]:
+            outputs, after = threading.through(self.body, operands[self.controls :], state)
+            return outputs + after
+
+        results, after = chunks(
+            self.round(operands[: self.controls], threaded), len(self.body.outputs)
+        )
+        return results, after
+
+
+@dataclass(frozen=True)
+class Remat(Recomputed):
+    #: Whether this is the second run, which a compiler must not merge with the first.
+    is_repeat: bool = False
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(self.body, operands)
+
+    def again(self) -> "Remat":
+        return replace(self, is_repeat=True)
+
+
+#: The length of the scans in a replay.
+STEPS = dims.run_time_size("steps")
+
+
+@dataclass(frozen=True)
+class Replay(Recomputed):
+    """Runs its body with `STEPS` bound to its first operand, which is at least 1.
+
+    Any larger number must give the same results. No operand or result has that dimension, so
+    nested loops leave no ragged residuals.
+    """
+
+    controls = 1
+    binds = str(STEPS)
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        self.require("the count", operands[:1], [Spec((), dtypes.INT64)])
+        return super().infer(*operands)
+
+    def evaluate(self, count: NumPyArray, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(specialize(self.body, {self.binds: int(count)}), operands)
+
+
+def replay(count: Var, function: Callable[[], Sequence[Var]]) -> list[Var]:
+    return Replay(Program((), (), ())).round([count], function)
+
+
+def remat(fun: Callable[..., Any]) -> Callable[..., Any]:
+    """`fun`, with its intermediate values computed again in reverse mode rather than stored."""
+
+    @functools.wraps(fun)
+    def recomputed(*args: Any, **kwargs: Any) -> Any:
+        arrays, restore = arrays_in((args, kwargs))
+
+        def of_arrays(*values: Any) -> Any:
+            positional, named = restore(values)
+            return fun(*positional, **named)
+
+        body, captured = trace(of_arrays, arrays)
+        primitive = Remat(replace(body, signature=None))
+        return result_structure(body).unflatten(
+            stage(lambda *x: bind(primitive, *x), arrays + captured)
+        )
+
+    return recomputed

@@ -1,0 +1,161 @@
+"""Write-only sums, for metrics and auxiliary losses that arise deep inside a function."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes, tree
+from ferrule.control.carrier import Threading
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import DTypeError, ShapeError
+from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import chunks
+from ferrule.ops.base import Batched, Operation
+from ferrule.ops.pointwise import add, convert
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import broadcast_to, with_lanes
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build
+from ferrule.trace.staging import arrays_in, result_structure, spec_of, stage, to_var, trace
+from ferrule.trace.tracer import is_weak
+
+
+@dataclass(frozen=True)
+class TotalAdd(Operation):
+    """Adds its operand to one leaf of a total. Without a `collect` round it, it does nothing."""
+
+    total: "Total" = field(repr=False)
+    leaf: int
+    multiple_results = True
+
+    @property
+    def has_effect(self) -> bool:
+        return True
+
+    def infer(self, x: Spec) -> list[Spec]:
+        return []
+
+    def evaluate(self, x: NumPyArray) -> list[NumPyArray]:
+        return []
+
+    def batch(self, lanes: Size, x: Batched) -> list[Batched]:
+        bind(self, Reduce("sum", (0,))(with_lanes(x, lanes)))
+        return []
+
+
+@dataclass
+class _Collector:
+    """The type of a sum. What `zero` leaves open, the first `add` settles."""
+
+    structure: tree.Structure | None = None
+    specs: dict[int, Spec] = field(default_factory=dict)
+    starts: list[Any] = field(default_factory=list)
+
+    def fitted(self, nest: Any) -> list[Var]:
+        if self.structure is None:
+            self.structure = tree.flatten(nest)[1]
+            self.starts = [0] * self.structure.num_leaves
+        leaves = tree.leaves_like(self.structure, nest, "what is added to a total")
+        return [self._fitted(position, leaf) for position, leaf in enumerate(leaves)]
+
+    def _fitted(self, position: int, leaf: Any) -> Var:
+        x = to_var(leaf, "what is added to a total")
+        promoted = Spec(
+            x.shape, np.result_type(x.dtype, spec_of(self.starts[position]).dtype.type(0).item())
+        )
+        spec = self.specs.setdefault(position, promoted)
+        if not np.can_cast(x.dtype, spec.dtype, "same_kind") or spec.dtype == dtypes.BOOL:
+            raise DTypeError(
+                f"cannot add {x.spec} to a total of {spec}", "Give collect a zero of that dtype."
+            )
+        try:
+            return broadcast_to(convert(x, spec.dtype), spec.shape)
+        except ShapeError:
+            raise ShapeError(f"cannot add {x.spec} to a total of {spec}") from None
+
+
+class _Collecting(threading.local):
+    def __init__(self) -> None:
+        self.innermost: dict[Total, _Collector] = {}
+
+
+_collecting = _Collecting()
+
+
+class Total:
+    """A sum that any depth of loops, branches and transforms can add to."""
+
+    def add(self, x: Any) -> None:
+        """Adds an array or a nest to the innermost `collect`. Without one it does nothing."""
+        if collector := _collecting.innermost.get(self):
+            for position, value in enumerate(collector.fitted(x)):
+                bind(TotalAdd(self, position), value)
+
+    def collect(self, f: Callable[..., Any], /, *args: Any, zero: Any = None) -> tuple[Any, Any]:
+        """`f(*args)`, and `zero` plus all that it added.
+
+        `zero` gives the sum's structure, shapes and dtypes. Where it is a Python scalar, or is
+        left out, the first `add` does.
+        """
+        collector, outer = _Collector(), _collecting.innermost
+        if zero is not None:
+            collector.starts, collector.structure = tree.flatten(zero)
+            collector.specs = {
+                n: spec_of(x) for n, x in enumerate(collector.starts) if not is_weak(x)
+            }
+        arrays, restore = arrays_in(args)
+        _collecting.innermost = {**outer, self: collector}
+        try:
+            program, captured = trace(lambda *values: f(*restore(values)), arrays)
+        finally:
+            _collecting.innermost = outer
+        starts = collector.starts if collector.structure is not None else [0.0]
+        specs = [collector.specs.get(n, spec_of(start)) for n, start in enumerate(starts)]
+
+        def summed(*operands: Var) -> list[Var]:
+            first, inputs = chunks(operands, len(starts))
+            first = [
+                broadcast_to(convert(x, s.dtype), s.shape)
+                for x, s in zip(first, specs, strict=True)
+            ]
+            outputs, sums = _summing([TotalAdd(self, n) for n in range(len(first))]).through(
+                program, inputs, first
+            )
+            return sums + outputs
+
+        sums, results = chunks(stage(summed, [*starts, *arrays, *captured]), len(starts))
+        total = sums[0] if collector.structure is None else collector.structure.unflatten(sums)
+        return result_structure(program).unflatten(results), total
+
+
+def _summing(effects: Sequence[Primitive]) -> Threading:
+    """Its state is one running sum for each of the effects."""
+
+    def added(equation: Equation, operands: Sequence[Var], sums: Sequence[Var]) -> list[Var]:
+        own = effects.index(equation.primitive)
+        return [add(total, operands[0]) if n == own else total for n, total in enumerate(sums)]
+
+    return Threading(
+        lambda primitive: isinstance(primitive, TotalAdd) and primitive in effects, added
+    )
+
+
+def with_totals_in_signature(program: Program) -> Program:
+    """The program with a last input and output for each total that it adds to."""
+    specs = {
+        e.primitive: e.operands[0].spec for e in program.walk() if isinstance(e.primitive, TotalAdd)
+    }
+    if not specs or program.signature is None:
+        return program
+
+    def summed(*inputs: Var) -> list[Var]:
+        outputs, sums = _summing(list(specs)).through(program, *chunks(inputs, len(program.inputs)))
+        return outputs + sums
+
+    names = (*program.signature.names, *(f"total.{n}" for n in range(len(specs))))
+    signature = program.signature._replace(names=names, totals=tuple(specs))
+    return replace(build(summed, [*program.input_specs, *specs.values()]), signature=signature)

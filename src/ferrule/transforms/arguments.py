@@ -1,0 +1,54 @@
+"""Checks the arguments, tangents and cotangents that derivatives are given."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ferrule import dtypes, tree
+from ferrule.errors import ArgumentError, DTypeError
+from ferrule.spec import Spec
+from ferrule.trace.staging import fit, spec_of
+
+
+def choose_arguments(
+    fun: Callable[..., Any],
+    argnums: int | Sequence[int],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+) -> tuple[Callable[..., Any], list[Any], tuple[Any, Any]]:
+    """`fun` as a function of (*chosen, others, kwargs), the chosen arguments, and those last two."""
+    numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
+    positions = [number % len(args) for number in numbers if -len(args) <= number < len(args)]
+    if len(set(positions)) != len(numbers):
+        raise ArgumentError(
+            f"argnums {argnums} must name distinct positional arguments, of which there are {len(args)}"
+        )
+    for position in positions:
+        _require_floats(args[position], f"args[{position}]")
+
+    def of_chosen(*values: Any) -> Any:
+        *chosen, others, named = values
+        replaced = dict(zip(positions, chosen, strict=True))
+        return fun(*(replaced.get(n, other) for n, other in enumerate(others)), **named)
+
+    others = [None if position in positions else arg for position, arg in enumerate(args)]
+    return of_chosen, [args[position] for position in positions], (others, kwargs)
+
+
+def _require_floats(argument: Any, name: str) -> None:
+    leaves, structure = tree.flatten(argument)
+    for leaf, label in zip(leaves, tree.describe_leaves(structure, name), strict=True):
+        if not dtypes.is_float((spec := spec_of(leaf, label)).dtype):
+            raise DTypeError(
+                f"{label} is {spec}, and only floats have derivatives",
+                "Cast it with .astype(np.float32), or choose other arguments with argnums.",
+            )
+
+
+def fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
+    """The leaves of a nest of tangents. Those of values that are not floats may be anything."""
+    leaves = tree.leaves_like(structure, nest, f"the {what}")
+    labels = tree.describe_leaves(structure, what)
+    return [
+        fit(leaf, spec, label) if dtypes.is_float(spec.dtype) else leaf
+        for leaf, spec, label in zip(leaves, specs, labels, strict=True)
+    ]

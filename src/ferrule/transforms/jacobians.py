@@ -1,0 +1,87 @@
+"""Whole Jacobians. The function runs once, and its linear part is mapped over a basis."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes, tree
+from ferrule.errors import DTypeError
+from ferrule.ir import Var
+from ferrule.ops.elementwise import equal
+from ferrule.ops.pointwise import convert
+from ferrule.ops.shape import iota, reshape, zeros
+from ferrule.spec import Spec
+from ferrule.trace.staging import stage
+from ferrule.transforms.arguments import choose_arguments
+from ferrule.transforms.batch import vmap
+from ferrule.transforms.derivatives import Differentiated, Function
+
+
+def _over_basis(
+    linear: Callable[[list[Any]], Any], specs: Sequence[Spec], position: int
+) -> list[Any]:
+    """The leaves that `linear` gives for each unit vector of one input, stacked on a first axis."""
+    spec = specs[position]
+
+    def basis() -> list[Var]:
+        square = (spec.size, spec.size)
+        unit = convert(equal(iota(square, 0), iota(square, 1)), spec.dtype)
+        return [reshape(unit, (spec.size, *spec.shape))]
+
+    def along(vector: Any) -> list[Any]:
+        others = stage(lambda: list(map(zeros, specs)), [])
+        return tree.flatten(linear([*others[:position], vector, *others[position + 1 :]]))[0]
+
+    return vmap(along)(*stage(basis, []))
+
+
+def _jacobian(
+    fun: Function, argnums: int | Sequence[int], has_aux: bool, forward: bool
+) -> Function:
+    @functools.wraps(fun)
+    def jacobian(*args: Any, **kwargs: Any) -> Any:
+        of_chosen, chosen, fixed = choose_arguments(fun, argnums, args, kwargs)
+        traced = Differentiated(of_chosen, chosen, has_aux, fixed)
+        inputs, outputs = traced.input_specs, traced.output_specs
+        if not all(dtypes.is_float(spec.dtype) for spec in outputs):
+            raise DTypeError(f"only floats have derivatives, and the function gives {outputs}")
+        if forward:
+            _, push, aux = traced.linearize()
+            along = lambda leaves: push(*traced.arguments.unflatten(leaves))  # noqa: E731
+            columns = [_over_basis(along, inputs, n) for n in range(len(inputs))]
+            rows = [
+                [np.moveaxis(column[n], 0, -1) for column in columns] for n in range(len(outputs))
+            ]
+        else:
+            _, pull, aux = traced.vjp()
+            along = lambda leaves: pull(traced.results.unflatten(leaves))  # noqa: E731
+            rows = [_over_basis(along, outputs, n) for n in range(len(outputs))]
+        blocks = (
+            traced.arguments.unflatten(
+                block.reshape(output.shape + spec.shape)
+                for block, spec in zip(row, inputs, strict=True)
+            )
+            for row, output in zip(rows, outputs, strict=True)
+        )
+        result = traced.results.unflatten(
+            each if isinstance(argnums, Sequence) else each[0] for each in blocks
+        )
+        return (result, aux) if has_aux else result
+
+    return jacobian
+
+
+def jacfwd(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    """The Jacobian by forward mode: for each result, a nest like the chosen arguments."""
+    return _jacobian(fun, argnums, has_aux, forward=True)
+
+
+def jacrev(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    """The Jacobian by reverse mode, which is cheaper when there are fewer results than inputs."""
+    return _jacobian(fun, argnums, has_aux, forward=False)
+
+
+def hessian(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    return jacfwd(jacrev(fun, argnums, has_aux), argnums, has_aux)
