@@ -7,6 +7,8 @@ import argparse
 import platform
 import re
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,10 +19,13 @@ from rich.console import Console
 from rich.table import Table
 
 import ferrule as fr
+import memory
 from workloads import WORKLOADS
 
-FERRULE = SimpleNamespace(np=np, grad=fr.grad, scan=fr.scan)
-JAX = SimpleNamespace(np=jax.numpy, grad=jax.grad, scan=jax.lax.scan)
+FERRULE = SimpleNamespace(np=np, grad=fr.grad, vmap=fr.vmap, scan=fr.scan, while_loop=fr.while_loop)
+JAX = SimpleNamespace(
+    np=jax.numpy, grad=jax.grad, vmap=jax.vmap, scan=jax.lax.scan, while_loop=jax.lax.while_loop
+)
 ROUNDS, SECONDS_PER_ROUND = 15, 0.05
 
 
@@ -84,6 +89,16 @@ def loop_scaling(arch):
     return table
 
 
+def peak_memory(arch):
+    table = Table("program", "ms", "peak memory of a call, MB")
+    for name in memory.PROGRAMS:
+        table.add_row(
+            name,
+            *subprocess.check_output([sys.executable, memory.__file__, name], text=True).split(),
+        )
+    return table
+
+
 def processor():
     info = Path("/proc/cpuinfo")
     fields = re.findall(
@@ -92,7 +107,7 @@ def processor():
     return f"{fields[1]} (family {fields[0]})" if len(fields) > 1 else platform.processor()
 
 
-EXTRAS = {"scaling": loop_scaling}
+EXTRAS = {"scaling": loop_scaling, "memory": peak_memory}
 
 
 def main():

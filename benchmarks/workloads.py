@@ -1,7 +1,7 @@
 """The benchmark's programs, each written once, as a user would write it.
 
-A workload takes a library, whose `np`, `grad` and `scan` are Ferrule's or JAX's, and a size, and
-gives a function and its arguments. All data is float32.
+A workload takes a library, whose `np`, transforms and loops are Ferrule's or JAX's, and gives
+a function and its arguments. All data is float32.
 """
 
 import numpy
@@ -162,3 +162,14 @@ def ode(lib, steps=10_000):
         return state, state
 
     return lambda start: lib.scan(step, start, length=steps)[1], [numpy.ones(3, numpy.float32)]
+
+
+@workload
+def newton(lib):
+    def cube_root(a):
+        def improve(x):
+            return x - (x**3 - a) / (3 * x**2)
+
+        return lib.while_loop(lambda x: lib.np.abs(x**3 - a) > 1e-5 * a, improve, a + 1)
+
+    return lib.vmap(cube_root), [numpy.linspace(0.1, 100, 10_000, dtype=numpy.float32)]

@@ -1,9 +1,12 @@
+import functools
 import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import ferrule as fr
-from ferrule.runtime.devices import why_unavailable
+from ferrule.runtime.devices import get_device, why_unavailable
 
 
 def pytest_addoption(parser):
@@ -30,7 +33,22 @@ def require(name):
         if name == "vulkan" and os.environ.get("CI"):
             pytest.fail(f"CI needs a Vulkan driver: {reason}")
         pytest.skip(f"no {name.capitalize()} driver: {reason}")
+    if name == "vulkan":
+        open_vulkan_politely()
     return name
+
+
+@functools.cache
+def open_vulkan_politely():
+    """The threads that it starts inherit a low priority, so their spinning spares the compiler."""
+
+    def start():
+        if sys.platform == "linux":  # where each thread has a priority of its own
+            os.nice(10)
+        get_device("vulkan")
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(start).result()
 
 
 @pytest.fixture(params=["cpu", "vulkan", *{"cuda"} & set(fr.available_targets())])

@@ -155,13 +155,25 @@ def test_donation_spares_everything_else_that_sees_the_memory(target):
     assert_same([alias, mapped, *results], [X, X, *[fr.at(X)[0].add(X[0])] * 3])
 
 
-def test_a_donated_array_is_updated_in_place():
-    bump = fr.jit(lambda x, i: fr.at(x)[i].add(1), donate_argnums=0)
+@pytest.mark.parametrize("update", [lambda x, i: fr.at(x)[i].add(100), lambda x, i: x + 1])
+def test_a_donated_array_is_updated_in_place(update):
+    compiled = fr.jit(update, donate_argnums=0)
     array = fr.device_put(np.zeros((100, 8), np.float32))
     address = np.asarray(array).ctypes.data
     for i in range(3):
-        array = bump(array, i)
-    assert (np.asarray(array).ctypes.data, array.sum()) == (address, 24)
+        array = compiled(array, i)
+    assert (np.asarray(array).ctypes.data, array.sum()) == (address, 2400)
+
+
+def test_a_result_is_not_overwritten_through_another_that_is_donated(target):
+    def function(x):
+        y = fr.at(x)[0].add(1)
+        return y, y, y[0], x[1]
+
+    compiled = fr.jit(function, target=target, donate_argnums=0)
+    first, *others = compiled(X)
+    compiled(first)
+    assert_same(others, list(function(X)[1:]))
 
 
 def test_threads_can_share_a_function():

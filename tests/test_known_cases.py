@@ -28,6 +28,9 @@ def logsumexp(x):
 
 KNOWN = {
     "suffix scans": (fr.grad(lambda x: np.sum(running_sum(x) * floats(1, 10, 100))), [floats(1, 2, 3)], [[111, 110, 100]]),
+    "a run-time bound": (lambda n: fr.while_loop(lambda i: i < n, lambda i: i + 2, 0), [7], [8]),
+    "reverse mode through a loop": (fr.value_and_grad(lambda x: fr.while_loop(lambda x: x < 20, lambda x: x * x, x)), [np.float32(3)], [81, 108]),
+    "carries that swap in a while": (lambda a, b, n: fr.fori_loop(0, n, lambda _, c: c[::-1], (a, b)), [floats(1, 2), floats(3, 4), 3], [[3, 4], [1, 2]]),
     "carries that swap": (lambda a, b: fr.scan(lambda c, _: (c[::-1], None), (a, b), length=3)[0], [floats(1, 2), floats(3, 4)], [[3, 4], [1, 2]]),
     "empty scan": (lambda c, xs: fr.scan(lambda c, x: (c + x, c * x), c, xs), [np.float32(4), floats()], [4, []]),
     "reversed slice": (lambda x: (x * 1)[:, 3:5][:, ::-1], [np.arange(12).reshape(2, 6)], [[[4, 3], [10, 9]]]),

@@ -53,7 +53,7 @@ def test_the_interpreter_gives_numpys_result(name):
 def test_legalization_keeps_the_result(name):
     function, args = CASES[name]
     for machine in (Machine("cpu", kernels=True), Machine("vulkan")):
-        legal, _ = legalize(fr.program(function, *args), machine, {})
+        legal, _ = legalize(fr.program(function, *args), machine)
         verify(legal)
         assert_same(list(legal(*args)), fr.tree.flatten(numpy_result(name))[0])
 

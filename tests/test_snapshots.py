@@ -13,11 +13,12 @@ from iree.compiler import ir
 import ferrule as fr
 from cases import CASES
 from ferrule.ops.pointwise import ELEMENTWISE
+from ferrule.passes import operation_names
 from support import normal
 
 FOLDER = Path(__file__).parents[1] / "lowering" / "snapshots"
 X, W, PLACES = fr.Spec((2, 3), "float32"), fr.Spec((3, 3), "float32"), fr.Spec((4,), "int32")
-N = fr.Dim("n", 2, 64)
+SCALAR, N, TOTAL = fr.Spec((), "float32"), fr.Dim("n", 2, 64), fr.Total()
 
 
 def layer(w, x):
@@ -58,6 +59,21 @@ SNAPSHOTS = {
         f"scatter_{kind}": (lambda x, i, kind=kind: getattr(fr.at(x)[i], kind)(1, mode="drop"), X, PLACES)
         for kind in ("set", "add", "max", "min")
     },
+    "while": (lambda x: fr.while_loop(lambda x: x.sum() < 9, np.exp, x), X),
+    "iterate": (lambda x: fr.iterate(np.exp, x, until=lambda x: x.sum() > 9, max_steps=5), X),
+    "switch": (lambda x: fr.cond(x[0, 0] > 0, np.sin, np.cos, x), X),
+    "replay": (fr.grad(lambda x: fr.while_loop(lambda x: x < 9, np.exp, x)), SCALAR),
+    "vmap_of_while": (fr.vmap(lambda x: fr.while_loop(lambda x: x < 9, np.exp, x)), fr.Spec((4,), "float32")),
+    "remat": (fr.value_and_grad(fr.remat(np.exp)), SCALAR),
+    "detach": (fr.grad(lambda x: x * fr.detach(x)), SCALAR),
+    "custom_jvp": (fr.grad(fr.custom_jvp(lambda x: (np.rint(x), lambda t: t * x))), SCALAR),
+    "custom_vjp": (fr.grad(fr.custom_vjp(lambda x: (np.rint(x), lambda g: (g * x,)))), SCALAR),
+    "custom_transpose": (lambda x: fr.linear_transpose(fr.custom_transpose(np.negative, np.flip), x)(x), X),
+    "total_add": (lambda x: TOTAL.collect(lambda: fr.scan(lambda c, row: (c, TOTAL.add(row)), 0, x))[1], X),
+    "callback": (lambda x: fr.callback(np.sort, x, x), X),
+    "custom_call": (lambda x: fr.custom_call(fr.CKernel("void idle() {}", "idle"), x, x), X),
+    "jacfwd": (fr.jacfwd(np.sin), fr.Spec((2,), "float32")),
+    "jacrev": (fr.jacrev(np.sin), fr.Spec((2,), "float32")),
     "scan": (recurrent, W, X),
     "jvp": (lambda w, x, t: fr.jvp(lambda w: layer(w, x), (w,), (t,)), W, X, W),
     "linearize": (lambda w, x, t: fr.linearize(lambda w: layer(w, x), w)[1](t), W, X, W),
@@ -87,6 +103,13 @@ def test_the_text_is_the_reviewed_one(name, request):
 
 def test_no_snapshot_is_left_over():
     assert {path.stem for path in FOLDER.iterdir()} == set(SNAPSHOTS)
+
+
+def test_every_operation_has_a_snapshot():
+    assert operation_names() - set(SNAPSHOTS) == {
+        "parameter",
+        "pullback",
+    }  # the latter is custom_vjp
 
 
 def test_every_case_lowers_to_valid_stablehlo():

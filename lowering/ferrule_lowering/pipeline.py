@@ -1,6 +1,6 @@
 """The order of the passes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,13 +8,14 @@ from ferrule.control.checks import Failure, with_status
 from ferrule.errors import UnsupportedError
 from ferrule.ir import Program, Var
 from ferrule.spec import is_static
-from ferrule.trace.builder import Rule, bind, build, inline
+from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.staging import flat_signature
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
 from ferrule_lowering.kernels.choice import gain_from_threads, use_kernels
 from ferrule_lowering.legalize import (
+    arguments,
     arithmetic,
     buffers,
     foreign,
@@ -34,6 +35,8 @@ class Lowered(NamedTuple):
     failures: list[Failure]
     #: Whether the work is worth waking other threads for.
     wants_threads: bool
+    #: The inputs that are overwritten, and the outputs that then own their memory.
+    reuse: dict[int, int]
 
 
 def portable_text(program: Program) -> str:
@@ -44,40 +47,40 @@ def portable_text(program: Program) -> str:
     return write_module(defined, program.signature or flat_signature(program), failures).text
 
 
-def lower_for(program: Program, machine: Machine, donated: Mapping[int, int]) -> Lowered:
-    """What IREE is given. `donated` maps inputs to the outputs that may take their memory."""
+def lower_for(program: Program, machine: Machine, donated: Collection[int]) -> Lowered:
+    """What IREE is given. It may overwrite the `donated` inputs."""
     if not all(is_static(spec.shape) for spec in program.input_specs):
         raise UnsupportedError(
             "a program with symbolic sizes cannot be lowered for a target",
             "Lower it without a target, or give every size.",
         )
-    legal, failures = legalize(program, machine, donated)
+    legal, failures = legalize(program, machine)
+    legal, reuse = arguments.protect_arguments(legal, donated)
     signature = program.signature or flat_signature(program)
-    module = write_module(legal, signature, with_locations=True, donated=donated)
-    return Lowered(module, failures, gain_from_threads(legal) > 0)
+    module = write_module(legal, signature, with_locations=True, donated=reuse.tied)
+    return Lowered(module, failures, gain_from_threads(legal) > 0, reuse.tied | reuse.updated)
+
+
+def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
+    """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
+    program = _without_marks(program)
+    program = simplify(apply_rules(program, loop_motion.defer_sums))
+    program = simplify(apply_rules(program, loop_motion.hoist_row_work))
+    program, failures = with_status(inlining.inline_remat(program))
+    program = _for_all_code(program, machine)
+    if machine.kernels:
+        program = use_kernels(program, machine)
+    return _asserted(_for_irees_code(program, machine), failures), failures
 
 
 def _without_marks(program: Program) -> Program:
     return simplify(apply_rules(replace(program, signature=None), inlining.drop_derivative_marks))
 
 
-def _in_turn(program: Program, *rules: Rule) -> Program:
-    """Each rule sees what those before it wrote."""
-    for rule in rules:
-        program = apply_rules(program, rule)
-    return program
-
-
-def legalize(
-    program: Program, machine: Machine, donated: Mapping[int, int]
-) -> tuple[Program, list[Failure]]:
-    """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
-    program = simplify(apply_rules(_without_marks(program), loop_motion.defer_sums))
-    program = simplify(apply_rules(program, loop_motion.hoist_row_work))
-    program, failures = with_status(inlining.inline_remat(program))
-
-    # What IREE's code and our kernels both need.
-    program = _in_turn(program, reductions.arg_reduce_in_two_passes, arithmetic.widen_half_floats)
+def _for_all_code(program: Program, machine: Machine) -> Program:
+    """What both our kernels and IREE need. Each pass sees what those before it wrote."""
+    program = apply_rules(program, reductions.arg_reduce_in_two_passes)
+    program = apply_rules(program, arithmetic.widen_half_floats)
     program = apply_rules(
         program,
         arithmetic.guard_float_to_integer,
@@ -85,15 +88,13 @@ def legalize(
         arithmetic.guard_integer_division,
         arithmetic.own_functions(machine),
     )
-    program = simplify(
+    return simplify(
         apply_rules(program, arithmetic.convert_booleans_by_select, arithmetic.spell_out)
     )
 
-    if machine.kernels:
-        program = use_kernels(program, machine)
 
-    # What only IREE's code needs.
-    program = _in_turn(program, reductions.multiply_in_stages)
+def _for_irees_code(program: Program, machine: Machine) -> Program:
+    program = apply_rules(program, reductions.multiply_in_stages)
     program = apply_rules(
         program,
         reductions.reduce_in_stages,
@@ -104,14 +105,12 @@ def legalize(
         indexing.store_before_reverse,
     )
     program = apply_rules(simplify(program), indexing.store_single_element)
-    program = apply_rules(
+    return apply_rules(
         program,
         host_control.control_on_host,
         foreign.link_foreign_code(machine),
         buffers.limit_fusion(),
     )
-    program = buffers.protect_arguments(_asserted(program, failures), donated)
-    return program, failures
 
 
 def _asserted(program: Program, failures: list[Failure]) -> Program:

@@ -24,8 +24,8 @@ def device_for(target: Target) -> Device:
 class Compiled:
     def __init__(self, program: Program, target: Target, donated: Sequence[int]) -> None:
         device = device_for(target)
-        self._donated, self._reuse = donated, _pair_with_results(program, donated)
-        module, failures, threads = lower_for(program, target, self._reuse)
+        self._donated = donated
+        module, failures, threads, self._reuse = lower_for(program, target, donated)
 
         def failure(number: int) -> Exception:
             error, message, location = failures[number - 1]
@@ -47,15 +47,3 @@ class Compiled:
     def _call(self, arguments: Sequence[Array]) -> list[Array]:
         arguments = [*arguments, *self._constants]
         return self._executable.call_donating(arguments, self._donated, self._reuse)
-
-
-def _pair_with_results(program: Program, donated: Sequence[int]) -> dict[int, int]:
-    """Gives each donated input the first free result of its type."""
-    free: dict[object, list[int]] = {}
-    for position, spec in reversed(list(enumerate(program.output_specs))):
-        if spec.size:
-            free.setdefault(spec, []).append(position)
-    specs = program.input_specs
-    return {
-        position: free[specs[position]].pop() for position in donated if free.get(specs[position])
-    }

@@ -63,7 +63,7 @@ class Jitted:
         """IREE's module for these arguments, or `Spec`s. The target need not be able to run here."""
         statics, args, kwargs = self._without_statics(args, kwargs)
         traced = program(self._with(statics), *args, **kwargs)
-        module = lower_for(traced, self._target, {}).module
+        module = lower_for(traced, self._target).module
         return compile_text(module.text, self._target, module.flags)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

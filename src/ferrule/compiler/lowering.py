@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler.targets import CPU_LEVELS, Target, as_target, usable_cores
@@ -25,11 +25,11 @@ def lower(
     return (
         portable_text(program)
         if target is None
-        else lower_for(program, as_target(target), {}).module.text
+        else lower_for(program, as_target(target)).module.text
     )
 
 
-def lower_for(program: Program, target: Target, donated: Mapping[int, int]) -> Lowered:
+def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
     from ferrule_lowering import pipeline
     from ferrule_lowering.machine import Machine
 

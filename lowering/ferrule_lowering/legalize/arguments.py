@@ -1,0 +1,122 @@
+"""Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import reached
+from ferrule.ops.base import Operation
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.shape import Reshape
+from ferrule.ops.slicing import UpdateSlice
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.legalize.indexing import MaskedScatter
+from ferrule_lowering.legalize.rules import forced_copy
+from ferrule_lowering.legalize.signless import as_signless
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+
+_UPDATES = MaskedScatter | UpdateSlice
+
+
+class Reuse(NamedTuple):
+    """Which outputs take the memory of which donated inputs. Nothing else shares that memory."""
+
+    #: Outputs that IREE is told to write there.
+    tied: dict[int, int]
+    #: Outputs that are the input after some updates, which IREE makes in place by itself.
+    updated: dict[int, int]
+
+
+@dataclass(frozen=True)
+class KeepAlive(Operation):
+    """A use that comes after all others, so that IREE cannot update its operand in place."""
+
+    multiple_results = True
+
+    @property
+    def has_effect(self) -> bool:
+        return True
+
+    def infer(self, x: Spec) -> list[Spec]:
+        return []
+
+    def evaluate(self, x: NumPyArray) -> list[NumPyArray]:
+        return []
+
+
+@emit.register
+def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
+    x = as_signless(writer, x)  # StableHLO's own barrier is removed if it is unused
+    writer.assign(f"util.optimization_barrier {x.name} : {x.type}", x.spec)
+    return []
+
+
+def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
+    """IREE does not order the write to a tied output after other reads of that memory.
+
+    So an output is tied only if the input goes nowhere else, and goes there element by element.
+    """
+    reuse = Reuse({}, {})
+    producers = {var: equation for equation in program.equations for var in equation.results}
+    positions = {program.inputs[position]: position for position in donated}
+    for number, output in enumerate(program.outputs):
+        root, is_updated = output, False
+        while (source := producers.get(root)) and isinstance(source.primitive, _UPDATES | Reshape):
+            root, is_updated = (
+                source.operands[0],
+                is_updated or isinstance(source.primitive, _UPDATES),
+            )
+        if is_updated and root in positions:
+            reuse.updated[positions.pop(root)] = number
+    readers: dict[Var, list[Equation]] = {}
+    for equation in program.equations:
+        for var in equation.operands:
+            readers.setdefault(var, []).append(equation)
+    for argument, position in positions.items():
+        found = _elementwise_descendants(argument, readers)
+        numbers = [number for number, output in enumerate(program.outputs) if output in found]
+        if len(numbers) == 1 and numbers[0] not in reuse.tied.values():
+            output = program.outputs[numbers[0]]
+            if output.spec == argument.spec and output is not argument:
+                reuse.tied[position] = numbers[0]
+    return reuse
+
+
+def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[Var]:
+    """All that depends on `x`, or nothing if any of it is not elementwise work."""
+    found, pending = {x}, [x]
+    while pending:
+        for equation in readers.get(pending.pop(), ()):
+            if not isinstance(equation.primitive, Pointwise):
+                return set()
+            pending += set(equation.results) - found
+            found.update(equation.results)
+    return found
+
+
+def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
+    """IREE writes into any argument that it last uses in an update."""
+    reuse = _plan_reuse(program, donated)
+    overwritten = {*reuse.tied, *reuse.updated}
+    primitives = (equation.primitive for equation in program.walk())
+    writes = any(isinstance(each, _UPDATES) or each.multiple_results for each in primitives)
+    # Any of these might be a view of the updated memory, which the next call will write again.
+    sees_updated = reached(program, [n in reuse.updated for n in range(len(program.inputs))])
+    owners = {*reuse.tied.values(), *reuse.updated.values()}
+
+    def protected(*inputs: Var) -> list[Var]:
+        outputs = [
+            forced_copy(value) if var in sees_updated and number not in owners else value
+            for number, (var, value) in enumerate(
+                zip(program.outputs, inline(program, inputs), strict=True)
+            )
+        ]
+        for position, argument in enumerate(inputs):
+            if writes and position not in overwritten:
+                bind(KeepAlive(), argument)
+        return outputs
+
+    return build(protected, program.input_specs), reuse

@@ -1,0 +1,11 @@
+module {
+  func.func @main(
+    %x: tensor<f32> {ferrule.name = "x"}
+  ) -> (
+    tensor<f32> {ferrule.name = "result"}
+  ) {
+    %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
+    %multiply.x.0 = stablehlo.multiply %constant.1.0.f32, %x : tensor<f32>
+    return %multiply.x.0 : tensor<f32>
+  }
+}

@@ -1,0 +1,85 @@
+"""The plain form of each fault that legalization works round. Each is expected to fail.
+
+When one passes with a new IREE, its workaround can go.
+"""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from cases import BYTES, MASK, X, shifted_in_place
+from ferrule.compiler.toolchain import compile_text
+from ferrule.errors import CompileError, ExecutionError
+from ferrule.ops.indexing import Gather
+from ferrule.runtime.devices import get_device
+from ferrule.runtime.executable import Executable
+from ferrule.trace.tracer import Tracer
+from support import assert_same, leaves
+
+
+def floats(*values):
+    return np.array(values, np.float32)
+
+
+def one_element(x):
+    return fr.vjp(lambda y: y[:1, 0], np.zeros_like(x, shape=(3, 4)))[1]((x + 1)[:1])[0]
+
+
+def beyond_the_end(x, i):
+    return Tracer(Gather()(x.value, i.value))
+
+
+ON_CPU = {
+    "an update overwrites the argument": (lambda x: fr.at(x)[1:, :2].set(1), X),
+    "an update reads its own target": (shifted_in_place, X),
+    "a reversed slice": (lambda x: (x * 2)[:, 1:3][:, ::-1], X),
+    "unsigned operands of a product": (lambda u, x: u @ x.T, BYTES, X),
+    "a converted boolean times NaN": (np.multiply, MASK, X * np.nan),
+    "a reshaped element": (one_element, floats(1, 2)),
+    "a gather beyond the end": (beyond_the_end, floats(1, 2, 3), np.array([3, 4])),
+    "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
+    "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
+    "a negative base": (np.power, floats(-2, 0), floats(3, 0)),
+    "the sine of a large argument": (np.sin, floats(1e9, 1e4)),
+    "atan2 at zero": (np.arctan2, floats(0, 0), floats(0, 1)),
+    "float64 expm1 near zero": (np.expm1, np.array([1e-20, 1e-12])),
+    "float64 tanh": (np.tanh, np.array([0.5, 2])),
+    "float64 remainder": (np.fmod, np.array([5.5, 2]), np.array([2.0, 3])),
+    "more than 32 buffers": (lambda *xs: sum(xs), *[X + n for n in range(40)]),
+}
+ON_VULKAN = {
+    "int8 products": (
+        lambda a: a.astype(np.int32) @ a.T.astype(np.int32),
+        np.full((16, 32), -1, np.int8),
+    ),
+    "log1p of a small input": (np.log1p, floats(1e-10, 1e-9)),
+    "a remainder with a large quotient": (np.fmod, floats(1e9, 3e8), floats(7, 11)),
+}
+is_still_wrong = pytest.mark.xfail(
+    raises=(AssertionError, CompileError, ExecutionError), reason="a fault of IREE 3.14"
+)
+
+
+def assert_right_without_legalization(target, function, *args):
+    program, placed = fr.program(function, *args), fr.device_put(args, target)
+    binary = compile_text(fr.lower(program), fr.Target(target))
+    run = Executable(
+        binary, get_device(target), program.output_specs, threads=False, failure=ValueError
+    )
+    assert_same([*run(placed), *placed], [*leaves(program(*args)), *args])
+
+
+@is_still_wrong
+@pytest.mark.parametrize("name", ON_CPU)
+def test_the_plain_form_on_cpu(name):
+    assert_right_without_legalization("cpu", *ON_CPU[name])
+
+
+@is_still_wrong
+@pytest.mark.parametrize("name", ON_VULKAN)
+def test_the_plain_form_on_vulkan(name, vulkan):
+    assert_right_without_legalization(vulkan, *ON_VULKAN[name])
+
+
+def test_the_harness_passes_a_form_that_is_right():
+    assert_right_without_legalization("cpu", np.negative, X)

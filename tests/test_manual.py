@@ -1,0 +1,63 @@
+"""The samples, and the examples in the README and docs/, run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ferrule.trace.dispatch import implemented
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text()
+]
+
+
+def run(sample, folder, **environment):
+    command = [sys.executable, ROOT / "samples" / sample]
+    return subprocess.check_output(
+        command, cwd=folder, text=True, env={**os.environ, **environment}
+    )
+
+
+@pytest.mark.parametrize(
+    ("sample", "output"),
+    [("fit_ode.py", "Fitted"), ("custom_kernel.py", "[["), ("rewrites.py", "absolute")],
+)
+def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
+    assert output in run(sample, tmp_path)
+
+
+def test_the_demo_reports_every_target(tmp_path, vulkan):
+    output = run("train_digits.py", tmp_path)
+    assert float(re.search(r"held-out images: ([\d.]+)%", output)[1]) >= 95
+    assert all(line in output for line in ("cpu: within", "vulkan: within", "cuda: compiled"))
+    assert "stablehlo.while" in (tmp_path / "build" / "digits_step.mlir").read_text()
+
+
+def test_the_demo_goes_on_without_a_driver(tmp_path):
+    nothing = str(tmp_path / "none.json")
+    output = run("train_digits.py", tmp_path, VK_ICD_FILENAMES=nothing, VK_DRIVER_FILES=nothing)
+    assert "no Vulkan driver" in output and "cuda: compiled" in output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page):
+    examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    assert any("assert" in example for example in examples)
+    exec("\n".join(examples), {"__name__": page.stem})
+
+
+def test_the_manual_lists_exactly_the_supported_functions():
+    table = (
+        (ROOT / "docs" / "numpy.md").read_text().partition("## Supported")[2].partition("\n## ")[0]
+    )
+    rows = [line for line in table.splitlines() if line.startswith("|")]
+    listed = {getattr(np, name) for row in rows for name in re.findall(r"`(\w+)`", row)}
+    assert listed == {each for each in implemented() if getattr(np, each.__name__, None) is each}
