@@ -24,7 +24,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(tmp_path_factory):
-    """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR says otherwise."""
+    """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR is set."""
     os.environ.setdefault("FERRULE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
 

@@ -209,7 +209,7 @@ CALLS = {
     "writes": (fr.grad(fill_in), [X, 4]),
     "unsigned": (
         lambda u: fr.while_loop(
-            lambda u: u[0] < 200, lambda u: fr.switch(u[0] % 2, [np.invert, np.square], u), u
+            lambda u: u[0] < 200, lambda u: fr.switch(u[0] % 2, [np.invert, lambda u: u * 3 + 2], u), u
         ),
         [np.uint8([3, 5])],
     ),

@@ -138,6 +138,8 @@ def test_transposing_a_custom_transpose_swaps_its_functions():
         (fr.custom_jvp, lambda t: t * t, "not linear"),
         (fr.custom_jvp, lambda t: t + 1, "not linear"),
         (fr.custom_jvp, np.abs, "not linear"),
+        (fr.custom_jvp, lambda t: None, "structure"),
+        (fr.custom_vjp, lambda g: None, "structure"),
         (fr.custom_vjp, lambda g: g, "structure"),
         (fr.custom_vjp, lambda g: (g.sum(),), "f64\\[3\\], not f64\\[\\]"),
     ],

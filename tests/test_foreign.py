@@ -12,7 +12,8 @@ MLIR = fr.MlirKernel(
     """
     #same = affine_map<(i, j) -> (i, j)>
     func.func private @square(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
-      %y = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]}
+      %y = linalg.generic {indexing_maps = [#same, #same],
+                           iterator_types = ["parallel", "parallel"]}
           ins(%x : tensor<2x3xf32>) outs(%x : tensor<2x3xf32>) {
         ^bb0(%a: f32, %b: f32):
           %p = arith.mulf %a, %a : f32

@@ -32,7 +32,8 @@ def test_a_program_prints_its_constants_and_the_programs_it_carries():
         "  return %4",
         "",
         "program 0.1(%0: f32[], %1: f32[3]):",
-        "  %2: f32[] = scan(%0, %1, body=program 0.1.1, carries=1, stacks=1, length=3, reverse=False)",
+        "  %2: f32[] = scan(%0, %1, body=program 0.1.1, carries=1, stacks=1, "
+        "length=3, reverse=False)",
         "  return %2",
         "",
         "program 0.1.1(%0: f32[], %1: f32[]):",

@@ -42,7 +42,7 @@ def equation_work(equation: Equation) -> int:
     if primitive.is_free:
         return 0
     touched = {Gather: results, Slice: results, Scatter: operands[1:], UpdateSlice: operands[1:]}
-    return max(_LEAST, *map(elements, touched.get(type(primitive), (*operands, *results))))
+    return max([_LEAST, *map(elements, touched.get(type(primitive), (*operands, *results)))])
 
 
 def repeats(primitive: Primitive) -> int:

@@ -42,7 +42,7 @@ def run_steps(
 def run_while(
     generator: Generator, loop: While, operands: Sequence[Array], most: Index | None = None
 ) -> None:
-    """Runs until the first carry is false, or for the `most` steps. Updates the carries in place."""
+    """Updates the carries in place until the first is false, or for the `most` steps."""
     code, (carries, _, shared) = generator.code, loop.groups(operands)
 
     def condition(count: Index) -> Register:

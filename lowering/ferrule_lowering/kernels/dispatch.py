@@ -26,7 +26,7 @@ _MOST_ELEMENTS = 2**40
 
 
 class Kernel:
-    """Declare its indices, then the operands' arrays, then the results', in the order of the call."""
+    """Declare its indices, its operands and its results, in the order of the call."""
 
     def __init__(self, name: str, machine: Machine, groups: int) -> None:
         self.name, self.groups = name, groups
@@ -63,7 +63,7 @@ class Kernel:
     def allocate(
         self, shape: Sequence[int], dtype: DType, *, dense: bool = False, on_stack: bool = False
     ) -> Memory:
-        """Memory of this workgroup's own. Unless it must be `dense`, its vector axis is innermost."""
+        """This workgroup's own memory. Unless it is `dense`, its vector axis is innermost."""
         order = sorted(range(len(shape)), key=lambda axis: not dense and axis == vector_axis(shape))
         strides = dict(zip(order, row_major([shape[axis] for axis in order]), strict=True))
         count = math.prod(shape)
@@ -89,11 +89,10 @@ class Kernel:
         lines, code = [], self.code
         for dtype, buffer in self._scratch_buffers.items():
             count = self._scratch_used // dtype.itemsize
-            subspan = f"stream.binding.subspan %scratch[{code.index(0)}] : !stream.binding -> {buffer.type}"
-            lines.append(f"{buffer.name} = {subspan}{{{code.index(count * self.groups)}}}")
-            lines.append(
-                f"%scratch_start_{dtype} = arith.muli {code.index(self.group)}, {code.index(count)} : index"
-            )
+            zero, own, whole, group = map(code.index, (0, count, count * self.groups, self.group))
+            subspan = f"stream.binding.subspan %scratch[{zero}] : !stream.binding"
+            lines.append(f"{buffer.name} = {subspan} -> {buffer.type}{{{whole}}}")
+            lines.append(f"%scratch_start_{dtype} = arith.muli {group}, {own} : index")
         return lines
 
     def call(
@@ -120,7 +119,8 @@ class Kernel:
         )
         values = [writer.value(self.name, spec) for spec in specs]
         writer.statement(
-            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : ({operand_types}) -> ({types})"
+            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : "
+            f"({operand_types}) -> ({types})"
         )
         return values[: len(results)]
 

@@ -32,7 +32,7 @@ def nest(
     visit: Visit,
     carried: Registers = (),
 ) -> Registers:
-    """Calls `visit(indices, width, carried)` over the axes of `sizes`, `axis` in vectors and last."""
+    """Calls `visit(indices, width, carried)` over `sizes`, with `axis` last and in vectors."""
     order = sorted(sizes, key=lambda each: each == axis)
     vectors = math.prod(-(-size // lanes) if each == axis else size for each, size in sizes.items())
 

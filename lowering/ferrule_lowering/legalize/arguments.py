@@ -4,14 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import reached
-from ferrule.ops.base import Operation
+from ferrule.ops.base import Effect
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.ops.slicing import UpdateSlice
-from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.legalize.indexing import MaskedScatter
 from ferrule_lowering.legalize.rules import forced_copy
@@ -31,20 +29,8 @@ class Reuse(NamedTuple):
 
 
 @dataclass(frozen=True)
-class KeepAlive(Operation):
+class KeepAlive(Effect):
     """A use that comes after all others, so that IREE cannot update its operand in place."""
-
-    multiple_results = True
-
-    @property
-    def has_effect(self) -> bool:
-        return True
-
-    def infer(self, x: Spec) -> list[Spec]:
-        return []
-
-    def evaluate(self, x: NumPyArray) -> list[NumPyArray]:
-        return []
 
 
 @emit.register

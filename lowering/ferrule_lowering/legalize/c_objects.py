@@ -61,7 +61,8 @@ def _entry_point(name: str, arrays: Sequence[Spec]) -> str:
     parameters = joined(f"char *base{n}, __SIZE_TYPE__ offset{n}" for n in range(len(arrays)))
     pointers = [f"base{n} + offset{n} * {spec.dtype.itemsize}" for n, spec in enumerate(arrays)]
     sizes = [str(size) for spec in arrays for size in spec.shape]
-    kind = f"typedef void (*Kernel)({joined(['void *'] * len(pointers) + ['__SIZE_TYPE__'] * len(sizes))});"
+    types = joined(["void *"] * len(pointers) + ["__SIZE_TYPE__"] * len(sizes))
+    kind = f"typedef void (*Kernel)({types});"
     call = f"Kernel volatile kernel = (Kernel){name}; kernel({joined(pointers + sizes)});"
     return f"void ferrule_entry({parameters}) {{ {kind} {call} }}\n"
 
@@ -96,10 +97,12 @@ def _executable(symbol: str, data: bytes, machine: Machine, arrays: Sequence[Spe
             f"%base{n}, %offset{n}, %size{n}, %stride{n} = iree_codegen.extract_strided_metadata "
             f"%array{n} : {whole} -> memref<{element}>, index, index, index",
         ]
+    pointers = joined(f"%base{n}, %offset{n}" for n in range(len(arrays)))
     body = "\n        ".join(lines)
     target = f"embedded-elf-{'arm_64' if machine.arch == 'aarch64' else 'x86_64'}"
     return f"""\
-  stream.executable private @{symbol} attributes {{hal.executable.objects = #hal.executable.objects<{{
+  stream.executable private @{symbol} attributes {{
+    hal.executable.objects = #hal.executable.objects<{{
     #hal.executable.target<"llvm-cpu", "{target}"> = [#hal.executable.object<{{
       path = "{symbol}.o", data = dense<"0x{data.hex()}"> : vector<{len(data)}xi8>}}>]}}>}} {{
     stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
@@ -107,11 +110,12 @@ def _executable(symbol: str, data: bytes, machine: Machine, arrays: Sequence[Spe
       stream.return %one, %one, %one : index, index, index
     }}
     builtin.module {{
-      func.func private @ferrule_entry({types}) attributes {{hal.import.static, llvm.bareptr = true}}
+      func.func private @ferrule_entry({types})
+          attributes {{hal.import.static, llvm.bareptr = true}}
       func.func @{symbol}({joined(f"%binding{n}: !stream.binding" for n in range(len(arrays)))}) {{
         %zero = arith.constant 0 : index
         {body}
-        func.call @ferrule_entry({joined(f"%base{n}, %offset{n}" for n in range(len(arrays)))}) : ({types}) -> ()
+        func.call @ferrule_entry({pointers}) : ({types}) -> ()
         return
       }}
     }}

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ferrule import dims, dtypes
+from ferrule import dims
 from ferrule.control.checks import Failure
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
-from ferrule.ops.base import Operation
+from ferrule.ops.base import Effect
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.syntax import joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -41,19 +41,10 @@ def poll(writer: Writer) -> None:
 
 
 @dataclass(frozen=True)
-class AssertStatus(Operation):
+class AssertStatus(Effect):
     """Fails the call with the message of the check that its operand numbers, if that is not 0."""
 
     failures: tuple[Failure, ...]
-    multiple_results = True
-
-    @property
-    def has_effect(self) -> bool:
-        return True
-
-    def infer(self, status: Spec) -> list[Spec]:
-        assert status == Spec((), dtypes.INT32)
-        return []
 
     def evaluate(self, status: NumPyArray) -> list[NumPyArray]:
         if status:

@@ -72,7 +72,8 @@ def _masked_scatter(
     result = writer.value("scatter", target.spec)
     # Indices that are declared unique race on Vulkan.
     writer.line(
-        f"{result.name} = iree_linalg_ext.scatter dimension_map = [0] unique_indices(false) {operands} {{"
+        f"{result.name} = iree_linalg_ext.scatter dimension_map = [0] "
+        f"unique_indices(false) {operands} {{"
     )
     new, old = writer.fresh("new"), writer.fresh("old")
     writer.line(f"^bb0({new}: {element}, {old}: {element}):")

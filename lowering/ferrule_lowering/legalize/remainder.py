@@ -1,4 +1,4 @@
-"""An exact remainder of floats. IREE has none in float64, and Vulkan's fails for large quotients."""
+"""An exact remainder. IREE has none in float64, and Vulkan's fails for large quotients."""
 
 import numpy as np
 

@@ -81,10 +81,10 @@ def _one_to_a_line(items: Sequence[str], indent: str = "  ") -> str:
 def _module_attributes(program: Program, failures: Sequence[Failure]) -> str:
     attributes = []
     symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
-    bounds = [
-        f"{string(name)} = {{min = {s.least}{'' if s.greatest is None else f', max = {s.greatest}'}}}"
-        for name, s in sorted(symbols.items())
-    ]
+    bounds = []
+    for name, symbol in sorted(symbols.items()):
+        greatest = "" if symbol.greatest is None else f", max = {symbol.greatest}"
+        bounds.append(f"{string(name)} = {{min = {symbol.least}{greatest}}}")
     if bounds:
         attributes.append(f"ferrule.dims = {{{joined(bounds)}}}")
     checks = [

@@ -53,7 +53,8 @@ def _arg_reduce(primitive: ArgReduce, writer: Writer, x: Value) -> Value:
         writer.value(primitive.name, spec),
     ]
     writer.line(
-        f"{writer.use(*results)} = stablehlo.reduce{pairs} across dimensions = [{primitive.axis}] : "
+        f"{writer.use(*results)} = stablehlo.reduce{pairs} "
+        f"across dimensions = [{primitive.axis}] : "
         f"({joined(v.type for v in inputs + starts)}) -> ({joined(v.type for v in results)})"
     )
     a, b, i, j = (writer.value("element", start.spec) for start in starts for _ in range(2))

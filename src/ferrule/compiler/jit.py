@@ -60,7 +60,7 @@ class Jitted:
         return self._call(args, kwargs)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
-        """IREE's module for these arguments, or `Spec`s. The target need not be able to run here."""
+        """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
         statics, args, kwargs = self._without_statics(args, kwargs)
         traced = program(self._with(statics), *args, **kwargs)
         module = lower_for(traced, self._target).module

@@ -97,12 +97,12 @@ def flags(target: Target) -> list[str]:
             # With it, sum(-x) and a layer norm's gradient do not compile.
             "--iree-codegen-llvmgpu-use-reduction-vector-distribution=false",
         ]
-    is_arm = target.arch == "aarch64"
+    cpu, family = ("generic", "aarch64") if target.arch == "aarch64" else (target.arch, "x86_64")
     return [
         *common,
         "--iree-hal-target-device=local",
         "--iree-hal-local-target-device-backends=llvm-cpu",
         "--iree-llvmcpu-debug-symbols=false",
-        f"--iree-llvmcpu-target-cpu={'generic' if is_arm else target.arch}",
-        f"--iree-llvmcpu-target-triple={'aarch64' if is_arm else 'x86_64'}-unknown-unknown-eabi-elf",
+        f"--iree-llvmcpu-target-cpu={cpu}",
+        f"--iree-llvmcpu-target-triple={family}-unknown-unknown-eabi-elf",
     ]

@@ -12,7 +12,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import CheckError, DTypeError, FerruleError, ShapeError
 from ferrule.ir import Equation, Program, Var
-from ferrule.ops.base import Batched, Operation
+from ferrule.ops.base import Batched, Effect
 from ferrule.ops.elementwise import bitwise_or, equal, not_equal
 from ferrule.ops.pointwise import convert, select
 from ferrule.ops.reduce import reduce_all
@@ -24,16 +24,11 @@ from ferrule.trace.staging import stage
 
 
 @dataclass(frozen=True)
-class Check(Operation):
+class Check(Effect):
     """Fails the call unless its operand is true."""
 
     error: type[FerruleError]
     message: str
-    multiple_results = True
-
-    @property
-    def has_effect(self) -> bool:
-        return True
 
     def infer(self, holds: Spec) -> list[Spec]:
         if holds != Spec((), dtypes.BOOL):

@@ -26,10 +26,16 @@ def _trace_backward(
 ) -> tuple[Program, list[Var]]:
     def flat(*cotangents: Var) -> list[Var]:
         found = backward(results.unflatten(Tracer(x, read_only="a cotangent") for x in cotangents))
+        if isinstance(found, tuple | list) and len(found) == arguments.num_children:
+            found = tuple(map(_zero_for_none, found, arguments.children()))
         return conforming(arguments, found, wanted, what)
 
     with located(None):
         return build_open(flat, specs)
+
+
+def _zero_for_none(cotangent: Any, argument: tree.Structure) -> Any:
+    return argument.unflatten([...] * argument.num_leaves) if cotangent is None else cotangent
 
 
 def _captures_first(program: Program, count: int) -> Program:

@@ -28,7 +28,7 @@ from ferrule.transforms.transpose import pull_back
 
 
 class OnDemand:
-    """A program that is traced when it is first needed, as it may call the function it belongs to."""
+    """A program that is traced when it is first needed, as it may call its own function."""
 
     def __init__(self, make: Callable[[], Program]) -> None:
         self.get = functools.cache(make)
@@ -66,7 +66,7 @@ def _batched(program: Program, lanes: Size, mapped: Sequence[bool]) -> Program:
 
 @dataclass(frozen=True)
 class Custom(Carrier):
-    """Runs `body`, whose first `captures` operands are outer values. `rule` names the user's function."""
+    """Runs `body`, whose first `captures` operands are outer values. `rule` is for messages."""
 
     rule: str
     body: Program

@@ -4,7 +4,10 @@ import functools
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from numbers import Number
 from typing import Any
+
+import numpy as np
 
 from ferrule import dtypes, tree
 from ferrule.control.carrier import without_effects
@@ -44,9 +47,9 @@ _open = _TangentMaps()
 def conforming(
     structure: tree.Structure, nest: Any, specs: Sequence[Spec | None], what: str
 ) -> list[Var]:
-    """What a rule gave, as values of these types. None is zero. A leaf with no type is skipped."""
+    """What a rule gave, at these types. `...` is zero. A leaf with no type is skipped."""
     try:
-        leaves = tree.leaves_like(structure, _filled(structure, nest), what)
+        leaves = tree.leaves_like(structure, nest, what)
         labels = (f"{what}{label}" for label in tree.describe_leaves(structure, ""))
         return [
             zeros(spec)
@@ -59,20 +62,8 @@ def conforming(
         raise RuleError(error.message, error.hint) from None
 
 
-def _filled(structure: tree.Structure, nest: Any) -> Any:
-    """`nest` with an ellipsis for each leaf that a None stands for."""
-    if nest is None:
-        return structure.unflatten([...] * structure.num_leaves)
-    try:
-        return structure.unflatten(
-            ... if leaf is None else leaf for leaf in structure.flatten_up_to(nest)
-        )
-    except ValueError:
-        return nest
-
-
 class _Call:
-    """One call of a `custom_jvp` function. It can trace the rule, with or without its tangent map."""
+    """One call of a `custom_jvp` function. It traces the rule, with or without its tangent map."""
 
     def __init__(self, rule: Function, name: str, args: tuple[Any, ...]) -> None:
         self.rule, self.name, self.args = rule, name, args
@@ -100,8 +91,7 @@ class _Call:
         leaves, structure = tree.flatten(self.args)
         given = (Tracer(seed, read_only="a tangent") for seed in seeds)
         tangents = [
-            next(given) if is_array(x) else x * 0 if is_weak(x) or hasattr(x, "dtype") else None
-            for x in leaves
+            next(given) if is_array(leaf) else _tangent_of_constant(leaf) for leaf in leaves
         ]
         _open.calls.append(self)
         try:
@@ -165,6 +155,11 @@ class _Call:
         with builder.located(None):
             joint = build(both, [*(var.spec for var in self.captured), *self.specs * 2])
         return self._halves(joint)[1]()
+
+
+def _tangent_of_constant(value: Any) -> Any:
+    kind: Any = type(value)
+    return kind(0) if issubclass(kind, Number | np.bool_) else None
 
 
 def _derivative(

@@ -30,7 +30,7 @@ def where_active(active: Var, x: Var, y: Var) -> Var:
 
 
 def _is_harmless(program: Program) -> bool:
-    """Whether NaN in an idle lane stays there. In a product's gradient it would reach the others."""
+    """Whether NaN in an idle lane stays there. A product's gradient would spread it."""
     primitives = (equation.primitive for equation in program.equations)
     return not any(each.multiple_results or isinstance(each, DotGeneral) for each in primitives)
 

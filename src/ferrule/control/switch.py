@@ -95,7 +95,7 @@ class Switch(Carrier):
         waiting = self.reach(linear, reach)
         halves = [split(branch, linear[1:], waiting) for branch in self.branches]
         count = waiting.count(False)
-        # A residual that is an operand needs no passing on, and a loop round this need not store it.
+        # A residual that is an operand is not passed on, so a loop round this need not store it.
         given = [dict(zip(half.known.inputs, known, strict=True)) for half in halves]
         slots = [
             (n, var)

@@ -10,11 +10,10 @@ import numpy as np
 from ferrule import dtypes, tree
 from ferrule.control.carrier import Threading
 from ferrule.dims import Size
-from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, ShapeError
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
-from ferrule.ops.base import Batched, Operation
+from ferrule.ops.base import Batched, Effect
 from ferrule.ops.pointwise import add, convert
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import broadcast_to, with_lanes
@@ -25,22 +24,11 @@ from ferrule.trace.tracer import is_weak
 
 
 @dataclass(frozen=True)
-class TotalAdd(Operation):
+class TotalAdd(Effect):
     """Adds its operand to one leaf of a total. Without a `collect` round it, it does nothing."""
 
     total: "Total" = field(repr=False)
     leaf: int
-    multiple_results = True
-
-    @property
-    def has_effect(self) -> bool:
-        return True
-
-    def infer(self, x: Spec) -> list[Spec]:
-        return []
-
-    def evaluate(self, x: NumPyArray) -> list[NumPyArray]:
-        return []
 
     def batch(self, lanes: Size, x: Batched) -> list[Batched]:
         bind(self, Reduce("sum", (0,))(with_lanes(x, lanes)))

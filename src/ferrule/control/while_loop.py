@@ -125,5 +125,5 @@ class While(Loop):
 
 
 def loop_while(step: Callable[[list[Var]], Sequence[Var]], first: Sequence[Var]) -> list[Var]:
-    """Binds a loop of `step`, which may use any value in scope. The first carry is the condition."""
+    """Binds a loop of `step`, which may use any value in scope. The first carry steers it."""
     return While(Program((), (), ()), 0).loop(lambda state, _: (step(state), []), first, [])[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from ferrule.dtypes import NumPyArray
 from ferrule.errors import UnsupportedError
 from ferrule.ir import Primitive, Var
 from ferrule.spec import Spec
@@ -66,6 +67,23 @@ class Operation(Primitive):
     def simplify(self, *operands: Any, **unused: Any) -> Any:
         """Something cheaper that gives the same bits, or None."""
         return None
+
+
+@dataclass(frozen=True)
+class Effect(Operation):
+    """Has no results, and is never dead code."""
+
+    multiple_results = True
+
+    @property
+    def has_effect(self) -> bool:
+        return True
+
+    def infer(self, *operands: Any, **unused: Any) -> list[Spec]:
+        return []
+
+    def evaluate(self, *operands: Any, **unused: Any) -> list[NumPyArray]:
+        return []
 
 
 def shifted(axes: Sequence[int], by: int = 1) -> tuple[int, ...]:

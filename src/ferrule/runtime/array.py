@@ -54,7 +54,7 @@ class Array:
     def __init__(self, view: Any, placement: Placement, is_exclusive: bool = False) -> None:
         self._view = view  # None once donated
         self._placement = placement
-        #: Whether no other Array shares its memory. A result may be any argument's, or a part of it.
+        #: Whether no other Array shares its memory. A result may be a view of an argument.
         self._is_exclusive = is_exclusive
         self._host: weakref.ref[NumPyArray] | None = None
 

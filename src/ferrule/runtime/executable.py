@@ -22,7 +22,7 @@ class Executable:
         host_calls: Sequence[HostCall] = (),
         reusing: Collection[int] = (),
     ) -> None:
-        """`failure` gives the error for a check's number. The results `reusing` take donated memory."""
+        """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
         runtime, vm = iree(), instance()
         try:
             module = runtime.VmModule.copy_buffer(vm, binary)

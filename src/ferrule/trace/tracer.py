@@ -175,7 +175,8 @@ class Tracer:
         raise self._has_no_value(
             "a plain NumPy array, or an index into one,",
             "Join traced values with np.stack. To index or write an array with them, pass it as "
-            "an argument, or make it with np.zeros_like(x), like=x or `import ferrule.numpy as np`.",
+            "an argument, or make it with np.zeros_like(x), like=x or "
+            "`import ferrule.numpy as np`.",
         )
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -15,12 +15,12 @@ def choose_arguments(
     args: Sequence[Any],
     kwargs: dict[str, Any],
 ) -> tuple[Callable[..., Any], list[Any], tuple[Any, Any]]:
-    """`fun` as a function of (*chosen, others, kwargs), the chosen arguments, and those last two."""
+    """`fun` as a function of (*chosen, others, kwargs), the chosen arguments, and the rest."""
     numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
     positions = [number % len(args) for number in numbers if -len(args) <= number < len(args)]
     if len(set(positions)) != len(numbers):
         raise ArgumentError(
-            f"argnums {argnums} must name distinct positional arguments, of which there are {len(args)}"
+            f"argnums {argnums} must name distinct ones of the {len(args)} positional arguments"
         )
     for position in positions:
         _require_floats(args[position], f"args[{position}]")
