@@ -11,9 +11,9 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.ops.slicing import UpdateSlice
 from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.legalize.host_values import keep_alive
 from ferrule_lowering.legalize.indexing import MaskedScatter
 from ferrule_lowering.legalize.rules import forced_copy
-from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 _UPDATES = MaskedScatter | UpdateSlice
@@ -35,8 +35,7 @@ class KeepAlive(Effect):
 
 @emit.register
 def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
-    x = as_signless(writer, x)  # StableHLO's own barrier is removed if it is unused
-    writer.assign(f"util.optimization_barrier {x.name} : {x.type}", x.spec)
+    keep_alive(writer, x)
     return []
 
 

@@ -13,7 +13,7 @@ from ferrule.ir.dataflow import chunks
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
-from ferrule_lowering.legalize.host_values import index, poll, shaped, to_host
+from ferrule_lowering.legalize.host_values import index, keep_alive, poll, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.stablehlo.control import write_while
@@ -70,16 +70,18 @@ def stacking_loop(
     filled = [writer.fresh("stack") for _ in stacks]
     pairs = zip([carry.name for carry in state] + views, first, strict=True)
     all_types = joined([carry.type for carry in carries] + [_VIEW] * len(stacks))
-    writer.line(
-        f"{joined([carry.name for carry in final] + filled)} = scf.for {count} = {bounds} "
-        f"iter_args({joined(f'{name} = {value}' for name, value in pairs)}) -> ({all_types}) {{"
-    )
+    opening = f"scf.for {count} = {bounds}"
+    if first:
+        starts = joined(f"{name} = {value}" for name, value in pairs)
+        names = joined([carry.name for carry in final] + filled)
+        opening = f"{names} = {opening} iter_args({starts}) -> ({all_types})"
+    writer.line(f"{opening} {{")
     with writer.region():
         after, written = step(count, state, lambda: load(views, "consume "))
         writer.use(*after)
         results = [carry.name for carry in after] + export(written)
         poll(writer)
-        writer.line(f"scf.yield {joined(results)} : {all_types}")
+        writer.line(f"scf.yield {joined(results)} : {all_types}" if results else "scf.yield")
     writer.statement("}")
     return final + load(filled, "")
 
@@ -94,7 +96,11 @@ def conditional_loop(
         poll(writer)
         return after
 
-    return write_while(writer, carries, lambda state: state[0], polling)
+    results = write_while(writer, carries, lambda state: state[0], polling)
+    # MLIR drops the results that are unused, and IREE crashes on a loop with fewer than its carries.
+    for result in results:
+        keep_alive(writer, result)
+    return results
 
 
 @dataclass(frozen=True)

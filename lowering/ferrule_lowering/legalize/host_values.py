@@ -8,6 +8,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ops.base import Effect
 from ferrule.spec import Spec
+from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.stablehlo.syntax import joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
@@ -16,9 +17,12 @@ def index(writer: Writer, size: Size) -> str:
     """A size as a host value. Those that a replay gives rise to are polynomials in its count."""
     total = ""
     for monomial, coefficient in dims.terms(size) or [((), 0)]:
-        term = writer.host(f"arith.constant {coefficient} : index")
-        for atom in monomial:
-            term = writer.host(f"arith.muli {term}, {writer.host_sizes[str(atom)]} : index")
+        factors = [writer.host_sizes[str(atom)] for atom in monomial]
+        if coefficient != 1 or not factors:
+            factors.append(writer.host(f"arith.constant {coefficient} : index"))
+        term = factors.pop()
+        for factor in factors:
+            term = writer.host(f"arith.muli {term}, {factor} : index")
         total = writer.host(f"arith.addi {total}, {term} : index") if total else term
     return total
 
@@ -32,6 +36,12 @@ def shaped(writer: Writer, spec: Spec) -> str:
 def to_host(writer: Writer, scalar: Value) -> str:
     """Waits for the device."""
     return writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
+
+
+def keep_alive(writer: Writer, x: Value) -> None:
+    """A use that stays. StableHLO's own barrier is removed if its result is unused."""
+    x = as_signless(writer, x)
+    writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
 
 
 def poll(writer: Writer) -> None:
