@@ -121,6 +121,27 @@ def test_misuse_is_explained(call, message):
         call()
 
 
+def test_python_scalars_stay_weak_through_control_flow():
+    def function(x):
+        scalars = [
+            fr.cond(x[0] > 0, lambda: 1, lambda: 2.0),
+            fr.fori_loop(0, 2, lambda i, c: c + i, 0.5),
+        ]
+        return [
+            x * scalar
+            for scalar in [*scalars, fr.remat(lambda: 2.0)(), fr.jit(lambda a: a * 2)(3.0)]
+        ]
+
+    assert_same(fr.program(function, X)(X), [X, X * 1.5, X * 2, X * 6])
+
+
+def test_a_python_integer_that_does_not_fit_a_branch_or_carry_raises():
+    with pytest.raises(OverflowError, match="does not fit uint8"):
+        fr.cond(True, lambda: -1, lambda: np.uint8(1))
+    with pytest.raises(fr.FerruleError, match="-1 does not fit uint8"):
+        fr.fori_loop(0, 1, lambda i, c: -1, np.uint8(1))
+
+
 STEPS = fr.Total()
 
 
@@ -166,6 +187,31 @@ def test_add_reaches_only_the_innermost_collect_of_its_total():
         STEPS.collect(STEPS.add, X, zero=X[:2])
 
 
+def test_a_total_loses_nothing_to_a_narrow_dtype():
+    assert STEPS.collect(fr.vmap(STEPS.add), np.uint8([200, 100]), zero=0)[1] == 300
+    with pytest.raises(fr.FerruleError, match="cannot add f64"):
+        STEPS.collect(lambda: [STEPS.add(x) for x in (np.float32(1), np.float64(1e300))])
+
+
+def test_an_idle_lane_runs_no_pullback_and_no_callback():
+    seen = []
+
+    @fr.custom_vjp
+    def normalized(x):
+        def pullback(g):
+            STEPS.add(1)
+            fr.check(g != 0, "a cotangent of zero")
+            return (g / abs(g),)
+
+        fr.callback(seen.append, (), x, batch="loop")
+        return x, pullback
+
+    lane = lambda w, x: fr.cond(x > 0, lambda: 3 * normalized(w * x), lambda: x)
+    loss = lambda w: fr.vmap(lane, (None, 0))(w, X).sum()
+    assert STEPS.collect(fr.grad(loss), np.float32(1)) == (X[X > 0].sum(), 3)
+    assert seen == list(X[X > 0])
+
+
 def penalized(x):
     def step(c, item):
         STEPS.add(item**2)
@@ -199,6 +245,11 @@ def fill_in(x, n):
     return fr.fori_loop(1, n, lambda i, y: fr.at(y)[i].add(np.sin(y[i - 1])), x).sum()
 
 
+def bubble(x):
+    swap = lambda j, y: fr.cond(y[0] > y[1], lambda: y[::-1], lambda: y)
+    return fr.fori_loop(0, 3, lambda i, y: fr.fori_loop(0, 2 - i, swap, y), x)[0]
+
+
 CALLS = {
     "lanes": (fr.vmap(fr.value_and_grad(guarded_root)), [X]),
     "shared weights": (fr.grad(shared_weights), [normal(2, 2), np.float32([[-1, -4], [4, 9]])]),
@@ -206,10 +257,21 @@ CALLS = {
     "penalty": (fr.grad(penalized), [X]),
     "no steps": (fr.value_and_grad(square_until), [X[3]]),
     "second order": (fr.hessian(lambda x: square_until(x.sum())), [np.float32([1, 2])]),
+    "callback as carry": (
+        lambda a: fr.while_loop(lambda v: v < 9, lambda v: fr.callback(np.square, v, v), a),
+        [X[0]],
+    ),
+    "loops of no steps in a loop": (fr.grad(bubble), [X[:3]]),
+    "remat round a branch round a loop": (
+        fr.grad(lambda x: fr.scan(fr.remat(lambda c, r: (guarded_root(c + r), None)), x[0], x)[0]),
+        [X],
+    ),
     "writes": (fr.grad(fill_in), [X, 4]),
     "unsigned": (
         lambda u: fr.while_loop(
-            lambda u: u[0] < 200, lambda u: fr.switch(u[0] % 2, [np.invert, lambda u: u * 3 + 2], u), u
+            lambda u: u[0] < 200,
+            lambda u: fr.switch(u[0] % 2, [np.invert, lambda u: u * 3 + 2], u),
+            u,
         ),
         [np.uint8([3, 5])],
     ),
@@ -234,3 +296,17 @@ def test_small_loops_and_branches_join_the_kernel():
     )
     assert fr.lower(fr.grad(fill_in), X, 4, target="cpu").count("flow.dispatch @loop") == 3
     assert_same(fr.jit(fr.vmap(nested))(np.stack([X, -X])), python_vmap(nested)(np.stack([X, -X])))
+
+
+def test_control_flow_frees_no_memory_that_it_only_passes_on(target):
+    def passes_on(x, n):
+        y = fr.cond(n > 0, np.sin, lambda x: x, x)
+        y = fr.fori_loop(0, n, lambda i, y: y[::-1] + 1, y)
+        return (
+            fr.scan(lambda c, _: (fr.cond(n > 0, np.cos, lambda c: c, c), None), y, length=2)[0] * 2
+        )
+
+    on_host = fr.Target(target, kernels=False)
+    compiled, x = fr.jit(passes_on, target=on_host), normal(100_000)
+    argument = fr.jit(np.negative, target=on_host)(x)  # memory that IREE itself allocated
+    assert_same([*(compiled(argument, 0) for _ in range(3)), argument], [-2 * x] * 3 + [-x])

@@ -25,6 +25,10 @@ def test_hessian_and_its_conventions_at_kinks():
     assert_same(fr.hessian(lambda x: x.max() ** 2)(np.ones(2)), np.full((2, 2), 0.5))
 
 
+def test_std_has_zero_derivatives_at_zero():
+    assert_same(fr.hessian(np.std)(np.ones(2)), np.zeros((2, 2)))
+
+
 def test_detach():
     assert_same(fr.grad(lambda x: np.sum(x * fr.detach({"x": x})["x"]))(X), X)
     assert fr.detach(X) is X
@@ -103,6 +107,12 @@ def test_custom_vjp_refuses_forward_mode_but_not_forward_over_reverse():
     for run in (lambda f: f, fr.jit):
         with pytest.raises(fr.FerruleError, match="clipped_square has no forward mode"):
             run(lambda x: fr.jvp(loss, (x,), (x,)))(x)
+
+
+def test_forward_over_reverse_passes_through_the_result_of_a_custom_vjp():
+    sine = fr.custom_vjp(lambda x, scale=1: (np.sin(x), lambda g: (g * np.cos(x), None)))
+    found = fr.hessian(lambda x: sine(sine(x, scale=2), 1) ** 2)(0.5)
+    assert_same(found, fr.hessian(lambda x: np.sin(np.sin(x)) ** 2)(0.5))
 
 
 def host_solve(a, b):

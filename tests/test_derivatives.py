@@ -110,3 +110,7 @@ def test_vmap_takes_nests_of_axes():
         "spread": np.tile(X[:, None], 5),
     }
     assert_same(mapped({"a": a, "b": b}, X), expected)
+
+
+def test_vmap_passes_none_in_and_out():
+    assert_same(fr.vmap(lambda nothing, x: (nothing, x * 2))(None, X), (None, X * 2))

@@ -118,6 +118,19 @@ def test_a_callbacks_exception_reaches_the_caller_as_itself(target):
     assert_same(compiled(X), X + 1)
 
 
+def test_foreign_code_does_not_run_after_a_failed_check(target):
+    seen = []
+
+    def function(x):
+        fr.check(x > 0, "not positive")
+        return fr.callback(lambda x: seen.append(x) or x, x, x)
+
+    compiled = fr.jit(function, target=target)
+    with pytest.raises(fr.CheckError):
+        compiled(-abs(X))
+    assert_same([compiled(abs(X)), *seen], [abs(X)] * 2)
+
+
 def test_a_batching_rule_replaces_the_loop():
     calls = []
     host = lambda x, y: calls.append(x.shape) or x + y

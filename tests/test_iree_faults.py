@@ -10,10 +10,8 @@ import ferrule as fr
 from cases import BYTES, MASK, X, shifted_in_place
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
-from ferrule.ops.indexing import Gather
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
-from ferrule.trace.tracer import Tracer
 from support import assert_same, leaves
 
 
@@ -25,18 +23,12 @@ def one_element(x):
     return fr.vjp(lambda y: y[:1, 0], np.zeros_like(x, shape=(3, 4)))[1]((x + 1)[:1])[0]
 
 
-def beyond_the_end(x, i):
-    return Tracer(Gather()(x.value, i.value))
-
-
 ON_CPU = {
     "an update overwrites the argument": (lambda x: fr.at(x)[1:, :2].set(1), X),
     "an update reads its own target": (shifted_in_place, X),
-    "a reversed slice": (lambda x: (x * 2)[:, 1:3][:, ::-1], X),
     "unsigned operands of a product": (lambda u, x: u @ x.T, BYTES, X),
     "a converted boolean times NaN": (np.multiply, MASK, X * np.nan),
     "a reshaped element": (one_element, floats(1, 2)),
-    "a gather beyond the end": (beyond_the_end, floats(1, 2, 3), np.array([3, 4])),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),

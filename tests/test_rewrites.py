@@ -89,3 +89,8 @@ def test_bind_drops_parameters_from_the_signature():
         bound.bind(w=W)
     with pytest.raises(fr.FerruleError, match="`w` must be"):
         PROGRAM.bind(w=XS)
+
+
+def test_bind_settles_a_dim_for_the_other_parameters():
+    spec = fr.Spec((fr.Dim("n"), 3), "float32")
+    assert_same(fr.program(lambda a, b: a * b, spec, b=spec).bind(a=XS)(b=XS), XS * XS)

@@ -102,7 +102,6 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.clamp_gather,
         indexing.mask_scatter(machine),
         indexing.separate_update,
-        indexing.store_before_reverse,
     )
     program = apply_rules(simplify(program), indexing.store_single_element)
     return apply_rules(

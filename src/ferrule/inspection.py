@@ -9,7 +9,7 @@ from ferrule.control.totals import with_totals_in_signature
 from ferrule.errors import ArgumentError, TraceError
 from ferrule.ir import Program
 from ferrule.spec import Spec
-from ferrule.trace.staging import flat_signature, result_structure, spec_of, trace
+from ferrule.trace.staging import at_sizes_of, flat_signature, result_structure, spec_of, trace
 from ferrule.transforms.simplify import simplify
 
 
@@ -35,28 +35,29 @@ def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 def bind_parameters(whole: Program, constants: dict[str, Any]) -> Program:
     signature = whole.signature or flat_signature(whole)
-    args, kwargs = cast(
-        Any, signature.arguments.unflatten(whole.input_specs[: signature.arguments.num_leaves])
-    )
-    if unknown := constants.keys() - {*signature.parameters, *kwargs}:
-        known = ", ".join([*signature.parameters, *kwargs])
+
+    def types(program: Program) -> dict[str, Any]:
+        args, kwargs = cast(
+            Any,
+            signature.arguments.unflatten(program.input_specs[: signature.arguments.num_leaves]),
+        )
+        return {**dict(zip(signature.parameters, args, strict=True)), **kwargs}
+
+    if unknown := constants.keys() - types(whole):
+        known = ", ".join(types(whole))
         raise ArgumentError(
             f"bind: the program has no parameter {min(unknown)!r}", f"It has {known}."
         )
-    free = {
-        name: arg
-        for name, arg in zip(signature.parameters, args, strict=True)
-        if name not in constants
-    }
+    # A constant settles its Dims for the other parameters too.
+    specs, structure = tree.flatten({name: types(whole)[name] for name in constants})
+    whole = at_sizes_of(whole, specs, tree.leaves_like(structure, constants, "bind: the constants"))
+    free = {name: nest for name, nest in types(whole).items() if name not in constants}
+    positional = [name for name in signature.parameters if name in free]
 
     def rest(*values: Any, **named: Any) -> Any:
-        given = {**constants, **dict(zip(free, values, strict=True)), **named}
-        return whole(
-            *map(given.get, signature.parameters), **{name: given[name] for name in kwargs}
-        )
+        given = {**constants, **dict(zip(positional, values, strict=True)), **named}
+        return whole(*[given.pop(name) for name in signature.parameters], **given)
 
-    kind = inspect.Parameter.POSITIONAL_ONLY
-    cast(Any, rest).__signature__ = inspect.Signature(
-        [inspect.Parameter(name, kind) for name in free]
-    )
-    return program(rest, *free.values(), **{k: v for k, v in kwargs.items() if k not in constants})
+    parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in positional]
+    cast(Any, rest).__signature__ = inspect.Signature(parameters)
+    return program(rest, *[free.pop(name) for name in positional], **free)

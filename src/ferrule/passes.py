@@ -103,9 +103,9 @@ def _with_parameters(program: Program, owner: Any) -> Program:
 
 
 def _concrete(kind: type[Primitive]) -> Iterator[type[Primitive]]:
-    """The front end's classes of primitive that have one name and no subclass to do their work."""
+    """The classes of primitive that a program can hold, and that have one name."""
     children = [each for each in kind.__subclasses__() if each.__module__.startswith("ferrule.")]
-    if not children and kind.name is Primitive.name:
+    if not children and kind.name is Primitive.name and not kind.__name__.startswith("_"):
         yield kind
     for child in children:
         yield from _concrete(child)

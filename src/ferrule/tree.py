@@ -70,10 +70,12 @@ def leaves_like(structure: Structure, nest: Any, what: str) -> list[Any]:
 def spread(prefix: Any, nest: Any, what: str) -> list[Any]:
     """One leaf of `prefix`, in which None is a leaf too, for each leaf of `nest`."""
     structure = flatten(nest)[1]
+    leaves, top = optree.tree_flatten(prefix, none_is_leaf=True, namespace=_SORTED)
     try:
-        return optree.broadcast_prefix(prefix, nest, lambda leaf: leaf is None, namespace=_SORTED)
+        parts = top.flatten_up_to(nest)
     except ValueError:
         raise StructureError(f"{what} {prefix} does not fit {show(structure)}") from None
+    return [leaf for leaf, part in zip(leaves, parts, strict=True) for _ in flatten(part)[0]]
 
 
 def show(structure: Structure) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ferrule.control.loop import row_of
 from ferrule.control.recompute import Replay
 from ferrule.control.scan import Scan
+from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Var
@@ -97,10 +98,19 @@ def conditional_loop(
         return after
 
     results = write_while(writer, carries, lambda state: state[0], polling)
-    # MLIR drops the results that are unused, and IREE crashes on a loop with fewer than its carries.
-    for result in results:
-        keep_alive(writer, result)
+    # This also keeps every result: IREE crashes on a loop with fewer of those than of carries.
+    _keep_memory(writer, [*carries, *results])
     return results
+
+
+def _keep_memory(writer: Writer, values: Sequence[Value]) -> None:
+    """IREE frees an operand or a result of control flow after what it takes for the last use.
+
+    But a result may be an operand, or the caller's argument, passed on by a branch or by a loop of
+    no steps. What has a use that IREE cannot see into is freed only with its last reference.
+    """
+    for value in {value.name: value for value in values}.values():
+        keep_alive(writer, value)
 
 
 @dataclass(frozen=True)
@@ -118,18 +128,34 @@ class HostReplay(Replay):
     """Reads its count once, to size its stacks."""
 
 
-@on(Scan, While, Replay)
-def control_on_host(primitive: Scan | While | Replay, *operands: Var) -> list[Var]:
-    form = {Scan: HostScan, While: HostWhile, Replay: HostReplay}[type(primitive)]
-    return bind(form(**primitive.params), *operands)
+@dataclass(frozen=True)
+class HostSwitch(Switch):
+    """Keeps the memory that it passes on."""
+
+
+_HOST_FORMS = {Scan: HostScan, While: HostWhile, Replay: HostReplay, Switch: HostSwitch}
+
+
+@on(*_HOST_FORMS)
+def control_on_host(primitive: Scan | While | Replay | Switch, *operands: Var) -> list[Var]:
+    return bind(_HOST_FORMS[type(primitive)](**primitive.params), *operands)
+
+
+@emit.register
+def _host_switch(switch: HostSwitch, writer: Writer, *operands: Value) -> list[Value]:
+    results = emit.dispatch(Switch)(switch, writer, *operands)
+    _keep_memory(writer, [*operands[1:], *results])
+    return results
 
 
 @emit.register
 def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value]:
     carries, _, shared = loop.groups(operands)
-    return conditional_loop(
+    results = conditional_loop(
         writer, carries, lambda state: writer.program(loop.body, state + shared)
     )
+    _keep_memory(writer, shared)
+    return results
 
 
 @emit.register
@@ -167,6 +193,7 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
     results = stacking_loop(
         writer, scan.length, 1, start, list(map(signless_spec, specs[scan.carries :])), step
     )
+    _keep_memory(writer, [*operands, *results[: scan.carries]])
     return [
         restored(writer, result, spec.dtype) for result, spec in zip(results, specs, strict=True)
     ]

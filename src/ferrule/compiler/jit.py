@@ -17,7 +17,7 @@ from ferrule.errors import DTypeError
 from ferrule.inspection import program
 from ferrule.runtime.array import Array
 from ferrule.trace.builder import state
-from ferrule.trace.staging import result_structure, run, trace
+from ferrule.trace.staging import as_results, result_structure, run, trace
 from ferrule.trace.tracer import is_weak
 
 _placement = operator.attrgetter("_placement")
@@ -71,7 +71,7 @@ class Jitted:
         if state.builder is not None:  # the enclosing trace takes it in
             traced, captured = trace(self._with(statics), args, kwargs)
             leaves = tree.flatten((args, kwargs))[0]
-            return result_structure(traced).unflatten(run(traced, [*leaves, *captured]))
+            return as_results(traced, run(traced, [*leaves, *captured]))
 
         device = device_for(self._target)
         # A function can see the order of a dict's keys, so that is part of the signature.

@@ -15,7 +15,7 @@ from ferrule.ops.indexing import in_range
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec
 from ferrule.trace.builder import inline
-from ferrule.trace.staging import spec_of, stage, trace
+from ferrule.trace.staging import as_results, fit, spec_of, stage, to_var, trace, weakened
 from ferrule.trace.tracer import Tracer, is_weak
 
 
@@ -58,58 +58,45 @@ def _branch(
     operands: Any,
 ) -> Any:
     structures: list[tree.Structure] = []
-    weakness: list[list[bool]] = []
 
     def flat(label: str, *args: Any) -> list[Any]:
         result = branches[label](*args)
         structures.append(tree.flatten(result)[1])
-        leaves = tree.leaves_like(structures[0], result, f"{name}: the result of {label}")
-        weakness.append(list(map(is_weak, leaves)))
-        return leaves
+        return tree.leaves_like(structures[0], result, f"{name}: the result of {label}")
 
     traced = [
         trace(partial(flat, label), operands, role="a branch's operand") for label in branches
     ]
-    specs = _common_specs(
-        name, list(branches), [program for program, _ in traced], weakness, structures[0]
-    )
-    leaves = tree.flatten(operands)[0]
+    # For each result, what each branch gives: a type, or a Python scalar that stands for one.
+    columns = list(zip(*(_result_types(program) for program, _ in traced), strict=True))
+    leaves = tree.describe_leaves(structures[0], "result")
+    specs = [
+        _common_spec(name, leaf, dict(zip(branches, column, strict=True)))
+        for leaf, column in zip(leaves, columns, strict=True)
+    ]
 
     def chosen(number: Var, *inputs: Var) -> list[Var]:
         def run(program: Program, captured: list[Var]) -> list[Var]:
-            return list(
-                map(convert, inline(program, [*inputs, *captured]), (s.dtype for s in specs))
-            )
+            results = as_results(program, list(map(Tracer, inline(program, [*inputs, *captured]))))
+            return list(map(to_var, map(fit, results, specs, leaves)))
 
         return choose(as_number(number), [partial(run, *each) for each in traced])
 
-    return structures[0].unflatten(stage(chosen, [index, *leaves]))
+    results = stage(chosen, [index, *tree.flatten(operands)[0]])
+    return structures[0].unflatten(weakened(results, (all(map(is_weak, c)) for c in columns)))
 
 
-def _common_specs(
-    name: str,
-    labels: list[str],
-    programs: list[Program],
-    weakness: list[list[bool]],
-    structure: tree.Structure,
-) -> list[Spec]:
+def _result_types(program: Program) -> list[Any]:
+    assert program.signature is not None
+    pairs = zip(program.output_specs, program.signature.weak, strict=True)
+    return [spec.dtype.type(0).item() if weak else spec for spec, weak in pairs]
+
+
+def _common_spec(name: str, leaf: str, found: dict[str, Any]) -> Spec:
     """The branches must agree, but a Python scalar takes on the dtype of the others."""
-    common = []
-    for position, leaf in enumerate(tree.describe_leaves(structure, "result")):
-        found = [
-            (program.outputs[position].spec, weak[position])
-            for program, weak in zip(programs, weakness, strict=True)
-        ]
-        dtype = np.result_type(
-            *(spec.dtype.type(0).item() if weak else spec.dtype for spec, weak in found)
-        )
-        common.append(Spec(found[0][0].shape, dtype))
-        if any(
-            spec.shape != common[-1].shape or not (weak or spec.dtype == dtype)
-            for spec, weak in found
-        ):
-            kinds = ", ".join(
-                f"{spec} from {label}" for (spec, _), label in zip(found, labels, strict=True)
-            )
-            raise ShapeError(f"{name}: the branches must agree, and {leaf} is {kinds}")
-    return common
+    dtype = np.result_type(*(x if is_weak(x) else x.dtype for x in found.values()))
+    specs = {Spec((), dtype) if is_weak(x) else x for x in found.values()}
+    if len(specs) > 1 or next(iter(specs)).dtype != dtype:
+        kinds = ", ".join(f"{spec_of(x)} from {label}" for label, x in found.items())
+        raise ShapeError(f"{name}: the branches must agree, and {leaf} is {kinds}")
+    return specs.pop()

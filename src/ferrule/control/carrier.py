@@ -6,6 +6,7 @@ from typing import Self
 
 from ferrule.errors import ShapeError
 from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Operation
 from ferrule.spec import Spec
 from ferrule.trace.builder import inline
@@ -17,7 +18,7 @@ class Threading:
     """Turns effects into state that passes through a program, and through all that it carries."""
 
     handles: Callable[[Primitive], bool]
-    #: The new state, from an effect's equation, its operands and the state before it.
+    #: From an equation, its operands and the state before it: its results, then the new state.
     handler: Callable[[Equation, Sequence[Var], Sequence[Var]], Sequence[Var]]
     #: Whether a loop of unknown length should go on, given the state.
     may_continue: Callable[[Sequence[Var]], Var] | None = None
@@ -31,8 +32,10 @@ class Threading:
             nonlocal state
             primitive = equation.primitive
             if self.handles(primitive):
-                state = self.handler(equation, inputs, state)
-                return []
+                results, state = chunks(
+                    self.handler(equation, inputs, state), len(equation.results)
+                )
+                return results
             if any(self.handles(e.primitive) for each in primitive.programs for e in each.walk()):
                 assert isinstance(primitive, Carrier)
                 results, state = primitive.thread(inputs, state, self)

@@ -8,6 +8,8 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.control.carrier import Threading
+from ferrule.control.foreign import Foreign
+from ferrule.control.switch import choose
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import CheckError, DTypeError, FerruleError, ShapeError
@@ -16,7 +18,7 @@ from ferrule.ops.base import Batched, Effect
 from ferrule.ops.elementwise import bitwise_or, equal, not_equal
 from ferrule.ops.pointwise import convert, select
 from ferrule.ops.reduce import reduce_all
-from ferrule.ops.shape import is_all, with_lanes
+from ferrule.ops.shape import is_all, with_lanes, zeros
 from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, constant
@@ -78,17 +80,21 @@ def with_status(program: Program) -> tuple[Program, list[Failure]]:
     failures: list[Failure] = []
 
     def record(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) -> list[Var]:
-        check = equation.primitive
-        assert isinstance(check, Check)
-        failures.append(Failure(check.error, check.message, equation.location))
-        settled = bitwise_or(operands[0], not_equal(state[0], 0))
-        return [select(settled, state[0], len(failures))]
+        primitive, (status,) = equation.primitive, state
+        if isinstance(primitive, Check):
+            failures.append(Failure(primitive.error, primitive.message, equation.location))
+            settled = bitwise_or(operands[0], not_equal(status, 0))
+            return [select(settled, status, len(failures))]
+        skip, call = lambda: list(map(zeros, equation.results)), lambda: bind(primitive, *operands)
+        return [*choose(equal(status, 0), [skip, call]), status]
 
     def checked(*inputs: Var) -> list[Var]:
-        start = [constant(np.int32(0))]
-        # Compiled code runs on after a failure, and a loop that lost its footing might never end.
-        threading = Threading(lambda p: isinstance(p, Check), record, lambda s: equal(s[0], 0))
-        outputs, status = threading.through(program, inputs, start)
+        # Compiled code runs on after a failure. But foreign code may rely on a check before it,
+        # and a loop that has lost its footing might never end.
+        threading = Threading(
+            lambda p: isinstance(p, Check | Foreign), record, lambda s: equal(s[0], 0)
+        )
+        outputs, status = threading.through(program, inputs, [constant(np.int32(0))])
         return outputs + status
 
     if not any(isinstance(equation.primitive, Check) for equation in program.walk()):

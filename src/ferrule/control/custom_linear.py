@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ferrule import dtypes, tree
-from ferrule.control.custom_primitives import CustomTranspose, Pullback
-from ferrule.control.custom_rules import Function, conforming, custom_jvp, result_and_function
+from ferrule.control.custom_primitives import CustomTranspose, CustomVjp, Pullback
+from ferrule.control.custom_rules import Function, conforming, result_and_function, with_rule
 from ferrule.errors import RuleError
 from ferrule.ir import Program, Var
 from ferrule.spec import Spec
@@ -67,7 +67,7 @@ def custom_vjp(rule: Function) -> Function:
 
         return result, tangent_map
 
-    return custom_jvp(as_jvp_rule)
+    return with_rule(as_jvp_rule, CustomVjp)
 
 
 def custom_transpose(f: Function, transpose: Function) -> Function:

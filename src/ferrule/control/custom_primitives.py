@@ -41,7 +41,9 @@ def forced(program: Program | OnDemand) -> Program:
     return program if isinstance(program, Program) else program.get()
 
 
-def _then(program: Program | OnDemand, change: Callable[[Program], Program]) -> Program | OnDemand:
+def changed(
+    program: Program | OnDemand, change: Callable[[Program], Program]
+) -> Program | OnDemand:
     return (
         change(program) if isinstance(program, Program) else OnDemand(lambda: change(program.get()))
     )
@@ -89,7 +91,7 @@ class Custom(Carrier):
 
 
 @dataclass(frozen=True)
-class CustomJvp(Custom):
+class CustomDerivative(Custom):
     #: From the operands, the results and the tangents of the arguments, the results' tangents.
     derivative: Program | OnDemand
 
@@ -100,7 +102,7 @@ class CustomJvp(Custom):
         self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
     ) -> Self:
         return replace(
-            self, body=on_programs(self.body), derivative=_then(self.derivative, on_programs)
+            self, body=on_programs(self.body), derivative=changed(self.derivative, on_programs)
         )
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
@@ -116,11 +118,13 @@ class CustomJvp(Custom):
                 f"the rule {self.rule} captures a value that is being differentiated",
                 "Pass that value as an argument, so that the rule can give its derivative.",
             )
-        # The results keep the rule, for the derivatives after this one.
-        results = bind(self, *primals)
+        results = self.differentiated_results(primals)
         seeds = map(instantiate, tangents[self.captures :], primals[self.captures :])
         found = inline(forced(self.derivative), [*primals, *results, *seeds])
         return results, [tangent if dtypes.is_float(tangent.dtype) else None for tangent in found]
+
+    def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
+        raise NotImplementedError
 
     def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
         """A tangent map has applied the function to a tangent, so the body must be linear in it."""
@@ -130,9 +134,25 @@ class CustomJvp(Custom):
     def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
         mapped = [operand.mapped for operand in operands]
         with_seeds = mapped + [True] * len(self.body.outputs) + mapped[self.captures :]
-        derivative = _then(self.derivative, lambda program: _batched(program, lanes, with_seeds))
+        derivative = changed(self.derivative, lambda program: _batched(program, lanes, with_seeds))
         batched = replace(self, body=_batched(self.body, lanes, mapped), derivative=derivative)
         return [Batched(result, True) for result in bind(batched, *(x.var for x in operands))]
+
+
+@dataclass(frozen=True)
+class CustomJvp(CustomDerivative):
+    def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
+        """They keep the rule, for the derivatives after this one."""
+        return bind(self, *primals)
+
+
+@dataclass(frozen=True)
+class CustomVjp(CustomDerivative):
+    """Its tangent map is a `Pullback`."""
+
+    def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
+        """Forward over reverse differentiates the rule's own code, as it has no forward mode."""
+        return inline(self.body, primals)
 
 
 @dataclass(frozen=True)

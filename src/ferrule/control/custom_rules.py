@@ -1,6 +1,7 @@
 """Functions that bring their own derivatives or transposes."""
 
 import functools
+import inspect
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 
 from ferrule import dtypes, tree
 from ferrule.control.carrier import without_effects
-from ferrule.control.custom_primitives import CustomJvp, OnDemand
+from ferrule.control.custom_primitives import CustomDerivative, CustomJvp, OnDemand
 from ferrule.errors import FerruleError, RuleError
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, prune
@@ -129,22 +130,22 @@ class _Call:
 
         return prune(body), derivative
 
-    def primitive(self) -> CustomJvp:
+    def primitive(self, kind: type[CustomDerivative]) -> CustomDerivative:
         outer = next((call for call in _open.calls if call.rule is self.rule), None)
         if outer or len(_open.calls) >= _DEEPEST_EAGER:
             outer = outer or _open.calls[-1]
             outer.is_recursive, self.captured = True, list(outer.captured)
             body = self._traced(lambda *inputs: self._run_rule(inputs)[0], self.specs)
-            return CustomJvp(self.name, prune(body), len(self.captured), OnDemand(self._later))
+            return kind(self.name, prune(body), len(self.captured), OnDemand(self._later))
         # The calls inside a tangent map need its captures too, which are known only after it.
         joint = self._traced(self._run_both, self.specs * 2)
         if self.is_recursive and self.captured:
             joint = self._traced(self._run_both, self.specs * 2)
         body, derivative = self._halves(joint)
         try:
-            return CustomJvp(self.name, body, len(self.captured), derivative())
+            return kind(self.name, body, len(self.captured), derivative())
         except Exception:  # raised again if the derivative is ever needed
-            return CustomJvp(self.name, body, len(self.captured), OnDemand(derivative))
+            return kind(self.name, body, len(self.captured), OnDemand(derivative))
 
     def _later(self) -> Program:
         def both(*inputs: Var) -> list[Var]:
@@ -204,14 +205,27 @@ def custom_jvp(rule: Function) -> Function:
 
     `tangent_map(*tangents)` gives the result's tangent, and must be linear.
     """
+    return with_rule(rule, CustomJvp)
 
+
+def with_rule(rule: Function, kind: type[CustomDerivative]) -> Function:
     @functools.wraps(rule)
-    def function(*args: Any) -> Any:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        args = _by_position(rule, args, kwargs) if kwargs else args
         if not builder.is_tracing():
             return result_and_function(name_of(rule), rule(*args))[0]
         call = _Call(rule, name_of(rule), args)
-        primitive = call.primitive()
+        primitive = call.primitive(kind)
         results = bind(primitive, *call.captured, *map(to_var, call.arrays))
         return call.results.unflatten(map(Tracer, results))
 
     return function
+
+
+def _by_position(rule: Function, args: Any, kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    bound = inspect.signature(rule).bind(*args, **kwargs)
+    if bound.kwargs:
+        bound.apply_defaults()
+    if bound.kwargs:
+        raise RuleError(f"the rule {name_of(rule)} cannot have keyword-only parameters")
+    return bound.args

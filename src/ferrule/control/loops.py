@@ -10,7 +10,7 @@ from ferrule import dims, dtypes, tree
 from ferrule.control.carries import trace_step
 from ferrule.control.checks import require
 from ferrule.control.loop import row_of
-from ferrule.control.scan import Scan
+from ferrule.control.scan import Scan, scan_over
 from ferrule.control.while_loop import loop_while
 from ferrule.dims import Dim, Size
 from ferrule.errors import ArgumentError, CheckError, DTypeError, ShapeError
@@ -20,8 +20,8 @@ from ferrule.ops.pointwise import add, convert
 from ferrule.ops.shape import size_value
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, inline
-from ferrule.trace.staging import result_structure, spec_of, stage, trace
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.staging import result_structure, spec_of, stage, trace, weakened
+from ferrule.trace.tracer import Tracer, is_weak
 
 
 def scan(
@@ -41,7 +41,9 @@ def scan(
         replace(body, signature=None), len(carries), len(stacks), length, bool(reverse)
     )
     results = stage(lambda *operands: bind(primitive, *operands), [*carries, *stacks, *captured])
-    carry, ys = cast(Any, result_structure(body).unflatten(results))
+    carry, ys = cast(
+        Any, result_structure(body).unflatten(weakened(results, map(is_weak, carries)))
+    )
     return carry, ys
 
 
@@ -56,7 +58,7 @@ def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
 
         return loop_while(advance, [test(first), *first])[1:]
 
-    return tree.flatten(init)[1].unflatten(stage(looped, carries))
+    return _last_carry(init, carries, stage(looped, carries))
 
 
 def iterate(
@@ -80,7 +82,7 @@ def iterate(
         require(is_done, CheckError, f"iterate: until is still false after {limit_text} steps")
         return final
 
-    return tree.flatten(init)[1].unflatten(stage(looped, [max_steps, *carries]))
+    return _last_carry(init, carries, stage(looped, [max_steps, *carries]))
 
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
@@ -88,15 +90,30 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any
     _require_integer("fori_loop: lower", lower)
     _require_integer("fori_loop: upper", upper)
 
-    def advance(state: tuple[Any, Any]) -> tuple[Any, Any]:
-        number = Tracer(convert(state[0].value, dtypes.INT64), weak=True)
-        return state[0] + 1, body(number, state[1])
+    step, captured, carries = trace_step(
+        "fori_loop", lambda carry, i: (body(i, carry), None), init, 0
+    )
 
-    start = (lower.astype(np.int64) if isinstance(lower, Tracer) else np.int64(lower), init)
-    if isinstance(lower, Tracer) or isinstance(upper, Tracer):
-        return while_loop(lambda state: state[0] < upper, advance, start)[1]
-    length = dims.maximum((upper if isinstance(upper, Dim) else int(upper)) - int(lower), 0)
-    return scan(lambda state, _: (advance(state), None), start, length=length)[0][1]
+    def looped(start: Var, stop: Var, *first: Var) -> list[Var]:
+        start, stop = convert(start, dtypes.INT64), convert(stop, dtypes.INT64)
+
+        def advance(number: Var, *values: Var) -> list[Var]:
+            return [add(number, 1), *inline(step, [*values, number, *captured])]
+
+        def tested(state: list[Var]) -> list[Var]:
+            return [less(state[0], stop), *state]
+
+        if isinstance(lower, Tracer) or isinstance(upper, Tracer):
+            return loop_while(lambda s: tested(advance(*s[1:])), tested([start, *first]))[2:]
+        low, high = (bound if isinstance(bound, Dim) else int(bound) for bound in (lower, upper))
+        length = dims.maximum(high - low, 0)
+        return scan_over(lambda s, _: (advance(*s), []), [start, *first], [], length)[0][1:]
+
+    return _last_carry(init, carries, stage(looped, [lower, upper, *carries]))
+
+
+def _last_carry(init: Any, first: Sequence[Any], last: Sequence[Any]) -> Any:
+    return tree.flatten(init)[1].unflatten(weakened(last, map(is_weak, first)))
 
 
 def _require_integer(what: str, value: Any) -> None:

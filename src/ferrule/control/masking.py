@@ -7,12 +7,11 @@ loops no longer than that lane does, and its results can simply be dropped.
 from collections.abc import Sequence
 from functools import partial
 
-from ferrule.control.carrier import Threading
+from ferrule.control.guards import guarded
 from ferrule.control.switch import choose
-from ferrule.control.totals import TotalAdd
 from ferrule.dims import Size
 from ferrule.dtypes import BOOL
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Program, Var
 from ferrule.ops.base import Batched
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_or, equal, invert
@@ -21,7 +20,6 @@ from ferrule.ops.pointwise import Detach, select
 from ferrule.ops.reduce import ArgReduce, reduce_all
 from ferrule.ops.shape import broadcast, full, with_lanes, zeros
 from ferrule.spec import Spec
-from ferrule.trace.builder import bind, build
 from ferrule.transforms.batch import map_lanes
 
 
@@ -47,27 +45,12 @@ def map_active_lanes(
                 active, x, with_lanes(Batched(Detach()(Gather()(x, first)), False), lanes)
             )
 
-        program = _adding_only_if(program)
+        program = guarded(program)
         operands = [
             Batched(active, True),
             *(Batched(covered(x.var), True) if x.mapped else x for x in operands),
         ]
     return [with_lanes(result, lanes) for result in map_lanes(program, lanes, operands)]
-
-
-def _adding_only_if(program: Program) -> Program:
-    """`program` with a new first input, without which it adds nothing to any total."""
-
-    def masked(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) -> Sequence[Var]:
-        (x,), (is_active,) = operands, state
-        bind(equation.primitive, select(broadcast(is_active, x.shape), x, 0))
-        return state
-
-    threading = Threading(lambda primitive: isinstance(primitive, TotalAdd), masked)
-    return build(
-        lambda is_active, *inputs: threading.through(program, inputs, [is_active])[0],
-        [Spec((), bool), *program.input_specs],
-    )
 
 
 def switch_each_lane(

@@ -27,7 +27,7 @@ from ferrule.ops.reduce import reduce_all
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build_open, inline
 from ferrule.trace.interpreter import interpret, specialize
-from ferrule.trace.staging import arrays_in, result_structure, stage, trace
+from ferrule.trace.staging import arrays_in, as_results, stage, trace
 from ferrule.transforms.batch import map_lanes, mapped_as
 from ferrule.transforms.jvp import present, push_forward, tangent_flow
 from ferrule.transforms.split import disentangle, split
@@ -165,8 +165,6 @@ def remat(fun: Callable[..., Any]) -> Callable[..., Any]:
 
         body, captured = trace(of_arrays, arrays)
         primitive = Remat(replace(body, signature=None))
-        return result_structure(body).unflatten(
-            stage(lambda *x: bind(primitive, *x), arrays + captured)
-        )
+        return as_results(body, stage(lambda *x: bind(primitive, *x), arrays + captured))
 
     return recomputed

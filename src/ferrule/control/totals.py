@@ -19,7 +19,7 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import broadcast_to, with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build
-from ferrule.trace.staging import arrays_in, result_structure, spec_of, stage, to_var, trace
+from ferrule.trace.staging import arrays_in, as_results, fit, spec_of, stage, to_var, trace
 from ferrule.trace.tracer import is_weak
 
 
@@ -37,7 +37,7 @@ class TotalAdd(Effect):
 
 @dataclass
 class _Collector:
-    """The type of a sum. What `zero` leaves open, the first `add` settles."""
+    """The type of a sum. What `zero` leaves open, the first `add` settles, as `np.sum` would."""
 
     structure: tree.Structure | None = None
     specs: dict[int, Spec] = field(default_factory=dict)
@@ -51,19 +51,25 @@ class _Collector:
         return [self._fitted(position, leaf) for position, leaf in enumerate(leaves)]
 
     def _fitted(self, position: int, leaf: Any) -> Var:
-        x = to_var(leaf, "what is added to a total")
-        promoted = Spec(
-            x.shape, np.result_type(x.dtype, spec_of(self.starts[position]).dtype.type(0).item())
-        )
-        spec = self.specs.setdefault(position, promoted)
-        if not np.can_cast(x.dtype, spec.dtype, "same_kind") or spec.dtype == dtypes.BOOL:
+        what, start = "what is added to a total", self.starts[position]
+        found = spec_of(leaf, what)
+        if position not in self.specs:
+            summed = np.zeros(1, found.dtype).sum().dtype
+            self.specs[position] = Spec(
+                found.shape, np.result_type(summed, spec_of(start).dtype.type(0).item())
+            )
+        spec = self.specs[position]
+        # A dtype that the user chose may round, as `+=` does. One that we chose must lose nothing.
+        casting: Any = "safe" if is_weak(start) else "same_kind"
+        x = to_var(fit(leaf, Spec((), spec.dtype), what) if is_weak(leaf) else leaf)
+        if not np.can_cast(x.dtype, spec.dtype, casting) or spec.dtype == dtypes.BOOL:
             raise DTypeError(
-                f"cannot add {x.spec} to a total of {spec}", "Give collect a zero of that dtype."
+                f"cannot add {found} to a total of {spec}", "Give collect a zero of that dtype."
             )
         try:
             return broadcast_to(convert(x, spec.dtype), spec.shape)
         except ShapeError:
-            raise ShapeError(f"cannot add {x.spec} to a total of {spec}") from None
+            raise ShapeError(f"cannot add {found} to a total of {spec}") from None
 
 
 class _Collecting(threading.local):
@@ -117,7 +123,7 @@ class Total:
 
         sums, results = chunks(stage(summed, [*starts, *arrays, *captured]), len(starts))
         total = sums[0] if collector.structure is None else collector.structure.unflatten(sums)
-        return result_structure(program).unflatten(results), total
+        return as_results(program, results), total
 
 
 def _summing(effects: Sequence[Primitive]) -> Threading:

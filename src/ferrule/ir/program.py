@@ -56,6 +56,8 @@ class Signature(NamedTuple):
     names: tuple[str, ...]
     #: The names of the positional parameters.
     parameters: tuple[str, ...] = ()
+    #: Which results were Python scalars.
+    weak: tuple[bool, ...] = ()
     #: For each last input and output that is a running total, the effect that it stands for.
     totals: tuple[Primitive, ...] = ()
 

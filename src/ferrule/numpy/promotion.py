@@ -17,7 +17,7 @@ from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.builder import constant
-from ferrule.trace.staging import to_numpy
+from ferrule.trace.staging import scalar_as, to_numpy
 from ferrule.trace.tracer import Tracer, is_weak
 
 
@@ -63,10 +63,7 @@ def common_dtype(*values: Any) -> DType:
 def cast(value: Any, dtype: DType) -> Var:
     """An `operand` at `dtype`. A Python integer that does not fit raises, as in NumPy."""
     if not isinstance(value, Tracer):
-        try:
-            return constant(np.asarray(value, dtype))
-        except OverflowError:
-            raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
+        return constant(scalar_as(value, dtype))
     x = value.value
     if value.weak and x.dtype == dtypes.INT64 != dtype and dtypes.is_integer(dtype):
         least, greatest = dtypes.extremes(dtype)

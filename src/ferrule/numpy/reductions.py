@@ -11,8 +11,8 @@ from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.promotion import deliver, keep_axes, normalize_axes, normalize_axis, traced
 from ferrule.ops.base import other_axes
-from ferrule.ops.elementwise import divide, sqrt
-from ferrule.ops.pointwise import convert, multiply, subtract
+from ferrule.ops.elementwise import divide, equal, sqrt
+from ferrule.ops.pointwise import convert, multiply, select, subtract
 from ferrule.ops.reduce import ArgReduce, Reduce
 from ferrule.ops.shape import broadcast, reshape, size_value
 from ferrule.trace.dispatch import implements
@@ -71,6 +71,12 @@ def mean(
     return reduction.finish(convert(average, narrow))
 
 
+def _root(x: Var) -> Var:
+    """A square root whose derivatives at 0 are 0, at every order."""
+    is_zero = equal(x, 0)
+    return select(is_zero, 0, sqrt(select(is_zero, 1, x)))
+
+
 def _spread(original: Any) -> None:
     @implements(original)
     def spread(
@@ -88,7 +94,9 @@ def _spread(original: Any) -> None:
         deviation = subtract(x, broadcast(centre, x.shape, other_axes(x.ndim, reduction.axes)))
         freedom = dims.maximum(reduction.count - ddof, 0)
         variance = reduction.average(multiply(deviation, deviation), freedom)
-        return reduction.finish(convert(sqrt(variance) if original is np.std else variance, narrow))
+        return reduction.finish(
+            convert(_root(variance) if original is np.std else variance, narrow)
+        )
 
 
 def _extreme(kind: str, truth: Any, place: Any, *originals: Any) -> None:

@@ -4,9 +4,9 @@ Every transform has the same three steps: `trace` the function, change its progr
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Any
 
 import numpy as np
@@ -85,6 +85,7 @@ def trace(
     specs = [spec_of(leaf, f"`{name}`") for leaf, name in zip(leaves, names, strict=True)]
     dims.symbols(size for spec in specs for size in spec.shape)
     results: list[tree.Structure] = []
+    weak: list[bool] = []
 
     def flat(*inputs: Var) -> list[Var]:
         positional, named = arguments.unflatten(
@@ -93,11 +94,12 @@ def trace(
         )
         outputs, structure = tree.flatten(_call_user(function, positional, named))
         results.append(structure)
+        weak.extend(map(is_weak, outputs))
         return [to_var(output, "a result") for output in outputs]
 
     with builder.located(None):
         program, captured = builder.build_open(flat, specs)
-    signature = Signature(arguments, results[0], names, parameters)
+    signature = Signature(arguments, results[0], names, parameters, tuple(weak))
     return replace(program, signature=signature), captured
 
 
@@ -127,6 +129,20 @@ def result_structure(program: Program) -> tree.Structure:
     return program.signature.results
 
 
+def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:
+    """Inside a trace, what was a Python scalar goes on yielding to an array's dtype."""
+    pairs = zip_longest(values, weak)
+    return [
+        Tracer(x.value, weak=True) if flag and isinstance(x, Tracer) else x for x, flag in pairs
+    ]
+
+
+def as_results(program: Program, values: Sequence[Any]) -> Any:
+    """The nest that the program's function would give."""
+    assert program.signature is not None
+    return program.signature.results.unflatten(weakened(values, program.signature.weak))
+
+
 def run(program: Program, operands: Sequence[Any]) -> list[Any]:
     """Inlines `program` into the current trace or, outside one, interprets it."""
     if builder.is_tracing():
@@ -151,12 +167,21 @@ def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
     return list(compress(leaves, mask)), lambda new: structure.unflatten(merge(others, new, mask))
 
 
+def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
+    try:
+        return np.asarray(value, dtype)
+    except OverflowError:
+        raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
+
+
 def fit(value: Any, spec: Spec, what: str) -> Any:
     """`value`, which must have the type `spec`. A Python scalar takes on its dtype."""
     found = spec_of(value, what)
     if is_weak(value) and np.result_type(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
-        traced = isinstance(value, Tracer | Dim)
-        value = dispatch(np.asarray, (value, spec.dtype), {}) if traced else spec.dtype.type(value)
+        if isinstance(value, Tracer | Dim):
+            value = dispatch(np.asarray, (value, spec.dtype), {})
+        else:
+            value = scalar_as(value, spec.dtype)[()]
         found = spec_of(value)
     if found != spec:
         kind = DTypeError if found.shape == spec.shape else ShapeError
@@ -164,17 +189,20 @@ def fit(value: Any, spec: Spec, what: str) -> Any:
     return value
 
 
+def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) -> Program:
+    """`program` at the sizes that these values, of these types, give its `Dim`s."""
+    if all(is_static(spec.shape) for spec in specs):
+        return program
+    shapes = zip(specs, map(spec_of, values), strict=False)
+    pairs = (pair for spec, found in shapes for pair in zip(spec.shape, found.shape, strict=False))
+    return specialize(program, dims.solve(pairs))
+
+
 def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
     signature = program.signature or flat_signature(program)
     leaves = tree.leaves_like(signature.arguments, (args, kwargs), "the program's (args, kwargs)")
-    if not all(is_static(spec.shape) for spec in program.input_specs):
-        pairs = (
-            pair
-            for spec, leaf in zip(program.input_specs, leaves, strict=False)
-            for pair in zip(spec.shape, spec_of(leaf).shape, strict=False)
-        )
-        program = specialize(program, dims.solve(pairs))
+    program = at_sizes_of(program, program.input_specs, leaves)
     labels = [f"the program's argument `{name}`" for name in signature.names]
     operands = list(map(fit, leaves, program.input_specs, labels))
     starts = program.input_specs[len(operands) :]

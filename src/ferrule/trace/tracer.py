@@ -39,8 +39,6 @@ def _operate(ufunc: np.ufunc, *operands: Any) -> Any:
             for x in operands
         )
     result = dispatch(ufunc, operands, {})
-    if isinstance(result, tuple):
-        return tuple(Tracer(part.value, weak=True) for part in result)
     return Tracer(result.value, weak=True)
 
 
@@ -171,6 +169,12 @@ class Tracer:
 
     __int__ = __float__ = __complex__ = __index__ = item = tolist = _refuse_number
 
+    def __round__(self, digits: int | None = None) -> NoReturn:
+        raise unsupported("round")
+
+    def __format__(self, form: str) -> str:
+        return self._refuse_number() if form else repr(self)
+
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise self._has_no_value(
             "a plain NumPy array, or an index into one,",
@@ -213,6 +217,9 @@ class Tracer:
     astype, dot, take = _method(np.astype), _method(np.dot), _method(np.take)
     ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
 
     view = _method(np.ndarray.view)
 
