@@ -29,6 +29,7 @@ ON_CPU = {
     "unsigned operands of a product": (lambda u, x: u @ x.T, BYTES, X),
     "a converted boolean times NaN": (np.multiply, MASK, X * np.nan),
     "a reshaped element": (one_element, floats(1, 2)),
+    "a reversed slice": (lambda x: x[::-2], X.reshape(12, 1, 1)[:4]),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),

@@ -103,7 +103,9 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.mask_scatter(machine),
         indexing.separate_update,
     )
-    program = apply_rules(simplify(program), indexing.store_single_element)
+    program = apply_rules(
+        simplify(program), indexing.store_before_reverse, indexing.store_single_element
+    )
     return apply_rules(
         program,
         host_control.control_on_host,

@@ -10,7 +10,7 @@ from ferrule.ir import Var
 from ferrule.ops.base import Operation
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, multiply
-from ferrule.ops.shape import Reshape, reshape
+from ferrule.ops.shape import Reshape, Reverse, reshape
 from ferrule.ops.slicing import Slice, UpdateSlice, slice_axis
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, producer
@@ -115,6 +115,12 @@ def mask_scatter(machine: Machine) -> Rule:
 @on(UpdateSlice)
 def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
     return primitive(x, _apart_from(update, x))
+
+
+@on(Reverse)
+def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
+    """IREE misreads, or fails to compile, a reversed slice (iree-org/iree#23637)."""
+    return primitive(barrier(x)) if producer(x) else None
 
 
 @on(Reshape)
