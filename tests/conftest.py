@@ -1,7 +1,7 @@
 import functools
 import os
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
+from pathlib import Path
 
 import pytest
 
@@ -11,15 +11,6 @@ from ferrule.runtime.devices import get_device, why_unavailable
 
 def pytest_addoption(parser):
     parser.addoption("--update-snapshots", action="store_true", help="rewrite lowering/snapshots")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Software Vulkan spins two threads once it is open, so one worker runs those tests, last."""
-    for item in items:
-        if "vulkan" in item.name or "vulkan" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("vulkan"))
-    items.sort(key=lambda item: item.get_closest_marker("xdist_group") is not None)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,15 +31,14 @@ def require(name):
 
 @functools.cache
 def open_vulkan_politely():
-    """The threads that it starts inherit a low priority, so their spinning spares the compiler."""
-
-    def start():
-        if sys.platform == "linux":  # where each thread has a priority of its own
-            os.nice(10)
-        get_device("vulkan")
-
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(start).result()
+    """Software Vulkan waits by spinning two threads for good. They must yield to the compiler."""
+    threads = Path("/proc/self/task")
+    before = set(threads.glob("*"))
+    get_device("vulkan")
+    time.sleep(0.2)
+    for thread in set(threads.glob("*")) - before:
+        if "State:\tR" in (thread / "status").read_text():
+            os.setpriority(os.PRIO_PROCESS, int(thread.name), 15)
 
 
 @pytest.fixture(params=["cpu", "vulkan", *{"cuda"} & set(fr.available_targets())])

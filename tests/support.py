@@ -5,9 +5,9 @@ import zlib
 import numpy as np
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import dtypes, tree
 
-TOLERANCE = {np.float16: 2e-3, np.float32: 2e-5, np.float64: 1e-11}
+TOLERANCE = {dtypes.BFLOAT16.type: 8e-3, np.float16: 2e-3, np.float32: 2e-5, np.float64: 1e-11}
 
 
 def leaves(nest):
@@ -32,11 +32,12 @@ def assert_same(found, expected, tolerance=None, label=""):
     assert tree.flatten(found)[1] == tree.flatten(expected)[1], label
     for a, b in zip(map(np.asarray, leaves(found)), map(np.asarray, leaves(expected)), strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype), label
-        if b.dtype.kind != "f":
+        if not is_float(b):
             np.testing.assert_array_equal(a, b, err_msg=label)
             assert a.dtype != bool or a.view(np.uint8).max(initial=0) <= 1, label
             continue
         relative = tolerance or TOLERANCE[b.dtype.type]
+        a, b = a.astype(np.float64), b.astype(np.float64)
         scale = float(np.abs(b[np.isfinite(b)]).max(initial=0))
         np.testing.assert_allclose(
             a, b, rtol=relative, atol=relative * min(scale, 10), err_msg=label
@@ -81,7 +82,7 @@ def central_difference(function, args, directions, step=1e-6):
 
 
 def is_float(x):
-    return np.asarray(x).dtype.kind == "f"
+    return dtypes.is_float(np.asarray(x).dtype)
 
 
 def widened(nest):

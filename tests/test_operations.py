@@ -1,10 +1,13 @@
 """Each row of the table: against NumPy, finite differences, a loop, and on every target."""
 
+import warnings
+
 import numpy as np
 import pytest
 
+import cases
+import cases_library
 import ferrule as fr
-from cases import CASES, SMOOTH
 from ferrule.ir.verifier import verify
 from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule_lowering.machine import Machine
@@ -24,12 +27,13 @@ from support import (
     widened,
 )
 
-GROUPS = [list(CASES)[start::4] for start in range(4)]
+CASES, SMOOTH = cases.CASES | cases_library.CASES, cases.SMOOTH | cases_library.SMOOTH
+GROUPS = [list(CASES)[start::8] for start in range(8)]
 
 
 def numpy_result(name):
     function, args = CASES[name]
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         return function(*args)
 
 
@@ -94,7 +98,7 @@ def test_vmap_matches_a_loop_whichever_arguments_are_mapped(name):
         given = dict(zip(mapped, stacks, strict=True))
         in_axes = [0 if n in mapped else None for n in everything]
         found = fr.vmap(function, in_axes)(*(given.get(n, arg) for n, arg in enumerate(args)))
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             assert_same(found, python_vmap(of_mapped)(*stacks))
 
 

@@ -23,6 +23,8 @@ from ferrule_lowering.legalize import (
     host_values,
     indexing,
     inlining,
+    narrow,
+    ordering,
     reductions,
 )
 from ferrule_lowering.machine import Machine
@@ -63,7 +65,7 @@ def lower_for(program: Program, machine: Machine, donated: Collection[int]) -> L
 
 def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
-    program = _without_marks(program)
+    program = _in_plain_operations(_without_marks(program), machine)
     program = simplify(apply_rules(program, loop_motion.defer_sums))
     program = simplify(apply_rules(program, loop_motion.hoist_row_work))
     program, failures = with_status(inlining.inline_remat(program))
@@ -77,10 +79,20 @@ def _without_marks(program: Program) -> Program:
     return simplify(apply_rules(replace(program, signature=None), inlining.drop_derivative_marks))
 
 
+def _in_plain_operations(program: Program, machine: Machine) -> Program:
+    program = apply_rules(program, inlining.decompose, ordering.sort_by_order)
+    program = apply_rules(program, narrow.compute_in_float32)
+    return apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+
+
 def _for_all_code(program: Program, machine: Machine) -> Program:
     """What both our kernels and IREE need. Each pass sees what those before it wrote."""
-    program = apply_rules(program, reductions.arg_reduce_in_two_passes)
-    program = apply_rules(program, arithmetic.widen_half_floats)
+    program = apply_rules(
+        program,
+        reductions.arg_reduce_in_two_passes,
+        arithmetic.expand_gaussians,
+        narrow.convert_by_bits,
+    )
     program = apply_rules(
         program,
         arithmetic.guard_float_to_integer,
@@ -106,6 +118,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = apply_rules(
         simplify(program), indexing.store_before_reverse, indexing.store_single_element
     )
+    if machine.name != "cpu":
+        program = apply_rules(program, buffers.store_widened())
     return apply_rules(
         program,
         host_control.control_on_host,

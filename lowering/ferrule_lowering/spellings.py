@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ferrule.dtypes import DType
+from ferrule.dtypes import DType, is_float
 
 
 class Spelling(NamedTuple):
@@ -42,6 +42,7 @@ SPELLINGS = {
     "sin": Spelling("sine"),
     "cos": Spelling("cosine"),
     "tanh": Spelling("tanh", "math.tanh"),
+    "logistic": Spelling("logistic"),
     "arctan2": Spelling("atan2"),
     "bitwise_and": Spelling("and", signed="arith.andi"),
     "bitwise_or": Spelling("or", signed="arith.ori"),
@@ -60,6 +61,6 @@ SPELLINGS = {
 
 def arithmetic_name(operation: str, dtype: DType) -> str:
     spelling = SPELLINGS[operation]
-    if dtype.kind == "f":
+    if is_float(dtype):
         return spelling.floats
     return spelling.signed if dtype.kind == "i" else spelling.unsigned or spelling.signed

@@ -1,6 +1,6 @@
 """Traces NumPy code, transforms it, and runs it on CPU, Vulkan and CUDA through IREE."""
 
-from ferrule import errors, numpy
+from ferrule import errors, nn, numpy, random
 from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
 from ferrule.compiler.targets import Target
@@ -63,8 +63,10 @@ __all__ = [
     "linear_transpose",
     "linearize",
     "lower",
+    "nn",
     "numpy",
     "program",
+    "random",
     "remat",
     "rewrite",
     "scan",

@@ -46,6 +46,10 @@ class RangeError(FerruleError, OverflowError):
     """A Python integer does not fit the dtype that it meets."""
 
 
+class DivisionError(FerruleError, ZeroDivisionError):
+    """The weights of an average add up to zero."""
+
+
 class ReadOnlyError(FerruleError, ValueError):
     """Traced code wrote to an array that it does not own."""
 

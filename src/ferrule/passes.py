@@ -15,6 +15,7 @@ from ferrule.ir.dataflow import prune
 from ferrule.ops.indexing import COMBINERS
 from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.ops.reduce import REDUCERS
+from ferrule.ops.running import ACCUMULATORS
 from ferrule.ops.shape import is_all, known_array
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, build, inline, located
@@ -112,7 +113,12 @@ def _concrete(kind: type[Primitive]) -> Iterator[type[Primitive]]:
 
 
 def operation_names() -> set[str]:
-    families = {"reduce_": REDUCERS, "arg": ("max", "min"), "scatter_": ("set", *COMBINERS)}
+    families = {
+        "reduce_": REDUCERS,
+        "running_": ACCUMULATORS,
+        "arg": ("max", "min"),
+        "scatter_": ("set", *COMBINERS),
+    }
     members = {prefix + kind for prefix, kinds in families.items() for kind in kinds}
     return {
         "parameter",

@@ -5,7 +5,9 @@ import sys
 from types import FrameType
 from typing import NamedTuple
 
-_LIBRARIES = frozenset({"ferrule", "ferrule_lowering", "numpy", "optree", "contextlib"})
+_LIBRARIES = frozenset(
+    {"ferrule", "ferrule_lowering", "numpy", "optree", "contextlib", "einops", "scipy", "xarray"}
+)
 
 
 class Location(NamedTuple):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -57,6 +57,11 @@ def _register(cls: Any) -> None:
         optree.register_pytree_node(
             cls, take_apart, rebuild, path_entry_type=optree.GetAttrEntry, namespace=namespace
         )
+
+
+def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
+    leaves, structure = flatten(nest)
+    return structure.unflatten(map(function, leaves))
 
 
 def leaves_like(structure: Structure, nest: Any, what: str) -> list[Any]:

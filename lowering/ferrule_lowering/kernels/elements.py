@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ferrule import dtypes
 from ferrule.dtypes import DType
 from ferrule.ops.pointwise import ELEMENTWISE, Bitcast, Convert, Elementwise, Pointwise, Select
+from ferrule.ops.reduce import REDUCERS
 from ferrule_lowering.kernels.code import Code, Register, register_type
 from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.syntax import joined
@@ -52,7 +53,7 @@ def combiner(kind: str, dtype: DType) -> Elementwise:
     """The primitive that a reduction of this kind folds with."""
     if dtype == dtypes.BOOL:
         return ELEMENTWISE[{"max": "bitwise_or", "min": "bitwise_and"}[kind]]
-    return ELEMENTWISE[{"sum": "add", "max": "maximum", "min": "minimum"}[kind]]
+    return ELEMENTWISE[REDUCERS[kind].__name__]
 
 
 def across_lanes(code: Code, kind: str, x: Register) -> Register:

@@ -8,14 +8,11 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.ir import Var
 from ferrule.ops import elementwise as ops
-from ferrule.ops.base import Operation
-from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Elementwise, convert, negative, scale, select, subtract
-from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import full, known_value
 from ferrule.trace.builder import Rule
 from ferrule.trace.tracer import Tracer
-from ferrule_lowering.legalize import exponentials, remainder, trigonometry
+from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.pointwise import absorbing_product
@@ -26,19 +23,16 @@ _OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
         *(exponentials.exp, exponentials.expm1, exponentials.tanh, exponentials.power),
         *(exponentials.log, exponentials.log1p, exponentials.log2, exponentials.log10),
         *(trigonometry.sin, trigonometry.cos, trigonometry.arctan2, remainder.fmod),
+        exponentials.logistic,
     )
 }
 #: IREE's own float32 form of these is as accurate on the CPU, and faster.
 _SOUND_ON_CPU = ("tanh",)
 
 
-@on(Elementwise, Reduce, DotGeneral)
-def widen_half_floats(primitive: Operation, *operands: Var) -> Var | None:
-    """A float16 sum sticks at 2048. NumPy too computes in float32 and rounds once."""
-    if operands[0].dtype != dtypes.FLOAT16:
-        return None
-    result = primitive(*(convert(operand, dtypes.FLOAT32) for operand in operands))
-    return convert(result, dtypes.FLOAT16) if result.dtype == dtypes.FLOAT32 else result
+@on(ops.erf, ops.normal_cdf)
+def expand_gaussians(primitive: Elementwise, x: Var) -> Var:
+    return getattr(gaussian, primitive.name)(Tracer(x)).value
 
 
 def own_functions(machine: Machine) -> Rule:
@@ -89,7 +83,7 @@ def guard_float_to_integer(primitive: Convert, x: Var) -> Var | None:
     target = primitive.dtype
     if not (dtypes.is_float(x.dtype) and dtypes.is_integer(target)):
         return None
-    x = convert(x, dtypes.FLOAT32) if x.dtype == dtypes.FLOAT16 else x
+    x = convert(x, dtypes.widened(x.dtype))
     wide = dtypes.INT32 if np.can_cast(target, dtypes.INT32) else dtypes.INT64
     least = dtypes.extremes(wide)[0]
     if target == np.uint64:

@@ -1,8 +1,11 @@
-"""Keeps IREE's fusion within the buffers that a kernel may have."""
+"""Stores values where IREE's fusion would go wrong."""
 
 from collections.abc import Sequence
 
 from ferrule.ir import Equation, Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.pointwise import Convert, Pointwise
+from ferrule.ops.shape import Broadcast, Reshape, Transpose
 from ferrule.trace.builder import Rule, bind
 from ferrule_lowering.legalize.rules import Barrier, barrier
 
@@ -25,6 +28,36 @@ def limit_fusion() -> Rule:
             operands = [barrier(x) if len(read_by(x)) > 1 else x for x in operands]
         (result,) = bind(primitive, *operands)
         sources[result] = frozenset().union(*map(read_by, operands))
+        return [result]
+
+    return rule
+
+
+def store_widened() -> Rule:
+    """IREE repeats a widening conversion in each kernel that reads it.
+
+    On Vulkan a thread then converts only its own elements, even if it reads others too.
+    """
+    widened: set[Var] = set()
+    stored: dict[Var, Var] = {}
+
+    def store(x: Var) -> Var:
+        if x in widened and x not in stored:
+            stored[x] = barrier(x)
+        return stored.get(x, x)
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        primitive = equation.primitive
+        if isinstance(primitive, Broadcast | Transpose | DotGeneral):
+            return bind(primitive, *map(store, operands))
+        if not isinstance(primitive, Pointwise | Reshape):
+            return None
+        (result,) = bind(primitive, *operands)
+        grows = (
+            isinstance(primitive, Convert) and result.dtype.itemsize > operands[0].dtype.itemsize
+        )
+        if result.ndim and (grows or not widened.isdisjoint(operands)):
+            widened.add(result)
         return [result]
 
     return rule

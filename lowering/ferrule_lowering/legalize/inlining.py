@@ -1,8 +1,9 @@
-"""Removes the operations that only mean something to transforms."""
+"""Removes the operations that only mean something to transforms and to readers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ferrule.composites.base import Composite
 from ferrule.control.custom_primitives import Custom, Pullback
 from ferrule.control.recompute import Remat
 from ferrule.control.totals import TotalAdd
@@ -24,6 +25,12 @@ def drop_derivative_marks(primitive: Operation, *operands: Var) -> Var | Sequenc
     if isinstance(primitive, Custom):
         return inline(primitive.body, operands)
     return operands[0] if isinstance(primitive, Detach) else []
+
+
+def decompose(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+    if not isinstance(equation.primitive, Composite):
+        return None
+    return inline(equation.primitive.body([x.spec for x in operands]), operands, decompose)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
-"""Outside StableHLO's own operations IREE takes no unsigned types, so those pass as signed."""
+"""Outside StableHLO's own operations, unsigned types and bfloat16 pass as signed integers."""
 
 import numpy as np
 
-from ferrule.dtypes import DType
+from ferrule.dtypes import BFLOAT16, DType
 from ferrule.ops.pointwise import Bitcast
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.syntax import element_type
@@ -10,7 +10,7 @@ from ferrule_lowering.stablehlo.writer import Value, Writer
 
 
 def signless(dtype: DType) -> DType:
-    return np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" else dtype
+    return np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" or dtype == BFLOAT16 else dtype
 
 
 def signless_type(dtype: DType) -> str:

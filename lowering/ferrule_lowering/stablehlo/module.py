@@ -7,7 +7,14 @@ from ferrule import dims, tree
 from ferrule.control.checks import Failure
 from ferrule.ir import Constant, Program, Signature
 from ferrule.spec import Spec, is_static
-from ferrule_lowering.stablehlo import control, foreign, pointwise, reductions, structure  # noqa: F401
+from ferrule_lowering.stablehlo import (  # noqa: F401 (importing them registers their emitters)
+    control,
+    foreign,
+    named,
+    pointwise,
+    reductions,
+    structure,
+)
 from ferrule_lowering.stablehlo.sizes import read_sizes
 from ferrule_lowering.stablehlo.syntax import array, joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import HostCall, Writer

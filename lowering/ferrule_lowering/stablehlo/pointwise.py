@@ -6,7 +6,9 @@ from collections.abc import Callable
 from ferrule import dtypes
 from ferrule.ir import Constant, Var
 from ferrule.ops import elementwise as ops
-from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, multiply, select
+from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, convert, multiply, select
+from ferrule.trace.tracer import Tracer
+from ferrule_lowering.elementary import gaussian
 from ferrule_lowering.spellings import SPELLINGS
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, literal
 
@@ -15,11 +17,17 @@ def absorbing_product(x: Var, y: Var) -> Var:
     return select(ops.bitwise_or(ops.equal(x, 0), ops.equal(y, 0)), 0, multiply(x, y))
 
 
+def _in_numpy(function: Callable[[Tracer], Tracer], x: Var) -> Var:
+    return convert(function(Tracer(convert(x, dtypes.widened(x.dtype)))).value, x.dtype)
+
+
 #: The primitives that StableHLO lacks.
 _COMPOSITIONS: dict[str, Callable[..., Var]] = {
     "scale": absorbing_product,
     "log2": lambda x: ops.divide(ops.log(x), math.log(2)),
     "log10": lambda x: ops.divide(ops.log(x), math.log(10)),
+    "erf": lambda x: _in_numpy(gaussian.erf, x),
+    "normal_cdf": lambda x: _in_numpy(gaussian.normal_cdf, x),
 }
 
 

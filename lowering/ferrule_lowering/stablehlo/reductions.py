@@ -6,21 +6,20 @@ from ferrule.numpy.arithmetic import is_nan
 from ferrule.ops import elementwise as ops
 from ferrule.ops.dot import DotGeneral, Pairs
 from ferrule.ops.pointwise import select
-from ferrule.ops.reduce import ArgReduce, Reduce
+from ferrule.ops.reduce import REDUCERS, ArgReduce, Reduce
 from ferrule.ops.shape import iota
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.syntax import array, joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
 
-_ON_NUMBERS = {"sum": "add", "max": "maximum", "min": "minimum"}
 _ON_BOOLEANS = {"max": "or", "min": "and"}
 
 
 @emit.register
 def _reduce(primitive: Reduce, writer: Writer, x: Value) -> Value:
-    dtype = x.spec.dtype
+    dtype, kind = x.spec.dtype, primitive.kind
     start = scalar(primitive.identity(dtype), dtype)
-    function = (_ON_BOOLEANS if dtype == dtypes.BOOL else _ON_NUMBERS)[primitive.kind]
+    function = _ON_BOOLEANS[kind] if dtype == dtypes.BOOL else REDUCERS[kind].__name__
     operands = f"{writer.use(x)} init: {writer.use(start)}"
     result = writer.value("reduce", primitive.infer(x.spec))
     writer.statement(

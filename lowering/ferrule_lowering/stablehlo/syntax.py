@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ferrule.dtypes import DType, NumPyArray
+from ferrule.dtypes import BFLOAT16, DType, NumPyArray, is_float, widened
 from ferrule.spec import Spec
 
 
 def element_type(dtype: DType) -> str:
+    if dtype == BFLOAT16:
+        return "bf16"
     return "i1" if dtype.kind == "b" else f"{dtype.kind.replace('u', 'ui')}{8 * dtype.itemsize}"
 
 
@@ -21,12 +23,12 @@ def tensor_type(spec: Spec) -> str:
 
 def number(value: Any) -> str:
     """A NumPy scalar, in the shortest form that MLIR reads back to the same bits."""
-    if value.dtype.kind != "f":
+    if not is_float(value.dtype):
         return str(value.item()).lower()
     if np.isfinite(value):
         scientific = value != 0 and not 1e-4 <= abs(float(value)) < 1e16
         text = (np.format_float_scientific if scientific else np.format_float_positional)(
-            value, trim="0"
+            value.astype(widened(BFLOAT16)) if value.dtype == BFLOAT16 else value, trim="0"
         )
         if value.dtype.type(float(text)) == value:  # MLIR rounds twice, through a double
             return text

@@ -88,7 +88,12 @@ def flags(target: Target) -> list[str]:
         "--iree-opt-const-eval=false",
     ]
     if target.name == "vulkan":
-        return [*common, f"--iree-hal-target-device={_VULKAN}"]
+        return [
+            *common,
+            f"--iree-hal-target-device={_VULKAN}",
+            # A command buffer that is used again may copy from an earlier call's memory.
+            "--iree-hal-indirect-command-buffers=false",
+        ]
     if target.name == "cuda":
         return [
             *common,

@@ -121,7 +121,7 @@ class Scan(Loop):
 
 
 def scan_over(
-    step: Step, carries: Sequence[Var], stacks: Sequence[Var], length: Size
+    step: Step, carries: Sequence[Var], stacks: Sequence[Var], length: Size, reverse: bool = False
 ) -> tuple[list[Var], list[Var]]:
     """Binds a scan of `step`, which may use any value in scope."""
-    return Scan(Program((), (), ()), 0, 0, length, False).loop(step, carries, stacks)
+    return Scan(Program((), (), ()), 0, 0, length, reverse).loop(step, carries, stacks)

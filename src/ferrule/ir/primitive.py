@@ -101,7 +101,7 @@ class Constant(Primitive):
         array = np.asarray(value)
         array = np.asarray(array, dtypes.canonical(array.dtype), order="C")
         checksum = hashlib.sha256(f"{array.dtype.name}{array.shape}".encode())
-        checksum.update(array.reshape(-1).data)
+        checksum.update(array.reshape(-1).view(np.uint8).data)
         digest = checksum.hexdigest()
         if (constant := _constants.get(digest)) is None:
             constant = _constants[digest] = Constant(digest, array.copy())

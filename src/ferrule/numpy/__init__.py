@@ -1,31 +1,41 @@
 """NumPy's names, with functions that make traced arrays inside a trace and plain ones outside.
 
 Plain `np.*` calls reach the same implementations, but only when a traced array takes part.
+It is also the Array API namespace of traced arrays.
 """
-
-from typing import Any
 
 import numpy as _numpy
 
 from ferrule.numpy import (  # noqa: F401 (importing them registers their functions)
     arithmetic as _arithmetic,
+    choosing as _choosing,
+    contraction as _contraction,
+    counting as _counting,
     creation as _creation,
+    cumulative as _cumulative,
     elementary as _elementary,
+    floating as _floating,
+    grids as _grids,
     indexing as _indexing,
+    integers as _integers,
     joining as _joining,
+    linalg,
+    norms as _norms,
+    ordering as _ordering,
+    padding as _padding,
     products as _products,
+    quantiles as _quantiles,
     reductions as _reductions,
+    signals as _signals,
+    statistics as _statistics,
+    taking as _taking,
+    ufunc_methods as _ufunc_methods,
     views as _views,
 )
-from ferrule.trace.dispatch import public_form as _public_form
+from ferrule.numpy.namespace import mirror as _mirror
 
-
-def __getattr__(name: str) -> Any:
-    """A name that has no traced form is NumPy's own, which refuses traced arrays by its name."""
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return _public_form(getattr(_numpy, name))
-
-
-def __dir__() -> list[str]:
-    return [name for name in dir(_numpy) if not name.startswith("_")]
+__getattr__, __dir__ = _mirror(_numpy)
+__all__ = [name for name in _numpy.__all__ if not name.startswith("_")]
+__array_api_version__ = _numpy.__array_api_version__
+__array_namespace_info__ = _numpy.__array_namespace_info__
+sliding_window_view = _mirror(_numpy.lib.stride_tricks)[0]("sliding_window_view")

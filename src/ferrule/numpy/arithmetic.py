@@ -9,20 +9,18 @@ from ferrule import dtypes
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, cast, deliver, dtype_of, operand, promote
-from ferrule.numpy.ufuncs import Compute, ufunc
+from ferrule.numpy.ufuncs import Compute, composed, in_float32, ufunc
 from ferrule.ops import elementwise as ops
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply, negative, select, subtract
 from ferrule.ops.shape import full, known_value
-from ferrule.trace.dispatch import implements, unsupported
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.tracer import Traced
 
 #: Powers up to this are products: faster than a general power, and within 4 ULP.
 _LARGEST_UNROLLED_POWER = 8
 
 
 def _by_kind(kinds: str, special: Compute, general: Compute) -> Compute:
-    return lambda *values: (special if values[0].dtype.kind in kinds else general)(*values)
+    return lambda *values: (special if dtypes.kind(values[0].dtype) in kinds else general)(*values)
 
 
 def _same(x: Var) -> Var:
@@ -38,7 +36,7 @@ def _compare(primitive: Compute, x: Var, y: Var) -> Var:
         return primitive(x, y)
     # One is int64 and the other uint64. A negative value is below every unsigned one.
     signed = x if x.dtype == dtypes.INT64 else y
-    unsigned = primitive(convert(x, np.dtype(np.uint64)), convert(y, np.dtype(np.uint64)))
+    unsigned = primitive(convert(x, dtypes.UINT64), convert(y, dtypes.UINT64))
     with_zero = primitive(x, 0) if signed is x else primitive(0, y)
     return select(ops.less(signed, 0), with_zero, unsigned)
 
@@ -69,9 +67,8 @@ ufunc(np.maximum)(_by_kind("b", ops.bitwise_or, ops.maximum))
 ufunc(np.minimum)(_by_kind("b", ops.bitwise_and, ops.minimum))
 ufunc(np.absolute)(_by_kind("bu", _same, ops.absolute))
 ufunc(np.fabs)(ops.absolute)
-ufunc(np.positive)(_same)
+ufunc(np.positive)(ufunc(np.conjugate)(_same))
 ufunc(np.square)(lambda x: multiply(x, x))
-ufunc(np.reciprocal)(lambda x: ops.divide(1, x))
 ufunc(np.floor)(_by_kind("biu", _same, ops.floor))
 ufunc(np.ceil)(_by_kind("biu", _same, ops.ceil))
 ufunc(np.trunc)(_by_kind("biu", _same, lambda x: select(ops.less(x, 0), ops.ceil(x), ops.floor(x))))
@@ -91,6 +88,12 @@ def _logical(primitive: Compute) -> Compute:
 ufunc(np.logical_and)(_logical(ops.bitwise_and))
 ufunc(np.logical_or)(_logical(ops.bitwise_or))
 ufunc(np.logical_xor)(_logical(ops.bitwise_xor))
+
+
+@ufunc(np.reciprocal)
+def reciprocal(x: Var) -> Var:
+    """NumPy's goes through a float, which shows in an integer's reciprocal of 0."""
+    return convert(ops.divide(1, convert(x, x.dtype if dtypes.is_float(x.dtype) else dtypes.FLOAT32)), x.dtype)
 
 
 @ufunc(np.isnan)
@@ -115,6 +118,7 @@ def _rounds_the_wrong_way(left_over: Var, y: Var) -> Var:
 
 
 @ufunc(np.remainder)
+@in_float32
 def remainder(x: Var, y: Var) -> Var:
     left_over = ops.fmod(x, y)
     result = select(_rounds_the_wrong_way(left_over, y), add(left_over, y), left_over)
@@ -122,6 +126,7 @@ def remainder(x: Var, y: Var) -> Var:
 
 
 @ufunc(np.floor_divide)
+@in_float32
 def floor_divide(x: Var, y: Var) -> Var:
     left_over, quotient = ops.fmod(x, y), ops.divide(x, y)
     too_high = convert(_rounds_the_wrong_way(left_over, y), x.dtype)
@@ -132,7 +137,12 @@ def floor_divide(x: Var, y: Var) -> Var:
     return ops.rint(select(ops.equal(y, 0), quotient, copy_sign(whole, quotient)))
 
 
+ufunc(np.divmod)(lambda x, y: (floor_divide(x, y), remainder(x, y)))
+
+
+@ufunc(np.float_power)
 @ufunc(np.power)
+@in_float32
 def power(x: Var, y: Var) -> Var:
     known = known_value(y)
     exponent: Any = known.item() if known is not None and known.size == 1 else None
@@ -161,38 +171,16 @@ def _repeated_product(x: Var, exponent: int) -> Var:
     return multiply(multiply(root, root), x) if exponent % 2 else multiply(root, root)
 
 
-@implements(np.where)
-def where(condition: Any, *choices: Any) -> Tracer:
-    if len(choices) != 2:
-        raise unsupported("numpy.where without both choices, whose shape depends on data,")
-    values = [cast(operand(condition), dtypes.BOOL), *promote(*choices)]
-    return Tracer(select(*broadcast_all("where", values)), as_array=True)
+def _ignoring_nan(original: np.ufunc, extreme: np.ufunc) -> None:
+    @composed(original, widen=False)
+    def compute(x: Traced, y: Traced) -> Traced:
+        return np.where(np.isnan(x), y, np.where(np.isnan(y), x, extreme(x, y)))
 
 
-@implements(np.clip)
-def clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
-    *,
-    min: Any = None,
-    max: Any = None,
-) -> Tracer:
-    """Selects, where a maximum would halve the gradient at a bound."""
-    a = operand(a)
-    low, high = a_min if min is None else min, a_max if max is None else max
-    least, greatest = dtypes.extremes(dtype_of(a))
-    limits = {
-        is_beyond: bound
-        for is_beyond, bound in ((ops.less, low), (ops.greater, high))
-        if bound is not None
-        # NumPy ignores a Python integer that no element could pass.
-        and not (
-            type(bound) is int and (bound < least if is_beyond is ops.less else bound > greatest)
-        )
-    }
-    x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
-    for is_beyond, bound in zip(limits, bounds, strict=True):
-        x = select(ops.bitwise_or(is_beyond(x, bound), is_nan(bound)), bound, x)
-    return deliver("clip", x, out)
+_ignoring_nan(np.fmax, np.maximum)
+_ignoring_nan(np.fmin, np.minimum)
+
+
+@composed(np.heaviside)
+def heaviside(x: Traced, at_zero: Traced) -> Traced:
+    return np.where(x == 0, at_zero, np.maximum(np.sign(x), 0))

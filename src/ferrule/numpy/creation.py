@@ -6,17 +6,25 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
-from ferrule.dims import Dim, Shape
+from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
-from ferrule.numpy.promotion import cast, dtype_of, normalize_axis, operand, traced
+from ferrule.numpy.promotion import (
+    can_cast,
+    cast,
+    dtype_of,
+    holds_traced,
+    normalize_axes,
+    operand,
+    plain,
+    traced,
+)
 from ferrule.ops import shape as ops
-from ferrule.ops.elementwise import greater_equal
-from ferrule.ops.pointwise import add, convert, multiply, select
+from ferrule.ops.pointwise import convert
 from ferrule.spec import as_shape
-from ferrule.trace.builder import constant
 from ferrule.trace.dispatch import implements
-from ferrule.trace.staging import to_numpy
-from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.staging import scalar_as
+from ferrule.trace.storage import contiguous_strides
+from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
 @implements(np.ndarray.__array_namespace__)
@@ -26,16 +34,17 @@ def _namespace() -> Any:
 
 def known_shape(name: str, shape: Any) -> Shape:
     """`shape`, which may not be traced."""
-    for size in shape if isinstance(shape, tuple | list) else [shape]:
-        if isinstance(size, Tracer):
-            raise ShapeError(
-                f"{name}: a shape cannot be traced", "Name the argument in jit's static_argnums."
-            )
-    return as_shape(shape)
+    shape = plain(shape)
+    sizes = list(map(plain, shape)) if np.iterable(shape) else [shape]
+    if any(isinstance(size, Tracer) for size in sizes):
+        raise ShapeError(
+            f"{name}: a shape cannot be traced", "Name the argument in jit's static_argnums."
+        )
+    return as_shape(sizes)
 
 
 @implements(np.full)
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tracer:
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Traced:
     value = operand(fill_value)
     element = cast(value, dtype_of(value) if dtype is None else dtypes.canonical(dtype))
     return Tracer(ops.broadcast_to(element, known_shape("full", shape)), as_array=True)
@@ -64,9 +73,10 @@ _filled_with(0, np.zeros, np.empty)
 _filled_with(1, np.ones)
 
 
-@implements(np.asarray)
-def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Tracer:
-    a = operand(a)
+@implements(np.asarray, np.asanyarray)
+def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Traced:
+    is_list = isinstance(a, list | tuple) and dtype is not None and not holds_traced(a)
+    a = scalar_as(a, dtypes.canonical(dtype)) if is_list else operand(a)
     target = dtype_of(a) if dtype is None else dtypes.canonical(dtype)
     if isinstance(a, Tracer) and not (a.is_scalar or copy) and a.dtype == target:
         return a
@@ -76,8 +86,15 @@ def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Tracer:
 
 
 @implements(np.array)
-def array(object: Any, dtype: Any = None, *, copy: bool | None = True) -> Tracer:
-    return asarray(object, dtype, copy=copy)
+def array(object: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Traced:
+    x = asarray(object, dtype, copy=copy)
+    return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
+
+
+@implements(np.ascontiguousarray)
+def ascontiguousarray(a: Any, dtype: Any = None) -> Traced:
+    x = array(a, dtype, copy=None, ndmin=1)
+    return x if x.element_strides == contiguous_strides(x.shape) else x.copy()
 
 
 @implements(np.copy)
@@ -88,45 +105,11 @@ def copy(a: Any) -> Tracer:
 @implements(np.astype)
 def astype(x: Any, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") -> Tracer:
     x, dtype = traced(x), dtypes.canonical(dtype)
-    if not np.can_cast(x.dtype, dtype, casting):
+    if not can_cast(x.dtype, dtype, casting):
         raise DTypeError(f"astype: cannot cast {x.dtype} to {dtype} with casting={casting!r}")
     if x.dtype == dtype and not (copy or x.weak):
         return x
     return Tracer(convert(x.value, dtype), as_array=not x.is_scalar)
-
-
-@implements(np.arange)
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tracer:
-    start, stop = (0, start) if stop is None else (start, stop)
-    if not isinstance(start, Dim) and not isinstance(stop, Dim):
-        return Tracer(constant(to_numpy(np.arange(start, stop, step, dtype=dtype))))
-    length = dims.maximum(-((start - stop) // step if step > 0 else (stop - start) // -step), 0)
-    values = add(multiply(ops.Iota(length)(), step), ops.broadcast(ops.size_value(start), [length]))
-    return Tracer(convert(values, dtypes.canonical(dtype or int)))
-
-
-def _of_plain_values(original: Any) -> None:
-    @implements(original)
-    def new(*args: Any, **kwargs: Any) -> Tracer:
-        return Tracer(constant(to_numpy(original(*args, **kwargs))))
-
-
-for _original in (np.eye, np.identity, np.tri):
-    _of_plain_values(_original)
-
-
-def _triangle(m: Any, k: int, lower: bool) -> Tracer:
-    x = traced(m).value
-    if not x.ndim:
-        raise ShapeError("tril and triu need an array with axes")
-    x = x if x.ndim > 1 else ops.broadcast_to(x, x.shape * 2)
-    rows, columns = add(ops.iota(x.shape, x.ndim - 2), k), ops.iota(x.shape, x.ndim - 1)
-    inside = greater_equal(rows, columns) if lower else greater_equal(columns, rows)
-    return Tracer(select(inside, x, 0))
-
-
-implements(np.tril)(lambda m, k=0: _triangle(m, k, lower=True))
-implements(np.triu)(lambda m, k=0: _triangle(m, k, lower=False))
 
 
 def _shape(a: Any) -> Shape:
@@ -138,16 +121,29 @@ implements(np.ndim)(lambda a: len(_shape(a)))
 
 
 @implements(np.size)
-def size(a: Any, axis: int | None = None) -> Any:
+def size(a: Any, axis: Any = None) -> Any:
     shape = _shape(a)
-    return dims.product(shape) if axis is None else shape[normalize_axis("size", axis, len(shape))]
+    return dims.product(shape[each] for each in normalize_axes("size", axis, len(shape)))
+
+
+def _for_numpy(x: Any) -> Any:
+    if not isinstance(x, Tracer):
+        return x
+    return x.dtype.type(0).item() if is_weak(x) else x.dtype
 
 
 @implements(np.result_type)
 def result_type(*values: Any) -> Any:
-    def stand_in(x: Any) -> Any:
-        if not isinstance(x, Tracer):
-            return x
-        return x.dtype.type(0).item() if is_weak(x) else x.dtype
+    stand_ins, meanings = dtypes.for_promotion(list(map(_for_numpy, values)))
+    return meanings.get(result := np.result_type(*stand_ins), result)
 
-    return np.result_type(*map(stand_in, values))
+
+implements(np.can_cast)(
+    lambda from_, to, casting="safe": np.can_cast(_for_numpy(from_), to, casting)
+)
+implements(np.real)(lambda val: traced(val))
+implements(np.imag)(lambda val: np.broadcast_to(np.zeros_like(traced(val)), _shape(val)))
+implements(np.isrealobj)(lambda x: True)
+implements(np.iscomplexobj)(lambda x: False)
+implements(np.isreal)(lambda x: full_like(x, True, bool))
+implements(np.iscomplex)(lambda x: full_like(x, False, bool))

@@ -1,13 +1,21 @@
 """Exponentials, logarithms and trigonometry."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ferrule.ir import Var
-from ferrule.numpy.ufuncs import ufunc
+from ferrule import dtypes
+from ferrule.numpy.floating import bias
+from ferrule.numpy.promotion import float_dtype, traced
+from ferrule.numpy.ufuncs import composed, ufunc
 from ferrule.ops import elementwise as ops
-from ferrule.ops.pointwise import add, multiply, negative, select, subtract
+from ferrule.trace.dispatch import implements
+from ferrule.trace.tracer import Traced
+
+#: Beyond this, 1 is lost beside a square, even in float64.
+_LARGE = 2.0**28
 
 for _primitive in (
     *(ops.sqrt, ops.exp, ops.expm1, ops.log, ops.log2, ops.log10, ops.log1p),
@@ -16,36 +24,110 @@ for _primitive in (
     ufunc(getattr(np, _primitive.name))(_primitive)
 
 
-def _other_leg(x: Var) -> Var:
-    return ops.sqrt(multiply(subtract(1, x), add(1, x)))
+def _other_leg(x: Traced) -> Traced:
+    return np.sqrt((1 - x) * (1 + x))
 
 
-ufunc(np.exp2)(lambda x: ops.power(2, x))
-ufunc(np.tan)(lambda x: ops.divide(ops.sin(x), ops.cos(x)))
-ufunc(np.arctan)(lambda x: ops.arctan2(x, 1))
-ufunc(np.arcsin)(lambda x: ops.arctan2(x, _other_leg(x)))
-ufunc(np.arccos)(lambda x: ops.arctan2(_other_leg(x), x))
-ufunc(np.radians)(ufunc(np.deg2rad)(lambda x: multiply(x, math.pi / 180)))
-ufunc(np.degrees)(ufunc(np.rad2deg)(lambda x: multiply(x, 180 / math.pi)))
+composed(np.exp2)(lambda x: np.power(2, x))
+composed(np.tan)(lambda x: np.sin(x) / np.cos(x))
+composed(np.arctan)(lambda x: np.arctan2(x, 1))
+composed(np.arcsin)(lambda x: np.arctan2(x, _other_leg(x)))
+composed(np.arccos)(lambda x: np.arctan2(_other_leg(x), x))
+composed(np.radians)(composed(np.deg2rad)(lambda x: x * (math.pi / 180)))
+composed(np.degrees)(composed(np.rad2deg)(lambda x: x * (180 / math.pi)))
 
 
-@ufunc(np.cosh)
-def cosh(x: Var) -> Var:
-    # Squaring exp(x / 2) reaches the largest results, where exp(x) has overflowed.
-    up, down = ops.exp(multiply(x, 0.5)), ops.exp(multiply(x, -0.5))
-    return add(multiply(multiply(up, 0.5), up), multiply(multiply(down, 0.5), down))
+def _size(x: Traced) -> Traced:
+    """abs(x) with a slope at 0, where the functions below are smooth."""
+    return np.where(np.signbit(x), -x, x)
 
 
-@ufunc(np.sinh)
-def sinh(x: Var) -> Var:
-    return multiply(ops.tanh(x), cosh(x))
+def _odd(original: np.ufunc) -> Callable[[Callable[[Traced], Traced]], None]:
+    """Registers an odd function from its right half."""
+
+    def register(right_half: Callable[[Traced], Traced]) -> None:
+        @composed(original)
+        def whole(x: Traced) -> Traced:
+            y = right_half(_size(x))
+            return np.where(np.signbit(x), -y, y)
+
+    return register
 
 
-@ufunc(np.logaddexp)
-def logaddexp(x: Var, y: Var) -> Var:
-    # A select, not abs and maximum, whose conventions at a tie would zero the second derivative.
-    first = ops.greater(x, y)
-    high, low = select(first, x, y), select(first, y, x)
-    same_infinity = ops.bitwise_and(ops.equal(x, y), ops.equal(ops.absolute(x), np.inf))
-    gap = select(same_infinity, 0, subtract(high, low))
-    return add(high, ops.log1p(ops.exp(negative(gap))))
+def _half_exp(x: Traced) -> Traced:
+    """exp(x) / 2, also where exp(x) has overflowed."""
+    root = np.exp(0.5 * x)
+    return np.abs(0.5 * root) * root
+
+
+@composed(np.cosh)
+def cosh(x: Traced) -> Traced:
+    grown = np.exp(size := _size(x))
+    return np.where(grown < np.inf, 0.5 * grown + 0.5 / grown, _half_exp(size))
+
+
+@_odd(np.sinh)
+def sinh(x: Traced) -> Traced:
+    grown = np.expm1(x)
+    return np.where(grown < np.inf, 0.5 * grown + 0.5 * (grown / (grown + 1)), _half_exp(x))
+
+
+@_odd(np.arcsinh)
+def arcsinh(x: Traced) -> Traced:
+    square = x * x
+    near = np.log1p(x + square / (1 + np.sqrt(1 + square)))
+    return np.where(x < _LARGE, near, np.log(x) + math.log(2))
+
+
+@composed(np.arccosh)
+def arccosh(x: Traced) -> Traced:
+    excess = np.where(x < 1, np.nan, x - 1)
+    near = np.log1p(excess + np.sqrt(excess * (x + 1)))
+    return np.where(x < _LARGE, near, np.log(x) + math.log(2))
+
+
+@_odd(np.arctanh)
+def arctanh(x: Traced) -> Traced:
+    return 0.5 * np.log1p(2 * (x / (1 - x)))
+
+
+@_odd(np.cbrt)
+def cbrt(x: Traced) -> Traced:
+    """A step of Newton's method makes up for 1/3 not being a float."""
+    guess = x ** (1 / 3)
+    return np.where((x > 0) & (x < np.inf), guess - (guess - x / (guess * guess)) / 3, guess)
+
+
+@composed(np.hypot)
+def hypot(x: Traced, y: Traced) -> Traced:
+    largest, reach = np.fmax(np.abs(x), np.abs(y)), bias(x.dtype) // 3
+    up, down = (np.full_like(x, 2.0**power) for power in (2 * reach + 8, -2 * reach - 8))
+    factor = np.where(largest > 2.0**reach, down, np.where(largest < 2.0**-reach, up, 1))
+    length = np.sqrt(np.square(x * factor) + np.square(y * factor)) / factor
+    return np.where(largest == np.inf, largest, length)
+
+
+def _log_of_sum(x: Traced, y: Traced, correction: Callable[[Traced], Traced]) -> Traced:
+    # Selects, as the conventions of abs and maximum at a tie would zero the second derivative.
+    high, low = np.where(x > y, x, y), np.where(x > y, y, x)
+    return high + correction(np.where((x == y) & np.isinf(x), 0, low - high))
+
+
+@composed(np.logaddexp)
+def logaddexp(x: Traced, y: Traced) -> Traced:
+    return _log_of_sum(x, y, lambda gap: np.log1p(np.exp(gap)))
+
+
+@composed(np.logaddexp2)
+def logaddexp2(x: Traced, y: Traced) -> Traced:
+    return _log_of_sum(x, y, lambda gap: np.log1p(np.exp2(gap)) * math.log2(math.e))
+
+
+@implements(np.sinc)
+def sinc(x: Any) -> Traced:
+    x = traced(x)
+    dtype = float_dtype(x.dtype)
+    angle = math.pi * x.astype(dtypes.widened(dtype))
+    square = angle * angle
+    series = 1 - square / 6 * (1 - square / 20 * (1 - square / 42))
+    return np.where(square < 1e-3, series, np.sin(angle) / angle).astype(dtype)[()]

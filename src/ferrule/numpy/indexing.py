@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.control.checks import require
 from ferrule.dims import Shape
-from ferrule.errors import ShapeError
+from ferrule.errors import IndexingError, ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import cast, deliver, normalize_axis, operand, traced
-from ferrule.numpy.selection import Selection, parse
+from ferrule.numpy.promotion import cast, operand
+from ferrule.numpy.selection import Selection, parse, traced_mask_error
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
 from ferrule.ops.elementwise import bitwise_and, equal, greater, less
@@ -82,8 +83,7 @@ def read(selection: Selection, x: Var, fill: Var | None = None) -> Var:
 def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
     """`x` with `values` set at, or combined into, the selected places."""
     shape = result_shape(selection)
-    while values.ndim > len(shape) and values.shape[0] == 1:
-        values = ops.reshape(values, values.shape[1:])
+    values = _with_rank(values, len(shape)) if values.ndim > len(shape) else values
     values = ops.transpose(ops.broadcast_to(values, shape), ops.inverse(_result_order(selection)))
     if indices := selection.indices:
         block = _read_block(selection, x)
@@ -128,13 +128,52 @@ def get_item(x: Tracer, index: Any) -> Tracer:
     )
 
 
-def leading_mask(index: Any, x: Var) -> Var | None:
-    """`index` spread over all of `x`, if it is one traced mask of the leading axes."""
-    if not (isinstance(index, Tracer) and index.dtype == dtypes.BOOL):
-        return None
-    if index.shape != x.shape[: index.ndim]:
-        raise ShapeError(f"a mask of shape {index.shape} does not fit {x.spec}")
-    return ops.broadcast(index.value, x.shape, range(index.ndim))
+def _is_traced_mask(item: Any) -> bool:
+    return isinstance(item, Tracer) and item.dtype == dtypes.BOOL and item.known() is None
+
+
+def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind: str) -> Var:
+    """Selects, so that nothing's shape depends on the mask, `items[place]`."""
+    mask, before, after = items[place].value, items[:place], items[place + 1 :]
+    selection = parse((*before, *[slice(None)] * mask.ndim, *after), x.shape)
+    if not selection.is_view:
+        raise traced_mask_error()
+    block = read(selection, x)
+    keeps = [item is None or isinstance(item, slice) for item in items]
+    first = sum(keeps[:place])
+    if any(item is ... for item in before):
+        first += block.ndim - mask.ndim - sum(keeps)
+    axes = range(first, first + mask.ndim)
+    if tuple(block.shape[axis] for axis in axes) != mask.shape:
+        raise IndexingError(f"a mask of shape {mask.shape} does not fit {x.spec}")
+    order = (*axes, *other_axes(block.ndim, axes))
+    block = ops.transpose(block, order)
+    advanced = [n for n, item in enumerate(items) if not keeps[n] and item is not ...]
+    is_adjacent = advanced[-1] - advanced[0] < len(advanced)
+    values = _spread_over(mask, _with_rank(values, block.ndim - mask.ndim + 1), first * is_adjacent)
+    values = ops.broadcast_to(values, block.shape)
+    values = values if kind == "set" else COMBINERS[kind](block, values)
+    block = select(ops.broadcast(mask, block.shape, range(mask.ndim)), values, block)
+    return write(selection, x, ops.transpose(block, ops.inverse(order)))
+
+
+def _with_rank(values: Var, rank: int) -> Var:
+    """With leading axes of size 1 added or dropped."""
+    while values.ndim > rank and values.shape[0] == 1:
+        values = ops.reshape(values, values.shape[1:])
+    return ops.reshape(values, (1,) * (rank - values.ndim) + values.shape)
+
+
+def _spread_over(mask: Var, values: Var, axis: int) -> Var:
+    """Puts the slices of `values` along an axis, or the only one, where `mask` is true."""
+    values = ops.move_axis(values, axis, 0)
+    count, *rest = values.shape
+    if count == 1:
+        return ops.reshape(values, (*[1] * mask.ndim, *rest))
+    flags = Tracer(mask).ravel()
+    message = f"a mask does not have as many true elements as the {count} values to assign"
+    require((flags.sum() == count).value, ShapeError, message)
+    return Gather()(values, (flags.cumsum() - 1).reshape(mask.shape).value)
 
 
 def updated(x: Var, index: Any, values: Any, kind: str, mode: str | None, unique: bool) -> Var:
@@ -142,9 +181,10 @@ def updated(x: Var, index: Any, values: Any, kind: str, mode: str | None, unique
     if kind != "set" and x.dtype == dtypes.BOOL:
         counts = convert(x, dtypes.INT32), index, Tracer(new), kind, mode, unique
         return convert(updated(*counts), dtypes.BOOL)
-    if (mask := leading_mask(index, x)) and new.ndim <= x.ndim - index.ndim:
-        new = ops.broadcast_to(new, x.shape)
-        return select(mask, new if kind == "set" else COMBINERS[kind](x, new), x)
+    items = list(index) if isinstance(index, tuple) else [index]
+    for place, item in enumerate(items):
+        if _is_traced_mask(item):
+            return _write_through_mask(x, items, place, new, kind)
     selection = parse(index, x.shape, mode)
     selection.is_unique |= unique
     return write(selection, x, new, kind)
@@ -155,34 +195,5 @@ def set_item(x: Tracer, index: Any, values: Any) -> None:
     x.assign(updated(x.value, index, values, "set", None, unique=False))
 
 
-@implements(np.take)
-def take(
-    a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise"
-) -> Tracer:
-    x = traced(a) if axis is not None else traced(a).ravel()
-    axis = normalize_axis("take", axis or 0, x.ndim)
-    index = operand(indices)
-    if getattr(index, "dtype", None) == dtypes.BOOL:
-        index = index.astype(np.int64)
-    if mode in ("wrap", "clip"):  # NumPy's clip does not count from the end
-        index = index % np.int64(x.shape[axis]) if mode == "wrap" else np.maximum(index, 0)
-    selection = parse((slice(None),) * axis + (index,), x.shape, "clip" if mode == "wrap" else mode)
-    fill = default_fill(x.value) if mode in ("fill", "drop") else None
-    return deliver("take", read(selection, x.value, fill), out)
-
-
 def default_fill(x: Var) -> Var:
     return ops.full((), np.nan if dtypes.is_float(x.dtype) else 0, x.dtype)
-
-
-@implements(np.take_along_axis)
-def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Tracer:
-    x, index = traced(arr) if axis is not None else traced(arr).ravel(), operand(indices)
-    axis = normalize_axis("take_along_axis", axis or 0, x.ndim)
-    if np.ndim(index) != x.ndim:
-        raise ShapeError(f"take_along_axis: {np.shape(index)} and {x.shape} differ in rank")
-    grids = [
-        Tracer(ops.iota([size if each == own else 1 for each, size in enumerate(x.shape)], own))
-        for own in range(x.ndim)
-    ]
-    return x[(*grids[:axis], index, *grids[axis + 1 :])]

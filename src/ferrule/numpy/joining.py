@@ -7,47 +7,95 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
-from ferrule.errors import ArgumentError, ShapeError
+from ferrule import dims, dtypes
+from ferrule.errors import ArgumentError, DTypeError, ShapeError, TraceError
 from ferrule.numpy.creation import known_shape
-from ferrule.numpy.indexing import take
-from ferrule.numpy.promotion import cast, common_dtype, deliver, normalize_axis, operand, traced
-from ferrule.numpy.views import at_least, expand_dims, moveaxis, ravel
+from ferrule.numpy.promotion import (
+    can_cast,
+    cast,
+    common_dtype,
+    deliver,
+    dtype_of,
+    normalize_axis,
+    operand,
+    plain,
+    traced,
+)
+from ferrule.numpy.taking import take
+from ferrule.numpy.views import at_least, at_least_3d, expand_dims, moveaxis, ravel
 from ferrule.ops import shape as ops, slicing
 from ferrule.trace.dispatch import implements
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.tracer import Traced, Tracer
 
 
 @implements(np.concatenate)
 def concatenate(
-    arrays: Iterable[Any], axis: int | None = 0, out: Any = None, *, dtype: Any = None
-) -> Tracer:
+    arrays: Iterable[Any],
+    axis: int | None = 0,
+    out: Any = None,
+    *,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> Traced:
     parts = [ravel(part) if axis is None else operand(part) for part in arrays]
     if not parts:
         raise ArgumentError("concatenate: needs at least one array")
     common = common_dtype(*parts) if dtype is None else dtypes.canonical(dtype)
+    for source in set(map(dtype_of, parts)) if dtype is not None else ():
+        if not can_cast(source, common, casting):
+            raise DTypeError(f"concatenate: cannot cast {source} to {common} with {casting=}")
     values = [cast(part, common) for part in parts]
     axis = normalize_axis("concatenate", axis or 0, values[0].ndim)
-    return deliver("concatenate", slicing.concatenate(values, axis), out)
+    return deliver("concatenate", slicing.concatenate(values, axis), out, casting)
 
 
 @implements(np.stack)
-def stack(arrays: Iterable[Any], axis: int = 0, out: Any = None, *, dtype: Any = None) -> Tracer:
+def stack(arrays: Iterable[Any], axis: int = 0, out: Any = None, **options: Any) -> Traced:
     parts = list(map(traced, arrays))
     if len({part.shape for part in parts}) > 1:
         raise ShapeError(f"stack: the arrays differ in shape: {[part.shape for part in parts]}")
-    return concatenate([expand_dims(part, axis) for part in parts], axis, out, dtype=dtype)
+    return concatenate([expand_dims(part, axis) for part in parts], axis, out, **options)
 
 
 @implements(np.vstack)
-def vstack(tup: Iterable[Any], *, dtype: Any = None) -> Tracer:
-    return concatenate([at_least(part, 2) for part in tup], dtype=dtype)
+def vstack(tup: Iterable[Any], **options: Any) -> Traced:
+    return concatenate([at_least(part, 2) for part in tup], **options)
 
 
 @implements(np.hstack)
-def hstack(tup: Iterable[Any], *, dtype: Any = None) -> Tracer:
+def hstack(tup: Iterable[Any], **options: Any) -> Traced:
     parts = [at_least(part, 1) for part in tup]
-    return concatenate(parts, int(bool(parts) and parts[0].ndim > 1), dtype=dtype)
+    return concatenate(parts, int(bool(parts) and parts[0].ndim > 1), **options)
+
+
+@implements(np.dstack)
+def dstack(tup: Iterable[Any]) -> Traced:
+    return concatenate(list(map(at_least_3d, tup)), 2)
+
+
+@implements(np.column_stack)
+def column_stack(tup: Iterable[Any]) -> Traced:
+    return concatenate([part if np.ndim(part) > 1 else at_least(part, 2).T for part in tup], 1)
+
+
+@implements(np.block)
+def block(arrays: Any) -> Traced:
+    def leaves(item: Any, depth: int) -> list[tuple[Any, int]]:
+        if not isinstance(item, list):
+            return [(item, depth)]
+        return [leaf for each in item for leaf in leaves(each, depth + 1)]
+
+    found = leaves(arrays, 0)
+    if len(depths := {depth for _, depth in found}) != 1:
+        raise ShapeError("block: the lists must be nested equally deep, and not be empty")
+    rank = max(*depths, *(np.ndim(leaf) for leaf, _ in found))
+
+    def join(item: Any, axis: int) -> Traced:
+        if not isinstance(item, list):
+            return at_least(item, rank).copy()
+        return concatenate([join(each, axis + 1) for each in item], axis)
+
+    return join(arrays, -depths.pop())
 
 
 @implements(np.array_split)
@@ -74,6 +122,15 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     return parts
 
 
+implements(np.vsplit)(lambda ary, indices_or_sections: split(ary, indices_or_sections, 0))
+implements(np.dsplit)(lambda ary, indices_or_sections: split(ary, indices_or_sections, 2))
+
+
+@implements(np.hsplit)
+def hsplit(ary: Any, indices_or_sections: Any) -> list[Tracer]:
+    return split(ary, indices_or_sections, int(np.ndim(ary) > 1))
+
+
 @implements(np.unstack)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Tracer, ...]:
     return tuple(moveaxis(traced(x), axis, 0))
@@ -92,8 +149,13 @@ def tile(A: Any, reps: Any) -> Tracer:
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tracer:
     x = (ravel(a) if axis is None else at_least(a, 1)).value
     axis = normalize_axis("repeat", axis or 0, x.ndim)
+    if isinstance(repeats := plain(repeats), Tracer):
+        raise TraceError(
+            "repeat: the shape of the result would depend on data",
+            "For n elements, index with np.searchsorted(np.cumsum(repeats), np.arange(n), 'right').",
+        )
     if np.ndim(repeats):
-        return take(Tracer(x), np.repeat(np.arange(int(x.shape[axis])), np.asarray(repeats)), axis)
+        return take(Tracer(x), np.repeat(np.arange(int(x.shape[axis])), repeats), axis)
     (count,) = known_shape("repeat", repeats)
     before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
     kept = [each + (each > axis) for each in range(x.ndim)]
@@ -106,8 +168,45 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Tracer:
     x = traced(a)
     if axis is None:
         return roll(ravel(x), shift, 0).reshape(x.shape)
-    for amount, each in np.broadcast(shift, axis):
-        size = x.shape[normalize_axis("roll", each, x.ndim)]
-        head, tail = array_split(x, [-int(amount) % size if size else 0], each)
-        x = concatenate([tail, head], each)
-    return x
+    amounts = list(shift) if np.iterable(shift) else [shift]
+    for position, each in np.broadcast(range(len(amounts)), axis):
+        size, amount = x.shape[normalize_axis("roll", each, x.ndim)], plain(amounts[position])
+        if isinstance(amount, Tracer):
+            x = take(x, Tracer(ops.Iota(size)()) - amount.astype(np.int64), each, mode="wrap")
+        else:
+            head, tail = array_split(x, [-int(amount) % size if size else 0], each)
+            x = concatenate([tail, head], each)
+    return x.copy()
+
+
+@implements(np.resize)
+def resize(a: Any, new_shape: Any) -> Traced:
+    x, shape = ravel(a), known_shape("resize", new_shape)
+    if x.size == 0:
+        return np.zeros_like(x, shape=shape)
+    size = dims.product(shape)
+    return tile(x, (size + x.size - 1) // x.size)[:size].reshape(shape)
+
+
+@implements(np.append)
+def append(arr: Any, values: Any, axis: int | None = None) -> Traced:
+    return concatenate([traced(arr), traced(values)], axis)
+
+
+@implements(np.delete)
+def delete(arr: Any, obj: Any, axis: int | None = None) -> Traced:
+    count = np.size(traced(arr), axis)
+    return take(arr, np.delete(np.arange(count), plain(obj)), axis)
+
+
+@implements(np.insert)
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Traced:
+    x = ravel(arr) if axis is None else traced(arr)
+    obj, axis = plain(obj), normalize_axis("insert", axis or 0, x.ndim)
+    new, count = at_least(values, x.ndim).astype(x.dtype), int(x.shape[axis])
+    new = moveaxis(new, 0, axis) if isinstance(obj, Integral) else new
+    added = np.arange(count)[obj].size if isinstance(obj, slice) else np.size(obj)
+    added = new.shape[axis] if added == 1 else added
+    new = np.broadcast_to(new, (*x.shape[:axis], added, *x.shape[axis + 1 :]))
+    order = np.insert(np.arange(count), obj, count + np.arange(added))
+    return take(concatenate([x, new], axis), order, axis)

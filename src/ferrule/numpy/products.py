@@ -1,40 +1,37 @@
-"""Matrix products and `einsum`."""
+"""Products of vectors, matrices and tensors."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import opt_einsum
 
 from ferrule import dtypes
-from ferrule.dims import Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_shapes, deliver, normalize_axes, promote, traced
+from ferrule.numpy.promotion import (
+    broadcast_shapes,
+    deliver,
+    normalize_axes,
+    promote_strongly,
+    traced,
+)
+from ferrule.numpy.views import at_least
 from ferrule.ops.dot import DotGeneral, Pairs
-from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import convert, multiply
-from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, broadcast, broadcast_to, reshape, transpose
+from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
 from ferrule.trace.dispatch import implements
-from ferrule.trace.storage import Lens, contiguous_strides
-from ferrule.trace.tracer import Tracer
-
-#: The size that a symbolic axis is taken to have when the order of an einsum is chosen.
-_TYPICAL_SIZE = 64
+from ferrule.trace.tracer import Traced, Tracer
 
 
-def _promote_strongly(*values: Any) -> list[Var]:
-    """Products make arrays of Python scalars first, so those are not weak."""
-    return promote(*(Tracer(traced(value).value) for value in values))
+def factors(*values: Any, dtype: Any = None) -> list[Var]:
+    return [(x if dtype is None else x.astype(dtype)).value for x in promote_strongly(*values)]
 
 
-def _contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((), ())) -> Var:
+def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((), ())) -> Var:
     left, right = ([v.shape[a] for a in axes] for v, axes in zip((x, y), contracting, strict=True))
     if left != right:
         raise ShapeError(f"{name}: cannot multiply {x.spec} by {y.spec}: {left} is not {right}")
     if x.dtype == dtypes.BOOL:
-        counts = _contract(
+        counts = contract(
             name, convert(x, dtypes.INT32), convert(y, dtypes.INT32), contracting, batching
         )
         return convert(counts, dtypes.BOOL)
@@ -47,110 +44,105 @@ def _contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = (
     return multiply(broadcast(x, shape, range(x.ndim)), broadcast(y, shape, y_axes))
 
 
-@implements(np.matmul)
-def matmul(x1: Any, x2: Any, /, out: Any = None) -> Tracer:
-    x, y = _promote_strongly(x1, x2)
+@implements(np.matmul, np.linalg.matmul)
+def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Traced:
+    x, y = factors(x1, x2, dtype=dtype)
     if not (x.ndim and y.ndim):
         raise ShapeError(f"matmul: cannot multiply {x.spec} by {y.spec}", "Use * with a scalar.")
     if y.ndim <= 2 or x.ndim == 1:
-        result = _contract("matmul", x, y, ((x.ndim - 1,), (max(y.ndim - 2, 0),)))
+        result = contract("matmul", x, y, ((x.ndim - 1,), (max(y.ndim - 2, 0),)))
     else:
         lead = broadcast_shapes("matmul", x.shape[:-2], y.shape[:-2])
         x, y = (broadcast_to(v, lead + v.shape[-2:]) for v in (x, y))
         batch = tuple(range(len(lead)))
-        result = _contract("matmul", x, y, ((len(lead) + 1,), (len(lead),)), (batch, batch))
+        result = contract("matmul", x, y, ((len(lead) + 1,), (len(lead),)), (batch, batch))
     return deliver("matmul", result, out)
 
 
 @implements(np.dot)
 def dot(a: Any, b: Any, out: Any = None) -> Tracer:
-    x, y = _promote_strongly(a, b)
+    x, y = factors(a, b)
     axes: Pairs = ((x.ndim - 1,), (max(y.ndim - 2, 0),)) if x.ndim and y.ndim else ((), ())
-    return deliver("dot", _contract("dot", x, y, axes), out, "no")
+    return deliver("dot", contract("dot", x, y, axes), out, "no")
 
 
-@implements(np.tensordot)
+@implements(np.tensordot, np.linalg.tensordot)
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Tracer:
-    x, y = _promote_strongly(a, b)
+    x, y = factors(a, b)
     left, right = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
     pairs = normalize_axes("tensordot", left, x.ndim), normalize_axes("tensordot", right, y.ndim)
-    return Tracer(_contract("tensordot", x, y, pairs), as_array=True)
+    return Tracer(contract("tensordot", x, y, pairs), as_array=True)
 
 
 @implements(np.outer)
 def outer(a: Any, b: Any, out: Any = None) -> Tracer:
-    x, y = (reshape(v, [v.spec.size]) for v in _promote_strongly(a, b))
-    return deliver("outer", _contract("outer", x, y, ((), ())), out)
+    x, y = (reshape(v, [v.spec.size]) for v in factors(a, b))
+    return deliver("outer", contract("outer", x, y, ((), ())), out)
 
 
-Term = tuple[Var, str]  # an array, and a letter for each of its axes
+@implements(np.inner)
+def inner(a: Any, b: Any) -> Traced:
+    x, y = factors(a, b)
+    axes: Pairs = ((x.ndim - 1,), (y.ndim - 1,)) if x.ndim and y.ndim else ((), ())
+    return Tracer(contract("inner", x, y, axes))
 
 
-@implements(np.einsum)
-def einsum(*operands: Any, out: Any = None, optimize: Any = False) -> Tracer:
-    if isinstance(operands[0], str):
-        subscripts, arrays = operands[0], list(operands[1:])
-    else:
-        subscripts, arrays = opt_einsum.parser.convert_interleaved_input(list(operands))
-    values = _promote_strongly(*arrays)
-    shapes = [tuple(n if isinstance(n, int) else _TYPICAL_SIZE for n in x.shape) for x in values]
-    try:
-        inputs, output, _ = opt_einsum.parser.parse_einsum_input([subscripts, *shapes], shapes=True)
-        path = opt_einsum.contract_path(f"{inputs}->{output}", *shapes, shapes=True)[0]
-    except (ValueError, IndexError) as error:
-        specs = [x.spec for x in values]
-        raise ShapeError(f"einsum: {subscripts!r} does not fit {specs}: {error}") from None
-
-    def compute(*variables: Var) -> Var:
-        return _einsum(list(zip(variables, inputs.split(","), strict=True)), output, path)
-
-    if len(values) == 1 and output and set(output) == set(inputs) and out is None:
-        strides = contiguous_strides(compute(*values).shape)
-        return traced(arrays[0]).viewed(Lens(compute, None, strides))  # as NumPy gives a view
-    return deliver("einsum", compute(*values), out, "safe")
+implements(np.vdot)(lambda a, b: inner(traced(a).ravel(), traced(b).ravel()))
 
 
-def _einsum(terms: list[Term], output: str, path: Sequence[Sequence[int]]) -> Var:
-    sizes: dict[str, Size] = {}
-    for x, letters in terms:
-        for letter, size in zip(letters, x.shape, strict=True):
-            (sizes[letter],) = broadcast_shapes("einsum", (sizes.get(letter, 1),), (size,))
-    terms = [_diagonals(broadcast_to(x, tuple(map(sizes.__getitem__, s))), s) for x, s in terms]
-    for group in path:
-        chosen = [terms.pop(position) for position in sorted(group, reverse=True)][::-1]
-        while len(chosen) > 1:
-            needed = output + "".join(letters for _, letters in terms + chosen[2:])
-            chosen[:2] = [_pair(chosen[0], chosen[1], needed)]
-        terms += chosen
-    x, letters = _sum_unneeded(terms[0], output)
-    return transpose(x, [letters.index(letter) for letter in output])
+@implements(np.vecdot, np.linalg.vecdot)
+def vecdot(x1: Any, x2: Any, out: Any = None, *, axis: int = -1, dtype: Any = None) -> Traced:
+    x, y = (np.moveaxis(Tracer(v), axis, -1).value for v in factors(x1, x2, dtype=dtype))
+    lead = broadcast_shapes("vecdot", x.shape[:-1], y.shape[:-1])
+    x, y = (broadcast_to(v, lead + v.shape[-1:]) for v in (x, y))
+    batch, last = tuple(range(len(lead))), (len(lead),)
+    return deliver("vecdot", contract("vecdot", x, y, (last, last), (batch, batch)), out)
 
 
-def _diagonals(x: Var, letters: str) -> Term:
-    for letter in dict.fromkeys(letters):
-        if len(axes := [axis for axis, each in enumerate(letters) if each == letter]) > 1:
-            rest = [axis for axis, each in enumerate(letters) if each != letter]
-            x = Gather()(transpose(x, axes + rest), *[Iota(x.shape[axes[0]])()] * len(axes))
-            letters = letter + letters.replace(letter, "")
-    return x, letters
+@implements(np.matvec)
+def matvec(x1: Any, x2: Any, out: Any = None) -> Traced:
+    return deliver("matvec", matmul(traced(x1).mT.mT, traced(x2)[..., None])[..., 0], out)
 
 
-def _sum_unneeded(term: Term, needed: str) -> Term:
-    x, letters = term
-    axes = tuple(axis for axis, letter in enumerate(letters) if letter not in needed)
-    total = Reduce("max" if x.dtype == dtypes.BOOL else "sum", axes)(x) if axes else x
-    return total, "".join(letter for letter in letters if letter in needed)
+implements(np.vecmat)(lambda x1, x2, out=None: matvec(traced(x2).mT, x1, out))
 
 
-def _pair(first: Term, second: Term, needed: str) -> Term:
-    x, left = _sum_unneeded(first, needed + second[1])
-    y, right = _sum_unneeded(second, needed + left)
+@implements(np.kron)
+def kron(a: Any, b: Any) -> Traced:
+    rank = max(np.ndim(a), np.ndim(b))
+    x, y = (at_least(each, rank) for each in promote_strongly(a, b))
+    product = x[(slice(None), None) * rank] * y[(None, slice(None)) * rank]
+    return product.reshape([m * n for m, n in zip(x.shape, y.shape, strict=True)])
 
-    def axes(letters: Sequence[str]) -> Pairs:
-        return tuple(map(left.index, letters)), tuple(map(right.index, letters))
 
-    shared = [letter for letter in left if letter in right]
-    batch = [letter for letter in shared if letter in needed]
-    summed = [letter for letter in shared if letter not in needed]
-    free = [letter for letter in left + right if letter not in shared]
-    return _contract("einsum", x, y, axes(summed), axes(batch)), "".join(batch + free)
+@implements(np.cross)
+def cross(
+    a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Traced:
+    axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    x, y = map(np.moveaxis, promote_strongly(a, b), (axisa, axisb), (0, 0))
+    if not {x.shape[0], y.shape[0]} <= {2, 3}:
+        raise ShapeError(f"cross: takes vectors of 3 elements, not {x.shape[0]} and {y.shape[0]}")
+    (x0, x1, x2), (y0, y1, y2) = ([*v, 0][:3] for v in (x, y))
+    if x.shape[0] == y.shape[0] == 2:
+        return x0 * y1 - x1 * y0
+    return np.stack([x1 * y2 - x2 * y1, x2 * y0 - x0 * y2, x0 * y1 - x1 * y0], axisc)
+
+
+@implements(np.linalg.multi_dot)
+def multi_dot(arrays: Any, *, out: Any = None) -> Traced:
+    """As an einsum, which finds the cheapest order."""
+    matrices, terms = list(map(traced, arrays)), []
+    for position, x in enumerate(matrices):
+        is_first_vector = position == 0 and x.ndim == 1
+        terms += [x, [1] if is_first_vector else [position, position + 1][: x.ndim]]
+    return deliver("multi_dot", np.einsum(*terms), out)
+
+
+implements(np.linalg.cross)(lambda x1, x2, *, axis=-1: cross(x1, x2, axis=axis))
+implements(np.linalg.outer)(lambda x1, x2: outer(x1, x2))
+implements(np.linalg.matrix_transpose)(lambda x: traced(x).mT)
+implements(np.linalg.diagonal)(lambda x, *, offset=0: traced(x).diagonal(offset, -2, -1))
+implements(np.linalg.trace)(
+    lambda x, *, offset=0, dtype=None: traced(x).trace(offset, -2, -1, dtype)
+)

@@ -18,7 +18,7 @@ from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.builder import constant
 from ferrule.trace.staging import scalar_as, to_numpy
-from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
 def operand(value: Any) -> Any:
@@ -27,18 +27,19 @@ def operand(value: Any) -> Any:
         return value
     if isinstance(value, Dim):
         return Tracer(size_value(value), weak=True)
-    if isinstance(value, list | tuple) and _holds_traced(value):
+    if isinstance(value, list | tuple) and holds_traced(value):
         items = list(map(operand, value))
-        rows = [cast(item, np.result_type(*map(dtype_of, items))) for item in items]
+        dtype = dtypes.promoted(*set(map(dtype_of, items)))
+        rows = [cast(item, dtype) for item in items]
         if len({row.shape for row in rows}) > 1:
             raise ShapeError(f"cannot stack arrays of different shapes: {[r.spec for r in rows]}")
         return Tracer(concatenate([reshape(row, (1, *row.shape)) for row in rows], 0))
     return to_numpy(value)
 
 
-def _holds_traced(value: Any) -> bool:
+def holds_traced(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return any(map(_holds_traced, value))
+        return any(map(holds_traced, value))
     return isinstance(value, Tracer | Dim)
 
 
@@ -46,7 +47,13 @@ def dtype_of(value: Any) -> DType:
     return dtypes.PYTHON_SCALARS.get(type(value)) or value.dtype
 
 
-def traced(value: Any) -> Tracer:
+def plain(value: Any) -> Any:
+    """A traced value that depends on no argument as NumPy's, and anything else as it is."""
+    known = value.known() if isinstance(value, Tracer) else None
+    return value if known is None else known[()]
+
+
+def traced(value: Any) -> Traced:
     """`value` as a traced array."""
     value = operand(value)
     if isinstance(value, Tracer):
@@ -57,7 +64,18 @@ def traced(value: Any) -> Tracer:
 def common_dtype(*values: Any) -> DType:
     """The dtype that these `operand`s promote to."""
     stand_ins = (dtype_of(x).type(0).item() if is_weak(x) else x.dtype for x in values)
-    return dtypes.canonical(np.result_type(*stand_ins))
+    return dtypes.promoted(*stand_ins)
+
+
+def float_dtype(dtype: DType) -> DType:
+    """The dtype of an average of such values."""
+    return dtype if dtypes.is_float(dtype) else dtypes.FLOAT64
+
+
+def can_cast(source: DType, target: DType, casting: Any) -> bool:
+    if casting == "same_kind":
+        source, target = dtypes.widened(source), dtypes.widened(target)
+    return np.can_cast(source, target, casting)
 
 
 def cast(value: Any, dtype: DType) -> Var:
@@ -76,6 +94,11 @@ def promote(*values: Any) -> list[Var]:
     operands = list(map(operand, values))
     dtype = common_dtype(*operands)
     return [cast(value, dtype) for value in operands]
+
+
+def promote_strongly(*values: Any) -> list[Traced]:
+    """For a function that first makes arrays of Python scalars, so that those are not weak."""
+    return list(map(Tracer, promote(*(Tracer(traced(value).value) for value in values))))
 
 
 def broadcast_shapes(name: str, *shapes: Shape) -> Shape:
@@ -102,7 +125,7 @@ def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
 
 
 def normalize_axis(name: str, axis: Any, rank: int) -> int:
-    if not isinstance(axis, Integral):
+    if not isinstance(axis := plain(axis), Integral):
         raise DTypeError(f"{name}: an axis must be a plain integer, not {axis!r}")
     if not -rank <= int(axis) < rank:
         raise AxisError(f"{name}: axis {axis} is out of bounds for an array with {rank} axes")
@@ -120,8 +143,9 @@ def normalize_axes(name: str, axes: Any, rank: int) -> tuple[int, ...]:
     return found
 
 
-def deliver(name: str, result: Var, out: Any, casting: Any = "same_kind") -> Tracer:
+def deliver(name: str, result: Var | Tracer, out: Any, casting: Any = "same_kind") -> Traced:
     """Gives `result` as a new array, or writes it to `out`."""
+    result = result.value if isinstance(result, Tracer) else result
     out = out[0] if isinstance(out, tuple) else out
     if out is None:
         return Tracer(result)
@@ -131,7 +155,7 @@ def deliver(name: str, result: Var, out: Any, casting: Any = "same_kind") -> Tra
             "Write `a = a + x` for `a += x`, or make the array with np.zeros_like(x), like=x or "
             "`import ferrule.numpy as np`.",
         )
-    if not np.can_cast(result.dtype, out.dtype, casting):
+    if not can_cast(result.dtype, out.dtype, casting):
         raise DTypeError(f"{name}: cannot cast the result from {result.dtype} to {out.dtype}")
     out.assign(broadcast_to(convert(result, out.dtype), out.shape))
     return out

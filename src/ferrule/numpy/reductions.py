@@ -1,129 +1,184 @@
-"""Sums, means, extremes and their places."""
+"""Sums, products, extremes and their places."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ferrule import dims, dtypes
-from ferrule.dims import Size
+from ferrule.control.checks import require
 from ferrule.dtypes import DType
-from ferrule.errors import ShapeError
-from ferrule.ir import Var
+from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.numpy.promotion import deliver, keep_axes, normalize_axes, normalize_axis, traced
+from ferrule.numpy.ufuncs import as_mask
 from ferrule.ops.base import other_axes
-from ferrule.ops.elementwise import divide, equal, sqrt
-from ferrule.ops.pointwise import convert, multiply, select, subtract
-from ferrule.ops.reduce import ArgReduce, Reduce
-from ferrule.ops.shape import broadcast, reshape, size_value
-from ferrule.trace.dispatch import implements
-from ferrule.trace.tracer import Tracer
+from ferrule.ops.pointwise import Detach
+from ferrule.ops.reduce import REDUCERS, ArgReduce, Reduce
+from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
+from ferrule.trace.dispatch import implements, implements_each
+from ferrule.trace.tracer import Traced, Tracer
+
+#: On booleans a sum is "any" and a product is "all".
+ON_BOOLEANS = {"sum": "max", "prod": "min"}
 
 
-class _Reduction:
-    """What every reduction does with `a`, `axis`, `keepdims` and `out`."""
+class Reduction:
+    """What every reduction does with `a`, `axis`, `out`, `keepdims` and `where`."""
 
-    def __init__(self, name: str, a: Any, axis: Any, out: Any, keepdims: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        a: Any,
+        axis: Any,
+        out: Any = None,
+        keepdims: bool = False,
+        where: Any = True,
+    ) -> None:
         self.name, self.out, self.keepdims = name, out, keepdims
-        self.x = traced(a).value
-        self.axes = tuple(sorted(normalize_axes(name, axis, self.x.ndim)))
-        self.count = dims.product(self.x.shape[each] for each in self.axes)
+        self.x = x = traced(a)
+        is_only_axis = not x.ndim and isinstance(axis, int) and axis in (0, -1)
+        self.axes = () if is_only_axis else tuple(sorted(normalize_axes(name, axis, x.ndim)))
+        self.size = dims.product(x.shape[each] for each in self.axes)
+        self.mask: Traced = None
+        if where is not True:
+            self.mask = Tracer(broadcast_to(as_mask(name, where), x.shape))
+        if name.startswith("nan") and dtypes.is_float(x.dtype):
+            self.mask = ~np.isnan(x) if where is True else self.mask & ~np.isnan(x)
 
-    def of(self, kind: str, x: Var) -> Var:
-        if kind == "sum" and x.dtype == dtypes.BOOL:
-            kind = "max"
-        return Reduce(kind, self.axes)(x) if self.axes else x
+    def of(self, kind: str, x: Traced) -> Traced:
+        reduce = Reduce(ON_BOOLEANS.get(kind, kind) if x.dtype == bool else kind, self.axes)
+        if self.mask is not None:
+            x = np.where(self.mask, x, reduce.identity(x.dtype))
+        return Tracer(reduce(x.value) if self.axes else x.value)
 
-    def average(self, x: Var, count: Size) -> Var:
-        total = self.of("sum", x)
-        return divide(total, broadcast(convert(size_value(count), x.dtype), total.shape))
+    def starting(self, kind: str, x: Traced, initial: Any) -> Traced:
+        if initial is not None:
+            return REDUCERS[kind](self.of(kind, x), traced(initial).astype(x.dtype))
+        if kind in ("max", "min") and not self.name.startswith("logical"):
+            if dims.bounds(self.size)[0] < 1:
+                raise ShapeError(
+                    f"{self.name}: the axes {self.axes} of {x.value.spec} may be empty"
+                )
+            if self.mask is not None and not self.name.startswith("nan"):
+                raise ArgumentError(f"{self.name}: where= needs initial=")
+        return self.of(kind, x)
 
-    def float_dtypes(self, dtype: Any) -> tuple[DType, DType]:
-        """The dtypes that an average is computed in and given in."""
-        own = self.x.dtype if dtypes.is_float(self.x.dtype) else dtypes.FLOAT64
-        result = own if dtype is None else dtypes.canonical(dtype)
-        return dtypes.FLOAT32 if result == dtypes.FLOAT16 else result, result
+    def count(self, dtype: DType) -> Traced:
+        """How many elements take part."""
+        if self.mask is None:
+            return traced(self.size).astype(dtype)
+        return self.of("sum", self.mask.astype(np.int64)).astype(dtype)
 
-    def finish(self, result: Var) -> Tracer:
-        kept = keep_axes(result, self.x.shape, self.axes) if self.keepdims else result
+    def spread(self, result: Traced) -> Traced:
+        """A result, for each of the elements that gave it."""
+        return Tracer(broadcast(result.value, self.x.shape, other_axes(self.x.ndim, self.axes)))
+
+    def finish(self, result: Traced) -> Traced:
+        kept = keep_axes(result.value, self.x.shape, self.axes) if self.keepdims else result.value
         if isinstance(self.out, Tracer) and self.out.shape != kept.shape:
             raise ShapeError(f"{self.name}: out has the shape {self.out.shape}, not {kept.shape}")
-        return deliver(self.name, kept, self.out)
+        return deliver(self.name, kept, self.out, "unsafe")
 
 
-@implements(np.sum)
-def sum(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Tracer:
-    reduction = _Reduction("sum", a, axis, out, keepdims)
+def merge_last(x: Traced, axes: Sequence[int]) -> Traced:
+    """`x` with these axes as one, the last."""
+    moved, kept = transpose(x.value, (*other_axes(x.ndim, axes), *axes)), x.ndim - len(axes)
+    return Tracer(reshape(moved, (*moved.shape[:kept], dims.product(moved.shape[kept:]))))
+
+
+def detached(x: Traced) -> Traced:
+    return Tracer(Detach()(x.value))
+
+
+def for_totals(x: Traced, dtype: Any, out: Any = None) -> Traced:
+    """`x` at the dtype that NumPy adds it up in."""
+    out = out[0] if isinstance(out, tuple) else out
+    if dtype is None and isinstance(out, Tracer):
+        dtype = dtypes.promoted(x.dtype, out.dtype)
     if dtype is None:
-        dtype = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(reduction.x.dtype.kind)
-    x = reduction.x if dtype is None else convert(reduction.x, dtypes.canonical(dtype))
-    return reduction.finish(reduction.of("sum", x))
+        dtype = {"b": np.int64, "i": np.int64, "u": np.uint64}.get(x.dtype.kind, x.dtype)
+    return x.astype(dtype)
 
 
-@implements(np.mean)
-def mean(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Tracer:
-    reduction = _Reduction("mean", a, axis, out, keepdims)
-    wide, narrow = reduction.float_dtypes(dtype)
-    average = reduction.average(convert(reduction.x, wide), reduction.count)
-    return reduction.finish(convert(average, narrow))
+def log_sum_exp(reduction: Reduction, x: Traced) -> Traced:
+    wide = x.astype(dtypes.widened(x.dtype))
+    top = reduction.of("max", detached(wide))
+    top = np.where(np.isfinite(top), top, 0)
+    total = reduction.of("sum", np.exp(wide - reduction.spread(top)))
+    return (np.log(total) + top).astype(x.dtype)
 
 
-def _root(x: Var) -> Var:
-    """A square root whose derivatives at 0 are 0, at every order."""
-    is_zero = equal(x, 0)
-    return select(is_zero, 0, sqrt(select(is_zero, 1, x)))
+@implements_each(np.sum, np.prod, np.nansum, np.nanprod)
+def _total(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Traced:
+    reduction = Reduction(name, a, axis, out, keepdims, where)
+    x = for_totals(reduction.x, dtype, out)
+    return reduction.finish(reduction.starting(name.removeprefix("nan"), x, initial))
 
 
-def _spread(original: Any) -> None:
-    @implements(original)
-    def spread(
-        a: Any,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
-        ddof: int = 0,
-        keepdims: bool = False,
-    ) -> Tracer:
-        reduction = _Reduction(original.__name__, a, axis, out, keepdims)
-        wide, narrow = reduction.float_dtypes(dtype)
-        x = convert(reduction.x, wide)
-        centre = reduction.average(x, reduction.count)
-        deviation = subtract(x, broadcast(centre, x.shape, other_axes(x.ndim, reduction.axes)))
-        freedom = dims.maximum(reduction.count - ddof, 0)
-        variance = reduction.average(multiply(deviation, deviation), freedom)
-        return reduction.finish(
-            convert(_root(variance) if original is np.std else variance, narrow)
-        )
+@implements_each(np.max, np.min, np.amax, np.amin, np.nanmax, np.nanmin)
+def _extreme(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Traced:
+    reduction = Reduction(name, a, axis, out, keepdims, where)
+    result = reduction.starting(name[-3:], reduction.x, initial)
+    if initial is None and reduction.mask is not None and dtypes.is_float(result.dtype):
+        result = np.where(reduction.of("max", reduction.mask), result, np.nan)
+    return reduction.finish(result)
 
 
-def _extreme(kind: str, truth: Any, place: Any, *originals: Any) -> None:
-    @implements(*originals)
-    def extreme(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Tracer:
-        reduction = _Reduction(kind, a, axis, out, keepdims)
-        if dims.bounds(reduction.count)[0] < 1:
-            raise ShapeError(
-                f"{kind}: the axes {reduction.axes} of {reduction.x.spec} may be empty"
-            )
-        return reduction.finish(reduction.of(kind, reduction.x))
-
-    @implements(truth)
-    def holds(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Tracer:
-        reduction = _Reduction(truth.__name__, a, axis, out, keepdims)
-        return reduction.finish(reduction.of(kind, convert(reduction.x, dtypes.BOOL)))
-
-    @implements(place)
-    def first(a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Tracer:
-        reduction = _Reduction(place.__name__, a, axis, out, keepdims)
-        x = reshape(reduction.x, [reduction.count]) if axis is None else reduction.x
-        return reduction.finish(
-            ArgReduce(kind, normalize_axis(place.__name__, axis or 0, x.ndim))(x)
-        )
+@implements_each(np.all, np.any)
+def _truth(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> Traced:
+    reduction = Reduction(name, a, axis, out, keepdims, where)
+    kind = "min" if name == "all" else "max"
+    return reduction.finish(reduction.of(kind, reduction.x.astype(bool)))
 
 
-_spread(np.var)
-_spread(np.std)
-_extreme("max", np.any, np.argmax, np.max, np.amax)
-_extreme("min", np.all, np.argmin, np.min, np.amin)
+@implements_each(np.argmax, np.argmin, np.nanargmax, np.nanargmin)
+def _place(
+    name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False
+) -> Traced:
+    if np.iterable(axis):
+        raise DTypeError(f"{name}: takes one axis, not {axis}")
+    reduction, kind = Reduction(name, a, axis, out, keepdims), name[-3:]
+    x = reduction.x
+    if reduction.mask is not None:
+        require(reduction.of("max", reduction.mask).value, ArgumentError, f"{name}: all are NaN")
+        x = np.where(reduction.mask, x, Reduce(kind, ()).identity(x.dtype))
+    x = x.ravel() if axis is None or not x.ndim else x
+    place = ArgReduce(kind, normalize_axis(name, axis or 0, x.ndim))(x.value)
+    return reduction.finish(Tracer(place))
+
+
+@implements(np.ptp)
+def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Traced:
+    reduction = Reduction("ptp", a, axis, out, keepdims)
+    high, low = (reduction.starting(kind, reduction.x, None) for kind in ("max", "min"))
+    return reduction.finish(high - low)
+
+
+@implements(np.count_nonzero)
+def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Traced:
+    return np.sum(traced(a).astype(bool), axis, keepdims=keepdims)

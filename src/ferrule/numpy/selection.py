@@ -12,7 +12,7 @@ from ferrule.control.checks import require
 from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, operand
+from ferrule.numpy.promotion import broadcast_all, operand, plain
 from ferrule.ops.elementwise import less
 from ferrule.ops.indexing import clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, select
@@ -84,8 +84,13 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
                 selection.take(0, size, 1)
         elif isinstance(item, slice):
             selection.take(*_slice(item, shape[axis]))
+        elif _is_mask(item) and not item.ndim:
+            selection.indexed_axes.append(len(selection.block_shape))
+            places.append(np.zeros(int(item), np.int64))
+            selection.block_shape.append(1)
+            selection.sources.append(None)
         elif _is_mask(item):
-            if item.shape != shape[axis : axis + item.ndim] or not item.ndim:
+            if item.shape != shape[axis : axis + item.ndim]:
                 raise IndexingError(
                     f"a mask of shape {item.shape} does not fit axis {axis} of {shape}"
                 )
@@ -128,14 +133,19 @@ def _classify(item: Any) -> Any:
         value = np.asarray(value, None if np.size(value) or item is value else np.int64)
     elif (known := known_value(value.value)) is not None and known.shape == value.shape:
         value = known.item() if value.is_scalar and dtypes.is_integer(known.dtype) else known
-    elif value.dtype == dtypes.BOOL:
-        raise TraceError(
-            "a traced mask would give a result whose shape depends on data",
-            "Use np.where(mask, x, 0), or assign a single value with x[mask] = value.",
-        )
+    elif value.dtype == dtypes.BOOL and (value := value.known()) is None:
+        raise traced_mask_error()
     if not isinstance(value, int) and dtypes.is_float(value.dtype):
         raise IndexingError(f"an index must hold integers or booleans, not {value.dtype}")
     return value
+
+
+def traced_mask_error() -> TraceError:
+    return TraceError(
+        "a traced mask would give a result whose shape depends on data",
+        "Use np.where(mask, x, 0) or a reduction's where=, assign with x[mask] = value, or index "
+        "with ferrule.numpy.nonzero(mask, size=n).",
+    )
 
 
 def _is_array(item: Any) -> bool:
@@ -156,10 +166,11 @@ def _is_surely_inside(index: Size, size: Size) -> bool:
 
 def _slice(item: slice, size: Size) -> tuple[Size, Size, int]:
     """The first element, the count and the step."""
+    item = slice(*map(plain, (item.start, item.stop, item.step)))
     if any(isinstance(part, Tracer) for part in (item.start, item.stop, item.step)):
         raise TraceError(
             "a slice's bounds cannot be traced, as its shape would depend on data",
-            "For a window of n elements, index with start + np.arange(n).",
+            "For a window of n elements, index with start + np.arange(n), or use fr.nn.dynamic_slice.",
         )
     step = 1 if item.step is None else operator.index(item.step)
     if step == 0:

@@ -1,41 +1,95 @@
 """How a function on values of one type becomes a ufunc, with NumPy's own choice of dtypes."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dtypes, tree
 from ferrule.dtypes import DType
 from ferrule.errors import DTypeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, cast, deliver, dtype_of, operand
+from ferrule.numpy.promotion import broadcast_all, can_cast, cast, deliver, dtype_of, operand
+from ferrule.ops.pointwise import convert, select
+from ferrule.ops.shape import zeros
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Tracer, is_weak
 
-Compute = Callable[..., Var]
+Compute = Callable[..., Any]
 
 
 def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
-    """Registers `compute`, which gets its operands promoted and broadcast."""
+    """Registers `compute`, which gets its operands as `Var`s, promoted and broadcast."""
 
     def register(compute: Compute) -> Compute:
-        name = original.__name__
+        name, count = original.__name__, original.nin
 
         @implements(original)
         def call(
-            *args: Any, out: Any = None, dtype: Any = None, casting: Any = "same_kind"
-        ) -> Tracer:
-            if len(args) == original.nin + 1:
-                *inputs, out = args
-                args = tuple(inputs)
-            operands = list(map(operand, args))
+            *args: Any,
+            out: Any = None,
+            where: Any = True,
+            dtype: Any = None,
+            casting: Any = "same_kind",
+        ) -> Any:
+            if not count <= len(args) <= original.nargs:
+                raise DTypeError(f"{name} takes {count} operands, not {len(args)}")
+            outs = args[count:] or (out if isinstance(out, tuple) else (out,))
+            operands = list(map(operand, args[:count]))
             values = list(map(cast, operands, loop_dtypes(original, operands, dtype, casting)))
-            return deliver(name, compute(*broadcast_all(name, values)), out, casting)
+            results = compute(*broadcast_all(name, values))
+            delivered = tuple(
+                deliver(name, _masked(name, result, where, place), place, casting)
+                for result, place in zip_longest(results if original.nout > 1 else [results], outs)
+            )
+            return delivered if original.nout > 1 else delivered[0]
 
         return compute
 
     return register
+
+
+def in_float32(compute: Compute) -> Compute:
+    """Makes a composition round to a 16-bit float only once, at its end."""
+
+    def widened(x: Var, *others: Var) -> Any:
+        results = compute(*(convert(each, dtypes.widened(each.dtype)) for each in (x, *others)))
+        return tree.mapped(
+            lambda y: convert(y, x.dtype) if dtypes.is_float(y.dtype) else y, results
+        )
+
+    return widened
+
+
+def composed(original: np.ufunc, *, widen: bool = True) -> Callable[[Compute], Compute]:
+    """Like `ufunc`, for a function that is written in NumPy, on traced arrays."""
+
+    def register(function: Compute) -> Compute:
+        def compute(*values: Var) -> Any:
+            return tree.mapped(lambda result: result.value, function(*map(Tracer, values)))
+
+        ufunc(original)(in_float32(compute) if widen else compute)
+        return function
+
+    return register
+
+
+def as_mask(name: str, where: Any) -> Var:
+    where = operand(where)
+    if dtype_of(where) != dtypes.BOOL:
+        raise DTypeError(f"{name}: where= must hold booleans, not {dtype_of(where)}")
+    return cast(where, dtypes.BOOL)
+
+
+def _masked(name: str, result: Var, where: Any, out: Any) -> Var:
+    """Elements that `where` leaves out keep what `out` holds. NumPy's new ones are arbitrary."""
+    if where is True:
+        return result
+    old = out.value if isinstance(out, Tracer) else zeros(result)
+    if can_cast(result.dtype, old.dtype, "same_kind"):
+        result = convert(result, old.dtype)
+    return select(*broadcast_all(name, [as_mask(name, where), result, convert(old, result.dtype)]))
 
 
 def loop_dtypes(original: np.ufunc, operands: list[Any], dtype: Any, casting: Any) -> list[DType]:
@@ -44,13 +98,17 @@ def loop_dtypes(original: np.ufunc, operands: list[Any], dtype: Any, casting: An
     for position, value in enumerate(operands):
         if is_weak(value) and given[position] != dtypes.BOOL and not _is_wide(original, operands):
             given[position] = float if dtypes.is_float(given[position]) else int
-    signature = (*[None] * original.nin, None if dtype is None else np.dtype(dtype))
+    wanted = None if dtype is None else dtypes.canonical(dtype)
+    (*given, wanted), meanings = dtypes.for_promotion([*given, wanted])
+    signature = (*[None] * original.nin, *[wanted] * original.nout)
     try:
-        found = original.resolve_dtypes((*given, None), signature=signature, casting=casting)
+        found = original.resolve_dtypes(
+            (*given, *[None] * original.nout), signature=signature, casting=casting
+        )
     except TypeError as error:
         names = ", ".join(str(dtype_of(value)) for value in operands)
         raise DTypeError(f"{original.__name__} does not take ({names}): {error}") from None
-    return [dtypes.canonical(each) for each in found[: original.nin]]
+    return [meanings.get(each, dtypes.canonical(each)) for each in found[: original.nin]]
 
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)

@@ -7,33 +7,35 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.dims import Dim, Shape, Size
-from ferrule.errors import AxisError, ShapeError
+from ferrule.errors import ArgumentError, AxisError, ShapeError
 from ferrule.numpy.creation import known_shape
-from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, traced
+from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, plain, traced
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
 from ferrule.ops.pointwise import Bitcast
-from ferrule.trace.dispatch import implements, unsupported
+from ferrule.trace.dispatch import implements, implements_each, unsupported
 from ferrule.trace.storage import Lens, contiguous_strides
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.tracer import Traced, Tracer
 
 
 @implements(np.reshape)
-def reshape(a: Any, shape: Any, order: str = "C") -> Tracer:
+def reshape(a: Any, shape: Any, order: str = "C", *, copy: bool | None = None) -> Traced:
     x = traced(a)
     if order == "F":
-        return transpose(reshape(transpose(x), _resolved(x, shape)[::-1]))
+        return transpose(reshape(transpose(x), _resolved(x, shape)[::-1], copy=copy))
     if order != "C":
         raise unsupported(f"reshape with order={order!r}")
     old, new = x.shape, _resolved(x, shape)
     strides = _strides_in_place(old, x.element_strides, new)
-    if strides is None:
-        return Tracer(ops.reshape(x.value, new))
+    if strides is None and copy is False:
+        raise ArgumentError("reshape: copy=False, but a copy is needed")
+    if strides is None or copy:
+        return Tracer(ops.reshape(x.value, new), as_array=not x.is_scalar)
     return x.viewed(Lens(lambda v: ops.reshape(v, new), lambda _, v: ops.reshape(v, old), strides))
 
 
 def _resolved(x: Tracer, shape: Any) -> Shape:
-    sizes = list(shape) if np.iterable(shape) and not isinstance(shape, Tracer) else [shape]
+    sizes = list(map(plain, shape if np.iterable(shape) else [shape]))
     free = [i for i, n in enumerate(sizes) if not isinstance(n, Dim | Tracer) and n == -1]
     if len(free) == 1:
         others = dims.product(known_shape("reshape", sizes[: free[0]] + sizes[free[0] + 1 :]))
@@ -131,6 +133,18 @@ def flip(m: Any, axis: Any = None) -> Tracer:
     return x[tuple(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim))]
 
 
+implements(np.flipud)(lambda m: flip(m, 0))
+implements(np.fliplr)(lambda m: flip(m, 1))
+
+
+@implements(np.rot90)
+def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Tracer:
+    x = traced(m)
+    first, second = normalize_axes("rot90", axes, x.ndim)
+    flipped = flip(x, [(), (second,), (first, second), (first,)][k % 4])
+    return swapaxes(flipped, first, second) if k % 2 else flipped
+
+
 @implements(np.broadcast_to)
 def broadcast_to(array: Any, shape: Any) -> Tracer:
     x, target = traced(array), known_shape("broadcast_to", shape)
@@ -156,10 +170,18 @@ def view(x: Tracer, dtype: Any = None) -> Tracer:
     return x.viewed(Lens(Bitcast(new), lambda _, value: Bitcast(old)(value), x.element_strides))
 
 
-def at_least(a: Any, rank: int) -> Tracer:
+def at_least(a: Any, rank: int) -> Traced:
     x = traced(a)
     return reshape(x, (1,) * (rank - x.ndim) + x.shape) if x.ndim < rank else x
 
 
-implements(np.atleast_1d)(lambda a: at_least(a, 1))
-implements(np.atleast_2d)(lambda a: at_least(a, 2))
+def at_least_3d(a: Any) -> Traced:
+    x = at_least(a, 2)
+    return x[..., None] if x.ndim == 2 else x
+
+
+@implements_each(np.atleast_1d, np.atleast_2d, np.atleast_3d)
+def _with_more_axes(name: str, *arrays: Any) -> Any:
+    rank = int(name[-2])
+    results = tuple(at_least_3d(a) if rank == 3 else at_least(a, rank) for a in arrays)
+    return results[0] if len(results) == 1 else results

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims
+from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ShapeError, UnsupportedError
@@ -51,9 +51,10 @@ class DotGeneral(Operation):
         matrices = []
         for side, operand in enumerate((x, y)):
             order, sizes = self.as_matrices(side, operand.shape)
-            matrices.append(operand.transpose(order).reshape(sizes))
+            wide = operand.astype(dtypes.widened(operand.dtype), copy=False)
+            matrices.append(wide.transpose(order).reshape(sizes))
         shape = self.infer(Spec(x.shape, x.dtype), Spec(y.shape, y.dtype)).shape
-        return np.matmul(*matrices).reshape(shape)
+        return np.matmul(*matrices).reshape(shape).astype(x.dtype, copy=False)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Tangent:
         (x, y), (x_tangent, y_tangent) = primals, tangents

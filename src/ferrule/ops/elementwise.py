@@ -1,5 +1,6 @@
 """The elementwise functions that are not linear, each with its derivative."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -92,6 +93,20 @@ def _tanh_slope(x: Var, y: Var) -> Var:
     return subtract(1, multiply(y, y))
 
 
+def _logistic(x: NumPyArray) -> Any:
+    small = np.exp(-np.abs(x))
+    return np.where(x < 0, small, 1) / (1 + small)
+
+
+def _each(function: Callable[[float], float]) -> Callable[[NumPyArray], Any]:
+    """For a function that only Python's library has."""
+    return lambda x: np.vectorize(function, otypes=[float])(x.astype(float)).astype(x.dtype)
+
+
+def _bell(x: Var, rate: float, height: float) -> Var:
+    return multiply(exp(multiply(multiply(x, x), -rate)), height)
+
+
 def _fmod_by_divisor(x: Var, y: Var, result: Var) -> Var:
     return rint(divide(subtract(result, x), y))
 
@@ -140,4 +155,18 @@ arctan2 = transcendental(
     np.arctan2,
     lambda y, x, result: _over_squared_radius(x, y, x),
     lambda y, x, result: _over_squared_radius(negative(y), y, x),
+)
+logistic: Elementwise = Elementwise(
+    "logistic", _logistic, FLOATS, (lambda x, y: multiply(y, logistic(negative(x))),), exact=False
+)
+erf = Elementwise(
+    "erf", _each(math.erf), FLOATS, (lambda x, y: _bell(x, 1, 2 / math.sqrt(math.pi)),), exact=False
+)
+#: The standard normal distribution function. Written with erf it would lose its lower tail.
+normal_cdf = Elementwise(
+    "normal_cdf",
+    _each(lambda x: math.erfc(-x / math.sqrt(2)) / 2),
+    FLOATS,
+    (lambda x, y: _bell(x, 0.5, 1 / math.sqrt(math.tau)),),
+    exact=False,
 )

@@ -27,7 +27,15 @@ from ferrule.ops.elementwise import (
     minimum,
 )
 from ferrule.ops.pointwise import add, convert, scale, select
-from ferrule.ops.shape import broadcast, instantiate, iota, size_value, with_lanes, zeros
+from ferrule.ops.shape import (
+    broadcast,
+    instantiate,
+    iota,
+    move_axis,
+    size_value,
+    with_lanes,
+    zeros,
+)
 from ferrule.spec import Spec
 
 COMBINERS = {"add": add, "max": maximum, "min": minimum}
@@ -92,12 +100,13 @@ class Scatter(Operation):
 
     def evaluate(self, x: NumPyArray, updates: NumPyArray, *indices: NumPyArray) -> NumPyArray:
         inside = np.all([(i >= 0) & (i < n) for i, n in zip(indices, x.shape, strict=False)], 0)
-        result, places = x.copy(), tuple(index[inside] for index in indices)
+        result, places = x.astype(dtypes.widened(x.dtype)), tuple(i[inside] for i in indices)
+        updates = updates.astype(result.dtype, copy=False)
         if self.kind == "set":
             result[places] = updates[inside]
         else:
             getattr(np, COMBINERS[self.kind].name).at(result, places, updates[inside])
-        return result
+        return result.astype(x.dtype, copy=False)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Tangent:
         if self.kind in ("max", "min"):
@@ -130,6 +139,16 @@ def _shared_among_winners(result: Var, primals: Sequence[Var], tangents: Sequenc
     wins = [convert(winner, x.dtype) for winner in winners]
     terms = map(scale, map(instantiate, tangents[:2], primals), wins)
     return scale(Scatter("add")(*terms, *indices), divide(1, Scatter("add")(*wins, *indices)))
+
+
+def gather_axis(x: Var, index: Var, axis: int) -> Var:
+    """The slices of `x` along an axis at the places that a vector gives."""
+    return move_axis(Gather()(move_axis(x, axis, 0), index), 0, axis)
+
+
+def gather_along(x: Var, index: Var, axis: int) -> Var:
+    """Each element from its own place along an axis."""
+    return Gather()(x, *(index if a == axis else iota(index.shape, a) for a in range(x.ndim)))
 
 
 def sized(size: Size, like: Var) -> Var:

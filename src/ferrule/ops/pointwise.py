@@ -84,12 +84,16 @@ class Elementwise(Pointwise):
     def infer(self, x: Spec, *others: Spec) -> Spec:
         if any(other != x for other in others):
             raise ShapeError(f"{self.name}: the operands {[x, *others]} differ in type")
-        if x.dtype.kind not in self.kinds:
+        if dtypes.kind(x.dtype) not in self.kinds:
             raise DTypeError(f"{self.name} does not take {x.dtype}")
         return Spec(x.shape, dtypes.BOOL) if self.gives_bool else x
 
     def evaluate(self, *operands: NumPyArray) -> Any:
-        return self.function(*operands)
+        dtype = operands[0].dtype
+        if dtype != dtypes.BFLOAT16:
+            return self.function(*operands)
+        result = self.function(*(x.astype(dtypes.FLOAT32) for x in operands))
+        return result if self.gives_bool else result.astype(dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Tangent:
         return total(
@@ -197,6 +201,8 @@ class Convert(Pointwise):
         return Spec(x.shape, self.dtype)
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:
+        if dtypes.BFLOAT16 in (x.dtype, self.dtype):
+            x = x.astype(dtypes.FLOAT32)
         return x.astype(self.dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:

@@ -13,11 +13,18 @@ from ferrule.errors import DTypeError, ShapeError, UnsupportedError
 from ferrule.ir import Var
 from ferrule.ops.base import Batched, Operation, Tangent, other_axes, shifted
 from ferrule.ops.elementwise import divide, equal
-from ferrule.ops.pointwise import convert, scale
-from ferrule.ops.shape import broadcast, full, instantiate, reshape
+from ferrule.ops.pointwise import convert, multiply, scale
+from ferrule.ops.running import Running
+from ferrule.ops.shape import broadcast, full, instantiate, inverse, reshape, transpose
+from ferrule.ops.slicing import shift
 from ferrule.spec import Spec
 
-REDUCERS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum, "min": np.minimum}
+REDUCERS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "prod": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+}
 
 
 @dataclass(frozen=True)
@@ -33,24 +40,26 @@ class Reduce(Operation):
 
     def identity(self, dtype: DType) -> Any:
         least, greatest = dtypes.extremes(dtype)
-        return dtype.type({"sum": 0, "max": least, "min": greatest}[self.kind])
+        return dtype.type({"sum": 0, "prod": 1, "max": least, "min": greatest}[self.kind])
 
     def infer(self, x: Spec) -> Spec:
-        if self.kind == "sum" and x.dtype == dtypes.BOOL:
-            raise DTypeError("reduce_sum does not take bool")
+        if self.kind in ("sum", "prod") and x.dtype == dtypes.BOOL:
+            raise DTypeError(f"{self.name} does not take bool")
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, self.axes)], x.dtype)
 
     def evaluate(self, x: NumPyArray) -> Any:
-        wide = dtypes.FLOAT32 if x.dtype == dtypes.FLOAT16 else x.dtype
-        result = REDUCERS[self.kind].reduce(x, self.axes, wide, initial=self.identity(x.dtype))
+        wide = dtypes.widened(x.dtype)
+        result = REDUCERS[self.kind].reduce(x, self.axes, wide, initial=self.identity(wide))
         return result.astype(x.dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
         x, tangent = primals[0], instantiate(tangents[0], primals[0])
         if self.kind == "sum":
             return self(tangent)
-        # Ties share the derivative evenly.
         add_up, kept = Reduce("sum", self.axes), other_axes(x.ndim, self.axes)
+        if self.kind == "prod":
+            return add_up(scale(tangent, _product_of_others(x, self.axes)))
+        # Ties share the derivative evenly.
         wins = convert(equal(x, broadcast(result, x.shape, kept)), x.dtype)
         return scale(add_up(scale(tangent, wins)), divide(1, add_up(wins)))
 
@@ -67,6 +76,15 @@ class Reduce(Operation):
         if count == 0:
             return full(shape, self.identity(x.dtype), x.dtype)
         return reshape(x, shape) if count == 1 else None
+
+
+def _product_of_others(x: Var, axes: tuple[int, ...]) -> Var:
+    """Those before each element times those after it. Dividing it out would fail at a zero."""
+    order = (*other_axes(x.ndim, axes), *axes)
+    moved, last = transpose(x, order), x.ndim - len(axes)
+    rows = reshape(moved, (*moved.shape[:last], dims.product(moved.shape[last:])))
+    sides = (shift(Running("prod", last, back)(rows), last, back, 1) for back in (False, True))
+    return transpose(reshape(multiply(*sides), moved.shape), inverse(order))
 
 
 @dataclass(frozen=True)
@@ -90,7 +108,7 @@ class ArgReduce(Operation):
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)
 
     def evaluate(self, x: NumPyArray) -> Any:
-        return getattr(np, self.name)(x, self.axis).astype(np.int64)
+        return getattr(np, self.name)(x.astype(dtypes.widened(x.dtype), copy=False), self.axis)
 
     def batch(self, lanes: Size, x: Batched) -> Var:
         return replace(self, axis=self.axis + 1)(x.var)

@@ -12,7 +12,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.ops.base import Batched, Operand
-from ferrule.ops.shape import Linear, broadcast, unbroadcast, with_lanes, zeros
+from ferrule.ops.shape import Linear, broadcast, full, unbroadcast, with_lanes, zeros
 from ferrule.spec import Spec, static
 
 
@@ -165,3 +165,10 @@ def concatenate(parts: Sequence[Var], axis: int) -> Var:
 def slice_axis(x: Var, axis: int, start: Size, size: Size) -> Var:
     starts = tuple(start if each == axis else 0 for each in range(x.ndim))
     return Slice(starts, _resized(x.spec, axis, size).shape, (1,) * x.ndim)(x)
+
+
+def shift(x: Var, axis: int, reverse: bool, fill: float) -> Var:
+    """Each element's predecessor along an axis, or its successor. The first gets `fill`."""
+    edge = full(_resized(x.spec, axis, 1).shape, fill, x.dtype)
+    joined = concatenate([x, edge] if reverse else [edge, x], axis)
+    return slice_axis(joined, axis, int(reverse), x.shape[axis])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule.dtypes import DType, NumPyArray
+from ferrule.dtypes import BFLOAT16, DType, NumPyArray
 from ferrule.errors import TargetError
 
 TARGETS = ("cpu", "vulkan", "cuda")
@@ -49,8 +49,14 @@ def _open(driver: str) -> Any:
 
 
 def _element_type(dtype: DType) -> Any:
-    kind = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT"}[dtype.kind]
+    kinds = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT"}
+    kind = "BFLOAT" if dtype == BFLOAT16 else kinds[dtype.kind]
     return getattr(iree().HalElementType, f"{kind}_{8 * dtype.itemsize}")
+
+
+def _buffer_dtype(dtype: DType) -> DType:
+    """Python's buffer protocol has no bfloat16."""
+    return np.dtype(np.int16) if dtype == BFLOAT16 else dtype
 
 
 class Device:
@@ -76,7 +82,7 @@ class Device:
             buffer = self._hal.allocator.allocate_buffer(self._memory, self._usage, 4)
             return iree().HalBufferView(buffer, dense.shape, element)
         return self._hal.allocator.allocate_buffer_copy(
-            self._memory, self._usage, self._hal, dense, element
+            self._memory, self._usage, self._hal, dense.view(_buffer_dtype(dense.dtype)), element
         )
 
     def download(self, view: Any, shape: tuple[int, ...], dtype: DType) -> NumPyArray:
@@ -84,13 +90,13 @@ class Device:
         if 0 in shape:
             return np.empty(shape, dtype)
         if self.name == "cpu":
-            return view.map().asarray(shape, dtype)
+            return view.map().asarray(shape, _buffer_dtype(dtype)).view(dtype)
         # Device memory cannot be mapped, not even on a software Vulkan driver.
         memory, usage = iree().MemoryType, iree().BufferUsage
         staging = self._copy(
             view, memory.HOST_LOCAL | memory.DEVICE_VISIBLE, usage.TRANSFER | usage.MAPPING_SCOPED
         )
-        return staging.map().asarray(shape, dtype).copy()
+        return staging.map().asarray(shape, _buffer_dtype(dtype)).view(dtype).copy()
 
     def duplicate(self, view: Any) -> Any:
         return iree().HalBufferView(

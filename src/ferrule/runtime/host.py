@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from ferrule.dtypes import NumPyArray
+from ferrule.dtypes import BFLOAT16, NumPyArray
 from ferrule.errors import RuleError
 from ferrule.runtime.devices import Device, iree
 from ferrule.source import Location
@@ -51,7 +51,8 @@ def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
             results = call.function(
                 *(device.download(v, static(s.shape), s.dtype) for v, s in pairs)
             )
-            placed = tuple(device.upload(result).ref for result in results)
+            stored = (x.view("int16") if x.dtype == BFLOAT16 else x for x in results)
+            placed = tuple(device.upload(result).ref for result in stored)
         except BaseException as error:
             if isinstance(error, RuleError):
                 error.location = call.location

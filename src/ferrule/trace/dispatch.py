@@ -2,15 +2,20 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from ferrule.errors import UnsupportedError
-from ferrule.trace.builder import is_tracing
+import numpy as np
 
-_implementations: dict[Any, Callable[..., Any]] = {}
+from ferrule.errors import UnsupportedError
 
 Implementation = Callable[..., Any]
+
+_implementations: dict[Any, Implementation] = {}
+#: Options that make no difference to a traced array, unless its function takes them.
+_IDLE_OPTIONS = frozenset(["like", "subok", "device", "order"])
+#: NumPy's mark for an option that was not given.
+_NOT_GIVEN = vars(np)["_NoValue"]
 
 
 def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
@@ -23,37 +28,35 @@ def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
     return register
 
 
-def implemented() -> list[Any]:
-    return list(_implementations)
+def implements_each(*originals: Any) -> Callable[[Implementation], None]:
+    """Like `implements`, for a traced form that first takes the name it was called by."""
+
+    def register(implementation: Implementation) -> None:
+        for original in originals:
+            _implementations[original] = functools.partial(implementation, original.__name__)
+
+    return register
 
 
-class _TracedInsideTrace:
-    """A NumPy function that makes traced arrays inside a trace, even from plain ones."""
-
-    def __init__(self, original: Any) -> None:
-        functools.update_wrapper(self, original, updated=())
-        self._original = original
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if is_tracing():
-            return dispatch(self._original, args, kwargs)
-        return self._original(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._original, name)
+def implemented() -> Collection[Any]:
+    return _implementations.keys()
 
 
-def public_form(value: Any) -> Any:
-    """One of NumPy's names, as `ferrule.numpy` gives it."""
-    return _TracedInsideTrace(value) if callable(value) and value in _implementations else value
+@functools.cache
+def _parameters(implementation: Implementation) -> Collection[str]:
+    return inspect.signature(implementation).parameters
 
 
 def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation = _implementations.get(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
-    if kwargs:
-        kwargs = {key: value for key, value in kwargs.items() if not _says_nothing(key, value)}
+    kwargs = {
+        key: value
+        for key, value in kwargs.items()
+        if value is not _NOT_GIVEN
+        and (key not in _IDLE_OPTIONS or key in _parameters(implementation))
+    }
     try:
         return implementation(*args, **kwargs)
     except TypeError:
@@ -64,11 +67,6 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
                 f"{qualified_name(function)} on traced arrays: {mismatch}"
             ) from None
         raise
-
-
-def _says_nothing(keyword: str, value: Any) -> bool:
-    """Whether an option makes no difference to a traced array."""
-    return keyword in ("like", "subok", "device") or (keyword == "order" and value == "C")
 
 
 def qualified_name(function: Any) -> str:

@@ -3,6 +3,7 @@
 Every transform has the same three steps: `trace` the function, change its program, and `run` that.
 """
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -167,6 +168,20 @@ def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
     return list(compress(leaves, mask)), lambda new: structure.unflatten(merge(others, new, mask))
 
 
+def staged(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a function of traced arrays run outside a trace too, on the interpreter."""
+
+    @functools.wraps(function)
+    def anywhere(*args: Any, **kwargs: Any) -> Any:
+        if builder.is_tracing():
+            return function(*args, **kwargs)
+
+        program, _ = trace(lambda: function(*args, **kwargs), ())
+        return as_results(program, run(program, []))
+
+    return anywhere
+
+
 def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
     try:
         return np.asarray(value, dtype)
@@ -177,7 +192,7 @@ def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
 def fit(value: Any, spec: Spec, what: str) -> Any:
     """`value`, which must have the type `spec`. A Python scalar takes on its dtype."""
     found = spec_of(value, what)
-    if is_weak(value) and np.result_type(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
+    if is_weak(value) and dtypes.promoted(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
         if isinstance(value, Tracer | Dim):
             value = dispatch(np.asarray, (value, spec.dtype), {})
         else:

@@ -71,7 +71,7 @@ class View:
         lenses = self._lenses()
         reason = self.storage.read_only
         if not reason and any(lens.write is None for lens in lenses):
-            reason = "a view that broadcast_to or einsum made"
+            reason = "a broadcast, a diagonal or a view of windows"
         if not reason and self.storage.value.scope is not state.builder:
             reason = "an array that a nested function captured"
         if reason:

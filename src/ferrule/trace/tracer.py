@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 from ferrule import dtypes
 from ferrule.dims import Dim, Shape, Size
-from ferrule.dtypes import DType
+from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
 from ferrule.trace.dispatch import dispatch, unsupported
+from ferrule.trace.known import computed_now
 from ferrule.trace.storage import Lens, Storage, View
 
 _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+
+
+#: A traced array, in code that is written as NumPy. NumPy's annotations know nothing of those.
+Traced: TypeAlias = Any
 
 
 def is_weak(value: Any) -> bool:
@@ -59,6 +64,10 @@ def _arithmetic(ufunc: np.ufunc) -> tuple[Callable[..., Any], ...]:
 
 def _method(function: Any) -> Callable[..., Any]:
     return lambda *args, **kwargs: dispatch(function, args, kwargs)
+
+
+def _number(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, *args: self._as_number(function, *args)
 
 
 class _MissingAttributeError(FerruleError, AttributeError):
@@ -122,6 +131,16 @@ class Tracer:
     def itemsize(self) -> int:
         return self.dtype.itemsize
 
+    @property
+    def nbytes(self) -> Size:
+        return self.size * self.itemsize
+
+    #: That of the NumPy array that it stands for. The target is chosen for the whole function.
+    device = "cpu"
+
+    def to_device(self, device: Any, /, *, stream: Any = None) -> Tracer:
+        return self
+
     def __len__(self) -> int:
         if not self.shape:
             raise DTypeError("len() of an array that has no axes")
@@ -137,7 +156,7 @@ class Tracer:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
         if method != "__call__":
-            raise unsupported(f"numpy.{ufunc.__name__}.{method}")
+            return dispatch(getattr(np.ufunc, method), (ufunc, *args), kwargs)
         return dispatch(ufunc, args, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
@@ -153,13 +172,21 @@ class Tracer:
             return builder.leaked(self._view.value_seen)
         return TraceError(f"{wanted} needs the value of a traced {self.value.spec}", hint)
 
-    def __bool__(self) -> NoReturn:
+    def known(self) -> NumPyArray | None:
+        """Its value, if that depends on no argument."""
+        return computed_now(self.value)
+
+    def __bool__(self) -> bool:
+        if (value := self.known()) is not None:
+            return bool(value)
         raise self._has_no_value(
             "Python's if, while, and, or or not",
             "Choose with np.where or fr.cond, loop with fr.iterate, or make the argument static.",
         )
 
-    def _refuse_number(self, *args: Any) -> NoReturn:
+    def _as_number(self, function: Callable[..., Any], *args: Any) -> Any:
+        if (value := self.known()) is not None:
+            return function(value, *args)
         raise self._has_no_value(
             "a Python number, a size, or an element or index of a plain array",
             "Cast with .astype, choose with np.where or fr.cond, loop with fr.iterate, or make the "
@@ -167,13 +194,17 @@ class Tracer:
             "`import ferrule.numpy as np`.",
         )
 
-    __int__ = __float__ = __complex__ = __index__ = item = tolist = _refuse_number
+    __int__, __float__, __complex__ = _number(int), _number(float), _number(complex)
+    __index__ = _number(operator.index)
+    item, tolist = _number(np.ndarray.item), _number(np.ndarray.tolist)
 
-    def __round__(self, digits: int | None = None) -> NoReturn:
-        raise unsupported("round")
+    def __round__(self, digits: int | None = None) -> Any:
+        if digits is None:
+            return Tracer(self.round().astype(int).value, weak=True)
+        return self.round(digits)
 
     def __format__(self, form: str) -> str:
-        return self._refuse_number() if form else repr(self)
+        return self._as_number(format, form) if form else repr(self)
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise self._has_no_value(
@@ -216,12 +247,37 @@ class Tracer:
     argmax, argmin, clip = _method(np.argmax), _method(np.argmin), _method(np.clip)
     astype, dot, take = _method(np.astype), _method(np.dot), _method(np.take)
     ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
+    prod, cumsum, cumprod = _method(np.prod), _method(np.cumsum), _method(np.cumprod)
+    argsort, argpartition = _method(np.argsort), _method(np.argpartition)
+    searchsorted, nonzero, round = _method(np.searchsorted), _method(np.nonzero), _method(np.round)
+    repeat, trace, diagonal = _method(np.repeat), _method(np.trace), _method(np.diagonal)
+    put, choose = _method(np.put), _method(np.choose)
+    conj = conjugate = _method(np.real)
+    real, imag = property(_method(np.real)), property(_method(np.imag))
+    flat = property(
+        _method(np.ndarray.flat), lambda self, values: self.put(range(self.size), values)
+    )
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
 
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
 
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
     view = _method(np.ndarray.view)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def sort(self, axis: int = -1, *args: Any, **options: Any) -> None:
+        self[...] = dispatch(np.sort, (self, operator.index(axis), *args), options)
+
+    def partition(self, kth: Any, axis: int = -1) -> None:
+        self[...] = dispatch(np.partition, (self, kth, operator.index(axis)), {})
+
+    def compress(self, condition: Any, axis: int | None = None) -> Tracer:
+        return dispatch(np.compress, (condition, self, axis), {})
 
     def copy(self, order: str = "C") -> Tracer:
         return Tracer(self.value, as_array=not self.is_scalar)

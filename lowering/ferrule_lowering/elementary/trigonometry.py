@@ -8,12 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ferrule_lowering.legalize.floats import (
+from ferrule.numpy.floating import bias, bits, fraction_bits
+from ferrule.trace.tracer import Traced
+from ferrule_lowering.elementary.floats import (
     PI,
-    Traced,
-    bias,
-    bits,
-    fraction_bits,
     in_two_parts,
     polynomial,
     rounded,

@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from ferrule_lowering.legalize.floats import (
-    Traced,
-    bias,
-    bits,
-    fraction_bits,
-    power_of_two,
-    rounded,
-)
+from ferrule.numpy.floating import bias, bits, fraction_bits, power_of_two
+from ferrule.trace.tracer import Traced
+from ferrule_lowering.elementary.floats import rounded
 
 
 def _mantissa_and_exponent(size: Traced) -> tuple[Traced, Traced]:

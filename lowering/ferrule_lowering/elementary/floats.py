@@ -1,16 +1,14 @@
-"""Takes floats apart and puts them together, in plain NumPy on traced arrays."""
+"""Constants to many digits, and arithmetic that keeps the digits that rounding would lose."""
 
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from ferrule.dtypes import DType
-
-#: A traced array. NumPy's own annotations know nothing of those.
-Traced: TypeAlias = Any
+from ferrule.numpy.floating import bits, fraction_bits
+from ferrule.trace.tracer import Traced
 
 _PRECISE = Context(prec=60)
 LN2 = Fraction(_PRECISE.ln(Decimal(2)))
@@ -27,26 +25,6 @@ def _arctan_of_inverse(n: int, one: int) -> int:
 
 #: By Machin's formula, to more bits than reducing the largest float64 needs.
 PI = Fraction(16 * _arctan_of_inverse(5, 2**1400) - 4 * _arctan_of_inverse(239, 2**1400), 2**1400)
-
-
-def fraction_bits(dtype: DType) -> int:
-    return int(np.finfo(dtype).nmant)
-
-
-def bias(dtype: DType) -> int:
-    return int(np.finfo(dtype).maxexp) - 1
-
-
-def integer_type(dtype: DType) -> DType:
-    return np.dtype(f"i{dtype.itemsize}")
-
-
-def bits(x: Traced) -> Traced:
-    return x.view(integer_type(x.dtype))
-
-
-def power_of_two(exponent: Traced, dtype: DType) -> Traced:
-    return ((exponent + bias(dtype)) << fraction_bits(dtype)).view(dtype)
 
 
 def upper_half(x: Traced) -> Traced:

@@ -9,17 +9,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from ferrule_lowering.legalize.floats import (
+from ferrule.numpy.floating import bias, bits, fraction_bits, integer_type, power_of_two
+from ferrule.trace.tracer import Traced
+from ferrule_lowering.elementary.floats import (
     LN2,
     LN10,
-    Traced,
-    bias,
-    bits,
-    fraction_bits,
     in_two_parts,
-    integer_type,
     polynomial,
-    power_of_two,
     rounded,
     series_length,
     upper_half,
@@ -60,6 +56,11 @@ def expm1(x: Traced) -> Traced:
 def tanh(x: Traced) -> Traced:
     grown = expm1(2 * np.minimum(np.abs(x), 20))
     return np.where(np.isnan(x), x, np.copysign(grown / (grown + 2), x))
+
+
+def logistic(x: Traced) -> Traced:
+    small = exp(-np.abs(x))
+    return np.where(x < 0, small, 1) / (1 + small)
 
 
 def _log_in_two_parts(x: Traced) -> tuple[Traced, Traced]:

@@ -1,0 +1,1 @@
+"""Elementary functions from arithmetic and bit operations, in plain NumPy on traced arrays."""

@@ -1,0 +1,71 @@
+"""Sorts and running sums. IREE's sort is quadratic, and its loops are slow."""
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.control.scan import scan_over
+from ferrule.ir import Var
+from ferrule.numpy.floating import bits
+from ferrule.ops.elementwise import bitwise_and, bitwise_or, bitwise_xor, equal, less
+from ferrule.ops.indexing import Gather, gather_along, in_range
+from ferrule.ops.pointwise import convert, select
+from ferrule.ops.running import Recurrence, Running
+from ferrule.ops.shape import Iota, broadcast, iota, move_axis
+from ferrule.ops.sorting import Argsort, Sort
+from ferrule.trace.builder import Rule, constant
+from ferrule.trace.tracer import Tracer
+from ferrule_lowering import running
+from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.machine import Machine
+
+
+def running_as_loop(machine: Machine) -> Rule:
+    """A step costs little in a kernel of our own, and much anywhere else."""
+    return on(Running, Recurrence)(running.in_order if machine.kernels else running.by_doubling)
+
+
+@on(Sort)
+def sort_by_order(primitive: Sort, x: Var) -> Var:
+    return gather_along(x, Argsort(primitive.axis)(x), primitive.axis)
+
+
+def _keys(x: Var) -> Var:
+    """Integers in the order of the values. The zeros are equal, and so are the NaNs, at the top."""
+    if not dtypes.is_float(x.dtype):
+        return convert(x, dtypes.INT32) if x.dtype.itemsize < 4 else x
+    raw, infinity = bits(Tracer(x)), int(bits(np.array(np.inf, x.dtype)))
+    size = raw & int(np.iinfo(raw.dtype).max)
+    return np.where(size > infinity, infinity + 1, np.where(raw < 0, -size, size)).value
+
+
+@on(Argsort)
+def bitonic_network(primitive: Argsort, x: Var) -> Var:
+    """In each stage, element i meets element i ^ mask, and the lesser goes to the lower place.
+
+    As every pair is ordered the same way, elements past the end would never move, so any length
+    works. Equal keys are ordered by their first places, which makes the sort stable.
+    """
+    keys = move_axis(_keys(x), primitive.axis, 0)
+    shape = keys.shape
+    masks = [
+        mask
+        for level in range(running.doublings(shape[0]))
+        for mask in ((2 << level) - 1, *(1 << bit for bit in reversed(range(level))))
+    ]
+
+    def stage(own: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+        place = Iota(shape[0])()
+        partner = bitwise_xor(place, broadcast(rows[0], place.shape))
+        other = [Gather()(each, partner) for each in own]
+        by_place = bitwise_and(equal(other[0], own[0]), less(other[1], own[1]))
+        is_lesser = bitwise_or(less(other[0], own[0]), by_place)
+        wants_lesser, exists = (
+            broadcast(each, shape, [0])
+            for each in (less(place, partner), in_range([partner], shape))
+        )
+        takes = bitwise_and(equal(is_lesser, wants_lesser), exists)
+        return [select(takes, new, old) for new, old in zip(other, own, strict=True)], []
+
+    stages = constant(np.array(masks, np.int64))
+    order = scan_over(stage, [keys, iota(shape, 0)], [stages], len(masks))[0][1]
+    return move_axis(order, 0, primitive.axis)

@@ -1,0 +1,64 @@
+"""Functions of each element."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.numpy.creation import known_shape
+from ferrule.numpy.grids import count_to
+from ferrule.numpy.promotion import float_dtype, traced
+from ferrule.ops import elementwise as ops
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer
+
+
+def floats(x: Any) -> Traced:
+    x = traced(x)
+    return x.astype(float_dtype(x.dtype))
+
+
+def computed_wide(function: Callable[[Traced], Traced], x: Any) -> Traced:
+    """`function` of `x` as floats. If those have 16 bits, it rounds only once."""
+    x = floats(x)
+    return Tracer(function(x.astype(dtypes.widened(x.dtype))).astype(x.dtype).value)
+
+
+@staged
+def relu(x: Any) -> Any:
+    """max(x, 0), whose derivative at 0 is 0."""
+    x = traced(x)
+    return np.where(x <= 0, x.dtype.type(0), x)[()]
+
+
+@staged
+def sigmoid(x: Any) -> Any:
+    return Tracer(ops.logistic(floats(x).value))
+
+
+@staged
+def erf(x: Any) -> Any:
+    return Tracer(ops.erf(floats(x).value))
+
+
+@staged
+def gelu(x: Any, approximate: bool = True) -> Any:
+    """x * P(X < x) for a standard normal X, or its usual approximation with tanh."""
+
+    def compute(x: Traced) -> Traced:
+        if approximate:  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
+            weight = sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
+        else:
+            weight = Tracer(ops.normal_cdf(x.value))
+        return np.where(x == -np.inf, 0, x * weight)
+
+    return computed_wide(compute, x)
+
+
+@staged
+def one_hot(x: Any, num_classes: Any, *, dtype: Any = np.float32, axis: int = -1) -> Any:
+    """Adds an axis that holds 1 at each label. A label out of range gives only zeros."""
+    classes = count_to(*known_shape("one_hot", num_classes))
+    return np.moveaxis((traced(x)[..., None] == classes).astype(dtype), -1, axis)

@@ -1,0 +1,161 @@
+"""Convolution, pooling and the windows under them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.composites.windows import Conv, Fold, Windows, window_count
+from ferrule.dims import Shape, Size
+from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.nn.activations import computed_wide
+from ferrule.numpy.creation import known_shape
+from ferrule.numpy.promotion import normalize_axes, promote_strongly, traced
+from ferrule.numpy.signals import slide
+from ferrule.ops.shape import move_axis
+from ferrule.ops.slicing import span
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer
+
+
+def _for_each_axis(name: str, what: str, given: Any, rank: int) -> tuple[int, ...]:
+    values = tuple(given) if np.iterable(given) else (given,) * rank
+    if len(values) != rank or not all(isinstance(n, int | np.integer) and n > 0 for n in values):
+        raise ArgumentError(f"{name}: {what} must be 1 or {rank} positive integers, not {given}")
+    return tuple(map(int, values))
+
+
+def _padded(
+    name: str, x: Traced, padding: Any, spans: Shape, strides: Sequence[int], fill: Any = 0
+) -> Traced:
+    """`x`, of [..., *lengths, channels], with room round its lengths."""
+    lengths = x.shape[-len(spans) - 1 : -1]
+    if not isinstance(padding, str):
+        pairs = list(padding) if np.ndim(padding) == 2 else []
+    elif padding == "same":
+        totals = [
+            dims.maximum((length - 1) // stride * stride + reach - length, 0)
+            for length, reach, stride in zip(lengths, spans, strides, strict=True)
+        ]
+        pairs = [(total // 2, total - total // 2) for total in totals]
+    else:
+        pairs = [(0, 0)] * len(spans) * (padding == "valid")
+    if len(pairs) != len(spans):
+        raise ArgumentError(
+            f'{name}: padding must be "valid", "same" or {len(spans)} pairs, not {padding!r}'
+        )
+    x = np.pad(x, [*[(0, 0)] * (x.ndim - len(spans) - 1), *pairs, (0, 0)], constant_values=fill)
+    padded = x.shape[-len(spans) - 1 : -1]
+    if any(length < reach for length, reach in zip(padded, spans, strict=True)):
+        raise ShapeError(f"{name}: a window that spans {spans} does not fit in {padded}")
+    return x
+
+
+@staged
+def conv(
+    x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
+) -> Any:
+    """Correlates x, of [..., *lengths, in], with w, of [*window, in / groups, out]."""
+    x, w = promote_strongly(x, w)
+    rank = w.ndim - 2
+    if x.dtype == dtypes.BOOL:
+        raise DTypeError("conv does not take bool")
+    if (
+        not 0 < rank < x.ndim
+        or groups < 1
+        or x.shape[-1] != w.shape[-2] * groups
+        or w.shape[-1] % groups
+    ):
+        raise ShapeError(
+            f"conv: the kernel {w.value.spec} does not fit the input {x.value.spec} in {groups=}",
+            "The input is [batch, *lengths, in], and the kernel [*window, in / groups, out].",
+        )
+    strides = _for_each_axis("conv", "stride", stride, rank)
+    dilations = _for_each_axis("conv", "dilation", dilation, rank)
+    x = _padded("conv", x, padding, tuple(map(span, w.shape, dilations)), strides)
+    lead, each = x.shape[: -rank - 1], x.shape[-rank - 1 :]
+    images = x.reshape(dims.product(lead), *each)
+    result = Tracer(Conv(strides, dilations, groups)(images.value, w.value))
+    return result.reshape(*lead, *result.shape[1:])
+
+
+def _pooled(
+    name: str, x: Traced, window: Any, stride: Any, padding: Any, fill: Any, combine: Any
+) -> Traced:
+    rank = len(window) if np.iterable(window) else x.ndim - 2
+    if not 0 < rank < x.ndim:
+        raise ShapeError(
+            f"{name}: the window {window} does not fit {x.value.spec}",
+            "The input is [batch, *lengths, channels].",
+        )
+    sizes = _for_each_axis(name, "window", window, rank)
+    strides = sizes if stride is None else _for_each_axis(name, "stride", stride, rank)
+    x = _padded(name, x, padding, sizes, strides, fill)
+    patches = Tracer(Windows(sizes, strides, (1,) * rank, 1)(x.value))
+    return combine(patches, tuple(range(-rank - 1, -1)))
+
+
+@staged
+def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
+    """The maximum of each window of [batch, *lengths, channels]. Ties share the gradient."""
+    x = traced(x)
+    return _pooled("max_pool", x, window, stride, padding, dtypes.extremes(x.dtype)[0], np.max)
+
+
+@staged
+def avg_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
+    """The mean of each window of [batch, *lengths, channels]. Padding does not count."""
+
+    def compute(x: Traced) -> Traced:
+        if isinstance(padding, str) and padding == "valid":
+            return _pooled("avg_pool", x, window, stride, padding, 0, np.mean)
+        ones = np.ones_like(x[..., :1])
+        total, count = (
+            _pooled("avg_pool", v, window, stride, padding, 0, np.sum) for v in (x, ones)
+        )
+        return total / count
+
+    return computed_wide(compute, x)
+
+
+def _sliding(
+    name: str, count: int, rank: int, step: Any, dilation: Any, axis: Any
+) -> list[tuple[int, int, int]]:
+    """The axis, step and dilation of each of `count` window axes."""
+    axes = normalize_axes(name, range(-count, 0) if axis is None else axis, rank)
+    if len(axes) != count:
+        raise ShapeError(f"{name}: {count} sizes do not fit the axes {axis}")
+    steps = _for_each_axis(name, "step", step, count)
+    return list(zip(axes, steps, _for_each_axis(name, "dilation", dilation, count), strict=True))
+
+
+@staged
+def windows(x: Any, size: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
+    """Windows that slide along some axes, by default the last ones.
+
+    Those axes come to count the windows, and the windows' own axes are added at the end.
+    """
+    value, sizes = traced(x).value, known_shape("windows", size)
+    slides = _sliding("windows", len(sizes), value.ndim, step, dilation, axis)
+    for extent, (each, *spacing) in zip(sizes, slides, strict=True):
+        value = slide(value, each, extent, *spacing)
+    return Tracer(value)
+
+
+@staged
+def fold(x: Any, length: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
+    """The transpose of `windows`: adds each window back where it lay, in axes of this `length`."""
+    value, lengths = traced(x).value, known_shape("fold", length)
+    if value.dtype == dtypes.BOOL:
+        raise DTypeError("fold does not take bool")
+    slides = _sliding("fold", len(lengths), value.ndim - len(lengths), step, dilation, axis)
+    for whole, (each, stride, spacing) in reversed(list(zip(lengths, slides, strict=True))):
+        count: Size = window_count(whole, value.shape[-1], stride, spacing)
+        if value.shape[each] != count:
+            raise ShapeError(
+                f"fold: {whole} elements have {count} windows, not {value.shape[each]}"
+            )
+        adding = Fold((whole,), (stride,), (spacing,), value.ndim - each - 2)
+        value = adding(move_axis(value, value.ndim - 1, each + 1))
+    return Tracer(value)

@@ -1,0 +1,99 @@
+"""Reading and writing blocks of an array."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule.control.checks import require
+from ferrule.dims import Shape
+from ferrule.errors import ArgumentError, IndexingError, ShapeError
+from ferrule.numpy.creation import full, known_shape
+from ferrule.numpy.grids import count_to
+from ferrule.numpy.promotion import cast, common_dtype, operand as as_operand, plain, traced
+from ferrule.numpy.updates import at
+from ferrule.ops.slicing import Pad, span
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer
+
+
+@staged
+def pad(operand: Any, padding_value: Any, padding_config: Sequence[Sequence[int]]) -> Any:
+    """Pads each axis by its (low, high, interior). A negative low or high cuts elements off."""
+    x = traced(operand)
+    if [len(each) for each in padding_config] != [3] * x.ndim:
+        raise ShapeError(f"pad: {x.value.spec} needs {x.ndim} triples, not {padding_config}")
+    shape, starts, steps, kept = [], [], [], []
+    for size, (low, high, interior) in zip(x.shape, padding_config, strict=True):
+        if interior < 0 or low + (reach := span(size, interior + 1)) + high < 0:
+            raise ArgumentError(f"pad: {(low, high, interior)} cannot pad an axis of size {size}")
+        shape.append(max(low, 0) + reach + max(high, 0))
+        starts.append(max(low, 0))
+        steps.append(interior + 1)
+        kept.append(slice(max(-low, 0), max(-low, 0) + low + reach + high))
+    spread = Pad(tuple(shape), tuple(starts), tuple(steps))
+    result = Tracer(spread(x.value))
+    if type(padding_value) is not int or padding_value != 0:
+        is_own = Tracer(spread(np.ones_like(x, bool).value))
+        result = np.where(is_own, result, Tracer(cast(as_operand(padding_value), x.dtype)))
+    return result[tuple(kept)]
+
+
+@staged
+def assemble(
+    shape: Any, pieces: Iterable[tuple[Any, Any]], fill_value: Any = 0, dtype: Any = None
+) -> Any:
+    """An array of `fill_value` with each (index, piece) written into it, in order."""
+    pieces = [(index, as_operand(piece)) for index, piece in pieces]
+    if dtype is None:
+        dtype = common_dtype(as_operand(fill_value), *(piece for _, piece in pieces))
+    result = full(shape, fill_value, dtype)
+    for index, piece in pieces:
+        result[index] = piece
+    return result
+
+
+def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any) -> tuple[Any, ...]:
+    """An index for the block that stays inside the array."""
+    if mode not in (None, "raise", "clip"):
+        raise ArgumentError(f'{name}: mode must be "raise" or "clip", not {mode!r}')
+    starts = list(start_indices)
+    if not len(starts) == len(sizes) == len(whole) or any(
+        size > limit for size, limit in zip(sizes, whole, strict=True)
+    ):
+        raise ShapeError(f"{name}: a block {sizes} with {len(starts)} starts does not fit {whole}")
+    index: list[Any] = []
+    for axis, (given, size, limit) in enumerate(zip(starts, sizes, whole, strict=True)):
+        start: Traced = traced(given).astype(np.int64, casting="same_kind")
+        start = np.where(start < 0, start + limit, start)[()]
+        if mode != "clip":
+            message = f"{name}: the block reaches outside axis {axis}, of size {limit}"
+            require(((start >= 0) & (start <= limit - size)).value, IndexingError, message)
+        start = np.clip(start, 0, traced(limit - size))
+        index.append(0 if size == limit else plain(start))
+    # Slices may stand before and after the index arrays, but not among them.
+    moving = [axis for axis, start in enumerate(index) if isinstance(start, Tracer)]
+    return tuple(
+        (start + count_to(size)).reshape(size, *[1] * (moving[-1] - axis))
+        if moving and moving[0] <= axis <= moving[-1]
+        else slice(int(start), int(start) + size)
+        for axis, (start, size) in enumerate(zip(index, sizes, strict=True))
+    )
+
+
+@staged
+def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: Any = None) -> Any:
+    """The block of `slice_sizes` whose corner is known only at run time.
+
+    One that reaches outside raises IndexError or, with mode="clip", is moved inside.
+    """
+    x, sizes = traced(operand), known_shape("dynamic_slice", slice_sizes)
+    return at(x)[_block("dynamic_slice", x.shape, start_indices, sizes, mode)].get("clip")
+
+
+@staged
+def dynamic_update_slice(operand: Any, update: Any, start_indices: Any, *, mode: Any = None) -> Any:
+    """`operand` with `update` in the block that `dynamic_slice` would read."""
+    x = traced(operand)
+    index = _block("dynamic_update_slice", x.shape, start_indices, np.shape(update), mode)
+    return at(x)[index].set(update, "clip", unique_indices=True)

@@ -1,0 +1,149 @@
+"""Functions of whole rows: probabilities, normalization and ranking."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntropy
+from ferrule.control.checks import require
+from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
+from ferrule.nn.activations import computed_wide, floats
+from ferrule.numpy.ordering import argsort
+from ferrule.numpy.promotion import broadcast_shapes, promote_strongly, traced
+from ferrule.numpy.reductions import Reduction, detached, log_sum_exp, merge_last
+from ferrule.numpy.statistics import mean_and_squares
+from ferrule.numpy.taking import take_along_axis
+from ferrule.numpy.ufuncs import as_mask
+from ferrule.ops.base import other_axes
+from ferrule.ops.shape import inverse
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer
+
+
+def _masked(name: str, x: Traced, where: Any) -> Traced:
+    return x if where is None else np.where(Tracer(as_mask(name, where)), x, -np.inf)
+
+
+@staged
+def softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
+    """Elements that `where` leaves out, or that are -inf, get 0, even if a whole row does."""
+
+    def compute(x: Traced) -> Traced:
+        x = _masked("softmax", x, where)
+        axes = Reduction("softmax", x, axis).axes
+        order = (*other_axes(x.ndim, axes), *axes)
+        rows = Tracer(Softmax()(merge_last(x, axes).value))
+        return rows.reshape([x.shape[each] for each in order]).transpose(inverse(order))
+
+    return computed_wide(compute, x)
+
+
+@staged
+def log_softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
+    def compute(x: Traced) -> Traced:
+        x = _masked("log_softmax", x, where)
+        top = np.max(detached(x), axis, keepdims=True, initial=-np.inf)
+        lowered = x - np.where(top == -np.inf, 0, top)
+        total = np.exp(lowered).sum(axis, keepdims=True)
+        return lowered - np.log(np.where(total == 0, 1, total))
+
+    return computed_wide(compute, x)
+
+
+@staged
+def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = None) -> Any:
+    x = _masked("logsumexp", floats(a), where)
+    reduction = Reduction("logsumexp", x, axis, keepdims=keepdims)
+    return reduction.finish(log_sum_exp(reduction, x))
+
+
+@staged
+def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
+    """For each row of `logits`, along the last axis, minus the log probability of its label."""
+    labels, shape = traced(labels), np.shape(logits)
+    if not dtypes.is_integer(labels.dtype):
+        raise DTypeError(f"sparse_cross_entropy: the labels must be integers, not {labels.dtype}")
+    if not shape or labels.shape != shape[:-1]:
+        raise ShapeError(f"sparse_cross_entropy: labels {labels.shape} do not fit logits {shape}")
+    labels = labels.astype(np.int64)
+    inside = (labels >= 0) & (labels < shape[-1])
+    message = f"sparse_cross_entropy: a label is not one of {shape[-1]} classes"
+    require(inside.value, IndexingError, message)
+    return computed_wide(lambda x: Tracer(SparseCrossEntropy()(x.value, labels.value)), logits)
+
+
+@staged
+def attention(
+    query: Any,
+    key: Any,
+    value: Any,
+    bias: Any = None,
+    mask: Any = None,
+    *,
+    scale: Any = None,
+    is_causal: bool = False,
+) -> Any:
+    """softmax(scale * query @ key.mT + bias) @ value, for arrays of [..., length, depth].
+
+    A query sees the keys at which `mask` is true and, if `is_causal`, that are no later than it.
+    """
+    arrays = query, key, value = list(map(floats, promote_strongly(query, key, value)))
+    shapes = [x.shape for x in arrays]
+    if (
+        min(map(len, shapes)) < 2
+        or shapes[0][-1] != shapes[1][-1]
+        or shapes[1][-2] != shapes[2][-2]
+    ):
+        raise ShapeError(f"attention: the query, key and value {shapes} do not fit each other")
+    dtype, wide = query.dtype, dtypes.widened(query.dtype)
+    others = [] if bias is None else [traced(bias).astype(wide)]
+    others += [] if mask is None else [Tracer(as_mask("attention", mask))]
+    lead = broadcast_shapes("attention", *(x.shape[:-2] for x in (*arrays, *others)))
+    if scale is None:
+        depth = query.shape[-1]
+        scale = (max(depth, 1) if isinstance(depth, int) else traced(depth)) ** -0.5
+    arrays = [query.astype(wide) * traced(scale).astype(wide), key.astype(wide), value.astype(wide)]
+    operands = [np.broadcast_to(x, lead + x.shape[-2:]) for x in arrays]
+    operands += [np.broadcast_to(x, (*lead, query.shape[-2], key.shape[-2])) for x in others]
+    return Tracer(Attention(bool(is_causal))(*(x.value for x in operands))).astype(dtype)
+
+
+@staged
+def moments(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
+    """The mean and the variance."""
+    x = floats(x)
+    reduction, wide = Reduction("moments", x, axis, keepdims=keepdims), dtypes.widened(x.dtype)
+    mean, squares = mean_and_squares(reduction, x.astype(wide))
+    variance = squares / reduction.count(wide)
+    return reduction.finish(mean.astype(x.dtype)), reduction.finish(variance.astype(x.dtype))
+
+
+@staged
+def layer_norm(
+    x: Any, scale: Any = None, bias: Any = None, *, axis: Any = -1, epsilon: float = 1e-5
+) -> Any:
+    """(x - mean) / sqrt(variance + epsilon) * scale + bias."""
+
+    def standardize(x: Traced) -> Traced:
+        mean, variance = moments(x, axis, keepdims=True)
+        return (x - mean) / np.sqrt(variance + epsilon)
+
+    result = computed_wide(standardize, x)
+    result = result if scale is None else result * scale
+    return result if bias is None else result + bias
+
+
+@staged
+def top_k(operand: Any, k: int, *, axis: int = -1) -> Any:
+    """The `k` greatest values, from the greatest, and their places.
+
+    NaN is greatest, as in `argmax`, and of equal values the first comes first.
+    """
+    x = np.moveaxis(traced(operand), axis, -1)
+    if not 0 <= k <= x.shape[-1]:
+        raise ArgumentError(f"top_k: cannot take {k} of {x.shape[-1]} elements")
+    from_the_end = argsort(detached(x)[..., ::-1])
+    places = (x.shape[-1] - 1) - from_the_end[..., x.shape[-1] - k :][..., ::-1]
+    values = take_along_axis(x, places, mode="clip")
+    return np.moveaxis(values, -1, axis), np.moveaxis(places, -1, axis)

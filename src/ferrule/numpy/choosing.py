@@ -1,0 +1,85 @@
+"""Functions that choose each element among candidates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.control.checks import require
+from ferrule.errors import ArgumentError, DTypeError
+from ferrule.numpy.arithmetic import is_nan
+from ferrule.numpy.promotion import (
+    broadcast_all,
+    cast,
+    deliver,
+    dtype_of,
+    operand,
+    promote,
+    traced,
+)
+from ferrule.ops import elementwise as ops, pointwise
+from ferrule.trace.dispatch import dispatch, implements
+from ferrule.trace.tracer import Traced, Tracer
+
+
+@implements(np.where)
+def where(condition: Any, *choices: Any, **options: Any) -> Traced:
+    if not choices:
+        return dispatch(np.nonzero, (condition,), options)
+    if len(choices) != 2 or options:
+        raise ArgumentError("where: give both choices or neither")
+    values = [cast(operand(condition), dtypes.BOOL), *promote(*choices)]
+    return Tracer(pointwise.select(*broadcast_all("where", values)), as_array=True)
+
+
+@implements(np.select)
+def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Traced:
+    if not len(condlist) == len(choicelist) > 0:
+        raise ArgumentError(f"select: {len(condlist)} conditions for {len(choicelist)} choices")
+    conditions = list(map(traced, condlist))
+    if any(condition.dtype != dtypes.BOOL for condition in conditions):
+        raise DTypeError("select: the conditions must hold booleans")
+    *choices, result = map(Tracer, promote(*choicelist, default))
+    for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
+        result = where(condition, choice, result)
+    return result
+
+
+@implements(np.choose)
+def choose(a: Any, choices: Sequence[Any], out: Any = None, mode: str = "raise") -> Traced:
+    index, count = traced(a).astype(np.int64, casting="same_kind"), len(choices)
+    if mode == "raise":
+        inside = (index >= 0) & (index < count)
+        require(inside.value, ArgumentError, f"choose: an index is not below {count}")
+    index = index % count if mode == "wrap" else clip(index, 0, count - 1)
+    return deliver("choose", select([index == n for n in range(count)], choices, False), out)
+
+
+@implements(np.clip)
+def clip(
+    a: Any,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> Traced:
+    """Selects, where a maximum would halve the gradient at a bound."""
+    a = operand(a)
+    low, high = a_min if min is None else min, a_max if max is None else max
+    least, greatest = dtypes.extremes(dtype_of(a))
+    limits = {
+        is_beyond: bound
+        for is_beyond, bound in ((ops.less, low), (ops.greater, high))
+        if bound is not None
+        # NumPy ignores a Python integer that no element could pass.
+        and not (
+            type(bound) is int and (bound < least if is_beyond is ops.less else bound > greatest)
+        )
+    }
+    x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
+    for is_beyond, bound in zip(limits, bounds, strict=True):
+        x = pointwise.select(ops.bitwise_or(is_beyond(x, bound), is_nan(bound)), bound, x)
+    return deliver("clip", x, out)

@@ -1,0 +1,96 @@
+"""`einsum`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import opt_einsum
+
+from ferrule import dtypes
+from ferrule.dims import Size
+from ferrule.errors import ShapeError
+from ferrule.ir import Var
+from ferrule.numpy.products import contract, factors
+from ferrule.numpy.promotion import broadcast_shapes, deliver, traced
+from ferrule.ops.dot import Pairs
+from ferrule.ops.indexing import Gather
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Iota, broadcast_to, transpose
+from ferrule.trace.dispatch import implements
+from ferrule.trace.storage import Lens, contiguous_strides
+from ferrule.trace.tracer import Tracer
+
+#: The size that a symbolic axis is taken to have when the order of an einsum is chosen.
+_TYPICAL_SIZE = 64
+
+Term = tuple[Var, str]  # an array, and a letter for each of its axes
+
+
+@implements(np.einsum)
+def einsum(*operands: Any, out: Any = None, dtype: Any = None, optimize: Any = False) -> Tracer:
+    if isinstance(operands[0], str):
+        subscripts, arrays = operands[0], list(operands[1:])
+    else:
+        subscripts, arrays = opt_einsum.parser.convert_interleaved_input(list(operands))
+    values = factors(*arrays, dtype=dtype)
+    shapes = [tuple(n if isinstance(n, int) else _TYPICAL_SIZE for n in x.shape) for x in values]
+    try:
+        inputs, output, _ = opt_einsum.parser.parse_einsum_input([subscripts, *shapes], shapes=True)
+        path = opt_einsum.contract_path(f"{inputs}->{output}", *shapes, shapes=True)[0]
+    except (ValueError, IndexError) as error:
+        specs = [x.spec for x in values]
+        raise ShapeError(f"einsum: {subscripts!r} does not fit {specs}: {error}") from None
+
+    def compute(*variables: Var) -> Var:
+        return _einsum(list(zip(variables, inputs.split(","), strict=True)), output, path)
+
+    if len(values) == 1 and output and set(output) == set(inputs) and out is None and dtype is None:
+        strides = contiguous_strides(compute(*values).shape)
+        return traced(arrays[0]).viewed(Lens(compute, None, strides))  # as NumPy gives a view
+    return deliver("einsum", compute(*values), out, "safe")
+
+
+def _einsum(terms: list[Term], output: str, path: Sequence[Sequence[int]]) -> Var:
+    sizes: dict[str, Size] = {}
+    for x, letters in terms:
+        for letter, size in zip(letters, x.shape, strict=True):
+            (sizes[letter],) = broadcast_shapes("einsum", (sizes.get(letter, 1),), (size,))
+    terms = [_diagonals(broadcast_to(x, tuple(map(sizes.__getitem__, s))), s) for x, s in terms]
+    for group in path:
+        chosen = [terms.pop(position) for position in sorted(group, reverse=True)][::-1]
+        while len(chosen) > 1:
+            needed = output + "".join(letters for _, letters in terms + chosen[2:])
+            chosen[:2] = [_pair(chosen[0], chosen[1], needed)]
+        terms += chosen
+    x, letters = _sum_unneeded(terms[0], output)
+    return transpose(x, [letters.index(letter) for letter in output])
+
+
+def _diagonals(x: Var, letters: str) -> Term:
+    for letter in dict.fromkeys(letters):
+        if len(axes := [axis for axis, each in enumerate(letters) if each == letter]) > 1:
+            rest = [axis for axis, each in enumerate(letters) if each != letter]
+            x = Gather()(transpose(x, axes + rest), *[Iota(x.shape[axes[0]])()] * len(axes))
+            letters = letter + letters.replace(letter, "")
+    return x, letters
+
+
+def _sum_unneeded(term: Term, needed: str) -> Term:
+    x, letters = term
+    axes = tuple(axis for axis, letter in enumerate(letters) if letter not in needed)
+    total = Reduce("max" if x.dtype == dtypes.BOOL else "sum", axes)(x) if axes else x
+    return total, "".join(letter for letter in letters if letter in needed)
+
+
+def _pair(first: Term, second: Term, needed: str) -> Term:
+    x, left = _sum_unneeded(first, needed + second[1])
+    y, right = _sum_unneeded(second, needed + left)
+
+    def axes(letters: Sequence[str]) -> Pairs:
+        return tuple(map(left.index, letters)), tuple(map(right.index, letters))
+
+    shared = [letter for letter in left if letter in right]
+    batch = [letter for letter in shared if letter in needed]
+    summed = [letter for letter in shared if letter not in needed]
+    free = [letter for letter in left + right if letter not in shared]
+    return contract("einsum", x, y, axes(summed), axes(batch)), "".join(batch + free)

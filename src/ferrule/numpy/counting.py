@@ -1,0 +1,169 @@
+"""Histograms, and results whose size would depend on data unless it is given."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.control.checks import require
+from ferrule.errors import ArgumentError, DTypeError, ShapeError, TraceError
+from ferrule.numpy.creation import full, known_shape
+from ferrule.numpy.grids import linspace
+from ferrule.numpy.ordering import argsort, searchsorted
+from ferrule.numpy.promotion import common_dtype, float_dtype, operand, plain, traced
+from ferrule.numpy.reductions import detached
+from ferrule.numpy.updates import at
+from ferrule.ops.shape import Iota
+from ferrule.trace.dispatch import implements, implements_each, unsupported
+from ferrule.trace.tracer import Traced, Tracer
+
+
+def _needs_size(name: str, option: str = "size") -> TraceError:
+    return TraceError(
+        f"the shape of {name}'s result would depend on data",
+        f"Fix it with ferrule.numpy.{name}(..., {option}=n), or keep every element with np.where.",
+    )
+
+
+def _true_places(name: str, a: Any, size: Any) -> Traced:
+    """The flat places of the first `size` elements that are not zero, and then -1."""
+    is_true = traced(a).astype(bool).ravel()
+    if size is None:
+        if (known := is_true.known()) is None:
+            raise _needs_size(name)
+        return traced(np.flatnonzero(known))
+    result = full(size, -1)
+    rank = np.where(is_true, is_true.cumsum() - 1, result.size)
+    return at(result)[rank].set(Tracer(Iota(is_true.size)()), "drop", unique_indices=True)
+
+
+@implements(np.flatnonzero)
+def flatnonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
+    places = _true_places("flatnonzero", a, size)
+    return np.where(places < 0, fill_value, places)
+
+
+@implements(np.nonzero)
+def nonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> tuple[Traced, ...]:
+    if not np.ndim(a):
+        raise ShapeError("nonzero needs an array with axes")
+    places = _true_places("nonzero", a, size)
+    return tuple(np.where(places < 0, fill_value, i) for i in _unravelled(places, np.shape(a)))
+
+
+@implements(np.argwhere)
+def argwhere(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
+    return np.stack(nonzero(a, size=size, fill_value=fill_value), 1)
+
+
+def _unravelled(places: Traced, shape: Any) -> tuple[Traced, ...]:
+    indices = []
+    for size in reversed(shape[1:]):
+        places, index = divmod(places, size)
+        indices.append(index)
+    return places, *reversed(indices)
+
+
+@implements(np.unravel_index)
+def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Traced, ...]:
+    places = traced(indices).astype(np.int64, casting="same_kind")
+    direction, sizes = 1 if order == "C" else -1, known_shape("unravel_index", shape)
+    inside = (places >= 0) & (places < dims.product(sizes))
+    require(inside.value, ArgumentError, f"unravel_index: an index is outside {sizes}")
+    return _unravelled(places, sizes[::direction])[::direction]
+
+
+@implements(np.unique)
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+    size: Any = None,
+    fill_value: Any = 0,
+) -> Any:
+    """Past the last value come `fill_value`, an index of 0 and a count of 0."""
+    x = traced(ar)
+    order = argsort(x, None)
+    values = at(x.ravel())[order].get("clip")
+    differs = values[1:] != values[:-1]
+    differs = differs & ~np.isnan(values[:-1]) if equal_nan else differs
+    is_first = np.concatenate([np.ones_like(values[:1], bool), differs])
+    starts, group = _true_places("unique", is_first, size), is_first.cumsum() - 1
+    starts = np.where(starts < 0, x.size, starts)
+    results = [at(values)[starts].get("fill", fill_value)]
+    if return_index:
+        results.append(at(order)[starts].get("fill"))
+    if return_inverse:
+        results.append(at(group)[order].set(group, "clip", unique_indices=True).reshape(x.shape))
+    if return_counts:
+        results.append(at(np.zeros_like(starts))[group].add(1, "drop"))
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+@implements_each(np.unique_values, np.unique_counts, np.unique_inverse, np.unique_all)
+def _unique_parts(name: str, x: Any, *, size: Any = None, fill_value: Any = 0) -> Any:
+    wanted = (name.endswith((part, "all")) for part in ("index", "inverse", "counts"))
+    results = unique(x, *wanted, equal_nan=False, size=size, fill_value=fill_value)
+    return results if name == "unique_values" else type(getattr(np, name)([]))(*results)
+
+
+@implements(np.bincount)
+def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = None) -> Traced:
+    """With `length` larger values are left out. With `minlength` alone they raise."""
+    index = traced(x)
+    if dtypes.is_float(index.dtype):
+        raise DTypeError(f"bincount takes integers, not {index.dtype}")
+    if index.ndim != 1 or (weights is not None and np.shape(weights) != index.shape):
+        raise ShapeError(f"bincount: {index.shape} must have one axis, which the weights share")
+    index = index.astype(np.int64)
+    require((index >= 0).value, ArgumentError, "bincount: a value is negative")
+    if length is None and (known := index.known()) is not None:
+        length = max(known.max(initial=-1) + 1, minlength)
+    if length is None:
+        if minlength == 0:
+            raise _needs_size("bincount", "length")
+        message = f"bincount: a value is not below minlength={minlength}, which fixed the shape"
+        require((index < (length := minlength)).value, ArgumentError, message)
+    counts = full(length, 0 if weights is None else 0.0)
+    return at(counts)[index].add(1 if weights is None else weights, "drop")
+
+
+@implements(np.histogram_bin_edges)
+def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Traced:
+    x, bins = detached(traced(a)), plain(bins)
+    if isinstance(bins, str):
+        raise unsupported(f"histogram with bins={bins!r}, whose count would depend on data,")
+    if np.ndim(bins):
+        edges = traced(bins).copy()
+        require((edges[:-1] <= edges[1:]).value, ArgumentError, "histogram: the bins must rise")
+        return edges
+    (count,) = known_shape("histogram", bins)
+    if count == 0:
+        raise ArgumentError("histogram: needs at least one bin")
+    if range is None:
+        range = (x.min(), x.max()) if x.size != 0 else (0, 1)
+    dtype = float_dtype(common_dtype(x, *map(operand, range)))
+    low, high = (traced(each) + 0.0 for each in range)
+    is_range = (low <= high) & np.isfinite(low) & np.isfinite(high)
+    require(is_range.value, ArgumentError, "histogram: the range must be finite, and rise")
+    margin = (low == high).astype(low.dtype) / 2
+    return linspace(low - margin, high + margin, count + 1, dtype=dtype)
+
+
+@implements(np.histogram)
+def histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+) -> tuple[Traced, Traced]:
+    x, edges = traced(a), histogram_bin_edges(a, bins, range)
+    if weights is not None and np.shape(weights) != x.shape:
+        raise ShapeError(f"histogram: the weights {np.shape(weights)} do not fit {x.shape}")
+    count, weights = edges.size - 1, traced(1 if weights is None else weights)
+    place = np.where(x == edges[-1], count, searchsorted(edges, x, "right")) - 1
+    totals = at(full(count, 0, weights.dtype))[np.where(place < 0, count, place)].add(
+        weights, "drop"
+    )
+    return totals / np.diff(edges).astype(float) / totals.sum() if density else totals, edges

@@ -1,0 +1,55 @@
+"""The norms that need no factorization."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.errors import ArgumentError
+from ferrule.numpy.promotion import float_dtype, normalize_axes, traced
+from ferrule.numpy.reductions import Reduction
+from ferrule.numpy.statistics import root
+from ferrule.trace.dispatch import implements, unsupported
+from ferrule.trace.tracer import Traced
+
+
+@implements(np.linalg.vector_norm)
+def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Traced:
+    if isinstance(ord, str):
+        raise ArgumentError(f"norm: a vector has no norm {ord!r}")
+    reduction = Reduction("norm", x, axis, keepdims=keepdims)
+    dtype = float_dtype(reduction.x.dtype)
+    x = reduction.x.astype(dtypes.widened(dtype))
+    if ord in (None, 2):
+        result = root(reduction.of("sum", x * x))
+    elif ord in (np.inf, -np.inf):
+        least = 0 if ord > 0 and reduction.size == 0 else None
+        result = reduction.starting("max" if ord > 0 else "min", np.abs(x), least)
+    elif ord == 0:
+        result = reduction.of("sum", (x != 0).astype(x.dtype))
+    else:
+        result = reduction.of("sum", np.abs(x) ** float(ord)) ** (1 / float(ord))
+    return reduction.finish(result.astype(dtype))
+
+
+@implements(np.linalg.norm)
+def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Traced:
+    x = traced(x)
+    axes = normalize_axes("norm", axis, x.ndim)
+    if len(axes) == 1 or (axis is None and ord is None):
+        return vector_norm(x, axis=axes, keepdims=keepdims, ord=ord)
+    if len(axes) != 2:
+        raise ArgumentError(f"norm: takes 1 or 2 axes, not {len(axes)}")
+    if ord in (None, "fro", "f"):
+        return vector_norm(x, axis=axes, keepdims=keepdims)
+    if ord in (2, -2, "nuc"):
+        raise unsupported(f"the matrix norm {ord!r}")
+    if ord not in (1, -1, np.inf, -np.inf):
+        raise ArgumentError(f"norm: a matrix has no norm {ord!r}")
+    sums = vector_norm(x, axis=axes[abs(ord) != 1], keepdims=True, ord=1)
+    return vector_norm(sums, axis=axes, keepdims=keepdims, ord=np.sign(ord) * np.inf)
+
+
+@implements(np.linalg.matrix_norm)
+def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Traced:
+    return norm(x, ord, (-2, -1), keepdims)

@@ -1,0 +1,137 @@
+"""Sorting, and searching what is sorted."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.control.checks import require
+from ferrule.control.loops import scan
+from ferrule.errors import ArgumentError, ShapeError
+from ferrule.numpy.promotion import normalize_axes, normalize_axis, promote_strongly, traced
+from ferrule.numpy.reductions import detached
+from ferrule.numpy.taking import take_along_axis
+from ferrule.numpy.updates import at
+from ferrule.ops.sorting import Argsort, Sort, sorts_before
+from ferrule.trace.dispatch import implements
+from ferrule.trace.tracer import Traced, Tracer
+
+#: In up to this many values, a search compares with all of them, and needs no loop.
+_MOST_COMPARED = 32
+
+
+def _with_axis(name: str, a: Any, axis: int | None) -> tuple[Traced, int]:
+    x = traced(a).ravel() if axis is None else traced(a)
+    return x, normalize_axis(name, axis or 0, x.ndim)
+
+
+def in_reverse_order(x: Traced) -> Traced:
+    """Values that sort the other way. Doing it twice gives `x` back, and NaN stays last."""
+    return -x if dtypes.is_float(x.dtype) else ~x
+
+
+@implements(np.sort)
+def sort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> Traced:
+    x, axis = _with_axis("sort", a, axis)
+    if descending:
+        return in_reverse_order(sort(in_reverse_order(x), axis))
+    return Tracer(Sort(axis)(x.value))
+
+
+@implements(np.argsort)
+def argsort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> Traced:
+    x, axis = _with_axis("argsort", a, axis if np.ndim(a) else None)
+    return Tracer(Argsort(axis)((in_reverse_order(x) if descending else x).value))
+
+
+def _partition(original: Any, whole: Any) -> None:
+    @implements(original)
+    def partition(a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect") -> Traced:
+        x, axis = _with_axis(original.__name__, a, axis)
+        for each in np.ravel(kth):
+            normalize_axes(f"{original.__name__}'s kth", each, int(x.shape[axis]))
+        return whole(x, axis)
+
+
+_partition(np.partition, sort)
+_partition(np.argpartition, argsort)
+
+
+@implements(np.lexsort)
+def lexsort(keys: Any, axis: int = -1) -> Traced:
+    first, *others = map(traced, keys)
+    order = argsort(first, axis)
+    for key in others:
+        by_key = argsort(take_along_axis(key, order, axis, mode="clip"), axis)
+        order = take_along_axis(order, by_key, axis, mode="clip")
+    return order
+
+
+def _before(x: Traced, y: Traced) -> Traced:
+    return Tracer(sorts_before(*(each.value for each in np.broadcast_arrays(x, y))))
+
+
+@implements(np.searchsorted)
+def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Traced:
+    table, values = map(detached, promote_strongly(a, v))
+    if table.ndim != 1:
+        raise ShapeError(f"searchsorted: the sorted array must have one axis, not {table.shape}")
+    if side not in ("left", "right"):
+        raise ArgumentError(f'searchsorted: side must be "left" or "right", not {side!r}')
+    table = table if sorter is None else table[sorter]
+
+    def is_passed(entry: Traced, value: Traced) -> Traced:
+        return _before(entry, value) if side == "left" else ~_before(value, entry)
+
+    most = int(min(dims.bounds(table.size)[1], 2**40))
+    if most <= _MOST_COMPARED:
+        return is_passed(table, values[..., None]).sum(-1)
+
+    def halve(count: Traced, stride: Traced) -> tuple[Traced, None]:
+        further = count + stride
+        moves = is_passed(at(table)[further - 1].get("clip"), values) & (further <= table.size)
+        return np.where(moves, further, count), None
+
+    strides = 2 ** np.arange(most.bit_length())[::-1]
+    return scan(halve, np.zeros_like(values, np.int64), strides)[0]
+
+
+@implements(np.digitize)
+def digitize(x: Any, bins: Any, right: bool = False) -> Traced:
+    edges, side = traced(bins), "left" if right else "right"
+    rises, falls = np.all(edges[:-1] <= edges[1:]), np.all(edges[:-1] >= edges[1:])
+    require((rises | falls).value, ArgumentError, "digitize: the bins are not monotonic")
+    place = searchsorted(np.where(rises, edges, edges[::-1]), x, side)
+    return np.where(rises, place, edges.size - place)[()]
+
+
+@implements(np.isin)
+def isin(
+    element: Any,
+    test_elements: Any,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Traced:
+    values, table = promote_strongly(element, test_elements)
+    if dims.bounds(table.size)[1] <= _MOST_COMPARED:
+        found = np.any(values[..., None] == table.ravel(), -1)
+    else:
+        table = sort(table, None)
+        found = at(table)[searchsorted(table, values)].get("clip") == values
+    return ~found if invert else found

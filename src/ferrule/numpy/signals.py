@@ -1,0 +1,124 @@
+"""Sliding windows, convolution and interpolation."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.composites.windows import Conv, Windows
+from ferrule.control.loops import scan
+from ferrule.dims import Size
+from ferrule.errors import ArgumentError, ShapeError
+from ferrule.ir import Var
+from ferrule.numpy.creation import full, known_shape
+from ferrule.numpy.ordering import argsort, searchsorted
+from ferrule.numpy.promotion import normalize_axis, promote_strongly, traced
+from ferrule.numpy.updates import at
+from ferrule.numpy.views import at_least
+from ferrule.ops.shape import Iota, move_axis
+from ferrule.trace.dispatch import implements, implements_each
+from ferrule.trace.storage import Lens
+from ferrule.trace.tracer import Traced, Tracer
+
+#: A longer filter goes in blocks of this many taps, so that its windows need little memory.
+_MOST_TAPS = 64
+
+
+def slide(x: Var, axis: int, size: Size, step: int = 1, dilation: int = 1) -> Var:
+    """The windows along one axis. Their own axis is the last."""
+    windows = Windows((size,), (step,), (dilation,), x.ndim - axis - 1)(x)
+    return move_axis(windows, axis + 1, x.ndim)
+
+
+@implements(np.lib.stride_tricks.sliding_window_view)
+def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Traced:
+    name, x = "sliding_window_view", traced(x)
+    sizes = known_shape(name, window_shape)
+    given = range(x.ndim) if axis is None else np.ravel(axis)
+    axes = [normalize_axis(name, each, x.ndim) for each in given]
+    if len(axes) != len(sizes):
+        raise ShapeError(f"{name}: the window {sizes} does not fit the axes {axes}")
+
+    def read(value: Var) -> Var:
+        for each, size in zip(axes, sizes, strict=True):
+            if value.shape[each] < size:
+                raise ShapeError(f"{name}: the window {sizes} is larger than {x.shape}")
+            value = slide(value, each, size)
+        return value
+
+    strides = x.element_strides
+    return x.viewed(Lens(read, None, (*strides, *(strides[each] for each in axes))))
+
+
+@implements_each(np.convolve, np.correlate)
+def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
+    x, taps = promote_strongly(at_least(a, 1), at_least(v, 1))
+    if x.ndim > 1 or taps.ndim > 1 or 0 in (x.size, taps.size):
+        raise ShapeError(f"{name}: {x.shape} and {taps.shape} must be vectors, and not empty")
+    mode = mode or ("full" if name == "convolve" else "valid")
+    is_swapped = x.size < taps.size
+    x, taps = (taps, x) if is_swapped else (x, taps)
+    margin = taps.size - 1
+    widths = {"full": margin, "same": (margin - margin // 2, margin // 2), "valid": 0}
+    if mode not in widths:
+        raise ArgumentError(f"{name}: mode must be one of {list(widths)}, not {mode!r}")
+    work = dtypes.INT32 if x.dtype == dtypes.BOOL else dtypes.widened(x.dtype)
+    taps = taps[::-1] if name == "convolve" else taps
+    result = _sliding_products(np.pad(x.astype(work), widths[mode]), taps.astype(work))
+    return result.astype(x.dtype)[:: -1 if is_swapped and name == "correlate" else 1]
+
+
+def _sliding_products(x: Traced, taps: Traced) -> Traced:
+    if taps.size <= _MOST_TAPS:
+        return Tracer(
+            Conv((1,), (1,), 1)(x[None, :, None].value, taps[:, None, None].value)
+        ).ravel()
+    count, whole = x.size - taps.size + 1, taps.size - taps.size % _MOST_TAPS
+
+    def step(total: Traced, row: tuple[Traced, Traced]) -> tuple[Traced, None]:
+        reached = at(x)[row[0] + Tracer(Iota(count + _MOST_TAPS - 1)())].get("clip")
+        return total + _sliding_products(reached, row[1]), None
+
+    rest = full(count, 0, x.dtype)
+    if whole < taps.size:
+        rest = _sliding_products(x[whole:], taps[whole:])
+    blocks = np.arange(0, whole, _MOST_TAPS), taps[:whole].reshape(-1, _MOST_TAPS)
+    return scan(step, rest, blocks)[0]
+
+
+@implements(np.interp)
+def interp(
+    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+) -> Traced:
+    x, knots, values = (traced(each).astype(np.float64) for each in (x, xp, fp))
+    if knots.ndim != 1 or knots.shape != values.shape or knots.size == 0:
+        raise ShapeError(f"interp: xp {knots.shape} and fp {values.shape} must be equal vectors")
+    if period is not None:
+        period, left, right = abs(period), None, None
+        order = argsort(knots % period)
+        x, knots, values = x % period, (knots % period)[order], values[order]
+        knots = np.concatenate([knots[-1:] - period, knots, knots[:1] + period])
+        values = np.concatenate([values[-1:], values, values[:1]])
+    upper = np.minimum(np.maximum(searchsorted(knots, x, "right"), 1), knots.size - 1)
+    (x0, x1), (y0, y1) = (
+        [at(each)[i].get("clip") for i in (upper - 1, upper)] for each in (knots, values)
+    )
+    slope = (y1 - y0) / (x1 - x0)
+    result = slope * (x - x0) + y0
+    # Where a value is infinite, only the other end, or the knot itself, gives a number.
+    for candidate in (
+        np.where(x == x0, y0, np.where(x == x1, y1, slope * (x - x1) + y1)),
+        np.where((y0 == y1) & ~np.isnan(x), y0, np.nan),
+    ):
+        result = np.where(np.isnan(result), candidate, result)
+    result = np.where(x < knots[0], values[0] if left is None else left, result)
+    return np.where(x > knots[-1], values[-1] if right is None else right, result)[()]
+
+
+@implements(np.polyval)
+def polyval(p: Any, x: Any) -> Traced:
+    x = Tracer(traced(x).value)
+    result = np.zeros_like(x)
+    for coefficient in traced(p):
+        result = result * x + coefficient
+    return result

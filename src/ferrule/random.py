@@ -1,0 +1,188 @@
+"""Random numbers that are a pure function of a key.
+
+A key is an array of two uint32. Use each key once: `split` it to get more. The bits are those of
+the Threefry-2x32 cipher, and are the same on every target.
+"""
+
+import math
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.composites.threefry import Threefry
+from ferrule.control.checks import require
+from ferrule.dims import Shape
+from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.numpy.creation import known_shape
+from ferrule.numpy.grids import count_to
+from ferrule.numpy.promotion import broadcast_shapes, float_dtype, normalize_axis, plain, traced
+from ferrule.numpy.reductions import detached
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer
+
+__all__ = [
+    "bernoulli",
+    "bits",
+    "categorical",
+    "fold_in",
+    "integers",
+    "key",
+    "normal",
+    "permutation",
+    "split",
+    "uniform",
+]
+
+_WORD = 2**32 - 1
+
+
+def _integer(name: str, value: Any) -> Traced:
+    is_python = type(value) is int and -(2**63) <= value < 2**64
+    x = traced(np.uint64(value % 2**64) if is_python else value)
+    if x.ndim or not dtypes.is_integer(x.dtype):
+        raise DTypeError(f"{name}: takes a single integer, not {x.value.spec}")
+    return x.astype(np.uint64)
+
+
+def _as_keys(blocks: Traced) -> Traced:
+    return np.stack([blocks >> 32, blocks], -1).astype(np.uint32)
+
+
+def _enciphered(name: str, key: Any, counters: Traced) -> Traced:
+    key = traced(key)
+    if key.shape != (2,) or key.dtype != np.uint32:
+        raise DTypeError(
+            f"{name}: a key must be u32[2], not {key.value.spec}",
+            "Make one with fr.random.key(seed), and map over many with fr.vmap.",
+        )
+    first, second = key.astype(np.uint64)
+    joined = np.broadcast_to((first << 32) | second, counters.shape)
+    return Tracer(Threefry()(joined.value, counters.value))
+
+
+def _blocks(name: str, key: Any, shape: Any) -> Traced:
+    """64 random bits for each element."""
+    sizes = known_shape(name, shape)
+    return _enciphered(name, key, count_to(dims.product(sizes)).astype(np.uint64).reshape(sizes))
+
+
+def _shape(name: str, shape: Any, *parameters: Any) -> Shape:
+    needed = broadcast_shapes(name, *map(np.shape, parameters))
+    sizes = needed if shape is None else known_shape(name, shape)
+    if broadcast_shapes(name, sizes, needed) != sizes:
+        raise ShapeError(f"{name}: parameters of shape {needed} do not fit the shape {sizes}")
+    return sizes
+
+
+def _of_kind(name: str, dtype: Any, kinds: str) -> dtypes.DType:
+    if dtypes.kind(found := dtypes.canonical(dtype)) not in kinds:
+        raise DTypeError(f"{name} cannot give {found}")
+    return found
+
+
+@staged
+def key(seed: Any) -> Any:
+    """The key for an integer of up to 64 bits."""
+    return _as_keys(_integer("key", seed))
+
+
+@staged
+def split(key: Any, num: Any = 2) -> Any:
+    """`num` independent keys, or a shape of them."""
+    return _as_keys(_blocks("split", key, num))
+
+
+@staged
+def fold_in(key: Any, data: Any) -> Any:
+    """The key that `split` would give at the place `data`, such as a step's number."""
+    return _as_keys(_enciphered("fold_in", key, _integer("fold_in", data)))
+
+
+@staged
+def bits(key: Any, shape: Any = (), dtype: Any = np.uint32) -> Any:
+    dtype, blocks = _of_kind("bits", dtype, "u"), _blocks("bits", key, shape)
+    return blocks if dtype == np.uint64 else ((blocks >> 32) ^ blocks).astype(dtype)
+
+
+def _fractions(raw: Traced, dtype: dtypes.DType) -> Traced:
+    """Floats in [0, 1), exactly, from the leading bits of unsigned integers."""
+    width = int(ml_dtypes.finfo(dtype).nmant)
+    leading = (raw >> (8 * raw.itemsize - width)).astype(f"i{max(dtype.itemsize, 4)}")
+    return (leading.astype(dtypes.widened(dtype)) * 2.0**-width).astype(dtype)
+
+
+@staged
+def uniform(
+    key: Any, shape: Any = None, dtype: Any = np.float32, minval: Any = 0.0, maxval: Any = 1.0
+) -> Any:
+    """Floats from `minval` up to `maxval`, which rounding may reach unless they are 0 and 1."""
+    dtype, shape = _of_kind("uniform", dtype, "f"), _shape("uniform", shape, minval, maxval)
+    low, high = (traced(each).astype(dtype) for each in (minval, maxval))
+    return _fractions(bits(key, shape, f"u{dtype.itemsize}"), dtype) * (high - low) + low
+
+
+def _inside_unit_interval(raw: Traced, dtype: dtypes.DType) -> Traced:
+    """Neither 0 nor 1."""
+    return _fractions(raw, dtype) + float(np.finfo(dtype).epsneg)
+
+
+@staged
+def normal(key: Any, shape: Any = (), dtype: Any = np.float32) -> Any:
+    """Standard normal floats, by the method of Box and Muller."""
+    dtype = _of_kind("normal", dtype, "f")
+    wide = dtypes.widened(dtype)
+    first, second = bits(key, (2, *known_shape("normal", shape)), f"u{wide.itemsize}")
+    radius = np.sqrt(-2 * np.log(_inside_unit_interval(first, wide)))
+    return (radius * np.cos(math.pi * _inside_unit_interval(second, wide))).astype(dtype)
+
+
+def _upper_product(x: Traced, y: Traced) -> Traced:
+    """The upper half of the 128 bits of x * y."""
+    (a, b), (c, d) = ((each >> 32, each & _WORD) for each in (x, y))
+    middle = a * d + ((b * d) >> 32)
+    return a * c + (middle >> 32) + ((b * c + (middle & _WORD)) >> 32)
+
+
+@staged
+def integers(key: Any, shape: Any, minval: Any, maxval: Any, dtype: Any = np.int64) -> Any:
+    """Integers from `minval` to `maxval` - 1. Each takes 128 bits, so no bias can be seen."""
+    dtype, shape = _of_kind("integers", dtype, "iu"), _shape("integers", shape, minval, maxval)
+    low, high = (traced(each).astype(np.int64, casting="safe") for each in (minval, maxval))
+    least, greatest = dtypes.extremes(dtype)
+    fits = (low < high) & (low >= least) & (high - 1 <= min(greatest, 2**63 - 1))
+    require(fits.value, ArgumentError, f"integers: the range is empty, or does not fit {dtype}")
+    count = (high - low).astype(np.uint64)
+    first, second = _blocks("integers", key, (2, *shape))
+    lower = first * count
+    offset = _upper_product(first, count) + (lower + _upper_product(second, count) < lower)
+    return (low + offset.astype(np.int64)).astype(dtype)
+
+
+@staged
+def bernoulli(key: Any, p: Any = 0.5, shape: Any = None) -> Any:
+    """True with the probability `p`, which counts in steps of 2**-32."""
+    shape, p = _shape("bernoulli", shape, p), traced(p)
+    scaled = np.clip(p.astype(dtypes.widened(float_dtype(p.dtype))), 0, 1) * 2.0**32
+    return bits(key, shape).astype(np.int64) < scaled.astype(np.int64)
+
+
+@staged
+def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any:
+    """Places along `axis`, each as likely as the softmax of `logits` says."""
+    rows = np.moveaxis(detached(traced(logits)), axis, -1)
+    dtype = dtypes.widened(float_dtype(rows.dtype))
+    sizes = (*_shape("categorical", shape, rows.sum(-1)), rows.shape[-1])
+    noise = _inside_unit_interval(bits(key, sizes, f"u{dtype.itemsize}"), dtype)
+    return np.argmax(rows.astype(dtype) - np.log(-np.log(noise)), -1)
+
+
+@staged
+def permutation(key: Any, x: Any, axis: int = 0) -> Any:
+    """`x` shuffled along an axis or, if it is a number, `arange(x)` shuffled."""
+    if not np.ndim(x):
+        return np.argsort(_blocks("permutation", key, plain(x)))
+    x = traced(x)
+    axis = normalize_axis("permutation", axis, x.ndim)
+    return np.take(x, permutation(key, x.shape[axis]), axis, mode="clip")
