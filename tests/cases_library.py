@@ -4,7 +4,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 import ferrule.numpy as fnp
-from cases import BYTES, CUBE, DIVISOR, MASK, PLACES, POSITIVE, ROW, SPECIAL, SQUARE, UNIT, WHOLE, X, Y, each
+from cases import (
+    BYTES,
+    CUBE,
+    DIVISOR,
+    MASK,
+    PLACES,
+    ROW,
+    SPECIAL,
+    SQUARE,
+    UNIT,
+    WHOLE,
+    X,
+    Y,
+    each,
+)
 from ferrule import nn, random
 from ferrule.dtypes import BFLOAT16
 from support import normal

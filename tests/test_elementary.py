@@ -1,15 +1,35 @@
-"""Our own elementary functions, over their whole domains, against NumPy in a wider type."""
+"""Every elementwise function of floats, over its whole domain, against a wider type."""
 
 import functools
 
 import numpy as np
 import pytest
+from scipy import special
 
 import ferrule as fr
-from support import seeded
+from support import leaves, seeded
 
-UNARY = (np.exp, np.expm1, np.tanh, np.log, np.log1p, np.log2, np.log10, np.sin, np.cos, np.sqrt)
-BINARY = (np.power, np.arctan2, np.fmod)
+UFUNCS = sorted(
+    {
+        each
+        for each in vars(np).values()
+        if isinstance(each, np.ufunc)
+        and not each.signature
+        and any(t[0] == "d" for t in each.types)
+    },
+    key=lambda each: each.__name__,
+)
+#: For each function, the same for the widest floats that the reference has.
+EXACT = {
+    **{
+        each: each
+        for each in UFUNCS
+        if each not in (np.nextafter, np.spacing, np.floor_divide, np.divmod)
+    },
+    fr.nn.sigmoid: special.expit,
+    fr.nn.erf: lambda x: special.erf(x.astype(float)),
+}
+FUNCTIONS = [*UFUNCS, fr.nn.sigmoid, fr.nn.erf]
 MOST_ULP = 4
 
 
@@ -26,33 +46,48 @@ def sweep(dtype, seed):
     return np.concatenate([anywhere, *near, 1 + near[0] * 1e-4, quarter_turns, pairs]).astype(dtype)
 
 
-def errors_in_ulp(found, function, arguments):
-    dtype, info = found.dtype, np.finfo(found.dtype)
-    with np.errstate(all="ignore"):
-        exact = function(*(x.astype(np.longdouble) for x in arguments))
-        expected = exact.astype(dtype)
-        errors = np.abs(found - exact) / np.spacing(np.minimum(np.abs(expected), info.max / 2))
+def operands(function, x, y, n):
+    return (x, n) if function is np.ldexp else (x, y)[: getattr(function, "nin", 1)]
+
+
+def errors_in_ulp(found, exact, size):
+    """`size` is that of the value whose last place is the unit."""
+    if found.dtype.kind != "f":
+        return np.where(found == exact, 0, np.inf)
+    info, expected = np.finfo(found.dtype), exact.astype(found.dtype)
+    unit = np.spacing(np.minimum(size.astype(found.dtype), info.max / 2))
     same = (found == expected) | (np.isnan(found) & np.isnan(expected))
     flushed = (np.abs(expected) < info.tiny) & (np.abs(found) <= info.tiny)
-    return np.where(same | flushed, 0, np.nan_to_num(errors, nan=np.inf))
+    return np.where(same | flushed, 0, np.nan_to_num(np.abs(found - exact) / unit, nan=np.inf))
 
 
-def everything(x, y):
-    return [function(x) for function in UNARY] + [function(x, y) for function in BINARY]
+def worst_errors(dtype, target):
+    x, y = sweep(dtype, 0), sweep(dtype, 1)
+    n = seeded("exponents").integers(-2200, 2200, x.size) // (1 if dtype is np.float64 else 8)
+    everything = lambda *args: [function(*operands(function, *args)) for function in FUNCTIONS]
+    worst = {}
+    for function, results in zip(
+        FUNCTIONS, fr.jit(everything, target=target)(x, y, n), strict=True
+    ):
+        wide = np.longdouble if function in EXACT else dtype
+        args = operands(function, x.astype(wide), y.astype(wide), n)
+        references = EXACT.get(function, function)(*args)
+        for found, exact in zip(leaves(results), leaves(references), strict=True):
+            size = np.abs(exact)
+            if function in (np.logaddexp, np.logaddexp2):  # which cancel near 0, in NumPy too
+                size = np.maximum(size, np.abs(np.maximum(*args)))
+            errors = errors_in_ulp(np.asarray(found), exact, size)
+            at = errors.argmax()
+            entry = float(errors[at]), float(x[at]), float(y[at])
+            worst[function.__name__] = max(entry, worst.get(function.__name__, entry))
+    return worst
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_elementary_functions_are_accurate_everywhere(dtype, target):
-    x, y = sweep(dtype, 0), sweep(dtype, 1)
-    worst = {}
-    for function, found in zip(
-        UNARY + BINARY, fr.jit(everything, target=target)(x, y), strict=True
-    ):
-        errors = errors_in_ulp(np.asarray(found), function, (x, y)[: function.nin])
-        at = errors.argmax()
-        if errors[at] > MOST_ULP:
-            worst[function.__name__] = f"{errors[at]:.3g} ULP at {x[at]!r}, {y[at]!r}"
-    assert not worst
+def test_elementwise_functions_are_accurate_everywhere(dtype, target):
+    with np.errstate(all="ignore"):
+        worst = worst_errors(dtype, target)
+    assert not {name: entry for name, entry in worst.items() if entry[0] > MOST_ULP}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import ferrule as fr
 from ferrule.trace.dispatch import implemented
 
 ROOT = Path(__file__).parents[1]
@@ -28,7 +30,13 @@ def run(sample, folder, **environment):
 
 @pytest.mark.parametrize(
     ("sample", "output"),
-    [("fit_ode.py", "Fitted"), ("custom_kernel.py", "[["), ("rewrites.py", "absolute")],
+    [
+        ("fit_ode.py", "Fitted"),
+        ("custom_kernel.py", "[["),
+        ("rewrites.py", "absolute"),
+        ("heat.py", "agree"),
+        ("convnet.py", "agree"),
+    ],
 )
 def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
     assert output in run(sample, tmp_path)
@@ -59,5 +67,15 @@ def test_the_manual_lists_exactly_the_supported_functions():
         (ROOT / "docs" / "numpy.md").read_text().partition("## Supported")[2].partition("\n## ")[0]
     )
     rows = [line for line in table.splitlines() if line.startswith("|")]
-    listed = {getattr(np, name) for row in rows for name in re.findall(r"`(\w+)`", row)}
-    assert listed == {each for each in implemented() if getattr(np, each.__name__, None) is each}
+    listed = {attrgetter(name)(np) for row in rows for name in re.findall(r"`([\w.]+)`", row)}
+    modules = np, np.linalg, np.lib.stride_tricks
+    assert listed == {
+        each
+        for each in implemented()
+        if any(getattr(module, each.__name__, None) is each for module in modules)
+    }
+
+
+def test_the_manual_names_every_function_of_the_libraries():
+    page = (ROOT / "docs" / "libraries.md").read_text()
+    assert not [name for name in (*fr.nn.__all__, *fr.random.__all__) if f"`{name}(" not in page]

@@ -35,7 +35,9 @@ def assert_traces_to_numpys(function, *args, label=""):
 def awkward(dtype):
     if np.dtype(dtype).kind == "f":
         info = np.finfo(dtype)
-        return np.array([*SPECIAL, 0.3, 7, -1, info.max, info.tiny, -info.smallest_subnormal], dtype)
+        return np.array(
+            [*SPECIAL, 0.3, 7, -1, info.max, info.tiny, -info.smallest_subnormal], dtype
+        )
     extremes = [] if dtype == "bool" else [np.iinfo(dtype).min, np.iinfo(dtype).max]
     return np.append(np.array([0, 1, 2, 6, 9, -1, -15]).astype(dtype), np.array(extremes, dtype))
 
@@ -62,7 +64,11 @@ def test_every_ufunc_on_every_dtype(ufunc):
                 np.testing.assert_array_equal(np.signbit(a[b == 0]), np.signbit(b[b == 0]))
 
 
-@pytest.mark.parametrize("ufunc", [each for each in UFUNCS if (each.nin, each.nout) == (2, 1)], ids=lambda each: each.__name__)
+@pytest.mark.parametrize(
+    "ufunc",
+    [each for each in UFUNCS if (each.nin, each.nout) == (2, 1)],
+    ids=lambda each: each.__name__,
+)
 def test_the_methods_of_every_binary_ufunc(ufunc):
     if ufunc in (np.power, np.arctan2, np.float_power, np.ldexp):  # NumPy's own reduce is off here
         return assert_traces_to_numpys(ufunc.outer, np.abs(X), PLACES)
@@ -126,7 +132,9 @@ def test_every_mode_of_pad(options):
 def test_filters_of_any_length(function, mode):
     for m, n in [(5, 2), (2, 5), (4, 4), (3, 6), (1, 1), (200, 128), (131, 150)]:
         assert_traces_to_numpys(lambda x, y: function(x, y, mode), normal(m), normal(n, seed=1))
-    assert_traces_to_numpys(lambda x, y: (function(x, x, mode), function(y, y, mode)), WHOLE[0], MASK[0])
+    assert_traces_to_numpys(
+        lambda x, y: (function(x, x, mode), function(y, y, mode)), WHOLE[0], MASK[0]
+    )
 
 
 def through_flat(x, v):
@@ -245,9 +253,23 @@ def test_a_variance_is_accurate_under_a_large_mean(target):
 
 def test_bfloat16_promotes_as_float16_does_and_accumulates_in_float32():
     def function(b, half, small):
-        return b * 2.0, b + small, b + half, b.sum(), b @ b, b.mean(), b.cumsum()[-1], b + small.astype(int)
+        return (
+            b * 2.0,
+            b + small,
+            b + half,
+            b.sum(),
+            b @ b,
+            b.mean(),
+            b.cumsum()[-1],
+            b + small.astype(int),
+        )
 
     ones = [np.ones(1024, dtype) for dtype in (BFLOAT16, np.float16, np.int8)]
     results = fr.program(function, *ones)(*ones)
-    assert [str(x.dtype) for x in results] == [*["bfloat16"] * 2, "float32", *["bfloat16"] * 4, "float64"]
+    assert [str(x.dtype) for x in results] == [
+        *["bfloat16"] * 2,
+        "float32",
+        *["bfloat16"] * 4,
+        "float64",
+    ]
     assert [float(x) for x in results[3:7]] == [1024, 1024, 1, 1024]

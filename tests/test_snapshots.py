@@ -10,9 +10,12 @@ import numpy as np
 import pytest
 from iree.compiler import ir
 
+import cases
+import cases_library
 import ferrule as fr
-from cases import CASES
+from ferrule import nn
 from ferrule.ops.pointwise import ELEMENTWISE
+from ferrule.ops.running import ACCUMULATORS
 from ferrule.passes import operation_names
 from support import normal
 
@@ -35,7 +38,10 @@ def elementwise(primitive):
 
 
 SNAPSHOTS = {
-    **{name: elementwise(primitive) for name, primitive in ELEMENTWISE.items() if name != "scale"},
+    **{name: elementwise(primitive) for name, primitive in ELEMENTWISE.items() if hasattr(np, name)},
+    "logistic": (nn.sigmoid, X),
+    "erf": (nn.erf, X),
+    "normal_cdf": (lambda x: nn.gelu(x, approximate=False), X),
     "scale": (lambda x, t: fr.jvp(np.exp, (x,), (t,))[1], X, X),
     "select": (lambda x: np.where(x > 0, x, 0), X),
     "convert": (lambda x: x.astype(np.int8), X),
@@ -50,8 +56,17 @@ SNAPSHOTS = {
     "pad": (lambda x, g: fr.vjp(lambda x: x[:, ::2], x)[1](g), X, fr.Spec((2, 2), "float32")),
     "update_slice": (lambda w, x: fr.at(w)[1:].set(x), W, X),
     "concatenate": (lambda w, x: np.concatenate([w, x]), W, X),
-    **{f"reduce_{f.__name__}": (lambda x, f=f: f(x, 1), X) for f in (np.sum, np.max, np.min)},
+    **{f"reduce_{f.__name__}": (lambda x, f=f: f(x, 1), X) for f in (np.sum, np.prod, np.max, np.min)},
     **{f.__name__: (lambda x, f=f: f(x, 1), X) for f in (np.argmax, np.argmin)},
+    **{f"running_{kind}": (lambda x, f=f: f.accumulate(x, 1), X) for kind, f in ACCUMULATORS.items()},
+    "recurrence": (lambda x, t: fr.jvp(lambda x: x.cumprod(1), (x,), (t,))[1], X, X),
+    **{f.__name__: (f, X) for f in (np.sort, np.argsort, nn.softmax)},
+    "sparse_cross_entropy": (nn.sparse_cross_entropy, X, fr.Spec((2,), "int64")),
+    "attention": (lambda x, w: nn.attention(x, w, w, is_causal=True), X, W),
+    "conv": (lambda x, w: nn.conv(x, w, stride=2, padding="same"), fr.Spec((1, 5, 2), "float32"), fr.Spec((3, 2, 4), "float32")),
+    "windows": (lambda x: nn.windows(x, 2), X),
+    "fold": (lambda x: nn.fold(x, 4), X),
+    "threefry": (fr.random.bits, fr.Spec((2,), "uint32")),
     "dot_general": (lambda x, w: x @ w, X, W),
     "gather": (lambda x, i: fr.at(x)[i].get(mode="clip"), X, PLACES),
     "check": (lambda x, i: x[i], X, PLACES),
@@ -113,7 +128,7 @@ def test_every_operation_has_a_snapshot():
 
 
 def test_every_case_lowers_to_valid_stablehlo():
-    for function, args in CASES.values():
+    for function, args in (cases.CASES | cases_library.CASES).values():
         assert_parses(fr.lower(function, *args))
 
 

@@ -58,7 +58,7 @@ def _enciphered(name: str, key: Any, counters: Traced) -> Traced:
             "Make one with fr.random.key(seed), and map over many with fr.vmap.",
         )
     first, second = key.astype(np.uint64)
-    joined = np.broadcast_to((first << 32) | second, counters.shape)
+    joined: Traced = np.broadcast_to((first << 32) | second, counters.shape)
     return Tracer(Threefry()(joined.value, counters.value))
 
 

@@ -34,14 +34,17 @@ def _tail_series(count: int) -> list[float]:
     top = (_FARTHEST - _CENTRE) / (_FARTHEST + _CENTRE)
     angles = (math.pi * (n + 0.5) / count for n in range(count))
     # Short fractions, so that no machine's cosine shows in the result.
-    nodes = [Fraction(round(2048 * (top + 1) * (math.cos(a) + 1)), 4096) - 1 for a in angles]
+    nodes: list[Fraction] = [
+        Fraction(round(2048 * (top + 1) * (math.cos(a) + 1)), 4096) - 1 for a in angles
+    ]
     differences = [_scaled_tail(_CENTRE * (1 + t) / (1 - t)) for t in nodes]
     for order in range(1, count):
         for n in reversed(range(order, count)):
             differences[n] = (differences[n] - differences[n - 1]) / (nodes[n] - nodes[n - order])
     series: list[Fraction] = []
     for node, difference in zip(nodes[::-1], differences[::-1], strict=True):
-        series = [a - node * b for a, b in zip([difference, *series], [*series, 0], strict=True)]
+        pairs = zip([difference, *series], [*series, Fraction(0)], strict=True)
+        series = [a - node * b for a, b in pairs]
     return list(map(float, series))
 
 

@@ -13,7 +13,7 @@ from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Iota, broadcast, iota, move_axis
 from ferrule.ops.sorting import Argsort, Sort
 from ferrule.trace.builder import Rule, constant
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering import running
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
@@ -35,7 +35,8 @@ def _keys(x: Var) -> Var:
         return convert(x, dtypes.INT32) if x.dtype.itemsize < 4 else x
     raw, infinity = bits(Tracer(x)), int(bits(np.array(np.inf, x.dtype)))
     size = raw & int(np.iinfo(raw.dtype).max)
-    return np.where(size > infinity, infinity + 1, np.where(raw < 0, -size, size)).value
+    keys: Traced = np.where(size > infinity, infinity + 1, np.where(raw < 0, -size, size))
+    return keys.value
 
 
 @on(Argsort)

@@ -32,9 +32,9 @@ def pad(operand: Any, padding_value: Any, padding_config: Sequence[Sequence[int]
         steps.append(interior + 1)
         kept.append(slice(max(-low, 0), max(-low, 0) + low + reach + high))
     spread = Pad(tuple(shape), tuple(starts), tuple(steps))
-    result = Tracer(spread(x.value))
+    result: Traced = Tracer(spread(x.value))
     if type(padding_value) is not int or padding_value != 0:
-        is_own = Tracer(spread(np.ones_like(x, bool).value))
+        is_own = Tracer(spread(full(x.shape, True).value))
         result = np.where(is_own, result, Tracer(cast(as_operand(padding_value), x.dtype)))
     return result[tuple(kept)]
 

@@ -15,6 +15,7 @@ from ferrule.numpy.reductions import Reduction, detached, log_sum_exp, merge_las
 from ferrule.numpy.statistics import mean_and_squares
 from ferrule.numpy.taking import take_along_axis
 from ferrule.numpy.ufuncs import as_mask
+from ferrule.numpy.views import broadcast_to
 from ferrule.ops.base import other_axes
 from ferrule.ops.shape import inverse
 from ferrule.trace.staging import staged
@@ -104,8 +105,8 @@ def attention(
         depth = query.shape[-1]
         scale = (max(depth, 1) if isinstance(depth, int) else traced(depth)) ** -0.5
     arrays = [query.astype(wide) * traced(scale).astype(wide), key.astype(wide), value.astype(wide)]
-    operands = [np.broadcast_to(x, lead + x.shape[-2:]) for x in arrays]
-    operands += [np.broadcast_to(x, (*lead, query.shape[-2], key.shape[-2])) for x in others]
+    operands = [broadcast_to(x, lead + x.shape[-2:]) for x in arrays]
+    operands += [broadcast_to(x, (*lead, query.shape[-2], key.shape[-2])) for x in others]
     return Tracer(Attention(bool(is_causal))(*(x.value for x in operands))).astype(dtype)
 
 

@@ -93,7 +93,9 @@ ufunc(np.logical_xor)(_logical(ops.bitwise_xor))
 @ufunc(np.reciprocal)
 def reciprocal(x: Var) -> Var:
     """NumPy's goes through a float, which shows in an integer's reciprocal of 0."""
-    return convert(ops.divide(1, convert(x, x.dtype if dtypes.is_float(x.dtype) else dtypes.FLOAT32)), x.dtype)
+    return convert(
+        ops.divide(1, convert(x, x.dtype if dtypes.is_float(x.dtype) else dtypes.FLOAT32)), x.dtype
+    )
 
 
 @ufunc(np.isnan)

@@ -109,7 +109,8 @@ def hypot(x: Traced, y: Traced) -> Traced:
 
 def _log_of_sum(x: Traced, y: Traced, correction: Callable[[Traced], Traced]) -> Traced:
     # Selects, as the conventions of abs and maximum at a tie would zero the second derivative.
-    high, low = np.where(x > y, x, y), np.where(x > y, y, x)
+    high: Traced = np.where(x > y, x, y)
+    low = np.where(x > y, y, x)
     return high + correction(np.where((x == y) & np.isinf(x), 0, low - high))
 
 

@@ -152,7 +152,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tracer:
     if isinstance(repeats := plain(repeats), Tracer):
         raise TraceError(
             "repeat: the shape of the result would depend on data",
-            "For n elements, index with np.searchsorted(np.cumsum(repeats), np.arange(n), 'right').",
+            "For n elements, index with np.searchsorted(repeats.cumsum(), np.arange(n), 'right').",
         )
     if np.ndim(repeats):
         return take(Tracer(x), np.repeat(np.arange(int(x.shape[axis])), repeats), axis)

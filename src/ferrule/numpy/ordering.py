@@ -8,7 +8,13 @@ from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.control.loops import scan
 from ferrule.errors import ArgumentError, ShapeError
-from ferrule.numpy.promotion import normalize_axes, normalize_axis, promote_strongly, traced
+from ferrule.numpy.promotion import (
+    broadcast_all,
+    normalize_axes,
+    normalize_axis,
+    promote_strongly,
+    traced,
+)
 from ferrule.numpy.reductions import detached
 from ferrule.numpy.taking import take_along_axis
 from ferrule.numpy.updates import at
@@ -82,7 +88,7 @@ def lexsort(keys: Any, axis: int = -1) -> Traced:
 
 
 def _before(x: Traced, y: Traced) -> Traced:
-    return Tracer(sorts_before(*(each.value for each in np.broadcast_arrays(x, y))))
+    return Tracer(sorts_before(*broadcast_all("searchsorted", [x.value, y.value])))
 
 
 @implements(np.searchsorted)
@@ -114,7 +120,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Trac
 def digitize(x: Any, bins: Any, right: bool = False) -> Traced:
     edges, side = traced(bins), "left" if right else "right"
     rises, falls = np.all(edges[:-1] <= edges[1:]), np.all(edges[:-1] >= edges[1:])
-    require((rises | falls).value, ArgumentError, "digitize: the bins are not monotonic")
+    require(traced(rises | falls).value, ArgumentError, "digitize: the bins are not monotonic")
     place = searchsorted(np.where(rises, edges, edges[::-1]), x, side)
     return np.where(rises, place, edges.size - place)[()]
 

@@ -13,7 +13,12 @@ from ferrule.ops.slicing import Pad
 from ferrule.trace.dispatch import implements, unsupported
 from ferrule.trace.tracer import Traced, Tracer
 
-_STATISTICS = {"maximum": np.max, "minimum": np.min, "mean": np.mean, "median": np.median}
+_STATISTICS: dict[str, Any] = {
+    "maximum": np.max,
+    "minimum": np.min,
+    "mean": np.mean,
+    "median": np.median,
+}
 #: The option that each mode takes, and its default.
 _OPTIONS: dict[str, dict[str, Any]] = {
     **{mode: {} for mode in ("edge", "wrap", "empty")},
@@ -73,7 +78,7 @@ def _margin(rows: Traced, width: Size, mode: str, setting: Any, direction: int) 
     def nearest(count: Any, side: int = direction) -> Traced:
         return rows[:count] if side < 0 else rows[-count:]
 
-    shape = (width, *rows.shape[1:])
+    shape: Any = (width, *rows.shape[1:])
     if width == 0:
         return rows[:0]
     if mode == "constant":

@@ -14,7 +14,7 @@ from ferrule.numpy.promotion import (
     promote_strongly,
     traced,
 )
-from ferrule.numpy.views import at_least
+from ferrule.numpy.views import at_least, moveaxis
 from ferrule.ops.dot import DotGeneral, Pairs
 from ferrule.ops.pointwise import convert, multiply
 from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
@@ -92,7 +92,7 @@ implements(np.vdot)(lambda a, b: inner(traced(a).ravel(), traced(b).ravel()))
 
 @implements(np.vecdot, np.linalg.vecdot)
 def vecdot(x1: Any, x2: Any, out: Any = None, *, axis: int = -1, dtype: Any = None) -> Traced:
-    x, y = (np.moveaxis(Tracer(v), axis, -1).value for v in factors(x1, x2, dtype=dtype))
+    x, y = (moveaxis(Tracer(v), axis, -1).value for v in factors(x1, x2, dtype=dtype))
     lead = broadcast_shapes("vecdot", x.shape[:-1], y.shape[:-1])
     x, y = (broadcast_to(v, lead + v.shape[-1:]) for v in (x, y))
     batch, last = tuple(range(len(lead))), (len(lead),)

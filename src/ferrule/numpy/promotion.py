@@ -143,7 +143,7 @@ def normalize_axes(name: str, axes: Any, rank: int) -> tuple[int, ...]:
     return found
 
 
-def deliver(name: str, result: Var | Tracer, out: Any, casting: Any = "same_kind") -> Traced:
+def deliver(name: str, result: Var | Traced, out: Any, casting: Any = "same_kind") -> Traced:
     """Gives `result` as a new array, or writes it to `out`."""
     result = result.value if isinstance(result, Tracer) else result
     out = out[0] if isinstance(out, tuple) else out

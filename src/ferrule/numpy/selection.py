@@ -170,7 +170,7 @@ def _slice(item: slice, size: Size) -> tuple[Size, Size, int]:
     if any(isinstance(part, Tracer) for part in (item.start, item.stop, item.step)):
         raise TraceError(
             "a slice's bounds cannot be traced, as its shape would depend on data",
-            "For a window of n elements, index with start + np.arange(n), or use fr.nn.dynamic_slice.",
+            "For n elements, index with start + np.arange(n), or use fr.nn.dynamic_slice.",
         )
     step = 1 if item.step is None else operator.index(item.step)
     if step == 0:

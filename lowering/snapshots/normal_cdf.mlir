@@ -1,0 +1,83 @@
+module {
+  func.func @main(
+    %x: tensor<2x3xf32> {ferrule.name = "x"}
+  ) -> (
+    tensor<2x3xf32> {ferrule.name = "result"}
+  ) {
+    %abs.x.0 = stablehlo.abs %x : tensor<2x3xf32>
+    %constant.40.0.2x3xf32 = stablehlo.constant dense<40.0> : tensor<2x3xf32>
+    %minimum.x.0 = stablehlo.minimum %abs.x.0, %constant.40.0.2x3xf32 : tensor<2x3xf32>
+    %constant.4.0.2x3xf32 = stablehlo.constant dense<4.0> : tensor<2x3xf32>
+    %subtract.x.0 = stablehlo.subtract %minimum.x.0, %constant.4.0.2x3xf32 : tensor<2x3xf32>
+    %add.x.0 = stablehlo.add %minimum.x.0, %constant.4.0.2x3xf32 : tensor<2x3xf32>
+    %divide.x.0 = stablehlo.divide %subtract.x.0, %add.x.0 : tensor<2x3xf32>
+    %constant.-7.277517e-05.2x3xf32 = stablehlo.constant dense<-7.277517e-05> : tensor<2x3xf32>
+    %multiply.x.0 = stablehlo.multiply %constant.-7.277517e-05.2x3xf32, %divide.x.0 : tensor<2x3xf32>
+    %constant.-6.30871e-05.2x3xf32 = stablehlo.constant dense<-6.30871e-05> : tensor<2x3xf32>
+    %add.x.1 = stablehlo.add %multiply.x.0, %constant.-6.30871e-05.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.1 = stablehlo.multiply %add.x.1, %divide.x.0 : tensor<2x3xf32>
+    %constant.0.0006911064.2x3xf32 = stablehlo.constant dense<0.0006911064> : tensor<2x3xf32>
+    %add.x.2 = stablehlo.add %multiply.x.1, %constant.0.0006911064.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.2 = stablehlo.multiply %add.x.2, %divide.x.0 : tensor<2x3xf32>
+    %constant.-0.0003042096.2x3xf32 = stablehlo.constant dense<-0.0003042096> : tensor<2x3xf32>
+    %add.x.3 = stablehlo.add %multiply.x.2, %constant.-0.0003042096.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.3 = stablehlo.multiply %add.x.3, %divide.x.0 : tensor<2x3xf32>
+    %constant.-0.005004058.2x3xf32 = stablehlo.constant dense<-0.005004058> : tensor<2x3xf32>
+    %add.x.4 = stablehlo.add %multiply.x.3, %constant.-0.005004058.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.4 = stablehlo.multiply %add.x.4, %divide.x.0 : tensor<2x3xf32>
+    %constant.0.017940944.2x3xf32 = stablehlo.constant dense<0.017940944> : tensor<2x3xf32>
+    %add.x.5 = stablehlo.add %multiply.x.4, %constant.0.017940944.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.5 = stablehlo.multiply %add.x.5, %divide.x.0 : tensor<2x3xf32>
+    %constant.-0.032196973.2x3xf32 = stablehlo.constant dense<-0.032196973> : tensor<2x3xf32>
+    %add.x.6 = stablehlo.add %multiply.x.5, %constant.-0.032196973.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.6 = stablehlo.multiply %add.x.6, %divide.x.0 : tensor<2x3xf32>
+    %constant.0.028599866.2x3xf32 = stablehlo.constant dense<0.028599866> : tensor<2x3xf32>
+    %add.x.7 = stablehlo.add %multiply.x.6, %constant.0.028599866.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.7 = stablehlo.multiply %add.x.7, %divide.x.0 : tensor<2x3xf32>
+    %constant.0.013999537.2x3xf32 = stablehlo.constant dense<0.013999537> : tensor<2x3xf32>
+    %add.x.8 = stablehlo.add %multiply.x.7, %constant.0.013999537.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.8 = stablehlo.multiply %add.x.8, %divide.x.0 : tensor<2x3xf32>
+    %constant.-0.09670346.2x3xf32 = stablehlo.constant dense<-0.09670346> : tensor<2x3xf32>
+    %add.x.9 = stablehlo.add %multiply.x.8, %constant.-0.09670346.2x3xf32 : tensor<2x3xf32>
+    %multiply.x.9 = stablehlo.multiply %add.x.9, %divide.x.0 : tensor<2x3xf32>
+    %constant.0.4720532.2x3xf32 = stablehlo.constant dense<0.4720532> : tensor<2x3xf32>
+    %add.x.10 = stablehlo.add %multiply.x.9, %constant.0.4720532.2x3xf32 : tensor<2x3xf32>
+    %constant.1.0.2x3xf32 = stablehlo.constant dense<1.0> : tensor<2x3xf32>
+    %add.x.11 = stablehlo.add %constant.1.0.2x3xf32, %minimum.x.0 : tensor<2x3xf32>
+    %divide.x.1 = stablehlo.divide %add.x.10, %add.x.11 : tensor<2x3xf32>
+    %bitcast_convert.x.0 = stablehlo.bitcast_convert %minimum.x.0 : (tensor<2x3xf32>) -> tensor<2x3xi32>
+    %constant.-4096.2x3xi32 = stablehlo.constant dense<-4096> : tensor<2x3xi32>
+    %and.x.0 = stablehlo.and %bitcast_convert.x.0, %constant.-4096.2x3xi32 : tensor<2x3xi32>
+    %bitcast_convert.x.1 = stablehlo.bitcast_convert %and.x.0 : (tensor<2x3xi32>) -> tensor<2x3xf32>
+    %multiply.x.10 = stablehlo.multiply %bitcast_convert.x.1, %bitcast_convert.x.1 : tensor<2x3xf32>
+    %constant.-0.5.2x3xf32 = stablehlo.constant dense<-0.5> : tensor<2x3xf32>
+    %multiply.x.11 = stablehlo.multiply %constant.-0.5.2x3xf32, %multiply.x.10 : tensor<2x3xf32>
+    %exponential.x.0 = stablehlo.exponential %multiply.x.11 : tensor<2x3xf32>
+    %subtract.x.1 = stablehlo.subtract %minimum.x.0, %bitcast_convert.x.1 : tensor<2x3xf32>
+    %abs.x.1 = stablehlo.abs %subtract.x.1 : tensor<2x3xf32>
+    %bitcast_convert.x.2 = stablehlo.bitcast_convert %abs.x.1 : (tensor<2x3xf32>) -> tensor<2x3xi32>
+    %constant.0.2x3xi32 = stablehlo.constant dense<0> : tensor<2x3xi32>
+    %compare.x.0 = stablehlo.compare LT, %bitcast_convert.x.2, %constant.0.2x3xi32 : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
+    %bitcast_convert.x.3 = stablehlo.bitcast_convert %subtract.x.1 : (tensor<2x3xf32>) -> tensor<2x3xi32>
+    %compare.x.1 = stablehlo.compare LT, %bitcast_convert.x.3, %constant.0.2x3xi32 : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
+    %compare.x.2 = stablehlo.compare EQ, %compare.x.0, %compare.x.1 : (tensor<2x3xi1>, tensor<2x3xi1>) -> tensor<2x3xi1>
+    %negate.x.0 = stablehlo.negate %abs.x.1 : tensor<2x3xf32>
+    %select.x.0 = stablehlo.select %compare.x.2, %abs.x.1, %negate.x.0 : tensor<2x3xi1>, tensor<2x3xf32>
+    %add.x.12 = stablehlo.add %minimum.x.0, %bitcast_convert.x.1 : tensor<2x3xf32>
+    %multiply.x.12 = stablehlo.multiply %select.x.0, %add.x.12 : tensor<2x3xf32>
+    %multiply.x.13 = stablehlo.multiply %constant.-0.5.2x3xf32, %multiply.x.12 : tensor<2x3xf32>
+    %exponential_minus_one.x.0 = stablehlo.exponential_minus_one %multiply.x.13 : tensor<2x3xf32>
+    %multiply.x.14 = stablehlo.multiply %exponential.x.0, %exponential_minus_one.x.0 : tensor<2x3xf32>
+    %add.x.13 = stablehlo.add %exponential.x.0, %multiply.x.14 : tensor<2x3xf32>
+    %multiply.x.15 = stablehlo.multiply %divide.x.1, %add.x.13 : tensor<2x3xf32>
+    %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
+    %compare.x.3 = stablehlo.compare GT, %x, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %subtract.x.2 = stablehlo.subtract %constant.1.0.2x3xf32, %multiply.x.15 : tensor<2x3xf32>
+    %select.x.1 = stablehlo.select %compare.x.3, %subtract.x.2, %multiply.x.15 : tensor<2x3xi1>, tensor<2x3xf32>
+    %constant.0xFF800000.2x3xf32 = stablehlo.constant dense<0xFF800000> : tensor<2x3xf32>
+    %compare.x.4 = stablehlo.compare EQ, %x, %constant.0xFF800000.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %multiply.x.16 = stablehlo.multiply %x, %select.x.1 : tensor<2x3xf32>
+    %select.x.2 = stablehlo.select %compare.x.4, %constant.0.0.2x3xf32, %multiply.x.16 : tensor<2x3xi1>, tensor<2x3xf32>
+    return %select.x.2 : tensor<2x3xf32>
+  }
+}
