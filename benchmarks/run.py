@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -20,12 +19,9 @@ from rich.table import Table
 
 import ferrule as fr
 import memory
-from workloads import WORKLOADS
+from workloads import WORKLOADS, ferrule_library, jax_library
 
-FERRULE = SimpleNamespace(np=np, grad=fr.grad, vmap=fr.vmap, scan=fr.scan, while_loop=fr.while_loop)
-JAX = SimpleNamespace(
-    np=jax.numpy, grad=jax.grad, vmap=jax.vmap, scan=jax.lax.scan, while_loop=jax.lax.while_loop
-)
+FERRULE, JAX = ferrule_library(), jax_library()
 ROUNDS, SECONDS_PER_ROUND = 15, 0.05
 
 

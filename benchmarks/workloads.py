@@ -4,9 +4,32 @@ A workload takes a library, whose `np`, transforms and loops are Ferrule's or JA
 a function and its arguments. All data is float32.
 """
 
+from types import SimpleNamespace
+
 import numpy
 
 WORKLOADS = {}
+
+
+def ferrule_library():
+    import ferrule as fr
+
+    def same_conv(x, w):
+        return fr.nn.conv(x, w, padding="same")
+
+    shared = {name: getattr(fr, name) for name in ("grad", "vmap", "scan", "while_loop")}
+    return SimpleNamespace(np=numpy, same_conv=same_conv, **shared)
+
+
+def jax_library():
+    import jax
+
+    def same_conv(x, w):
+        layout = "NHWC", "HWIO", "NHWC"
+        return jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=layout)
+
+    loops = {"scan": jax.lax.scan, "while_loop": jax.lax.while_loop}
+    return SimpleNamespace(np=jax.numpy, same_conv=same_conv, grad=jax.grad, vmap=jax.vmap, **loops)
 
 
 def workload(function):
@@ -67,6 +90,28 @@ def softmax(lib):
 def layernorm(lib):
     arguments = [normal(4096, 1024), normal(1024), normal(1024, scale=0.1)]
     return lambda x, gain, bias: _layer_norm(lib.np, x, gain, bias), arguments
+
+
+@workload
+def cumsum(lib):
+    return lambda x: lib.np.cumsum(x, axis=-1), [normal(256, 4096)]
+
+
+@workload
+def sort(lib):
+    return lambda x: lib.np.sort(x), [normal(30_000)]
+
+
+@workload
+def conv(lib):
+    arguments = [normal(8, 56, 56, 64), normal(3, 3, 64, 64, scale=0.04)]
+    return lambda x, w: lib.np.maximum(lib.same_conv(x, w), 0), arguments
+
+
+@workload
+def conv_grad(lib):
+    arguments = [normal(16, 32, 32, 32), normal(3, 3, 32, 32, scale=0.06)]
+    return lib.grad(lambda x, w: lib.np.sum(lib.same_conv(x, w) ** 2), (0, 1)), arguments
 
 
 @workload

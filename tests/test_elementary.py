@@ -31,6 +31,8 @@ EXACT = {
 }
 FUNCTIONS = [*UFUNCS, fr.nn.sigmoid, fr.nn.erf]
 MOST_ULP = 4
+#: The exception that docs/numpy.md lists.
+MOST_ULP_OF = {("logaddexp2", np.float32, "vulkan"): 4.5}
 
 
 @functools.cache
@@ -77,6 +79,9 @@ def worst_errors(dtype, target):
             if function in (np.logaddexp, np.logaddexp2):  # which cancel near 0, in NumPy too
                 size = np.maximum(size, np.abs(np.maximum(*args)))
             errors = errors_in_ulp(np.asarray(found), exact, size)
+            if function in (np.remainder, np.floor_divide, np.divmod):  # a denormal is flushed
+                left_over = np.abs(np.fmod(x, y))
+                errors[(left_over > 0) & (left_over < np.finfo(dtype).tiny)] = 0
             at = errors.argmax()
             entry = float(errors[at]), float(x[at]), float(y[at])
             worst[function.__name__] = max(entry, worst.get(function.__name__, entry))
@@ -87,7 +92,8 @@ def worst_errors(dtype, target):
 def test_elementwise_functions_are_accurate_everywhere(dtype, target):
     with np.errstate(all="ignore"):
         worst = worst_errors(dtype, target)
-    assert not {name: entry for name, entry in worst.items() if entry[0] > MOST_ULP}
+    most = lambda name: MOST_ULP_OF.get((name, dtype, target), MOST_ULP)
+    assert not {name: entry for name, entry in worst.items() if entry[0] > most(name)}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -6,13 +6,14 @@ When one passes with a new IREE, its workaround can go.
 import numpy as np
 import pytest
 
+import cases_library
 import ferrule as fr
 from cases import BYTES, MASK, X, shifted_in_place
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
-from support import assert_same, leaves
+from support import assert_same, leaves, normal
 
 
 def floats(*values):
@@ -45,8 +46,9 @@ ON_VULKAN = {
         lambda a: a.astype(np.int32) @ a.T.astype(np.int32),
         np.full((16, 32), -1, np.int8),
     ),
-    "log1p of a small input": (np.log1p, floats(1e-10, 1e-9)),
+    "log1p of a small input": (np.log1p, floats(1e-6, 1e-5, 1e-4)),
     "a remainder with a large quotient": (np.fmod, floats(1e9, 3e8), floats(7, 11)),
+    "a widened value read twice": cases_library.DISCRETE["a_widened_value_read_twice"],
 }
 is_still_wrong = pytest.mark.xfail(
     raises=(AssertionError, CompileError, ExecutionError), reason="a fault of IREE 3.14"
@@ -72,6 +74,12 @@ def test_the_plain_form_on_cpu(name):
 @pytest.mark.parametrize("name", ON_VULKAN)
 def test_the_plain_form_on_vulkan(name, vulkan):
     assert_right_without_legalization(vulkan, *ON_VULKAN[name])
+
+
+@is_still_wrong
+def test_a_slice_of_work_on_a_constant_compiles_for_cuda():
+    function = lambda x: (x * normal(7, 5))[1:, :4]
+    compile_text(fr.lower(function, normal(7, 5)), fr.Target("cuda"))
 
 
 def test_the_harness_passes_a_form_that_is_right():

@@ -12,22 +12,22 @@ def floats(*values):
     return np.array(values, np.float32)
 
 
-def running_sum(x):
-    return fr.scan(lambda total, item: (total + item, total + item), np.float32(0), x)[1]
-
-
 def assign(z, index, u):
     z[index] = u
     return z
 
 
-def logsumexp(x):
-    top = np.where(np.isfinite(x.max()), x.max(), 0)
-    return top + np.log(np.sum(np.exp(x - top)))
+def weighted_sort(x):
+    return np.sum(np.sort(x) ** 2 * floats(1, 2, 3))
+
+
+def bits_agree(keys):
+    draw = lambda key: fr.random.integers(key, (4,), 0, 2**30)
+    return fr.vmap(draw)(keys) == np.stack([draw(key) for key in keys])
 
 
 KNOWN = {
-    "suffix scans": (fr.grad(lambda x: np.sum(running_sum(x) * floats(1, 10, 100))), [floats(1, 2, 3)], [[111, 110, 100]]),
+    "suffix scans": (fr.grad(lambda x: np.sum(np.cumsum(x) * floats(1, 10, 100))), [floats(1, 2, 3)], [[111, 110, 100]]),
     "a run-time bound": (lambda n: fr.while_loop(lambda i: i < n, lambda i: i + 2, 0), [7], [8]),
     "reverse mode through a loop": (fr.value_and_grad(lambda x: fr.while_loop(lambda x: x < 20, lambda x: x * x, x)), [np.float32(3)], [81, 108]),
     "carries that swap in a while": (lambda a, b, n: fr.fori_loop(0, n, lambda _, c: c[::-1], (a, b)), [floats(1, 2), floats(3, 4), 3], [[3, 4], [1, 2]]),
@@ -40,15 +40,19 @@ KNOWN = {
     "argument overwritten": (lambda a, b, c: (a @ b + c, c), [np.ones((2, 2), np.float32)] * 3, [[[3, 3], [3, 3]], [[1, 1], [1, 1]]]),
     "scatter on an inner axis": (lambda i, u: assign(fnp.zeros((2, 3, 1)), np.s_[:, [i]], u)[..., 0], [2, floats([[7]], [[8]])], [[[0, 0, 7], [0, 0, 8]]]),
     "batched scatter": (fr.vmap(lambda i, u: fr.at(np.zeros(3))[i].add(u)), [np.array([[0, 0], [2, 1]]), floats([1, 2], [3, 4])], [[[3, 0, 0], [0, 4, 3]]]),
-    "pooling gradient": (fr.grad(lambda x: np.stack([x[:-1], x[1:]]).max(0).sum()), [floats(1, 5, 2, 3)], [[0, 2, 0, 1]]),
+    "pooling gradient": (fr.grad(lambda x: fr.nn.max_pool(x[None, :, None], 2, stride=1).sum()), [floats(1, 5, 2, 3)], [[0, 2, 0, 1]]),
     "empty product": (np.matmul, [np.zeros((2, 0)), np.zeros((0, 3))], [np.zeros((2, 3))]),
     "branch not taken": (fr.grad(lambda x: np.where(x > 1, np.sqrt(x), 0).sum()), [floats(0, 9)], [[0, 1 / 6]]),
     "powers at 0": (fr.grad(lambda x: np.sum(np.array([5, 3, 2]) * x ** np.arange(3))), [np.float64(0)], [3]),
-    "norm at 0": (fr.grad(lambda x: np.sqrt(np.sum(x * x)) ** 2), [floats(0, 0, 0)], [[0, 0, 0]]),
-    "products with zeros": (fr.grad(lambda x: fr.scan(lambda c, v: (c * v, None), 1, x)[0]), [floats(5, 0, 3)], [[0, 15, 0]]),
+    "norm at 0": (fr.grad(lambda x: np.linalg.norm(x) ** 2), [floats(0, 0, 0)], [[0, 0, 0]]),
+    "products with zeros": (fr.grad(np.prod), [floats(5, 0, 3)], [[0, 15, 0]]),
     "ties": (fr.grad(np.max), [floats(7, 1, 7)], [[0.5, 0, 0.5]]),
-    "everything masked": (fr.value_and_grad(logsumexp), [floats(-np.inf, -np.inf)], [-np.inf, [0, 0]]),
+    "everything masked": (fr.value_and_grad(fr.nn.logsumexp), [floats(-np.inf, -np.inf)], [-np.inf, [0, 0]]),
     "overwritten updates": (fr.grad(lambda u: np.sum(assign(np.zeros_like(u), [1, 1], u) * floats(3, 5))), [floats(1, 2)], [[0, 5]]),
+    "sorting booleans": (np.argsort, [np.array([True, False, True, False])], [[1, 3, 0, 2]]),
+    "empty pad": (lambda x: np.pad(x, (1, 2), constant_values=9), [floats()], [[9, 9, 9]]),
+    "random bits": (bits_agree, [np.array([[0, 1], [5, 6]], np.uint32)], [np.ones((2, 4))]),
+    "second derivative of sort": (lambda x: (fr.grad(weighted_sort)(x), fr.hessian(weighted_sort)(x)), [floats(5, 1, 3)], [[30, 2, 12], np.diag([6, 2, 4])]),
     "derivatives that cancel": (fr.grad(np.expm1), [np.float64(-50)], [1.9287498479639178e-22]),
 }  # fmt: skip
 EVERYTHING = together([case[:2] for case in KNOWN.values()])
@@ -124,3 +128,18 @@ def test_more_arrays_than_a_kernel_has_buffers(target):
         leaves(fr.jit(function, target=target)(arrays)), leaves(function(arrays)), strict=True
     ):
         np.testing.assert_array_equal(found, expected)
+
+
+def test_long_sorts_and_running_sums(target):
+    x = np.random.default_rng(0).integers(-1000, 1000, 70_001).astype(np.float32)
+    function = lambda x: (np.argsort(x, stable=True), np.cumsum(x), np.maximum.accumulate(x))
+    np.testing.assert_array_equal(fr.jit(function, target=target)(x), function(x))
+
+
+def test_many_calls_of_a_loop_each_see_their_own_arguments(vulkan):
+    """IREE's reused command buffers read an earlier call's memory, and its wake-ups race."""
+    function = lambda x: fr.scan(lambda c, row: (c + row, c), x[0], x)[1]
+    compiled = fr.jit(function, target=vulkan)
+    for call in range(100):
+        x = np.arange(24, dtype=np.int32).reshape(8, 3) * call
+        np.testing.assert_array_equal(compiled(x), x[0] + x.cumsum(0) - x)

@@ -120,6 +120,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     )
     if machine.name != "cpu":
         program = apply_rules(program, buffers.store_widened())
+    if machine.name == "cuda":
+        program = apply_rules(program, buffers.store_constant)
     return apply_rules(
         program,
         host_control.control_on_host,

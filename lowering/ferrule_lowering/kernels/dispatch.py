@@ -89,7 +89,8 @@ class Kernel:
         lines, code = [], self.code
         for dtype, buffer in self._scratch_buffers.items():
             count = self._scratch_used // dtype.itemsize
-            zero, own, whole, group = map(code.index, (0, count, count * self.groups, self.group))
+            zero, own, whole = map(code.index, (0, count, count * self.groups))
+            group = code.index(self.group)
             subspan = f"stream.binding.subspan %scratch[{zero}] : !stream.binding"
             lines.append(f"{buffer.name} = {subspan} -> {buffer.type}{{{whole}}}")
             lines.append(f"%scratch_start_{dtype} = arith.muli {group}, {own} : index")

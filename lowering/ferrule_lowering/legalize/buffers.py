@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ferrule.ir import Equation, Var
+from ferrule.ir import Constant, Equation, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Pointwise
 from ferrule.ops.shape import Broadcast, Reshape, Transpose
 from ferrule.trace.builder import Rule, bind
-from ferrule_lowering.legalize.rules import Barrier, barrier
+from ferrule_lowering.legalize.rules import Barrier, barrier, on
 
 #: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
 _MOST_FUSED_INPUTS = 16
@@ -31,6 +31,12 @@ def limit_fusion() -> Rule:
         return [result]
 
     return rule
+
+
+@on(Constant)
+def store_constant(primitive: Constant) -> Var | None:
+    """For cuda, IREE fails on a slice of work that has a constant array written into it."""
+    return barrier(bind(primitive)[0]) if primitive.is_small and primitive.value.size > 1 else None
 
 
 def store_widened() -> Rule:

@@ -17,6 +17,8 @@ from ferrule.errors import ArgumentError, CompileError
 from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600
+#: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
+_STEPS = "1"
 
 
 @functools.cache
@@ -41,11 +43,19 @@ def _time_limit() -> float:
 def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> bytes:
     """The module for `text`, from the cache if it is there."""
     options = [*flags(target), *more_flags]
-    key = hashlib.sha256("\0".join([_version(), *options, text]).encode()).hexdigest()
+    key = hashlib.sha256("\0".join([_STEPS, _version(), *options, text]).encode()).hexdigest()
     if (binary := cache.read(key)) is None:
-        binary = _compile(text, [compiler_path(), *options], target)
+        steps = _compile_with_waits if target.name == "vulkan" else _compile
+        binary = steps(text, [compiler_path(), *options], target)
         cache.write(key, binary)
     return binary
+
+
+def _compile_with_waits(text: str, command: list[str], target: Target) -> bytes:
+    from ferrule_lowering.legalize.submissions import STAGE, one_at_a_time
+
+    halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
+    return _compile(one_at_a_time(halfway), [*command, f"--compile-from={STAGE}"], target)
 
 
 def _compile(text: str, command: list[str], target: Target) -> bytes:

@@ -83,7 +83,7 @@ def conv(
 def _pooled(
     name: str, x: Traced, window: Any, stride: Any, padding: Any, fill: Any, combine: Any
 ) -> Traced:
-    rank = np.size(window) if np.iterable(window) else x.ndim - 2
+    rank = len(list(window)) if np.iterable(window) else x.ndim - 2
     if not 0 < rank < x.ndim:
         raise ShapeError(
             f"{name}: the window {window} does not fit {x.value.spec}",

@@ -56,8 +56,7 @@ def _odd(original: np.ufunc) -> Callable[[Callable[[Traced], Traced]], None]:
 
 def _half_exp(x: Traced) -> Traced:
     """exp(x) / 2, also where exp(x) has overflowed."""
-    root = np.exp(0.5 * x)
-    return np.abs(0.5 * root) * root
+    return np.exp(x - 1) * (math.e / 2)
 
 
 @composed(np.cosh)
@@ -69,7 +68,7 @@ def cosh(x: Traced) -> Traced:
 @_odd(np.sinh)
 def sinh(x: Traced) -> Traced:
     grown = np.expm1(x)
-    return np.where(grown < np.inf, 0.5 * grown + 0.5 * (grown / (grown + 1)), _half_exp(x))
+    return np.where(grown < np.inf, 0.5 * (grown + grown / (grown + 1)), _half_exp(x))
 
 
 @_odd(np.arcsinh)

@@ -73,7 +73,9 @@ def nextafter(x: Traced, y: Traced) -> Traced:
     stepped = np.where((x < y) == np.signbit(x), raw - 1, raw + 1)
     least = bits(np.copysign(np.zeros_like(x), y)) + 1
     result = np.where(raw << 1 == 0, least, stepped).view(x.dtype)
-    return np.where(np.isnan(x), x, np.where((x == y) | np.isnan(y), y, result))
+    # Between the two zeros NumPy gives y, except in float16.
+    result = np.where(x == y, x if x.dtype == dtypes.FLOAT16 else y, result)
+    return np.where(np.isnan(x), x, np.where(np.isnan(y), y, result))
 
 
 @composed(np.spacing, widen=False)

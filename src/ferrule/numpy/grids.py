@@ -60,7 +60,7 @@ def linspace(
 ) -> Any:
     (num,), ends = known_shape("linspace", num), (operand(start), operand(stop))
     if not any(isinstance(each, Tracer | Dim) for each in (*ends, num)):
-        found = np.linspace(ends[0], ends[1], int(num), endpoint, True, dtype, axis)
+        found = np.linspace(*ends, int(num), endpoint, retstep=True, dtype=dtype, axis=axis)
         return (_new(found[0]), found[1]) if retstep else _new(found[0])
     work = float_dtype(common_dtype(*ends))
     first, last = (traced(each).astype(work) for each in ends)

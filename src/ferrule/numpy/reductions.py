@@ -161,6 +161,8 @@ def _place(
     name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False
 ) -> Traced:
     if np.iterable(axis):
+        if name.startswith("nan"):  # NumPy looks for slices of NaN first
+            Reduction(name, a, axis, out, keepdims)
         raise DTypeError(f"{name}: takes one axis, not {axis}")
     reduction, kind = Reduction(name, a, axis, out, keepdims), name[-3:]
     x = reduction.x
