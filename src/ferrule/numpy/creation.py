@@ -85,6 +85,9 @@ def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Traced:
     return Tracer(cast(a, target), as_array=True)
 
 
+implements(np.from_dlpack)(lambda x, copy=None: asarray(x, copy=copy))
+
+
 @implements(np.array)
 def array(object: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Traced:
     x = asarray(object, dtype, copy=copy)
