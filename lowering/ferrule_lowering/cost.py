@@ -15,12 +15,16 @@ _PRODUCT_DISCOUNT = 4
 THREAD_WAKE_UP = 2**21
 #: An operation on a scalar takes as long as one on a vector.
 _LEAST = 8
-#: What a count that is known only at run time is taken to be.
+#: What a `Dim`, or a count that is known only at run time, is taken to be.
 _TYPICAL_COUNT = 100
 
 
 def count(size: Size) -> int:
-    return size if isinstance(size, int) else _TYPICAL_COUNT
+    if isinstance(size, int):
+        return size
+    symbols = dims.symbols([size]).items()
+    typical = {name: int(min(max(_TYPICAL_COUNT, s.least), s.bounds()[1])) for name, s in symbols}
+    return int(dims.substitute(size, typical))
 
 
 def elements(x: Var) -> int:

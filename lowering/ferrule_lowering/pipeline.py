@@ -1,13 +1,11 @@
 """The order of the passes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ferrule.control.checks import Failure, with_status
-from ferrule.errors import UnsupportedError
-from ferrule.ir import Program, Var
-from ferrule.spec import is_static
+from ferrule.ir import Program, Signature, Var
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.staging import flat_signature
 from ferrule.transforms.rewrite import apply_rules
@@ -18,6 +16,7 @@ from ferrule_lowering.legalize import (
     arguments,
     arithmetic,
     buffers,
+    dynamic_lengths,
     foreign,
     host_control,
     host_values,
@@ -27,8 +26,9 @@ from ferrule_lowering.legalize import (
     ordering,
     reductions,
 )
+from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.module import Module, write_module
+from ferrule_lowering.stablehlo.module import write_portable
 
 
 class Lowered(NamedTuple):
@@ -46,21 +46,35 @@ def portable_text(program: Program) -> str:
     plain = inlining.inline_remat(_without_marks(program))
     checked, failures = with_status(plain)
     defined = simplify(apply_rules(checked, arithmetic.guard_integer_division))
-    return write_module(defined, program.signature or flat_signature(program), failures).text
+    return write_portable(defined, _signature(program), failures)
 
 
 def lower_for(program: Program, machine: Machine, donated: Collection[int]) -> Lowered:
     """What IREE is given. It may overwrite the `donated` inputs."""
-    if not all(is_static(spec.shape) for spec in program.input_specs):
-        raise UnsupportedError(
-            "a program with symbolic sizes cannot be lowered for a target",
-            "Lower it without a target, or give every size.",
-        )
     legal, failures = legalize(program, machine)
     legal, reuse = arguments.protect_arguments(legal, donated)
-    signature = program.signature or flat_signature(program)
-    module = write_module(legal, signature, with_locations=True, donated=reuse.tied)
+    module = write_main(legal, _signature(program), reuse.tied)
     return Lowered(module, failures, gain_from_threads(legal) > 0, reuse.tied | reuse.updated)
+
+
+def lower_entries(
+    programs: Mapping[str, Program], weights: Sequence[str], machine: Machine
+) -> dict[str, Lowered]:
+    """For a bundle. All share one module, and take the weights of these keys first."""
+    legal = {name: legalize(program, machine) for name, program in programs.items()}
+    functions = {
+        name: (arguments.protect_arguments(legal[name][0], ())[0], _signature(program))
+        for name, program in programs.items()
+    }
+    module = write_entries(functions, weights)
+    return {
+        name: Lowered(module, failures, gain_from_threads(program) > 0, {})
+        for name, (program, failures) in legal.items()
+    }
+
+
+def _signature(program: Program) -> Signature:
+    return program.signature or flat_signature(program)
 
 
 def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
@@ -106,7 +120,12 @@ def _for_all_code(program: Program, machine: Machine) -> Program:
 
 
 def _for_irees_code(program: Program, machine: Machine) -> Program:
-    program = apply_rules(program, reductions.multiply_in_stages)
+    program = apply_rules(
+        program,
+        dynamic_lengths.reduce_in_stages(machine),
+        dynamic_lengths.multiply_in_stages,
+        reductions.multiply_in_stages,
+    )
     program = apply_rules(
         program,
         reductions.reduce_in_stages,
@@ -115,19 +134,22 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.mask_scatter(machine),
         indexing.separate_update,
     )
+    program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(
         simplify(program), indexing.store_before_reverse, indexing.store_single_element
     )
+    program = apply_rules(program, indexing.copy_generated_targets())
     if machine.name != "cpu":
-        program = apply_rules(program, buffers.store_widened())
+        program = apply_rules(program, buffers.isolate_dynamic_reductions, buffers.store_widened())
     if machine.name == "cuda":
         program = apply_rules(program, buffers.store_constant)
-    return apply_rules(
+    program = apply_rules(
         program,
         host_control.control_on_host,
         foreign.link_foreign_code(machine),
         buffers.limit_fusion(),
     )
+    return arguments.protect_borrowed(program)
 
 
 def _asserted(program: Program, failures: list[Failure]) -> Program:

@@ -48,9 +48,11 @@ def in_order(primitive: Running | Recurrence, *operands: Var) -> Var:
     return move_axis(result, 0, primitive.axis)
 
 
-def doublings(length: Size) -> int:
-    """How often 1 must be doubled to reach `length`, whatever that turns out to be."""
-    return max(int(min(dims.bounds(length)[1], 2**40)) - 1, 0).bit_length()
+def levels(length: Size) -> list[Size]:
+    """For each doubling of 1 that may be needed to reach `length`: 1 if it is, and else 0."""
+    most = max(int(min(dims.bounds(length)[1], 2**31)) - 1, 0).bit_length()
+    # The first always counts, as one too many does no harm and an empty array might.
+    return [dims.minimum(dims.maximum(length - 2**k, 0), 1) if k else 1 for k in range(most)]
 
 
 def by_doubling(primitive: Running | Recurrence, *operands: Var) -> Var:
@@ -65,5 +67,5 @@ def by_doubling(primitive: Running | Recurrence, *operands: Var) -> Var:
         joined = combine([Gather()(x, source) for x in state], state)
         return [select(exists, new, old) for new, old in zip(joined, state, strict=True)], []
 
-    steps = doublings(shape[0])
+    steps = sum(levels(shape[0]))
     return move_axis(scan_over(step, state, [Iota(steps)()], steps)[0][-1], 0, primitive.axis)

@@ -1,70 +1,42 @@
-"""Symbolic dimensions: integer polynomials in a normal form, with interval bounds."""
+"""Symbolic dimensions, and arithmetic on sizes that may be symbolic."""
 
 from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from numbers import Integral
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
+from ferrule import polynomials
 from ferrule.errors import ShapeError
+from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
 
-Interval = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Symbol:
-    name: str
-    least: int
-    greatest: int | None
-
-    def __str__(self) -> str:
-        return self.name
-
-    def bounds(self) -> Interval:
-        return self.least, math.inf if self.greatest is None else self.greatest
+_OWN_MODULES = "ferrule.", "ferrule_lowering."
 
 
-@dataclass(frozen=True)
-class Opaque:
-    """A quotient, remainder, minimum or maximum that is no polynomial."""
+def _traced(size: Any) -> Any:
+    """A size as a traced Python integer, for arithmetic that does not give a size."""
+    from ferrule.trace.staging import traced_size
 
-    function: str
-    left: Size
-    right: Size
-
-    def __str__(self) -> str:
-        return f"{self.function}({self.left}, {self.right})"
-
-    def bounds(self) -> Interval:
-        (low, high), (other_low, other_high) = bounds(self.left), bounds(self.right)
-        if self.function == "min":
-            return min(low, other_low), min(high, other_high)
-        if self.function == "max":
-            return max(low, other_low), max(high, other_high)
-        if self.function == "mod":
-            return 0, min(other_high - 1, high if low >= 0 else math.inf)
-        return (
-            low if math.isinf(low) else min(low // other_low, low // other_high),
-            high if math.isinf(high) else max(high // other_low, high // other_high),
-        )
+    return traced_size(size) if isinstance(size, Dim) else size
 
 
-Monomial = tuple[Symbol | Opaque, ...]
-Terms = tuple[tuple[Monomial, int], ...]
+def _operators(
+    on_sizes: Callable[[Size, Size], Any] | None, on_numbers: Callable[[Any, Any], Any]
+) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """An operator and its reflected form."""
 
+    def apply(left: Any, right: Any) -> Any:
+        if on_sizes and all(isinstance(each, Dim | Integral) for each in (left, right)):
+            return on_sizes(*(x if isinstance(x, Dim) else int(x) for x in (left, right)))
+        if all(isinstance(each, Dim | Real) for each in (left, right)):
+            return on_numbers(_traced(left), _traced(right))
+        return NotImplemented
 
-def _binary(function: Callable[[Size, Size], Any], reflected: bool = False) -> Callable[..., Any]:
-    def method(self: Dim, other: Any) -> Any:
-        if not isinstance(other, Dim | Integral):
-            return NotImplemented
-        size = other if isinstance(other, Dim) else int(other)
-        return function(size, self) if reflected else function(self, size)
-
-    return method
+    return apply, lambda self, other: apply(other, self)
 
 
 def _add(left: Size, right: Size) -> Size:
@@ -72,7 +44,7 @@ def _add(left: Size, right: Size) -> Size:
 
 
 def _multiply(left: Size, right: Size) -> Size:
-    return _normalize((a + b, x * y) for a, x in terms(left) for b, y in terms(right))
+    return _normalize(polynomials.times(terms(left), terms(right)))
 
 
 def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
@@ -93,24 +65,43 @@ def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
         return quotient + rest // divisor, rest % divisor
     if bounds(rest)[0] >= 0 and bounds(divisor - rest)[0] > 0:
         return quotient, rest
-    return quotient + _atom(Opaque("floordiv", rest, divisor)), _atom(Opaque("mod", rest, divisor))
+    return quotient + _opaque("floordiv", rest, divisor), _opaque("mod", rest, divisor)
+
+
+def _power(base: Size, exponent: Size) -> Any:
+    if isinstance(exponent, int) and exponent >= 0:
+        return product([base] * exponent)
+    return _traced(base) ** (float(exponent) if isinstance(exponent, int) else _traced(exponent))
+
+
+def _undecided(left: Size, right: Size) -> ShapeError:
+    low, high = bounds(left - right)
+    return ShapeError(
+        f"cannot compare {left} with {right}: {left - right} lies between {low} and {high}",
+        "Give the Dim a tighter min or max, or use one Dim for both.",
+    )
 
 
 def _less(left: Size, right: Size) -> bool:
     low, high = bounds(right - left)
-    if low > 0 or high <= 0:
-        return low > 0
-    raise ShapeError(
-        f"cannot compare {left} with {right}: {right - left} lies between {low} and {high}",
-        "Give the Dim a tighter min or max.",
-    )
+    if low <= 0 < high:
+        raise _undecided(left, right)
+    return low > 0
+
+
+def equal(left: Size, right: Size) -> bool:
+    """Whether two sizes have one value. Raises if their bounds do not tell."""
+    low, high = bounds(right - left)
+    if low <= 0 <= high and low != high:
+        raise _undecided(left, right)
+    return low == 0
 
 
 class Dim:
     """A size that is not known while tracing, or arithmetic on such sizes.
 
-    `==` tells whether two sizes are the same expression. An order comparison is answered if the
-    bounds decide it, and raises otherwise.
+    A comparison is answered if the bounds decide it, and raises otherwise. Within Ferrule alone,
+    `==` asks whether two sizes are the same expression, which is what makes two types equal.
     """
 
     __slots__ = ("_terms",)
@@ -122,47 +113,76 @@ class Dim:
         whole = isinstance(min, Integral) and isinstance(max, Integral | None)
         if not whole or min < 0 or (max is not None and max < min):
             raise ShapeError(f"Dim {name}: need integers 0 <= min <= max, got {min} and {max}")
-        self._terms = (((Symbol(name, int(min), None if max is None else int(max)),), 1),)
+        self._terms = polynomials.alone(Symbol(name, int(min), None if max is None else int(max)))
 
-    __add__ = __radd__ = _binary(_add)
-    __mul__ = __rmul__ = _binary(_multiply)
-    __sub__ = _binary(lambda left, right: left + -right)
-    __rsub__ = _binary(lambda left, right: left + -right, reflected=True)
-    __floordiv__ = _binary(lambda left, right: _divide(left, right)[0])
-    __rfloordiv__ = _binary(lambda left, right: _divide(left, right)[0], reflected=True)
-    __mod__ = _binary(lambda left, right: _divide(left, right)[1])
-    __rmod__ = _binary(lambda left, right: _divide(left, right)[1], reflected=True)
-    __lt__ = _binary(_less)
-    __gt__ = _binary(_less, reflected=True)
-    __ge__ = _binary(lambda left, right: not _less(left, right))
-    __le__ = _binary(lambda left, right: not _less(left, right), reflected=True)
+    @property
+    def min(self) -> int | None:
+        """A lower bound, if it has one."""
+        return None if math.isinf(low := bounds(self)[0]) else int(low)
+
+    @property
+    def max(self) -> int | None:
+        """An upper bound, if it has one."""
+        return None if math.isinf(high := bounds(self)[1]) else int(high)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the `Dim`s that it is made of."""
+        return tuple(sorted(symbols([self])))
+
+    def evaluate(self, /, **sizes: int) -> int:
+        """Its value, given that of each of its names."""
+        if unbound := [name for name in self.names if name not in sizes]:
+            raise ShapeError(f"cannot evaluate {self} without a size for {', '.join(unbound)}")
+        given = {name: operator.index(sizes[name]) for name in self.names}
+        for name, symbol in symbols([self]).items():
+            check_bounds(symbol, given[name])
+        return int(substitute(self, given))
+
+    __add__, __radd__ = _operators(_add, operator.add)
+    __mul__, __rmul__ = _operators(_multiply, operator.mul)
+    __sub__, __rsub__ = _operators(lambda left, right: left + -right, operator.sub)
+    __floordiv__, __rfloordiv__ = _operators(lambda *pair: _divide(*pair)[0], operator.floordiv)
+    __mod__, __rmod__ = _operators(lambda *pair: _divide(*pair)[1], operator.mod)
+    __truediv__, __rtruediv__ = _operators(None, operator.truediv)
+    __pow__, __rpow__ = _operators(_power, operator.pow)
+    __lt__, __gt__ = _operators(_less, operator.lt)
+    __ge__, __le__ = _operators(lambda left, right: not _less(left, right), operator.ge)
 
     def __neg__(self) -> Size:
         return _multiply(self, -1)
 
-    def __pow__(self, exponent: int) -> Size:
-        if not isinstance(exponent, int) or exponent < 0:
-            return NotImplemented
-        return product([self] * exponent)
+    def __divmod__(self, other: Size) -> tuple[Size, Size]:
+        return self // other, self % other
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        are_sizes = all(isinstance(each, Dim | Integral) for each in inputs)
+        if are_sizes and method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
+            return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Dim) else int(x) for x in inputs))
+        return getattr(ufunc, method)(*map(_traced, inputs), **options)
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dim | Integral):
+            return NotImplemented
+        if not str(sys._getframe(1).f_globals.get("__name__")).startswith(_OWN_MODULES):
+            return equal(self, other if isinstance(other, Dim) else int(other))
         return isinstance(other, Dim) and self._terms == other._terms
 
     def __hash__(self) -> int:
         return hash(self._terms)
 
     def __bool__(self) -> bool:
-        return self > 0 or self < 0
+        return not equal(self, 0)
 
     def __index__(self) -> int:
-        raise ShapeError(f"the size {self} is symbolic, so it has no value while tracing")
+        raise ShapeError(
+            f"the size {self} is symbolic, so it has no value while tracing",
+            "Use x.shape[0] for len(x) and fr.scan for a Python loop. Make arrays of this size "
+            "with like=x or `import ferrule.numpy as np`.",
+        )
 
     def __repr__(self) -> str:
-        parts = []
-        for monomial, coefficient in self._terms:
-            factors = [abs(coefficient)] if abs(coefficient) != 1 or not monomial else []
-            parts += ["-" if coefficient < 0 else "+", "*".join(map(str, [*factors, *monomial]))]
-        return ("-" if parts[0] == "-" else "") + " ".join(parts[1:])
+        return polynomials.show(self._terms)
 
 
 Size: TypeAlias = int | Dim
@@ -170,26 +190,26 @@ Shape: TypeAlias = tuple[Size, ...]
 
 
 def terms(size: Size) -> Terms:
-    return size._terms if isinstance(size, Dim) else (((), size),) * (size != 0)
+    return size._terms if isinstance(size, Dim) else polynomials.constant(size)
 
 
 def _normalize(summands: Iterable[tuple[Monomial, int]]) -> Size:
-    sums: Counter[Monomial] = Counter()
-    for monomial, coefficient in summands:
-        sums[tuple(sorted(monomial, key=str))] += coefficient
-    kept = [term for term in sums.items() if term[1]]
+    kept = polynomials.normalized(summands)
     if not any(monomial for monomial, _ in kept):
-        return sums[()]
+        return sum(coefficient for _, coefficient in kept)
     dim = object.__new__(Dim)
-    # Highest degree first: long division relies on this order to end.
-    dim._terms = tuple(sorted(kept, key=lambda term: (-len(term[0]), list(map(str, term[0])))))
+    dim._terms = kept
     symbols([dim])
     return dim
 
 
-def _atom(atom: Symbol | Opaque) -> Size:
+def _atom(atom: Atom) -> Size:
     low, high = atom.bounds()
     return int(low) if low == high and isinstance(atom, Opaque) else _normalize([((atom,), 1)])
+
+
+def _opaque(function: str, left: Size, right: Size) -> Size:
+    return _atom(Opaque(function, terms(left), terms(right)))
 
 
 def run_time_size(name: str) -> Size:
@@ -198,23 +218,21 @@ def run_time_size(name: str) -> Size:
 
 
 def bounds(size: Size) -> Interval:
-    """The least and greatest value that `size` can take; either may be infinite."""
-    low: float = 0
-    high: float = 0
-    for monomial, coefficient in terms(size):
-        ends: Interval = (coefficient, coefficient)
-        for atom in monomial:
-            corners = [a * b if a and b else 0 for a in ends for b in atom.bounds()]
-            ends = min(corners), max(corners)
-        low, high = low + ends[0], high + ends[1]
-    return low, high
+    """No value of `size` lies outside these. Either may be infinite."""
+    return polynomials.bounds(size._terms) if isinstance(size, Dim) else (size, size)
+
+
+def check_bounds(symbol: Symbol, size: Size) -> None:
+    (low, high), (least, greatest) = bounds(size), symbol.bounds()
+    if low < least or high > greatest:
+        raise ShapeError(f"Dim {symbol} is {size}, outside its bounds {least} to {greatest}")
 
 
 def _extreme(function: str, left: Size, right: Size) -> Size:
     low, high = bounds(right - left)
     if low >= 0 or high <= 0:
         return left if (low >= 0) == (function == "min") else right
-    return _atom(Opaque(function, *sorted((left, right), key=str)))
+    return _opaque(function, *sorted((left, right), key=str))
 
 
 def minimum(left: Size, right: Size) -> Size:
@@ -232,21 +250,11 @@ def product(sizes: Iterable[Size]) -> Size:
     return result
 
 
-def _occurrences(size: Size) -> Iterator[Symbol]:
-    for monomial, _ in terms(size):
-        for atom in monomial:
-            if isinstance(atom, Symbol):
-                yield atom
-            else:
-                yield from _occurrences(atom.left)
-                yield from _occurrences(atom.right)
-
-
 def symbols(sizes: Iterable[Size]) -> dict[str, Symbol]:
     """The named dimensions in `sizes`. One name with two sets of bounds raises."""
     found: dict[str, Symbol] = {}
     for size in sizes:
-        for symbol in _occurrences(size):
+        for symbol in polynomials.occurrences(terms(size)):
             if found.setdefault(symbol.name, symbol) != symbol:
                 raise ShapeError(
                     f"Dim {symbol} has conflicting bounds: "
@@ -261,39 +269,25 @@ _FUNCTIONS: dict[str, Callable[[Size, Size], Size]] = {
     "min": minimum,
     "max": maximum,
 }
+#: NumPy's integers hand their operators to these.
+_UFUNCS: dict[str, Callable[..., Any]] = {
+    **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
+    **{"floor_divide": operator.floordiv, "remainder": operator.mod, "negative": operator.neg},
+    **{"less": operator.lt, "less_equal": operator.le, "minimum": minimum},
+    **{"greater": operator.gt, "greater_equal": operator.ge, "maximum": maximum},
+    **{"equal": equal, "not_equal": lambda left, right: not equal(left, right)},
+}
 
 
 def substitute(size: Size, sizes: Mapping[str, Size]) -> Size:
     """Puts in the sizes that are given; other names stay symbolic."""
 
-    def factor(atom: Symbol | Opaque) -> Size:
+    def factor(atom: Atom) -> Size:
         if isinstance(atom, Symbol):
-            return sizes.get(atom.name, _atom(atom))
-        left, right = substitute(atom.left, sizes), substitute(atom.right, sizes)
-        return _FUNCTIONS[atom.function](left, right)
+            return sizes[atom.name] if atom.name in sizes else _atom(atom)
+        return _FUNCTIONS[atom.function](value(atom.left), value(atom.right))
 
-    return sum(scale * product(map(factor, monomial)) for monomial, scale in terms(size))
+    def value(summands: Terms) -> Size:
+        return sum(scale * product(map(factor, monomial)) for monomial, scale in summands)
 
-
-def solve(pairs: Iterable[tuple[Size, Size]]) -> dict[str, Size]:
-    """Finds each name from (expected, actual) sizes. The caller compares the shapes after."""
-    sizes: dict[str, Size] = {}
-    pending = list(pairs)
-    for _ in pending:
-        for expected, actual in pending:
-            unknown = [s for s in symbols([expected]).values() if s.name not in sizes]
-            if len(unknown) != 1:
-                continue
-            symbol = unknown[0]
-            offset, at_one = (substitute(expected, {**sizes, symbol.name: n}) for n in (0, 1))
-            if not isinstance(slope := at_one - offset, int) or slope < 1:
-                continue
-            sizes[symbol.name] = size = (actual - offset) // slope
-            low, high = symbol.bounds()
-            if bounds(size)[0] < low or bounds(size)[1] > high:
-                raise ShapeError(f"Dim {symbol} is {size}, outside its bounds {low} to {high}")
-        if len(sizes) == len(symbols(expected for expected, _ in pending)):
-            return sizes
-    if unbound := [name for name in symbols(size for size, _ in pending) if name not in sizes]:
-        raise ShapeError(f"no argument's shape gives the size of {', '.join(unbound)}")
-    return sizes
+    return value(terms(size))

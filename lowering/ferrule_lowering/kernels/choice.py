@@ -63,12 +63,10 @@ def _fits_kernel(loop: Loop) -> bool:
 
 
 def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
-    if not (is_static(x.shape + y.shape) and x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64)):
+    if x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
         return False
-    (_, rows, depth), columns = (
-        product.as_matrices(0, x.shape)[1],
-        product.as_matrices(1, y.shape)[1][2],
-    )
+    _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
+    columns = cost.count(product.as_matrices(1, y.shape)[1][2])
     is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS
     return is_large and columns >= _FEWEST_COLUMNS and depth <= 128 * LONGEST_PRODUCT
 

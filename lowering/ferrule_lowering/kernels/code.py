@@ -203,14 +203,23 @@ class Code:
 
     def in_blocks(
         self,
-        size: int,
+        size: int | Index,
         block: int,
         body: Callable[[Index, int, Registers], Registers | None],
         carried: Registers = (),
         *,
         unroll: bool = False,
     ) -> Registers:
-        """Calls `body(start, count, carried)` for each full block, and then for what is left."""
+        """Calls `body(start, count, carried)` for each full block, and then for what is left.
+
+        Of a run-time size, what is left goes one by one.
+        """
+        if isinstance(size, Index):
+            end = self.on_indices("divui", size, block) * block if block > 1 else size
+            carried = self.loop(0, end, block, lambda at, state: body(at, block, state), carried)
+            if block == 1:
+                return carried
+            return self.loop(end, size, 1, lambda at, state: body(at, 1, state), carried)
         whole = size - size % block
         if whole // block <= (_MOST_UNROLLED if unroll else 1):
             for start in range(0, whole, block):

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ferrule.dims import Size
 from ferrule.dtypes import DType
 from ferrule.spec import Spec, static
 from ferrule_lowering.kernels.arrays import Buffer, Memory, row_major, stored_dtype
 from ferrule_lowering.kernels.code import Code, Index
 from ferrule_lowering.kernels.nests import vector_axis
-from ferrule_lowering.legalize.host_values import shaped
+from ferrule_lowering.legalize.host_values import index, shaped
 from ferrule_lowering.legalize.signless import signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
@@ -28,11 +29,12 @@ _MOST_ELEMENTS = 2**40
 class Kernel:
     """Declare its indices, its operands and its results, in the order of the call."""
 
-    def __init__(self, name: str, machine: Machine, groups: int) -> None:
+    def __init__(self, name: str, machine: Machine, groups: Size) -> None:
         self.name, self.groups = name, groups
         self.code = Code(machine)
         self.group = Index.named(self.code.at_entry("stream.dispatch.workgroup.id[0] : index"))
         self._parameters: list[str] = []
+        self._sizes: list[Size] = []
         self._stack_used = 0
         self._scratch_used = 0
         self._scratch_buffers: dict[DType, Buffer] = {}
@@ -41,6 +43,13 @@ class Kernel:
         name = self.code.fresh()
         self._parameters.append(f"{name}: index")
         return Index.named(name)
+
+    def size_parameter(self, size: Size) -> int | Index:
+        """Only a symbolic size is passed. These come before the other indices."""
+        if isinstance(size, int):
+            return size
+        self._sizes.append(size)
+        return self.index_parameter()
 
     def array_parameter(self, spec: Spec) -> Memory:
         """A first axis of run-time size is declared as long as any that fits in memory."""
@@ -89,7 +98,7 @@ class Kernel:
         lines, code = [], self.code
         for dtype, buffer in self._scratch_buffers.items():
             count = self._scratch_used // dtype.itemsize
-            zero, own, whole = map(code.index, (0, count, count * self.groups))
+            zero, own, whole = map(code.index, (0, count, count * int(self.groups)))
             group = code.index(self.group)
             subspan = f"stream.binding.subspan %scratch[{zero}] : !stream.binding"
             lines.append(f"{buffer.name} = {subspan} -> {buffer.type}{{{whole}}}")
@@ -106,6 +115,7 @@ class Kernel:
         """A result that is given as a value is that operand, updated in place. All are signless."""
         scratch = [Spec((self._scratch_used * self.groups,), np.int8)] if self._scratch_used else []
         symbol = self._declare(writer, ["%scratch: !stream.binding"] * len(scratch))
+        indices = [*(index(writer, size) for size in self._sizes), *indices]
         names = joined([*indices, writer.use(*operands)] if operands else indices)
         operand_types = joined(
             ["index"] * len(indices) + [shaped(writer, x.spec) for x in operands]
@@ -118,9 +128,10 @@ class Kernel:
             else f"{each.name} as {shaped(writer, each.spec)}"
             for each in wanted
         )
+        workload = "" if isinstance(self.groups, int) else f"[{index(writer, self.groups)}]"
         values = [writer.value(self.name, spec) for spec in specs]
         writer.statement(
-            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : "
+            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}{workload}({names}) : "
             f"({operand_types}) -> ({types})"
         )
         return values[: len(results)]
@@ -132,11 +143,13 @@ class Kernel:
         )
         parameters = joined(self._parameters + scratch_parameter)
         digest = hashlib.sha256(f"{self.groups}{parameters}{body}".encode()).hexdigest()
-        symbol = f"{self.name}_{digest[:12]}"
+        symbol, given, fixed = f"{self.name}_{digest[:12]}", "%groups: index", ""
+        if isinstance(self.groups, int):
+            given, fixed = "", f"%groups = arith.constant {self.groups} : index"
         writer.declarations[symbol] = f"""\
   stream.executable private @{symbol} {{
-    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
-      %groups = arith.constant {self.groups} : index
+    stream.executable.export public @{symbol} workgroups({given}) -> (index, index, index) {{
+      {fixed}
       %one = arith.constant 1 : index
       stream.return %groups, %one, %one : index, index, index
     }}

@@ -18,7 +18,7 @@ from ferrule_lowering.kernels.dispatch import Kernel
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.legalize.host_control import conditional_loop, stacking_loop
+from ferrule_lowering.legalize.host_loops import conditional_loop, stacking_loop
 from ferrule_lowering.legalize.host_values import index
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine

@@ -1,5 +1,6 @@
 """Matrix products, in tiles that live in the vector registers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ferrule import dtypes
@@ -34,17 +35,26 @@ def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
     return vectors * machine.vector_bytes // max(dtype.itemsize, 4)
 
 
-def _tile_height(code: Code, rows: int, vectors: int) -> int:
+def tile_height(machine: Machine, rows: int | Index, vectors: int) -> int:
     """As many rows as leave registers for one row of the right operand, in tiles of like height."""
-    most = min((code.machine.vector_registers - vectors - 1) // vectors, 12)
-    return -(-rows // -(-rows // max(most, 1)))
+    most = max(min((machine.vector_registers - vectors - 1) // vectors, 12), 1)
+    return most if isinstance(rows, Index) else -(-rows // -(-rows // most))
 
 
 def multiply_matrices(
-    code: Code, x: Memory, y: Memory, target: Memory, *, accumulate: bool = False
+    code: Code,
+    x: Memory,
+    y: Memory,
+    target: Memory,
+    *,
+    accumulate: bool = False,
+    used: Sequence[int | Index] = (),
 ) -> None:
-    """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous."""
-    (rows, depth), columns = x.shape, y.shape[1]
+    """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
+
+    `used` is the shape of the part of `x` to take, if that is known only at run time.
+    """
+    (rows, depth), columns = used or x.shape, y.shape[1]
     lanes = code.lanes(x.dtype)
 
     def panel(first_column: Index, width: int, _: Registers) -> None:
@@ -70,9 +80,9 @@ def multiply_matrices(
                 old = [target.load(code, place, n)] if accumulate else []
                 target.store(code, place, apply(code, add, total, *old) if old else total)
 
-        code.in_blocks(rows, _tile_height(code, rows, len(vectors)), tile)
+        code.in_blocks(rows, tile_height(code.machine, rows, len(vectors)), tile)
 
-    code.in_blocks(columns, panel_width(code.machine, x.dtype, rows), panel)
+    code.in_blocks(columns, panel_width(code.machine, x.dtype, x.shape[0]), panel)
 
 
 def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:

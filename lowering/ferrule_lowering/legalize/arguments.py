@@ -1,6 +1,6 @@
 """Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,14 +9,12 @@ from ferrule.ir.dataflow import reached
 from ferrule.ops.base import Effect
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
-from ferrule.ops.slicing import UpdateSlice
+from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.legalize.host_values import keep_alive
-from ferrule_lowering.legalize.indexing import MaskedScatter
+from ferrule_lowering.legalize.indexing import UPDATES
 from ferrule_lowering.legalize.rules import forced_copy
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
-
-_UPDATES = MaskedScatter | UpdateSlice
 
 
 class Reuse(NamedTuple):
@@ -49,10 +47,10 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     positions = {program.inputs[position]: position for position in donated}
     for number, output in enumerate(program.outputs):
         root, is_updated = output, False
-        while (source := producers.get(root)) and isinstance(source.primitive, _UPDATES | Reshape):
+        while (source := producers.get(root)) and isinstance(source.primitive, UPDATES | Reshape):
             root, is_updated = (
                 source.operands[0],
-                is_updated or isinstance(source.primitive, _UPDATES),
+                is_updated or isinstance(source.primitive, UPDATES),
             )
         if is_updated and root in positions:
             reuse.updated[positions.pop(root)] = number
@@ -87,7 +85,7 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
     reuse = _plan_reuse(program, donated)
     overwritten = {*reuse.tied, *reuse.updated}
     primitives = (equation.primitive for equation in program.walk())
-    writes = any(isinstance(each, _UPDATES) or each.multiple_results for each in primitives)
+    writes = any(isinstance(each, UPDATES) or each.multiple_results for each in primitives)
     # Any of these might be a view of the updated memory, which the next call will write again.
     sees_updated = reached(program, [n in reuse.updated for n in range(len(program.inputs))])
     owners = {*reuse.tied.values(), *reuse.updated.values()}
@@ -105,3 +103,25 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
         return outputs
 
     return build(protected, program.input_specs), reuse
+
+
+def protect_borrowed(program: Program) -> Program:
+    """What control flow hands over as a buffer view is, to IREE, another argument."""
+    if not any(isinstance(each.primitive, UPDATES) for each in program.walk()):
+        return program
+
+    def protected(*inputs: Var) -> list[Var]:
+        borrowed = list(inputs)
+
+        def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+            results = bind(equation.primitive.map_programs(protect_borrowed), *operands)
+            borrowed.extend(results if equation.primitive.multiple_results else ())
+            return results
+
+        outputs = inline(program, inputs, rule)
+        for x in borrowed:
+            if not is_static(x.shape):
+                bind(KeepAlive(), x)
+        return outputs
+
+    return build(protected, program.input_specs)

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from ferrule.ir import Constant, Equation, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Pointwise
+from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Transpose
-from ferrule.trace.builder import Rule, bind
+from ferrule.spec import is_static
+from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import Barrier, barrier, on
 
 #: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
@@ -37,6 +39,14 @@ def limit_fusion() -> Rule:
 def store_constant(primitive: Constant) -> Var | None:
     """For cuda, IREE fails on a slice of work that has a constant array written into it."""
     return barrier(bind(primitive)[0]) if primitive.is_small and primitive.value.size > 1 else None
+
+
+@on(Reduce, DotGeneral)
+def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -> Var | None:
+    """On a GPU, work that is fused with one of these may want shared memory of run-time size."""
+    if all(is_static(x.shape) for x in operands):
+        return None
+    return barrier(primitive(*(barrier(x) if producer(x) else x for x in operands)))
 
 
 def store_widened() -> Rule:

@@ -2,29 +2,36 @@
 
 from dataclasses import dataclass
 
-from ferrule import dims
 from ferrule.control.checks import Failure
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ops.base import Effect
 from ferrule.spec import Spec
 from ferrule_lowering.legalize.signless import as_signless
+from ferrule_lowering.stablehlo.sizes import compute
 from ferrule_lowering.stablehlo.syntax import joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
+_ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"}
+
 
 def index(writer: Writer, size: Size) -> str:
-    """A size as a host value. Those that a replay gives rise to are polynomials in its count."""
-    total = ""
-    for monomial, coefficient in dims.terms(size) or [((), 0)]:
-        factors = [writer.host_sizes[str(atom)] for atom in monomial]
-        if coefficient != 1 or not factors:
-            factors.append(writer.host(f"arith.constant {coefficient} : index"))
-        term = factors.pop()
-        for factor in factors:
-            term = writer.host(f"arith.muli {term}, {factor} : index")
-        total = writer.host(f"arith.addi {total}, {term} : index") if total else term
-    return total
+    """A size as a host value."""
+
+    def apply(function: str, left: str, right: str) -> str:
+        def operation(name: str, first: str, second: str) -> str:
+            return writer.host(f"arith.{name} {first}, {second} : index")
+
+        if function in _ON_INDICES:
+            return operation(_ON_INDICES[function], left, right)
+        quotient = operation("floordivsi", left, right)
+        if function == "floordiv":
+            return quotient
+        return operation("subi", left, operation("muli", quotient, right))
+
+    return compute(
+        size, writer.host_sizes, lambda n: writer.host(f"arith.constant {n} : index"), apply
+    )
 
 
 def shaped(writer: Writer, spec: Spec) -> str:
@@ -46,6 +53,8 @@ def keep_alive(writer: Writer, x: Value) -> None:
 
 def poll(writer: Writer) -> None:
     """Lets Python handle a signal, such as Ctrl-C."""
+    if not writer.polls:
+        return
     writer.declarations["poll"] = "  func.func private @host.poll()"
     writer.line("func.call @host.poll() : () -> ()")
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from ferrule import dims, dtypes
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Var
+from ferrule.ir import Equation, Var
 from ferrule.ops.base import Operation
+from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, multiply
-from ferrule.ops.shape import Reshape, Reverse, reshape
-from ferrule.ops.slicing import Slice, UpdateSlice, slice_axis
+from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
+from ferrule.ops.slicing import Pad, Slice, UpdateSlice, slice_axis
 from ferrule.spec import Spec
-from ferrule.trace.builder import Rule, producer
+from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
 from ferrule_lowering.machine import Machine
@@ -21,7 +22,7 @@ from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: Some Vulkan drivers end a loop after 65,535 iterations, and a scatter is one loop.
-_MOST_UPDATES_ON_VULKAN = 2**15
+MOST_UPDATES_ON_VULKAN = 2**15
 
 
 def _as_rows(x: Var, leading: int) -> Var:
@@ -43,7 +44,12 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
     """IREE's gather does not clamp."""
-    rows = Gather()(_as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64))
+    table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
+    if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
+        padded = dims.maximum(count, 1), *table.shape[1:]
+        table = Pad(padded, (0,) * table.ndim, (1,) * table.ndim)(table)
+        numbers = maximum(numbers, 0)
+    rows = Gather()(table, numbers)
     return reshape(rows, primitive.infer(x.spec, *(index.spec for index in indices)).shape)
 
 
@@ -60,6 +66,9 @@ class MaskedScatter(Operation):
         self, x: NumPyArray, updates: NumPyArray, rows: NumPyArray, mask: NumPyArray
     ) -> NumPyArray:
         return Scatter(self.kind).evaluate(x, updates[mask], rows[mask])
+
+
+UPDATES = MaskedScatter | UpdateSlice
 
 
 @emit.register
@@ -101,7 +110,7 @@ def mask_scatter(machine: Machine) -> Rule:
             numbers,
             reshape(in_range(indices, x.shape), numbers.shape),
         ]
-        count, most = numbers.shape[0], _MOST_UPDATES_ON_VULKAN
+        count, most = numbers.shape[0], MOST_UPDATES_ON_VULKAN
         if machine.name != "vulkan" or not isinstance(count, int) or count <= most:
             return reshape(MaskedScatter(primitive.kind)(result, *operands), x.shape)
         for start in range(0, count, most):
@@ -115,6 +124,31 @@ def mask_scatter(machine: Machine) -> Rule:
 @on(UpdateSlice)
 def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
     return primitive(x, _apart_from(update, x))
+
+
+def copy_generated_targets() -> Rule:
+    """IREE repeats a kernel that reads nothing in place of a copy, and then merges the repeats.
+
+    So an update of such an array, an identity matrix say, would show to its other readers.
+    """
+    generated: set[Var] = set()
+
+    def own(x: Var) -> Var:
+        return forced_copy(x) if x in generated and x.ndim and known_value(x) is None else x
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        primitive = equation.primitive
+        inner = (each.primitive for program in primitive.programs for each in program.walk())
+        if isinstance(primitive, UPDATES):
+            return bind(primitive, own(operands[0]), *operands[1:])
+        if any(isinstance(each, UPDATES) for each in inner):
+            return bind(primitive, *map(own, operands))
+        results = bind(primitive, *operands)
+        if generated.issuperset(operands):
+            generated.update(results)
+        return results
+
+    return rule
 
 
 @on(Reverse)

@@ -11,7 +11,9 @@ from ferrule.ops.indexing import Gather, gather_along, in_range
 from ferrule.ops.pointwise import convert, select
 from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Iota, broadcast, iota, move_axis
+from ferrule.ops.slicing import slice_axis
 from ferrule.ops.sorting import Argsort, Sort
+from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, constant
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering import running
@@ -21,7 +23,14 @@ from ferrule_lowering.machine import Machine
 
 def running_as_loop(machine: Machine) -> Rule:
     """A step costs little in a kernel of our own, and much anywhere else."""
-    return on(Running, Recurrence)(running.in_order if machine.kernels else running.by_doubling)
+
+    @on(Running, Recurrence)
+    def rule(primitive: Running | Recurrence, *operands: Var) -> Var:
+        shape, axis = operands[0].shape, primitive.axis
+        fits_kernel = machine.kernels and is_static(shape[:axis] + shape[axis + 1 :])
+        return (running.in_order if fits_kernel else running.by_doubling)(primitive, *operands)
+
+    return rule
 
 
 @on(Sort)
@@ -47,10 +56,10 @@ def bitonic_network(primitive: Argsort, x: Var) -> Var:
     works. Equal keys are ordered by their first places, which makes the sort stable.
     """
     keys = move_axis(_keys(x), primitive.axis, 0)
-    shape = keys.shape
+    shape, levels = keys.shape, running.levels(keys.shape[0])
     masks = [
         mask
-        for level in range(running.doublings(shape[0]))
+        for level in range(len(levels))
         for mask in ((2 << level) - 1, *(1 << bit for bit in reversed(range(level))))
     ]
 
@@ -67,6 +76,7 @@ def bitonic_network(primitive: Argsort, x: Var) -> Var:
         takes = bitwise_and(equal(is_lesser, wants_lesser), exists)
         return [select(takes, new, old) for new, old in zip(other, own, strict=True)], []
 
-    stages = constant(np.array(masks, np.int64))
-    order = scan_over(stage, [keys, iota(shape, 0)], [stages], len(masks))[0][1]
+    count = sum(is_needed * level for level, is_needed in enumerate(levels, 1))
+    stages = slice_axis(constant(np.array(masks, np.int64)), 0, 0, count)
+    order = scan_over(stage, [keys, iota(shape, 0)], [stages], count)[0][1]
     return move_axis(order, 0, primitive.axis)

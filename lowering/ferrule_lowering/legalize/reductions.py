@@ -15,7 +15,7 @@ from ferrule.trace.builder import producer
 from ferrule_lowering.legalize.rules import barrier, on, viewed
 
 #: The most terms that are added one after another, in a sum and in a product.
-_LONGEST_SUM, LONGEST_PRODUCT = 1024, 4096
+LONGEST_SUM, LONGEST_PRODUCT = 1024, 4096
 
 
 @on(ArgReduce)
@@ -41,7 +41,7 @@ def _in_blocks(x: Var, axis: int, longest: int) -> tuple[Var, Var | None]:
 def reduce_in_stages(primitive: Reduce, x: Var) -> Var | None:
     """A long sum drifts, and some Vulkan drivers end any loop after 65,535 iterations."""
     sizes = tuple(x.shape[axis] for axis in primitive.axes)
-    if not is_static(sizes) or dims.product(sizes) <= _LONGEST_SUM:
+    if not is_static(sizes) or dims.product(sizes) <= LONGEST_SUM:
         return None
     return _staged(primitive.kind, x, primitive.axes)
 
@@ -50,14 +50,14 @@ def _staged(kind: str, x: Var, axes: tuple[int, ...]) -> Var:
     inner = next(
         axes[start:]
         for start in range(len(axes) + 1)
-        if dims.product(x.shape[axis] for axis in axes[start:]) <= _LONGEST_SUM
+        if dims.product(x.shape[axis] for axis in axes[start:]) <= LONGEST_SUM
     )
     if inner == axes:
         return Reduce(kind, axes)(x)
     if inner:
         return _staged(kind, barrier(Reduce(kind, inner)(x)), axes[: -len(inner)])
     axis = axes[-1]
-    blocks, rest = _in_blocks(x, axis, _LONGEST_SUM)
+    blocks, rest = _in_blocks(x, axis, LONGEST_SUM)
     partial = [Reduce(kind, (axis + 1,))(blocks)]
     if rest:
         shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])

@@ -6,7 +6,7 @@ from ferrule.dtypes import BFLOAT16, DType
 from ferrule.ops.pointwise import Bitcast
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.syntax import element_type
-from ferrule_lowering.stablehlo.writer import Value, Writer
+from ferrule_lowering.stablehlo.writer import Value, Writer, literal
 
 
 def signless(dtype: DType) -> DType:
@@ -22,7 +22,11 @@ def signless_spec(spec: Spec) -> Spec:
 
 
 def restored(writer: Writer, x: Value, dtype: DType) -> Value:
-    return x if x.spec.dtype == dtype else writer.compose(Bitcast(dtype), x)
+    if x.spec.dtype == dtype:
+        return x
+    if x.literal is not None:
+        return literal(x.literal.view(dtype), Spec(x.spec.shape, dtype))
+    return writer.compose(Bitcast(dtype), x)
 
 
 def as_signless(writer: Writer, x: Value) -> Value:

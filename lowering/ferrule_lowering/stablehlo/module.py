@@ -1,7 +1,6 @@
-"""Writes a program as a module with one function, `main`."""
+"""Puts functions and modules together, and writes a program as portable text."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ferrule import dims, tree
 from ferrule.control.checks import Failure
@@ -17,61 +16,53 @@ from ferrule_lowering.stablehlo import (  # noqa: F401 (importing them registers
 )
 from ferrule_lowering.stablehlo.sizes import read_sizes
 from ferrule_lowering.stablehlo.syntax import array, joined, string, tensor_type
-from ferrule_lowering.stablehlo.writer import HostCall, Writer
+from ferrule_lowering.stablehlo.writer import Value, Writer
 
 
-class Module(NamedTuple):
-    text: str
-    #: The values of the trailing parameters.
-    constants: list[Constant]
-    host_calls: list[HostCall]
-    #: For IREE's compiler, beyond the target's.
-    flags: list[str]
-
-
-def write_module(
-    program: Program,
-    signature: Signature,
-    failures: Sequence[Failure] = (),
-    *,
-    with_locations: bool = False,
-    donated: Mapping[int, int] | None = None,
-) -> Module:
-    """`failures` describes a last output that is a status. `donated` maps inputs to outputs."""
-    declarations: dict[str, str] = {}
-    writer = Writer(declarations, with_locations)
+def write_portable(program: Program, signature: Signature, failures: Sequence[Failure]) -> str:
+    """`failures` describes a last output that is a status."""
+    writer = Writer({}, with_locations=False)
     arguments = list(map(writer.parameter, signature.names, program.input_specs))
-    parameters = []
-    for position, (argument, name) in enumerate(zip(arguments, signature.names, strict=True)):
-        reuse = (
-            [f"iree.abi.output = {donated[position]} : index"]
-            if donated and position in donated
-            else []
-        )
-        parameters.append(f"{argument.name}: {_described(argument.spec, name, *reuse)}")
+    parameters = [*map(declared, arguments, signature.names), *with_constants(writer, program)]
+    read_sizes(writer, arguments)
+    writer.finish("return", writer.program(program, arguments))
+    main = function_text(writer, "main", parameters, program, signature)
+    return module_text(writer, [main], _module_attributes(program, failures))
 
+
+def large_constants(program: Program) -> list[Constant]:
     primitives = dict.fromkeys(equation.primitive for equation in program.walk())
-    constants = [each for each in primitives if isinstance(each, Constant) and not each.is_small]
-    for constant in constants:
+    return [each for each in primitives if isinstance(each, Constant) and not each.is_small]
+
+
+def with_constants(writer: Writer, program: Program) -> list[str]:
+    """Declares a parameter for each large constant."""
+    parameters = []
+    for constant in large_constants(program):
         value = writer.parameter(f"constant_{constant.digest[:8]}", constant.infer())
         writer.parameters[constant.digest] = value
         tag = f"ferrule.constant = {string(f'sha256:{constant.digest}')}"
         parameters.append(f"{value.name}: {value.type} {{{tag}}}")
+    return parameters
 
+
+def declared(argument: Value, name: str, *attributes: str) -> str:
+    return f"{argument.name}: {_described(argument.spec, name, *attributes)}"
+
+
+def function_text(
+    writer: Writer, name: str, parameters: Sequence[str], program: Program, signature: Signature
+) -> str:
+    """A function whose body is all that `writer` has written."""
     names = [tree.dotted(["result", *path]) for path in signature.results.paths()]
     totals = signature.names[signature.arguments.num_leaves :]
     results = list(map(_described, program.output_specs, [*names, *totals, "status"]))
-    read_sizes(writer, arguments)
-    writer.finish("return", writer.program(program, arguments))
-    lines = [
-        f"module{_module_attributes(program, failures)} {{",
-        *declarations.values(),
-        f"  func.func @main({_one_to_a_line(parameters)}) -> ({_one_to_a_line(results)}) {{",
-        *writer.lines,
-        "  }",
-        "}\n",
-    ]
-    return Module("\n".join(lines), constants, writer.host_calls, sorted(writer.flags))
+    opening = f"  func.func @{name}({_one_to_a_line(parameters)}) -> ({_one_to_a_line(results)}) {{"
+    return "\n".join([opening, *writer.lines, "  }"])
+
+
+def module_text(writer: Writer, functions: Sequence[str], attributes: str = "") -> str:
+    return "\n".join([f"module{attributes} {{", *writer.declarations.values(), *functions, "}\n"])
 
 
 def _described(spec: Spec, name: str, *others: str) -> str:

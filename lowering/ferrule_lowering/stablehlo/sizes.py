@@ -2,20 +2,26 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from ferrule import dims, dtypes
-from ferrule.dims import Opaque, Size, Symbol
+from ferrule import dims, dtypes, shapes
+from ferrule.dims import Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.arithmetic import floor_divide, remainder
 from ferrule.ops.elementwise import maximum, minimum
-from ferrule.ops.pointwise import add, convert, multiply
+from ferrule.ops.pointwise import add, convert, multiply, subtract
 from ferrule.ops.shape import DimensionSize, reshape, size_value
 from ferrule.ops.slicing import concatenate
+from ferrule.polynomials import Atom, Symbol, Terms
 from ferrule.spec import Spec
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
+Number = TypeVar("Number")
+
 _FUNCTIONS: dict[str, Callable[[Var, Var], Var]] = {
+    "add": add,
+    "multiply": multiply,
     "floordiv": floor_divide,
     "mod": remainder,
     "min": minimum,
@@ -23,15 +29,49 @@ _FUNCTIONS: dict[str, Callable[[Var, Var], Var]] = {
 }
 
 
+def compute(
+    size: Size,
+    values: dict[str, Number],
+    constant: Callable[[int], Number],
+    apply: Callable[[str, Number, Number], Number],
+) -> Number:
+    """A size in any arithmetic that can "add", "multiply" and do what an `Opaque` does."""
+
+    @functools.cache
+    def factor(atom: Atom) -> Number:
+        if isinstance(atom, Symbol):
+            return values[atom.name]
+        return apply(atom.function, total(atom.left), total(atom.right))
+
+    def total(terms: Terms) -> Number:
+        summands = []
+        for monomial, coefficient in terms or [((), 0)]:
+            scale = [constant(coefficient)] if coefficient != 1 or not monomial else []
+            factors = [*map(factor, monomial), *scale]
+            summands.append(functools.reduce(functools.partial(apply, "multiply"), factors))
+        return functools.reduce(functools.partial(apply, "add"), summands)
+
+    if missing := [name for name in dims.symbols([size]) if name not in values]:
+        raise ShapeError(f"no argument's shape gives the size of {missing[0]}")
+    return total(dims.terms(size))
+
+
+def axes_of(arguments: Sequence[Value]) -> list[tuple[Value, int]]:
+    return [(argument, axis) for argument in arguments for axis in range(argument.spec.ndim)]
+
+
 def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
-    """Binds each `Dim` to the first axis that has just that size."""
-    for argument in arguments:
-        for axis, size in enumerate(argument.spec.shape):
-            if (name := str(size)) in dims.symbols([size]) and name not in writer.sizes:
-                writer.anchor = argument.anchor
-                spec = Spec((), dtypes.INT32)
-                found = writer.call("get_dimension_size", [argument], spec, f", dim = {axis}")
-                writer.sizes[name] = writer.compose(lambda n: convert(n, dtypes.INT64), found)
+    """Finds each `Dim` from the shapes."""
+    axes = axes_of(arguments)
+    for symbol, position, slope, offset in shapes.solutions([x.spec.shape[a] for x, a in axes]):
+        argument, axis = axes[position]
+        writer.anchor, spec = argument.anchor, Spec((), dtypes.INT32)
+        found = writer.call("get_dimension_size", [argument], spec, f", dim = {axis}")
+        size = writer.compose(lambda n: convert(n, dtypes.INT64), found)
+        if (slope, offset) != (1, 0):
+            size = writer.compose(subtract, size, size_operand(writer, offset))
+            size = writer.compose(floor_divide, size, size_operand(writer, slope))
+        writer.sizes[symbol.name] = size
 
 
 @emit.register
@@ -40,31 +80,13 @@ def _dimension_size(primitive: DimensionSize, writer: Writer) -> Value:
 
 
 def size_operand(writer: Writer, size: Size) -> Value:
-    names = list(dims.symbols([size]))
-    if missing := [name for name in names if name not in writer.sizes]:
-        raise ShapeError(
-            f"lower: no argument has an axis of size {missing[0]}", "", writer.location
-        )
+    names = [name for name in dims.symbols([size]) if name in writer.sizes]
 
     def evaluate(*values: Var) -> Var:
-        return _evaluate(size, dict(zip(names, values, strict=True)))
+        given = dict(zip(names, values, strict=True))
+        return compute(size, given, size_value, lambda name, x, y: _FUNCTIONS[name](x, y))
 
     return writer.compose(evaluate, *(writer.sizes[name] for name in names))
-
-
-def _evaluate(size: Size, values: dict[str, Var]) -> Var:
-    def factor(atom: Symbol | Opaque) -> Var:
-        if isinstance(atom, Symbol):
-            return values[atom.name]
-        return _FUNCTIONS[atom.function](
-            _evaluate(atom.left, values), _evaluate(atom.right, values)
-        )
-
-    summands = []
-    for monomial, coefficient in dims.terms(size) or [((), 0)]:
-        scale = [size_value(coefficient)] if coefficient != 1 or not monomial else []
-        summands.append(functools.reduce(multiply, [*map(factor, monomial), *scale]))
-    return functools.reduce(add, summands)
 
 
 def shape_operand(writer: Writer, shape: Sequence[Size]) -> Value:

@@ -92,6 +92,8 @@ class Writer:
         #: What the module needs of the runtime, and of the compiler.
         self.host_calls: list[HostCall] = []
         self.flags: set[str] = set()
+        #: Whether loops may import `host.poll`, which only a Python host has.
+        self.polls = True
         self._depth = 2
         self._counts: Counter[str] = Counter()
         self._taken: set[str] = set()
@@ -185,6 +187,9 @@ class Writer:
         self._depth -= 1
         self.location, self.anchor, self._constants = context
 
+    def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
+        return emit(primitive, self, *operands)
+
     def program(self, program: Program, operands: Sequence[Value]) -> list[Value]:
         outer = self.location, self.anchor
         values = dict(zip(program.inputs, operands, strict=True))
@@ -200,7 +205,7 @@ class Writer:
                 location or outer[0],
                 Anchor(nearest.distance + 1, nearest.name),
             )
-            computed = primitive.listed(emit(primitive, self, *arguments))
+            computed = primitive.listed(self.equation(primitive, arguments))
             values.update(zip(results, computed, strict=True))
         self.location, self.anchor = outer
         return [values[var] for var in program.outputs]

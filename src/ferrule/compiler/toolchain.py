@@ -18,7 +18,7 @@ from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
-_STEPS = "1"
+_STEPS = "2"
 
 
 @functools.cache
@@ -45,17 +45,17 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
     options = [*flags(target), *more_flags]
     key = hashlib.sha256("\0".join([_STEPS, _version(), *options, text]).encode()).hexdigest()
     if (binary := cache.read(key)) is None:
-        steps = _compile_with_waits if target.name == "vulkan" else _compile
+        steps = _compile_mended if target.name == "vulkan" else _compile
         binary = steps(text, [compiler_path(), *options], target)
         cache.write(key, binary)
     return binary
 
 
-def _compile_with_waits(text: str, command: list[str], target: Target) -> bytes:
-    from ferrule_lowering.legalize.submissions import STAGE, one_at_a_time
+def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
+    from ferrule_lowering.legalize.vulkan_commands import STAGE, mended
 
     halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
-    return _compile(one_at_a_time(halfway), [*command, f"--compile-from={STAGE}"], target)
+    return _compile(mended(halfway), [*command, f"--compile-from={STAGE}"], target)
 
 
 def _compile(text: str, command: list[str], target: Target) -> bytes:

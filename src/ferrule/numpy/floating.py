@@ -5,7 +5,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dtypes import DType
 from ferrule.numpy.promotion import deliver, float_dtype, operand, traced
 from ferrule.numpy.ufuncs import composed
@@ -133,6 +133,6 @@ implements(np.allclose)(lambda *args, **options: isclose(*args, **options).all()
 @implements(np.array_equal)
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Traced:
     x, y = traced(a1), traced(a2)
-    if x.shape != y.shape:
+    if x.ndim != y.ndim or not all(map(dims.equal, x.shape, y.shape)):
         return traced(False)
     return np.all((x == y) | (np.isnan(x) & np.isnan(y)) if equal_nan else x == y)

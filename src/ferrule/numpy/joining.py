@@ -1,14 +1,15 @@
 """Functions that join, split or repeat arrays."""
 
 from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ferrule import dims, dtypes
-from ferrule.errors import ArgumentError, DTypeError, ShapeError, TraceError
+from ferrule.dims import Dim, Size
+from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError, TraceError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import (
     can_cast,
@@ -106,7 +107,7 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Trace
         if (count := int(indices_or_sections)) < 1:
             raise ArgumentError(f"split: cannot make {count} sections")
         each, extra = x.shape[axis] // count, x.shape[axis] % count
-        edges: list[Any] = list(accumulate((each + (i < extra) for i in range(count)), initial=0))
+        edges: list[Any] = [i * each + dims.minimum(i, extra) for i in range(count + 1)]
     else:
         edges = [0, *indices_or_sections, None]
     return [x[(slice(None),) * axis + (slice(start, stop),)] for start, stop in pairwise(edges)]
@@ -195,18 +196,31 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Traced:
 
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Traced:
-    count = np.size(traced(arr), axis)
-    return take(arr, np.delete(np.arange(count), plain(obj)), axis)
+    x, obj = ravel(arr) if axis is None else traced(arr), plain(obj)
+    axis = normalize_axis("delete", axis or 0, x.ndim)
+    if isinstance(count := x.shape[axis], Dim) and isinstance(obj, Integral):
+        place = _place("delete", int(obj), count, count - 1)
+        return concatenate(array_split(x, [place, place + 1], axis)[::2], axis)
+    return take(x, np.delete(np.arange(int(count)), obj), axis)
+
+
+def _place(name: str, index: int, count: Dim, last: Size) -> Size:
+    if not -count <= index <= last:
+        raise IndexingError(f"{name}: index {index} is out of bounds for {count} elements")
+    return index + count if index < 0 else index
 
 
 @implements(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Traced:
     x = ravel(arr) if axis is None else traced(arr)
     obj, axis = plain(obj), normalize_axis("insert", axis or 0, x.ndim)
-    new, count = at_least(values, x.ndim).astype(x.dtype), int(x.shape[axis])
+    new, count = at_least(values, x.ndim).astype(x.dtype), x.shape[axis]
     new = moveaxis(new, 0, axis) if isinstance(obj, Integral) else new
-    added = np.arange(count)[obj].size if isinstance(obj, slice) else np.size(obj)
+    added = np.arange(int(count))[obj].size if isinstance(obj, slice) else np.size(obj)
     added = new.shape[axis] if added == 1 else added
     new = np.broadcast_to(new, (*x.shape[:axis], added, *x.shape[axis + 1 :]))
-    order = np.insert(np.arange(count), obj, count + np.arange(added))
+    if isinstance(count, Dim) and isinstance(obj, Integral):
+        before, after = array_split(x, [_place("insert", int(obj), count, count)], axis)
+        return concatenate([before, new, after], axis)
+    order = np.insert(np.arange(int(count)), obj, int(count) + np.arange(added))
     return take(concatenate([x, new], axis), order, axis)

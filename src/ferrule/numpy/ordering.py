@@ -1,5 +1,6 @@
 """Sorting, and searching what is sorted."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from ferrule.control.loops import scan
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.promotion import (
     broadcast_all,
-    normalize_axes,
     normalize_axis,
     promote_strongly,
     traced,
@@ -69,7 +69,8 @@ def _partition(original: Any, whole: Any) -> None:
     def partition(a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect") -> Traced:
         x, axis = _with_axis(original.__name__, a, axis)
         for each in np.ravel(kth):
-            normalize_axes(f"{original.__name__}'s kth", each, int(x.shape[axis]))
+            if not -(size := x.shape[axis]) <= operator.index(each) < size:
+                raise ArgumentError(f"{original.__name__}: kth {each} is outside {size} elements")
         return whole(x, axis)
 
 

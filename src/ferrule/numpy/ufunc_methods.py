@@ -106,11 +106,11 @@ def reduceat(
     x, name = _prepared(ufunc, array, dtype), f"{ufunc.__name__}.reduceat"
     axis = normalize_axis(name, axis, x.ndim)
     rows, starts = np.moveaxis(x, axis, 0), list(map(int, indices))
-    if not all(0 <= start < len(rows) for start in starts):
-        raise IndexingError(f"{name}: {starts} are not all indices of {len(rows)} elements")
+    if not all(0 <= start < rows.shape[0] for start in starts):
+        raise IndexingError(f"{name}: {starts} are not all indices of {rows.shape[0]} elements")
     parts = [
-        reduce(ufunc, rows[start : max(stop, start + 1)], 0, x.dtype, keepdims=True)
-        for start, stop in pairwise([*starts, len(rows)])
+        reduce(ufunc, rows[start : np.maximum(stop, start + 1)], 0, x.dtype, keepdims=True)
+        for start, stop in pairwise([*starts, rows.shape[0]])
     ]
     return deliver(name, np.moveaxis(np.concatenate([rows[:0], *parts]), 0, axis), out)
 

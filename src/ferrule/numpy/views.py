@@ -120,7 +120,7 @@ def expand_dims(a: Any, axis: Any) -> Tracer:
 @implements(np.squeeze)
 def squeeze(a: Any, axis: Any = None) -> Tracer:
     x = traced(a)
-    axes = [each for each in normalize_axes("squeeze", axis, x.ndim) if x.shape[each] == 1]
+    axes = [a for a in normalize_axes("squeeze", axis, x.ndim) if dims.equal(x.shape[a], 1)]
     if axis is not None and len(axes) != np.size(axis):
         raise ShapeError(f"squeeze: axis {axis} of {x.value.spec} is not of size 1")
     return reshape(x, [x.shape[each] for each in other_axes(x.ndim, axes)])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, shapes, tree
 from ferrule.dims import Dim
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, FerruleError, RangeError, ShapeError, UnsupportedError
@@ -67,6 +67,12 @@ def to_var(value: Any, what: str = "an operand") -> Var:
     if isinstance(value, Tracer):
         return value.value
     return value if isinstance(value, Var) else builder.constant(to_numpy(value, what))
+
+
+def traced_size(size: Dim) -> Tracer:
+    if not builder.is_tracing():
+        raise ShapeError(f"the size {size} is symbolic, so it has a value only inside a trace")
+    return Tracer(to_var(size), weak=True)
 
 
 def trace(
@@ -208,9 +214,9 @@ def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) 
     """`program` at the sizes that these values, of these types, give its `Dim`s."""
     if all(is_static(spec.shape) for spec in specs):
         return program
-    shapes = zip(specs, map(spec_of, values), strict=False)
-    pairs = (pair for spec, found in shapes for pair in zip(spec.shape, found.shape, strict=False))
-    return specialize(program, dims.solve(pairs))
+    both = zip(specs, map(spec_of, values), strict=False)
+    pairs = (pair for spec, found in both for pair in zip(spec.shape, found.shape, strict=False))
+    return specialize(program, shapes.solve(pairs))
 
 
 def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
