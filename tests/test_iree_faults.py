@@ -12,7 +12,7 @@ from cases import BYTES, MASK, X, shifted_in_place
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.runtime.devices import get_device
-from ferrule.runtime.executable import Executable
+from ferrule.runtime.executable import Executable, LoadedModule
 from support import assert_same, leaves, normal
 
 
@@ -58,9 +58,8 @@ is_still_wrong = pytest.mark.xfail(
 def assert_right_without_legalization(target, function, *args):
     program, placed = fr.program(function, *args), fr.device_put(args, target)
     binary = compile_text(fr.lower(program), fr.Target(target))
-    run = Executable(
-        binary, get_device(target), program.output_specs, threads=False, failure=ValueError
-    )
+    loaded = LoadedModule(binary, get_device(target), threads=False)
+    run = Executable(loaded, "main", program.output_specs, ValueError)
     assert_same([*run(placed), *placed], [*leaves(program(*args)), *args])
 
 

@@ -14,3 +14,5 @@ class Machine:
     vector_bytes: int = 16
     vector_registers: int = 16
     cores: int = 1
+    #: What IREE's runtime must find in the CPU.
+    features: tuple[str, ...] = ()

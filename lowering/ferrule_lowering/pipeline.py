@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ferrule.control.checks import Failure, with_status
-from ferrule.ir import Program, Signature, Var
+from ferrule.ir import Constant, Program, Signature, Var
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.staging import flat_signature
 from ferrule.transforms.rewrite import apply_rules
@@ -28,7 +28,7 @@ from ferrule_lowering.legalize import (
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.module import write_portable
+from ferrule_lowering.stablehlo.module import large_constants, write_portable
 
 
 class Lowered(NamedTuple):
@@ -43,10 +43,17 @@ class Lowered(NamedTuple):
 
 def portable_text(program: Program) -> str:
     """StableHLO that any consumer can run."""
-    plain = inlining.inline_remat(_without_marks(program))
-    checked, failures = with_status(plain)
-    defined = simplify(apply_rules(checked, arithmetic.guard_integer_division))
+    defined, failures = _portable(program)
     return write_portable(defined, _signature(program), failures)
+
+
+def portable_constants(program: Program) -> list[Constant]:
+    return large_constants(_portable(program)[0])
+
+
+def _portable(program: Program) -> tuple[Program, list[Failure]]:
+    checked, failures = with_status(inlining.inline_remat(_without_marks(program)))
+    return simplify(apply_rules(checked, arithmetic.guard_integer_division)), failures
 
 
 def lower_for(program: Program, machine: Machine, donated: Collection[int]) -> Lowered:
@@ -66,7 +73,7 @@ def lower_entries(
         name: (arguments.protect_arguments(legal[name][0], ())[0], _signature(program))
         for name, program in programs.items()
     }
-    module = write_entries(functions, weights)
+    module = write_entries(functions, weights, machine)
     return {
         name: Lowered(module, failures, gain_from_threads(program) > 0, {})
         for name, (program, failures) in legal.items()

@@ -1,6 +1,9 @@
 """Traces NumPy code, transforms it, and runs it on CPU, Vulkan and CUDA through IREE."""
 
 from ferrule import errors, nn, numpy, random
+from ferrule.bundle.loading import load
+from ferrule.bundle.verification import verify
+from ferrule.compiler.export import Exporter, export
 from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
 from ferrule.compiler.targets import Target
@@ -32,6 +35,7 @@ __all__ = [
     "CKernel",
     "CheckError",
     "Dim",
+    "Exporter",
     "FerruleError",
     "MlirKernel",
     "Program",
@@ -52,6 +56,7 @@ __all__ = [
     "device_put",
     "errors",
     "eval_shape",
+    "export",
     "fori_loop",
     "grad",
     "hessian",
@@ -62,6 +67,7 @@ __all__ = [
     "jvp",
     "linear_transpose",
     "linearize",
+    "load",
     "lower",
     "nn",
     "numpy",
@@ -72,6 +78,7 @@ __all__ = [
     "scan",
     "switch",
     "value_and_grad",
+    "verify",
     "vjp",
     "vmap",
     "while_loop",

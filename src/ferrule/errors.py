@@ -86,5 +86,9 @@ class DonatedError(FerruleError, ValueError, RuntimeError):
     """An array was used after a call took over its memory."""
 
 
+class BundleError(FerruleError, ValueError, RuntimeError):
+    """A bundle, or a file of arrays, is missing, damaged or too new, or cannot be written."""
+
+
 class VerificationError(FerruleError, RuntimeError):
     """A program is malformed."""

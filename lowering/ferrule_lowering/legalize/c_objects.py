@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ferrule.control.foreign import CKernel
+from ferrule.dims import Dim, Size
 from ferrule.errors import CompileError
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
+from ferrule_lowering.legalize.host_values import index, shaped
 from ferrule_lowering.legalize.signless import signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
@@ -27,6 +29,7 @@ _FLAGS = (
     "-fno-math-errno",
 )
 _SECONDS = 120
+_MOST_ELEMENTS = 2**40
 
 
 def write_c_call(
@@ -53,14 +56,31 @@ def write_c_call(
     writer.declarations[symbol] = _executable(symbol, data, machine, arrays)
     # Linked into one library, two objects' functions of the same name would clash.
     writer.flags.add("--iree-hal-link-executables=false")
-    return writer.invoke("flow.dispatch", f"{symbol}::@{symbol}", operands, results)
+    sizes = [index(writer, size) for size in _symbolic_sizes(arrays)]
+    names = joined([*sizes, writer.use(*operands)] if operands else sizes)
+    taken = joined(["index"] * len(sizes) + [shaped(writer, x.spec) for x in operands])
+    given = joined(shaped(writer, spec) for spec in results)
+    values = [writer.value("dispatch", spec) for spec in results]
+    assigned = f"{writer.use(*values)} = " if values else ""
+    writer.statement(
+        f"{assigned}flow.dispatch @{symbol}::@{symbol}({names}) : ({taken}) -> ({given})"
+    )
+    return values
+
+
+def _symbolic_sizes(arrays: Sequence[Spec]) -> list[Dim]:
+    return list(dict.fromkeys(n for spec in arrays for n in spec.shape if isinstance(n, Dim)))
 
 
 def _entry_point(name: str, arrays: Sequence[Spec]) -> str:
     """IREE passes a base and an offset for each array. The pointer's type hides the user's own."""
-    parameters = joined(f"char *base{n}, __SIZE_TYPE__ offset{n}" for n in range(len(arrays)))
+    names: dict[Size, str] = {size: f"size{n}" for n, size in enumerate(_symbolic_sizes(arrays))}
+    parameters = joined(
+        [f"__SIZE_TYPE__ {name}" for name in names.values()]
+        + [f"char *base{n}, __SIZE_TYPE__ offset{n}" for n in range(len(arrays))]
+    )
     pointers = [f"base{n} + offset{n} * {spec.dtype.itemsize}" for n, spec in enumerate(arrays)]
-    sizes = [str(size) for spec in arrays for size in spec.shape]
+    sizes = [names.get(size, str(size)) for spec in arrays for size in spec.shape]
     types = joined(["void *"] * len(pointers) + ["__SIZE_TYPE__"] * len(sizes))
     kind = f"typedef void (*Kernel)({types});"
     call = f"Kernel volatile kernel = (Kernel){name}; kernel({joined(pointers + sizes)});"
@@ -88,16 +108,19 @@ def _compile(source: str, command: tuple[str, ...]) -> bytes:
 
 def _executable(symbol: str, data: bytes, machine: Machine, arrays: Sequence[Spec]) -> str:
     elements = ["i8" if spec.dtype.kind == "b" else signless_type(spec.dtype) for spec in arrays]
-    types = joined(f"memref<{element}>, index" for element in elements)
+    sizes = [f"%length{n}" for n in range(len(_symbolic_sizes(arrays)))]
+    types = joined(["index"] * len(sizes) + [f"memref<{element}>, index" for element in elements])
+    parameters = [f"{size}: index" for size in sizes]
+    parameters += [f"%binding{n}: !stream.binding" for n in range(len(arrays))]
     lines = []
     for n, (spec, element) in enumerate(zip(arrays, elements, strict=True)):
-        whole = f"memref<{spec.size}x{element}>"
+        whole = f"memref<{spec.size if is_static(spec.shape) else _MOST_ELEMENTS}x{element}>"
         lines += [
             f"%array{n} = stream.binding.subspan %binding{n}[%zero] : !stream.binding -> {whole}",
             f"%base{n}, %offset{n}, %size{n}, %stride{n} = iree_codegen.extract_strided_metadata "
             f"%array{n} : {whole} -> memref<{element}>, index, index, index",
         ]
-    pointers = joined(f"%base{n}, %offset{n}" for n in range(len(arrays)))
+    pointers = joined(sizes + [f"%base{n}, %offset{n}" for n in range(len(arrays))])
     body = "\n        ".join(lines)
     target = f"embedded-elf-{'arm_64' if machine.arch == 'aarch64' else 'x86_64'}"
     return f"""\
@@ -112,7 +135,7 @@ def _executable(symbol: str, data: bytes, machine: Machine, arrays: Sequence[Spe
     builtin.module {{
       func.func private @ferrule_entry({types})
           attributes {{hal.import.static, llvm.bareptr = true}}
-      func.func @{symbol}({joined(f"%binding{n}: !stream.binding" for n in range(len(arrays)))}) {{
+      func.func @{symbol}({joined(parameters)}) {{
         %zero = arith.constant 0 : index
         {body}
         func.call @ferrule_entry({pointers}) : ({types}) -> ()

@@ -12,6 +12,7 @@ from ferrule_lowering.legalize.dynamic_shapes import emit_if_dynamic
 from ferrule_lowering.legalize.host_values import index, shaped
 from ferrule_lowering.legalize.rules import Barrier
 from ferrule_lowering.legalize.signless import as_signless, restored, signless
+from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.module import (
     declared,
     function_text,
@@ -25,6 +26,13 @@ from ferrule_lowering.stablehlo.writer import HostCall, Value, Writer
 
 #: IREE gives a device sizes as 32-bit numbers.
 LARGEST_SIZE = 2**31 - 1
+_BUNDLE_FLAGS = (
+    # It would keep a second, transformed copy of weights.
+    "--iree-opt-const-expr-hoisting=false",
+    # These leave out the user's paths and lines.
+    "--iree-vm-bytecode-module-strip-source-map=true",
+    "--iree-hal-executable-debug-level=0",
+)
 
 
 class Module(NamedTuple):
@@ -72,15 +80,14 @@ def write_main(program: Program, signature: Signature, donated: Mapping[int, int
 
 
 def write_entries(
-    entries: Mapping[str, tuple[Program, Signature]], weights: Sequence[str]
+    entries: Mapping[str, tuple[Program, Signature]], weights: Sequence[str], machine: Machine
 ) -> Module:
     """The module for a bundle. The first inputs of each program are the weights of these keys."""
-    declarations: dict[str, str] = {}
-    functions, flags, constants = [], set(), {}
+    declarations = {"guard": _processor_guard(machine)} if machine.features else {}
+    functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
     for name, (program, signature) in entries.items():
         writer, specs = TargetWriter(declarations), program.input_specs
-        # Its bytes must not depend on where the source lies, and its host need not be Python.
-        writer.with_locations = writer.polls = False
+        writer.polls = False  # its host need not be Python
         names = signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
         loaded = [_load(writer, "weights", *pair) for pair in zip(weights, specs, strict=False)]
@@ -92,6 +99,18 @@ def write_entries(
         functions.append(function_text(writer, name, parameters, program, signature))
         flags |= writer.flags
     return Module(module_text(writer, functions), list(constants.values()), [], sorted(flags))
+
+
+def _processor_guard(machine: Machine) -> str:
+    """Fails the loading where the code would die of an illegal instruction."""
+    lines = ["%first = arith.constant 0 : index", "%device = hal.devices.get %first : !hal.device"]
+    for n, feature in enumerate(machine.features):
+        lines += [
+            f"%known{n}, %has{n} = hal.device.query<%device : !hal.device> "
+            f'key("hal.cpu" :: "{feature}") : i1, i1 = false',
+            f'cf.assert %has{n}, "this module is for {machine.arch}, and the CPU lacks {feature}"',
+        ]
+    return "\n    ".join(["  util.initializer {", *lines, "util.return\n  }"])
 
 
 def _load(writer: Writer, scope: str, key: str, spec: Spec) -> Value:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from ferrule.compiler.lowering import lower_for
-from ferrule.compiler.targets import Target, host_levels
+from ferrule.compiler.targets import Target
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import TargetError
 from ferrule.ir import Program
 from ferrule.runtime.array import Array, upload
 from ferrule.runtime.devices import Device, get_device
-from ferrule.runtime.executable import Executable
+from ferrule.runtime.executable import Executable, LoadedModule
+from ferrule.runtime.processors import host_levels
 
 
 def device_for(target: Target) -> Device:
@@ -31,14 +32,10 @@ class Compiled:
             error, message, location = failures[number - 1]
             return error(message, location=location)
 
+        binary = compile_text(module.text, target, module.flags)
+        loaded = LoadedModule(binary, device, threads=threads, host_calls=module.host_calls)
         self._executable = Executable(
-            compile_text(module.text, target, module.flags),
-            device,
-            program.output_specs,
-            threads=threads,
-            failure=failure,
-            host_calls=module.host_calls,
-            reusing=set(self._reuse.values()),
+            loaded, "main", program.output_specs, failure, set(self._reuse.values())
         )
         self._constants = [upload(constant.value, device) for constant in module.constants]
         #: From the flat arguments, on the device, to the flat results.

@@ -12,10 +12,9 @@ from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.signature import Selection, replaced, static_key
 from ferrule.compiler.targets import Target, as_target
 from ferrule.compiler.toolchain import compile_text
-from ferrule.compiler.transfer import on_device
 from ferrule.errors import DTypeError
 from ferrule.inspection import program
-from ferrule.runtime.array import Array
+from ferrule.runtime.array import Array, on_device
 from ferrule.trace.builder import state
 from ferrule.trace.staging import as_results, result_structure, run, trace
 from ferrule.trace.tracer import is_weak

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ferrule.compiler.targets import CPU_LEVELS, Target, as_target, usable_cores
+from ferrule.compiler.targets import Target, as_target, usable_cores
 from ferrule.inspection import program as program_of
-from ferrule.ir import Program
+from ferrule.ir import Constant, Program
+from ferrule.runtime.processors import CPU_LEVELS
 
 if TYPE_CHECKING:
+    from ferrule_lowering.machine import Machine
     from ferrule_lowering.pipeline import Lowered
+
+#: A bundle's bytes must not depend on the machine that wrote it.
+_CORES_FOR_BUNDLES = 4
 
 
 def lower(
@@ -31,11 +36,29 @@ def lower(
 
 def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
     from ferrule_lowering import pipeline
+
+    return pipeline.lower_for(program, _machine(target, usable_cores()), donated)
+
+
+def lower_entries(
+    programs: Mapping[str, Program], weights: Sequence[str], target: Target
+) -> dict[str, Lowered]:
+    from ferrule_lowering import pipeline
+
+    return pipeline.lower_entries(programs, weights, _machine(target, _CORES_FOR_BUNDLES))
+
+
+def portable_constants(program: Program) -> list[Constant]:
+    """The trailing parameters of the portable text."""
+    from ferrule_lowering import pipeline
+
+    return pipeline.portable_constants(program)
+
+
+def _machine(target: Target, cores: int) -> Machine:
     from ferrule_lowering.machine import Machine
 
-    machine = Machine(target.name)
-    if target.name == "cpu":
-        machine = Machine(
-            "cpu", target.kernels, target.arch, *CPU_LEVELS[target.arch][1:], usable_cores()
-        )
-    return pipeline.lower_for(program, machine, donated)
+    if target.name != "cpu":
+        return Machine(target.name)
+    _, features, width, registers = CPU_LEVELS[target.arch]
+    return Machine("cpu", target.kernels, target.arch, width, registers, cores, features)

@@ -2,21 +2,13 @@
 
 import os
 import platform
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
-
-from numpy._core._multiarray_umath import __cpu_features__
 
 from ferrule.errors import TargetError
 from ferrule.runtime.devices import TARGETS
-
-#: For each level of CPU: the features that it needs, the bytes in a vector, and the registers.
-CPU_LEVELS: dict[str, tuple[tuple[str, ...], int, int]] = {
-    "x86-64-v4": (("AVX512_SKX",), 64, 32),
-    "x86-64-v3": (("AVX2", "FMA3", "F16C"), 32, 16),
-    "x86-64-v2": (("SSE42", "POPCNT"), 16, 16),
-    "aarch64": (("ASIMD",), 16, 32),
-}
+from ferrule.runtime.processors import CPU_LEVELS, host_levels
 
 # IREE's default Vulkan target lacks float64 and garbles types of under 32 bits, and its named ones
 # assume a subgroup size. This one asks for the types and uses no subgroups.
@@ -30,11 +22,6 @@ _VULKAN = (
 )
 
 
-def host_levels() -> list[str]:
-    """The levels of CPU that this machine can run, best first."""
-    return [name for name, level in CPU_LEVELS.items() if all(map(__cpu_features__.get, level[0]))]
-
-
 @dataclass(frozen=True, init=False)
 class Target:
     """What to compile for: "cpu", "vulkan" or "cuda".
@@ -46,6 +33,7 @@ class Target:
     name: str
     kernels: bool
     arch: str
+    _has_own_arch: bool = field(compare=False, repr=False)
 
     def __init__(self, name: str, **options: Any) -> None:
         if name not in TARGETS:
@@ -58,6 +46,7 @@ class Target:
         }
         if unknown := options.keys() - (["kernels"] if name == "vulkan" else defaults):
             raise TargetError(f"the target {name} has no option {', '.join(sorted(unknown))}")
+        object.__setattr__(self, "_has_own_arch", bool(options.get("arch")))
         options = {**defaults, **options}
         if name == "cpu":
             options["arch"] = options["arch"] or next(iter(host_levels()), platform.machine())
@@ -73,6 +62,24 @@ class Target:
 
 def as_target(target: str | Target) -> Target:
     return target if isinstance(target, Target) else Target(target)
+
+
+def for_bundle(targets: Iterable[str | Target]) -> list[Target]:
+    """cpu stands for every level of x86-64 and the host's, and a level's name for that alone."""
+    found: dict[tuple[str, str], Target] = {}
+    for each in targets:
+        target = Target("cpu", arch=each) if each in CPU_LEVELS else as_target(each)
+        variants = [target]
+        if target.name == "cpu" and not target._has_own_arch:
+            levels = [arch for arch in CPU_LEVELS if arch.startswith("x86") or arch == target.arch]
+            variants = [Target("cpu", arch=arch, kernels=target.kernels) for arch in levels]
+        for variant in variants:
+            place = variant.name, variant.arch if variant.name == "cpu" else ""
+            if found.setdefault(place, variant) != variant:
+                raise TargetError(f"a bundle cannot hold both {found[place]} and {variant}")
+    if not found:
+        raise TargetError("a bundle needs at least one target")
+    return [found[place] for place in sorted(found)]
 
 
 def usable_cores() -> int:

@@ -22,7 +22,7 @@ _STEPS = "2"
 
 
 @functools.cache
-def _version() -> str:
+def compiler_version() -> str:
     return importlib.metadata.version("iree-base-compiler")
 
 
@@ -43,7 +43,9 @@ def _time_limit() -> float:
 def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> bytes:
     """The module for `text`, from the cache if it is there."""
     options = [*flags(target), *more_flags]
-    key = hashlib.sha256("\0".join([_STEPS, _version(), *options, text]).encode()).hexdigest()
+    key = hashlib.sha256(
+        "\0".join([_STEPS, compiler_version(), *options, text]).encode()
+    ).hexdigest()
     if (binary := cache.read(key)) is None:
         steps = _compile_mended if target.name == "vulkan" else _compile
         binary = steps(text, [compiler_path(), *options], target)

@@ -4,15 +4,8 @@ from typing import Any
 
 from ferrule import tree
 from ferrule.compiler.targets import Target, as_target
-from ferrule.runtime.array import Array, upload
-from ferrule.runtime.devices import Device, get_device
-from ferrule.trace.staging import to_numpy
-
-
-def on_device(value: Any, device: Device, what: str) -> Array:
-    if type(value) is Array and value._placement.device is device:
-        return value
-    return upload(to_numpy(value, what), device)
+from ferrule.runtime.array import on_device
+from ferrule.runtime.devices import get_device
 
 
 def device_put(x: Any, target: str | Target = "cpu") -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ferrule import tree
 from ferrule.control.scan import scan_over
+from ferrule.conversion import to_numpy
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, RuleError, UnsupportedError
@@ -16,7 +17,7 @@ from ferrule.ops.base import Batched, Operation
 from ferrule.ops.shape import with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, inline
-from ferrule.trace.staging import fit, spec_of, stage, to_numpy, trace
+from ferrule.trace.staging import fit, spec_of, stage, trace
 from ferrule.transforms.linearity import name_of
 
 Function = Callable[..., Any]

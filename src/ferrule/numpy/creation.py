@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.conversion import scalar_as
 from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.numpy.promotion import (
@@ -22,7 +23,6 @@ from ferrule.ops import shape as ops
 from ferrule.ops.pointwise import convert
 from ferrule.spec import as_shape
 from ferrule.trace.dispatch import implements
-from ferrule.trace.staging import scalar_as
 from ferrule.trace.storage import contiguous_strides
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 

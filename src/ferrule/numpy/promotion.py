@@ -8,6 +8,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.control.checks import require
+from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim, Shape, Size
 from ferrule.dtypes import DType
 from ferrule.errors import AxisError, DTypeError, RangeError, ShapeError, TraceError
@@ -17,7 +18,6 @@ from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.builder import constant
-from ferrule.trace.staging import scalar_as, to_numpy
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule.conversion import to_numpy
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import DonatedError, ReadOnlyError
 from ferrule.runtime.devices import Device, get_device
@@ -165,6 +166,12 @@ def donated(array: Array) -> DonatedError:
 
 def upload(host: NumPyArray, device: Device) -> Array:
     return Array(device.upload(host), placement(Spec(host.shape, host.dtype), device), True)
+
+
+def on_device(value: Any, device: Device, what: str) -> Array:
+    if type(value) is Array and value._placement.device is device:
+        return value
+    return upload(to_numpy(value, what), device)
 
 
 def _restore(host: NumPyArray, name: str) -> Array:

@@ -127,6 +127,16 @@ def available_targets() -> list[str]:
     return [name for name in TARGETS if why_unavailable(name) is None]
 
 
+def device_name(name: str) -> str:
+    """What the driver calls the device of an available target."""
+    return str(_driver(_DRIVERS[name]).query_available_devices()[0]["name"])
+
+
+def is_emulated(name: str) -> bool:
+    """Whether the device of an available target is software that runs on the CPU."""
+    return name != "cpu" and bool(re.search("llvmpipe|swiftshader", device_name(name), re.I))
+
+
 _device = functools.cache(Device)
 
 

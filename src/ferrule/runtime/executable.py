@@ -1,7 +1,8 @@
-"""A compiled module, loaded on a device."""
+"""A compiled module, loaded on a device, and its functions."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 from ferrule.errors import ExecutionError
 from ferrule.runtime.array import Array, donated, placement, surrender
@@ -10,31 +11,46 @@ from ferrule.runtime.host import HostCall, host_module, take_error
 from ferrule.spec import Spec
 
 
-class Executable:
+class LoadedModule:
     def __init__(
         self,
         binary: bytes,
         device: Device,
-        results: Sequence[Spec],
         *,
         threads: bool,
-        failure: Callable[[int], Exception],
         host_calls: Sequence[HostCall] = (),
-        reusing: Collection[int] = (),
+        providers: Sequence[Any] = (),
     ) -> None:
-        """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
+        """`providers` are IREE's, and hold the arrays that the module loads by name."""
         runtime, vm = iree(), instance()
+        self.device = device
         try:
-            module = runtime.VmModule.copy_buffer(vm, binary)
-            hal = runtime.create_hal_module(vm, device.executor(threads))
-            self._invoke = runtime.VmContext(
-                vm, [hal, host_module(device, host_calls), module]
-            ).invoke
+            self.module = runtime.VmModule.copy_buffer(vm, binary)
+            imports = [
+                runtime.create_hal_module(vm, device.executor(threads)),
+                host_module(device, host_calls),
+            ]
+            if providers:
+                imports.append(runtime.create_io_parameters_module(vm, *providers))
+            self.context = runtime.VmContext(vm, [*imports, self.module])
         except (RuntimeError, ValueError, LookupError) as error:
             raise ExecutionError(
                 f"the target {device.name} cannot load the module: {error}"
             ) from None
-        self._main = module.lookup_function("main")
+
+
+class Executable:
+    def __init__(
+        self,
+        loaded: LoadedModule,
+        name: str,
+        results: Sequence[Spec],
+        failure: Callable[[int], Exception],
+        reusing: Collection[int] = (),
+    ) -> None:
+        """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
+        runtime, device = iree(), loaded.device
+        self._invoke, self._main = loaded.context.invoke, loaded.module.lookup_function(name)
         self._list, self._view_type = runtime.VmVariantList, runtime.HalBufferView
         self._results = [
             (n, placement(spec, device), n in reusing) for n, spec in enumerate(results)

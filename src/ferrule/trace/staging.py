@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes, shapes, tree
+from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim
-from ferrule.dtypes import NumPyArray
-from ferrule.errors import DTypeError, FerruleError, RangeError, ShapeError, UnsupportedError
+from ferrule.errors import DTypeError, FerruleError, ShapeError
 from ferrule.ir import Program, Signature, Var
 from ferrule.ir.dataflow import chunks, merge, separate
 from ferrule.spec import Spec, is_static, static
@@ -29,24 +29,6 @@ def is_array(value: Any) -> bool:
     """True for NumPy's arrays, ours and other libraries', but not for scalars."""
     converts = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
     return converts and not isinstance(value, np.generic | type)
-
-
-def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
-    if isinstance(value, np.ma.MaskedArray | np.matrix):
-        raise UnsupportedError(
-            f"{what} is a {type(value).__name__}, whose arithmetic is not an array's",
-            "Convert it with np.asarray.",
-        )
-    if type(value) is int and not -(2**63) <= value < 2**63:
-        raise RangeError(f"{what}: the Python integer {value} does not fit int64")
-    only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
-    array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
-    if array.dtype.kind in "OSU":
-        raise DTypeError(
-            f"{what} is a {type(value).__name__}, not an array or a number",
-            "Close over it, or name it in jit's static_argnums or static_argnames.",
-        )
-    return array.astype(dtypes.canonical(array.dtype), copy=False)
 
 
 def spec_of(value: Any, what: str = "an argument") -> Spec:
@@ -186,13 +168,6 @@ def staged(function: Callable[..., Any]) -> Callable[..., Any]:
         return as_results(program, run(program, []))
 
     return anywhere
-
-
-def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
-    try:
-        return np.asarray(value, dtype)
-    except OverflowError:
-        raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
 
 
 def fit(value: Any, spec: Spec, what: str) -> Any:

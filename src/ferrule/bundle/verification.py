@@ -1,0 +1,152 @@
+"""`verify`: runs a bundle's test vectors, and compares with the interpreter's stored results."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.bundle import nests, tensors
+from ferrule.bundle.loading import Bundle, Module, why_cannot_run
+from ferrule.bundle.manifest import Manifest
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError, FerruleError, TargetError
+
+#: For each dtype, the default `rtol`, and what the default `atol` is at least.
+_TOLERANCES = {
+    "float64": (1e-9, 1e-12),
+    "float32": (1e-4, 1e-6),
+    "float16": (1e-2, 1e-3),
+    "bfloat16": (5e-2, 1e-2),
+}
+PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
+
+
+class Outcome(NamedTuple):
+    """How one entry point of one module did on all its vectors."""
+
+    target: str
+    arch: str
+    entry: str
+    #: "passed", "failed" or "not run".
+    status: str
+    #: The largest difference, and the largest as a share of its array's largest magnitude.
+    absolute_error: float | None = None
+    relative_error: float | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """Is true if nothing failed, something passed, and so did each target that was asked for."""
+
+    outcomes: tuple[Outcome, ...]
+    passed: bool
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        def line(each: Outcome) -> str:
+            ran = each.absolute_error is not None
+            details = [f"largest error {each.absolute_error:.2g}" if ran else "", each.reason]
+            where = " ".join(filter(None, each[:3]))
+            return ", ".join(filter(None, [f"{where}: {each.status}", *details]))
+
+        return "\n".join(map(line, self.outcomes))
+
+
+def compare(
+    found: Any, expected: NumPyArray, precision: str, rtol: float | None, atol: float | None
+) -> tuple[bool, float, float]:
+    """Whether they agree, and the largest absolute and relative errors.
+
+    `precision` is the narrowest float that was computed with.
+    """
+    found, is_float = np.asarray(found), dtypes.is_float(expected.dtype)
+    if found.shape != expected.shape:
+        return False, np.inf, np.inf
+    a, b = found.astype(np.float64), expected.astype(np.float64)
+    same = (found == expected) | (np.isnan(a) & np.isnan(b))
+    with np.errstate(invalid="ignore", over="ignore"):
+        errors = np.where(same, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
+    sizes = np.where(np.isfinite(b), np.abs(b), 0)
+    scale, worst = float(sizes.max(initial=0)), float(errors.max(initial=0))
+    if is_float:
+        relative, floor = max(_TOLERANCES[name] for name in (precision, expected.dtype.name))
+        relative = relative if rtol is None else rtol
+        allowed = (relative * scale + floor if atol is None else atol) + relative * sizes
+        same = same | (np.isfinite(errors) & (errors <= allowed))
+    return bool(same.all()), worst, worst / scale if scale else worst
+
+
+def _compare_entry(
+    bundle: Bundle, name: str, rtol: float | None, atol: float | None
+) -> Iterator[tuple[bool, float, float, str]]:
+    manifest, entry = bundle._manifest, bundle._entries[name]
+    fields, signature = manifest.fields["entries"][name], entry._signature
+    labels = [f"state.{leaf['name']}" for leaf in nests.leaves(manifest.fields["state"])]
+    labels += [label for label, _ in signature.results]
+    for file in fields["vectors"]:
+        stored = tensors.read(manifest.path(file))
+        bundle.reset()
+        inputs = [stored[f"input.{n}"] for n in range(len(signature.arguments))]
+        result = entry(*signature.nested(inputs))
+        for n, found in enumerate(bundle._state + nests.flatten(signature.result, result, name)):
+            errors = compare(found, stored[f"output.{n}"], fields["precision"], rtol, atol)
+            yield *errors, f"`{labels[n]}` differs in {file}"
+
+
+def _outcomes(
+    manifest: Manifest, module: Module, rtol: float | None, atol: float | None
+) -> Iterator[Outcome]:
+    bundle = None
+    for name, fields in manifest.fields["entries"].items():
+        where = module["target"], module["arch"], name
+        reason = why_cannot_run(module) if fields["vectors"] else "it has no test vectors"
+        if reason:
+            yield Outcome(*where, NOT_RUN, reason=reason)
+            continue
+        try:
+            bundle = bundle or Bundle(manifest, module)
+            rows = list(_compare_entry(bundle, name, rtol, atol))
+        except FerruleError as error:
+            yield Outcome(*where, FAILED, reason=error.message)
+            continue
+        wrong = next((row[3] for row in rows if not row[0]), "")
+        absolute, relative = (max((row[n] for row in rows), default=0.0) for n in (1, 2))
+        yield Outcome(*where, FAILED if wrong else PASSED, absolute, relative, wrong)
+
+
+def verify(
+    path: str | os.PathLike[str],
+    targets: Iterable[Any] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+) -> Report:
+    """Runs the test vectors of a bundle on these targets, or on all of its own that are present.
+
+    A damaged bundle raises. A wrong result does not: it makes the report false.
+    """
+    if not all(each is None or each >= 0 for each in (rtol, atol)):
+        raise ArgumentError(f"verify: rtol and atol must not be negative, got {rtol} and {atol}")
+    manifest = Manifest(path)
+    manifest.check_runtime()
+    manifest.check_files()
+    modules = manifest.fields["modules"]
+    listed = [targets] if isinstance(targets, str) else targets or ()
+    names = [getattr(target, "name", target) for target in listed]
+    for name in names:
+        if not any(name in (module["target"], module["arch"]) for module in modules):
+            raise TargetError(f"the bundle {manifest.folder} has no module for the target {name}")
+    outcomes = tuple(
+        outcome
+        for module in modules
+        if not names or module["target"] in names or module["arch"] in names
+        for outcome in _outcomes(manifest, module, rtol, atol)
+    )
+    proven = {name for each in outcomes if each.status == PASSED for name in each[:2]}
+    has_failed = any(each.status == FAILED for each in outcomes)
+    return Report(outcomes, bool(proven) and proven.issuperset(names) and not has_failed)

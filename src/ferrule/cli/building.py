@@ -1,0 +1,113 @@
+"""The commands that trace a function: `lower` and `export`."""
+
+import importlib
+import operator
+import re
+import runpy
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ferrule import dims, shapes, tree
+from ferrule.cli import files
+from ferrule.cli.reporting import command
+from ferrule.compiler import lowering
+from ferrule.compiler.export import Exporter
+from ferrule.dims import Dim
+from ferrule.errors import ArgumentError
+from ferrule.spec import Spec
+
+Function = Annotated[str, typer.Argument(help="file.py:function or module:function.")]
+Types = Annotated[
+    list[str] | None,
+    typer.Argument(help="For each argument, a type such as 'f32[batch,8]', or a file of arrays."),
+]
+Bounds = Annotated[
+    list[str] | None,
+    typer.Option("--dim", help="The bounds of a Dim, as in batch=1:4096. By default, 1 or more."),
+]
+
+
+def _find(reference: str) -> Any:
+    where, _, name = reference.rpartition(":")
+    if not where or not name:
+        raise ArgumentError(f"{reference!r} is neither file.py:function nor module:function")
+    if where.endswith(".py"):
+        sys.path.insert(0, str(Path(where).resolve().parent))
+        names = runpy.run_path(where, run_name="__ferrule__")
+    else:
+        sys.path.insert(0, str(Path.cwd()))
+        try:
+            names = vars(importlib.import_module(where))
+        except ModuleNotFoundError as error:
+            raise ArgumentError(f"cannot import {where}: {error}") from None
+    first, _, rest = name.partition(".")
+    try:
+        return operator.attrgetter(rest)(names[first]) if rest else names[first]
+    except (KeyError, AttributeError):
+        raise ArgumentError(f"{where} has no {name!r}") from None
+
+
+def _arguments(types: Sequence[str] | None, bounds: Sequence[str] | None) -> list[Any]:
+    known = {}
+    for text in bounds or ():
+        if not (found := re.fullmatch(r"(\w+)=(\d*):(\d*)", text)):
+            raise ArgumentError(f"cannot read --dim {text}", "Write it as batch=1:4096.")
+        known[found[1]] = Dim(found[1], int(found[2] or 1), int(found[3]) if found[3] else None)
+    arguments = [
+        files.read(Path(text))
+        if text.endswith((".npy", ".npz", ".safetensors"))
+        else shapes.parse_spec(text, known)
+        for text in types or ()
+    ]
+    specs = [leaf for leaf in tree.flatten(arguments)[0] if isinstance(leaf, Spec)]
+    if unused := known.keys() - dims.symbols(size for spec in specs for size in spec.shape):
+        raise ArgumentError(f"--dim names {min(unused)}, which no argument's type has")
+    return arguments
+
+
+@command
+def lower(
+    function: Function,
+    types: Types = None,
+    bounds: Bounds = None,
+    target: Annotated[str | None, typer.Option(help="Give IREE's input for this target.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
+) -> None:
+    """Print a function's portable StableHLO."""
+    text = lowering.lower(_find(function), *_arguments(types, bounds), target=target)
+    if output:
+        output.write_bytes(text.encode())
+    else:
+        typer.echo(text, nl=False)
+
+
+@command
+def export(
+    function: Annotated[
+        str, typer.Argument(help="file.py:name or module:name, of a function or an Exporter.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The bundle's folder.")],
+    types: Types = None,
+    bounds: Bounds = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--target", help="cpu (the default), vulkan, cuda or aarch64. Repeatable."),
+    ] = None,
+    weights: Annotated[
+        Path | None, typer.Option(help="A file of arrays to store, and to pass first.")
+    ] = None,
+    vectors: Annotated[bool, typer.Option(help="Whether to store test vectors.")] = True,
+) -> None:
+    """Write a bundle."""
+    exporter = found = _find(function)
+    if not isinstance(found, Exporter):
+        exporter = Exporter(weights=files.read(weights) if weights else None)
+        exporter.add("main", found, *_arguments(types, bounds), examples=None if vectors else ())
+    elif types or bounds or weights or not vectors:
+        raise ArgumentError("an Exporter has its own arguments, weights and test vectors")
+    exporter.save(output, targets or ["cpu"])
+    typer.echo(f"Wrote {output}")

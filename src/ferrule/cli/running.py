@@ -1,0 +1,204 @@
+"""The commands that need no compiler."""
+
+import re
+import statistics
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from ferrule import dims
+from ferrule.bundle import nests, tensors, verification
+from ferrule.bundle.loading import Bundle, Entry, load
+from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.signatures import EntrySignature, draw, sized, typed
+from ferrule.cli import files
+from ferrule.cli.reporting import FAILED, AsJson, command, print_json, print_table
+from ferrule.errors import ArgumentError, FerruleError
+from ferrule.runtime.devices import TARGETS, device_name, why_unavailable
+from ferrule.runtime.processors import host_levels
+from ferrule.spec import Spec
+
+Folder = Annotated[Path, typer.Argument(help="The bundle's folder.")]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(help="FILE.npy in order, NAME=FILE.npy, or a .npz or .safetensors of names."),
+]
+EntryName = Annotated[str | None, typer.Option("--entry", help="Needed if there are several.")]
+TargetName = Annotated[str | None, typer.Option(help="By default, the best device present.")]
+Weights = Annotated[Path | None, typer.Option(help="A safetensors file to use as the weights.")]
+
+
+@command
+def inspect(bundle: Folder, as_json: AsJson = False) -> None:
+    """Show a bundle's entry points, weights, state and modules, after checking its files."""
+    manifest = Manifest(bundle)
+    manifest.check_files()
+    if as_json:
+        return print_json(manifest.fields)
+    fields = manifest.fields
+    rows = [("format", f"{fields['format']}, compiled by IREE {fields['iree']}")]
+    for name, entry in fields["entries"].items():
+        rows.append(("entry", str(EntrySignature(name, entry))))
+        for key, bounds in entry["dims"].items():
+            most = "" if bounds["max"] is None else f" <= {bounds['max']}"
+            rows.append(("", f"{bounds['min']} <= {key}{most}"))
+        rows.append(("", f"test vectors: {len(entry['vectors'])}"))
+    for part in ("weights", "state"):
+        if specs := [spec for _, spec in typed(fields[part], {})]:
+            size = sum(int(spec.size) * spec.dtype.itemsize for spec in specs)
+            rows.append((part, f"{len(specs)} arrays, {size:,} bytes"))
+    for module in fields["modules"]:
+        size = fields["files"][module["file"]]["bytes"]
+        rows.append((module["target"], f"{module['file']}, {size:,} bytes"))
+    print_table(["bundle", str(bundle)], rows)
+
+
+def _entry(model: Bundle, name: str | None) -> Entry:
+    if name is None and len(model._entries) == 1:
+        name = next(iter(model._entries))
+    if name not in model._entries:
+        raise ArgumentError(f"--entry must be one of {', '.join(model._entries)}")
+    return model._entries[name]
+
+
+def _read_arguments(signature: EntrySignature, inputs: list[str] | None) -> list[Any]:
+    arrays = files.read_inputs(inputs or (), [name for name, _ in signature.arguments])
+    arguments = signature.nested(arrays)
+    signature.sizes([array.shape for array in signature.arrays(arguments, {})])
+    return arrays
+
+
+def _call(entry: Entry, arrays: list[Any]) -> Any:
+    try:
+        return entry(*entry._signature.nested(arrays))
+    except FerruleError as error:
+        typer.echo(f"{type(error).__name__}: {error.message}", err=True)
+        raise typer.Exit(FAILED) from None
+
+
+@command
+def run(
+    bundle: Folder,
+    inputs: Inputs = None,
+    name: EntryName = None,
+    target: TargetName = None,
+    weights: Weights = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .npy, .npz or .safetensors to write.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Call an entry point once, and print or write its results."""
+    entry = _entry(load(bundle, target, weights), name)
+    signature = entry._signature
+    if output:
+        files.check_writable(output, [spec.dtype for _, spec in signature.results])
+    leaves = nests.flatten(signature.result, _call(entry, _read_arguments(signature, inputs)), "")
+    results = {key: np.asarray(x) for (key, _), x in zip(signature.results, leaves, strict=True)}
+    if output:
+        files.write(output, results)
+    if as_json:
+        values = {key: {} if output else {"value": x.tolist()} for key, x in results.items()}
+        print_json({key: {"type": _type(x), **values[key]} for key, x in results.items()})
+    elif not output:
+        for key, x in results.items():
+            typer.echo(f"{key}: {_type(x)}\n{x}")
+
+
+def _type(array: Any) -> str:
+    return str(Spec(array.shape, array.dtype))
+
+
+def _typical_arguments(model: Bundle, signature: EntrySignature, given: list[str]) -> list[Any]:
+    vectors = model._manifest.fields["entries"][signature.name]["vectors"]
+    if vectors and not given:
+        stored = tensors.read(model._manifest.path(vectors[-1]))
+        return [stored[f"input.{n}"] for n in range(len(signature.arguments))]
+    sizes, rng = signature.small_sizes(odd=True), np.random.default_rng(0)
+    for text in given:
+        if not (found := re.fullmatch(r"(\w+)=(\d+)", text)) or found[1] not in sizes:
+            raise ArgumentError(f"--dim {text} must be NAME=SIZE, for one of {list(sizes)}")
+        dims.check_bounds(dims.symbols([signature.dims[found[1]]])[found[1]], int(found[2]))
+        sizes[found[1]] = int(found[2])
+    return [draw(sized(spec, sizes), rng) for _, spec in signature.arguments]
+
+
+@command
+def bench(
+    bundle: Folder,
+    inputs: Inputs = None,
+    name: Annotated[str | None, typer.Option("--entry", help="By default, each one.")] = None,
+    target: TargetName = None,
+    weights: Weights = None,
+    sizes: Annotated[
+        list[str] | None, typer.Option("--dim", help="Draw inputs of this size, as in batch=256.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=0, help="How long to time each entry point.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Time entry points, with their inputs on the device. By default those are a test vector's."""
+    if inputs and sizes:
+        raise ArgumentError("give inputs or --dim, not both")
+    model, rows = load(bundle, target, weights), []
+    for entry in [_entry(model, name)] if name or inputs or sizes else model._entries.values():
+        signature, times = entry._signature, list[float]()
+        arrays = model._placed(
+            _read_arguments(signature, inputs)
+            if inputs
+            else _typical_arguments(model, signature, sizes or [])
+        )
+        _call(entry, arrays)
+        arguments, end = signature.nested(arrays), time.perf_counter() + seconds
+        while len(times) < 3 or time.perf_counter() < end:
+            model.reset()
+            start = time.perf_counter()
+            entry(*arguments)
+            times.append(1e3 * (time.perf_counter() - start))
+        what = signature.name, model.target, ", ".join(map(_type, arrays))
+        rows.append((*what, len(times), statistics.median(times), min(times)))
+    keys = ["entry", "target", "inputs", "calls", "median_ms", "least_ms"]
+    if as_json:
+        return print_json([dict(zip(keys, row, strict=True)) for row in rows])
+    print_table([key.replace("_", ", ") for key in keys], rows)
+
+
+@command
+def verify(
+    bundle: Folder,
+    targets: Annotated[
+        list[str] | None, typer.Option("--target", help="One that must run. Repeatable.")
+    ] = None,
+    rtol: Annotated[float | None, typer.Option(help="By default, it follows the dtype.")] = None,
+    atol: Annotated[float | None, typer.Option(help="By default, it follows the dtype.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the test vectors on every target present. Fails if a result is wrong, or nothing ran."""
+    report = verification.verify(bundle, targets, rtol, atol)
+    if as_json:
+        outcomes = [outcome._asdict() for outcome in report.outcomes]
+        print_json({"passed": report.passed, "outcomes": outcomes})
+    else:
+        headings = ["target", "arch", "entry", "status", "largest error", "relative", "reason"]
+        print_table(headings, report.outcomes)
+    if not report:
+        raise typer.Exit(FAILED)
+
+
+@command
+def targets(as_json: AsJson = False) -> None:
+    """List the devices, and why one is missing."""
+    rows = []
+    for name in TARGETS:
+        reason = why_unavailable(name)
+        device = None if reason else device_name(name)
+        device = ", ".join(host_levels()) if name == "cpu" else device
+        rows.append({"target": name, "available": not reason, "device": device, "reason": reason})
+    if as_json:
+        return print_json(rows)
+    print_table(
+        ["target", "available", "device, or why there is none"],
+        [(x["target"], "no" if x["reason"] else "yes", x["reason"] or x["device"]) for x in rows],
+    )

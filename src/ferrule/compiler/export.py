@@ -1,0 +1,204 @@
+"""`Exporter` and `export`: trace entry points, compile them for each target, and write a bundle."""
+
+import functools
+import keyword
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ferrule import dims, dtypes, tree
+from ferrule.bundle import nests, tensors
+from ferrule.bundle.loading import Bundle
+from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
+from ferrule.bundle.signatures import EntrySignature
+from ferrule.bundle.stub import stub
+from ferrule.bundle.writing import Content, replaced_files, write_bundle
+from ferrule.compiler.lowering import lower, lower_entries, portable_constants
+from ferrule.compiler.targets import Target, for_bundle, usable_cores
+from ferrule.compiler.toolchain import compile_text, compiler_version
+from ferrule.compiler.vectors import Vector, vectors_for
+from ferrule.control.foreign import Callback
+from ferrule.conversion import to_numpy
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError, StructureError, UnsupportedError
+from ferrule.inspection import program as program_of
+from ferrule.ir import Program
+from ferrule.spec import Spec
+from ferrule.trace.staging import fit, result_structure
+
+
+class _Stored:
+    """The weights or the state."""
+
+    def __init__(self, value: Any, what: str) -> None:
+        self.value = value
+        leaves, self.structure = tree.flatten(value)
+        arrays = [to_numpy(leaf, f"Exporter: a leaf of {what}") for leaf in leaves]
+        self.nest = nests.describe(value, (Spec(x.shape, x.dtype) for x in arrays), [], what)
+        names = [leaf["name"] for leaf in nests.leaves(self.nest)]
+        for name, count in Counter(names).items():
+            if count > 1 or tensors.is_reserved(name):
+                raise StructureError(f"Exporter: the name {name!r} in {what} is taken")
+        self.arrays: dict[str, NumPyArray] = dict(zip(names, arrays, strict=True))
+
+
+class _Entry(NamedTuple):
+    program: Program
+    #: Those of the manifest.
+    fields: dict[str, Any]
+    args: Sequence[Any]
+    examples: Sequence[Any] | None
+
+
+class Exporter:
+    """Collects entry points that share weights and state. It reads their arrays at `save`."""
+
+    def __init__(self, weights: Any = None, state: Any = None) -> None:
+        self._weights, self._state = _Stored(weights, "weights"), _Stored(state, "state")
+        self._entries: dict[str, _Entry] = {}
+
+    def add(
+        self, name: str, f: Callable[..., Any], /, *args: Any, examples: Iterable[Any] | None = None
+    ) -> None:
+        """Adds `f(weights, state, *args) -> (state, result)`, less what the exporter lacks.
+
+        Each of `examples` is a tuple like `args`, and becomes a test vector.
+        """
+        self._require_free(name)
+        shared = [each.value for each in (self._weights, self._state) if each.value is not None]
+        has_state = self._state.value is not None
+        program = program_of(self._keeping_types(name, f) if has_state else f, *shared, *args)
+        for equation in program.walk():
+            if isinstance(equation.primitive, Callback):
+                raise UnsupportedError(
+                    f"export: {name} has a Python callback, which a bundle cannot hold",
+                    "Write it in NumPy, or as an MlirKernel or a CKernel.",
+                    equation.location,
+                )
+        fields = self._describe(program, args, has_state)
+        EntrySignature(name, fields)  # raises if the shapes do not give each Dim
+        listed = None if examples is None else list(examples)
+        self._entries[name] = _Entry(program, fields, args, listed)
+
+    def _require_free(self, name: str) -> None:
+        is_name = isinstance(name, str) and name.isascii() and name.isidentifier()
+        if not is_name or name.startswith("_") or keyword.iskeyword(name):
+            raise ArgumentError(
+                f"export: {name!r} cannot name an entry point",
+                "Use an ASCII identifier that starts with a letter.",
+            )
+        # It names files too, and some file systems ignore case.
+        if hasattr(Bundle, name) or name.lower() in map(str.lower, self._entries):
+            raise ArgumentError(f"export: the name {name!r} is taken")
+
+    def _keeping_types(self, name: str, f: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(f, updated=())
+        def checked(*args: Any) -> Any:
+            pair = f(*args)
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise StructureError(f"export: {name} must give a pair, (state, result)")
+            new = tree.leaves_like(self._state.structure, pair[0], f"export: the state from {name}")
+            fitted = [
+                fit(leaf, Spec(old.shape, old.dtype), f"export: `{key}` of the state from {name}")
+                for leaf, (key, old) in zip(new, self._state.arrays.items(), strict=True)
+            ]
+            return self._state.structure.unflatten(fitted), pair[1]
+
+        return checked
+
+    def _describe(self, program: Program, args: Sequence[Any], has_state: bool) -> dict[str, Any]:
+        assert program.signature is not None
+        count = len(self._state.arrays)
+        inputs = iter(program.input_specs[len(self._weights.arrays) + count :])
+        names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
+        results: Any = result_structure(program).unflatten(program.output_specs)
+        symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
+        outputs = iter(program.output_specs[count:])
+        used = {var.dtype for equation in program.walk() for var in equation.results}
+        order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
+        return {
+            "dims": {k: {"min": s.least, "max": s.greatest} for k, s in sorted(symbols.items())},
+            "parameters": [
+                [name, nests.describe(value, inputs, [name])]
+                for name, value in zip(names, args, strict=True)
+            ],
+            "result": nests.describe(results[1] if has_state else results, outputs, ["result"]),
+            "precision": next((each for each in order if each in used), np.dtype(float)).name,
+        }
+
+    def save(
+        self, path: str | os.PathLike[str], targets: Iterable[str | Target] = ("cpu",)
+    ) -> None:
+        """Writes the bundle, or replaces the one that is at `path`."""
+        if not self._entries:
+            raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
+        chosen = for_bundle([targets] if isinstance(targets, str | Target) else targets)
+        replaced_files(Path(path))  # refuses before the long work
+        files: dict[str, Content] = {}
+        constants: dict[str, NumPyArray] = {}
+        entries, signatures = {}, []
+        for name, entry in self._entries.items():
+            signatures.append(signature := EntrySignature(name, entry.fields))
+            vectors = self._vectors(signature, entry)
+            files |= {(text := f"stablehlo/{name}.mlir"): lower(entry.program), **vectors}
+            constants |= {each.digest: each.value for each in portable_constants(entry.program)}
+            entries[name] = {**entry.fields, "stablehlo": text, "vectors": list(vectors)}
+        modules = self._compile(chosen, files, constants)
+        stored = {WEIGHTS: self._weights.arrays, STATE: self._state.arrays, CONSTANTS: constants}
+        files |= {name: arrays for name, arrays in stored.items() if arrays}
+        files["entries.pyi"] = stub(signatures, self._state.nest)
+        fields = {
+            "iree": compiler_version(),
+            "entries": entries,
+            "weights": self._weights.nest,
+            "state": self._state.nest,
+            "modules": modules,
+        }
+        write_bundle(Path(path), fields, files)
+
+    def _vectors(self, signature: EntrySignature, entry: _Entry) -> dict[str, Vector]:
+        shared = [*self._weights.arrays.values(), *self._state.arrays.values()]
+        vectors = vectors_for(entry.program, signature, shared, entry.args, entry.examples)
+        return {f"vectors/{signature.name}.{n}.safetensors": x for n, x in enumerate(vectors)}
+
+    def _compile(
+        self, targets: Sequence[Target], files: dict[str, Content], constants: dict[str, NumPyArray]
+    ) -> list[dict[str, Any]]:
+        """Adds to `files` and `constants`, and gives the manifest's modules."""
+        programs = {name: entry.program for name, entry in self._entries.items()}
+        modules, binaries = [], {}
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            for target in targets:
+                lowered = lower_entries(programs, list(self._weights.arrays), target)
+                module = next(iter(lowered.values())).module
+                file = f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb"
+                binaries[file] = pool.submit(compile_text, module.text, target, module.flags)
+                constants |= {each.digest: each.value for each in module.constants}
+                checks = {
+                    name: [{"error": x.error.__name__, "message": x.message} for x in each.failures]
+                    for name, each in lowered.items()
+                }
+                threads = any(each.wants_threads for each in lowered.values())
+                where = {"target": target.name, "arch": target.arch, "file": file}
+                modules.append({**where, "threads": threads, "checks": checks})
+        files |= {file: binary.result() for file, binary in binaries.items()}
+        return modules
+
+
+def export(
+    f: Callable[..., Any],
+    /,
+    *args: Any,
+    path: str | os.PathLike[str],
+    targets: Iterable[str | Target] = ("cpu",),
+    examples: Iterable[Any] | None = None,
+) -> None:
+    """Writes a bundle whose one entry point, `main`, is `f`. A `Spec` may stand for an array."""
+    exporter = Exporter()
+    exporter.add("main", f, *args, examples=examples)
+    exporter.save(path, targets)
