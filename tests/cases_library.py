@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import ferrule.numpy as fnp
 from cases import (
     BYTES,
+    COMPARISONS,
     CUBE,
     DIVISOR,
     MASK,
@@ -19,7 +20,7 @@ from cases import (
     Y,
     each,
 )
-from ferrule import nn, random
+from ferrule import at, nn, random
 from ferrule.dtypes import BFLOAT16
 from support import normal
 
@@ -43,6 +44,11 @@ def masked_writes(x, mask, values):
     x[1, ..., mask[1]] = values[0]
     x[np.abs(x[:, 0]) == np.abs(x[:, 0]).max()] = values[None]
     x[0, np.argsort(values) < 2] = values[:2]
+
+
+def updates_of_a_generated_array(x):
+    y = np.eye(x.shape[0], dtype=x.dtype, like=x)
+    return at(y)[:5].set(x) @ at(y)[3:9].set(-x) @ y
 
 
 SMOOTH = {
@@ -96,6 +102,8 @@ DISCRETE = {
     "counting": (lambda u, x: (np.bincount(u.ravel(), minlength=256), np.histogram(x, 5), fnp.nonzero(x > 0, size=4), fnp.unique(u % 4, return_counts=True, size=5)), BYTES, LONG),
     "bfloat16": (lambda b, x: (b * b + b, np.exp(b), b.max(0), b + x, x.astype(BFLOAT16), b[::-1], b < b[0], np.where(x > 0, b, -b)), X.astype(BFLOAT16), Y),
     "random": (lambda k: (random.split(k), random.uniform(k, (5,)), random.integers(k, (3,), -5, 9), random.permutation(k, 6)), KEY),
+    "widened_comparisons": (lambda w: [f(w.astype(np.int64), 2) for f in COMPARISONS], WHOLE),
+    "updates_of_a_generated_array": (updates_of_a_generated_array, LONG[:12]),
     "a_widened_value_read_twice": (lambda x: np.abs((y := x.astype(float))[:, None] - y).sum(1), LONG),
 }  # fmt: skip
 

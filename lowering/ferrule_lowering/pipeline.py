@@ -148,6 +148,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = apply_rules(program, indexing.copy_generated_targets())
     if machine.name != "cpu":
         program = apply_rules(program, buffers.isolate_dynamic_reductions, buffers.store_widened())
+    if machine.name == "vulkan":
+        program = apply_rules(program, arithmetic.compare_without_signs)
     if machine.name == "cuda":
         program = apply_rules(program, buffers.store_constant)
     program = apply_rules(

@@ -272,7 +272,7 @@ _FUNCTIONS: dict[str, Callable[[Size, Size], Size]] = {
 #: NumPy's integers hand their operators to these.
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
-    **{"floor_divide": operator.floordiv, "remainder": operator.mod, "negative": operator.neg},
+    **{"floor_divide": operator.floordiv, "remainder": operator.mod},
     **{"less": operator.lt, "less_equal": operator.le, "minimum": minimum},
     **{"greater": operator.gt, "greater_equal": operator.ge, "maximum": maximum},
     **{"equal": equal, "not_equal": lambda left, right: not equal(left, right)},

@@ -8,7 +8,16 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.ir import Var
 from ferrule.ops import elementwise as ops
-from ferrule.ops.pointwise import Convert, Elementwise, convert, negative, scale, select, subtract
+from ferrule.ops.pointwise import (
+    Bitcast,
+    Convert,
+    Elementwise,
+    convert,
+    negative,
+    scale,
+    select,
+    subtract,
+)
 from ferrule.ops.shape import full, known_value
 from ferrule.trace.builder import Rule
 from ferrule.trace.tracer import Tracer
@@ -100,6 +109,14 @@ def convert_booleans_by_select(primitive: Convert, x: Var) -> Var | None:
     if x.dtype == dtypes.BOOL:
         return select(x, full(x.shape, 1, primitive.dtype), 0)
     return None
+
+
+@on(ops.less, ops.less_equal, ops.greater, ops.greater_equal)
+def compare_without_signs(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """Mesa 22 misorders a constant and an int64 that it can see was an int32."""
+    if x.dtype != dtypes.INT64:
+        return None
+    return primitive(*(Bitcast(dtypes.UINT64)(ops.bitwise_xor(each, -(2**63))) for each in (x, y)))
 
 
 @on(scale, ops.sign, ops.invert, negative)

@@ -62,9 +62,8 @@ def write_c_call(
     given = joined(shaped(writer, spec) for spec in results)
     values = [writer.value("dispatch", spec) for spec in results]
     assigned = f"{writer.use(*values)} = " if values else ""
-    writer.statement(
-        f"{assigned}flow.dispatch @{symbol}::@{symbol}({names}) : ({taken}) -> ({given})"
-    )
+    types = f"({taken}) -> ({given})"
+    writer.statement(f"{assigned}flow.dispatch @{symbol}::@{symbol}({names}) : {types}")
     return values
 
 

@@ -11,9 +11,8 @@ from ferrule.dims import Dim, Size
 from ferrule.ir import Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.pointwise import multiply
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import broadcast, full, move_axis, reshape, transpose
+from ferrule.ops.shape import full, move_axis, reshape, transpose
 from ferrule.ops.slicing import UpdateSlice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule
@@ -78,17 +77,12 @@ def reduce_in_stages(machine: Machine) -> Rule:
 
 @on(DotGeneral)
 def multiply_in_stages(product: DotGeneral, x: Var, y: Var) -> Var | None:
-    """IREE also fails on a product with two free axes of run-time size, so each has one."""
+    """Every product of run-time size becomes one of matrices, which IREE compiles best."""
     if is_static(x.shape + y.shape):
         return None
     left, right = as_matrices(product, x, y)
     (batch, rows, depth), columns = left.shape, right.shape[2]
     shape = product.infer(x.spec, y.spec).shape
-    if depth == 1:  # IREE would rewrite it with a reshape that it cannot compile
-        whole = batch, rows, columns
-        left = broadcast(reshape(left, (batch, rows)), whole, (0, 1))
-        right = broadcast(reshape(right, (batch, columns)), whole, (0, 2))
-        return reshape(multiply(left, right), shape)
     if _most(depth) <= LONGEST_PRODUCT:
         return reshape(BATCHED_PRODUCT(left, right), shape)
     left = move_axis(_in_blocks(left, 2, LONGEST_PRODUCT, 0), 2, 1)

@@ -12,6 +12,7 @@ from typing import Any
 from ferrule import dims
 from ferrule.dims import Shape, Size
 from ferrule.ir import Primitive
+from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather
 from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Reverse, zeros
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
@@ -46,6 +47,12 @@ def _empty(writer: Writer, spec: Spec) -> Value:
     return writer.assign(f"tensor.empty({sizes}) : {tensor_type(spec)}", spec)
 
 
+def _maps(count: int, axes: Sequence[Sequence[int]]) -> str:
+    """For each array, which of the `count` loops its axes follow."""
+    loops = joined(f"d{n}" for n in range(count))
+    return array(f"affine_map<({loops}) -> ({joined(f'd{n}' for n in own)})>" for own in axes)
+
+
 def _generic(
     writer: Writer,
     spec: Spec,
@@ -54,15 +61,12 @@ def _generic(
 ) -> Value:
     """An array of `element(*elements)`. Each input lies along the given axes of the result."""
     axes, operands = range(spec.ndim), [x for x, _ in inputs]
-    maps = [
-        f"affine_map<({joined(f'd{a}' for a in axes)}) -> ({joined(f'd{a}' for a in each)})>"
-        for each in (*(own for _, own in inputs), axes)
-    ]
+    maps = _maps(spec.ndim, [*(own for _, own in inputs), axes])
     kinds = array(['"parallel"'] * spec.ndim)
     read = f"ins({writer.use(*operands)} : {joined(x.type for x in operands)}) " * bool(inputs)
     empty, result = _empty(writer, spec), writer.value("generic", spec)
     writer.line(
-        f"{result.name} = linalg.generic {{indexing_maps = {array(maps)}, "
+        f"{result.name} = linalg.generic {{indexing_maps = {maps}, "
         f"iterator_types = {kinds}}} {read}outs({empty.name} : {empty.type}) {{"
     )
     names = {writer.fresh("element"): element_type(x.spec.dtype) for x in (*operands, empty)}
@@ -128,6 +132,26 @@ def _gather(primitive: Gather, writer: Writer, spec: Spec, x: Value, rows: Value
         return _extract(writer, x, [first, *(_place(writer, a) for a in range(1, spec.ndim))])
 
     return _generic(writer, spec, element, [(rows, [0])])
+
+
+@_emit.register
+def _product(product: DotGeneral, writer: Writer, spec: Spec, *operands: Value) -> Value:
+    """IREE rewrites StableHLO's product with reshapes that it cannot compile."""
+    free, count = len(product.batching[0]), spec.ndim + len(product.contracting[0])
+    loops = []
+    for side, x in enumerate(operands):
+        own = dict(zip(product.batching[side], range(count), strict=False))
+        own |= zip(product.contracting[side], range(spec.ndim, count), strict=True)
+        for axis in product.free_axes(side, x.spec.ndim):
+            own[axis], free = free, free + 1
+        loops.append([own[axis] for axis in range(x.spec.ndim)])
+    start = writer.compose(lambda: zeros(spec))
+    return writer.assign(
+        f"linalg.contract indexing_maps = {_maps(count, [*loops, range(spec.ndim)])} "
+        f"ins({writer.use(*operands)} : {joined(x.type for x in operands)}) "
+        f"outs({writer.use(start)} : {start.type}) -> {start.type}",
+        spec,
+    )
 
 
 def _sizes(writer: Writer, sizes: Sequence[Size]) -> str:

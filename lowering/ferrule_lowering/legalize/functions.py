@@ -150,8 +150,8 @@ def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
         require("sge", size, least, f"Dim {symbol} must be at least {least}")
         require("sle", size, greatest, f"Dim {symbol} must be at most {greatest}")
         writer.host_sizes[symbol.name] = size
-    for (x, axis), size, found in zip(axes, expected, actual, strict=True):
-        require("eq", found, size, f"axis {axis} of {x.name[1:]} must have the size {size}")
+    for (x, axis), wanted, found in zip(axes, expected, actual, strict=True):
+        require("eq", found, wanted, f"axis {axis} of {x.name[1:]} must have the size {wanted}")
 
     def tied(x: Value) -> Value:
         """With one value for each size, IREE can tell that two arrays have the same shape."""

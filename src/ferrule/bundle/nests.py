@@ -105,7 +105,7 @@ def unflatten(nest: Nest, values: Iterator[Any]) -> Any:
 def _record_class(name: str, fields: tuple[str, ...]) -> Any:
     record: Any = namedtuple("Record", fields, rename=True)  # type: ignore[misc]
     # A dataclass may have fields that start with an underscore, which a named tuple renames.
-    aliases = {new: getattr(record, old) for new, old in zip(fields, record._fields, strict=True)}
+    aliases = {field: getattr(record, record._fields[n]) for n, field in enumerate(fields)}
     return type(name, (record,), {"__slots__": (), **aliases, "_fields": fields})
 
 

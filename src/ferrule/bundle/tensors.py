@@ -58,7 +58,7 @@ def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, list[str]]]:
     try:
-        with safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+        with safetensors.safe_open(path, "numpy") as file:
             yield file, [name for name in file.offset_keys() if not is_reserved(name)]
     except (OSError, safetensors.SafetensorError) as error:
         raise BundleError(f"cannot read {path} as safetensors: {error}") from None

@@ -116,7 +116,8 @@ def _outcomes(
             yield Outcome(*where, FAILED, reason=error.message)
             continue
         wrong = next((row[3] for row in rows if not row[0]), "")
-        absolute, relative = (max((row[n] for row in rows), default=0.0) for n in (1, 2))
+        absolute = max((row[1] for row in rows), default=0.0)
+        relative = max((row[2] for row in rows), default=0.0)
         yield Outcome(*where, FAILED if wrong else PASSED, absolute, relative, wrong)
 
 

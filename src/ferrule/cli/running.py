@@ -33,7 +33,7 @@ Weights = Annotated[Path | None, typer.Option(help="A safetensors file to use as
 
 @command
 def inspect(bundle: Folder, as_json: AsJson = False) -> None:
-    """Show a bundle's entry points, weights, state and modules, after checking its files."""
+    """Check a bundle's files, and show what it holds."""
     manifest = Manifest(bundle)
     manifest.check_files()
     if as_json:
