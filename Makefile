@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench snapshots
+.PHONY: demo test lint bench snapshots gpu-kit
 
 demo: .venv/installed-samples
 	$(BIN)/python samples/train_digits.py
@@ -17,6 +17,10 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/run.py $(WORKLOADS)
+
+gpu-kit: .venv/installed-dev
+	rm -rf build/gpu-kit
+	PYTHONPATH=tests $(BIN)/python benchmarks/gpu_kit.py build/gpu-kit
 
 snapshots: .venv/installed-dev
 	$(BIN)/pytest tests/test_snapshots.py --update-snapshots

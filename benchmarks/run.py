@@ -6,56 +6,28 @@ Usage: run.py [--arch LEVEL] [NAME ...]
 import argparse
 import platform
 import re
-import statistics
 import subprocess
 import sys
-import time
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import jax
-import numpy as np
 from rich.console import Console
 from rich.table import Table
 
 import ferrule as fr
 import memory
-from workloads import WORKLOADS, ferrule_library, jax_library
+from libraries import ferrule_library, jax_library
+from timing import check_agreement, jax_call, median_times
+from workloads import WORKLOADS
 
 FERRULE, JAX = ferrule_library(), jax_library()
-ROUNDS, SECONDS_PER_ROUND = 15, 0.05
 
 
 def ferrule_call(function, arguments, target):
     compiled, placed = fr.jit(function, target=target), fr.device_put(arguments)
     return lambda: compiled(*placed)
-
-
-def jax_call(function, arguments):
-    compiled, placed = jax.jit(function), jax.device_put(arguments)
-    if isinstance(compiled(*placed), jax.Array):  # the method is faster than the function
-        return lambda: compiled(*placed).block_until_ready()
-    return lambda: jax.block_until_ready(compiled(*placed))
-
-
-def seconds_per_call(call, repeats):
-    start = time.perf_counter()
-    for _ in range(repeats):
-        call()
-    return (time.perf_counter() - start) / repeats
-
-
-def median_times(*calls):
-    for call in calls:
-        call()
-    repeats = [max(1, int(SECONDS_PER_ROUND / seconds_per_call(call, 3))) for call in calls]
-    rounds = [list(map(seconds_per_call, calls, repeats)) for _ in range(ROUNDS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
-
-
-def check_agreement(name, ours, theirs):
-    for a, b in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
-        tolerance = 1e-3 * float(np.abs(b).max())
-        np.testing.assert_allclose(np.asarray(a), b, rtol=0, atol=tolerance, err_msg=name)
 
 
 def against_jax(names, target):
@@ -85,6 +57,22 @@ def loop_scaling(arch):
     return table
 
 
+def symbolic_batch(arch):
+    table = Table("workload", "static, ms", "from a bundle with a symbolic batch, ms", "ratio")
+    target = fr.Target("cpu", arch=fr.Target("cpu", arch=arch).arch)
+    for name in ("mlp_step", "block"):
+        function, (weights, *batches) = WORKLOADS[name](FERRULE)
+        specs = [fr.Spec((fr.Dim("batch"), *x.shape[1:]), x.dtype) for x in batches]
+        with tempfile.TemporaryDirectory() as folder:
+            fr.export(function, weights, *specs, path=folder, targets=[target], examples=())
+            exported = partial(fr.load(folder).main, *fr.device_put([weights, *batches]))
+        static = ferrule_call(function, [weights, *batches], target)
+        check_agreement(name, exported(), static())
+        a, b = median_times(static, exported)
+        table.add_row(name, f"{1e3 * a:.4g}", f"{1e3 * b:.4g}", f"{b / a:.2f}")
+    return table
+
+
 def peak_memory(arch):
     table = Table("program", "ms", "peak memory of a call, MB")
     for name in memory.PROGRAMS:
@@ -103,7 +91,7 @@ def processor():
     return f"{fields[1]} (family {fields[0]})" if len(fields) > 1 else platform.processor()
 
 
-EXTRAS = {"scaling": loop_scaling, "memory": peak_memory}
+EXTRAS = {"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory}
 
 
 def main():

@@ -1,35 +1,12 @@
 """The benchmark's programs, each written once, as a user would write it.
 
-A workload takes a library, whose `np`, transforms and loops are Ferrule's or JAX's, and gives
+A workload takes a library, whose `np`, transforms and loops are those of libraries.py, and gives
 a function and its arguments. All data is float32.
 """
-
-from types import SimpleNamespace
 
 import numpy
 
 WORKLOADS = {}
-
-
-def ferrule_library():
-    import ferrule as fr
-
-    def same_conv(x, w):
-        return fr.nn.conv(x, w, padding="same")
-
-    shared = {name: getattr(fr, name) for name in ("grad", "vmap", "scan", "while_loop")}
-    return SimpleNamespace(np=numpy, same_conv=same_conv, **shared)
-
-
-def jax_library():
-    import jax
-
-    def same_conv(x, w):
-        layout = "NHWC", "HWIO", "NHWC"
-        return jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=layout)
-
-    loops = {"scan": jax.lax.scan, "while_loop": jax.lax.while_loop}
-    return SimpleNamespace(np=jax.numpy, same_conv=same_conv, grad=jax.grad, vmap=jax.vmap, **loops)
 
 
 def workload(function):
@@ -159,12 +136,10 @@ def block(lib):
     def forward(p, x):
         batch, length, _ = x.shape
         h = _layer_norm(np, x, p["gain1"], p["bias1"])
-        q, k, v = (
-            (h @ p[name]).reshape(batch, length, heads, -1).transpose(0, 2, 1, 3) for name in "qkv"
-        )
-        scores = q @ k.transpose(0, 1, 3, 2) / (width // heads) ** 0.5
+        q, k, v = ((h @ p[name]).reshape(batch, length, heads, -1).swapaxes(1, 2) for name in "qkv")
+        scores = q @ k.swapaxes(2, 3) / (width // heads) ** 0.5
         scores = np.where(numpy.tri(length, dtype=bool), scores, -1e9)
-        x = x + (_softmax(np, scores) @ v).transpose(0, 2, 1, 3).reshape(x.shape) @ p["o"]
+        x = x + (_softmax(np, scores) @ v).swapaxes(1, 2).reshape(x.shape) @ p["o"]
         return x + _gelu(np, _layer_norm(np, x, p["gain2"], p["bias2"]) @ p["up"]) @ p["down"]
 
     p = {name: weights(width, width, seed) for seed, name in enumerate("qkvo")}

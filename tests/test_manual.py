@@ -56,7 +56,8 @@ def test_the_demo_goes_on_without_a_driver(tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_in_order(page):
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     assert any("assert" in example for example in examples)
     exec("\n".join(examples), {"__name__": page.stem})

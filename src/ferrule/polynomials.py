@@ -126,7 +126,8 @@ def bounds(terms: Terms, effort: int = _MOST_TAKEN_APART) -> Interval:
         found.append(_term_by_term(_from_least(terms)))
         linear = [(m[0], c) for m, c in terms if len(m) == 1 and isinstance(m[0], Opaque)]
         if linear and effort:
-            atom, scale = max(linear, key=lambda term: len(str(term[0])))  # the outermost
+            # A remainder may cancel a quotient. Otherwise the outermost goes first.
+            atom, scale = max(linear, key=lambda t: (t[0].function == "mod", len(str(t[0]))))
             rest = tuple(term for term in terms if term[0] != (atom,))
             found.append(_taken_apart(rest, scale, atom, effort - 1))
     return max(low for low, _ in found), min(high for _, high in found)

@@ -13,6 +13,8 @@ from ferrule_lowering.legalize.rules import Barrier, barrier, on
 
 #: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
 _MOST_FUSED_INPUTS = 16
+#: Each may need an offset and sizes, of which a Vulkan kernel takes 32 in all.
+_MOST_DYNAMIC_INPUTS = 8
 
 
 def limit_fusion() -> Rule:
@@ -26,7 +28,9 @@ def limit_fusion() -> Rule:
         primitive = equation.primitive
         if primitive.multiple_results or isinstance(primitive, Barrier):
             return None
-        if len(frozenset().union(*map(read_by, operands))) > _MOST_FUSED_INPUTS:
+        read = frozenset().union(*map(read_by, operands))
+        dynamic = [x for x in read if not is_static(x.shape)]
+        if len(read) > _MOST_FUSED_INPUTS or len(dynamic) > _MOST_DYNAMIC_INPUTS:
             operands = [barrier(x) if len(read_by(x)) > 1 else x for x in operands]
         (result,) = bind(primitive, *operands)
         sources[result] = frozenset().union(*map(read_by, operands))

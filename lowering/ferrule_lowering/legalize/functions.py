@@ -149,7 +149,9 @@ def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
         least, greatest = symbol.least, int(min(symbol.bounds()[1], LARGEST_SIZE))
         require("sge", size, least, f"Dim {symbol} must be at least {least}")
         require("sle", size, greatest, f"Dim {symbol} must be at most {greatest}")
-        writer.host_sizes[symbol.name] = size
+        # What IREE knows to be small takes half the room among a kernel's few constants.
+        known = f"util.assume.int {size}<umin = {least}, umax = {greatest}> : index"
+        writer.host_sizes[symbol.name] = writer.host(known)
     for (x, axis), wanted, found in zip(axes, expected, actual, strict=True):
         require("eq", found, wanted, f"axis {axis} of {x.name[1:]} must have the size {wanted}")
 

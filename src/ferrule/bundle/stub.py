@@ -6,6 +6,7 @@ from ferrule.bundle import nests
 from ferrule.bundle.signatures import EntrySignature
 
 _OPENING = """\
+# fmt: off
 from typing import Any, Protocol
 
 from numpy.typing import ArrayLike

@@ -3,6 +3,7 @@
 import functools
 import keyword
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -44,6 +45,11 @@ class _Stored:
         for name, count in Counter(names).items():
             if count > 1 or tensors.is_reserved(name):
                 raise StructureError(f"Exporter: the name {name!r} in {what} is taken")
+            if re.search(r'["\\\x00-\x1f]', name):  # IREE does not undo JSON's escapes
+                raise StructureError(
+                    f"Exporter: the name {name!r} in {what} has a quote, a backslash or a "
+                    "control character"
+                )
         self.arrays: dict[str, NumPyArray] = dict(zip(names, arrays, strict=True))
 
 

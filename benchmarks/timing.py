@@ -1,0 +1,40 @@
+"""Times calls in alternation, so that a drift in the machine's speed affects all alike."""
+
+import statistics
+import time
+
+import numpy as np
+
+from ferrule import tree
+
+SECONDS_PER_ROUND = 0.05
+
+
+def seconds_per_call(call, repeats):
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return (time.perf_counter() - start) / repeats
+
+
+def median_times(*calls, rounds=15):
+    for call in calls:
+        call()
+    repeats = [max(1, int(SECONDS_PER_ROUND / seconds_per_call(call, 3))) for call in calls]
+    times = [list(map(seconds_per_call, calls, repeats)) for _ in range(rounds)]
+    return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def check_agreement(name, ours, theirs):
+    for a, b in zip(tree.flatten(ours)[0], tree.flatten(theirs)[0], strict=True):
+        tolerance = 1e-3 * float(np.abs(b).max())
+        np.testing.assert_allclose(np.asarray(a), b, rtol=0, atol=tolerance, err_msg=name)
+
+
+def jax_call(function, arguments):
+    import jax
+
+    compiled, placed = jax.jit(function), jax.device_put(arguments)
+    if isinstance(compiled(*placed), jax.Array):  # the method is faster than the function
+        return lambda: compiled(*placed).block_until_ready()
+    return lambda: jax.block_until_ready(compiled(*placed))

@@ -1,0 +1,172 @@
+"""Bundles where they land: with no compiler, in IREE's own tool, and from the command line."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from typer.testing import CliRunner
+
+import ferrule as fr
+import models
+from ferrule.cli.main import app
+from support import assert_same, normal
+
+ROOT, HOST = Path(__file__).parents[1], fr.Target("cpu").arch
+N, M = fr.Dim("n", 1, 300), fr.Dim("m", 2, 50)
+
+
+def without_compiler(folder, *arguments):
+    """Runs Python as if neither IREE's compiler nor our back end were installed."""
+    blocked = "import sys; sys.modules.update({'iree.compiler': None, 'ferrule_lowering': None})"
+    (folder / "sitecustomize.py").write_text(blocked)
+    environment = {**os.environ, "PYTHONPATH": str(folder), "PATH": ""}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+
+def ferrule(command, status=0):
+    result = CliRunner().invoke(app, shlex.split(command))
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.fixture(scope="module")
+def gradient(tmp_path_factory):
+    path = tmp_path_factory.mktemp("gradient")
+    specs = (fr.Spec(shape, "float32") for shape in [(M, 2), (N, M), (N, 2)])
+    fr.export(fr.grad(models.loss), *specs, path=path, targets=[HOST, "vulkan"])
+    return path
+
+
+@pytest.mark.parametrize("name", ["cpu", "vulkan"])
+def test_a_gradient_with_two_dims_matches_numpy_with_no_compiler(gradient, tmp_path, name, request):
+    if name == "vulkan":
+        request.getfixturevalue("vulkan")
+    script = f"""
+import numpy as np, ferrule as fr
+main, rng = fr.load({str(gradient)!r}, {name!r}).main, np.random.default_rng(0)
+for n, m in [(1, 2), (300, 50), (37, 13), (1, 49)]:
+    w, x, y = (rng.standard_normal(shape, np.float32) / 3 for shape in [(m, 2), (n, m), (n, 2)])
+    z = np.tanh(x @ w)
+    np.testing.assert_allclose(main(w, x, y), x.T @ ((z - y) * (1 - z * z)) / n, 1e-4, 1e-6)
+    print(n)
+"""
+    assert without_compiler(tmp_path, "-c", script).split() == ["1", "300", "37", "1"]
+
+
+def test_the_training_sample_trains_with_no_compiler(tmp_path):
+    sample = ROOT / "samples" / "train_bundle.py"
+    subprocess.run([sys.executable, sample, "export"], cwd=tmp_path, check=True)
+    assert "Accuracy on new points" in without_compiler(tmp_path, sample, "train")
+
+
+def run_module(arguments, folder):
+    tool = Path(sys.executable).parent / "iree-run-module"
+    done = subprocess.run([tool, *arguments], cwd=folder, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def test_the_manuals_command_runs_a_bundle_in_irees_own_tool(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "export.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
+    command, printed = re.search(r"```sh\niree-run-module (.*?)```.*?`(.*?)`", page, re.S).groups()
+    arguments = shlex.split(command.replace("\\\n", "").replace("x86-64-v3", HOST))
+    assert printed in run_module(arguments, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "cause"),
+    [
+        (["3x2", "4x3", "5x2"], "axis 0 of y must have the size n"),
+        (["1x2", "4x1", "4x2"], "Dim m must be at least 2"),
+        (["3x2", "301x3", "301x2"], "Dim n must be at most 300"),
+    ],
+)
+def test_the_module_itself_checks_its_sizes(gradient, shapes, cause):
+    inputs = [f"--input={shape}xf32=1" for shape in shapes]
+    arguments = [f"--module=modules/cpu-{HOST}.vmfb", "--function=main", *inputs]
+    assert cause in run_module(arguments, gradient)
+
+
+def test_the_gpt2_sample_decodes_as_it_prefills(tmp_path, monkeypatch):
+    """At a toy's size. With --compare, the sample itself checks against transformers."""
+    monkeypatch.syspath_prepend(ROOT / "samples")
+    import gpt2
+
+    pair = lambda *shape: {"weight": normal(*shape) / 4, "bias": normal(shape[-1]) / 4}
+    layer = {"ln_1": pair(24), "ln_2": pair(24)}
+    layer["attn"] = {"c_attn": pair(24, 72), "c_proj": pair(24, 24)}
+    layer["mlp"] = {"c_fc": pair(24, 96), "c_proj": pair(96, 24)}
+    weights = {"wte": pair(50, 24), "wpe": pair(128, 24), "ln_f": pair(24), "h": {"0": layer}}
+    gpt2.export(weights, tmp_path, [HOST])
+    model = fr.load(tmp_path)
+    model.prefill([3, 1, 4])
+    assert_same([model.decode(1), model.decode(5)][1], model.prefill([3, 1, 4, 1, 5]))
+    assert fr.verify(tmp_path)
+
+
+def test_the_command_line_lowers_exports_and_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    w, x, y = normal(8, 2), normal(5, 8), normal(5, 2)
+    np.save("w.npy", w), np.save("x.npy", x), np.save("y.npy", y), np.savez("both.npz", x=x, y=y)
+    types = "'f32[batch, 8]' float32[batch,2] --dim batch=1:99"
+    specs = [fr.Spec((fr.Dim("batch", 1, 99), n), "f4") for n in (8, 2)]
+    assert ferrule(f"lower models:loss f32[8,2] {types}") == fr.lower(models.loss, w, *specs)
+    ferrule(f"export {models.__file__}:loss {types} --weights w.npy -o b --target {HOST}")
+    assert "main(x: f32[batch,8], y: f32[batch,2]) -> f32[]" in ferrule("inspect b")
+    assert json.loads(ferrule("inspect b --json"))["entries"]["main"]["dims"]["batch"]["max"] == 99
+    ferrule("run b y=y.npy x.npy -o out.npy")
+    ferrule("run b both.npz -o out.safetensors")
+    printed = np.float32(json.loads(ferrule("run b x.npy y.npy --json"))["result"]["value"])
+    results = [np.load("out.npy"), load_file("out.safetensors")["result"], printed]
+    assert_same(results, [models.loss(w, x, y)] * 3)
+    (timing,) = json.loads(ferrule("bench b --dim batch=50 --seconds 0 --json"))
+    assert timing["inputs"] == "f32[50,8], f32[50,2]" and timing["median_ms"] > 0
+    assert "lacks 'y'" in ferrule("run b x.npy", 2)
+    assert "must be f32[batch,8]" in ferrule("run b y.npy x.npy", 2)
+
+
+def test_the_command_line_never_shows_as_passed_what_did_not_run():
+    bundle = Path(__file__).parent / "fixtures" / "format1.ferrule"
+    other = "x86-64-v2" if HOST == "aarch64" else "aarch64"
+    assert re.search(rf"{other} +predict +not run", ferrule(f"verify {bundle} --target cpu"))
+    assert not json.loads(ferrule(f"verify {bundle} --target {other} --json", 1))["passed"]
+    rows = json.loads(ferrule("targets --json"))
+    assert [row["target"] for row in rows if row["available"]] == fr.available_targets()
+    assert all(row["available"] or row["reason"] in ferrule("targets") for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("lower models", "neither file.py:function"),
+        ("lower missing.py:f", "missing.py"),
+        ("lower models:missing", "has no 'missing'"),
+        ("lower numpy:sin f33[2]", "unknown dtype"),
+        ("lower numpy:sin 'f32[exit()]'", "cannot read the type"),
+        ("lower numpy:sin f32[n] --dim m=1:2", "--dim names m"),
+        ("verify missing", "does not exist"),
+    ],
+)
+def test_the_command_line_names_its_trouble(command, cause):
+    output = ferrule(command, 2)
+    assert cause in output and "Traceback" not in output
+
+
+def test_the_gpu_kit_verifies_and_times_with_no_compiler(tmp_path, vulkan):
+    import gpu_kit
+
+    tables = gpu_kit.tables()
+    gpu_kit.export_table(tmp_path / "cases" / "few", {"ties": tables["known"]["ties"]})
+    gpu_kit.export_workload(tmp_path / "benchmarks" / "tiny", "tiny")
+    gpu_kit.copy_sources(tmp_path)
+    output = without_compiler(tmp_path, "run.py", "--target=vulkan", "--rounds=1")
+    assert "few: 1 of 1 passed" in output and "tiny: agrees with NumPy, Ferrule" in output
