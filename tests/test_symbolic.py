@@ -168,3 +168,12 @@ def test_kernels_of_our_own_and_in_c_take_symbolic_sizes(tmp_path):
     for count in (0, 1, 13, 257, 1700):
         args = normal(count, 64), w, normal(2 + count % 5, 20, 64)
         assert_same(main(*args), fr.program(function, *args)(*args), 1e-3)
+
+
+def test_a_long_sum_of_symbolic_length_does_not_drift_or_stop(target, tmp_path):
+    function = lambda x: (x.sum(), x @ x, x.argmax())
+    name = fr.Target("cpu").arch if target == "cpu" else target
+    fr.export(function, fr.Spec((M,), "f4"), path=tmp_path, targets=[name], examples=())
+    x = np.full(2**22 + 3, 0.1, np.float32)
+    x[-2] = 0.2
+    np.testing.assert_allclose(fr.load(tmp_path).main(x), function(x.astype(float)), rtol=1e-4)

@@ -49,7 +49,7 @@ def _staged(kind: str, x: Var, axis: int, most: float) -> Var:
     """`most` bounds the length of the axis."""
     reduce = Reduce(kind, (axis + 1,))
     while most > 4 * LONGEST_SUM:
-        x = barrier(reduce(_in_blocks(x, axis, 4 * LONGEST_SUM, reduce.identity(x.dtype))))
+        x = reduce(_in_blocks(x, axis, 4 * LONGEST_SUM, reduce.identity(x.dtype)))
         most /= 4 * LONGEST_SUM
     return Reduce(kind, (axis,))(x)
 

@@ -13,7 +13,7 @@ from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, si
 from ferrule.ops.pointwise import add, convert, multiply
 from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, slice_axis
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
@@ -123,7 +123,8 @@ def mask_scatter(machine: Machine) -> Rule:
 
 @on(UpdateSlice)
 def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
-    return primitive(x, _apart_from(update, x))
+    is_fresh = known_value(x) is not None and not is_static(x.shape)
+    return primitive(x, update if is_fresh else _apart_from(update, x))
 
 
 def copy_generated_targets() -> Rule:
