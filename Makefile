@@ -23,7 +23,7 @@ gpu-kit: .venv/installed-dev
 	PYTHONPATH=tests $(BIN)/python benchmarks/gpu_kit.py build/gpu-kit
 
 snapshots: .venv/installed-dev
-	$(BIN)/pytest tests/test_snapshots.py --update-snapshots
+	$(BIN)/pytest tests/test_snapshots.py --update-stablehlo
 
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

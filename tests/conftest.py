@@ -9,10 +9,6 @@ import ferrule as fr
 from ferrule.runtime.devices import get_device, why_unavailable
 
 
-def pytest_addoption(parser):
-    parser.addoption("--update-snapshots", action="store_true", help="rewrite lowering/snapshots")
-
-
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(tmp_path_factory):
     """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR is set."""

@@ -1,6 +1,5 @@
 """The portable text. `make snapshots` rewrites the stored ones after an intended change."""
 
-import difflib
 import os
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from ferrule import nn
 from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.ops.running import ACCUMULATORS
 from ferrule.passes import operation_names
+from sample_programs import SAMPLES
 from support import normal
 
 FOLDER = Path(__file__).parents[1] / "lowering" / "snapshots"
@@ -74,6 +74,7 @@ SNAPSHOTS = {
         f"scatter_{kind}": (lambda x, i, kind=kind: getattr(fr.at(x)[i], kind)(1, mode="drop"), X, PLACES)
         for kind in ("set", "add", "max", "min")
     },
+    "check_status": (lambda x, i: fr.from_stablehlo(fr.lower(*SNAPSHOTS["check"]))(x, i), X, PLACES),
     "while": (lambda x: fr.while_loop(lambda x: x.sum() < 9, np.exp, x), X),
     "iterate": (lambda x: fr.iterate(np.exp, x, until=lambda x: x.sum() > 9, max_steps=5), X),
     "switch": (lambda x: fr.cond(x[0, 0] > 0, np.sin, np.cos, x), X),
@@ -108,16 +109,19 @@ def assert_parses(text):
 
 
 @pytest.mark.parametrize("name", SNAPSHOTS)
-def test_the_text_is_the_reviewed_one(name, request):
-    text, path = fr.lower(*SNAPSHOTS[name]), FOLDER / f"{name}.mlir"
-    assert_parses(text)
-    if request.config.getoption("--update-snapshots"):
-        path.write_text(text)
-    assert text == path.read_text()
+def test_the_text_is_the_reviewed_one(name, stablehlo_snapshot):
+    stablehlo_snapshot(*SNAPSHOTS[name], name=name)
+    # The fixture overlooks the names of values, and we promise those too.
+    assert fr.lower(*SNAPSHOTS[name]) == (FOLDER / f"{name}.mlir").read_text()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_text_of_a_sample_is_the_reviewed_one(name, stablehlo_snapshot):
+    stablehlo_snapshot(*SAMPLES[name](), name=f"sample_{name}")
 
 
 def test_no_snapshot_is_left_over():
-    assert {path.stem for path in FOLDER.iterdir()} == set(SNAPSHOTS)
+    assert {path.stem for path in FOLDER.iterdir()} == {*SNAPSHOTS, *(f"sample_{name}" for name in SAMPLES)}
 
 
 def test_every_operation_has_a_snapshot():
@@ -141,18 +145,45 @@ def test_the_text_does_not_depend_on_the_process():
     assert output == (FOLDER / "grad_of_scan.mlir").read_bytes()
 
 
-@pytest.mark.parametrize("edited", [0, 14, 29])
-def test_an_edit_renames_only_its_neighbours(edited):
-    def text(edited):
-        def model(layers, x):
-            for number, w in enumerate(layers):
-                x = np.tanh(x @ w * 2 if number == edited else x @ w)
-            return x.sum()
+def dense_layer(p, x, edit):
+    return edit(3, np.tanh(edit(2, edit(1, edit(0, x) @ p["w"]) + p["bias"])))
 
-        return fr.lower(fr.grad(model), [W] * 30, X).splitlines()
 
-    changes = [line for line in difflib.ndiff(text(None), text(edited)) if line[0] in "+-"]
-    assert 0 < len(changes) <= 24
+def residual_layer(p, x, edit):
+    centred = x - x.mean(-1, keepdims=True)
+    normed = edit(0, centred) / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * p["gain"]
+    return edit(3, x + edit(2, nn.gelu(normed @ edit(1, p["w"]) + p["bias"])))
+
+
+def deep_gradient(layer, edited=None, place=None):
+    """That of 30 layers, of which one has a multiplication more."""
+
+    def model(layers, x):
+        for number, p in enumerate(layers):
+            x = layer(p, x, lambda at, y, n=number: y * 2 if (n, at) == (edited, place) else y)
+        return (x**2).mean()
+
+    row = fr.Spec((3,), "float32")
+    return fr.lower(fr.grad(model), [{"w": W, "bias": row, "gain": row}] * 30, X)
+
+
+@pytest.mark.parametrize("layer", [dense_layer, residual_layer])
+def test_an_edit_changes_few_lines_in_git(layer, tmp_path):
+    (tmp_path / "old").write_text(deep_gradient(layer))
+    for edited, place in [(0, 0), (0, 3), (14, 0), (14, 1), (14, 2), (14, 3), (29, 1), (29, 3)]:
+        (tmp_path / "new").write_text(deep_gradient(layer, edited, place))
+        command = ["git", "diff", "--no-index", "--numstat", "old", "new"]
+        counts = subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.split()[:2]
+        assert 0 < sum(map(int, counts)) <= 24, (edited, place)
+
+
+def test_the_names_of_locals_and_files_do_not_show():
+    def text(source, path):
+        exec(compile(source, path, "exec"), names := {"np": np})
+        return fr.lower(fr.grad(names["f"]), X, PLACES)
+
+    first = text("def f(x, i):\n  y = np.sin(x[i])\n  return y.sum()", "a.py")
+    assert first == text("\ng = lambda z: np.sin(z)\ndef f(x, i): return g(x[i]).sum()", "b.py")
 
 
 def test_names_from_users_stay_text():

@@ -28,6 +28,7 @@ from ferrule_lowering.legalize import (
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.machine import Machine
+from ferrule_lowering.portable import portable_form
 from ferrule_lowering.stablehlo.module import large_constants, write_portable
 
 
@@ -43,17 +44,12 @@ class Lowered(NamedTuple):
 
 def portable_text(program: Program) -> str:
     """StableHLO that any consumer can run."""
-    defined, failures = _portable(program)
+    defined, failures = portable_form(_without_marks(program))
     return write_portable(defined, _signature(program), failures)
 
 
 def portable_constants(program: Program) -> list[Constant]:
-    return large_constants(_portable(program)[0])
-
-
-def _portable(program: Program) -> tuple[Program, list[Failure]]:
-    checked, failures = with_status(inlining.inline_remat(_without_marks(program)))
-    return simplify(apply_rules(checked, arithmetic.guard_integer_division)), failures
+    return large_constants(portable_form(_without_marks(program))[0])
 
 
 def lower_for(program: Program, machine: Machine, donated: Collection[int]) -> Lowered:

@@ -10,18 +10,16 @@ module {
     %constant.9223372036854775807.i64 = stablehlo.constant dense<9223372036854775807> : tensor<i64>
     %max.x.0, %argmax.x.0 = stablehlo.reduce(%x init: %constant.0xFF800000.f32), (%broadcast_in_dim.x.0 init: %constant.9223372036854775807.i64) across dimensions = [1] : (tensor<2x3xf32>, tensor<2x3xi64>, tensor<f32>, tensor<i64>) -> (tensor<2xf32>, tensor<2xi64>)
      reducer(%element.x.0: tensor<f32>, %element.x.1: tensor<f32>) (%element.x.2: tensor<i64>, %element.x.3: tensor<i64>) {
-      %compare.x.0 = stablehlo.compare GT, %element.x.0, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.x.1 = stablehlo.compare NE, %element.x.0, %element.x.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.x.2 = stablehlo.compare NE, %element.x.1, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.x.3 = stablehlo.compare GT, %compare.x.1, %compare.x.2 : (tensor<i1>, tensor<i1>) -> tensor<i1>
-      %or.x.0 = stablehlo.or %compare.x.0, %compare.x.3 : tensor<i1>
+      %compare.x.0 = stablehlo.compare NE, %element.x.0, %element.x.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.x.1 = stablehlo.compare NE, %element.x.1, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.x.2 = stablehlo.compare GT, %element.x.0, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.x.3 = stablehlo.compare GT, %compare.x.0, %compare.x.1 : (tensor<i1>, tensor<i1>) -> tensor<i1>
+      %or.x.0 = stablehlo.or %compare.x.2, %compare.x.3 : tensor<i1>
       %compare.x.4 = stablehlo.compare EQ, %element.x.0, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.x.5 = stablehlo.compare NE, %element.x.0, %element.x.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.x.6 = stablehlo.compare NE, %element.x.1, %element.x.1 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %and.x.0 = stablehlo.and %compare.x.5, %compare.x.6 : tensor<i1>
+      %and.x.0 = stablehlo.and %compare.x.0, %compare.x.1 : tensor<i1>
       %or.x.1 = stablehlo.or %compare.x.4, %and.x.0 : tensor<i1>
-      %compare.x.7 = stablehlo.compare LT, %element.x.2, %element.x.3 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      %and.x.1 = stablehlo.and %or.x.1, %compare.x.7 : tensor<i1>
+      %compare.x.5 = stablehlo.compare LT, %element.x.2, %element.x.3 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+      %and.x.1 = stablehlo.and %or.x.1, %compare.x.5 : tensor<i1>
       %or.x.2 = stablehlo.or %or.x.0, %and.x.1 : tensor<i1>
       %select.x.0 = stablehlo.select %or.x.2, %element.x.0, %element.x.1 : tensor<i1>, tensor<f32>
       %select.x.1 = stablehlo.select %or.x.2, %element.x.2, %element.x.3 : tensor<i1>, tensor<i64>

@@ -12,7 +12,7 @@ module {
     %slice.x.0 = stablehlo.slice %x [0:1, 0:1] : (tensor<2x3xf32>) -> tensor<1x1xf32>
     %reshape.x.0 = stablehlo.reshape %slice.x.0 : (tensor<1x1xf32>) -> tensor<f32>
     %broadcast_in_dim.x.0 = stablehlo.broadcast_in_dim %reshape.x.0, dims = [] : (tensor<f32>) -> tensor<65xf32>
-    %multiply.constant_8e59ca34.0 = stablehlo.multiply %broadcast_in_dim.x.0, %constant_8e59ca34 : tensor<65xf32>
-    return %add.x.0, %multiply.constant_8e59ca34.0 : tensor<2x3xf32>, tensor<65xf32>
+    %multiply.x.0 = stablehlo.multiply %broadcast_in_dim.x.0, %constant_8e59ca34 : tensor<65xf32>
+    return %add.x.0, %multiply.x.0 : tensor<2x3xf32>, tensor<65xf32>
   }
 }

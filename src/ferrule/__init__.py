@@ -1,11 +1,12 @@
 """Traces NumPy code, transforms it, and runs it on CPU, Vulkan and CUDA through IREE."""
 
-from ferrule import errors, nn, numpy, random
+from ferrule import errors, nn, numpy, random, testing
 from ferrule.bundle.loading import load
 from ferrule.bundle.verification import verify
 from ferrule.compiler.export import Exporter, export
 from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
+from ferrule.compiler.reading import from_stablehlo
 from ferrule.compiler.targets import Target
 from ferrule.compiler.transfer import device_put
 from ferrule.control.branches import cond, switch
@@ -22,6 +23,7 @@ from ferrule.inspection import eval_shape, program
 from ferrule.ir import Program
 from ferrule.numpy.updates import at
 from ferrule.passes import rewrite
+from ferrule.review.comparison import diff
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets
 from ferrule.spec import Spec
@@ -54,10 +56,12 @@ __all__ = [
     "custom_vjp",
     "detach",
     "device_put",
+    "diff",
     "errors",
     "eval_shape",
     "export",
     "fori_loop",
+    "from_stablehlo",
     "grad",
     "hessian",
     "iterate",
@@ -77,6 +81,7 @@ __all__ = [
     "rewrite",
     "scan",
     "switch",
+    "testing",
     "value_and_grad",
     "verify",
     "vjp",

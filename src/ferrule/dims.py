@@ -243,6 +243,14 @@ def maximum(left: Size, right: Size) -> Size:
     return _extreme("max", left, right)
 
 
+def without_floor(size: Size) -> Size | None:
+    """What `size` is the maximum of, together with 0."""
+    match terms(size):
+        case [([Opaque("max", left, right)], 1)] if not (left and right):
+            return _normalize(left or right)
+    return None
+
+
 def product(sizes: Iterable[Size]) -> Size:
     result: Size = 1
     for size in sizes:

@@ -90,5 +90,14 @@ class BundleError(FerruleError, ValueError, RuntimeError):
     """A bundle, or a file of arrays, is missing, damaged or too new, or cannot be written."""
 
 
+class ParseError(FerruleError, ValueError):
+    """StableHLO is invalid, truncated or past a limit."""
+
+
 class VerificationError(FerruleError, RuntimeError):
     """A program is malformed."""
+
+
+def class_named(name: str) -> type[FerruleError]:
+    """That of a stored check. One that only a later release has is a `CheckError`."""
+    return globals().get(name, CheckError) if name.endswith("Error") else CheckError

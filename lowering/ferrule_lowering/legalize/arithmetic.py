@@ -18,8 +18,8 @@ from ferrule.ops.pointwise import (
     select,
     subtract,
 )
-from ferrule.ops.shape import full, known_value
-from ferrule.trace.builder import Rule
+from ferrule.ops.shape import full, is_all, known_value, unbroadcast
+from ferrule.trace.builder import Rule, producer
 from ferrule.trace.tracer import Tracer
 from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
 from ferrule_lowering.legalize.rules import on
@@ -58,11 +58,35 @@ def own_functions(machine: Machine) -> Rule:
     return rule
 
 
+def _is_safe_divisor(y: Var) -> bool:
+    """Whether it is known to be neither 0 nor -1, as after the guard below."""
+
+    def form(var: Var) -> tuple[Any, ...]:
+        source = producer(unbroadcast(var)[0])
+        return (source.primitive.name, *source.operands) if source else ()
+
+    def tests(var: Var, value: Var, number: int) -> bool:
+        match form(var):
+            case ("equal", left, right):
+                return unbroadcast(left)[0] is unbroadcast(value)[0] and is_all(right, number)
+        return False
+
+    if (known := known_value(y)) is not None:
+        return bool(((known > 0) | (known < -1)).all())
+    match form(y):
+        case ("maximum", _, least):
+            return is_all(least, 1)
+        case ("select", is_special, one, value) if is_all(one, 1):
+            match form(is_special):
+                case ("bitwise_or", first, second):
+                    return tests(first, value, 0) and tests(second, value, -1)
+    return False
+
+
 @on(ops.divide, ops.fmod)
 def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
     """A division by 0, or of the least integer by -1, is undefined in StableHLO and traps."""
-    known = known_value(y)
-    if dtypes.is_float(x.dtype) or (known is not None and (known > 0).all()):
+    if dtypes.is_float(x.dtype) or _is_safe_divisor(y):
         return None
     is_zero = ops.equal(y, 0)
     if x.dtype.kind == "u":

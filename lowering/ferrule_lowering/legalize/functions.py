@@ -46,7 +46,7 @@ class Module(NamedTuple):
 
 class TargetWriter(Writer):
     def __init__(self, declarations: dict[str, str]) -> None:
-        super().__init__(declarations, with_locations=True)
+        super().__init__(declarations, is_portable=False)
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
         if result := emit_if_dynamic(primitive, self, operands):

@@ -23,6 +23,7 @@ from ferrule_lowering.legalize.host_loops import (
 from ferrule_lowering.legalize.host_values import index, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
+from ferrule_lowering.stablehlo.control import write_replay
 from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
@@ -93,7 +94,7 @@ def _host_replay(replay: HostReplay, writer: Writer, count: Value, *operands: Va
     outer, number = writer.host_sizes, to_host(writer, count)
     steps = writer.host(f"arith.index_cast {number} : i64 to index")
     writer.host_sizes = {**outer, replay.binds: steps}
-    results = emit.dispatch(Replay)(replay, writer, count, *operands)
+    results = write_replay(replay, writer, count, *operands)
     writer.host_sizes = outer
     return results
 

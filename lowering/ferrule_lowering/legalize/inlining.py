@@ -7,9 +7,11 @@ from ferrule.composites.base import Composite
 from ferrule.control.custom_primitives import Custom, Pullback
 from ferrule.control.recompute import Remat
 from ferrule.control.totals import TotalAdd
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
-from ferrule.ops.base import Operation
+from ferrule.ir.dataflow import Flow
+from ferrule.ops.base import Batched, Operation, Tangent
 from ferrule.ops.pointwise import Detach
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
@@ -44,6 +46,22 @@ class JointBarrier(Operation):
 
     def evaluate(self, *operands: NumPyArray) -> Sequence[NumPyArray]:
         return operands
+
+    def reach(self, marked: Sequence[bool], flow: Flow) -> Sequence[bool]:
+        return marked
+
+    def jvp(
+        self, primals: Sequence[Var], tangents: Sequence[Tangent]
+    ) -> tuple[Sequence[Var], Sequence[Tangent]]:
+        """A text that was read may hold one. It is only a hint, so tangents pass it by."""
+        return bind(self, *primals), tangents
+
+    def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> Sequence[Var]:
+        return operands
+
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        results = bind(self, *(operand.var for operand in operands))
+        return [x._replace(var=var) for x, var in zip(operands, results, strict=True)]
 
 
 @emit.register

@@ -1,6 +1,7 @@
 """Loops and branches."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ferrule import dtypes
 from ferrule.control.loop import row_of
@@ -16,6 +17,9 @@ from ferrule.ops.shape import broadcast, reshape, size_value, zeros
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.stablehlo.syntax import array, joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
+
+#: On the value that a replay takes for its number of steps.
+STEPS_MARK = "ferrule.steps"
 
 
 def write_while(
@@ -73,7 +77,7 @@ def _scan(scan: Scan, writer: Writer, *operands: Value) -> list[Value]:
     def body(state: list[Value]) -> list[Value]:
         (count,), before, filled = chunks(state, 1, scan.carries)
         index = count
-        if scan.reverse:
+        if scan.reverse and (stacks or filled):
             index = writer.compose(lambda n: subtract(size_value(scan.length - 1), n), count)
         rows = [_read_row(writer, stack, index) for stack in stacks]
         after, outputs = chunks(writer.program(scan.body, before + rows + shared), scan.carries)
@@ -97,8 +101,7 @@ def _while(loop: While, writer: Writer, *operands: Value) -> list[Value]:
     )
 
 
-@emit.register
-def _replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
+def write_replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
     outer, writer.sizes = writer.sizes, {**writer.sizes, replay.binds: count}
     results = writer.program(replay.body, operands)
     writer.sizes = outer
@@ -106,15 +109,33 @@ def _replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> l
 
 
 @emit.register
+def _replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
+    """A case with one branch shows how far the size that depends on data reaches."""
+
+    def branch() -> list[Value]:
+        marked = f"stablehlo.convert {writer.use(count)} {{{STEPS_MARK}}} : {count.type}"
+        return write_replay(replay, writer, writer.assign(marked, count.spec), *operands)
+
+    return _write_case(writer, scalar(0, dtypes.INT32), [branch], replay.body.output_specs)
+
+
+@emit.register
 def _switch(switch: Switch, writer: Writer, index: Value, *operands: Value) -> list[Value]:
-    number, results = (
-        writer.use(index),
-        [writer.value("case", spec) for spec in switch.branches[0].output_specs],
-    )
+    branches = [partial(writer.program, branch, operands) for branch in switch.branches]
+    return _write_case(writer, index, branches, switch.branches[0].output_specs)
+
+
+def _write_case(
+    writer: Writer,
+    index: Value,
+    branches: Sequence[Callable[[], list[Value]]],
+    specs: Sequence[Spec],
+) -> list[Value]:
+    number, results = writer.use(index), [writer.value("case", spec) for spec in specs]
     assigned = f"{writer.use(*results)} = " if results else ""
-    for position, branch in enumerate(switch.branches):
+    for position, branch in enumerate(branches):
         writer.line("}, {" if position else f'{assigned}"stablehlo.case"({number}) ({{')
         with writer.region():
-            writer.finish("stablehlo.return", writer.program(branch, operands))
+            writer.finish("stablehlo.return", branch())
     writer.statement(f"}}) : ({index.type}) -> ({joined(result.type for result in results)})")
     return results

@@ -1,6 +1,8 @@
 """Puts functions and modules together, and writes a program as portable text."""
 
+import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from ferrule import dims, tree
 from ferrule.control.checks import Failure
@@ -21,9 +23,17 @@ from ferrule_lowering.stablehlo.writer import Value, Writer
 
 def write_portable(program: Program, signature: Signature, failures: Sequence[Failure]) -> str:
     """`failures` describes a last output that is a status."""
-    writer = Writer({}, with_locations=False)
-    arguments = list(map(writer.parameter, signature.names, program.input_specs))
-    parameters = [*map(declared, arguments, signature.names), *with_constants(writer, program)]
+    writer = Writer({}, is_portable=True)
+    arguments, parameters = [], []
+    for name, spec in zip(signature.names, program.input_specs, strict=True):
+        digest = re.fullmatch("sha256:([0-9a-f]{64})", name)  # a constant read without its value
+        arguments.append(
+            _stand_in(writer, digest[1], spec) if digest else writer.parameter(name, spec)
+        )
+        parameters.append(
+            _tagged(arguments[-1], digest[1]) if digest else declared(arguments[-1], name)
+        )
+    parameters += with_constants(writer, program)
     read_sizes(writer, arguments)
     writer.finish("return", writer.program(program, arguments))
     main = function_text(writer, "main", parameters, program, signature)
@@ -32,18 +42,25 @@ def write_portable(program: Program, signature: Signature, failures: Sequence[Fa
 
 def large_constants(program: Program) -> list[Constant]:
     primitives = dict.fromkeys(equation.primitive for equation in program.walk())
-    return [each for each in primitives if isinstance(each, Constant) and not each.is_small]
+    large = [each for each in primitives if isinstance(each, Constant) and not each.is_small]
+    return sorted(large, key=lambda constant: constant.digest)
 
 
 def with_constants(writer: Writer, program: Program) -> list[str]:
     """Declares a parameter for each large constant."""
-    parameters = []
-    for constant in large_constants(program):
-        value = writer.parameter(f"constant_{constant.digest[:8]}", constant.infer())
-        writer.parameters[constant.digest] = value
-        tag = f"ferrule.constant = {string(f'sha256:{constant.digest}')}"
-        parameters.append(f"{value.name}: {value.type} {{{tag}}}")
-    return parameters
+    digests = {each.digest: each.infer() for each in large_constants(program)}
+    return [_tagged(_stand_in(writer, digest, spec), digest) for digest, spec in digests.items()]
+
+
+def _stand_in(writer: Writer, digest: str, spec: Spec) -> Value:
+    """It is no anchor, or a new value would rename all that is near it."""
+    name = writer.parameter(f"constant_{digest[:8]}", spec).name
+    writer.parameters[digest] = Value(name, spec)
+    return writer.parameters[digest]
+
+
+def _tagged(value: Value, digest: str) -> str:
+    return f'{value.name}: {value.type} {{ferrule.constant = "sha256:{digest}"}}'
 
 
 def declared(argument: Value, name: str, *attributes: str) -> str:
@@ -55,6 +72,7 @@ def function_text(
 ) -> str:
     """A function whose body is all that `writer` has written."""
     names = [tree.dotted(["result", *path]) for path in signature.results.paths()]
+    names = [given or name for given, name in zip_longest(signature.result_names, names)]
     totals = signature.names[signature.arguments.num_leaves :]
     results = list(map(_described, program.output_specs, [*names, *totals, "status"]))
     opening = f"  func.func @{name}({_one_to_a_line(parameters)}) -> ({_one_to_a_line(results)}) {{"

@@ -1,7 +1,7 @@
 """Operations that a reviewer should see as one: sorts, convolutions and composites."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -52,27 +52,26 @@ def _conv(primitive: Conv, writer: Writer, x: Value, kernel: Value) -> Value:
     )
 
 
-@emit.register
-def _composite(primitive: Composite, writer: Writer, *operands: Value) -> Value:
-    return _with_decomposition(primitive, primitive.decompose, writer, operands)
+def decomposition(primitive: Primitive) -> Callable[..., Var] | None:
+    if isinstance(primitive, Running | Recurrence):
+        return partial(in_order, primitive)
+    return primitive.decompose if isinstance(primitive, Composite) else None
 
 
 @emit.register
-def _running(primitive: Running | Recurrence, writer: Writer, *operands: Value) -> Value:
-    return _with_decomposition(primitive, partial(in_order, primitive), writer, operands)
-
-
-def _with_decomposition(
-    primitive: Primitive, decompose: Callable[..., Var], writer: Writer, operands: Sequence[Value]
+def _composite(
+    primitive: Composite | Running | Recurrence, writer: Writer, *operands: Value
 ) -> Value:
-    specs = [operand.spec for operand in operands]
+    specs, decompose = [operand.spec for operand in operands], decomposition(primitive)
     result = primitive.infer(*specs)
-    if not all(is_static(spec.shape) for spec in (*specs, result)):
-        return writer.compose(decompose, *operands)  # a function could not see the sizes
+    assert decompose is not None
+    # A function could not see symbolic sizes.
+    if not writer.is_portable or not all(is_static(spec.shape) for spec in (*specs, result)):
+        return writer.compose(decompose, *operands)
     digest = hashlib.sha256(f"{primitive.params}{specs}".encode()).hexdigest()
     symbol = f"{primitive.name}_{digest[:8]}"
     if symbol not in writer.declarations:
-        inner = Writer(writer.declarations, with_locations=False)
+        inner = Writer(writer.declarations, is_portable=True)
         inputs = [inner.parameter(f"arg{n}", spec) for n, spec in enumerate(specs)]
         inner.finish("return", [output := inner.compose(decompose, *inputs)])
         parameters = joined(f"{each.name}: {each.type}" for each in inputs)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 
 from ferrule import dtypes
-from ferrule.ir import Constant, Var
+from ferrule.dtypes import DType
+from ferrule.ir import Constant, Primitive, Var
 from ferrule.ops import elementwise as ops
 from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, convert, multiply, select
 from ferrule.trace.tracer import Tracer
@@ -21,7 +22,6 @@ def _in_numpy(function: Callable[[Tracer], Tracer], x: Var) -> Var:
     return convert(function(Tracer(convert(x, dtypes.widened(x.dtype)))).value, x.dtype)
 
 
-#: The primitives that StableHLO lacks.
 _COMPOSITIONS: dict[str, Callable[..., Var]] = {
     "scale": absorbing_product,
     "log2": lambda x: ops.divide(ops.log(x), math.log(2)),
@@ -29,6 +29,15 @@ _COMPOSITIONS: dict[str, Callable[..., Var]] = {
     "erf": lambda x: _in_numpy(gaussian.erf, x),
     "normal_cdf": lambda x: _in_numpy(gaussian.normal_cdf, x),
 }
+
+
+def composition(primitive: Primitive, dtype: DType) -> Callable[..., Var] | None:
+    """What is written for an operation that StableHLO lacks on operands of this dtype."""
+    if primitive == Convert(dtypes.BOOL):
+        return lambda x: ops.not_equal(x, 0)
+    if primitive is ops.sign and dtype.kind == "u":
+        return lambda x: ops.minimum(x, 1)
+    return _COMPOSITIONS.get(primitive.name)
 
 
 @emit.register
@@ -40,14 +49,12 @@ def _constant(primitive: Constant, writer: Writer) -> Value:
 
 @emit.register
 def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Value:
-    if primitive.name in _COMPOSITIONS:
-        return writer.compose(_COMPOSITIONS[primitive.name], *operands)
+    if function := composition(primitive, operands[0].spec.dtype):
+        return writer.compose(function, *operands)
     name, x = SPELLINGS[primitive.name].stablehlo, operands[0]
     if primitive.gives_bool:
         return writer.call(name, operands, primitive.infer(x.spec))
     if x.spec.dtype.kind == "u":
-        if primitive is ops.sign:
-            return writer.compose(lambda value: ops.minimum(value, 1), x)
         name = name.replace("arithmetic", "logical")
     return writer.assign(f"stablehlo.{name} {writer.use(*operands)} : {x.type}", x.spec)
 
@@ -60,8 +67,8 @@ def _select(primitive: Select, writer: Writer, condition: Value, x: Value, y: Va
 
 @emit.register
 def _convert(primitive: Convert, writer: Writer, x: Value) -> Value:
-    if primitive.dtype == dtypes.BOOL:
-        return writer.compose(lambda value: ops.not_equal(value, 0), x)
+    if function := composition(primitive, x.spec.dtype):
+        return writer.compose(function, x)
     return writer.call("convert", [x], primitive.infer(x.spec))
 
 

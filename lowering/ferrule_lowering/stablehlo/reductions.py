@@ -1,5 +1,7 @@
 """Reductions and products."""
 
+from functools import partial
+
 from ferrule import dtypes
 from ferrule.ir import Var
 from ferrule.numpy.arithmetic import is_nan
@@ -9,6 +11,8 @@ from ferrule.ops.pointwise import select
 from ferrule.ops.reduce import REDUCERS, ArgReduce, Reduce
 from ferrule.ops.shape import iota
 from ferrule.spec import Spec
+from ferrule.trace.builder import build
+from ferrule.transforms.simplify import simplify
 from ferrule_lowering.stablehlo.syntax import array, joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
 
@@ -29,16 +33,18 @@ def _reduce(primitive: Reduce, writer: Writer, x: Value) -> Value:
     return result
 
 
+def first_extreme(kind: str, a: Var, i: Var, b: Var, j: Var) -> list[Var]:
+    """Of two values with their places, the one that an `ArgReduce` keeps."""
+    beats, gaps = ops.greater if kind == "max" else ops.less, (is_nan(a), is_nan(b))
+    better = ops.bitwise_or(beats(a, b), ops.greater(*gaps))
+    tied = ops.bitwise_or(ops.equal(a, b), ops.bitwise_and(*gaps))
+    wins = ops.bitwise_or(better, ops.bitwise_and(tied, ops.less(i, j)))
+    return [select(wins, a, b), select(wins, i, j)]
+
+
 @emit.register
 def _arg_reduce(primitive: ArgReduce, writer: Writer, x: Value) -> Value:
     dtype, spec = x.spec.dtype, primitive.infer(x.spec)
-    beats = ops.greater if primitive.kind == "max" else ops.less
-
-    def first_wins(a: Var, b: Var, i: Var, j: Var) -> Var:
-        better = ops.bitwise_or(beats(a, b), ops.greater(is_nan(a), is_nan(b)))
-        tied = ops.bitwise_or(ops.equal(a, b), ops.bitwise_and(is_nan(a), is_nan(b)))
-        return ops.bitwise_or(better, ops.bitwise_and(tied, ops.less(i, j)))
-
     inputs = [x, writer.compose(lambda value: iota(value.shape, primitive.axis), x)]
     starts = [
         scalar(Reduce(primitive.kind, ()).identity(dtype), dtype),
@@ -60,10 +66,8 @@ def _arg_reduce(primitive: ArgReduce, writer: Writer, x: Value) -> Value:
     declared = [f"{value.name}: {value.type}" for value in (a, b, i, j)]
     writer.line(f" reducer({joined(declared[:2])}) ({joined(declared[2:])}) {{")
     with writer.region():
-        wins = writer.compose(first_wins, a, b, i, j)
-        writer.finish(
-            "stablehlo.return", [writer.compose(select, wins, *pair) for pair in ((a, b), (i, j))]
-        )
+        keep = build(partial(first_extreme, primitive.kind), [each.spec for each in (a, i, b, j)])
+        writer.finish("stablehlo.return", writer.program(simplify(keep), [a, i, b, j]))
     writer.statement("}")
     return results[1]
 

@@ -1,32 +1,73 @@
 """Computes symbolic sizes, as int64 scalars, from the shapes of the arguments."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from ferrule import dims, dtypes, shapes
+from ferrule.composites.base import Composite
 from ferrule.dims import Size
 from ferrule.errors import ShapeError
-from ferrule.ir import Var
+from ferrule.ir import Constant, Primitive, Var
 from ferrule.numpy.arithmetic import floor_divide, remainder
 from ferrule.ops.elementwise import maximum, minimum
 from ferrule.ops.pointwise import add, convert, multiply, subtract
 from ferrule.ops.shape import DimensionSize, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.polynomials import Atom, Symbol, Terms
-from ferrule.spec import Spec
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+from ferrule.spec import Spec, is_static
+from ferrule.trace.builder import producer
+from ferrule_lowering.stablehlo.writer import UNANCHORED, Value, Writer, emit
 
 Number = TypeVar("Number")
+
+
+@dataclass(frozen=True)
+class FloorDivide(Composite):
+    """One operation in the text, so that a reader sees a size in it."""
+
+    def decompose(self, x: Var, y: Var) -> Var:
+        return floor_divide(x, y)
+
+
+@dataclass(frozen=True)
+class Remainder(Composite):
+    def decompose(self, x: Var, y: Var) -> Var:
+        return remainder(x, y)
+
 
 _FUNCTIONS: dict[str, Callable[[Var, Var], Var]] = {
     "add": add,
     "multiply": multiply,
-    "floordiv": floor_divide,
-    "mod": remainder,
+    "floordiv": FloorDivide(),
+    "mod": Remainder(),
     "min": minimum,
     "max": maximum,
 }
+#: The other way round: by its name, what a primitive does to sizes.
+ARITHMETIC: dict[str, Callable[[Any, Any], Size]] = {
+    **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
+    **{"floor_divide": operator.floordiv, "remainder": operator.mod},
+    **{"minimum": dims.minimum, "maximum": dims.maximum},
+}
+
+
+def folded_size(primitive: Primitive, operands: Sequence[Var]) -> Var | None:
+    """Arithmetic on symbolic sizes as one size, so that each has a single spelling."""
+    sizes: list[Any] = []
+    for source in map(producer, operands):
+        match source and source.primitive:
+            case DimensionSize(size):
+                sizes.append(size)
+            case Constant(value=value) if not value.ndim and value.dtype == dtypes.INT64:
+                sizes.append(int(value))
+            case _:
+                return None
+    if primitive.name not in ARITHMETIC or is_static(tuple(sizes)):
+        return None
+    return size_value(ARITHMETIC[primitive.name](*sizes))
 
 
 def compute(
@@ -70,13 +111,14 @@ def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
         size = writer.compose(lambda n: convert(n, dtypes.INT64), found)
         if (slope, offset) != (1, 0):
             size = writer.compose(subtract, size, size_operand(writer, offset))
-            size = writer.compose(floor_divide, size, size_operand(writer, slope))
+            size = writer.compose(FloorDivide(), size, size_operand(writer, slope))
         writer.sizes[symbol.name] = size
 
 
 @emit.register
 def _dimension_size(primitive: DimensionSize, writer: Writer) -> Value:
-    return size_operand(writer, primitive.size)
+    # With an anchor, it would matter whether a region captures the size or repeats it.
+    return replace(size_operand(writer, primitive.size), anchor=UNANCHORED)
 
 
 def size_operand(writer: Writer, size: Size) -> Value:

@@ -77,10 +77,11 @@ def emit(primitive: Primitive, writer: Writer, /, *operands: Any) -> Any:
 
 
 class Writer:
-    def __init__(self, declarations: dict[str, str], with_locations: bool) -> None:
+    def __init__(self, declarations: dict[str, str], is_portable: bool) -> None:
         #: What the function needs at the top of its module, by symbol.
         self.declarations = declarations
-        self.with_locations = with_locations
+        #: If not, the text is for IREE, and has the user's lines.
+        self.is_portable = is_portable
         self.lines: list[str] = []
         self.location: Location | None = None
         self.anchor = Anchor()
@@ -139,7 +140,7 @@ class Writer:
 
     def statement(self, text: str) -> None:
         """A line that ends an operation, so it can carry the user's line."""
-        where = self.location if self.with_locations else None
+        where = None if self.is_portable else self.location
         self.line(f"{text} loc({string(where.path)}:{where.line}:0)" if where else text)
 
     def assign(self, text: str, spec: Spec) -> Value:
@@ -200,6 +201,8 @@ class Writer:
                 Anchor(math.inf, outer[1].name),
                 *(argument.anchor for argument in arguments),
             ]
+            if primitive.programs:  # the order of what a region captures is not in the text
+                anchors[1:] = sorted(anchors[1:])
             nearest = min((a for a in reversed(anchors) if a.name), key=_distance, default=Anchor())
             self.location, self.anchor = (
                 location or outer[0],

@@ -46,6 +46,11 @@ def read_fields(folder: Path) -> dict[str, Any]:
     return fields
 
 
+def is_bundle(folder: Path) -> bool:
+    """Whether it is one, or was before it was damaged."""
+    return (folder / MANIFEST).is_file() and (folder / "stablehlo").is_dir()
+
+
 class Manifest:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.folder = Path(path)

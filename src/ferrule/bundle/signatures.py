@@ -131,5 +131,4 @@ def draw(spec: Spec, rng: np.random.Generator, signed: bool = True) -> NumPyArra
 
 
 def check_failure(check: Mapping[str, str]) -> Exception:
-    kinds = {name: kind for name, kind in vars(errors).items() if name.endswith("Error")}
-    return kinds.get(check["error"], errors.CheckError)(check["message"])
+    return errors.class_named(check["error"])(check["message"])

@@ -2,19 +2,19 @@
 
 import typer
 
-from ferrule.cli import building, running
+from ferrule.cli import building, reviewing, running
 
 app = typer.Typer(
-    help="Lower and export NumPy functions, and inspect, run and verify bundles.\n\n"
-    "The exit status is 0 for success, 1 if a verification or a run fails, and 2 for any other "
-    "trouble.",
+    help="Lower, compare and export NumPy functions, and inspect, run and verify bundles.\n\n"
+    "The exit status is 0 for success, 1 if a verification or a run fails or two sides differ, "
+    "and 2 for any other trouble.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # or it would take the brackets of f32[batch,8] for a style
     pretty_exceptions_enable=False,
 )
 for _command in (
-    *(building.lower, building.export),
+    *(building.lower, building.export, reviewing.diff),
     *(running.inspect, running.run, running.bench, running.verify, running.targets),
 ):
     app.command()(_command)

@@ -10,9 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ferrule import dims, dtypes, tree
+from ferrule import dims, tree
 from ferrule.bundle import nests, tensors
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
@@ -22,7 +20,7 @@ from ferrule.bundle.writing import Content, replaced_files, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
 from ferrule.compiler.targets import Target, for_bundle, usable_cores
 from ferrule.compiler.toolchain import compile_text, compiler_version
-from ferrule.compiler.vectors import Vector, vectors_for
+from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
 from ferrule.control.foreign import Callback
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
@@ -125,8 +123,6 @@ class Exporter:
         results: Any = result_structure(program).unflatten(program.output_specs)
         symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
         outputs = iter(program.output_specs[count:])
-        used = {var.dtype for equation in program.walk() for var in equation.results}
-        order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
         return {
             "dims": {k: {"min": s.least, "max": s.greatest} for k, s in sorted(symbols.items())},
             "parameters": [
@@ -134,7 +130,7 @@ class Exporter:
                 for name, value in zip(names, args, strict=True)
             ],
             "result": nests.describe(results[1] if has_state else results, outputs, ["result"]),
-            "precision": next((each for each in order if each in used), np.dtype(float)).name,
+            "precision": narrowest_float(program),
         }
 
     def save(

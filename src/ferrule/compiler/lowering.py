@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler.targets import Target, as_target, usable_cores
@@ -27,6 +28,8 @@ def lower(
     program = (
         f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
     )
+    if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
+        program = replace(program, signature=f.signature)  # which has the names
     return (
         portable_text(program)
         if target is None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import tree
+from ferrule import dtypes, tree
 from ferrule.bundle.signatures import EntrySignature, draw, sized
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, StructureError
@@ -59,6 +59,13 @@ def vectors_for(
             "Give examples=[(...)], or examples=() for none."
         )
         raise
+
+
+def narrowest_float(program: Program) -> str:
+    """The dtype that sets how closely two runs can agree."""
+    used = {var.dtype for equation in program.walk() for var in equation.results}
+    order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
+    return next((each for each in order if each in used), dtypes.FLOAT64).name
 
 
 def _is_spec(leaf: Any) -> bool:

@@ -16,7 +16,7 @@ from ferrule.errors import CheckError, DTypeError, FerruleError, ShapeError
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.base import Batched, Effect
 from ferrule.ops.elementwise import bitwise_or, equal, not_equal
-from ferrule.ops.pointwise import convert, select
+from ferrule.ops.pointwise import add, convert, select
 from ferrule.ops.reduce import reduce_all
 from ferrule.ops.shape import is_all, with_lanes, zeros
 from ferrule.source import Location
@@ -48,6 +48,29 @@ class Check(Effect):
 
     def simplify(self, holds: Var) -> list[Var] | None:
         return [] if is_all(holds, True) else None
+
+
+@dataclass(frozen=True)
+class CheckStatus(Effect):
+    """The checks of a text that was read: an int32 that is 0, or the number of one that failed."""
+
+    checks: tuple[tuple[type[FerruleError], str], ...]
+
+    def infer(self, status: Spec) -> list[Spec]:
+        if status != Spec((), dtypes.INT32):
+            raise ShapeError(f"the status of the checks must be i32[], not {status}")
+        return []
+
+    def evaluate(self, status: NumPyArray) -> list[NumPyArray]:
+        for number, (error, message) in enumerate(self.checks, 1):
+            if status == number:
+                raise error(message)
+        return []
+
+    def batch(self, lanes: Size, status: Batched) -> list[Batched]:
+        for number, (error, message) in enumerate(self.checks, 1):
+            require(not_equal(with_lanes(status, lanes), number), error, message)
+        return []
 
 
 def require(holds: Var, error: type[FerruleError], message: str) -> None:
@@ -85,6 +108,11 @@ def with_status(program: Program) -> tuple[Program, list[Failure]]:
             failures.append(Failure(primitive.error, primitive.message, equation.location))
             settled = bitwise_or(operands[0], not_equal(status, 0))
             return [select(settled, status, len(failures))]
+        if isinstance(primitive, CheckStatus):
+            earlier, (own,) = len(failures), operands
+            failures.extend(Failure(*each, equation.location) for each in primitive.checks)
+            own = select(equal(own, 0), 0, add(own, earlier)) if earlier else own
+            return [select(equal(status, 0), own, status)]
         skip, call = lambda: list(map(zeros, equation.results)), lambda: bind(primitive, *operands)
         return [*choose(equal(status, 0), [skip, call]), status]
 
@@ -92,11 +120,11 @@ def with_status(program: Program) -> tuple[Program, list[Failure]]:
         # Compiled code runs on after a failure. But foreign code may rely on a check before it,
         # and a loop that has lost its footing might never end.
         threading = Threading(
-            lambda p: isinstance(p, Check | Foreign), record, lambda s: equal(s[0], 0)
+            lambda p: isinstance(p, Check | CheckStatus | Foreign), record, lambda s: equal(s[0], 0)
         )
         outputs, status = threading.through(program, inputs, [constant(np.int32(0))])
         return outputs + status
 
-    if not any(isinstance(equation.primitive, Check) for equation in program.walk()):
+    if not any(isinstance(each.primitive, Check | CheckStatus) for each in program.walk()):
         return program, []
     return build(checked, program.input_specs), failures

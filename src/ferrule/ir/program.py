@@ -60,6 +60,8 @@ class Signature(NamedTuple):
     weak: tuple[bool, ...] = ()
     #: For each last input and output that is a running total, the effect that it stands for.
     totals: tuple[Primitive, ...] = ()
+    #: Those that a text gave the results, in place of their paths.
+    result_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

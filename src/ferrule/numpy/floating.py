@@ -3,6 +3,7 @@
 from typing import Any
 
 import ml_dtypes
+import ml_dtypes
 import numpy as np
 
 from ferrule import dims, dtypes
@@ -14,11 +15,11 @@ from ferrule.trace.tracer import Traced
 
 
 def fraction_bits(dtype: DType) -> int:
-    return int(np.finfo(dtype).nmant)
+    return int(ml_dtypes.finfo(dtype).nmant)
 
 
 def bias(dtype: DType) -> int:
-    return int(np.finfo(dtype).maxexp) - 1
+    return int(ml_dtypes.finfo(dtype).maxexp) - 1
 
 
 def integer_type(dtype: DType) -> DType:

@@ -88,14 +88,14 @@ def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
     if indices := selection.indices:
         block = _read_block(selection, x)
         if kind == "set" and not selection.is_unique:
-            indices = _without_overwritten(indices, block.shape[: len(indices)])
+            indices = without_overwritten(indices, block.shape[: len(indices)])
         values = Scatter(kind)(block, values, *indices)
     elif kind != "set":
         values = COMBINERS[kind](_read_block(selection, x), values)
     return _write_block(selection, x, values)
 
 
-def _without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:
+def without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:
     """Sends all but the last of equal indices out of range, where a scatter drops them."""
     count = indices[0].spec.size
     flat = [ops.reshape(index, [count]) for index in indices]

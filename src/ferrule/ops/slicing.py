@@ -18,7 +18,7 @@ from ferrule.spec import Spec, static
 
 def span(size: Size, step: int) -> Size:
     """How far `size` elements reach when they are `step` apart."""
-    return dims.maximum((size - 1) * step + 1, 0)
+    return size if step == 1 else dims.maximum((size - 1) * step + 1, 0)
 
 
 def _region(starts: Shape, sizes: Shape, steps: Sequence[int]) -> tuple[slice, ...]:

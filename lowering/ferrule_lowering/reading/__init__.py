@@ -1,0 +1,1 @@
+"""From StableHLO, as text or bytecode, to plain data, and from that to a `Program`."""

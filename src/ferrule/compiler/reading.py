@@ -1,0 +1,51 @@
+"""The way to the back end's reader of StableHLO, which is imported on first use."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ferrule import tree
+from ferrule.bundle import tensors
+from ferrule.conversion import to_numpy
+from ferrule.errors import ArgumentError
+from ferrule.ir import Constant, Program
+
+if TYPE_CHECKING:
+    from ferrule_lowering.reading.operations import Module
+
+
+def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) -> Program:
+    """The program of a module's `main`. `text` may also be bytecode, or the `Path` of a file.
+
+    `constants` holds the large constants of Ferrule's own text, as a nest of arrays or as the path
+    of a safetensors file. They are found by their hashes. Without it, they stay last parameters.
+    """
+    from ferrule_lowering.reading.programs import entry_point
+
+    if not isinstance(text, str | bytes | os.PathLike):
+        raise ArgumentError(f"from_stablehlo: a {type(text).__name__} is no text, bytecode or Path")
+    is_path = isinstance(text, os.PathLike)
+    module = parse(text, str(text) if is_path else "the text")
+    return read_function(module, entry_point(module), constants)
+
+
+def parse(source: str | bytes | os.PathLike[str], label: str) -> Module:
+    from ferrule_lowering.reading import parser
+
+    if isinstance(source, os.PathLike):
+        with Path(source).open("rb") as file:
+            source = file.read(parser.MOST_BYTES + 1)
+    return parser.parse(source, label)
+
+
+def read_function(module: Module, name: str, constants: Any) -> Program:
+    from ferrule_lowering.reading.programs import read_program
+
+    if constants is None:
+        return read_program(module, name, None)
+    if isinstance(constants, str | os.PathLike):
+        constants = tensors.read(Path(constants))
+    given = (Constant.of(to_numpy(leaf, "a constant")) for leaf in tree.flatten(constants)[0])
+    return read_program(module, name, {constant.digest: constant for constant in given})

@@ -1,0 +1,1 @@
+"""Compares two StableHLO modules as dataflow graphs, and reports what changed."""

@@ -1,0 +1,159 @@
+"""`diff`: pairs files and functions, and compares each pair."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from ferrule.compiler import reading
+from ferrule.errors import ArgumentError
+from ferrule.review import formats
+from ferrule.review.constants import array_difference
+from ferrule.review.costs import costs_of
+from ferrule.review.edits import Comparison
+from ferrule.review.graph import Graph, Node, Numbering
+from ferrule.review.lines import Speller, signature_lines
+from ferrule.review.mistakes import mistakes
+from ferrule.review.page import page
+from ferrule.review.report import Section
+from ferrule.review.running import run_both
+from ferrule.review.sources import Document, Side, gather
+
+if TYPE_CHECKING:
+    from ferrule_lowering.reading.operations import Module
+
+
+class Diff:
+    """What `diff` found. It is true if the two sides differ, and prints as a report."""
+
+    def __init__(self, labels: tuple[str, str], sections: Sequence[Section]) -> None:
+        self._labels, self._sections = labels, sections
+
+    def __bool__(self) -> bool:
+        return any(section.status != "same" for section in self._sections)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for section in self._sections for warning in section.warnings]
+
+    def __repr__(self) -> str:
+        return "\n".join(text for _, text in self._styled())
+
+    def _styled(self) -> list[tuple[str, str]]:
+        return list(formats.terminal(self._labels, self._sections))
+
+    def to_markdown(self) -> str:
+        """For a comment on a pull request."""
+        return formats.markdown(self._labels, self._sections)
+
+    def to_json(self) -> str:
+        return json.dumps(formats.data(self._labels, self._sections), indent=2)
+
+    def to_html(self) -> str:
+        """One page that needs no other file."""
+        return page(self._labels, self._sections)
+
+
+def diff(a: Any, b: Any, *, run: bool = False) -> Diff:
+    """Compares two sides as dataflow graphs.
+
+    Each is a `Program`, StableHLO text or bytecode, the path of a file, a bundle or a folder, or
+    "REVISION:PATH" in git. `run` also interprets both on seeded inputs, and compares the results.
+    """
+    with ExitStack() as cleanup:
+        return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run)
+
+
+def compare_sides(before: Side, after: Side, run: bool) -> Diff:
+    olds, news = before.documents, after.documents
+    if not (olds or news):
+        raise ArgumentError(f"diff: neither {before.label} nor {after.label} holds a .mlir file")
+    if len(olds) == len(news) == 1 and ("" in olds or "" in news):
+        olds, news = ({"": document} for side in (olds, news) for document in side.values())
+    sections: list[Section] = []
+    bundles = set()
+    for name in olds | news:
+        old, new = olds.get(name), news.get(name)
+        sections += _compare_documents(name, old, new, run)
+        if old and new and old.manifest and new.manifest and new.manifest not in bundles:
+            bundles.add(new.manifest)
+            sections += _compare_arrays(
+                f"{name.rpartition('/')[0]} stored arrays".strip(), old, new
+            )
+    return Diff((before.label, after.label), sections)
+
+
+def _compare_arrays(title: str, old: Document, new: Document) -> Iterator[Section]:
+    """Those that came, went or have a new type show in the signatures."""
+    olds, news = old.stored(), new.stored()
+    notes = [
+        f"{name}: {difference}"
+        for name, a in olds.items()
+        if (b := news.get(name)) is not None and (a.shape, a.dtype) == (b.shape, b.dtype)
+        if (difference := array_difference(a, b))
+    ]
+    if notes:
+        yield Section(title, "changed", notes=notes)
+
+
+def _compare_documents(
+    path: str, old: Document | None, new: Document | None, run: bool
+) -> Iterator[Section]:
+    modules = [reading.parse(each.content, each.label) if each else None for each in (old, new)]
+    olds, news = (_roots(module) if module else [] for module in modules)
+    gone, come = [x for x in olds if x not in news], [x for x in news if x not in olds]
+    # Functions that have no namesake are taken to be renamed, if that pairs them all.
+    renamed = dict(zip(come, gone, strict=True)) if len(gone) == len(come) else {}
+    pairs = [(renamed.get(name, name if name in olds else None), name) for name in news]
+    for names in [*pairs, *((name, None) for name in gone if not renamed)]:
+        numbering = Numbering()
+        before, after = (
+            Graph(module, name, numbering) if module and name is not None else None
+            for module, name in zip(modules, names, strict=True)
+        )
+        is_alone = len(olds) <= 1 and len(news) <= 1
+        title = " ".join(filter(None, [path, "" if is_alone else f"@{names[1] or names[0]}"]))
+        if not (before and after):
+            yield Section(title, "added" if after else "removed", signature_lines(before, after))
+            continue
+        section = _compare_graphs(title, before, after)
+        if run and old and new:
+            section.run = run_both((old, new), (before, after))
+        yield section
+
+
+def _roots(module: Module) -> list[str]:
+    """The functions that are compared on their own. The others are inlined where they are used."""
+    called = {each.callee for f in module.functions.values() for each in f.body.walk()}
+    return [
+        name
+        for name, function in module.functions.items()
+        if name not in called or function.operation.get("sym_visibility") != "private"
+    ] or list(module.functions)
+
+
+def _compare_graphs(title: str, before: Graph, after: Graph) -> Section:
+    signature = signature_lines(before, after)
+    if not signature and before.origins() == after.origins():
+        return Section(title, "same")
+    comparison, costs = Comparison(before, after), (costs_of(before), costs_of(after))
+    count = comparison.retyped
+    notes = [f"As a result, {count:,} more operation{'' if count == 1 else 's'} changed type."]
+    removed = [node for edit in comparison.edits for node in edit.removed]
+    added = [node for edit in comparison.edits for node in edit.added]
+    return Section(
+        title,
+        "changed",
+        signature,
+        costs,
+        mistakes(comparison, costs),
+        list(map(Speller(comparison).hunk, comparison.repeats())),
+        notes if count else [],
+        texts=[(before.module.text, _lines(removed)), (after.module.text, _lines(added))],
+    )
+
+
+def _lines(nodes: Sequence[Node]) -> set[int]:
+    return {node.operation.line for node in nodes if node.operation and node.operation.line}

@@ -1,0 +1,82 @@
+"""How constants are shown, and how two of them differ."""
+
+import hashlib
+
+import numpy as np
+
+from ferrule.dtypes import NumPyArray
+from ferrule.ir.primitive import SMALL_CONSTANT
+from ferrule.review.graph import Node
+
+_LONGEST = 48
+
+
+def _array(node: Node) -> NumPyArray | None:
+    if not (node.is_constant and node.operation and node.types[0].is_numeric):
+        return None
+    value = node.operation.get("value")
+    return value if isinstance(value, np.ndarray) else None
+
+
+def _elements(node: Node) -> str:
+    return node.attributes["value"].rpartition(" : ")[0].removeprefix("dense<").removesuffix(">")
+
+
+def is_uniform(node: Node) -> bool:
+    return node.operation is not None and _elements(node)[:1] not in '["'
+
+
+def is_large(node: Node) -> bool:
+    return node.types[0].size > SMALL_CONSTANT and not is_uniform(node)
+
+
+def value_text(node: Node) -> str:
+    """Short, and yet different for any two values."""
+    if node.operation is None:
+        return node.attributes["value"][1:16]
+    text = _elements(node)
+    if len(text) <= 4 * _LONGEST and (value := _array(node)) is not None:
+        if is_uniform(node) and value.size and not np.isnan(value.flat[0]):
+            text = str(value.flat[0]).lower()
+        elif not is_uniform(node) and not np.isnan(value).any():
+            text = f"[{', '.join(map(str, value.flat))}]".lower()
+    return text if len(text) <= _LONGEST else f"#{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def is_retyped(old: Node, new: Node) -> bool:
+    """Whether they are one constant at two types."""
+    if not (old.is_constant and new.is_constant) or old.types == new.types:
+        return False
+    a, b = _array(old), _array(new)
+    if a is None or b is None or not (a.size and b.size):
+        return False
+    if is_uniform(old) and is_uniform(new):
+        a, b = np.asarray(a.flat[0]), np.asarray(b.flat[0])
+    elif is_uniform(old) or is_uniform(new):
+        return False
+    if a.dtype.itemsize > b.dtype.itemsize and a.dtype.kind == b.dtype.kind:
+        a = a.astype(b.dtype)
+    elif b.dtype.itemsize > a.dtype.itemsize and "i" not in (a.dtype.kind, b.dtype.kind):
+        b = b.astype(a.dtype)
+    return np.array_equal(a.astype(float), b.astype(float), equal_nan=True)
+
+
+def first_difference(old: Node, new: Node) -> str:
+    """For constants that are too long to show."""
+    if old.types != new.types or not any(value_text(x).startswith("#") for x in (old, new)):
+        return ""
+    a, b = _array(old), _array(new)
+    return "" if a is None or b is None else array_difference(a, b)
+
+
+def array_difference(a: NumPyArray, b: NumPyArray) -> str:
+    """Of two arrays of one type. It is empty if they have the same bits."""
+    bits = f"u{a.itemsize}"
+    differs = a.view(bits) != b.view(bits)
+    if not (count := np.count_nonzero(differs)):
+        return ""
+    place = np.unravel_index(differs.argmax(), a.shape)
+    return (
+        f"{count:,} of {a.size:,} elements changed, first {list(map(int, place))} "
+        f"from {a[place]!s} to {b[place]!s}"
+    )

@@ -1,0 +1,217 @@
+"""Spells nodes, edits and signatures for a reader."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ferrule.review import constants
+from ferrule.review.edits import Comparison, Edit
+from ferrule.review.graph import ARGUMENT, PARAMETER, PART, RESULT, Graph, Node, port_names
+from ferrule.review.report import Hunk, Line
+
+if TYPE_CHECKING:
+    from ferrule_lowering.reading.attributes import Type
+    from ferrule_lowering.reading.operations import Port
+
+_MOST_OPERANDS, _MOST_CONTEXT, _LONGEST_ATTRIBUTE = 6, 3, 40
+_TRIMMINGS = [
+    (
+        re.compile(r'("(?:[^"\\]|\\.)*")|array<\w+(?:: ([^>]*))?>'),
+        lambda m: m[1] or f"[{m[2] or ''}]",
+    ),
+    (
+        re.compile(r'("(?:[^"\\]|\\.)*")|#\w+<\w+ (\w+)>|#stablehlo\.\w+| : i64'),
+        lambda m: m[1] or m[2] or "",
+    ),
+]
+
+
+def amount(count: int, unit: str = "") -> str:
+    """Such as 12.3 MB."""
+    power = min(max(len(str(abs(count))) - 1, 0) // 3, 6)
+    number = (
+        f"{count / 1000**power:.3g}"
+        if power and abs(count) < 10**21
+        else f"{count // 1000**power:,}"
+    )
+    return f"{number} {' kMGTPE'[power].strip()}{unit}".strip()
+
+
+def type_text(kind: Type, sizes: Sequence[str] | None = None) -> str:
+    if not kind.text.endswith(f"{kind.element}>"):
+        return kind.text
+    sizes = sizes or ["?" if size is None else str(size) for size in kind.shape]
+    return f"{kind.element}[{','.join(map(str, sizes))}]"
+
+
+def _attribute(key: str, text: str, in_full: bool) -> str:
+    for pattern, replacement in _TRIMMINGS:
+        text = pattern.sub(replacement, text)
+    if text.startswith("<") and not in_full:  # dimension numbers, of which the lists say enough
+        text = "".join(re.findall(r"\[.*?\]", text))
+    limit = 20 * _LONGEST_ATTRIBUTE if in_full else _LONGEST_ATTRIBUTE
+    return f"{key}={text if len(text) <= limit else text[:limit] + '...'}"
+
+
+def signature_lines(before: Graph | None, after: Graph | None) -> list[Line]:
+    old, new = (list(_signature(graph)) if graph else [] for graph in (before, after))
+    if old == new:
+        return []
+    changes = [
+        op for op in difflib.SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"
+    ]
+    return [
+        Line(sign, text)
+        for _, a, b, c, d in changes
+        for sign, texts in (("-", old[a:b]), ("+", new[c:d]))
+        for text in texts
+    ]
+
+
+def _signature(graph: Graph) -> Iterator[str]:
+    def described(role: str, ports: Sequence[Port], stem: str) -> Iterator[str]:
+        for port, name in zip(ports, port_names(ports, stem), strict=True):
+            others = [
+                _attribute(key, text, True)
+                for key, text in port.attributes.items()
+                if key not in ("ferrule.name", "ferrule.shape")
+            ]
+            sizes = port.get("ferrule.shape")
+            kind = type_text(port.type, list(map(str, sizes)) if isinstance(sizes, tuple) else None)
+            if "ferrule.constant" not in port.attributes:
+                yield " ".join([f"{role} {name}: {kind}", *others])
+
+    yield from described("parameter", graph.function.parameters, "arg")
+    yield from described("result", graph.function.results, "result")
+    ports = {"sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"}
+    for operation in (graph.function.operation, *graph.module.declarations):
+        for key in operation.attributes:
+            if key not in ports:
+                yield from (f"{key}: {part}" for part in operation.parts(key))
+
+
+class Speller:
+    """Values that both sides have go by their new name, so that only real changes stand out."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.partners = comparison, comparison.partners
+        self._old = set(comparison.before.nodes)
+
+    def hunk(self, repeats: Sequence[Edit]) -> Hunk:
+        edit = repeats[0]
+        changed = {*edit.removed, *edit.added}
+        shown = [
+            self.partners.get(x, x) if x in self._old else x for x in edit.added or edit.removed
+        ]
+        sources = [self._new(x) for node in (*edit.added, *edit.removed) for x in node.operands]
+        users = [x for node in shown[-1:] for x, _ in node.users]
+        above, below = (
+            [
+                x
+                for x in dict.fromkeys(nodes)
+                if x not in changed and (x.is_operation or x.kind == RESULT)
+            ]
+            for nodes in (sources, users)
+        )
+        lines = [
+            *(self.line(" ", x) for x in sorted(above, key=lambda x: x.order)[-_MOST_CONTEXT:]),
+            *(self.line("-", node) for node in edit.removed),
+            *(self.line("+", node) for node in edit.added),
+            *(self.line(" ", node) for node in below[:1]),
+        ]
+        notes = [
+            constants.first_difference(a, b)
+            for old in edit.removed
+            for a, b in zip(old.operands, self.partners.get(old, old).operands, strict=False)
+            if a.is_constant and b.is_constant and a.label != b.label
+        ]
+        places = [self._place((each.added or each.removed)[0]) for each in repeats]
+        return Hunk(places, lines, list(dict.fromkeys(filter(None, notes))))
+
+    def _new(self, node: Node) -> Node:
+        return self.partners.get(node, node) if node in self._old else node
+
+    def _place(self, node: Node) -> str:
+        place, region = [node.anchor[1]] if node.anchor[1] else [], node.region
+        if region and region.owner:
+            place.append(f"in {self.name(region.owner)}")
+        return " ".join(place)
+
+    def name(self, node: Node) -> str:
+        if node.is_constant:
+            text, is_plain = constants.value_text(node), constants.is_uniform(node)
+            return text if is_plain else f"constant {text}: {type_text(node.types[0])}"
+        if node.kind == PARAMETER:
+            return self._new(node).attributes["name"]
+        node = self._new(node)
+        graph = self.comparison.before if node in self._old else self.comparison.after
+        value = node.value or next(iter(node.operation.results if node.operation else ()), None)
+        name = (
+            graph.module.name_of(value, node.operation)
+            if value and node.operation
+            else node.kind.rpartition(".")[2]
+        )
+        return f"{name}'" if node in self._old else name
+
+    def line(self, sign: str, node: Node) -> Line:
+        other = self.partners.get(node) if sign != " " else None
+        operands = [self.name(operand) for operand in node.operands]
+        shown = operands
+        if len(operands) > _MOST_OPERANDS:
+            others = [self.name(x) for x in other.operands] if other else []
+            is_shifted = len(others) != len(operands)
+            unlike = [
+                x
+                for n, x in enumerate(operands)
+                if (x not in others if is_shifted else x != others[n])
+            ]
+            shown = [*unlike[:_MOST_OPERANDS], f"... {len(operands)} in all"]
+        types = ", ".join(map(type_text, node.types[:_MOST_OPERANDS]))
+        if node.kind == RESULT:
+            name, text = node.attributes["name"], operands[0]
+        elif node.is_constant:
+            name, text = "unused", self.name(node)
+        else:
+            attributes = [
+                _attribute(key, text, other is not None and other.attributes.get(key) != text)
+                for key, text in node.attributes.items()
+            ]
+            kind = node.kind.removeprefix("stablehlo.")
+            kind = {ARGUMENT: "region argument", PART: "result of"}.get(kind, kind)
+            name = self.name(node) if node.types else ""
+            text = " ".join([f"{kind}({', '.join(shown)})", *self._applied(node), *attributes])
+        if other and (moved := self._moved(node, other)):
+            text += f" {moved}"
+        text = f"{name} = {text} : {types}" if name else text
+        number = node.operation.line if node.operation else None
+        return Line(sign, text, number, name or node.kind, operands)
+
+    def _applied(self, node: Node) -> list[str]:
+        """The one operation of a reduction's region, say."""
+        ends = [
+            end
+            for end in node.edges[len(node.operands) :]
+            if end.region and end.region.owner is node
+        ]
+        results = [result for end in ends for result in end.operands]
+        if len(results) != 1 or any(x.kind != ARGUMENT for x in results[0].operands):
+            return []
+        return [results[0].kind.removeprefix("stablehlo.")] if results[0].is_operation else []
+
+    def _moved(self, node: Node, other: Node) -> str:
+        """What changed, if it is not on the line: the region, or the effect that comes before."""
+        links = [x for x in node.edges[len(node.operands) :] if x is not node.region]
+        effects = [x for x in links if x.is_operation]
+        if (node.region and self._new(node.region)) is not (
+            other.region and self._new(other.region)
+        ):
+            owner = node.region and node.region.owner
+            return (
+                f"in {self.name(owner)}, region {node.region.attributes['index']}"
+                if owner and node.region
+                else ""
+            )
+        return f"after {self.name(effects[0])}" if effects else ""

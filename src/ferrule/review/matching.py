@@ -1,0 +1,128 @@
+"""Pairs the nodes of two graphs, so that an edit leaves only itself unpaired or unlike.
+
+A node whose whole origin or whole fate is unique is paired at once. From each pair the search
+spreads to the neighbours, and always takes the likeliest next. That takes about linear time.
+"""
+
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+
+from ferrule.review.graph import Graph, Node
+
+Key = Callable[[Node], Hashable]
+_ORIGIN, _FATE, _SURROUNDINGS = map(attrgetter, ("origin", "fate", "surroundings"))
+#: With more neighbours than this on a side, only those that a fingerprint singles out are tried.
+_FEW = 3
+_MOST_WEIGHED = 8
+
+
+def match(before: Graph, after: Graph) -> dict[Node, Node]:
+    """Each paired node's partner, in both directions."""
+    search = _Search()
+    for keys, among_equals in (
+        ([_ORIGIN, _FATE], False),
+        ([_ORIGIN], True),
+        ([_SURROUNDINGS], False),
+    ):
+        pairs = []
+        for key in keys:
+            for olds, news in _groups(search.free(before.nodes), search.free(after.nodes), key):
+                if among_equals or len(olds) == len(news) == 1:
+                    pairs += [search.pair(*pair) for pair in zip(olds, news, strict=False)]
+        search.spread(pairs)
+    return search.partners
+
+
+def _groups(
+    olds: Iterable[Node], news: Iterable[Node], key: Key
+) -> Iterator[tuple[list[Node], list[Node]]]:
+    groups: dict[Hashable, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
+    for side, nodes in enumerate((olds, news)):
+        for node in nodes:
+            groups[key(node)][side].append(node)
+    return (group for group in groups.values() if all(group))
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.partners: dict[Node, Node] = {}
+        self._queue: list[tuple[int, int, Node, Node]] = []
+        self._ticks = itertools.count()
+
+    def free(self, nodes: Iterable[Node]) -> list[Node]:
+        return [node for node in nodes if node not in self.partners]
+
+    def pair(self, old: Node, new: Node) -> tuple[Node, Node]:
+        self.partners[old], self.partners[new] = new, old
+        return old, new
+
+    def spread(self, pairs: Iterable[tuple[Node, Node]]) -> None:
+        for pair in pairs:
+            self._propose_neighbours(*pair)
+        while self._queue:
+            promised, _, old, new = heapq.heappop(self._queue)
+            if old in self.partners or new in self.partners:
+                continue
+            if self._likeness(old, new) >= -promised:
+                self._propose_neighbours(*self.pair(old, new))
+            else:
+                self._propose(old, new)
+
+    def _propose(self, old: Node, new: Node) -> None:
+        if (likeness := self._likeness(old, new)) > 0:
+            heapq.heappush(self._queue, (-likeness, next(self._ticks), old, new))
+
+    def _propose_neighbours(self, old: Node, new: Node) -> None:
+        for neighbours in (self._sources, self._users):
+            olds, news = neighbours(old), neighbours(new)
+            if not (olds and news):
+                continue
+            self._propose_among(olds, news)
+            if len(olds) + len(news) <= 2 * _FEW and self._differ(olds, news):
+                # An operation may have been put in between, or taken out.
+                self._propose_among(olds, [far for near in news for far in neighbours(near)])
+                self._propose_among([far for near in olds for far in neighbours(near)], news)
+        if len(old.edges) > _FEW:
+            for a, b in zip(old.edges, new.edges, strict=False):
+                if not (a.is_constant or b.is_constant or a in self.partners or b in self.partners):
+                    self._propose(a, b)
+
+    def _sources(self, node: Node) -> list[Node]:
+        return [x for x in node.edges if x not in self.partners and not x.is_constant]
+
+    def _users(self, node: Node) -> list[Node]:
+        return [x for x, _ in node.users if x not in self.partners]
+
+    @staticmethod
+    def _differ(olds: Sequence[Node], news: Sequence[Node]) -> bool:
+        return sorted(x.kind for x in olds) != sorted(x.kind for x in news)
+
+    def _propose_among(self, olds: Sequence[Node], news: Sequence[Node]) -> None:
+        groups: Iterable[tuple[Sequence[Node], Sequence[Node]]] = [(olds, news)]
+        if max(len(olds), len(news)) > _FEW:
+            keys = _SURROUNDINGS, attrgetter("label"), attrgetter("kind")
+            groups = (group for key in keys for group in _groups(olds, news, key))
+        for some, others in groups:
+            if max(len(some), len(others)) <= _FEW:
+                for old, new in itertools.product(some, others):
+                    self._propose(old, new)
+
+    def _likeness(self, old: Node, new: Node) -> int:
+        """Positive if they may be one operation."""
+        partners, agreeing, clashing = self.partners, 0, 0
+        for a, b in zip(old.edges[:_MOST_WEIGHED], new.edges, strict=False):
+            if partners.get(a) is b or a.origin == b.origin:
+                agreeing += 1
+            elif a in partners or b in partners:
+                clashing += 1
+        users = [x for x, _ in new.users[:_MOST_WEIGHED]]
+        shared = sum(partners.get(x) in users for x, _ in old.users[:_MOST_WEIGHED])
+        if old.kind != new.kind:
+            is_replaced = old.is_operation and new.is_operation and agreeing and not clashing
+            olds = [x for x, _ in old.users[:_MOST_WEIGHED]]
+            return int(bool(is_replaced) and not self._differ(olds, users))
+        alike = 4 * (old.label == new.label) + 8 * (old.surroundings == new.surroundings)
+        return max(4 + alike + 3 * (agreeing + shared) - 2 * clashing, 1)

@@ -1,0 +1,118 @@
+"""Finds the modules in what is compared: a program, text, a file, a folder or a git revision."""
+
+import os
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ferrule.bundle import nests, tensors
+from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest, is_bundle
+from ferrule.compiler import lowering
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError
+from ferrule.ir import Program
+
+_SUFFIXES = ".mlir", ".mlirbc"
+
+
+class Document(NamedTuple):
+    label: str
+    content: str | bytes | Path
+    #: What it was lowered from, which can run foreign code too.
+    program: Program | None = None
+    #: That of a bundle, which has the values of its constants and of its first parameters.
+    manifest: Manifest | None = None
+
+    def stored(self) -> dict[str, NumPyArray]:
+        """A bundle's weights and state, in the order of the parameters."""
+        arrays = {}
+        for role, file in (("weights", WEIGHTS), ("state", STATE)):
+            if self.manifest and file in self.manifest:
+                found = tensors.read(self.manifest.path(file))
+                for leaf in nests.leaves(self.manifest.fields[role]):
+                    arrays[f"{role}.{leaf['name']}"] = found[leaf["name"]]
+        return arrays
+
+    def constants(self) -> Path | None:
+        return (
+            self.manifest.path(CONSTANTS) if self.manifest and CONSTANTS in self.manifest else None
+        )
+
+
+class Side(NamedTuple):
+    label: str
+    #: By their paths within a folder. The one document of a file has the path "".
+    documents: dict[str, Document]
+
+
+def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
+    """`role` stands for a source that has no name."""
+    if isinstance(source, Program):
+        return Side(role, {"": Document(role, lowering.lower(source), source)})
+    if isinstance(source, bytes) or (isinstance(source, str) and _is_text(source)):
+        return Side(role, {"": Document(role, source)})
+    if not isinstance(source, str | os.PathLike):
+        raise ArgumentError(
+            f"diff: cannot compare a {type(source).__name__}",
+            "Give a Program, as from fr.program(f, *args), StableHLO text, or a path.",
+        )
+    label, path = os.fspath(source), Path(source)
+    if label == os.devnull:
+        return Side(label, {})
+    if not path.exists():
+        if ":" not in label:
+            raise ArgumentError(f"diff: {label} does not exist")
+        path = _checked_out(label, Path(cleanup.enter_context(tempfile.TemporaryDirectory())))
+    if not path.is_dir():
+        return Side(label, {"": Document(label, path)})
+    return Side(label, _in_folder(path, label, ""))
+
+
+def _is_text(source: str) -> bool:
+    return "\n" in source or "func.func" in source
+
+
+def _in_folder(folder: Path, label: str, prefix: str) -> dict[str, Document]:
+    if is_bundle(folder):
+        manifest = Manifest(folder)
+        return {
+            f"{prefix}{name}": Document(
+                f"{label}/{prefix}{file}", manifest.path(file), None, manifest
+            )
+            for name, entry in manifest.fields["entries"].items()
+            for file in [entry["stablehlo"]]
+        }
+    documents: dict[str, Document] = {}
+    for path in sorted(folder.iterdir()):
+        name = prefix + path.name
+        if path.is_dir() and not path.is_symlink() and not path.name.startswith("."):
+            documents |= _in_folder(path, label, f"{name}/")
+        elif path.suffix in _SUFFIXES and not path.name.startswith("."):
+            documents[name] = Document(f"{label}/{name}", path)
+    return documents
+
+
+def _git(name: str, *arguments: str) -> bytes:
+    done = subprocess.run(["git", *arguments], capture_output=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()
+        raise ArgumentError(f"diff: {name} is neither a path nor a git REVISION:PATH", cause)
+    return done.stdout
+
+
+def _checked_out(name: str, folder: Path) -> Path:
+    """A copy of what git knows as `name`, without the files that a comparison does not read."""
+    number = _git(name, "rev-parse", "--verify", "--end-of-options", name).decode().strip()
+    if _git(name, "cat-file", "-t", number).strip() != b"tree":
+        (folder / "file").write_bytes(_git(name, "cat-file", "blob", number))
+        return folder / "file"
+    for entry in _git(name, "ls-tree", "-r", "-z", "--full-tree", number).split(b"\0")[:-1]:
+        description, _, inner = os.fsdecode(entry).partition("\t")
+        path, (_, kind, blob) = folder / inner, description.split()
+        is_read = path.suffix in _SUFFIXES or path.name in (MANIFEST, WEIGHTS, STATE, CONSTANTS)
+        if kind == "blob" and is_read and ".." not in Path(inner).parts:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(_git(name, "cat-file", "blob", blob))
+    return folder
