@@ -12,14 +12,14 @@ import ferrule as fr
 
 def before(layers, x):
     for w in layers:
-        x = x + np.tanh(x @ w)
-    return np.mean(x * x) / 8
+        x = x + np.tanh(x @ w / 8)
+    return np.mean(x * x) / 2
 
 
 def after(layers, x):
     for w in layers:
-        x = x + np.maximum(x @ w, 0)
-    return np.mean(x * x) / np.sqrt(64)
+        x = x + np.maximum(x @ w / 8, 0)
+    return np.mean(x * x) / np.sqrt(4)
 
 
 def main():

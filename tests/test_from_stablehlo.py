@@ -36,7 +36,9 @@ def test_each_case_comes_back_with_the_same_bytes_and_results(name):
     program = fr.program(function, *args)
     again = read_back(program)
     assert fr.lower(again) == fr.lower(program)
-    assert_same(leaves(again(*leaves(args))), leaves(program(*args)), 1e-2 if "16" in name else None)
+    assert_same(
+        leaves(again(*leaves(args))), leaves(program(*args)), 1e-2 if "16" in name else None
+    )
 
 
 @pytest.mark.parametrize("name", cases_symbolic.CASES)
@@ -185,7 +187,7 @@ FACTOR = module(
             "line 2: func.call: @main calls itself",
         ),
         (FACTOR.replace("f32", "f8E5M2"), UnsupportedError, "line 1: .* type tensor<2x2xf8E5M2>"),
-        (FACTOR[:-25], ParseError, r"the text:3:\d+: "),
+        (FACTOR[:-25], ParseError, "the text:4:1: "),
         (FACTOR.replace("%x :", "%z :"), ParseError, "the text:3:25: .*undeclared"),
         ("", ParseError, "holds no function"),
         ("module {" * 100_000, ParseError, "nest deeper than the limit of 64"),

@@ -143,3 +143,11 @@ def test_many_calls_of_a_loop_each_see_their_own_arguments(vulkan):
     for call in range(100):
         x = np.arange(24, dtype=np.int32).reshape(8, 3) * call
         np.testing.assert_array_equal(compiled(x), x[0] + x.cumsum(0) - x)
+
+
+def test_a_widened_array_that_is_both_reduced_and_kept(target):
+    """On Vulkan, IREE fuses the two and runs out of shared memory."""
+    x, places = np.arange(8192, dtype=np.float32).reshape(16, 512), np.arange(8192, dtype="i4") % 9
+    function = lambda x, places: (y := x.astype(np.float64), y.max(1), y.sum(0), x[places, 0])
+    for pair in zip(fr.jit(function, target=target)(x, places), function(x, places), strict=True):
+        np.testing.assert_array_equal(*pair)

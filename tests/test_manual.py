@@ -42,6 +42,10 @@ def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
     assert output in run(sample, tmp_path)
 
 
+def test_the_readme_shows_what_the_review_prints(tmp_path):
+    assert run("review.py", tmp_path) in (ROOT / "README.md").read_text()
+
+
 def test_the_demo_reports_every_target(tmp_path, vulkan):
     output = run("train_digits.py", tmp_path)
     assert float(re.search(r"held-out images: ([\d.]+)%", output)[1]) >= 95

@@ -121,7 +121,10 @@ def test_the_text_of_a_sample_is_the_reviewed_one(name, stablehlo_snapshot):
 
 
 def test_no_snapshot_is_left_over():
-    assert {path.stem for path in FOLDER.iterdir()} == {*SNAPSHOTS, *(f"sample_{name}" for name in SAMPLES)}
+    assert {path.stem for path in FOLDER.iterdir()} == {
+        *SNAPSHOTS,
+        *(f"sample_{name}" for name in SAMPLES),
+    }
 
 
 def test_every_operation_has_a_snapshot():

@@ -38,8 +38,8 @@ module {
     tensor<2x3xf32> {ferrule.name = "result"}
   ) {
     %constant.0.57735026.2x3xf32 = stablehlo.constant dense<0.57735026> : tensor<2x3xf32>
-    %multiply.x.0 = stablehlo.multiply %x, %constant.0.57735026.2x3xf32 : tensor<2x3xf32>
-    %attention.w.0 = stablehlo.composite "ferrule.attention" %multiply.x.0, %w, %w {composite_attributes = {is_causal = true}, decomposition = @attention_8d286873} : (tensor<2x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
+    %multiply_0_57735026.x.0 = stablehlo.multiply %x, %constant.0.57735026.2x3xf32 : tensor<2x3xf32>
+    %attention.w.0 = stablehlo.composite "ferrule.attention" %multiply_0_57735026.x.0, %w, %w {composite_attributes = {is_causal = true}, decomposition = @attention_8d286873} : (tensor<2x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
     return %attention.w.0 : tensor<2x3xf32>
   }
 }

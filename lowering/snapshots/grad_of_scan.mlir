@@ -9,55 +9,55 @@ module {
     %reshape.xs.0 = stablehlo.reshape %slice.xs.0 : (tensor<1x3xf32>) -> tensor<3xf32>
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
     %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
-    %while.xs.0, %while.xs.1, %while.xs.2, %while.xs.3 = stablehlo.while(%carry.xs.0 = %constant.0.i64, %carry.xs.1 = %reshape.xs.0, %carry.xs.2 = %constant.0.0.2x3xf32, %carry.xs.3 = %constant.0.0.2x3xf32) : tensor<i64>, tensor<3xf32>, tensor<2x3xf32>, tensor<2x3xf32>
-    cond {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %compare.xs.0 = stablehlo.compare LT, %carry.xs.0, %constant.2.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.xs.0 : tensor<i1>
-    } do {
-      %dynamic_slice.xs.0 = stablehlo.dynamic_slice %xs, %carry.xs.0, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.xs.1 = stablehlo.reshape %dynamic_slice.xs.0 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dot_general.w.0 = stablehlo.dot_general %carry.xs.1, %w, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
-      %add.w.0 = stablehlo.add %dot_general.w.0, %reshape.xs.1 : tensor<3xf32>
-      %tanh.w.0 = stablehlo.tanh %add.w.0 : tensor<3xf32>
-      %multiply.w.0 = stablehlo.multiply %tanh.w.0, %tanh.w.0 : tensor<3xf32>
-      %constant.1.0.3xf32 = stablehlo.constant dense<1.0> : tensor<3xf32>
-      %subtract.w.0 = stablehlo.subtract %constant.1.0.3xf32, %multiply.w.0 : tensor<3xf32>
-      %broadcast_in_dim.xs.0 = stablehlo.broadcast_in_dim %carry.xs.1, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
-      %dynamic_update_slice.xs.0 = stablehlo.dynamic_update_slice %carry.xs.2, %broadcast_in_dim.xs.0, %carry.xs.0, %constant.0.i64 : (tensor<2x3xf32>, tensor<1x3xf32>, tensor<i64>, tensor<i64>) -> tensor<2x3xf32>
-      %broadcast_in_dim.w.0 = stablehlo.broadcast_in_dim %subtract.w.0, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
-      %dynamic_update_slice.xs.1 = stablehlo.dynamic_update_slice %carry.xs.3, %broadcast_in_dim.w.0, %carry.xs.0, %constant.0.i64 : (tensor<2x3xf32>, tensor<1x3xf32>, tensor<i64>, tensor<i64>) -> tensor<2x3xf32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.xs.0 = stablehlo.add %carry.xs.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.xs.0, %tanh.w.0, %dynamic_update_slice.xs.0, %dynamic_update_slice.xs.1 : tensor<i64>, tensor<3xf32>, tensor<2x3xf32>, tensor<2x3xf32>
-    }
-    %constant.0.0.3xf32 = stablehlo.constant dense<0.0> : tensor<3xf32>
-    %constant.0.0.3x3xf32 = stablehlo.constant dense<0.0> : tensor<3x3xf32>
-    %while.w.0, %while.w.1, %while.w.2 = stablehlo.while(%carry.w.0 = %constant.0.i64, %carry.w.1 = %constant.0.0.3xf32, %carry.w.2 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<3xf32>, tensor<3x3xf32>
+    %while.w.0, %while.xs.0, %while.w.1, %while.w.2 = stablehlo.while(%carry.w.0 = %constant.0.i64, %carry.xs.0 = %reshape.xs.0, %carry.w.1 = %constant.0.0.2x3xf32, %carry.w.2 = %constant.0.0.2x3xf32) : tensor<i64>, tensor<3xf32>, tensor<2x3xf32>, tensor<2x3xf32>
     cond {
       %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
       %compare.w.0 = stablehlo.compare LT, %carry.w.0, %constant.2.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
       stablehlo.return %compare.w.0 : tensor<i1>
     } do {
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %subtract.w.1 = stablehlo.subtract %constant.1.i64, %carry.w.0 : tensor<i64>
-      %dynamic_slice.w.0 = stablehlo.dynamic_slice %while.xs.2, %subtract.w.1, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
+      %dynamic_slice.w.0 = stablehlo.dynamic_slice %xs, %carry.w.0, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
       %reshape.w.0 = stablehlo.reshape %dynamic_slice.w.0 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dynamic_slice.w.1 = stablehlo.dynamic_slice %while.xs.3, %subtract.w.1, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
+      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
+      %add.w.0 = stablehlo.add %dot_general.w.0, %reshape.w.0 : tensor<3xf32>
+      %tanh.w.0 = stablehlo.tanh %add.w.0 : tensor<3xf32>
+      %multiply.w.0 = stablehlo.multiply %tanh.w.0, %tanh.w.0 : tensor<3xf32>
+      %constant.1.0.3xf32 = stablehlo.constant dense<1.0> : tensor<3xf32>
+      %subtract_1.w.0 = stablehlo.subtract %constant.1.0.3xf32, %multiply.w.0 : tensor<3xf32>
+      %broadcast_in_dim.xs.0 = stablehlo.broadcast_in_dim %carry.xs.0, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
+      %dynamic_update_slice.w.0 = stablehlo.dynamic_update_slice %carry.w.1, %broadcast_in_dim.xs.0, %carry.w.0, %constant.0.i64 : (tensor<2x3xf32>, tensor<1x3xf32>, tensor<i64>, tensor<i64>) -> tensor<2x3xf32>
+      %broadcast_in_dim.w.0 = stablehlo.broadcast_in_dim %subtract_1.w.0, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
+      %dynamic_update_slice.w.1 = stablehlo.dynamic_update_slice %carry.w.2, %broadcast_in_dim.w.0, %carry.w.0, %constant.0.i64 : (tensor<2x3xf32>, tensor<1x3xf32>, tensor<i64>, tensor<i64>) -> tensor<2x3xf32>
+      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
+      %add_1.w.0 = stablehlo.add %carry.w.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.w.0, %tanh.w.0, %dynamic_update_slice.w.0, %dynamic_update_slice.w.1 : tensor<i64>, tensor<3xf32>, tensor<2x3xf32>, tensor<2x3xf32>
+    }
+    %constant.0.0.3xf32 = stablehlo.constant dense<0.0> : tensor<3xf32>
+    %constant.0.0.3x3xf32 = stablehlo.constant dense<0.0> : tensor<3x3xf32>
+    %while.w.3, %while.w.4, %while.w.5 = stablehlo.while(%carry.w.3 = %constant.0.i64, %carry.w.4 = %constant.0.0.3xf32, %carry.w.5 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<3xf32>, tensor<3x3xf32>
+    cond {
+      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
+      %compare.w.1 = stablehlo.compare LT, %carry.w.3, %constant.2.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+      stablehlo.return %compare.w.1 : tensor<i1>
+    } do {
+      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
+      %subtract_1.w.1 = stablehlo.subtract %constant.1.i64, %carry.w.3 : tensor<i64>
+      %dynamic_slice.w.1 = stablehlo.dynamic_slice %while.w.1, %subtract_1.w.1, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
       %reshape.w.1 = stablehlo.reshape %dynamic_slice.w.1 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %compare.w.1 = stablehlo.compare EQ, %carry.w.1, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %compare.w.2 = stablehlo.compare EQ, %reshape.w.1, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %or.w.0 = stablehlo.or %compare.w.1, %compare.w.2 : tensor<3xi1>
-      %multiply.w.1 = stablehlo.multiply %carry.w.1, %reshape.w.1 : tensor<3xf32>
+      %dynamic_slice.w.2 = stablehlo.dynamic_slice %while.w.2, %subtract_1.w.1, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
+      %reshape.w.2 = stablehlo.reshape %dynamic_slice.w.2 : (tensor<1x3xf32>) -> tensor<3xf32>
+      %compare.w.2 = stablehlo.compare EQ, %carry.w.4, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+      %compare.w.3 = stablehlo.compare EQ, %reshape.w.2, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+      %or.w.0 = stablehlo.or %compare.w.2, %compare.w.3 : tensor<3xi1>
+      %multiply.w.1 = stablehlo.multiply %carry.w.4, %reshape.w.2 : tensor<3xf32>
       %select.w.0 = stablehlo.select %or.w.0, %constant.0.0.3xf32, %multiply.w.1 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.w.1 = stablehlo.dot_general %reshape.w.0, %select.w.0, contracting_dims = [] x [] : (tensor<3xf32>, tensor<3xf32>) -> tensor<3x3xf32>
+      %dot_general.w.1 = stablehlo.dot_general %reshape.w.1, %select.w.0, contracting_dims = [] x [] : (tensor<3xf32>, tensor<3xf32>) -> tensor<3x3xf32>
       %dot_general.w.2 = stablehlo.dot_general %select.w.0, %w, contracting_dims = [0] x [1] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
       %constant.1.0.3xf32 = stablehlo.constant dense<1.0> : tensor<3xf32>
-      %add.w.1 = stablehlo.add %constant.1.0.3xf32, %dot_general.w.2 : tensor<3xf32>
-      %add.w.2 = stablehlo.add %carry.w.2, %dot_general.w.1 : tensor<3x3xf32>
-      %add.w.3 = stablehlo.add %carry.w.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.w.3, %add.w.1, %add.w.2 : tensor<i64>, tensor<3xf32>, tensor<3x3xf32>
+      %add_1.w.1 = stablehlo.add %constant.1.0.3xf32, %dot_general.w.2 : tensor<3xf32>
+      %add.w.1 = stablehlo.add %carry.w.5, %dot_general.w.1 : tensor<3x3xf32>
+      %add_1.w.2 = stablehlo.add %carry.w.3, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.w.2, %add_1.w.1, %add.w.1 : tensor<i64>, tensor<3xf32>, tensor<3x3xf32>
     }
-    return %while.w.2 : tensor<3x3xf32>
+    return %while.w.5 : tensor<3x3xf32>
   }
 }

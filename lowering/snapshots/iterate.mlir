@@ -18,15 +18,15 @@ module attributes {ferrule.checks = [
       stablehlo.return %carry.x.0 : tensor<i1>
     } do {
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.x.0 = stablehlo.add %carry.x.2, %constant.1.i64 : tensor<i64>
+      %add_1.x.0 = stablehlo.add %carry.x.2, %constant.1.i64 : tensor<i64>
       %exponential.x.0 = stablehlo.exponential %carry.x.3 : tensor<2x3xf32>
       %reduce.x.1 = stablehlo.reduce(%exponential.x.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0, 1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<f32>
       %compare.x.1 = stablehlo.compare GT, %reduce.x.1, %constant.9.0.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
       %not.x.1 = stablehlo.not %compare.x.1 : tensor<i1>
       %constant.5.i64 = stablehlo.constant dense<5> : tensor<i64>
-      %compare.x.2 = stablehlo.compare LT, %add.x.0, %constant.5.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+      %compare.x.2 = stablehlo.compare LT, %add_1.x.0, %constant.5.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
       %and.x.0 = stablehlo.and %not.x.1, %compare.x.2 : tensor<i1>
-      stablehlo.return %and.x.0, %compare.x.1, %add.x.0, %exponential.x.0 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2x3xf32>
+      stablehlo.return %and.x.0, %compare.x.1, %add_1.x.0, %exponential.x.0 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2x3xf32>
     }
     %constant.0.i32 = stablehlo.constant dense<0> : tensor<i32>
     %constant.1.i32 = stablehlo.constant dense<1> : tensor<i32>

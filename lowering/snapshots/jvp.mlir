@@ -12,12 +12,12 @@ module {
     %tanh.w.0 = stablehlo.tanh %dot_general.w.0 : tensor<2x3xf32>
     %multiply.w.0 = stablehlo.multiply %tanh.w.0, %tanh.w.0 : tensor<2x3xf32>
     %constant.1.0.2x3xf32 = stablehlo.constant dense<1.0> : tensor<2x3xf32>
-    %subtract.w.0 = stablehlo.subtract %constant.1.0.2x3xf32, %multiply.w.0 : tensor<2x3xf32>
+    %subtract_1.w.0 = stablehlo.subtract %constant.1.0.2x3xf32, %multiply.w.0 : tensor<2x3xf32>
     %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
     %compare.t.0 = stablehlo.compare EQ, %dot_general.t.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-    %compare.w.0 = stablehlo.compare EQ, %subtract.w.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %compare.w.0 = stablehlo.compare EQ, %subtract_1.w.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
     %or.t.0 = stablehlo.or %compare.t.0, %compare.w.0 : tensor<2x3xi1>
-    %multiply.t.0 = stablehlo.multiply %dot_general.t.0, %subtract.w.0 : tensor<2x3xf32>
+    %multiply.t.0 = stablehlo.multiply %dot_general.t.0, %subtract_1.w.0 : tensor<2x3xf32>
     %select.t.0 = stablehlo.select %or.t.0, %constant.0.0.2x3xf32, %multiply.t.0 : tensor<2x3xi1>, tensor<2x3xf32>
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
     %reduce.w.0 = stablehlo.reduce(%tanh.w.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0, 1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<f32>

@@ -16,8 +16,8 @@ module {
       %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %multiply.arg0.0, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
       %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.2, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<i64>, tensor<i64>) -> tensor<3x2xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.arg0.0, %multiply.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<3x2xf32>
+      %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.arg0.0, %multiply.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<3x2xf32>
     }
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.2, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
     return %transpose.arg0.1 : tensor<2x3xf32>
@@ -29,35 +29,35 @@ module {
     %constant.1.0.2xf32 = stablehlo.constant dense<1.0> : tensor<2xf32>
     %constant.0.0.2xf32 = stablehlo.constant dense<0.0> : tensor<2xf32>
     %constant.0.0.3x2xf32 = stablehlo.constant dense<0.0> : tensor<3x2xf32>
-    %while.arg1.0, %while.arg1.1, %while.arg1.2, %while.arg1.3 = stablehlo.while(%carry.arg1.0 = %constant.0.i64, %carry.arg1.1 = %constant.1.0.2xf32, %carry.arg1.2 = %constant.0.0.2xf32, %carry.arg1.3 = %constant.0.0.3x2xf32) : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
+    %while.arg0.0, %while.arg0.1, %while.arg0.2, %while.arg0.3 = stablehlo.while(%carry.arg0.0 = %constant.0.i64, %carry.arg0.1 = %constant.1.0.2xf32, %carry.arg0.2 = %constant.0.0.2xf32, %carry.arg0.3 = %constant.0.0.3x2xf32) : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
     cond {
       %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg1.0 = stablehlo.compare LT, %carry.arg1.0, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg1.0 : tensor<i1>
+      %compare.arg0.0 = stablehlo.compare LT, %carry.arg0.0, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+      stablehlo.return %compare.arg0.0 : tensor<i1>
     } do {
-      %dynamic_slice.arg1.0 = stablehlo.dynamic_slice %transpose.arg0.0, %carry.arg1.0, %constant.0.i64, sizes = [1, 2] : (tensor<3x2xf32>, tensor<i64>, tensor<i64>) -> tensor<1x2xf32>
-      %reshape.arg1.0 = stablehlo.reshape %dynamic_slice.arg1.0 : (tensor<1x2xf32>) -> tensor<2xf32>
-      %dynamic_slice.arg1.1 = stablehlo.dynamic_slice %transpose.arg1.0, %carry.arg1.0, %constant.0.i64, sizes = [1, 2] : (tensor<3x2xf32>, tensor<i64>, tensor<i64>) -> tensor<1x2xf32>
-      %reshape.arg1.1 = stablehlo.reshape %dynamic_slice.arg1.1 : (tensor<1x2xf32>) -> tensor<2xf32>
-      %compare.arg1.1 = stablehlo.compare EQ, %carry.arg1.1, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %compare.arg1.2 = stablehlo.compare EQ, %reshape.arg1.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %or.arg1.0 = stablehlo.or %compare.arg1.1, %compare.arg1.2 : tensor<2xi1>
-      %multiply.arg1.0 = stablehlo.multiply %carry.arg1.1, %reshape.arg1.0 : tensor<2xf32>
-      %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2xf32, %multiply.arg1.0 : tensor<2xi1>, tensor<2xf32>
-      %compare.arg1.3 = stablehlo.compare EQ, %carry.arg1.2, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %compare.arg1.4 = stablehlo.compare EQ, %reshape.arg1.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %or.arg1.1 = stablehlo.or %compare.arg1.3, %compare.arg1.4 : tensor<2xi1>
-      %multiply.arg1.1 = stablehlo.multiply %carry.arg1.2, %reshape.arg1.0 : tensor<2xf32>
-      %select.arg1.1 = stablehlo.select %or.arg1.1, %constant.0.0.2xf32, %multiply.arg1.1 : tensor<2xi1>, tensor<2xf32>
-      %add.arg1.0 = stablehlo.add %select.arg1.1, %reshape.arg1.1 : tensor<2xf32>
-      %broadcast_in_dim.arg1.0 = stablehlo.broadcast_in_dim %add.arg1.0, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
-      %dynamic_update_slice.arg1.0 = stablehlo.dynamic_update_slice %carry.arg1.3, %broadcast_in_dim.arg1.0, %carry.arg1.0, %constant.0.i64 : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<i64>, tensor<i64>) -> tensor<3x2xf32>
+      %dynamic_slice.arg0.0 = stablehlo.dynamic_slice %transpose.arg0.0, %carry.arg0.0, %constant.0.i64, sizes = [1, 2] : (tensor<3x2xf32>, tensor<i64>, tensor<i64>) -> tensor<1x2xf32>
+      %reshape.arg0.0 = stablehlo.reshape %dynamic_slice.arg0.0 : (tensor<1x2xf32>) -> tensor<2xf32>
+      %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %transpose.arg1.0, %carry.arg0.0, %constant.0.i64, sizes = [1, 2] : (tensor<3x2xf32>, tensor<i64>, tensor<i64>) -> tensor<1x2xf32>
+      %reshape.arg0.1 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x2xf32>) -> tensor<2xf32>
+      %compare.arg0.1 = stablehlo.compare EQ, %carry.arg0.1, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+      %compare.arg0.2 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+      %or.arg0.0 = stablehlo.or %compare.arg0.1, %compare.arg0.2 : tensor<2xi1>
+      %multiply.arg0.0 = stablehlo.multiply %carry.arg0.1, %reshape.arg0.0 : tensor<2xf32>
+      %select.arg0.0 = stablehlo.select %or.arg0.0, %constant.0.0.2xf32, %multiply.arg0.0 : tensor<2xi1>, tensor<2xf32>
+      %compare.arg0.3 = stablehlo.compare EQ, %carry.arg0.2, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+      %compare.arg0.4 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+      %or.arg0.1 = stablehlo.or %compare.arg0.3, %compare.arg0.4 : tensor<2xi1>
+      %multiply.arg0.1 = stablehlo.multiply %carry.arg0.2, %reshape.arg0.0 : tensor<2xf32>
+      %select.arg0.1 = stablehlo.select %or.arg0.1, %constant.0.0.2xf32, %multiply.arg0.1 : tensor<2xi1>, tensor<2xf32>
+      %add.arg0.0 = stablehlo.add %select.arg0.1, %reshape.arg0.1 : tensor<2xf32>
+      %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %add.arg0.0, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
+      %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.3, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<i64>, tensor<i64>) -> tensor<3x2xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.arg1.1 = stablehlo.add %carry.arg1.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.arg1.1, %select.arg1.0, %add.arg1.0, %dynamic_update_slice.arg1.0 : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
+      %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.arg0.0, %select.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
     }
-    %transpose.arg1.1 = stablehlo.transpose %while.arg1.3, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
-    return %transpose.arg1.1 : tensor<2x3xf32>
+    %transpose.arg0.1 = stablehlo.transpose %while.arg0.3, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
+    return %transpose.arg0.1 : tensor<2x3xf32>
   }
   func.func @main(
     %x: tensor<2x3xf32> {ferrule.name = "x"},
@@ -72,10 +72,10 @@ module {
     %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
     %compare.t.0 = stablehlo.compare EQ, %t, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
     %compare.x.0 = stablehlo.compare EQ, %slice.x.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-    %or.t.0 = stablehlo.or %compare.t.0, %compare.x.0 : tensor<2x3xi1>
-    %multiply.t.0 = stablehlo.multiply %t, %slice.x.0 : tensor<2x3xf32>
-    %select.t.0 = stablehlo.select %or.t.0, %constant.0.0.2x3xf32, %multiply.t.0 : tensor<2x3xi1>, tensor<2x3xf32>
-    %recurrence.x.0 = stablehlo.composite "ferrule.recurrence" %x, %select.t.0 {composite_attributes = {axis = 1, reverse = false}, decomposition = @recurrence_2b5ecf0b} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
+    %or.x.0 = stablehlo.or %compare.t.0, %compare.x.0 : tensor<2x3xi1>
+    %multiply.x.0 = stablehlo.multiply %t, %slice.x.0 : tensor<2x3xf32>
+    %select.x.0 = stablehlo.select %or.x.0, %constant.0.0.2x3xf32, %multiply.x.0 : tensor<2x3xi1>, tensor<2x3xf32>
+    %recurrence.x.0 = stablehlo.composite "ferrule.recurrence" %x, %select.x.0 {composite_attributes = {axis = 1, reverse = false}, decomposition = @recurrence_2b5ecf0b} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
     return %recurrence.x.0 : tensor<2x3xf32>
   }
 }

@@ -16,8 +16,8 @@ module {
       %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %add.arg0.0, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
       %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.2, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<i64>, tensor<i64>) -> tensor<3x2xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.arg0.1 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.arg0.1, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<3x2xf32>
+      %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<3x2xf32>
     }
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.2, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
     return %transpose.arg0.1 : tensor<2x3xf32>

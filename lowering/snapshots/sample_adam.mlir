@@ -22,8 +22,8 @@ module attributes {ferrule.checks = [
     %reduce.arg0.1 = stablehlo.reduce(%exponential.arg0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<5x3xf32>, tensor<f32>) -> tensor<5xf32>
     %log.arg0.0 = stablehlo.log %reduce.arg0.1 : tensor<5xf32>
     %reshape.arg1.1 = stablehlo.reshape %gather.arg1.0 : (tensor<5x1xf32>) -> tensor<5xf32>
-    %subtract.arg1.0 = stablehlo.subtract %log.arg0.0, %reshape.arg1.1 : tensor<5xf32>
-    return %subtract.arg1.0 : tensor<5xf32>
+    %subtract.arg0.1 = stablehlo.subtract %log.arg0.0, %reshape.arg1.1 : tensor<5xf32>
+    return %subtract.arg0.1 : tensor<5xf32>
   }
   func.func private @softmax_3d642cac(%arg0: tensor<5x3xf32>) -> tensor<5x3xf32> {
     %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
@@ -84,7 +84,7 @@ module attributes {ferrule.checks = [
     %tanh.state.layers.0.1.0 = stablehlo.tanh %add.state.layers.0.1.0 : tensor<5x4xf32>
     %multiply.state.layers.0.1.0 = stablehlo.multiply %tanh.state.layers.0.1.0, %tanh.state.layers.0.1.0 : tensor<5x4xf32>
     %constant.1.0.5x4xf32 = stablehlo.constant dense<1.0> : tensor<5x4xf32>
-    %subtract.state.layers.0.1.0 = stablehlo.subtract %constant.1.0.5x4xf32, %multiply.state.layers.0.1.0 : tensor<5x4xf32>
+    %subtract_1.state.layers.0.1.0 = stablehlo.subtract %constant.1.0.5x4xf32, %multiply.state.layers.0.1.0 : tensor<5x4xf32>
     %dot_general.state.layers.1.0.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %state.layers.1.0, contracting_dims = [1] x [0] : (tensor<5x4xf32>, tensor<4x3xf32>) -> tensor<5x3xf32>
     %broadcast_in_dim.state.layers.1.1.0 = stablehlo.broadcast_in_dim %state.layers.1.1, dims = [1] : (tensor<3xf32>) -> tensor<5x3xf32>
     %add.state.layers.1.1.0 = stablehlo.add %dot_general.state.layers.1.0.0, %broadcast_in_dim.state.layers.1.1.0 : tensor<5x3xf32>
@@ -109,103 +109,103 @@ module attributes {ferrule.checks = [
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
     %reduce.labels.1 = stablehlo.reduce(%sparse_cross_entropy.labels.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5xf32>, tensor<f32>) -> tensor<f32>
     %constant.5.0.f32 = stablehlo.constant dense<5.0> : tensor<f32>
-    %divide.labels.0 = stablehlo.divide %reduce.labels.1, %constant.5.0.f32 : tensor<f32>
+    %divide_5.labels.0 = stablehlo.divide %reduce.labels.1, %constant.5.0.f32 : tensor<f32>
     %constant.0.2.5x3xf32 = stablehlo.constant dense<0.2> : tensor<5x3xf32>
-    %multiply.labels.0 = stablehlo.multiply %constant.0.2.5x3xf32, %subtract.labels.0 : tensor<5x3xf32>
-    %reduce.labels.2 = stablehlo.reduce(%multiply.labels.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %dot_general.state.layers.0.1.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %multiply.labels.0, contracting_dims = [0] x [0] : (tensor<5x4xf32>, tensor<5x3xf32>) -> tensor<4x3xf32>
-    %dot_general.state.layers.1.0.1 = stablehlo.dot_general %multiply.labels.0, %state.layers.1.0, contracting_dims = [1] x [1] : (tensor<5x3xf32>, tensor<4x3xf32>) -> tensor<5x4xf32>
+    %multiply_0_2.labels.0 = stablehlo.multiply %constant.0.2.5x3xf32, %subtract.labels.0 : tensor<5x3xf32>
+    %reduce.labels.2 = stablehlo.reduce(%multiply_0_2.labels.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x3xf32>, tensor<f32>) -> tensor<3xf32>
+    %dot_general.labels.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %multiply_0_2.labels.0, contracting_dims = [0] x [0] : (tensor<5x4xf32>, tensor<5x3xf32>) -> tensor<4x3xf32>
+    %dot_general.state.layers.1.0.1 = stablehlo.dot_general %multiply_0_2.labels.0, %state.layers.1.0, contracting_dims = [1] x [1] : (tensor<5x3xf32>, tensor<4x3xf32>) -> tensor<5x4xf32>
     %constant.0.0.5x4xf32 = stablehlo.constant dense<0.0> : tensor<5x4xf32>
     %compare.state.layers.1.0.0 = stablehlo.compare EQ, %dot_general.state.layers.1.0.1, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
-    %compare.state.layers.0.1.0 = stablehlo.compare EQ, %subtract.state.layers.0.1.0, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
+    %compare.state.layers.0.1.0 = stablehlo.compare EQ, %subtract_1.state.layers.0.1.0, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
     %or.state.layers.1.0.0 = stablehlo.or %compare.state.layers.1.0.0, %compare.state.layers.0.1.0 : tensor<5x4xi1>
-    %multiply.state.layers.1.0.0 = stablehlo.multiply %dot_general.state.layers.1.0.1, %subtract.state.layers.0.1.0 : tensor<5x4xf32>
+    %multiply.state.layers.1.0.0 = stablehlo.multiply %dot_general.state.layers.1.0.1, %subtract_1.state.layers.0.1.0 : tensor<5x4xf32>
     %select.state.layers.1.0.0 = stablehlo.select %or.state.layers.1.0.0, %constant.0.0.5x4xf32, %multiply.state.layers.1.0.0 : tensor<5x4xi1>, tensor<5x4xf32>
     %reduce.state.layers.1.0.0 = stablehlo.reduce(%select.state.layers.1.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x4xf32>, tensor<f32>) -> tensor<4xf32>
     %dot_general.x.0 = stablehlo.dot_general %x, %select.state.layers.1.0.0, contracting_dims = [0] x [0] : (tensor<5x2xf32>, tensor<5x4xf32>) -> tensor<2x4xf32>
     %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
-    %add.state.count.0 = stablehlo.add %state.count, %constant.1.0.f32 : tensor<f32>
+    %add_1.state.count.0 = stablehlo.add %state.count, %constant.1.0.f32 : tensor<f32>
     %constant.0.9.2x4xf32 = stablehlo.constant dense<0.9> : tensor<2x4xf32>
-    %multiply.state.mean.0.0.0 = stablehlo.multiply %constant.0.9.2x4xf32, %state.mean.0.0 : tensor<2x4xf32>
+    %multiply_0_9.state.mean.0.0.0 = stablehlo.multiply %constant.0.9.2x4xf32, %state.mean.0.0 : tensor<2x4xf32>
     %constant.0.1.2x4xf32 = stablehlo.constant dense<0.1> : tensor<2x4xf32>
-    %multiply.x.0 = stablehlo.multiply %constant.0.1.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
-    %add.state.mean.0.0.0 = stablehlo.add %multiply.state.mean.0.0.0, %multiply.x.0 : tensor<2x4xf32>
+    %multiply_0_1.x.0 = stablehlo.multiply %constant.0.1.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
+    %add.state.mean.0.0.0 = stablehlo.add %multiply_0_9.state.mean.0.0.0, %multiply_0_1.x.0 : tensor<2x4xf32>
     %constant.0.9.4xf32 = stablehlo.constant dense<0.9> : tensor<4xf32>
-    %multiply.state.mean.0.1.0 = stablehlo.multiply %constant.0.9.4xf32, %state.mean.0.1 : tensor<4xf32>
+    %multiply_0_9.state.mean.0.1.0 = stablehlo.multiply %constant.0.9.4xf32, %state.mean.0.1 : tensor<4xf32>
     %constant.0.1.4xf32 = stablehlo.constant dense<0.1> : tensor<4xf32>
-    %multiply.state.layers.1.0.1 = stablehlo.multiply %constant.0.1.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %add.state.mean.0.1.0 = stablehlo.add %multiply.state.mean.0.1.0, %multiply.state.layers.1.0.1 : tensor<4xf32>
+    %multiply_0_1.state.layers.1.0.0 = stablehlo.multiply %constant.0.1.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
+    %add.state.mean.0.1.0 = stablehlo.add %multiply_0_9.state.mean.0.1.0, %multiply_0_1.state.layers.1.0.0 : tensor<4xf32>
     %constant.0.9.4x3xf32 = stablehlo.constant dense<0.9> : tensor<4x3xf32>
-    %multiply.state.mean.1.0.0 = stablehlo.multiply %constant.0.9.4x3xf32, %state.mean.1.0 : tensor<4x3xf32>
+    %multiply_0_9.state.mean.1.0.0 = stablehlo.multiply %constant.0.9.4x3xf32, %state.mean.1.0 : tensor<4x3xf32>
     %constant.0.1.4x3xf32 = stablehlo.constant dense<0.1> : tensor<4x3xf32>
-    %multiply.state.layers.0.1.1 = stablehlo.multiply %constant.0.1.4x3xf32, %dot_general.state.layers.0.1.0 : tensor<4x3xf32>
-    %add.state.mean.1.0.0 = stablehlo.add %multiply.state.mean.1.0.0, %multiply.state.layers.0.1.1 : tensor<4x3xf32>
+    %multiply_0_1.labels.0 = stablehlo.multiply %constant.0.1.4x3xf32, %dot_general.labels.0 : tensor<4x3xf32>
+    %add.state.mean.1.0.0 = stablehlo.add %multiply_0_9.state.mean.1.0.0, %multiply_0_1.labels.0 : tensor<4x3xf32>
     %constant.0.9.3xf32 = stablehlo.constant dense<0.9> : tensor<3xf32>
-    %multiply.state.mean.1.1.0 = stablehlo.multiply %constant.0.9.3xf32, %state.mean.1.1 : tensor<3xf32>
+    %multiply_0_9.state.mean.1.1.0 = stablehlo.multiply %constant.0.9.3xf32, %state.mean.1.1 : tensor<3xf32>
     %constant.0.1.3xf32 = stablehlo.constant dense<0.1> : tensor<3xf32>
-    %multiply.labels.1 = stablehlo.multiply %constant.0.1.3xf32, %reduce.labels.2 : tensor<3xf32>
-    %add.state.mean.1.1.0 = stablehlo.add %multiply.state.mean.1.1.0, %multiply.labels.1 : tensor<3xf32>
+    %multiply_0_1.labels.1 = stablehlo.multiply %constant.0.1.3xf32, %reduce.labels.2 : tensor<3xf32>
+    %add.state.mean.1.1.0 = stablehlo.add %multiply_0_9.state.mean.1.1.0, %multiply_0_1.labels.1 : tensor<3xf32>
     %constant.0.999.2x4xf32 = stablehlo.constant dense<0.999> : tensor<2x4xf32>
-    %multiply.state.square.0.0.0 = stablehlo.multiply %constant.0.999.2x4xf32, %state.square.0.0 : tensor<2x4xf32>
+    %multiply_0_999.state.square.0.0.0 = stablehlo.multiply %constant.0.999.2x4xf32, %state.square.0.0 : tensor<2x4xf32>
     %constant.0.001.2x4xf32 = stablehlo.constant dense<0.001> : tensor<2x4xf32>
-    %multiply.x.1 = stablehlo.multiply %constant.0.001.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
-    %multiply.x.2 = stablehlo.multiply %multiply.x.1, %dot_general.x.0 : tensor<2x4xf32>
-    %add.state.square.0.0.0 = stablehlo.add %multiply.state.square.0.0.0, %multiply.x.2 : tensor<2x4xf32>
+    %multiply_0_001.x.0 = stablehlo.multiply %constant.0.001.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
+    %multiply.x.0 = stablehlo.multiply %multiply_0_001.x.0, %dot_general.x.0 : tensor<2x4xf32>
+    %add.state.square.0.0.0 = stablehlo.add %multiply_0_999.state.square.0.0.0, %multiply.x.0 : tensor<2x4xf32>
     %constant.0.999.4xf32 = stablehlo.constant dense<0.999> : tensor<4xf32>
-    %multiply.state.square.0.1.0 = stablehlo.multiply %constant.0.999.4xf32, %state.square.0.1 : tensor<4xf32>
+    %multiply_0_999.state.square.0.1.0 = stablehlo.multiply %constant.0.999.4xf32, %state.square.0.1 : tensor<4xf32>
     %constant.0.001.4xf32 = stablehlo.constant dense<0.001> : tensor<4xf32>
-    %multiply.state.layers.1.0.2 = stablehlo.multiply %constant.0.001.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %multiply.state.layers.1.0.3 = stablehlo.multiply %multiply.state.layers.1.0.2, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %add.state.square.0.1.0 = stablehlo.add %multiply.state.square.0.1.0, %multiply.state.layers.1.0.3 : tensor<4xf32>
+    %multiply_0_001.state.layers.1.0.0 = stablehlo.multiply %constant.0.001.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
+    %multiply.state.layers.1.0.1 = stablehlo.multiply %multiply_0_001.state.layers.1.0.0, %reduce.state.layers.1.0.0 : tensor<4xf32>
+    %add.state.square.0.1.0 = stablehlo.add %multiply_0_999.state.square.0.1.0, %multiply.state.layers.1.0.1 : tensor<4xf32>
     %constant.0.999.4x3xf32 = stablehlo.constant dense<0.999> : tensor<4x3xf32>
-    %multiply.state.square.1.0.0 = stablehlo.multiply %constant.0.999.4x3xf32, %state.square.1.0 : tensor<4x3xf32>
+    %multiply_0_999.state.square.1.0.0 = stablehlo.multiply %constant.0.999.4x3xf32, %state.square.1.0 : tensor<4x3xf32>
     %constant.0.001.4x3xf32 = stablehlo.constant dense<0.001> : tensor<4x3xf32>
-    %multiply.state.layers.0.1.2 = stablehlo.multiply %constant.0.001.4x3xf32, %dot_general.state.layers.0.1.0 : tensor<4x3xf32>
-    %multiply.state.layers.0.1.3 = stablehlo.multiply %multiply.state.layers.0.1.2, %dot_general.state.layers.0.1.0 : tensor<4x3xf32>
-    %add.state.square.1.0.0 = stablehlo.add %multiply.state.square.1.0.0, %multiply.state.layers.0.1.3 : tensor<4x3xf32>
+    %multiply_0_001.labels.0 = stablehlo.multiply %constant.0.001.4x3xf32, %dot_general.labels.0 : tensor<4x3xf32>
+    %multiply.labels.0 = stablehlo.multiply %multiply_0_001.labels.0, %dot_general.labels.0 : tensor<4x3xf32>
+    %add.state.square.1.0.0 = stablehlo.add %multiply_0_999.state.square.1.0.0, %multiply.labels.0 : tensor<4x3xf32>
     %constant.0.999.3xf32 = stablehlo.constant dense<0.999> : tensor<3xf32>
-    %multiply.state.square.1.1.0 = stablehlo.multiply %constant.0.999.3xf32, %state.square.1.1 : tensor<3xf32>
+    %multiply_0_999.state.square.1.1.0 = stablehlo.multiply %constant.0.999.3xf32, %state.square.1.1 : tensor<3xf32>
     %constant.0.001.3xf32 = stablehlo.constant dense<0.001> : tensor<3xf32>
-    %multiply.labels.2 = stablehlo.multiply %constant.0.001.3xf32, %reduce.labels.2 : tensor<3xf32>
-    %multiply.labels.3 = stablehlo.multiply %multiply.labels.2, %reduce.labels.2 : tensor<3xf32>
-    %add.state.square.1.1.0 = stablehlo.add %multiply.state.square.1.1.0, %multiply.labels.3 : tensor<3xf32>
+    %multiply_0_001.labels.1 = stablehlo.multiply %constant.0.001.3xf32, %reduce.labels.2 : tensor<3xf32>
+    %multiply.labels.1 = stablehlo.multiply %multiply_0_001.labels.1, %reduce.labels.2 : tensor<3xf32>
+    %add.state.square.1.1.0 = stablehlo.add %multiply_0_999.state.square.1.1.0, %multiply.labels.1 : tensor<3xf32>
     %constant.0.999.f32 = stablehlo.constant dense<0.999> : tensor<f32>
-    %power.state.count.0 = stablehlo.power %constant.0.999.f32, %add.state.count.0 : tensor<f32>
-    %subtract.state.count.0 = stablehlo.subtract %constant.1.0.f32, %power.state.count.0 : tensor<f32>
-    %sqrt.state.count.0 = stablehlo.sqrt %subtract.state.count.0 : tensor<f32>
-    %multiply.rate.0 = stablehlo.multiply %rate, %sqrt.state.count.0 : tensor<f32>
+    %power_0_999.state.count.0 = stablehlo.power %constant.0.999.f32, %add_1.state.count.0 : tensor<f32>
+    %subtract_1.state.count.0 = stablehlo.subtract %constant.1.0.f32, %power_0_999.state.count.0 : tensor<f32>
+    %sqrt.state.count.0 = stablehlo.sqrt %subtract_1.state.count.0 : tensor<f32>
+    %multiply.state.count.0 = stablehlo.multiply %rate, %sqrt.state.count.0 : tensor<f32>
     %constant.0.9.f32 = stablehlo.constant dense<0.9> : tensor<f32>
-    %power.state.count.1 = stablehlo.power %constant.0.9.f32, %add.state.count.0 : tensor<f32>
-    %subtract.state.count.1 = stablehlo.subtract %constant.1.0.f32, %power.state.count.1 : tensor<f32>
-    %divide.rate.0 = stablehlo.divide %multiply.rate.0, %subtract.state.count.1 : tensor<f32>
-    %broadcast_in_dim.rate.0 = stablehlo.broadcast_in_dim %divide.rate.0, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
-    %multiply.state.mean.0.0.1 = stablehlo.multiply %broadcast_in_dim.rate.0, %add.state.mean.0.0.0 : tensor<2x4xf32>
+    %power_0_9.state.count.0 = stablehlo.power %constant.0.9.f32, %add_1.state.count.0 : tensor<f32>
+    %subtract_1.state.count.1 = stablehlo.subtract %constant.1.0.f32, %power_0_9.state.count.0 : tensor<f32>
+    %divide.state.count.0 = stablehlo.divide %multiply.state.count.0, %subtract_1.state.count.1 : tensor<f32>
+    %broadcast_in_dim.state.count.0 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
+    %multiply.state.count.1 = stablehlo.multiply %broadcast_in_dim.state.count.0, %add.state.mean.0.0.0 : tensor<2x4xf32>
     %sqrt.state.square.0.0.0 = stablehlo.sqrt %add.state.square.0.0.0 : tensor<2x4xf32>
     %constant.1.0e-08.2x4xf32 = stablehlo.constant dense<1.0e-08> : tensor<2x4xf32>
-    %add.state.square.0.0.1 = stablehlo.add %sqrt.state.square.0.0.0, %constant.1.0e-08.2x4xf32 : tensor<2x4xf32>
-    %divide.state.mean.0.0.0 = stablehlo.divide %multiply.state.mean.0.0.1, %add.state.square.0.0.1 : tensor<2x4xf32>
-    %subtract.state.layers.0.0.0 = stablehlo.subtract %state.layers.0.0, %divide.state.mean.0.0.0 : tensor<2x4xf32>
-    %broadcast_in_dim.rate.1 = stablehlo.broadcast_in_dim %divide.rate.0, dims = [] : (tensor<f32>) -> tensor<4xf32>
-    %multiply.state.mean.0.1.1 = stablehlo.multiply %broadcast_in_dim.rate.1, %add.state.mean.0.1.0 : tensor<4xf32>
+    %add_1_0e-08.state.square.0.0.0 = stablehlo.add %sqrt.state.square.0.0.0, %constant.1.0e-08.2x4xf32 : tensor<2x4xf32>
+    %divide.state.count.1 = stablehlo.divide %multiply.state.count.1, %add_1_0e-08.state.square.0.0.0 : tensor<2x4xf32>
+    %subtract.state.layers.0.0.0 = stablehlo.subtract %state.layers.0.0, %divide.state.count.1 : tensor<2x4xf32>
+    %broadcast_in_dim.state.count.1 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %multiply.state.count.2 = stablehlo.multiply %broadcast_in_dim.state.count.1, %add.state.mean.0.1.0 : tensor<4xf32>
     %sqrt.state.square.0.1.0 = stablehlo.sqrt %add.state.square.0.1.0 : tensor<4xf32>
     %constant.1.0e-08.4xf32 = stablehlo.constant dense<1.0e-08> : tensor<4xf32>
-    %add.state.square.0.1.1 = stablehlo.add %sqrt.state.square.0.1.0, %constant.1.0e-08.4xf32 : tensor<4xf32>
-    %divide.state.mean.0.1.0 = stablehlo.divide %multiply.state.mean.0.1.1, %add.state.square.0.1.1 : tensor<4xf32>
-    %subtract.state.layers.0.1.1 = stablehlo.subtract %state.layers.0.1, %divide.state.mean.0.1.0 : tensor<4xf32>
-    %broadcast_in_dim.rate.2 = stablehlo.broadcast_in_dim %divide.rate.0, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
-    %multiply.state.mean.1.0.1 = stablehlo.multiply %broadcast_in_dim.rate.2, %add.state.mean.1.0.0 : tensor<4x3xf32>
+    %add_1_0e-08.state.square.0.1.0 = stablehlo.add %sqrt.state.square.0.1.0, %constant.1.0e-08.4xf32 : tensor<4xf32>
+    %divide.state.count.2 = stablehlo.divide %multiply.state.count.2, %add_1_0e-08.state.square.0.1.0 : tensor<4xf32>
+    %subtract.state.layers.0.1.0 = stablehlo.subtract %state.layers.0.1, %divide.state.count.2 : tensor<4xf32>
+    %broadcast_in_dim.state.count.2 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
+    %multiply.state.count.3 = stablehlo.multiply %broadcast_in_dim.state.count.2, %add.state.mean.1.0.0 : tensor<4x3xf32>
     %sqrt.state.square.1.0.0 = stablehlo.sqrt %add.state.square.1.0.0 : tensor<4x3xf32>
     %constant.1.0e-08.4x3xf32 = stablehlo.constant dense<1.0e-08> : tensor<4x3xf32>
-    %add.state.square.1.0.1 = stablehlo.add %sqrt.state.square.1.0.0, %constant.1.0e-08.4x3xf32 : tensor<4x3xf32>
-    %divide.state.mean.1.0.0 = stablehlo.divide %multiply.state.mean.1.0.1, %add.state.square.1.0.1 : tensor<4x3xf32>
-    %subtract.state.layers.1.0.0 = stablehlo.subtract %state.layers.1.0, %divide.state.mean.1.0.0 : tensor<4x3xf32>
-    %broadcast_in_dim.rate.3 = stablehlo.broadcast_in_dim %divide.rate.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
-    %multiply.state.mean.1.1.1 = stablehlo.multiply %broadcast_in_dim.rate.3, %add.state.mean.1.1.0 : tensor<3xf32>
+    %add_1_0e-08.state.square.1.0.0 = stablehlo.add %sqrt.state.square.1.0.0, %constant.1.0e-08.4x3xf32 : tensor<4x3xf32>
+    %divide.state.count.3 = stablehlo.divide %multiply.state.count.3, %add_1_0e-08.state.square.1.0.0 : tensor<4x3xf32>
+    %subtract.state.layers.1.0.0 = stablehlo.subtract %state.layers.1.0, %divide.state.count.3 : tensor<4x3xf32>
+    %broadcast_in_dim.state.count.3 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.state.count.4 = stablehlo.multiply %broadcast_in_dim.state.count.3, %add.state.mean.1.1.0 : tensor<3xf32>
     %sqrt.state.square.1.1.0 = stablehlo.sqrt %add.state.square.1.1.0 : tensor<3xf32>
     %constant.1.0e-08.3xf32 = stablehlo.constant dense<1.0e-08> : tensor<3xf32>
-    %add.state.square.1.1.1 = stablehlo.add %sqrt.state.square.1.1.0, %constant.1.0e-08.3xf32 : tensor<3xf32>
-    %divide.state.mean.1.1.0 = stablehlo.divide %multiply.state.mean.1.1.1, %add.state.square.1.1.1 : tensor<3xf32>
-    %subtract.state.layers.1.1.0 = stablehlo.subtract %state.layers.1.1, %divide.state.mean.1.1.0 : tensor<3xf32>
-    return %add.state.count.0, %subtract.state.layers.0.0.0, %subtract.state.layers.0.1.1, %subtract.state.layers.1.0.0, %subtract.state.layers.1.1.0, %add.state.mean.0.0.0, %add.state.mean.0.1.0, %add.state.mean.1.0.0, %add.state.mean.1.1.0, %add.state.square.0.0.0, %add.state.square.0.1.0, %add.state.square.1.0.0, %add.state.square.1.1.0, %divide.labels.0, %select.labels.0 : tensor<f32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<f32>, tensor<i32>
+    %add_1_0e-08.state.square.1.1.0 = stablehlo.add %sqrt.state.square.1.1.0, %constant.1.0e-08.3xf32 : tensor<3xf32>
+    %divide.state.count.4 = stablehlo.divide %multiply.state.count.4, %add_1_0e-08.state.square.1.1.0 : tensor<3xf32>
+    %subtract.state.layers.1.1.0 = stablehlo.subtract %state.layers.1.1, %divide.state.count.4 : tensor<3xf32>
+    return %add_1.state.count.0, %subtract.state.layers.0.0.0, %subtract.state.layers.0.1.0, %subtract.state.layers.1.0.0, %subtract.state.layers.1.1.0, %add.state.mean.0.0.0, %add.state.mean.0.1.0, %add.state.mean.1.0.0, %add.state.mean.1.1.0, %add.state.square.0.0.0, %add.state.square.0.1.0, %add.state.square.1.0.0, %add.state.square.1.1.0, %divide_5.labels.0, %select.labels.0 : tensor<f32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<f32>, tensor<i32>
   }
 }

@@ -36,7 +36,7 @@ module attributes {ferrule.checks = [
         stablehlo.return %carry.rates.4 : tensor<i1>
       } do {
         %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-        %add.rates.0 = stablehlo.add %carry.rates.6, %constant.1.i64 : tensor<i64>
+        %add_1.rates.0 = stablehlo.add %carry.rates.6, %constant.1.i64 : tensor<i64>
         %minimum.rates.0 = stablehlo.minimum %carry.rates.9, %carry.rates.8 : tensor<f64>
         %slice.rates.4 = stablehlo.slice %carry.rates.7 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.5 = stablehlo.reshape %slice.rates.4 : (tensor<1xf64>) -> tensor<f64>
@@ -52,13 +52,13 @@ module attributes {ferrule.checks = [
         %reshape.rates.8 = stablehlo.reshape %multiply.rates.3 : (tensor<f64>) -> tensor<1xf64>
         %concatenate.rates.0 = stablehlo.concatenate %reshape.rates.7, %reshape.rates.8, dim = 0 : (tensor<1xf64>, tensor<1xf64>) -> tensor<2xf64>
         %constant.2.0.f64 = stablehlo.constant dense<2.0> : tensor<f64>
-        %divide.rates.0 = stablehlo.divide %minimum.rates.0, %constant.2.0.f64 : tensor<f64>
-        %broadcast_in_dim.rates.0 = stablehlo.broadcast_in_dim %divide.rates.0, dims = [] : (tensor<f64>) -> tensor<2xf64>
+        %divide_2.rates.0 = stablehlo.divide %minimum.rates.0, %constant.2.0.f64 : tensor<f64>
+        %broadcast_in_dim.rates.0 = stablehlo.broadcast_in_dim %divide_2.rates.0, dims = [] : (tensor<f64>) -> tensor<2xf64>
         %multiply.rates.4 = stablehlo.multiply %broadcast_in_dim.rates.0, %concatenate.rates.0 : tensor<2xf64>
-        %add.rates.1 = stablehlo.add %carry.rates.7, %multiply.rates.4 : tensor<2xf64>
-        %slice.rates.6 = stablehlo.slice %add.rates.1 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
+        %add.rates.0 = stablehlo.add %carry.rates.7, %multiply.rates.4 : tensor<2xf64>
+        %slice.rates.6 = stablehlo.slice %add.rates.0 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.9 = stablehlo.reshape %slice.rates.6 : (tensor<1xf64>) -> tensor<f64>
-        %slice.rates.7 = stablehlo.slice %add.rates.1 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
+        %slice.rates.7 = stablehlo.slice %add.rates.0 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.10 = stablehlo.reshape %slice.rates.7 : (tensor<1xf64>) -> tensor<f64>
         %multiply.rates.5 = stablehlo.multiply %reshape.rates.1, %reshape.rates.10 : tensor<f64>
         %subtract.rates.2 = stablehlo.subtract %reshape.rates.0, %multiply.rates.5 : tensor<f64>
@@ -70,95 +70,95 @@ module attributes {ferrule.checks = [
         %reshape.rates.12 = stablehlo.reshape %multiply.rates.8 : (tensor<f64>) -> tensor<1xf64>
         %concatenate.rates.1 = stablehlo.concatenate %reshape.rates.11, %reshape.rates.12, dim = 0 : (tensor<1xf64>, tensor<1xf64>) -> tensor<2xf64>
         %constant.3.0.f64 = stablehlo.constant dense<3.0> : tensor<f64>
-        %multiply.rates.9 = stablehlo.multiply %constant.3.0.f64, %minimum.rates.0 : tensor<f64>
+        %multiply_3.rates.0 = stablehlo.multiply %constant.3.0.f64, %minimum.rates.0 : tensor<f64>
         %constant.4.0.f64 = stablehlo.constant dense<4.0> : tensor<f64>
-        %divide.rates.1 = stablehlo.divide %multiply.rates.9, %constant.4.0.f64 : tensor<f64>
-        %broadcast_in_dim.rates.1 = stablehlo.broadcast_in_dim %divide.rates.1, dims = [] : (tensor<f64>) -> tensor<2xf64>
-        %multiply.rates.10 = stablehlo.multiply %broadcast_in_dim.rates.1, %concatenate.rates.1 : tensor<2xf64>
-        %add.rates.2 = stablehlo.add %carry.rates.7, %multiply.rates.10 : tensor<2xf64>
-        %slice.rates.8 = stablehlo.slice %add.rates.2 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
+        %divide_4.rates.0 = stablehlo.divide %multiply_3.rates.0, %constant.4.0.f64 : tensor<f64>
+        %broadcast_in_dim.rates.1 = stablehlo.broadcast_in_dim %divide_4.rates.0, dims = [] : (tensor<f64>) -> tensor<2xf64>
+        %multiply.rates.9 = stablehlo.multiply %broadcast_in_dim.rates.1, %concatenate.rates.1 : tensor<2xf64>
+        %add.rates.1 = stablehlo.add %carry.rates.7, %multiply.rates.9 : tensor<2xf64>
+        %slice.rates.8 = stablehlo.slice %add.rates.1 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.13 = stablehlo.reshape %slice.rates.8 : (tensor<1xf64>) -> tensor<f64>
-        %slice.rates.9 = stablehlo.slice %add.rates.2 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
+        %slice.rates.9 = stablehlo.slice %add.rates.1 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.14 = stablehlo.reshape %slice.rates.9 : (tensor<1xf64>) -> tensor<f64>
-        %multiply.rates.11 = stablehlo.multiply %reshape.rates.1, %reshape.rates.14 : tensor<f64>
-        %subtract.rates.4 = stablehlo.subtract %reshape.rates.0, %multiply.rates.11 : tensor<f64>
-        %multiply.rates.12 = stablehlo.multiply %reshape.rates.13, %subtract.rates.4 : tensor<f64>
-        %multiply.rates.13 = stablehlo.multiply %reshape.rates.2, %reshape.rates.13 : tensor<f64>
-        %subtract.rates.5 = stablehlo.subtract %multiply.rates.13, %reshape.rates.3 : tensor<f64>
-        %multiply.rates.14 = stablehlo.multiply %reshape.rates.14, %subtract.rates.5 : tensor<f64>
-        %reshape.rates.15 = stablehlo.reshape %multiply.rates.12 : (tensor<f64>) -> tensor<1xf64>
-        %reshape.rates.16 = stablehlo.reshape %multiply.rates.14 : (tensor<f64>) -> tensor<1xf64>
+        %multiply.rates.10 = stablehlo.multiply %reshape.rates.1, %reshape.rates.14 : tensor<f64>
+        %subtract.rates.4 = stablehlo.subtract %reshape.rates.0, %multiply.rates.10 : tensor<f64>
+        %multiply.rates.11 = stablehlo.multiply %reshape.rates.13, %subtract.rates.4 : tensor<f64>
+        %multiply.rates.12 = stablehlo.multiply %reshape.rates.2, %reshape.rates.13 : tensor<f64>
+        %subtract.rates.5 = stablehlo.subtract %multiply.rates.12, %reshape.rates.3 : tensor<f64>
+        %multiply.rates.13 = stablehlo.multiply %reshape.rates.14, %subtract.rates.5 : tensor<f64>
+        %reshape.rates.15 = stablehlo.reshape %multiply.rates.11 : (tensor<f64>) -> tensor<1xf64>
+        %reshape.rates.16 = stablehlo.reshape %multiply.rates.13 : (tensor<f64>) -> tensor<1xf64>
         %concatenate.rates.2 = stablehlo.concatenate %reshape.rates.15, %reshape.rates.16, dim = 0 : (tensor<1xf64>, tensor<1xf64>) -> tensor<2xf64>
         %constant.2.0.2xf64 = stablehlo.constant dense<2.0> : tensor<2xf64>
-        %multiply.rates.15 = stablehlo.multiply %constant.2.0.2xf64, %concatenate.rates.0 : tensor<2xf64>
+        %multiply_2.rates.0 = stablehlo.multiply %constant.2.0.2xf64, %concatenate.rates.0 : tensor<2xf64>
         %constant.3.0.2xf64 = stablehlo.constant dense<3.0> : tensor<2xf64>
-        %multiply.rates.16 = stablehlo.multiply %constant.3.0.2xf64, %concatenate.rates.1 : tensor<2xf64>
-        %add.rates.3 = stablehlo.add %multiply.rates.15, %multiply.rates.16 : tensor<2xf64>
+        %multiply_3.rates.1 = stablehlo.multiply %constant.3.0.2xf64, %concatenate.rates.1 : tensor<2xf64>
+        %add.rates.2 = stablehlo.add %multiply_2.rates.0, %multiply_3.rates.1 : tensor<2xf64>
         %constant.4.0.2xf64 = stablehlo.constant dense<4.0> : tensor<2xf64>
-        %multiply.rates.17 = stablehlo.multiply %constant.4.0.2xf64, %concatenate.rates.2 : tensor<2xf64>
-        %add.rates.4 = stablehlo.add %add.rates.3, %multiply.rates.17 : tensor<2xf64>
+        %multiply_4.rates.0 = stablehlo.multiply %constant.4.0.2xf64, %concatenate.rates.2 : tensor<2xf64>
+        %add.rates.3 = stablehlo.add %add.rates.2, %multiply_4.rates.0 : tensor<2xf64>
         %broadcast_in_dim.rates.2 = stablehlo.broadcast_in_dim %minimum.rates.0, dims = [] : (tensor<f64>) -> tensor<2xf64>
-        %multiply.rates.18 = stablehlo.multiply %broadcast_in_dim.rates.2, %add.rates.4 : tensor<2xf64>
+        %multiply.rates.14 = stablehlo.multiply %broadcast_in_dim.rates.2, %add.rates.3 : tensor<2xf64>
         %constant.9.0.2xf64 = stablehlo.constant dense<9.0> : tensor<2xf64>
-        %divide.rates.2 = stablehlo.divide %multiply.rates.18, %constant.9.0.2xf64 : tensor<2xf64>
-        %add.rates.5 = stablehlo.add %carry.rates.7, %divide.rates.2 : tensor<2xf64>
+        %divide_9.rates.0 = stablehlo.divide %multiply.rates.14, %constant.9.0.2xf64 : tensor<2xf64>
+        %add.rates.4 = stablehlo.add %carry.rates.7, %divide_9.rates.0 : tensor<2xf64>
         %constant.-5.0.2xf64 = stablehlo.constant dense<-5.0> : tensor<2xf64>
-        %multiply.rates.19 = stablehlo.multiply %constant.-5.0.2xf64, %concatenate.rates.0 : tensor<2xf64>
+        %multiply_-5.rates.0 = stablehlo.multiply %constant.-5.0.2xf64, %concatenate.rates.0 : tensor<2xf64>
         %constant.72.0.2xf64 = stablehlo.constant dense<72.0> : tensor<2xf64>
-        %divide.rates.3 = stablehlo.divide %multiply.rates.19, %constant.72.0.2xf64 : tensor<2xf64>
+        %divide_72.rates.0 = stablehlo.divide %multiply_-5.rates.0, %constant.72.0.2xf64 : tensor<2xf64>
         %constant.12.0.2xf64 = stablehlo.constant dense<12.0> : tensor<2xf64>
-        %divide.rates.4 = stablehlo.divide %concatenate.rates.1, %constant.12.0.2xf64 : tensor<2xf64>
-        %add.rates.6 = stablehlo.add %divide.rates.3, %divide.rates.4 : tensor<2xf64>
-        %divide.rates.5 = stablehlo.divide %concatenate.rates.2, %constant.9.0.2xf64 : tensor<2xf64>
-        %add.rates.7 = stablehlo.add %add.rates.6, %divide.rates.5 : tensor<2xf64>
-        %slice.rates.10 = stablehlo.slice %add.rates.5 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
+        %divide_12.rates.0 = stablehlo.divide %concatenate.rates.1, %constant.12.0.2xf64 : tensor<2xf64>
+        %add.rates.5 = stablehlo.add %divide_72.rates.0, %divide_12.rates.0 : tensor<2xf64>
+        %divide_9.rates.1 = stablehlo.divide %concatenate.rates.2, %constant.9.0.2xf64 : tensor<2xf64>
+        %add.rates.6 = stablehlo.add %add.rates.5, %divide_9.rates.1 : tensor<2xf64>
+        %slice.rates.10 = stablehlo.slice %add.rates.4 [0:1] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.17 = stablehlo.reshape %slice.rates.10 : (tensor<1xf64>) -> tensor<f64>
-        %slice.rates.11 = stablehlo.slice %add.rates.5 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
+        %slice.rates.11 = stablehlo.slice %add.rates.4 [1:2] : (tensor<2xf64>) -> tensor<1xf64>
         %reshape.rates.18 = stablehlo.reshape %slice.rates.11 : (tensor<1xf64>) -> tensor<f64>
-        %multiply.rates.20 = stablehlo.multiply %reshape.rates.1, %reshape.rates.18 : tensor<f64>
-        %subtract.rates.6 = stablehlo.subtract %reshape.rates.0, %multiply.rates.20 : tensor<f64>
-        %multiply.rates.21 = stablehlo.multiply %reshape.rates.17, %subtract.rates.6 : tensor<f64>
-        %multiply.rates.22 = stablehlo.multiply %reshape.rates.2, %reshape.rates.17 : tensor<f64>
-        %subtract.rates.7 = stablehlo.subtract %multiply.rates.22, %reshape.rates.3 : tensor<f64>
-        %multiply.rates.23 = stablehlo.multiply %reshape.rates.18, %subtract.rates.7 : tensor<f64>
-        %reshape.rates.19 = stablehlo.reshape %multiply.rates.21 : (tensor<f64>) -> tensor<1xf64>
-        %reshape.rates.20 = stablehlo.reshape %multiply.rates.23 : (tensor<f64>) -> tensor<1xf64>
+        %multiply.rates.15 = stablehlo.multiply %reshape.rates.1, %reshape.rates.18 : tensor<f64>
+        %subtract.rates.6 = stablehlo.subtract %reshape.rates.0, %multiply.rates.15 : tensor<f64>
+        %multiply.rates.16 = stablehlo.multiply %reshape.rates.17, %subtract.rates.6 : tensor<f64>
+        %multiply.rates.17 = stablehlo.multiply %reshape.rates.2, %reshape.rates.17 : tensor<f64>
+        %subtract.rates.7 = stablehlo.subtract %multiply.rates.17, %reshape.rates.3 : tensor<f64>
+        %multiply.rates.18 = stablehlo.multiply %reshape.rates.18, %subtract.rates.7 : tensor<f64>
+        %reshape.rates.19 = stablehlo.reshape %multiply.rates.16 : (tensor<f64>) -> tensor<1xf64>
+        %reshape.rates.20 = stablehlo.reshape %multiply.rates.18 : (tensor<f64>) -> tensor<1xf64>
         %concatenate.rates.3 = stablehlo.concatenate %reshape.rates.19, %reshape.rates.20, dim = 0 : (tensor<1xf64>, tensor<1xf64>) -> tensor<2xf64>
         %constant.8.0.2xf64 = stablehlo.constant dense<8.0> : tensor<2xf64>
-        %divide.rates.6 = stablehlo.divide %concatenate.rates.3, %constant.8.0.2xf64 : tensor<2xf64>
-        %subtract.rates.8 = stablehlo.subtract %add.rates.7, %divide.rates.6 : tensor<2xf64>
-        %multiply.rates.24 = stablehlo.multiply %broadcast_in_dim.rates.2, %subtract.rates.8 : tensor<2xf64>
-        %abs.rates.0 = stablehlo.abs %multiply.rates.24 : tensor<2xf64>
+        %divide_8.rates.0 = stablehlo.divide %concatenate.rates.3, %constant.8.0.2xf64 : tensor<2xf64>
+        %subtract.rates.8 = stablehlo.subtract %add.rates.6, %divide_8.rates.0 : tensor<2xf64>
+        %multiply.rates.19 = stablehlo.multiply %broadcast_in_dim.rates.2, %subtract.rates.8 : tensor<2xf64>
+        %abs.rates.0 = stablehlo.abs %multiply.rates.19 : tensor<2xf64>
         %constant.0xFFF0000000000000.f64 = stablehlo.constant dense<0xFFF0000000000000> : tensor<f64>
         %reduce.rates.0 = stablehlo.reduce(%abs.rates.0 init: %constant.0xFFF0000000000000.f64) applies stablehlo.maximum across dimensions = [0] : (tensor<2xf64>, tensor<f64>) -> tensor<f64>
         %constant.1.0e-07.f64 = stablehlo.constant dense<1.0e-07> : tensor<f64>
-        %divide.rates.7 = stablehlo.divide %reduce.rates.0, %constant.1.0e-07.f64 : tensor<f64>
+        %divide_1_0e-07.rates.0 = stablehlo.divide %reduce.rates.0, %constant.1.0e-07.f64 : tensor<f64>
         %constant.1.0.f64 = stablehlo.constant dense<1.0> : tensor<f64>
-        %compare.rates.2 = stablehlo.compare LE, %divide.rates.7, %constant.1.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %compare.rates.2 = stablehlo.compare LE, %divide_1_0e-07.rates.0, %constant.1.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
         %convert.rates.0 = stablehlo.convert %compare.rates.2 : (tensor<i1>) -> tensor<i32>
         %case.rates.0, %case.rates.1 = "stablehlo.case"(%convert.rates.0) ({
           stablehlo.return %carry.rates.7, %carry.rates.8 : tensor<2xf64>, tensor<f64>
         }, {
           %subtract.rates.9 = stablehlo.subtract %carry.rates.8, %minimum.rates.0 : tensor<f64>
-          stablehlo.return %add.rates.5, %subtract.rates.9 : tensor<2xf64>, tensor<f64>
+          stablehlo.return %add.rates.4, %subtract.rates.9 : tensor<2xf64>, tensor<f64>
         }) : (tensor<i32>) -> (tensor<2xf64>, tensor<f64>)
         %constant.-0.3333333333333333.f64 = stablehlo.constant dense<-0.3333333333333333> : tensor<f64>
-        %power.rates.0 = stablehlo.power %divide.rates.7, %constant.-0.3333333333333333.f64 : tensor<f64>
+        %power_-0_3333333333333333.rates.0 = stablehlo.power %divide_1_0e-07.rates.0, %constant.-0.3333333333333333.f64 : tensor<f64>
         %constant.0.9.f64 = stablehlo.constant dense<0.9> : tensor<f64>
-        %multiply.rates.25 = stablehlo.multiply %constant.0.9.f64, %power.rates.0 : tensor<f64>
+        %multiply_0_9.rates.0 = stablehlo.multiply %constant.0.9.f64, %power_-0_3333333333333333.rates.0 : tensor<f64>
         %constant.0.2.f64 = stablehlo.constant dense<0.2> : tensor<f64>
-        %compare.rates.3 = stablehlo.compare LT, %multiply.rates.25, %constant.0.2.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
-        %select.rates.0 = stablehlo.select %compare.rates.3, %constant.0.2.f64, %multiply.rates.25 : tensor<i1>, tensor<f64>
+        %compare.rates.3 = stablehlo.compare LT, %multiply_0_9.rates.0, %constant.0.2.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %select.rates.0 = stablehlo.select %compare.rates.3, %constant.0.2.f64, %multiply_0_9.rates.0 : tensor<i1>, tensor<f64>
         %constant.5.0.f64 = stablehlo.constant dense<5.0> : tensor<f64>
         %compare.rates.4 = stablehlo.compare GT, %select.rates.0, %constant.5.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
         %select.rates.1 = stablehlo.select %compare.rates.4, %constant.5.0.f64, %select.rates.0 : tensor<i1>, tensor<f64>
-        %multiply.rates.26 = stablehlo.multiply %minimum.rates.0, %select.rates.1 : tensor<f64>
+        %multiply.rates.20 = stablehlo.multiply %minimum.rates.0, %select.rates.1 : tensor<f64>
         %compare.rates.5 = stablehlo.compare LE, %case.rates.1, %constant.0.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
         %not.rates.1 = stablehlo.not %compare.rates.5 : tensor<i1>
         %constant.100000.i64 = stablehlo.constant dense<100000> : tensor<i64>
-        %compare.rates.6 = stablehlo.compare LT, %add.rates.0, %constant.100000.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+        %compare.rates.6 = stablehlo.compare LT, %add_1.rates.0, %constant.100000.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
         %and.rates.0 = stablehlo.and %not.rates.1, %compare.rates.6 : tensor<i1>
-        stablehlo.return %and.rates.0, %compare.rates.5, %add.rates.0, %case.rates.0, %case.rates.1, %multiply.rates.26 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
+        stablehlo.return %and.rates.0, %compare.rates.5, %add_1.rates.0, %case.rates.0, %case.rates.1, %multiply.rates.20 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
       }
       %compare.rates.7 = stablehlo.compare NE, %carry.rates.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
       %or.rates.0 = stablehlo.or %while.rates.5, %compare.rates.7 : tensor<i1>
@@ -167,8 +167,8 @@ module attributes {ferrule.checks = [
       %broadcast_in_dim.rates.3 = stablehlo.broadcast_in_dim %while.rates.7, dims = [1] : (tensor<2xf64>) -> tensor<1x2xf64>
       %dynamic_update_slice.rates.0 = stablehlo.dynamic_update_slice %carry.rates.3, %broadcast_in_dim.rates.3, %carry.rates.0, %constant.0.i64 : (tensor<15x2xf64>, tensor<1x2xf64>, tensor<i64>, tensor<i64>) -> tensor<15x2xf64>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.rates.8 = stablehlo.add %carry.rates.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.rates.8, %while.rates.7, %select.rates.2, %dynamic_update_slice.rates.0 : tensor<i64>, tensor<2xf64>, tensor<i32>, tensor<15x2xf64>
+      %add_1.rates.1 = stablehlo.add %carry.rates.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.rates.1, %while.rates.7, %select.rates.2, %dynamic_update_slice.rates.0 : tensor<i64>, tensor<2xf64>, tensor<i32>, tensor<15x2xf64>
     }
     return %while.rates.3, %while.rates.2 : tensor<15x2xf64>, tensor<i32>
   }

@@ -9,9 +9,9 @@ module {
     %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
     %compare.t.0 = stablehlo.compare EQ, %t, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
     %compare.x.0 = stablehlo.compare EQ, %exponential.x.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-    %or.t.0 = stablehlo.or %compare.t.0, %compare.x.0 : tensor<2x3xi1>
-    %multiply.t.0 = stablehlo.multiply %t, %exponential.x.0 : tensor<2x3xf32>
-    %select.t.0 = stablehlo.select %or.t.0, %constant.0.0.2x3xf32, %multiply.t.0 : tensor<2x3xi1>, tensor<2x3xf32>
-    return %select.t.0 : tensor<2x3xf32>
+    %or.x.0 = stablehlo.or %compare.t.0, %compare.x.0 : tensor<2x3xi1>
+    %multiply.x.0 = stablehlo.multiply %t, %exponential.x.0 : tensor<2x3xf32>
+    %select.x.0 = stablehlo.select %or.x.0, %constant.0.0.2x3xf32, %multiply.x.0 : tensor<2x3xi1>, tensor<2x3xf32>
+    return %select.x.0 : tensor<2x3xf32>
   }
 }

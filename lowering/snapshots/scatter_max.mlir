@@ -9,14 +9,14 @@ module {
     %constant.0.4xi64 = stablehlo.constant dense<0> : tensor<4xi64>
     %compare.i.0 = stablehlo.compare LT, %convert.i.0, %constant.0.4xi64 : (tensor<4xi64>, tensor<4xi64>) -> tensor<4xi1>
     %constant.2.4xi64 = stablehlo.constant dense<2> : tensor<4xi64>
-    %add.i.0 = stablehlo.add %convert.i.0, %constant.2.4xi64 : tensor<4xi64>
-    %select.i.0 = stablehlo.select %compare.i.0, %add.i.0, %convert.i.0 : tensor<4xi1>, tensor<4xi64>
+    %add_2.i.0 = stablehlo.add %convert.i.0, %constant.2.4xi64 : tensor<4xi64>
+    %select.i.0 = stablehlo.select %compare.i.0, %add_2.i.0, %convert.i.0 : tensor<4xi1>, tensor<4xi64>
     %constant.1.0.4x3xf32 = stablehlo.constant dense<1.0> : tensor<4x3xf32>
-    %scatter.x.0 = "stablehlo.scatter"(%x, %select.i.0, %constant.1.0.4x3xf32) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
-    ^bb0(%old.x.0: tensor<f32>, %new.x.0: tensor<f32>):
-      %maximum.x.0 = stablehlo.maximum %old.x.0, %new.x.0 : tensor<f32>
-      stablehlo.return %maximum.x.0 : tensor<f32>
+    %scatter.i.0 = "stablehlo.scatter"(%x, %select.i.0, %constant.1.0.4x3xf32) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+    ^bb0(%old.i.0: tensor<f32>, %new.i.0: tensor<f32>):
+      %maximum.i.0 = stablehlo.maximum %old.i.0, %new.i.0 : tensor<f32>
+      stablehlo.return %maximum.i.0 : tensor<f32>
     }) : (tensor<2x3xf32>, tensor<4xi64>, tensor<4x3xf32>) -> tensor<2x3xf32>
-    return %scatter.x.0 : tensor<2x3xf32>
+    return %scatter.i.0 : tensor<2x3xf32>
   }
 }

@@ -22,8 +22,8 @@ module attributes {ferrule.checks = [
     %reduce.arg0.1 = stablehlo.reduce(%exponential.arg0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
     %log.arg0.0 = stablehlo.log %reduce.arg0.1 : tensor<2xf32>
     %reshape.arg1.1 = stablehlo.reshape %gather.arg1.0 : (tensor<2x1xf32>) -> tensor<2xf32>
-    %subtract.arg1.0 = stablehlo.subtract %log.arg0.0, %reshape.arg1.1 : tensor<2xf32>
-    return %subtract.arg1.0 : tensor<2xf32>
+    %subtract.arg0.1 = stablehlo.subtract %log.arg0.0, %reshape.arg1.1 : tensor<2xf32>
+    return %subtract.arg0.1 : tensor<2xf32>
   }
   func.func @main(
     %logits: tensor<2x3xf32> {ferrule.name = "logits"},

@@ -16,8 +16,8 @@ module {
       %reshape.x.0 = stablehlo.reshape %dynamic_slice.x.0 : (tensor<1x3xf32>) -> tensor<3xf32>
       %add.x.0 = stablehlo.add %carry.x.1, %reshape.x.0 : tensor<3xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.x.1 = stablehlo.add %carry.x.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.x.1, %add.x.0 : tensor<i64>, tensor<3xf32>
+      %add_1.x.0 = stablehlo.add %carry.x.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.x.0, %add.x.0 : tensor<i64>, tensor<3xf32>
     }
     return %while.x.1 : tensor<3xf32>
   }

@@ -24,8 +24,8 @@ module {
       %broadcast_in_dim.xs.0 = stablehlo.broadcast_in_dim %carry.xs.0, dims = [1, 2] : (tensor<4x3xf32>) -> tensor<1x4x3xf32>
       %dynamic_update_slice.w.0 = stablehlo.dynamic_update_slice %carry.w.1, %broadcast_in_dim.xs.0, %carry.w.0, %constant.0.i64, %constant.0.i64 : (tensor<2x4x3xf32>, tensor<1x4x3xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<2x4x3xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add.w.1 = stablehlo.add %carry.w.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add.w.1, %tanh.w.0, %dynamic_update_slice.w.0 : tensor<i64>, tensor<4x3xf32>, tensor<2x4x3xf32>
+      %add_1.w.0 = stablehlo.add %carry.w.0, %constant.1.i64 : tensor<i64>
+      stablehlo.return %add_1.w.0, %tanh.w.0, %dynamic_update_slice.w.0 : tensor<i64>, tensor<4x3xf32>, tensor<2x4x3xf32>
     }
     %transpose.w.0 = stablehlo.transpose %while.w.1, dims = [1, 0, 2] : (tensor<2x4x3xf32>) -> tensor<4x2x3xf32>
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>

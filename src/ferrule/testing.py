@@ -50,7 +50,7 @@ def check_targets(
             if not agrees:
                 failures.append(
                     f"on {getattr(target, 'name', target)}, {name} differs from the interpreter's "
-                    f"by up to {absolute:.3g}, {relative:.3g} of its largest value"
+                    f"by up to {absolute:.3g}, {relative:.3g} times its largest value"
                 )
     if failures:
         raise AssertionError("\n".join(failures))

@@ -56,7 +56,8 @@ def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -
 def store_widened() -> Rule:
     """IREE repeats a widening conversion in each kernel that reads it.
 
-    On Vulkan a thread then converts only its own elements, even if it reads others too.
+    On Vulkan a thread then converts only its own elements, even if it reads others too. And a
+    reduction that also gives out such work wants more shared memory than a device has.
     """
     widened: set[Var] = set()
     stored: dict[Var, Var] = {}
@@ -68,7 +69,7 @@ def store_widened() -> Rule:
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if isinstance(primitive, Broadcast | Transpose | DotGeneral):
+        if isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce):
             return bind(primitive, *map(store, operands))
         if not isinstance(primitive, Pointwise | Reshape):
             return None

@@ -74,7 +74,16 @@ def unquoted(text: str) -> str:
 
 
 def decode(text: str) -> Any:
-    """An attribute as a Python value. One of an unknown kind stays text."""
+    """An attribute as a Python value, which must not be changed. An unknown kind stays text."""
+    return _remembered(text) if len(text) < 1000 else _decode(text)
+
+
+@functools.lru_cache(maxsize=4096)
+def _remembered(text: str) -> Any:
+    return _decode(text)
+
+
+def _decode(text: str) -> Any:
     value, *typed = split(text, " : ")
     if value.startswith("dense<"):
         return _dense(value[6:-1], read_type(typed[0]))

@@ -41,7 +41,9 @@ class Closure(NamedTuple):
 
     def stacks(self) -> dict[Var, Var]:
         """The arrays that are the same in every step, each with its value outside the loop."""
-        constants = (each for each in self.program.equations if isinstance(each.primitive, Constant))
+        constants = (
+            each for each in self.program.equations if isinstance(each.primitive, Constant)
+        )
         return self.outer() | {each.results[0]: bind(each.primitive)[0] for each in constants}
 
     def sizes(self, counter: int, value: Size | None) -> Sizes:

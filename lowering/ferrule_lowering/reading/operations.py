@@ -102,18 +102,20 @@ class Module:
     def _lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @functools.cached_property
+    def names(self) -> set[str]:
+        return set(re.findall(_NAME, self.text))
+
     def name_of(self, value: Value, operation: Operation) -> str:
         """As in the text, for a result of the operation or an argument of one of its regions."""
         line = self._lines[operation.line - 1] if operation.line else ""
         if value.owner is None:
             names = re.findall(rf"({_NAME}) *=", line[operation.column :])
-            group = next(each.arguments for each in operation.regions if value in each.arguments)
+            group = next((x.arguments for x in operation.regions if value in x.arguments), [])
         else:
-            found = re.search(
-                rf"{_NAME}(?::\d+|(?:, *{_NAME})*) *= *$", line[: operation.column - 1]
-            )
-            names, group = re.findall(_NAME, found[0]) if found else [], operation.results
-        if len(names) == len(group):
+            lists = re.findall(rf"{_NAME}(?::\d+|(?:, *{_NAME})*) *=", line[: operation.column - 1])
+            names, group = re.findall(_NAME, "".join(lists[-1:])), operation.results
+        if names and len(names) == len(group):
             return names[group.index(value)]
         return f"{names[0]}#{group.index(value)}" if names and value.owner else value.number
 

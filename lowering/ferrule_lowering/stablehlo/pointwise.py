@@ -11,6 +11,7 @@ from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, convert
 from ferrule.trace.tracer import Tracer
 from ferrule_lowering.elementary import gaussian
 from ferrule_lowering.spellings import SPELLINGS
+from ferrule_lowering.stablehlo.syntax import number
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, literal
 
 
@@ -56,7 +57,11 @@ def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Va
         return writer.call(name, operands, primitive.infer(x.spec))
     if x.spec.dtype.kind == "u":
         name = name.replace("arithmetic", "logical")
-    return writer.assign(f"stablehlo.{name} {writer.use(*operands)} : {x.type}", x.spec)
+    # With its number in its name, a new multiplication by 2 renumbers no other multiplication.
+    numbers = (each.literal for each in operands if each.literal is not None)
+    detail = "".join(f"_{number(each[()])}".removesuffix(".0") for each in numbers if not each.ndim)
+    text = f"stablehlo.{name} {writer.use(*operands)} : {x.type}"
+    return writer.assign(text, x.spec, detail.replace(".", "_").replace("+", ""))
 
 
 @emit.register

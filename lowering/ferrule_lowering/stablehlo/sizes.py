@@ -19,7 +19,8 @@ from ferrule.ops.slicing import concatenate
 from ferrule.polynomials import Atom, Symbol, Terms
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import producer
-from ferrule_lowering.stablehlo.writer import UNANCHORED, Value, Writer, emit
+from ferrule_lowering.stablehlo.anchors import UNANCHORED
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 Number = TypeVar("Number")
 

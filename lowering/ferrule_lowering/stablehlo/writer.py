@@ -6,7 +6,6 @@ A name is the operation, the nearest named argument and a count under those two,
 
 from __future__ import annotations
 
-import math
 import zlib
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -23,17 +22,8 @@ from ferrule.ir import Primitive, Program, Var
 from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.builder import build
+from ferrule_lowering.stablehlo.anchors import UNANCHORED, Anchor, Anchors
 from ferrule_lowering.stablehlo.syntax import dense, identifier, joined, string, tensor_type
-
-
-class Anchor(NamedTuple):
-    """The nearest named argument, and how many operations away it is."""
-
-    distance: float = math.inf
-    name: str = ""
-
-
-UNANCHORED = Anchor()
 
 
 @dataclass(frozen=True)
@@ -84,7 +74,7 @@ class Writer:
         self.is_portable = is_portable
         self.lines: list[str] = []
         self.location: Location | None = None
-        self.anchor = Anchor()
+        self.anchor = UNANCHORED
         #: The values that stand for large constants, by digest, and for dimensions, by name.
         self.parameters: dict[str, Value] = {}
         self.sizes: dict[str, Value] = {}
@@ -96,6 +86,7 @@ class Writer:
         #: Whether loops may import `host.poll`, which only a Python host has.
         self.polls = True
         self._depth = 2
+        self._anchors = Anchors()
         self._counts: Counter[str] = Counter()
         self._taken: set[str] = set()
         self._constants: ChainMap[str, NumPyArray] = ChainMap()
@@ -143,9 +134,9 @@ class Writer:
         where = None if self.is_portable else self.location
         self.line(f"{text} loc({string(where.path)}:{where.line}:0)" if where else text)
 
-    def assign(self, text: str, spec: Spec) -> Value:
-        """Writes an operation with one result."""
-        result = self.value(_stem(text), spec)
+    def assign(self, text: str, spec: Spec, detail: str = "") -> Value:
+        """Writes an operation with one result, whose name has `detail` after the operation's."""
+        result = self.value(_stem(text) + detail, spec)
         self.statement(f"{result.name} = {text}")
         return result
 
@@ -196,18 +187,11 @@ class Writer:
         values = dict(zip(program.inputs, operands, strict=True))
         for primitive, inputs, results, location in program.equations:
             arguments = [values[var] for var in inputs]
-            # Among equals the last operand wins, as that is where a layer's weights usually stand.
-            anchors = [
-                Anchor(math.inf, outer[1].name),
-                *(argument.anchor for argument in arguments),
-            ]
+            anchors = [argument.anchor for argument in arguments]
             if primitive.programs:  # the order of what a region captures is not in the text
-                anchors[1:] = sorted(anchors[1:])
-            nearest = min((a for a in reversed(anchors) if a.name), key=_distance, default=Anchor())
-            self.location, self.anchor = (
-                location or outer[0],
-                Anchor(nearest.distance + 1, nearest.name),
-            )
+                anchors.sort(reverse=True)
+            self.location = location or outer[0]
+            self.anchor = self._anchors.of_result(anchors, outer[1])
             computed = primitive.listed(self.equation(primitive, arguments))
             values.update(zip(results, computed, strict=True))
         self.location, self.anchor = outer
@@ -218,10 +202,6 @@ class Writer:
         program = build(lambda *inputs: [function(*inputs)], [value.spec for value in operands])
         equations = tuple(equation._replace(location=None) for equation in program.equations)
         return self.program(replace(program, equations=equations), operands)[0]
-
-
-def _distance(anchor: Anchor) -> float:
-    return anchor.distance
 
 
 def _stem(text: str) -> str:

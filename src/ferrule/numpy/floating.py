@@ -3,7 +3,6 @@
 from typing import Any
 
 import ml_dtypes
-import ml_dtypes
 import numpy as np
 
 from ferrule import dims, dtypes

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler import reading
@@ -66,6 +67,18 @@ def diff(a: Any, b: Any, *, run: bool = False) -> Diff:
         return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nothing is garbage until the end, and looking for it would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def compare_sides(before: Side, after: Side, run: bool) -> Diff:
     olds, news = before.documents, after.documents
     if not (olds or news):
@@ -76,7 +89,8 @@ def compare_sides(before: Side, after: Side, run: bool) -> Diff:
     bundles = set()
     for name in olds | news:
         old, new = olds.get(name), news.get(name)
-        sections += _compare_documents(name, old, new, run)
+        with _without_collection():
+            sections += _compare_documents(name, old, new, run)
         if old and new and old.manifest and new.manifest and new.manifest not in bundles:
             bundles.add(new.manifest)
             sections += _compare_arrays(

@@ -52,26 +52,21 @@ def costs_of(graph: Graph) -> Costs:
         return is_run * (1 if steps is None else steps) * runs(region.owner.region)
 
     operations = [node for node in graph.nodes if node.is_operation]
-    known = {node.label: node for node in operations}
-    each = {label: _flops(node) for label, node in known.items() if node.kind not in _BY_OPERANDS}
-    flops = sum(
-        runs(node.region) * (each[node.label] if node.label in each else _flops(node))
-        for node in operations
-    )
-    if any(None in kind.shape for node in known.values() for kind in node.types):
-        assumptions["A symbolic size counts as 1."] = True
+    # Most nodes repeat one that was already counted.
+    known: dict[tuple[Any, ...], int] = {}
+    flops = 0
+    for node in operations:
+        if (key := (node.label, *[operand.types for operand in node.operands])) not in known:
+            known[key] = _flops(node)
+            if any(None in kind.shape for kind in node.types):
+                assumptions["A symbolic size counts as 1."] = True
+        flops += runs(node.region) * known[key]
     counts = Counter(short_name(node) for node in operations if not node.is_detail)
     return Costs(flops, _peak_bytes(graph), counts, list(assumptions))
 
 
 def _attribute(node: Node, key: str) -> Any:
     return node.operation.get(key) if node.operation else None
-
-
-_BY_OPERANDS = {
-    f"stablehlo.{name}"
-    for name in ("dot_general", "dot", "convolution", "reduce", "scatter", "select_and_scatter")
-}
 
 
 def _flops(node: Node) -> int:

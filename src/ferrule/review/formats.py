@@ -119,7 +119,7 @@ def run_lines(run: Run) -> list[str]:
             f"  {each.result}: it has another shape, or is on one side only"
             if each.absolute is None
             else f"  {each.result}: by up to {each.absolute:.3g}, "
-            f"{each.relative:.3g} of its largest value"
+            f"{each.relative:.3g} times its largest value"
             for each in unlike[:3]
         ),
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -82,7 +83,8 @@ def _signature(graph: Graph) -> Iterator[str]:
             sizes = port.get("ferrule.shape")
             kind = type_text(port.type, list(map(str, sizes)) if isinstance(sizes, tuple) else None)
             if "ferrule.constant" not in port.attributes:
-                yield " ".join([f"{role} {name}: {kind}", *others])
+                title = name if name.startswith(role) else f"{role} {name}"
+                yield " ".join([f"{title}: {kind}", *others])
 
     yield from described("parameter", graph.function.parameters, "arg")
     yield from described("result", graph.function.results, "result")
@@ -99,6 +101,7 @@ class Speller:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.partners = comparison, comparison.partners
         self._old = set(comparison.before.nodes)
+        self.name = functools.cache(self._name)
 
     def hunk(self, repeats: Sequence[Edit]) -> Hunk:
         edit = repeats[0]
@@ -117,10 +120,10 @@ class Speller:
             for nodes in (sources, users)
         )
         lines = [
-            *(self.line(" ", x) for x in sorted(above, key=lambda x: x.order)[-_MOST_CONTEXT:]),
+            *(self._context(x) for x in sorted(above, key=lambda x: x.order)[-_MOST_CONTEXT:]),
             *(self.line("-", node) for node in edit.removed),
             *(self.line("+", node) for node in edit.added),
-            *(self.line(" ", node) for node in below[:1]),
+            *(self._context(node) for node in below[:1]),
         ]
         notes = [
             constants.first_difference(a, b)
@@ -131,8 +134,13 @@ class Speller:
         places = [self._place((each.added or each.removed)[0]) for each in repeats]
         return Hunk(places, lines, list(dict.fromkeys(filter(None, notes))))
 
+    def _context(self, node: Node) -> Line:
+        old = self.partners.get(node)
+        return self.line(" ", node)._replace(before=old and self.line(" ", old))
+
     def _new(self, node: Node) -> Node:
-        return self.partners.get(node, node) if node in self._old else node
+        partner = self.partners.get(node) if node in self._old else None
+        return partner if partner and partner.kind == node.kind else node
 
     def _place(self, node: Node) -> str:
         place, region = [node.anchor[1]] if node.anchor[1] else [], node.region
@@ -140,7 +148,7 @@ class Speller:
             place.append(f"in {self.name(region.owner)}")
         return " ".join(place)
 
-    def name(self, node: Node) -> str:
+    def _name(self, node: Node) -> str:
         if node.is_constant:
             text, is_plain = constants.value_text(node), constants.is_uniform(node)
             return text if is_plain else f"constant {text}: {type_text(node.types[0])}"
@@ -154,7 +162,10 @@ class Speller:
             if value and node.operation
             else node.kind.rpartition(".")[2]
         )
-        return f"{name}'" if node in self._old else name
+        is_taken = (
+            node in self._old and name.partition("#")[0] in self.comparison.after.module.names
+        )
+        return f"{name}'" if is_taken else name
 
     def line(self, sign: str, node: Node) -> Line:
         other = self.partners.get(node) if sign != " " else None

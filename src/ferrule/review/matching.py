@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from ferrule.review.graph import Graph, Node
+from ferrule.review.graph import ARGUMENT, PARAMETER, PART, RESULT, Graph, Node
 
 Key = Callable[[Node], Hashable]
 _ORIGIN, _FATE, _SURROUNDINGS = map(attrgetter, ("origin", "fate", "surroundings"))
@@ -19,18 +19,31 @@ _FEW = 3
 _MOST_WEIGHED = 8
 
 
+def _port(node: Node) -> Hashable:
+    return (node.kind, node.attributes["name"]) if node.kind in (PARAMETER, RESULT) else node
+
+
+def _kind_of_port(node: Node) -> Hashable:
+    return node.kind if node.kind in (PARAMETER, RESULT) else node
+
+
+#: What pairs the nodes that are left, before each spread, and whether it must single them out.
+_ROUNDS: list[tuple[list[Key], bool]] = [
+    ([_ORIGIN, _port, _FATE], True),
+    ([_ORIGIN], False),
+    ([_SURROUNDINGS], True),
+    ([_kind_of_port], False),
+]
+
+
 def match(before: Graph, after: Graph) -> dict[Node, Node]:
     """Each paired node's partner, in both directions."""
     search = _Search()
-    for keys, among_equals in (
-        ([_ORIGIN, _FATE], False),
-        ([_ORIGIN], True),
-        ([_SURROUNDINGS], False),
-    ):
+    for keys, must_be_unique in _ROUNDS:
         pairs = []
         for key in keys:
             for olds, news in _groups(search.free(before.nodes), search.free(after.nodes), key):
-                if among_equals or len(olds) == len(news) == 1:
+                if len(olds) == len(news) == 1 or not must_be_unique:
                     pairs += [search.pair(*pair) for pair in zip(olds, news, strict=False)]
         search.spread(pairs)
     return search.partners
@@ -39,11 +52,14 @@ def match(before: Graph, after: Graph) -> dict[Node, Node]:
 def _groups(
     olds: Iterable[Node], news: Iterable[Node], key: Key
 ) -> Iterator[tuple[list[Node], list[Node]]]:
-    groups: dict[Hashable, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
-    for side, nodes in enumerate((olds, news)):
-        for node in nodes:
-            groups[key(node)][side].append(node)
-    return (group for group in groups.values() if all(group))
+    firsts: dict[Hashable, list[Node]] = defaultdict(list)
+    seconds: dict[Hashable, list[Node]] = defaultdict(list)
+    for node in olds:
+        firsts[key(node)].append(node)
+    for node in news:
+        if (found := key(node)) in firsts:
+            seconds[found].append(node)
+    return ((firsts[found], group) for found, group in seconds.items())
 
 
 class _Search:
@@ -118,11 +134,15 @@ class _Search:
                 agreeing += 1
             elif a in partners or b in partners:
                 clashing += 1
-        users = [x for x, _ in new.users[:_MOST_WEIGHED]]
-        shared = sum(partners.get(x) in users for x, _ in old.users[:_MOST_WEIGHED])
+        olds, news = ([x for x, _ in node.users[:_MOST_WEIGHED]] for node in (old, new))
+        shared, is_used_alike = (
+            sum(partners.get(x) in news for x in olds),
+            not self._differ(olds, news),
+        )
         if old.kind != new.kind:
             is_replaced = old.is_operation and new.is_operation and agreeing and not clashing
-            olds = [x for x, _ in old.users[:_MOST_WEIGHED]]
-            return int(bool(is_replaced) and not self._differ(olds, users))
-        alike = 4 * (old.label == new.label) + 8 * (old.surroundings == new.surroundings)
+            return int(bool(is_replaced) and is_used_alike)
+        # The number of a carry says little, as a new one shifts those after it.
+        alike = (old.label == new.label) * (1 if old.kind in (ARGUMENT, PART) else 4)
+        alike += 8 * (old.surroundings == new.surroundings) + 3 * is_used_alike
         return max(4 + alike + 3 * (agreeing + shared) - 2 * clashing, 1)

@@ -28,7 +28,8 @@ td:first-child { text-align: left; }
 .code span { color: var(--dim); display: inline-block; text-indent: 0; width: 4em; }
 .code b { display: block; padding: .2em .5em; border-bottom: 1px solid var(--line); }
 svg { max-width: 100%; } text { fill: currentColor; text-anchor: middle; }
-rect { fill: var(--tint); stroke: var(--ink); } circle { fill: var(--ink); }
+rect { fill: color-mix(in srgb, var(--ink) 12%, Canvas); stroke: var(--ink); }
+circle { fill: var(--ink); }
 path { fill: none; stroke: var(--ink); stroke-width: 1.5; } path.removed { stroke-dasharray: 4 3; }
 summary { cursor: pointer; margin: 1.5em 0 .6em; }
 """
@@ -92,11 +93,7 @@ def _hunk(labels: formats.Labels, hunk: Hunk) -> Iterator[str]:
 
 
 def _sides(labels: formats.Labels, lines: Sequence[Line]) -> str:
-    old = [
-        line if line.sign == "-" else line._replace(number=None)
-        for line in lines
-        if line.sign != "+"
-    ]
+    old = [line.before or line for line in lines if line.sign != "+"]
     new = [line for line in lines if line.sign != "-"]
     return f'<div class="sides">{_code(labels[0], old)}{_code(labels[1], new)}</div>'
 

@@ -16,6 +16,8 @@ class Line(NamedTuple):
     #: The value that it defines, and those that it uses.
     name: str = ""
     operands: Sequence[str] = ()
+    #: For context, how the old side has it.
+    before: "Line | None" = None
 
 
 class Hunk(NamedTuple):

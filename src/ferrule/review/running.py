@@ -93,5 +93,6 @@ def _differences(old: Results, new: Results) -> Iterator[Difference]:
         floats = [x.dtype for x in (old[name], new[name]) if dtypes.is_float(x.dtype)]
         precision = min(floats, key=lambda dtype: dtype.itemsize, default=dtypes.FLOAT64).name
         is_close, absolute, relative = compare(new[name], old[name], precision, None, None)
+        is_close &= relative < 0.1  # or tiny values would pass, however unlike
         verdict = "different" if not is_close else "rounding" if absolute else "identical"
         yield Difference(name, verdict, absolute, relative)

@@ -1,0 +1,215 @@
+"""What `diff` finds, and how it says so."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+import models
+from modules import FORMS, PARAMETERS, arity, random_steps, text_of
+from support import normal
+from test_snapshots import FOLDER, deep_gradient, dense_layer, residual_layer
+
+X, W = fr.Spec((8, 16), "float32"), fr.Spec((16, 16), "float32")
+
+
+def parts(found):
+    return json.loads(found.to_json())["parts"]
+
+
+def changed_lines(found):
+    edits = [edit for part in parts(found) for edit in part["edits"]]
+    return [line for edit in edits for line in edit["lines"] if line["sign"] != " "]
+
+
+def between(f, g, *args, **options):
+    return fr.diff(fr.program(f, *args), fr.program(g, *args), **options)
+
+
+def mutated(step, rng):
+    """The step with one thing changed, and a word that the report must have for that."""
+    if "{n}" in FORMS[step.kind] or step.kind == "cholesky":
+        word = {"while": "reverse", "constant": "1.0000001"}.get(step.kind, step.kind)
+        return step._replace(bit=1 - step.bit), word
+    if len(step.operands) == 2 and (step.kind == "call" or rng.random() < 0.5):
+        return step._replace(operands=step.operands[::-1]), step.kind.replace("call", "atan2")
+    others = [kind for kind in list(FORMS)[:8] if arity(kind) == arity(step.kind)]
+    kind = str(rng.choice([kind for kind in others if kind != step.kind]))
+    return step._replace(kind=kind), kind
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_renaming_and_reordering_are_no_change_and_one_mutation_is_named(seed):
+    rng = np.random.default_rng(seed)
+    steps = random_steps(rng, 40)
+    assert not fr.diff(text_of(steps), text_of(steps, rng))
+
+    place = int(rng.integers(len(steps)))
+    step, word = mutated(steps[place], rng)
+    if step.kind == "call" and len({steps[n - PARAMETERS] for n in step.operands}) == 1:
+        step, word = step._replace(kind="add"), "add"  # its operands were one value
+    found = fr.diff(text_of(steps), text_of([*steps[:place], step, *steps[place + 1 :]], rng))
+    lines = [line["text"] for line in changed_lines(found)]
+    users = sum(PARAMETERS + place in each.operands for each in steps)
+    assert found and any(word in line for line in lines)
+    assert len(lines) <= 2 + 6 * users * (step.kind == "constant") + 2 * users
+
+
+@pytest.mark.parametrize("layer", [dense_layer, residual_layer])
+def test_an_edit_in_one_of_thirty_layers_is_reported_where_it_happened(layer):
+    original = deep_gradient(layer)
+    for edited, place in [(0, 2), (14, 3), (29, 1)]:
+        found = fr.diff(original, deep_gradient(layer, edited, place))
+        assert len(str(found).splitlines()) <= 60
+        assert re.search(r"multiply +\d+ -> \d+ +\+[123]\n", str(found))
+        near = {int(n) for n in re.findall(r"layers\.(\d+)", str(found))}
+        assert near and near <= set(range(edited - 1, edited + 3))
+        assert not found.warnings
+
+
+def network(activation):
+    def model(layers, x):
+        for w in layers:
+            x = activation(x @ w)
+        return x.sum()
+
+    return fr.grad(model)
+
+
+def test_one_edit_in_every_layer_is_shown_once_with_a_count():
+    layers = [fr.Spec((16 + n, 17 + n), "float32") for n in range(30)]
+    found = between(network(np.tanh), network(lambda x: np.tanh(x * 3)), layers, X)
+    assert "30 times" in str(found) and len(str(found).splitlines()) <= 60
+    assert not found.warnings
+
+
+def test_a_new_type_is_reported_at_its_cause():
+    def program(x):
+        return fr.program(network(np.tanh), [fr.Spec(W.shape, x.dtype)] * 9, x)
+
+    for other in (fr.Spec((5, 16), "float32"), fr.Spec(X.shape, "float16")):
+        found = fr.diff(program(X), program(other))
+        assert f"+ parameter x: {other}" in str(found) and "changed type" in str(found)
+        assert not changed_lines(found)
+
+
+def test_the_costs_are_those_of_a_count_by_hand():
+    def loop(steps):
+        return lambda w, x: fr.scan(lambda x, _: (np.tanh(x @ w), None), x, length=steps)[0]
+
+    costs = parts(between(loop(3), loop(5), W, X))[0]["costs"]
+    step = 2 * 8 * 16 * 16 + 8 * 16
+    assert (costs["before"]["flops"], costs["after"]["flops"]) == (3 * step, 5 * step)
+
+    costs = parts(between(lambda x: np.sin(np.cos(np.exp(x))), lambda x: x.T @ x, X))[0]["costs"]
+    assert costs["before"]["peak_bytes"] == 3 * 512  # the argument, an operand and a result
+    assert costs["after"]["operations"].get("dot_general") == 1
+
+
+def test_one_bit_of_a_constant_is_a_change():
+    values = normal(16)
+    other = (values.view(np.int32) ^ (np.arange(16, dtype=np.int32) == 5)).view(np.float32)
+    found = between(lambda x: x + values, lambda x: x + other, X)
+    assert f"1 of 16 elements changed, first [5] from {values[5]!s} to {other[5]!s}" in str(found)
+    assert between(lambda x: x + 0.0, lambda x: x + -0.0, X)
+    found = between(lambda x: x @ normal(16, 16), lambda x: x @ normal(16, 16, seed=1), X)
+    assert "sha256:" in str(found) and "signature is the same" in str(found) and not found.warnings
+
+
+def test_a_check_a_bound_and_the_order_of_effects_are_changes():
+    def checked(message):
+        return lambda x: fr.check(x > 0, message) or x
+
+    assert 'message = "b"' in str(between(checked("a"), checked("b"), X))
+    texts = (fr.lower(np.sin, fr.Spec((fr.Dim("n", max=most),), "float32")) for most in (8, 9))
+    assert "max = 9" in str(fr.diff(*texts))
+
+    def logged(*functions):
+        return lambda x: [fr.callback(f, None, x) for f in functions] and x
+
+    assert "after" in str(between(logged(print, repr), logged(repr, print), X))
+
+
+def test_a_new_carry_does_not_disturb_the_others():
+    def without(x):
+        return fr.fori_loop(0, 5, lambda _, c: (np.sin(c[0]), c[1] + c[0]), (x, x))[1]
+
+    def counted(x):
+        step = lambda _, c: (c[0] * 2, np.sin(c[1]), c[2] + c[1])
+        scale, _, total = fr.fori_loop(0, 5, step, (x, x, x))
+        return total * scale
+
+    assert not [
+        line for line in changed_lines(between(without, counted, X)) if "sine(" in line["text"]
+    ]
+
+
+def unrolled(w, x):
+    for _ in range(10):
+        x = np.tanh(x @ w)
+    return x
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        (lambda w, x: x @ w * 0.5, lambda w, x: x @ w * np.float64(0.5), "promotion to float64"),
+        (lambda w, x: fr.fori_loop(0, 10, lambda _, x: np.tanh(x @ w), x), unrolled, "unrolled"),
+        (lambda w, x: np.tanh(x @ w), unrolled, "unrolled loop"),
+        (lambda w, x: x @ w, lambda w, x: x @ normal(16, 16), r"large constant of f32\[16,16\]"),
+        (lambda w, x: np.sin(x), lambda w, x: fr.callback(np.sin, x, x), 'callback, "sin"'),
+        (lambda w, x: np.tanh(x), lambda w, x: fr.nn.gelu(x, approximate=False), None),
+        (unrolled, lambda w, x: np.tanh(x @ w), None),
+    ],
+    ids=range(7),
+)
+def test_usual_mistakes_are_warned_of(old, new, warning):
+    warnings = between(old, new, W, X).warnings
+    assert len(warnings) == bool(warning) and all(re.search(warning, each) for each in warnings)
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        (lambda x: np.log(x) + np.log(x), "are identical"),
+        (lambda x: np.log(x * x), "differ only by rounding"),
+        (lambda x: 2 * np.log(x) + 0.25, "result: by up to 0.25,"),
+        (lambda x: np.log(x)[:2], "another shape"),
+    ],
+)
+def test_running_tells_whether_the_results_differ(new, verdict):
+    batch = fr.Spec((fr.Dim("n", 3), 4), "float32")
+    texts = fr.lower(lambda x: 2 * np.log(x), batch), fr.lower(new, batch)
+    assert verdict in str(fr.diff(*texts, run=True))
+
+
+def test_what_cannot_run_says_why_and_is_still_compared():
+    old, new = (text_of([step._replace(kind="cholesky", operands=(0,), bit=bit)]) for step in random_steps(np.random.default_rng(0), 1) for bit in (0, 1))  # fmt: skip
+    report = str(fr.diff(old, new, run=True))
+    assert "Not run: before, line 2: stablehlo.cholesky" in report and "lower=true" in report
+
+
+def test_bundles_are_compared_with_their_weights(tmp_path):
+    fixture = FOLDER.parents[1] / "tests" / "fixtures" / "format1.ferrule"
+    exporter = models.exporter()
+    exporter._weights.arrays["layers.0.bias"] = np.float32([1, 1, 5, 1])
+    exporter.save(tmp_path, [fr.Target("cpu").arch])
+    assert not fr.diff(tmp_path, tmp_path)
+    found = fr.diff(fixture, tmp_path, run=True)
+    assert "weights.layers.0.bias: 1 of 4 elements changed, first [2] from 1.0 to 5.0" in str(found)
+    verdicts = {
+        part["name"]: {each["verdict"] for each in part["run"]["results"]}
+        for part in parts(found)
+        if part["run"]
+    }
+    assert "different" in verdicts["predict"] and verdicts["square"] == {"identical"}
+
+
+def test_every_snapshot_differs_from_the_next_in_every_format():
+    paths = sorted(path for path in FOLDER.iterdir() if not re.match("sample|check_", path.stem))
+    for old, new in zip(paths, [*paths[1:], paths[0]], strict=True):
+        found = fr.diff(old, new)
+        assert found and str(found) and found.to_markdown() and found.to_html()
+        assert parts(found)[0]["edits"] or parts(found)[0]["signature"]
