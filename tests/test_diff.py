@@ -8,7 +8,7 @@ import pytest
 
 import ferrule as fr
 import models
-from modules import FORMS, PARAMETERS, arity, random_steps, text_of
+from modules import FORMS, PARAMETERS, Step, arity, random_steps, text_of
 from support import normal
 from test_snapshots import FOLDER, deep_gradient, dense_layer, residual_layer
 
@@ -186,7 +186,7 @@ def test_running_tells_whether_the_results_differ(new, verdict):
 
 
 def test_what_cannot_run_says_why_and_is_still_compared():
-    old, new = (text_of([step._replace(kind="cholesky", operands=(0,), bit=bit)]) for step in random_steps(np.random.default_rng(0), 1) for bit in (0, 1))  # fmt: skip
+    old, new = (text_of([Step("cholesky", (0,), bit)]) for bit in (0, 1))
     report = str(fr.diff(old, new, run=True))
     assert "Not run: before, line 2: stablehlo.cholesky" in report and "lower=true" in report
 

@@ -146,7 +146,8 @@ def test_indices_are_clamped_or_dropped_as_the_specification_says():
             (
                 "tensor<5xf32>",
                 '%y = "stablehlo.scatter"(%x, %i, %new) <{scatter_dimension_numbers = '
-                "#stablehlo.scatter<update_window_dims = [0], scatter_dims_to_operand_dims = [0]>}>",
+                "#stablehlo.scatter<update_window_dims = [0], scatter_dims_to_operand_dims = [0]>",
+                "}>",
                 "({ ^bb0(%a: tensor<f32>, %b: tensor<f32>): stablehlo.return %b : tensor<f32> })",
                 ": (tensor<5xf32>, tensor<i32>, tensor<2xf32>) -> tensor<5xf32>",
             ),

@@ -136,7 +136,7 @@ class Speller:
 
     def _context(self, node: Node) -> Line:
         old = self.partners.get(node)
-        return self.line(" ", node)._replace(before=old and self.line(" ", old))
+        return self.line(" ", node)._replace(before=self.line(" ", old) if old else None)
 
     def _new(self, node: Node) -> Node:
         partner = self.partners.get(node) if node in self._old else None

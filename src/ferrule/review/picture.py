@@ -20,7 +20,8 @@ def picture(lines: Sequence[Line]) -> str:
     """Each value is a box, in the row below the lowest of its operands."""
     boxes: dict[str, set[str]] = {}
     arrows: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for line in (each for line in lines for each in (line, line.before) if each and each.name):
+    both_sides = [*lines, *(line.before for line in lines if line.before)]
+    for line in filter(lambda line: line.name, both_sides):
         for operand in line.operands[:_MOST_OPERANDS]:
             boxes.setdefault(operand, set())
             arrows[operand, line.name].add(line.sign)
