@@ -162,8 +162,14 @@ def unrolled(w, x):
         (lambda w, x: np.sin(x), lambda w, x: fr.callback(np.sin, x, x), 'callback, "sin"'),
         (lambda w, x: np.tanh(x), lambda w, x: fr.nn.gelu(x, approximate=False), None),
         (unrolled, lambda w, x: np.tanh(x @ w), None),
+        (
+            lambda w, x: x,
+            lambda w, x: sum(w.ravel()[: n + 1].sum() for n in range(30)) * x,
+            "unrolled",
+        ),
+        (lambda w, x: fr.fori_loop(0, 3, lambda _, x: -x, x), lambda w, x: np.sin(x + 1) / 2, None),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_usual_mistakes_are_warned_of(old, new, warning):
     warnings = between(old, new, W, X).warnings
@@ -174,7 +180,8 @@ def test_usual_mistakes_are_warned_of(old, new, warning):
     ("new", "verdict"),
     [
         (lambda x: np.log(x) + np.log(x), "are identical"),
-        (lambda x: np.log(x * x), "differ only by rounding"),
+        (lambda x: 2 * np.log(x) / 3 * 3, "differ only by rounding"),
+        (lambda x: np.log(x * x), "by up to inf"),
         (lambda x: 2 * np.log(x) + 0.25, "result: by up to 0.25,"),
         (lambda x: np.log(x)[:2], "another shape"),
     ],
@@ -183,6 +190,35 @@ def test_running_tells_whether_the_results_differ(new, verdict):
     batch = fr.Spec((fr.Dim("n", 3), 4), "float32")
     texts = fr.lower(lambda x: 2 * np.log(x), batch), fr.lower(new, batch)
     assert verdict in str(fr.diff(*texts, run=True))
+
+
+def test_running_sees_past_nan_and_small_integers():
+    def report(f, g, spec=X):
+        return str(between(f, g, spec, run=True))
+
+    assert "every result is NaN" in report(lambda x: np.log(x - 99), lambda x: np.sqrt(x - 99))
+    counts = fr.Spec((9,), "int64")
+    assert "results differ:" in report(lambda n: n * 2, lambda n: n * n * 2, counts)
+    assert "by up to 3," in report(lambda n: n + 2**60, lambda n: n + (2**60 + 3), counts)
+
+
+def test_odd_but_valid_modules_are_compared():
+    def text(first, second, name="main"):
+        return f"""
+            func.func private @a()
+            func.func private @b()
+            func.func @{name}() attributes {{x.y = affine_set<(d0) : (d0 >= 0)>}} {{
+              %0 = stablehlo.constant dense<{len(first)}.0> : tensor<4000000000x4000000000xf32>
+              call @{first[0]}() : () -> ()
+              call @{second}() : () -> ()
+              return
+            }}"""
+
+    assert not fr.diff(text("a", "b"), text("a", "b"))
+    for other in (text("b", "a"), text("aa", "b"), text("a", "b", "other")):
+        assert fr.diff(text("a", "b"), other)
+    with pytest.raises(fr.FerruleError, match="more than one module"):
+        fr.diff(*[f"module @x {{ {text('a', 'b')} }} module @y {{ {text('b', 'a')} }}"] * 2)
 
 
 def test_what_cannot_run_says_why_and_is_still_compared():

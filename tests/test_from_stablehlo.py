@@ -18,6 +18,7 @@ from test_nesting import FIXED, fixed_calls
 from test_snapshots import FOLDER
 
 ROWS = {**cases.CASES, **cases_library.CASES, **fixed_calls(FIXED[0])}
+ROWS["one step"] = lambda x: fr.scan(lambda c, y: (c + y, c), x[0], x, reverse=True), [normal(1)]
 TABLE = np.arange(100, dtype=np.float32) ** 2
 
 

@@ -81,6 +81,9 @@ def test_files_and_folders_at_two_revisions(repository):
     statuses = {part["name"]: part["status"] for part in report["parts"]}
     assert statuses == {"modèle 1.mlir": "changed", "same.mlir": "same", "added.mlir": "added"}
     ferrule("diff HEAD:snapshots snapshots")
+    shutil.copytree("snapshots", "fresh")
+    assert "same.mlir (added)" in ferrule("diff HEAD:fresh fresh", 1)
+    ferrule("diff HEAD:none.mlir new.mlir", 2)
     assert "neither a path nor a git" in ferrule("diff -- --output=x:y snapshots", 2)
 
 
@@ -178,6 +181,30 @@ def test_right_gradients_pass_and_wrong_ones_are_named(dtype):
     wrong = fr.custom_vjp(lambda x: (np.sin(x), lambda g: (-g * np.cos(x),)))
     with pytest.raises(AssertionError, match=r"order 1 in args\[0\]\['w'\] is wrong: reverse"):
         check_gradients(model(wrong), *args)
+
+
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (np.exp, np.linspace(1e-5, 1e-4, 5, dtype="f4")),
+        (lambda x: np.mean((x * 0.01 - 1) ** 2), normal(10_000)),
+        (lambda x: np.sum(x**2), normal(100, dtype="f2")),
+        (np.log, np.array([1e-3, 1, 1000])),
+        (np.sin, np.linspace(0.1, 1, 5, dtype="f4") + 100),
+        (lambda x: np.where(x > 0.5, x, -np.inf), np.array([0.1, 0.9])),
+        (lambda x: np.sin(x.astype("f4")).astype(float), np.linspace(0.1, 1, 5)),
+    ],
+    ids=range(7),
+)
+def test_a_missing_gradient_is_found_at_any_scale(function, x):
+    check_gradients(function, x)
+    with pytest.raises(AssertionError, match=r"reverse mode gives -?0,"):
+        check_gradients(lambda x: function(fr.detach(x)), x)
+
+
+def test_a_gradient_of_zero_passes():
+    check_gradients(lambda x: (x**3).sum(), np.zeros(3))
+    check_gradients(lambda x: np.sin(x) ** 2 + np.cos(x) ** 2 - 1, normal(5, dtype=float))
 
 
 def test_a_second_order_finds_what_the_first_cannot():

@@ -143,6 +143,23 @@ def test_what_was_read_can_be_transformed():
     assert_same([fr.jacrev(curve)(X)], expected(jax.jacrev(OPERATIONS["remat"]), [X]))
 
 
+def test_steps_and_rounding_have_jaxs_gradients():
+    def total(x):
+        return (jnp.sign(x) + lax.reduce_precision(x, 5, 3) * x).sum()
+
+    x = np.float32([0, 1, -1, 0.5, 2, -2.5])
+    assert_same([fr.grad(imported(total, [x]))(x)], expected(jax.grad(total), [x]))
+
+
+def test_shardings_are_read_and_a_new_callback_is_warned_of():
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ("x",))
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
+    assert_same(imported(lambda x: -lax.with_sharding_constraint(x, sharding), [X])(X), -X)
+    functions = jnp.sin, lambda x: jax.pure_callback(np.sin, x, x)
+    (warning,) = fr.diff(*(jax.jit(f).lower(X).as_text() for f in functions)).warnings
+    assert "host callback" in warning
+
+
 def test_only_the_last_of_equal_indices_gets_a_gradient():
     program = imported(lambda new: jnp.zeros(3).at[PLACES[0]].set(new).sum(), [normal(3)])
     assert fr.grad(program)(normal(3)).tolist() == [1, 0, 1]

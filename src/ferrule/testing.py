@@ -1,8 +1,11 @@
 """Checks for a user's own tests. Each raises `AssertionError` with what differs."""
 
+import contextlib
+import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes, tree
@@ -12,7 +15,7 @@ from ferrule.compiler.targets import Target
 from ferrule.compiler.vectors import narrowest_float
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError
+from ferrule.errors import ArgumentError, FerruleError
 from ferrule.inspection import program
 from ferrule.ir.dataflow import merge, separate
 from ferrule.runtime.devices import available_targets
@@ -21,8 +24,9 @@ from ferrule.transforms.derivatives import jvp, vjp
 __all__ = ["check_gradients", "check_targets"]
 
 Flat = Callable[..., list[Any]]
-#: By the width of the narrowest float: the step of a difference, and the relative tolerance.
-_STEPS = {8: (1e-5, 1e-5), 4: (4e-3, 1e-2), 2: (6e-2, 2e-1)}
+_TOLERANCES = {"float64": 1e-5, "float32": 1e-2, "float16": 1e-1, "bfloat16": 2e-1}
+#: How many steps a difference is tried at, each a quarter of the last.
+_STEPS = 14
 
 
 def check_targets(
@@ -109,6 +113,15 @@ def _gradient(function: Flat, weights: list[NumPyArray]) -> Flat:
     return lambda *values: list(vjp(function, *values)[1](weights))
 
 
+class _Slope(NamedTuple):
+    """An estimate by differences, along the direction that rounding let the step take."""
+
+    value: float
+    size: float
+    error: float
+    direction: NumPyArray
+
+
 def _disagreement(
     function: Flat,
     points: list[NumPyArray],
@@ -119,32 +132,55 @@ def _disagreement(
     rtol: float | None,
 ) -> str:
     """Along one direction of one argument, of the sum of the results with these weights."""
-    x = points[position]
-    width = min(each.itemsize for each in (x, *weights))
-    step, tolerance = _STEPS[width]
-    step *= float(np.sqrt(np.mean(np.square(x, dtype=float)))) or 1 if x.size else 1
 
     def along(value: Any) -> list[Any]:
         return function(*points[:position], value, *points[position + 1 :])
 
-    def terms(results: Sequence[Any], factors: Sequence[Any] = weights) -> NumPyArray:
-        pairs = zip(results, factors, strict=True)
-        return np.concatenate(
-            [np.ravel(np.asarray(a, float) * np.asarray(b, float)) for a, b in pairs]
-        )
-
-    ends = [
-        np.asarray(x + sign * step * direction.astype(float)).astype(x.dtype) for sign in (1, -1)
-    ]
-    high, low = (terms(program(along, x)(end)) for end in ends)
-    expected, noise = (high - low) / (2 * step), 2.0 ** {8: -52, 4: -23, 2: -8}[width] / step
+    x = points[position]
+    traced = program(along, x)
+    precision = max(narrowest_float(traced), x.dtype.name, key=_TOLERANCES.__getitem__)
+    pairs = zip(weights, traced(x), strict=True)
+    weights = [np.where(np.isfinite(y), w, 0).astype(w.dtype) for w, y in pairs]
+    rounding = float(ml_dtypes.finfo(precision).eps)
+    slope = _best_slope(lambda value: _terms(traced(value), weights), x, direction, rounding)
+    if slope is None:
+        return "no difference near these arguments is finite"
     for mode in modes:
         if mode == "forward":
-            found = terms(jvp(along, (x,), (direction,))[1])
+            found = _terms(jvp(along, (x,), (slope.direction.astype(x.dtype),))[1], weights)
         else:
-            found = terms(vjp(along, x)[1](weights), [direction])
-        scale = max(np.linalg.norm(found), np.linalg.norm(expected))
-        allowed = (tolerance if rtol is None else rtol) * scale + 4 * noise * np.linalg.norm(high)
-        if not abs(found.sum() - expected.sum()) <= allowed:
-            return f"{mode} mode gives {found.sum():.6g}, and differences give {expected.sum():.6g}"
+            found = _terms(vjp(along, x)[1](weights), [slope.direction])
+        scale = max(float(np.linalg.norm(found)), slope.size)
+        allowed = (_TOLERANCES[precision] if rtol is None else rtol) * scale + 2 * slope.error
+        if not abs(found.sum() - slope.value) <= allowed + 8 * rounding**1.5:
+            return f"{mode} mode gives {found.sum():.6g}, and differences give {slope.value:.6g}"
     return ""
+
+
+def _terms(results: Sequence[Any], factors: Sequence[NumPyArray]) -> NumPyArray:
+    pairs = (
+        (np.asarray(a, float), np.asarray(b, float)) for a, b in zip(results, factors, strict=True)
+    )
+    return np.concatenate([np.ravel(np.where(b == 0, 0, a) * b) for a, b in pairs])
+
+
+def _best_slope(
+    terms: Callable[[NumPyArray], NumPyArray], x: NumPyArray, direction: NumPyArray, rounding: float
+) -> _Slope | None:
+    """No one step suits every function, so take the one that agrees best with the next."""
+    wide, slopes = x.astype(float), []
+    largest = max(float(np.abs(wide[np.isfinite(wide)]).max(initial=0)) / 16, 1)
+    for step in largest * 0.25 ** np.arange(_STEPS):
+        moves = (sign * step * direction.astype(float) for sign in (1, -1))
+        ends = [np.asarray(wide + move).astype(x.dtype) for move in moves]
+        with np.errstate(all="ignore"), contextlib.suppress(FerruleError):
+            high, low = map(terms, ends)
+            taken = np.nan_to_num(ends[0].astype(float) - ends[1].astype(float)) / (2 * step)
+            each, noise = (high - low) / (2 * step), rounding * np.linalg.norm(high) / step
+            if np.isfinite(each).all():
+                slopes.append(_Slope(each.sum(), float(np.linalg.norm(each)), float(noise), taken))
+    rated = [
+        fine._replace(error=fine.error + abs(coarse.value - fine.value))
+        for coarse, fine in itertools.pairwise(slopes)
+    ]
+    return min(rated, key=lambda slope: slope.error / (slope.size or 1e-300), default=None)

@@ -50,7 +50,7 @@ def read_type(text: str) -> Type:
 def split(text: str, separator: str = ", ") -> list[str]:
     """Cuts at each separator that is outside all brackets and strings."""
     parts, depth, start = [], 0, 0
-    for token in re.finditer(rf"{STRING}|{separator}|->|([<(\[{{])|([>)\]}}])", text):
+    for token in re.finditer(rf"{STRING}|{separator}|->| [<>]= |([<(\[{{])|([>)\]}}])", text):
         depth += bool(token[1]) - bool(token[2])
         if not depth and token[0] == separator:
             parts.append(text[start : token.start()])
@@ -113,6 +113,8 @@ def _dense(text: str, kind: Type) -> NumPyArray:
         values = np.array(
             [_number(word, dtype) for word in re.findall(r"[^\s,\[\]]+", text)], dtype
         )
+    if kind.size * dtype.itemsize >= 2**63:
+        return values[:1].reshape((1,) * len(shape))  # no array is that large
     return np.broadcast_to(values[0], shape) if values.size == 1 else values.reshape(shape)
 
 

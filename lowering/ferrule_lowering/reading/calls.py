@@ -62,6 +62,11 @@ def _custom_call(reader: Reader, operation: Operation, *operands: Var) -> Sequen
     return bind(AbsentCode(target, tuple(results), kind, source), *operands)
 
 
+@reads("sdy.sharding_constraint")
+def _sharded(reader: Reader, operation: Operation, x: Var) -> Var:
+    return x
+
+
 @reads("optimization_barrier")
 def _barrier(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
     return bind(JointBarrier(), *operands)

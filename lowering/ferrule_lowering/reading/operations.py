@@ -94,6 +94,9 @@ class Module:
         for declaration in self.declarations:
             for each in (x for region in declaration.regions for x in region.operations):
                 if each.name == "func.func":
+                    if each.get("sym_name") in self.functions:
+                        name = each.attributes["sym_name"]
+                        raise UnsupportedError(f"{label} has {name} in more than one module")
                     self.functions[each.get("sym_name")] = _function(each)
                 else:
                     self.declarations.append(each)

@@ -35,7 +35,7 @@ def parse(source: str | bytes, label: str, passes: str = "") -> Module:
         if not is_text:
             data, label = str(_parsed(data, label, "")).encode(), f"{label} (as text)"
         text = re.sub("\r\n?", "\n", data.decode("utf-8-sig", "replace"))
-        parsed = _parsed(_without_locations(text.encode(), label), label, text)
+        parsed = _parsed(_without_locations(_without_shardy(text).encode(), label), label, text)
         if passes:
             passmanager.PassManager.parse(passes).run(parsed.operation)
         module = Module(read_generic(_generic(parsed.operation), label), label, text)
@@ -44,6 +44,22 @@ def parse(source: str | bytes, label: str, passes: str = "") -> Module:
         raise ParseError(f"{label} holds no function", "" if is_text else hint)
     _check_calls(module)
     return module
+
+
+def _without_shardy(text: str) -> str:
+    """JAX writes these even for one device. IREE lacks the dialect, so they become generic."""
+    if "sdy." not in text:
+        return text
+    text = re.sub(
+        r"(?m)^( *)sdy\.mesh @(\S+) = (<.*?>)",
+        r'\1"sdy.mesh"() <{name = @\2, mesh = #sdy.mesh\3}> : () -> () //',
+        text,
+    )
+    return re.sub(
+        r"= sdy\.sharding_constraint (%\S+) (<.*>) : (tensor<.*?>)",
+        r'= "sdy.sharding_constraint"(\1) {sharding = #sdy.sharding\2} : (\3) -> \3',
+        text,
+    )
 
 
 def _without_locations(text: bytes, label: str) -> bytes:

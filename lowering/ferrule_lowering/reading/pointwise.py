@@ -12,7 +12,16 @@ from ferrule.errors import UnsupportedError
 from ferrule.ir import Var
 from ferrule.numpy.floating import bias, fraction_bits, integer_type
 from ferrule.ops import elementwise as ops
-from ferrule.ops.pointwise import ELEMENTWISE, Bitcast, add, convert, multiply, select, subtract
+from ferrule.ops.pointwise import (
+    ELEMENTWISE,
+    Bitcast,
+    Detach,
+    add,
+    convert,
+    multiply,
+    select,
+    subtract,
+)
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import broadcast, broadcast_to, full, iota, size_value
 from ferrule.trace.builder import constant
@@ -114,7 +123,9 @@ def _reduce_precision(reader: Reader, operation: Operation, x: Var) -> Var:
         size, sign = ops.absolute(result), ops.sign(result)
         result = select(ops.less(size, 2.0 ** (1 - reach)), multiply(x, 0), result)
         result = select(ops.less(size, 2.0 ** (reach + 1)), result, multiply(sign, np.inf))
-    return select(ops.equal(x, x), result, x)
+    # Adding 0 in this way gives the derivative of the identity.
+    nothing = select(ops.less(ops.absolute(x), np.inf), subtract(Detach()(x), x), 0)
+    return select(ops.equal(x, x), subtract(Detach()(result), nothing), x)
 
 
 def _power(x: Var, y: Var) -> Var:
@@ -130,7 +141,8 @@ def _power(x: Var, y: Var) -> Var:
 
 def _sign(x: Var) -> Var:
     """NumPy's is 0 at -0, and StableHLO's is -0."""
-    return select(ops.equal(x, 0), x, ops.sign(x)) if dtypes.is_float(x.dtype) else ops.sign(x)
+    sign = ops.sign(x)
+    return select(ops.equal(x, 0), Detach()(x), sign) if dtypes.is_float(x.dtype) else sign
 
 
 @reads("sign")

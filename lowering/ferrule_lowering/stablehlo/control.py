@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.loop import row_of
 from ferrule.control.recompute import Replay
 from ferrule.control.scan import Scan
@@ -77,7 +77,7 @@ def _scan(scan: Scan, writer: Writer, *operands: Value) -> list[Value]:
     def body(state: list[Value]) -> list[Value]:
         (count,), before, filled = chunks(state, 1, scan.carries)
         index = count
-        if scan.reverse and (stacks or filled):
+        if scan.reverse and (stacks or filled) and dims.bounds(scan.length)[1] > 1:
             index = writer.compose(lambda n: subtract(size_value(scan.length - 1), n), count)
         rows = [_read_row(writer, stack, index) for stack in stacks]
         after, outputs = chunks(writer.program(scan.body, before + rows + shared), scan.carries)

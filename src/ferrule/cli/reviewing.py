@@ -1,6 +1,7 @@
 """The command that compares: `diff`."""
 
 import enum
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ from typing import Annotated
 import typer
 
 from ferrule.cli.reporting import FAILED, AsJson, command
-from ferrule.errors import ArgumentError, ParseError
+from ferrule.errors import ArgumentError, FerruleError
+from ferrule.review import comparison
 from ferrule.review.comparison import Diff, compare_sides
 from ferrule.review.sources import Side, gather
 
@@ -37,25 +39,30 @@ def diff(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
 ) -> None:
     """Compare StableHLO as dataflow graphs. The exit status is 1 if the sides differ."""
-    is_driver, format = len(sides) in _FROM_GIT, Format.json if as_json else format
-    if not is_driver and len(sides) != 2:
+    format = Format.json if as_json else format
+    if len(sides) in _FROM_GIT or (len(sides) == 1 and "GIT_DIFF_PATH_COUNTER" in os.environ):
+        _drive(sides, run, format)
+        return
+    if len(sides) != 2:
         raise ArgumentError(f"diff compares two sides, not {len(sides)}")
-    paths = (sides[1], sides[4]) if is_driver else sides
-    with ExitStack() as cleanup:
-        before, after = (gather(Path(path), path, cleanup) for path in paths)
-        if is_driver:
-            new_name = sides[7] if len(sides) > 7 else sides[0]
-            before, after = _named(before, f"a/{sides[0]}"), _named(after, f"b/{new_name}")
-        try:
-            found = compare_sides(before, after, run)
-        except ParseError as error:
-            if not is_driver:
-                raise
-            typer.echo(error.message)  # git stops at a driver that fails
-            return
-    _write(found, format, output)
-    if found and not is_driver:
+    _write(found := comparison.diff(*map(Path, sides), run=run), format, output)
+    if found:
         raise typer.Exit(FAILED)
+
+
+def _drive(given: list[str], run: bool, format: Format) -> None:
+    """As git's diff driver. Git stops at one that fails, so this only says what is wrong."""
+    if len(given) == 1:
+        typer.echo(f"{given[0]} is not merged yet.")
+        return
+    labels = f"a/{given[0]}", f"b/{given[7] if len(given) > 7 else given[0]}"
+    try:
+        with ExitStack() as cleanup:
+            sides = (gather(Path(path), path, cleanup) for path in (given[1], given[4]))
+            before, after = map(_named, sides, labels)
+            _write(compare_sides(before, after, run), format, None)
+    except FerruleError as error:
+        typer.echo(error.message)
 
 
 def _named(side: Side, label: str) -> Side:

@@ -9,6 +9,8 @@ from collections import Counter
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from ferrule.review.constants import is_uniform
 from ferrule.review.graph import ARGUMENT, CONTROL, PARAMETER, REGION, RESULT, Graph, Node
 
@@ -97,7 +99,8 @@ def _steps(loop: Node) -> int | None:
 
     def integer(node: Node) -> int | None:
         is_integer = node.is_constant and re.fullmatch(r"u?i(32|64)", node.types[0].element)
-        return int(_attribute(node, "value")) if is_integer and node.operation else None
+        value = _attribute(node, "value") if is_integer else None
+        return int(value) if isinstance(value, np.ndarray) else None
 
     condition, body = loop.edges[len(loop.operands) :][:2]
     test = condition.operands[0]

@@ -128,7 +128,9 @@ class Graph:
             ends = [self._open(operation, n, region, operands) for n, region in enumerate(regions)]
         finally:
             self._calls.pop()
-        has_effect = kind in _EFFECTS or attributes.get("has_side_effect") == "true"
+        has_effect = (
+            kind in _EFFECTS or kind == "func.call" or attributes.get("has_side_effect") == "true"
+        )
         links = [*ends, self._effect] if has_effect and self._effect else ends
         types, value = tuple(x.type for x in results), results[0] if len(results) == 1 else None
         node = self._add(kind, attributes, types, operands, links, operation, value)

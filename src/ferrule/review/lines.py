@@ -86,6 +86,9 @@ def _signature(graph: Graph) -> Iterator[str]:
                 title = name if name.startswith(role) else f"{role} {name}"
                 yield " ".join([f"{title}: {kind}", *others])
 
+    operation = graph.function.operation
+    if operation.get("sym_visibility") != "private":
+        yield f"function {operation.get('sym_name')}"
     yield from described("parameter", graph.function.parameters, "arg")
     yield from described("result", graph.function.results, "result")
     ports = {"sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"}

@@ -1,7 +1,7 @@
 """Warns of the changes that are usually a mistake."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from ferrule.review import constants
 from ferrule.review.costs import Costs, size_in_bytes
@@ -50,22 +50,25 @@ def _promotions(comparison: Comparison) -> Iterator[str]:
 def _unrolled_loops(comparison: Comparison, costs: tuple[Costs, Costs]) -> Iterator[str]:
     old, new = (each.counts for each in costs)
     lost_a_loop = new["while"] < old["while"]
-    repeats = max(
-        (_repeats(edit, 2 if lost_a_loop else _MANY) for edit in comparison.edits), default=0
-    )
-    if lost_a_loop and (repeats or new.total() > old.total()):
-        yield f"an unrolled loop: a while is gone, and there are {new.total():,} operations"
+    tests = [(_kind, 2)] if lost_a_loop else [(_exact_step, _MANY), (_kind, 2 * _MANY)]
+    repeats = max((_repeats(edit, *test) for edit in comparison.edits for test in tests), default=0)
+    if repeats and lost_a_loop:
+        yield f"an unrolled loop: a while is gone, and its operations repeat {repeats:,} times"
     elif repeats and new.total() > old.total():
         yield f"an unrolled loop: new operations repeat {repeats:,} times, where scan needs one"
 
 
-def _repeats(edit: Edit, least: int) -> int:
+def _kind(node: Node) -> Hashable:
+    return node.kind
+
+
+def _exact_step(node: Node) -> Hashable:
+    return node.kind, node.types, *(x.label for x in node.operands if x.is_constant)
+
+
+def _repeats(edit: Edit, key: Callable[[Node], Hashable], least: int) -> int:
     """How often the steps of an edit recur, if most of it is such steps."""
-    steps = Counter(
-        (node.kind, node.types, *(x.label for x in node.operands if x.is_constant))
-        for node in edit.added
-        if node.is_operation
-    )
+    steps = Counter(key(node) for node in edit.added if node.is_operation)
     frequent = [count for count in steps.values() if count >= least]
     return min(frequent) if frequent and 3 * sum(frequent) >= 2 * steps.total() else 0
 

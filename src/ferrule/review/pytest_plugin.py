@@ -13,6 +13,7 @@ from ferrule.errors import ParseError
 from ferrule.review.comparison import diff
 
 _FLAG, _FOLDER = "--update-stablehlo", "stablehlo_snapshots"
+_SEEN = pytest.StashKey[dict[Path, str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -42,6 +43,8 @@ class _Snapshot:
     def __call__(self, f: Callable[..., Any], /, *args: Any, name: str | None = None) -> None:
         __tracebackhide__ = True
         text, path = lower(f, *args), self._path(name)
+        if self._config.stash.setdefault(_SEEN, {}).setdefault(path, text) != text:
+            pytest.fail(f"two different functions share the snapshot {path}", pytrace=False)
         if self._config.getoption(_FLAG):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())

@@ -9,12 +9,14 @@ from ferrule import dims, dtypes
 from ferrule.bundle.signatures import draw, sized
 from ferrule.bundle.verification import compare
 from ferrule.compiler import reading
+from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError
 from ferrule.ir import Program
 from ferrule.review.graph import Graph, port_names
 from ferrule.review.report import Difference, Run
 from ferrule.review.sources import Document
+from ferrule.spec import Spec, static
 from ferrule.trace.interpreter import interpret, specialize
 
 Results = dict[str, NumPyArray]
@@ -31,46 +33,51 @@ class _Runner:
         self.names = port_names(function.parameters, "arg")[: len(self.program.inputs)]
         self.results = port_names(function.results, "result")
 
-    def __call__(self, sizes: dict[str, int], signed: bool) -> Results:
+    def shapes(self, sizes: dict[str, int]) -> dict[str, Shape]:
+        specs = zip(self.names, self.program.input_specs, strict=True)
+        return {name: sized(spec, sizes).shape for name, spec in specs}
+
+    def __call__(self, sizes: dict[str, int], trial: int) -> Results:
         program = specialize(self.program, sizes)
-        free = list(zip(self.names, self.program.input_specs, strict=True))[len(self.stored) :]
-        drawn = [
-            draw(sized(spec, sizes), np.random.default_rng(zlib.crc32(name.encode())), signed)
-            for name, spec in free
-        ]
+        free = list(zip(self.names, program.input_specs, strict=True))[len(self.stored) :]
+        drawn = [_drawn(name, spec, trial) for name, spec in free]
         return dict(zip(self.results, interpret(program, self.stored + drawn), strict=False))
+
+
+def _drawn(name: str, spec: Spec, trial: int) -> NumPyArray:
+    """Each trial is tamer than the last, for indices, logarithms and checks."""
+    rng = np.random.default_rng([zlib.crc32(name.encode()), trial])
+    if trial == 0 and dtypes.is_integer(spec.dtype):
+        return np.asarray(rng.integers(0, 10, static(spec.shape)), spec.dtype)
+    return draw(spec, rng, signed=trial < 2)
 
 
 def run_both(documents: tuple[Document, Document], graphs: tuple[Graph, Graph]) -> Run:
     try:
         old, new = map(_Runner, documents, graphs)
-        sizes = _sizes(old.program, new.program)
-        shapes = [
-            {
-                name: sized(spec, sizes).shape
-                for name, spec in zip(x.names, x.program.input_specs, strict=True)
-            }
-            for x in (old, new)
-        ]
-        # A parameter that was only renamed gets the same values.
-        if not shapes[0].keys() >= shapes[1].keys() and list(shapes[0].values()) == list(
-            shapes[1].values()
-        ):
-            new.names = old.names
-        elif unlike := [
-            name for name, shape in shapes[0].items() if shapes[1].get(name, shape) != shape
-        ]:
-            return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
-        try:
-            results = old(sizes, signed=True), new(sizes, signed=True)
-            is_usable = not any(np.isnan(x).any() for each in results for x in each.values())
-        except FerruleError:
-            is_usable = False
-        if not is_usable:  # a logarithm or a check may want positive values, and an index 0
-            results = old(sizes, signed=False), new(sizes, signed=False)
     except FerruleError as error:
         return Run(obstacle=error.message)
-    return Run(list(_differences(*results)))
+    sizes = _sizes(old.program, new.program)
+    before, after = old.shapes(sizes), new.shapes(sizes)
+    if before.keys() != after.keys() and list(before.values()) == list(after.values()):
+        new.names = old.names  # what was only renamed gets the same values
+    elif unlike := [name for name, shape in before.items() if after.get(name, shape) != shape]:
+        return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
+    trials, obstacle = [], "every result is NaN on the inputs that were drawn"
+    for trial in range(3):
+        try:
+            results = old(sizes, trial), new(sizes, trial)
+        except FerruleError as error:
+            obstacle = error.message
+            continue
+        if not all(x.size and np.isnan(x).all() for each in results for x in each.values()):
+            trials.append(list(_differences(*results)))
+    worst = [max(each, key=_severity) for each in zip(*trials, strict=True)]
+    return Run(worst) if trials else Run(obstacle=obstacle)
+
+
+def _severity(difference: Difference) -> tuple[bool, float]:
+    return difference.verdict == "different", difference.absolute or 0
 
 
 def _sizes(*programs: Program) -> dict[str, int]:
@@ -93,6 +100,10 @@ def _differences(old: Results, new: Results) -> Iterator[Difference]:
         floats = [x.dtype for x in (old[name], new[name]) if dtypes.is_float(x.dtype)]
         precision = min(floats, key=lambda dtype: dtype.itemsize, default=dtypes.FLOAT64).name
         is_close, absolute, relative = compare(new[name], old[name], precision, None, None)
+        if not floats:  # float64 cannot tell large integers apart
+            absolute = float(
+                np.max(abs(new[name].astype(object) - old[name].astype(object)), initial=0)
+            )
         is_close &= relative < 0.1  # or tiny values would pass, however unlike
         verdict = "different" if not is_close else "rounding" if absolute else "identical"
         yield Difference(name, verdict, absolute, relative)

@@ -64,6 +64,8 @@ def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
     if not path.exists():
         if ":" not in label:
             raise ArgumentError(f"diff: {label} does not exist")
+        if _is_new_folder(label):
+            return Side(label, {})
         path = _checked_out(label, Path(cleanup.enter_context(tempfile.TemporaryDirectory())))
     if not path.is_dir():
         return Side(label, {"": Document(label, path)})
@@ -100,6 +102,15 @@ def _git(name: str, *arguments: str) -> bytes:
         cause = done.stderr.decode(errors="replace").strip()
         raise ArgumentError(f"diff: {name} is neither a path nor a git REVISION:PATH", cause)
     return done.stdout
+
+
+def _is_new_folder(name: str) -> bool:
+    """Whether a folder of the working tree was not yet there at a revision."""
+    revision, _, path = name.partition(":")
+    if not (revision and path and Path(path).is_dir()):
+        return False
+    tree = _git(name, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+    return not _git(name, "ls-tree", tree.decode().strip(), "--", path)
 
 
 def _checked_out(name: str, folder: Path) -> Path:
