@@ -39,9 +39,26 @@ def test_a_cached_module_needs_no_compiler(tmp_path, monkeypatch):
     np.testing.assert_array_equal(fr.jit(double)(X), 2 * X)
 
 
-def test_a_damaged_entry_is_compiled_again(cache):
+def test_a_later_process_need_not_lower_and_still_tells_programs_apart(monkeypatch):
+    table = np.arange(100.0)
+
+    def pick(x, i):
+        return (x * table)[i] + np.sin(x[0] * 1e9)
+
+    expected = np.asarray(fr.jit(pick)(table, 7))
+    monkeypatch.setattr("ferrule.compiler.remembered.lower_for", None)
+    assert fr.jit(pick)(table, 7) == expected
+    with pytest.raises(IndexError, match=r"return \(x \* table\)"):
+        fr.jit(pick)(table, 100)
+    table[99] += 1
+    with pytest.raises(TypeError, match="not callable"):
+        fr.jit(pick)(table, 7)
+
+
+@pytest.mark.parametrize("pattern", ["lowered-*", "[0-9a-f]*"])
+def test_a_damaged_entry_is_compiled_again(cache, pattern):
     fr.jit(double)(X)
-    (entry,) = cache.iterdir()
+    (entry,) = cache.glob(pattern)
     whole = entry.read_bytes()
     for damaged in (whole[:-1] + bytes([whole[-1] ^ 1]), whole[:10]):
         entry.write_bytes(damaged)
@@ -59,7 +76,7 @@ def test_processes_can_race_for_one_entry(cache):
     code = "import ferrule as fr; assert fr.jit(lambda x: x + 1)(1.0) == 2"
     racers = [subprocess.Popen([sys.executable, "-W", "error", "-c", code]) for _ in range(3)]
     assert [racer.wait() for racer in racers] == [0, 0, 0]
-    assert len(list(cache.iterdir())) == 1
+    assert len(list(cache.iterdir())) == 2  # what was lowered, and the module
 
 
 @pytest.mark.parametrize(

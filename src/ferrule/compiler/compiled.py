@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.remembered import build
 from ferrule.compiler.targets import Target
-from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import TargetError
 from ferrule.ir import Program
 from ferrule.runtime.array import Array, upload
@@ -26,18 +25,17 @@ class Compiled:
     def __init__(self, program: Program, target: Target, donated: Sequence[int]) -> None:
         device = device_for(target)
         self._donated = donated
-        module, failures, threads, self._reuse = lower_for(program, target, donated)
+        binary, constants, failures, threads, self._reuse, calls = build(program, target, donated)
 
         def failure(number: int) -> Exception:
             error, message, location = failures[number - 1]
             return error(message, location=location)
 
-        binary = compile_text(module.text, target, module.flags)
-        loaded = LoadedModule(binary, device, threads=threads, host_calls=module.host_calls)
+        loaded = LoadedModule(binary, device, threads=threads, host_calls=calls)
         self._executable = Executable(
             loaded, "main", program.output_specs, failure, set(self._reuse.values())
         )
-        self._constants = [upload(constant.value, device) for constant in module.constants]
+        self._constants = [upload(constant.value, device) for constant in constants]
         #: From the flat arguments, on the device, to the flat results.
         self.call = self._call if donated or self._constants else self._executable.__call__
 

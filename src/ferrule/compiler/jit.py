@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from ferrule import tree
 from ferrule.compiler.compiled import Compiled, device_for
-from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.remembered import build
 from ferrule.compiler.signature import Selection, replaced, static_key
 from ferrule.compiler.targets import Target, as_target
-from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import DTypeError
 from ferrule.inspection import program
 from ferrule.runtime.array import Array, on_device
@@ -62,8 +61,7 @@ class Jitted:
         """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
         statics, args, kwargs = self._without_statics(args, kwargs)
         traced = program(self._with(statics), *args, **kwargs)
-        module = lower_for(traced, self._target).module
-        return compile_text(module.text, self._target, module.flags)
+        return build(traced, self._target, []).binary
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         statics, args, kwargs = self._without_statics(args, kwargs)

@@ -40,12 +40,14 @@ def _time_limit() -> float:
         raise ArgumentError(f"FERRULE_COMPILE_TIMEOUT must be seconds, not {setting!r}") from None
 
 
+def cache_key(text: str, target: Target, more_flags: Sequence[str]) -> str:
+    parts = _STEPS, compiler_version(), *flags(target), *more_flags, text
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
 def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> bytes:
     """The module for `text`, from the cache if it is there."""
-    options = [*flags(target), *more_flags]
-    key = hashlib.sha256(
-        "\0".join([_STEPS, compiler_version(), *options, text]).encode()
-    ).hexdigest()
+    options, key = [*flags(target), *more_flags], cache_key(text, target, more_flags)
     if (binary := cache.read(key)) is None:
         steps = _compile_mended if target.name == "vulkan" else _compile
         binary = steps(text, [compiler_path(), *options], target)

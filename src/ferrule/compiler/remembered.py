@@ -1,0 +1,91 @@
+"""Keeps what lowering a program gave, so that a later process neither lowers nor compiles it."""
+
+import functools
+import hashlib
+import importlib.util
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ferrule import errors
+from ferrule.compiler import cache
+from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.targets import Target, usable_cores
+from ferrule.compiler.toolchain import cache_key, compile_text, compiler_version
+from ferrule.control.checks import Failure
+from ferrule.control.foreign import Foreign
+from ferrule.ir import Constant, Program
+from ferrule.runtime.host import HostCall
+from ferrule.source import Location
+
+
+class Built(NamedTuple):
+    binary: bytes
+    constants: list[Constant]
+    failures: list[Failure]
+    wants_threads: bool
+    reuse: dict[int, int]
+    host_calls: Sequence[HostCall] = ()
+
+
+def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
+    primitives = [equation.primitive for equation in program.walk()]
+    constants = [each for each in primitives if isinstance(each, Constant)]
+    own, digests = {each.digest: each for each in constants}, [each.digest for each in constants]
+    places = [each.location for each in program.walk() if each.primitive.has_effect]
+    nameless = replace(program, signature=None)
+    parts = _release(), target, usable_cores(), donated, nameless, digests, places
+    key = f"lowered-{hashlib.sha256(repr(parts).encode()).hexdigest()}"
+    # The printed program does not show what foreign code does.
+    is_known = not any(isinstance(each, Foreign) for each in primitives)
+    if is_known and (stored := cache.read(key)) and (built := _restored(stored, own)):
+        return built
+    module, failures, threads, reuse = lower_for(program, target, donated)
+    binary = compile_text(module.text, target, module.flags)
+    built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+    if is_known:
+        cache.write(key, _stored(built, cache_key(module.text, target, module.flags), own))
+    return built
+
+
+@functools.cache
+def _release() -> Any:
+    """Changes with any of our code, also in an editable install."""
+    specs = map(importlib.util.find_spec, ("ferrule", "ferrule_lowering"))
+    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+    files = sorted(file for folder in folders for file in folder.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+    return digest, compiler_version(), np.__version__
+
+
+def _stored(built: Built, module_key: str, own: dict[str, Constant]) -> bytes:
+    """Only the constants that lowering made need their values."""
+    constants = [
+        x.digest
+        if x.digest in own
+        else [x.value.dtype.name, x.value.shape, x.value.tobytes().hex()]
+        for x in built.constants
+    ]
+    failures = [(error.__name__, *rest) for error, *rest in built.failures]
+    fields = module_key, constants, failures, built.wants_threads, list(built.reuse.items())
+    return json.dumps(fields).encode()
+
+
+def _restored(stored: bytes, own: dict[str, Constant]) -> Built | None:
+    def constant(given: Any) -> Constant:
+        if isinstance(given, str):
+            return own[given]
+        return Constant.of(np.frombuffer(bytes.fromhex(given[2]), given[0]).reshape(given[1]))
+
+    module_key, constants, failures, threads, reuse = json.loads(stored)
+    if (binary := cache.read(module_key)) is None:
+        return None
+    failures = [
+        Failure(errors.class_named(name), message, place and Location(*place))
+        for name, message, place in failures
+    ]
+    return Built(binary, list(map(constant, constants)), failures, threads, dict(reuse))
