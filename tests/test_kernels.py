@@ -59,7 +59,10 @@ def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
         [
             (1, 1, 600, 700),
             (1, 800, 300, 5),
-            *rng.integers([1, 41, 41, 41], [4, 150, 300, 150], (6, 4)),
+            (1, 70, 1100, 90),
+            (1, 67, 40, 35),
+            (1, 3, 384, 530),
+            *rng.integers([1, 41, 41, 41], [4, 150, 300, 150], (5, 4)),
         ]
     ):
         size, layout = dict(zip("bmkn", sizes, strict=True)), layouts[n % 4]
@@ -93,6 +96,23 @@ def test_lanes_are_shared_out_even_when_they_do_not_divide(cpu):
     }
     calls |= {"mixing": (mixing, args[:1]), "square": (square, [normal(300, 300)])}
     assert_target_matches_interpreter(calls, cpu, 1e-4)
+
+
+def test_a_loop_with_a_tiny_step_is_one_kernel_on_a_gpu(vulkan):
+    """More steps than a driver lets one kernel take."""
+
+    def function(state, xs):
+        def step(h, x):
+            h = np.tanh(h * x + h.T.sum(0))[::-1]
+            return h, (h.max(), h > 0)
+
+        return fr.scan(step, state, xs), fr.while_loop(lambda x: x.sum() < 99, np.exp, state)
+
+    args = normal(3, 3, dtype=float) / 9, normal(3000, 3, dtype=float) / 9
+    for name in (vulkan, "cuda"):
+        assert kernels_in(function, *args, target=name)[0] == 2
+    assert kernels_in(function, *args, target=fr.Target(vulkan, kernels=False))[0] == 0
+    assert_target_matches_interpreter({"tiny": (function, args)}, vulkan)
 
 
 def test_a_scan_with_more_arrays_than_a_kernel_has_buffers():

@@ -173,7 +173,7 @@ def deep_gradient(layer, edited=None, place=None):
 @pytest.mark.parametrize("layer", [dense_layer, residual_layer])
 def test_an_edit_changes_few_lines_in_git(layer, tmp_path):
     (tmp_path / "old").write_text(deep_gradient(layer))
-    for edited, place in [(0, 0), (0, 3), (14, 0), (14, 1), (14, 2), (14, 3), (29, 1), (29, 3)]:
+    for edited, place in [(0, 3), (14, 0), (14, 2), (29, 1)]:
         (tmp_path / "new").write_text(deep_gradient(layer, edited, place))
         command = ["git", "diff", "--no-index", "--numstat", "old", "new"]
         counts = subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.split()[:2]

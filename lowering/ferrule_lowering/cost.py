@@ -37,6 +37,8 @@ def work(program: Program) -> int:
 
 def equation_work(equation: Equation) -> int:
     primitive, operands, results, _ = equation
+    if hasattr(primitive, "work"):  # a kernel that holds its program out of sight
+        return int(primitive.work)
     product = getattr(primitive, "product", primitive)
     if isinstance(product, DotGeneral):
         depth = count(dims.product(operands[0].shape[axis] for axis in product.contracting[0]))

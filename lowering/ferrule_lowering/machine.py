@@ -16,3 +16,8 @@ class Machine:
     cores: int = 1
     #: What IREE's runtime must find in the CPU.
     features: tuple[str, ...] = ()
+
+    @property
+    def has_vector_kernels(self) -> bool:
+        """A GPU's only kernels are small loops."""
+        return self.kernels and self.name == "cpu"

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ferrule.composites.windows import Windows
 from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Constant, Program, Signature, Var
 from ferrule.trace.builder import bind, build, inline
@@ -11,7 +12,8 @@ from ferrule.trace.staging import flat_signature
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
-from ferrule_lowering.kernels.choice import gain_from_threads, use_kernels
+from ferrule_lowering.kernels.choice import as_sequence_kernel, gain_from_threads, use_kernels
+from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
 from ferrule_lowering.legalize import (
     arguments,
     arithmetic,
@@ -87,8 +89,10 @@ def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]
     program = simplify(apply_rules(program, loop_motion.hoist_row_work))
     program, failures = with_status(inlining.inline_remat(program))
     program = _for_all_code(program, machine)
-    if machine.kernels:
-        program = use_kernels(program, machine)
+    if machine.has_vector_kernels:
+        program = apply_rules(use_kernels(program, machine), inlining.decompose())
+    elif machine.kernels:
+        program = use_small_loop_kernels(program, machine)
     return _asserted(_for_irees_code(program, machine), failures), failures
 
 
@@ -97,7 +101,13 @@ def _without_marks(program: Program) -> Program:
 
 
 def _in_plain_operations(program: Program, machine: Machine) -> Program:
-    program = apply_rules(program, inlining.decompose, ordering.sort_by_order)
+    # Our kernels read windows where they lie, and have their own sort and running sum.
+    program = apply_rules(
+        program, inlining.decompose(Windows if machine.has_vector_kernels else ())
+    )
+    if machine.has_vector_kernels:
+        program = apply_rules(program, as_sequence_kernel)
+    program = apply_rules(program, ordering.sort_by_order)
     program = apply_rules(program, narrow.compute_in_float32)
     return apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
 

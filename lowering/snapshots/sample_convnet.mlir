@@ -89,46 +89,6 @@ module attributes {ferrule.checks = [
     %reshape.arg0.9 = stablehlo.reshape %concatenate.arg0.0 : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x3x3x8xf32>
     return %reshape.arg0.9 : tensor<2x4x4x3x3x8xf32>
   }
-  func.func private @fold_97585644(%arg0: tensor<2x4x4x3x3x8xf32>) -> tensor<2x6x6x8xf32> {
-    %reshape.arg0.0 = stablehlo.reshape %arg0 : (tensor<2x4x4x3x3x8xf32>) -> tensor<2x4x4x9x8xf32>
-    %slice.arg0.0 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 0:1, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.1 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 1:2, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.2 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 2:3, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.3 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 3:4, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.4 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 4:5, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.5 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 5:6, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.6 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 6:7, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.7 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 7:8, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %slice.arg0.8 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 8:9, 0:8] : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x1x8xf32>
-    %reshape.arg0.1 = stablehlo.reshape %slice.arg0.8 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
-    %pad.arg0.0 = stablehlo.pad %reshape.arg0.1, %constant.0.0.f32, low = [0, 2, 2, 0], high = [0, 0, 0, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %reshape.arg0.2 = stablehlo.reshape %slice.arg0.7 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.1 = stablehlo.pad %reshape.arg0.2, %constant.0.0.f32, low = [0, 2, 1, 0], high = [0, 0, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.0 = stablehlo.add %pad.arg0.0, %pad.arg0.1 : tensor<2x6x6x8xf32>
-    %reshape.arg0.3 = stablehlo.reshape %slice.arg0.6 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.2 = stablehlo.pad %reshape.arg0.3, %constant.0.0.f32, low = [0, 2, 0, 0], high = [0, 0, 2, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.1 = stablehlo.add %add.arg0.0, %pad.arg0.2 : tensor<2x6x6x8xf32>
-    %reshape.arg0.4 = stablehlo.reshape %slice.arg0.5 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.3 = stablehlo.pad %reshape.arg0.4, %constant.0.0.f32, low = [0, 1, 2, 0], high = [0, 1, 0, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.2 = stablehlo.add %add.arg0.1, %pad.arg0.3 : tensor<2x6x6x8xf32>
-    %reshape.arg0.5 = stablehlo.reshape %slice.arg0.4 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.4 = stablehlo.pad %reshape.arg0.5, %constant.0.0.f32, low = [0, 1, 1, 0], high = [0, 1, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.3 = stablehlo.add %add.arg0.2, %pad.arg0.4 : tensor<2x6x6x8xf32>
-    %reshape.arg0.6 = stablehlo.reshape %slice.arg0.3 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.5 = stablehlo.pad %reshape.arg0.6, %constant.0.0.f32, low = [0, 1, 0, 0], high = [0, 1, 2, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.4 = stablehlo.add %add.arg0.3, %pad.arg0.5 : tensor<2x6x6x8xf32>
-    %reshape.arg0.7 = stablehlo.reshape %slice.arg0.2 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.6 = stablehlo.pad %reshape.arg0.7, %constant.0.0.f32, low = [0, 0, 2, 0], high = [0, 2, 0, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.5 = stablehlo.add %add.arg0.4, %pad.arg0.6 : tensor<2x6x6x8xf32>
-    %reshape.arg0.8 = stablehlo.reshape %slice.arg0.1 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.7 = stablehlo.pad %reshape.arg0.8, %constant.0.0.f32, low = [0, 0, 1, 0], high = [0, 2, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.6 = stablehlo.add %add.arg0.5, %pad.arg0.7 : tensor<2x6x6x8xf32>
-    %reshape.arg0.9 = stablehlo.reshape %slice.arg0.0 : (tensor<2x4x4x1x8xf32>) -> tensor<2x4x4x8xf32>
-    %pad.arg0.8 = stablehlo.pad %reshape.arg0.9, %constant.0.0.f32, low = [0, 0, 0, 0], high = [0, 2, 2, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %add.arg0.7 = stablehlo.add %add.arg0.6, %pad.arg0.8 : tensor<2x6x6x8xf32>
-    return %add.arg0.7 : tensor<2x6x6x8xf32>
-  }
   func.func private @fold_901db2de(%arg0: tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32> {
     %reshape.arg0.0 = stablehlo.reshape %arg0 : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x4x8xf32>
     %slice.arg0.0 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 0:1, 0:8] : (tensor<2x4x4x4x8xf32>) -> tensor<2x4x4x1x8xf32>
@@ -241,11 +201,11 @@ module attributes {ferrule.checks = [
     %reshape.weights.first.0 = stablehlo.reshape %windows.weights.first.1 : (tensor<2x4x4x3x3x8xf32>) -> tensor<2x4x4x72xf32>
     %dot_general.weights.dense.2 = stablehlo.dot_general %reshape.weights.first.0, %select.weights.dense.0, contracting_dims = [0, 1, 2] x [0, 1, 2] : (tensor<2x4x4x72xf32>, tensor<2x4x4x16xf32>) -> tensor<72x16xf32>
     %reshape.weights.dense.1 = stablehlo.reshape %dot_general.weights.dense.2 : (tensor<72x16xf32>) -> tensor<3x3x8x16xf32>
-    %reshape.weights.second.1 = stablehlo.reshape %weights.second : (tensor<3x3x8x16xf32>) -> tensor<72x16xf32>
-    %dot_general.weights.second.0 = stablehlo.dot_general %select.weights.dense.0, %reshape.weights.second.1, contracting_dims = [3] x [1] : (tensor<2x4x4x16xf32>, tensor<72x16xf32>) -> tensor<2x4x4x72xf32>
-    %reshape.weights.second.2 = stablehlo.reshape %dot_general.weights.second.0 : (tensor<2x4x4x72xf32>) -> tensor<2x4x4x3x3x8xf32>
-    %fold.weights.second.0 = stablehlo.composite "ferrule.fold" %reshape.weights.second.2 {composite_attributes = {lengths = [6, 6], steps = [1, 1], dilations = [1, 1], trailing = 1}, decomposition = @fold_97585644} : (tensor<2x4x4x3x3x8xf32>) -> tensor<2x6x6x8xf32>
-    %slice.weights.second.0 = stablehlo.slice %fold.weights.second.0 [0:2, 1:5, 1:5, 0:8] : (tensor<2x6x6x8xf32>) -> tensor<2x4x4x8xf32>
+    %reverse.weights.second.0 = stablehlo.reverse %weights.second, dims = [0, 1] : tensor<3x3x8x16xf32>
+    %transpose.weights.second.0 = stablehlo.transpose %reverse.weights.second.0, dims = [0, 1, 3, 2] : (tensor<3x3x8x16xf32>) -> tensor<3x3x16x8xf32>
+    %pad.weights.dense.0 = stablehlo.pad %select.weights.dense.0, %constant.0.0.f32, low = [0, 2, 2, 0], high = [0, 2, 2, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x16xf32>, tensor<f32>) -> tensor<2x8x8x16xf32>
+    %convolution.weights.second.1 = stablehlo.convolution(%pad.weights.dense.0, %transpose.weights.second.0) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<2x8x8x16xf32>, tensor<3x3x16x8xf32>) -> tensor<2x6x6x8xf32>
+    %slice.weights.second.0 = stablehlo.slice %convolution.weights.second.1 [0:2, 1:5, 1:5, 0:8] : (tensor<2x6x6x8xf32>) -> tensor<2x4x4x8xf32>
     %constant.0.0.2x4x4x8xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x8xf32>
     %compare.weights.second.1 = stablehlo.compare EQ, %slice.weights.second.0, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
     %compare.weights.first.2 = stablehlo.compare EQ, %divide_1.weights.first.0, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
@@ -260,8 +220,8 @@ module attributes {ferrule.checks = [
     %or.weights.second.1 = stablehlo.or %broadcast_in_dim.weights.second.1, %compare.weights.first.3 : tensor<2x4x4x2x2x8xi1>
     %multiply.weights.second.1 = stablehlo.multiply %broadcast_in_dim.weights.second.0, %convert.weights.first.0 : tensor<2x4x4x2x2x8xf32>
     %select.weights.second.2 = stablehlo.select %or.weights.second.1, %constant.0.0.2x4x4x2x2x8xf32, %multiply.weights.second.1 : tensor<2x4x4x2x2x8xi1>, tensor<2x4x4x2x2x8xf32>
-    %fold.weights.second.1 = stablehlo.composite "ferrule.fold" %select.weights.second.2 {composite_attributes = {lengths = [8, 8], steps = [2, 2], dilations = [1, 1], trailing = 1}, decomposition = @fold_901db2de} : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32>
-    %select.weights.second.3 = stablehlo.select %compare.weights.first.0, %constant.0.0.2x8x8x8xf32, %fold.weights.second.1 : tensor<2x8x8x8xi1>, tensor<2x8x8x8xf32>
+    %fold.weights.second.0 = stablehlo.composite "ferrule.fold" %select.weights.second.2 {composite_attributes = {lengths = [8, 8], steps = [2, 2], dilations = [1, 1], trailing = 1}, decomposition = @fold_901db2de} : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32>
+    %select.weights.second.3 = stablehlo.select %compare.weights.first.0, %constant.0.0.2x8x8x8xf32, %fold.weights.second.0 : tensor<2x8x8x8xi1>, tensor<2x8x8x8xf32>
     %windows.images.0 = stablehlo.composite "ferrule.windows" %pad.images.0 {composite_attributes = {sizes = [3, 3], steps = [1, 1], dilations = [1, 1], trailing = 1}, decomposition = @windows_62023454} : (tensor<2x10x10x1xf32>) -> tensor<2x8x8x3x3x1xf32>
     %reshape.images.0 = stablehlo.reshape %windows.images.0 : (tensor<2x8x8x3x3x1xf32>) -> tensor<2x8x8x9xf32>
     %dot_general.images.0 = stablehlo.dot_general %reshape.images.0, %select.weights.second.3, contracting_dims = [0, 1, 2] x [0, 1, 2] : (tensor<2x8x8x9xf32>, tensor<2x8x8x8xf32>) -> tensor<9x8xf32>

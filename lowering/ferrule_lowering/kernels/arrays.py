@@ -18,6 +18,8 @@ Place = tuple[Index, ...]
 #: Up to this stride, a wide load and a shuffle beat a load for each lane.
 _WIDEST_SHUFFLE = 4
 
+_CACHE_LINE = 64
+
 
 class Buffer(NamedTuple):
     """A flat memref."""
@@ -39,6 +41,13 @@ class Memory:
     strides: tuple[int, ...]
     #: The allocations that it reads, to tell when one can be overwritten.
     regions: frozenset[object] = frozenset()
+    #: If not 0, an access fetches the memory this many elements further on.
+    ahead: int = 0
+
+    def _prefetch(self, code: Code, address: Index, width: int, purpose: str) -> None:
+        for start in range(0, width if self.ahead else 0, _CACHE_LINE // self.dtype.itemsize):
+            where = f"{self.buffer.name}[{code.index(address + start + self.ahead)}]"
+            code.line(f"memref.prefetch {where}, {purpose}, locality<3>, data : {self.buffer.type}")
 
     def address(self, place: Place) -> Index:
         return sum((i * stride for i, stride in zip(place, self.strides, strict=True)), self.offset)
@@ -65,6 +74,7 @@ class Memory:
             value = code.splat(load(address, 1), width)
         elif stride == 1:
             value = load(address, width)
+            self._prefetch(code, address, width, "read")
         elif abs(stride) <= _WIDEST_SHUFFLE:
             lanes = range(0, (width - 1) * abs(stride) + 1, abs(stride))
             wide = load(address.at_lane(0 if stride > 0 else width - 1), lanes[-1] + 1)
@@ -79,6 +89,7 @@ class Memory:
             value = convert(code, value, stored_dtype(self.dtype))
         if value.width > 1 and address.per_lane == 1:
             where = f"{self.buffer.name}[{code.index(address)}] : {self.buffer.type}"
+            self._prefetch(code, address, value.width, "write")
             code.line(f"vector.store {value.name}, {where}, {value.type}")
             return
         for lane in range(value.width):
@@ -146,6 +157,11 @@ class Reader:
             else:
                 self._seen[key] = array.compute(self, place, width)
         return self._seen[key]
+
+
+def below(x: Any, leading: Sequence[Index]) -> Any:
+    """The part of an array at these indices of its first axes."""
+    return x.remap(x.shape[len(leading) :], lambda place: (*leading, *place))
 
 
 def strided(starts: Sequence[Index | int], steps: Sequence[int]) -> Callable[[Place], Place]:

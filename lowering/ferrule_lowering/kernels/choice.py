@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ferrule import dims, dtypes
 from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.ir import Equation, Program, Var
+from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.pointwise import multiply
+from ferrule.ops.elementwise import bitwise_xor
+from ferrule.ops.pointwise import Bitcast, convert, multiply
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import broadcast, reshape, transpose
+from ferrule.ops.running import Running
+from ferrule.ops.shape import Reverse, broadcast, iota, move_axis, reshape, transpose
+from ferrule.ops.sorting import Argsort, Sort
 from ferrule.spec import is_static
-from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
@@ -21,6 +27,9 @@ from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.products import MATRIX_PRODUCT
+from ferrule_lowering.kernels.row_choice import use_row_kernels
+from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.legalize.ordering import sort_keys
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
@@ -32,20 +41,92 @@ _MOST_STEP_EQUATIONS = 5000
 _FEWEST_MULTIPLY_ADDS = 2**16
 #: A product with fewer columns wastes most of each vector.
 _FEWEST_COLUMNS = 4
+#: A thin product with as many columns is faster when the cores share those out.
+_FEWEST_STREAMED = 512
+#: A shorter sort or running sum is better vectorized across its rows.
+_SHORTEST_LINE = 64
 
 
 def use_kernels(program: Program, machine: Machine) -> Program:
-    """Takes the outermost loops that fit, and the large products outside them."""
+    """Takes the outermost loops that fit, then work that goes row by row, then large products."""
 
-    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+    def loops(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
         if isinstance(primitive, Loop) and _fits_kernel(primitive):
             return _as_loop_kernel(primitive, operands, machine)
-        if isinstance(primitive, DotGeneral) and _suits_matmul_kernel(primitive, *operands):
-            return [as_matmul_kernel(primitive, operands[0], operands[1], machine)]
+        if isinstance(primitive, DotGeneral):
+            return [_as_sum(primitive, *operands) or _with_batch_first(primitive, *operands)]
         return bind(primitive.map_programs(lambda inner: use_kernels(inner, machine)), *operands)
 
+    def products(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        primitive = equation.primitive
+        if isinstance(primitive, DotGeneral) and _suits_matmul_kernel(primitive, *operands):
+            return [as_matmul_kernel(primitive, operands[0], operands[1], machine)]
+        return None
+
+    program = use_row_kernels(_at_top_level(program, loops), machine, _prepared)
+    return _at_top_level(program, products)
+
+
+def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
+    """A large matrix times a vector is bound by memory, and as a sum it can join a row kernel."""
+    if product.batching[0] or not dtypes.is_float(x.dtype):
+        return None
+    for (matrix, vector), (own, other) in (
+        ((x, y), product.contracting),
+        ((y, x), product.contracting[::-1]),
+    ):
+        depth = [matrix.shape[axis] for axis in own]
+        is_in_order = all(list(axes) == sorted(axes) for axes in (own, other))
+        is_large = cost.elements(matrix) >= _FEWEST_MULTIPLY_ADDS
+        width = cost.count(dims.product(matrix.shape[max(own, default=0) + 1 :]))
+        is_large &= width < _FEWEST_STREAMED
+        if own and is_in_order and is_large and vector.spec.size == dims.product(depth):
+            terms = multiply(matrix, broadcast(reshape(vector, depth), matrix.shape, own))
+            return reshape(Reduce("sum", own)(terms), product.infer(x.spec, y.spec).shape)
+    return None
+
+
+def _with_batch_first(product: DotGeneral, *operands: Var) -> Var:
+    """So that the batch can be the rows of a kernel."""
+    batch, moved, contracting = tuple(range(len(product.batching[0]))), [], []
+    for x, own, contracted in zip(operands, product.batching, product.contracting, strict=True):
+        order = (*own, *other_axes(x.ndim, own))
+        moved.append(transpose(x, order))
+        contracting.append(tuple(map(order.index, contracted)))
+    return DotGeneral((contracting[0], contracting[1]), (batch, batch))(*moved)
+
+
+def _at_top_level(program: Program, rule: Rule) -> Program:
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
+
+
+def _prepared(program: Program) -> Program:
+    """With products and long sums in the forms that the generator has."""
+    return simplify(
+        apply_rules(simplify(apply_rules(program, _as_kernel_product)), reduce_in_stages)
+    )
+
+
+@on(Running, Sort, Argsort)
+def as_sequence_kernel(primitive: Running | Sort | Argsort, x: Var) -> Var | None:
+    """Takes those that run along a long axis, from the forms that every target has."""
+    axis, last = primitive.axis, x.ndim - 1
+    if not isinstance(length := x.shape[axis], int) or not _SHORTEST_LINE <= length < 2**31:
+        return None
+    if isinstance(primitive, Running):
+        if axis != last or primitive.kind not in ("sum", "max", "min"):
+            return None  # a scan over an earlier axis is vectorized as it is
+        turn = Reverse((last,)) if primitive.reverse else lambda value: value
+        wide = convert(x, dtypes.widened(x.dtype))
+        return convert(turn(LineScan(primitive.kind)(turn(wide))), x.dtype)
+    x = move_axis(x, axis, last)
+    keys = sort_keys(convert(x, dtypes.widened(x.dtype)))
+    unsigned = Bitcast(np.dtype(f"u{keys.dtype.itemsize}"))(keys)
+    if keys.dtype.kind == "i":
+        unsigned = bitwise_xor(unsigned, 2 ** (8 * keys.dtype.itemsize - 1))
+    values = x if isinstance(primitive, Sort) else iota(x.shape, last)
+    return move_axis(RadixSort()(unsigned, values), last, axis)
 
 
 def _fits_kernel(loop: Loop) -> bool:
@@ -91,8 +172,7 @@ def _as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
 def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
     alone = build(lambda *inputs: bind(loop, *inputs), [operand.spec for operand in operands])
     # Simplifying moves the transposes of weights out of the loop.
-    prepared = simplify(apply_rules(alone, _as_kernel_product))
-    prepared = simplify(apply_rules(prepared, reduce_in_stages))
+    prepared = _prepared(alone)
 
     @on(Loop)
     def pack(inner: Loop, *inputs: Var) -> list[Var] | None:

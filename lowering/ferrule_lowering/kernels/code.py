@@ -81,7 +81,7 @@ class Code:
         self._depth = 0
 
     def lanes(self, dtype: DType) -> int:
-        return self.machine.vector_bytes // max(dtype.itemsize, 4)
+        return max(self.machine.vector_bytes // max(dtype.itemsize, 4), 1)
 
     def fresh(self) -> str:
         return f"%v{next(self._names)}"
@@ -135,6 +135,14 @@ class Code:
         return Index.named(
             self.assign(f"arith.{operation} {self.index(left)}, {self.index(right)} : index")
         )
+
+    def digits(self, number: Index, *bases: int | Index) -> list[Index]:
+        """The number in these bases, the last digit first, and then what is left."""
+        digits = []
+        for base in bases:
+            digits.append(self.on_indices("remui", number, base))
+            number = self.on_indices("divui", number, base)
+        return [*digits, number]
 
     def to_index(self, x: Register) -> Index:
         return Index.named(self.assign(f"arith.index_cast {x.name} : {x.type} to index"))

@@ -18,6 +18,8 @@ from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer
 
+#: With a few workgroups for each core, one that starts late delays the rest little.
+GROUPS_PER_CORE = 4
 #: What a kernel may take of a worker's stack. More goes to a scratch buffer.
 STACK_BYTES = 32 * 1024
 #: An array this small goes on the stack, from where LLVM can lift it into registers.
@@ -29,7 +31,7 @@ _MOST_ELEMENTS = 2**40
 class Kernel:
     """Declare its indices, its operands and its results, in the order of the call."""
 
-    def __init__(self, name: str, machine: Machine, groups: Size) -> None:
+    def __init__(self, name: str, machine: Machine, groups: int) -> None:
         self.name, self.groups = name, groups
         self.code = Code(machine)
         self.group = Index.named(self.code.at_entry("stream.dispatch.workgroup.id[0] : index"))
@@ -50,6 +52,16 @@ class Kernel:
             return size
         self._sizes.append(size)
         return self.index_parameter()
+
+    def share_of(self, count: int | Index) -> tuple[Index, Index]:
+        """This workgroup's range of so many tasks."""
+        start, stop = (
+            self.code.on_indices(
+                "divui", self.code.on_indices("muli", self.group + n, count), self.groups
+            )
+            for n in (0, 1)
+        )
+        return start, stop
 
     def array_parameter(self, spec: Spec) -> Memory:
         """A first axis of run-time size is declared as long as any that fits in memory."""
@@ -79,7 +91,8 @@ class Kernel:
         size = -(-count * dtype.itemsize // _ALIGNMENT) * _ALIGNMENT
         if on_stack or (size <= _SMALL_BYTES and self._stack_used + size <= STACK_BYTES // 2):
             self._stack_used += size
-            kind = _memref(count, dtype)
+            is_spirv = self.code.machine.name == "vulkan"
+            kind = _memref(count, dtype, ", #spirv.storage_class<Function>" * is_spirv)
             buffer = Buffer(
                 self.code.at_entry(f"memref.alloca() alignment = {_ALIGNMENT} : {kind}"), kind
             )
@@ -98,7 +111,7 @@ class Kernel:
         lines, code = [], self.code
         for dtype, buffer in self._scratch_buffers.items():
             count = self._scratch_used // dtype.itemsize
-            zero, own, whole = map(code.index, (0, count, count * int(self.groups)))
+            zero, own, whole = map(code.index, (0, count, count * self.groups))
             group = code.index(self.group)
             subspan = f"stream.binding.subspan %scratch[{zero}] : !stream.binding"
             lines.append(f"{buffer.name} = {subspan} -> {buffer.type}{{{whole}}}")
@@ -128,10 +141,9 @@ class Kernel:
             else f"{each.name} as {shaped(writer, each.spec)}"
             for each in wanted
         )
-        workload = "" if isinstance(self.groups, int) else f"[{index(writer, self.groups)}]"
         values = [writer.value(self.name, spec) for spec in specs]
         writer.statement(
-            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}{workload}({names}) : "
+            f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : "
             f"({operand_types}) -> ({types})"
         )
         return values[: len(results)]
@@ -143,13 +155,11 @@ class Kernel:
         )
         parameters = joined(self._parameters + scratch_parameter)
         digest = hashlib.sha256(f"{self.groups}{parameters}{body}".encode()).hexdigest()
-        symbol, given, fixed = f"{self.name}_{digest[:12]}", "%groups: index", ""
-        if isinstance(self.groups, int):
-            given, fixed = "", f"%groups = arith.constant {self.groups} : index"
+        symbol = f"{self.name}_{digest[:12]}"
         writer.declarations[symbol] = f"""\
   stream.executable private @{symbol} {{
-    stream.executable.export public @{symbol} workgroups({given}) -> (index, index, index) {{
-      {fixed}
+    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
+      %groups = arith.constant {self.groups} : index
       %one = arith.constant 1 : index
       stream.return %groups, %one, %one : index, index, index
     }}
@@ -162,5 +172,5 @@ class Kernel:
         return symbol
 
 
-def _memref(count: int | str, dtype: DType) -> str:
-    return f"memref<{count}x{signless_type(stored_dtype(dtype))}>"
+def _memref(count: int | str, dtype: DType, space: str = "") -> str:
+    return f"memref<{count}x{signless_type(stored_dtype(dtype))}{space}>"

@@ -72,11 +72,26 @@ def across_lanes(code: Code, kind: str, x: Register) -> Register:
     return x
 
 
+def transposed(code: Code, vectors: Sequence[Register]) -> Sequence[Register]:
+    """Of as many vectors as each has lanes, a power of two. Each round interleaves the halves."""
+    count, half = len(vectors), len(vectors) // 2
+    halves = [[n + side for n in range(at, at + half) for side in (0, count)] for at in (0, half)]
+    for _ in range(count.bit_length() - 1):
+        pairs = zip(vectors[:half], vectors[half:], strict=True)
+        vectors = [shuffled(code, x, y, lanes) for x, y in pairs for lanes in halves]
+    return vectors
+
+
 def lanes_of(code: Code, x: Register, lanes: Sequence[int]) -> Register:
     if len(lanes) == 1:
         element = register_type(x.dtype, 1)
         return code.compute(
             f"vector.extract {x.name}[{lanes[0]}] : {element} from {x.type}", x.dtype, 1
         )
-    text = f"vector.shuffle {x.name}, {x.name} [{joined(lanes)}] : {x.type}, {x.type}"
+    return shuffled(code, x, x, lanes)
+
+
+def shuffled(code: Code, x: Register, y: Register, lanes: Sequence[int]) -> Register:
+    """Lanes of the two, numbered as if they stood side by side."""
+    text = f"vector.shuffle {x.name}, {y.name} [{joined(lanes)}] : {x.type}, {y.type}"
     return code.compute(text, x.dtype, len(lanes))

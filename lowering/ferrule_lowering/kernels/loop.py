@@ -26,6 +26,8 @@ from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: Between two polls for Ctrl-C: a few hundredths of a second.
 WORK_PER_CHUNK = 2**29
+#: Some Vulkan drivers end a kernel's loops after 65,535 iterations in all.
+_WORK_PER_GPU_CHUNK = 2**15
 #: With more lanes in one workgroup, a step's values would leave the first-level cache.
 _MOST_LANES = 256
 
@@ -62,7 +64,8 @@ class Plan:
         )
         self.block = -(-self.lanes // shares)
         self.groups = -(-self.lanes // self.block)
-        self.chunk = max(WORK_PER_CHUNK // self.step_work, 1)
+        most = WORK_PER_CHUNK if primitive.machine.name == "cpu" else _WORK_PER_GPU_CHUNK
+        self.chunk = max(most // self.step_work, 1)
 
     def shape_of(self, var: Var) -> tuple[int, ...]:
         sizes = enumerate(map(cost.count, var.shape))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import cast
+from typing import NamedTuple, cast
 
 from ferrule import dims
 from ferrule.dims import Size
@@ -10,21 +10,29 @@ from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
 from ferrule.ops.base import Operation
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import reshape, transpose
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.arrays import Memory
-from ferrule_lowering.kernels.code import Code, Index
-from ferrule_lowering.kernels.dispatch import STACK_BYTES, Kernel
+from ferrule_lowering.kernels.code import Code, Index, Registers
+from ferrule_lowering.kernels.dispatch import GROUPS_PER_CORE, STACK_BYTES, Kernel
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.products import multiply_matrices, panel_width, tile_height
+from ferrule_lowering.legalize.reductions import LONGEST_SUM
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: With fewer rows, packing the right operand costs more than it saves.
 _FEWEST_ROWS_TO_PACK = 8
-#: The most rows that one workgroup takes, so that its part of the result stays in cache.
-_MOST_ROWS = 768
+#: The most rows that one task takes, so that its part of the result stays in cache.
+_MOST_ROWS = 2048
+#: A packed panel stays in the second-level cache.
+_PANEL_BYTES = 2**18
+#: The least depth of a part of a thin product.
+_THINNEST_SLAB = 64
+#: A thin product reads this many rows at a time, of at most this many columns.
+_STREAMS, _WIDEST_STREAM = 8, 4096
 
 
 @dataclass(frozen=True)
@@ -57,9 +65,23 @@ def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> V
         sizes = (batch, second, first) if flipped[-1] else (batch, first, second)
         matrices.append(reshape(transpose(operand, other if flipped[-1] else order), sizes))
     kernel = MatmulKernel((flipped[0], flipped[1]), machine)
+    if not any(flipped) and (parts := _in_slabs(kernel, *matrices)):
+        return reshape(Reduce("sum", (0,))(parts), product.infer(x.spec, y.spec).shape)
     fits = _has_fixed_strides(kernel, *(each.spec for each in matrices))
     result = (kernel if fits else kernel.product)(*matrices)
     return reshape(result, product.infer(x.spec, y.spec).shape)
+
+
+def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
+    """A thin product as partial ones, so that each core reads memory from end to end."""
+    (batch, rows, depth), columns = x.shape, y.shape[2]
+    if batch != 1 or not is_static(x.shape + y.shape) or rows >= _FEWEST_ROWS_TO_PACK:
+        return None
+    counts = range(min(2 * kernel.machine.cores, int(depth) // _THINNEST_SLAB), 1, -1)
+    if (count := next((n for n in counts if depth % n == 0), None)) is None:
+        return None
+    left = transpose(reshape(x, (rows, count, depth // count)), (1, 0, 2))
+    return kernel(left, reshape(y, (count, depth // count, columns)))
 
 
 def _has_fixed_strides(kernel: MatmulKernel, x: Spec, y: Spec) -> bool:
@@ -72,66 +94,90 @@ def _shares(size: Size, share: Size) -> Size:
     return (dims.maximum(size, 1) - 1) // share + 1
 
 
-def _band_height(machine: Machine, rows: Size, others: Size, tile: int) -> Size:
-    """Gives each core a few workgroups, of which there are `others` for each band."""
-    wanted = dims.minimum(_shares(4 * machine.cores, dims.maximum(others, 1)), _shares(rows, 64))
-    height = _shares(rows, dims.maximum(_shares(rows, _MOST_ROWS), wanted))
-    return height if isinstance(height, int) else _shares(height, tile) * tile
+class _Blocking(NamedTuple):
+    """A task is a band of rows by a panel of columns. It goes along the depth in blocks."""
+
+    width: int
+    block: int
+    band: Size
+    packs: bool
+
+
+def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
+    machine, (batch, rows, _), columns = primitive.machine, spec.shape, int(spec.shape[2])
+    typical_rows, lanes = max(cost.count(rows), 1), machine.vector_bytes // spec.dtype.itemsize
+    width = min(panel_width(machine, spec.dtype, typical_rows), columns)
+    if typical_rows < _FEWEST_ROWS_TO_PACK and not primitive.flipped[1]:
+        # Memory is the limit, so each core reads a few long rows of the right operand at a time.
+        share = _shares(columns, _shares(machine.cores, max(cost.count(batch), 1)) * width) * width
+        return _Blocking(min(int(share), _WIDEST_STREAM, columns), _STREAMS, rows, False)
+    # A flipped left operand takes a line of cache for each step of the depth, so go less deep.
+    panel_bytes = STACK_BYTES if primitive.flipped[0] else _PANEL_BYTES
+    block = min(panel_bytes // (width * spec.dtype.itemsize), LONGEST_SUM)
+    block = int(_shares(depth, _shares(depth, block))) if isinstance(depth, int) else block
+    others = dims.maximum(batch * _shares(columns, width), 1)
+    wanted = dims.minimum(_shares(GROUPS_PER_CORE * machine.cores, others), _shares(rows, 64))
+    band = _shares(rows, dims.maximum(_shares(rows, _MOST_ROWS), wanted))
+    tile = tile_height(machine, Index(), -(-width // lanes))
+    return _Blocking(
+        width, block, band if isinstance(band, int) else _shares(band, tile) * tile, True
+    )
 
 
 @emit.register
 def _matmul_kernel(primitive: MatmulKernel, writer: Writer, x: Value, y: Value) -> Value:
     spec, machine = primitive.infer(x.spec, y.spec), primitive.machine
     (batch, row_count, _), columns = spec.shape, int(spec.shape[2])
-    typical_rows = max(cost.count(row_count), 1)
-    width = min(panel_width(machine, spec.dtype, typical_rows), columns)
-    panels, vectors = -(-columns // width), -(-width * spec.dtype.itemsize // machine.vector_bytes)
-    band_rows = _band_height(
-        machine, row_count, batch * panels, tile_height(machine, Index(), vectors)
-    )
-    band_count = _shares(row_count, band_rows)
+    depth_count = x.spec.shape[2 - primitive.flipped[0]]
+    width, block, band_rows, packs = _blocking(primitive, spec, depth_count)
+    panels, band_count = -(-columns // width), _shares(row_count, dims.maximum(band_rows, 1))
+    task_count, most_groups = batch * panels * band_count, GROUPS_PER_CORE * machine.cores
+    groups = min(task_count, most_groups) if isinstance(task_count, int) else most_groups
 
-    kernel = Kernel("matmul", machine, batch * panels * band_count)
-    code, sizes = kernel.code, (row_count, band_rows, band_count)
-    rows, height, bands = map(kernel.size_parameter, sizes)
-    depth = kernel.size_parameter(x.spec.shape[2 - primitive.flipped[0]])
-    panel, band, matrix = _digits(kernel, panels, bands)
-    left, right, result = (_matrix(kernel, each, matrix) for each in (x.spec, y.spec, spec))
-    left, right = map(_flip, (left, right), primitive.flipped)
-    first_row = code.on_indices("muli", band, height)
-    block = STACK_BYTES // (width * spec.dtype.itemsize)
-    block = -(-depth // -(-depth // block)) if isinstance(depth, int) else block
-    packs = typical_rows >= _FEWEST_ROWS_TO_PACK or primitive.flipped[1]
+    kernel = Kernel("matmul", machine, groups)
+    code, sizes = kernel.code, (row_count, band_rows, band_count, depth_count, task_count)
+    rows, height, bands, depth, tasks = map(kernel.size_parameter, sizes)
+    stacks = [_stack(kernel, each) for each in (x.spec, y.spec, spec)]
+    fits = block * width * spec.dtype.itemsize <= STACK_BYTES
     packed = (
-        kernel.allocate((block, width), spec.dtype, dense=True, on_stack=True) if packs else None
+        kernel.allocate((block, width), spec.dtype, dense=True, on_stack=fits) if packs else None
     )
 
-    def part(count: int | Index, span: int) -> None:
-        most = count if isinstance(count, int) else typical_rows
-        target = result.window([first_row, panel * width], [most, span])
+    def task(number: Index, _: Registers) -> None:
+        panel, band, matrix = code.digits(number, panels, bands)
+        left, right, result = (each.row(matrix) for each in stacks)
+        left, right = map(_flip, (left, right), primitive.flipped)
+        first_row = code.on_indices("muli", band, height)
 
-        def add_block(start: Index, size: int | Index, is_first: bool) -> None:
-            longest = size if isinstance(size, int) else block
-            source = right.window([start, panel * width], [longest, span])
-            if packed:
-                source = _copied(code, source, packed.window([0, 0], [longest, span]), size)
-            strip = left.window([first_row, start], [most, longest])
-            multiply_matrices(
-                code, strip, source, target, accumulate=not is_first, used=(count, size)
-            )
+        def part(count: int | Index, span: int) -> None:
+            most = count if isinstance(count, int) else max(cost.count(row_count), 1)
+            target = result.window([first_row, panel * width], [most, span])
 
-        _along_depth(code, depth, block, add_block)
+            def add_block(start: Index, size: int | Index, is_first: bool) -> None:
+                longest = size if isinstance(size, int) else block
+                source = right.window([start, panel * width], [longest, span])
+                if packed:
+                    source = _copied(code, source, packed.window([0, 0], [longest, span]), size)
+                strip = left.window([first_row, start], [most, longest])
+                multiply_matrices(
+                    code, strip, source, target, accumulate=not is_first, used=(count, size)
+                )
 
-    for count in _full_or_last(kernel, band, rows, height):
-        for span in _full_or_last(kernel, panel, columns, width):
-            part(count, cast(int, span))
+            _along_depth(code, depth, block, add_block)
+
+        for count in _full_or_last(kernel, band, rows, height):
+            for span in _full_or_last(kernel, panel, columns, width):
+                part(count, cast(int, span))
+
+    code.loop(*kernel.share_of(tasks), 1, task)
     return kernel.call(writer, [], [x, y], [spec])[0]
 
 
-def _matrix(kernel: Kernel, spec: Spec, number: Index) -> Memory:
-    if spec.shape[0] == 1:
-        return kernel.array_parameter(Spec(spec.shape[1:], spec.dtype))
-    return kernel.array_parameter(spec).row(number)
+def _stack(kernel: Kernel, spec: Spec) -> Memory:
+    if spec.shape[0] != 1:
+        return kernel.array_parameter(spec)
+    matrix = kernel.array_parameter(Spec(spec.shape[1:], spec.dtype))
+    return matrix.remap((1, *matrix.shape), lambda place: place[1:])
 
 
 def _flip(matrix: Memory, flipped: bool) -> Memory:
@@ -151,7 +197,7 @@ def _along_depth(
 ) -> None:
     """Calls `add(start, size, is_first)` for each block."""
     if isinstance(depth, int):
-        add(Index(), block, True)
+        add(Index(), block := min(block, depth), True)
         code.in_blocks(depth - block, block, lambda at, size, _: add(at + block, size, False))
         return
 
@@ -160,15 +206,6 @@ def _along_depth(
 
     add_from(Index(), True)
     code.loop(block, depth, block, lambda start, _: add_from(start, False))
-
-
-def _digits(kernel: Kernel, *bases: int | Index) -> list[Index]:
-    """The workgroup's number in these bases, the last digit first, and then what is left."""
-    digits, rest = [], kernel.group
-    for base in bases:
-        digits.append(kernel.code.on_indices("remui", rest, base))
-        rest = kernel.code.on_indices("divui", rest, base)
-    return [*digits, rest]
 
 
 def _full_or_last(

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from ferrule.ops.reduce import Reduce
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
 from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
-from ferrule_lowering.kernels.elements import across_lanes, apply, combiner
+from ferrule_lowering.kernels.elements import across_lanes, apply, combiner, transposed
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
 _MOST_SCALARS = 4
 #: A nest of this few vectors is unrolled.
 _MOST_UNROLLED_VECTORS = 4
+#: A long fold takes this many vectors at a time, or each step would wait for the last.
+_SUMS_IN_FLIGHT = 4
 
 
 def vector_axis(shape: Sequence[int]) -> int | None:
@@ -62,10 +64,49 @@ def for_each(
 
 
 def copy(code: Code, source: Array, target: Memory) -> None:
+    if isinstance(source, Memory) and _copy_in_squares(code, source, target):
+        return
+
     def visit(place: Place, width: int) -> None:
         target.store(code, place, Reader(code).read(source, place, width))
 
     for_each(code, target.shape, code.lanes(target.dtype), visit)
+
+
+def _copy_in_squares(code: Code, source: Memory, target: Memory) -> bool:
+    """Transposes in registers, if the two are contiguous along different long axes."""
+    lanes, sizes = code.lanes(target.dtype), dict(enumerate(target.shape))
+    along, across = (
+        next((axis for axis in sizes if x.strides[axis] == 1 and sizes[axis] >= lanes), None)
+        for x in (source, target)
+    )
+    if (
+        lanes == 1
+        or along is None
+        or across is None
+        or along == across
+        or source.regions & target.regions
+    ):
+        return False
+
+    def square(indices: dict[int, Index], _: int, __: Registers) -> None:
+        # The last square of an axis may overlap the one before it.
+        for axis in (along, across):
+            start = code.on_indices("minui", indices[axis] * lanes, sizes[axis] - lanes)
+            indices = {**indices, axis: start}
+
+        def line(number: int, fixed: int, running: int) -> Place:
+            moved = {fixed: indices[fixed] + number, running: indices[running] + LANE}
+            return tuple({**indices, **moved}[axis] for axis in sizes)
+
+        vectors = [source.load(code, line(n, across, along), lanes) for n in range(lanes)]
+        for n, vector in enumerate(transposed(code, vectors)):
+            target.store(code, line(n, along, across), vector)
+
+    squares = {axis: -(-sizes[axis] // lanes) for axis in (across, along)}
+    others = {axis: size for axis, size in sizes.items() if axis not in squares}
+    nest(code, others | squares, None, 1, square)
+    return True
 
 
 def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
@@ -73,6 +114,8 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
     lanes, axis = code.lanes(x.dtype), vector_axis(x.shape)
     folded = {each: x.shape[each] for each in primitive.axes}
     kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
+    if lanes > 1 and axis in folded and folded[axis] >= 2 * _SUMS_IN_FLIGHT * lanes:
+        lanes *= _SUMS_IN_FLIGHT
     combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
 
     def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:

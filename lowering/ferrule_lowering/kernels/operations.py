@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+
+import numpy as np
 
 from ferrule import dtypes
+from ferrule.composites.windows import Windows
 from ferrule.dtypes import DType
 from ferrule.ir import Constant
+from ferrule.ir.dataflow import chunks
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_and, greater_equal, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
@@ -23,6 +26,7 @@ from ferrule_lowering.kernels.arrays import (
     Place,
     Reader,
     Recipe,
+    below,
     filled,
     row_major,
     strided,
@@ -37,7 +41,12 @@ from ferrule_lowering.legalize.rules import Barrier
 
 @generate.register
 def _constant(primitive: Constant, site: Site) -> Array:
-    return filled((), primitive.value, site.dtype)  # those with axes are operands of the kernel
+    if not site.shape:
+        return filled((), primitive.value, site.dtype)
+    result = site.allocate()  # it was folded from scalars, so it is small
+    for place, element in np.ndenumerate(primitive.value):
+        result.store(site.code, tuple(map(Index, place)), site.code.constant(element, site.dtype))
+    return result
 
 
 @generate.register
@@ -59,10 +68,10 @@ def _iota(primitive: Iota, site: Site) -> Array:
 
 @generate.register
 def _pointwise(primitive: Pointwise, site: Site, *operands: Array) -> Array:
-    return _combined(primitive, site.dtype, *operands)
+    return combined(primitive, site.dtype, *operands)
 
 
-def _combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
+def combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
     def compute(reader: Reader, place: Place, width: int) -> Register:
         return apply(reader.code, primitive, *(reader.read(x, place, width) for x in operands))
 
@@ -104,6 +113,19 @@ def _reverse(primitive: Reverse, site: Site, x: Array) -> Array:
 @generate.register
 def _slice(primitive: Slice, site: Site, x: Array) -> Array:
     return x.remap(site.shape, strided(static(primitive.starts), primitive.steps))
+
+
+@generate.register
+def _windows(primitive: Windows, site: Site, x: Array) -> Array:
+    rank = len(primitive.sizes)
+    first = len(x.shape) - primitive.trailing - rank
+
+    def source(place: Place) -> Place:
+        before, starts, offsets, after = chunks(place, first, rank, rank)
+        each_axis = zip(starts, primitive.steps, offsets, primitive.dilations, strict=True)
+        return (*before, *(a * step + b * gap for a, step, b, gap in each_axis), *after)
+
+    return site.generator.stored(x).remap(site.shape, source)
 
 
 @generate.register
@@ -182,23 +204,21 @@ def _for_each_index(
     nests.nest(site.code, dict(enumerate(indices[0].shape)), None, 1, at)
 
 
-def _below(x: Any, leading: Sequence[Index]) -> Any:
-    return x.remap(x.shape[len(leading) :], lambda place: (*leading, *place))
-
-
 @generate.register
 def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
-    code, result = site.code, site.allocate()
+    code = site.code
 
-    def visit(place: Place, values: list[Register]) -> None:
+    def chosen(values: Sequence[Register]) -> Array:
         above_zero = (code.on_indices("maxsi", code.to_index(value), 0) for value in values)
-        clamped = [
-            code.on_indices("minsi", i, size - 1)
-            for i, size in zip(above_zero, x.shape, strict=False)
-        ]
-        nests.copy(code, _below(x, clamped), _below(result, place))
+        pairs = zip(above_zero, x.shape, strict=False)
+        return below(x, [code.on_indices("minsi", i, size - 1) for i, size in pairs])
 
-    _for_each_index(site, indices, visit)
+    if not indices[0].shape and not x.regions:  # nothing will overwrite it, so it needs no copy
+        return chosen([Reader(code).read(index, (), 1) for index in indices])
+    result = site.allocate()
+    _for_each_index(
+        site, indices, lambda place, values: nests.copy(code, chosen(values), below(result, place))
+    )
     return result
 
 
@@ -216,9 +236,9 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
         with code.block(
             f"scf.if {functools.reduce(functools.partial(apply, code, bitwise_and), tests).name}"
         ):
-            target, new = _below(result, list(map(code.to_index, values))), _below(updates, place)
+            target, new = below(result, list(map(code.to_index, values))), below(updates, place)
             if primitive.kind != "set":
-                new = _combined(COMBINERS[primitive.kind], target.dtype, target, new)
+                new = combined(COMBINERS[primitive.kind], target.dtype, target, new)
             nests.copy(code, new, target)
 
     _for_each_index(site, indices, visit)

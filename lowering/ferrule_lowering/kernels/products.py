@@ -32,6 +32,8 @@ MATRIX_PRODUCT = MatrixProduct(BATCHED_PRODUCT.contracting, BATCHED_PRODUCT.batc
 def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
     """How many columns a tile has."""
     vectors = max(machine.vector_registers // 8, _SUMS_IN_FLIGHT // rows)
+    if tile_height(machine, Index(), vectors) < rows <= tile_height(machine, Index(), 2):
+        vectors = 2  # one tile then has all the rows, and the right operand is read once
     return vectors * machine.vector_bytes // max(dtype.itemsize, 4)
 
 

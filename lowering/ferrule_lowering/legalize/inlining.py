@@ -14,7 +14,7 @@ from ferrule.ir.dataflow import Flow
 from ferrule.ops.base import Batched, Operation, Tangent
 from ferrule.ops.pointwise import Detach
 from ferrule.spec import Spec
-from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -29,10 +29,14 @@ def drop_derivative_marks(primitive: Operation, *operands: Var) -> Var | Sequenc
     return operands[0] if isinstance(primitive, Detach) else []
 
 
-def decompose(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-    if not isinstance(equation.primitive, Composite):
-        return None
-    return inline(equation.primitive.body([x.spec for x in operands]), operands, decompose)
+def decompose(kept: type[Composite] | tuple[()] = ()) -> Rule:
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        primitive = equation.primitive
+        if not isinstance(primitive, Composite) or isinstance(primitive, kept):
+            return None
+        return inline(primitive.body([x.spec for x in operands]), operands, rule)
+
+    return rule
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def running_as_loop(machine: Machine) -> Rule:
     @on(Running, Recurrence)
     def rule(primitive: Running | Recurrence, *operands: Var) -> Var:
         shape, axis = operands[0].shape, primitive.axis
-        fits_kernel = machine.kernels and is_static(shape[:axis] + shape[axis + 1 :])
+        fits_kernel = machine.has_vector_kernels and is_static(shape[:axis] + shape[axis + 1 :])
         return (running.in_order if fits_kernel else running.by_doubling)(primitive, *operands)
 
     return rule
@@ -38,7 +38,7 @@ def sort_by_order(primitive: Sort, x: Var) -> Var:
     return gather_along(x, Argsort(primitive.axis)(x), primitive.axis)
 
 
-def _keys(x: Var) -> Var:
+def sort_keys(x: Var) -> Var:
     """Integers in the order of the values. The zeros are equal, and so are the NaNs, at the top."""
     if not dtypes.is_float(x.dtype):
         return convert(x, dtypes.INT32) if x.dtype.itemsize < 4 else x
@@ -55,7 +55,7 @@ def bitonic_network(primitive: Argsort, x: Var) -> Var:
     As every pair is ordered the same way, elements past the end would never move, so any length
     works. Equal keys are ordered by their first places, which makes the sort stable.
     """
-    keys = move_axis(_keys(x), primitive.axis, 0)
+    keys = move_axis(sort_keys(x), primitive.axis, 0)
     shape, levels = keys.shape, running.levels(keys.shape[0])
     masks = [
         mask

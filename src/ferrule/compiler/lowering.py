@@ -62,6 +62,6 @@ def _machine(target: Target, cores: int) -> Machine:
     from ferrule_lowering.machine import Machine
 
     if target.name != "cpu":
-        return Machine(target.name)
+        return Machine(target.name, target.kernels, vector_bytes=4)
     _, features, width, registers = CPU_LEVELS[target.arch]
     return Machine("cpu", target.kernels, target.arch, width, registers, cores, features)

@@ -26,7 +26,7 @@ _VULKAN = (
 class Target:
     """What to compile for: "cpu", "vulkan" or "cuda".
 
-    cpu takes `kernels=False`, which leaves all code to IREE, and `arch`, a level such as
+    Each takes `kernels=False`, which leaves all code to IREE. cpu takes `arch`, a level such as
     "x86-64-v3", which is the host's unless given. cuda takes `arch`, such as "sm_80".
     """
 
@@ -41,7 +41,7 @@ class Target:
                 f"there is no target {name!r}", f"The targets are {', '.join(TARGETS)}."
             )
         defaults: dict[str, Any] = {
-            "kernels": name == "cpu",
+            "kernels": True,
             "arch": "sm_80" if name == "cuda" else "",
         }
         if unknown := options.keys() - (["kernels"] if name == "vulkan" else defaults):
@@ -56,7 +56,7 @@ class Target:
                     f"It has {', '.join(CPU_LEVELS)}.",
                 )
         object.__setattr__(self, "name", name)
-        object.__setattr__(self, "kernels", name == "cpu" and bool(options["kernels"]))
+        object.__setattr__(self, "kernels", bool(options["kernels"]))
         object.__setattr__(self, "arch", str(options["arch"]))
 
 

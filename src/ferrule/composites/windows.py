@@ -13,8 +13,17 @@ from ferrule.ops.base import Batched, Operand, Tangent
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, multiply, total
-from ferrule.ops.shape import instantiate, inverse, iota, move_axis, reshape, transpose, with_lanes
-from ferrule.ops.slicing import Slice, concatenate, span
+from ferrule.ops.shape import (
+    Reverse,
+    instantiate,
+    inverse,
+    iota,
+    move_axis,
+    reshape,
+    transpose,
+    with_lanes,
+)
+from ferrule.ops.slicing import Pad, Slice, concatenate, span
 from ferrule.spec import Spec, is_static, static
 from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.transpose import pull_back
@@ -134,8 +143,21 @@ class Conv(Composite):
     def transpose(self, cotangent: Var, *operands: Operand) -> list[Tangent]:
         if not any(isinstance(operand, Var) for operand in operands):
             raise UnsupportedError("conv of two linear values is not linear")
+        kernel = operands[1]
+        is_plain = self.groups == 1 and set(self.strides) <= {1} and is_static(kernel.shape)
+        if is_plain and isinstance(kernel, Var) and all(dims.bounds(n)[0] for n in cotangent.shape):
+            return [self._backward(cotangent, kernel), None]
         body = self.body([Spec(operand.shape, operand.dtype) for operand in operands])
         return pull_back(body, operands, [cotangent])
+
+    def _backward(self, cotangent: Var, kernel: Var) -> Var:
+        """Another convolution, where a `Fold` would need every window in memory."""
+        rank = len(self.strides)
+        spans = map(span, kernel.shape, self.dilations)
+        edges = (0, *(reach - 1 for reach in spans), 0)
+        shape = tuple(size + 2 * edge for size, edge in zip(cotangent.shape, edges, strict=True))
+        turned = transpose(Reverse(tuple(range(rank)))(kernel), (*range(rank), rank + 1, rank))
+        return self(Pad(shape, edges, (1,) * len(shape))(cotangent), turned)
 
     def batch(self, lanes: Size, *operands: Batched) -> Var:
         x, kernel = operands

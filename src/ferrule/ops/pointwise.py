@@ -222,6 +222,10 @@ class Bitcast(Pointwise):
     def is_differentiable(self) -> bool:
         return False
 
+    @property
+    def is_exact(self) -> bool:
+        return True
+
     def infer(self, x: Spec) -> Spec:
         if x.dtype.itemsize != self.dtype.itemsize:
             raise DTypeError(f"bitcast: {x.dtype} and {self.dtype} differ in width")

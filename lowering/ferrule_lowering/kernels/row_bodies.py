@@ -1,0 +1,101 @@
+"""Writes a region as the program of one row, and finds where each row's inputs lie."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+from ferrule.dims import Size
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ops.shape import Broadcast
+from ferrule.spec import Spec, is_static, static
+from ferrule_lowering.kernels.regions import Dataflow, Region
+from ferrule_lowering.kernels.row_forms import leading_axes
+from ferrule_lowering.kernels.views import View, dense, runs, view_of
+
+
+class RowView(NamedTuple):
+    """How a row is found in an operand, in elements."""
+
+    operand: int
+    offset: int
+    #: A row's number has a digit for each of these strides. All but the first have a base.
+    steps: tuple[int, ...]
+    bases: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+class RowBody:
+    def __init__(self, flow: Dataflow, region: Region) -> None:
+        self._flow, self._rows, self._members = flow, region.rows, set(region.members)
+        #: The whole arrays that are read, and for each input of the row, where it lies.
+        self.operands: dict[Var, int] = {}
+        self.inputs: dict[tuple[RowView, Spec], Var] = {}
+        self._equations: list[Equation] = []
+        self._values: dict[Var, Var] = {}
+        for place in region.members:
+            self._append(place)
+
+    def program(self, outputs: Iterable[Var]) -> Program:
+        rows = tuple(map(self._row, outputs))
+        return Program(tuple(self.inputs.values()), tuple(self._equations), rows)
+
+    @property
+    def views(self) -> tuple[RowView, ...]:
+        return tuple(view for view, _ in self.inputs)
+
+    def _emit(self, primitive: Primitive, operands: Iterable[Var], like: Equation) -> Var:
+        operands = tuple(operands)
+        result = Var(primitive.infer(*(operand.spec for operand in operands)))
+        self._equations.append(Equation(primitive, operands, (result,), like.location))
+        return result
+
+    def _append(self, place: int) -> Var:
+        equation, form = self._flow.equations[place], self._flow.form(place, self._rows)
+        assert form is not None
+        operands = [
+            self._input(dense(x), 1) if position in form.shared else self._row(x)
+            for position, x in enumerate(equation.operands)
+        ]
+        self._values[equation.results[0]] = result = self._emit(form.primitive, operands, equation)
+        return result
+
+    def _row(self, x: Var) -> Var:
+        if x not in self._values:
+            self._values[x] = self._new_row(x)
+        return self._values[x]
+
+    def _new_row(self, x: Var) -> Var:
+        flow = self._flow
+        root, view = flow.root(x), view_of(x, flow.source)
+        source, shape = flow.source(root), x.shape[cast(int, leading_axes(x.shape, self._rows)) :]
+        if source and isinstance(source.primitive, Constant) and not root.ndim:
+            return self._emit(
+                Broadcast(shape, ()), [self._emit(source.primitive, [], source)], source
+            )
+        is_inside = flow.places.get(root) in self._members
+        if is_inside or (view.base is not root and self._has_form(x)):
+            return self._append(flow.places[x])  # a copy that it needs is then of one row
+        return self._input(view if _has_fixed_strides(view, self._rows) else dense(x), self._rows)
+
+    def _has_form(self, x: Var) -> bool:
+        form = self._flow.form(self._flow.places[x], self._rows)
+        return form is not None and not form.shared
+
+    def _input(self, view: View, rows: Size) -> Var:
+        count = cast(int, leading_axes(view.shape, rows))
+        digits = runs(view.shape[:count], view.strides[:count])
+        place = RowView(
+            self.operands.setdefault(view.base, len(self.operands)),
+            int(view.offset),
+            tuple(int(stride) for _, stride in digits),
+            tuple(int(size) for size, _ in digits[1:]),
+            static(view.strides[count:]),
+        )
+        spec = Spec(view.shape[count:], view.base.dtype)
+        return self.inputs.setdefault((place, spec), Var(spec))
+
+
+def _has_fixed_strides(view: View, rows: Size) -> bool:
+    count = cast(int, leading_axes(view.shape, rows))
+    digits = runs(view.shape[:count], view.strides[:count])
+    numbers = [number for digit in digits for number in digit][1:]
+    return is_static((view.offset, *numbers, *view.strides[count:]))

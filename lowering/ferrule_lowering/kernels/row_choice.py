@@ -1,0 +1,263 @@
+"""Decides which operations run row by row, and what their rows are."""
+
+import heapq
+from collections.abc import Callable, Iterator
+
+from ferrule import dims, dtypes
+from ferrule.composites.windows import Windows
+from ferrule.dims import Shape, Size
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import prune
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import tanh
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import reshape
+from ferrule.spec import is_static
+from ferrule.trace.builder import bind, build, located
+from ferrule_lowering import cost
+from ferrule_lowering.kernels.packing import MOST_BUFFERS
+from ferrule_lowering.kernels.regions import Dataflow, Edge, Region, find_regions, in_order
+from ferrule_lowering.kernels.row_bodies import RowBody
+from ferrule_lowering.kernels.row_forms import leading_axes
+from ferrule_lowering.kernels.rows import RowKernel, group_count
+from ferrule_lowering.kernels.scatter import ScatterKernel
+from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.machine import Machine
+
+#: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
+_SHORTEST_ROW, _LONGEST_ROW = 32, 2**18
+#: With fewer elements in all, the time is IREE's overhead either way.
+_FEWEST_ELEMENTS = 2**13
+#: A convolution takes at least so many windows at a time, to fill its tiles.
+_FEWEST_WINDOWS = 24
+#: IREE does lighter elementwise work as fast, and can do it in a donated array's memory.
+_FEWEST_ELEMENTWISE = 24
+#: Bounds the time that LLVM takes.
+_MOST_EQUATIONS = 2000
+#: So few equations have fewer operands than a kernel has buffers.
+_MOST_FEEDING = 12
+#: IREE has no form of these, as legalization left them to us.
+_OURS = LineScan | RadixSort
+
+Prepare = Callable[[Program], Program]
+
+
+def use_row_kernels(program: Program, machine: Machine, prepare: Prepare) -> Program:
+    """`prepare` brings the program of a row into the forms that the generator has."""
+    flow = Dataflow(program)
+    scatters = dict(_scatters(flow))
+    taken = {member for region in scatters.values() for member in region.members}
+    seeds = dict(seed for seed in _seeds(flow, machine) if seed[0] not in taken)
+
+    def may_join(place: int, rows: Size) -> bool:
+        return place not in taken and _may_join(flow, place, rows, machine)
+
+    regions = [
+        part for each in find_regions(flow, seeds, may_join) for part in _fitted(flow, each, seeds)
+    ]
+    if not (regions or scatters):
+        return program
+
+    def body(*inputs: Var) -> list[Var]:
+        values = dict(zip(program.inputs, inputs, strict=True))
+        for unit in in_order(flow, regions):
+            if isinstance(unit, Region):
+                with located(flow.equations[unit.members[-1]].location):
+                    values |= _bind_region(flow, unit, values, machine, prepare)
+            elif all(operand in values for operand in unit.operands):  # or it is inside a region
+                with located(unit.location):
+                    region = scatters.get(flow.places[unit.results[0]]) if unit.results else None
+                    results = (
+                        [_bind_scatter(flow, unit, region, values, machine, prepare)]
+                        if region
+                        else bind(unit.primitive, *map(values.__getitem__, unit.operands))
+                    )
+                values.update(zip(unit.results, results, strict=True))
+        return [values[var] for var in program.outputs]
+
+    return prune(build(body, program.input_specs))
+
+
+def _reads_windows(flow: Dataflow, equation: Equation) -> Var | None:
+    views = (flow.equations[place] for x in equation.operands for place in flow.views(x))
+    return next((view.results[0] for view in views if isinstance(view.primitive, Windows)), None)
+
+
+def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
+    """The counts of rows that give rows of a good length, from the most."""
+    for axes in range(deepest, 0, -1):
+        if is_static(shape[axes:]) and shortest <= dims.product(shape[axes:]) <= _LONGEST_ROW:
+            yield dims.product(shape[:axes])
+
+
+def _seeds(flow: Dataflow, machine: Machine) -> Iterator[tuple[int, Size]]:
+    """Products come first, as they need the longest rows, and then the rest from the largest."""
+    found = []
+    for place, equation in enumerate(flow.equations):
+        for rows in _row_counts(flow, equation):
+            is_ours = isinstance(equation.primitive, _OURS)
+            if is_ours or (flow.form(place, rows) and _may_join(flow, place, rows, machine)):
+                size = max(map(cost.elements, (*equation.operands, *equation.results)))
+                found.append((_rank(equation.primitive), -size, place, rows))
+                break
+    return ((place, rows) for _, _, place, rows in sorted(found, key=lambda seed: seed[:3]))
+
+
+def _rank(primitive: Primitive) -> int:
+    if isinstance(primitive, DotGeneral):
+        return 0
+    return 2 if isinstance(primitive, Pointwise) or 0 in getattr(primitive, "axes", ()) else 1
+
+
+def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
+    primitive, operands, results, _ = equation
+    if isinstance(primitive, _OURS):
+        yield dims.product(operands[0].shape[:-1])
+    elif max(map(cost.elements, (*operands, *results)), default=0) < _FEWEST_ELEMENTS:
+        return
+    elif isinstance(primitive, Reduce) and primitive.axes:
+        shape, axes = operands[0].shape, primitive.axes
+        summed = next((n for n in range(len(shape)) if n not in axes), len(shape))
+        yield from _splits(shape, min(axes) or summed, _SHORTEST_ROW)
+    elif isinstance(primitive, Pointwise):
+        yield from _splits(results[0].shape, results[0].ndim - 1, _SHORTEST_ROW)
+    elif isinstance(primitive, DotGeneral) and primitive.batching[0]:
+        yield dims.product(results[0].shape[: len(primitive.batching[0])])
+    elif isinstance(primitive, DotGeneral) and (windows := _reads_windows(flow, equation)):
+        layout = flow.equations[flow.places[windows]].primitive
+        assert isinstance(layout, Windows)
+        places = windows.ndim - layout.trailing - len(layout.sizes)
+        taps = cost.count(dims.product(windows.shape[places:]))
+        yield from _splits(windows.shape, places - 1, _FEWEST_WINDOWS * taps)
+        yield from _splits(windows.shape, places - 1, taps)
+
+
+def _may_join(flow: Dataflow, place: int, rows: Size, machine: Machine) -> bool:
+    equation, form = flow.equations[place], flow.form(place, rows)
+    if form is None or cost.count(rows) < machine.cores:
+        return False
+    if isinstance(equation.primitive, DotGeneral):  # a plain product has a better kernel
+        is_plain = not (equation.primitive.batching[0] or _reads_windows(flow, equation))
+        if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
+            return False
+    rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
+    sizes = [cost.elements(x) // cost.count(rows) for x in (*rowed, *equation.results)]
+    return max(*sizes, form.is_sum * cost.elements(equation.results[0])) <= _LONGEST_ROW
+
+
+def _outputs(flow: Dataflow, region: Region) -> list[Var]:
+    inside, wanted = set(region.members), set(map(flow.root, flow.program.outputs))
+    return [
+        result
+        for place in region.members
+        for result in flow.equations[place].results
+        if result in wanted or any(edge.user not in inside for edge in flow.users[place])
+    ]
+
+
+def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Region]:
+    """A region that is too large for one kernel leaves only its seeds."""
+    primitives = [flow.equations[place].primitive for place in region.members]
+    if all(isinstance(each, Pointwise) for each in primitives):
+        is_heavy = len(primitives) >= _FEWEST_ELEMENTWISE or tanh in primitives
+        if not is_heavy:
+            return []
+    if len(region.members) <= _MOST_EQUATIONS:
+        buffers = len(RowBody(flow, region).operands) + len(_outputs(flow, region))
+        if buffers < MOST_BUFFERS:
+            return [region]
+    return [
+        Region(seeds[place], [place])
+        for place, each in zip(region.members, primitives, strict=True)
+        if place in seeds and not isinstance(each, Pointwise)
+    ]
+
+
+def _bind_region(
+    flow: Dataflow, region: Region, values: dict[Var, Var], machine: Machine, prepare: Prepare
+) -> dict[Var, Var]:
+    outputs, row = _outputs(flow, region), RowBody(flow, region)
+    body = prepare(row.program(outputs))
+    forms = (flow.form(flow.places[output], region.rows) for output in outputs)
+    sums = tuple(form is not None and form.is_sum for form in forms)
+    kernel = RowKernel(
+        region.rows, body, row.views, machine, sums, group_count(region.rows, body, machine)
+    )
+    results = bind(kernel, *(values[operand] for operand in row.operands))
+    return {
+        output: reshape(Reduce("sum", (0,))(result) if is_sum else result, output.shape)
+        for output, result, is_sum in zip(outputs, results, sums, strict=True)
+    }
+
+
+def _scatters(flow: Dataflow) -> Iterator[tuple[int, Region]]:
+    """Those of rows into an array of one value, each with the work that only its updates need."""
+    for place, (primitive, operands, _, _) in enumerate(flow.equations):
+        if not isinstance(primitive, Scatter) or len(operands) != 3:
+            continue
+        (x, updates, index), fill = operands, flow.source(flow.root(operands[0]))
+        is_blank = fill and isinstance(fill.primitive, Constant) and not fill.results[0].ndim
+        rows, is_large = (
+            index.spec.size,
+            cost.elements(x) + cost.elements(updates) >= _FEWEST_ELEMENTS,
+        )
+        if (
+            is_blank
+            and is_large
+            and is_static(x.shape)
+            and leading_axes(updates.shape, rows) is not None
+        ):
+            yield place, Region(rows, _feeding_only(flow, place, rows))
+
+
+def _feeding_only(flow: Dataflow, scatter: int, rows: Size) -> list[int]:
+    """The elementwise work and the gathers, row by row, whose results become the updates alone."""
+    updates, wanted = flow.equations[scatter].operands[1], set(map(flow.root, flow.program.outputs))
+    forms = [flow.form(view, rows) for view in flow.views(updates)]
+    is_direct = all(form and not form.shared for form in forms)
+    members: set[int] = set()
+
+    def stays(edge: Edge) -> bool:
+        if edge.user == scatter:
+            return edge.position == 1 and is_direct
+        return edge.user in members and flow.passes_rows(edge, rows)
+
+    pending = [-edge.source for edge in flow.sources[scatter]]
+    heapq.heapify(pending)
+    while pending and len(members) < _MOST_FEEDING:
+        place = -heapq.heappop(pending)
+        primitive, _, results, _ = flow.equations[place]
+        is_light = isinstance(primitive, Pointwise | Gather) and flow.form(place, rows)
+        if (
+            is_light
+            and place not in members
+            and results[0] not in wanted
+            and all(map(stays, flow.users[place]))
+        ):
+            members.add(place)
+            for edge in flow.sources[place]:
+                heapq.heappush(pending, -edge.source)
+    return sorted(members)
+
+
+def _bind_scatter(
+    flow: Dataflow,
+    equation: Equation,
+    region: Region,
+    values: dict[Var, Var],
+    machine: Machine,
+    prepare: Prepare,
+) -> Var:
+    (x, updates, index), row = equation.operands, RowBody(flow, region)
+    body, fill = prepare(row.program([updates])), flow.source(flow.root(x))
+    assert fill and isinstance(fill.primitive, Constant) and isinstance(equation.primitive, Scatter)
+    kernel = ScatterKernel(
+        region.rows, body, row.views, machine, equation.primitive, fill.primitive, int(x.shape[0])
+    )
+    operands = [
+        *(values[operand] for operand in row.operands),
+        reshape(values[index], [region.rows]),
+    ]
+    return reshape(kernel(*operands), x.shape)

@@ -1,0 +1,158 @@
+"""A kernel that runs one program for each row, so that the values in between stay in cache."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Program
+from ferrule.ops.base import Operation
+from ferrule.ops.pointwise import add
+from ferrule.spec import Spec, static
+from ferrule.trace.interpreter import interpret
+from ferrule_lowering import cost
+from ferrule_lowering.kernels.arrays import Array, Memory, filled
+from ferrule_lowering.kernels.code import Code, Index, Registers
+from ferrule_lowering.kernels.dispatch import GROUPS_PER_CORE, Kernel
+from ferrule_lowering.kernels.generator import Generator
+from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.kernels.operations import combined
+from ferrule_lowering.kernels.row_bodies import RowView
+from ferrule_lowering.legalize.reductions import LONGEST_SUM
+from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+
+#: In bytes: a longer row hides its own latency, and a smaller array is likely in cache.
+_LONGEST_FETCHED, _CACHED_BYTES = 2**14, 2**21
+
+
+@dataclass(frozen=True)
+class ByRows(Operation):
+    """What the kernels that run a program for each row have in common."""
+
+    rows: Size
+    body: Program = field(repr=False)
+    views: tuple[RowView, ...] = field(repr=False)
+    machine: Machine = field(repr=False)
+
+    @property
+    def work(self) -> int:
+        return _work(self.rows, self.body)
+
+    def results_of_row(self, operands: Sequence[NumPyArray], row: int) -> list[NumPyArray]:
+        inputs = []
+        for view, spec in zip(self.views, self.body.input_specs, strict=True):
+            digits = np.unravel_index(row, (int(self.rows), *view.bases))
+            start = view.offset + sum(map(np.multiply, digits, view.steps))
+            places = sum(map(np.multiply, np.indices(static(spec.shape)), view.strides), start)
+            inputs.append(np.asarray(operands[view.operand].reshape(-1)[places]))
+        return interpret(self.body, inputs)
+
+    def ahead(self, row: Spec | Array, step: int) -> int:
+        """Memory would be idle while a row is computed, so the next one is fetched then."""
+        size = math.prod(static(row.shape)) * row.dtype.itemsize
+        return step * (size <= _LONGEST_FETCHED and size * cost.count(self.rows) >= _CACHED_BYTES)
+
+    def row_inputs(self, code: Code, operands: Sequence[Memory], row: Index) -> list[Memory]:
+        inputs = []
+        for view, spec in zip(self.views, self.body.input_specs, strict=True):
+            digits = code.digits(row, *view.bases[::-1])
+            offset = sum(map(Index.__mul__, digits, view.steps[::-1]), Index(view.offset))
+            whole = operands[view.operand]
+            inputs.append(
+                replace(
+                    whole,
+                    shape=static(spec.shape),
+                    offset=offset,
+                    strides=view.strides,
+                    ahead=self.ahead(spec, sum(view.steps[-1:])),
+                )
+            )
+        return inputs
+
+
+@dataclass(frozen=True)
+class RowKernel(ByRows):
+    """Each result stacks those of the rows or, if it is a sum, has a part for each workgroup."""
+
+    sums: tuple[bool, ...]
+    groups: int
+    multiple_results = True
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        return [
+            Spec((self.groups if is_sum else self.rows, *row.shape), row.dtype)
+            for row, is_sum in zip(self.body.output_specs, self.sums, strict=True)
+        ]
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        results = [np.zeros(static(spec.shape), spec.dtype) for spec in self.infer()]
+        for row in range(self.rows):
+            values = self.results_of_row(operands, row)
+            for result, value, is_sum in zip(results, values, self.sums, strict=True):
+                place = row % self.groups if is_sum else row
+                result[place] = result[place] + value if is_sum else value
+        return results
+
+
+def _work(rows: Size, body: Program) -> int:
+    moved = sum(map(cost.elements, (*body.inputs, *body.outputs)))
+    return cost.count(rows) * (cost.work(body) + moved)
+
+
+def group_count(rows: Size, body: Program, machine: Machine) -> int:
+    is_worth_threads = _work(rows, body) > cost.THREAD_WAKE_UP // 8
+    return max(min(cost.count(rows), GROUPS_PER_CORE * machine.cores), 1) if is_worth_threads else 1
+
+
+def flat_parameter(kernel: Kernel, spec: Spec) -> Memory:
+    return kernel.array_parameter(Spec([spec.size], spec.dtype))
+
+
+@emit.register
+def _row_kernel(primitive: RowKernel, writer: Writer, *operands: Value) -> list[Value]:
+    kernel, specs = Kernel("rows", primitive.machine, primitive.groups), primitive.infer()
+    code, generator = kernel.code, Generator(kernel, lambda var: static(var.shape))
+    rows = kernel.size_parameter(primitive.rows)
+    arrays = [flat_parameter(kernel, operand.spec) for operand in operands]
+    results = list(map(kernel.array_parameter, specs))
+    totals = [
+        y.row(kernel.group) for y, is_sum in zip(results, primitive.sums, strict=True) if is_sum
+    ]
+    partials = [kernel.allocate(total.shape, total.dtype) for total in totals]
+    start, stop = kernel.share_of(rows)
+
+    def one_row(row: Index, _: Registers) -> None:
+        values, sums = (
+            generator.run(primitive.body, primitive.row_inputs(code, arrays, row)),
+            iter(partials),
+        )
+        for value, result, is_sum in zip(values, results, primitive.sums, strict=True):
+            target = (
+                next(sums)
+                if is_sum
+                else replace(result.row(row), ahead=primitive.ahead(value, result.strides[0]))
+            )
+            copy(code, combined(add, value.dtype, target, value) if is_sum else value, target)
+
+    def stretch(first: Index, _: Registers) -> None:
+        """A long sum drifts, so it is taken in two stages."""
+        _clear(code, partials)
+        code.loop(first, code.on_indices("minui", first + LONGEST_SUM, stop), 1, one_row)
+        for total, partial in zip(totals, partials, strict=True):
+            copy(code, combined(add, total.dtype, total, partial), total)
+
+    _clear(code, totals)
+    code.loop(start, stop, *((LONGEST_SUM, stretch) if totals else (1, one_row)))
+    given = [as_signless(writer, operand) for operand in operands]
+    values = kernel.call(writer, [], given, list(map(signless_spec, specs)))
+    return [restored(writer, value, spec.dtype) for value, spec in zip(values, specs, strict=True)]
+
+
+def _clear(code: Code, arrays: Sequence[Memory]) -> None:
+    for array in arrays:
+        copy(code, filled(array.shape, 0, array.dtype), array)

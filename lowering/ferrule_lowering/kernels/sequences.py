@@ -1,0 +1,135 @@
+"""The kernel code of what runs along a last axis: sorts and running sums."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dtypes import NumPyArray
+from ferrule.ops.base import Operation
+from ferrule.ops.elementwise import bitwise_and, right_shift
+from ferrule.ops.pointwise import add
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.running import Running
+from ferrule.spec import Spec
+from ferrule_lowering.kernels import nests
+from ferrule_lowering.kernels.arrays import Array, Memory, Reader, below, filled
+from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
+from ferrule_lowering.kernels.elements import apply, combiner, lanes_of, shuffled
+from ferrule_lowering.kernels.generator import Site, generate
+
+_DIGIT_BITS = 8
+
+
+@dataclass(frozen=True)
+class RadixSort(Operation):
+    """The second operand, sorted stably along its last axis by the first, which is unsigned."""
+
+    def infer(self, keys: Spec, values: Spec) -> Spec:
+        return values
+
+    def evaluate(self, keys: NumPyArray, values: NumPyArray) -> NumPyArray:
+        return np.take_along_axis(values, np.argsort(keys, stable=True), -1)
+
+
+@dataclass(frozen=True)
+class LineScan(Operation):
+    """A running sum, maximum or minimum along the last axis."""
+
+    kind: str
+
+    def infer(self, x: Spec) -> Spec:
+        return x
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        return Running(self.kind, x.ndim - 1).evaluate(x)
+
+
+def _for_each_line(code: Code, arrays: list[Array], visit: Callable[..., None]) -> None:
+    def at(place: dict[int, Index], _: int, __: Registers) -> None:
+        visit(*(below(x, [place[axis] for axis in sorted(place)]) for x in arrays))
+
+    nests.nest(code, dict(enumerate(arrays[0].shape[:-1])), None, 1, at)
+
+
+@generate.register
+def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) -> Array:
+    """Each pass counts one digit, from the last, and moves every element to its digit's place."""
+    code, kernel, result = site.code, site.generator.kernel, site.allocate(dense=True)
+    length, passes = site.shape[-1], 8 * keys.dtype.itemsize // _DIGIT_BITS
+    counts = kernel.allocate((passes, 2**_DIGIT_BITS), dtypes.INT32, dense=True)
+    key_sides, spare = (
+        [kernel.allocate([length], keys.dtype) for _ in range(2)],
+        kernel.allocate([length], site.dtype),
+    )
+
+    def next_place(key: Register, number: int) -> Register:
+        """The count of the key's digit, which then goes up by one."""
+        moved = apply(code, right_shift, key, code.constant(number * _DIGIT_BITS, key.dtype))
+        digit = apply(code, bitwise_and, moved, code.constant(2**_DIGIT_BITS - 1, key.dtype))
+        place = Index(number), code.to_index(digit)
+        count = counts.load(code, place, 1)
+        counts.store(code, place, apply(code, add, count, code.constant(1, dtypes.INT32)))
+        return count
+
+    def count(n: Index, _: Registers) -> None:
+        key = key_sides[0].load(code, (n,), 1)
+        for number in range(passes):
+            next_place(key, number)
+
+    def one_pass(number: int, source: Memory, target: Memory) -> None:
+        def add_up(digit: Index, total: Registers) -> Registers:
+            own = counts.load(code, (Index(number), digit), 1)
+            counts.store(code, (Index(number), digit), total[0])
+            return [apply(code, add, total[0], own)]
+
+        def move(n: Index, _: Registers) -> None:
+            key = key_sides[number % 2].load(code, (n,), 1)
+            place = (code.to_index(next_place(key, number)),)
+            target.store(code, place, source.load(code, (n,), 1))
+            if number < passes - 1:
+                key_sides[1 - number % 2].store(code, place, key)
+
+        code.loop(0, 2**_DIGIT_BITS, 1, add_up, [code.constant(0, dtypes.INT32)])
+        code.loop(0, length, 1, move)
+
+    def one_line(own_keys: Array, own_values: Array, target: Memory) -> None:
+        nests.copy(code, own_keys, key_sides[0])
+        nests.copy(code, own_values, target)
+        nests.copy(code, filled(counts.shape, 0, counts.dtype), counts)
+        code.loop(0, length, 1, count)
+        for number in range(passes):  # an even number, so the values end where they began
+            one_pass(number, *((spare, target) if number % 2 else (target, spare)))
+
+    _for_each_line(code, [keys, values, result], one_line)
+    return result
+
+
+@generate.register
+def _line_scan(primitive: LineScan, site: Site, x: Array) -> Array:
+    """Within a vector, each step doubles the stretch that an element stands for."""
+    code, result, kind = site.code, site.allocate(dense=True), primitive.kind
+    combine = combiner(kind, x.dtype)
+    nothing = -0.0 if kind == "sum" else Reduce(kind, ()).identity(x.dtype)
+
+    def one_line(line: Array, target: Memory) -> None:
+        def block(start: Index, width: int, carried: Registers) -> Registers:
+            place = (start + LANE if width > 1 else start,)
+            value, blank = (
+                Reader(code).read(line, place, width),
+                code.constant(nothing, x.dtype, width),
+            )
+            for distance in (2**n for n in range((width - 1).bit_length())):
+                earlier = shuffled(
+                    code, blank, value, range(width - distance, 2 * width - distance)
+                )
+                value = apply(code, combine, earlier, value)
+            last = lanes_of(code, value, [width - 1]) if width > 1 else value
+            target.store(code, place, apply(code, combine, code.splat(carried[0], width), value))
+            return [apply(code, combine, carried[0], last)]
+
+        code.in_blocks(line.shape[0], code.lanes(x.dtype), block, [code.constant(nothing, x.dtype)])
+
+    _for_each_line(code, [x, result], one_line)
+    return result

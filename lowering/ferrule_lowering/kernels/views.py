@@ -1,0 +1,89 @@
+"""Finds the strides at which a rearranged array can be read where it already lies."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ferrule import dims
+from ferrule.composites.windows import Windows
+from ferrule.dims import Shape, Size
+from ferrule.ir import Equation, Var
+from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
+from ferrule.ops.slicing import Slice
+
+VIEWS = Broadcast | Reshape | Reverse | Slice | Transpose | Windows
+Source = Callable[[Var], Equation | None]
+
+
+class View(NamedTuple):
+    """In elements of the dense array `base`."""
+
+    base: Var
+    shape: Shape
+    strides: Shape
+    offset: Size = 0
+
+
+def dense(x: Var) -> View:
+    return View(x, x.shape, tuple(dims.product(x.shape[axis + 1 :]) for axis in range(x.ndim)))
+
+
+def view_of(x: Var, source: Source) -> View:
+    """Looks through as many rearrangements as strides can express."""
+    chain = []
+    while (equation := source(x)) and isinstance(equation.primitive, VIEWS):
+        chain.append(equation)
+        x = equation.operands[0]
+    view = dense(x)
+    for equation in reversed(chain):
+        view = _rearranged(view, equation) or dense(equation.results[0])
+    return view
+
+
+def _rearranged(view: View, equation: Equation) -> View | None:
+    (base, _, strides, offset), shape = view, equation.results[0].shape
+    match equation.primitive:
+        case Broadcast(_, axes):
+            kept = dict(zip(axes, strides, strict=True))
+            return View(base, shape, tuple(kept.get(a, 0) for a in range(len(shape))), offset)
+        case Transpose(permutation):
+            return View(base, shape, tuple(strides[axis] for axis in permutation), offset)
+        case Reverse(axes):
+            offset += sum((shape[axis] - 1) * strides[axis] for axis in axes)
+            flipped = (-n if axis in axes else n for axis, n in enumerate(strides))
+            return View(base, shape, tuple(flipped), offset)
+        case Slice(starts, _, steps):
+            return View(base, shape, _times(strides, steps), offset + sum(_times(strides, starts)))
+        case Windows(sizes, steps, dilations, trailing):
+            end = len(strides) - trailing
+            slid = strides[(first := end - len(sizes)) : end]
+            twice = (*_times(slid, steps), *_times(slid, dilations))
+            return View(base, shape, (*strides[:first], *twice, *strides[end:]), offset)
+    reshaped = _reshaped(runs(view.shape, strides), shape)
+    return None if reshaped is None else View(base, shape, reshaped, offset)
+
+
+def _times(strides: Sequence[Size], factors: Sequence[Size]) -> Shape:
+    return tuple(a * b for a, b in zip(strides, factors, strict=True))
+
+
+def runs(shape: Shape, strides: Shape) -> list[tuple[Size, Size]]:
+    """The fewest sizes and strides that visit the same elements in the same order."""
+    merged: list[tuple[Size, Size]] = []
+    for size, stride in zip(shape, strides, strict=True):
+        if merged and merged[-1][1] == size * stride:
+            merged[-1] = merged[-1][0] * size, stride
+        elif size != 1:
+            merged.append((size, stride))
+    return merged
+
+
+def _reshaped(left: list[tuple[Size, Size]], shape: Shape) -> Shape | None:
+    """Strides for `shape`, unless one of its axes would span two runs."""
+    strides: list[Size] = []
+    taken: Size = 1
+    for size in reversed(shape):
+        strides.append(left[-1][1] * taken if left else 0)
+        taken *= size
+        if left and taken == left[-1][0]:
+            left, taken = left[:-1], 1
+    return None if left else tuple(reversed(strides))
