@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-bench
-	$(BIN)/python benchmarks/run.py $(WORKLOADS)
+	$(BIN)/python benchmarks/run.py $(OPTIONS)
 
 gpu-kit: .venv/installed-dev
 	rm -rf build/gpu-kit

@@ -15,6 +15,35 @@ def ferrule_library():
     return SimpleNamespace(np=np, same_conv=same_conv, **shared)
 
 
+def numpy_library():
+    """It has no `grad`."""
+
+    def same_conv(x, w):
+        padded = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[:2], (1, 2))
+        return np.tensordot(windows, w, [(4, 5, 3), (0, 1, 2)])
+
+    return SimpleNamespace(np=np, same_conv=same_conv, **_python_loops(np, np.asarray))
+
+
+def _python_loops(namespace, to_array):
+    """They are not mapped by a `vmap`, so the loop masks the lanes itself."""
+
+    def scan(step, carry, xs=None, length=None):
+        carry, ys = to_array(carry), []
+        for x in [None] * length if xs is None else xs:
+            carry, y = step(carry, x)
+            ys.append(y)
+        return carry, namespace.stack(ys)
+
+    def while_loop(goes_on, step, x):
+        while (active := goes_on(x)).any():
+            x = namespace.where(active, step(x), x)
+        return x
+
+    return {"scan": scan, "while_loop": while_loop, "vmap": lambda function: function}
+
+
 def jax_library():
     import jax
 
@@ -27,7 +56,6 @@ def jax_library():
 
 
 def torch_library(device):
-    """PyTorch has no loop that `vmap` can map, so this one masks the lanes itself."""
     import torch
 
     def tensor(x):
@@ -37,18 +65,6 @@ def torch_library(device):
         y = torch.conv2d(x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), padding="same")
         return y.permute(0, 2, 3, 1)
 
-    def scan(step, carry, xs=None, length=None):
-        carry, ys = tensor(carry), []
-        for x in [None] * length if xs is None else xs:
-            carry, y = step(carry, x)
-            ys.append(y)
-        return carry, torch.stack(ys)
-
-    def while_loop(goes_on, step, x):
-        while (active := goes_on(x)).any():
-            x = torch.where(active, step(x), x)
-        return x
-
     same = ("abs", "cumsum", "exp", "log", "mean", "sqrt", "stack", "sum", "tanh")
     functions = SimpleNamespace(
         **{name: getattr(torch, name) for name in same},
@@ -57,5 +73,5 @@ def torch_library(device):
         sort=lambda x: torch.sort(x).values,
         where=lambda condition, x, y: torch.where(tensor(condition), x, y),
     )
-    loops = {"scan": scan, "while_loop": while_loop, "vmap": lambda function: function}
+    loops = _python_loops(torch, tensor)
     return SimpleNamespace(np=functions, same_conv=same_conv, grad=torch.func.grad, **loops)

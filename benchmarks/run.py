@@ -1,79 +1,160 @@
-"""Times each workload in Ferrule and in jax.jit, in alternation, after checking that they agree.
+"""Times each workload in Ferrule and in its peers, in alternation, after checking that they agree.
 
-Usage: run.py [--arch LEVEL] [NAME ...]
+Usage: run.py [TABLE ...] [--only WORKLOAD ...] [--arch LEVEL]
 """
 
 import argparse
+import os
 import platform
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
-import jax
+from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 
 import ferrule as fr
 import memory
-from libraries import ferrule_library, jax_library
-from timing import check_agreement, jax_call, median_times
-from workloads import WORKLOADS
+from contenders import CONTENDERS, ferrule
+from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.toolchain import compile_text
+from libraries import ferrule_library
+from others import OTHERS
+from plot import plot
+from timing import check_agreement, median_times
+from workloads import SIZES, USUAL, WORKLOADS, Size
 
-FERRULE, JAX = ferrule_library(), jax_library()
-
-
-def ferrule_call(function, arguments, target):
-    compiled, placed = fr.jit(function, target=target), fr.device_put(arguments)
-    return lambda: compiled(*placed)
-
-
-def against_jax(names, target):
-    table = Table("workload", "Ferrule, ms", "jax.jit, ms", "ratio")
-    for name in names:
-        ours = ferrule_call(*WORKLOADS[name](FERRULE), target)
-        theirs = jax_call(*WORKLOADS[name](JAX))
-        check_agreement(name, ours(), theirs())
-        a, b = median_times(ours, theirs)
-        table.add_row(name, f"{1e3 * a:.4g}", f"{1e3 * b:.4g}", f"{a / b:.2f}")
-    return table
+HERE, FERRULE = Path(__file__).parent, ferrule_library()
+Table = partial(RichTable, box=box.MARKDOWN)
+#: It is shown, but is none of the 18 that the means are of.
+EXTRA = "newton"
 
 
-def loop_scaling(arch):
-    table = Table("scan", "path", "steps", "ms", "ms at ten times the steps", "ratio")
-    for name, path, steps in [
-        ("ode", "kernel", 100_000),
-        ("rnn", "kernel", 256),
-        ("ode", "while", 1000),
-        ("rnn", "while", 256),
-    ]:
-        target = fr.Target("cpu", arch=arch, kernels=path == "kernel")
-        a, b = median_times(
-            *(ferrule_call(*WORKLOADS[name](FERRULE, n), target) for n in (steps, 10 * steps))
+def relative_times(workload, size, names, arch):
+    """JAX's seconds, and each contender's time relative to that."""
+    ready = {name: CONTENDERS[name](workload, size, arch) for name in names}
+    calls = {name: each.call for name, each in ready.items() if each}
+    for call in calls.values():
+        check_agreement(workload.__name__, call(), calls["jax.jit"]())
+    times = dict(zip(calls, median_times(*calls.values()), strict=True))
+    return times["jax.jit"], {name: seconds / times["jax.jit"] for name, seconds in times.items()}
+
+
+def figure(value):
+    return "" if value is None else f"{value:.2f}" if value < 10 else f"{value:.0f}"
+
+
+def mean_row(columns):
+    counted = ([x for name, x in column.items() if name != EXTRA] for column in columns)
+    return "geometric mean", *(figure(statistics.geometric_mean(x)) if x else "" for x in counted)
+
+
+def peers(options):
+    shown = [name for name in CONTENDERS if name != "jax.jit"]
+    table, ratios, best = Table("workload", "jax.jit, ms", *shown, "Ferrule / best peer"), {}, {}
+    for name in options.only:
+        seconds, row = relative_times(WORKLOADS[name], USUAL, CONTENDERS, options.arch)
+        fastest = min(row.get(peer, 1) for peer in ("jax.jit", "PyTorch", "torch.compile"))
+        ratios[name], best[name] = row, row["Ferrule"] / fastest
+        table.add_row(
+            name, f"{1e3 * seconds:.3g}", *map(figure, [*map(row.get, shown), best[name]])
         )
-        table.add_row(name, path, str(steps), f"{1e3 * a:.4g}", f"{1e3 * b:.4g}", f"{b / a:.1f}")
+    columns = [{name: row[each] for name, row in ratios.items() if each in row} for each in shown]
+    title, *means = mean_row([*columns, best])
+    table.add_row(title, "", *means)
+    Path("build").mkdir(exist_ok=True)
+    plot(ratios, machine(options.arch), "build/performance.svg")
     return table
 
 
-def symbolic_batch(arch):
+def against_jax(workloads, sizes, arch):
+    table, columns = Table("workload", *sizes), [{} for _ in sizes]
+    for name, workload in workloads.items():
+        for column, size in zip(columns, sizes, strict=True):
+            row = relative_times(workload, SIZES[size], ["Ferrule", "jax.jit"], arch)[1]
+            column[name] = row["Ferrule"]
+        table.add_row(name, *(figure(column[name]) for column in columns))
+    table.add_row(*mean_row(columns))
+    return table
+
+
+def other_sizes(options):
+    chosen = {name: WORKLOADS[name] for name in options.only}
+    return against_jax(chosen, ["odd", "tenfold"], options.arch)
+
+
+def other_programs(options):
+    return against_jax(OTHERS, ["usual"], options.arch)
+
+
+def first_calls(options):
+    """Each cell: seconds to the first result from a cold cache and a warm one, and peak MB."""
+
+    def cell(contender, name):
+        with tempfile.TemporaryDirectory() as folder:
+            caches = dict.fromkeys(["FERRULE_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"], folder)
+            command, runs = [sys.executable, HERE / "start.py", contender, name], []
+            for _ in range(1 if contender in ("jax.jit", "PyTorch", "NumPy") else 2):
+                output = subprocess.check_output(command, env={**os.environ, **caches}, text=True)
+                runs.append(list(map(float, output.split())))
+        seconds = " / ".join(f"{run[0]:.2f}" for run in runs if run)
+        return seconds and f"{seconds} s, {runs[-1][1]:.0f} MB"
+
+    table = Table("workload", *options.contenders)
+    for name in options.only:
+        table.add_row(name, *(cell(contender, name) for contender in options.contenders))
+    return table
+
+
+def dispatches(options):
+    """How many kernels a module for cuda starts, counting one in a loop once."""
+    table, target = Table("workload", "dispatches", "loops on the host"), fr.Target("cuda")
+    for name in options.only:
+        function, arguments = WORKLOADS[name](FERRULE)
+        module = lower_for(fr.program(function, *arguments), target).module
+        text = compile_text(module.text, target, [*module.flags, "--compile-to=flow"]).decode()
+        loops = len(re.findall(r"scf\.for %step|scf\.while \(%tested", module.text))
+        table.add_row(name, str(text.count("flow.dispatch @")), str(loops))
+    return table
+
+
+def loop_scaling(options):
+    table = Table("scan", "path", "steps", "ms", "ms at ten times the steps")
+    for name, path, factor, steps in [
+        ("ode", "kernel", 10, 100_000),
+        ("rnn", "kernel", 1, 256),
+        ("ode", "while", 0.1, 1000),
+        ("rnn", "while", 1, 256),
+    ]:
+        ready = partial(ferrule, WORKLOADS[name], arch=options.arch, kernels=path == "kernel")
+        a, b = median_times(*(ready(Size(factor=factor * n)).call for n in (1, 10)))
+        table.add_row(name, path, f"{steps:,}", f"{1e3 * a:.3g}", f"{1e3 * b:.3g}")
+    return table
+
+
+def symbolic_batch(options):
     table = Table("workload", "static, ms", "from a bundle with a symbolic batch, ms", "ratio")
-    target = fr.Target("cpu", arch=fr.Target("cpu", arch=arch).arch)
+    target = fr.Target("cpu", arch=fr.Target("cpu", arch=options.arch).arch)
     for name in ("mlp_step", "block"):
         function, (weights, *batches) = WORKLOADS[name](FERRULE)
         specs = [fr.Spec((fr.Dim("batch"), *x.shape[1:]), x.dtype) for x in batches]
         with tempfile.TemporaryDirectory() as folder:
             fr.export(function, weights, *specs, path=folder, targets=[target], examples=())
             exported = partial(fr.load(folder).main, *fr.device_put([weights, *batches]))
-        static = ferrule_call(function, [weights, *batches], target)
+        static = ferrule(WORKLOADS[name], USUAL, options.arch).call
         check_agreement(name, exported(), static())
         a, b = median_times(static, exported)
         table.add_row(name, f"{1e3 * a:.4g}", f"{1e3 * b:.4g}", f"{b / a:.2f}")
     return table
 
 
-def peak_memory(arch):
+def peak_memory(options):
     table = Table("program", "ms", "peak memory of a call, MB")
     for name in memory.PROGRAMS:
         table.add_row(
@@ -83,32 +164,39 @@ def peak_memory(arch):
     return table
 
 
-def processor():
+def machine(arch):
     info = Path("/proc/cpuinfo")
-    fields = re.findall(
-        r"^(?:cpu family|model name)\s*: (.*)", info.read_text() if info.exists() else "", re.M
-    )
-    return f"{fields[1]} (family {fields[0]})" if len(fields) > 1 else platform.processor()
+    models = re.findall(r"^model name\s*: (.*)", info.read_text() if info.exists() else "", re.M)
+    libraries = f"JAX {version('jax')}, PyTorch {version('torch')}"
+    processor = models[0] if models else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores, {fr.Target('cpu', arch=arch).arch}, {libraries}"
 
 
-EXTRAS = {"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory}
+TABLES = {
+    **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
+    **{"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory},
+    "dispatches": dispatches,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join([*WORKLOADS, *EXTRAS])}")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}")
+    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument(
+        "--contenders",
+        nargs="+",
+        choices=CONTENDERS,
+        default=list(CONTENDERS),
+        help="for the table start",
+    )
     parser.add_argument("--arch", help="a level of CPU for Ferrule, such as x86-64-v3")
-    options = parser.parse_args()
-    names = options.names or [*WORKLOADS, *EXTRAS]
-    if unknown := set(names) - {*WORKLOADS, *EXTRAS}:
-        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    target, console = fr.Target("cpu", arch=options.arch), Console()
-    console.print(f"{processor()}, {target.arch}, JAX {jax.__version__}")
-    if chosen := [name for name in names if name in WORKLOADS]:
-        console.print(against_jax(chosen, target))
-    for name in names:
-        if name in EXTRAS:
-            console.print(EXTRAS[name](options.arch))
+    options, console = parser.parse_args(), Console(width=200)
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"no such table: {', '.join(sorted(unknown))}")
+    console.print(machine(options.arch))
+    for name in options.tables or TABLES:
+        console.print(name, TABLES[name](options))
 
 
 if __name__ == "__main__":

@@ -27,14 +27,26 @@ def median_times(*calls, rounds=15):
 
 def check_agreement(name, ours, theirs):
     for a, b in zip(tree.flatten(ours)[0], tree.flatten(theirs)[0], strict=True):
-        tolerance = 1e-3 * float(np.abs(b).max())
-        np.testing.assert_allclose(np.asarray(a), b, rtol=0, atol=tolerance, err_msg=name)
+        tolerance = 1e-3 * float(np.abs(np.asarray(b)).max())
+        np.testing.assert_allclose(
+            np.asarray(a), np.asarray(b), rtol=0, atol=tolerance, err_msg=name
+        )
 
 
-def jax_call(function, arguments):
+def jax_call(function, arguments, with_compile=False):
     import jax
 
     compiled, placed = jax.jit(function), jax.device_put(arguments)
-    if isinstance(compiled(*placed), jax.Array):  # the method is faster than the function
-        return lambda: compiled(*placed).block_until_ready()
-    return lambda: jax.block_until_ready(compiled(*placed))
+
+    def one():  # the method is faster than the function
+        return compiled(*placed).block_until_ready()
+
+    def several():
+        return jax.block_until_ready(compiled(*placed))
+
+    call = (
+        several
+        if isinstance(jax.eval_shape(lambda *args: function(*args), *placed), dict | list | tuple)
+        else one
+    )
+    return (call, lambda: compiled.lower(*placed).compile()) if with_compile else call

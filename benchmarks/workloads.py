@@ -1,12 +1,31 @@
 """The benchmark's programs, each written once, as a user would write it.
 
-A workload takes a library, whose `np`, transforms and loops are those of libraries.py, and gives
-a function and its arguments. All data is float32.
+A workload takes a library, whose `np`, transforms and loops are those of libraries.py, and a size.
+It gives a function and its arguments. All data is float32.
 """
+
+from typing import NamedTuple
 
 import numpy
 
 WORKLOADS = {}
+
+
+class Size(NamedTuple):
+    is_odd: bool = False
+    #: Of the work.
+    factor: float = 1
+
+    def wide(self, n):
+        return (n - n // 20 - 1) | 1 if self.is_odd else n
+
+    def long(self, n, power=1):
+        """For the axis that grows, if the work goes with this power of it."""
+        return round(self.wide(n) * self.factor ** (1 / power))
+
+
+USUAL = Size()
+SIZES = {"usual": USUAL, "odd": Size(is_odd=True), "tenfold": Size(factor=10)}
 
 
 def workload(function):
@@ -38,76 +57,82 @@ def _layer_norm(np, x, gain, bias):
 
 
 @workload
-def tiny(lib):
-    return lambda x: 2 * x + 1, [normal(8)]
+def tiny(lib, size=USUAL):
+    return lambda x: 2 * x + 1, [normal(size.long(8))]
 
 
 @workload
-def matmul(lib):
-    return lambda a, b: a @ b, [normal(1024, 1024), weights(1024, 1024)]
+def matmul(lib, size=USUAL):
+    n = size.long(1024, 3)
+    return lambda a, b: a @ b, [normal(n, n), weights(n, n)]
 
 
 @workload
-def matvec(lib):
-    arguments = [normal(1, 768), weights(768, 3072), weights(3072, 768)]
+def matvec(lib, size=USUAL):
+    width, hidden = size.long(768, 2), size.long(3072, 2)
+    arguments = [normal(1, width), weights(width, hidden), weights(hidden, width)]
     return lambda x, up, down: lib.np.tanh(x @ up) @ down, arguments
 
 
 @workload
-def gelu(lib):
-    return lambda x: _gelu(lib.np, x), [normal(2048, 2048)]
+def gelu(lib, size=USUAL):
+    return lambda x: _gelu(lib.np, x), [normal(size.long(2048), size.wide(2048))]
 
 
 @workload
-def softmax(lib):
-    return lambda x: _softmax(lib.np, x), [normal(4096, 1024)]
+def softmax(lib, size=USUAL):
+    return lambda x: _softmax(lib.np, x), [normal(size.long(4096), size.wide(1024))]
 
 
 @workload
-def layernorm(lib):
-    arguments = [normal(4096, 1024), normal(1024), normal(1024, scale=0.1)]
+def layernorm(lib, size=USUAL):
+    width = size.wide(1024)
+    arguments = [normal(size.long(4096), width), normal(width), normal(width, scale=0.1)]
     return lambda x, gain, bias: _layer_norm(lib.np, x, gain, bias), arguments
 
 
 @workload
-def cumsum(lib):
-    return lambda x: lib.np.cumsum(x, axis=-1), [normal(256, 4096)]
+def cumsum(lib, size=USUAL):
+    return lambda x: lib.np.cumsum(x, axis=-1), [normal(size.long(256), size.wide(4096))]
 
 
 @workload
-def sort(lib):
-    return lambda x: lib.np.sort(x), [normal(30_000)]
+def sort(lib, size=USUAL):
+    return lambda x: lib.np.sort(x), [normal(size.long(30_000))]
 
 
 @workload
-def conv(lib):
-    arguments = [normal(8, 56, 56, 64), normal(3, 3, 64, 64, scale=0.04)]
+def conv(lib, size=USUAL):
+    side, depth = size.wide(56), size.wide(64)
+    arguments = [normal(size.long(8), side, side, depth), normal(3, 3, depth, depth, scale=0.04)]
     return lambda x, w: lib.np.maximum(lib.same_conv(x, w), 0), arguments
 
 
 @workload
-def conv_grad(lib):
-    arguments = [normal(16, 32, 32, 32), normal(3, 3, 32, 32, scale=0.06)]
+def conv_grad(lib, size=USUAL):
+    n = size.wide(32)
+    arguments = [normal(size.long(16), n, n, n), normal(3, 3, n, n, scale=0.06)]
     return lib.grad(lambda x, w: lib.np.sum(lib.same_conv(x, w) ** 2), (0, 1)), arguments
 
 
 @workload
-def nbody_grad(lib):
+def nbody_grad(lib, size=USUAL):
     def potential(points):
         gaps = points[:, None] - points[None]
         return lib.np.sum(1 / lib.np.sqrt(lib.np.sum(gaps**2, axis=-1) + 0.01))
 
-    return lib.grad(potential), [normal(1024, 3)]
+    return lib.grad(potential), [normal(size.long(1024, 2), 3)]
 
 
 @workload
-def embed_grad(lib):
-    rows = numpy.random.default_rng(0).integers(0, 20_000, 8192, dtype=numpy.int32)
-    return lib.grad(lambda table, rows: lib.np.sum(table[rows] ** 2)), [normal(20_000, 128), rows]
+def embed_grad(lib, size=USUAL):
+    table = normal(size.long(20_000), size.wide(128))
+    rows = numpy.random.default_rng(0).integers(0, len(table), size.long(8192), dtype=numpy.int32)
+    return lib.grad(lambda table, rows: lib.np.sum(table[rows] ** 2)), [table, rows]
 
 
 @workload
-def mlp_step(lib):
+def mlp_step(lib, size=USUAL):
     np = lib.np
 
     def loss(layers, x, labels):
@@ -123,15 +148,16 @@ def mlp_step(lib):
         pairs = zip(layers, gradients, strict=True)
         return [(w - 0.1 * dw, b - 0.1 * db) for (w, b), (dw, db) in pairs]
 
-    sizes = [(784, 512), (512, 512), (512, 10)]
+    batch, inputs, hidden = size.long(256), size.wide(784), size.wide(512)
+    sizes = [(inputs, hidden), (hidden, hidden), (hidden, 10)]
     layers = [(weights(m, n), normal(n, scale=0.1)) for m, n in sizes]
-    labels = numpy.eye(10, dtype=numpy.float32)[numpy.arange(256) % 10]
-    return step, [layers, normal(256, 784), labels]
+    labels = numpy.eye(10, dtype=numpy.float32)[numpy.arange(batch) % 10]
+    return step, [layers, normal(batch, inputs), labels]
 
 
 @workload
-def block(lib):
-    np, width, heads = lib.np, 256, 4
+def block(lib, size=USUAL):
+    np, width, heads = lib.np, 4 * size.wide(64), 4
 
     def forward(p, x):
         batch, length, _ = x.shape
@@ -146,35 +172,40 @@ def block(lib):
     p |= {"up": weights(width, 4 * width), "down": weights(4 * width, width)}
     p |= {f"gain{n}": 1 + normal(width, scale=0.1 * n) for n in (1, 2)}
     p |= {f"bias{n}": normal(width, scale=0.01 * n) for n in (1, 2)}
-    return forward, [p, normal(8, 128, width)]
+    return forward, [p, normal(size.long(8), size.wide(128), width)]
 
 
 @workload
-def block_grad(lib):
-    forward, arguments = block(lib)
+def block_grad(lib, size=USUAL):
+    forward, arguments = block(lib, size)
     return lib.grad(lambda p, x: lib.np.mean(forward(p, x) ** 2)), arguments
 
 
 @workload
-def rnn(lib, steps=256):
+def rnn(lib, size=USUAL):
+    batch, inputs, hidden = map(size.wide, (16, 64, 128))
+
     def forward(p, xs):
         def step(h, x):
             h = lib.np.tanh(h @ p["w"] + x @ p["u"])
             return h, h
 
-        return lib.scan(step, numpy.zeros((16, 128), numpy.float32), xs)[1]
+        return lib.scan(step, numpy.zeros((batch, hidden), numpy.float32), xs)[1]
 
-    return forward, [{"w": 0.5 * weights(128, 128), "u": weights(64, 128)}, normal(steps, 16, 64)]
+    p = {"w": 0.5 * weights(hidden, hidden), "u": weights(inputs, hidden)}
+    return forward, [p, normal(size.long(256), batch, inputs)]
 
 
 @workload
-def rnn_grad(lib):
-    forward, arguments = rnn(lib)
+def rnn_grad(lib, size=USUAL):
+    forward, arguments = rnn(lib, size)
     return lib.grad(lambda p, xs: lib.np.mean(forward(p, xs) ** 2)), arguments
 
 
 @workload
-def ode(lib, steps=10_000):
+def ode(lib, size=USUAL):
+    steps = size.long(10_000)
+
     def step(state, _):
         x, y, z = state
         slope = lib.np.stack([10 * (y - x), x * (14 - z) - y, x * y - 8 / 3 * z])
@@ -185,11 +216,11 @@ def ode(lib, steps=10_000):
 
 
 @workload
-def newton(lib):
+def newton(lib, size=USUAL):
     def cube_root(a):
         def improve(x):
             return x - (x**3 - a) / (3 * x**2)
 
         return lib.while_loop(lambda x: lib.np.abs(x**3 - a) > 1e-5 * a, improve, a + 1)
 
-    return lib.vmap(cube_root), [numpy.linspace(0.1, 100, 10_000, dtype=numpy.float32)]
+    return lib.vmap(cube_root), [numpy.linspace(0.1, 100, size.long(10_000), dtype=numpy.float32)]
