@@ -3,14 +3,19 @@
 import numpy as np
 import pytest
 
+import cases
+import cases_library
 import ferrule as fr
 from ferrule import nn
 from ferrule.compiler.targets import host_levels
 from ferrule.ir.verifier import verify
 from ferrule.trace.interpreter import interpret
+from ferrule_lowering.kernels import choice, row_choice
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
 from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded
+
+ROWS = cases.CASES | cases_library.CASES
 
 
 def normalized(x, gain):
@@ -116,3 +121,33 @@ def test_a_region_with_more_arrays_than_a_kernel_has_buffers_is_split():
     function = lambda xs: nn.softmax(sum(xs))
     arrays = [normal(130, 64, seed=n) for n in range(40)]
     assert_target_matches_interpreter({"many": (function, [arrays])}, "cpu")
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Makes a kernel of whatever can be one, however small."""
+    for name in ("_SHORTEST_ROW", "_FEWEST_ELEMENTS", "_FEWEST_WINDOWS", "_FEWEST_ELEMENTWISE"):
+        monkeypatch.setattr(row_choice, name, 1)
+    for name in ("_SHORTEST_LINE", "_FEWEST_MULTIPLY_ADDS"):
+        monkeypatch.setattr(choice, name, 2)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_every_case_keeps_its_result_in_the_smallest_rows(name, eager):
+    function, args = ROWS[name]
+    program = fr.program(function, *args)
+    legal = legalize(program, Machine("cpu", True, "x86-64-v3", 32, 16, 1))[0]
+    verify(legal)
+    found = interpret(legal, list(map(np.asarray, leaves(args))))
+    assert_same(found, list(map(np.asarray, leaves(program(*args)))))
+
+
+def test_sorts_and_running_sums_inside_a_loop():
+    def step(h, x):
+        return np.sort(h + x @ np.eye(70, dtype="f4")).cumsum() / 70, np.sort(x) @ np.eye(
+            70, dtype="f4"
+        )
+
+    assert_target_matches_interpreter(
+        {"loop": (lambda xs: fr.scan(step, xs[0], xs), [normal(40, 70)])}, "cpu"
+    )

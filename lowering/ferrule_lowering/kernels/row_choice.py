@@ -23,7 +23,7 @@ from ferrule_lowering.kernels.row_bodies import RowBody
 from ferrule_lowering.kernels.row_forms import leading_axes
 from ferrule_lowering.kernels.rows import RowKernel, group_count
 from ferrule_lowering.kernels.scatter import ScatterKernel
-from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.kernels.sequences import AlongLines
 from ferrule_lowering.machine import Machine
 
 #: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
@@ -38,8 +38,6 @@ _FEWEST_ELEMENTWISE = 24
 _MOST_EQUATIONS = 2000
 #: So few equations have fewer operands than a kernel has buffers.
 _MOST_FEEDING = 12
-#: IREE has no form of these, as legalization left them to us.
-_OURS = LineScan | RadixSort
 
 Prepare = Callable[[Program], Program]
 
@@ -97,7 +95,7 @@ def _seeds(flow: Dataflow, machine: Machine) -> Iterator[tuple[int, Size]]:
     found = []
     for place, equation in enumerate(flow.equations):
         for rows in _row_counts(flow, equation):
-            is_ours = isinstance(equation.primitive, _OURS)
+            is_ours = isinstance(equation.primitive, AlongLines)
             if is_ours or (flow.form(place, rows) and _may_join(flow, place, rows, machine)):
                 size = max(map(cost.elements, (*equation.operands, *equation.results)))
                 found.append((_rank(equation.primitive), -size, place, rows))
@@ -113,7 +111,7 @@ def _rank(primitive: Primitive) -> int:
 
 def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
     primitive, operands, results, _ = equation
-    if isinstance(primitive, _OURS):
+    if isinstance(primitive, AlongLines):
         yield dims.product(operands[0].shape[:-1])
     elif max(map(cost.elements, (*operands, *results)), default=0) < _FEWEST_ELEMENTS:
         return

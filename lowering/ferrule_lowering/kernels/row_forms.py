@@ -20,7 +20,7 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
-from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.kernels.sequences import AlongLines
 from ferrule_lowering.legalize.rules import Barrier
 
 
@@ -74,7 +74,7 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
     match primitive:
         case Pointwise() | Barrier():
             return Form(primitive)
-        case LineScan() | RadixSort() if row:
+        case AlongLines() if row:
             return Form(primitive)
         case Transpose(permutation) if permutation[:after] == tuple(range(after)):
             return Form(Transpose(shifted(permutation[after:], -after)))

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
-from ferrule.ops.base import Operation
+from ferrule.ir import Var
+from ferrule.ops.base import Batched, Operation
 from ferrule.ops.elementwise import bitwise_and, right_shift
 from ferrule.ops.pointwise import add
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Running
+from ferrule.ops.shape import with_lanes
 from ferrule.spec import Spec
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader, below, filled
@@ -23,7 +26,15 @@ _DIGIT_BITS = 8
 
 
 @dataclass(frozen=True)
-class RadixSort(Operation):
+class AlongLines(Operation):
+    """Only a kernel of ours can run one."""
+
+    def batch(self, lanes: Size, *operands: Batched) -> Var:
+        return self(*(with_lanes(operand, lanes) for operand in operands))
+
+
+@dataclass(frozen=True)
+class RadixSort(AlongLines):
     """The second operand, sorted stably along its last axis by the first, which is unsigned."""
 
     def infer(self, keys: Spec, values: Spec) -> Spec:
@@ -34,7 +45,7 @@ class RadixSort(Operation):
 
 
 @dataclass(frozen=True)
-class LineScan(Operation):
+class LineScan(AlongLines):
     """A running sum, maximum or minimum along the last axis."""
 
     kind: str
