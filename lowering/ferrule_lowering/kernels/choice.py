@@ -1,4 +1,4 @@
-"""The one place that decides which operations become kernels of our own."""
+"""Decides which operations become kernels of our own on the CPU. `row_choice` finds the rows."""
 
 from collections.abc import Sequence
 
@@ -72,16 +72,18 @@ def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
     """A large matrix times a vector is bound by memory, and as a sum it can join a row kernel."""
     if product.batching[0] or not dtypes.is_float(x.dtype):
         return None
-    for (matrix, vector), (own, other) in (
-        ((x, y), product.contracting),
-        ((y, x), product.contracting[::-1]),
-    ):
+    left, right = product.contracting
+    for matrix, own, vector, other in ((x, left, y, right), (y, right, x, left)):
         depth = [matrix.shape[axis] for axis in own]
+        if not own or vector.spec.size != dims.product(depth):
+            continue
+        width = cost.count(dims.product(matrix.shape[max(own) + 1 :]))
         is_in_order = all(list(axes) == sorted(axes) for axes in (own, other))
-        is_large = cost.elements(matrix) >= _FEWEST_MULTIPLY_ADDS
-        width = cost.count(dims.product(matrix.shape[max(own, default=0) + 1 :]))
-        is_large &= width < _FEWEST_STREAMED
-        if own and is_in_order and is_large and vector.spec.size == dims.product(depth):
+        if (
+            is_in_order
+            and width < _FEWEST_STREAMED
+            and cost.elements(matrix) >= _FEWEST_MULTIPLY_ADDS
+        ):
             terms = multiply(matrix, broadcast(reshape(vector, depth), matrix.shape, own))
             return reshape(Reduce("sum", own)(terms), product.infer(x.spec, y.spec).shape)
     return None
