@@ -127,6 +127,9 @@ class Kernel:
     ) -> list[Value]:
         """A result that is given as a value is that operand, updated in place. All are signless."""
         scratch = [Spec((self._scratch_used * self.groups,), np.int8)] if self._scratch_used else []
+        if self.code.machine.name == "vulkan":
+            # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
+            writer.flags.add("--iree-scheduling-optimize-bindings=false")
         symbol = self._declare(writer, ["%scratch: !stream.binding"] * len(scratch))
         indices = [*(index(writer, size) for size in self._sizes), *indices]
         names = joined([*indices, writer.use(*operands)] if operands else indices)
