@@ -18,7 +18,7 @@ def before(layers, x):
 
 def after(layers, x):
     for w in layers:
-        x = x + np.maximum(x @ w / 8, 0)
+        x = x + np.clip(x @ w / 8, -1, 1)
     return np.mean(x * x) / np.sqrt(4)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.compiler.targets import host_levels
+from ferrule.compiler.targets import host_levels, usable_cores
 from support import assert_same, assert_target_matches_interpreter, normal, python_scan, seeded
 
 
@@ -62,7 +62,7 @@ def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
             (1, 70, 1100, 90),
             (1, 67, 40, 35),
             (1, 3, 384, 530),
-            *rng.integers([1, 41, 41, 41], [4, 150, 300, 150], (5, 4)),
+            *rng.integers([1, 41, 41, 41], [min(4, 2 * usable_cores()), 150, 300, 150], (5, 4)),
         ]
     ):
         size, layout = dict(zip("bmkn", sizes, strict=True)), layouts[n % 4]

@@ -162,7 +162,8 @@ def test_kernels_of_our_own_and_in_c_take_symbolic_sizes(tmp_path):
 
     rows, w = fr.Dim("rows", 0), normal(64, 70)
     specs = fr.Spec((rows, 64), "f4"), w, fr.Spec((N, 20, 64), "f4")
-    assert fr.lower(function, *specs, target="cpu").count("flow.dispatch @matmul") == 4
+    text = fr.lower(function, *specs, target="cpu")
+    assert text.count("flow.dispatch @matmul") + text.count("flow.dispatch @rows") == 4
     fr.export(function, *specs, path=tmp_path, targets=[fr.Target("cpu").arch], examples=())
     main = fr.load(tmp_path).main
     for count in (0, 1, 13, 257, 1700):

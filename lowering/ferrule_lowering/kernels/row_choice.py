@@ -138,6 +138,7 @@ def _may_join(flow: Dataflow, place: int, rows: Size, machine: Machine) -> bool:
         return False
     if isinstance(equation.primitive, DotGeneral):  # a plain product has a better kernel
         is_plain = not (equation.primitive.batching[0] or _reads_windows(flow, equation))
+        is_plain |= cost.count(rows) < 2 * machine.cores  # which also shares out a few large ones
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
