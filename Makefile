@@ -15,8 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# NumPy's threads would spin through the next contender's turn.
 bench: .venv/installed-bench
-	$(BIN)/python benchmarks/run.py $(OPTIONS)
+	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/python benchmarks/run.py $(OPTIONS)
 
 gpu-kit: .venv/installed-dev
 	rm -rf build/gpu-kit
