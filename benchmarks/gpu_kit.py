@@ -13,6 +13,7 @@ import cases
 import cases_library
 import cases_symbolic
 import ferrule as fr
+from ferrule import tree
 from libraries import ferrule_library
 from test_foreign import MLIR, X, cube
 from test_known_cases import KNOWN
@@ -35,6 +36,15 @@ safetensors
 """
 
 
+def with_small_examples(function, specs, examples):
+    """The kit must stay under 40 MB, and a vector holds an example's results too."""
+
+    def elements(example):
+        return sum(x.size for x in tree.flatten([example, fr.eval_shape(function, *example)])[0])
+
+    return function, specs, [example for example in examples if elements(example) <= 10**6]
+
+
 def tables():
     """For each bundle, its entry points as (function, arguments, examples)."""
     rows = cases.CASES | cases_library.CASES
@@ -47,7 +57,9 @@ def tables():
         "known": {name: (f, args, None) for name, (f, args, _) in KNOWN.items()},
         "control": {name: (*row, None) for name, row in fixed_calls(FIXED[0]).items()}
         | {"mlir_kernel": (cube(MLIR), [X], None)},
-        "symbolic": {name: cases_symbolic.entry(name) for name in cases_symbolic.CASES},
+        "symbolic": {
+            name: with_small_examples(*cases_symbolic.entry(name)) for name in cases_symbolic.CASES
+        },
         "long": {name: (f, args, None) for name, (f, *args) in cases_symbolic.LONG.items()},
     }
 

@@ -151,3 +151,11 @@ def test_a_widened_array_that_is_both_reduced_and_kept(target):
     function = lambda x, places: (y := x.astype(np.float64), y.max(1), y.sum(0), x[places, 0])
     for pair in zip(fr.jit(function, target=target)(x, places), function(x, places), strict=True):
         np.testing.assert_array_equal(*pair)
+
+
+@pytest.mark.parametrize("shape", [(1200, 128), (3, 100_000)], ids=str)
+def test_a_scatter_of_many_or_wide_rows_is_done_to_its_end(target, shape):
+    places, rows = np.arange(shape[0]) % 2, np.ones(shape, np.float32)
+    function = lambda places, rows: fr.at(np.zeros_like(rows[:2]))[places].add(rows)
+    found = fr.jit(function, target=target)(places, rows)
+    np.testing.assert_array_equal(found, np.bincount(places)[:, None] * rows[:2])

@@ -16,7 +16,7 @@ from ferrule.ops.shape import full, move_axis, reshape, transpose
 from ferrule.ops.slicing import UpdateSlice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule
-from ferrule_lowering.legalize.indexing import MOST_UPDATES_ON_VULKAN, MaskedScatter
+from ferrule_lowering.legalize.indexing import MaskedScatter, most_rows_on_vulkan
 from ferrule_lowering.legalize.reductions import (
     BATCHED_PRODUCT,
     LONGEST_PRODUCT,
@@ -98,11 +98,10 @@ def multiply_in_stages(product: DotGeneral, x: Var, y: Var) -> Var | None:
 def scatter_in_stages(machine: Machine) -> Rule:
     @on(MaskedScatter)
     def rule(primitive: MaskedScatter, x: Var, *operands: Var) -> Var | None:
-        if machine.name != "vulkan" or not _may_exceed(
-            operands[0].shape[0], MOST_UPDATES_ON_VULKAN
-        ):
+        most = most_rows_on_vulkan(x.shape[1:])
+        if machine.name != "vulkan" or not _may_exceed(operands[0].shape[0], most):
             return None
-        stacks = [_in_blocks(each, 0, MOST_UPDATES_ON_VULKAN, 0) for each in operands]
+        stacks = [_in_blocks(each, 0, most, 0) for each in operands]
 
         def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
             return [primitive(*state, *rows)], []

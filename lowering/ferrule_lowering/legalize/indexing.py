@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ferrule import dims, dtypes
+from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import Operation
@@ -12,7 +13,7 @@ from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, multiply
 from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
-from ferrule.ops.slicing import Pad, Slice, UpdateSlice, slice_axis
+from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
@@ -23,6 +24,12 @@ from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: Some Vulkan drivers end a loop after 65,535 iterations, and a scatter is one loop.
 MOST_UPDATES_ON_VULKAN = 2**15
+
+
+def most_rows_on_vulkan(row: Shape) -> int:
+    """That loop goes over the elements of each row too."""
+    width = dims.product(size for size in row if isinstance(size, int))
+    return max(MOST_UPDATES_ON_VULKAN // max(int(width), 1), 1)
 
 
 def _as_rows(x: Var, leading: int) -> Var:
@@ -100,6 +107,26 @@ def _apart_from(update: Var, target: Var) -> Var:
     return forced_copy(update) if viewed(update) is viewed(target) else barrier(update)
 
 
+def _in_pieces(scatter: MaskedScatter, x: Var, *operands: Var) -> Var:
+    """With so few rows and columns in each that Vulkan runs it to its end."""
+
+    def pieces(array: Var, axis: int, most: int) -> list[Var]:
+        size = int(array.shape[axis])
+        return [slice_axis(array, axis, at, min(most, size - at)) for at in range(0, size, most)]
+
+    if x.ndim > 1 and isinstance(width := x.shape[1], int) and width > MOST_UPDATES_ON_VULKAN:
+        pairs = zip(*(pieces(a, 1, MOST_UPDATES_ON_VULKAN) for a in (x, operands[0])), strict=True)
+        return concatenate(
+            [_in_pieces(scatter, forced_copy(a), b, *operands[1:]) for a, b in pairs], 1
+        )
+    count, most = operands[0].shape[0], most_rows_on_vulkan(x.shape[1:])
+    if not isinstance(count, int) or count <= most:
+        return scatter(x, *operands)
+    for part in zip(*(pieces(each, 0, most) for each in operands), strict=True):
+        x = scatter(x, *part)
+    return x
+
+
 def mask_scatter(machine: Machine) -> Rule:
     @on(Scatter)
     def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
@@ -110,13 +137,9 @@ def mask_scatter(machine: Machine) -> Rule:
             numbers,
             reshape(in_range(indices, x.shape), numbers.shape),
         ]
-        count, most = numbers.shape[0], MOST_UPDATES_ON_VULKAN
-        if machine.name != "vulkan" or not isinstance(count, int) or count <= most:
-            return reshape(MaskedScatter(primitive.kind)(result, *operands), x.shape)
-        for start in range(0, count, most):
-            pieces = (slice_axis(each, 0, start, min(most, count - start)) for each in operands)
-            result = MaskedScatter(primitive.kind)(result, *pieces)
-        return reshape(result, x.shape)
+        scatter = MaskedScatter(primitive.kind)
+        in_pieces = functools.partial(_in_pieces, scatter) if machine.name == "vulkan" else scatter
+        return reshape(in_pieces(result, *operands), x.shape)
 
     return rule
 
