@@ -198,7 +198,7 @@ class Graph:
         )
         for position, edge in enumerate(edges):
             edge.users.append((node, position))
-            if edge.anchor[0] < node.anchor[0]:  # among equals the last wins, as in the text
+            if edge.anchor[0] < node.anchor[0]:  # among equals the last wins
                 node.anchor = edge.anchor[0] + 1, edge.anchor[1]
         self.nodes.append(node)
         return node
