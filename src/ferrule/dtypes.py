@@ -20,18 +20,37 @@ FLOAT16: DType = np.dtype(np.float16)
 BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 FLOAT32: DType = np.dtype(np.float32)
 FLOAT64: DType = np.dtype(np.float64)
+COMPLEX64: DType = np.dtype(np.complex64)
+COMPLEX128: DType = np.dtype(np.complex128)
+UINT8: DType = np.dtype(np.uint8)
 
+#: The types of a byte or less that NumPy itself lacks. Compiled code holds them as codes.
+LOW_PRECISION: dict[DType, str] = {
+    np.dtype(ml_dtypes.float8_e4m3fn): "f8e4m3fn",
+    np.dtype(ml_dtypes.float8_e5m2): "f8e5m2",
+    np.dtype(ml_dtypes.float8_e8m0fnu): "f8e8m0fnu",
+    np.dtype(ml_dtypes.float4_e2m1fn): "f4e2m1fn",
+    **{np.dtype(f"int{bits}"): f"i{bits}" for bits in (1, 4)},
+    **{np.dtype(f"uint{bits}"): f"u{bits}" for bits in (1, 4)},
+}
 SHORT_NAMES: dict[DType, str] = {
     BOOL: "bool",
     **{np.dtype(f"int{bits}"): f"i{bits}" for bits in (8, 16, 32, 64)},
     **{np.dtype(f"uint{bits}"): f"u{bits}" for bits in (8, 16, 32, 64)},
     **{np.dtype(f"float{bits}"): f"f{bits}" for bits in (16, 32, 64)},
-    BFLOAT16: "bf16",
+    **{np.dtype(f"complex{bits}"): f"c{bits}" for bits in (64, 128)},
 }
-_CANONICAL = {dtype: dtype for dtype in SHORT_NAMES}
-_CANONICAL |= {dtype.newbyteorder(): dtype for dtype in SHORT_NAMES if dtype != BFLOAT16}
+_CANONICAL = {dtype.newbyteorder(): dtype for dtype in SHORT_NAMES}
+SHORT_NAMES |= {BFLOAT16: "bf16", **LOW_PRECISION}
+_CANONICAL |= {dtype: dtype for dtype in SHORT_NAMES}
 
-PYTHON_SCALARS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64}
+_KINDS = {BFLOAT16: "f", **{dtype: name[0] for dtype, name in LOW_PRECISION.items()}}
+_WIDER = {
+    dtype: np.dtype({"f": "f4", "i": "i1", "u": "u1"}[letter])
+    for dtype, letter in {FLOAT16: "f", **_KINDS}.items()
+}
+
+PYTHON_SCALARS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64, complex: COMPLEX128}
 
 
 def canonical(dtype: DTypeLike) -> DType:
@@ -46,17 +65,43 @@ def canonical(dtype: DTypeLike) -> DType:
 
 
 def kind(dtype: DType) -> str:
-    """NumPy's letter for a dtype's family, in which bfloat16 is a float."""
-    return "f" if dtype == BFLOAT16 else dtype.kind
+    """NumPy's letter for a dtype's family, also for those of ml_dtypes."""
+    return _KINDS.get(dtype) or dtype.kind
 
 
 def is_float(dtype: DType) -> bool:
     return kind(dtype) == "f"
 
 
+def is_complex(dtype: DType) -> bool:
+    return dtype.kind == "c"
+
+
+def is_inexact(dtype: DType) -> bool:
+    """Whether it is float or complex, and so has derivatives."""
+    return kind(dtype) in "fc"
+
+
+def is_integer(dtype: DType) -> bool:
+    return kind(dtype) in "iu"
+
+
+def bit_width(dtype: DType) -> int:
+    return int(LOW_PRECISION[dtype][1]) if dtype in LOW_PRECISION else 8 * dtype.itemsize
+
+
+def real_dtype(dtype: DType) -> DType:
+    """That of a real part."""
+    return np.dtype(f"f{dtype.itemsize // 2}") if is_complex(dtype) else dtype
+
+
+def complex_dtype(dtype: DType) -> DType:
+    return promoted(dtype, COMPLEX64)
+
+
 def widened(dtype: DType) -> DType:
     """The dtype to compute and accumulate in."""
-    return FLOAT32 if dtype in (FLOAT16, BFLOAT16) else dtype
+    return _WIDER.get(dtype, dtype)
 
 
 def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]:
@@ -65,7 +110,7 @@ def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]
     bfloat16 promotes as float16 does, and the two meet in float32.
     """
     present = [value for value in values if isinstance(value, np.dtype)]
-    if BFLOAT16 not in present:
+    if BFLOAT16 not in present or not LOW_PRECISION.keys().isdisjoint(present):
         return list(values), {}
     stand_ins = [FLOAT16 if isinstance(x, np.dtype) and x == BFLOAT16 else x for x in values]
     return stand_ins, {FLOAT16: FLOAT32 if FLOAT16 in present else BFLOAT16}
@@ -74,16 +119,20 @@ def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]
 def promoted(*values: Any) -> DType:
     """What these dtypes and Python scalars promote to."""
     stand_ins, meanings = for_promotion(values)
-    result = canonical(np.result_type(*stand_ins))
+    try:
+        result = canonical(np.result_type(*stand_ins))
+    except np.exceptions.DTypePromotionError:
+        raise DTypeError(
+            f"{' and '.join(map(str, values))} have no common dtype", "Cast one with .astype."
+        ) from None
     return meanings.get(result, result)
-
-
-def is_integer(dtype: DType) -> bool:
-    return dtype.kind in "iu"
 
 
 def extremes(dtype: DType) -> tuple[Any, Any]:
     """The least and the greatest value of a dtype."""
-    if is_float(dtype):
+    if is_inexact(dtype) and np.isinf(dtype.type(np.inf)):
         return -np.inf, np.inf
-    return (np.iinfo(dtype).min, np.iinfo(dtype).max) if is_integer(dtype) else (False, True)
+    if dtype == BOOL:
+        return False, True
+    limits = ml_dtypes.iinfo(dtype) if is_integer(dtype) else ml_dtypes.finfo(dtype)
+    return limits.min, limits.max

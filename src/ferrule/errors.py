@@ -1,6 +1,6 @@
 """Ferrule's errors. Each also derives from the built-in class that NumPy would raise."""
 
-from numpy import exceptions as _numpy_errors
+from numpy import exceptions as _numpy_errors, linalg as _numpy_linalg
 
 from ferrule.source import Location, user_location
 
@@ -48,6 +48,14 @@ class RangeError(FerruleError, OverflowError):
 
 class DivisionError(FerruleError, ZeroDivisionError):
     """The weights of an average add up to zero."""
+
+
+class LinAlgError(FerruleError, _numpy_linalg.LinAlgError):
+    """A matrix is singular or not positive definite, or an iteration did not converge."""
+
+
+class MatrixShapeError(ShapeError, LinAlgError):
+    """An array is no matrix, or not a square one."""
 
 
 class ReadOnlyError(FerruleError, ValueError):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import layout
 from ferrule.bundle import nests, tensors
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
 from ferrule.bundle.signatures import EntrySignature, check_failure, exactly, sized, typed
@@ -76,7 +77,8 @@ def _weights_index(manifest: Manifest, weights: Any) -> Any:
         return _mapped(path)
     index = iree().ParameterIndex()
     for name, array in exactly(nest, weights, "load: weights").items():
-        index.add_buffer(name, np.array(array, order="C").reshape(-1).view(np.uint8))
+        stored = np.array(layout.to_stored(np.asarray(array)), order="C")
+        index.add_buffer(name, stored.reshape(-1).view(np.uint8))
     return index
 
 

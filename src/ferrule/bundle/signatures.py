@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, errors, shapes
+from ferrule import dims, dtypes, errors, layout, shapes
 from ferrule.bundle import nests
 from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim, Size
@@ -124,8 +124,10 @@ class EntrySignature:
 def draw(spec: Spec, rng: np.random.Generator, signed: bool = True) -> NumPyArray:
     """Integers are 0 or 1, as they may well be indices or counts."""
     shape = static(spec.shape)
+    if dtypes.is_complex(spec.dtype):
+        return layout.from_stored(draw(layout.stored_spec(spec), rng, signed), spec)
     if not dtypes.is_float(spec.dtype):
-        return np.asarray(rng.integers(0, 1 + signed, shape), spec.dtype)
+        return np.asarray(rng.integers(0, 1 + signed, shape)).astype(spec.dtype)
     values = rng.standard_normal(shape) if signed else rng.uniform(0.25, 0.75, shape)
     return np.asarray(values).astype(spec.dtype)
 

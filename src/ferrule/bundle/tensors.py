@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from ferrule import dtypes
+from ferrule import dtypes, layout
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import BundleError, DTypeError
+from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
 
 #: IREE maps an array without a copy only at a multiple of this.
@@ -20,7 +21,16 @@ _ALIGNMENT = 64
 #: A smaller array is not worth a filler.
 _FEWEST_BYTES_TO_ALIGN = 2**16
 _FILLER = "__filler."
-_DTYPES = {short.upper(): dtype for dtype, short in dtypes.SHORT_NAMES.items()}
+#: In the metadata, this and an array's name give its type, if it is stored as another.
+_TYPE_OF = "ferrule.type."
+_DTYPES = {short.upper(): x for x, short in dtypes.SHORT_NAMES.items() if not layout.is_recoded(x)}
+#: What other programs write. The bytes are those of our own layout.
+_DTYPES |= {
+    "C64": dtypes.COMPLEX64,
+    "F8_E4M3": np.dtype("float8_e4m3fn"),
+    "F8_E5M2": np.dtype("float8_e5m2"),
+    "F8_E8M0": np.dtype("float8_e8m0fnu"),
+}
 
 
 def is_reserved(name: str) -> bool:
@@ -33,7 +43,13 @@ def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
     def rank(name: str) -> tuple[bool, int, str]:
         return bool(arrays[name].nbytes % _ALIGNMENT), -arrays[name].nbytes, name
 
-    header: dict[str, Any] = {}
+    types = {
+        _TYPE_OF + name: str(Spec(arrays[name].shape, arrays[name].dtype))
+        for name in sorted(arrays)
+        if layout.is_recoded(arrays[name].dtype)
+    }
+    arrays = {name: layout.to_stored(array) for name, array in arrays.items()}
+    header: dict[str, Any] = {"__metadata__": types} if types else {}
     parts, end = [], 0
 
     def append(name: str, array: NumPyArray) -> None:
@@ -65,17 +81,29 @@ def _opened(path: Path) -> Iterator[tuple[Any, list[str]]]:
 
 
 def read(path: Path) -> dict[str, NumPyArray]:
-    with _opened(path) as (file, names):
-        return {name: file.get_tensor(name) for name in names}
+    """The library's own reader lacks the 8-bit floats."""
+    types = specs(path)
+    arrays = {}
+    for name, entry in safetensors.deserialize(path.read_bytes()):
+        if name in types:
+            stored = layout.stored_spec(types[name])
+            array = np.frombuffer(entry["data"], stored.dtype).reshape(stored.shape)
+            arrays[name] = layout.from_stored(array, types[name])
+    return {name: arrays[name] for name in types}
 
 
 def specs(path: Path) -> dict[str, Spec]:
     """Reads only the header."""
     found = {}
     with _opened(path) as (file, names):
+        metadata = file.metadata() or {}
         for name in names:
             part = file.get_slice(name)
             if part.get_dtype() not in _DTYPES:
                 raise DTypeError(f"`{name}` in {path} has the unsupported dtype {part.get_dtype()}")
-            found[name] = Spec(part.get_shape(), _DTYPES[part.get_dtype()])
+            found[name] = stored = Spec(part.get_shape(), _DTYPES[part.get_dtype()])
+            if declared := metadata.get(_TYPE_OF + name):
+                found[name] = parse_spec(declared, {})
+                if layout.stored_spec(found[name]) != stored:
+                    raise BundleError(f"`{name}` in {path} is {stored}, which is no {declared}")
     return found

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes
@@ -65,17 +66,19 @@ def compare(
 
     `precision` is the narrowest float that was computed with.
     """
-    found, is_float = np.asarray(found), dtypes.is_float(expected.dtype)
+    found, dtype = np.asarray(found), dtypes.real_dtype(expected.dtype)
     if found.shape != expected.shape:
         return False, np.inf, np.inf
-    a, b = found.astype(np.float64), expected.astype(np.float64)
+    a, b = (x.astype(complex if dtypes.is_complex(x.dtype) else float) for x in (found, expected))
     same = (found == expected) | (np.isnan(a) & np.isnan(b))
     with np.errstate(invalid="ignore", over="ignore"):
         errors = np.where(same, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
     sizes = np.where(np.isfinite(b), np.abs(b), 0)
     scale, worst = float(sizes.max(initial=0)), float(errors.max(initial=0))
-    if is_float:
-        relative, floor = max(_TOLERANCES[name] for name in (precision, expected.dtype.name))
+    if dtypes.is_float(dtype):
+        # A result of low precision may round the other way, as a whole step of its own.
+        own = _TOLERANCES.get(dtype.name) or (float(ml_dtypes.finfo(dtype).eps) / 2, 0)
+        relative, floor = max(_TOLERANCES[precision], own)
         relative = relative if rtol is None else rtol
         allowed = (relative * scale + floor if atol is None else atol) + relative * sizes
         same = same | (np.isfinite(errors) & (errors <= allowed))

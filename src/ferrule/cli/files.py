@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ferrule.bundle import nests, tensors
-from ferrule.dtypes import BFLOAT16, NumPyArray
+from ferrule.dtypes import BFLOAT16, LOW_PRECISION, NumPyArray
 from ferrule.errors import ArgumentError
 
 
@@ -50,8 +50,9 @@ def check_writable(path: Path, dtypes: Sequence[np.dtype[np.generic]]) -> None:
         raise ArgumentError(f"the output {path} must end in .npy, .npz or .safetensors")
     if path.suffix == ".npy" and len(dtypes) != 1:
         raise ArgumentError(f"{path} cannot hold {len(dtypes)} results", "Use .npz.")
-    if path.suffix != ".safetensors" and BFLOAT16 in dtypes:
-        raise ArgumentError(f"{path} cannot hold bfloat16", "Use .safetensors.")
+    for dtype in dtypes:
+        if path.suffix != ".safetensors" and dtype in (BFLOAT16, *LOW_PRECISION):
+            raise ArgumentError(f"{path} cannot hold {dtype}", "Use .safetensors.")
 
 
 def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:

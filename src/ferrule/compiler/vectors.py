@@ -63,7 +63,7 @@ def vectors_for(
 
 def narrowest_float(program: Program) -> str:
     """The dtype that sets how closely two runs can agree."""
-    used = {var.dtype for equation in program.walk() for var in equation.results}
+    used = {dtypes.real_dtype(var.dtype) for equation in program.walk() for var in equation.results}
     order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
     return next((each for each in order if each in used), dtypes.FLOAT64).name
 

@@ -35,7 +35,7 @@ def switch(index: Any, branches: Sequence[Callable[..., Any]], *operands: Any) -
         spec_of(index, "switch: index"),
         {f"branch {n}": f for n, f in enumerate(branches)},
     )
-    if spec.shape or dtypes.is_float(spec.dtype):
+    if spec.shape or dtypes.is_inexact(spec.dtype):
         raise DTypeError(f"switch: the index must be an integer scalar, not {spec}")
     if not named:
         raise ArgumentError("switch: needs at least one branch")

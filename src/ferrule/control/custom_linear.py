@@ -89,7 +89,7 @@ def custom_transpose(f: Function, transpose: Function) -> Function:
             return f(*args)
         leaves, arguments = tree.flatten(args)
         specs = list(map(spec_of, leaves))
-        if not all(dtypes.is_float(spec.dtype) for spec in specs):
+        if not all(dtypes.is_inexact(spec.dtype) for spec in specs):
             raise RuleError(
                 f"{name} is linear, so its arguments must be floats", "Close over the others."
             )

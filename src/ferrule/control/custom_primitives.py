@@ -107,7 +107,7 @@ class CustomDerivative(Custom):
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
         marks = iter(zero)
-        marked = [dtypes.is_float(var.dtype) and not next(marks) for var in self.body.inputs]
+        marked = [dtypes.is_inexact(var.dtype) and not next(marks) for var in self.body.inputs]
         return not any(may_not_vanish(self.body, marked))
 
     def jvp(
@@ -121,7 +121,7 @@ class CustomDerivative(Custom):
         results = self.differentiated_results(primals)
         seeds = map(instantiate, tangents[self.captures :], primals[self.captures :])
         found = inline(forced(self.derivative), [*primals, *results, *seeds])
-        return results, [tangent if dtypes.is_float(tangent.dtype) else None for tangent in found]
+        return results, [tangent if dtypes.is_inexact(tangent.dtype) else None for tangent in found]
 
     def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
         raise NotImplementedError
@@ -163,7 +163,7 @@ class CustomTranspose(Custom):
     transposed: Program
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
-        floats = sum(dtypes.is_float(var.dtype) for var in self.body.inputs[: self.captures])
+        floats = sum(dtypes.is_inexact(var.dtype) for var in self.body.inputs[: self.captures])
         return all(zero[floats:])
 
     def jvp(

@@ -54,7 +54,7 @@ def conforming(
         labels = (f"{what}{label}" for label in tree.describe_leaves(structure, ""))
         return [
             zeros(spec)
-            if leaf is ... or not dtypes.is_float(spec.dtype)
+            if leaf is ... or not dtypes.is_inexact(spec.dtype)
             else to_var(fit(leaf, spec, label))
             for leaf, spec, label in zip(leaves, specs, labels, strict=True)
             if spec is not None
@@ -188,7 +188,8 @@ def _derivative(
     specs = [*body.input_specs, *body.output_specs, *(seed.spec for seed in seeds)]
     program = prune(build(derivative, specs))
     is_linear = [
-        n >= len(specs) - len(seeds) and dtypes.is_float(spec.dtype) for n, spec in enumerate(specs)
+        n >= len(specs) - len(seeds) and dtypes.is_inexact(spec.dtype)
+        for n, spec in enumerate(specs)
     ]
     transposed(program, is_linear, f"the tangent map of {name}")
     return program

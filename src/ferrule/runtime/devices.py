@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import layout
 from ferrule.dtypes import BFLOAT16, DType, NumPyArray
 from ferrule.errors import TargetError
+from ferrule.spec import Spec, static
 
 TARGETS = ("cpu", "vulkan", "cuda")
 _DRIVERS = {"cpu": "local-sync", "vulkan": "vulkan", "cuda": "cuda"}
@@ -77,6 +79,7 @@ class Device:
 
     def upload(self, array: NumPyArray) -> Any:
         """A copy of `array`, whose dtype is native. It may have any strides and alignment."""
+        array = layout.to_stored(array)
         dense, element = np.asarray(array, order="C"), _element_type(array.dtype)
         if not dense.size:  # a buffer cannot be empty
             buffer = self._hal.allocator.allocate_buffer(self._memory, self._usage, 4)
@@ -89,6 +92,9 @@ class Device:
         """On the CPU this shares the view's memory."""
         if 0 in shape:
             return np.empty(shape, dtype)
+        if layout.is_recoded(dtype):
+            stored = layout.stored_spec(spec := Spec(shape, dtype))
+            return layout.from_stored(self.download(view, static(stored.shape), stored.dtype), spec)
         if self.name == "cpu":
             return view.map().asarray(shape, _buffer_dtype(dtype)).view(dtype)
         # Device memory cannot be mapped, not even on a software Vulkan driver.

@@ -37,7 +37,7 @@ def choose_arguments(
 def _require_floats(argument: Any, name: str) -> None:
     leaves, structure = tree.flatten(argument)
     for leaf, label in zip(leaves, tree.describe_leaves(structure, name), strict=True):
-        if not dtypes.is_float((spec := spec_of(leaf, label)).dtype):
+        if not dtypes.is_inexact((spec := spec_of(leaf, label)).dtype):
             raise DTypeError(
                 f"{label} is {spec}, and only floats have derivatives",
                 "Cast it with .astype(np.float32), or choose other arguments with argnums.",
@@ -49,6 +49,6 @@ def fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: st
     leaves = tree.leaves_like(structure, nest, f"the {what}")
     labels = tree.describe_leaves(structure, what)
     return [
-        fit(leaf, spec, label) if dtypes.is_float(spec.dtype) else leaf
+        fit(leaf, spec, label) if dtypes.is_inexact(spec.dtype) else leaf
         for leaf, spec, label in zip(leaves, specs, labels, strict=True)
     ]

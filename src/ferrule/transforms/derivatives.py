@@ -50,7 +50,7 @@ class Differentiated:
         self.results = result_structure(program).child(0)
         self.input_specs = program.input_specs[: len(leaves)]
         self.output_specs = program.output_specs[: self.results.num_leaves]
-        self.varying = [dtypes.is_float(spec.dtype) for spec in self.input_specs]
+        self.varying = [dtypes.is_inexact(spec.dtype) for spec in self.input_specs]
 
         def differentiated(*inputs: Var) -> list[Var]:
             values, seeds = chunks(inputs, len(program.inputs))
@@ -89,7 +89,7 @@ class Differentiated:
 
     def vjp(self) -> tuple[Any, Function, Any]:
         result, aux, linear, residuals = self._halves()
-        flows = [dtypes.is_float(spec.dtype) for spec in self.output_specs]
+        flows = [dtypes.is_inexact(spec.dtype) for spec in self.output_specs]
 
         def backward(*inputs: Var) -> list[Var]:
             known, cotangents = chunks(inputs, len(residuals))
@@ -164,7 +164,7 @@ def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False)
 
 def _require_scalar(traced: Differentiated) -> None:
     found = traced.results.unflatten(traced.output_specs)
-    if not isinstance(found, Spec) or found.shape or not dtypes.is_float(found.dtype):
+    if not isinstance(found, Spec) or found.shape or not dtypes.is_inexact(found.dtype):
         error = DTypeError if isinstance(found, Spec) and not found.shape else _NotScalarError
         raise error(
             f"grad: the function must return one float scalar, not {found}",

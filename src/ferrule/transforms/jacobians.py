@@ -45,7 +45,7 @@ def _jacobian(
         of_chosen, chosen, fixed = choose_arguments(fun, argnums, args, kwargs)
         traced = Differentiated(of_chosen, chosen, has_aux, fixed)
         inputs, outputs = traced.input_specs, traced.output_specs
-        if not all(dtypes.is_float(spec.dtype) for spec in outputs):
+        if not all(dtypes.is_inexact(spec.dtype) for spec in outputs):
             raise DTypeError(f"only floats have derivatives, and the function gives {outputs}")
         if forward:
             _, push, aux = traced.linearize()

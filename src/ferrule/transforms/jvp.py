@@ -15,7 +15,7 @@ from ferrule.trace.builder import bind, located
 def carries_tangent(equation: Equation, result: Var) -> bool:
     primitive = equation.primitive
     differentiable = isinstance(primitive, Operation) and primitive.is_differentiable
-    return differentiable and dtypes.is_float(result.dtype)
+    return differentiable and dtypes.is_inexact(result.dtype)
 
 
 def tangent_flow(program: Program, marked: Sequence[bool]) -> list[bool]:

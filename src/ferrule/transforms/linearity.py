@@ -24,7 +24,7 @@ def may_not_vanish(program: Program, marked: Sequence[bool]) -> list[bool]:
     for equation in program.equations:
         marks = _results_that_may_not_vanish(equation, [var in found for var in equation.operands])
         found.update(compress(equation.results, marks))
-    return [var in found and dtypes.is_float(var.dtype) for var in program.outputs]
+    return [var in found and dtypes.is_inexact(var.dtype) for var in program.outputs]
 
 
 def _results_that_may_not_vanish(equation: Equation, marks: list[bool]) -> Sequence[bool]:
@@ -32,12 +32,12 @@ def _results_that_may_not_vanish(equation: Equation, marks: list[bool]) -> Seque
     if isinstance(primitive, Constant):
         return [bool(primitive.value.any())]
     assert isinstance(primitive, Operation)
-    is_float = [dtypes.is_float(var.dtype) for var in operands]
-    marks = [mark and flag for mark, flag in zip(marks, is_float, strict=True)]
+    has_tangent = [dtypes.is_inexact(var.dtype) for var in operands]
+    marks = [mark and flag for mark, flag in zip(marks, has_tangent, strict=True)]
     if (nested := primitive.reach(marks, may_not_vanish)) is not None:
         return nested
-    vanishes = any(is_float) and primitive.vanishes(
-        [not mark for mark in compress(marks, is_float)]
+    vanishes = any(has_tangent) and primitive.vanishes(
+        [not mark for mark in compress(marks, has_tangent)]
     )
     return [not vanishes] * len(results)
 
@@ -49,7 +49,7 @@ def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
     """
     program = disentangle(program, linear)
     known_specs, linear_specs = separate(program.input_specs, linear)
-    flows = [dtypes.is_float(spec.dtype) for spec in program.output_specs]
+    flows = [dtypes.is_inexact(spec.dtype) for spec in program.output_specs]
 
     def backward(*inputs: Var) -> list[Var]:
         known, cotangents = chunks(inputs, len(known_specs))
@@ -76,14 +76,14 @@ def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], 
     """The transpose of a linear function. Only the shapes and dtypes of `primals` matter."""
     program, captured = trace(fun, primals)
     specs, arguments = program.input_specs, tree.flatten(primals)[1]
-    if not all(dtypes.is_float(spec.dtype) for spec in specs[: arguments.num_leaves]):
+    if not all(dtypes.is_inexact(spec.dtype) for spec in specs[: arguments.num_leaves]):
         raise RuleError(f"linear_transpose: the arguments must be floats, not {specs}")
     linear = [position < arguments.num_leaves for position in range(len(specs))]
     backward = transposed(program, linear, f"linear_transpose: {name_of(fun)}")
 
     def transpose(cotangent: Any) -> Any:
         leaves = fitted(result_structure(program), cotangent, program.output_specs, "cotangent")
-        flows = (dtypes.is_float(spec.dtype) for spec in program.output_specs)
+        flows = (dtypes.is_inexact(spec.dtype) for spec in program.output_specs)
         return arguments.unflatten(run(backward, [*captured, *compress(leaves, flows)]))
 
     return transpose

@@ -25,7 +25,7 @@ def pull_back(
             with located(equation.location):
                 values = bind(equation.primitive, *(known[var] for var in equation.operands))
             known.update(zip(equation.results, values, strict=True))
-        elif all(dtypes.is_float(var.dtype) for var in equation.results):
+        elif all(dtypes.is_inexact(var.dtype) for var in equation.results):
             linear.append(equation)
         else:
             raise UnsupportedError(
