@@ -20,7 +20,10 @@ def tree_map(function, *nests):
 
 def normal(*shape, dtype=np.float32, seed=0):
     rng = np.random.default_rng([seed, *shape])
-    return rng.standard_normal(shape).astype(dtype)
+    values = rng.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * rng.standard_normal(shape)
+    return np.asarray(values).astype(dtype)
 
 
 def seeded(name):
@@ -32,8 +35,12 @@ def assert_same(found, expected, tolerance=None, label=""):
     assert tree.flatten(found)[1] == tree.flatten(expected)[1], label
     for a, b in zip(map(np.asarray, leaves(found)), map(np.asarray, leaves(expected)), strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype), label
-        if not is_float(b):
-            np.testing.assert_array_equal(a, b, err_msg=label)
+        if b.dtype.kind == "c":
+            a, b = (np.stack([z.real, z.imag]) for z in (a, b))
+        if not is_float(b) or b.dtype in dtypes.LOW_PRECISION:
+            np.testing.assert_array_equal(
+                *(x.astype(dtypes.widened(x.dtype)) for x in (a, b)), label
+            )
             assert a.dtype != bool or a.view(np.uint8).max(initial=0) <= 1, label
             continue
         relative = tolerance or TOLERANCE[b.dtype.type]

@@ -22,6 +22,7 @@ from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.split import partition
 from ferrule_lowering.cost import count, elements
 from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.linear_algebra.batches import EachMatrix
 
 _GROWTH_ALLOWED = 4
 _ELEMENTS_ALWAYS_ALLOWED = 2**20
@@ -45,6 +46,8 @@ def _must_stay(primitive: Primitive) -> bool:
 @on(Scan)
 def hoist_row_work(scan: Scan, *operands: Var) -> list[Var] | None:
     """What does not depend on a carry is mapped over the stacks before the loop."""
+    if isinstance(scan, EachMatrix):
+        return None
     carries, stacks, shared = scan.groups(operands)
     is_carry = [position < scan.carries for position in range(len(operands))]
     before, rest, _ = partition(scan.body, is_carry, [True] * len(scan.body.outputs), _must_stay)

@@ -24,8 +24,10 @@ from ferrule_lowering.legalize import (
     host_values,
     indexing,
     inlining,
+    matrices,
     narrow,
     ordering,
+    parts,
     reductions,
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
@@ -105,11 +107,15 @@ def _in_plain_operations(program: Program, machine: Machine) -> Program:
     program = apply_rules(
         program, inlining.decompose(Windows if machine.has_vector_kernels else ())
     )
+    program = apply_rules(
+        program, matrices.own_factorizations(machine), matrices.fourier_as_products
+    )
     if machine.has_vector_kernels:
         program = apply_rules(program, as_sequence_kernel)
     program = apply_rules(program, ordering.sort_by_order)
-    program = apply_rules(program, narrow.compute_in_float32)
-    return apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+    program = apply_rules(program, narrow.compute_widened, ordering.complex_product_as_running)
+    program = apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+    return parts.without_special_dtypes(program)
 
 
 def _for_all_code(program: Program, machine: Machine) -> Program:

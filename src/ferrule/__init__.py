@@ -24,6 +24,7 @@ from ferrule.ir import Program
 from ferrule.numpy.updates import at
 from ferrule.passes import rewrite
 from ferrule.review.comparison import diff
+from ferrule.roots import root
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets
 from ferrule.spec import Spec
@@ -79,6 +80,7 @@ __all__ = [
     "random",
     "remat",
     "rewrite",
+    "root",
     "scan",
     "switch",
     "testing",

@@ -69,7 +69,7 @@ def check_gradients(
     rtol: float | None = None,
     seed: int = 0,
 ) -> None:
-    """Compares the derivatives of `f` in each float argument with central differences.
+    """Compares the derivatives of `f` in each inexact argument with central differences.
 
     `modes` holds "reverse", "forward" or both. Each further order checks the last gradient.
     """
@@ -79,15 +79,18 @@ def check_gradients(
             'check_gradients: need an order from 1, and modes of "reverse" or "forward"'
         )
     leaves, structure = tree.flatten(args)
-    varies = [dtypes.is_float(to_numpy(leaf).dtype) for leaf in leaves]
+    varies = [dtypes.is_inexact(to_numpy(leaf).dtype) for leaf in leaves]
     fixed, points = separate(leaves, varies)
     names = separate(tree.describe_leaves(structure, "args"), varies)[1]
 
     def flat(*values: Any) -> list[Any]:
-        results = tree.flatten(f(*structure.unflatten(merge(fixed, values, varies))))[0]
-        return [x for x in results if dtypes.is_float(np.result_type(getattr(x, "dtype", x)))]
+        given = [x[0] + 1j * x[1] if z else x for x, z in zip(values, is_complex, strict=True)]
+        results = tree.flatten(f(*structure.unflatten(merge(fixed, given, varies))))[0]
+        kinds = [dtypes.kind(np.result_type(getattr(x, "dtype", x))) for x in results]
+        return [_as_real(x) for x, kind in zip(results, kinds, strict=True) if kind in "fc"]
 
-    function, points, rng = flat, list(map(to_numpy, points)), np.random.default_rng(seed)
+    is_complex, points = list(map(np.iscomplexobj, points)), [_as_real(to_numpy(x)) for x in points]
+    function, rng = flat, np.random.default_rng(seed)
     if not points or not function(*points):
         raise ArgumentError(
             "check_gradients: the function needs a float argument and a float result"
@@ -103,6 +106,10 @@ def check_gradients(
                     f"the derivative of order {level} in {name} is wrong: {problem}"
                 )
         function = _gradient(function, weights)
+
+
+def _as_real(x: Any) -> Any:
+    return np.stack([x.real, x.imag]) if np.iscomplexobj(x) else x
 
 
 def _like(rng: np.random.Generator, x: NumPyArray) -> NumPyArray:

@@ -53,6 +53,10 @@ class Memory:
         return sum((i * stride for i, stride in zip(place, self.strides, strict=True)), self.offset)
 
     @property
+    def layout(self) -> tuple[object, ...]:
+        return self.buffer, self.offset, self.shape, self.strides
+
+    @property
     def is_dense(self) -> bool:
         pairs = zip(self.shape, self.strides, row_major(self.shape), strict=True)
         return all(size == 1 or stride == expected for size, stride, expected in pairs)
@@ -127,6 +131,8 @@ class Recipe:
     regions: frozenset[object] = frozenset()
     #: How many recipes deep it is. 0 if it only shows a constant or an index.
     depth: int = 0
+    #: If it is elementwise, what it combines.
+    operands: tuple[Array, ...] = ()
 
     def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Recipe:
         def compute(reader: Reader, place: Place, width: int) -> Register:
@@ -157,6 +163,21 @@ class Reader:
             else:
                 self._seen[key] = array.compute(self, place, width)
         return self._seen[key]
+
+
+def reads_only_in_step(x: Array, target: Memory, regions: frozenset[object]) -> bool:
+    """Whether all that `x` reads of the regions is the element of `target` at its own place."""
+    pending, seen = [x], set()
+    while pending:
+        array = pending.pop()
+        if array in seen or not array.regions & regions:
+            continue
+        seen.add(array)
+        if isinstance(array, Recipe) and array.operands:
+            pending += array.operands
+        elif not (isinstance(array, Memory) and array.layout == target.layout):
+            return False
+    return True
 
 
 def below(x: Any, leading: Sequence[Index]) -> Any:

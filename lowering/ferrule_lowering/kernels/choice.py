@@ -17,21 +17,25 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Running
 from ferrule.ops.shape import Reverse, broadcast, iota, move_axis, reshape, transpose
 from ferrule.ops.sorting import Argsort, Sort
-from ferrule.spec import is_static
+from ferrule.spec import is_static, static
 from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
+from ferrule_lowering.kernels.arrays import row_major
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.products import MATRIX_PRODUCT
+from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
+from ferrule_lowering.kernels.rows import RowKernel, group_count
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.legalize.ordering import sort_keys
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.linear_algebra.batches import EachMatrix
 from ferrule_lowering.machine import Machine
 
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
@@ -45,6 +49,8 @@ _FEWEST_COLUMNS = 4
 _FEWEST_STREAMED = 512
 #: A shorter sort or running sum is better vectorized across its rows.
 _SHORTEST_LINE = 64
+#: The elements of a matrix that one core factors in one kernel.
+_LARGEST_MATRIX = 2**18
 
 
 def use_kernels(program: Program, machine: Machine) -> Program:
@@ -52,6 +58,8 @@ def use_kernels(program: Program, machine: Machine) -> Program:
 
     def loops(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
+        if isinstance(primitive, EachMatrix) and _suits_one_core(primitive, machine):
+            return _as_row_kernel(primitive, operands, machine)
         if isinstance(primitive, Loop) and _fits_kernel(primitive):
             return _as_loop_kernel(primitive, operands, machine)
         if isinstance(primitive, DotGeneral):
@@ -145,6 +153,21 @@ def _fits_kernel(loop: Loop) -> bool:
     )
 
 
+def _suits_one_core(loop: EachMatrix, machine: Machine) -> bool:
+    """A large matrix on its own gains more from all cores, and from packed products."""
+    size = max(map(cost.elements, loop.body.inputs))
+    is_shared_out = cost.count(loop.length) >= machine.cores
+    return size <= _LARGEST_MATRIX * (1 + 3 * is_shared_out)
+
+
+def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) -> list[Var]:
+    body, views = _prepared(loop.body), []
+    for position, spec in enumerate(body.input_specs):
+        views.append(RowView(position, 0, (int(spec.size),), (), row_major(static(spec.shape))))
+    sums, groups = (False,) * len(body.outputs), group_count(loop.length, body, machine)
+    return bind(RowKernel(loop.length, body, tuple(views), machine, sums, groups), *stacks)
+
+
 def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
     if x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
         return False
@@ -199,6 +222,8 @@ def gain_from_threads(program: Program) -> float:
         if isinstance(primitive, LoopKernel):
             plan = Plan(primitive, [operand.spec for operand in equation.operands])
             gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
+        elif isinstance(primitive, RowKernel):
+            gain += primitive.work * (primitive.groups > 1)
         elif primitive.programs:
             gain += cost.repeats(primitive) * max(map(gain_from_threads, primitive.programs))
         else:

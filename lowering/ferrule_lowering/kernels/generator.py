@@ -15,7 +15,7 @@ from ferrule.dtypes import DType
 from ferrule.ir import Primitive, Program, Var
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape, Reverse, Transpose
-from ferrule_lowering.kernels.arrays import Array, Memory, Recipe
+from ferrule_lowering.kernels.arrays import Array, Memory, Recipe, reads_only_in_step
 from ferrule_lowering.kernels.dispatch import Kernel
 from ferrule_lowering.kernels.nests import copy
 
@@ -76,7 +76,10 @@ class Generator:
         """Copies all the values at once: none sees what another has overwritten."""
         changes = [(t, value) for t, value in zip(targets, values, strict=True) if t is not value]
         overwritten = frozenset().union(*(target.regions for target, _ in changes))
-        staged = [self.copied(x) if x.regions & overwritten else x for _, x in changes]
+        staged = [
+            x if reads_only_in_step(x, target, overwritten) else self.copied(x)
+            for target, x in changes
+        ]
         for (target, _), value in zip(changes, staged, strict=True):
             copy(self.code, value, target)
 

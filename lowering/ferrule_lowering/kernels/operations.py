@@ -77,7 +77,7 @@ def combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
 
     regions = frozenset().union(*(x.regions for x in operands))
     depth = 1 + max(x.depth if isinstance(x, Recipe) else 0 for x in operands)
-    return Recipe(operands[0].shape, dtype, compute, regions, depth)
+    return Recipe(operands[0].shape, dtype, compute, regions, depth, operands)
 
 
 @generate.register
@@ -166,9 +166,8 @@ def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
 
 @generate.register
 def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -> Array:
-    (update,) = _detached(site, x, update)
     result = site.updatable(x)
-    nests.copy(site.code, update, result.window(static(primitive.starts), update.shape))
+    site.generator.assign([result.window(static(primitive.starts), update.shape)], [update])
     return result
 
 

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ferrule import dims, dtypes
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
@@ -11,7 +13,7 @@ from ferrule.ir import Equation, Var
 from ferrule.ops.base import Operation
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
-from ferrule.ops.pointwise import add, convert, multiply
+from ferrule.ops.pointwise import Bitcast, add, convert, multiply
 from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
@@ -50,7 +52,8 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
 
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
-    """IREE's gather does not clamp."""
+    """IREE's gather does not clamp, and may not compile if it is fused with a slice."""
+    x = barrier(x) if viewed(x) is not x else x
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
     if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]
@@ -177,7 +180,10 @@ def copy_generated_targets() -> Rule:
 
 @on(Reverse)
 def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
-    """IREE misreads, or fails to compile, a reversed slice (iree-org/iree#23637)."""
+    """IREE misreads a reversed slice (iree-org/iree#23637), and reverses no unsigned array."""
+    if x.dtype.kind == "u":
+        signed = Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x)
+        return Bitcast(x.dtype)(primitive(barrier(signed)))
     return primitive(barrier(x)) if producer(x) else None
 
 

@@ -1,4 +1,4 @@
-"""16-bit floats. They are only stored and moved: all arithmetic on them is in float32."""
+"""Narrow dtypes are only stored and moved. Arithmetic is in float32, or in 8-bit integers."""
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from ferrule_lowering.legalize.rules import on
 
 
 @on(Elementwise, Reduce, ArgReduce, Argsort, DotGeneral, Running, Recurrence, Scatter)
-def compute_in_float32(primitive: Operation, *operands: Var) -> Var | None:
+def compute_widened(primitive: Operation, *operands: Var) -> Var | None:
     """A float16 sum sticks at 2048. NumPy too computes in float32 and rounds once."""
     dtype = operands[0].dtype
     if dtypes.widened(dtype) == dtype or primitive == Scatter("set"):
         return None
     result = primitive(*(convert(x, dtypes.widened(x.dtype)) for x in operands))
-    return convert(result, dtype) if dtypes.is_float(result.dtype) else result
+    return convert(result, dtype) if result.dtype == dtypes.widened(dtype) else result
 
 
 @on(Convert)

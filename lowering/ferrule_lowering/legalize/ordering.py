@@ -6,9 +6,11 @@ from ferrule import dtypes
 from ferrule.control.scan import scan_over
 from ferrule.ir import Var
 from ferrule.numpy.floating import bits
+from ferrule.numpy.reductions import merge_last
 from ferrule.ops.elementwise import bitwise_and, bitwise_or, bitwise_xor, equal, less
 from ferrule.ops.indexing import Gather, gather_along, in_range
 from ferrule.ops.pointwise import convert, select
+from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Iota, broadcast, iota, move_axis
 from ferrule.ops.slicing import slice_axis
@@ -31,6 +33,16 @@ def running_as_loop(machine: Machine) -> Rule:
         return (running.in_order if fits_kernel else running.by_doubling)(primitive, *operands)
 
     return rule
+
+
+@on(Reduce)
+def complex_product_as_running(primitive: Reduce, x: Var) -> Var | None:
+    """No reduction of one part gives it."""
+    if primitive.kind != "prod" or not dtypes.is_complex(x.dtype):
+        return None
+    rows = merge_last(Tracer(x), primitive.axes)
+    products: Traced = np.cumulative_prod(rows, axis=-1, include_initial=True)
+    return products[..., -1].value
 
 
 @on(Sort)

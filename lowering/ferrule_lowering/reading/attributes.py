@@ -13,7 +13,9 @@ from ferrule.errors import UnsupportedError
 from ferrule_lowering.stablehlo.syntax import element_type
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-_DTYPES = {element_type(dtype): dtype for dtype in dtypes.SHORT_NAMES}
+_DTYPES = {
+    element_type(dtype): dtype for dtype in dtypes.SHORT_NAMES if dtypes.bit_width(dtype) > 1
+}
 
 
 class Type(NamedTuple):
@@ -110,9 +112,8 @@ def _dense(text: str, kind: Type) -> NumPyArray:
     if text.startswith('"'):
         values = np.frombuffer(bytes.fromhex(text[3:-1]), dtype)
     else:
-        values = np.array(
-            [_number(word, dtype) for word in re.findall(r"[^\s,\[\]]+", text)], dtype
-        )
+        part, words = dtypes.real_dtype(dtype), re.findall(r"[^\s,\[\]()]+", text)
+        values = np.array([_number(word, part) for word in words], part).view(dtype)
     if kind.size * dtype.itemsize >= 2**63:
         return values[:1].reshape((1,) * len(shape))  # no array is that large
     return np.broadcast_to(values[0], shape) if values.size == 1 else values.reshape(shape)

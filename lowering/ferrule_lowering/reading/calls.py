@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from ferrule.composites.factorizations import Lu, Qr
+from ferrule.composites.matrices import FactoredSolve
 from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntropy
+from ferrule.composites.spectra import Eig, Eigh, Svd
 from ferrule.composites.threefry import Threefry
 from ferrule.composites.windows import Fold, Windows
 from ferrule.control.checks import require
@@ -24,8 +27,9 @@ from ferrule_lowering.stablehlo.foreign import AbsentCode
 from ferrule_lowering.stablehlo.sizes import FloorDivide, Remainder, folded_size
 
 _KINDS = Attention, FloorDivide, Fold, Recurrence, Remainder, Softmax, SparseCrossEntropy, Threefry
+_ON_MATRICES = Eig, Eigh, FactoredSolve, Lu, Qr, Svd
 _COMPOSITES = {
-    **{f"ferrule.{kind._class_name}": kind for kind in (*_KINDS, Windows)},
+    **{f"ferrule.{kind._class_name}": kind for kind in (*_KINDS, *_ON_MATRICES, Windows)},
     **{f"ferrule.running_{kind}": partial(Running, kind) for kind in ACCUMULATORS},
 }
 
@@ -41,7 +45,7 @@ def _composite(reader: Reader, operation: Operation, *operands: Var) -> Var | li
         primitive = _COMPOSITES[operation.get("name")](**operation.get("composite_attributes", {}))
     except (KeyError, TypeError):  # someone else's, or that of another release
         return reader.call(str(operation.callee), operands)
-    return folded_size(primitive, operands) or primitive(*operands)
+    return folded_size(primitive, operands) or bind(primitive, *operands)
 
 
 @reads("custom_call")

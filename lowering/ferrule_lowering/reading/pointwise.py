@@ -11,11 +11,14 @@ from ferrule.dtypes import DType
 from ferrule.errors import UnsupportedError
 from ferrule.ir import Var
 from ferrule.numpy.floating import bias, fraction_bits, integer_type
+from ferrule.numpy.ufuncs import ON_COMPLEX
 from ferrule.ops import elementwise as ops
+from ferrule.ops.complexes import from_parts
 from ferrule.ops.pointwise import (
     ELEMENTWISE,
     Bitcast,
     Detach,
+    Elementwise,
     add,
     convert,
     multiply,
@@ -53,7 +56,15 @@ def _elementwise(reader: Reader, operation: Operation, *operands: Var) -> Var:
     name = operation.name.removeprefix("stablehlo.")
     if operands[0].dtype == dtypes.BOOL and name in _ON_BOOLEANS:
         return _ON_BOOLEANS[name](*operands)
-    return folded_size(_PRIMITIVES[name], operands) or _PRIMITIVES[name](*operands)
+    return folded_size(_PRIMITIVES[name], operands) or _applied(_PRIMITIVES[name], *operands)
+
+
+def _applied(primitive: Elementwise, *operands: Var) -> Var:
+    """On complex numbers, what is not analytic is a composition."""
+    is_composed = dtypes.is_complex(operands[0].dtype) and "c" not in primitive.kinds
+    if is_composed and getattr(np, primitive.name, None) in ON_COMPLEX:
+        return _in_numpy(getattr(np, primitive.name), *operands)
+    return primitive(*operands)
 
 
 def total_order(x: Var) -> Var:
@@ -68,7 +79,7 @@ def total_order(x: Var) -> Var:
 def _compare(reader: Reader, operation: Operation, x: Var, y: Var) -> Var:
     if operation.get("compare_type") == "TOTALORDER":
         x, y = total_order(x), total_order(y)
-    return _PRIMITIVES[f"compare {operation.get('comparison_direction')},"](x, y)
+    return _applied(_PRIMITIVES[f"compare {operation.get('comparison_direction')},"], x, y)
 
 
 @reads("convert")
@@ -129,7 +140,7 @@ def _reduce_precision(reader: Reader, operation: Operation, x: Var) -> Var:
 
 
 def _power(x: Var, y: Var) -> Var:
-    if dtypes.is_float(x.dtype):
+    if dtypes.is_inexact(x.dtype):
         return ops.power(x, y)
     result, base = full(x.shape, 1, x.dtype), x
     for bit in range(8 * x.dtype.itemsize):
@@ -141,7 +152,7 @@ def _power(x: Var, y: Var) -> Var:
 
 def _sign(x: Var) -> Var:
     """NumPy's is 0 at -0, and StableHLO's is -0."""
-    sign = ops.sign(x)
+    sign = _applied(ops.sign, x)
     return select(ops.equal(x, 0), Detach()(x), sign) if dtypes.is_float(x.dtype) else sign
 
 
@@ -185,11 +196,13 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     **{f"chlo.a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan")},
     **{f"chlo.a{name}h": getattr(np, f"arc{name}h") for name in ("sin", "cos", "tan")},
     "chlo.next_after": np.nextafter,
+    **{"stablehlo.real": np.real, "stablehlo.imag": np.imag, "chlo.conj": np.conj},
 }
 _FUNCTIONS: dict[str, Callable[..., Var]] = {
     **{name: functools.partial(_in_numpy, ufunc) for name, ufunc in _UFUNCS.items()},
     "stablehlo.select": lambda where, x, y: select(broadcast_to(where, x.shape), x, y),
     "stablehlo.clamp": _clamp,
+    "stablehlo.complex": from_parts,
     "stablehlo.power": _power,
     "stablehlo.rsqrt": lambda x: ops.divide(1, ops.sqrt(x)),
     "stablehlo.round_nearest_afz": _round_away,

@@ -15,6 +15,7 @@ from ferrule_lowering.reading import (  # noqa: F401 (importing them registers t
     calls,
     indexing,
     loops,
+    matrices,
     ordering,
     pointwise,
     reductions,

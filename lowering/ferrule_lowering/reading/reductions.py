@@ -121,8 +121,8 @@ def _map(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
 def for_products(operation: Operation, *operands: Var) -> list[Var]:
     """The operands at a dtype that holds them and the result."""
     result = operation.results[0].type.dtype
-    given = [x.dtype for x in operands if dtypes.is_float(x.dtype)]
-    dtype = dtypes.promoted(*given, *[result] * dtypes.is_float(result)) if given else result
+    given = [x.dtype for x in operands if dtypes.is_inexact(x.dtype)]
+    dtype = dtypes.promoted(*given, *[result] * dtypes.is_inexact(result)) if given else result
     return [convert(x, dtypes.INT32 if dtype == dtypes.BOOL else dtype) for x in operands]
 
 

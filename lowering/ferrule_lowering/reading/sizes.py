@@ -48,7 +48,7 @@ class Sizes:
             is_small = is_static(var.shape) and var.spec.size <= _MOST_AXES
             equation = self._source(var) if is_small and depth < _MOST_STEPS else None
             self._known[var] = None
-            if equation and not dtypes.is_float(var.dtype) and not equation.primitive.programs:
+            if equation and not dtypes.is_inexact(var.dtype) and not equation.primitive.programs:
                 operands = [self._array(operand, depth + 1) for operand in equation.operands]
                 if not any(operand is None for operand in operands):
                     self._known[var] = _evaluate(equation, operands)

@@ -11,6 +11,7 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering.stablehlo import (  # noqa: F401 (importing them registers their emitters)
     control,
     foreign,
+    matrices,
     named,
     pointwise,
     reductions,

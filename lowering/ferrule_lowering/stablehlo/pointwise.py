@@ -7,6 +7,7 @@ from ferrule import dtypes
 from ferrule.dtypes import DType
 from ferrule.ir import Constant, Primitive, Var
 from ferrule.ops import elementwise as ops
+from ferrule.ops.complexes import Complex, Part
 from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, convert, multiply, select
 from ferrule.trace.tracer import Tracer
 from ferrule_lowering.elementary import gaussian
@@ -36,7 +37,7 @@ def composition(primitive: Primitive, dtype: DType) -> Callable[..., Var] | None
     """What is written for an operation that StableHLO lacks on operands of this dtype."""
     if primitive == Convert(dtypes.BOOL):
         return lambda x: ops.not_equal(x, 0)
-    if primitive is ops.sign and dtype.kind == "u":
+    if primitive is ops.sign and dtypes.kind(dtype) == "u":
         return lambda x: ops.minimum(x, 1)
     return _COMPOSITIONS.get(primitive.name)
 
@@ -55,11 +56,12 @@ def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Va
     name, x = SPELLINGS[primitive.name].stablehlo, operands[0]
     if primitive.gives_bool:
         return writer.call(name, operands, primitive.infer(x.spec))
-    if x.spec.dtype.kind == "u":
+    if dtypes.kind(x.spec.dtype) == "u":
         name = name.replace("arithmetic", "logical")
     # With its number in its name, a new multiplication by 2 renumbers no other multiplication.
     numbers = (each.literal for each in operands if each.literal is not None)
-    detail = "".join(f"_{number(each[()])}".removesuffix(".0") for each in numbers if not each.ndim)
+    reals = (each for each in numbers if not each.ndim and not dtypes.is_complex(each.dtype))
+    detail = "".join(f"_{number(each[()])}".removesuffix(".0") for each in reals)
     text = f"stablehlo.{name} {writer.use(*operands)} : {x.type}"
     return writer.assign(text, x.spec, detail.replace(".", "_").replace("+", ""))
 
@@ -75,6 +77,11 @@ def _convert(primitive: Convert, writer: Writer, x: Value) -> Value:
     if function := composition(primitive, x.spec.dtype):
         return writer.compose(function, x)
     return writer.call("convert", [x], primitive.infer(x.spec))
+
+
+@emit.register
+def _parts(primitive: Complex | Part, writer: Writer, *operands: Value) -> Value:
+    return writer.call(primitive.name, operands, primitive.infer(*(x.spec for x in operands)))
 
 
 @emit.register

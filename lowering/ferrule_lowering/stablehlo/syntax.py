@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ferrule.dtypes import BFLOAT16, DType, NumPyArray, is_float, widened
+from ferrule.dtypes import BFLOAT16, LOW_PRECISION, DType, NumPyArray, bit_width, is_float, kind
 from ferrule.spec import Spec
+
+_SPELLED_OUT = {
+    BFLOAT16: "bf16",
+    **{np.dtype(f"complex{2 * bits}"): f"complex<f{bits}>" for bits in (32, 64)},
+    **{x: f"f{name[1:].upper()}" for x, name in LOW_PRECISION.items() if is_float(x)},
+    np.dtype(bool): "i1",
+}
 
 
 def element_type(dtype: DType) -> str:
-    if dtype == BFLOAT16:
-        return "bf16"
-    return "i1" if dtype.kind == "b" else f"{dtype.kind.replace('u', 'ui')}{8 * dtype.itemsize}"
+    return _SPELLED_OUT.get(dtype) or f"{kind(dtype).replace('u', 'ui')}{bit_width(dtype)}"
 
 
 def tensor_type(spec: Spec) -> str:
@@ -23,12 +28,14 @@ def tensor_type(spec: Spec) -> str:
 
 def number(value: Any) -> str:
     """A NumPy scalar, in the shortest form that MLIR reads back to the same bits."""
+    if value.dtype.kind == "c":
+        return f"({number(value.real)},{number(value.imag)})"
     if not is_float(value.dtype):
         return str(value.item()).lower()
     if np.isfinite(value):
         scientific = value != 0 and not 1e-4 <= abs(float(value)) < 1e16
         text = (np.format_float_scientific if scientific else np.format_float_positional)(
-            value.astype(widened(BFLOAT16)) if value.dtype == BFLOAT16 else value, trim="0"
+            value if isinstance(value, np.floating) else np.float32(value), trim="0"
         )
         if value.dtype.type(float(text)) == value:  # MLIR rounds twice, through a double
             return text

@@ -6,6 +6,7 @@ A name is the operation, the nearest named argument and a count under those two,
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +22,7 @@ from ferrule.errors import UnsupportedError
 from ferrule.ir import Primitive, Program, Var
 from ferrule.source import Location
 from ferrule.spec import Spec
-from ferrule.trace.builder import build
+from ferrule.trace.builder import Function, build
 from ferrule_lowering.stablehlo.anchors import UNANCHORED, Anchor, Anchors
 from ferrule_lowering.stablehlo.syntax import dense, identifier, joined, string, tensor_type
 
@@ -43,7 +44,8 @@ def literal(value: NumPyArray, spec: Spec) -> Value:
     """A constant, named after what it holds so that its name is the same in any program."""
     text = dense(value)[6:-1]
     label = f"{zlib.crc32(text.encode()):08x}" if value.ndim else text.replace("+", "")
-    return Value(f"%constant.{label}.{tensor_type(spec)[7:-1]}", spec, literal=value)
+    name = re.sub("[()<>]", "", f"%constant.{label}.{tensor_type(spec)[7:-1]}").replace(",", "_")
+    return Value(name, spec, literal=value)
 
 
 def scalar(value: Any, dtype: DType) -> Value:
@@ -199,9 +201,12 @@ class Writer:
 
     def compose(self, function: Callable[..., Var], *operands: Value) -> Value:
         """Writes a function of primitives, as part of the current equation."""
-        program = build(lambda *inputs: [function(*inputs)], [value.spec for value in operands])
+        return self.compose_many(lambda *inputs: [function(*inputs)], *operands)[0]
+
+    def compose_many(self, function: Function, *operands: Value) -> list[Value]:
+        program = build(function, [value.spec for value in operands])
         equations = tuple(equation._replace(location=None) for equation in program.equations)
-        return self.program(replace(program, equations=equations), operands)[0]
+        return self.program(replace(program, equations=equations), operands)
 
 
 def _stem(text: str) -> str:

@@ -1,18 +1,21 @@
 """What a composite gets from its decomposition."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ferrule import dims
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Program, Var
 from ferrule.ops.base import Batched, Operation
-from ferrule.ops.shape import with_lanes
+from ferrule.ops.shape import reshape, with_lanes
 from ferrule.spec import Spec
-from ferrule.trace.builder import build
+from ferrule.trace.builder import Function, build
 from ferrule.trace.interpreter import interpret
+from ferrule.trace.tracer import Traced, Tracer
+from ferrule.transforms.batch import map_lanes
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,26 @@ class Composite(Operation):
 
     def batch(self, lanes: Size, *operands: Batched) -> Var:
         return self(*(with_lanes(operand, lanes) for operand in operands))
+
+
+def over_batch(function: Function, operands: Sequence[Var], rank: int) -> list[Var]:
+    """`function` for each place along the first `rank` axes, which the operands share."""
+    if not rank:
+        return list(function(*operands))
+    batch = operands[0].shape[:rank]
+    count = dims.product(batch)
+    program = build(function, [Spec(x.shape[rank:], x.dtype) for x in operands])
+    stacks = [Batched(reshape(x, (count, *x.shape[rank:])), True) for x in operands]
+    results = (with_lanes(y, count) for y in map_lanes(program, count, stacks))
+    return [reshape(y, batch + y.shape[1:]) for y in results]
+
+
+def values(arrays: Iterable[Traced]) -> list[Var]:
+    return [x.value for x in arrays]
+
+
+def traced_all(variables: Iterable[Var]) -> list[Traced]:
+    return list(map(Tracer, variables))
 
 
 @functools.lru_cache(maxsize=256)

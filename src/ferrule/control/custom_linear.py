@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ferrule import dtypes, tree
 from ferrule.control.custom_primitives import CustomTranspose, CustomVjp, Pullback
 from ferrule.control.custom_rules import Function, conforming, result_and_function, with_rule
@@ -34,6 +36,11 @@ def _trace_backward(
         return build_open(flat, specs)
 
 
+def _conjugated(nest: Any) -> Any:
+    """A pullback is the adjoint, where the rules inside are transposes."""
+    return tree.mapped(lambda x: np.conj(x) if np.iscomplexobj(x) else x, nest)
+
+
 def _zero_for_none(cotangent: Any, argument: tree.Structure) -> Any:
     return argument.unflatten([...] * argument.num_leaves) if cotangent is None else cotangent
 
@@ -59,7 +66,12 @@ def custom_vjp(rule: Function) -> Function:
             wanted = [spec_of(leaf) if isinstance(leaf, Tracer) else None for leaf in leaves]
             what = f"the cotangents that {name} gives"
             backward, captured = _trace_backward(
-                pullback, results, list(map(spec_of, outputs)), arguments, wanted, what
+                lambda g: _conjugated(pullback(_conjugated(g))),
+                results,
+                list(map(spec_of, outputs)),
+                arguments,
+                wanted,
+                what,
             )
             seeds = [t.value for t in tree.flatten(tangents)[0] if isinstance(t, Tracer)]
             primitive = Pullback(name, _captures_first(backward, len(captured)), len(captured))

@@ -31,6 +31,11 @@ def _all(x: Var, value: bool) -> Var:
     return full(x.shape, value, dtypes.BOOL)
 
 
+def _size(x: Var) -> Var:
+    """In a dtype that has an infinity."""
+    return ops.absolute(convert(x, dtypes.FLOAT32) if x.dtype in dtypes.LOW_PRECISION else x)
+
+
 def _compare(primitive: Compute, x: Var, y: Var) -> Var:
     if x.dtype == y.dtype:
         return primitive(x, y)
@@ -72,12 +77,8 @@ ufunc(np.square)(lambda x: multiply(x, x))
 ufunc(np.floor)(_by_kind("biu", _same, ops.floor))
 ufunc(np.ceil)(_by_kind("biu", _same, ops.ceil))
 ufunc(np.trunc)(_by_kind("biu", _same, lambda x: select(ops.less(x, 0), ops.ceil(x), ops.floor(x))))
-ufunc(np.isinf)(
-    _by_kind("biu", lambda x: _all(x, False), lambda x: ops.equal(ops.absolute(x), np.inf))
-)
-ufunc(np.isfinite)(
-    _by_kind("biu", lambda x: _all(x, True), lambda x: ops.less(ops.absolute(x), np.inf))
-)
+ufunc(np.isinf)(_by_kind("biu", lambda x: _all(x, False), lambda x: ops.equal(_size(x), np.inf)))
+ufunc(np.isfinite)(_by_kind("biu", lambda x: _all(x, True), lambda x: ops.less(_size(x), np.inf)))
 ufunc(np.logical_not)(lambda x: ops.invert(convert(x, dtypes.BOOL)))
 
 
@@ -100,11 +101,13 @@ def reciprocal(x: Var) -> Var:
 
 @ufunc(np.isnan)
 def is_nan(x: Var) -> Var:
-    return ops.not_equal(x, x) if dtypes.is_float(x.dtype) else _all(x, False)
+    return ops.not_equal(x, x) if dtypes.is_inexact(x.dtype) else _all(x, False)
 
 
 @ufunc(np.signbit)
 def sign_bit(x: Var) -> Var:
+    if x.dtype in dtypes.LOW_PRECISION:
+        x = convert(x, dtypes.FLOAT32)
     return ops.less(Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x), 0)
 
 
@@ -154,11 +157,11 @@ def power(x: Var, y: Var) -> Var:
         if exponent == -1:
             return ops.divide(1, x)
         if exponent in range(_LARGEST_UNROLLED_POWER + 1):
-            return _repeated_product(x, int(exponent))
+            return repeated_product(x, int(exponent))
         return ops.power(x, y)
     require(ops.greater_equal(y, 0), ArgumentError, "power: an integer's exponent is negative")
     if exponent is not None and exponent >= 0:
-        return _repeated_product(x, exponent)
+        return repeated_product(x, exponent)
     result = full(x.shape, 1, x.dtype)
     for bit in range(8 * x.dtype.itemsize):
         is_set = ops.not_equal(ops.bitwise_and(ops.right_shift(y, bit), 1), 0)
@@ -166,10 +169,10 @@ def power(x: Var, y: Var) -> Var:
     return result
 
 
-def _repeated_product(x: Var, exponent: int) -> Var:
+def repeated_product(x: Var, exponent: int) -> Var:
     if exponent < 2:
         return x if exponent else full(x.shape, 1, x.dtype)
-    root = _repeated_product(x, exponent // 2)
+    root = repeated_product(x, exponent // 2)
     return multiply(multiply(root, root), x) if exponent % 2 else multiply(root, root)
 
 

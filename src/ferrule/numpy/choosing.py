@@ -70,16 +70,17 @@ def clip(
     a = operand(a)
     low, high = a_min if min is None else min, a_max if max is None else max
     least, greatest = dtypes.extremes(dtype_of(a))
-    limits = {
+    limits: dict[Any, Any] = {
         is_beyond: bound
-        for is_beyond, bound in ((ops.less, low), (ops.greater, high))
+        for is_beyond, bound in ((np.less, low), (np.greater, high))
         if bound is not None
         # NumPy ignores a Python integer that no element could pass.
         and not (
-            type(bound) is int and (bound < least if is_beyond is ops.less else bound > greatest)
+            type(bound) is int and (bound < least if is_beyond is np.less else bound > greatest)
         )
     }
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
     for is_beyond, bound in zip(limits, bounds, strict=True):
-        x = pointwise.select(ops.bitwise_or(is_beyond(x, bound), is_nan(bound)), bound, x)
+        is_outside = is_beyond(Tracer(x), Tracer(bound)).value
+        x = pointwise.select(ops.bitwise_or(is_outside, is_nan(bound)), bound, x)
     return deliver("clip", x, out)

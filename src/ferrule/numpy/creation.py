@@ -144,9 +144,3 @@ def result_type(*values: Any) -> Any:
 implements(np.can_cast)(
     lambda from_, to, casting="safe": np.can_cast(_for_numpy(from_), to, casting)
 )
-implements(np.real)(lambda val: traced(val))
-implements(np.imag)(lambda val: np.broadcast_to(np.zeros_like(traced(val)), np.shape(val)))
-implements(np.isrealobj)(lambda x: True)
-implements(np.iscomplexobj)(lambda x: False)
-implements(np.isreal)(lambda x: full_like(x, True, bool))
-implements(np.iscomplex)(lambda x: full_like(x, False, bool))

@@ -130,4 +130,4 @@ def sinc(x: Any) -> Traced:
     angle = math.pi * x.astype(dtypes.widened(dtype))
     square = angle * angle
     series = 1 - square / 6 * (1 - square / 20 * (1 - square / 42))
-    return np.where(square < 1e-3, series, np.sin(angle) / angle).astype(dtype)[()]
+    return np.where(np.abs(square) < 1e-3, series, np.sin(angle) / angle).astype(dtype)[()]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.dtypes import DType
+from ferrule.numpy.complexes import by_parts
 from ferrule.numpy.promotion import deliver, float_dtype, operand, traced
 from ferrule.numpy.ufuncs import composed
 from ferrule.trace.dispatch import implements
@@ -91,6 +92,8 @@ def round(a: Any, decimals: int = 0, out: Any = None) -> Traced:
     x = traced(a)
     if dtypes.is_integer(x.dtype) and decimals >= 0:
         return deliver("round", x, out)
+    if dtypes.is_complex(x.dtype):
+        return deliver("round", by_parts(lambda part: round(part, decimals), x), out)
     if decimals == 0:
         return deliver("round", np.rint(x), out)
     value, factor = x.astype(float_dtype(x.dtype)), 10.0 ** abs(decimals)
@@ -108,7 +111,9 @@ def nan_to_num(
     x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Traced:
     result = x = traced(x)
-    if dtypes.is_float(x.dtype):
+    if dtypes.is_complex(x.dtype):
+        result = by_parts(lambda part: nan_to_num(part, True, nan, posinf, neginf), x)
+    elif dtypes.is_float(x.dtype):
         top = ml_dtypes.finfo(x.dtype).max
         for is_special, value in (
             (np.isnan(x), nan),

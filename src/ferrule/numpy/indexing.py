@@ -196,4 +196,4 @@ def set_item(x: Tracer, index: Any, values: Any) -> None:
 
 
 def default_fill(x: Var) -> Var:
-    return ops.full((), np.nan if dtypes.is_float(x.dtype) else 0, x.dtype)
+    return ops.full((), np.nan if dtypes.is_inexact(x.dtype) else 0, x.dtype)

@@ -1,15 +1,17 @@
-"""The norms that need no factorization."""
+"""Norms and condition numbers."""
 
 from typing import Any
 
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.errors import ArgumentError
+from ferrule.errors import ArgumentError, MatrixShapeError
+from ferrule.numpy.decompositions import matrices, singular_values
 from ferrule.numpy.promotion import float_dtype, normalize_axes, traced
 from ferrule.numpy.reductions import Reduction
-from ferrule.numpy.statistics import root
-from ferrule.trace.dispatch import implements, unsupported
+from ferrule.numpy.solving import inverse
+from ferrule.numpy.statistics import root, squared_size
+from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced
 
 
@@ -20,13 +22,14 @@ def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 
     reduction = Reduction("norm", x, axis, keepdims=keepdims)
     dtype = float_dtype(reduction.x.dtype)
     x = reduction.x.astype(dtypes.widened(dtype))
+    dtype = dtypes.real_dtype(dtype)
     if ord in (None, 2):
-        result = root(reduction.of("sum", x * x))
+        result = root(reduction.of("sum", squared_size(x)))
     elif ord in (np.inf, -np.inf):
         least = 0 if ord > 0 and reduction.size == 0 else None
         result = reduction.starting("max" if ord > 0 else "min", np.abs(x), least)
     elif ord == 0:
-        result = reduction.of("sum", (x != 0).astype(x.dtype))
+        result = reduction.of("sum", (x != 0).astype(x.real.dtype))
     else:
         result = reduction.of("sum", np.abs(x) ** float(ord)) ** (1 / float(ord))
     return reduction.finish(result.astype(dtype))
@@ -43,7 +46,9 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> T
     if ord in (None, "fro", "f"):
         return vector_norm(x, axis=axes, keepdims=keepdims)
     if ord in (2, -2, "nuc"):
-        raise unsupported(f"the matrix norm {ord!r}")
+        values = singular_values("norm", np.moveaxis(x, axes, (-2, -1)))
+        result = vector_norm(values, axis=-1, ord=1 if ord == "nuc" else ord * np.inf)
+        return np.expand_dims(result, axes) if keepdims else result
     if ord not in (1, -1, np.inf, -np.inf):
         raise ArgumentError(f"norm: a matrix has no norm {ord!r}")
     sums = vector_norm(x, axis=axes[abs(ord) != 1], keepdims=True, ord=1)
@@ -53,3 +58,16 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> T
 @implements(np.linalg.matrix_norm)
 def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Traced:
     return norm(x, ord, (-2, -1), keepdims)
+
+
+@implements(np.linalg.cond)
+def cond(x: Any, p: Any = None) -> Traced:
+    x = matrices("cond", x)
+    if 0 in x.shape[-2:]:
+        raise MatrixShapeError(f"cond: an empty matrix of shape {x.shape} has no condition number")
+    if p in (None, 2, -2):
+        values = singular_values("cond", x)
+        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    else:
+        ratio = matrix_norm(x, ord=p) * matrix_norm(inverse("cond", x, checked=False), ord=p)
+    return np.where(np.isnan(ratio) & ~np.isnan(x).any((-2, -1)), np.inf, ratio)[()]

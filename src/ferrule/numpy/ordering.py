@@ -33,7 +33,7 @@ def _with_axis(name: str, a: Any, axis: int | None) -> tuple[Traced, int]:
 
 def in_reverse_order(x: Traced) -> Traced:
     """Values that sort the other way. Doing it twice gives `x` back, and NaN stays last."""
-    return -x if dtypes.is_float(x.dtype) else ~x
+    return -x if dtypes.is_inexact(x.dtype) else ~x
 
 
 @implements(np.sort)
@@ -48,6 +48,8 @@ def sort(
     x, axis = _with_axis("sort", a, axis)
     if descending:
         return in_reverse_order(sort(in_reverse_order(x), axis))
+    if dtypes.is_complex(x.dtype):
+        return take_along_axis(x, argsort(x, axis), axis, mode="clip")
     return Tracer(Sort(axis)(x.value))
 
 
@@ -61,7 +63,10 @@ def argsort(
     descending: bool = False,
 ) -> Traced:
     x, axis = _with_axis("argsort", a, axis if np.ndim(a) else None)
-    return Tracer(Argsort(axis)((in_reverse_order(x) if descending else x).value))
+    x = in_reverse_order(x) if descending else x
+    if dtypes.is_complex(x.dtype):
+        return lexsort([x.imag, x.real, 2 * np.isnan(x.real) + np.isnan(x.imag)], axis)
+    return Tracer(Argsort(axis)(x.value))
 
 
 def _partition(original: Any, whole: Any) -> None:

@@ -15,6 +15,7 @@ from ferrule.numpy.promotion import (
     traced,
 )
 from ferrule.numpy.views import at_least, moveaxis
+from ferrule.ops.complexes import conjugate
 from ferrule.ops.dot import DotGeneral, Pairs
 from ferrule.ops.pointwise import convert, multiply
 from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
@@ -24,6 +25,16 @@ from ferrule.trace.tracer import Traced, Tracer
 
 def factors(*values: Any, dtype: Any = None) -> list[Var]:
     return [(x if dtype is None else x.astype(dtype)).value for x in promote_strongly(*values)]
+
+
+def _for_ufunc(original: np.ufunc, x1: Any, x2: Any, dtype: Any) -> list[Var]:
+    """NumPy's product ufuncs have no loops of low precision, so they give a wider result."""
+    x, y = traced(x1), traced(x2)
+    if dtype is None and not dtypes.LOW_PRECISION.keys().isdisjoint([x.dtype, y.dtype]):
+        return factors(
+            *(v.astype(original.resolve_dtypes((x.dtype, y.dtype, None))[2]) for v in (x, y))
+        )
+    return factors(x, y, dtype=dtype)
 
 
 def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((), ())) -> Var:
@@ -46,7 +57,7 @@ def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((
 
 @implements(np.matmul, np.linalg.matmul)
 def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Traced:
-    x, y = factors(x1, x2, dtype=dtype)
+    x, y = _for_ufunc(np.matmul, x1, x2, dtype)
     if not (x.ndim and y.ndim):
         raise ShapeError(f"matmul: cannot multiply {x.spec} by {y.spec}", "Use * with a scalar.")
     if y.ndim <= 2 or x.ndim == 1:
@@ -87,14 +98,14 @@ def inner(a: Any, b: Any) -> Traced:
     return Tracer(contract("inner", x, y, axes))
 
 
-implements(np.vdot)(lambda a, b: inner(traced(a).ravel(), traced(b).ravel()))
+implements(np.vdot)(lambda a, b: inner(traced(a).ravel().conj(), traced(b).ravel()))
 
 
 @implements(np.vecdot, np.linalg.vecdot)
 def vecdot(x1: Any, x2: Any, out: Any = None, *, axis: int = -1, dtype: Any = None) -> Traced:
-    x, y = (moveaxis(Tracer(v), axis, -1).value for v in factors(x1, x2, dtype=dtype))
+    x, y = (moveaxis(Tracer(v), axis, -1).value for v in _for_ufunc(np.vecdot, x1, x2, dtype))
     lead = broadcast_shapes("vecdot", x.shape[:-1], y.shape[:-1])
-    x, y = (broadcast_to(v, lead + v.shape[-1:]) for v in (x, y))
+    x, y = (broadcast_to(v, lead + v.shape[-1:]) for v in (conjugate(x), y))
     batch, last = tuple(range(len(lead))), (len(lead),)
     return deliver("vecdot", contract("vecdot", x, y, (last, last), (batch, batch)), out)
 
@@ -104,7 +115,7 @@ def matvec(x1: Any, x2: Any, out: Any = None) -> Traced:
     return deliver("matvec", matmul(traced(x1).mT.mT, traced(x2)[..., None])[..., 0], out)
 
 
-implements(np.vecmat)(lambda x1, x2, out=None: matvec(traced(x2).mT, x1, out))
+implements(np.vecmat)(lambda x1, x2, out=None: matvec(traced(x2).mT, traced(x1).conj(), out))
 
 
 @implements(np.kron)

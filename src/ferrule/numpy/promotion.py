@@ -69,7 +69,7 @@ def common_dtype(*values: Any) -> DType:
 
 def float_dtype(dtype: DType) -> DType:
     """The dtype of an average of such values."""
-    return dtype if dtypes.is_float(dtype) else dtypes.FLOAT64
+    return dtype if dtypes.is_inexact(dtype) else dtypes.FLOAT64
 
 
 def can_cast(source: DType, target: DType, casting: Any) -> bool:

@@ -9,6 +9,7 @@ from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.dtypes import DType
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.numpy.complexes import joined
 from ferrule.numpy.promotion import deliver, keep_axes, normalize_axes, normalize_axis, traced
 from ferrule.numpy.ufuncs import as_mask
 from ferrule.ops.base import other_axes
@@ -42,14 +43,24 @@ class Reduction:
         self.mask: Traced = None
         if where is not True:
             self.mask = Tracer(broadcast_to(as_mask(name, where), x.shape))
-        if name.startswith("nan") and dtypes.is_float(x.dtype):
+        if name.startswith("nan") and dtypes.is_inexact(x.dtype):
             self.mask = ~np.isnan(x) if where is True else self.mask & ~np.isnan(x)
 
     def of(self, kind: str, x: Traced) -> Traced:
         reduce = Reduce(ON_BOOLEANS.get(kind, kind) if x.dtype == bool else kind, self.axes)
         if self.mask is not None:
             x = np.where(self.mask, x, reduce.identity(x.dtype))
+        if dtypes.is_complex(x.dtype) and kind in ("max", "min"):
+            return self._by_both_parts(reduce, x)
         return Tracer(reduce(x.value) if self.axes else x.value)
+
+    def _by_both_parts(self, reduce: Reduce, z: Traced) -> Traced:
+        keys: Traced = np.where(np.isnan(z), np.nan, z.real)
+        first: Traced = Tracer(reduce(keys.value))
+        is_tied = (z.real == self.spread(first)) | np.isnan(z)
+        return joined(
+            first, Tracer(reduce(np.where(is_tied, z.imag, reduce.identity(first.dtype)).value))
+        )
 
     def starting(self, kind: str, x: Traced, initial: Any) -> Traced:
         if initial is not None:
@@ -136,7 +147,7 @@ def _extreme(
 ) -> Traced:
     reduction = Reduction(name, a, axis, out, keepdims, where)
     result = reduction.starting(name[-3:], reduction.x, initial)
-    if initial is None and reduction.mask is not None and dtypes.is_float(result.dtype):
+    if initial is None and reduction.mask is not None and dtypes.is_inexact(result.dtype):
         result = np.where(reduction.of("max", reduction.mask), result, np.nan)
     return reduction.finish(result)
 
@@ -169,6 +180,8 @@ def _place(
     if reduction.mask is not None:
         require(reduction.of("max", reduction.mask).value, ArgumentError, f"{name}: all are NaN")
         x = np.where(reduction.mask, x, Reduce(kind, ()).identity(x.dtype))
+    if dtypes.is_complex(x.dtype):
+        x, kind = (x == reduction.spread(reduction.of(kind, x))) | np.isnan(x), "max"
     x = x.ravel() if axis is None or not x.ndim else x
     place = ArgReduce(kind, normalize_axis(name, axis or 0, x.ndim))(x.value)
     return reduction.finish(Tracer(place))

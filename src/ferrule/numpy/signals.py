@@ -10,6 +10,7 @@ from ferrule.control.loops import scan
 from ferrule.dims import Size
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.ir import Var
+from ferrule.numpy.complexes import joined
 from ferrule.numpy.creation import full, known_shape
 from ferrule.numpy.ordering import argsort, searchsorted
 from ferrule.numpy.promotion import normalize_axis, promote_strongly, traced
@@ -57,6 +58,7 @@ def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
         raise ShapeError(f"{name}: {x.shape} and {taps.shape} must be vectors, and not empty")
     mode = mode or ("full" if name == "convolve" else "valid")
     is_swapped = x.size < taps.size
+    taps = taps.conj() if name == "correlate" else taps
     x, taps = (taps, x) if is_swapped else (x, taps)
     margin = taps.size - 1
     widths = {"full": margin, "same": (margin - margin // 2, margin // 2), "valid": 0}
@@ -90,7 +92,20 @@ def _sliding_products(x: Traced, taps: Traced) -> Traced:
 def interp(
     x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
 ) -> Traced:
-    x, knots, values = (traced(each).astype(np.float64) for each in (x, xp, fp))
+    if np.iscomplexobj(fp):
+        ends = (
+            [end if end is None else part(end) for end in (left, right)]
+            for part in (np.real, np.imag)
+        )
+        return joined(
+            *(
+                interp(x, xp, part(fp), *own, period)
+                for part, own in zip((np.real, np.imag), ends, strict=True)
+            )
+        )
+    x, knots, values = (
+        traced(each).astype(np.float64, casting="same_kind") for each in (x, xp, fp)
+    )
     if knots.ndim != 1 or knots.shape != values.shape or knots.size == 0:
         raise ShapeError(f"interp: xp {knots.shape} and fp {values.shape} must be equal vectors")
     if period is not None:

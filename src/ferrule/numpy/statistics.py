@@ -7,6 +7,7 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DivisionError, ShapeError
+from ferrule.numpy.complexes import by_parts
 from ferrule.numpy.promotion import common_dtype, float_dtype, normalize_axes, traced
 from ferrule.numpy.reductions import Reduction, detached
 from ferrule.numpy.views import at_least
@@ -18,6 +19,10 @@ from ferrule.trace.tracer import Traced
 def root(x: Traced) -> Traced:
     """A square root whose derivatives at 0 are 0, at every order."""
     return np.where(x == 0, 0, np.sqrt(np.where(x == 0, 1, x)))
+
+
+def squared_size(x: Traced) -> Traced:
+    return x.real * x.real + x.imag * x.imag if np.iscomplexobj(x) else x * x
 
 
 def _result_dtype(x: Traced, dtype: Any) -> dtypes.DType:
@@ -47,11 +52,11 @@ def mean_and_squares(reduction: Reduction, x: Traced) -> tuple[Traced, Traced]:
     The deviations' own sum shows how far rounding took the mean off, which matters when the mean
     is large beside them.
     """
-    count = reduction.count(x.dtype)
+    count = reduction.count(dtypes.real_dtype(x.dtype))
     centre = reduction.of("sum", x) / count
     deviation = x - reduction.spread(centre)
-    squares = reduction.of("sum", deviation * deviation)
-    excess = np.square(reduction.of("sum", detached(deviation))) / count
+    squares = reduction.of("sum", squared_size(deviation))
+    excess = squared_size(reduction.of("sum", detached(deviation))) / count
     return centre, squares - np.where(excess < np.inf, np.minimum(excess, detached(squares)), 0)
 
 
@@ -72,13 +77,14 @@ def _spread(
     if ddof and correction is not None:
         raise ArgumentError(f"{name}: give ddof or correction, not both")
     reduction = Reduction(name, a, axis, out, keepdims, where)
-    dtype = _result_dtype(reduction.x, dtype)
-    x = reduction.x.astype(dtypes.widened(float_dtype(dtype)))
+    dtype = _result_dtype(reduction.x.real, dtype)
+    work = dtypes.real_dtype(dtypes.widened(float_dtype(dtype)))
+    x = reduction.x.astype(dtypes.complex_dtype(work) if np.iscomplexobj(reduction.x) else work)
     if mean is None:
         squares = mean_and_squares(reduction, x)[1]
     else:
-        squares = reduction.of("sum", np.square(x - mean).astype(x.dtype))
-    freedom = np.maximum(reduction.count(x.dtype) - x.dtype.type(correction or ddof), 0)
+        squares = reduction.of("sum", squared_size(x - mean).astype(work))
+    freedom = np.maximum(reduction.count(work) - work.type(correction or ddof), 0)
     variance = squares / freedom
     if name.startswith("nan") and reduction.mask is not None:
         variance = np.where(freedom > 0, variance, np.nan)
@@ -100,7 +106,7 @@ def average(
         if weights.shape != x.shape:
             spread = [size if each in axes else 1 for each, size in enumerate(x.shape)]
             weights = weights.transpose(inverse(axes)).reshape(spread)
-        dtype = common_dtype(x, weights, *[np.float64()] * (not dtypes.is_float(x.dtype)))
+        dtype = common_dtype(x, weights, *[np.float64()] * (not dtypes.is_inexact(x.dtype)))
         total = weights.astype(dtype).sum(axis, keepdims=keepdims)
         require((total != 0).value, DivisionError, "average: the weights add up to zero")
         result = (x.astype(dtype) * weights).sum(axis, keepdims=keepdims) / total
@@ -123,8 +129,11 @@ def cov(
     if any(part.ndim > 2 for part in parts):
         raise ShapeError(f"cov: {[part.shape for part in parts]} must have at most 2 axes")
     rows = [at_least(part if rowvar else part.T, 2) for part in parts]
-    x: Traced = np.concatenate(rows, dtype=float if dtype is None else dtype, casting="unsafe")
-    weights = [traced(each).astype(x.dtype) for each in (fweights, aweights) if each is not None]
+    dtype = common_dtype(*rows, np.float64()) if dtype is None else dtype
+    x: Traced = np.concatenate(rows, dtype=dtype, casting="unsafe")
+    weights = [
+        traced(each).astype(x.real.dtype) for each in (fweights, aweights) if each is not None
+    ]
     for each in weights:
         if each.shape != x.shape[1:]:
             raise ShapeError(f"cov: weights {each.shape} do not fit {x.shape[1]} observations")
@@ -135,8 +144,8 @@ def cov(
     if aweights is not None:
         lost = lost * np.sum(weight * weights[-1]) / total
     x = x - centre
-    products = x @ (x if weight is None else x * weight).T
-    return (products / np.maximum(total - lost, 0)).squeeze()
+    products = x @ (x if weight is None else x * weight).T.conj()
+    return (products / np.maximum(total.real - lost, 0)).squeeze()
 
 
 @implements(np.corrcoef)
@@ -144,5 +153,6 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -
     covariance = cov(x, y, rowvar, dtype=dtype)
     if not covariance.ndim:
         return covariance / covariance
-    deviation = np.sqrt(np.diagonal(covariance))
-    return np.clip(covariance / deviation[:, None] / deviation, -1, 1)
+    deviation = np.sqrt(np.diagonal(covariance).real)
+    result = covariance / deviation[:, None] / deviation
+    return by_parts(lambda part: np.clip(part, -1, 1), result)

@@ -18,6 +18,9 @@ from ferrule.trace.tracer import Tracer, is_weak
 
 Compute = Callable[..., Any]
 
+#: The forms for complex operands, on traced arrays. What is written for real ones seldom holds.
+ON_COMPLEX: dict[np.ufunc, Compute] = {}
+
 
 def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
     """Registers `compute`, which gets its operands as `Var`s, promoted and broadcast."""
@@ -38,7 +41,10 @@ def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
             outs = args[count:] or (out if isinstance(out, tuple) else (out,))
             operands = list(map(operand, args[:count]))
             values = list(map(cast, operands, loop_dtypes(original, operands, dtype, casting)))
-            results = compute(*broadcast_all(name, values))
+            is_complex = dtypes.is_complex(values[0].dtype)
+            results = (_for_complex(original) if is_complex else compute)(
+                *broadcast_all(name, values)
+            )
             delivered = tuple(
                 deliver(name, _masked(name, result, where, place), place, casting)
                 for result, place in zip_longest(results if original.nout > 1 else [results], outs)
@@ -50,13 +56,17 @@ def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
     return register
 
 
+def _for_complex(original: np.ufunc) -> Compute:
+    return lambda *values: ON_COMPLEX[original](*map(Tracer, values)).value
+
+
 def in_float32(compute: Compute) -> Compute:
-    """Makes a composition round to a 16-bit float only once, at its end."""
+    """Makes a composition round to a narrow dtype only once, at its end."""
 
     def widened(x: Var, *others: Var) -> Any:
         results = compute(*(convert(each, dtypes.widened(each.dtype)) for each in (x, *others)))
         return tree.mapped(
-            lambda y: convert(y, x.dtype) if dtypes.is_float(y.dtype) else y, results
+            lambda y: convert(y, x.dtype) if y.dtype == dtypes.widened(x.dtype) else y, results
         )
 
     return widened
@@ -97,7 +107,7 @@ def loop_dtypes(original: np.ufunc, operands: list[Any], dtype: Any, casting: An
     given: list[Any] = list(map(dtype_of, operands))
     for position, value in enumerate(operands):
         if is_weak(value) and given[position] != dtypes.BOOL and not _is_wide(original, operands):
-            given[position] = float if dtypes.is_float(given[position]) else int
+            given[position] = type(given[position].type(0).item())
     wanted = None if dtype is None else dtypes.canonical(dtype)
     (*given, wanted), meanings = dtypes.for_promotion([*given, wanted])
     signature = (*[None] * original.nin, *[wanted] * original.nout)
@@ -116,7 +126,7 @@ _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.g
 
 def _is_wide(original: np.ufunc, operands: list[Any]) -> bool:
     """NumPy compares an integer array with any Python integer, so that may have to stay int64."""
-    if original not in _COMPARISONS or any(dtypes.is_float(dtype_of(x)) for x in operands):
+    if original not in _COMPARISONS or any(dtypes.is_inexact(dtype_of(x)) for x in operands):
         return False
     weak, other = sorted(operands, key=is_weak, reverse=True)
     least, greatest = dtypes.extremes(dtype_of(other))

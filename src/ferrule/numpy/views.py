@@ -8,11 +8,14 @@ import numpy as np
 from ferrule import dims, dtypes
 from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import ArgumentError, AxisError, ShapeError
+from ferrule.ir import Var
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, plain, traced
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
+from ferrule.ops.complexes import from_parts, imag, real
 from ferrule.ops.pointwise import Bitcast
+from ferrule.ops.slicing import concatenate
 from ferrule.trace.dispatch import implements, implements_each, unsupported
 from ferrule.trace.storage import Lens, contiguous_strides
 from ferrule.trace.tracer import Traced, Tracer
@@ -167,7 +170,29 @@ def view(x: Tracer, dtype: Any = None) -> Tracer:
         raise unsupported("a view between booleans and numbers")
     if old == new:
         return x[...]
+    if dtypes.is_complex(old) or dtypes.is_complex(new):
+        return _with_other_parts(x, new)
     return x.viewed(Lens(Bitcast(new), lambda _, value: Bitcast(old)(value), x.element_strides))
+
+
+def _with_other_parts(x: Tracer, new: dtypes.DType) -> Tracer:
+    """The view between complex numbers and the pairs of reals that they are in memory."""
+    old = x.dtype
+    if dtypes.real_dtype(old) != dtypes.real_dtype(new):
+        raise unsupported(f"a view of {old} as {new}")
+    if x.element_strides[-1:] != (1,) or x.shape[-1] * old.itemsize % new.itemsize != 0:
+        raise ShapeError(f"view: the last axis of {x.value.spec} must be whole {new}s, contiguous")
+
+    def other(v: Var) -> Var:
+        *lead, size = v.shape
+        if dtypes.is_complex(v.dtype):
+            parts = [ops.reshape(part(v), (*v.shape, 1)) for part in (real, imag)]
+            return ops.reshape(concatenate(parts, v.ndim), (*lead, 2 * size))
+        pairs: Traced = Tracer(ops.reshape(v, (*lead, size // 2, 2)))
+        return from_parts(pairs[..., 0].value, pairs[..., 1].value)
+
+    outer = (stride * old.itemsize // new.itemsize for stride in x.element_strides[:-1])
+    return x.viewed(Lens(other, lambda _, value: other(value), (*outer, 1)))
 
 
 def at_least(a: Any, rank: int) -> Traced:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import UnsupportedError
+from ferrule.errors import DTypeError, UnsupportedError
 from ferrule.ir import Primitive, Var
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
@@ -84,6 +84,11 @@ class Effect(Operation):
 
     def evaluate(self, *operands: Any, **unused: Any) -> list[NumPyArray]:
         return []
+
+
+def require_order(name: str, x: Spec) -> None:
+    if x.dtype.kind == "c":
+        raise DTypeError(f"{name} does not take {x.dtype}")
 
 
 def shifted(axes: Sequence[int], by: int = 1) -> tuple[int, ...]:

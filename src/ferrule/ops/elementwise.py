@@ -15,8 +15,11 @@ from ferrule.ops.pointwise import (
     ANY,
     BITS,
     FLOATS,
+    INEXACT,
     INTEGERS,
     NUMBERS,
+    ORDERED,
+    REALS,
     Elementwise,
     add,
     convert,
@@ -29,16 +32,18 @@ from ferrule.ops.pointwise import (
 from ferrule.ops.shape import full, is_all
 
 
-def transcendental(ufunc: np.ufunc, *partials: Callable[..., Var]) -> Elementwise:
-    return Elementwise(ufunc.__name__, ufunc, FLOATS, partials, exact=False)
+def transcendental(
+    ufunc: np.ufunc, *partials: Callable[..., Var], kinds: str = INEXACT
+) -> Elementwise:
+    return Elementwise(ufunc.__name__, ufunc, kinds, partials, exact=False)
 
 
 def exact(ufunc: np.ufunc, kinds: str, *partials: Callable[..., Var]) -> Elementwise:
     return Elementwise(ufunc.__name__, ufunc, kinds, partials)
 
 
-def comparison(ufunc: np.ufunc) -> Elementwise:
-    return Elementwise(ufunc.__name__, ufunc, ANY, gives_bool=True)
+def comparison(ufunc: np.ufunc, kinds: str = ORDERED) -> Elementwise:
+    return Elementwise(ufunc.__name__, ufunc, kinds, gives_bool=True)
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Connective(Elementwise):
 
 
 def _truncating_divide(x: NumPyArray, y: NumPyArray) -> Any:
-    return x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+    return x / y if x.dtype.kind in INEXACT else (x - np.fmod(x, y)) // y
 
 
 def _share(wins: Var, x: Var, y: Var) -> Var:
@@ -111,7 +116,7 @@ def _fmod_by_divisor(x: Var, y: Var, result: Var) -> Var:
     return rint(divide(subtract(result, x), y))
 
 
-equal, not_equal = comparison(np.equal), comparison(np.not_equal)
+equal, not_equal = comparison(np.equal, ANY), comparison(np.not_equal, ANY)
 less, less_equal = comparison(np.less), comparison(np.less_equal)
 greater, greater_equal = comparison(np.greater), comparison(np.greater_equal)
 
@@ -121,15 +126,15 @@ bitwise_xor, invert = exact(np.bitwise_xor, BITS), exact(np.invert, BITS)
 left_shift, right_shift = exact(np.left_shift, INTEGERS), exact(np.right_shift, INTEGERS)
 
 floor, ceil, rint = exact(np.floor, FLOATS), exact(np.ceil, FLOATS), exact(np.rint, FLOATS)
-sign = exact(np.sign, NUMBERS)
-absolute = exact(np.absolute, NUMBERS, lambda x, y: sign(x))
+sign = exact(np.sign, REALS)
+absolute = exact(np.absolute, REALS, lambda x, y: sign(x))
 maximum: Elementwise = exact(
     np.maximum,
-    NUMBERS,
+    REALS,
     lambda x, y, result: _share(greater(x, y), x, y),
     lambda x, y, result: _share(less(x, y), x, y),
 )
-minimum = exact(np.minimum, NUMBERS, *maximum.partials[::-1])
+minimum = exact(np.minimum, REALS, *maximum.partials[::-1])
 
 #: On integers both round toward zero, as in C, and a zero divisor gives 0.
 divide: Elementwise = Quotient(
@@ -138,9 +143,9 @@ divide: Elementwise = Quotient(
     NUMBERS,
     (lambda x, y, result: divide(1, y), lambda x, y, result: negative(divide(result, y))),
 )
-fmod = exact(np.fmod, NUMBERS, lambda x, y, result: full(x.shape, 1, x.dtype), _fmod_by_divisor)
+fmod = exact(np.fmod, REALS, lambda x, y, result: full(x.shape, 1, x.dtype), _fmod_by_divisor)
 
-sqrt = exact(np.sqrt, FLOATS, lambda x, y: divide(0.5, y))
+sqrt = exact(np.sqrt, INEXACT, lambda x, y: divide(0.5, y))
 power: Elementwise = transcendental(np.power, _power_by_base, _power_by_exponent)
 exp = transcendental(np.exp, lambda x, y: y)
 expm1 = transcendental(np.expm1, lambda x, y: exp(x))  # y + 1 cancels
@@ -155,6 +160,7 @@ arctan2 = transcendental(
     np.arctan2,
     lambda y, x, result: _over_squared_radius(x, y, x),
     lambda y, x, result: _over_squared_radius(negative(y), y, x),
+    kinds=FLOATS,
 )
 logistic: Elementwise = Elementwise(
     "logistic", _logistic, FLOATS, (lambda x, y: multiply(y, logistic(negative(x))),), exact=False

@@ -16,7 +16,7 @@ from ferrule.dims import Shape, Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
-from ferrule.ops.base import Batched, Operand, Operation, Tangent
+from ferrule.ops.base import Batched, Operand, Operation, Tangent, require_order
 from ferrule.ops.elementwise import (
     bitwise_and,
     divide,
@@ -96,6 +96,8 @@ class Scatter(Operation):
     def infer(self, x: Spec, updates: Spec, *indices: Spec) -> Spec:
         if updates != (expected := _selected(self.name, x, indices)):
             raise ShapeError(f"{self.name}: the updates must be {expected}, not {updates}")
+        if self.kind in ("max", "min"):
+            require_order(self.name, x)
         return x
 
     def evaluate(self, x: NumPyArray, updates: NumPyArray, *indices: NumPyArray) -> NumPyArray:

@@ -25,7 +25,8 @@ from ferrule.ops.shape import (
 )
 from ferrule.spec import Spec
 
-FLOATS, INTEGERS, NUMBERS, BITS, ANY = "f", "iu", "fiu", "biu", "bfiu"
+FLOATS, INTEGERS, REALS, BITS, ORDERED = "f", "iu", "fiu", "biu", "bfiu"
+INEXACT, NUMBERS, ANY = "fc", "fciu", "bfciu"
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,9 @@ class Elementwise(Pointwise):
 
     def evaluate(self, *operands: NumPyArray) -> Any:
         dtype = operands[0].dtype
-        if dtype != dtypes.BFLOAT16:
+        if (wide := dtypes.widened(dtype)) == dtype or dtype == dtypes.FLOAT16:
             return self.function(*operands)
-        result = self.function(*(x.astype(dtypes.FLOAT32) for x in operands))
+        result = self.function(*(x.astype(wide) for x in operands))
         return result if self.gives_bool else result.astype(dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Tangent:
@@ -201,9 +202,11 @@ class Convert(Pointwise):
         return Spec(x.shape, self.dtype)
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:
+        if dtypes.is_complex(x.dtype) and dtypes.kind(self.dtype) not in "bc":
+            x = x.real
         if dtypes.BFLOAT16 in (x.dtype, self.dtype):
             x = x.astype(dtypes.FLOAT32)
-        return x.astype(self.dtype)
+        return x.astype(dtypes.widened(x.dtype), copy=False).astype(self.dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
         return self(instantiate(tangents[0], primals[0]))
@@ -227,6 +230,8 @@ class Bitcast(Pointwise):
         return True
 
     def infer(self, x: Spec) -> Spec:
+        if "c" in (x.dtype.kind, self.dtype.kind):
+            raise DTypeError(f"bitcast: cannot read {x.dtype} as {self.dtype}")
         if x.dtype.itemsize != self.dtype.itemsize:
             raise DTypeError(f"bitcast: {x.dtype} and {self.dtype} differ in width")
         return Spec(x.shape, self.dtype)
@@ -264,7 +269,7 @@ add = Signed("add", np.add, NUMBERS, signs=(1, 1))
 subtract = Signed("subtract", np.subtract, NUMBERS, signs=(1, -1))
 negative = Signed("negative", np.negative, NUMBERS, signs=(-1,))
 multiply = Product("multiply", np.multiply, NUMBERS, _OTHER_FACTOR)
-scale = Scale("scale", _absorbing_product, FLOATS, _OTHER_FACTOR)
+scale = Scale("scale", _absorbing_product, INEXACT, _OTHER_FACTOR)
 
 
 def select(condition: Var, x: Var | float, y: Var | float) -> Var:

@@ -11,7 +11,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import DTypeError, ShapeError, UnsupportedError
 from ferrule.ir import Var
-from ferrule.ops.base import Batched, Operation, Tangent, other_axes, shifted
+from ferrule.ops.base import Batched, Operation, Tangent, other_axes, require_order, shifted
 from ferrule.ops.elementwise import divide, equal
 from ferrule.ops.pointwise import convert, multiply, scale
 from ferrule.ops.running import Running
@@ -45,6 +45,8 @@ class Reduce(Operation):
     def infer(self, x: Spec) -> Spec:
         if self.kind in ("sum", "prod") and x.dtype == dtypes.BOOL:
             raise DTypeError(f"{self.name} does not take bool")
+        if self.kind in ("max", "min"):
+            require_order(self.name, x)
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, self.axes)], x.dtype)
 
     def evaluate(self, x: NumPyArray) -> Any:
@@ -103,6 +105,7 @@ class ArgReduce(Operation):
         return True
 
     def infer(self, x: Spec) -> Spec:
+        require_order(self.name, x)
         if x.shape[self.axis] == 0:
             raise ShapeError(f"{self.name}: axis {self.axis} of {x} is empty")
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)

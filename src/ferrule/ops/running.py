@@ -11,7 +11,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, ShapeError, UnsupportedError
 from ferrule.ir import Var
-from ferrule.ops.base import Batched, Operand, Operation, Tangent
+from ferrule.ops.base import Batched, Operand, Operation, Tangent, require_order
 from ferrule.ops.elementwise import divide, equal, exp
 from ferrule.ops.pointwise import convert, scale, select, subtract, total
 from ferrule.ops.shape import instantiate, with_lanes
@@ -42,6 +42,8 @@ class Running(Operation):
     def infer(self, x: Spec) -> Spec:
         if x.dtype == dtypes.BOOL:
             raise DTypeError(f"{self.name} does not take bool")
+        if self.kind not in ("sum", "prod"):
+            require_order(self.name, x)
         return x
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:

@@ -9,7 +9,7 @@ from ferrule import dtypes
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
-from ferrule.ops.base import Batched, Operation, Tangent
+from ferrule.ops.base import Batched, Operation, Tangent, require_order
 from ferrule.ops.elementwise import bitwise_or, greater, less, not_equal
 from ferrule.ops.indexing import gather_along
 from ferrule.ops.shape import instantiate, zeros
@@ -31,6 +31,7 @@ class Ordering(Operation):
 @dataclass(frozen=True)
 class Argsort(Ordering):
     def infer(self, x: Spec) -> Spec:
+        require_order(self.name, x)
         return Spec(x.shape, dtypes.INT64)
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:
@@ -43,6 +44,7 @@ class Argsort(Ordering):
 @dataclass(frozen=True)
 class Sort(Ordering):
     def infer(self, x: Spec) -> Spec:
+        require_order(self.name, x)
         return x
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:

@@ -152,6 +152,7 @@ class Array:
     __neg__, __pos__ = _on_host(operator.neg), _on_host(operator.pos)
     __abs__, __invert__ = _on_host(abs), _on_host(operator.invert)
     __bool__, __int__, __float__ = _on_host(bool), _on_host(int), _on_host(float)
+    __complex__ = _on_host(complex)
     __index__, __getitem__ = _on_host(operator.index), _on_host(operator.getitem)
     __str__, __format__ = _on_host(str), _on_host(format)
     __round__ = _on_host(lambda host, *digits: round(host[()], *digits))

@@ -70,6 +70,10 @@ def _number(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda self, *args: self._as_number(function, *args)
 
 
+def _part(function: Any) -> property:
+    return property(_method(function), lambda self, value: function(self).fill(value))
+
+
 class _MissingAttributeError(FerruleError, AttributeError):
     """Is an AttributeError so that hasattr works."""
 
@@ -252,8 +256,7 @@ class Tracer:
     searchsorted, nonzero, round = _method(np.searchsorted), _method(np.nonzero), _method(np.round)
     repeat, trace, diagonal = _method(np.repeat), _method(np.trace), _method(np.diagonal)
     put, choose = _method(np.put), _method(np.choose)
-    conj = conjugate = _method(np.real)
-    real, imag = property(_method(np.real)), property(_method(np.imag))
+    real, imag = _part(np.real), _part(np.imag)
     flat = property(
         _method(np.ndarray.flat), lambda self, values: self.put(range(self.size), values)
     )
@@ -266,6 +269,11 @@ class Tracer:
         return other // self, other % self
 
     view = _method(np.ndarray.view)
+
+    def conj(self) -> Tracer:
+        return dispatch(np.conjugate, (self,), {}) if dtypes.is_complex(self.dtype) else self
+
+    conjugate = conj
 
     def fill(self, value: Any) -> None:
         self[...] = value

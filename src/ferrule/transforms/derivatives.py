@@ -10,6 +10,7 @@ from ferrule.errors import DTypeError, ShapeError, StructureError
 from ferrule.ir import Program, Var
 from ferrule.ir.dataflow import chunks, expand
 from ferrule.ops.base import Operand
+from ferrule.ops.complexes import conjugate
 from ferrule.ops.pointwise import Detach
 from ferrule.ops.shape import instantiate
 from ferrule.spec import Spec
@@ -30,7 +31,7 @@ class _NotScalarError(ShapeError, TypeError):
 
 
 class Differentiated:
-    """A function at its primals. Only float arrays have tangents; the others count as zero."""
+    """A function at its primals. The tangent of an integer or boolean array counts as zero."""
 
     def __init__(self, fun: Function, primals: Sequence[Any], has_aux: bool, fixed: Any = ()):
         leaves, self.arguments = tree.flatten(tuple(primals))
@@ -94,8 +95,10 @@ class Differentiated:
         def backward(*inputs: Var) -> list[Var]:
             known, cotangents = chunks(inputs, len(residuals))
             operands: list[Operand] = [*known, *linear.input_specs[len(known) :]]
-            found = pull_back(linear, operands, expand(cotangents, flows))[len(known) :]
-            return list(map(instantiate, expand(found, self.varying), self.input_specs))
+            # The adjoint, so that a gradient is the direction of steepest ascent.
+            seeds = expand(list(map(conjugate, cotangents)), flows)
+            found = expand(pull_back(linear, operands, seeds)[len(known) :], self.varying)
+            return list(map(conjugate, map(instantiate, found, self.input_specs)))
 
         specs = [*linear.input_specs[: len(residuals)], *compress(self.output_specs, flows)]
         program = simplify(build(backward, specs))
@@ -164,7 +167,7 @@ def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False)
 
 def _require_scalar(traced: Differentiated) -> None:
     found = traced.results.unflatten(traced.output_specs)
-    if not isinstance(found, Spec) or found.shape or not dtypes.is_inexact(found.dtype):
+    if not isinstance(found, Spec) or found.shape or not dtypes.is_float(found.dtype):
         error = DTypeError if isinstance(found, Spec) and not found.shape else _NotScalarError
         raise error(
             f"grad: the function must return one float scalar, not {found}",

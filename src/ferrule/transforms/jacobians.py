@@ -47,6 +47,12 @@ def _jacobian(
         inputs, outputs = traced.input_specs, traced.output_specs
         if not all(dtypes.is_inexact(spec.dtype) for spec in outputs):
             raise DTypeError(f"only floats have derivatives, and the function gives {outputs}")
+        if any(dtypes.is_complex(spec.dtype) for spec in (inputs if forward else outputs)):
+            raise DTypeError(
+                f"{'jacfwd takes real arguments' if forward else 'jacrev takes real results'}, "
+                f"not {inputs if forward else outputs}",
+                "Split them into their real and imaginary parts, or use jvp or vjp.",
+            )
         if forward:
             _, push, aux = traced.linearize()
             along = lambda leaves: push(*traced.arguments.unflatten(leaves))  # noqa: E731

@@ -10,6 +10,7 @@ from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ir.primitive import SMALL_CONSTANT
 from ferrule.ops.base import Operation
+from ferrule.ops.pointwise import Elementwise
 from ferrule.ops.shape import Broadcast, broadcast, known_array, zeros
 from ferrule.spec import is_static
 from ferrule.trace.builder import append, bind, build, constant, inline, intercept
@@ -61,14 +62,15 @@ def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] 
 def _as_broadcast(primitive: Constant) -> list[Var] | None:
     """A constant whose elements have the same bits needs only one of them."""
     value = primitive.value
-    bits = value.view(f"u{value.itemsize}")
-    if value.ndim and value.size and (bits == bits.flat[0]).all():
+    bits = value.reshape(-1, 1).view(f"u{min(value.itemsize, 8)}")
+    if value.ndim and value.size and (bits == bits[0]).all():
         return [broadcast(constant(value.flat[0]), value.shape)]
     return None
 
 
 def _folded(primitive: Operation, operands: Sequence[Var]) -> Var | None:
-    if not primitive.is_exact:
+    is_rounded_twice = isinstance(primitive, Elementwise) and operands[0].dtype.kind == "c"
+    if not primitive.is_exact or is_rounded_twice:
         return None
     values = list(map(known_array, operands))
     if any(value is None for value in values):

@@ -1,0 +1,132 @@
+"""Complex arithmetic on pairs of real arrays. Each function is named after its primitive."""
+
+import math
+
+import numpy as np
+
+from ferrule.ops.shape import is_all
+from ferrule.trace.tracer import Traced
+
+Pair = tuple[Traced, Traced]
+
+
+def _is_real(z: Pair) -> bool:
+    return is_all(z[1].value, 0)
+
+
+def equal(x: Pair, y: Pair) -> Traced:
+    return (x[0] == y[0]) & (x[1] == y[1])
+
+
+def not_equal(x: Pair, y: Pair) -> Traced:
+    return ~equal(x, y)
+
+
+def _is_zero(z: Pair) -> Traced:
+    return (z[0] == 0) & (z[1] == 0)
+
+
+def _where(condition: Traced, x: Pair, y: Pair) -> Pair:
+    return np.where(condition, x[0], y[0]), np.where(condition, x[1], y[1])
+
+
+def multiply(x: Pair, y: Pair) -> Pair:
+    (a, b), (c, d) = (y, x) if _is_real(x) else (x, y)
+    return (a * c, b * c) if _is_real((c, d)) else (a * c - b * d, a * d + b * c)
+
+
+def scale(x: Pair, y: Pair) -> Pair:
+    return _where(_is_zero(x) | _is_zero(y), (0, 0), multiply(x, y))
+
+
+def divide(x: Pair, y: Pair) -> Pair:
+    """By Smith's method, as the divisor's squared size may be out of range."""
+    if _is_real(y):
+        return x[0] / y[0], x[1] / y[0]
+    is_wide = np.abs(y[0]) >= np.abs(y[1])
+    (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
+    ratio = np.where(c == 0, 0, d / c)
+    size = c + d * ratio
+    return (a + b * ratio) / size, (b - a * ratio) / size
+
+
+def sqrt(z: Pair) -> Pair:
+    x, y = z
+    is_huge = np.maximum(np.abs(x), np.abs(y)) > 1
+    a, b = _where(is_huge, (x / 4, y / 4), (4 * x, 4 * y))
+    major = np.sqrt((np.abs(a) + np.hypot(a, b)) / 2) * np.where(is_huge, 2, np.full_like(x, 0.5))
+    major = np.where(np.isinf(y), np.inf, major)
+    minor = np.where(np.isinf(y) | (major == 0), major, np.abs(y) / (2 * major))
+    real, imaginary = _where(x < 0, (minor, major), (major, minor))
+    return real, np.copysign(imaginary, y)
+
+
+def _grown(factor: Traced, x: Traced) -> Traced:
+    """factor * exp(x), also where exp(x) alone is out of range."""
+    half = np.exp(x / 2)
+    return np.where((factor == 0) | (half == 0), np.copysign(0, factor), factor * half * half)
+
+
+def exp(z: Pair) -> Pair:
+    return _grown(np.cos(z[1]), z[0]), _grown(np.sin(z[1]), z[0])
+
+
+def expm1(z: Pair) -> Pair:
+    x, y = z
+    far, imaginary = exp(z)
+    return np.where(x < 1, np.expm1(x) * np.cos(y) - 2 * np.sin(y / 2) ** 2, far - 1), imaginary
+
+
+def log(z: Pair) -> Pair:
+    x, y = z
+    high, low = np.fmax(np.abs(x), np.abs(y)), np.minimum(np.abs(x), np.abs(y))
+    near = np.log1p((high - 1) * (high + 1) + low * low) / 2
+    far = (
+        np.log(high) + np.where((high == 0) | (high == np.inf), 0, np.log1p((low / high) ** 2)) / 2
+    )
+    size = np.where((high > 0.6) & (high < 2), near, far)
+    return np.where(np.isnan(low) & (high < np.inf), low, size), np.arctan2(y, x)
+
+
+def log1p(z: Pair) -> Pair:
+    x, y = z
+    far, turn = log((1 + x, y))
+    return np.where(np.abs(x) + np.abs(y) < 0.5, np.log1p(x * (2 + x) + y * y) / 2, far), turn
+
+
+def _log_to(base: int, z: Pair) -> Pair:
+    size, turn = log(z)
+    return size / math.log(base), turn / math.log(base)
+
+
+def log2(z: Pair) -> Pair:
+    return _log_to(2, z)
+
+
+def log10(z: Pair) -> Pair:
+    return _log_to(10, z)
+
+
+def power(x: Pair, y: Pair) -> Pair:
+    of_zero = np.where(y[0] > 0, np.zeros_like(y[0]), np.nan)
+    result = _where(_is_zero(x), (of_zero, of_zero), exp(multiply(y, log(x))))
+    return _where(_is_zero(y), (1, 0), result)
+
+
+def _times(factor: Traced, other: Traced) -> Traced:
+    return np.where(factor == 0, factor, factor * other)
+
+
+def sin(z: Pair) -> Pair:
+    return _times(np.sin(z[0]), np.cosh(z[1])), np.cos(z[0]) * np.sinh(z[1])
+
+
+def cos(z: Pair) -> Pair:
+    return np.cos(z[0]) * np.cosh(z[1]), -_times(np.sin(z[0]), np.sinh(z[1]))
+
+
+def tanh(z: Pair) -> Pair:
+    x, y = z
+    rise, cosine, sine = np.sinh(x), np.cos(y), np.sin(y)
+    below = rise * rise + cosine * cosine
+    return np.where(np.abs(x) > 20, np.sign(x), rise * np.cosh(x) / below), sine * cosine / below

@@ -1,0 +1,82 @@
+"""Complex arrays: as arguments and results, and the accuracy of their functions."""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from ferrule.numpy.ufuncs import ON_COMPLEX
+from ferrule.testing import check_gradients
+from support import assert_compiles_for_cuda, assert_same, normal, python_scan
+
+DTYPES = [np.complex64, np.complex128]
+ELEMENTARY = [f for f in ON_COMPLEX if f.nin == 1]
+
+
+def mixed(z, w, i):
+    def step(carry, row):
+        return carry * row + np.conj(carry), np.abs(carry)
+
+    written = z.copy()
+    written[i] += 2j
+    written.real[0] = 7
+    scan = python_scan if isinstance(z, np.ndarray) else fr.scan
+    return {
+        "arithmetic": (z * w - 1 / z + z**3 + z**w, z == w, z.real * w),
+        "reductions": (z.sum(0), z.prod(1), z.mean(), z.var(), z.max(), np.cumsum(z, 1)),
+        "products": (z @ w.T, np.vdot(z, w), np.einsum("ij,ij->j", z, w), np.linalg.norm(z)),
+        "moves": (z[i], written, np.where(z.real > 0, z, w), np.concatenate([z, w]).T, np.sort(z)),
+        "loop": scan(step, w[0], z),
+        "scalar": z[0, 0],
+    }
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_complex_arguments_and_results_give_numpys_values(dtype, target):
+    args = normal(3, 4, dtype=dtype), normal(3, 4, dtype=dtype, seed=1), np.array([2, 0])
+    assert_same(fr.jit(mixed, target=target)(*args), mixed(*args))
+    assert_same(fr.from_stablehlo(fr.lower(mixed, *args))(*args)[0], mixed(*args)["arithmetic"][0])
+
+
+def test_complex_code_compiles_for_cuda():
+    z = fr.Spec((3, 4), "complex64")
+    assert_compiles_for_cuda(mixed, z, z, fr.Spec((2,), "int64"))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementary_functions_are_accurate_also_on_their_cuts(dtype, target):
+    sizes = np.array([0, 1e-9, 0.3, 0.99, 1.5, 7, 30])
+    axis = np.concatenate([sizes, -sizes])
+    z = np.stack(np.meshgrid(axis, axis), -1).view(complex).astype(dtype).ravel()
+    z = z[z != 0]
+    results = fr.jit(lambda z: [f(z) for f in ELEMENTARY], target=target)(z)
+    for f, found in zip(ELEMENTARY, map(np.asarray, results), strict=True):
+        exact = f(z.astype(np.clongdouble))
+        assert found.dtype == f(z).dtype
+        # NumPy's own log1p rounds 1 + z.
+        allowed = 16 * np.finfo(dtype).eps * np.abs(exact) + 1e-19 * (f is np.log1p)
+        allowed *= np.maximum(np.abs(z), 1) if f is np.exp2 else 1
+        assert (np.abs(found.astype(np.clongdouble) - exact) <= allowed).all(), f.__name__
+
+
+def test_grad_is_the_direction_of_steepest_ascent():
+    z = normal(3, dtype=np.complex128)
+    assert_same(fr.grad(lambda z: np.sum(np.abs(z) ** 2))(z), 2 * z)
+    assert_same(fr.grad(lambda z: np.sum(z.imag))(z), np.full(3, 1j))
+
+
+def test_derivatives_match_finite_differences():
+    z, w = (normal(3, 4, dtype=np.complex128, seed=seed) for seed in (0, 1))
+    smooth = lambda z, w: (mixed(z, w, np.array([2, 0])), [f(z) for f in ELEMENTARY])
+    check_gradients(smooth, z, w, modes=("forward", "reverse"))
+    check_gradients(lambda z, w: np.exp(z * w.conj()) @ w.T / abs(z[0, 0]), z, w, order=2)
+
+
+def test_a_bundle_holds_complex_weights_and_results(tmp_path):
+    exporter, w = fr.Exporter(weights={"w": normal(4, dtype=np.complex64)}), normal(4)
+    exporter.add(
+        "turn", lambda weights, z: weights["w"] * z, fr.Spec((fr.Dim("n"), 4), "complex64")
+    )
+    exporter.save(tmp_path / "turn.ferrule", targets=["cpu"])
+    z = normal(5, 4, dtype=np.complex64) * w
+    assert_same(fr.load(tmp_path / "turn.ferrule").turn(z), normal(4, dtype=np.complex64) * z)
+    assert complex(fr.jit(np.sum)(np.array([1j, 2]))) == 2 + 1j
