@@ -22,12 +22,14 @@ from rich.table import Table as RichTable
 import ferrule as fr
 import memory
 from contenders import CONTENDERS, ferrule
+from ferrule import tree
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.toolchain import compile_text
 from libraries import ferrule_library
 from others import OTHERS
 from plot import plot
-from timing import check_agreement, median_times
+from scientific import SCIENTIFIC
+from timing import check_agreement, jax_call, median_times
 from workloads import SIZES, USUAL, WORKLOADS, Size
 
 HERE, FERRULE = Path(__file__).parent, ferrule_library()
@@ -91,6 +93,19 @@ def other_sizes(options):
 
 def other_programs(options):
     return against_jax(OTHERS, ["usual"], options.arch)
+
+
+def linear_algebra(options):
+    table = Table("workload", "jax.jit, ms", "Ferrule")
+    for name, workload in SCIENTIFIC.items():
+        function, in_jax, arguments = workload()
+        compiled = fr.jit(function, target=fr.Target("cpu", arch=options.arch))
+        calls = partial(compiled, *fr.device_put(arguments)), jax_call(in_jax, arguments)
+        # The signs of vectors are open.
+        check_agreement(name, *([abs(x) for x in tree.flatten(call())[0]] for call in calls))
+        ours, theirs = median_times(*calls)
+        table.add_row(name, f"{1e3 * theirs:.3g}", figure(ours / theirs))
+    return table
 
 
 def first_calls(options):
@@ -175,7 +190,7 @@ def machine(arch):
 TABLES = {
     **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
     **{"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory},
-    "dispatches": dispatches,
+    **{"linalg": linear_algebra, "dispatches": dispatches},
 }
 
 

@@ -13,6 +13,7 @@ from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
 from ferrule_lowering.kernels.choice import as_sequence_kernel, gain_from_threads, use_kernels
+from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
 from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
 from ferrule_lowering.legalize import (
     arguments,
@@ -103,6 +104,8 @@ def _without_marks(program: Program) -> Program:
 
 
 def _in_plain_operations(program: Program, machine: Machine) -> Program:
+    if machine.has_vector_kernels:
+        program = apply_rules(program, thin_product_as_sum)
     # Our kernels read windows where they lie, and have their own sort and running sum.
     program = apply_rules(
         program, inlining.decompose(Windows if machine.has_vector_kernels else ())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ferrule.ops.reduce import Reduce
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
 from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
-from ferrule_lowering.kernels.elements import across_lanes, apply, combiner, transposed
+from ferrule_lowering.kernels.elements import across_lanes, apply, combiner, shuffled, transposed
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
 _MOST_SCALARS = 4
@@ -66,11 +66,28 @@ def for_each(
 def copy(code: Code, source: Array, target: Memory) -> None:
     if isinstance(source, Memory) and _copy_in_squares(code, source, target):
         return
+    if code.machine.name == "cpu" and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
+        _copy_in_pairs(code, source, target)
+        return
 
     def visit(place: Place, width: int) -> None:
         target.store(code, place, Reader(code).read(source, place, width))
 
     for_each(code, target.shape, code.lanes(target.dtype), visit)
+
+
+def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
+    """Interleaves two vectors, such as the parts of complex numbers, and stores them as one."""
+
+    def at(indices: dict[int, Index], width: int, _: Registers) -> None:
+        *outer, inner = (indices[axis] for axis in sorted(indices))
+        x, y = (Reader(code).read(source, (*outer, inner, Index(n)), width) for n in (0, 1))
+        lanes = [n + side for n in range(width) for side in (0, width)]
+        pairs = shuffled(code, x, y, lanes) if width > 1 else code.gathered([x, y])
+        target.store(code, (*outer, inner.at_lane(0), LANE), pairs)
+
+    sizes = dict(enumerate(target.shape[:-1]))
+    nest(code, sizes, len(sizes) - 1, code.lanes(target.dtype), at)
 
 
 def _copy_in_squares(code: Code, source: Memory, target: Memory) -> bool:

@@ -14,7 +14,7 @@ from ferrule.ops.base import Operation
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply
-from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
+from ferrule.ops.shape import Reshape, Reverse, Transpose, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
@@ -50,10 +50,16 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
     return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
 
 
+def _is_sliced(x: Var) -> bool:
+    while (source := producer(x)) and isinstance(source.primitive, Reshape | Transpose):
+        x = source.operands[0]
+    return source is not None and isinstance(source.primitive, Slice)
+
+
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
     """IREE's gather does not clamp, and may not compile if it is fused with a slice."""
-    x = barrier(x) if viewed(x) is not x else x
+    x = barrier(x) if _is_sliced(x) else x
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
     if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]

@@ -19,6 +19,8 @@ from ferrule.trace.tracer import Traced
 _LARGEST_RADIX = 64
 #: What a pass over the elements costs, as so much more radix.
 _STAGE_COST = 12
+#: If the first radix is this, all stages work on whole vectors.
+_VECTOR = 8
 
 
 def transform(x: Traced, *, kind: str, length: int) -> Traced:
@@ -52,6 +54,12 @@ def _radices(length: int) -> tuple[int, ...]:
     return min(choices, key=lambda each: sum(each) + _STAGE_COST * len(each), default=())
 
 
+def _order_of_stages(length: int) -> tuple[int, ...]:
+    if length % _VECTOR or length <= 2 * _VECTOR:
+        return _radices(length)
+    return _VECTOR, *_radices(length // _VECTOR)
+
+
 def _roots(numerators: NumPyArray, denominator: int) -> NumPyArray:
     """Of unity. The quarter turns are exact."""
     quarters, rest = np.divmod(4 * (numerators % denominator) + denominator // 2, denominator)
@@ -62,7 +70,7 @@ def _roots(numerators: NumPyArray, denominator: int) -> NumPyArray:
 def _in_stages(z: Traced, sign: int) -> Traced:
     (lines, length), dtype = z.shape, z.real.dtype
     real, imaginary, done = z.real, z.imag, 1
-    for radix in _radices(length):
+    for radix in _order_of_stages(length):
         left, digit = length // (radix * done), np.arange(radix)
         roots = _roots(sign * np.outer(digit, digit), radix)
         matrix = np.block([[roots.real, -roots.imag], [roots.imag, roots.real]]).astype(dtype)

@@ -6,6 +6,8 @@ from functools import partial
 from ferrule.composites.factorizations import Lu, Qr
 from ferrule.composites.matrices import FactoredSolve
 from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntropy
+from ferrule.composites.products import ScaledProduct
+from ferrule.composites.segments import SegmentedMatmul, SegmentedOuter
 from ferrule.composites.spectra import Eig, Eigh, Svd
 from ferrule.composites.threefry import Threefry
 from ferrule.composites.windows import Fold, Windows
@@ -27,7 +29,7 @@ from ferrule_lowering.stablehlo.foreign import AbsentCode
 from ferrule_lowering.stablehlo.sizes import FloorDivide, Remainder, folded_size
 
 _KINDS = Attention, FloorDivide, Fold, Recurrence, Remainder, Softmax, SparseCrossEntropy, Threefry
-_ON_MATRICES = Eig, Eigh, FactoredSolve, Lu, Qr, Svd
+_ON_MATRICES = Eig, Eigh, FactoredSolve, Lu, Qr, ScaledProduct, SegmentedMatmul, SegmentedOuter, Svd
 _COMPOSITES = {
     **{f"ferrule.{kind._class_name}": kind for kind in (*_KINDS, *_ON_MATRICES, Windows)},
     **{f"ferrule.running_{kind}": partial(Running, kind) for kind in ACCUMULATORS},

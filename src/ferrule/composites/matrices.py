@@ -29,7 +29,11 @@ def adjoint(x: Traced) -> Traced:
 
 
 def diagonal(x: Traced) -> Traced:
-    return x.diagonal(0, -2, -1)
+    *batch, rows, columns = x.shape
+    if not isinstance(columns, int):
+        return x.diagonal(0, -2, -1)
+    # A slice is read where it lies, and NumPy's own function gathers.
+    return x.reshape(*batch, rows * columns)[..., : columns * columns : columns + 1]
 
 
 def identity(like: Traced, rows: Size, columns: Size | None = None) -> Traced:

@@ -6,6 +6,7 @@ Each function takes traced arrays inside a trace, and plain ones outside.
 from ferrule.nn.activations import erf, gelu, one_hot, relu, sigmoid
 from ferrule.nn.convolution import avg_pool, conv, fold, max_pool, windows
 from ferrule.nn.prefixes import running
+from ferrule.nn.products import contract, segmented_matmul, segmented_outer
 from ferrule.nn.regions import assemble, dynamic_slice, dynamic_update_slice, pad
 from ferrule.nn.rows import (
     attention,
@@ -22,6 +23,7 @@ __all__ = [
     "assemble",
     "attention",
     "avg_pool",
+    "contract",
     "conv",
     "dynamic_slice",
     "dynamic_update_slice",
@@ -37,6 +39,8 @@ __all__ = [
     "pad",
     "relu",
     "running",
+    "segmented_matmul",
+    "segmented_outer",
     "sigmoid",
     "softmax",
     "sparse_cross_entropy",

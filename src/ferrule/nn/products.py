@@ -1,0 +1,165 @@
+"""Products of low precision, with block scales, and in segments."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.composites.products import ScaledProduct
+from ferrule.composites.segments import Segmented, SegmentedMatmul, SegmentedOuter
+from ferrule.control.checks import require
+from ferrule.dtypes import DType
+from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, promote_strongly, traced
+from ferrule.numpy.views import broadcast_to
+from ferrule.ops.dot import DotGeneral, Pairs
+from ferrule.trace.staging import staged
+from ferrule.trace.tracer import Traced, Tracer, is_weak
+
+AxisPairs = Sequence[tuple[int, int]]
+
+
+@staged
+def contract(
+    x: Any,
+    y: Any,
+    contracting: AxisPairs,
+    batch: AxisPairs = (),
+    *,
+    dtype: Any = None,
+    initial: Any = None,
+    x_scale: Any = None,
+    y_scale: Any = None,
+) -> Any:
+    """Sums the products over the `contracting` pairs of axes, each an axis of `x` and one of `y`.
+
+    The result has the `batch` axes, the other axes of `x` and then those of `y`. It is added up in
+    `dtype`, from `initial`. A scale has an element for each block of its operand: a value or, as
+    uint8 or float8_e8m0fnu, an exponent with a bias of 127.
+    """
+    x, y = traced(x), traced(y)
+    pairs = _axes(x, y, contracting, batch)
+    scales = [_scale("x", x, x_scale), _scale("y", y, y_scale)]
+    given = [each for each in scales if each is not None]
+    dtype = _accumulator([x, y, *given]) if dtype is None else dtypes.canonical(dtype)
+    if dtype == dtypes.BOOL or not all(_fits(each.dtype, dtype) for each in (x, y, *given)):
+        found = " and ".join(str(each.dtype) for each in (x, y, *given))
+        raise DTypeError(f"contract: cannot add up products of {found} in {dtype}")
+    wide = dtypes.widened(dtype)
+    if given:
+        operands = [
+            (each, np.ones_like(each, wide, shape=[1] * each.ndim) if s is None else s.astype(wide))
+            for each, s in zip((x, y), scales, strict=True)
+        ]
+        result: Traced = Tracer(ScaledProduct(*pairs)(*(v.value for two in operands for v in two)))
+    else:
+        result = Tracer(DotGeneral(*pairs)(x.astype(wide).value, y.astype(wide).value))
+    if initial is not None:
+        result = result + broadcast_to(traced(initial).astype(wide), result.shape)
+    return result.astype(dtype)
+
+
+def _axes(x: Traced, y: Traced, contracting: AxisPairs, batch: AxisPairs) -> tuple[Pairs, Pairs]:
+    pairs = [*contracting, *batch]
+    if not all(np.shape(pair) == (2,) for pair in pairs):
+        raise ArgumentError(f"contract: needs pairs of axes, such as [(1, 0)], not {pairs}")
+    left, right = (
+        normalize_axes("contract", [pair[side] for pair in pairs], each.ndim)
+        for side, each in enumerate((x, y))
+    )
+    if [x.shape[axis] for axis in left] != [y.shape[axis] for axis in right]:
+        raise ShapeError(
+            f"contract: the axes {left} of {x.shape} do not match {right} of {y.shape}"
+        )
+    count = len(contracting)
+    return (left[:count], right[:count]), (left[count:], right[count:])
+
+
+def _scale(name: str, x: Traced, scale: Any) -> Traced | None:
+    if scale is None:
+        return None
+    scale = (
+        traced(scale).astype(np.float64 if x.real.itemsize == 8 else np.float32)
+        if is_weak(scale)
+        else traced(scale)
+    )
+    scale = scale if scale.ndim else scale.reshape([1] * x.ndim)
+    sizes = zip(x.shape, scale.shape, strict=False)
+    if scale.ndim != x.ndim or not all(a == b or (b != 0 and a % b == 0) for a, b in sizes):
+        raise ShapeError(
+            f"contract: the shape {scale.shape} of {name}_scale does not divide {x.shape}"
+        )
+    if scale.dtype == dtypes.UINT8:
+        return scale.view(ml_dtypes.float8_e8m0fnu)
+    if not dtypes.is_float(scale.dtype):
+        raise DTypeError(
+            f"contract: {name}_scale holds floats or uint8 exponents, not {scale.dtype}"
+        )
+    return scale
+
+
+def _accumulator(operands: Sequence[Traced]) -> DType:
+    """At least 32 bits, and inexact if anything is."""
+    inexact = [x for x in operands if dtypes.is_inexact(x.dtype)]
+    if inexact:
+        return dtypes.promoted(dtypes.FLOAT32, *(dtypes.widened(x.dtype) for x in inexact))
+    return dtypes.promoted(dtypes.INT32, *(dtypes.widened(x.dtype) for x in operands))
+
+
+def _fits(source: DType, target: DType) -> bool:
+    rank = {"b": 0, "u": 0, "i": 0, "f": 1, "c": 2}
+    return rank[dtypes.kind(source)] <= rank[dtypes.kind(target)]
+
+
+@staged
+def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
+    """Rows `offsets[g]` to `offsets[g + 1]` of `x`, times `w[g]`. A row in no group gives zeros."""
+    (x, w), offsets = promote_strongly(x, w), traced(offsets)
+    fits = x.ndim >= 2 and w.ndim >= 3 and x.shape[-1] == w.shape[-2]
+    if not fits or offsets.shape[-1:] != (w.shape[-3] + 1,):
+        raise ShapeError(
+            "segmented_matmul: needs the shapes (rows, k), (groups, k, n) and (groups + 1,), "
+            f"not {x.shape}, {w.shape} and {offsets.shape}"
+        )
+    return _segmented(SegmentedMatmul(), x, w, 3, offsets)
+
+
+@staged
+def segmented_outer(x: Any, y: Any, offsets: Any) -> Any:
+    """For each group, `x[rows].T @ y[rows]`, of its rows from `offsets[g]` to `offsets[g + 1]`."""
+    (x, y), offsets = promote_strongly(x, y), traced(offsets)
+    if min(x.ndim, y.ndim, offsets.ndim + 1) < 2 or x.shape[-2] != y.shape[-2]:
+        raise ShapeError(
+            "segmented_outer: needs the shapes (rows, k), (rows, n) and (groups + 1,), "
+            f"not {x.shape}, {y.shape} and {offsets.shape}"
+        )
+    return _segmented(SegmentedOuter(), x, y, 2, offsets)
+
+
+def _segmented(product: Segmented, x: Traced, y: Traced, rank: int, offsets: Traced) -> Traced:
+    name, rows = product.name, x.shape[-2]
+    if not dtypes.is_integer(offsets.dtype):
+        raise DTypeError(f"{name}: the offsets must be integers, not {offsets.dtype}")
+    if offsets.shape[-1] < 2:
+        raise ShapeError(f"{name}: needs a group, and the offsets have the shape {offsets.shape}")
+    offsets = offsets.astype(np.int64)
+    known = offsets.known()
+    label = (
+        "the offsets" if known is None else f"the offsets {np.array2string(known, separator=', ')}"
+    )
+    for holds, problem in (
+        (offsets[..., :-1] <= offsets[..., 1:], "decrease"),
+        ((offsets >= 0) & (offsets <= rows), f"are not all from 0 to the {rows} rows"),
+    ):
+        if known is not None and isinstance(rows, int) and not holds.all():
+            raise ArgumentError(f"{name}: {label} {problem}")
+        require(holds.value, ArgumentError, f"{name}: {label} {problem}")
+    operands = (x, 2), (y, rank), (offsets, 1)
+    batch = broadcast_shapes(name, *(each.shape[:-own] for each, own in operands))
+    wide = [each if own == 1 else each.astype(dtypes.widened(x.dtype)) for each, own in operands]
+    spread = (
+        broadcast_to(v, batch + v.shape[-own:]) for v, (_, own) in zip(wide, operands, strict=True)
+    )
+    return Tracer(product(*(each.value for each in spread))).astype(x.dtype)
