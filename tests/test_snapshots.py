@@ -13,6 +13,7 @@ import cases
 import cases_library
 import ferrule as fr
 from ferrule import nn
+from ferrule.numpy.linalg import lu, solve_triangular
 from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.ops.running import ACCUMULATORS
 from ferrule.passes import operation_names
@@ -70,6 +71,13 @@ SNAPSHOTS = {
     "windows": (lambda x: nn.windows(x, 2), X),
     "fold": (lambda x: nn.fold(x, 4), X),
     "threefry": (fr.random.bits, fr.Spec((2,), "uint32")),
+    **{f.__name__: (f, W) for f in (np.linalg.cholesky, lu, np.linalg.qr, np.linalg.eigh, np.linalg.eig, np.linalg.svd)},
+    "triangular_solve": (solve_triangular, W, W),
+    "factored_solve": (np.linalg.solve, W, W),
+    "fft": (lambda x: np.fft.irfft(np.fft.fft(np.fft.rfft(x))), X),
+    "scaled_product": (lambda x, w, s: nn.contract(x, w, [(1, 1)], y_scale=s), fr.Spec((1, 4), "float32"), fr.Spec((2, 4), "int4"), fr.Spec((2, 2), "uint8")),
+    "segmented_matmul": (nn.segmented_matmul, X, fr.Spec((3, 3, 2), "float32"), PLACES),
+    "segmented_outer": (nn.segmented_outer, X, X, PLACES),
     "dot_general": (lambda x, w: x @ w, X, W),
     "gather": (lambda x, i: fr.at(x)[i].get(mode="clip"), X, PLACES),
     "check": (lambda x, i: x[i], X, PLACES),

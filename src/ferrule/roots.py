@@ -49,7 +49,10 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     solve_at = _implicit(slope, linear_solve) if linear_solve else _dense(slope)
 
     @custom_jvp
-    def solution(x: Any, parameters: list[Traced]) -> Any:
+    def solution(given_x: Any, parameters: list[Traced]) -> Any:
+        # The map must see the result, which has derivatives of its own, and not the argument.
+        x = tree.mapped(detach, given_x)
+
         def tangent_map(_: Any, changes: list[Traced]) -> Any:
             moved = jvp(lambda given: closed(x, given), (parameters,), (changes,))[1]
             return solve_at((x, parameters), tree.mapped(np.negative, moved))

@@ -44,7 +44,9 @@ def _pieces(offsets: Traced, rows: Size) -> _Pieces:
     count = dims.minimum((rows + groups * (height - 1)) // height, rows)
     counts = (offsets[1:] - offsets[:-1] + (height - 1)) // height
     ends, number = np.cumsum(counts), _count_to(count)
-    group = np.minimum(np.searchsorted(ends, number, "right"), groups - 1)
+    ones: Traced = np.ones_like(ends)
+    ending: Traced = Tracer(Scatter("add")(zeros(number.value.spec), ones.value, ends.value))
+    group = np.minimum(np.cumsum(ending), groups - 1)
     first = _take(offsets, group) + (number - _take(ends - counts, group)) * height
     places = first[:, None] + _count_to(height)
     return _Pieces(group, places, places < _take(offsets, group + 1)[:, None])

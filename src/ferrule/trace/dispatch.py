@@ -28,12 +28,13 @@ def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
     return register
 
 
-def implements_each(*originals: Any) -> Callable[[Implementation], None]:
+def implements_each(*originals: Any) -> Callable[[Implementation], Implementation]:
     """Like `implements`, for a traced form that first takes the name it was called by."""
 
-    def register(implementation: Implementation) -> None:
+    def register(implementation: Implementation) -> Implementation:
         for original in originals:
             _implementations[original] = functools.partial(implementation, original.__name__)
+        return implementation
 
     return register
 
