@@ -70,7 +70,7 @@ def lapack(a, definite):
 def errors(name, a, definite, *results):
     """The relative residual, and how far each basis is from orthonormal."""
     size, count = np.linalg.norm, min(a.shape)
-    hermitian, a, definite = (x.astype(complex) for x in (a + adjoint(a), a, definite))
+    a, definite = (x.astype(complex) for x in (a + adjoint(a) if name == "eigh" else a, definite))
     x, y, z = [*(each.astype(complex) for each in results), None, None][:3]
     bases, scale = {"qr": [x], "svd": [x, z], "eigh": [y]}.get(name, []), size(a)
     match name:
@@ -81,9 +81,7 @@ def errors(name, a, definite, *results):
             residual = x @ np.triu(y) - a
         case "svd":
             residual = x[:, :count] * y @ z[:count] - a
-        case "eigh":
-            residual = hermitian @ y - y * x
-        case "eig":
+        case "eigh" | "eig":
             residual = a @ y - y * x
         case "cholesky":
             residual, scale = x @ adjoint(x) - definite, size(definite)
@@ -128,7 +126,7 @@ def main(target="cpu"):
     for dtype in DTYPES:
         for shape in SHAPES:
             ratios = factorization_ratios(shape, dtype, fr.jit(ours, target=target))
-            print(dtype.__name__, shape, *(f"{name} {x:.1f}," for name, x in ratios.items()))
+            print(dtype.__name__, shape, *(f"{k} {x:.1f}," for k, x in ratios.items()), flush=True)
     for dtype in DTYPES[2:]:
         ratios = fourier_ratios(LENGTHS, dtype, fr.jit(transforms, target=target))
         print(

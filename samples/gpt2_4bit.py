@@ -1,7 +1,8 @@
 """GPT-2 with 4-bit weights, each block of 32 with a scale of its own, beside float32.
 
-It needs the extra `gpt2`. The model's code is that of gpt2.py, unchanged. The perplexity is of
-the first 2,048 tokens of Python's own help on its statements, in stretches of 128.
+It needs the extra `gpt2`. The model's code is that of gpt2.py, unchanged. The table of words
+takes 8 bits: it also gives the logits, and in 4 it triples the perplexity. That is measured on
+the first 1,024 tokens of Python's own help on its statements, in stretches of 128.
 """
 
 import time
@@ -35,13 +36,14 @@ class Quantized:
         return self.codes[rows].astype(np.float32) * np.repeat(self.scales[rows], BLOCK, -1)
 
 
-def quantize(matrix):
-    """The element that is largest in size becomes -8, as int4 has no 8."""
+def quantize(matrix, dtype=ml_dtypes.int4):
+    """The element that is largest in size becomes the least code, as int4 has -8 but no 8."""
+    least = ml_dtypes.iinfo(dtype).min
     blocks = matrix.reshape(len(matrix), -1, BLOCK)
     largest = np.take_along_axis(blocks, np.abs(blocks).argmax(-1, keepdims=True), -1)
-    scales = (largest / -8).astype(np.float16)
-    codes = np.rint(blocks / np.where(scales == 0, 1, scales)).clip(-8, 7)
-    return Quantized(codes.reshape(matrix.shape).astype(ml_dtypes.int4), scales[..., 0])
+    scales = (largest / least).astype(np.float16)
+    codes = np.rint(blocks / np.where(scales == 0, 1, scales)).clip(least, -least - 1)
+    return Quantized(codes.reshape(matrix.shape).astype(dtype), scales[..., 0])
 
 
 def quantize_all(weights):
@@ -54,7 +56,7 @@ def quantize_all(weights):
         }
 
     layers = {number: block(p) for number, p in weights["h"].items()}
-    return weights | {"h": layers, "wte": {"weight": quantize(weights["wte"]["weight"])}}
+    return weights | {"h": layers, "wte": {"weight": quantize(weights["wte"]["weight"], np.int8)}}
 
 
 def perplexity(model, stretches):
@@ -82,13 +84,13 @@ def main():
 
     tokenizer = Tokenizer.from_file(hf_hub_download(gpt2.MODEL, "tokenizer.json"))
     text = np.int32(tokenizer.encode(" ".join(topics["compound"].split())).ids)
-    stretches, prompt = text[:2048].reshape(-1, gpt2.CONTEXT), text[:4]
+    stretches, prompt = text[:1024].reshape(-1, gpt2.CONTEXT), text[:4]
     weights = gpt2.read_weights(hf_hub_download(gpt2.MODEL, "model.safetensors"))
     for name, own in (("float32", weights), ("int4", quantize_all(weights))):
         path = Path(f"build/gpt2_{name}.ferrule")
         gpt2.export(own, path, [fr.Target("cpu").arch])
         model, size = fr.load(path), (path / "weights.safetensors").stat().st_size
-        rate = np.median([tokens_a_second(model, prompt) for _ in range(5)])
+        rate = np.median([tokens_a_second(model, prompt) for _ in range(3)])
         print(
             f"{name:>7}: {size / 1e6:.0f} MB, {rate:.0f} tokens a second, "
             f"perplexity {perplexity(model, stretches):.1f}"

@@ -222,9 +222,9 @@ def test_odd_but_valid_modules_are_compared():
 
 
 def test_what_cannot_run_says_why_and_is_still_compared():
-    old, new = (text_of([Step("cholesky", (0,), bit)]) for bit in (0, 1))
+    old, new = (text_of([Step("round", (0,), bit)]) for bit in (0, 1))
     report = str(fr.diff(old, new, run=True))
-    assert "Not run: before, line 2: stablehlo.cholesky" in report and "lower=true" in report
+    assert "Not run: before, line 2: stablehlo.reduce_precision" in report and "mantissa" in report
 
 
 def test_bundles_are_compared_with_their_weights(tmp_path):

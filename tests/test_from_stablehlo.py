@@ -174,29 +174,36 @@ def test_a_counted_loop_becomes_a_scan_of_rows():
 
 
 SQUARE = "tensor<2x2xf32>"
-FACTOR = module(
-    f"%x: {SQUARE}", SQUARE, "", f'%y = stablehlo.cholesky %x : {SQUARE} loc("model.py":77:1)'
+ROUNDING = module(
+    f"%x: {SQUARE}",
+    SQUARE,
+    "",
+    f'%y = stablehlo.reduce_precision %x, format = e5m2 : {SQUARE} loc("model.py":77:1)',
 )
 
 
 @pytest.mark.parametrize(
     ("text", "error", "message"),
     [
-        (FACTOR, UnsupportedError, "line 3: stablehlo.cholesky: Ferrule lacks this operation"),
+        (
+            ROUNDING,
+            UnsupportedError,
+            "line 3: stablehlo.reduce_precision: Ferrule lacks this operation",
+        ),
         (
             module(f"%x: {SQUARE}", SQUARE, f"%y = call @main(%x) : ({SQUARE}) -> {SQUARE}"),
             UnsupportedError,
             "line 2: func.call: @main calls itself",
         ),
-        (FACTOR.replace("f32", "f8E5M2"), UnsupportedError, "line 1: .* type tensor<2x2xf8E5M2>"),
-        (FACTOR[:-25], ParseError, "the text:4:1: "),
-        (FACTOR.replace("%x :", "%z :"), ParseError, "the text:3:25: .*undeclared"),
+        (ROUNDING.replace("f32", "f8E3M4"), UnsupportedError, "line 1: .* type tensor<2x2xf8E3M4>"),
+        (ROUNDING[:-25], ParseError, "the text:4:1: "),
+        (ROUNDING.replace("%x,", "%z,"), ParseError, "the text:3:33: .*undeclared"),
         ("", ParseError, "holds no function"),
         ("module {" * 100_000, ParseError, "nest deeper than the limit of 64"),
         (b"ML\xefR\x0d", ParseError, "the text: "),
         (bytes(range(256)), ParseError, "the text"),
         (
-            f"module attributes {{ferrule.dims = 1}} {{ {FACTOR} }}",
+            f"module attributes {{ferrule.dims = 1}} {{ {ROUNDING} }}",
             ParseError,
             "damaged ferrule attribute",
         ),

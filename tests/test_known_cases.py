@@ -53,6 +53,9 @@ KNOWN = {
     "empty pad": (lambda x: np.pad(x, (1, 2), constant_values=9), [floats()], [[9, 9, 9]]),
     "random bits": (bits_agree, [np.array([[0, 1], [5, 6]], np.uint32)], [np.ones((2, 4))]),
     "second derivative of sort": (lambda x: (fr.grad(weighted_sort)(x), fr.hessian(weighted_sort)(x)), [floats(5, 1, 3)], [[30, 2, 12], np.diag([6, 2, 4])]),
+    "a transform of any length": (np.fft.fft, [floats(1, 2, 3)], [[6, -1.5 + 0.8660254j, -1.5 - 0.8660254j]]),
+    "cholesky": (np.linalg.cholesky, [floats([4, 2], [2, 10])], [[[2, 0], [1, 3]]]),
+    "a singular determinant": (fr.grad(np.linalg.det), [floats([1, 3], [2, 6])], [[[6, -2], [-3, 1]]]),
     "derivatives that cancel": (fr.grad(np.expm1), [np.float64(-50)], [1.9287498479639178e-22]),
 }  # fmt: skip
 EVERYTHING = together([case[:2] for case in KNOWN.values()])
@@ -63,7 +66,7 @@ def assert_right(results):
         for found, value in zip(map(np.asarray, leaves(result)), expected, strict=True):
             assert found.shape == np.shape(value), name
             np.testing.assert_allclose(
-                found, value, rtol=3e-7 if found.itemsize < 8 else 3e-16, err_msg=name
+                found, value, rtol=3e-7 if found.real.itemsize < 8 else 3e-16, err_msg=name
             )
 
 

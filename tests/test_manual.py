@@ -36,6 +36,8 @@ def run(sample, folder, **environment):
         ("rewrites.py", "absolute"),
         ("heat.py", "agree"),
         ("convnet.py", "agree"),
+        ("gaussian_process.py", "Fitted"),
+        ("spectral_waves.py", "agree"),
     ],
 )
 def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
@@ -73,7 +75,7 @@ def test_the_manual_lists_exactly_the_supported_functions():
     )
     rows = [line for line in table.splitlines() if line.startswith("|")]
     listed = {attrgetter(name)(np) for row in rows for name in re.findall(r"`([\w.]+)`", row)}
-    modules = np, np.linalg, np.lib.stride_tricks
+    modules = np, np.linalg, np.fft, np.lib.stride_tricks
     assert listed == {
         each
         for each in implemented()

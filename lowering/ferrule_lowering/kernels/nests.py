@@ -133,6 +133,10 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
     kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
     if lanes > 1 and axis in folded and folded[axis] >= 2 * _SUMS_IN_FLIGHT * lanes:
         lanes *= _SUMS_IN_FLIGHT
+    elif lanes > 1 and axis in folded and math.prod(folded.values()) >= 16 * lanes:
+        lanes *= (
+            math.gcd(_SUMS_IN_FLIGHT, folded[axis] // lanes) if folded[axis] % lanes == 0 else 1
+        )
     combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
 
     def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:

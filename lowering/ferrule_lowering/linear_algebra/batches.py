@@ -63,6 +63,8 @@ def one_by_one(primitive: MatrixOperation, *operands: Var) -> list[Var]:
     """A matrix stays in cache, and takes only the steps that it needs."""
     batch = operands[0].shape[:-2]
     count = dims.product(batch)
+    if any(x.spec.size == 0 for x in operands):
+        return all_at_once(primitive, *operands)
 
     def step(_: list[Var], matrices: list[Var]) -> tuple[Sequence[Var], Sequence[Var]]:
         return [], _of_one(primitive, *matrices)

@@ -45,10 +45,9 @@ def counted(
         after, outputs = step(*carry, *rows)
         return (carry[0] + (-1 if reverse else 1), after), outputs
 
-    first: Traced = Tracer(constant(np.int32(0)))
-    (_, last), outputs = scan(
-        numbered, (first + (count - 1) if reverse else first, state), stacks, count, reverse
-    )
+    zero: Traced = Tracer(constant(np.int64(0)))
+    first = (zero + (count - 1) if reverse else zero).astype(np.int32)
+    (_, last), outputs = scan(numbered, (first, state), stacks, count, reverse)
     return last, outputs
 
 
