@@ -12,7 +12,6 @@ FORMS = {
     "transpose": f"stablehlo.transpose {{0}}, dims = [{{n}}, {{other}}] : ({TYPE}) -> {TYPE}",
     "reverse": f"stablehlo.reverse {{0}}, dims = [{{n}}] : {TYPE}",
     "cholesky": f"stablehlo.cholesky {{0}}, lower = {{flag}} : {TYPE}",
-    "round": f"stablehlo.reduce_precision {{0}}, format = e5m{{n}} : {TYPE}",
     "constant": f"stablehlo.constant dense<0x3F80000{{n}}> : {TYPE}",
     "call": f"func.call @twice({{0}}, {{1}}) : ({TYPE}, {TYPE}) -> {TYPE}",
     "while": f"""stablehlo.while(%carry = {{0}}) : {TYPE}

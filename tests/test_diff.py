@@ -8,8 +8,9 @@ import pytest
 
 import ferrule as fr
 import models
-from modules import FORMS, PARAMETERS, Step, arity, random_steps, text_of
+from modules import FORMS, PARAMETERS, arity, random_steps, text_of
 from support import normal
+from test_from_stablehlo import SWAP
 from test_snapshots import FOLDER, deep_gradient, dense_layer, residual_layer
 
 X, W = fr.Spec((8, 16), "float32"), fr.Spec((16, 16), "float32")
@@ -222,9 +223,16 @@ def test_odd_but_valid_modules_are_compared():
 
 
 def test_what_cannot_run_says_why_and_is_still_compared():
-    old, new = (text_of([Step("round", (0,), bit)]) for bit in (0, 1))
-    report = str(fr.diff(old, new, run=True))
-    assert "Not run: before, line 2: stablehlo.reduce_precision" in report and "mantissa" in report
+    report = str(fr.diff(SWAP, SWAP.replace("[0, 1]", "[1, 0]"), run=True))
+    assert "Not run: before, line 3: stablehlo.collective_permute" in report and "[1, 0]" in report
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128", "float8_e5m2"])
+def test_constants_and_results_of_other_dtypes_are_compared(dtype):
+    table = np.ones(40, dtype)
+    edited = fr.at(table)[7].set(1 + 1j if table.dtype.kind == "c" else 4)
+    report = str(between(lambda x: x * table, lambda x: x * edited, table, run=True))
+    assert "1 of 40 elements changed, first [7]" in report and "1 of 1 results differ" in report
 
 
 def test_bundles_are_compared_with_their_weights(tmp_path):

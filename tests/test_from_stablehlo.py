@@ -174,36 +174,34 @@ def test_a_counted_loop_becomes_a_scan_of_rows():
 
 
 SQUARE = "tensor<2x2xf32>"
-ROUNDING = module(
+PAIRS = "{source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>}"
+SWAP = module(
     f"%x: {SQUARE}",
     SQUARE,
     "",
-    f'%y = stablehlo.reduce_precision %x, format = e5m2 : {SQUARE} loc("model.py":77:1)',
+    f'%y = "stablehlo.collective_permute"(%x) {PAIRS} : '
+    f'({SQUARE}) -> {SQUARE} loc("model.py":77:1)',
 )
 
 
 @pytest.mark.parametrize(
     ("text", "error", "message"),
     [
-        (
-            ROUNDING,
-            UnsupportedError,
-            "line 3: stablehlo.reduce_precision: Ferrule lacks this operation",
-        ),
+        (SWAP, UnsupportedError, "line 3: stablehlo.collective_permute: Ferrule lacks this"),
         (
             module(f"%x: {SQUARE}", SQUARE, f"%y = call @main(%x) : ({SQUARE}) -> {SQUARE}"),
             UnsupportedError,
             "line 2: func.call: @main calls itself",
         ),
-        (ROUNDING.replace("f32", "f8E3M4"), UnsupportedError, "line 1: .* type tensor<2x2xf8E3M4>"),
-        (ROUNDING[:-25], ParseError, "the text:4:1: "),
-        (ROUNDING.replace("%x,", "%z,"), ParseError, "the text:3:33: .*undeclared"),
+        (SWAP.replace("f32", "f8E3M4"), UnsupportedError, "line 1: .* type tensor<2x2xf8E3M4>"),
+        (SWAP[:-25], ParseError, "the text:4:1: "),
+        (SWAP.replace("(%x)", "(%z)"), ParseError, "the text:3:37: .*undeclared"),
         ("", ParseError, "holds no function"),
         ("module {" * 100_000, ParseError, "nest deeper than the limit of 64"),
         (b"ML\xefR\x0d", ParseError, "the text: "),
         (bytes(range(256)), ParseError, "the text"),
         (
-            f"module attributes {{ferrule.dims = 1}} {{ {ROUNDING} }}",
+            f"module attributes {{ferrule.dims = 1}} {{ {SWAP} }}",
             ParseError,
             "damaged ferrule attribute",
         ),

@@ -31,8 +31,8 @@ module attributes {ferrule.checks = [
       %reduce.arg0.0 = stablehlo.reduce(%select.arg0.1 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [0] : (tensor<3xf32>, tensor<f32>) -> tensor<f32>
       %broadcast_in_dim.arg0.1 = stablehlo.broadcast_in_dim %reduce.arg0.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
       %compare.arg0.3 = stablehlo.compare EQ, %select.arg0.1, %broadcast_in_dim.arg0.1 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %constant.3.3xi32 = stablehlo.constant dense<3> : tensor<3xi32>
-      %select.arg0.2 = stablehlo.select %compare.arg0.3, %carry.arg0.3, %constant.3.3xi32 : tensor<3xi1>, tensor<3xi32>
+      %constant.2147483647.3xi32 = stablehlo.constant dense<2147483647> : tensor<3xi32>
+      %select.arg0.2 = stablehlo.select %compare.arg0.3, %carry.arg0.3, %constant.2147483647.3xi32 : tensor<3xi1>, tensor<3xi32>
       %constant.2147483647.i32 = stablehlo.constant dense<2147483647> : tensor<i32>
       %reduce.arg0.1 = stablehlo.reduce(%select.arg0.2 init: %constant.2147483647.i32) applies stablehlo.minimum across dimensions = [0] : (tensor<3xi32>, tensor<i32>) -> tensor<i32>
       %broadcast_in_dim.arg0.2 = stablehlo.broadcast_in_dim %reduce.arg0.1, dims = [] : (tensor<i32>) -> tensor<3xi32>

@@ -52,10 +52,13 @@ def _barrier(primitive: Barrier, writer: Writer, x: Value) -> Value:
     return writer.assign(f"stablehlo.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
 
 
-def forced_copy(x: Var) -> Var:
-    """`x` in memory of its own. IREE removes any copy that it can recognize."""
+def forced_copy(x: Var, number: int = 0) -> Var:
+    """`x` in memory of its own. IREE removes any copy that it can recognize.
+
+    It also merges two copies of one array, unless one has the number 0 and the other 1.
+    """
     yes = barrier(full((), True, BOOL))
-    return barrier(select(broadcast(yes, x.shape), x, 0))
+    return barrier(select(broadcast(yes, x.shape), x, number))
 
 
 def viewed(x: Var) -> Var:

@@ -58,7 +58,7 @@ def is_retyped(old: Node, new: Node) -> bool:
         a = a.astype(b.dtype)
     elif b.dtype.itemsize > a.dtype.itemsize and "i" not in (a.dtype.kind, b.dtype.kind):
         b = b.astype(a.dtype)
-    return np.array_equal(a.astype(float), b.astype(float), equal_nan=True)
+    return np.array_equal(a.astype(complex), b.astype(complex), equal_nan=True)
 
 
 def first_difference(old: Node, new: Node) -> str:
@@ -71,8 +71,8 @@ def first_difference(old: Node, new: Node) -> str:
 
 def array_difference(a: NumPyArray, b: NumPyArray) -> str:
     """Of two arrays of one type. It is empty if they have the same bits."""
-    bits = f"u{a.itemsize}"
-    differs = a.view(bits) != b.view(bits)
+    bits = np.dtype((np.void, a.itemsize))
+    differs = np.asarray(a.view(bits) != b.view(bits))
     if not (count := np.count_nonzero(differs)):
         return ""
     place = np.unravel_index(differs.argmax(), a.shape)

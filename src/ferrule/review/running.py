@@ -97,8 +97,11 @@ def _differences(old: Results, new: Results) -> Iterator[Difference]:
         if name not in old or name not in new or old[name].shape != new[name].shape:
             yield Difference(name, "different")
             continue
-        floats = [x.dtype for x in (old[name], new[name]) if dtypes.is_float(x.dtype)]
-        precision = min(floats, key=lambda dtype: dtype.itemsize, default=dtypes.FLOAT64).name
+        parts = (dtypes.real_dtype(x.dtype) for x in (old[name], new[name]))
+        floats = [dtype for dtype in parts if dtypes.is_float(dtype)]
+        # A result of a byte or less has a tolerance of its own.
+        wide = [dtype for dtype in floats if dtype.itemsize > 1]
+        precision = min(wide, key=lambda dtype: dtype.itemsize, default=dtypes.FLOAT64).name
         is_close, absolute, relative = compare(new[name], old[name], precision, None, None)
         if not floats:  # float64 cannot tell large integers apart
             absolute = float(
