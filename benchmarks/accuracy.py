@@ -128,7 +128,10 @@ def main(target="cpu"):
             ratios = factorization_ratios(shape, dtype, fr.jit(ours, target=target))
             print(dtype.__name__, shape, *(f"{k} {x:.1f}," for k, x in ratios.items()), flush=True)
     for dtype in DTYPES[2:]:
-        ratios = fourier_ratios(LENGTHS, dtype, fr.jit(transforms, target=target))
+        ratios = {}
+        for first in range(0, len(LENGTHS), 10):
+            compiled = fr.jit(transforms, target=target)
+            ratios |= fourier_ratios(LENGTHS[first : first + 10], dtype, compiled)
         print(
             dtype.__name__, "fft: {1:.1f} at {0}".format(*max(ratios.items(), key=lambda x: x[1]))
         )

@@ -11,6 +11,7 @@ from rich.progress import track
 
 import cases
 import cases_library
+import cases_science
 import cases_symbolic
 import ferrule as fr
 from ferrule import tree
@@ -25,6 +26,8 @@ from workloads import WORKLOADS
 HERE, TARGETS = Path(__file__).parent, ["cuda", "vulkan"]
 #: A bundle cannot hold the one, and a GPU cannot run the other.
 LEFT_OUT = {"callback", "custom_call"}
+#: The table of science has these, with inputs that they accept and results that are unique.
+LEFT_OUT |= {*cases_science.OWN_ALGORITHMS, "factored_solve", "triangular_solve", "scaled_product"}
 REQUIREMENTS = """\
 iree-base-runtime==3.14.*
 ml_dtypes
@@ -50,7 +53,9 @@ def tables():
     rows = cases.CASES | cases_library.CASES
     smooth = [name for name in rows if name in cases.SMOOTH | cases_library.SMOOTH]
     primitives = {name: (f, args, None) for name, (f, *args) in SNAPSHOTS.items()}
+    science = cases_science.cases("complex64")
     return {
+        "science": {name: (*science[name][:2], None) for name in cases_science.OWN_ALGORITHMS},
         "primitives": {name: row for name, row in primitives.items() if name not in LEFT_OUT},
         "operations": {name: (*row, None) for name, row in rows.items()},
         "gradients": {name: (pulled_back(rows[name][0]), rows[name][1], None) for name in smooth},

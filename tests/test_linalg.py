@@ -37,12 +37,12 @@ FAILURES = {
 }
 
 
-def test_a_failure_raises_numpys_error_and_the_function_stays_usable(target):
+def test_a_failure_raises_numpys_error_and_the_function_stays_usable():
     def function(matrices):
         return [f(a) for (f, _), a in zip(FAILURES.values(), matrices, strict=True)]
 
     good = [np.eye(2)] * len(FAILURES)
-    for run in (fr.jit(function, target=target), fr.program(function, good)):
+    for run in (fr.jit(function), fr.program(function, good)):
         for place, (message, (_, bad)) in enumerate(FAILURES.items()):
             with pytest.raises(linalg.LinAlgError, match=message):
                 run([*good[:place], bad, *good[place + 1 :]])

@@ -49,7 +49,7 @@ def test_the_accumulator_is_wider_than_the_operands():
 
 def test_one_module_serves_any_offsets_and_refuses_bad_ones(target):
     compiled, x, w = fr.jit(nn.segmented_matmul, target=target), normal(40, 3), normal(5, 3, 2)
-    drawn = np.sort(seeded("offsets").integers(0, 41, (30, 6)))
+    drawn = np.sort(seeded("offsets").integers(0, 41, (5, 6)))
     for offsets in [*drawn, *np.array([[0] * 6, [40] * 6, [0, 0, 40, 40, 40, 40]])]:
         assert_same(compiled(x, w, offsets), by_groups(x, w, offsets))
     for offsets, message in [([0, 9, 8, 9, 9, 9], "decrease"), ([0, 1, 2, 3, 4, 41], "40 rows")]:

@@ -141,11 +141,11 @@ def mask_scatter(machine: Machine) -> Rule:
     def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
         """IREE's scatter writes out of bounds, and does not compile with partial windows."""
         result, numbers = _as_rows(x, len(indices)), _row_numbers(x, indices)
-        places = [numbers, reshape(in_range(indices, x.shape), numbers.shape)]
-        if indices[0].ndim > 1 and not is_static(numbers.shape):
-            # IREE would undo the reshape of these two, and not that of the updates.
-            places = list(map(barrier, places))
-        operands = [_apart_from(_as_rows(updates, indices[0].ndim), x), *places]
+        operands = [
+            _apart_from(_as_rows(updates, indices[0].ndim), x),
+            numbers,
+            reshape(in_range(indices, x.shape), numbers.shape),
+        ]
         scatter = MaskedScatter(primitive.kind)
         in_pieces = functools.partial(_in_pieces, scatter) if machine.name == "vulkan" else scatter
         return reshape(in_pieces(result, *operands), x.shape)
