@@ -14,9 +14,9 @@ from support import assert_same, normal
 SINGULAR = np.array([[1.0, 3], [2, 6]])
 
 
-@pytest.mark.parametrize("shape", [(70, 70), (3, 0), (1, 1)], ids=str)
+@pytest.mark.parametrize("shape", [(70, 70), (100, 37), (3, 0), (1, 1)], ids=str)
 def test_errors_are_within_ten_times_lapacks(shape):
-    """More than one block of columns, no column and one. benchmarks/accuracy.py has the rest."""
+    """More than a block of columns, fewer, none and one. benchmarks/accuracy.py has the rest."""
     ratios = accuracy.factorization_ratios(shape, np.float32, fr.jit(accuracy.ours))
     assert all(ratio <= 10 for ratio in ratios.values()), ratios
 

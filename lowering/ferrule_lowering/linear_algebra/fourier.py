@@ -33,7 +33,7 @@ def transform(x: Traced, *, kind: str, length: int) -> Traced:
         lines.astype(dtypes.complex_dtype(x.dtype)), sign
     )
     y = by_parts(lambda part: part / length, y) if sign > 0 else y
-    y = {"rfft": y[:, : length // 2 + 1], "irfft": y.real}.get(kind, y)
+    y = y[:, : length // 2 + 1] if kind == "rfft" else y.real if kind == "irfft" else y
     return y.reshape(*batch, y.shape[-1])
 
 
@@ -47,7 +47,7 @@ def _with_mirror_image(half: Traced, length: int) -> Traced:
 @functools.lru_cache(maxsize=1024)
 def _radices(length: int) -> tuple[int, ...]:
     """The cheapest factors, from the largest. There are none if a prime is too large."""
-    choices = [(length,)] * (length <= _LARGEST_RADIX)
+    choices: list[tuple[int, ...]] = [(length,)] * (length <= _LARGEST_RADIX)
     for radix in range(2, min(length, _LARGEST_RADIX + 1)):
         if length % radix == 0 and (rest := _radices(length // radix)):
             choices.append(tuple(sorted((radix, *rest), reverse=True)))

@@ -21,6 +21,8 @@ from ferrule_lowering.linear_algebra.steps import (
 )
 from ferrule_lowering.linear_algebra.triangular import substitute
 
+_SHORT_SUM = 16
+
 
 def _reflection(x: Traced, j: Traced) -> tuple[Traced, Traced, Traced]:
     """The v and tau whose adjoint clears `x` after place `j`, and the real number left there."""
@@ -35,6 +37,16 @@ def _reflection(x: Traced, j: Traced) -> tuple[Traced, Traced, Traced]:
     return v, np.where(is_clear, 0, (left - head) / left), left * unit
 
 
+def _inner_products(vectors: Traced) -> Traced:
+    """In short sums. At a low rank the vectors are much alike, so their roundings would add up."""
+    count, length = vectors.shape
+    if not isinstance(length, int) or length <= 2 * _SHORT_SUM:
+        return vectors.conj() @ vectors.T
+    padded = np.pad(vectors, ((0, 0), (0, -length % _SHORT_SUM)))
+    pieces = padded.reshape(count, -1, _SHORT_SUM).swapaxes(0, 1)
+    return (pieces.conj() @ pieces.mT).sum(0)
+
+
 class _Block(NamedTuple):
     """A product of reflections, as I - vectors.T @ middle @ conj(vectors)."""
 
@@ -43,7 +55,7 @@ class _Block(NamedTuple):
 
     @staticmethod
     def of(vectors: Traced, taus: Traced) -> "_Block":
-        overlaps = taus[:, None] * (vectors.conj() @ vectors.T)
+        overlaps = taus[:, None] * _inner_products(vectors)
         diagonal = identity(taus, taus.shape[0]) * taus
         return _Block(vectors, substitute(overlaps, diagonal, lower=False, unit_diagonal=True))
 

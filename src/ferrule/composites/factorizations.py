@@ -94,7 +94,7 @@ class Lu(Factorization):
     def compute(self, a: NumPyArray) -> list[NumPyArray]:
         a, pivots, order = a.copy(), np.zeros(min(a.shape), int), np.arange(len(a))
         for j in range(len(pivots)):
-            pivots[j] = best = j + np.argmax(np.abs(a[j:, j].real) + np.abs(a[j:, j].imag))
+            pivots[j] = best = j + int(np.argmax(np.abs(a[j:, j].real) + np.abs(a[j:, j].imag)))
             a[[j, best]], order[[j, best]] = a[[best, j]], order[[best, j]]
             a[j + 1 :, j] /= a[j, j] or 1
             a[j + 1 :, j + 1 :] -= np.outer(a[j + 1 :, j], a[j, j + 1 :])

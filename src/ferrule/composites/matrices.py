@@ -37,7 +37,7 @@ def diagonal(x: Traced) -> Traced:
 
 
 def identity(like: Traced, rows: Size, columns: Size | None = None) -> Traced:
-    return np.eye(rows, columns, dtype=like.dtype, like=like)  # type: ignore[call-overload]
+    return np.eye(rows, columns, dtype=like.dtype, like=like)  # type: ignore[arg-type]
 
 
 def hermitian(x: Traced) -> Traced:

@@ -43,9 +43,12 @@ def _pieces(offsets: Traced, rows: Size) -> _Pieces:
     height = dims.maximum(rows // (2 * groups), 1)
     count = dims.minimum((rows + groups * (height - 1)) // height, rows)
     counts = (offsets[1:] - offsets[:-1] + (height - 1)) // height
-    ends, number = np.cumsum(counts), _count_to(count)
+    ends: Traced = np.cumsum(counts)
+    number = _count_to(count)
     ones: Traced = np.ones_like(ends)
-    ending: Traced = Tracer(Scatter("add")(zeros(number.value.spec), ones.value, ends.value))
+    ending: Traced = Tracer(
+        Scatter("add")(zeros(Spec([count], ones.dtype)), ones.value, ends.value)
+    )
     group = np.minimum(np.cumsum(ending), groups - 1)
     first = _take(offsets, group) + (number - _take(ends - counts, group)) * height
     places = first[:, None] + _count_to(height)

@@ -49,7 +49,7 @@ def contract(
         raise DTypeError(f"contract: cannot add up products of {found} in {dtype}")
     wide = dtypes.widened(dtype)
     if given:
-        operands = [
+        operands: list[tuple[Traced, Traced]] = [
             (each, np.ones_like(each, wide, shape=[1] * each.ndim) if s is None else s.astype(wide))
             for each, s in zip((x, y), scales, strict=True)
         ]

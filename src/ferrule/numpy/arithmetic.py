@@ -11,7 +11,16 @@ from ferrule.errors import ArgumentError
 from ferrule.ir import Var
 from ferrule.numpy.ufuncs import Compute, composed, in_float32, ufunc
 from ferrule.ops import elementwise as ops
-from ferrule.ops.pointwise import Bitcast, add, convert, multiply, negative, select, subtract
+from ferrule.ops.pointwise import (
+    ELEMENTWISE,
+    Bitcast,
+    add,
+    convert,
+    multiply,
+    negative,
+    select,
+    subtract,
+)
 from ferrule.ops.shape import full, known_value
 from ferrule.trace.tracer import Traced
 
@@ -46,16 +55,10 @@ def _compare(primitive: Compute, x: Var, y: Var) -> Var:
     return select(ops.less(signed, 0), with_zero, unsigned)
 
 
-for _primitive in (subtract, negative, ops.divide, ops.fmod, ops.sign, ops.rint, ops.invert):
-    ufunc(getattr(np, _primitive.name))(_primitive)
-for _primitive in (
-    ops.bitwise_and,
-    ops.bitwise_or,
-    ops.bitwise_xor,
-    ops.left_shift,
-    ops.right_shift,
-):
-    ufunc(getattr(np, _primitive.name))(_primitive)
+# A primitive serves the ufunc of its name, unless another form is registered after this.
+for _name, _primitive in ELEMENTWISE.items():
+    if isinstance(_original := getattr(np, _name, None), np.ufunc):
+        ufunc(_original)(_primitive)
 for _primitive in (
     ops.equal,
     ops.not_equal,

@@ -9,19 +9,12 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.numpy.floating import bias
 from ferrule.numpy.promotion import float_dtype, traced
-from ferrule.numpy.ufuncs import composed, ufunc
-from ferrule.ops import elementwise as ops
+from ferrule.numpy.ufuncs import composed
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced
 
 #: Beyond this, 1 is lost beside a square, even in float64.
 _LARGE = 2.0**28
-
-for _primitive in (
-    *(ops.sqrt, ops.exp, ops.expm1, ops.log, ops.log2, ops.log10, ops.log1p),
-    *(ops.sin, ops.cos, ops.tanh, ops.arctan2),
-):
-    ufunc(getattr(np, _primitive.name))(_primitive)
 
 
 def _other_leg(x: Traced) -> Traced:

@@ -103,6 +103,7 @@ def _along_two(
 def _frequencies(name: str, n: Any, d: Any = 1.0, *, dtype: Any = None) -> Traced:
     if not isinstance(n := plain(n), Dim | int | np.integer) or n < 1:
         raise ArgumentError(f"{name}: n must be a positive integer, not {n!r}")
+    n = n if isinstance(n, Dim) else int(n)
     place = count_to(n if name == "fftfreq" else n // 2 + 1)
     cycles = np.where(2 * place < n, place, place - n) if name == "fftfreq" else place
     result = cycles * (1.0 / (n * d))
