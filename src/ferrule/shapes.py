@@ -87,6 +87,9 @@ _LONGEST_TYPE = 500
 def parse_spec(text: str, known: Mapping[str, Dim]) -> Spec:
     """The inverse of printing, as of `f32[2*n,8]`. A name that is not `known` is a new `Dim`."""
     malformed = ShapeError(f"cannot read the type {text[:80]!r}", "Write it as f32[batch,8].")
+    too_long = ShapeError(
+        f"{malformed.message}: written out, it is past the limit of {_LONGEST_TYPE} characters"
+    )
 
     def size(node: ast.expr) -> Size:
         match node:
@@ -97,13 +100,21 @@ def parse_spec(text: str, known: Mapping[str, Dim]) -> Spec:
             case ast.UnaryOp(ast.USub(), operand):
                 return -size(operand)
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                return _OPERATORS[type(sign)](size(left), size(right))
+                return applied(type(sign), left, right)
             case ast.Call(ast.Name(name), [left, right], []) if name in _OPERATORS:
-                return _OPERATORS[name](size(left), size(right))
+                return applied(name, left, right)
         raise malformed
 
+    def applied(key: Any, left: ast.expr, right: ast.expr) -> Size:
+        result = _OPERATORS[key](size(left), size(right))
+        if len(str(result)) > _LONGEST_TYPE:  # each factor of a product may double its terms
+            raise too_long
+        return result
+
+    if len(text) > _LONGEST_TYPE:
+        raise too_long
     found = re.fullmatch(r"\s*(\w+)\s*(\[.*\])?\s*", text)
-    if not found or len(text) > _LONGEST_TYPE:
+    if not found:
         raise malformed
     if found[1] not in _DTYPES:
         short = ", ".join(dtypes.SHORT_NAMES.values())

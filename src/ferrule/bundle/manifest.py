@@ -8,11 +8,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ferrule.bundle import schema
 from ferrule.errors import BundleError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 WEIGHTS, STATE, CONSTANTS = (f"{name}.safetensors" for name in ("weights", "state", "constants"))
+MOST_BYTES = 2**26
 _AGAIN = "Copy or export the bundle again."
 
 
@@ -36,11 +38,14 @@ def read_fields(folder: Path) -> dict[str, Any]:
         cause = "is not a folder" if folder.exists() else "does not exist"
         raise BundleError(f"{folder} {cause}, so it is not a bundle")
     try:
-        fields = json.loads((folder / MANIFEST).read_bytes())
+        is_too_large = (folder / MANIFEST).stat().st_size > MOST_BYTES
+        fields = None if is_too_large else json.loads((folder / MANIFEST).read_bytes())
     except FileNotFoundError:
         raise BundleError(f"{folder} is not a bundle: {MANIFEST} is missing") from None
     except (OSError, ValueError, RecursionError) as error:
         raise BundleError(f"{folder / MANIFEST} is truncated or damaged: {error}", _AGAIN) from None
+    if is_too_large:
+        raise BundleError(f"{folder / MANIFEST} is larger than the limit of {MOST_BYTES >> 20} MiB")
     if not isinstance(fields, dict) or fields.get("kind") != "ferrule bundle":
         raise BundleError(f"{folder} is not a bundle: its {MANIFEST} is not Ferrule's")
     return fields
@@ -66,10 +71,15 @@ class Manifest:
             self._paths = {name: self._inside(name) for name in fields["files"]}
             for module in fields["modules"]:
                 self._inside(module["file"])
-        except (LookupError, TypeError):
+            is_whole = fields["checksum"] == own_checksum(fields)
+        except (LookupError, TypeError, AttributeError, UnicodeError, RecursionError):
             raise altered from None
-        if fields.get("checksum") != own_checksum(fields):
+        if not is_whole:
             raise altered
+        if field := schema.wrong_field(fields):
+            raise BundleError(
+                f"{self.folder / MANIFEST}: the field {field!r} is missing or malformed", _AGAIN
+            )
 
     def _inside(self, name: str) -> Path:
         path = Path(os.path.realpath(self.folder / name.replace("\0", "")))
@@ -91,9 +101,11 @@ class Manifest:
             if name in unused:
                 continue
             try:
-                if file_checksum(self.path(name)) == expected["sha256"]:
-                    continue
                 size = self.path(name).stat().st_size
+                # New line ends and a byte order mark can make a text longer, but only so much.
+                may_fit = size <= 2 * expected["bytes"] + 3 and self.path(name).is_file()
+                if may_fit and file_checksum(self.path(name)) == expected["sha256"]:
+                    continue
                 cause = "was altered: its checksum is not the manifest's"
                 if size < expected["bytes"]:
                     cause = f"is truncated: it has {size} of {expected['bytes']} bytes"

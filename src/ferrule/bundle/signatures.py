@@ -132,5 +132,8 @@ def draw(spec: Spec, rng: np.random.Generator, signed: bool = True) -> NumPyArra
     return np.asarray(values).astype(spec.dtype)
 
 
-def check_failure(check: Mapping[str, str]) -> Exception:
+def check_failure(checks: Sequence[Mapping[str, str]], number: int) -> Exception:
+    if number > len(checks):
+        return errors.BundleError(f"check {number} failed, which the bundle's manifest lacks")
+    check = checks[number - 1]
     return errors.class_named(check["error"])(check["message"])

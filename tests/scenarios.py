@@ -1,0 +1,49 @@
+"""Runs a test's body in a process of its own, which it may interrupt, fork or crash."""
+
+import functools
+import inspect
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+_MOST_SECONDS = 60
+_START = """
+import faulthandler, inspect, signal, sys
+from pathlib import Path, PosixPath
+faulthandler.enable()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+sys.path.insert(0, {folder!r})
+from {module} import {name} as test
+inspect.unwrap(test)(**{arguments!r})
+"""
+
+
+def start(function, **arguments):
+    folder = str(Path(inspect.getfile(inspect.unwrap(function))).parent)
+    names = {"module": function.__module__, "name": function.__name__}
+    code = _START.format(folder=folder, arguments=arguments, **names)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([sys.executable, "-c", code], text=True, process_group=0, **pipes)
+
+
+def finish(process):
+    """Its status and all that it printed. One that hangs is ended, with its children."""
+    try:
+        output = process.communicate(timeout=_MOST_SECONDS)[0]
+    except BaseException:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    return process.returncode, output
+
+
+def isolated(function):
+    """The process must print nothing, and exit with status 0."""
+
+    @functools.wraps(function)
+    def test(**arguments):
+        status, output = finish(start(function, **arguments))
+        assert not (status or output), f"status {status}\n{output}"
+
+    return test
