@@ -31,6 +31,19 @@ def without_compiler(folder, *arguments):
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
+def test_what_needs_the_compiler_says_that_it_is_not_installed(tmp_path):
+    text = next((ROOT / "lowering" / "snapshots").iterdir())
+    code = f"""
+from typer.testing import CliRunner
+from ferrule.cli.main import app
+result = CliRunner().invoke(app, ["diff", {str(text)!r}, {str(text)!r}])
+print(result.exit_code, result.output)
+"""
+    printed = without_compiler(tmp_path, "-c", code)
+    assert printed.startswith("2 NoCompilerError: reading StableHLO needs IREE's compiler")
+    assert "pip install" in printed and "Traceback" not in printed
+
+
 def ferrule(command, status=0):
     result = CliRunner().invoke(app, shlex.split(command))
     assert result.exit_code == status, result.output

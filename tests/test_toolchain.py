@@ -1,6 +1,9 @@
 """The compiler's subprocess, and the cache in front of it."""
 
+import errno
+import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +12,10 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.compiler import toolchain
-from ferrule.errors import CompileError
+from ferrule.compiler import cache as entries, toolchain
+from ferrule.compiler.toolchain import compiler_path
+from ferrule.errors import ArgumentError, CompileError
+from scenarios import isolated
 
 X = np.arange(3, dtype=np.float32)
 
@@ -79,14 +84,77 @@ def test_processes_can_race_for_one_entry(cache):
     assert len(list(cache.iterdir())) == 2  # what was lowered, and the module
 
 
+@isolated
+def test_a_read_only_cache_still_serves(cache):
+    fr.jit(double)(X)
+
+    def refuse_writes(event, details):  # as permissions would, which do not bind root
+        is_write = event == "os.utime" or (event == "open" and details[2] & os.O_WRONLY)
+        if is_write and str(details[0]).startswith(str(cache)):
+            raise OSError(errno.EROFS, "Read-only file system")
+
+    sys.addaudithook(refuse_writes)
+    with pytest.warns(UserWarning, match="Read-only file system"):
+        assert fr.jit(lambda x: x + 1)(1.0) == 2
+    toolchain.compiler_path = None
+    np.testing.assert_array_equal(fr.jit(double)(X), 2 * X)
+
+
+@isolated
+def test_a_full_cache_is_a_warning_and_keeps_no_part_of_an_entry(cache):
+    binary = fr.jit(double).compile(X)
+    before = set(cache.iterdir())
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(binary) // 2, resource.RLIM_INFINITY))
+    with pytest.warns(UserWarning, match="cannot be cached"):
+        entries.write("0" * 64, binary)
+    assert set(cache.iterdir()) == before
+
+
+def test_the_cache_keeps_to_its_limit_what_was_used_last_and_what_is_not_ours(cache, monkeypatch):
+    monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0.1")
+    cache.mkdir()
+    (cache / "notes.txt").write_text("mine")
+    for n in range(30):
+        entries.write(key := f"{n:064x}", bytes(9968))
+        os.utime(cache / key, (n, n))
+        assert entries.read("0" * 64)
+    entries.write("f" * 64, bytes(10**6))
+    kept = {f"{n:064x}" for n in (0, *range(21, 30))}
+    assert {path.name for path in cache.iterdir()} == {"notes.txt", *kept}
+
+
+def test_processes_that_race_to_write_and_trim_read_whole_entries_or_none(monkeypatch):
+    monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0.3")
+    code = """
+from ferrule.compiler import cache
+for n in [*range(5)] * 100:
+    cache.write(f"{n:064x}", bytes([n]) * 10**5)
+    assert cache.read(f"{4 - n:064x}") in (None, bytes([4 - n]) * 10**5)
+"""
+    racers = [subprocess.Popen([sys.executable, "-W", "error", "-c", code]) for _ in range(3)]
+    assert [racer.wait() for racer in racers] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["FERRULE_CACHE_MEGABYTES", "FERRULE_COMPILE_TIMEOUT"])
+def test_a_setting_that_is_no_number_is_named(name, monkeypatch):
+    monkeypatch.setenv(name, "1G")
+    with pytest.raises(ArgumentError, match=f"{name} must be a number"):
+        fr.jit(double)(X)
+
+
 @pytest.mark.parametrize(
-    ("script", "message"), [("kill -SEGV $$", "crashed"), ("exec sleep 60", "ran past 0.5 s")]
+    ("script", "message"),
+    [("kill -SEGV $$", "crashed"), ("exec sleep 60", "ran past 0.5 s"), ("", "wrote no module")],
 )
 def test_a_compiler_that_crashes_or_hangs_raises(script, message, tmp_path, monkeypatch):
     monkeypatch.setenv("FERRULE_COMPILE_TIMEOUT", "0.5")
     use_compiler(script, tmp_path, monkeypatch)
+    compiled = fr.jit(double)
     with pytest.raises(CompileError, match=message):
-        fr.jit(double)(X)
+        compiled(X)
+    monkeypatch.setattr(toolchain, "compiler_path", compiler_path)
+    monkeypatch.delenv("FERRULE_COMPILE_TIMEOUT")
+    np.testing.assert_array_equal(compiled(X), 2 * X)
 
 
 def test_a_compiler_error_gives_the_users_line_and_a_reproducer(monkeypatch):

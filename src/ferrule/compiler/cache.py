@@ -1,12 +1,22 @@
 """Compiled modules on disk. An entry is its payload's SHA-256, then the payload."""
 
+import contextlib
 import hashlib
 import os
-import tempfile
+import re
+import secrets
 import warnings
 from pathlib import Path
 
 import platformdirs
+
+from ferrule.compiler.settings import setting
+
+_DEFAULT_MEGABYTES = 1000
+#: The folder may hold someone else's files too. A killed writer leaves a partial one.
+_OURS = re.compile(r"(lowered-)?[0-9a-f]{64}(\.\w+\.partial)?")
+#: Listing the folder is slow, so it is trimmed about so often while writes turn it over once.
+_TRIMS = 100
 
 
 def folder() -> Path:
@@ -23,15 +33,45 @@ def read(key: str) -> bytes | None:
         entry = (folder() / key).read_bytes()
     except OSError:
         return None
+    with contextlib.suppress(OSError):  # a read-only cache still serves
+        os.utime(folder() / key)
     return entry[32:] if entry[:32] == _checksum(key, entry[32:]) else None
 
 
 def write(key: str, payload: bytes) -> None:
     """Another process sees the whole entry or none of it."""
+    limit = 1e6 * setting("FERRULE_CACHE_MEGABYTES", _DEFAULT_MEGABYTES, "megabytes")
+    entry = _checksum(key, payload) + payload
+    if len(entry) > limit:
+        return
+    partial = folder() / f"{key}.{secrets.token_hex(8)}.partial"
     try:
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder()) as staging:
-            Path(staging, key).write_bytes(_checksum(key, payload) + payload)
-            Path(staging, key).replace(folder() / key)
+        partial.write_bytes(entry)
+        with contextlib.suppress(FileNotFoundError):  # another process has trimmed it already
+            partial.replace(folder() / key)
+        # The checksum serves as a die, so processes need no count in common.
+        if int.from_bytes(entry[:4]) / 2**32 * limit < _TRIMS * len(entry):
+            _trim(limit)
     except OSError as error:
-        warnings.warn(f"compiled code cannot be cached in {folder()}: {error}", stacklevel=2)
+        warnings.warn(
+            f"compiled code cannot be cached in {folder()}: {error.strerror}. "
+            "Set FERRULE_CACHE_DIR to another folder.",
+            stacklevel=2,
+        )
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def _trim(limit: float) -> None:
+    """Keeps the entries that were used last. Another process may be removing the same ones."""
+    entries = []
+    for path in folder().iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if _OURS.fullmatch(path.name):
+                status = path.stat()
+                entries.append((status.st_mtime_ns, status.st_size, path))
+    for _, size, path in sorted(entries, reverse=True):
+        if (limit := limit - size) < 0:
+            path.unlink(missing_ok=True)

@@ -6,7 +6,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +17,8 @@ from ferrule.bundle.signatures import EntrySignature
 from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, replaced_files, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
-from ferrule.compiler.targets import Target, for_bundle, usable_cores
-from ferrule.compiler.toolchain import compile_text, compiler_version
+from ferrule.compiler.targets import Target, for_bundle
+from ferrule.compiler.toolchain import Compilers, compiler_version
 from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
 from ferrule.control.foreign import Callback
 from ferrule.conversion import to_numpy
@@ -174,12 +173,12 @@ class Exporter:
         """Adds to `files` and `constants`, and gives the manifest's modules."""
         programs = {name: entry.program for name, entry in self._entries.items()}
         modules, binaries = [], {}
-        with ThreadPoolExecutor(usable_cores()) as pool:
+        with Compilers() as compilers:
             for target in targets:
                 lowered = lower_entries(programs, list(self._weights.arrays), target)
                 module = next(iter(lowered.values())).module
                 file = f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb"
-                binaries[file] = pool.submit(compile_text, module.text, target, module.flags)
+                binaries[file] = compilers.submit(module.text, target, module.flags)
                 constants |= {each.digest: each.value for each in module.constants}
                 checks = {
                     name: [{"error": x.error.__name__, "message": x.message} for x in each.failures]
@@ -188,7 +187,7 @@ class Exporter:
                 threads = any(each.wants_threads for each in lowered.values())
                 where = {"target": target.name, "arch": target.arch, "file": file}
                 modules.append({**where, "threads": threads, "checks": checks})
-        files |= {file: binary.result() for file, binary in binaries.items()}
+            files |= {file: binary.result() for file, binary in binaries.items()}
         return modules
 
 

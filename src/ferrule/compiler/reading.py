@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ferrule import tree
 from ferrule.bundle import tensors
+from ferrule.compiler.toolchain import require_compiler
 from ferrule.conversion import to_numpy
 from ferrule.errors import ArgumentError
 from ferrule.ir import Constant, Program
@@ -22,6 +23,7 @@ def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) 
     `constants` holds the large constants of Ferrule's own text, as a nest of arrays or as the path
     of a safetensors file. They are found by their hashes. Without it, they stay last parameters.
     """
+    require_compiler("reading StableHLO")
     from ferrule_lowering.reading.programs import entry_point
 
     if not isinstance(text, str | bytes | os.PathLike):
@@ -32,6 +34,7 @@ def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) 
 
 
 def parse(source: str | bytes | os.PathLike[str], label: str) -> Module:
+    require_compiler("reading StableHLO")
     from ferrule_lowering.reading import parser
 
     if isinstance(source, os.PathLike):

@@ -3,17 +3,21 @@
 import functools
 import hashlib
 import importlib.metadata
+import importlib.util
 import os
 import re
 import shlex
 import subprocess
 import tempfile
+import threading
 from collections.abc import Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 
 from ferrule.compiler import cache
-from ferrule.compiler.targets import Target, flags
-from ferrule.errors import ArgumentError, CompileError
+from ferrule.compiler.settings import setting
+from ferrule.compiler.targets import Target, flags, usable_cores
+from ferrule.errors import CompileError
 from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600
@@ -21,8 +25,21 @@ _DEFAULT_SECONDS = 600
 _STEPS = "2"
 
 
+class NoCompilerError(CompileError, ImportError):
+    """Only the runtime is installed."""
+
+
+def require_compiler(what: str) -> None:
+    if importlib.util.find_spec("iree.compiler") is None:
+        raise NoCompilerError(
+            f"{what} needs IREE's compiler, which is not installed",
+            'Run pip install "iree-base-compiler==3.14.*".',
+        )
+
+
 @functools.cache
 def compiler_version() -> str:
+    require_compiler("compiling")
     return importlib.metadata.version("iree-base-compiler")
 
 
@@ -32,12 +49,34 @@ def compiler_path() -> str:
     return find_tool("iree-compile")
 
 
-def _time_limit() -> float:
-    setting = os.environ.get("FERRULE_COMPILE_TIMEOUT") or _DEFAULT_SECONDS
-    try:
-        return float(setting)
-    except ValueError:
-        raise ArgumentError(f"FERRULE_COMPILE_TIMEOUT must be seconds, not {setting!r}") from None
+class Compilers:
+    """Compiles on all cores. Leaving it, on Ctrl-C say, ends whatever is unfinished."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(
+            usable_cores(), initializer=setattr, initargs=(_thread, "compilers", self)
+        )
+        self.started: list[subprocess.Popen[bytes]] = []
+        self.is_stopped = False
+
+    def submit(self, text: str, target: Target, more_flags: Sequence[str]) -> Future[bytes]:
+        return self._pool.submit(compile_text, text, target, more_flags)
+
+    def __enter__(self) -> "Compilers":
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.is_stopped = True
+        for process in self.started:
+            process.kill()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _Thread(threading.local):
+    compilers: Compilers | None = None
+
+
+_thread = _Thread()
 
 
 def cache_key(text: str, target: Target, more_flags: Sequence[str]) -> str:
@@ -62,36 +101,63 @@ def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
     return _compile(mended(halfway), [*command, f"--compile-from={STAGE}"], target)
 
 
+def _run(command: list[str], text: str, seconds: float) -> tuple[int, bytes, bytes]:
+    pipe, group = subprocess.PIPE, _thread.compilers
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        try:
+            if group:
+                group.started.append(process)
+            if not (group and group.is_stopped):
+                output, diagnostics = process.communicate(text.encode(), seconds)
+        finally:
+            process.kill()
+            process.wait()
+    if group and group.is_stopped:
+        raise CancelledError
+    return process.returncode, output, diagnostics
+
+
 def _compile(text: str, command: list[str], target: Target) -> bytes:
-    seconds = _time_limit()
+    seconds = setting("FERRULE_COMPILE_TIMEOUT", _DEFAULT_SECONDS, "seconds")
     try:
-        done = subprocess.run(
-            [*command, "-"], input=text.encode(), capture_output=True, timeout=seconds
-        )
+        status, output, printed = _run([*command, "-"], text, seconds)
+    except OSError as error:
+        raise CompileError(
+            f"IREE's compiler cannot start: {error}", "Install iree-base-compiler again."
+        ) from None
     except subprocess.TimeoutExpired:
         cause = f"it ran past {seconds:g} s, the limit that FERRULE_COMPILE_TIMEOUT sets"
         raise _failure(text, command, target, cause, "") from None
-    if done.returncode == 0:
-        return done.stdout
-    diagnostics = done.stderr.decode(errors="replace")
+    if status == 0 and output:
+        return output
+    diagnostics = printed.decode(errors="replace")
     first = re.search(r"error: (.*)", diagnostics)
-    cause = first[1][:300] if first else f"it crashed with status {done.returncode}"
+    silent = f"it crashed with status {status}" if status else "it wrote no module"
+    cause = first[1][:300] if first else silent
     raise _failure(text, command, target, cause, diagnostics)
 
 
-def _failure(
-    text: str, command: list[str], target: Target, cause: str, diagnostics: str
-) -> CompileError:
+def _reproducer(text: str, command: list[str], diagnostics: str) -> Path:
     reproducer = Path(tempfile.mkdtemp(prefix="ferrule-"), "reproducer.mlir")
     invocation = shlex.join([*command, str(reproducer), "-o", os.devnull])
     notes = "".join(
         f"// {line}\n" for line in [*invocation.splitlines(), *diagnostics.splitlines()]
     )
     reproducer.write_text(f"{text}\n{notes}", encoding="utf-8")
+    return reproducer
+
+
+def _failure(
+    text: str, command: list[str], target: Target, cause: str, diagnostics: str
+) -> CompileError:
+    try:
+        hint = f"are in {_reproducer(text, command, diagnostics)}"
+    except OSError as error:
+        hint = f"could not be saved: {error}"
     # Our locations have column 0, which tells them from places in the text itself.
     place = re.search(r"^(.+?):(\d+):0: (?:error|note)", diagnostics, re.MULTILINE)
     return CompileError(
         f"IREE could not compile for {target.name}: {cause}",
-        f"The module, the command and IREE's output are in {reproducer}",
+        f"The module, the command and IREE's output {hint}",
         Location(place[1], int(place[2])) if place else None,
     )
