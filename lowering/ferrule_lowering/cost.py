@@ -13,6 +13,8 @@ from ferrule.ops.slicing import Slice, UpdateSlice
 _PRODUCT_DISCOUNT = 4
 #: What handing work to other threads costs.
 THREAD_WAKE_UP = 2**21
+#: Between two polls for Ctrl-C: a few hundredths of a second.
+WORK_PER_POLL = 2**29
 #: An operation on a scalar takes as long as one on a vector.
 _LEAST = 8
 #: What a `Dim`, or a count that is known only at run time, is taken to be.

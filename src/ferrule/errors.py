@@ -90,6 +90,10 @@ class ExecutionError(FerruleError, RuntimeError):
     """IREE's runtime failed during a call."""
 
 
+class AllocationError(ExecutionError, MemoryError):
+    """A device has no room for an array."""
+
+
 class DonatedError(FerruleError, ValueError, RuntimeError):
     """An array was used after a call took over its memory."""
 

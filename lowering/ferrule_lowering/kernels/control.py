@@ -10,9 +10,32 @@ from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.code import Index, Register, Registers
+from ferrule_lowering.kernels.dispatch import Kernel
 from ferrule_lowering.kernels.elements import apply
-from ferrule_lowering.kernels.generator import Generator, Site, generate
+from ferrule_lowering.kernels.generator import Generator, Shapes, Site, generate
 from ferrule_lowering.kernels.nests import copy
+
+
+class Interruptible(Generator):
+    """Its inner `While`s, whose steps no chunk bounds, end once the host sets a flag."""
+
+    def __init__(self, kernel: Kernel, shape_of: Shapes, address: Index) -> None:
+        """The `address` of the flag is 0 if there is none."""
+        super().__init__(kernel, shape_of)
+        code = self.code
+        number = code.at_entry(f"arith.index_castui {code.index(address)} : index to i64")
+        self._flag = code.at_entry(f"llvm.inttoptr {number} : i64 to !llvm.ptr")
+        zero = code.constant(0, dtypes.INT64).name
+        self._has_flag = code.at_entry(f"arith.cmpi ne, {number}, {zero} : i64")
+
+    def may_go_on(self) -> Register:
+        zero, loaded = self.code.constant(0, dtypes.INT32), self.code.fresh()
+        text = (
+            f"scf.if {self._has_flag} -> i32 {{ "
+            f"{loaded} = llvm.load volatile {self._flag} : !llvm.ptr -> i32 "
+            f"scf.yield {loaded} : i32 }} else {{ scf.yield {zero.name} : i32 }}"
+        )
+        return apply(self.code, equal, self.code.compute(text, dtypes.INT32, 1), zero)
 
 
 def run_steps(
@@ -47,6 +70,8 @@ def run_while(
 
     def condition(count: Index) -> Register:
         holds = carries[0].load(code, (), 1)
+        if most is None and isinstance(generator, Interruptible):
+            return apply(code, bitwise_and, holds, generator.may_go_on())
         if most is None:
             return holds
         has_time = code.compute(

@@ -1,7 +1,8 @@
 """A whole loop as one kernel. In IREE's host machine a step costs tens of microseconds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
@@ -13,19 +14,18 @@ from ferrule.spec import Spec
 from ferrule_lowering import cost
 from ferrule_lowering.kernels import operations  # noqa: F401 (registers their code)
 from ferrule_lowering.kernels.arrays import Memory
-from ferrule_lowering.kernels.control import run_steps, run_while
+from ferrule_lowering.kernels.control import Interruptible, run_steps, run_while
 from ferrule_lowering.kernels.dispatch import Kernel
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.legalize.host_loops import conditional_loop, stacking_loop
-from ferrule_lowering.legalize.host_values import index
+from ferrule_lowering.legalize.host_values import ask_host, index, keep_alive
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
-#: Between two polls for Ctrl-C: a few hundredths of a second.
-WORK_PER_CHUNK = 2**29
+WORK_PER_CHUNK = cost.WORK_PER_POLL
 #: Some Vulkan drivers end a kernel's loops after 65,535 iterations in all.
 _WORK_PER_GPU_CHUNK = 2**15
 #: With more lanes in one workgroup, a step's values would leave the first-level cache.
@@ -72,14 +72,16 @@ class Plan:
         return tuple(self.block if axis == self.axes.get(var) else size for axis, size in sizes)
 
 
-def _build(primitive: LoopKernel, plan: Plan, in_place: bool) -> Kernel:
-    """Its parameters: the range of steps, the length, the operands, and then the results.
+def _build(primitive: LoopKernel, plan: Plan, in_place: bool, is_watched: bool) -> Kernel:
+    """Its parameters: the range of steps, the length, a watch's flag, the operands, the results.
 
     The stacks come before the carries among those if they are written `in_place`.
     """
     loop, kernel = primitive.loop, Kernel("loop", primitive.machine, plan.groups)
-    code, generator = kernel.code, Generator(kernel, plan.shape_of)
     start, stop, length = (kernel.index_parameter() for _ in range(3))
+    code, generator = kernel.code, Generator(kernel, plan.shape_of)
+    if is_watched:
+        generator = Interruptible(kernel, plan.shape_of, kernel.index_parameter())
     # The last workgroup may overlap the one before it. Both then write the same values.
     first_lane = code.on_indices("minui", kernel.group * plan.block, plan.lanes - plan.block)
 
@@ -103,6 +105,21 @@ def _build(primitive: LoopKernel, plan: Plan, in_place: bool) -> Kernel:
     return kernel
 
 
+def _call_watched(
+    kernel: Kernel,
+    writer: Writer,
+    indices: Sequence[str],
+    operands: Sequence[Value],
+    results: Sequence[Spec | Value],
+) -> list[Value]:
+    """Python watches for Ctrl-C meanwhile. If that cuts the kernel short, it fails the call."""
+    address = writer.host(f"arith.index_castui {ask_host(writer, 'watch')} : i64 to index")
+    values = kernel.call(writer, [*indices, address], operands, results)
+    keep_alive(writer, values[-1])  # which waits for the kernel
+    ask_host(writer, "unwatch")
+    return values
+
+
 @emit.register
 def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> list[Value]:
     loop, plan = primitive.loop, Plan(primitive, [operand.spec for operand in operands])
@@ -112,31 +129,28 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     )
     steps = loop.length if isinstance(loop, Scan) else plan.chunk
     is_chunked = not isinstance(steps, int) or steps > plan.chunk
-    kernel, zero, length = (
-        _build(primitive, plan, is_chunked),
-        index(writer, 0),
-        index(writer, steps),
-    )
+    is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
+    kernel = _build(primitive, plan, is_chunked, is_watched)
+    call = partial(_call_watched if is_watched else Kernel.call, kernel, writer)
+    zero, length = index(writer, 0), index(writer, steps)
 
     def whole(state: list[Value]) -> list[Value]:
-        return kernel.call(
-            writer, [zero, length, length], state + others, carry_specs + stack_specs
-        )
+        return call([zero, length, length], state + others, carry_specs + stack_specs)
 
     def chunk(
         start: str, state: list[Value], open_stacks: Callable[[], list[Value]]
     ) -> tuple[list[Value], list[Value]]:
         stop = writer.host(f"arith.addi {start}, {index(writer, plan.chunk)} : index")
         stop, stacks = writer.host(f"arith.minsi {stop}, {length} : index"), open_stacks()
-        values = kernel.call(
-            writer, [start, stop, length], state + others + stacks, [*stacks, *carry_specs]
-        )
+        values = call([start, stop, length], state + others + stacks, [*stacks, *carry_specs])
         return values[len(stacks) :], values[: len(stacks)]
 
     if isinstance(loop, While):
         results = conditional_loop(writer, carries, whole)
     elif is_chunked:
-        results = stacking_loop(writer, steps, plan.chunk, carries, stack_specs, chunk)
+        results = stacking_loop(
+            writer, steps, plan.chunk, carries, stack_specs, chunk, plan.step_work
+        )
     else:
         results = whole(carries)
     return [

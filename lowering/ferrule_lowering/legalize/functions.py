@@ -87,7 +87,6 @@ def write_entries(
     functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
     for name, (program, signature) in entries.items():
         writer, specs = TargetWriter(declarations), program.input_specs
-        writer.polls = False  # its host need not be Python
         names = signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
         loaded = [_load(writer, "weights", *pair) for pair in zip(weights, specs, strict=False)]

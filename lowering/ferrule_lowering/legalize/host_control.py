@@ -14,6 +14,7 @@ from ferrule.ir.dataflow import chunks
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import bind
+from ferrule_lowering import cost
 from ferrule_lowering.legalize.host_loops import (
     branches,
     conditional_loop,
@@ -118,9 +119,8 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         ]
 
     start = [as_signless(writer, carry) for carry in carries]
-    results = stacking_loop(
-        writer, scan.length, 1, start, list(map(signless_spec, specs[scan.carries :])), step
-    )
+    filled = list(map(signless_spec, specs[scan.carries :]))
+    results = stacking_loop(writer, scan.length, 1, start, filled, step, cost.work(scan.body))
     keep_memory(writer, [*operands, *results[: scan.carries]])
     return _restored_all(writer, results, specs)
 

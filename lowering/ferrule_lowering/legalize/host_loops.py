@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 
 from ferrule.dims import Size
 from ferrule.spec import Spec, is_static
+from ferrule_lowering import cost
 from ferrule_lowering.legalize.host_values import index, keep_alive, poll, shaped, to_host
 from ferrule_lowering.stablehlo.syntax import joined, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer
 
 _VIEW = "!hal.buffer_view"
+_MOST_QUEUED = 256
 
 #: From the step's number, the carries, and a function that opens the stacks for writing, gives
 #: the new carries and the new stacks.
@@ -54,6 +56,7 @@ def stacking_loop(
     carries: Sequence[Value],
     stacks: Sequence[Spec],
     step: Step,
+    step_work: int,
 ) -> list[Value]:
     """A counted loop that fills new stacks. Gives the carries, then those.
 
@@ -78,10 +81,27 @@ def stacking_loop(
     with writer.region():
         after, written = step(count, _received(writer, state), lambda: load(views, "consume "))
         results = _passed(writer, after) + [_exported(writer, x) for x in written]
+        if not stacks:  # exporting one waits
+            _keep_pace(writer, count, length, stride, step_work, after)
         poll(writer)
         writer.line(f"scf.yield {joined(results)} : {types}" if results else "scf.yield")
     writer.statement("}")
     return _received(writer, final) + load(filled, "")
+
+
+def _keep_pace(
+    writer: Writer, count: str, length: Size, stride: int, step_work: int, carries: Sequence[Value]
+) -> None:
+    """Waits now and then, or the host would queue every step and then wait, deaf to Ctrl-C."""
+    period = stride * min(max(cost.WORK_PER_POLL // max(step_work * stride, 1), 1), _MOST_QUEUED)
+    if isinstance(length, int) and length <= period:
+        return
+    phase = writer.host(f"arith.remui {count}, {index(writer, period)} : index")
+    is_due = writer.host(f"arith.cmpi eq, {phase}, {index(writer, 0)} : index")
+    writer.line(f"scf.if {is_due} {{")
+    with writer.region():
+        keep_memory(writer, carries)
+    writer.statement("}")
 
 
 def conditional_loop(

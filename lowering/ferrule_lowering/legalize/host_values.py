@@ -51,12 +51,21 @@ def keep_alive(writer: Writer, x: Value) -> None:
     writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
 
 
+def ask_host(writer: Writer, name: str) -> str:
+    """The i64 that a function of Ferrule's runtime gives, or 0 on a host that lacks it."""
+    writer.declarations[name] = f"  vm.import private optional @host.{name}() -> i64"
+    resolved = writer.host(f"vm.import.resolved @host.{name} : i32")
+    is_there = writer.host(f"arith.trunci {resolved} : i32 to i1")
+    zero, answer = writer.host("arith.constant 0 : i64"), writer.fresh(name)
+    return writer.host(
+        f"scf.if {is_there} -> i64 {{ {answer} = vm.call @host.{name}() : () -> i64 "
+        f"scf.yield {answer} : i64 }} else {{ scf.yield {zero} : i64 }}"
+    )
+
+
 def poll(writer: Writer) -> None:
     """Lets Python handle a signal, such as Ctrl-C."""
-    if not writer.polls:
-        return
-    writer.declarations["poll"] = "  func.func private @host.poll()"
-    writer.line("func.call @host.poll() : () -> ()")
+    ask_host(writer, "check_signals")
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,6 @@ class Writer:
         #: What the module needs of the runtime, and of the compiler.
         self.host_calls: list[HostCall] = []
         self.flags: set[str] = set()
-        #: Whether loops may import `host.poll`, which only a Python host has.
-        self.polls = True
         self._depth = 2
         self._anchors = Anchors()
         self._counts: Counter[str] = Counter()

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from ferrule.errors import ExecutionError
+from ferrule.errors import FerruleError
+from ferrule.runtime import process
 from ferrule.runtime.array import Array, donated, placement, surrender
-from ferrule.runtime.devices import Device, instance, iree
+from ferrule.runtime.devices import IREE_ERRORS, Device, explained, instance, iree
 from ferrule.runtime.host import HostCall, host_module, take_error
 from ferrule.spec import Spec
 
@@ -22,21 +23,42 @@ class LoadedModule:
         providers: Sequence[Any] = (),
     ) -> None:
         """`providers` are IREE's, and hold the arrays that the module loads by name."""
-        runtime, vm = iree(), instance()
-        self.device = device
+        self.device, self._threads = device, threads
+        self._host_calls, self._providers = host_calls, providers
         try:
-            self.module = runtime.VmModule.copy_buffer(vm, binary)
+            self.module = iree().VmModule.copy_buffer(instance(), binary)
+        except IREE_ERRORS as error:
+            raise self._unloadable(error) from None
+        self.invoke = self._new_context().invoke
+        process.tell_of_forks(self)
+
+    def _unloadable(self, error: Exception) -> Exception:
+        return explained(str(error), f"the target {self.device.name} cannot load the module")
+
+    @process.awaited_at_exit
+    def _new_context(self) -> Any:
+        runtime, vm, executor = iree(), instance(), self.device.executor(self._threads)
+        try:
             imports = [
-                runtime.create_hal_module(vm, device.executor(threads)),
-                host_module(device, host_calls),
+                runtime.create_hal_module(vm, executor),
+                host_module(self.device, self._host_calls),
             ]
-            if providers:
-                imports.append(runtime.create_io_parameters_module(vm, *providers))
-            self.context = runtime.VmContext(vm, [*imports, self.module])
-        except (RuntimeError, ValueError, LookupError) as error:
-            raise ExecutionError(
-                f"the target {device.name} cannot load the module: {error}"
-            ) from None
+            if self._providers:
+                imports.append(runtime.create_io_parameters_module(vm, *self._providers))
+            return runtime.VmContext(vm, [*imports, self.module])
+        except IREE_ERRORS as error:
+            raise self._unloadable(error) from None
+
+    def _after_fork(self) -> None:
+        """Using or freeing the context would wait for threads that are gone."""
+
+        def invoke(*arguments: Any) -> None:
+            self.invoke = self._new_context().invoke
+            self.invoke(*arguments)
+
+        if self._threads or self.device.name != "cpu":
+            process.forever(self.invoke)
+            self.invoke = invoke
 
 
 class Executable:
@@ -50,15 +72,18 @@ class Executable:
     ) -> None:
         """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
         runtime, device = iree(), loaded.device
-        self._invoke, self._main = loaded.context.invoke, loaded.module.lookup_function(name)
+        self._loaded, self._main = loaded, loaded.module.lookup_function(name)
         self._list, self._view_type = runtime.VmVariantList, runtime.HalBufferView
         self._results = [
             (n, placement(spec, device), n in reusing) for n, spec in enumerate(results)
         ]
         self._failure = failure
 
+    @process.awaited_at_exit
     def __call__(self, arguments: Sequence[Array]) -> list[Array]:
         """This is the path of every call, so it does as little as it can."""
+        if process.exiting:
+            process.end_if_exiting()
         inputs, outputs = self._list(len(arguments)), self._list(len(self._results))
         for argument in arguments:
             if argument._view is None:
@@ -66,8 +91,10 @@ class Executable:
             argument._is_exclusive = False
             inputs.push_ref(argument._view)
         try:
-            self._invoke(self._main, inputs, outputs)
-        except (RuntimeError, ValueError, LookupError) as error:
+            self._loaded.invoke(self._main, inputs, outputs)
+        except FerruleError:  # from loading again, after a fork
+            raise
+        except IREE_ERRORS as error:
             failure = take_error() or self._explain(str(error))
         else:
             get, kind = outputs.get_as_object, self._view_type
@@ -95,6 +122,9 @@ class Executable:
     def _explain(self, message: str) -> BaseException:
         if found := re.search(r"check (\d+) failed", message):
             return self._failure(int(found[1]))
-        if "KeyboardInterrupt" in message:  # raised as the poll was entered, where no try can be
+        if (
+            "KeyboardInterrupt" in message
+        ):  # raised as a host function was entered, where no try can be
             return KeyboardInterrupt()
-        return ExecutionError(f"the call failed in IREE's runtime: {message}")
+        process.end_if_exiting()
+        return explained(message, "the call failed in IREE's runtime")

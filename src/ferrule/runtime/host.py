@@ -3,31 +3,56 @@
 IREE turns an exception into text. So these keep the real one, for the call that it ends to raise.
 """
 
+import operator
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 from ferrule.dtypes import BFLOAT16, NumPyArray
 from ferrule.errors import RuleError
+from ferrule.runtime import interrupts, process
 from ferrule.runtime.devices import Device, iree
 from ferrule.source import Location
 from ferrule.spec import Spec, static
 
 
 class _Pending(threading.local):
-    error: BaseException | None = None
+    def __init__(self) -> None:
+        self.error: BaseException | None = None
+        self.check_signals = _signal_checks().__next__
+        self.check_signals()
+
+
+def _signal_checks() -> Iterator[int]:
+    """Resuming it runs the signal handlers. So does entering a function, but before any `try`."""
+    try:
+        while True:
+            yield 0
+            process.end_if_exiting()
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        _pending.error = error
+        raise
 
 
 _pending = _Pending()
 
 
 def take_error() -> BaseException | None:
-    error, _pending.error = _pending.error, None
+    """For a call that failed."""
+    interrupts.unwatch()
+    error = _pending.error
+    _Pending.__init__(_pending)
     return error
 
 
-def _poll(state: Any) -> None:
-    """Entering any Python function runs the signal handlers, whose exceptions end the call."""
+def _unwatch(state: Any) -> int:
+    """The results of a kernel that was cut short must not be used."""
+    process.end_if_exiting()
+    if interrupts.unwatch():
+        raise KeyboardInterrupt
+    return 0
 
 
 class HostCall(Protocol):
@@ -64,8 +89,10 @@ def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
 
 
 def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
-    interface = iree().PyModuleInterface("host", lambda _interface: None)
-    interface.export("poll", "0v_v", _poll)
+    interface = iree().PyModuleInterface("host", lambda _interface: _pending)
+    interface.export("check_signals", "0v_I", operator.methodcaller("check_signals"))
+    interface.export("watch", "0v_I", lambda state: interrupts.watch())
+    interface.export("unwatch", "0v_I", _unwatch)
     for call in calls:
         convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"
         interface.export(call.name, convention, _imported(device, call))
