@@ -4,18 +4,17 @@ import functools
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ferrule import layout
-from ferrule.bundle import nests, tensors
-from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
+from ferrule.bundle import nests, stored
+from ferrule.bundle.manifest import WEIGHTS, Manifest
 from ferrule.bundle.signatures import EntrySignature, check_failure, exactly, sized, typed
-from ferrule.errors import BundleError, DTypeError, ShapeError, StructureError, TargetError
+from ferrule.errors import BundleError, TargetError
+from ferrule.runtime import process
 from ferrule.runtime.array import Array, on_device
-from ferrule.runtime.devices import get_device, iree, is_emulated, why_unavailable
+from ferrule.runtime.devices import get_device, is_emulated, why_unavailable
 from ferrule.runtime.executable import Executable, LoadedModule
 from ferrule.runtime.processors import host_levels
 
@@ -53,66 +52,52 @@ def choose_module(manifest: Manifest, target: Any) -> Module:
     raise TargetError(f"the bundle {manifest.folder} cannot run here on {'; or '.join(reasons)}")
 
 
-def _mapped(path: Path) -> Any:
-    index = iree().ParameterIndex()
-    try:
-        index.load(str(path), format="safetensors")
-    except (RuntimeError, ValueError, LookupError) as error:
-        raise BundleError(f"IREE cannot read {path}: {error}") from None
-    return index
-
-
-def _weights_index(manifest: Manifest, weights: Any) -> Any:
-    """IREE checks only that a weight has enough bytes."""
-    nest = manifest.fields["weights"]
-    if weights is None:
-        return _mapped(manifest.path(WEIGHTS))
-    if isinstance(weights, str | os.PathLike):
-        found, expected = tensors.specs(path := Path(weights)), dict(typed(nest, {}))
-        nests.require_keys(list(expected), list(found), f"load: {path}")
-        for name, spec in expected.items():
-            if found[name] != spec:
-                kind = DTypeError if found[name].shape == spec.shape else ShapeError
-                raise kind(f"load: `{name}` of {path} must be {spec}, not {found[name]}")
-        return _mapped(path)
-    index = iree().ParameterIndex()
-    for name, array in exactly(nest, weights, "load: weights").items():
-        stored = np.array(layout.to_stored(np.asarray(array)), order="C")
-        index.add_buffer(name, stored.reshape(-1).view(np.uint8))
-    return index
-
-
-def _providers(manifest: Manifest, weights: Any) -> list[Any]:
-    indices = {}
-    if WEIGHTS in manifest:
-        indices["weights"] = _weights_index(manifest, weights)
-    elif weights is not None:
-        raise StructureError(f"load: the bundle {manifest.folder} has no weights to replace")
-    if CONSTANTS in manifest:
-        indices["constants"] = _mapped(manifest.path(CONSTANTS))
-    return [index.create_provider(scope=scope) for scope, index in indices.items()]
-
-
 class Bundle:
     """A loaded bundle. Its entry points are its methods, and give `Array`s."""
 
-    def __init__(self, manifest: Manifest, module: Module, weights: Any = None) -> None:
-        self._manifest, self._device = manifest, get_device(module["target"])
+    def __init__(
+        self, manifest: Manifest, module: Module, weights: Any = None, wanted: Any = None
+    ) -> None:
+        """`wanted` is the target that `module` was chosen for."""
+        self._manifest, self._wanted = manifest, wanted
+        # All are kept, for a pickle that lands on another kind of machine.
+        files = (each["file"] for each in manifest.fields["modules"])
+        self._binaries = {file: manifest.path(file).read_bytes() for file in files}
+        self._open(module, stored.indices(manifest, weights), stored.first_state(manifest))
+
+    def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
+        manifest = self._manifest
+        self._indices, self._device = indices, get_device(module["target"])
         self._state_nest, self._lock = manifest.fields["state"], threading.RLock()
         loaded = LoadedModule(
-            manifest.path(module["file"]).read_bytes(),
+            self._binaries[module["file"]],
             self._device,
             threads=module["threads"],
-            providers=_providers(manifest, weights),
+            providers=[index.create_provider(scope=scope) for scope, index in indices.items()],
         )
-        stored = tensors.read(manifest.path(STATE)) if STATE in manifest else {}
-        names = (leaf["name"] for leaf in nests.leaves(self._state_nest))
-        self._state = self._first_state = self._placed([stored[name] for name in names])
+        self._state = self._first_state = self._placed(first)
         self._entries = {
             name: Entry(self, loaded, EntrySignature(name, fields), module["checks"][name])
             for name, fields in manifest.fields["entries"].items()
         }
         vars(self).update(self._entries)
+        process.tell_of_forks(self)
+
+    def _after_fork(self) -> None:
+        self._lock = threading.RLock()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Holds all that it needs: the folder may be gone, replaced or on another machine."""
+        scopes = {scope: stored.contents(index) for scope, index in self._indices.items()}
+        first, state = (list(map(np.asarray, each)) for each in (self._first_state, self._state))
+        return self._manifest, self._binaries, self._wanted, scopes, first, state
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        self._manifest, self._binaries, self._wanted, scopes, first, state = saved
+        self._manifest.check_runtime()
+        indices = {scope: stored.copied(arrays) for scope, arrays in scopes.items()}
+        self._open(choose_module(self._manifest, self._wanted), indices, first)
+        self._state = self._placed(state)
 
     def _placed(self, arrays: Sequence[Any]) -> list[Array]:
         return [on_device(array, self._device, "an argument") for array in arrays]
@@ -164,7 +149,7 @@ class Entry:
             sizes = signature.sizes(shapes)
             results = state + [sized(spec, sizes) for _, spec in signature.results]
             return Executable(
-                loaded, signature.name, results, lambda number: check_failure(checks[number - 1])
+                loaded, signature.name, results, functools.partial(check_failure, checks)
             )
 
         self._executable = executable
@@ -181,6 +166,9 @@ class Entry:
             bundle._state = outputs[:count]
         return nests.unflatten(self._signature.result, iter(outputs[count:]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._bundle, self._signature.name)
+
     def __repr__(self) -> str:
         return str(self._signature)
 
@@ -195,4 +183,4 @@ def load(path: str | os.PathLike[str], target: Any = None, weights: Any = None) 
     manifest.check_runtime()
     module = choose_module(manifest, target)
     manifest.check_files(unused=[WEIGHTS] * (weights is not None))
-    return Bundle(manifest, module, weights)
+    return Bundle(manifest, module, weights, target)

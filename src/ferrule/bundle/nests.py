@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections import namedtuple
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ferrule import tree
@@ -97,7 +97,7 @@ def unflatten(nest: Nest, values: Iterator[Any]) -> Any:
         return nest and next(values)
     parts = {key: unflatten(child, values) for key, child in children(nest)}
     if "record" in nest:
-        return _record_class(nest["record"], tuple(parts))(*parts.values())
+        return _record(nest["record"], tuple(parts), parts.values())
     return parts if "dict" in nest else (list if "list" in nest else tuple)(parts.values())
 
 
@@ -106,7 +106,12 @@ def _record_class(name: str, fields: tuple[str, ...]) -> Any:
     record: Any = namedtuple("Record", fields, rename=True)  # type: ignore[misc]
     # A dataclass may have fields that start with an underscore, which a named tuple renames.
     aliases = {field: getattr(record, record._fields[n]) for n, field in enumerate(fields)}
-    return type(name, (record,), {"__slots__": (), **aliases, "_fields": fields})
+    own = {"_fields": fields, "__reduce__": lambda self: (_record, (name, fields, tuple(self)))}
+    return type(name, (record,), {"__slots__": (), **aliases, **own})
+
+
+def _record(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
+    return _record_class(name, fields)(*values)
 
 
 def show(nest: Nest) -> str:

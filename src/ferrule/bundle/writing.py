@@ -1,8 +1,10 @@
 """Puts a new bundle in place, whole or not at all."""
 
+import ctypes
 import json
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,6 +40,8 @@ def write_bundle(folder: Path, fields: dict[str, Any], files: Mapping[str, Conte
             new, old = Path(staging, "new"), Path(staging, "old")
             _keep_others(folder, new, {*replaced_files(folder), *files})
             _write_files(new, fields, files)
+            if _exchange(new, folder):
+                return
             try:
                 if folder.exists():
                     folder.rename(old)
@@ -47,6 +51,14 @@ def write_bundle(folder: Path, fields: dict[str, Any], files: Mapping[str, Conte
                     old.rename(folder)
     except OSError as error:
         raise BundleError(f"export: cannot write {folder}: {error}") from error
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swaps two folders, if the system can. A kill between two renames would leave no bundle."""
+    if sys.platform != "linux" or not hasattr(library := ctypes.CDLL(None), "renameat2"):
+        return False
+    here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
+    return not library.renameat2(here, bytes(first), here, bytes(second), exchange)
 
 
 def _keep_others(folder: Path, new: Path, own: set[str]) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import threading
 import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ from typing import Any, NamedTuple
 from ferrule import tree
 from ferrule.compiler.compiled import Compiled, device_for
 from ferrule.compiler.remembered import build
+from ferrule.compiler.retracing import Key, log_trace
 from ferrule.compiler.signature import Selection, replaced, static_key
 from ferrule.compiler.targets import Target, as_target
 from ferrule.errors import DTypeError
 from ferrule.inspection import program
+from ferrule.runtime import process
 from ferrule.runtime.array import Array, on_device
 from ferrule.trace.builder import state
 from ferrule.trace.staging import as_results, result_structure, run, trace
@@ -40,9 +43,27 @@ class Jitted:
             static,
             donated,
         )
-        self._entries: dict[Hashable, _Entry] = {}
+        self._entries: dict[Any, _Entry] = {}
         #: The same entries, for calls whose arguments are all Arrays that are already in place.
         self._shortcuts: dict[Hashable, _Entry] = {}
+        #: For each signature that is being compiled, what other threads wait for.
+        self._compiling: dict[Hashable, threading.RLock] = {}
+        process.tell_of_forks(self)
+
+    def _after_fork(self) -> None:
+        self._compiling = {}
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from ferrule.compiler.pickling import reduced
+
+        return reduced(self)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Compiled code stays behind, as the next process may be on another kind of machine."""
+        return self._function, self._target, self._static, self._donated
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        Jitted.__init__(self, *saved)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -81,7 +102,7 @@ class Jitted:
         placements, weak = tuple(map(_placement, arrays)), tuple(map(is_weak, leaves))
         key = structure, placements, weak, static_key(statics) if statics else None
         if (entry := self._entries.get(key)) is None:
-            entry = self._entries[key] = self._load(statics, structure, args, kwargs)
+            entry = self._load_once(Key(*key), statics, args, kwargs)
         is_flat = len(args) == len(arrays) and all(map(operator.is_, args, arrays))
         if is_flat and not (kwargs or statics):
             self._shortcuts[placements] = entry
@@ -100,6 +121,16 @@ class Jitted:
             return self._function(*args, **kwargs)
 
         return with_statics
+
+    def _load_once(self, key: Key, statics: Any, args: Any, kwargs: Any) -> _Entry:
+        try:
+            with self._compiling.setdefault(key, threading.RLock()):
+                if key not in self._entries:
+                    log_trace(self._function, key, self._entries)
+                    self._entries[key] = self._load(statics, key.structure, args, kwargs)
+        finally:
+            self._compiling.pop(key, None)
+        return self._entries[key]
 
     def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> _Entry:
         numbered = structure.unflatten(range(structure.num_leaves))

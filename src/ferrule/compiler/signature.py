@@ -9,6 +9,14 @@ from ferrule.errors import ArgumentError
 from ferrule.trace.staging import is_array
 
 
+def positional_names(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # many built-in functions do not tell
+        return []
+    return [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+
+
 class Selection:
     """Some parameters of a function, whether a call passes them by position or by name."""
 
@@ -21,7 +29,7 @@ class Selection:
             return
         parameters = inspect.signature(function).parameters.values()
         kinds = {parameter.kind for parameter in parameters}
-        positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        positional = positional_names(function)
         unknown: list[Any] = []
         if inspect.Parameter.VAR_POSITIONAL not in kinds:
             unknown += [

@@ -1,5 +1,6 @@
 """The targets, and the flags that make IREE compile rightly for each."""
 
+import functools
 import os
 import platform
 from collections.abc import Iterable
@@ -58,6 +59,11 @@ class Target:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "kernels", bool(options["kernels"]))
         object.__setattr__(self, "arch", str(options["arch"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An arch that was not given becomes that of the machine that unpickles it."""
+        arch = {"arch": self.arch} if self._has_own_arch else {}
+        return functools.partial(Target, self.name, kernels=self.kernels, **arch), ()
 
 
 def as_target(target: str | Target) -> Target:

@@ -1,0 +1,79 @@
+"""Says in the log `ferrule.jit` why a function is traced."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
+
+from ferrule import tree
+from ferrule.compiler.signature import positional_names
+from ferrule.runtime.array import Placement
+from ferrule.source import user_location
+
+_log = logging.getLogger("ferrule.jit")
+_MOST_LISTED = 5
+
+
+class Key(NamedTuple):
+    """All that tells a call's signature from another."""
+
+    #: Of (args, kwargs), with None for each static one.
+    structure: tree.Structure
+    placements: tuple[Placement, ...]
+    weak: tuple[bool, ...]
+    #: From `static_key`.
+    statics: tuple[Any, ...] | None
+
+
+def log_trace(function: Callable[..., Any], key: Key, earlier: Collection[Key]) -> None:
+    if not _log.isEnabledFor(logging.INFO):
+        return
+    name, place = getattr(function, "__qualname__", repr(function)), user_location()
+    if not earlier:
+        _log.debug("tracing %s for the first time, at %s", name, place)
+        return
+    names = positional_names(function)
+    # Against the nearest signature, and of several the latest.
+    changes = min((list(_changes(old, key, names)) for old in reversed(list(earlier))), key=len)
+    more = [f"and {len(changes) - _MOST_LISTED} more"] * (len(changes) > _MOST_LISTED)
+    listed = "; ".join(changes[:_MOST_LISTED] + more)
+    _log.info("tracing %s again, as signature %d: %s\n  %s", name, len(earlier) + 1, listed, place)
+
+
+def _changes(old: Key, new: Key, names: list[str]) -> Iterator[str]:
+    before, after = _described(old, names), _described(new, names)
+    differing = [name for name in before | after if before.get(name) != after.get(name)]
+    for name in differing:
+        yield f"{name} was {before.get(name, 'absent')} and is {after.get(name, 'absent')}"
+    if old.structure != new.structure and before.keys() == after.keys():
+        yield f"the arguments were {_layout(old)} and are {_layout(new)}"
+    elif not differing:
+        yield "a static argument is not equal to an earlier one that prints the same"
+
+
+def _layout(key: Key) -> str:
+    args, kwargs = key.structure.children()
+    return tree.show(args) + (f" with {tree.show(kwargs)}" if kwargs.num_children else "")
+
+
+def _described(key: Key, names: list[str]) -> dict[str, str]:
+    def named(parameter: int | str) -> str:
+        if isinstance(parameter, str):
+            return parameter
+        return names[parameter] if parameter < len(names) else f"argument {parameter}"
+
+    found = {}
+    for path, where, weak in zip(key.structure.paths(), key.placements, key.weak, strict=True):
+        kind = f"a Python {type(where.spec.dtype.type().item()).__name__}" if weak else where.spec
+        found[f"`{tree.dotted([named(path[1]), *path[2:]])}`"] = str(kind)
+    if key.statics:
+        structure, leaves = key.statics
+        # A zero or a NaN is keyed by its text.
+        values = (x if type(x) is str and kind is not str else repr(x) for kind, x in leaves)
+        for parameter, value in structure.unflatten(map(_Text, values)).items():
+            found[f"the static `{named(parameter)}`"] = repr(value)
+    return found
+
+
+class _Text(str):
+    def __repr__(self) -> str:
+        return str(self)
