@@ -33,8 +33,10 @@ MOST_BYTES, MOST_SECONDS_EACH = 2**30, 2
 
 
 def cap_memory():
-    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (mapped + MOST_BYTES, resource.RLIM_INFINITY))
+    """Files may still be mapped for reading, which takes no memory."""
+    used = 1024 * int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(resource.RLIMIT_DATA, (used + MOST_BYTES, hard))
 
 
 def cap(seconds):

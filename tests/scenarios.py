@@ -1,12 +1,10 @@
 """Runs a test's body in a process of its own, which it may interrupt, fork or crash."""
 
 import functools
-import inspect
 import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 _MOST_SECONDS = 60
 _START = """
@@ -14,16 +12,15 @@ import faulthandler, inspect, signal, sys
 from pathlib import Path, PosixPath
 faulthandler.enable()
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-sys.path.insert(0, {folder!r})
+sys.path[:] = {path!r}
 from {module} import {name} as test
 inspect.unwrap(test)(**{arguments!r})
 """
 
 
 def start(function, **arguments):
-    folder = str(Path(inspect.getfile(inspect.unwrap(function))).parent)
     names = {"module": function.__module__, "name": function.__name__}
-    code = _START.format(folder=folder, arguments=arguments, **names)
+    code = _START.format(path=sys.path, arguments=arguments, **names)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     return subprocess.Popen([sys.executable, "-c", code], text=True, process_group=0, **pipes)
 

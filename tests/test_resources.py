@@ -22,6 +22,7 @@ from ferrule.runtime.executable import LoadedModule
 from scenarios import isolated
 
 HOST = fr.Target("cpu").arch
+FUSED = "long_step", "parameters"
 
 
 def save(path, value):
@@ -114,7 +115,8 @@ def calls_made(name, count):
 def test_work_grows_in_step_with_a_program_and_the_stack_does_not(name):
     list(scaling.stages(name, 20))  # imports, and fills caches
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(len(inspect.stack(0)) + 100)
+    # A kernel's recipes are recursive, up to a fixed depth. No other pass is.
+    sys.setrecursionlimit(len(inspect.stack(0)) + (400 if name in FUSED else 100))
     try:
         assert calls_made(name, 240) < 4.2 * calls_made(name, 60)
     finally:

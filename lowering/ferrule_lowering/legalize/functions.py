@@ -101,13 +101,18 @@ def write_entries(
 
 
 def _processor_guard(machine: Machine) -> str:
-    """Fails the loading where the code would die of an illegal instruction."""
+    """Fails the loading where the code would die of an illegal instruction.
+
+    IREE looks at the CPU when it first loads machine code. If a module has none, it may seem to
+    lack even SSE3.
+    """
     lines = ["%first = arith.constant 0 : index", "%device = hal.devices.get %first : !hal.device"]
-    for n, feature in enumerate(machine.features):
+    for n, feature in enumerate(["sse3", *machine.features]):
         lines += [
             f"%known{n}, %has{n} = hal.device.query<%device : !hal.device> "
             f'key("hal.cpu" :: "{feature}") : i1, i1 = false',
-            f'cf.assert %has{n}, "this module is for {machine.arch}, and the CPU lacks {feature}"',
+            f"%ok{n} = arith.cmpi uge, %has{n}, %has0 : i1",
+            f'cf.assert %ok{n}, "this module is for {machine.arch}, and the CPU lacks {feature}"',
         ]
     return "\n    ".join(["  util.initializer {", *lines, "util.return\n  }"])
 
