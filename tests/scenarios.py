@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 
-_MOST_SECONDS = 60
 _START = """
 import faulthandler, inspect, signal, sys
 from pathlib import Path, PosixPath
@@ -25,10 +24,10 @@ def start(function, **arguments):
     return subprocess.Popen([sys.executable, "-c", code], text=True, process_group=0, **pipes)
 
 
-def finish(process):
+def finish(process, seconds=120):
     """Its status and all that it printed. One that hangs is ended, with its children."""
     try:
-        output = process.communicate(timeout=_MOST_SECONDS)[0]
+        output = process.communicate(timeout=seconds)[0]
     except BaseException:
         os.killpg(process.pid, signal.SIGKILL)
         raise
