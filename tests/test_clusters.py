@@ -32,7 +32,6 @@ def on_a_cluster(folder):
     sys.path.append(SAMPLES)
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
     import ray
-
     import ray_batches
     import ray_training
     from ray_cluster import local_cluster

@@ -69,11 +69,10 @@ _FORM = {
 
 
 def _misfit(value: Any, form: Any, path: str) -> str | None:
-    if not isinstance(form, dict | list):
-        return (
-            None if (isinstance(value, form) if isinstance(form, type) else form(value)) else path
-        )
-    if not isinstance(value, type(form)):
+    if callable(form):
+        fits = isinstance(value, form) if isinstance(form, type) else form(value)
+        return None if fits else path
+    if type(value) is not type(form):
         return path
     if isinstance(form, list):
         parts = [(key, each, form[0]) for key, each in enumerate(value)]

@@ -122,9 +122,8 @@ class Executable:
     def _explain(self, message: str) -> BaseException:
         if found := re.search(r"check (\d+) failed", message):
             return self._failure(int(found[1]))
-        if (
-            "KeyboardInterrupt" in message
-        ):  # raised as a host function was entered, where no try can be
+        # It may be raised as a host function is entered, before any `try`.
+        if "KeyboardInterrupt" in message:
             return KeyboardInterrupt()
         process.end_if_exiting()
         return explained(message, "the call failed in IREE's runtime")
