@@ -26,7 +26,8 @@ def without_compiler(folder, *arguments):
     """Runs Python as if neither IREE's compiler nor our back end were installed."""
     blocked = "import sys; sys.modules.update({'iree.compiler': None, 'ferrule_lowering': None})"
     (folder / "sitecustomize.py").write_text(blocked)
-    environment = {**os.environ, "PYTHONPATH": str(folder), "PATH": ""}
+    path = os.pathsep.join([str(folder), *sys.path])
+    environment = {**os.environ, "PYTHONPATH": path, "PATH": ""}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
@@ -183,3 +184,17 @@ def test_the_gpu_kit_verifies_and_times_with_no_compiler(tmp_path, vulkan):
     gpu_kit.copy_sources(tmp_path)
     output = without_compiler(tmp_path, "run.py", "--target=vulkan", "--rounds=1")
     assert "few: 1 of 1 passed" in output and "tiny: agrees with NumPy, Ferrule" in output
+
+
+@pytest.mark.skipif(not HOST.startswith("x86"), reason="only modules for x86-64 look at the CPU")
+def test_a_module_with_no_machine_code_loads_in_a_new_process(tmp_path):
+    fr.export(lambda x: x, np.float32(0), path=tmp_path, targets=[HOST], examples=())
+    arguments = [f"--module=modules/cpu-{HOST}.vmfb", "--function=main", "--input=f32=3"]
+    assert "f32=3" in run_module([*arguments, "--device=local-sync"], tmp_path)
+
+
+@pytest.mark.skipif(HOST not in ("x86-64-v2", "x86-64-v3"), reason="needs x86-64 without AVX-512")
+def test_a_module_for_a_higher_level_refuses_this_cpu(tmp_path):
+    fr.export(np.sin, normal(8), path=tmp_path, targets=["x86-64-v4"], examples=())
+    arguments = ["--module=modules/cpu-x86-64-v4.vmfb", "--function=main", "--input=8xf32=3"]
+    assert "the CPU lacks avx512f" in run_module([*arguments, "--device=local-sync"], tmp_path)
