@@ -14,11 +14,8 @@ import ferrule as fr
 from ferrule.trace.dispatch import implemented
 
 ROOT = Path(__file__).parents[1]
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if "```python" in page.read_text()
-]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in MANUAL if "```python" in page.read_text()]
 
 
 def run(sample, folder, **environment):
@@ -86,3 +83,17 @@ def test_the_manual_lists_exactly_the_supported_functions():
 def test_the_manual_names_every_function_of_the_libraries():
     page = (ROOT / "docs" / "libraries.md").read_text()
     assert not [name for name in (*fr.nn.__all__, *fr.random.__all__) if f"`{name}(" not in page]
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text()
+    assert not set(fr.__all__) - set(re.findall(r"`(\w+)[`(]", page))
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda p: p.name)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([\w./]*)#?([\w-]*)\)", page.read_text()):
+        text = (page.parent / path if path else page).read_text()
+        headings = re.findall(r"^#+ (.*)", re.sub(r"\]\(.*?\)", "", text), re.MULTILINE)
+        slugs = {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+        assert not anchor or anchor in slugs, (path, anchor)

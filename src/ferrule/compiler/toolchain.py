@@ -23,6 +23,10 @@ from ferrule.source import Location
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
 _STEPS = "2"
+#: IREE may merge two equal fills after it has put one among kernels that run side by side. Its own
+#: copies of a fill do that too, so no text can avoid it.
+_MERGED_FILLS = "used resource not listed in explicit captures"
+_ONE_KERNEL_AT_A_TIME = "--iree-stream-partitioning-favor=debug"
 
 
 class NoCompilerError(CompileError, ImportError):
@@ -89,7 +93,12 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
     options, key = [*flags(target), *more_flags], cache_key(text, target, more_flags)
     if (binary := cache.read(key)) is None:
         steps = _compile_mended if target.name == "vulkan" else _compile
-        binary = steps(text, [compiler_path(), *options], target)
+        try:
+            binary = steps(text, [compiler_path(), *options], target)
+        except CompileError as error:
+            if _MERGED_FILLS not in error.message:
+                raise
+            binary = steps(text, [compiler_path(), *options, _ONE_KERNEL_AT_A_TIME], target)
         cache.write(key, binary)
     return binary
 
