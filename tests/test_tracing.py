@@ -164,3 +164,20 @@ def test_a_tracer_that_escapes_cannot_be_used():
     ):
         with pytest.raises(fr.FerruleError, match="outside the trace"):
             use()
+
+
+@pytest.mark.parametrize(
+    ("function", "advice"),
+    [
+        (lambda x: np.eye(2).dot(x), "write a @ b"),
+        (lambda x: max(x[0], 0), "np.maximum"),
+        (lambda x: np.float32(x[0]), "Cast with .astype"),
+        (lambda x: np.r_[x, 1], "np.concatenate"),
+        (lambda x: np.apply_along_axis(np.sum, 0, x), "fr.vmap"),
+        (lambda x: np.ones(x.argmax()), "Make the argument static"),
+    ],
+)
+def test_a_common_slip_gets_its_own_way_out(function, advice):
+    with pytest.raises(fr.FerruleError, match=advice) as caught:
+        fr.program(function, np.ones(2))
+    assert advice in caught.value.hint and "lambda x" in caught.value.location.code

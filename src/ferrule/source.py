@@ -2,11 +2,22 @@
 
 import linecache
 import sys
+import traceback
 from types import FrameType
 from typing import NamedTuple
 
 _LIBRARIES = frozenset(
-    {"ferrule", "ferrule_lowering", "numpy", "optree", "contextlib", "einops", "scipy", "xarray"}
+    {
+        "ferrule",
+        "ferrule_lowering",
+        "numpy",
+        "optree",
+        "contextlib",
+        "functools",
+        "einops",
+        "scipy",
+        "xarray",
+    }
 )
 
 
@@ -14,16 +25,29 @@ class Location(NamedTuple):
     path: str
     line: int
 
+    @property
+    def code(self) -> str:
+        return linecache.getline(self.path, self.line).strip()
+
     def __str__(self) -> str:
-        code = linecache.getline(self.path, self.line).strip()
-        return f"{self.path}:{self.line}: {code}" if code else f"{self.path}:{self.line}"
+        return f"{self.path}:{self.line}: {self.code}".removesuffix(": ")
+
+
+def _is_users(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
 
 
 def user_location() -> Location | None:
     """The innermost caller that is not Ferrule or a library that calls it back."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
-        if str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES:
+        if _is_users(frame):
             return Location(frame.f_code.co_filename, frame.f_lineno)
         frame = frame.f_back
     return None
+
+
+def location_of(error: BaseException) -> Location | None:
+    """The same, for where `error` was raised."""
+    frames = [each for each in traceback.walk_tb(error.__traceback__) if _is_users(each[0])]
+    return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None

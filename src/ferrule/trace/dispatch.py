@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ferrule.errors import UnsupportedError
+from ferrule.trace.advice import with_advice
 
 Implementation = Callable[..., Any]
 
@@ -77,5 +78,6 @@ def qualified_name(function: Any) -> str:
 
 def unsupported(name: str) -> UnsupportedError:
     return UnsupportedError(
-        f"{name} is not supported on traced arrays", "docs/numpy.md lists what is."
+        f"{name} is not supported on traced arrays",
+        with_advice("docs/numpy.md lists what is. fr.callback runs anything else on the host."),
     )

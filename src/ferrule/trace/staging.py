@@ -15,9 +15,10 @@ import numpy as np
 from ferrule import dims, dtypes, shapes, tree
 from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim
-from ferrule.errors import DTypeError, FerruleError, ShapeError
+from ferrule.errors import DTypeError, FerruleError, ShapeError, TraceError
 from ferrule.ir import Program, Signature, Var
 from ferrule.ir.dataflow import chunks, merge, separate
+from ferrule.source import location_of
 from ferrule.spec import Spec, is_static, static
 from ferrule.trace import builder
 from ferrule.trace.dispatch import dispatch
@@ -99,6 +100,12 @@ def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         # NumPy wraps what a conversion raises in an error of its own, which hides the way out.
         if isinstance(error.__cause__, FerruleError) and not isinstance(error, FerruleError):
             raise error.__cause__.with_traceback(error.__traceback__) from None
+        if "a single integer, got 'Tracer(" in str(error):  # here NumPy even drops ours
+            raise TraceError(
+                "the size of a new array needs the value of a traced number",
+                "Make the argument static, or take the size from an array's shape.",
+                location_of(error),
+            ) from error
         raise
 
 

@@ -14,6 +14,7 @@ from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
+from ferrule.trace.advice import with_advice
 from ferrule.trace.dispatch import dispatch, unsupported
 from ferrule.trace.known import computed_now
 from ferrule.trace.storage import Lens, Storage, View
@@ -174,7 +175,8 @@ class Tracer:
     def _has_no_value(self, wanted: str, hint: str) -> TraceError:
         if not (builder.state.builder and builder.state.builder.can_see(self._view.value_seen)):
             return builder.leaked(self._view.value_seen)
-        return TraceError(f"{wanted} needs the value of a traced {self.value.spec}", hint)
+        message = f"{wanted} needs the value of a traced {self.value.spec}"
+        return TraceError(message, with_advice(hint))
 
     def known(self) -> NumPyArray | None:
         """Its value, if that depends on no argument."""
