@@ -102,3 +102,25 @@ def test_a_bundle_factors_any_number_of_matrices_of_any_size(tmp_path):
 def test_a_symbolic_length_of_a_fourier_transform_is_refused():
     with pytest.raises(fr.FerruleError, match="the length n is symbolic"):
         fr.program(np.fft.fft, fr.Spec((fr.Dim("n"),), "float32"))
+
+
+def hard_matrices(count, size):
+    """Clusters of equal values, permutations, Jordan blocks and small integers, at any scale."""
+    rng = np.random.default_rng(size)
+    u, v = linalg.qr(rng.standard_normal((2, count, size, size))).Q
+    values = rng.choice([0, 1, 1, 1 + 1e-15, 1 - 1e-7, -1, 1e-9], (count, 1, size))
+    orders = rng.permuted(np.broadcast_to(np.arange(size), (count, size)), axis=1)
+    jordan = np.eye(size, k=1) + values * np.eye(size)
+    kinds = [u * values @ v, u * values @ u.mT, np.eye(size)[orders], u @ jordan @ u.mT]
+    kinds.append(rng.integers(-1, 2, u.shape) * rng.integers(0, 2, u.shape))
+    return np.concatenate(kinds) * rng.choice([1, 1, 3e-20, 7e18], (5 * count, 1, 1))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_iterations_converge_on_hard_matrices(dtype):
+    a = hard_matrices(1000, 7).astype(dtype)
+    spectra = lambda a: (linalg.svdvals(a), linalg.eigvalsh(a + a.mT), linalg.eigvals(a).sum(-1))
+    found, expected = fr.jit(spectra)(a), spectra(a.astype(float))
+    allowed = 100 * np.finfo(dtype).eps * expected[0][:, 0]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (np.abs(ours - theirs).reshape(len(a), -1).max(1) <= allowed).all()

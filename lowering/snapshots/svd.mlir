@@ -350,8 +350,12 @@ module attributes {ferrule.checks = [
       }
       %slice.arg0.5 = stablehlo.slice %while.arg0.21 [1:3] : (tensor<3xf32>) -> tensor<2xf32>
       %concatenate.arg0.3 = stablehlo.concatenate %slice.arg0.5, %constant.0.0.1xf32, dim = 0 : (tensor<2xf32>, tensor<1xf32>) -> tensor<3xf32>
-      %abs.arg0.9 = stablehlo.abs %concatenate.arg0.3 : tensor<3xf32>
-      %compare.arg0.30 = stablehlo.compare GT, %abs.arg0.9, %broadcast_in_dim.arg0.21 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+      %abs.arg0.9 = stablehlo.abs %while.arg0.20 : tensor<3xf32>
+      %constant.4.7683716e-07.3xf32 = stablehlo.constant dense<4.7683716e-07> : tensor<3xf32>
+      %multiply_4_7683716e-07.arg0.0 = stablehlo.multiply %constant.4.7683716e-07.3xf32, %abs.arg0.9 : tensor<3xf32>
+      %maximum.arg0.1 = stablehlo.maximum %broadcast_in_dim.arg0.21, %multiply_4_7683716e-07.arg0.0 : tensor<3xf32>
+      %abs.arg0.10 = stablehlo.abs %concatenate.arg0.3 : tensor<3xf32>
+      %compare.arg0.30 = stablehlo.compare GT, %abs.arg0.10, %maximum.arg0.1 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
       %select.arg0.32 = stablehlo.select %compare.arg0.30, %concatenate.arg0.3, %constant.0.0.3xf32 : tensor<3xi1>, tensor<3xf32>
       %slice.arg0.6 = stablehlo.slice %while.arg0.23 [0:2] : (tensor<3xf32>) -> tensor<2xf32>
       %concatenate.arg0.4 = stablehlo.concatenate %constant.0.0.1xf32, %slice.arg0.6, dim = 0 : (tensor<1xf32>, tensor<2xf32>) -> tensor<3xf32>
@@ -404,8 +408,8 @@ module attributes {ferrule.checks = [
     %compare.arg0.33 = stablehlo.compare EQ, %while.arg0.12, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
     %constant.true.i1 = stablehlo.constant dense<true> : tensor<i1>
     %reduce.arg0.12 = stablehlo.reduce(%compare.arg0.33 init: %constant.true.i1) applies stablehlo.and across dimensions = [0] : (tensor<3xi1>, tensor<i1>) -> tensor<i1>
-    %abs.arg0.10 = stablehlo.abs %while.arg0.11 : tensor<3xf32>
-    %negate.arg0.6 = stablehlo.negate %abs.arg0.10 : tensor<3xf32>
+    %abs.arg0.11 = stablehlo.abs %while.arg0.11 : tensor<3xf32>
+    %negate.arg0.6 = stablehlo.negate %abs.arg0.11 : tensor<3xf32>
     %iota.arg0.0 = stablehlo.iota dim = 0 : tensor<3xi64>
     %sort.arg0.0, %sort.arg0.1 = "stablehlo.sort"(%negate.arg0.6, %iota.arg0.0) <{dimension = 0 : i64, is_stable = true}> ({
     ^bb0(%left.arg0.0: tensor<f32>, %right.arg0.0: tensor<f32>, %left.arg0.1: tensor<i64>, %right.arg0.1: tensor<i64>):
@@ -423,11 +427,11 @@ module attributes {ferrule.checks = [
     %reshape.arg0.11 = stablehlo.reshape %compare.arg0.38 : (tensor<3x1xi1>) -> tensor<3xi1>
     %broadcast_in_dim.arg0.37 = stablehlo.broadcast_in_dim %reshape.arg0.11, dims = [0] : (tensor<3xi1>) -> tensor<3x3xi1>
     %select.arg0.33 = stablehlo.select %broadcast_in_dim.arg0.37, %negate.arg0.7, %while.arg0.14 : tensor<3x3xi1>, tensor<3x3xf32>
-    %abs.arg0.11 = stablehlo.abs %multiply_5_9604645e-08.arg0.0 : tensor<f32>
+    %abs.arg0.12 = stablehlo.abs %multiply_5_9604645e-08.arg0.0 : tensor<f32>
     %constant.0x7F800000.f32 = stablehlo.constant dense<0x7F800000> : tensor<f32>
-    %compare.arg0.39 = stablehlo.compare LT, %abs.arg0.11, %constant.0x7F800000.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %compare.arg0.39 = stablehlo.compare LT, %abs.arg0.12, %constant.0x7F800000.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
     %and.arg0.2 = stablehlo.and %reduce.arg0.12, %compare.arg0.39 : tensor<i1>
-    %gather.arg0.7 = "stablehlo.gather"(%abs.arg0.10, %sort.arg0.1) <{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1>}> : (tensor<3xf32>, tensor<3xi64>) -> tensor<3xf32>
+    %gather.arg0.7 = "stablehlo.gather"(%abs.arg0.11, %sort.arg0.1) <{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1>}> : (tensor<3xf32>, tensor<3xi64>) -> tensor<3xf32>
     %broadcast_in_dim.arg0.38 = stablehlo.broadcast_in_dim %select.arg0.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
     %multiply.arg0.40 = stablehlo.multiply %gather.arg0.7, %broadcast_in_dim.arg0.38 : tensor<3xf32>
     %broadcast_in_dim.arg0.39 = stablehlo.broadcast_in_dim %and.arg0.2, dims = [] : (tensor<i1>) -> tensor<3xi1>

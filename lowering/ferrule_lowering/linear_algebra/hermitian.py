@@ -88,7 +88,9 @@ def svd(a: Traced, *, vectors: bool) -> list[Traced]:
         diagonal, above, u, v = state
         diagonal = np.where(is_coupled(above), _cleared(diagonal, tolerance), diagonal)
         diagonal, above, of_u, of_v = _bidiagonal_sweep(diagonal, above)
-        return diagonal, _cleared(above, tolerance), rotated(u, *of_u), rotated(v, *of_v)
+        # No shift can part two values that are only a few roundings apart.
+        near = np.maximum(tolerance, 4 * np.finfo(diagonal.dtype).eps * np.abs(diagonal))
+        return diagonal, _cleared(above, near), rotated(u, *of_u), rotated(v, *of_v)
 
     start = diagonal, _cleared(above, tolerance), *[identity(diagonal, count)] * 2
     (signed, _, u, v), is_done = until_apart(sweep, lambda state: state[1], start)
