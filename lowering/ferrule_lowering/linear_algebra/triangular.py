@@ -9,6 +9,13 @@ from ferrule.composites.matrices import adjoint
 from ferrule.trace.tracer import Traced
 from ferrule_lowering.linear_algebra.steps import blocks, counted, places, put, take
 
+#: Up to this size the steps are written out, so that a matrix stays in registers.
+_MOST_UNROLLED = 8
+
+
+def _is_tiny(a: Traced) -> bool:
+    return isinstance(size := a.shape[0], int) and 0 < size <= _MOST_UNROLLED
+
 
 def substitute(a: Traced, b: Traced, *, lower: bool, unit_diagonal: bool) -> Traced:
     x = b.copy()
@@ -20,6 +27,8 @@ def substitute(a: Traced, b: Traced, *, lower: bool, unit_diagonal: bool) -> Tra
 
 
 def _substitute_block(a: Traced, b: Traced, lower: bool, unit_diagonal: bool) -> Traced:
+    if _is_tiny(a):
+        return _substitute_unrolled(a, b, lower, unit_diagonal)
     place = places(a.shape[0])
 
     def step(j: Traced, x: Traced, row: Traced, right: Traced) -> Any:
@@ -29,8 +38,34 @@ def _substitute_block(a: Traced, b: Traced, lower: bool, unit_diagonal: bool) ->
     return counted(step, np.zeros_like(b), a.shape[0], a, b, reverse=not lower)[0]
 
 
+def _substitute_unrolled(a: Traced, b: Traced, lower: bool, unit_diagonal: bool) -> Traced:
+    found: dict[int, Traced] = {}
+    for j in range(len(a))[:: 1 if lower else -1]:
+        rest = b[j]
+        for k, row in found.items():
+            rest = rest - a[j, k] * row
+        found[j] = rest if unit_diagonal else rest / a[j, j]
+    return np.stack([found[j] for j in range(len(a))])
+
+
+def _column_of_factor(rest: Traced, j: Traced | int, pivot: Traced) -> Traced:
+    place, root = places(rest.shape[0]), np.sqrt(np.where(pivot > 0, pivot, np.nan))
+    return np.where(place > j, rest / root, np.where(place == j, root, 0))
+
+
+def _cholesky_unrolled(a: Traced) -> Traced:
+    columns: list[Traced] = []
+    for j, rest in enumerate(a.T):
+        for column in columns:
+            rest = rest - column[j].conj() * column
+        columns.append(_column_of_factor(rest, j, rest[j].real))
+    return np.stack(columns).T
+
+
 def cholesky(a: Traced) -> list[Traced]:
     """Works on the transpose, whose rows are the factor's columns."""
+    if _is_tiny(a):
+        return [_cholesky_unrolled(a)]
     rows = np.zeros_like(a)
     for start, end in blocks(a.shape[0]):
         done = rows[:start, start:]
@@ -40,13 +75,9 @@ def cholesky(a: Traced) -> list[Traced]:
 
 
 def _cholesky_panel(panel: Traced) -> Traced:
-    place = places(panel.shape[1])
-
     def step(j: Traced, done: Traced, row: Traced) -> Any:
         rest = row - take(done.T, j).conj() @ done
-        pivot = take(rest, j).real
-        root = np.sqrt(np.where(pivot > 0, pivot, np.nan))
-        return put(done, j, np.where(place > j, rest / root, np.where(place == j, root, 0))), ()
+        return put(done, j, _column_of_factor(rest, j, take(rest, j).real)), ()
 
     return counted(step, np.zeros_like(panel), panel.shape[0], panel)[0]
 

@@ -31,7 +31,6 @@ from ferrule.ops.shape import (
     broadcast,
     instantiate,
     iota,
-    move_axis,
     size_value,
     with_lanes,
     zeros,
@@ -141,11 +140,6 @@ def _shared_among_winners(result: Var, primals: Sequence[Var], tangents: Sequenc
     wins = [convert(winner, x.dtype) for winner in winners]
     terms = map(scale, map(instantiate, tangents[:2], primals), wins)
     return scale(Scatter("add")(*terms, *indices), divide(1, Scatter("add")(*wins, *indices)))
-
-
-def gather_axis(x: Var, index: Var, axis: int) -> Var:
-    """The slices of `x` along an axis at the places that a vector gives."""
-    return move_axis(Gather()(move_axis(x, axis, 0), index), 0, axis)
 
 
 def gather_along(x: Var, index: Var, axis: int) -> Var:
