@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,6 +41,9 @@ class Kernel:
         self._stack_used = 0
         self._scratch_used = 0
         self._scratch_buffers: dict[DType, Buffer] = {}
+        #: For each region of scratch that is in use, its dtype, its bytes and its start.
+        self.lent: dict[object, tuple[DType, int, int]] = {}
+        self._free_starts: defaultdict[tuple[DType, int], list[int]] = defaultdict(list)
 
     def index_parameter(self) -> Index:
         name = self.code.fresh()
@@ -87,7 +91,7 @@ class Kernel:
         """This workgroup's own memory. Unless it is `dense`, its vector axis is innermost."""
         order = sorted(range(len(shape)), key=lambda axis: not dense and axis == vector_axis(shape))
         strides = dict(zip(order, row_major([shape[axis] for axis in order]), strict=True))
-        count = math.prod(shape)
+        count, region = math.prod(shape), object()
         size = -(-count * dtype.itemsize // _ALIGNMENT) * _ALIGNMENT
         if on_stack or (size <= _SMALL_BYTES and self._stack_used + size <= STACK_BYTES // 2):
             self._stack_used += size
@@ -101,10 +105,18 @@ class Kernel:
             buffer = self._scratch_buffers.setdefault(
                 dtype, Buffer(f"%scratch_{dtype}", _memref("?", dtype))
             )
-            offset = Index.named(f"%scratch_start_{dtype}") + self._scratch_used // dtype.itemsize
-            self._scratch_used += size
+            if not (free := self._free_starts[dtype, size]):
+                free.append(self._scratch_used)
+                self._scratch_used += size
+            self.lent[region] = dtype, size, (start := free.pop())
+            offset = Index.named(f"%scratch_start_{dtype}") + start // dtype.itemsize
         layout = tuple(strides[axis] for axis in range(len(shape)))
-        return Memory(tuple(shape), dtype, buffer, offset, layout, frozenset([object()]))
+        return Memory(tuple(shape), dtype, buffer, offset, layout, frozenset([region]))
+
+    def take_back(self, region: object) -> None:
+        """The next array of its size goes there, where it is likely to be in cache."""
+        dtype, size, start = self.lent.pop(region)
+        self._free_starts[dtype, size].append(start)
 
     def _scratch_lines(self) -> list[str]:
         """The size of the scratch buffer is known only after all else is written."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import singledispatch
+from itertools import filterfalse
 from typing import Any
 
 from ferrule.dtypes import DType
@@ -58,6 +59,7 @@ class Generator:
         last_use = {var: each for each in program.equations for var in each.operands}
         for var in program.outputs:
             last_use.pop(var, None)
+        others = set(self.kernel.lent)
         for equation in program.equations:
             operands = [values[var] for var in equation.operands]
             for var in equation.operands:
@@ -70,6 +72,10 @@ class Generator:
                     var in reused or result.depth > _DEEPEST_RECIPE
                 )
                 values[var] = site.own(self.copied(result)) if must_store else result
+            if lent := [region for region in self.kernel.lent if region not in others]:
+                needed = frozenset().union(*(x.regions for x in values.values()))
+                for region in filterfalse(needed.__contains__, lent):
+                    self.kernel.take_back(region)
         return [values[var] for var in program.outputs]
 
     def assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
