@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ferrule.ops.reduce import Reduce
-from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
+from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
 from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
 from ferrule_lowering.kernels.elements import across_lanes, apply, combiner, shuffled, transposed
 
@@ -14,6 +14,8 @@ _MOST_SCALARS = 4
 _MOST_UNROLLED_VECTORS = 4
 #: A long fold takes this many vectors at a time, or each step would wait for the last.
 _SUMS_IN_FLIGHT = 4
+#: In operations, each of which needs the last.
+_LONG_CHAIN = 6
 
 
 def vector_axis(shape: Sequence[int]) -> int | None:
@@ -73,7 +75,15 @@ def copy(code: Code, source: Array, target: Memory) -> None:
     def visit(place: Place, width: int) -> None:
         target.store(code, place, Reader(code).read(source, place, width))
 
-    for_each(code, target.shape, code.lanes(target.dtype), visit)
+    for_each(code, target.shape, code.lanes(target.dtype) * _side_by_side(code, source), visit)
+
+
+def _side_by_side(code: Code, source: Array) -> int:
+    """How many vectors to compute at once. One alone would wait on a long chain of operations."""
+    axis, lanes = vector_axis(source.shape), code.lanes(source.dtype)
+    if axis is None or lanes == 1 or not isinstance(source, Recipe) or source.depth < _LONG_CHAIN:
+        return 1
+    return next((n for n in (4, 2) if source.shape[axis] >= 4 * n * lanes), 1)
 
 
 def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:

@@ -142,8 +142,22 @@ def _reshape(primitive: Reshape, site: Site, x: Array) -> Array:
     return replace(dense, shape=shape, strides=row_major(shape))
 
 
+def _as_one_view(axis: int, parts: Sequence[Array]) -> Memory | None:
+    """Two slices of one array, such as the parts of complex numbers, need not move."""
+    match parts:
+        case Memory() as a, Memory() as b if a.shape[axis] == 1:
+            gap = b.offset.constant - a.offset.constant
+            if replace(a, offset=a.offset + gap).layout == b.layout and a.regions == b.regions:
+                shape, strides = list(a.shape), list(a.strides)
+                shape[axis], strides[axis] = 2, gap
+                return replace(a, shape=tuple(shape), strides=tuple(strides))
+    return None
+
+
 @generate.register
 def _concatenate(primitive: Concatenate, site: Site, *parts: Array) -> Array:
+    if view := _as_one_view(primitive.axis, parts):
+        return view
     result, starts = site.allocate(), [0] * len(site.shape)
     for part in parts:
         nests.copy(site.code, part, result.window(starts, part.shape))

@@ -97,7 +97,10 @@ def _seeds(flow: Dataflow, machine: Machine) -> Iterator[tuple[int, Size]]:
         for rows in _row_counts(flow, equation):
             is_ours = isinstance(equation.primitive, AlongLines)
             if is_ours or (flow.form(place, rows) and _may_join(flow, place, rows, machine)):
-                size = max(map(cost.elements, (*equation.operands, *equation.results)))
+                # An operand of a batched product may be large only by a broadcast.
+                is_batched = any(getattr(equation.primitive, "batching", ()))
+                operands = () if is_batched else equation.operands
+                size = max(map(cost.elements, (*operands, *equation.results)))
                 found.append((_rank(equation.primitive), -size, place, rows))
                 break
     return ((place, rows) for _, _, place, rows in sorted(found, key=lambda seed: seed[:3]))

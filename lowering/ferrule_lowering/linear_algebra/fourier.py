@@ -6,6 +6,7 @@ parts of a number lie in two planes, so a stage is one real product.
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -67,29 +68,51 @@ def _roots(numerators: NumPyArray, denominator: int) -> NumPyArray:
     return np.exp(1j * angles) * np.array([1, 1j, -1, -1j])[quarters % 4]
 
 
+def _as_real(matrices: NumPyArray) -> NumPyArray:
+    """They take the parts of each element in turn, and give the real parts and then the others."""
+    real, imaginary = matrices.real, matrices.imag
+    pairs = np.concatenate([np.stack([real, -imaginary], -1), np.stack([imaginary, real], -1)], -3)
+    return pairs.reshape(*pairs.shape[:-2], -1)
+
+
+def _turns(radices: Sequence[int], sign: int) -> NumPyArray:
+    """For each place in the later digits, which lie in reverse, and each result of the first."""
+    radix, *later = radices
+    places = np.arange(math.prod(later)).reshape(later).T.ravel()
+    return _roots(sign * np.outer(places, np.arange(radix)), math.prod(radices))
+
+
+def _butterfly(radix: int, sign: int) -> NumPyArray:
+    return _roots(sign * np.outer(np.arange(radix), np.arange(radix)), radix)
+
+
+def _first_stage(z: Traced, radices: Sequence[int], sign: int) -> Traced:
+    """Its vectors run along its own results. It reverses the other digits, once for all."""
+    (lines, length), (radix, *later), dtype = z.shape, radices, z.real.dtype
+    digits = z.reshape(lines, radix, length // radix)
+    planes = np.stack([digits.real, digits.imag], 2).reshape(lines, 2 * radix, length // radix)
+    matrix = _as_real(_butterfly(radix, sign)).T.astype(dtype)
+    y = planes.mT @ np.broadcast_to(traced(matrix), (lines, *matrix.shape))
+    if not later:
+        return y
+    y = y.reshape(lines, *later, 2, radix).transpose(0, *range(len(later), 0, -1), -2, -1)
+    real, imaginary = y[..., 0, :], y[..., 1, :]
+    turns = _turns(radices, sign).reshape(real.shape[1:])
+    cosine, sine = turns.real.astype(dtype), turns.imag.astype(dtype)
+    return np.stack([real * cosine - imaginary * sine, real * sine + imaginary * cosine], -2)
+
+
 def _in_stages(z: Traced, sign: int) -> Traced:
-    (lines, length), dtype = z.shape, z.real.dtype
-    real, imaginary, done = z.real, z.imag, 1
-    for radix in _order_of_stages(length):
-        left, digit = length // (radix * done), np.arange(radix)
-        roots = _roots(sign * np.outer(digit, digit), radix)
-        matrix = np.block([[roots.real, -roots.imag], [roots.imag, roots.real]]).astype(dtype)
-        matrices = np.broadcast_to(
-            traced(matrix.T if done == 1 else matrix), (lines, *matrix.shape)
-        )
-        planes = np.stack([real, imaginary], 1).reshape(lines, 2 * radix, left * done)
-        # Vectors run along the digits that are done. At first that is the new one.
-        if done == 1:
-            y = (planes.mT @ matrices).reshape(lines, left, 2, radix, 1).swapaxes(1, 2)
-        else:
-            y = (matrices @ planes).reshape(lines, 2, radix, left, done).swapaxes(2, 3)
-        real, imaginary = y[:, 0], y[:, 1]
-        if left > 1:
-            turns = _roots(sign * np.outer(np.arange(left), digit), left * radix)[..., None]
-            cosine, sine = turns.real.astype(dtype), turns.imag.astype(dtype)
-            real, imaginary = real * cosine - imaginary * sine, real * sine + imaginary * cosine
-        done *= radix
-    return joined(real.reshape(z.shape), imaginary.reshape(z.shape))
+    (lines, length), radices = z.shape, _order_of_stages(z.shape[1])
+    y = _first_stage(z, radices, sign)
+    for stage, radix in enumerate(radices[1:], 1):
+        # Vectors run along the digits that are done, so each turn can be part of a matrix.
+        turned = _turns(radices[stage:], sign)[..., None] * _butterfly(radix, sign)
+        matrices = _as_real(turned).astype(y.dtype)
+        planes = y.reshape(lines, len(matrices), 2 * radix, math.prod(radices[:stage]))
+        y = np.broadcast_to(traced(matrices), (lines, *matrices.shape)) @ planes
+    parts = y.reshape(lines, 2, length)
+    return joined(parts[:, 0], parts[:, 1])
 
 
 def _by_chirp(z: Traced, sign: int) -> Traced:
