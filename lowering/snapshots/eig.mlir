@@ -546,53 +546,49 @@ module attributes {ferrule.checks = [
     %multiply.arg0.33 = stablehlo.multiply %convert.2, %broadcast_in_dim.arg0.41 : tensor<3x3xf32>
     %convert.arg0.16 = stablehlo.convert %multiply.arg0.33 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
     %subtract.arg0.9 = stablehlo.subtract %convert.arg0.16, %constant.0.0_0.0.3x3xcomplexf32 : tensor<3x3xcomplex<f32>>
-    %while.arg0.21, %while.arg0.22, %while.arg0.23 = stablehlo.while(%carry.arg0.21 = %constant.0.i64, %carry.arg0.22 = %constant.2.i32, %carry.arg0.23 = %constant.0.0_0.0.3x3xcomplexf32) : tensor<i64>, tensor<i32>, tensor<3x3xcomplex<f32>>
-    cond {
-      %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg0.36 = stablehlo.compare LT, %carry.arg0.21, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg0.36 : tensor<i1>
-    } do {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %subtract_2.arg0.1 = stablehlo.subtract %constant.2.i64, %carry.arg0.21 : tensor<i64>
-      %dynamic_slice.arg0.2 = stablehlo.dynamic_slice %multiply.arg0.32, %subtract_2.arg0.1, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xcomplex<f32>>, tensor<i64>, tensor<i64>) -> tensor<1x3xcomplex<f32>>
-      %reshape.arg0.12 = stablehlo.reshape %dynamic_slice.arg0.2 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-      %dynamic_slice.arg0.3 = stablehlo.dynamic_slice %subtract.arg0.9, %subtract_2.arg0.1, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xcomplex<f32>>, tensor<i64>, tensor<i64>) -> tensor<1x3xcomplex<f32>>
-      %reshape.arg0.13 = stablehlo.reshape %dynamic_slice.arg0.3 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-      %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %carry.arg0.22, dims = [] : (tensor<i32>) -> tensor<3xi32>
-      %compare.arg0.37 = stablehlo.compare GT, %convert.0, %broadcast_in_dim.arg0.42 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %select.arg0.33 = stablehlo.select %compare.arg0.37, %reshape.arg0.12, %constant.0.0_0.0.3xcomplexf32 : tensor<3xi1>, tensor<3xcomplex<f32>>
-      %dot_general.arg0.4 = stablehlo.dot_general %select.arg0.33, %carry.arg0.23, contracting_dims = [0] x [0] : (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-      %subtract.arg0.10 = stablehlo.subtract %reshape.arg0.13, %dot_general.arg0.4 : tensor<3xcomplex<f32>>
-      %convert.arg0.17 = stablehlo.convert %carry.arg0.22 : (tensor<i32>) -> tensor<i64>
-      %scatter.arg0.1 = "stablehlo.scatter"(%carry.arg0.23, %convert.arg0.17, %subtract.arg0.10) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
-      ^bb0(%old.arg0.1: tensor<complex<f32>>, %new.arg0.1: tensor<complex<f32>>):
-        stablehlo.return %new.arg0.1 : tensor<complex<f32>>
-      }) : (tensor<3x3xcomplex<f32>>, tensor<i64>, tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-      %constant.-1.i32 = stablehlo.constant dense<-1> : tensor<i32>
-      %add_-1.arg0.1 = stablehlo.add %carry.arg0.22, %constant.-1.i32 : tensor<i32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add_1.arg0.8 = stablehlo.add %carry.arg0.21, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.8, %add_-1.arg0.1, %scatter.arg0.1 : tensor<i64>, tensor<i32>, tensor<3x3xcomplex<f32>>
-    }
-    %convert.arg0.18 = stablehlo.convert %while.arg0.23 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
-    %dot_general.arg0.5 = stablehlo.dot_general %complex.arg0.9, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %convert.arg0.19 = stablehlo.convert %convert.arg0.18 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
-    %dot_general.arg0.6 = stablehlo.dot_general %convert.arg0.19, %dot_general.arg0.5, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %dot_general.arg0.7 = stablehlo.dot_general %convert.arg0.11, %dot_general.arg0.6, contracting_dims = [0] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %subtract.arg0.11 = stablehlo.subtract %dot_general.arg0.2, %dot_general.arg0.7 : tensor<3x3xcomplex<f32>>
-    %convert.arg0.20 = stablehlo.convert %reshape.arg0.8 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
-    %reshape.arg0.14 = stablehlo.reshape %convert.arg0.20 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %reshape.arg0.14, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %multiply.arg0.34 = stablehlo.multiply %broadcast_in_dim.arg0.43, %subtract.arg0.11 : tensor<3x3xcomplex<f32>>
-    %real.arg0.18 = stablehlo.real %multiply.arg0.34 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
+    %slice.arg0.11 = stablehlo.slice %subtract.arg0.9 [2:3, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %reshape.arg0.12 = stablehlo.reshape %slice.arg0.11 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %slice.arg0.12 = stablehlo.slice %subtract.arg0.9 [1:2, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %reshape.arg0.13 = stablehlo.reshape %slice.arg0.12 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %slice.arg0.13 = stablehlo.slice %multiply.arg0.32 [1:2, 2:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
+    %reshape.arg0.14 = stablehlo.reshape %slice.arg0.13 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %reshape.arg0.14, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %multiply.arg0.34 = stablehlo.multiply %broadcast_in_dim.arg0.42, %reshape.arg0.12 : tensor<3xcomplex<f32>>
+    %subtract.arg0.10 = stablehlo.subtract %reshape.arg0.13, %multiply.arg0.34 : tensor<3xcomplex<f32>>
+    %slice.arg0.14 = stablehlo.slice %subtract.arg0.9 [0:1, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %reshape.arg0.15 = stablehlo.reshape %slice.arg0.14 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %slice.arg0.15 = stablehlo.slice %multiply.arg0.32 [0:1, 2:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
+    %reshape.arg0.16 = stablehlo.reshape %slice.arg0.15 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %reshape.arg0.16, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %multiply.arg0.35 = stablehlo.multiply %broadcast_in_dim.arg0.43, %reshape.arg0.12 : tensor<3xcomplex<f32>>
+    %subtract.arg0.11 = stablehlo.subtract %reshape.arg0.15, %multiply.arg0.35 : tensor<3xcomplex<f32>>
+    %slice.arg0.16 = stablehlo.slice %multiply.arg0.32 [0:1, 1:2] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
+    %reshape.arg0.17 = stablehlo.reshape %slice.arg0.16 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %reshape.arg0.17, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %multiply.arg0.36 = stablehlo.multiply %broadcast_in_dim.arg0.44, %subtract.arg0.10 : tensor<3xcomplex<f32>>
+    %subtract.arg0.12 = stablehlo.subtract %subtract.arg0.11, %multiply.arg0.36 : tensor<3xcomplex<f32>>
+    %reshape.arg0.18 = stablehlo.reshape %subtract.arg0.12 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %reshape.arg0.19 = stablehlo.reshape %subtract.arg0.10 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %concatenate.arg0.7 = stablehlo.concatenate %reshape.arg0.18, %reshape.arg0.19, %slice.arg0.11, dim = 0 : (tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %convert.arg0.17 = stablehlo.convert %concatenate.arg0.7 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
+    %dot_general.arg0.4 = stablehlo.dot_general %complex.arg0.9, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %convert.arg0.18 = stablehlo.convert %convert.arg0.17 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.5 = stablehlo.dot_general %convert.arg0.18, %dot_general.arg0.4, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.6 = stablehlo.dot_general %convert.arg0.11, %dot_general.arg0.5, contracting_dims = [0] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %subtract.arg0.13 = stablehlo.subtract %dot_general.arg0.2, %dot_general.arg0.6 : tensor<3x3xcomplex<f32>>
+    %convert.arg0.19 = stablehlo.convert %reshape.arg0.8 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
+    %reshape.arg0.20 = stablehlo.reshape %convert.arg0.19 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %broadcast_in_dim.arg0.45 = stablehlo.broadcast_in_dim %reshape.arg0.20, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %multiply.arg0.37 = stablehlo.multiply %broadcast_in_dim.arg0.45, %subtract.arg0.13 : tensor<3x3xcomplex<f32>>
+    %real.arg0.18 = stablehlo.real %multiply.arg0.37 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %abs.arg0.16 = stablehlo.abs %real.arg0.18 : tensor<3x3xf32>
-    %imag.arg0.17 = stablehlo.imag %multiply.arg0.34 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
+    %imag.arg0.17 = stablehlo.imag %multiply.arg0.37 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %abs.arg0.17 = stablehlo.abs %imag.arg0.17 : tensor<3x3xf32>
     %maximum.arg0.5 = stablehlo.maximum %abs.arg0.16, %abs.arg0.17 : tensor<3x3xf32>
     %reduce.arg0.17 = stablehlo.reduce(%maximum.arg0.5 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [0] : (tensor<3x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %convert.arg0.21 = stablehlo.convert %reduce.arg0.17 : (tensor<3xf32>) -> tensor<3xcomplex<f32>>
-    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %convert.arg0.21, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %divide.arg0.12 = stablehlo.divide %multiply.arg0.34, %broadcast_in_dim.arg0.44 : tensor<3x3xcomplex<f32>>
+    %convert.arg0.20 = stablehlo.convert %reduce.arg0.17 : (tensor<3xf32>) -> tensor<3xcomplex<f32>>
+    %broadcast_in_dim.arg0.46 = stablehlo.broadcast_in_dim %convert.arg0.20, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %divide.arg0.12 = stablehlo.divide %multiply.arg0.37, %broadcast_in_dim.arg0.46 : tensor<3x3xcomplex<f32>>
     return %select.arg0.30, %divide.arg0.12 : tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>
   }
   func.func @main(

@@ -323,40 +323,35 @@ module attributes {ferrule.checks = [
     %broadcast_in_dim.arg0.27 = stablehlo.broadcast_in_dim %while.arg0.6, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.27 = stablehlo.multiply %convert.0, %broadcast_in_dim.arg0.27 : tensor<3x3xf32>
     %subtract_0.arg0.0 = stablehlo.subtract %multiply.arg0.27, %constant.0.0.3x3xf32 : tensor<3x3xf32>
-    %constant.2.i32 = stablehlo.constant dense<2> : tensor<i32>
-    %while.arg0.18, %while.arg0.19, %while.arg0.20 = stablehlo.while(%carry.arg0.18 = %constant.0.i64, %carry.arg0.19 = %constant.2.i32, %carry.arg0.20 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    cond {
-      %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg0.29 = stablehlo.compare LT, %carry.arg0.18, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg0.29 : tensor<i1>
-    } do {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %subtract_2.arg0.0 = stablehlo.subtract %constant.2.i64, %carry.arg0.18 : tensor<i64>
-      %dynamic_slice.arg0.2 = stablehlo.dynamic_slice %multiply.arg0.26, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.4 = stablehlo.reshape %dynamic_slice.arg0.2 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dynamic_slice.arg0.3 = stablehlo.dynamic_slice %subtract_0.arg0.0, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.5 = stablehlo.reshape %dynamic_slice.arg0.3 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %broadcast_in_dim.arg0.28 = stablehlo.broadcast_in_dim %carry.arg0.19, dims = [] : (tensor<i32>) -> tensor<3xi32>
-      %compare.arg0.30 = stablehlo.compare GT, %convert.1, %broadcast_in_dim.arg0.28 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %select.arg0.20 = stablehlo.select %compare.arg0.30, %reshape.arg0.4, %constant.0.0.3xf32 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.arg0.2 = stablehlo.dot_general %select.arg0.20, %carry.arg0.20, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
-      %subtract.arg0.8 = stablehlo.subtract %reshape.arg0.5, %dot_general.arg0.2 : tensor<3xf32>
-      %convert.arg0.5 = stablehlo.convert %carry.arg0.19 : (tensor<i32>) -> tensor<i64>
-      %scatter.arg0.0 = "stablehlo.scatter"(%carry.arg0.20, %convert.arg0.5, %subtract.arg0.8) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
-      ^bb0(%old.arg0.0: tensor<f32>, %new.arg0.0: tensor<f32>):
-        stablehlo.return %new.arg0.0 : tensor<f32>
-      }) : (tensor<3x3xf32>, tensor<i64>, tensor<3xf32>) -> tensor<3x3xf32>
-      %constant.-1.i32 = stablehlo.constant dense<-1> : tensor<i32>
-      %add_-1.arg0.0 = stablehlo.add %carry.arg0.19, %constant.-1.i32 : tensor<i32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add_1.arg0.5 = stablehlo.add %carry.arg0.18, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.5, %add_-1.arg0.0, %scatter.arg0.0 : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    }
-    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.5, %gather.arg0.7, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.20, %dot_general.arg0.3, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.5 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.4, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %subtract.arg0.9 = stablehlo.subtract %transpose.arg0.1, %dot_general.arg0.5 : tensor<3x3xf32>
-    return %select.arg0.19, %subtract.arg0.9 : tensor<3xf32>, tensor<3x3xf32>
+    %slice.arg0.8 = stablehlo.slice %subtract_0.arg0.0 [2:3, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.4 = stablehlo.reshape %slice.arg0.8 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.9 = stablehlo.slice %subtract_0.arg0.0 [1:2, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.5 = stablehlo.reshape %slice.arg0.9 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.10 = stablehlo.slice %multiply.arg0.26 [1:2, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.6 = stablehlo.reshape %slice.arg0.10 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.28 = stablehlo.broadcast_in_dim %reshape.arg0.6, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.28 = stablehlo.multiply %broadcast_in_dim.arg0.28, %reshape.arg0.4 : tensor<3xf32>
+    %subtract.arg0.8 = stablehlo.subtract %reshape.arg0.5, %multiply.arg0.28 : tensor<3xf32>
+    %slice.arg0.11 = stablehlo.slice %subtract_0.arg0.0 [0:1, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.7 = stablehlo.reshape %slice.arg0.11 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.12 = stablehlo.slice %multiply.arg0.26 [0:1, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.8 = stablehlo.reshape %slice.arg0.12 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.29 = stablehlo.broadcast_in_dim %reshape.arg0.8, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.29 = stablehlo.multiply %broadcast_in_dim.arg0.29, %reshape.arg0.4 : tensor<3xf32>
+    %subtract.arg0.9 = stablehlo.subtract %reshape.arg0.7, %multiply.arg0.29 : tensor<3xf32>
+    %slice.arg0.13 = stablehlo.slice %multiply.arg0.26 [0:1, 1:2] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.9 = stablehlo.reshape %slice.arg0.13 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.30 = stablehlo.broadcast_in_dim %reshape.arg0.9, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.30 = stablehlo.multiply %broadcast_in_dim.arg0.30, %subtract.arg0.8 : tensor<3xf32>
+    %subtract.arg0.10 = stablehlo.subtract %subtract.arg0.9, %multiply.arg0.30 : tensor<3xf32>
+    %reshape.arg0.10 = stablehlo.reshape %subtract.arg0.10 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.11 = stablehlo.reshape %subtract.arg0.8 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %concatenate.arg0.6 = stablehlo.concatenate %reshape.arg0.10, %reshape.arg0.11, %slice.arg0.8, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.2 = stablehlo.dot_general %while.arg0.5, %gather.arg0.7, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.3 = stablehlo.dot_general %concatenate.arg0.6, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.3, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %subtract.arg0.11 = stablehlo.subtract %transpose.arg0.1, %dot_general.arg0.4 : tensor<3x3xf32>
+    return %select.arg0.19, %subtract.arg0.11 : tensor<3xf32>, tensor<3x3xf32>
   }
   func.func @main(
     %a: tensor<3x3xf32> {ferrule.name = "a"}

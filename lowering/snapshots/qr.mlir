@@ -96,44 +96,39 @@ module {
     %broadcast_in_dim.arg0.11 = stablehlo.broadcast_in_dim %while.arg0.5, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.7 = stablehlo.multiply %convert.1, %broadcast_in_dim.arg0.11 : tensor<3x3xf32>
     %subtract_0.arg0.0 = stablehlo.subtract %multiply.arg0.7, %constant.0.0.3x3xf32 : tensor<3x3xf32>
-    %constant.2.i32 = stablehlo.constant dense<2> : tensor<i32>
-    %while.arg0.6, %while.arg0.7, %while.arg0.8 = stablehlo.while(%carry.arg0.6 = %constant.0.i64, %carry.arg0.7 = %constant.2.i32, %carry.arg0.8 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    cond {
-      %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg0.9 = stablehlo.compare LT, %carry.arg0.6, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg0.9 : tensor<i1>
-    } do {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %subtract_2.arg0.0 = stablehlo.subtract %constant.2.i64, %carry.arg0.6 : tensor<i64>
-      %dynamic_slice.arg0.0 = stablehlo.dynamic_slice %multiply.arg0.6, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.0 = stablehlo.reshape %dynamic_slice.arg0.0 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %subtract_0.arg0.0, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.1 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %broadcast_in_dim.arg0.12 = stablehlo.broadcast_in_dim %carry.arg0.7, dims = [] : (tensor<i32>) -> tensor<3xi32>
-      %compare.arg0.10 = stablehlo.compare GT, %convert.0, %broadcast_in_dim.arg0.12 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %select.arg0.9 = stablehlo.select %compare.arg0.10, %reshape.arg0.0, %constant.0.0.3xf32 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.arg0.1 = stablehlo.dot_general %select.arg0.9, %carry.arg0.8, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
-      %subtract.arg0.3 = stablehlo.subtract %reshape.arg0.1, %dot_general.arg0.1 : tensor<3xf32>
-      %convert.arg0.2 = stablehlo.convert %carry.arg0.7 : (tensor<i32>) -> tensor<i64>
-      %scatter.arg0.0 = "stablehlo.scatter"(%carry.arg0.8, %convert.arg0.2, %subtract.arg0.3) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
-      ^bb0(%old.arg0.0: tensor<f32>, %new.arg0.0: tensor<f32>):
-        stablehlo.return %new.arg0.0 : tensor<f32>
-      }) : (tensor<3x3xf32>, tensor<i64>, tensor<3xf32>) -> tensor<3x3xf32>
-      %constant.-1.i32 = stablehlo.constant dense<-1> : tensor<i32>
-      %add_-1.arg0.0 = stablehlo.add %carry.arg0.7, %constant.-1.i32 : tensor<i32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add_1.arg0.2 = stablehlo.add %carry.arg0.6, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.2, %add_-1.arg0.0, %scatter.arg0.0 : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    }
+    %slice.arg0.0 = stablehlo.slice %subtract_0.arg0.0 [2:3, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.0 = stablehlo.reshape %slice.arg0.0 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.1 = stablehlo.slice %subtract_0.arg0.0 [1:2, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.1 = stablehlo.reshape %slice.arg0.1 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.2 = stablehlo.slice %multiply.arg0.6 [1:2, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.2 = stablehlo.reshape %slice.arg0.2 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.12 = stablehlo.broadcast_in_dim %reshape.arg0.2, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.8 = stablehlo.multiply %broadcast_in_dim.arg0.12, %reshape.arg0.0 : tensor<3xf32>
+    %subtract.arg0.3 = stablehlo.subtract %reshape.arg0.1, %multiply.arg0.8 : tensor<3xf32>
+    %slice.arg0.3 = stablehlo.slice %subtract_0.arg0.0 [0:1, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.3 = stablehlo.reshape %slice.arg0.3 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.4 = stablehlo.slice %multiply.arg0.6 [0:1, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.4 = stablehlo.reshape %slice.arg0.4 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.13 = stablehlo.broadcast_in_dim %reshape.arg0.4, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.9 = stablehlo.multiply %broadcast_in_dim.arg0.13, %reshape.arg0.0 : tensor<3xf32>
+    %subtract.arg0.4 = stablehlo.subtract %reshape.arg0.3, %multiply.arg0.9 : tensor<3xf32>
+    %slice.arg0.5 = stablehlo.slice %multiply.arg0.6 [0:1, 1:2] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.5 = stablehlo.reshape %slice.arg0.5 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.14 = stablehlo.broadcast_in_dim %reshape.arg0.5, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.10 = stablehlo.multiply %broadcast_in_dim.arg0.14, %subtract.arg0.3 : tensor<3xf32>
+    %subtract.arg0.5 = stablehlo.subtract %subtract.arg0.4, %multiply.arg0.10 : tensor<3xf32>
+    %reshape.arg0.6 = stablehlo.reshape %subtract.arg0.5 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.7 = stablehlo.reshape %subtract.arg0.3 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %concatenate.arg0.0 = stablehlo.concatenate %reshape.arg0.6, %reshape.arg0.7, %slice.arg0.0, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.3, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
-    %compare.arg0.11 = stablehlo.compare NE, %while.arg0.5, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-    %dot_general.arg0.2 = stablehlo.dot_general %while.arg0.4, %convert.1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.8, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.4, %dot_general.arg0.3, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %subtract.arg0.4 = stablehlo.subtract %convert.1, %dot_general.arg0.4 : tensor<3x3xf32>
+    %compare.arg0.9 = stablehlo.compare NE, %while.arg0.5, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+    %dot_general.arg0.1 = stablehlo.dot_general %while.arg0.4, %convert.1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.2 = stablehlo.dot_general %concatenate.arg0.0, %dot_general.arg0.1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.4, %dot_general.arg0.2, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %subtract.arg0.6 = stablehlo.subtract %convert.1, %dot_general.arg0.3 : tensor<3x3xf32>
     %compare.1 = stablehlo.compare GE, %subtract.0, %constant.0.3x3xi64 : (tensor<3x3xi64>, tensor<3x3xi64>) -> tensor<3x3xi1>
-    %select.arg0.10 = stablehlo.select %compare.1, %transpose.arg0.1, %constant.0.0.3x3xf32 : tensor<3x3xi1>, tensor<3x3xf32>
-    return %select.arg0.10, %subtract.arg0.4, %compare.arg0.11 : tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xi1>
+    %select.arg0.9 = stablehlo.select %compare.1, %transpose.arg0.1, %constant.0.0.3x3xf32 : tensor<3x3xi1>, tensor<3x3xf32>
+    return %select.arg0.9, %subtract.arg0.6, %compare.arg0.9 : tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xi1>
   }
   func.func @main(
     %a: tensor<3x3xf32> {ferrule.name = "a"}

@@ -445,80 +445,71 @@ module attributes {ferrule.checks = [
     %broadcast_in_dim.arg0.41 = stablehlo.broadcast_in_dim %while.arg0.6, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.42 = stablehlo.multiply %convert.1, %broadcast_in_dim.arg0.41 : tensor<3x3xf32>
     %subtract_0.arg0.0 = stablehlo.subtract %multiply.arg0.42, %constant.0.0.3x3xf32 : tensor<3x3xf32>
-    %constant.2.i32 = stablehlo.constant dense<2> : tensor<i32>
-    %while.arg0.26, %while.arg0.27, %while.arg0.28 = stablehlo.while(%carry.arg0.26 = %constant.0.i64, %carry.arg0.27 = %constant.2.i32, %carry.arg0.28 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    cond {
-      %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg0.40 = stablehlo.compare LT, %carry.arg0.26, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg0.40 : tensor<i1>
-    } do {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %subtract_2.arg0.0 = stablehlo.subtract %constant.2.i64, %carry.arg0.26 : tensor<i64>
-      %dynamic_slice.arg0.4 = stablehlo.dynamic_slice %multiply.arg0.41, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.12 = stablehlo.reshape %dynamic_slice.arg0.4 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dynamic_slice.arg0.5 = stablehlo.dynamic_slice %subtract_0.arg0.0, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.13 = stablehlo.reshape %dynamic_slice.arg0.5 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %carry.arg0.27, dims = [] : (tensor<i32>) -> tensor<3xi32>
-      %compare.arg0.41 = stablehlo.compare GT, %convert.0, %broadcast_in_dim.arg0.42 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %select.arg0.35 = stablehlo.select %compare.arg0.41, %reshape.arg0.12, %constant.0.0.3xf32 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.arg0.2 = stablehlo.dot_general %select.arg0.35, %carry.arg0.28, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
-      %subtract.arg0.12 = stablehlo.subtract %reshape.arg0.13, %dot_general.arg0.2 : tensor<3xf32>
-      %convert.arg0.6 = stablehlo.convert %carry.arg0.27 : (tensor<i32>) -> tensor<i64>
-      %scatter.arg0.0 = "stablehlo.scatter"(%carry.arg0.28, %convert.arg0.6, %subtract.arg0.12) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
-      ^bb0(%old.arg0.0: tensor<f32>, %new.arg0.0: tensor<f32>):
-        stablehlo.return %new.arg0.0 : tensor<f32>
-      }) : (tensor<3x3xf32>, tensor<i64>, tensor<3xf32>) -> tensor<3x3xf32>
-      %constant.-1.i32 = stablehlo.constant dense<-1> : tensor<i32>
-      %add_-1.arg0.0 = stablehlo.add %carry.arg0.27, %constant.-1.i32 : tensor<i32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add_1.arg0.5 = stablehlo.add %carry.arg0.26, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.5, %add_-1.arg0.0, %scatter.arg0.0 : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    }
-    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.5, %gather.arg0.8, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.28, %dot_general.arg0.3, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.5 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.4, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %subtract.arg0.13 = stablehlo.subtract %transpose.arg0.1, %dot_general.arg0.5 : tensor<3x3xf32>
+    %slice.arg0.16 = stablehlo.slice %subtract_0.arg0.0 [2:3, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.12 = stablehlo.reshape %slice.arg0.16 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.17 = stablehlo.slice %subtract_0.arg0.0 [1:2, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.13 = stablehlo.reshape %slice.arg0.17 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.18 = stablehlo.slice %multiply.arg0.41 [1:2, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.14 = stablehlo.reshape %slice.arg0.18 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %reshape.arg0.14, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.43 = stablehlo.multiply %broadcast_in_dim.arg0.42, %reshape.arg0.12 : tensor<3xf32>
+    %subtract.arg0.12 = stablehlo.subtract %reshape.arg0.13, %multiply.arg0.43 : tensor<3xf32>
+    %slice.arg0.19 = stablehlo.slice %subtract_0.arg0.0 [0:1, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.15 = stablehlo.reshape %slice.arg0.19 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.20 = stablehlo.slice %multiply.arg0.41 [0:1, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.16 = stablehlo.reshape %slice.arg0.20 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %reshape.arg0.16, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.44 = stablehlo.multiply %broadcast_in_dim.arg0.43, %reshape.arg0.12 : tensor<3xf32>
+    %subtract.arg0.13 = stablehlo.subtract %reshape.arg0.15, %multiply.arg0.44 : tensor<3xf32>
+    %slice.arg0.21 = stablehlo.slice %multiply.arg0.41 [0:1, 1:2] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.17 = stablehlo.reshape %slice.arg0.21 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %reshape.arg0.17, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.45 = stablehlo.multiply %broadcast_in_dim.arg0.44, %subtract.arg0.12 : tensor<3xf32>
+    %subtract.arg0.14 = stablehlo.subtract %subtract.arg0.13, %multiply.arg0.45 : tensor<3xf32>
+    %reshape.arg0.18 = stablehlo.reshape %subtract.arg0.14 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.19 = stablehlo.reshape %subtract.arg0.12 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %concatenate.arg0.10 = stablehlo.concatenate %reshape.arg0.18, %reshape.arg0.19, %slice.arg0.16, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.2 = stablehlo.dot_general %while.arg0.5, %gather.arg0.8, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.3 = stablehlo.dot_general %concatenate.arg0.10, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.3, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %subtract.arg0.15 = stablehlo.subtract %transpose.arg0.1, %dot_general.arg0.4 : tensor<3x3xf32>
     %gather.arg0.9 = "stablehlo.gather"(%select.arg0.33, %sort.arg0.1) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 3>}> : (tensor<3x3xf32>, tensor<3xi64>) -> tensor<3x3xf32>
     %transpose.arg0.2 = stablehlo.transpose %gather.arg0.9, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.6 = stablehlo.dot_general %while.arg0.7, %while.arg0.7, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
-    %multiply.arg0.43 = stablehlo.multiply %broadcast_in_dim.arg0.43, %dot_general.arg0.6 : tensor<3x3xf32>
-    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
-    %multiply.arg0.44 = stablehlo.multiply %convert.1, %broadcast_in_dim.arg0.44 : tensor<3x3xf32>
-    %subtract_0.arg0.1 = stablehlo.subtract %multiply.arg0.44, %constant.0.0.3x3xf32 : tensor<3x3xf32>
-    %while.arg0.29, %while.arg0.30, %while.arg0.31 = stablehlo.while(%carry.arg0.29 = %constant.0.i64, %carry.arg0.30 = %constant.2.i32, %carry.arg0.31 = %constant.0.0.3x3xf32) : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    cond {
-      %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-      %compare.arg0.42 = stablehlo.compare LT, %carry.arg0.29, %constant.3.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-      stablehlo.return %compare.arg0.42 : tensor<i1>
-    } do {
-      %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %subtract_2.arg0.1 = stablehlo.subtract %constant.2.i64, %carry.arg0.29 : tensor<i64>
-      %dynamic_slice.arg0.6 = stablehlo.dynamic_slice %multiply.arg0.43, %subtract_2.arg0.1, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.14 = stablehlo.reshape %dynamic_slice.arg0.6 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dynamic_slice.arg0.7 = stablehlo.dynamic_slice %subtract_0.arg0.1, %subtract_2.arg0.1, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
-      %reshape.arg0.15 = stablehlo.reshape %dynamic_slice.arg0.7 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %broadcast_in_dim.arg0.45 = stablehlo.broadcast_in_dim %carry.arg0.30, dims = [] : (tensor<i32>) -> tensor<3xi32>
-      %compare.arg0.43 = stablehlo.compare GT, %convert.0, %broadcast_in_dim.arg0.45 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %select.arg0.36 = stablehlo.select %compare.arg0.43, %reshape.arg0.14, %constant.0.0.3xf32 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.arg0.7 = stablehlo.dot_general %select.arg0.36, %carry.arg0.31, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
-      %subtract.arg0.14 = stablehlo.subtract %reshape.arg0.15, %dot_general.arg0.7 : tensor<3xf32>
-      %convert.arg0.7 = stablehlo.convert %carry.arg0.30 : (tensor<i32>) -> tensor<i64>
-      %scatter.arg0.1 = "stablehlo.scatter"(%carry.arg0.31, %convert.arg0.7, %subtract.arg0.14) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
-      ^bb0(%old.arg0.1: tensor<f32>, %new.arg0.1: tensor<f32>):
-        stablehlo.return %new.arg0.1 : tensor<f32>
-      }) : (tensor<3x3xf32>, tensor<i64>, tensor<3xf32>) -> tensor<3x3xf32>
-      %constant.-1.i32 = stablehlo.constant dense<-1> : tensor<i32>
-      %add_-1.arg0.1 = stablehlo.add %carry.arg0.30, %constant.-1.i32 : tensor<i32>
-      %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %add_1.arg0.6 = stablehlo.add %carry.arg0.29, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.6, %add_-1.arg0.1, %scatter.arg0.1 : tensor<i64>, tensor<i32>, tensor<3x3xf32>
-    }
-    %dot_general.arg0.8 = stablehlo.dot_general %while.arg0.7, %gather.arg0.9, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.9 = stablehlo.dot_general %while.arg0.31, %dot_general.arg0.8, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.10 = stablehlo.dot_general %while.arg0.7, %dot_general.arg0.9, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %subtract.arg0.15 = stablehlo.subtract %transpose.arg0.2, %dot_general.arg0.10 : tensor<3x3xf32>
-    return %select.arg0.34, %subtract.arg0.13, %subtract.arg0.15 : tensor<3xf32>, tensor<3x3xf32>, tensor<3x3xf32>
+    %dot_general.arg0.5 = stablehlo.dot_general %while.arg0.7, %while.arg0.7, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %broadcast_in_dim.arg0.45 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
+    %multiply.arg0.46 = stablehlo.multiply %broadcast_in_dim.arg0.45, %dot_general.arg0.5 : tensor<3x3xf32>
+    %broadcast_in_dim.arg0.46 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
+    %multiply.arg0.47 = stablehlo.multiply %convert.1, %broadcast_in_dim.arg0.46 : tensor<3x3xf32>
+    %subtract_0.arg0.1 = stablehlo.subtract %multiply.arg0.47, %constant.0.0.3x3xf32 : tensor<3x3xf32>
+    %slice.arg0.22 = stablehlo.slice %subtract_0.arg0.1 [2:3, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.20 = stablehlo.reshape %slice.arg0.22 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.23 = stablehlo.slice %subtract_0.arg0.1 [1:2, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.21 = stablehlo.reshape %slice.arg0.23 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.24 = stablehlo.slice %multiply.arg0.46 [1:2, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.22 = stablehlo.reshape %slice.arg0.24 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.47 = stablehlo.broadcast_in_dim %reshape.arg0.22, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.48 = stablehlo.multiply %broadcast_in_dim.arg0.47, %reshape.arg0.20 : tensor<3xf32>
+    %subtract.arg0.16 = stablehlo.subtract %reshape.arg0.21, %multiply.arg0.48 : tensor<3xf32>
+    %slice.arg0.25 = stablehlo.slice %subtract_0.arg0.1 [0:1, 0:3] : (tensor<3x3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.23 = stablehlo.reshape %slice.arg0.25 : (tensor<1x3xf32>) -> tensor<3xf32>
+    %slice.arg0.26 = stablehlo.slice %multiply.arg0.46 [0:1, 2:3] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.24 = stablehlo.reshape %slice.arg0.26 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.48 = stablehlo.broadcast_in_dim %reshape.arg0.24, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.49 = stablehlo.multiply %broadcast_in_dim.arg0.48, %reshape.arg0.20 : tensor<3xf32>
+    %subtract.arg0.17 = stablehlo.subtract %reshape.arg0.23, %multiply.arg0.49 : tensor<3xf32>
+    %slice.arg0.27 = stablehlo.slice %multiply.arg0.46 [0:1, 1:2] : (tensor<3x3xf32>) -> tensor<1x1xf32>
+    %reshape.arg0.25 = stablehlo.reshape %slice.arg0.27 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.arg0.49 = stablehlo.broadcast_in_dim %reshape.arg0.25, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.arg0.50 = stablehlo.multiply %broadcast_in_dim.arg0.49, %subtract.arg0.16 : tensor<3xf32>
+    %subtract.arg0.18 = stablehlo.subtract %subtract.arg0.17, %multiply.arg0.50 : tensor<3xf32>
+    %reshape.arg0.26 = stablehlo.reshape %subtract.arg0.18 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %reshape.arg0.27 = stablehlo.reshape %subtract.arg0.16 : (tensor<3xf32>) -> tensor<1x3xf32>
+    %concatenate.arg0.11 = stablehlo.concatenate %reshape.arg0.26, %reshape.arg0.27, %slice.arg0.22, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.6 = stablehlo.dot_general %while.arg0.7, %gather.arg0.9, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.7 = stablehlo.dot_general %concatenate.arg0.11, %dot_general.arg0.6, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.8 = stablehlo.dot_general %while.arg0.7, %dot_general.arg0.7, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %subtract.arg0.19 = stablehlo.subtract %transpose.arg0.2, %dot_general.arg0.8 : tensor<3x3xf32>
+    return %select.arg0.34, %subtract.arg0.15, %subtract.arg0.19 : tensor<3xf32>, tensor<3x3xf32>, tensor<3x3xf32>
   }
   func.func @main(
     %a: tensor<3x3xf32> {ferrule.name = "a"}
