@@ -16,7 +16,8 @@ X = normal(3, 4)
 
 
 def test_importing_ferrule_loads_neither_iree_nor_the_back_end():
-    code = "import sys, ferrule; assert not {'iree', 'ferrule_lowering'} & set(sys.modules)"
+    unloaded = {"iree", "ferrule_lowering", "ferrule.review.comparison"}
+    code = f"import sys, ferrule; assert not {unloaded} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
     subprocess.run([sys.executable, "-c", "import ferrule_lowering.pipeline"], check=True)
 

@@ -23,7 +23,7 @@ from ferrule.inspection import eval_shape, program
 from ferrule.ir import Program
 from ferrule.numpy.updates import at
 from ferrule.passes import rewrite
-from ferrule.review.comparison import diff
+from ferrule.review import diff
 from ferrule.roots import root
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets

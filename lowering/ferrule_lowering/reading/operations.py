@@ -37,8 +37,16 @@ class Region:
                 yield from region.walk()
 
 
+class _Attributed:
+    __slots__ = ()
+    attributes: dict[str, str]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return decode(self.attributes[key]) if key in self.attributes else default
+
+
 @dataclass(eq=False, slots=True)
-class Operation:
+class Operation(_Attributed):
     name: str
     operands: list[Value]
     regions: list[Region] = field(default_factory=list)
@@ -47,9 +55,6 @@ class Operation:
     attributes: dict[str, str] = field(default_factory=dict)
     line: int | None = None
     column: int = 0
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return decode(self.attributes[key]) if key in self.attributes else default
 
     def parts(self, key: str) -> list[str]:
         """The text of each entry of an attribute that is a list or a dictionary."""
@@ -63,14 +68,12 @@ class Operation:
         return self.get(key) if key else None
 
 
-class Port(NamedTuple):
+@dataclass(frozen=True)
+class Port(_Attributed):
     """A parameter or a result of a function."""
 
     type: Type
     attributes: dict[str, str]
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return decode(self.attributes[key]) if key in self.attributes else default
 
 
 class Function(NamedTuple):

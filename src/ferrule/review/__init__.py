@@ -1,1 +1,25 @@
-"""Compares two StableHLO modules as dataflow graphs, and reports what changed."""
+"""Compares two StableHLO modules as dataflow graphs, and reports what changed.
+
+Its modules are imported on first use, as most programs compare nothing.
+"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ferrule.review.comparison import Diff
+
+
+def diff(a: Any, b: Any, *, run: bool = False) -> Diff:
+    """Compares two sides as dataflow graphs.
+
+    Each is a `Program`, StableHLO text or bytecode, the path of a file, a bundle or a folder, or
+    "REVISION:PATH" in git. `run` also interprets both on seeded inputs, and compares the results.
+    """
+    from ferrule.review.comparison import compare_sides
+    from ferrule.review.sources import gather
+
+    with ExitStack() as cleanup:
+        return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run)

@@ -1,11 +1,11 @@
-"""`diff`: pairs files and functions, and compares each pair."""
+"""Pairs files and functions, and compares each pair."""
 
 from __future__ import annotations
 
 import gc
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler import reading
@@ -20,7 +20,7 @@ from ferrule.review.mistakes import mistakes
 from ferrule.review.page import page
 from ferrule.review.report import Section
 from ferrule.review.running import run_both
-from ferrule.review.sources import Document, Side, gather
+from ferrule.review.sources import Document, Side
 
 if TYPE_CHECKING:
     from ferrule_lowering.reading.operations import Module
@@ -55,16 +55,6 @@ class Diff:
     def to_html(self) -> str:
         """One page that needs no other file."""
         return page(self._labels, self._sections)
-
-
-def diff(a: Any, b: Any, *, run: bool = False) -> Diff:
-    """Compares two sides as dataflow graphs.
-
-    Each is a `Program`, StableHLO text or bytecode, the path of a file, a bundle or a folder, or
-    "REVISION:PATH" in git. `run` also interprets both on seeded inputs, and compares the results.
-    """
-    with ExitStack() as cleanup:
-        return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import pytest
 
 from ferrule.compiler.lowering import lower
 from ferrule.errors import ParseError
-from ferrule.review.comparison import diff
+from ferrule.review import diff
 
 _FLAG, _FOLDER = "--update-stablehlo", "stablehlo_snapshots"
 _SEEN = pytest.StashKey[dict[Path, str]]()
