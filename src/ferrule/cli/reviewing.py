@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from ferrule import review
 from ferrule.cli.reporting import FAILED, AsJson, command
 from ferrule.errors import ArgumentError, FerruleError
-from ferrule.review import comparison
 from ferrule.review.comparison import Diff, compare_sides
 from ferrule.review.sources import Side, gather
 
@@ -45,7 +45,7 @@ def diff(
         return
     if len(sides) != 2:
         raise ArgumentError(f"diff compares two sides, not {len(sides)}")
-    _write(found := comparison.diff(*map(Path, sides), run=run), format, output)
+    _write(found := review.diff(*map(Path, sides), run=run), format, output)
     if found:
         raise typer.Exit(FAILED)
 
