@@ -1,0 +1,132 @@
+"""Compiles many cases as one module, and runs them on a target."""
+
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import iree.runtime  # noqa: F401 (imported once, and not by each child process)
+import numpy as np
+
+import ferrule as fr
+import ferrule_lowering.pipeline  # noqa: F401
+from ferrule.compiler import toolchain
+from fuzz.case import quietly
+from fuzz.isolation import Died, isolated
+from fuzz.oracle import EXACT, outcome
+
+SECONDS_FOR_A_MODULE, SECONDS_FOR_A_CASE = 120, 5
+_OVERWRITTEN = "an overwritten argument"
+
+
+def verdicts_on(target, oracles):
+    """For each case a verdict, or what is wrong. For cuda, EXACT means that it compiles."""
+    verdicts = {}
+    # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
+    apart = [each for each in oracles if each.case.symbolic or each.raises]
+    for run, group in ((_exported, apart), (_jitted, [x for x in oracles if x not in apart])):
+        verdicts |= _surviving(run, target, group)
+    return [verdicts[each] for each in oracles]
+
+
+def _surviving(run, target, oracles):
+    """Splits a batch that dies, until it has the cases that cause that."""
+    if not oracles:
+        return {}
+    cases = [each.case for each in oracles]
+    try:
+        seconds = SECONDS_FOR_A_MODULE + SECONDS_FOR_A_CASE * len(cases)
+        results = isolated(lambda: _on_one_thread(run, target, cases), seconds)
+    except Died as error:
+        if len(oracles) == 1:
+            return {oracles[0]: str(error)}
+        named = [each for each in oracles if each.case.file in re.findall(r"seed_\d+.py", str(error))]
+        first = named if 0 < len(named) < len(oracles) else oracles[: len(oracles) // 2]
+        verdicts = _surviving(run, target, first)
+        verdicts |= _surviving(run, target, [each for each in oracles if each not in first])
+        if not any(":" in verdict for verdict in verdicts.values()):
+            seeds = " ".join(str(case.seed) for case in cases)
+            verdicts[oracles[0]] = f"only together: {error}\n  with the seeds {seeds}"
+        return verdicts
+    if target.name == "cuda":
+        return dict.fromkeys(oracles, EXACT)
+    return {
+        oracle: oracle.judge(found, folds_zeros=target.name == "vulkan")
+        for oracle, found in zip(oracles, results, strict=True)
+    }
+
+
+def _on_one_thread(run, target, cases):
+    """The compiler's threads add a third to its work, and change nothing in its output."""
+    flags = toolchain.flags
+    with mock.patch.object(toolchain, "flags", lambda x: [*flags(x), "--mlir-disable-threading"]):
+        return run(target, cases)
+
+
+def _jitted(target, cases):
+    functions = [case.function() for case in cases]
+
+    def together(kept, donated):
+        return [f(*(a or b)) for f, a, b in zip(functions, kept, donated, strict=True)]
+
+    kept = [[] if case.donates else case.values for case in cases]
+    donated = [case.values if case.donates else [] for case in cases]
+    jitted = fr.jit(together, target=target, donate_argnums=1)
+    with quietly():
+        if target.name == "cuda":
+            return jitted.compile(kept, donated)
+        placed = [[_placed(target, args) for args in each] for each in (kept, donated)]
+        results = jitted(*placed)
+    return [
+        [_unless_overwritten(list(map(np.array, found)), before, after)]
+        for found, before, after in zip(results, kept, placed[0], strict=True)
+    ]
+
+
+def _exported(target, cases):
+    exporter, path = fr.Exporter(), Path(tempfile.mkdtemp(), "cases.ferrule")
+    with quietly():
+        for number, case in enumerate(cases):
+            exporter.add(f"case{number}", case.function(), *case.specs, examples=())
+        own = {"arch": target.arch} if target.name == "cpu" else {}
+        exporter.save(path, fr.Target(target.name, kernels=target.kernels, **own))
+    if target.name == "cuda":
+        return None
+    _open(target)
+    bundle = fr.load(path, target.name)
+
+    def call(number, args):
+        placed = _placed(target, args)
+        return _unless_overwritten(outcome(getattr(bundle, f"case{number}"), placed), args, placed)
+
+    return [[call(number, args) for args in case.calls] for number, case in enumerate(cases)]
+
+
+def _placed(target, args):
+    _open(target)
+    return [fr.device_put(x, target) if isinstance(x, np.ndarray) else x for x in args]
+
+
+def _unless_overwritten(found, before, after):
+    pairs = zip(before, after, strict=True)
+    is_intact = all(np.asarray(a).tobytes() == np.asarray(b).tobytes() for a, b in pairs)
+    return found if is_intact else _OVERWRITTEN
+
+
+_opened = set()
+
+
+def _open(target):
+    """Software Vulkan waits by spinning two threads, which must yield to all other work."""
+    if target.name != "vulkan" or target.name in _opened:
+        return
+    _opened.add(target.name)
+    threads = Path("/proc/self/task")
+    before = set(threads.glob("*"))
+    fr.device_put(np.zeros(1), target)
+    time.sleep(0.1)
+    for thread in set(threads.glob("*")) - before:
+        if "State:\tR" in (thread / "status").read_text():
+            os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)

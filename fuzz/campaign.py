@@ -1,0 +1,133 @@
+"""Takes cases through every comparison, and counts the verdicts."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import ferrule as fr
+from ferrule.composites.base import Composite
+from ferrule.ops.running import Recurrence, Running
+from ferrule.ops.sorting import Argsort, Sort
+from ferrule.spec import is_static
+from fuzz.batches import verdicts_on
+from fuzz.case import Case
+from fuzz.derivatives import check_derivatives
+from fuzz.isolation import described
+from fuzz.oracle import VERDICTS, Oracle
+from fuzz.shrinking import shrink
+
+_HOST_CHECKS = {
+    "numpy": Oracle.against_numpy,
+    "derivatives": lambda oracle: check_derivatives(oracle.case),
+}
+_GOOD = *VERDICTS, "agrees", "traced", "refused", None
+#: No kernel takes a product or a row of a smaller array.
+_FEWEST_FOR_A_KERNEL = 1024
+
+
+class Fault(NamedTuple):
+    case: Case
+    #: "tracing", one of the checks on the host, or a `Target`.
+    stage: object
+    complaint: str
+
+    @property
+    def kind(self):
+        return re.sub(r"\d+", "", self.complaint.partition(":")[0])
+
+    def __str__(self):
+        lines = f"seed {self.case.seed}, {label(self.stage)}: {self.complaint}".splitlines()
+        target = self.stage if isinstance(self.stage, fr.Target) else None
+        return "\n".join([*(f"# {line}" for line in lines), self.case.script(target), ""])
+
+
+def label(stage):
+    if isinstance(stage, str):
+        return stage
+    return stage.name if stage.kernels else f"{stage.name} without kernels"
+
+
+def traced(case):
+    """An oracle and "traced", or None and why there is none. A clear error is no fault."""
+    try:
+        return Oracle(case), "traced"
+    except fr.errors.VerificationError as error:
+        return None, described(error)
+    except fr.FerruleError:
+        return traced(replace(case, symbolic=None)) if case.symbolic else (None, "refused")
+    except Exception as error:
+        return None, described(error)
+
+
+def verdicts_at(stage, oracles):
+    if isinstance(stage, fr.Target):
+        return verdicts_on(stage, oracles)
+
+    def verdict(oracle):
+        try:
+            return _HOST_CHECKS[stage](oracle)
+        except Exception as error:
+            return described(error)
+
+    return list(map(verdict, oracles))
+
+
+def _may_have_kernels(oracle, target):
+    for primitive, operands, results, _ in oracle.program.walk():
+        if primitive.programs or isinstance(primitive, Running | Recurrence | Sort | Argsort):
+            return True
+        sizes = [x.spec.size if is_static(x.shape) else 2**31 for x in (*operands, *results)]
+        is_large = max(sizes, default=0) >= _FEWEST_FOR_A_KERNEL
+        if target.name == "cpu" and (is_large or isinstance(primitive, Composite)):
+            return True
+    return False
+
+
+class Campaign:
+    def __init__(self, targets):
+        self.targets = list(map(fr.Target, targets))
+        #: For each stage, how often it gave each verdict.
+        self.counts = defaultdict(Counter)
+
+    def check(self, cases):
+        """The faults among these cases."""
+        pairs = list(map(traced, cases))
+        yield from self._count("tracing", cases, [verdict for _, verdict in pairs])
+        oracles = [oracle for oracle, _ in pairs if oracle]
+        stages = [(stage, oracles) for stage in (*_HOST_CHECKS, *self.targets)]
+        for target in self.targets:
+            if target.name != "cuda":
+                some = [each for each in oracles if _may_have_kernels(each, target)]
+                stages.append((fr.Target(target.name, kernels=False), some))
+        for stage, some in stages:
+            yield from self._count(stage, [each.case for each in some], verdicts_at(stage, some))
+
+    def _count(self, stage, cases, verdicts):
+        for case, verdict in zip(cases, verdicts, strict=True):
+            if verdict is not None:
+                self.counts[label(stage)][verdict if verdict in _GOOD else "FAULT"] += 1
+            if verdict not in _GOOD:
+                yield Fault(case, stage, verdict)
+
+
+def shrunk(fault):
+    last = fault
+
+    def first_failing(cases):
+        nonlocal last
+        pairs = list(map(traced, cases))
+        if fault.stage == "tracing":
+            found = [(case, verdict) for case, (_, verdict) in zip(cases, pairs, strict=True)]
+        else:
+            oracles = [oracle for oracle, _ in pairs if oracle]
+            verdicts = verdicts_at(fault.stage, oracles)
+            found = [(each.case, verdict) for each, verdict in zip(oracles, verdicts, strict=True)]
+        for case, verdict in found:
+            if verdict not in _GOOD and (new := Fault(case, fault.stage, verdict)).kind == fault.kind:
+                last = new
+                return case
+        return None
+
+    shrink(fault.case, first_failing)
+    return last

@@ -1,0 +1,92 @@
+"""Compares a case's forward derivative with finite differences, and its reverse one with that."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+import ferrule as fr
+from ferrule import dtypes
+from fuzz.case import quietly
+
+STEP = 2.0**-17
+_NARROW = r"(np|ml_dtypes)\.b?float(4|8|16|32)\w*"
+#: These have a derivative by convention, or none, where differences see a slope.
+_UNLIKE_DIFFERENCES = r"detach|\.view\(|spacing|nextafter"
+
+
+def check_derivatives(case):
+    """"agrees", what is wrong, or None if there is no derivative to compare.
+
+    It works in float64, at values that are drawn anew so that they have no ties.
+    """
+    if re.search(_UNLIKE_DIFFERENCES, case.body):
+        return None
+    body = re.sub(_NARROW, "np.float64", case.body).replace("complex64", "complex128")
+    whole, rng = replace(case, body=body).function(), np.random.default_rng(case.seed)
+
+    def like(x):
+        real = rng.standard_normal(x.shape)
+        return real + 1j * rng.standard_normal(x.shape) if dtypes.is_complex(x.dtype) else real
+
+    moving = [n for n, x in enumerate(case.values) if _is_inexact(x)]
+    if not moving or max(np.size(x) for x in case.values) > 20_000:
+        return None
+    fixed = list(case.values)
+    point, direction = (tuple(np.asarray(like(fixed[n])) for n in moving) for _ in range(2))
+
+    def function(inputs, others):
+        given = dict(enumerate(others)) | dict(zip(moving, inputs, strict=True))
+        return [y for y in whole(*given.values()) if _is_inexact(y) and y.dtype.itemsize >= 8]
+
+    def derivatives(point, direction, others):
+        results, pullback = fr.vjp(lambda *inputs: function(inputs, others), *point)
+        tangents = fr.jvp(lambda *inputs: function(inputs, others), point, direction)[1]
+        return results, tangents, pullback(tangents)
+
+    try:
+        with quietly():
+            results, tangents, cotangents = fr.program(derivatives, point, direction, fixed)(
+                point, direction, fixed
+            )
+            primal = fr.program(function, point, fixed)
+
+            def at(step):
+                return primal(tuple(x + step * d for x, d in zip(point, direction, strict=True)), fixed)
+
+            around = [at(STEP * multiple) for multiple in (-2, -1, 1, 2)]
+            wrong = map(_against_differences, tangents, results, *around)
+            complaint = next(filter(None, wrong), None)
+            complaint = complaint or _against_forward(tangents, cotangents, direction)
+    except fr.FerruleError:
+        return None
+    return complaint or ("agrees" if any(np.any(each) for each in tangents) else None)
+
+
+def _is_inexact(x):
+    return hasattr(x, "dtype") and dtypes.is_inexact(x.dtype)
+
+
+def _against_differences(tangent, middle, far_left, left, right, far_right):
+    """The four slopes between five points differ by as much as their mean can be off."""
+    points = np.stack([far_left, left, middle, right, far_right])
+    slopes = np.diff(points, axis=0) / STEP
+    estimate = (slopes[1] + slopes[2]) / 2
+    rounding = 64 * np.finfo(float).eps * np.abs(points).max(0, initial=1) / STEP
+    error = 4 * np.abs(slopes - estimate).max(0) + rounding
+    is_wrong = np.isfinite(error) & ~(np.abs(tangent - estimate) <= error)
+    if not is_wrong.any():
+        return None
+    place = tuple(np.argwhere(is_wrong)[0])
+    return f"wrong derivative: {np.asarray(tangent)[place]} for {np.asarray(estimate)[place]}"
+
+
+def _against_forward(tangents, cotangents, direction):
+    """With J the derivative and t = J d, both t . t and (J' t) . d are the same number."""
+    forward = sum(np.vdot(t, t).real for t in tangents)
+    terms = [np.conj(c) * d for c, d in zip(cotangents, direction, strict=True)]
+    backward, size = sum(x.sum().real for x in terms), sum(np.abs(x).sum() for x in terms)
+    # Half the digits may go to cancellation inside the function.
+    if abs(forward - backward) > np.finfo(float).eps ** 0.5 * (1 + size + forward):
+        return f"wrong reverse derivative: {backward} for {forward}"
+    return None
