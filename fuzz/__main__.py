@@ -13,7 +13,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="that of the first program")
     parser.add_argument("--count", type=int, default=500, help="how many seeds to take")
     parser.add_argument("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
-    parser.add_argument("--batch", type=int, default=100, help="the programs in one module")
+    parser.add_argument("--batch", type=int, default=50, help="the programs in one module")
     parser.add_argument("--no-shrink", action="store_true", help="print faults as they were found")
     options = parser.parse_args()
 

@@ -114,6 +114,8 @@ def _in_plain_operations(program: Program, machine: Machine) -> Program:
 
 def _for_all_code(program: Program, machine: Machine) -> Program:
     """What both our kernels and IREE need. Each pass sees what those before it wrote."""
+    if machine.name == "vulkan":
+        program = apply_rules(program, arithmetic.guard_float_division)
     program = apply_rules(
         program,
         reductions.arg_reduce_in_two_passes,
@@ -149,7 +151,10 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     )
     program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(
-        simplify(program), indexing.store_before_reverse, indexing.store_single_element
+        simplify(program),
+        indexing.reverse_as_signed,
+        indexing.store_before_reverse,
+        indexing.store_single_element,
     )
     program = apply_rules(program, indexing.copy_generated_targets())
     if machine.name != "cpu":

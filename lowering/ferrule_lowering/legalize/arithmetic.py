@@ -7,6 +7,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.ir import Var
+from ferrule.numpy.floating import bits
 from ferrule.ops import elementwise as ops
 from ferrule.ops.pointwise import (
     Bitcast,
@@ -20,7 +21,7 @@ from ferrule.ops.pointwise import (
 )
 from ferrule.ops.shape import full, is_all, known_value, unbroadcast
 from ferrule.trace.builder import Rule, producer
-from ferrule.trace.tracer import Tracer
+from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
@@ -96,6 +97,19 @@ def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None
     if primitive is ops.fmod:
         return result
     return select(is_special, select(is_zero, 0, negative(x)), result)
+
+
+@on(ops.divide)
+def guard_float_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """Where Mesa can see that either operand is 0, it takes the quotient for 0."""
+    known = known_value(y)
+    if not dtypes.is_float(x.dtype) or (known is not None and (np.abs(known) > 0).all()):
+        return None
+    top, bottom = Tracer(x), Tracer(y)
+    # This makes 0 an infinity of its sign, and leaves NaN as it is.
+    inverse = (bits(bottom) | int(bits(np.array(np.inf, y.dtype)))).view(y.dtype)
+    special: Traced = np.where(top == 0, np.nan, top * inverse)
+    return select(ops.greater(ops.absolute(y), 0), primitive(x, y), special.value)
 
 
 @on(ops.left_shift, ops.right_shift)

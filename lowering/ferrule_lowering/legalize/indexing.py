@@ -11,13 +11,13 @@ from ferrule.ir import Equation, Var
 from ferrule.ops.base import Operation
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
-from ferrule.ops.pointwise import add, convert, multiply
+from ferrule.ops.pointwise import Bitcast, add, convert, multiply
 from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
-from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
+from ferrule_lowering.legalize.signless import as_signless, restored, signless, signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -179,6 +179,14 @@ def copy_generated_targets() -> Rule:
 def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
     """IREE misreads, or fails to compile, a reversed slice (iree-org/iree#23637)."""
     return primitive(barrier(x)) if producer(x) else None
+
+
+@on(Reverse)
+def reverse_as_signed(primitive: Reverse, x: Var) -> Var | None:
+    """IREE cannot compile the reverse of unsigned integers."""
+    if x.dtype.kind != "u":
+        return None
+    return Bitcast(x.dtype)(primitive(barrier(Bitcast(signless(x.dtype))(x))))
 
 
 @on(Reshape)
