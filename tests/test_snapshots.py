@@ -13,6 +13,7 @@ import cases
 import cases_library
 import ferrule as fr
 from ferrule import nn
+from ferrule.numpy.linalg import lu, solve_triangular
 from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.ops.running import ACCUMULATORS
 from ferrule.passes import operation_names
@@ -45,6 +46,9 @@ SNAPSHOTS = {
     "scale": (lambda x, t: fr.jvp(np.exp, (x,), (t,))[1], X, X),
     "select": (lambda x: np.where(x > 0, x, 0), X),
     "convert": (lambda x: x.astype(np.int8), X),
+    "complex": (lambda x: np.exp(x * 1j).conj(), X),
+    **{f.__name__: (f, fr.Spec((2,), "complex64")) for f in (np.real, np.imag)},
+    "low_precision": (lambda x: x.astype("float8_e4m3fn") * x.astype("int4").astype("float8_e4m3fn"), X),
     "bitcast": (lambda x: x.view(np.int32), X),
     "constant": (lambda x: (x + np.float32([1, 0.1, np.inf]), x[0, 0] * np.arange(65, dtype=np.float32)), X),
     "iota": (np.tril, W),
@@ -67,6 +71,13 @@ SNAPSHOTS = {
     "windows": (lambda x: nn.windows(x, 2), X),
     "fold": (lambda x: nn.fold(x, 4), X),
     "threefry": (fr.random.bits, fr.Spec((2,), "uint32")),
+    **{f.__name__: (f, W) for f in (np.linalg.cholesky, lu, np.linalg.qr, np.linalg.eigh, np.linalg.eig, np.linalg.svd)},
+    "triangular_solve": (solve_triangular, W, W),
+    "factored_solve": (np.linalg.solve, W, W),
+    "fft": (lambda x: np.fft.irfft(np.fft.fft(np.fft.rfft(x))), X),
+    "scaled_product": (lambda x, w, s: nn.contract(x, w, [(1, 1)], y_scale=s), fr.Spec((1, 4), "float32"), fr.Spec((2, 4), "int4"), fr.Spec((2, 2), "uint8")),
+    "segmented_matmul": (nn.segmented_matmul, X, fr.Spec((3, 3, 2), "float32"), PLACES),
+    "segmented_outer": (nn.segmented_outer, X, X, PLACES),
     "dot_general": (lambda x, w: x @ w, X, W),
     "gather": (lambda x, i: fr.at(x)[i].get(mode="clip"), X, PLACES),
     "check": (lambda x, i: x[i], X, PLACES),

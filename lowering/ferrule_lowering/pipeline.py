@@ -13,6 +13,7 @@ from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
 from ferrule_lowering.kernels.choice import as_sequence_kernel, gain_from_threads, use_kernels
+from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
 from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
 from ferrule_lowering.legalize import (
     arguments,
@@ -24,8 +25,10 @@ from ferrule_lowering.legalize import (
     host_values,
     indexing,
     inlining,
+    matrices,
     narrow,
     ordering,
+    parts,
     reductions,
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
@@ -101,15 +104,21 @@ def _without_marks(program: Program) -> Program:
 
 
 def _in_plain_operations(program: Program, machine: Machine) -> Program:
+    if machine.has_vector_kernels:
+        program = apply_rules(program, thin_product_as_sum)
     # Our kernels read windows where they lie, and have their own sort and running sum.
     program = apply_rules(
         program, inlining.decompose(Windows if machine.has_vector_kernels else ())
     )
+    program = apply_rules(
+        program, matrices.own_factorizations(machine), matrices.fourier_as_products
+    )
     if machine.has_vector_kernels:
         program = apply_rules(program, as_sequence_kernel)
     program = apply_rules(program, ordering.sort_by_order)
-    program = apply_rules(program, narrow.compute_in_float32)
-    return apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+    program = apply_rules(program, narrow.compute_widened, ordering.complex_product_as_running)
+    program = apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+    return parts.without_special_dtypes(program)
 
 
 def _for_all_code(program: Program, machine: Machine) -> Program:
@@ -151,10 +160,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     )
     program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(
-        simplify(program),
-        indexing.reverse_as_signed,
-        indexing.store_before_reverse,
-        indexing.store_single_element,
+        simplify(program), indexing.store_before_reverse, indexing.store_single_element
     )
     program = apply_rules(program, indexing.copy_generated_targets())
     if machine.name != "cpu":

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ferrule import dims, dtypes
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
@@ -12,12 +14,12 @@ from ferrule.ops.base import Operation
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply
-from ferrule.ops.shape import Reshape, Reverse, known_value, reshape
+from ferrule.ops.shape import Reshape, Reverse, Transpose, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
-from ferrule_lowering.legalize.signless import as_signless, restored, signless, signless_type
+from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -48,9 +50,16 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
     return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
 
 
+def _is_sliced(x: Var) -> bool:
+    while (source := producer(x)) and isinstance(source.primitive, Reshape | Transpose):
+        x = source.operands[0]
+    return source is not None and isinstance(source.primitive, Slice)
+
+
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
-    """IREE's gather does not clamp."""
+    """IREE's gather does not clamp, and may not compile if it is fused with a slice."""
+    x = barrier(x) if _is_sliced(x) else x
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
     if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]
@@ -177,16 +186,11 @@ def copy_generated_targets() -> Rule:
 
 @on(Reverse)
 def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
-    """IREE misreads, or fails to compile, a reversed slice (iree-org/iree#23637)."""
+    """IREE misreads a reversed slice (iree-org/iree#23637), and reverses no unsigned array."""
+    if x.dtype.kind == "u":
+        signed = Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x)
+        return Bitcast(x.dtype)(primitive(barrier(signed)))
     return primitive(barrier(x)) if producer(x) else None
-
-
-@on(Reverse)
-def reverse_as_signed(primitive: Reverse, x: Var) -> Var | None:
-    """IREE cannot compile the reverse of unsigned integers."""
-    if x.dtype.kind != "u":
-        return None
-    return Bitcast(x.dtype)(primitive(barrier(Bitcast(signless(x.dtype))(x))))
 
 
 @on(Reshape)
