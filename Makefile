@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench snapshots gpu-kit
+.PHONY: demo test lint fuzz bench snapshots gpu-kit
 
 demo: .venv/installed-samples
 	$(BIN)/python samples/train_digits.py
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+fuzz: .venv/installed-dev
+	$(BIN)/python -m fuzz $(OPTIONS)
 
 # NumPy's threads would spin through the next contender's turn.
 bench: .venv/installed-bench

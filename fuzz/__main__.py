@@ -1,32 +1,78 @@
-"""`python -m fuzz`: prints each fault as a script, then the counts. Fails if there was a fault."""
+"""Prints each fault as a script, and then the counts. Fails if there was a fault."""
 
 import argparse
-import os
+import json
 import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
 
-from fuzz.campaign import Campaign, shrunk
+from fuzz import legalizations
+from fuzz.campaign import Campaign, label, shrunk
 from fuzz.generator import generate
 
 
-def main():
+def parsed():
     parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="that of the first program")
-    parser.add_argument("--count", type=int, default=500, help="how many seeds to take")
-    parser.add_argument("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
-    parser.add_argument("--batch", type=int, default=50, help="the programs in one module")
-    parser.add_argument("--no-shrink", action="store_true", help="print faults as they were found")
-    options = parser.parse_args()
+    option = parser.add_argument
+    option("--seed", type=int, default=0, help="that of the first program")
+    option("--count", type=int, default=500, help="how many seeds to take")
+    option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
+    option("--batch", type=int, default=50, help="the programs in one module")
+    option("--no-shrink", action="store_true", help="print faults as they were found")
+    option("--log", type=Path, help="record each batch here, and skip those that it holds")
+    option("--seconds", type=float, default=float("inf"), help="start no batch after so long")
+    option("--without", nargs="*", help="switch off these legalizations in turn, or else all")
+    return parser.parse_args()
 
-    campaign, faults = Campaign(options.targets), 0
-    seeds = range(options.seed, options.seed + options.count)
+
+def checked(seeds, options):
+    """The record of one batch."""
+    campaign, faults = Campaign(options.targets), []
+    for fault in campaign.check(list(map(generate, seeds))):
+        faults.append([fault.case.seed, label(fault.stage)])
+        print(fault if options.no_shrink else shrunk(fault), flush=True)
+    return {"counts": campaign.counts, "faults": faults}
+
+
+def search(seeds, options):
+    lines = options.log.read_text().splitlines() if options.log and options.log.exists() else []
+    logged, records, began = list(map(json.loads, lines)), [], time.monotonic()
     for start in range(0, len(seeds), options.batch):
-        for fault in campaign.check(list(map(generate, seeds[start : start + options.batch]))):
-            faults += 1
-            print(fault if options.no_shrink else shrunk(fault), flush=True)
-    for stage, counts in campaign.counts.items():
-        print(f"{stage}: {', '.join(f'{n} {verdict}' for verdict, n in sorted(counts.items()))}")
-    print(f"seeds {seeds[0]} to {seeds[-1]}: {faults} faults in {sum(os.times()[:4]):.0f} s of CPU")
-    return 1 if faults else 0
+        batch = seeds[start : start + options.batch]
+        name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
+        if not (record := next((each for each in logged if name.items() <= each.items()), None)):
+            if time.monotonic() - began > options.seconds:
+                break
+            record = name | checked(batch, options)
+            if options.log:
+                with options.log.open("a") as log:
+                    print(json.dumps(record), file=log)
+        records.append(record)
+    return records
+
+
+def summary(records):
+    totals = defaultdict(Counter)
+    for record in records:
+        for stage, counts in record["counts"].items():
+            totals[stage].update(counts)
+    for stage, counts in totals.items():
+        yield f"{stage}: {', '.join(f'{n} {verdict}' for verdict, n in sorted(counts.items()))}"
+    faults = [f"{seed} ({stage})" for each in records for seed, stage in each["faults"]]
+    yield f"faults in {totals['tracing'].total()} seeds: {', '.join(faults) or 'none'}"
+
+
+def main():
+    options = parsed()
+    seeds = range(options.seed, options.seed + options.count)
+    if options.without is not None:
+        for finding in legalizations.search(options.without, seeds, options.targets):
+            print(finding, flush=True)
+        return 0
+    records = search(seeds, options)
+    print(*summary(records), sep="\n")
+    return int(any(record["faults"] for record in records))
 
 
 if __name__ == "__main__":

@@ -15,23 +15,26 @@ import ferrule_lowering.pipeline  # noqa: F401
 from ferrule.compiler import toolchain
 from fuzz.case import quietly
 from fuzz.isolation import Died, isolated
-from fuzz.oracle import EXACT, outcome
+from fuzz.oracle import EXACT, VERDICTS, outcome
 
 SECONDS_FOR_A_MODULE, SECONDS_FOR_A_CASE = 120, 5
 _OVERWRITTEN = "an overwritten argument"
 
 
-def verdicts_on(target, oracles):
-    """For each case a verdict, or what is wrong. For cuda, EXACT means that it compiles."""
+def verdicts_on(target, oracles, first_only=False):
+    """For each case a verdict, or what is wrong. For cuda, EXACT means that it compiles.
+
+    With `first_only`, the cases that a batch has left after one fault get None.
+    """
     verdicts = {}
     # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
     apart = [each for each in oracles if each.case.symbolic or each.raises]
     for run, group in ((_exported, apart), (_jitted, [x for x in oracles if x not in apart])):
-        verdicts |= _surviving(run, target, group)
-    return [verdicts[each] for each in oracles]
+        verdicts |= _surviving(run, target, group, first_only)
+    return [verdicts.get(each) for each in oracles]
 
 
-def _surviving(run, target, oracles):
+def _surviving(run, target, oracles, first_only):
     """Splits a batch that dies, until it has the cases that cause that."""
     if not oracles:
         return {}
@@ -44,9 +47,10 @@ def _surviving(run, target, oracles):
             return {oracles[0]: str(error)}
         named = [each for each in oracles if each.case.file in re.findall(r"seed_\d+.py", str(error))]
         first = named if 0 < len(named) < len(oracles) else oracles[: len(oracles) // 2]
-        verdicts = _surviving(run, target, first)
-        verdicts |= _surviving(run, target, [each for each in oracles if each not in first])
-        if not any(":" in verdict for verdict in verdicts.values()):
+        verdicts = _surviving(run, target, first, first_only)
+        if not (first_only and _has_fault(verdicts)):
+            verdicts |= _surviving(run, target, [x for x in oracles if x not in first], first_only)
+        if not _has_fault(verdicts):
             seeds = " ".join(str(case.seed) for case in cases)
             verdicts[oracles[0]] = f"only together: {error}\n  with the seeds {seeds}"
         return verdicts
@@ -56,6 +60,10 @@ def _surviving(run, target, oracles):
         oracle: oracle.judge(found, folds_zeros=target.name == "vulkan")
         for oracle, found in zip(oracles, results, strict=True)
     }
+
+
+def _has_fault(verdicts):
+    return any(verdict not in VERDICTS for verdict in verdicts.values())
 
 
 def _on_one_thread(run, target, cases):

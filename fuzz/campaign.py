@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import ferrule as fr
 from ferrule.composites.base import Composite
+from ferrule.composites.matrices import MatrixOperation
 from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.sorting import Argsort, Sort
 from ferrule.spec import is_static
@@ -24,6 +25,7 @@ _HOST_CHECKS = {
 _GOOD = *VERDICTS, "agrees", "traced", "refused", None
 #: No kernel takes a product or a row of a smaller array.
 _FEWEST_FOR_A_KERNEL = 1024
+_LOWERED_TO_LOOPS = Running | Recurrence | Sort | Argsort | MatrixOperation
 
 
 class Fault(NamedTuple):
@@ -73,9 +75,18 @@ def verdicts_at(stage, oracles):
     return list(map(verdict, oracles))
 
 
+def _has_kernels(oracle, target):
+    """Without one, switching them off would only compile the same program again."""
+    try:
+        is_worth_lowering = _may_have_kernels(oracle, target)
+        return is_worth_lowering and "stream.executable" in fr.lower(oracle.program, target=target)
+    except Exception:
+        return False  # the stage with kernels reports this
+
+
 def _may_have_kernels(oracle, target):
     for primitive, operands, results, _ in oracle.program.walk():
-        if primitive.programs or isinstance(primitive, Running | Recurrence | Sort | Argsort):
+        if primitive.programs or isinstance(primitive, _LOWERED_TO_LOOPS):
             return True
         sizes = [x.spec.size if is_static(x.shape) else 2**31 for x in (*operands, *results)]
         is_large = max(sizes, default=0) >= _FEWEST_FOR_A_KERNEL
@@ -98,7 +109,7 @@ class Campaign:
         stages = [(stage, oracles) for stage in (*_HOST_CHECKS, *self.targets)]
         for target in self.targets:
             if target.name != "cuda":
-                some = [each for each in oracles if _may_have_kernels(each, target)]
+                some = [each for each in oracles if _has_kernels(each, target)]
                 stages.append((fr.Target(target.name, kernels=False), some))
         for stage, some in stages:
             yield from self._count(stage, [each.case for each in some], verdicts_at(stage, some))

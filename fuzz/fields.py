@@ -14,6 +14,8 @@ SIZES = {0: 0.4, 1: 4, 2: 5, 3: 6, 4: 4, 5: 3, 7: 2, 8: 1.5, 9: 1, 16: 0.5, 17: 
 _SCALARS = ["0", "1", "2", "(-1)", "3", "0.5", "(-2.5)", "0.1", "0.0", "True", "np.inf", "np.nan"]
 _SLICES = [":", ":", "1:", ":-1", "::-1", "::2", "1::2", "::-2", ":2", "-2:", "1:2", "2:0:-1", ":1"]
 _INDEX_TYPES = {"int64": 5, "int32": 3, "int8": 1, "uint8": 2, "int16": 0.5, "uint32": 0.5}
+#: Most bytes are no value of these.
+_WITH_UNUSED_BITS = "bool", "float4_e2m1fn", "int4", "uint4", "int1", "uint1"
 
 
 class Unfit(Exception):
@@ -84,6 +86,7 @@ class Fields:
     integer = property(lambda self: self._if(dtypes.is_integer(self.x.dtype)))
     vector = property(lambda self: self._if(self.x.ndim == 1))
     small = property(lambda self: self._if(self.x.size < 20))
+    matrix = property(lambda self: self._if(self.x.ndim > 1 and self.x.size < 300))
     steps = property(lambda self: self.rng.choice([1, 2, 3, 5, 6]))
     dtype = property(lambda self: dtype_text(weighted(self.rng, DTYPES)))
     y = functools.cached_property(lambda self: self.operand(self.x.shape))
@@ -100,9 +103,14 @@ class Fields:
         return self.rng.choice([16, 33, 70]) if is_large else weighted(self.rng, SIZES)
 
     @property
+    def definite(self):
+        x = self.matrix
+        return f"{x} @ {x}.mT.conj() + np.eye({x}.shape[-2], dtype={x}.dtype, like={x})"
+
+    @property
     def same_width(self):
         names = [name for name in DTYPES if np.dtype(name).itemsize == self.x.itemsize]
-        return dtype_text(self.rng.choice([name for name in names if name != "bool"]))
+        return dtype_text(self.rng.choice([name for name in names if name not in _WITH_UNUSED_BITS]))
 
     @property
     def axes(self):

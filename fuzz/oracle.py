@@ -2,6 +2,7 @@
 
 import re
 
+import ml_dtypes
 import numpy as np
 
 import ferrule as fr
@@ -55,8 +56,8 @@ class Oracle:
         ]  # fmt: skip
         agreed = [x if keep else y for x, y, keep in zip(found, self.expected, has_answer, strict=True)]
         values = [var for each in self.program.walk() for var in (*each.operands, *each.results)]
-        used = {var.dtype for var in values}
-        unit = 2.0**-7 if dtypes.BFLOAT16 in used else 2.0**-10 * (dtypes.FLOAT16 in used)
+        narrow = {x.dtype for x in values if dtypes.is_float(x.dtype) and x.dtype.itemsize < 4}
+        unit = max((float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=0.0)
         return self.judge(agreed, unit=unit) if any(has_answer) else None
 
     def judge(self, outcomes, **allowed):

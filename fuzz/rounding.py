@@ -10,7 +10,9 @@ import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.composites.matrices import MatrixOperation
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.fourier import Fft
 from ferrule.ops.indexing import Scatter
 from ferrule.ops.pointwise import Convert, Elementwise
 from ferrule.ops.reduce import Reduce
@@ -111,7 +113,9 @@ class Errors:
         def sizes(x):
             return np.where(np.isfinite(x), np.abs(x.astype(wide)), 1)
 
-        limit = np.finfo(dtypes.widened(dtype)).max / 2 if not self.unit else 2**15
+        limit = np.finfo(dtypes.widened(dtype)).max / 2
+        if self.unit:
+            limit = min(float(ml_dtypes.finfo(dtype).max) / 2, 2**15)
         if kind == "logaddexp":
             count, size = operands[0].shape[primitive.axis], FUNCTION_ULP * (1 + sizes(y))
         elif kind == "prod":
@@ -130,6 +134,24 @@ class Errors:
         roundings = count if self.unit else np.sqrt(count)
         return self.moved(y, roundings * size, dtype, zeros_are_open=True)
 
+    def mixing(self, plain, primitive, *operands):
+        """Factorizations and transforms err by the size of a whole matrix or row, going in and out.
+
+        What they make of an infinity or a NaN depends on the method.
+        """
+        axes = (-1,) if isinstance(primitive, Fft) else (-2, -1)
+
+        def moved(x):
+            if not dtypes.is_inexact(x.dtype) or not x.size:
+                return x
+            size = np.abs(x).max(axes, keepdims=True)
+            if not np.all(size < np.finfo(x.dtype).max ** 0.5):
+                raise LeftOpen
+            return self.moved(x, FUNCTION_ULP * x.shape[-1] ** 0.5 * size, x.dtype, True)
+
+        results = plain(primitive, *map(moved, operands))
+        return list(map(moved, results)) if primitive.multiple_results else moved(results)
+
 
 def _widest(x):
     return x.astype(_WIDEST[x.dtype.kind])
@@ -146,6 +168,7 @@ def drawn(errors):
     """Inside this, the interpreter makes these errors."""
     sums = dict.fromkeys([Reduce, DotGeneral, Running, Recurrence, Scatter], errors.accumulation)
     rules = {Elementwise: errors.elementwise, Convert: errors.convert, **sums}
+    rules |= dict.fromkeys([MatrixOperation, Fft], errors.mixing)
 
     def evaluate_with(rule, plain):
         return lambda primitive, *operands: rule(plain, primitive, *operands)

@@ -135,6 +135,18 @@ INDEXING = {
     "fr.numpy.{flatnonzero|unique}({x}, size=3)": 0.06,
     "fr.random.{bits|uniform}(fr.random.key({places(99, ())}), ({size},))": 0.05,
 }
+#: These compile slowly. Each result is one whose signs and order NumPy does not leave open.
+SCIENCE = {
+    "np.fft.{fft|ifft|rfft|irfft|hfft}({x}, {None|None|4|7}, {axis}, {None|'ortho'})": 0.25,
+    "np.fft.{fft2|rfftn|fftshift}({x})": 0.06,
+    "np.{angle|conj}({x} * (1 + 2j))": 0.2,
+    "np.linalg.{det|inv|cholesky}({definite})": 0.06,
+    "np.linalg.solve({definite}, {x})": 0.03,
+    "np.linalg.{slogdet({definite})[1]|eigvalsh({definite})|svdvals({matrix})}": 0.04,
+    "abs(np.linalg.qr({definite}, 'r'))": 0.015,
+    "np.linalg.matrix_power({x}, {0|2|3})": 0.03,
+    "fr.nn.segmented_matmul({real}, {new((2, x.shape[-1], size), x.dtype)}, np.arange(3))": 0.02,
+}
 #: Here `x` is an array that may be written.
 WRITES = {
     "{x}[{index}] = {part(index)}": 5,
@@ -148,7 +160,7 @@ WRITES = {
     "np.{copyto({x}, {y}, 'unsafe', {mask}|putmask({x}, {mask}, 1|fill_diagonal({x}, 1})": 0.5,
     "np.put({x}, {places(x.size)}, 1)": 0.1,
 }
-EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING
+EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING | SCIENCE
 #: Large arrays are there for kernels and for long sums, so they meet these more often.
 FOR_LARGE = REDUCTIONS | PRODUCTS | INDEXING
 

@@ -10,6 +10,8 @@ DTYPES = {
     **{"float32": 30, "float64": 14, "float16": 5, "bfloat16": 3, "bool": 5},
     **{"int8": 4, "int16": 2, "int32": 6, "int64": 6},
     **{"uint8": 4, "uint16": 1, "uint32": 2, "uint64": 2},
+    **{"complex64": 3, "complex128": 1.5},
+    **{dtype.name: 0.4 for dtype in dtypes.LOW_PRECISION},
 }
 STYLES = {"normal": 10, "ties": 4, "special": 5, "wide": 3, "constant": 1}
 MOST_SPELLED_OUT = 12
