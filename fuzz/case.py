@@ -30,6 +30,13 @@ def read_only(x):
     return x
 
 
+def crashes_numpy(text, arrays):
+    """ml_dtypes 0.6 warns of a division by 0 without the GIL, which a long loop has let go."""
+    divides = re.search(r"%|//|remainder|floor_divide|divmod", text)
+    is_packed = re.search(r"int[14]\b", " ".join([text, *(str(x.dtype) for x in arrays)]))
+    return bool(divides and is_packed) and any(x.size > 100 for x in arrays)
+
+
 def evaluated(text):
     with quietly():
         return read_only(eval(text, dict(NAMES)))

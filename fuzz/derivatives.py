@@ -2,17 +2,20 @@
 
 import re
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
 import ferrule as fr
 from ferrule import dtypes
+from ferrule.ops.pointwise import Convert, Elementwise
 from fuzz.case import quietly
 
 STEP = 2.0**-17
 _NARROW = r"(np|ml_dtypes)\.b?float(4|8|16|32)\w*"
 #: These have a derivative by convention, or none, where differences see a slope.
 _UNLIKE_DIFFERENCES = r"detach|\.view\(|spacing|nextafter"
+_STAIRCASES = "floor", "ceil", "rint", "fmod"
 
 
 def check_derivatives(case):
@@ -57,10 +60,33 @@ def check_derivatives(case):
             around = [at(STEP * multiple) for multiple in (-2, -1, 1, 2)]
             wrong = map(_against_differences, tangents, results, *around)
             complaint = next(filter(None, wrong), None)
+            if complaint and _steps_met(lambda: at(-2 * STEP)) != _steps_met(lambda: at(2 * STEP)):
+                return None  # a staircase that is finer than the step looks like a slope
             complaint = complaint or _against_forward(tangents, cotangents, direction)
     except fr.FerruleError:
         return None
     return complaint or ("agrees" if any(np.any(each) for each in tangents) else None)
+
+
+def _steps_met(run):
+    """What each rounding to a whole number gives."""
+    met = []
+
+    def noting(plain, is_step):
+        def evaluate(primitive, *operands):
+            result = plain(primitive, *operands)
+            if dtypes.is_float(operands[0].dtype) and is_step(primitive):
+                whole = np.trunc(np.divide(*operands)) if len(operands) == 2 else result
+                met.append(np.asarray(whole).tobytes())
+            return result
+
+        return evaluate
+
+    rounding = noting(Elementwise.evaluate, lambda each: each.name in _STAIRCASES)
+    casting = noting(Convert.evaluate, lambda each: dtypes.is_integer(each.dtype))
+    with patch.object(Elementwise, "evaluate", rounding), patch.object(Convert, "evaluate", casting):
+        run()
+    return met
 
 
 def _is_inexact(x):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ferrule import dtypes
 from fuzz import plain, templates
-from fuzz.case import NAMES, Case, evaluated, quietly, read_only
+from fuzz.case import NAMES, Case, crashes_numpy, evaluated, quietly, read_only
 from fuzz.fields import Fields, Unfit, Variable, random_shape
 from fuzz.values import DTYPES, STYLES, drawn_text, dtype_text, weighted
 
@@ -56,6 +56,8 @@ class Scope:
         return self.scalar(drawn_text(style, tuple(shape), dtype, self.rng.randrange(1000)))
 
     def _run(self, line):
+        if crashes_numpy(line, self.variables()):
+            raise Unfit
         exec(line, self.names)
         self.lines.append(line)
         read = set(re.findall(r"\w+", line))

@@ -9,7 +9,7 @@ import ferrule as fr
 from ferrule import dtypes
 from ferrule.ir.verifier import verify
 from fuzz import plain, rounding
-from fuzz.case import quietly
+from fuzz.case import crashes_numpy, quietly
 
 #: A few runs only sample the errors, so a result may lie this many times their spread outside them.
 MARGIN = 2
@@ -47,6 +47,8 @@ class Oracle:
     def against_numpy(self):
         """A verdict, or None if NumPy has no answer, as for a derivative."""
         if re.search(r"fr\.(grad|jvp|vjp|jac)", self.case.body):
+            return None
+        if crashes_numpy(self.case.body, [np.asarray(x) for xs in self.case.calls for x in xs]):
             return None
         found = [outcome(self.case.function(fr=plain), args, Exception) for args in self.case.calls]
         # A clear error is allowed, and only an index or a check must fail as it does in NumPy.

@@ -14,7 +14,7 @@ from ferrule.composites.matrices import MatrixOperation
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.fourier import Fft
 from ferrule.ops.indexing import Scatter
-from ferrule.ops.pointwise import Convert, Elementwise
+from ferrule.ops.pointwise import Bitcast, Convert, Elementwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Recurrence, Running
 
@@ -95,6 +95,10 @@ class Errors:
         y = np.asarray(plain(primitive, self.wide(x)))
         return self.moved(y, 0, y.dtype) if dtypes.is_inexact(y.dtype) else y
 
+    def bitcast(self, plain, primitive, x):
+        """LLVM turns some tests of the bits back into tests of the float, which flush."""
+        return plain(primitive, self.flushed(x))
+
     def accumulation(self, plain, primitive, *operands):
         """A sum of n terms is off by about sqrt(n) roundings of the sum of their sizes."""
         dtype, kind = operands[0].dtype, getattr(primitive, "kind", "sum")
@@ -167,8 +171,8 @@ def _complex(real, imaginary):
 def drawn(errors):
     """Inside this, the interpreter makes these errors."""
     sums = dict.fromkeys([Reduce, DotGeneral, Running, Recurrence, Scatter], errors.accumulation)
-    rules = {Elementwise: errors.elementwise, Convert: errors.convert, **sums}
-    rules |= dict.fromkeys([MatrixOperation, Fft], errors.mixing)
+    rules = {Elementwise: errors.elementwise, Convert: errors.convert, Bitcast: errors.bitcast}
+    rules |= sums | dict.fromkeys([MatrixOperation, Fft], errors.mixing)
 
     def evaluate_with(rule, plain):
         return lambda primitive, *operands: rule(plain, primitive, *operands)

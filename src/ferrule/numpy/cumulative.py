@@ -107,7 +107,10 @@ def _slopes(y: Traced, spacing: Any, edge_order: int) -> Traced:
     steps = diff(spacing) if np.ndim(spacing) else np.broadcast_to(traced(spacing), y.shape[-1] - 1)
     steps = steps.astype(y.dtype)
     chords, spans = diff(y) / steps, steps[1:] + steps[:-1]
-    inner = (chords[..., :-1] * steps[1:] + chords[..., 1:] * steps[:-1]) / spans
+    if np.ndim(spacing):
+        inner = (chords[..., :-1] * steps[1:] + chords[..., 1:] * steps[:-1]) / spans
+    else:  # the point itself has no weight, so it may be infinite
+        inner = (y[..., 2:] - y[..., :-2]) / spans
     first, last = chords[..., :1], chords[..., -1:]
     if edge_order == 2:
         first, last = 2 * first - inner[..., :1], 2 * last - inner[..., -1:]

@@ -62,7 +62,7 @@ def linspace(
     if not any(isinstance(each, Tracer | Dim) for each in (*ends, num)):
         found = np.linspace(*ends, int(num), endpoint, retstep=True, dtype=dtype, axis=axis)
         return (_new(found[0]), found[1]) if retstep else _new(found[0])
-    work = float_dtype(common_dtype(*ends))
+    work = float_dtype(common_dtype(*ends, 1.0))
     first, last = (traced(each).astype(work) for each in ends)
     place = count_to(num).reshape(num, *[1] * max(first.ndim, last.ndim))
     intervals = traced(num - endpoint)

@@ -148,7 +148,7 @@ def _extreme(
     reduction = Reduction(name, a, axis, out, keepdims, where)
     result = reduction.starting(name[-3:], reduction.x, initial)
     if initial is None and reduction.mask is not None and dtypes.is_inexact(result.dtype):
-        result = np.where(reduction.of("max", reduction.mask), result, np.nan)
+        result = np.where(reduction.of("max", reduction.mask), result, result.dtype.type(np.nan))
     return reduction.finish(result)
 
 
@@ -177,6 +177,8 @@ def _place(
         raise DTypeError(f"{name}: takes one axis, not {axis}")
     reduction, kind = Reduction(name, a, axis, out, keepdims), name[-3:]
     x = reduction.x
+    if isinstance(size := reduction.size, dims.Dim) and dims.bounds(size)[0] < 1:
+        require((traced(size) > 0).value, ShapeError, f"{name}: the axis is empty")
     if reduction.mask is not None:
         require(reduction.of("max", reduction.mask).value, ArgumentError, f"{name}: all are NaN")
         x = np.where(reduction.mask, x, Reduce(kind, ()).identity(x.dtype))

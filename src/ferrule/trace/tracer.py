@@ -232,7 +232,7 @@ class Tracer:
     __truediv__, __rtruediv__, __itruediv__ = _arithmetic(np.divide)
     __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic(np.floor_divide)
     __mod__, __rmod__, __imod__ = _arithmetic(np.remainder)
-    __pow__, __rpow__, __ipow__ = _arithmetic(np.power)
+    __rpow__, __ipow__ = _arithmetic(np.power)[1:]
     __matmul__, __rmatmul__, __imatmul__ = _arithmetic(np.matmul)
     __and__, __rand__, __iand__ = _arithmetic(np.bitwise_and)
     __or__, __ror__, __ior__ = _arithmetic(np.bitwise_or)
@@ -261,6 +261,12 @@ class Tracer:
         _method(np.ndarray.flat), lambda self, values: self.put(range(self.size), values)
     )
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
+
+    def __pow__(self, exponent: Any) -> Any:
+        # NumPy hands this to `square`, which makes booleans int8 where `power` makes them int64.
+        if self.dtype == bool and not self.is_scalar and type(exponent) is int and exponent == 2:
+            return dispatch(np.square, (self,), {})
+        return _operate(np.power, self, exponent)
 
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
