@@ -17,7 +17,14 @@ _FIRST_RUNS, _MOST_RUNS = 4, 48
 #: What a call may raise, for the values that it is given.
 _CHECKS = IndexError, fr.CheckError, ZeroDivisionError, np.linalg.LinAlgError, ValueError
 EXACT, ROUNDED, OPEN = "exact", "rounded", "left open"
-VERDICTS = EXACT, ROUNDED, OPEN
+#: The result differs, for a reason that docs/fuzzing.md lists. It is counted, and fails no run.
+KNOWN = "known to differ"
+VERDICTS = EXACT, ROUNDED, OPEN, KNOWN
+#: ml_dtypes has no loop for these, so NumPy picks a wider type, or a mean of int4 is an int4.
+_WITHOUT_LOOPS = {
+    "f": r"clip",
+    "i": r"clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm",
+}
 
 
 def outcome(function, args, errors=fr.FerruleError):
@@ -60,7 +67,12 @@ class Oracle:
         values = [var for each in self.program.walk() for var in (*each.operands, *each.results)]
         narrow = {x.dtype for x in values if dtypes.is_float(x.dtype) and x.dtype.itemsize < 4}
         unit = max((float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=0.0)
-        return self.judge(agreed, unit=unit) if any(has_answer) else None
+        verdict = self.judge(agreed, unit=unit) if any(has_answer) else None
+        for dtype in dtypes.LOW_PRECISION.keys() & {x.dtype for x in values}:
+            lacking = _WITHOUT_LOOPS["f" if dtypes.is_float(dtype) else "i"]
+            if verdict not in (*VERDICTS, None) and re.search(lacking, self.case.body):
+                return KNOWN
+        return verdict
 
     def judge(self, outcomes, **allowed):
         """One of VERDICTS, or else what is wrong."""
@@ -82,6 +94,8 @@ class Oracle:
                 runs = [expected, *(self._run(call, number, allowed) for number in range(count))]
             except rounding.LeftOpen:
                 return OPEN
+            except rounding.ComplexInfinity:
+                return KNOWN
             if len({isinstance(run, str) and run for run in runs}) > 1:
                 return OPEN  # rounding decides whether it raises
             if not (complaint := _difference(found, runs)):

@@ -46,7 +46,7 @@ def divide(x: Pair, y: Pair) -> Pair:
     is_wide = np.abs(y[0]) >= np.abs(y[1])
     (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
     ratio = np.where(c == 0, 0, d / c)
-    size = c + d * ratio
+    size = np.where(c == 0, 0, c + d * ratio)  # NumPy drops the sign of a zero divisor
     return (a + b * ratio) / size, (b - a * ratio) / size
 
 

@@ -51,10 +51,14 @@ class TargetWriter(Writer):
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
         if result := emit_if_dynamic(primitive, self, operands):
             return result
+        if isinstance(primitive, Barrier) and not is_static((x := operands[0]).spec.shape):
+            # A change of type after the barrier would ask for sizes before they are tied again.
+            stored = super().equation(primitive, [as_signless(self, x)])
+            return restored(self, self._with_shape(stored), x.spec.dtype)
         result = super().equation(primitive, operands)
         if primitive.multiple_results and not primitive.programs:
             return list(map(self._with_shape, result))
-        return self._with_shape(result) if isinstance(primitive, Barrier) else result
+        return result
 
     def _with_shape(self, x: Value) -> Value:
         """IREE loses the sizes of what passes through a barrier or a call."""

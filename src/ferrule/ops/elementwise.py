@@ -91,7 +91,8 @@ def _power_by_exponent(x: Var, y: Var, result: Var) -> Var:
 def _over_squared_radius(top: Var, y: Var, x: Var) -> Var:
     largest = maximum(absolute(x), absolute(y))  # the squares themselves may overflow
     x, y = divide(x, largest), divide(y, largest)
-    return divide(divide(divide(top, largest), add(multiply(x, x), multiply(y, y))), largest)
+    slope = divide(divide(divide(top, largest), add(multiply(x, x), multiply(y, y))), largest)
+    return select(equal(largest, np.inf), 0, slope)
 
 
 def _tanh_slope(x: Var, y: Var) -> Var:
