@@ -31,6 +31,7 @@ ON_CPU = {
     "a converted boolean times NaN": (np.multiply, MASK, X * np.nan),
     "a reshaped element": (one_element, floats(1, 2)),
     "a reversed slice": (lambda x: x[::-2], X.reshape(12, 1, 1)[:4]),
+    "a reverse of unsigned integers": (lambda x: x[::-1], BYTES),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),
@@ -48,6 +49,7 @@ ON_VULKAN = {
     ),
     "log1p of a small input": (np.log1p, floats(1e-6, 1e-5, 1e-4)),
     "a remainder with a large quotient": (np.fmod, floats(1e9, 3e8), floats(7, 11)),
+    "a division by a visible zero": (lambda x: np.zeros_like(x) / x, floats(1, 0)),
     "a widened value read twice": cases_library.DISCRETE["a_widened_value_read_twice"],
 }
 is_still_wrong = pytest.mark.xfail(

@@ -1,0 +1,75 @@
+"""A quick slice of the generated programs, and that the fuzzer sees the faults that it should."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from ferrule.ops.pointwise import Product
+from ferrule.ops.shape import Reverse
+from fuzz import legalizations
+from fuzz.campaign import Campaign, shrunk
+from fuzz.case import Case
+from fuzz.generator import generate
+from fuzz.oracle import ROUNDED, Oracle
+
+
+def faults(targets, seeds):
+    return list(map(str, Campaign(targets).check(list(map(generate, seeds)))))
+
+
+def test_the_interpreter_agrees_with_numpy_and_with_finite_differences():
+    assert faults([], range(400)) == []
+
+
+def test_generated_programs_are_right_on_each_target(target):
+    assert faults([target], range(25)) == []
+
+
+def test_generated_programs_compile_for_cuda():
+    assert faults(["cuda"], range(10)) == []
+
+
+def test_a_seed_always_gives_the_same_program():
+    assert generate(7).script() == generate(7).script() != generate(8).script()
+
+
+def test_the_oracle_allows_rounding_and_no_more():
+    oracle = Oracle(Case(0, {"a0": "draw('normal', (9,), np.float32, 0)"}, "return [np.exp(a0)]"))
+    ((exact,),) = oracle.expected
+    assert oracle.judge([[np.nextafter(exact, np.inf)]]) == ROUNDED
+    assert oracle.judge([[exact * np.float32(1 + 1e-5)]]).startswith("wrong value")
+    assert oracle.judge([[exact.astype(np.float64)]]).startswith("wrong type")
+    assert oracle.judge(["IndexError"]).startswith("wrong error")
+
+
+def test_a_fault_shrinks_to_a_short_script_that_runs(capsys):
+    arguments = {name: "draw('normal', (17, 5), np.float32, 1)" for name in ("a0", "a1")}
+    body = "v2 = a0 + a1\nv3 = v2[::-1]\nv4 = np.sin(v3)\nv5 = v4 * a1\nreturn [v5]"
+    with mock.patch.object(Reverse, "evaluate", lambda self, x: x):
+        (fault,) = (x for x in Campaign([]).check([Case(0, arguments, body)]) if x.stage == "numpy")
+        small = shrunk(fault)
+    assert small.case.body.count("\n") == 1 and "[::-1]" in small.case.body
+    assert sum(x.size for x in small.case.values) <= 4
+    exec(str(small), {})
+    plain, traced = capsys.readouterr().out.split("]\n[array")
+    assert plain[len("[array") :] == traced.removesuffix("]\n")
+
+
+def test_a_wrong_transpose_is_found():
+    case = Case(0, {"a0": "draw('normal', (3,), np.float32, 1)"}, "return [np.sin(a0)]")
+    with mock.patch.object(Product, "transpose", lambda self, cotangent, *_: [cotangent, None]):
+        (fault,) = Campaign([]).check([case])
+    assert fault.kind == "wrong reverse derivative"
+
+
+def test_a_legalization_that_is_switched_off_is_missed():
+    (finding,) = legalizations.search(["arguments.protect_arguments"], range(200), ["cpu"])
+    assert "overwritten" in finding.fault.complaint
+
+
+@pytest.mark.parametrize("name", legalizations.names())
+def test_each_legalization_can_be_switched_off(name):
+    with legalizations.switched_off(name):
+        assert "stablehlo.add" in fr.lower(np.add, np.ones(3), np.ones(3), target="vulkan")

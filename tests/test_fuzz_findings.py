@@ -1,0 +1,82 @@
+"""Programs in which the fuzzer found a fault. Each is (function, *arguments), and NumPy is right."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+
+import ferrule as fr
+import ferrule.numpy as fnp
+from support import assert_compiles_for_cuda, assert_same, normal, together
+
+N = fr.Dim("n", 0)
+
+
+def floats(*values):
+    return np.array(values, np.float32)
+
+
+STATIC = {
+    "a boolean squared": (lambda x: (x**2, x[0] ** 2, x**3), np.array([True, False])),
+    "a gradient at an infinite point": (np.gradient, floats(1, -np.inf, 3, 4)),
+    "nanmin of float8": (np.nanmin, floats(2, np.nan, 1).astype(ml_dtypes.float8_e4m3fn)),
+    "a range up to an int4": (lambda x: fnp.linspace(0, x, 5), np.array([-4, 2], ml_dtypes.int4)),
+    "a complex number over minus zero": (np.divide, np.complex64([1 + 2j]), -np.complex64([0])),
+    "a division by a zero that the driver can see": (lambda x, p: (x / np.where(p, 0, x * 0), np.zeros_like(x) / x), floats(1, -2, 0), np.array([True, True, True])),
+    "a reverse of unsigned integers": (lambda x: x[::-1], np.uint8([1, 2, 255])),
+}  # fmt: skip
+#: Each size of 9 is symbolic in these.
+SYMBOLIC = {
+    "stored bfloat16": (lambda x: x[..., ::2][:2, 1::2, 3], normal(3, 2, 9, dtype=bfloat16)),
+}  # fmt: skip
+EVERYTHING, ARGUMENTS = together([(function, args) for function, *args in STATIC.values()])
+
+
+def expected(function, *args):
+    with np.errstate(all="ignore"):
+        return function(*args)
+
+
+def exported(path, target):
+    exporter = fr.Exporter()
+    for name, (function, *args) in SYMBOLIC.items():
+        specs = (fr.Spec([N if n == 9 else n for n in x.shape], x.dtype) for x in args)
+        exporter.add(name.replace(" ", "_"), function, *specs, examples=())
+    exporter.save(path, [fr.Target("cpu").arch if target == "cpu" else target])
+    return path
+
+
+@pytest.mark.parametrize("name", STATIC | SYMBOLIC)
+def test_the_interpreter(name):
+    function, *args = (STATIC | SYMBOLIC)[name]
+    assert_same(fr.program(function, *args)(*args), expected(function, *args))
+
+
+def test_static_programs(target):
+    for name, found in zip(STATIC, fr.jit(EVERYTHING, target=target)(ARGUMENTS), strict=True):
+        assert_same(found, expected(*STATIC[name]), label=name)
+
+
+def test_symbolic_programs(target, tmp_path):
+    bundle = fr.load(exported(tmp_path, target))
+    for name, (function, *args) in SYMBOLIC.items():
+        found = getattr(bundle, name.replace(" ", "_"))(*args)
+        assert_same(found, expected(function, *args), label=name)
+
+
+def test_all_compile_for_cuda(tmp_path):
+    assert_compiles_for_cuda(EVERYTHING, ARGUMENTS)
+    module = exported(tmp_path, "cuda") / "modules" / "cuda-sm_80.vmfb"
+    assert b".target sm_80" in module.read_bytes()
+
+
+def test_arctan2_is_flat_at_infinity():
+    slopes = fr.grad(lambda y, x: np.arctan2(y, x).sum(), (0, 1))
+    assert_same(slopes(floats(1, np.inf), floats(np.inf, 2)), (floats(0, 0), floats(0, 0)))
+
+
+def test_argmax_raises_when_a_symbolic_axis_is_empty():
+    program = fr.program(np.argmax, fr.Spec((N,), "float32"))
+    assert program(floats(1, 3)) == 1
+    with pytest.raises(fr.ShapeError, match="argmax: the axis is empty"):
+        program(floats())
