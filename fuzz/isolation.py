@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import threading
 import traceback
 
 
@@ -39,11 +40,18 @@ def isolated(work, seconds):
 
 def _serve(work, sender, folder):
     os.setpgid(0, 0)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     os.environ["FERRULE_CACHE_DIR"] = tempfile.tempdir = folder
     try:
         sender.send((True, work()))
     except Exception as error:
         sender.send((False, described(error)))
+
+
+def _end_with_parent():
+    """A signal to the parent's group does not reach this one."""
+    multiprocessing.parent_process().join()
+    os.killpg(0, signal.SIGKILL)
 
 
 def described(error):

@@ -1,5 +1,8 @@
 """A quick slice of the generated programs, and that the fuzzer sees the faults that it should."""
 
+import subprocess
+import sys
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -73,3 +76,13 @@ def test_a_legalization_that_is_switched_off_is_missed():
 def test_each_legalization_can_be_switched_off(name):
     with legalizations.switched_off(name):
         assert "stablehlo.add" in fr.lower(np.add, np.ones(3), np.ones(3), target="vulkan")
+
+
+def test_a_worker_ends_when_its_parent_is_killed():
+    work = "lambda: (print('ready', flush=True), time.sleep(60))"
+    script = f"import time; from fuzz.isolation import isolated; isolated({work}, 60)"
+    root = Path(__file__).parents[1]
+    with subprocess.Popen([sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"ready\n"
+        parent.kill()
+        parent.communicate(timeout=10)  # the worker holds the pipe open for as long as it lives

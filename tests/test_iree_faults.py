@@ -32,6 +32,7 @@ ON_CPU = {
     "a reshaped element": (one_element, floats(1, 2)),
     "a reversed slice": (lambda x: x[::-2], X.reshape(12, 1, 1)[:4]),
     "a reverse of unsigned integers": (lambda x: x[::-1], BYTES),
+    "a gather of a slice": (lambda x, i: x[:, :, 0][i], normal(3, 4, 2), np.array([2, 0])),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),
