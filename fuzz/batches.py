@@ -45,7 +45,9 @@ def _surviving(run, target, oracles, first_only):
     except Died as error:
         if len(oracles) == 1:
             return {oracles[0]: str(error)}
-        named = [each for each in oracles if each.case.file in re.findall(r"seed_\d+.py", str(error))]
+        named = [
+            each for each in oracles if each.case.file in re.findall(r"seed_\d+.py", str(error))
+        ]
         first = named if 0 < len(named) < len(oracles) else oracles[: len(oracles) // 2]
         verdicts = _surviving(run, target, first, first_only)
         if not (first_only and _has_fault(verdicts)):

@@ -135,7 +135,10 @@ def shrunk(fault):
             verdicts = verdicts_at(fault.stage, oracles)
             found = [(each.case, verdict) for each, verdict in zip(oracles, verdicts, strict=True)]
         for case, verdict in found:
-            if verdict not in _GOOD and (new := Fault(case, fault.stage, verdict)).kind == fault.kind:
+            if (
+                verdict not in _GOOD
+                and (new := Fault(case, fault.stage, verdict)).kind == fault.kind
+            ):
                 last = new
                 return case
         return None

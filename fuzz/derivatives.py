@@ -19,7 +19,7 @@ _STAIRCASES = "floor", "ceil", "rint", "fmod"
 
 
 def check_derivatives(case):
-    """"agrees", what is wrong, or None if there is no derivative to compare.
+    """ "agrees", what is wrong, or None if there is no derivative to compare.
 
     It works in float64, at values that are drawn anew so that they have no ties.
     """
@@ -55,7 +55,9 @@ def check_derivatives(case):
             primal = fr.program(function, point, fixed)
 
             def at(step):
-                return primal(tuple(x + step * d for x, d in zip(point, direction, strict=True)), fixed)
+                return primal(
+                    tuple(x + step * d for x, d in zip(point, direction, strict=True)), fixed
+                )
 
             around = [at(STEP * multiple) for multiple in (-2, -1, 1, 2)]
             wrong = map(_against_differences, tangents, results, *around)
@@ -84,7 +86,10 @@ def _steps_met(run):
 
     rounding = noting(Elementwise.evaluate, lambda each: each.name in _STAIRCASES)
     casting = noting(Convert.evaluate, lambda each: dtypes.is_integer(each.dtype))
-    with patch.object(Elementwise, "evaluate", rounding), patch.object(Convert, "evaluate", casting):
+    with (
+        patch.object(Elementwise, "evaluate", rounding),
+        patch.object(Convert, "evaluate", casting),
+    ):
         run()
     return met
 

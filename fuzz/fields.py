@@ -75,7 +75,9 @@ class Fields:
         return template[:start] + text + self.filled(template[brace.end() :])
 
     def __getitem__(self, name):
-        return getattr(self if hasattr(type(self), name) or name in vars(self) else self.scope, name)
+        return getattr(
+            self if hasattr(type(self), name) or name in vars(self) else self.scope, name
+        )
 
     def _if(self, is_fit):
         if not is_fit:
@@ -110,7 +112,9 @@ class Fields:
     @property
     def same_width(self):
         names = [name for name in DTYPES if np.dtype(name).itemsize == self.x.itemsize]
-        return dtype_text(self.rng.choice([name for name in names if name not in _WITH_UNUSED_BITS]))
+        return dtype_text(
+            self.rng.choice([name for name in names if name not in _WITH_UNUSED_BITS])
+        )
 
     @property
     def axes(self):

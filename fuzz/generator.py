@@ -18,7 +18,15 @@ _MOST_ELEMENTS, _DEEPEST = 2**20, 3
 _STATEMENTS = {1: 5, 2: 8, 3: 5, 4: 2, 6: 0.7, 10: 0.15}
 _GROUPS = templates.EXPRESSIONS, templates.WRITES, templates.CONTROL
 #: NumPy refuses a statement with one of these.
-_REFUSALS = Unfit, plain.NoMeaning, TypeError, ValueError, LookupError, ArithmeticError, AttributeError
+_REFUSALS = (
+    Unfit,
+    plain.NoMeaning,
+    TypeError,
+    ValueError,
+    LookupError,
+    ArithmeticError,
+    AttributeError,
+)
 
 
 class Scope:

@@ -56,4 +56,6 @@ def _end_with_parent():
 
 def described(error):
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error}\n  in {os.path.basename(frame.filename)}:{frame.lineno}"
+    return (
+        f"{type(error).__name__}: {error}\n  in {os.path.basename(frame.filename)}:{frame.lineno}"
+    )

@@ -22,7 +22,7 @@ KNOWN = "known to differ"
 VERDICTS = EXACT, ROUNDED, OPEN, KNOWN
 #: ml_dtypes has no loop for these, so NumPy picks a wider type, or a mean of int4 is an int4.
 _WITHOUT_LOOPS = {
-    "f": r"clip",
+    "f": r"clip|round|norm|cov|corr",
     "i": r"clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm",
 }
 
@@ -63,7 +63,9 @@ class Oracle:
             not isinstance(ours, str) and (not isinstance(x, str) or x in ("IndexError", "CheckError"))
             for x, ours in zip(found, self.expected, strict=True)
         ]  # fmt: skip
-        agreed = [x if keep else y for x, y, keep in zip(found, self.expected, has_answer, strict=True)]
+        agreed = [
+            x if keep else y for x, y, keep in zip(found, self.expected, has_answer, strict=True)
+        ]
         values = [var for each in self.program.walk() for var in (*each.operands, *each.results)]
         narrow = {x.dtype for x in values if dtypes.is_float(x.dtype) and x.dtype.itemsize < 4}
         unit = max((float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=0.0)
@@ -94,8 +96,6 @@ class Oracle:
                 runs = [expected, *(self._run(call, number, allowed) for number in range(count))]
             except rounding.LeftOpen:
                 return OPEN
-            except rounding.ComplexInfinity:
-                return KNOWN
             if len({isinstance(run, str) and run for run in runs}) > 1:
                 return OPEN  # rounding decides whether it raises
             if not (complaint := _difference(found, runs)):

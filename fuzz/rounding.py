@@ -29,14 +29,11 @@ class LeftOpen(Exception):
     """The result depends on something that NumPy leaves open, such as the order of an overflow."""
 
 
-class ComplexInfinity(Exception):
-    """A complex value has an infinite or NaN part, or nearly. There Ferrule is known to differ."""
-
-
 def _require_finite(*values):
+    """Which parts of a complex function are infinite and which NaN is on the list."""
     for x in map(np.asarray, values):
         if dtypes.is_complex(x.dtype) and not np.all(np.abs(x) < np.finfo(x.dtype).max / 4):
-            raise ComplexInfinity
+            raise LeftOpen
 
 
 class Errors:
@@ -195,7 +192,11 @@ def drawn(errors):
     """Inside this, the interpreter makes these errors."""
     sums = dict.fromkeys([Reduce, DotGeneral, Running, Recurrence, Scatter], errors.accumulation)
     rules = {Elementwise: errors.elementwise, Convert: errors.convert, Bitcast: errors.bitcast}
-    rules |= sums | {Real: errors.part, Imag: errors.part} | dict.fromkeys([MatrixOperation, Fft], errors.mixing)
+    rules |= (
+        sums
+        | {Real: errors.part, Imag: errors.part}
+        | dict.fromkeys([MatrixOperation, Fft], errors.mixing)
+    )
 
     def evaluate_with(rule, plain):
         return lambda primitive, *operands: rule(plain, primitive, *operands)

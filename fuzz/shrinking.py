@@ -111,7 +111,11 @@ def _with_values_as_arguments(case, tree):
                 continue
             if isinstance(value, np.ndarray | np.generic):
                 is_small = value.size <= 4 * MOST_SPELLED_OUT
-                text = literal(value) if is_small else drawn_text("normal", value.shape, value.dtype, 0)
+                text = (
+                    literal(value)
+                    if is_small
+                    else drawn_text("normal", value.shape, value.dtype, 0)
+                )
                 edited = copy.deepcopy(tree)
                 del edited.body[place]
                 yield _with_body(case, edited, **{name: text})

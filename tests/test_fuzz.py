@@ -48,7 +48,7 @@ def test_the_oracle_allows_rounding_and_no_more():
 
 
 def test_a_fault_shrinks_to_a_short_script_that_runs(capsys):
-    arguments = {name: "draw('normal', (17, 5), np.float32, 1)" for name in ("a0", "a1")}
+    arguments = dict.fromkeys(("a0", "a1"), "draw('normal', (17, 5), np.float32, 1)")
     body = "v2 = a0 + a1\nv3 = v2[::-1]\nv4 = np.sin(v3)\nv5 = v4 * a1\nreturn [v5]"
     with mock.patch.object(Reverse, "evaluate", lambda self, x: x):
         (fault,) = (x for x in Campaign([]).check([Case(0, arguments, body)]) if x.stage == "numpy")
@@ -82,7 +82,9 @@ def test_a_worker_ends_when_its_parent_is_killed():
     work = "lambda: (print('ready', flush=True), time.sleep(60))"
     script = f"import time; from fuzz.isolation import isolated; isolated({work}, 60)"
     root = Path(__file__).parents[1]
-    with subprocess.Popen([sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE
+    ) as parent:
         assert parent.stdout.readline() == b"ready\n"
         parent.kill()
         parent.communicate(timeout=10)  # the worker holds the pipe open for as long as it lives

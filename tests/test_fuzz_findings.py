@@ -16,7 +16,17 @@ def floats(*values):
     return np.array(values, np.float32)
 
 
+def divisions(dtype):
+    """All pairs of some edges, in a shape at which a Vulkan thread has one element."""
+    most = np.iinfo(dtype).max
+    edges = np.array([0, 1, 3, 7, most // 2, most // 2 + 1, most - 1, most], dtype)
+    return (lambda x, y: (x // y, x % y), *(x.reshape(2, 4, 8) for x in np.meshgrid(edges, edges)))
+
+
 STATIC = {
+    **{f"a division of {dtype}": divisions(dtype) for dtype in ("uint8", "uint32", "uint64")},
+    "a division of what cannot be negative": (lambda x: (x & 7) // 3 + (x & 7) % 3, np.arange(32, dtype=np.int32).reshape(4, 8)),
+    "degrees to the last bit": (lambda x: np.rad2deg(x).view(np.int32), floats(-0.5, 8)),
     "a boolean squared": (lambda x: (x**2, x[0] ** 2, x**3), np.array([True, False])),
     "a gradient at an infinite point": (np.gradient, floats(1, -np.inf, 3, 4)),
     "nanmin of float8": (np.nanmin, floats(2, np.nan, 1).astype(ml_dtypes.float8_e4m3fn)),

@@ -50,6 +50,7 @@ ON_VULKAN = {
     ),
     "log1p of a small input": (np.log1p, floats(1e-6, 1e-5, 1e-4)),
     "a remainder with a large quotient": (np.fmod, floats(1e9, 3e8), floats(7, 11)),
+    "an unsigned division": (np.fmod, *[np.arange(1, 33, dtype=np.uint32).reshape(4, 8)] * 2),
     "a division by a visible zero": (lambda x: np.zeros_like(x) / x, floats(1, 0)),
     "a widened value read twice": cases_library.DISCRETE["a_widened_value_read_twice"],
 }

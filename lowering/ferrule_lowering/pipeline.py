@@ -163,6 +163,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         simplify(program), indexing.store_before_reverse, indexing.store_single_element
     )
     program = apply_rules(program, indexing.copy_generated_targets())
+    if machine.name == "vulkan":
+        program = apply_rules(program, arithmetic.divide_as_signed)
     if machine.name != "cpu":
         program = apply_rules(program, buffers.isolate_dynamic_reductions, buffers.store_widened())
     if machine.name == "vulkan":

@@ -13,17 +13,19 @@ from ferrule.ops.pointwise import (
     Bitcast,
     Convert,
     Elementwise,
+    add,
     convert,
+    multiply,
     negative,
     scale,
     select,
     subtract,
 )
-from ferrule.ops.shape import full, is_all, known_value, unbroadcast
+from ferrule.ops.shape import broadcast, full, is_all, known_value, unbroadcast
 from ferrule.trace.builder import Rule, producer
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
-from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.legalize.rules import barrier, on
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.pointwise import absorbing_product
 
@@ -97,6 +99,33 @@ def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None
     if primitive is ops.fmod:
         return result
     return select(is_special, select(is_zero, 0, negative(x)), result)
+
+
+@on(ops.divide, ops.fmod)
+def divide_as_signed(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """For Vulkan, IREE compiles no unsigned division at some shapes.
+
+    It also makes a signed one unsigned if it can see that no operand is negative.
+    """
+    if not dtypes.is_integer(x.dtype):
+        return None
+
+    def signed(operation: Elementwise, top: Var, bottom: Var) -> Var:
+        wide = dtypes.INT32 if np.can_cast(x.dtype, dtypes.INT32) else dtypes.INT64
+        unseen = broadcast(barrier(full((), 0, wide)), x.shape)
+        hidden = ops.bitwise_xor(convert(bottom, wide), unseen)
+        return convert(operation(convert(top, wide), hidden), x.dtype)
+
+    if x.dtype != dtypes.UINT64:
+        return signed(primitive, x, y)
+    # Half of x fits an int64. Twice the quotient of that is at most 1 too small.
+    doubled = ops.left_shift(signed(ops.divide, ops.right_shift(x, 1), y), 1)
+    quotient = select(ops.greater_equal(y, 2**63), 0, doubled)
+    rest = subtract(x, multiply(quotient, y))
+    fits_again = ops.greater_equal(rest, y)
+    if primitive is ops.fmod:
+        return select(fits_again, subtract(rest, y), rest)
+    return select(fits_again, add(quotient, 1), quotient)
 
 
 @on(ops.divide)

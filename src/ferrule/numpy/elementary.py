@@ -27,7 +27,8 @@ composed(np.arctan)(lambda x: np.arctan2(x, 1))
 composed(np.arcsin)(lambda x: np.arctan2(x, _other_leg(x)))
 composed(np.arccos)(lambda x: np.arctan2(_other_leg(x), x))
 composed(np.radians)(composed(np.deg2rad)(lambda x: x * (math.pi / 180)))
-composed(np.degrees)(composed(np.rad2deg)(lambda x: x * (180 / math.pi)))
+# As in NumPy, pi is rounded to the dtype first.
+composed(np.degrees)(composed(np.rad2deg)(lambda x: x * (180 / x.dtype.type(math.pi))))
 
 
 def _size(x: Traced) -> Traced:
