@@ -198,7 +198,7 @@ def _broadcasts(shape, to):
 
 
 def random_shape(rng):
-    """Mostly small. The others are just past the sizes at which Ferrule or IREE changes its ways."""
+    """Mostly small. The rest are just past the sizes at which Ferrule or IREE changes its ways."""
     chance = rng.random()
     if chance < 0.025:
         long = rng.choice([65, 130, 1025, 4099, 8200, 33_000, 70_001, 70_001, 300_000])

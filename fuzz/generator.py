@@ -103,9 +103,9 @@ class Scope:
                 self.lines, self.own, self.unread = before
 
     def _compute(self, template, x):
-        if x.size > 1000 and re.search("outer|kron|meshgrid|cov|eye|mT|dot|einsum|many", template):
-            if x.size > 20_000 or max(x.shape) > 300:
-                raise Unfit  # it would be square
+        is_long = x.size > 20_000 or (x.size > 1000 and max(x.shape) > 300)
+        if is_long and re.search("outer|kron|meshgrid|cov|eye|mT|dot|einsum|many", template):
+            raise Unfit  # it would be square
         text = Fields(self, x).filled(template)
         if re.search(r"reshape|ravel", text) and not _is_in_c_order(x.value):
             raise Unfit  # whether that is a view may differ from NumPy

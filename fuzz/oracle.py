@@ -16,6 +16,7 @@ MARGIN = 2
 _FIRST_RUNS, _MOST_RUNS = 4, 48
 #: What a call may raise, for the values that it is given.
 _CHECKS = IndexError, fr.CheckError, ZeroDivisionError, np.linalg.LinAlgError, ValueError
+_MUST_RAISE = "IndexError", "CheckError"
 EXACT, ROUNDED, OPEN = "exact", "rounded", "left open"
 #: The result differs, for a reason that docs/fuzzing.md lists. It is counted, and fails no run.
 KNOWN = "known to differ"
@@ -60,9 +61,9 @@ class Oracle:
         found = [outcome(self.case.function(fr=plain), args, Exception) for args in self.case.calls]
         # A clear error is allowed, and only an index or a check must fail as it does in NumPy.
         has_answer = [
-            not isinstance(ours, str) and (not isinstance(x, str) or x in ("IndexError", "CheckError"))
+            not isinstance(ours, str) and (not isinstance(x, str) or x in _MUST_RAISE)
             for x, ours in zip(found, self.expected, strict=True)
-        ]  # fmt: skip
+        ]
         agreed = [
             x if keep else y for x, y, keep in zip(found, self.expected, has_answer, strict=True)
         ]

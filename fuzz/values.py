@@ -31,7 +31,7 @@ def draw(style, shape, dtype, seed):
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if isinstance(style, int):
         values = rng.integers(-style if dtype.kind == "i" else 0, max(style, 1), shape)
-    elif dtype == bool:
+    elif dtype == dtypes.BOOL:
         values = rng.random(shape) < (2 if style == "constant" else 0.5)
     elif dtypes.is_integer(dtype):
         values = _integers(rng, style, shape, dtype)
