@@ -16,6 +16,7 @@ _NARROW = r"(np|ml_dtypes)\.b?float(4|8|16|32)\w*"
 #: These have a derivative by convention, or none, where differences see a slope.
 _UNLIKE_DIFFERENCES = r"detach|\.view\(|spacing|nextafter"
 _STAIRCASES = "floor", "ceil", "rint", "fmod"
+_WAVES = "sin", "cos"
 
 
 def check_derivatives(case):
@@ -63,7 +64,7 @@ def check_derivatives(case):
             wrong = map(_against_differences, tangents, results, *around)
             complaint = next(filter(None, wrong), None)
             if complaint and _steps_met(lambda: at(-2 * STEP)) != _steps_met(lambda: at(2 * STEP)):
-                return None  # a staircase that is finer than the step looks like a slope
+                return None  # differences cannot follow stairs or waves that are finer than a step
             complaint = complaint or _against_forward(tangents, cotangents, direction)
     except fr.FerruleError:
         return None
@@ -71,7 +72,7 @@ def check_derivatives(case):
 
 
 def _steps_met(run):
-    """What each rounding to a whole number gives."""
+    """What each rounding to a whole number gives, and which half of a wave each sine is in."""
     met = []
 
     def noting(plain, is_step):
@@ -79,12 +80,13 @@ def _steps_met(run):
             result = plain(primitive, *operands)
             if dtypes.is_float(operands[0].dtype) and is_step(primitive):
                 whole = np.trunc(np.divide(*operands)) if len(operands) == 2 else result
+                whole = np.trunc(operands[0] / np.pi) if primitive.name in _WAVES else whole
                 met.append(np.asarray(whole).tobytes())
             return result
 
         return evaluate
 
-    rounding = noting(Elementwise.evaluate, lambda each: each.name in _STAIRCASES)
+    rounding = noting(Elementwise.evaluate, lambda each: each.name in _STAIRCASES + _WAVES)
     casting = noting(Convert.evaluate, lambda each: dtypes.is_integer(each.dtype))
     with (
         patch.object(Elementwise, "evaluate", rounding),
@@ -105,7 +107,9 @@ def _against_differences(tangent, middle, far_left, left, right, far_right):
     estimate = (slopes[1] + slopes[2]) / 2
     rounding = 64 * np.finfo(float).eps * np.abs(points).max(0, initial=1) / STEP
     error = 4 * np.abs(slopes - estimate).max(0) + rounding
-    is_wrong = np.isfinite(error) & ~(np.abs(tangent - estimate) <= error)
+    # Near the end of the range, the terms of a tangent may overflow though their sum would not.
+    is_in_range = np.abs(estimate) < np.finfo(float).max * STEP
+    is_wrong = np.isfinite(error) & is_in_range & ~(np.abs(tangent - estimate) <= error)
     if not is_wrong.any():
         return None
     place = tuple(np.argwhere(is_wrong)[0])

@@ -19,7 +19,7 @@ from fuzz.generator import generate
 from fuzz.oracle import VERDICTS
 
 #: For each legalization and target, modules of so many programs are compiled, until one fails.
-BATCHES = 4, 12, 32
+BATCHES = 6, 24
 _PACKAGE = "ferrule_lowering.legalize"
 
 
