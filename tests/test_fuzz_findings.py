@@ -90,3 +90,12 @@ def test_argmax_raises_when_a_symbolic_axis_is_empty():
     assert program(floats(1, 3)) == 1
     with pytest.raises(fr.ShapeError, match="argmax: the axis is empty"):
         program(floats())
+
+
+@pytest.mark.xfail(
+    raises=fr.errors.ExecutionError, reason="IREE fuses more offsets than a Vulkan kernel takes"
+)
+def test_a_long_function_of_symbolic_size_loads_on_vulkan(vulkan, tmp_path):
+    fr.export(np.expm1, fr.Spec((N,), "complex128"), path=tmp_path, targets=[vulkan], examples=())
+    z = normal(9, dtype=np.complex128)
+    assert_same(fr.load(tmp_path).main(z), np.expm1(z))
