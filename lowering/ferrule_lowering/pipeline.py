@@ -123,6 +123,8 @@ def _in_plain_operations(program: Program, machine: Machine) -> Program:
 
 def _for_all_code(program: Program, machine: Machine) -> Program:
     """What both our kernels and IREE need. Each pass sees what those before it wrote."""
+    if machine.name == "vulkan":
+        program = apply_rules(program, arithmetic.guard_float_division)
     program = apply_rules(
         program,
         reductions.arg_reduce_in_two_passes,
@@ -161,6 +163,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         simplify(program), indexing.store_before_reverse, indexing.store_single_element
     )
     program = apply_rules(program, indexing.copy_generated_targets())
+    if machine.name == "vulkan":
+        program = apply_rules(program, arithmetic.divide_as_signed)
     if machine.name != "cpu":
         program = apply_rules(program, buffers.isolate_dynamic_reductions, buffers.store_widened())
     if machine.name == "vulkan":
