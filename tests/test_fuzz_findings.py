@@ -38,6 +38,7 @@ STATIC = {
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
     "stored bfloat16": (lambda x: x[..., ::2][:2, 1::2, 3], normal(3, 2, 9, dtype=bfloat16)),
+    "integers and themselves": (lambda x, u: (x - x, x - (x + 0), x ^ x, x < x, u - u, u - u[::-1]), np.arange(9), np.arange(9, dtype=np.uint8)),
 }  # fmt: skip
 EVERYTHING, ARGUMENTS = together([(function, args) for function, *args in STATIC.values()])
 
@@ -92,10 +93,7 @@ def test_argmax_raises_when_a_symbolic_axis_is_empty():
         program(floats())
 
 
-@pytest.mark.xfail(
-    raises=fr.errors.ExecutionError, reason="IREE fuses more offsets than a Vulkan kernel takes"
-)
 def test_a_long_function_of_symbolic_size_loads_on_vulkan(vulkan, tmp_path):
     fr.export(np.expm1, fr.Spec((N,), "complex128"), path=tmp_path, targets=[vulkan], examples=())
-    z = normal(9, dtype=np.complex128)
-    assert_same(fr.load(tmp_path).main(z), np.expm1(z))
+    for z in (normal(n, dtype=np.complex128) for n in (9, 0, 100)):
+        assert_same(fr.load(tmp_path).main(z), np.expm1(z))

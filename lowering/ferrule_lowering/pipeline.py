@@ -160,7 +160,10 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     )
     program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(
-        simplify(program), indexing.store_before_reverse, indexing.store_single_element
+        simplify(program),
+        indexing.store_before_reverse,
+        indexing.store_single_element,
+        arithmetic.subtract_by_adding,
     )
     program = apply_rules(program, indexing.copy_generated_targets())
     if machine.name == "vulkan":

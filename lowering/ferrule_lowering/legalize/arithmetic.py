@@ -22,6 +22,7 @@ from ferrule.ops.pointwise import (
     subtract,
 )
 from ferrule.ops.shape import broadcast, full, is_all, known_value, unbroadcast
+from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, producer
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
@@ -126,6 +127,14 @@ def divide_as_signed(primitive: Elementwise, x: Var, y: Var) -> Var | None:
     if primitive is ops.fmod:
         return select(fits_again, subtract(rest, y), rest)
     return select(fits_again, add(quotient, 1), quotient)
+
+
+@on(subtract)
+def subtract_by_adding(primitive: Elementwise, x: Var, y: Var) -> Var | None:
+    """IREE folds an integer `x - x` to a constant, which cannot have a run-time size."""
+    if is_static(x.shape) or not dtypes.is_integer(x.dtype):
+        return None
+    return add(x, multiply(y, ~x.dtype.type(0)))
 
 
 @on(ops.divide)

@@ -11,6 +11,9 @@ _SUBMISSION = re.compile(r"^ *(?:%\S+ = )?hal\.device\.queue\.\S.*? signal\((%fe
 _DISPATCH = re.compile(r"^ *hal\.command_buffer\.dispatch<.*\n(?: *\(%.*\n)+", re.M)
 #: One whose length is no constant, as those are named like %c64.
 _BINDING = re.compile(r"\((%[\w.]+) : !hal\.buffer\)\[(%[\w.]+), (%(?!c\d)[\w.]+)\]")
+_CONSTANTS = re.compile(r"hal\.command_buffer\.dispatch<.* constants\(\[(.*?)\]\)")
+#: The 128 bytes of push constants that every device has.
+_MOST_CONSTANTS = 32
 _SPARE = """\
 util.global private @spare : !hal.buffer
 util.initializer {
@@ -27,6 +30,11 @@ util.initializer {
   util.return
 }
 """
+
+
+def has_too_many_constants(text: str) -> bool:
+    """IREE binds arrays of one buffer together, and passes each offset as two constants."""
+    return any(each.count("%") > _MOST_CONSTANTS for each in _CONSTANTS.findall(text))
 
 
 def mended(text: str) -> str:

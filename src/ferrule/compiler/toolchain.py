@@ -22,11 +22,12 @@ from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
-_STEPS = "2"
+_STEPS = "3"
 #: IREE may merge two equal fills after it has put one among kernels that run side by side. Its own
 #: copies of a fill do that too, so no text can avoid it.
 _MERGED_FILLS = "used resource not listed in explicit captures"
 _ONE_KERNEL_AT_A_TIME = "--iree-stream-partitioning-favor=debug"
+_A_BINDING_FOR_EACH_ARRAY = "--iree-scheduling-optimize-bindings=false"
 
 
 class NoCompilerError(CompileError, ImportError):
@@ -104,9 +105,12 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
 
 
 def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
-    from ferrule_lowering.legalize.vulkan_commands import STAGE, mended
+    from ferrule_lowering.legalize.vulkan_commands import STAGE, has_too_many_constants, mended
 
     halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
+    if has_too_many_constants(halfway):
+        command = [*command, _A_BINDING_FOR_EACH_ARRAY]
+        halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
     return _compile(mended(halfway), [*command, f"--compile-from={STAGE}"], target)
 
 
