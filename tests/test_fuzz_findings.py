@@ -33,6 +33,7 @@ STATIC = {
     "a range up to an int4": (lambda x: fnp.linspace(0, x, 5), np.array([-4, 2], ml_dtypes.int4)),
     "a complex number over minus zero": (np.divide, np.complex64([1 + 2j]), -np.complex64([0])),
     "a division by a zero that the driver can see": (lambda x, p: (x / np.where(p, 0, x * 0), np.zeros_like(x) / x), floats(1, -2, 0), np.array([True, True, True])),
+    "a scatter into a slice": (lambda x, i: [fr.at(y)[i].set(2) for y in (x[..., 0], x[1], x[1:])] + [x], normal(3, 4, 2), np.array([1, 0])),
     "a reverse of unsigned integers": (lambda x: x[::-1], np.uint8([1, 2, 255])),
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.

@@ -50,16 +50,18 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
     return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
 
 
-def _is_sliced(x: Var) -> bool:
-    while (source := producer(x)) and isinstance(source.primitive, Reshape | Transpose):
-        x = source.operands[0]
-    return source is not None and isinstance(source.primitive, Slice)
+def _stored_if_sliced(x: Var) -> Var:
+    """A gather or a scatter may not compile if it is fused with a slice."""
+    source = producer(x)
+    while source and isinstance(source.primitive, Reshape | Transpose):
+        source = producer(source.operands[0])
+    return barrier(x) if source and isinstance(source.primitive, Slice) else x
 
 
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
-    """IREE's gather does not clamp, and may not compile if it is fused with a slice."""
-    x = barrier(x) if _is_sliced(x) else x
+    """IREE's gather does not clamp."""
+    x = _stored_if_sliced(x)
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
     if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]
@@ -140,7 +142,7 @@ def mask_scatter(machine: Machine) -> Rule:
     @on(Scatter)
     def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
         """IREE's scatter writes out of bounds, and does not compile with partial windows."""
-        result, numbers = _as_rows(x, len(indices)), _row_numbers(x, indices)
+        result, numbers = _as_rows(_stored_if_sliced(x), len(indices)), _row_numbers(x, indices)
         operands = [
             _apart_from(_as_rows(updates, indices[0].ndim), x),
             numbers,
