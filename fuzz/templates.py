@@ -118,6 +118,7 @@ INDEXING = {
     "fr.at({x})[{places(100)}].get('fill', fill_value=1)": 0.5,
     "fr.at({x})[{index}].{set|set|add|max}({part(index)})": 2,
     "fr.at({x})[{fancy}].{set|add|add|max|min}({part(fancy)})": 1.2,
+    "fr.at({x})[{{index}].set({part(index)}|{fancy}].set({part(fancy)}}) * {np.flip({x})|{x}[::-1]|{x}|np.sum({x}, 0)}": 2,
     "fr.at({x})[{places(100)}].{set|add}(1, mode={'drop'|'clip'})": 0.5,
     "fr.nn.dynamic_slice({vector}, [{places(9, ())}], [1], mode='clip')": 0.1,
     "fr.nn.one_hot({integer}, {size})": 0.1,

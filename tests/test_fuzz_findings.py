@@ -23,7 +23,16 @@ def divisions(dtype):
     return (lambda x, y: (x // y, x % y), *(x.reshape(2, 4, 8) for x in np.meshgrid(edges, edges)))
 
 
+def read_after_a_write(x, i):
+    """IREE is given each of these through a barrier."""
+    y, z = x * 2, (x * 3)[:, 1:]
+    before = y[::-1].copy(), z[i]
+    y[i], z[i] = 7, 8
+    return before[0] * y, before[1] * z[:2], z
+
+
 STATIC = {
+    "a read after a write": (read_after_a_write, normal(4, 4), np.array([2, 0])),
     **{f"a division of {dtype}": divisions(dtype) for dtype in ("uint8", "uint32", "uint64")},
     "a division of what cannot be negative": (lambda x: (x & 7) // 3 + (x & 7) % 3, np.arange(32, dtype=np.int32).reshape(4, 8)),
     "degrees to the last bit": (lambda x: np.rad2deg(x).view(np.int32), floats(-0.5, 8)),

@@ -16,6 +16,7 @@ from ferrule_lowering.kernels.choice import as_sequence_kernel, gain_from_thread
 from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
 from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
 from ferrule_lowering.legalize import (
+    aliases,
     arguments,
     arithmetic,
     buffers,
@@ -180,7 +181,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         foreign.link_foreign_code(machine),
         buffers.limit_fusion(),
     )
-    return arguments.protect_borrowed(program)
+    return arguments.protect_borrowed(aliases.protect_aliases(program))
 
 
 def _asserted(program: Program, failures: list[Failure]) -> Program:
