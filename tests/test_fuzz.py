@@ -17,6 +17,8 @@ from fuzz.case import Case
 from fuzz.generator import generate
 from fuzz.oracle import ROUNDED, Oracle
 
+ROOT = Path(__file__).parents[1]
+
 
 def faults(targets, seeds):
     return list(map(str, Campaign(targets).check(list(map(generate, seeds)))))
@@ -27,7 +29,11 @@ def test_the_interpreter_agrees_with_numpy_and_with_finite_differences():
 
 
 def test_generated_programs_are_right_on_each_target(target):
-    assert faults([target], range(25)) == []
+    # The fuzzer forks its workers, which cannot use a GPU that this process has opened.
+    command = [sys.executable, "-m", "fuzz", "--count", "25", "--targets", target, "--no-shrink"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert f"\n{target}: " in done.stdout and done.stdout.endswith("faults in 25 seeds: none\n")
 
 
 def test_generated_programs_compile_for_cuda():
@@ -81,9 +87,8 @@ def test_each_legalization_can_be_switched_off(name):
 def test_a_worker_ends_when_its_parent_is_killed():
     work = "lambda: (print('ready', flush=True), time.sleep(60))"
     script = f"import time; from fuzz.isolation import isolated; isolated({work}, 60)"
-    root = Path(__file__).parents[1]
     with subprocess.Popen(
-        [sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE
+        [sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE
     ) as parent:
         assert parent.stdout.readline() == b"ready\n"
         parent.kill()
