@@ -49,10 +49,11 @@ def test_conversions_match_ml_dtypes_bit_for_bit(target):
 
 
 def work(x, i):
-    written = x.copy()
+    written, is_plain = x.copy(), isinstance(x, np.ndarray)
     written[i, 1:] = x[:2, :-1]
-    turned = fr.scan(lambda c, row: (row, c), x[0], x)[1] if hasattr(x, "value") else x[[0, 0, 1]]
-    return x * x[::-1], x > x[0], x.T, x[i], written, x.max(1), turned, x[1, 2]
+    turned = x[[0, 0, 1]] if is_plain else fr.scan(lambda c, row: (row, c), x[0], x)[1]
+    largest = x.max(1).astype(x.dtype)  # ml_dtypes has no loop for it, and NumPy widens integers
+    return x * x[::-1], x > x[0], x.T, x[i], written, largest, turned, x[1, 2]
 
 
 def arguments():
@@ -78,7 +79,8 @@ def test_all_of_it_compiles_for_cuda_and_has_a_portable_text():
     assert_compiles_for_cuda(on_each, arguments(), np.array([2, 0]))
     for x in arguments():
         text = fr.lower(work, x, np.array([2, 0]))
-        assert fr.lower(read := fr.from_stablehlo(text), *read.input_specs) == text
+        read = fr.from_stablehlo(text)
+        assert fr.lower(read, *read.input_specs) == text
 
 
 @pytest.mark.parametrize(("dtype", "bits"), [("int4", 4), ("float4_e2m1fn", 4), ("uint1", 1)])
