@@ -26,7 +26,9 @@ def _reduce(x: Traced, tail: Traced | None = None) -> tuple[Traced, Traced]:
     """k and p with exp(x + tail) = 2**k * (1 + p)."""
     limit = (bias(x.dtype) + fraction_bits(x.dtype) + 4) * math.log(2)
     inside = np.abs(x) < limit
-    x = np.where(inside, x, np.copysign(limit, x))
+    # Unlike `minimum` and `maximum`, each of these is one instruction, and lets no NaN through.
+    x = np.where(x < limit, x, limit)
+    x = np.where(x > -limit, x, -limit)
     k = np.rint(x * float(1 / LN2))
     high, low = in_two_parts(LN2, x.dtype)
     small = k * low if tail is None else k * low - np.where(inside, tail, 0)
@@ -37,7 +39,9 @@ def _reduce(x: Traced, tail: Traced | None = None) -> tuple[Traced, Traced]:
 
 def _times_power_of_two(x: Traced, k: Traced) -> Traced:
     """In two steps, as 2**k itself may be out of range."""
-    return rounded(x * power_of_two(k >> 1, x.dtype)) * power_of_two(k - (k >> 1), x.dtype)
+    both, width = k + 2 * bias(x.dtype), fraction_bits(x.dtype)
+    first = both >> 1
+    return rounded(x * (first << width).view(x.dtype)) * ((both - first) << width).view(x.dtype)
 
 
 def exp(x: Traced, tail: Traced | None = None) -> Traced:

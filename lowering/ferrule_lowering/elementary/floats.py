@@ -1,6 +1,8 @@
 """Constants to many digits, and arithmetic that keeps the digits that rounding would lose."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -10,6 +12,7 @@ from ferrule.dtypes import DType
 from ferrule.numpy.floating import bits, fraction_bits
 from ferrule.trace.tracer import Traced
 
+_keeps_order = ContextVar("keeps_order", default=False)
 _PRECISE = Context(prec=60)
 LN2 = Fraction(_PRECISE.ln(Decimal(2)))
 LN10 = Fraction(_PRECISE.ln(Decimal(10)))
@@ -40,7 +43,17 @@ def in_two_parts(value: Fraction, dtype: DType) -> tuple[float, float]:
 
 def rounded(x: Traced) -> Traced:
     """`x`, hidden from the algebra that Vulkan drivers apply, which takes (1 + x) - 1 for x."""
-    return np.copysign(np.abs(x), x)
+    return x if _keeps_order.get() else np.copysign(np.abs(x), x)
+
+
+@contextlib.contextmanager
+def keeping_order(is_kept: bool) -> Iterator[None]:
+    """Says whether the target does sums in the order written, so that `rounded` costs nothing."""
+    token = _keeps_order.set(is_kept)
+    try:
+        yield
+    finally:
+        _keeps_order.reset(token)
 
 
 def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:

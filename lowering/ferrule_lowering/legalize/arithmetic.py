@@ -26,6 +26,7 @@ from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, producer
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigonometry
+from ferrule_lowering.elementary.floats import keeping_order
 from ferrule_lowering.legalize.rules import barrier, on
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.pointwise import absorbing_product
@@ -57,7 +58,8 @@ def own_functions(machine: Machine) -> Rule:
         )
         if function is None or is_sound or not dtypes.is_float(dtype):
             return None
-        return function(*map(Tracer, operands)).value
+        with keeping_order(machine.name == "cpu"):
+            return function(*map(Tracer, operands)).value
 
     return rule
 
