@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -11,7 +12,8 @@ from ferrule import dtypes
 from ferrule.ops.pointwise import Convert, Elementwise
 from fuzz.case import quietly
 
-STEP = 2.0**-17
+#: A derivative is wrong if it is so at both. The first may drown in the rounding of a large sum.
+STEPS = 2.0**-17, 2.0**-11
 _NARROW = r"(np|ml_dtypes)\.b?float(4|8|16|32)\w*"
 #: These have a derivative by convention, or none, where differences see a slope.
 _UNLIKE_DIFFERENCES = r"detach|\.view\(|spacing|nextafter"
@@ -60,10 +62,13 @@ def check_derivatives(case):
                     tuple(x + step * d for x, d in zip(point, direction, strict=True)), fixed
                 )
 
-            around = [at(STEP * multiple) for multiple in (-2, -1, 1, 2)]
-            wrong = map(_against_differences, tangents, results, *around)
-            complaint = next(filter(None, wrong), None)
-            if complaint and _steps_met(lambda: at(-2 * STEP)) != _steps_met(lambda: at(2 * STEP)):
+            def wrong_at(step):
+                around = [at(step * multiple) for multiple in (-2, -1, 1, 2)]
+                wrong = map(partial(_against_differences, step), tangents, results, *around)
+                return next(filter(None, wrong), None)
+
+            complaint, reach = wrong_at(STEPS[0]) and wrong_at(STEPS[1]), 2 * STEPS[0]
+            if complaint and _steps_met(lambda: at(-reach)) != _steps_met(lambda: at(reach)):
                 return None  # differences cannot follow stairs or waves that are finer than a step
             complaint = complaint or _against_forward(tangents, cotangents, direction)
     except fr.FerruleError:
@@ -100,15 +105,15 @@ def _is_inexact(x):
     return hasattr(x, "dtype") and dtypes.is_inexact(x.dtype)
 
 
-def _against_differences(tangent, middle, far_left, left, right, far_right):
+def _against_differences(step, tangent, middle, far_left, left, right, far_right):
     """The four slopes between five points differ by as much as their mean can be off."""
     points = np.stack([far_left, left, middle, right, far_right])
-    slopes = np.diff(points, axis=0) / STEP
+    slopes = np.diff(points, axis=0) / step
     estimate = (slopes[1] + slopes[2]) / 2
-    rounding = 64 * np.finfo(float).eps * np.abs(points).max(0, initial=1) / STEP
+    rounding = 64 * np.finfo(float).eps * np.abs(points).max(0, initial=1) / step
     error = 4 * np.abs(slopes - estimate).max(0) + rounding
     # Near the end of the range, the terms of a tangent may overflow though their sum would not.
-    is_in_range = np.abs(estimate) < np.finfo(float).max * STEP
+    is_in_range = np.abs(estimate) < np.finfo(float).max * step
     is_wrong = np.isfinite(error) & is_in_range & ~(np.abs(tangent - estimate) <= error)
     if not is_wrong.any():
         return None

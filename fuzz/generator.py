@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dtypes, layout
 from fuzz import plain, templates
 from fuzz.case import NAMES, Case, crashes_numpy, evaluated, quietly, read_only
 from fuzz.fields import Fields, Unfit, Variable, random_shape
@@ -226,8 +226,10 @@ def _with_wild_indices(case):
 
 
 def _with_symbolic_size(rng, case):
-    sizes = sorted({n for x in case.values for n in np.shape(x) if n > 1})
-    if not sizes or not all(isinstance(x, np.ndarray) for x in case.values):
+    if not all(isinstance(x, np.ndarray) for x in case.values):
+        return case
+    unpacked = (x.shape[:-1] if layout.per_byte(x.dtype) > 1 else x.shape for x in case.values)
+    if not (sizes := sorted({n for shape in unpacked for n in shape if n > 1})):
         return case
     size = rng.choice(sizes)
     least = rng.choice([0, 1, 1, 2, size])

@@ -1,6 +1,7 @@
 """What the interpreter gives for a case, and whether another result is as right."""
 
 import re
+from unittest import mock
 
 import ml_dtypes
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 import ferrule as fr
 from ferrule import dtypes
 from ferrule.ir.verifier import verify
+from ferrule.numpy import statistics
 from fuzz import plain, rounding
 from fuzz.case import crashes_numpy, quietly
 
@@ -21,11 +23,21 @@ EXACT, ROUNDED, OPEN = "exact", "rounded", "left open"
 #: The result differs, for a reason that docs/fuzzing.md lists. It is counted, and fails no run.
 KNOWN = "known to differ"
 VERDICTS = EXACT, ROUNDED, OPEN, KNOWN
-#: ml_dtypes has no loop for these, so NumPy picks a wider type, or a mean of int4 is an int4.
-_WITHOUT_LOOPS = {
-    "f": r"clip|round|norm|cov|corr",
-    "i": r"clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm",
-}
+
+
+def _without_loops(dtype):
+    """With these NumPy picks a wider type, leaves NaN unsorted, or takes a mean of int4 in int4."""
+    if dtype not in dtypes.LOW_PRECISION:
+        return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
+    if dtypes.is_float(dtype):
+        return "sort|median|quantile|clip|round|norm|cov|corr"
+    return "clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm"
+
+
+def _as_numpy_finds_them(reduction, x):
+    """NumPy's variance keeps the rounding error of its mean, which ours takes out."""
+    mean = reduction.of("sum", x) / reduction.count(dtypes.real_dtype(x.dtype))
+    return mean, reduction.of("sum", np.abs(x - reduction.spread(mean)) ** 2)
 
 
 def outcome(function, args, errors=fr.FerruleError):
@@ -71,11 +83,12 @@ class Oracle:
         narrow = {x.dtype for x in values if dtypes.is_float(x.dtype) and x.dtype.itemsize < 4}
         unit = max((float(ml_dtypes.finfo(dtype).eps) for dtype in narrow), default=0.0)
         verdict = self.judge(agreed, unit=unit) if any(has_answer) else None
-        for dtype in dtypes.LOW_PRECISION.keys() & {x.dtype for x in values}:
-            lacking = _WITHOUT_LOOPS["f" if dtypes.is_float(dtype) else "i"]
-            if verdict not in (*VERDICTS, None) and re.search(lacking, self.case.body):
-                return KNOWN
-        return verdict
+        if verdict not in (*VERDICTS, None) and re.search("var|std", self.case.body):
+            with mock.patch.object(statistics, "mean_and_squares", _as_numpy_finds_them):
+                verdict = Oracle(self.case).judge(agreed, unit=unit)
+        lacking = filter(None, map(_without_loops, {x.dtype for x in values}))
+        is_known = any(re.search(functions, self.case.body) for functions in lacking)
+        return KNOWN if is_known and verdict not in (*VERDICTS, None) else verdict
 
     def judge(self, outcomes, **allowed):
         """One of VERDICTS, or else what is wrong."""

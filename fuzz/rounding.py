@@ -86,7 +86,10 @@ class Errors:
             return y
         size, is_open = FUNCTION_ULP * (not primitive.is_exact), name in ("maximum", "minimum")
         if name in _ARITHMETIC:  # a fused multiply-add skips a rounding
-            size = plain(primitive, *map(_widest, operands)) != y
+            exact = plain(primitive, *map(_widest, operands))
+            size = exact != y
+            if name in ("multiply", "scale") and self.flushes and dtypes.is_float(dtype):
+                y = np.where(np.isfinite(exact), np.nan_to_num(y), y)  # and an overflow
         if self.folds_zeros and name in ("multiply", "subtract", "add"):
             left, right = operands
             is_same = (left == right) | (np.isnan(left) & np.isnan(right))

@@ -44,6 +44,9 @@ STATIC = {
     "a division by a zero that the driver can see": (lambda x, p: (x / np.where(p, 0, x * 0), np.zeros_like(x) / x), floats(1, -2, 0), np.array([True, True, True])),
     "a scatter into a slice": (lambda x, i: [fr.at(y)[i].set(2) for y in (x[..., 0], x[1], x[1:])] + [x], normal(3, 4, 2), np.array([1, 0])),
     "a reverse of unsigned integers": (lambda x: x[::-1], np.uint8([1, 2, 255])),
+    "the remainder of the least integer": (lambda x, y: (x % 6, np.fmod(x, -6), y % 6), np.int32([-(2**31), 7]), np.int64([-(2**63), 7])),
+    "products of masks": (lambda p, q, x: (p @ q, p.astype(np.float32) @ x, np.where(p, x[0], 2) @ x), normal(8, 8) > 1, normal(8, 8).T > 0.5, normal(8, 8)),
+    "a strided slice of wider integers": (lambda x, y: x.astype(np.int64)[None, 1::2] / y, np.arange(7, dtype=np.int32), np.arange(1, 4)),
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
@@ -107,3 +110,16 @@ def test_a_long_function_of_symbolic_size_loads_on_vulkan(vulkan, tmp_path):
     fr.export(np.expm1, fr.Spec((N,), "complex128"), path=tmp_path, targets=[vulkan], examples=())
     for z in (normal(n, dtype=np.complex128) for n in (9, 0, 100)):
         assert_same(fr.load(tmp_path).main(z), np.expm1(z))
+
+
+def test_nan_is_refused_as_an_integer():
+    with pytest.raises(fr.errors.ArgumentError, match=r"cannot become int64: .*NaN"):
+        fr.program(lambda x: fr.at(x)[0].set(np.nan), np.arange(2))
+
+
+def test_a_packed_axis_takes_its_size_from_another(tmp_path):
+    packed, x = fr.Spec((N,), "int4"), np.array([1, -2, 3], ml_dtypes.int4)
+    with pytest.raises(fr.ShapeError, match=r"only the packed last axis of i4\[n\]"):
+        fr.export(np.negative, packed, path=tmp_path)
+    fr.export(lambda x, y: x.astype(y.dtype) * y, packed, fr.Spec((N,), "float32"), path=tmp_path)
+    assert_same(fr.load(tmp_path).main(x, floats(2, 2, 2)), floats(2, -4, 6))

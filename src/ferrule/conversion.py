@@ -6,7 +6,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import DTypeError, RangeError, UnsupportedError
+from ferrule.errors import ArgumentError, DTypeError, RangeError, UnsupportedError
 
 
 def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
@@ -32,3 +32,5 @@ def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
         return np.asarray(value, dtype)
     except OverflowError:
         raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
+    except ValueError as error:
+        raise ArgumentError(f"a Python value cannot become {dtype}: {error}") from None

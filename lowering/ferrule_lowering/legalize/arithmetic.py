@@ -108,27 +108,29 @@ def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None
 def divide_as_signed(primitive: Elementwise, x: Var, y: Var) -> Var | None:
     """For Vulkan, IREE compiles no unsigned division at some shapes.
 
-    It also makes a signed one unsigned if it can see that no operand is negative.
+    It also makes a signed one unsigned if it can see that no operand is negative, and gives the
+    remainder of the least integer the wrong sign.
     """
     if not dtypes.is_integer(x.dtype):
         return None
 
-    def signed(operation: Elementwise, top: Var, bottom: Var) -> Var:
+    def signed(top: Var) -> Var:
         wide = dtypes.INT32 if np.can_cast(x.dtype, dtypes.INT32) else dtypes.INT64
         unseen = broadcast(barrier(full((), 0, wide)), x.shape)
-        hidden = ops.bitwise_xor(convert(bottom, wide), unseen)
-        return convert(operation(convert(top, wide), hidden), x.dtype)
+        hidden = ops.bitwise_xor(convert(y, wide), unseen)
+        return convert(ops.divide(convert(top, wide), hidden), x.dtype)
 
-    if x.dtype != dtypes.UINT64:
-        return signed(primitive, x, y)
-    # Half of x fits an int64. Twice the quotient of that is at most 1 too small.
-    doubled = ops.left_shift(signed(ops.divide, ops.right_shift(x, 1), y), 1)
-    quotient = select(ops.greater_equal(y, 2**63), 0, doubled)
-    rest = subtract(x, multiply(quotient, y))
-    fits_again = ops.greater_equal(rest, y)
-    if primitive is ops.fmod:
-        return select(fits_again, subtract(rest, y), rest)
-    return select(fits_again, add(quotient, 1), quotient)
+    def rest(quotient: Var) -> Var:
+        return add(x, multiply(multiply(quotient, y), ~x.dtype.type(0)))
+
+    if x.dtype == dtypes.UINT64:
+        # Half of x fits an int64. Twice the quotient of that is at most 1 too small.
+        doubled = ops.left_shift(signed(ops.right_shift(x, 1)), 1)
+        guess = select(ops.greater_equal(y, 2**63), 0, doubled)
+        quotient = select(ops.greater_equal(rest(guess), y), add(guess, 1), guess)
+    else:
+        quotient = signed(x)
+    return rest(quotient) if primitive is ops.fmod else quotient
 
 
 @on(subtract)

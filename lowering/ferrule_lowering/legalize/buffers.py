@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from ferrule.ir import Constant, Equation, Var
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.pointwise import Convert, Pointwise
+from ferrule.ops.pointwise import Convert, Pointwise, Select
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, Reshape, Transpose
+from ferrule.ops.shape import Broadcast, Iota, Reshape, Transpose
+from ferrule.ops.slicing import Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import Barrier, barrier, on
@@ -56,10 +57,13 @@ def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -
 def store_widened() -> Rule:
     """IREE repeats a widening conversion in each kernel that reads it.
 
-    On Vulkan a thread then converts only its own elements, even if it reads others too. And a
-    reduction that also gives out such work wants more shared memory than a device has.
+    On Vulkan a thread then converts only its own elements, even if it reads others too. A
+    reduction that also gives out such work wants more shared memory than a device has, and for
+    cuda a strided slice of it does not compile.
     """
     widened: set[Var] = set()
+    #: These read no array of their own size, so a choice between two of them widens a boolean.
+    generated: set[Var] = set()
     stored: dict[Var, Var] = {}
 
     def store(x: Var) -> Var:
@@ -67,17 +71,28 @@ def store_widened() -> Rule:
             stored[x] = barrier(x)
         return stored.get(x, x)
 
+    def is_generated(x: Var) -> bool:
+        source = producer(x)
+        return x in generated or bool(
+            source and isinstance(source.primitive, Broadcast | Constant | Iota)
+        )
+
+    def widens(primitive: Pointwise | Reshape, operands: Sequence[Var]) -> bool:
+        if isinstance(primitive, Convert):
+            return primitive.dtype.itemsize > operands[0].dtype.itemsize
+        return isinstance(primitive, Select) and all(map(is_generated, operands[1:]))
+
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce):
+        is_strided = isinstance(primitive, Slice) and max(primitive.steps, default=1) > 1
+        if is_strided or isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce):
             return bind(primitive, *map(store, operands))
         if not isinstance(primitive, Pointwise | Reshape):
             return None
         (result,) = bind(primitive, *operands)
-        grows = (
-            isinstance(primitive, Convert) and result.dtype.itemsize > operands[0].dtype.itemsize
-        )
-        if result.ndim and (grows or not widened.isdisjoint(operands)):
+        if all(map(is_generated, operands)):
+            generated.add(result)
+        if result.ndim and (widens(primitive, operands) or not widened.isdisjoint(operands)):
             widened.add(result)
         return [result]
 

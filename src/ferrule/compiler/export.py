@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ferrule import dims, tree
+from ferrule import dims, layout, tree
 from ferrule.bundle import nests, tensors
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
@@ -23,7 +23,7 @@ from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
 from ferrule.control.foreign import Callback
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError, StructureError, UnsupportedError
+from ferrule.errors import ArgumentError, ShapeError, StructureError, UnsupportedError
 from ferrule.inspection import program as program_of
 from ferrule.ir import Program
 from ferrule.spec import Spec
@@ -85,6 +85,7 @@ class Exporter:
                 )
         fields = self._describe(program, args, has_state)
         EntrySignature(name, fields)  # raises if the shapes do not give each Dim
+        _require_unpacked_sizes(program)
         listed = None if examples is None else list(examples)
         self._entries[name] = _Entry(program, fields, args, listed)
 
@@ -203,3 +204,16 @@ def export(
     exporter = Exporter()
     exporter.add("main", f, *args, examples=examples)
     exporter.save(path, targets)
+
+
+def _require_unpacked_sizes(program: Program) -> None:
+    """A module sees only the bytes of a packed axis, which do not tell how many elements it has."""
+    specs = program.input_specs
+    visible = [x.shape[:-1] if layout.per_byte(x.dtype) > 1 else x.shape for x in specs]
+    known = dims.symbols([size for shape in visible for size in shape])
+    for spec in specs:
+        if hidden := [name for name in dims.symbols(spec.shape) if name not in known]:
+            raise ShapeError(
+                f"export: only the packed last axis of {spec} gives the size of {hidden[0]}",
+                "Make another axis the symbolic one, or pass the array as 8-bit elements.",
+            )
