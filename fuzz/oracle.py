@@ -27,6 +27,8 @@ VERDICTS = EXACT, ROUNDED, OPEN, KNOWN
 
 def _without_loops(dtype):
     """With these NumPy picks a wider type, leaves NaN unsorted, or takes a mean of int4 in int4."""
+    if dtype == np.uint64:  # and `ufunc.at` takes a Python integer to it through float64
+        return r"np\.\w+\.at\("
     if dtype not in dtypes.LOW_PRECISION:
         return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
     if dtypes.is_float(dtype):

@@ -46,6 +46,7 @@ STATIC = {
     "a reverse of unsigned integers": (lambda x: x[::-1], np.uint8([1, 2, 255])),
     "the remainder of the least integer": (lambda x, y: (x % 6, np.fmod(x, -6), y % 6), np.int32([-(2**31), 7]), np.int64([-(2**63), 7])),
     "products of masks": (lambda p, q, x: (p @ q, p.astype(np.float32) @ x, np.where(p, x[0], 2) @ x), normal(8, 8) > 1, normal(8, 8).T > 0.5, normal(8, 8)),
+    "an unbuffered maximum with wider integers": (lambda x, y: (np.maximum.at(z := x.copy(), [0, 0], y), z)[1], np.int8([50, 1]), np.array([7, 300])),
     "a strided slice of wider integers": (lambda x, y: x.astype(np.int64)[None, 1::2] / y, np.arange(7, dtype=np.int32), np.arange(1, 4)),
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
@@ -123,3 +124,22 @@ def test_a_packed_axis_takes_its_size_from_another(tmp_path):
         fr.export(np.negative, packed, path=tmp_path)
     fr.export(lambda x, y: x.astype(y.dtype) * y, packed, fr.Spec((N,), "float32"), path=tmp_path)
     assert_same(fr.load(tmp_path).main(x, floats(2, 2, 2)), floats(2, -4, 6))
+
+
+def test_a_loop_keeps_its_result_apart_from_its_first_carry():
+    def loops(x, y, z):
+        multiples = np.lcm(x, np.int8([4, 6]))
+        total = fr.fori_loop(0, 3, lambda i, s: (s * i).astype(s.dtype), y)
+        return multiples, total, fr.scan(lambda c, row: (c + row, c), z[0], z)[1]
+
+    args = np.int8([[3, 4], [5, 9]]), floats(1, 2), normal(3, 2)
+    found = fr.jit(loops, target=fr.Target("cpu", kernels=False))(*args)
+    assert_same(found, loops(*args))
+
+
+def test_a_real_factor_leaves_a_number_on_numpys_side_of_a_branch_cut():
+    def roots(z):
+        return [np.sqrt(y) for y in (z * -1, -z / 1.5, z.real * (-1 - 0j))]
+
+    z = np.complex64([4, complex(4, -0.0)])
+    assert_same(fr.jit(roots)(z), roots(z))

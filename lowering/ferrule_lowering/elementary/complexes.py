@@ -4,14 +4,9 @@ import math
 
 import numpy as np
 
-from ferrule.ops.shape import is_all
 from ferrule.trace.tracer import Traced
 
 Pair = tuple[Traced, Traced]
-
-
-def _is_real(z: Pair) -> bool:
-    return is_all(z[1].value, 0)
 
 
 def equal(x: Pair, y: Pair) -> Traced:
@@ -31,8 +26,9 @@ def _where(condition: Traced, x: Pair, y: Pair) -> Pair:
 
 
 def multiply(x: Pair, y: Pair) -> Pair:
-    (a, b), (c, d) = (y, x) if _is_real(x) else (x, y)
-    return (a * c, b * c) if _is_real((c, d)) else (a * c - b * d, a * d + b * c)
+    """A real factor gets no short cut: the sign of a zero decides the side of a branch cut."""
+    (a, b), (c, d) = x, y
+    return a * c - b * d, a * d + b * c
 
 
 def scale(x: Pair, y: Pair) -> Pair:
@@ -41,8 +37,6 @@ def scale(x: Pair, y: Pair) -> Pair:
 
 def divide(x: Pair, y: Pair) -> Pair:
     """By Smith's method, as the divisor's squared size may be out of range."""
-    if _is_real(y):
-        return x[0] / y[0], x[1] / y[0]
     is_wide = np.abs(y[0]) >= np.abs(y[1])
     (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
     ratio = np.where(c == 0, 0, d / c)

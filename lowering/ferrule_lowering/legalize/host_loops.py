@@ -49,6 +49,19 @@ def _assignments(names: Sequence[str], values: Sequence[str]) -> str:
     return joined(f"{name} = {value}" for name, value in zip(names, values, strict=True))
 
 
+def _close(writer: Writer) -> None:
+    """Ends a loop or a branch, and starts the next block with an instruction that means nothing.
+
+    IREE 3.14 gives a block's argument the register of a value that is passed for it, even if the
+    block's first instruction still reads that value.
+    """
+    writer.statement("}")
+    zero = writer.host("arith.constant 0 : i32")
+    hidden = writer.host(f"util.optimization_barrier {zero} : i32")
+    unused = writer.host(f"arith.muli {hidden}, {hidden} : i32")
+    writer.host(f"util.optimization_barrier {unused} : i32")
+
+
 def stacking_loop(
     writer: Writer,
     length: Size,
@@ -85,7 +98,7 @@ def stacking_loop(
             _keep_pace(writer, count, length, stride, step_work, after)
         poll(writer)
         writer.line(f"scf.yield {joined(results)} : {types}" if results else "scf.yield")
-    writer.statement("}")
+    _close(writer)
     return _received(writer, final) + load(filled, "")
 
 
@@ -125,7 +138,7 @@ def conditional_loop(
         after = _passed(writer, step(_received(writer, state)))
         poll(writer)
         writer.line(f"scf.yield {joined(after)} : {joined(types)}")
-    writer.statement("}")
+    _close(writer)
     results = _received(writer, final)
     # This also keeps every result: IREE crashes on a loop with fewer of those than of carries.
     keep_memory(writer, [*carries, *results])
@@ -154,7 +167,7 @@ def branches(
         writer.line("} else {")
         with writer.region():
             writer.line(f"scf.yield {joined(starting_at(position + 1))} : {types}")
-        writer.statement("}")
+        _close(writer)
         return names
 
     return _received(writer, [Value(*pair) for pair in zip(starting_at(0), specs, strict=True)])

@@ -128,7 +128,10 @@ def apply_at(ufunc: np.ufunc, a: Any, indices: Any, *others: Any) -> None:
     if len(others) != ufunc.nin - 1:
         raise ArgumentError(f"{name} takes {ufunc.nin - 1} arrays after the indices")
     values = list(map(operand, others))
-    if dtypes.kind(common_dtype(a, *values)) == dtypes.kind(a.dtype):
+    common = common_dtype(a, *values)
+    # An integer that wraps as it is cast has another place in the order.
+    may_wrap = ufunc in (np.maximum, np.minimum) and dtypes.is_integer(common) and common != a.dtype
+    if dtypes.kind(common) == dtypes.kind(a.dtype) and not may_wrap:
         if ufunc is np.subtract:
             ufunc, values = np.add, [-traced(values[0]).astype(a.dtype)]
         if ufunc in _SCATTERS:
