@@ -197,6 +197,10 @@ def _broadcasts(shape, to):
     return len(shape) <= len(to) and all(a in (1, b) for a, b in pairs)
 
 
+def _cube(rng):
+    return tuple(rng.choice([2, 4, 9, 9, 12]) for _ in range(3))
+
+
 def random_shape(rng):
     """Mostly small. The rest are just past the sizes at which Ferrule or IREE changes its ways."""
     chance = rng.random()
@@ -207,6 +211,9 @@ def random_shape(rng):
         return tuple(rng.choice([33, 64, 65, 100, 129, 257]) for _ in range(2))
     if chance < 0.06:
         return rng.choice([2, 5, 9]), rng.choice([32, 33, 47]), rng.choice([31, 64, 70])
+    if chance < 0.25:  # Mesa's driver runs 8 threads in step, which hides a race among them
+        sizes = rng.sample([9, 12, 16, 20, 33, 40], 2)
+        return tuple(rng.choice(sizes) for _ in range(2)) if chance < 0.19 else _cube(rng)
     rank = weighted(rng, {0: 1, 1: 6, 2: 9, 3: 4, 4: 1})
     shape = tuple(weighted(rng, SIZES) for _ in range(rank))
     return shape if math.prod(shape) < 1000 else shape[:2]

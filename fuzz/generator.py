@@ -104,7 +104,9 @@ class Scope:
 
     def _compute(self, template, x):
         is_long = x.size > 20_000 or (x.size > 1000 and max(x.shape) > 300)
-        if is_long and re.search("outer|kron|meshgrid|cov|eye|mT|dot|einsum|many", template):
+        if is_long and re.search(
+            "outer|kron|meshgrid|cov|eye|mT|dot|einsum|many|lambda s: s", template
+        ):
             raise Unfit  # it would be square
         text = Fields(self, x).filled(template)
         if re.search(r"reshape|ravel", text) and not _is_in_c_order(x.value):

@@ -87,7 +87,7 @@ class Errors:
         size, is_open = FUNCTION_ULP * (not primitive.is_exact), name in ("maximum", "minimum")
         if name in _ARITHMETIC:  # a fused multiply-add skips a rounding
             exact = plain(primitive, *map(_widest, operands))
-            size = exact != y
+            size = (exact != y) | (dtypes.is_complex(dtype) and name not in ("add", "subtract"))
             if name in ("multiply", "scale") and self.flushes and dtypes.is_float(dtype):
                 y = np.where(np.isfinite(exact), np.nan_to_num(y), y)  # and an overflow
         if self.folds_zeros and name in ("multiply", "subtract", "add"):

@@ -136,6 +136,18 @@ INDEXING = {
     "fr.numpy.{flatnonzero|unique}({x}, size=3)": 0.06,
     "fr.random.{bits|uniform}(fr.random.key({places(99, ())}), ({size},))": 0.05,
 }
+#: One value reaches the result in two ways, which is where IREE's fusion goes wrong.
+REUSE = {
+    "{x} {-|*|==} np.{sum|max|mean}({x}, axis={axes}, keepdims=True)": 4,
+    "{y} {+|*} np.{sum|min}({x}, axis={axis}, keepdims=True)": 1,
+    "{x} - {x}.sum({axis}, keepdims=True) * {x}.max({other_axis}, keepdims=True)": 1,
+    "(lambda s: s[..., None] {-|*|<} s[..., None, :])({x}{||.sum({axis})|.max({axis})})": 2,
+    "{x} {+|*|-} {x}{.T|.mT|[::-1]|[..., ::-1]|[:1]|[..., -1:]|[0]}": 3,
+    "{x}{[1:] - {x}[:-1]|[..., 1:] * {x}[..., :-1]}": 1,
+    "{x}{.mT @ {x}| @ {x}.mT| @ {x}}": 1.5,
+    "{x} {-|*} ({x} @ {new(x.shape[-1:])})[..., None]": 0.5,
+    "{x} {-|*} ({new(x.shape[-2:-1])} @ {x})[..., None, :]": 0.5,
+}
 #: These compile slowly. Each result is one whose signs and order NumPy does not leave open.
 SCIENCE = {
     "np.fft.{fft|ifft|rfft|irfft|hfft}({x}, {None|None|4|7}, {axis}, {None|'ortho'})": 0.25,
@@ -161,9 +173,9 @@ WRITES = {
     "np.{copyto({x}, {y}, 'unsafe', {mask}|putmask({x}, {mask}, 1|fill_diagonal({x}, 1})": 0.5,
     "np.put({x}, {places(x.size)}, 1)": 0.1,
 }
-EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING | SCIENCE
+EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING | REUSE | SCIENCE
 #: Large arrays are there for kernels and for long sums, so they meet these more often.
-FOR_LARGE = REDUCTIONS | PRODUCTS | INDEXING
+FOR_LARGE = REDUCTIONS | PRODUCTS | INDEXING | REUSE
 
 #: Each `{function(...)}` writes a function of its own, and stands for its name.
 CONTROL = {

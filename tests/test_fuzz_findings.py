@@ -31,7 +31,30 @@ def read_after_a_write(x, i):
     return before[0] * y, before[1] * z[:2], z
 
 
+def pairs(x):
+    """Each reduction has one reader, or IREE would not fuse the two."""
+    rows, columns, lengths, kept = x.sum(1), x.max(0), (x * x).sum(1), np.sin(x).sum(0)[None]
+    distances = lengths[:, None] + lengths - 2 * x @ x.T
+    equal = np.cos(x).sum(1)[:, None] * np.cos(x).T.sum(0)
+    return rows[:, None] - rows, np.outer(columns, columns), distances, kept.T @ kept, equal
+
+
+def slices_in_branches(p, x, i):
+    def either(work, y):
+        return fr.cond(p, work, lambda same: same, y)
+
+    return (
+        either(np.flip, x[..., 0]),
+        either(lambda y: y[i], x[..., 1]),
+        either(np.flip, x[::2, 0, 0]),
+    )
+
+
 STATIC = {
+    "pairs of a reduction's elements": (pairs, normal(12, 9)),
+    "reductions over the first axis, repeated": (lambda x, y: (x - x.mean(0), x * (x[:, 0] @ x), y.argmin(0), y == y.max(0)), normal(40, 70), normal(9, 9, dtype=np.float64)),
+    "slices that enter a branch": (slices_in_branches, np.array(True), normal(3, 2, 2), np.array([2, 0, 1])),
+    "a complex reverse in a branch": (lambda p, z: fr.cond(p, np.flip, lambda same: same, z), np.array(True), np.complex64([[1 + 2j, 3 - 1j]])),
     "a read after a write": (read_after_a_write, normal(4, 4), np.array([2, 0])),
     **{f"a division of {dtype}": divisions(dtype) for dtype in ("uint8", "uint32", "uint64")},
     "a division of what cannot be negative": (lambda x: (x & 7) // 3 + (x & 7) % 3, np.arange(32, dtype=np.int32).reshape(4, 8)),

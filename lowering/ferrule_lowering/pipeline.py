@@ -31,6 +31,7 @@ from ferrule_lowering.legalize import (
     ordering,
     parts,
     reductions,
+    repeats,
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.machine import Machine
@@ -163,10 +164,12 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = apply_rules(
         simplify(program),
         indexing.store_before_reverse,
+        indexing.store_entering_slices,
         indexing.store_single_element,
         arithmetic.subtract_by_adding,
     )
     program = apply_rules(program, indexing.copy_generated_targets())
+    program = (repeats.store_paired if machine.name == "cpu" else repeats.store_repeated)(program)
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.divide_as_signed)
     if machine.name != "cpu":

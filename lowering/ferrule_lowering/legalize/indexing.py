@@ -58,6 +58,14 @@ def _stored_if_sliced(x: Var) -> Var:
     return barrier(x) if source and isinstance(source.primitive, Slice) else x
 
 
+def store_entering_slices(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+    """IREE moves a slice into the branch or loop that reads it, where it seems an input."""
+    inner = (each.primitive for program in equation.primitive.programs for each in program.walk())
+    if not any(isinstance(each, Gather | Reverse | UPDATES) for each in inner):
+        return None
+    return bind(equation.primitive, *map(_stored_if_sliced, operands))
+
+
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
     """IREE's gather does not clamp."""
