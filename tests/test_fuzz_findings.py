@@ -54,6 +54,7 @@ STATIC = {
     "pairs of a reduction's elements": (pairs, normal(12, 9)),
     "reductions over the first axis, repeated": (lambda x, y: (x - x.mean(0), x * (x[:, 0] @ x), y.argmin(0), y == y.max(0)), normal(40, 70), normal(9, 9, dtype=np.float64)),
     "slices that enter a branch": (slices_in_branches, np.array(True), normal(3, 2, 2), np.array([2, 0, 1])),
+    "a long padded scatter": (lambda x, i: np.pad(fr.at(x)[i].add(1), 1), normal(50_000), np.array([2, 0, 2])),
     "a complex reverse in a branch": (lambda p, z: fr.cond(p, np.flip, lambda same: same, z), np.array(True), np.complex64([[1 + 2j, 3 - 1j]])),
     "a read after a write": (read_after_a_write, normal(4, 4), np.array([2, 0])),
     **{f"a division of {dtype}": divisions(dtype) for dtype in ("uint8", "uint32", "uint64")},
@@ -74,6 +75,7 @@ STATIC = {
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
+    "a padded scatter": (lambda x, i: (fr.at(x)[i, i].set(x[0]), np.pad(fr.at(x[0])[i].add(1), 1)), normal(9, 9), np.arange(9) % 4),
     "stored bfloat16": (lambda x: x[..., ::2][:2, 1::2, 3], normal(3, 2, 9, dtype=bfloat16)),
     "integers and themselves": (lambda x, u: (x - x, x - (x + 0), x ^ x, x < x, u - u, u - u[::-1]), np.arange(9), np.arange(9, dtype=np.uint8)),
 }  # fmt: skip

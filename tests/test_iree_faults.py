@@ -34,6 +34,7 @@ ON_CPU = {
     "a reverse of unsigned integers": (lambda x: x[::-1], BYTES),
     "a gather of a slice": (lambda x, i: x[:, :, 0][i], normal(3, 4, 2), np.array([2, 0])),
     "a sum that meets itself": (lambda x: np.subtract.outer(*[x.sum(1)] * 2), normal(12, 3)),
+    "a padded scatter": (lambda x, i: np.pad(fr.at(x)[i].add(1), 1), normal(50_000), np.arange(3)),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),

@@ -164,6 +164,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = apply_rules(
         simplify(program),
         indexing.store_before_reverse,
+        indexing.store_before_pad,
         indexing.store_entering_slices,
         indexing.store_single_element,
         arithmetic.subtract_by_adding,

@@ -203,6 +203,14 @@ def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
     return primitive(barrier(x)) if producer(x) else None
 
 
+@on(Pad)
+def store_before_pad(primitive: Pad, x: Var) -> Var | None:
+    """IREE fuses a scatter with its padding, and then wants all of the target on the stack."""
+    source = producer(viewed(x))
+    is_scattered = source and isinstance(source.primitive, MaskedScatter)
+    return primitive(barrier(x)) if is_scattered else None
+
+
 @on(Reshape)
 def store_single_element(primitive: Reshape, x: Var) -> Var | None:
     """IREE folds a reshape of one sliced element into a slice of the wrong rank."""
