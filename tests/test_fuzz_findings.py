@@ -50,7 +50,17 @@ def slices_in_branches(p, x, i):
     )
 
 
+def joined_after_a_branch(p, x, y):
+    early, captured = y * 2, x * 3
+    chosen = fr.cond(p, lambda: captured + 1, lambda: captured)
+    return np.concatenate([chosen, early])
+
+
 STATIC = {
+    "a branch's result, joined to an earlier one": (joined_after_a_branch, np.array(True), normal(4), normal(3)),
+    "a long array less its sum": (lambda x: x - x.sum(), np.arange(70_001) % 5),
+    "a quantile between distant integers": (lambda x: np.quantile(x, [0.3, 0.8]), np.int16([-32767, 32767])),
+    "zeros of a dtype that has none": (lambda x: [y.view(np.uint8) for y in (np.imag(x), np.zeros_like(x))], floats(1, 4).astype(ml_dtypes.float8_e8m0fnu)),
     "pairs of a reduction's elements": (pairs, normal(12, 9)),
     "reductions over the first axis, repeated": (lambda x, y: (x - x.mean(0), x * (x[:, 0] @ x), y.argmin(0), y == y.max(0)), normal(40, 70), normal(9, 9, dtype=np.float64)),
     "slices that enter a branch": (slices_in_branches, np.array(True), normal(3, 2, 2), np.array([2, 0, 1])),
@@ -75,6 +85,7 @@ STATIC = {
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
+    "a strided slice of a chosen value": (lambda p: np.where(p, 1.0, 2.0)[1::2].T, normal(9, 9) > 0),
     "a padded scatter": (lambda x, i: (fr.at(x)[i, i].set(x[0]), np.pad(fr.at(x[0])[i].add(1), 1)), normal(9, 9), np.arange(9) % 4),
     "stored bfloat16": (lambda x: x[..., ::2][:2, 1::2, 3], normal(3, 2, 9, dtype=bfloat16)),
     "integers and themselves": (lambda x, u: (x - x, x - (x + 0), x ^ x, x < x, u - u, u - u[::-1]), np.arange(9), np.arange(9, dtype=np.uint8)),

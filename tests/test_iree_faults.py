@@ -24,6 +24,11 @@ def one_element(x):
     return fr.vjp(lambda y: y[:1, 0], np.zeros_like(x, shape=(3, 4)))[1]((x + 1)[:1])[0]
 
 
+def joined_after_a_branch(p, x, y):
+    early, captured = y * 2, x * 3
+    return np.concatenate([fr.cond(p, lambda: captured + 1, lambda: captured), early])
+
+
 ON_CPU = {
     "an update overwrites the argument": (lambda x: fr.at(x)[1:, :2].set(1), X),
     "an update reads its own target": (shifted_in_place, X),
@@ -35,6 +40,7 @@ ON_CPU = {
     "a gather of a slice": (lambda x, i: x[:, :, 0][i], normal(3, 4, 2), np.array([2, 0])),
     "a sum that meets itself": (lambda x: np.subtract.outer(*[x.sum(1)] * 2), normal(12, 3)),
     "a padded scatter": (lambda x, i: np.pad(fr.at(x)[i].add(1), 1), normal(50_000), np.arange(3)),
+    "a branch joined to an earlier result": (joined_after_a_branch, np.array(True), X[0], X[1]),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),

@@ -174,7 +174,9 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.divide_as_signed)
     if machine.name != "cpu":
-        program = apply_rules(program, buffers.isolate_dynamic_reductions, buffers.store_widened())
+        program = apply_rules(program, buffers.isolate_dynamic_reductions)
+    program = apply_rules(program, buffers.store_early_parts())
+    program = apply_rules(program, buffers.store_widened(machine))
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.compare_without_signs)
     if machine.name == "cuda":

@@ -1,5 +1,7 @@
 """Stores values where IREE's fusion would go wrong."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ferrule.ir import Constant, Equation, Var
@@ -7,10 +9,11 @@ from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Pointwise, Select
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Iota, Reshape, Transpose
-from ferrule.ops.slicing import Slice
+from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.rules import Barrier, barrier, on
+from ferrule_lowering.machine import Machine
 
 #: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
 _MOST_FUSED_INPUTS = 16
@@ -54,12 +57,34 @@ def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -
     return barrier(primitive(*(barrier(x) if producer(x) else x for x in operands)))
 
 
-def store_widened() -> Rule:
+def store_early_parts() -> Rule:
+    """IREE has a kernel write straight into a concatenation, and moves the earlier parts above it.
+
+    It moves a branch or a loop without what that captures.
+    """
+    #: For each value, the number of the last branch or loop on which it depends.
+    controls: dict[Var, int] = defaultdict(int)
+    numbers = itertools.count(1)
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        primitive, latest, stored = equation.primitive, 0, []
+        for x in operands:
+            is_early = isinstance(primitive, Concatenate) and controls[x] < latest and producer(x)
+            stored.append(barrier(x) if is_early else x)
+            latest = max(latest, controls[x])
+        results = bind(primitive, *stored)
+        controls.update(dict.fromkeys(results, next(numbers) if primitive.programs else latest))
+        return results
+
+    return rule
+
+
+def store_widened(machine: Machine) -> Rule:
     """IREE repeats a widening conversion in each kernel that reads it.
 
     On Vulkan a thread then converts only its own elements, even if it reads others too. A
-    reduction that also gives out such work wants more shared memory than a device has, and for
-    cuda a strided slice of it does not compile.
+    reduction that also gives out such work wants more shared memory than a device has, and on any
+    target a strided slice of it may not compile.
     """
     widened: set[Var] = set()
     #: These read no array of their own size, so a choice between two of them widens a boolean.
@@ -85,7 +110,8 @@ def store_widened() -> Rule:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
         is_strided = isinstance(primitive, Slice) and max(primitive.steps, default=1) > 1
-        if is_strided or isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce):
+        reads_across = isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce)
+        if is_strided or (reads_across and machine.name != "cpu"):
             return bind(primitive, *map(store, operands))
         if not isinstance(primitive, Pointwise | Reshape):
             return None

@@ -19,7 +19,10 @@ Repeat = tuple[Var, Var]
 
 
 def store_repeated(program: Program) -> Program:
-    """On a GPU, the threads of `x - x.sum(0)` read each other's sums without waiting for them."""
+    """On a GPU, the threads of `x - x.sum(0)` read each other's sums without waiting for them.
+
+    And one thread does all of `x - x.sum()`, in a loop that a Vulkan driver may end early.
+    """
     return _stored(program, _repeats(program))
 
 
@@ -28,7 +31,7 @@ def store_paired(program: Program) -> Program:
 
     Any two reductions of one size count as one, since IREE merges more than we see to be equal.
     """
-    repeats, sizes = _repeats(program), set()
+    repeats, sizes = {(x, y) for x, y in _repeats(program) if x.spec.size != 1}, set()
     #: For each value, the size of each reduction that it repeats, and a number for the way there.
     routes: dict[Var, dict[Size, int]] = defaultdict(dict)
     numbers: dict[Hashable, int] = {}
@@ -69,9 +72,9 @@ def _repeats(program: Program) -> set[Repeat]:
             (result,) = equation.results
             may_repeat = isinstance(equation.primitive, Broadcast | DotGeneral)
             for x in reduced.intersection(equation.operands):
-                if may_repeat and x.spec.size not in (1, result.spec.size):
+                if may_repeat and x.spec.size != result.spec.size:
                     repeats.add((x, result))
-                elif x.spec.size != 1:
+                else:
                     reduced.add(result)
     return repeats
 

@@ -1,6 +1,7 @@
 """Functions that make, copy, cast or describe an array."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,20 +58,23 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) 
     return full(shape, fill_value, dtype_of(a) if dtype is None else dtype)
 
 
-def _filled_with(value: int, *originals: Any) -> None:
-    for original in originals:
+def _filled_with(make: Callable[..., Any], *aliases: Any) -> None:
+    """NumPy makes the element, since a dtype that has no zero gets its least value instead."""
+    for original in (make, *aliases):
 
         @implements(original)
         def new(shape: Any, dtype: Any = None) -> Tracer:
-            return full(shape, value, float if dtype is None else dtype)
+            dtype = dtypes.canonical(float if dtype is None else dtype)
+            return full(shape, make((), dtype), dtype)
 
         @implements(getattr(np, f"{original.__name__}_like"))
         def new_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
-            return full_like(a, value, dtype, shape=shape)
+            dtype = dtype_of(operand(a)) if dtype is None else dtypes.canonical(dtype)
+            return full_like(a, make((), dtype), dtype, shape=shape)
 
 
-_filled_with(0, np.zeros, np.empty)
-_filled_with(1, np.ones)
+_filled_with(np.zeros, np.empty)
+_filled_with(np.ones)
 
 
 @implements(np.asarray, np.asanyarray)

@@ -104,7 +104,9 @@ def _quantile(
     if method in _INTERPOLATING:
         dtype = float_dtype(result.dtype if is_weak(q) else common_dtype(result, q / whole))
         low, high = result.astype(float_dtype(result.dtype)), sample.at(np.floor(places) + 1)
-        part, gap = (places - np.floor(places)).astype(dtype), high - low
+        # Between integers the gap wraps round, as NumPy's does.
+        gap = high - (result if dtypes.is_integer(result.dtype) else low)
+        part = (places - np.floor(places)).astype(dtype)
         result = np.where(part < 0.5, low + gap * part, high - gap * (1 - part))
     kept = [1 if each in reduction.axes else n for each, n in enumerate(reduction.x.shape)]
     shape = (*np.shape(q), *(kept if keepdims else result.shape[:-1]))
