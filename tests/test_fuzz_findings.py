@@ -179,3 +179,14 @@ def test_a_real_factor_leaves_a_number_on_numpys_side_of_a_branch_cut():
 
     z = np.complex64([4, complex(4, -0.0)])
     assert_same(fr.jit(roots)(z), roots(z))
+
+
+def test_a_constant_is_summed_over_a_bounded_axis(target, tmp_path):
+    def counts(x):
+        ones = np.ones_like(x)
+        return ones.sum(1), np.prod(ones * 1.5), (x.astype(np.int32) * 0 + 1).sum()
+
+    spec = fr.Spec((3, fr.Dim("n", 0, 64)), "float32")
+    fr.export(counts, spec, path=tmp_path, targets=[target], examples=())
+    for x in (normal(3, n) for n in (0, 2, 17)):
+        assert_same(fr.load(tmp_path).main(x), counts(x))

@@ -173,7 +173,9 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = (repeats.store_paired if machine.name == "cpu" else repeats.store_repeated)(program)
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.divide_as_signed)
-    if machine.name != "cpu":
+    if machine.name == "cpu":
+        program = apply_rules(program, buffers.store_before_dynamic_reduction)
+    else:
         program = apply_rules(program, buffers.isolate_dynamic_reductions)
     program = apply_rules(program, buffers.store_early_parts())
     program = apply_rules(program, buffers.store_widened(machine))

@@ -57,6 +57,13 @@ def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -
     return barrier(primitive(*(barrier(x) if producer(x) else x for x in operands)))
 
 
+@on(Reduce)
+def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
+    """On cpu, IREE miscounts the elements of an operand that it finds to be one constant."""
+    is_dynamic = not is_static(tuple(x.shape[axis] for axis in primitive.axes))
+    return primitive(barrier(x)) if is_dynamic else None
+
+
 def store_early_parts() -> Rule:
     """IREE has a kernel write straight into a concatenation, and moves the earlier parts above it.
 
