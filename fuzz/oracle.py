@@ -33,7 +33,7 @@ def _without_loops(dtype):
         return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
     if dtypes.is_float(dtype):
         return "sort|median|quantile|clip|round|norm|cov|corr"
-    return "clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm|fft"
+    return "clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm|fft|sinc"
 
 
 def _as_numpy_finds_them(reduction, x):

@@ -190,3 +190,11 @@ def test_a_constant_is_summed_over_a_bounded_axis(target, tmp_path):
     fr.export(counts, spec, path=tmp_path, targets=[target], examples=())
     for x in (normal(3, n) for n in (0, 2, 17)):
         assert_same(fr.load(tmp_path).main(x), counts(x))
+
+
+def test_two_results_that_iree_finds_to_be_constant():
+    def never(x):
+        mask = np.isposinf(x)
+        return mask.astype(np.int8), mask
+
+    assert_same(fr.jit(never)(np.array([-3, 1])), never(np.array([-3, 1])))

@@ -23,10 +23,13 @@ from ferrule.source import Location
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
 _STEPS = "3"
-#: IREE may merge two equal fills after it has put one among kernels that run side by side. Its own
-#: copies of a fill do that too, so no text can avoid it.
-_MERGED_FILLS = "used resource not listed in explicit captures"
-_ONE_KERNEL_AT_A_TIME = "--iree-stream-partitioning-favor=debug"
+#: Errors that come of IREE's own rewrites, which no text can avoid, and a flag that does.
+_SECOND_TRIES = {
+    # It merges two equal fills after it has put one among kernels that run side by side.
+    "used resource not listed in explicit captures": "--iree-stream-partitioning-favor=debug",
+    # It gives a kernel two results, and then finds both to be constant.
+    "restricted to workgroup distributed contexts": "--iree-dispatch-creation-fuse-multi-use=false",
+}
 _A_BINDING_FOR_EACH_ARRAY = "--iree-scheduling-optimize-bindings=false"
 
 
@@ -97,9 +100,9 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
         try:
             binary = steps(text, [compiler_path(), *options], target)
         except CompileError as error:
-            if _MERGED_FILLS not in error.message:
+            if not (cures := [f for cause, f in _SECOND_TRIES.items() if cause in error.message]):
                 raise
-            binary = steps(text, [compiler_path(), *options, _ONE_KERNEL_AT_A_TIME], target)
+            binary = steps(text, [compiler_path(), *options, *cures], target)
         cache.write(key, binary)
     return binary
 
