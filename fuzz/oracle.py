@@ -33,7 +33,8 @@ def _without_loops(dtype):
         return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
     if dtypes.is_float(dtype):
         return "sort|median|quantile|clip|round|norm|cov|corr"
-    return "clip|max|min|ptp|round|mean|var|std|average|median|quantile|gradient|cov|corr|norm|fft|sinc"
+    statistics = "mean|var|std|average|median|quantile|cov|corr"
+    return f"clip|max|min|ptp|round|gradient|norm|fft|sinc|{statistics}"
 
 
 def _as_numpy_finds_them(reduction, x):
