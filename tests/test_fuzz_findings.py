@@ -198,3 +198,12 @@ def test_two_results_that_iree_finds_to_be_constant():
         return mask.astype(np.int8), mask
 
     assert_same(fr.jit(never)(np.array([-3, 1])), never(np.array([-3, 1])))
+
+
+def test_many_scalars_before_a_branch(target):
+    def many_scalars(p, xs):
+        doubled, multiples = [x * 2 for x in xs], [xs[0] * n for n in range(3, 43)]
+        return fr.cond(p, lambda: np.stack(doubled) + np.stack(multiples), lambda: np.stack(xs))
+
+    args = np.array(True), [np.array(x) for x in normal(40)]
+    assert_same(fr.jit(many_scalars, target=target)(*args), many_scalars(*args))

@@ -32,6 +32,7 @@ from ferrule_lowering.legalize import (
     parts,
     reductions,
     repeats,
+    scalars,
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.machine import Machine
@@ -184,7 +185,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     if machine.name == "cuda":
         program = apply_rules(program, buffers.store_constant)
     program = apply_rules(
-        program,
+        scalars.end_long_runs(program),
         host_control.control_on_host,
         foreign.link_foreign_code(machine),
         buffers.limit_fusion(),
