@@ -91,7 +91,7 @@ def store_widened(machine: Machine) -> Rule:
 
     On Vulkan a thread then converts only its own elements, even if it reads others too. A
     reduction that also gives out such work wants more shared memory than a device has, and on any
-    target a strided slice of it may not compile.
+    target a slice of it may not compile, or not in finite time.
     """
     widened: set[Var] = set()
     #: These read no array of their own size, so a choice between two of them widens a boolean.
@@ -120,6 +120,8 @@ def store_widened(machine: Machine) -> Rule:
         reads_across = isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce)
         if is_strided or (reads_across and machine.name != "cpu"):
             return bind(primitive, *map(store, operands))
+        if isinstance(primitive, Slice) and operands[0] in widened:
+            return [barrier(primitive(*operands))]
         if not isinstance(primitive, Pointwise | Reshape):
             return None
         (result,) = bind(primitive, *operands)
