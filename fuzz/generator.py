@@ -237,7 +237,8 @@ def _with_symbolic_size(rng, case):
     least = rng.choice([0, 1, 1, 2, size])
     others = [least, least, size + 1, 2 * size + 3]
     if all(x.size <= 4 * size and x.shape.count(size) < 2 for x in case.values):
-        is_linear = not re.search(r"scan|vmap|jac|eye|tri|diag|outer|@|dot|inn|cov|ein", case.body)
+        square = r"scan|vmap|jac|eye|tri|diag|outer|@|dot|inn|cov|ein|None, :\]|\.m?T"
+        is_linear = not re.search(square, case.body)
         others += [70_001] * is_linear
     other = rng.choice(others)
     bounds = least, rng.choice([None, max(size, other, 64)])
