@@ -82,6 +82,7 @@ STATIC = {
     "products of masks": (lambda p, q, x: (p @ q, p.astype(np.float32) @ x, np.where(p, x[0], 2) @ x), normal(8, 8) > 1, normal(8, 8).T > 0.5, normal(8, 8)),
     "an unbuffered maximum with wider integers": (lambda x, y: (np.maximum.at(z := x.copy(), [0, 0], y), z)[1], np.int8([50, 1]), np.array([7, 300])),
     "wider values and the last of them": (lambda x: (y := x.ravel().astype(np.float64)) + y[-1], normal(2, 8)),
+    "a choice of bfloat16 constants": (lambda p: np.where(p, normal(9, dtype=bfloat16), 2), normal(9) > 0),
     "a strided slice of wider integers": (lambda x, y: x.astype(np.int64)[None, 1::2] / y, np.arange(7, dtype=np.int32), np.arange(1, 4)),
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.

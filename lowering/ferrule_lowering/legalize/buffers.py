@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ferrule.dtypes import BFLOAT16
 from ferrule.ir import Constant, Equation, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Pointwise, Select
@@ -43,10 +44,19 @@ def limit_fusion() -> Rule:
     return rule
 
 
-@on(Constant)
-def store_constant(primitive: Constant) -> Var | None:
-    """For cuda, IREE fails on a slice of work that has a constant array written into it."""
-    return barrier(bind(primitive)[0]) if primitive.is_small and primitive.value.size > 1 else None
+def store_constant(machine: Machine) -> Rule:
+    """IREE writes a small constant array into the kernel that reads it.
+
+    For cuda it then fails on a slice of that work, and for vulkan on an array of bfloat16.
+    """
+
+    @on(Constant)
+    def rule(primitive: Constant) -> Var | None:
+        is_inlined = primitive.is_small and primitive.value.size > 1
+        fails = machine.name == "cuda" or primitive.value.dtype == BFLOAT16
+        return barrier(bind(primitive)[0]) if is_inlined and fails else None
+
+    return rule
 
 
 @on(Reduce, DotGeneral)
