@@ -9,6 +9,7 @@ from ferrule.runtime import process
 from ferrule.runtime.array import Array, donated, placement, surrender
 from ferrule.runtime.devices import IREE_ERRORS, Device, explained, instance, iree
 from ferrule.runtime.host import HostCall, host_module, take_error
+from ferrule.runtime.scheduling import Invoke, as_batch_thread
 from ferrule.spec import Spec
 
 
@@ -29,14 +30,14 @@ class LoadedModule:
             self.module = iree().VmModule.copy_buffer(instance(), binary)
         except IREE_ERRORS as error:
             raise self._unloadable(error) from None
-        self.invoke = self._new_context().invoke
+        self.invoke = self._in_new_context()
         process.tell_of_forks(self)
 
     def _unloadable(self, error: Exception) -> Exception:
         return explained(str(error), f"the target {self.device.name} cannot load the module")
 
     @process.awaited_at_exit
-    def _new_context(self) -> Any:
+    def _in_new_context(self) -> Invoke:
         runtime, vm, executor = iree(), instance(), self.device.executor(self._threads)
         try:
             imports = [
@@ -45,15 +46,16 @@ class LoadedModule:
             ]
             if self._providers:
                 imports.append(runtime.create_io_parameters_module(vm, *self._providers))
-            return runtime.VmContext(vm, [*imports, self.module])
+            invoke: Invoke = runtime.VmContext(vm, [*imports, self.module]).invoke
         except IREE_ERRORS as error:
             raise self._unloadable(error) from None
+        return as_batch_thread(invoke) if self._threads and self.device.name == "cpu" else invoke
 
     def _after_fork(self) -> None:
         """Using or freeing the context would wait for threads that are gone."""
 
         def invoke(*arguments: Any) -> None:
-            self.invoke = self._new_context().invoke
+            self.invoke = self._in_new_context()
             self.invoke(*arguments)
 
         if self._threads or self.device.name != "cpu":
