@@ -46,10 +46,15 @@ def calls_at(a, b, c, dtype):
     x, gain, rng = normal(a, b, c, dtype=dtype), normal(c, dtype=dtype), seeded("places")
     sequences = [normal(a, b, 2 * c, dtype=dtype, seed=n) / 4 for n in range(3)]
     images, filters = normal(a, b // 4, c // 2, 5, dtype=dtype), normal(3, 2, 5, b, dtype=dtype) / 4
+    deep = [normal(a, 5, c // 2, b // 3, dtype=dtype), normal(3, 2, b // 3, 19, dtype=dtype) / 8]
     places = rng.integers(-b, b, (a, c))
 
     def blurred(x, w):
         return np.maximum(nn.conv(x, w, padding="same", dilation=(1, 2)), 0)
+
+    def cropped(x, w):
+        y = [nn.conv(x * n, w, padding=[(2, 1), (0, 3)]) for n in (1, 2, 3)]
+        return y[0][1:, 1:-1, :-2], y[1][:, 3:, 1:-4], y[2][:, 1:], y[2]
 
     def scattered(x, places):
         blank, updates = np.full_like(x, 0.5, shape=(b - 3, b)), x.swapaxes(1, 2)
@@ -64,6 +69,8 @@ def calls_at(a, b, c, dtype):
         "attention": (fr.grad(squares(attended), (0, 1, 2)), sequences, "row"),
         "pairs": (fr.grad(potential), [normal(b + c, 3, dtype=dtype)], "row"),
         "conv": (fr.grad(squares(blurred), (0, 1)), [images, filters], "row"),
+        "deep_conv": (fr.grad(squares(blurred), (0, 1)), deep, "row"),
+        "cropped": (cropped, deep, "row"),
         "strided": (lambda x, w: (nn.conv(x, w, stride=2), nn.max_pool(x, 3, stride=1)), [images, filters], "row"),
         "running": (lambda x: (x.cumsum(-1), np.maximum.accumulate(x[..., ::-1], -1)), [x], "row"),
         "sorts": (lambda x: (np.sort(x), np.argsort(x.ravel()), np.argsort(x > 0)), [with_specials(x.round(1))], "row"),
@@ -71,6 +78,12 @@ def calls_at(a, b, c, dtype):
         "embedding": (fr.grad(squares(lambda t, i: t[i])), [x[0], places], "scatter"),
         "scatters": (scattered, [x, places], "scatter"),
     }  # fmt: skip
+
+
+def test_the_gradient_of_a_padded_convolution_computes_no_edges():
+    function, args, _ = calls_at(4, 40, 64, np.float32)["deep_conv"]
+    legal = legalize(fr.program(function, *args), Machine("cpu", True, "x86-64-v3", 32, 16, 2))[0]
+    assert "slice" not in [equation.primitive.name for equation in legal.equations]
 
 
 def drawn_sizes(seed):

@@ -12,6 +12,7 @@ from ferrule.trace.staging import flat_signature
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
+from ferrule_lowering.cropping import crop_convolutions
 from ferrule_lowering.kernels.choice import as_sequence_kernel, gain_from_threads, use_kernels
 from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
 from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
@@ -90,7 +91,7 @@ def _signature(program: Program) -> Signature:
 
 def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
-    program = _in_plain_operations(_without_marks(program), machine)
+    program = _in_plain_operations(crop_convolutions(_without_marks(program)), machine)
     program = simplify(apply_rules(program, loop_motion.defer_sums))
     program = simplify(apply_rules(program, loop_motion.hoist_row_work))
     program, failures = with_status(inlining.inline_remat(program))

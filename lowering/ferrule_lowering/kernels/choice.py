@@ -27,13 +27,13 @@ from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
-from ferrule_lowering.kernels.products import MATRIX_PRODUCT
+from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_product
 from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
 from ferrule_lowering.kernels.rows import RowKernel, group_count
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.legalize.ordering import sort_keys
-from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices, reduce_in_stages
+from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.linear_algebra.batches import EachMatrix
 from ferrule_lowering.machine import Machine
@@ -43,8 +43,6 @@ _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
 #: Bounds the time that LLVM takes.
 _MOST_STEP_EQUATIONS = 5000
 _FEWEST_MULTIPLY_ADDS = 2**16
-#: A product with fewer columns wastes most of each vector.
-_FEWEST_COLUMNS = 4
 #: A thin product with as many columns is faster when the cores share those out.
 _FEWEST_STREAMED = 512
 #: A shorter sort or running sum is better vectorized across its rows.
@@ -114,7 +112,7 @@ def _at_top_level(program: Program, rule: Rule) -> Program:
 def _prepared(program: Program) -> Program:
     """With products and long sums in the forms that the generator has."""
     return simplify(
-        apply_rules(simplify(apply_rules(program, _as_kernel_product)), reduce_in_stages)
+        apply_rules(simplify(apply_rules(program, as_kernel_product)), reduce_in_stages)
     )
 
 
@@ -174,24 +172,7 @@ def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
     _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
     columns = cost.count(product.as_matrices(1, y.shape)[1][2])
     is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS
-    return is_large and columns >= _FEWEST_COLUMNS and depth <= 128 * LONGEST_PRODUCT
-
-
-@on(DotGeneral)
-def _as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
-    """Puts the wider free axis last, where it is vectorized. A narrow product is a plain sum."""
-    left, right = as_matrices(product, x, y)
-    (batch, rows, depth), columns = left.shape, right.shape[2]
-    if dims.maximum(rows, columns) < _FEWEST_COLUMNS or depth > LONGEST_PRODUCT:
-        shape = (batch, rows, depth, columns)
-        terms = multiply(broadcast(left, shape, [0, 1, 2]), broadcast(right, shape, [0, 2, 3]))
-        result = Reduce("sum", (2,))(terms)
-    elif columns < min(rows, 2 * _FEWEST_COLUMNS):
-        flip = (0, 2, 1)
-        result = transpose(MATRIX_PRODUCT(transpose(right, flip), transpose(left, flip)), flip)
-    else:
-        result = MATRIX_PRODUCT(left, right)
-    return reshape(result, product.infer(x.spec, y.spec).shape)
+    return is_large and columns >= FEWEST_COLUMNS and depth <= 128 * LONGEST_PRODUCT
 
 
 def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:

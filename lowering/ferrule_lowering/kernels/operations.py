@@ -34,7 +34,7 @@ from ferrule_lowering.kernels.arrays import (
 from ferrule_lowering.kernels.code import Index, Register, Registers
 from ferrule_lowering.kernels.elements import apply
 from ferrule_lowering.kernels.generator import Site, generate
-from ferrule_lowering.kernels.products import MATRIX_PRODUCT, multiply_matrices
+from ferrule_lowering.kernels.products import MatrixProduct, multiply_matrices
 from ferrule_lowering.legalize.inlining import JointBarrier
 from ferrule_lowering.legalize.rules import Barrier
 
@@ -194,16 +194,17 @@ def _reduce(primitive: Reduce, site: Site, x: Array) -> Array:
 
 @generate.register
 def _dot_general(primitive: DotGeneral, site: Site, x: Array, y: Array) -> Array:
-    assert primitive == MATRIX_PRODUCT
+    assert isinstance(primitive, MatrixProduct)
     left, result = site.generator.stored(x), site.allocate(dense=True)
     right = (
-        y if isinstance(y, Memory) and y.strides[2] == 1 else site.generator.copied(y, dense=True)
+        y if isinstance(y, Memory) and y.strides[-1] == 1 else site.generator.copied(y, dense=True)
     )
 
-    def one_matrix(index: Index, _: int, __: Registers) -> None:
-        multiply_matrices(site.code, left.row(index), right.row(index), result.row(index))
+    def one_matrix(indices: dict[int, Index], _: int, __: Registers) -> None:
+        place = tuple(indices.values())
+        multiply_matrices(site.code, below(left, place), right.row(place[0]), below(result, place))
 
-    site.code.in_blocks(site.shape[0], 1, one_matrix)
+    nests.nest(site.code, dict(enumerate(site.shape[:-2])), None, 1, one_matrix)
     return result
 
 

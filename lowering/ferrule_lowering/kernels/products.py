@@ -8,10 +8,10 @@ from ferrule.dtypes import DType
 from ferrule.ir import Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import add, multiply
-from ferrule_lowering.kernels.arrays import Memory, Reader
+from ferrule_lowering.kernels.arrays import Memory, Place, Reader
 from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
 from ferrule_lowering.kernels.elements import apply
-from ferrule_lowering.legalize.reductions import BATCHED_PRODUCT
+from ferrule_lowering.kernels.nests import nest
 from ferrule_lowering.machine import Machine
 
 #: Enough independent sums to hide the latency of a multiply-add.
@@ -20,13 +20,15 @@ _SUMS_IN_FLIGHT = 8
 
 @dataclass(frozen=True)
 class MatrixProduct(DotGeneral):
-    """[batch, m, k] times [batch, k, n]. It keeps the layout that its operands were given."""
+    """[batch, *m, *k] times [batch, *k, n]. It keeps the layout that its operands were given."""
 
     def simplify(self, *operands: Var) -> None:
         return None
 
 
-MATRIX_PRODUCT = MatrixProduct(BATCHED_PRODUCT.contracting, BATCHED_PRODUCT.batching)
+def matrix_product(x: Var, y: Var) -> Var:
+    depth = range(x.ndim - y.ndim + 2, x.ndim), range(1, y.ndim - 1)
+    return MatrixProduct((tuple(depth[0]), tuple(depth[1])), ((0,), (0,)))(x, y)
 
 
 def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
@@ -54,10 +56,11 @@ def multiply_matrices(
 ) -> None:
     """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
 
-    `used` is the shape of the part of `x` to take, if that is known only at run time.
+    The depth may be several axes. `used` is the shape of the part of `x` to take, if that is known
+    only at run time.
     """
-    (rows, depth), columns = used or x.shape, y.shape[1]
-    lanes = code.lanes(x.dtype)
+    (rows, *_, depth), columns = used or x.shape, y.shape[-1]
+    lanes, outer_depth = code.lanes(x.dtype), dict(enumerate(x.shape[1:-1]))
 
     def panel(first_column: Index, width: int, _: Registers) -> None:
         vectors = [(first_column + n + LANE, min(lanes, width - n)) for n in range(0, width, lanes)]
@@ -65,19 +68,24 @@ def multiply_matrices(
         def tile(first_row: Index, height: int, _: Registers) -> None:
             places = [((first_row + m, column), n) for m in range(height) for column, n in vectors]
 
-            def step(k: Index, _: int, sums: Registers) -> list[Register]:
+            def step(k: Place, sums: Registers) -> list[Register]:
                 reader = Reader(code)
-                right = [reader.read(y, (k, column), n) for column, n in vectors]
+                right = [reader.read(y, (*k, column), n) for column, n in vectors]
                 return [
                     _multiply_add(
-                        code, reader.read(x, (place[0], k), n), right[i % len(right)], total
+                        code, reader.read(x, (place[0], *k), n), right[i % len(right)], total
                     )
                     for i, ((place, n), total) in enumerate(zip(places, sums, strict=True))
                 ]
 
+            def run(outer: dict[int, Index], _: int, sums: Registers) -> Registers:
+                return code.in_blocks(
+                    depth, 1, lambda k, _, own: step((*outer.values(), k), own), sums, unroll=True
+                )
+
             zeros = [code.constant(0, x.dtype, n) for _, n in places]
             for (place, n), total in zip(
-                places, code.in_blocks(depth, 1, step, zeros, unroll=True), strict=True
+                places, nest(code, outer_depth, None, 1, run, zeros), strict=True
             ):
                 old = [target.load(code, place, n)] if accumulate else []
                 target.store(code, place, apply(code, add, total, *old) if old else total)

@@ -1,0 +1,55 @@
+"""Lays out a product inside a kernel so that its tiles are full and its operands need no copy."""
+
+from ferrule import dims
+from ferrule.dims import Shape
+from ferrule.ir import Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.pointwise import multiply
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Reshape, broadcast, reshape, transpose
+from ferrule.trace.builder import producer
+from ferrule_lowering.kernels.products import matrix_product
+from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices
+from ferrule_lowering.legalize.rules import on
+
+#: A product with fewer columns wastes most of each vector.
+FEWEST_COLUMNS = 4
+#: Shorter pieces of a row are better copied side by side.
+_SHORTEST_PIECE = 8
+
+
+@on(DotGeneral)
+def as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
+    """Puts the wider free axis last, where it is vectorized. A narrow product is a plain sum."""
+    left, right = as_matrices(product, x, y)
+    (batch, rows, depth), columns = left.shape, right.shape[2]
+    if dims.maximum(rows, columns) < FEWEST_COLUMNS or depth > LONGEST_PRODUCT:
+        shape = (batch, rows, depth, columns)
+        terms = multiply(broadcast(left, shape, [0, 1, 2]), broadcast(right, shape, [0, 2, 3]))
+        result = Reduce("sum", (2,))(terms)
+    elif columns < min(rows, 2 * FEWEST_COLUMNS):
+        flip = (0, 2, 1)
+        result = transpose(matrix_product(transpose(right, flip), transpose(left, flip)), flip)
+    else:
+        result = _from_pieces(product, x, right) or matrix_product(left, right)
+    return reshape(result, product.infer(x.spec, y.spec).shape)
+
+
+def _from_pieces(product: DotGeneral, x: Var, right: Var) -> Var | None:
+    """Reads a matrix whose rows are several axes of an input, such as windows, where they lie."""
+    source = producer(x)
+    if x.ndim != 2 or product.batching[0] or not (source and isinstance(source.primitive, Reshape)):
+        return None
+    (whole,) = source.operands
+    if producer(whole) or whole.ndim < 3 or whole.shape[0] != x.shape[0]:
+        return None
+    pieces: Shape = whole.shape[1:]
+    if pieces[-1] < _SHORTEST_PIECE:
+        return None
+    if product.contracting[0] == (1,):
+        left = reshape(whole, (1, *whole.shape))
+        return matrix_product(left, reshape(right, (1, *pieces, right.shape[2])))
+    if product.contracting[0] == (0,):
+        left = transpose(whole, (*range(1, whole.ndim), 0))
+        return matrix_product(reshape(left, (1, *left.shape)), right)
+    return None
