@@ -22,13 +22,12 @@ from rich.table import Table as RichTable
 import ferrule as fr
 import memory
 from contenders import CONTENDERS, ferrule
-from ferrule import tree
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.toolchain import compile_text
 from libraries import ferrule_library
 from others import OTHERS
 from plot import plot
-from scientific import SCIENTIFIC
+from scientific import SCIENTIFIC, comparable
 from timing import check_agreement, jax_call, median_times
 from workloads import SIZES, USUAL, WORKLOADS, Size
 
@@ -101,8 +100,7 @@ def linear_algebra(options):
         function, in_jax, arguments = workload()
         compiled = fr.jit(function, target=fr.Target("cpu", arch=options.arch))
         calls = partial(compiled, *fr.device_put(arguments)), jax_call(in_jax, arguments)
-        # The signs of vectors are open.
-        check_agreement(name, *([abs(x) for x in tree.flatten(call())[0]] for call in calls))
+        check_agreement(name, *(comparable(function, call()) for call in calls))
         ours, theirs = median_times(*calls)
         table.add_row(name, f"{1e3 * theirs:.3g}", figure(ours / theirs))
     return table

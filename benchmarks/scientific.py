@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ferrule import tree
 from ferrule.numpy.linalg import lu, solve_triangular
 from workloads import normal
 
@@ -24,6 +25,18 @@ def cholesky_solve(a, b):
 
 def jax_cholesky_solve(a, b):
     return jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(a), True), b)
+
+
+def comparable(function, result):
+    """The signs of vectors are open, and so are the vectors of values that lie close together."""
+    parts = list(map(np.asarray, tree.flatten(result)[0]))
+    if function is np.linalg.eigh:
+        values, vectors = parts
+        return values, vectors * values @ vectors.T, vectors.T @ vectors
+    if function is np.linalg.svd:
+        left, values, right = parts
+        return values, left * values @ right, left.T @ left, right @ right.T
+    return list(map(abs, parts)) if function is np.linalg.qr else parts
 
 
 SCIENTIFIC = {
