@@ -35,6 +35,33 @@ def together(work):
         return list(pool.map(lambda n: (barrier.wait(), work(n))[1], range(THREADS)))
 
 
+@pytest.mark.skipif(not hasattr(os, "SCHED_BATCH"), reason="only Linux has batch threads")
+def test_a_caller_gives_way_to_the_workers_and_gets_its_policy_back():
+    seen = []
+
+    def note(x):
+        seen.append(os.sched_getscheduler(0))
+        return x
+
+    @fr.jit
+    def noted(x):
+        fr.check(x[0, 0] == 0, "not zero")
+        return fr.callback(note, fr.Spec(x.shape, x.dtype), x @ x)
+
+    def work(policy):
+        os.sched_setscheduler(0, policy, os.sched_param(0))
+        noted(MATRIX)
+        during = seen.pop()
+        with pytest.raises(fr.CheckError):
+            noted(MATRIX + 1)
+        return during, os.sched_getscheduler(0)
+
+    with ThreadPoolExecutor(1) as pool:
+        usual, idle = pool.map(work, [os.SCHED_OTHER, os.SCHED_IDLE])
+    assert usual == (os.SCHED_BATCH, os.SCHED_OTHER)
+    assert idle == (os.SCHED_IDLE, os.SCHED_IDLE)
+
+
 @pytest.fixture(scope="module")
 def counter(tmp_path_factory):
     def count(weights, total, x):
