@@ -53,8 +53,22 @@ def test_one_module_serves_any_offsets_and_refuses_bad_ones(target):
     for offsets in [*drawn, *np.array([[0] * 6, [40] * 6, [0, 0, 40, 40, 40, 40]])]:
         assert_same(compiled(x, w, offsets), by_groups(x, w, offsets))
     for offsets, message in [([0, 9, 8, 9, 9, 9], "decrease"), ([0, 1, 2, 3, 4, 41], "40 rows")]:
-        with pytest.raises(ValueError, match=message):
+        with pytest.raises(ValueError, match=message) as raised:
             compiled(x, w, np.array(offsets))
+        assert raised.value.message.replace(" ", "").endswith(str(offsets).replace(" ", ""))
+
+
+def test_bad_offsets_are_shown_from_inside_a_loop_and_a_derivative():
+    def loss(w, x, counts):
+        def step(h, own):
+            return nn.segmented_matmul(h, w, np.cumsum(own)), ()
+
+        return fr.vmap(lambda each: fr.scan(step, x, each)[0])(counts).sum()
+
+    counts = np.array([[[0, 2, 2], [0, 1, 7]]])
+    for run in (fr.grad(loss), fr.jit(fr.grad(loss))):
+        with pytest.raises(ValueError, match=r"to the 4 rows: \[\[0, 1, 8\]\]"):
+            run(normal(2, 3, 3), normal(4, 3), counts)
 
 
 def test_a_nan_stays_in_its_own_group():
@@ -87,7 +101,7 @@ X = normal(4, 6)
         (lambda: nn.contract(X, X, [(1, 0)]), r"\(1,\) of \(4, 6\) do not match \(0,\)"),
         (lambda: nn.contract(X, X, [(1, 1)], dtype=int), "float32 in int64"),
         (lambda: nn.segmented_matmul(X, X, [0, 4]), r"not \(4, 6\), \(4, 6\) and \(2,\)"),
-        (lambda: nn.segmented_outer(X, X, [0, 3, 2]), r"offsets \[0, 3, 2\] decrease"),
+        (lambda: nn.segmented_outer(X, X, [0, 3, 2]), r"offsets decrease: \[0, 3, 2\]"),
         (lambda: nn.segmented_outer(X, X, [0, 5]), r"\[0, 5\] are not all from 0 to the 4 rows"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ferrule.compiler.failures import Call, showing_values
 from ferrule.compiler.remembered import build
 from ferrule.compiler.targets import Target
 from ferrule.errors import TargetError
@@ -36,8 +37,9 @@ class Compiled:
             loaded, "main", program.output_specs, failure, set(self._reuse.values())
         )
         self._constants = [upload(constant.value, device) for constant in constants]
+        call: Call = self._call if donated or self._constants else self._executable.__call__
         #: From the flat arguments, on the device, to the flat results.
-        self.call = self._call if donated or self._constants else self._executable.__call__
+        self.call = call if donated else showing_values(program, call)
 
     def _call(self, arguments: Sequence[Array]) -> list[Array]:
         arguments = [*arguments, *self._constants]

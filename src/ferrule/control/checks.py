@@ -27,26 +27,27 @@ from ferrule.trace.staging import stage
 
 @dataclass(frozen=True)
 class Check(Effect):
-    """Fails the call unless its operand is true."""
+    """Fails the call unless its first operand is true. The interpreter shows any others."""
 
     error: type[FerruleError]
     message: str
 
-    def infer(self, holds: Spec) -> list[Spec]:
+    def infer(self, holds: Spec, *shown: Spec) -> list[Spec]:
         if holds != Spec((), dtypes.BOOL):
             raise ShapeError(f"check: the condition must be bool[], not {holds}")
         return []
 
-    def evaluate(self, holds: NumPyArray) -> list[NumPyArray]:
+    def evaluate(self, holds: NumPyArray, *shown: NumPyArray) -> list[NumPyArray]:
         if not holds:
-            raise self.error(self.message)
+            values = (np.array2string(x, separator=", ") for x in shown)
+            raise self.error(": ".join([self.message, *values]))
         return []
 
-    def batch(self, lanes: Size, holds: Batched) -> list[Batched]:
-        require(with_lanes(holds, lanes), self.error, self.message)
+    def batch(self, lanes: Size, holds: Batched, *shown: Batched) -> list[Batched]:
+        require(with_lanes(holds, lanes), self.error, self.message, *(x.var for x in shown))
         return []
 
-    def simplify(self, holds: Var) -> list[Var] | None:
+    def simplify(self, holds: Var, *shown: Var) -> list[Var] | None:
         return [] if is_all(holds, True) else None
 
 
@@ -73,9 +74,9 @@ class CheckStatus(Effect):
         return []
 
 
-def require(holds: Var, error: type[FerruleError], message: str) -> None:
+def require(holds: Var, error: type[FerruleError], message: str, *shown: Var) -> None:
     """Makes the call raise unless every element of `holds` is true."""
-    bind(Check(error, message), reduce_all("min", holds))
+    bind(Check(error, message), reduce_all("min", holds), *shown)
 
 
 def check(pred: Any, message: str) -> None:

@@ -146,16 +146,15 @@ def _segmented(product: Segmented, x: Traced, y: Traced, rank: int, offsets: Tra
         raise ShapeError(f"{name}: needs a group, and the offsets have the shape {offsets.shape}")
     offsets = offsets.astype(np.int64)
     known = offsets.known()
-    label = (
-        "the offsets" if known is None else f"the offsets {np.array2string(known, separator=', ')}"
-    )
     for holds, problem in (
         (offsets[..., :-1] <= offsets[..., 1:], "decrease"),
         ((offsets >= 0) & (offsets <= rows), f"are not all from 0 to the {rows} rows"),
     ):
         if known is not None and isinstance(rows, int) and not holds.all():
-            raise ArgumentError(f"{name}: {label} {problem}")
-        require(holds.value, ArgumentError, f"{name}: {label} {problem}")
+            raise ArgumentError(
+                f"{name}: the offsets {problem}: {np.array2string(known, separator=', ')}"
+            )
+        require(holds.value, ArgumentError, f"{name}: the offsets {problem}", offsets.value)
     operands = (x, 2), (y, rank), (offsets, 1)
     batch = broadcast_shapes(name, *(each.shape[:-own] for each, own in operands))
     wide = [each if own == 1 else each.astype(dtypes.widened(x.dtype)) for each, own in operands]

@@ -1,0 +1,41 @@
+"""Adds values to the error of a failed check, of which compiled code gives only the number."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ferrule.control.checks import Check
+from ferrule.control.foreign import Foreign
+from ferrule.errors import FerruleError
+from ferrule.ir import Program
+from ferrule.ir.dataflow import prune
+from ferrule.runtime.array import Array
+from ferrule.trace.interpreter import interpret
+
+Call = Callable[[Sequence[Array]], list[Array]]
+
+
+def showing_values(program: Program, call: Call) -> Call:
+    """After such a failure the interpreter repeats the checks, but never foreign code."""
+    equations = list(program.walk())
+    messages = {
+        each.primitive.message
+        for each in equations
+        if isinstance(each.primitive, Check) and len(each.operands) > 1
+    }
+    if not messages or any(isinstance(each.primitive, Foreign) for each in equations):
+        return call
+
+    def explained(arguments: Sequence[Array]) -> list[Array]:
+        try:
+            return call(arguments)
+        except FerruleError as error:
+            if error.message not in messages:
+                raise
+            failure = error
+        checks = prune(replace(program, outputs=(), signature=None))
+        interpret(checks, list(map(np.asarray, arguments)))
+        raise failure  # rounding gave the interpreter other values
+
+    return explained
