@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ferrule import dtypes, layout
-from fuzz import plain, templates
+from fuzz import aimed, plain, templates
 from fuzz.case import NAMES, Case, crashes_numpy, evaluated, quietly, read_only
 from fuzz.fields import Fields, Unfit, Variable, random_shape
 from fuzz.values import DTYPES, STYLES, drawn_text, dtype_text, weighted
@@ -84,16 +84,16 @@ class Scope:
         name = self.own[-1] if self.rng.random() < 0.8 else self.rng.choice(self.own)
         return Variable(name, self.names[name])
 
-    def add_statement(self, accepts=lambda result: True):
+    def add_statement(self, accepts=lambda result: True, chosen=None):
         for _ in range(6):
             groups = _GROUPS[: 2 + (self.depth < _DEEPEST)]
             group = self.rng.choices(groups, [sum(each.values()) for each in groups])[0]
-            template = weighted(self.rng, group)
+            group, template = (None, chosen) if chosen else (group, weighted(self.rng, group))
             for _ in range(3 if self.own else 10):
                 before = list(self.lines), list(self.own), list(self.unread)
                 try:
                     x = self._subject()
-                    if x.size > 1000 and self.rng.random() < 0.4:
+                    if x.size > 1000 and not chosen and self.rng.random() < 0.4:
                         group, template = None, weighted(self.rng, templates.FOR_LARGE)
                     write = self._write if group is templates.WRITES else self._compute
                     if accepts(write(template, x)):
@@ -105,7 +105,7 @@ class Scope:
     def _compute(self, template, x):
         is_long = x.size > 20_000 or (x.size > 1000 and max(x.shape) > 300)
         if is_long and re.search(
-            "outer|kron|meshgrid|cov|eye|mT|dot|einsum|many|lambda s: s", template
+            r"outer|kron|meshgrid|cov|eye|mT|\.T\)|dot|einsum|many|lambda s: s", template
         ):
             raise Unfit  # it would be square
         text = Fields(self, x).filled(template)
@@ -200,10 +200,14 @@ def _fitted(y, like, name):
     return text if is_same else f"{text}.astype({dtype_text(like.dtype)})"
 
 
-def generate(seed):
+def generate(seed, aim=None):
+    """With the name of a legalization to `aim` at, the program has its statement, if that fits."""
     rng = random.Random(seed)
     scope, count = Scope(rng), weighted(rng, _STATEMENTS)
     with quietly():
+        if aim:
+            scope.add_statement(chosen=aimed.AIMED[aim])
+            count -= 1
         while count > 0 or not scope.unread:
             scope.add_statement()
             count -= 1
@@ -217,7 +221,8 @@ def generate(seed):
     case = case.without_unused()
     if rng.random() < 0.1:
         case = _with_wild_indices(case)
-    return _with_symbolic_size(rng, case) if rng.random() < 0.12 else case
+    is_symbolic = rng.random() < 0.12 or aim in aimed.SYMBOLIC
+    return _with_symbolic_size(rng, case) if is_symbolic else case
 
 
 def _with_wild_indices(case):

@@ -13,6 +13,7 @@ from ferrule.ir import Program
 from ferrule.trace.builder import Rule, producer
 from ferrule_lowering import pipeline
 from ferrule_lowering.legalize.arguments import Reuse
+from fuzz.aimed import AIMED
 from fuzz.batches import verdicts_on
 from fuzz.campaign import Fault, traced
 from fuzz.generator import generate
@@ -20,6 +21,7 @@ from fuzz.oracle import VERDICTS
 
 #: For each legalization and target, modules of so many programs are compiled, until one fails.
 BATCHES = 6, 24
+_AIMED_SEEDS = 100
 _PACKAGE = "ferrule_lowering.legalize"
 
 
@@ -113,7 +115,13 @@ def _first_fault(name, target, oracles):
 
 def search(chosen, seeds, targets):
     """A `Finding` for each legalization. Only programs that it changes are compiled."""
-    left, targets = list(chosen or names()), list(map(fr.Target, targets))
+    chosen, targets = list(chosen or names()), list(map(fr.Target, targets))
+    for name in filter(AIMED.__contains__, chosen):
+        yield from _among((generate(seed, name) for seed in seeds[:_AIMED_SEEDS]), [name], targets)
+    yield from _among(map(generate, seeds), [name for name in chosen if name not in AIMED], targets)
+
+
+def _among(cases, left, targets):
     waiting, tried, rounds = defaultdict(list), defaultdict(Counter), Counter()
 
     def attempt(name, target):
@@ -124,7 +132,9 @@ def search(chosen, seeds, targets):
             left.remove(name)
             yield Finding(name, tried[name], fault)
 
-    for oracle in filter(None, (traced(generate(seed))[0] for seed in seeds)):
+    for oracle in filter(None, (traced(case)[0] for case in cases)):
+        if not left:
+            return
         for target in targets:
             candidates = [name for name in left if rounds[name, target] < len(BATCHES)]
             for name in _acting_on(oracle, target, candidates) if candidates else ():

@@ -7,7 +7,7 @@ from ferrule import tree
 from fuzz.case import read_only
 
 # NumPy has none of these. On plain arrays they run apart from the program's own trace.
-at, nn, numpy, random = fr.at, fr.nn, fr.numpy, fr.random
+at, nn, numpy, random, Spec = fr.at, fr.nn, fr.numpy, fr.random, fr.Spec
 
 
 class NoMeaning(Exception):
@@ -90,6 +90,10 @@ def custom_jvp(rule):
 
 
 custom_vjp = custom_jvp
+
+
+def callback(fn, result_specs, *args):
+    return _call(fn, *args)
 
 
 def detach(x):

@@ -4,6 +4,8 @@
 Each gives a new variable, unless it is among the writes.
 """
 
+from fuzz.aimed import AIMED
+
 UNARY = (
     "absolute|negative|positive|sign|square|sqrt|reciprocal|floor|ceil|rint|trunc|fabs|conjugate|"
     "isnan|isinf|isfinite|signbit|logical_not|invert|bitwise_count|deg2rad|rad2deg|real|imag|"
@@ -174,6 +176,7 @@ WRITES = {
     "np.put({x}, {places(x.size)}, 1)": 0.1,
 }
 EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING | REUSE | SCIENCE
+EXPRESSIONS |= dict.fromkeys(AIMED.values(), 0.05)
 #: Large arrays are there for kernels and for long sums, so they meet these more often.
 FOR_LARGE = REDUCTIONS | PRODUCTS | INDEXING | REUSE
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import ferrule as fr
 from support import normal
 
 X, Y, ROW = normal(3, 4), normal(3, 4, seed=1), normal(4)
@@ -31,6 +32,11 @@ def shifted_in_place(x):
     x[1:, 1:3] = x[:-1, :2]
     x[1:] = x[:-1]
     return x
+
+
+def joined_after_a_branch(p, x, y):
+    early, captured = y * 2, x * 3
+    return np.concatenate([fr.cond(p, lambda: captured + 1, lambda: captured), early])
 
 
 def write_through_views(x):

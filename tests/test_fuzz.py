@@ -12,7 +12,8 @@ import ferrule as fr
 from ferrule.ops.pointwise import Product
 from ferrule.ops.shape import Reverse
 from fuzz import legalizations
-from fuzz.campaign import Campaign, shrunk
+from fuzz.aimed import AIMED
+from fuzz.campaign import Campaign, shrunk, traced
 from fuzz.case import Case
 from fuzz.generator import generate
 from fuzz.oracle import ROUNDED, Oracle
@@ -76,6 +77,12 @@ def test_a_wrong_transpose_is_found():
 def test_a_legalization_that_is_switched_off_is_missed():
     (finding,) = legalizations.search(["arguments.protect_arguments"], range(200), ["cpu"])
     assert "overwritten" in finding.fault.complaint
+
+
+@pytest.mark.parametrize("name", AIMED)
+def test_an_aimed_statement_gives_programs_that_trace(name):
+    assert name in legalizations.names()
+    assert any(traced(generate(seed, name))[0] for seed in range(5))
 
 
 @pytest.mark.parametrize("name", legalizations.names())

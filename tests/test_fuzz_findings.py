@@ -7,6 +7,7 @@ from ml_dtypes import bfloat16
 
 import ferrule as fr
 import ferrule.numpy as fnp
+from cases import joined_after_a_branch
 from support import assert_compiles_for_cuda, assert_same, normal, together
 
 N = fr.Dim("n", 0)
@@ -48,12 +49,6 @@ def slices_in_branches(p, x, i):
         either(lambda y: y[i], x[..., 1]),
         either(np.flip, x[::2, 0, 0]),
     )
-
-
-def joined_after_a_branch(p, x, y):
-    early, captured = y * 2, x * 3
-    chosen = fr.cond(p, lambda: captured + 1, lambda: captured)
-    return np.concatenate([chosen, early])
 
 
 STATIC = {

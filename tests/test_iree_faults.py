@@ -8,7 +8,7 @@ import pytest
 
 import cases_library
 import ferrule as fr
-from cases import BYTES, MASK, X, shifted_in_place
+from cases import BYTES, MASK, X, joined_after_a_branch, shifted_in_place
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.runtime.devices import get_device
@@ -22,11 +22,6 @@ def floats(*values):
 
 def one_element(x):
     return fr.vjp(lambda y: y[:1, 0], np.zeros_like(x, shape=(3, 4)))[1]((x + 1)[:1])[0]
-
-
-def joined_after_a_branch(p, x, y):
-    early, captured = y * 2, x * 3
-    return np.concatenate([fr.cond(p, lambda: captured + 1, lambda: captured), early])
 
 
 ON_CPU = {
