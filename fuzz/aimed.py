@@ -7,7 +7,7 @@ STATIC = {
     "arithmetic.compare_without_signs": "{new(x.shape, 'int32')}.astype(np.int64) {<|<=|>|>=} {2|(-1)}",
     "arithmetic.guard_float_division": "{np.zeros_like({real}) / {x}|{real} / np.where({mask}, 0, {x} * 0)}",
     "arithmetic.guard_float_to_integer": "np.take({new((5,))}, ({real} * 1e30).astype(np.{int32|int64}), mode='clip')",
-    "arithmetic.guard_shifts": "fr.scan(lambda c, n: (c, c {<<|>>} n), {integer}, {places(99, (3, *x.shape), x.dtype)})[1]",
+    "arithmetic.guard_shifts": "fr.scan(lambda c, n: (c, c {<<|>>} n), {new((), 'int32')}, {places(60, (5,), 'int32')})[1]",
     "buffers.store_constant": "({x} * draw('normal', {x.shape}, np.float32, 0))[1:, :-1]",
     "buffers.store_early_parts": "(lambda e, c: np.concatenate([fr.cond({new((), 'bool')}, lambda: c + c, lambda: c), e]))({new(x.shape, x.dtype)} * 2, {x} * 3)",
     "foreign.link_foreign_code": "fr.callback(np.copy, fr.Spec({x}.shape, {x}.dtype), {x})",
