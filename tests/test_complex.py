@@ -58,6 +58,30 @@ def test_elementary_functions_are_accurate_also_on_their_cuts(dtype, target):
         assert (np.abs(found.astype(np.clongdouble) - exact) <= allowed).all(), f.__name__
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementary_functions_have_numpys_infinities_and_nans(dtype, target):
+    axis = [0.0, -0.0, 0.5, -0.5, 2, -2, np.inf, -np.inf, np.nan]
+    z = np.array([complex(x, y) for x in axis for y in axis], dtype)
+
+    def parts(w):
+        """C99 leaves open the sign of a part beside a NaN."""
+        x, y = np.real(w), np.imag(w)
+        return np.where(np.isnan(y), abs(x), x), np.where(np.isnan(x), abs(y), y)
+
+    everything = lambda z: [f(z) for f in ELEMENTARY]
+    with np.errstate(all="ignore"):
+        expected = everything(z)
+    for run in (fr.program(everything, z), fr.jit(everything, target=target)):
+        for f, found, right in zip(ELEMENTARY, run(z), expected, strict=True):
+            assert_same(parts(np.asarray(found)), parts(right), label=f.__name__)
+
+
+def test_frequencies_take_a_dtype_outside_a_trace():
+    for name in ("fftfreq", "rfftfreq"):
+        found = getattr(fr.numpy.fft, name)(5, 0.5, dtype=np.float32)
+        assert_same(found, getattr(np.fft, name)(5, 0.5).astype(np.float32))
+
+
 def test_grad_is_the_direction_of_steepest_ascent():
     z = normal(3, dtype=np.complex128)
     assert_same(fr.grad(lambda z: np.sum(np.abs(z) ** 2))(z), 2 * z)

@@ -39,8 +39,8 @@ def divide(x: Pair, y: Pair) -> Pair:
     """By Smith's method, as the divisor's squared size may be out of range."""
     is_wide = np.abs(y[0]) >= np.abs(y[1])
     (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
-    ratio = np.where(c == 0, 0, d / c)
-    size = np.where(c == 0, 0, c + d * ratio)  # NumPy drops the sign of a zero divisor
+    ratio = np.where(_is_zero(y), 0, d / c)
+    size = np.where(_is_zero(y), 0, c + d * ratio)  # NumPy drops the sign of a zero divisor
     return (a + b * ratio) / size, (b - a * ratio) / size
 
 
@@ -61,14 +61,22 @@ def _grown(factor: Traced, x: Traced) -> Traced:
     return np.where((factor == 0) | (half == 0), np.copysign(0, factor), factor * half * half)
 
 
+def _unless_lost(value: Traced, size: Traced, angle: Traced) -> Traced:
+    """An infinite size stays infinite, even at an angle that is no number."""
+    return np.where((size == np.inf) & ~np.isfinite(angle), np.inf, value)
+
+
 def exp(z: Pair) -> Pair:
-    return _grown(np.cos(z[1]), z[0]), _grown(np.sin(z[1]), z[0])
+    x, y = z
+    return _unless_lost(_grown(np.cos(y), x), x, y), _grown(np.sin(y), x)
 
 
 def expm1(z: Pair) -> Pair:
     x, y = z
-    far, imaginary = exp(z)
-    return np.where(x < 1, np.expm1(x) * np.cos(y) - 2 * np.sin(y / 2) ** 2, far - 1), imaginary
+    near, (far, imaginary) = np.expm1(x) * np.cos(y) - 2 * np.sin(y / 2) ** 2, exp(z)
+    finite = np.where(x < 1, near, far - 1), imaginary
+    # NumPy's has none of the special cases of its exp.
+    return _where(np.isfinite(x), finite, (near, np.exp(x) * np.sin(y)))
 
 
 def log(z: Pair) -> Pair:
@@ -112,15 +120,21 @@ def _times(factor: Traced, other: Traced) -> Traced:
 
 
 def sin(z: Pair) -> Pair:
-    return _times(np.sin(z[0]), np.cosh(z[1])), np.cos(z[0]) * np.sinh(z[1])
+    x, y = z
+    imaginary = np.where((y == 0) & ~np.isfinite(x), y, np.cos(x) * np.sinh(y))
+    return _times(np.sin(x), np.cosh(y)), _unless_lost(imaginary, np.abs(y), x)
 
 
 def cos(z: Pair) -> Pair:
-    return np.cos(z[0]) * np.cosh(z[1]), -_times(np.sin(z[0]), np.sinh(z[1]))
+    x, y = z
+    imaginary = np.where((y == 0) & ~np.isfinite(x), y, -_times(np.sin(x), np.sinh(y)))
+    return _unless_lost(np.cos(x) * np.cosh(y), np.abs(y), x), imaginary
 
 
 def tanh(z: Pair) -> Pair:
     x, y = z
     rise, cosine, sine = np.sinh(x), np.cos(y), np.sin(y)
     below = rise * rise + cosine * cosine
-    return np.where(np.abs(x) > 20, np.sign(x), rise * np.cosh(x) / below), sine * cosine / below
+    real = np.where(np.abs(x) > 20, np.sign(x), np.where(x == 0, x, rise * np.cosh(x) / below))
+    is_real = (y == 0) | (np.isinf(x) & ~np.isfinite(y))
+    return real, np.where(is_real, np.copysign(0, y), sine * cosine / below)

@@ -90,28 +90,51 @@ def _roots(z: Traced) -> tuple[Traced, Traced]:
     return np.sqrt(joined(1 - z.real, -z.imag)), np.sqrt(joined(1 + z.real, z.imag))
 
 
+def _is_imaginary_nan(z: Traced) -> Traced:
+    """One part of an inverse function is the same all along that axis, and so is known."""
+    return (z.real == 0) & np.isnan(z.imag)
+
+
 def _arcsin(z: Traced) -> Traced:
-    a, b = _roots(z)
-    return joined(np.arctan2(z.real, (a * b).real), np.arcsinh(a.real * b.imag - a.imag * b.real))
+    (a, b), is_far = _roots(z), np.isinf(z)
+    x = np.arctan2(z.real, np.where(is_far, np.abs(z.imag), (a * b).real))
+    y = np.arcsinh(a.real * b.imag - a.imag * b.real)
+    return joined(
+        np.where(_is_imaginary_nan(z), z.real, x), np.where(is_far, np.copysign(np.inf, z.imag), y)
+    )
+
+
+def _turn(z: Traced, rise: Traced, half: tuple[Traced, Traced]) -> Traced:
+    """Twice the angle of `half`, or at infinity the angle of `z.real + 1j * rise`."""
+    is_far = np.isinf(z)
+    angle = np.arctan2(np.where(is_far, rise, half[0]), np.where(is_far, z.real, half[1]))
+    return np.where(_is_imaginary_nan(z), math.pi / 2, np.where(is_far, angle, 2 * angle))
 
 
 def _arccos(z: Traced) -> Traced:
     a, b = _roots(z)
-    return joined(2 * np.arctan2(a.real, b.real), np.arcsinh(b.real * a.imag - b.imag * a.real))
+    y = np.arcsinh(b.real * a.imag - b.imag * a.real)
+    return joined(
+        _turn(z, np.abs(z.imag), (a.real, b.real)),
+        np.where(np.isinf(z), -np.copysign(np.inf, z.imag), y),
+    )
 
 
 def _arccosh(z: Traced) -> Traced:
     a, b = (np.sqrt(joined(z.real + shift, z.imag)) for shift in (-1, 1))
-    return joined(np.arcsinh(a.real * b.real + a.imag * b.imag), 2 * np.arctan2(a.imag, b.real))
+    x = np.arcsinh(a.real * b.real + a.imag * b.imag)
+    return joined(np.where(np.isinf(z), np.inf, x), _turn(z, z.imag, (a.imag, b.real)))
 
 
 def _arctanh(z: Traced) -> Traced:
-    is_left, y = np.signbit(z.real), z.imag
+    is_left, is_far, y = np.signbit(z.real), np.isinf(z), z.imag
     x = np.where(is_left, -z.real, z.real)
     reach = np.hypot(1 - x, y)  # whose square may overflow, or vanish
     is_pole = reach < 2.0**-20
     spread = np.where(is_pole, np.log(2 / reach) / 2, np.log1p(x / reach / reach * 4) / 4)
+    spread = np.where(is_far | _is_imaginary_nan(z), 0, spread)
     turn = np.arctan2(y / reach, (1 - x) / reach * (0.5 + x / 2) - y / reach * (y / 2)) / 2
+    turn = np.where(is_far & ~np.isnan(y), np.copysign(math.pi / 2, y), turn)
     return joined(np.where(is_left, -spread, spread), np.where(reach == 0, y, turn))
 
 
@@ -127,8 +150,13 @@ def _power(x: Traced, y: Traced) -> Traced:
 
 
 def _sign(z: Traced) -> Traced:
-    size = np.where(z == 0, np.inf, np.abs(z))
-    return joined(z.real / size, z.imag / size)
+    size, is_on_axis = np.abs(z), np.isinf(z.real) ^ np.isinf(z.imag)
+
+    def part(x: Traced) -> Traced:
+        far = np.where(np.isinf(x), np.sign(x), 0)
+        return np.where(is_on_axis | (size == 0), far, x / size)
+
+    return by_parts(part, z)
 
 
 def _by_both_parts(compare: np.ufunc, strictly: np.ufunc) -> Callable[[Traced, Traced], Traced]:
@@ -154,7 +182,7 @@ ON_COMPLEX |= {
     np.positive: lambda z: z,
     np.conjugate: lambda z: Tracer(conjugate(z.value)),
     np.square: lambda z: z * z,
-    np.reciprocal: lambda z: 1 / z,
+    np.reciprocal: lambda z: np.where(z == 0, complex(np.nan, np.nan), 1 / z),
     np.absolute: lambda z: np.hypot(z.real, z.imag),
     np.sign: _sign,
     np.rint: lambda z: by_parts(np.rint, z),

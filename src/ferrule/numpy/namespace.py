@@ -11,15 +11,18 @@ from ferrule.trace.staging import staged
 
 #: Options that NumPy's own functions lack. Outside a trace the interpreter serves them.
 _OWN_OPTIONS = frozenset(["descending", "size", "length"])
+_LACKING_DTYPE = "fftfreq", "rfftfreq"
 
 
 class _TracedInsideTrace:
     def __init__(self, original: Any) -> None:
         functools.update_wrapper(self, original, updated=())
         self._original = original
+        lacks_dtype = getattr(original, "__name__", "") in _LACKING_DTYPE
+        self._own_options = _OWN_OPTIONS | {"dtype"} if lacks_dtype else _OWN_OPTIONS
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if is_tracing() or not _OWN_OPTIONS.isdisjoint(kwargs):
+        if is_tracing() or not self._own_options.isdisjoint(kwargs):
             return staged(dispatch)(self._original, args, kwargs)
         return self._original(*args, **kwargs)
 
