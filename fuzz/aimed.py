@@ -11,7 +11,7 @@ STATIC = {
     "buffers.store_constant": "({x} * draw('normal', {x.shape}, np.float32, 0))[1:, :-1]",
     "buffers.store_early_parts": "(lambda e, c: np.concatenate([fr.cond({new((), 'bool')}, lambda: c + c, lambda: c), e]))({new(x.shape, x.dtype)} * 2, {x} * 3)",
     "foreign.link_foreign_code": "fr.callback(np.copy, fr.Spec({x}.shape, {x}.dtype), {x})",
-    "indexing.copy_generated_targets": "(lambda e: fr.at(e)[:5].set({new((12,), 'float32')}) @ fr.at(e)[3:9].set(-{last}) @ e)(np.eye(12, dtype=np.float32, like={x}))",
+    "indexing.copy_generated_targets": "(lambda e: fr.at(e)[:5].set({new((rng.randrange(10, 40),), 'float32')}) @ fr.at(e)[3:9].set(-{last}) @ e)(np.eye({last.size}, dtype=np.float32, like={last}))",
     "indexing.store_before_pad": "np.pad(fr.at({new((50_000,))})[{places(9, (3,))}].add(1), 1)",
     "indexing.store_entering_slices": "fr.cond({new((), 'bool')}, np.flip, lambda same: same, {x}[..., 0])",
     "indexing.store_single_element": "fr.vjp(lambda e: e[:1, 0], np.zeros_like({real}, shape=(3, 4)))[1](({vector} + 1)[:1])[0]",
