@@ -204,3 +204,15 @@ def test_many_scalars_before_a_branch(target):
 
     args = np.array(True), [np.array(x) for x in normal(40)]
     assert_same(fr.jit(many_scalars, target=target)(*args), many_scalars(*args))
+
+
+def test_a_ufunc_gives_the_narrow_float_that_is_asked_for():
+    def asked(x, y):
+        return [
+            np.add(x, np.inf, dtype=bfloat16),
+            np.add.reduce(x, dtype=bfloat16),
+            np.add.reduce(y, dtype=np.float16),
+        ]
+
+    args = np.float16([1, 2]), np.array([3, 4], bfloat16)
+    assert_same(fr.program(asked, *args)(*args), asked(*args))

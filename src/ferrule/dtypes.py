@@ -116,6 +116,13 @@ def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]
     return stand_ins, {FLOAT16: FLOAT32 if FLOAT16 in present else BFLOAT16}
 
 
+def for_loop_choice(values: Sequence[Any], dtype: Any) -> tuple[list[Any], dict[DType, DType]]:
+    """The same for a ufunc, whose `dtype=` comes last, and is never promoted."""
+    wanted = None if dtype is None else canonical(dtype)
+    stand_ins, meanings = for_promotion([*values, wanted])
+    return stand_ins, {stand_ins[-1]: wanted} if meanings and wanted is not None else meanings
+
+
 def promoted(*values: Any) -> DType:
     """What these dtypes and Python scalars promote to."""
     stand_ins, meanings = for_promotion(values)

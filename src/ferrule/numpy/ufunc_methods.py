@@ -35,8 +35,7 @@ _SCATTERS = {np.add: "add", np.maximum: "max", np.minimum: "min"}
 def _prepared(ufunc: np.ufunc, array: Any, dtype: Any) -> Traced:
     """`array` at the dtype that NumPy would combine it in."""
     x = traced(array)
-    wanted = None if dtype is None else dtypes.canonical(dtype)
-    (own, wanted), meanings = dtypes.for_promotion([x.dtype, wanted])
+    (own, wanted), meanings = dtypes.for_loop_choice([x.dtype], dtype)
     try:
         found: DType = ufunc.resolve_dtypes(
             (None, own, None), signature=(wanted, None, None), casting="unsafe", reduction=True

@@ -108,8 +108,7 @@ def loop_dtypes(original: np.ufunc, operands: list[Any], dtype: Any, casting: An
     for position, value in enumerate(operands):
         if is_weak(value) and given[position] != dtypes.BOOL and not _is_wide(original, operands):
             given[position] = type(given[position].type(0).item())
-    wanted = None if dtype is None else dtypes.canonical(dtype)
-    (*given, wanted), meanings = dtypes.for_promotion([*given, wanted])
+    (*given, wanted), meanings = dtypes.for_loop_choice(given, dtype)
     signature = (*[None] * original.nin, *[wanted] * original.nout)
     try:
         found = original.resolve_dtypes(
