@@ -62,3 +62,10 @@ def test_each_algorithm_runs(target):
 
 def test_each_algorithm_compiles_for_cuda():
     assert_compiles_for_cuda(*algorithms("float32")[:2])
+
+
+def test_indices_that_loops_share_with_the_work_round_them_compile_for_cuda(tmp_path):
+    function, arguments, _ = cases("complex64")["eig"]
+    fr.export(function, *arguments, path=tmp_path, targets=["cuda"], examples=())
+    (module,) = tmp_path.rglob("*.vmfb")
+    assert b".target sm_80" in module.read_bytes()

@@ -179,7 +179,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         program = apply_rules(program, buffers.store_before_dynamic_reduction)
     else:
         program = apply_rules(program, buffers.isolate_dynamic_reductions)
-    program = apply_rules(program, buffers.store_early_parts())
+    program = apply_rules(buffers.store_counters(program), buffers.store_early_parts())
     program = apply_rules(program, buffers.store_widened(machine))
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.compare_without_signs)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ferrule.dtypes import BFLOAT16
-from ferrule.ir import Constant, Equation, Var
+from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Convert, Pointwise, Select
 from ferrule.ops.reduce import Reduce
@@ -13,6 +13,7 @@ from ferrule.ops.shape import Broadcast, Iota, Reshape, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
+from ferrule.transforms.rewrite import apply_rules
 from ferrule_lowering.legalize.rules import Barrier, barrier, on
 from ferrule_lowering.machine import Machine
 
@@ -94,6 +95,26 @@ def store_early_parts() -> Rule:
         return results
 
     return rule
+
+
+def store_counters(program: Program) -> Program:
+    """IREE cannot schedule a kernel that reads nothing and is used in a loop and on both sides.
+
+    Such kernels start from an `Iota`, so we store those that have a loop or a branch beside them.
+    """
+    nested = (inner for equation in program.walk() for inner in equation.primitive.programs)
+    counters = {
+        equation.results[0]
+        for each in (program, *nested)
+        if any(equation.primitive.programs for equation in each.equations)
+        for equation in each.equations
+        if isinstance(equation.primitive, Iota)
+    }
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        return None if counters.isdisjoint(equation.results) else [barrier(equation.primitive())]
+
+    return apply_rules(program, rule) if counters else program
 
 
 def store_widened(machine: Machine) -> Rule:
