@@ -166,12 +166,12 @@ class Errors:
 
         What they make of an infinity or a NaN depends on the method.
         """
-        axes = (-1,) if isinstance(primitive, Fft) else (-2, -1)
+        batch_rank = operands[0].ndim - (1 if isinstance(primitive, Fft) else 2)
 
         def moved(x):
             if not dtypes.is_inexact(x.dtype) or not x.size:
                 return x
-            size = np.abs(x).max(axes, keepdims=True)
+            size = np.abs(x).max(tuple(range(batch_rank, x.ndim)), keepdims=True)
             if not np.all(size < np.finfo(x.dtype).max ** 0.5):
                 raise LeftOpen
             return self.moved(x, FUNCTION_ULP * x.shape[-1] ** 0.5 * size, x.dtype, True)
