@@ -128,6 +128,14 @@ def test_all_compile_for_cuda(tmp_path):
     assert b".target sm_80" in module.read_bytes()
 
 
+def test_the_gradient_of_a_strided_slice_of_a_slice(target, tmp_path):
+    slopes = fr.grad(lambda x: np.sum((x[1:] + 1)[::2] ** 2))
+    x, right = floats(1, 2, 3, 4, 5, 6, 7), floats(0, 6, 0, 10, 0, 14, 0)
+    fr.export(slopes, fr.Spec(fr.Dim("n"), "float32"), path=tmp_path, targets=[target])
+    assert_same(fr.load(tmp_path).main(x), right)
+    assert_same(fr.jit(slopes, target=target)(x), right)
+
+
 def test_arctan2_is_flat_at_infinity():
     slopes = fr.grad(lambda y, x: np.arctan2(y, x).sum(), (0, 1))
     assert_same(slopes(floats(1, np.inf), floats(np.inf, 2)), (floats(0, 0), floats(0, 0)))

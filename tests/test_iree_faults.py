@@ -35,6 +35,7 @@ ON_CPU = {
     "a gather of a slice": (lambda x, i: x[:, :, 0][i], normal(3, 4, 2), np.array([2, 0])),
     "a sum that meets itself": (lambda x: np.subtract.outer(*[x.sum(1)] * 2), normal(12, 3)),
     "a padded scatter": (lambda x, i: np.pad(fr.at(x)[i].add(1), 1), normal(50_000), np.arange(3)),
+    "steps of a slice of a slice": (fr.grad(lambda x: np.sum((x[1:] + 1)[::2] ** 2)), normal(7)),
     "a branch joined to an earlier result": (joined_after_a_branch, np.array(True), X[0], X[1]),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a float16 sum": (np.sum, np.ones(50_000, np.float16)),

@@ -161,6 +161,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.clamp_gather,
         indexing.mask_scatter(machine),
         indexing.separate_update,
+        indexing.store_strided_pad,
     )
     program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(

@@ -211,6 +211,12 @@ def store_before_pad(primitive: Pad, x: Var) -> Var | None:
     return primitive(barrier(x)) if is_scattered else None
 
 
+@on(Pad)
+def store_strided_pad(primitive: Pad, x: Var) -> Var | None:
+    """IREE merges a padding into the next one, and forgets its steps."""
+    return barrier(primitive(x)) if any(step > 1 for step in primitive.steps) else None
+
+
 @on(Reshape)
 def store_single_element(primitive: Reshape, x: Var) -> Var | None:
     """IREE folds a reshape of one sliced element into a slice of the wrong rank."""
