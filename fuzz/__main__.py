@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fuzz import legalizations
 from fuzz.campaign import Campaign, label, shrunk
+from fuzz.chains import generate_chain
 from fuzz.generator import generate
 
 
@@ -18,6 +19,7 @@ def parsed():
     option("--seed", type=int, default=0, help="that of the first program")
     option("--count", type=int, default=500, help="how many seeds to take")
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
+    option("--chains", action="store_true", help="take programs that only move elements")
     option("--batch", type=int, default=50, help="the programs in one module")
     option("--no-shrink", action="store_true", help="print faults as they were found")
     option("--log", type=Path, help="record each batch here, and skip those that it holds")
@@ -29,7 +31,7 @@ def parsed():
 def checked(seeds, options):
     """The record of one batch."""
     campaign, faults = Campaign(options.targets), []
-    for fault in campaign.check(list(map(generate, seeds))):
+    for fault in campaign.check(list(map(generate_chain if options.chains else generate, seeds))):
         faults.append([fault.case.seed, label(fault.stage)])
         print(fault if options.no_shrink else shrunk(fault), flush=True)
     return {"counts": campaign.counts, "faults": faults}
@@ -41,6 +43,7 @@ def search(seeds, options):
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
+        name["chains"] = options.chains
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:
                 break

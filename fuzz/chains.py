@@ -1,0 +1,94 @@
+"""Programs that only move elements, several times in a row, and their transposes.
+
+IREE merges neighbouring moves, and the other programs seldom hold three of them with nothing between.
+"""
+
+import random
+
+import numpy as np
+
+from fuzz.case import NAMES, Case
+from fuzz.values import weighted
+
+#: `{part}` is a slice of one axis, and `{other}` an argument of the shape that it needs.
+MOVES = {
+    "x[{part}]": 8,
+    "x[{part}, {slice}]": 3,
+    "x[{element}]": 2,
+    "x[{rows}]": 1.5,
+    "x[..., None]": 0.5,
+    "x[None]": 0.5,
+    "x.T": 2,
+    "np.swapaxes(x, 0, {axis})": 1,
+    "x.reshape(-1)": 1.5,
+    "x.reshape(x.shape[::-1])": 1,
+    "np.broadcast_to(x, (2, *x.shape))": 1,
+    "np.repeat(x, 2, {axis})": 0.5,
+    "np.roll(x, {small} - 1, {axis})": 1,
+    "np.pad(x, ({small}, {small}))": 2,
+    "fr.nn.pad(x, 0, [({small} - 1, {small}, {small})] * x.ndim)": 2,
+    "np.concatenate([x, x[{part}]], {axis})": 1.5,
+    "np.concatenate([np.zeros_like(x), x], {axis})": 1,
+    "np.stack([x, -x], {axis})": 1,
+    "fr.at(x)[{part}].set(0)": 1,
+    "fr.at(x)[{part}].add(x[{part}] * 2)": 1,
+    "fr.at(np.zeros_like(x))[{part}].set(x[{part}])": 1.5,
+    "fr.at(np.zeros_like(x))[{rows}].add(x[{rows}])": 0.5,
+    "np.diff(x, axis={axis})": 0.5,
+    "x.sum({axis})": 1,
+    # Their transposes vanish or fuse, and leave moves side by side that the trace kept apart.
+    "x + 1": 3,
+    "x * 2": 2,
+}
+_ENDINGS = {
+    "[chain(a0)]": 2,
+    "[*fr.vjp(chain, a0)[1](chain(a1))]": 3,
+    "[fr.grad(lambda s: np.sum(chain(s) ** 2))(a0)]": 2,
+    "[*fr.vmap(lambda s: fr.vjp(chain, s)[1](chain(s)), -1)(np.stack([a0, a1], -1))]": 1,
+}
+
+
+def _move(rng, x):
+    axis = rng.randrange(x.ndim)
+    before = ":, " * axis
+
+    def any_slice():
+        start, stop = rng.choice(["", "", 1, 2]), rng.choice(["", "", -1])
+        step = rng.choice([1, 1, 2, 2, 3, -1, -2])
+        return f"{start}:{stop}:{step}" if step > 0 else f"{stop}:{start}:{step}"
+
+    text = weighted(rng, MOVES)
+    while "{small}" in text:
+        text = text.replace("{small}", str(rng.randrange(3)), 1)
+    return text.format(
+        axis=axis,
+        slice=any_slice(),
+        part=before + any_slice(),
+        element=before + rng.choice(["0", "1", "-1"]),
+        rows=before + "np.array([1, 0, 1])",
+    )
+
+
+def generate_chain(seed):
+    """Its values are small whole numbers, so every target must be exact."""
+    rng = random.Random(seed)
+    shape = tuple(rng.choices([3, 7, 8, 12, 17], k=rng.choice([1, 2, 2, 3])))
+    x, lines, count = np.zeros(shape), [], rng.randint(2, 5)
+    while len(lines) < count:
+        text = _move(rng, x)
+        try:
+            moved = eval(text, NAMES | {"x": x})
+        except (IndexError, ValueError):
+            continue
+        if 0 < moved.ndim < 5 and 0 < moved.size < 20_000:
+            x = moved
+            lines.append(f"    x = {text}")
+    body = "\n".join(["def chain(x):", *lines, "    return x", f"return {weighted(rng, _ENDINGS)}"])
+    dtype = rng.choice(["float32", "float32", "float64"])
+    arguments = {
+        name: f"(np.arange({np.prod(shape)}, dtype=np.{dtype}) * {factor} % 61).reshape({shape})"
+        for name, factor in (("a0", 5), ("a1", 7))
+    }
+    size = rng.choice(shape)
+    symbolic = (size, (rng.choice([0, 1, size]), None), size + 5) if rng.random() < 0.3 else None
+    return Case(seed, arguments, body, symbolic, donates=not symbolic and rng.random() < 0.2)
