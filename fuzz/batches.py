@@ -29,7 +29,13 @@ def verdicts_on(target, oracles, first_only=False):
     verdicts = {}
     # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
     apart = [each for each in oracles if each.case.symbolic or each.raises]
-    for run, group in ((_exported, apart), (_jitted, [x for x in oracles if x not in apart])):
+    unfit = [each for each in apart if "fr.callback" in each.case.body]  # for a bundle
+    groups = {
+        _one_by_one: unfit,
+        _exported: [each for each in apart if each not in unfit],
+        _jitted: [each for each in oracles if each not in apart],
+    }
+    for run, group in groups.items():
         verdicts |= _surviving(run, target, group, first_only)
     return [verdicts.get(each) for each in oracles]
 
@@ -93,6 +99,16 @@ def _jitted(target, cases):
         [_unless_overwritten(list(map(np.array, found)), before, after)]
         for found, before, after in zip(results, kept, placed[0], strict=True)
     ]
+
+
+def _one_by_one(target, cases):
+    jitted = [(fr.jit(case.function(), target=target), case.calls) for case in cases]
+    if target.name == "cuda":
+        with quietly():
+            for f, calls in jitted:
+                f.compile(*calls[0])
+        return None
+    return [[outcome(f, _placed(target, args)) for args in calls] for f, calls in jitted]
 
 
 def _exported(target, cases):

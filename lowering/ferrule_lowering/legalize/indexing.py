@@ -213,8 +213,8 @@ def store_before_pad(primitive: Pad, x: Var) -> Var | None:
 
 @on(Pad)
 def store_strided_pad(primitive: Pad, x: Var) -> Var | None:
-    """IREE merges a padding into the next one, and forgets its steps."""
-    return barrier(primitive(x)) if any(step > 1 for step in primitive.steps) else None
+    """IREE merges a padding with the one before it or after it, and misplaces its steps."""
+    return barrier(primitive(barrier(x))) if any(step > 1 for step in primitive.steps) else None
 
 
 @on(Reshape)
