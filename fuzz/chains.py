@@ -1,6 +1,6 @@
 """Programs that only move elements, several times in a row, and their transposes.
 
-IREE merges neighbouring moves, and the other programs seldom hold three of them with nothing between.
+IREE merges neighbouring moves, and other programs seldom hold three with nothing between them.
 """
 
 import random
@@ -39,6 +39,7 @@ MOVES = {
     # Their transposes vanish or fuse, and leave moves side by side that the trace kept apart.
     "x + 1": 3,
     "x * 2": 2,
+    "np.where(x > 9, x, 0)": 1.5,
 }
 _ENDINGS = {
     "[chain(a0)]": 2,
@@ -73,6 +74,8 @@ def generate_chain(seed):
     """Its values are small whole numbers, so every target must be exact."""
     rng = random.Random(seed)
     shape = tuple(rng.choices([3, 7, 8, 12, 17], k=rng.choice([1, 2, 2, 3])))
+    if rng.random() < 0.25:  # too large for a kernel's stack
+        shape = rng.choice([(9001,), (96, 101), (7, 40, 33)])
     x, lines, count = np.zeros(shape), [], rng.randint(2, 5)
     while len(lines) < count:
         text = _move(rng, x)
@@ -80,7 +83,7 @@ def generate_chain(seed):
             moved = eval(text, NAMES | {"x": x})
         except (IndexError, ValueError):
             continue
-        if 0 < moved.ndim < 5 and 0 < moved.size < 20_000:
+        if 0 < moved.ndim < 5 and 0 < moved.size < 200_000:
             x = moved
             lines.append(f"    x = {text}")
     body = "\n".join(["def chain(x):", *lines, "    return x", f"return {weighted(rng, _ENDINGS)}"])

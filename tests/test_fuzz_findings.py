@@ -51,7 +51,19 @@ def slices_in_branches(p, x, i):
     )
 
 
+def slices_of_recomputed_work(x, i):
+    p = x > 0
+    each = np.where(p, x[::-1], 0), np.where(p, x[i], 0), np.where(p.T, x[::-1].T, 0), p.T * 1.0
+    return [(y[::2] * 3, y + 1) for y in each]
+
+
+def spread_after_an_update(x):
+    return fr.nn.pad(fr.at(np.zeros_like(x))[2:].set(x[2:]), 0, [(0, 1, 1)])
+
+
 STATIC = {
+    "slices of recomputed work": (slices_of_recomputed_work, normal(101, 102), np.arange(101) // 2),
+    "a spread after an update of zeros": (spread_after_an_update, floats(1, 5, 10)),
     "a branch's result, joined to an earlier one": (joined_after_a_branch, np.array(True), normal(4), normal(3)),
     "a long array less its sum": (lambda x: x - x.sum(), np.arange(70_001) % 5),
     "a quantile between distant integers": (lambda x: np.quantile(x, [0.3, 0.8]), np.int16([-32767, 32767])),
@@ -82,6 +94,9 @@ STATIC = {
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
+    "symbolic slices of recomputed work": (slices_of_recomputed_work, normal(9, 5), np.arange(9) // 2),
+    "a short sum of ones": (lambda x: np.ones_like(x).sum(1) * x[:, 0], normal(9, 2)),
+    "a padding of a reshaped padding": (lambda x: fr.nn.pad(fr.nn.pad(x, 0, [(0, 1, 0), (0, 0, 0)])[:, None], 0, [(0, 0, 0), (0, 1, 0), (0, 0, 0)]), normal(1, 9)),
     "a strided slice of a chosen value": (lambda p: np.where(p, 1.0, 2.0)[1::2].T, normal(9, 9) > 0),
     "a padded scatter": (lambda x, i: (fr.at(x)[i, i].set(x[0]), np.pad(fr.at(x[0])[i].add(1), 1)), normal(9, 9), np.arange(9) % 4),
     "stored bfloat16": (lambda x: x[..., ::2][:2, 1::2, 3], normal(3, 2, 9, dtype=bfloat16)),

@@ -181,7 +181,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     else:
         program = apply_rules(program, buffers.isolate_dynamic_reductions)
     program = apply_rules(buffers.store_counters(program), buffers.store_early_parts())
-    program = apply_rules(program, buffers.store_widened(machine))
+    program = apply_rules(program, buffers.store_recomputed(machine))
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.compare_without_signs)
     if machine.name != "cpu":

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ferrule.dtypes import BFLOAT16
-from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Convert, Pointwise, Select
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, Iota, Reshape, Transpose
+from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
@@ -71,8 +72,7 @@ def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -
 @on(Reduce)
 def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
     """On cpu, IREE miscounts the elements of an operand that it finds to be one constant."""
-    is_dynamic = not is_static(tuple(x.shape[axis] for axis in primitive.axes))
-    return primitive(barrier(x)) if is_dynamic else None
+    return None if is_static(x.shape) else primitive(barrier(x))
 
 
 def store_early_parts() -> Rule:
@@ -117,20 +117,20 @@ def store_counters(program: Program) -> Program:
     return apply_rules(program, rule) if counters else program
 
 
-def store_widened(machine: Machine) -> Rule:
-    """IREE repeats a widening conversion in each kernel that reads it.
+def store_recomputed(machine: Machine) -> Rule:
+    """IREE repeats a widening conversion, a gather or a reverse in each kernel that reads it.
 
     On Vulkan a thread then converts only its own elements, even if it reads others too. A
     reduction that also gives out such work wants more shared memory than a device has, and on any
-    target a slice of it may not compile, or not in finite time.
+    target a slice of it may want the whole array on the stack, or not compile in finite time.
     """
-    widened: set[Var] = set()
+    recomputed: set[Var] = set()
     #: These read no array of their own size, so a choice between two of them widens a boolean.
     generated: set[Var] = set()
     stored: dict[Var, Var] = {}
 
     def store(x: Var) -> Var:
-        if x in widened and x not in stored:
+        if x in recomputed and x not in stored:
             stored[x] = barrier(x)
         return stored.get(x, x)
 
@@ -140,7 +140,7 @@ def store_widened(machine: Machine) -> Rule:
             source and isinstance(source.primitive, Broadcast | Constant | Iota)
         )
 
-    def widens(primitive: Pointwise | Reshape, operands: Sequence[Var]) -> bool:
+    def widens(primitive: Primitive, operands: Sequence[Var]) -> bool:
         if isinstance(primitive, Convert):
             return primitive.dtype.itemsize > operands[0].dtype.itemsize
         return isinstance(primitive, Select) and all(map(is_generated, operands[1:]))
@@ -151,15 +151,18 @@ def store_widened(machine: Machine) -> Rule:
         reads_across = isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce)
         if is_strided or (reads_across and machine.name != "cpu"):
             return bind(primitive, *map(store, operands))
-        if isinstance(primitive, Slice) and operands[0] in widened:
+        if isinstance(primitive, Slice) and operands[0] in recomputed:
             return [barrier(primitive(*operands))]
-        if not isinstance(primitive, Pointwise | Reshape):
+        if isinstance(primitive, Gather | Reverse):
+            recomputed.update(results := bind(primitive, *operands))
+            return results
+        if not isinstance(primitive, Pointwise | Reshape | Transpose | Broadcast):
             return None
         (result,) = bind(primitive, *operands)
         if all(map(is_generated, operands)):
             generated.add(result)
-        if result.ndim and (widens(primitive, operands) or not widened.isdisjoint(operands)):
-            widened.add(result)
+        if result.ndim and (widens(primitive, operands) or not recomputed.isdisjoint(operands)):
+            recomputed.add(result)
         return [result]
 
     return rule

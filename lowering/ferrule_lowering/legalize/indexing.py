@@ -163,9 +163,15 @@ def mask_scatter(machine: Machine) -> Rule:
     return rule
 
 
+def _is_inserted(x: Var) -> bool:
+    """IREE merges one insertion into zeros with the next, even if their ranks differ."""
+    source = producer(viewed(x))
+    return bool(source and isinstance(source.primitive, Pad | UPDATES))
+
+
 @on(UpdateSlice)
 def separate_update(primitive: UpdateSlice, x: Var, update: Var) -> Var:
-    is_fresh = known_value(x) is not None and not is_static(x.shape)
+    is_fresh = known_value(x) is not None and not (is_static(x.shape) or _is_inserted(update))
     return primitive(x, update if is_fresh else _apart_from(update, x))
 
 
@@ -205,10 +211,8 @@ def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
 
 @on(Pad)
 def store_before_pad(primitive: Pad, x: Var) -> Var | None:
-    """IREE fuses a scatter with its padding, and then wants all of the target on the stack."""
-    source = producer(viewed(x))
-    is_scattered = source and isinstance(source.primitive, MaskedScatter)
-    return primitive(barrier(x)) if is_scattered else None
+    """IREE also fuses a scatter with its padding, and then wants all of the target on the stack."""
+    return primitive(barrier(x)) if _is_inserted(x) else None
 
 
 @on(Pad)
