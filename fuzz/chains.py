@@ -7,6 +7,7 @@ import random
 
 import numpy as np
 
+from fuzz import plain
 from fuzz.case import NAMES, Case
 from fuzz.values import weighted
 
@@ -41,6 +42,31 @@ MOVES = {
     "x * 2": 2,
     "np.where(x > 9, x, 0)": 1.5,
 }
+#: Half of the chains have these between their moves.
+WORK = {
+    "x @ np.ones_like(x, shape=(x.shape[-1], 3))": 1,
+    "x[..., :2, :] @ x.mT": 1,
+    "np.einsum('...i,...i->...', x, x)": 1,
+    "x[..., None] * x[..., None, :2]": 1,
+    "x * x": 1,
+    "x - x.sum({axis}, keepdims=True)": 1.5,
+    "x * x.sum()": 0.5,
+    "x.max({axis}, keepdims=True)": 1,
+    "np.maximum(x, x[::-1])": 1,
+    "np.ones_like(x).sum({axis}, keepdims=True) * x": 0.5,
+    "np.cumsum(x, {axis})": 0.5,
+    "np.tril(x)": 1,
+    "np.diagonal(x)": 0.5,
+    "x * np.arange(x.shape[-1], dtype=x.dtype, like=x)": 1,
+    "x * (x > 9)": 1,
+    "x.astype(np.float64)": 1,
+    "np.take(x, (x.ravel()[:3] > 9) * 1, {axis})": 1,
+    "fr.at(x)[(x.ravel()[0] > 9) * 1].set(x[-1])": 1,
+    "fr.cond(x.sum() > 9, lambda y: y[::-1], lambda y: y, x)": 1,
+    "fr.cond(x.max() > 9, lambda y: fr.at(y)[{part}].set(1), np.zeros_like, x)": 1,
+    "fr.scan(lambda total, row: (total + row, total), x[0], x)[1]": 1,
+    "fr.fori_loop(0, 2, lambda i, y: fr.at(y)[i].add(x[0]), x)": 1,
+}
 _ENDINGS = {
     "[chain(a0)]": 2,
     "[*fr.vjp(chain, a0)[1](chain(a1))]": 3,
@@ -49,7 +75,7 @@ _ENDINGS = {
 }
 
 
-def _move(rng, x):
+def _link(rng, x, links):
     axis = rng.randrange(x.ndim)
     before = ":, " * axis
 
@@ -58,7 +84,7 @@ def _move(rng, x):
         step = rng.choice([1, 1, 2, 2, 3, -1, -2])
         return f"{start}:{stop}:{step}" if step > 0 else f"{stop}:{start}:{step}"
 
-    text = weighted(rng, MOVES)
+    text = weighted(rng, links)
     while "{small}" in text:
         text = text.replace("{small}", str(rng.randrange(3)), 1)
     return text.format(
@@ -71,16 +97,16 @@ def _move(rng, x):
 
 
 def generate_chain(seed):
-    """Its values are small whole numbers, so every target must be exact."""
     rng = random.Random(seed)
     shape = tuple(rng.choices([3, 7, 8, 12, 17], k=rng.choice([1, 2, 2, 3])))
     if rng.random() < 0.25:  # too large for a kernel's stack
         shape = rng.choice([(9001,), (96, 101), (7, 40, 33)])
     x, lines, count = np.zeros(shape), [], rng.randint(2, 5)
+    links = rng.choice([MOVES, MOVES | {text: 2 * weight for text, weight in WORK.items()}])
     while len(lines) < count:
-        text = _move(rng, x)
+        text = _link(rng, x, links)
         try:
-            moved = eval(text, NAMES | {"x": x})
+            moved = np.asarray(eval(text, NAMES | {"x": x, "fr": plain}))
         except (IndexError, ValueError):
             continue
         if 0 < moved.ndim < 5 and 0 < moved.size < 200_000:
