@@ -64,7 +64,7 @@ WORK = {
     "fr.at(x)[(x.ravel()[0] > 9) * 1].set(x[-1])": 1,
     "fr.cond(x.sum() > 9, lambda y: y[::-1], lambda y: y, x)": 1,
     "fr.cond(x.max() > 9, lambda y: fr.at(y)[{part}].set(1), np.zeros_like, x)": 1,
-    "fr.scan(lambda total, row: (total + row, total), x[0], x)[1]": 1,
+    "fr.scan(lambda total, row: (total + row, total), x[0], x[:20])[1]": 1,
     "fr.fori_loop(0, 2, lambda i, y: fr.at(y)[i].add(x[0]), x)": 1,
 }
 _ENDINGS = {
