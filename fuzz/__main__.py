@@ -19,7 +19,7 @@ def parsed():
     option("--seed", type=int, default=0, help="that of the first program")
     option("--count", type=int, default=500, help="how many seeds to take")
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
-    option("--chains", action="store_true", help="take programs that only move elements")
+    option("--chains", action="store_true", help="take chains of slices, paddings and sums")
     option("--batch", type=int, default=50, help="the programs in one module")
     option("--no-shrink", action="store_true", help="print faults as they were found")
     option("--log", type=Path, help="record each batch here, and skip those that it holds")

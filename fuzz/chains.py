@@ -1,4 +1,4 @@
-"""Programs that only move elements, several times in a row, and their transposes.
+"""Programs that take one array through a short chain of cheap steps, and their transposes.
 
 IREE merges neighbouring moves, and other programs seldom hold three with nothing between them.
 """
@@ -11,7 +11,7 @@ from fuzz import plain
 from fuzz.case import NAMES, Case
 from fuzz.values import weighted
 
-#: `{part}` is a slice of one axis, and `{other}` an argument of the shape that it needs.
+#: `{part}`, `{element}` and `{rows}` index the axis `{axis}`.
 MOVES = {
     "x[{part}]": 8,
     "x[{part}, {slice}]": 3,

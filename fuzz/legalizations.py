@@ -16,6 +16,7 @@ from ferrule_lowering.legalize.arguments import Reuse
 from fuzz.aimed import AIMED
 from fuzz.batches import verdicts_on
 from fuzz.campaign import Fault, traced
+from fuzz.chains import generate_chain
 from fuzz.generator import generate
 from fuzz.oracle import VERDICTS
 
@@ -118,7 +119,12 @@ def search(chosen, seeds, targets):
     chosen, targets = list(chosen or names()), list(map(fr.Target, targets))
     for name in filter(AIMED.__contains__, chosen):
         yield from _among((generate(seed, name) for seed in seeds[:_AIMED_SEEDS]), [name], targets)
-    yield from _among(map(generate, seeds), [name for name in chosen if name not in AIMED], targets)
+    others = [name for name in chosen if name not in AIMED]
+    yield from _among(map(_chain_or_program, seeds), others, targets)
+
+
+def _chain_or_program(seed):
+    return generate(seed) if seed % 4 else generate_chain(seed)
 
 
 def _among(cases, left, targets):

@@ -29,10 +29,11 @@ def test_the_interpreter_agrees_with_numpy_and_with_finite_differences():
     assert faults([], range(400)) == []
 
 
-def test_generated_programs_are_right_on_each_target(target):
+@pytest.mark.parametrize("kind", [[], ["--chains"]], ids=["programs", "chains"])
+def test_generated_programs_are_right_on_each_target(target, kind):
     # The fuzzer forks its workers, which cannot use a GPU that this process has opened.
     command = [sys.executable, "-m", "fuzz", "--count", "25", "--targets", target, "--no-shrink"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command + kind, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert f"\n{target}: " in done.stdout and done.stdout.endswith("faults in 25 seeds: none\n")
 
