@@ -143,3 +143,8 @@ def extremes(dtype: DType) -> tuple[Any, Any]:
         return False, True
     limits = ml_dtypes.iinfo(dtype) if is_integer(dtype) else ml_dtypes.finfo(dtype)
     return limits.min, limits.max
+
+
+def is_plain_zero(value: Any, dtype: DType) -> bool:
+    """Whether `value` is the integer 0, and `dtype` has a zero, which float8_e8m0fnu does not."""
+    return type(value) is int and value == 0 and not np.zeros((), dtype)

@@ -112,7 +112,9 @@ def store_counters(program: Program) -> Program:
     }
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-        return None if counters.isdisjoint(equation.results) else [barrier(equation.primitive())]
+        return (
+            None if counters.isdisjoint(equation.results) else [barrier(*bind(equation.primitive))]
+        )
 
     return apply_rules(program, rule) if counters else program
 

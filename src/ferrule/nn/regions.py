@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import dtypes
 from ferrule.control.checks import require
 from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, IndexingError, ShapeError
@@ -33,7 +34,7 @@ def pad(operand: Any, padding_value: Any, padding_config: Sequence[Sequence[int]
         kept.append(slice(max(-low, 0), max(-low, 0) + low + reach + high))
     spread = Pad(tuple(shape), tuple(starts), tuple(steps))
     result: Traced = Tracer(spread(x.value))
-    if type(padding_value) is not int or padding_value != 0:
+    if not dtypes.is_plain_zero(padding_value, x.dtype):
         is_own = Tracer(spread(full(x.shape, True).value))
         result = np.where(is_own, result, Tracer(cast(as_operand(padding_value), x.dtype)))
     return result[tuple(kept)]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import dtypes
 from ferrule.dims import Size
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.creation import known_shape
@@ -54,7 +55,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> T
         pad_width = [pad_width.get(axis, pad_width.get(axis - x.ndim, 0)) for axis in range(x.ndim)]
         pad_width = [_pairs(pair, 1)[0] for pair in pad_width]
     widths = [known_shape("pad", pair) for pair in _pairs(plain(pad_width), x.ndim)]
-    if mode in ("constant", "empty") and type(setting) is int and setting == 0:
+    if mode in ("constant", "empty") and dtypes.is_plain_zero(setting, x.dtype):
         shape = tuple(low + size + high for size, (low, high) in zip(x.shape, widths, strict=True))
         zeros_around = Pad(shape, tuple(low for low, _ in widths), (1,) * x.ndim)
         return x if shape == x.shape else Tracer(zeros_around(x.value))
