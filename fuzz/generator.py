@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ferrule import dtypes, layout
+import ferrule as fr
+from ferrule import dims, dtypes, layout
 from fuzz import aimed, plain, templates
 from fuzz.case import NAMES, Case, crashes_numpy, evaluated, quietly, read_only
 from fuzz.fields import Fields, Unfit, Variable, random_shape
@@ -242,9 +243,24 @@ def _with_symbolic_size(rng, case):
     least = rng.choice([0, 1, 1, 2, size])
     others = [least, least, size + 1, 2 * size + 3]
     if all(x.size <= 4 * size and x.shape.count(size) < 2 for x in case.values):
-        square = r"scan|vmap|jac|eye|tri|diag|outer|@|dot|inn|cov|ein|None, :\]|\.m?T"
-        is_linear = not re.search(square, case.body)
+        slow = r"scan|vmap|jac|eye|tri|diag|outer|@|dot|inn|cov|ein|None, :\]|\.m?T"
+        is_linear = not re.search(slow, case.body)
         others += [70_001] * is_linear
     other = rng.choice(others)
     bounds = least, rng.choice([None, max(size, other, 64)])
-    return replace(case, symbolic=(size, bounds, other), donates=False)
+    case = replace(case, symbolic=(size, bounds, other), donates=False)
+    return replace(case, symbolic=(size, bounds, size + 1)) if _is_huge(case) else case
+
+
+def _is_huge(case):
+    """Whether an array would take gigabytes at the second size."""
+    size, _, other = case.symbolic
+    if other < 2**16:
+        return False
+    specs = replace(case, symbolic=(size, (other, other + 1), other)).specs
+    try:
+        with quietly():
+            equations = fr.program(case.function(), *specs).walk()
+    except Exception:
+        return False  # the campaign reports this
+    return any(dims.bounds(x.spec.size)[0] > 2**30 for each in equations for x in each.results)
