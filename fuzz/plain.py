@@ -47,7 +47,7 @@ def while_loop(cond, body, init):
 
 def fori_loop(lower, upper, body, init):
     def step(state):
-        return state[0] + 1, body(*state)
+        return state[0] + 1, body(int(state[0]), state[1])
 
     return while_loop(lambda state: state[0] < upper, step, (np.int64(lower), init))[1]
 
