@@ -139,15 +139,14 @@ def as_sequence_kernel(primitive: Running | Sort | Argsort, x: Var) -> Var | Non
 
 def _fits_kernel(loop: Loop) -> bool:
     equations = list(loop.body.walk())
+    values = [*loop.body.inputs, *(var for each in equations for var in each.results)]
     flat_work = sum(cost.equation_work(each) for each in equations if not each.primitive.programs)
     return (
         len(equations) <= _MOST_STEP_EQUATIONS
         and flat_work <= _MOST_STEP_WORK
         and cost.work(loop.body) <= WORK_PER_CHUNK
         and all(can_generate(each.primitive) for each in equations)
-        and all(
-            is_static(var.shape) for each in equations for var in (*each.operands, *each.results)
-        )
+        and all(is_static(var.shape) for var in values)
     )
 
 
