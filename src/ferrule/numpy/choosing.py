@@ -69,7 +69,7 @@ def clip(
     """Selects, where a maximum would halve the gradient at a bound."""
     a = operand(a)
     low, high = a_min if min is None else min, a_max if max is None else max
-    least, greatest = dtypes.extremes(dtype_of(a))
+    least, greatest = dtypes.extremes(dtypes.INT64 if dtype_of(a).kind == "b" else dtype_of(a))
     limits: dict[Any, Any] = {
         is_beyond: bound
         for is_beyond, bound in ((np.less, low), (np.greater, high))
