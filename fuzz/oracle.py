@@ -89,7 +89,8 @@ class Oracle:
         if verdict not in (*VERDICTS, None) and re.search("var|std", self.case.body):
             with mock.patch.object(statistics, "mean_and_squares", _as_numpy_finds_them):
                 verdict = Oracle(self.case).judge(agreed, unit=unit)
-        lacking = filter(None, map(_without_loops, {x.dtype for x in values}))
+        kinds = {x.dtype for x in (*self.program.inputs, *values)}
+        lacking = filter(None, map(_without_loops, kinds))
         is_known = any(re.search(functions, self.case.body) for functions in lacking)
         return KNOWN if is_known and verdict not in (*VERDICTS, None) else verdict
 

@@ -61,7 +61,12 @@ def spread_after_an_update(x):
     return fr.nn.pad(fr.at(np.zeros_like(x))[2:].set(x[2:]), 0, [(0, 1, 1)])
 
 
+def replaced_at_each_step(x, y, count):
+    return fr.fori_loop(0, count, lambda i, _: y, x)
+
+
 STATIC = {
+    "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
     "slices of recomputed work": (slices_of_recomputed_work, normal(101, 102), np.arange(101) // 2),
     "a spread after an update of zeros": (spread_after_an_update, floats(1, 5, 10)),
     "a branch's result, joined to an earlier one": (joined_after_a_branch, np.array(True), normal(4), normal(3)),
@@ -94,6 +99,7 @@ STATIC = {
 }  # fmt: skip
 #: Each size of 9 is symbolic in these.
 SYMBOLIC = {
+    "a carry that no step reads": (replaced_at_each_step, normal(9, 40), normal(9, 40) * 2, np.array(2)),
     "symbolic slices of recomputed work": (slices_of_recomputed_work, normal(9, 5), np.arange(9) // 2),
     "a short sum of ones": (lambda x: np.ones_like(x).sum(1) * x[:, 0], normal(9, 2)),
     "a padding of a reshaped padding": (lambda x: fr.nn.pad(fr.nn.pad(x, 0, [(0, 1, 0), (0, 0, 0)])[:, None], 0, [(0, 0, 0), (0, 1, 0), (0, 0, 0)]), normal(1, 9)),
@@ -239,3 +245,17 @@ def test_a_ufunc_gives_the_narrow_float_that_is_asked_for():
 
     args = np.float16([1, 2]), np.array([3, 4], bfloat16)
     assert_same(fr.program(asked, *args)(*args), asked(*args))
+
+
+def test_one_conversion_by_two_routes(target):
+    """NumPy's own mean starts from a zero, which this dtype lacks."""
+
+    def ordered(x):
+        means = np.mean(x, axis=-2, keepdims=True)
+        differences = fr.vmap(lambda y: y - y.mT, 2)(means)
+        return np.signbit(differences).astype(np.complex64), means
+
+    x = floats(1, 2, 4, 8, 16).repeat(2).reshape(5, 2, 1).astype(ml_dtypes.float8_e8m0fnu)
+    signs, means = fr.jit(ordered, target=target)(x)
+    assert_same(signs, np.zeros((1, 5, 5), np.complex64))
+    assert_same(np.asarray(means).astype(np.float32).ravel(), floats(1, 2, 4, 8, 16))

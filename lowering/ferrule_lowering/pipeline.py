@@ -162,6 +162,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.mask_scatter(machine),
         indexing.separate_update,
         indexing.store_strided_pad,
+        indexing.reshape_unit_axes,
     )
     program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
     program = apply_rules(

@@ -14,7 +14,7 @@ from ferrule.ops.base import Operation
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply
-from ferrule.ops.shape import Reshape, Reverse, Transpose, known_value, reshape
+from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, known_value, reshape
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
@@ -227,3 +227,14 @@ def store_single_element(primitive: Reshape, x: Var) -> Var | None:
     source = producer(x)
     is_element = x.spec.size == 1 and source and isinstance(source.primitive, Slice)
     return primitive(barrier(x)) if is_element and primitive.shape else None
+
+
+@on(Broadcast, Transpose)
+def reshape_unit_axes(primitive: Broadcast | Transpose, x: Var) -> Var | None:
+    """So that equal conversions of it merge here. If IREE merges them, it mistypes the reshape."""
+    result = primitive.infer(x.spec)
+    order = primitive.axes if isinstance(primitive, Broadcast) else primitive.permutation
+    shape = result.shape if isinstance(primitive, Broadcast) else x.shape
+    moved = [axis for axis in order if shape[axis] != 1]
+    is_reshape = is_static(result.shape) and result.size == x.spec.size and moved == sorted(moved)
+    return reshape(x, result.shape) if is_reshape else None
