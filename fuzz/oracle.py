@@ -32,7 +32,7 @@ def _without_loops(dtype):
     if dtype not in dtypes.LOW_PRECISION:
         return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
     if dtypes.is_float(dtype):
-        return "sort|median|quantile|clip|round|norm|cov|corr"
+        return "sort|median|quantile|clip|round|norm|cov|corr|fft|sinc"
     statistics = "mean|var|std|average|median|quantile|cov|corr"
     return f"clip|max|min|ptp|round|gradient|norm|fft|sinc|{statistics}"
 
