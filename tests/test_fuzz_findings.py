@@ -65,7 +65,13 @@ def replaced_at_each_step(x, y, count):
     return fr.fori_loop(0, count, lambda i, _: y, x)
 
 
+def widened_after_a_transpose(x):
+    y = x.T.astype(np.float32)
+    return y - y.sum(0) * y.max(1, keepdims=True)
+
+
 STATIC = {
+    "widened after a transpose": (widened_after_a_transpose, (np.arange(81).reshape(9, 9) % 7).astype(np.float16)),
     "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
     "slices of recomputed work": (slices_of_recomputed_work, normal(101, 102), np.arange(101) // 2),
     "a spread after an update of zeros": (spread_after_an_update, floats(1, 5, 10)),

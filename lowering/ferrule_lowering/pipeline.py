@@ -186,7 +186,9 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     if machine.name == "vulkan":
         program = apply_rules(program, arithmetic.compare_without_signs)
     if machine.name != "cpu":
-        program = apply_rules(program, buffers.store_constant(machine))
+        program = apply_rules(
+            program, buffers.store_constant(machine), buffers.store_widened_transpose
+        )
     program = apply_rules(
         scalars.end_long_runs(program),
         host_control.control_on_host,

@@ -119,6 +119,19 @@ def store_counters(program: Program) -> Program:
     return apply_rules(program, rule) if counters else program
 
 
+@on(Convert)
+def store_widened_transpose(primitive: Convert, x: Var) -> Var | None:
+    """IREE widens before it transposes, which on Vulkan gives the race of `store_recomputed`."""
+    source = producer(x)
+    while (
+        source and isinstance(source.primitive, Reshape | Pointwise) and len(source.operands) == 1
+    ):
+        source = producer(source.operands[0])
+    is_transposed = source and isinstance(source.primitive, Transpose)
+    is_wider = primitive.dtype.itemsize > x.dtype.itemsize
+    return barrier(primitive(x)) if is_transposed and is_wider else None
+
+
 def store_recomputed(machine: Machine) -> Rule:
     """IREE repeats a widening conversion, a gather or a reverse in each kernel that reads it.
 
