@@ -102,7 +102,7 @@ X = normal(4, 6)
         (lambda: nn.contract(X, X, [(1, 1)], dtype=int), "float32 in int64"),
         (lambda: nn.segmented_matmul(X, X, [0, 4]), r"not \(4, 6\), \(4, 6\) and \(2,\)"),
         (lambda: nn.segmented_outer(X, X, [0, 3, 2]), r"offsets decrease: \[0, 3, 2\]"),
-        (lambda: nn.segmented_outer(X, X, [0, 5]), r"\[0, 5\] are not all from 0 to the 4 rows"),
+        (lambda: nn.segmented_outer(X, X, [0, 5]), r"from 0 to the 4 rows: \[0, 5\]"),
     ],
 )
 def test_bad_input_is_named_with_its_values(call, message):
