@@ -46,9 +46,13 @@ class Errors:
     def __init__(self, number, unit=0.0, folds_zeros=False):
         self.rng, self.number, self.unit = np.random.default_rng(number), number, unit
         self.flushes, self.folds_zeros = number % 2 == 1, folds_zeros and number % 4 > 1
+        # Errors at random seldom cancel a narrow sum exactly, so one run does only that.
+        self.cancels = bool(unit) and number == 4
 
     def signs(self, shape):
         """Errors may all lean one way, or be those of a whole array, or each be its own."""
+        if self.cancels:
+            return 0.0
         if self.number < 2:
             return 1.0 - 2 * self.number
         return self.rng.choice([-1.0, 0.0, 1.0], shape if self.number % 3 else ())
@@ -159,7 +163,11 @@ class Errors:
             y = np.where(np.isnan(y) & isinstance(primitive, DotGeneral), 0, y)
         # NumPy adds 16-bit floats one by one, with errors that need not cancel.
         roundings = count if self.unit else np.sqrt(count)
-        return self.moved(y, roundings * size, dtype, zeros_are_open=True)
+        error = roundings * size
+        if self.cancels:
+            cancels = np.abs(y) <= error * self.unit
+            y, error = np.where(cancels, 0, y), np.where(cancels, 0, error)
+        return self.moved(y, error, dtype, zeros_are_open=True)
 
     def mixing(self, plain, primitive, *operands):
         """Factorizations and transforms err by the size of a whole matrix or row, going in and out.
