@@ -165,8 +165,7 @@ class Errors:
         roundings = count if self.unit else np.sqrt(count)
         error = roundings * size
         if self.cancels:
-            cancels = np.abs(y) <= error * self.unit
-            y, error = np.where(cancels, 0, y), np.where(cancels, 0, error)
+            y = np.where(np.abs(y) <= error * self.unit, 0, y)
         return self.moved(y, error, dtype, zeros_are_open=True)
 
     def mixing(self, plain, primitive, *operands):

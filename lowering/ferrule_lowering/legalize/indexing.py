@@ -211,7 +211,7 @@ def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
 
 @on(Pad)
 def store_before_pad(primitive: Pad, x: Var) -> Var | None:
-    """IREE also fuses a scatter with its padding, and then wants all of the target on the stack."""
+    """IREE mistypes two paddings that it merges, and wants a padded scatter on the stack."""
     return primitive(barrier(x)) if _is_inserted(x) else None
 
 
