@@ -8,7 +8,7 @@ from ferrule.composites.windows import Windows
 from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Constant, Program, Signature, Var
 from ferrule.trace.builder import bind, build, inline
-from ferrule.trace.staging import flat_signature
+from ferrule.trace.functions import flat_signature
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion

@@ -19,7 +19,7 @@ _OWN_MODULES = "ferrule.", "ferrule_lowering."
 
 def _traced(size: Any) -> Any:
     """A size as a traced Python integer, for arithmetic that does not give a size."""
-    from ferrule.trace.staging import traced_size
+    from ferrule.trace.operands import traced_size
 
     return traced_size(size) if isinstance(size, Dim) else size
 

@@ -9,7 +9,9 @@ from ferrule.control.totals import with_totals_in_signature
 from ferrule.errors import ArgumentError, TraceError
 from ferrule.ir import Program
 from ferrule.spec import Spec
-from ferrule.trace.staging import at_sizes_of, flat_signature, result_structure, spec_of, trace
+from ferrule.trace.functions import flat_signature, result_structure, trace
+from ferrule.trace.operands import spec_of
+from ferrule.trace.running import at_sizes_of
 from ferrule.transforms.simplify import simplify
 
 

@@ -19,7 +19,8 @@ from ferrule.ops.running import ACCUMULATORS
 from ferrule.ops.shape import is_all, known_array
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, build, inline, located
-from ferrule.trace.staging import fit, flat_signature, to_var
+from ferrule.trace.functions import flat_signature
+from ferrule.trace.operands import fit, to_var
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.rewrite import apply_rules
 

@@ -19,7 +19,7 @@ from ferrule.numpy.creation import known_shape
 from ferrule.numpy.grids import count_to
 from ferrule.numpy.promotion import broadcast_shapes, float_dtype, normalize_axis, plain, traced
 from ferrule.numpy.reductions import detached
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 __all__ = [

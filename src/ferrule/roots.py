@@ -13,7 +13,8 @@ from ferrule.control.custom_rules import custom_jvp
 from ferrule.errors import DTypeError, ShapeError
 from ferrule.numpy.complexes import joined
 from ferrule.numpy.promotion import traced
-from ferrule.trace.staging import result_structure, run, staged, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.running import run, staged
 from ferrule.trace.tracer import Traced
 from ferrule.transforms.derivatives import detach, jvp
 from ferrule.transforms.jacobians import jacfwd

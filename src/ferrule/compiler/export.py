@@ -27,7 +27,8 @@ from ferrule.errors import ArgumentError, ShapeError, StructureError, Unsupporte
 from ferrule.inspection import program as program_of
 from ferrule.ir import Program
 from ferrule.spec import Spec
-from ferrule.trace.staging import fit, result_structure
+from ferrule.trace.functions import result_structure
+from ferrule.trace.operands import fit
 
 
 class _Stored:

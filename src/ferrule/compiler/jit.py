@@ -18,7 +18,8 @@ from ferrule.inspection import program
 from ferrule.runtime import process
 from ferrule.runtime.array import Array, on_device
 from ferrule.trace.builder import state
-from ferrule.trace.staging import as_results, result_structure, run, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.running import as_results, run
 from ferrule.trace.tracer import is_weak
 
 _placement = operator.attrgetter("_placement")

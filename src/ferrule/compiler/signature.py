@@ -6,7 +6,7 @@ from typing import Any
 
 from ferrule import tree
 from ferrule.errors import ArgumentError
-from ferrule.trace.staging import is_array
+from ferrule.trace.operands import is_array
 
 
 def positional_names(function: Callable[..., Any]) -> list[str]:

@@ -15,7 +15,9 @@ from ferrule.ops.indexing import in_range
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec
 from ferrule.trace.builder import inline
-from ferrule.trace.staging import as_results, fit, spec_of, stage, to_var, trace, weakened
+from ferrule.trace.functions import trace
+from ferrule.trace.operands import fit, spec_of, to_var, weakened
+from ferrule.trace.running import as_results, stage
 from ferrule.trace.tracer import Tracer, is_weak
 
 

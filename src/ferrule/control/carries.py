@@ -11,7 +11,8 @@ from ferrule.ir import Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.pointwise import Convert
 from ferrule.spec import Spec
-from ferrule.trace.staging import fit, spec_of, trace
+from ferrule.trace.functions import trace
+from ferrule.trace.operands import fit, spec_of
 from ferrule.trace.tracer import is_weak
 
 

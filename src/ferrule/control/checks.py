@@ -22,7 +22,7 @@ from ferrule.ops.shape import is_all, with_lanes, zeros
 from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, constant
-from ferrule.trace.staging import stage
+from ferrule.trace.running import stage
 
 
 @dataclass(frozen=True)

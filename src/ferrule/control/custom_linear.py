@@ -13,7 +13,8 @@ from ferrule.errors import RuleError
 from ferrule.ir import Program, Var
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build_open, is_tracing, located, share_captures
-from ferrule.trace.staging import result_structure, spec_of, to_var, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.operands import spec_of, to_var
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.linearity import name_of
 

@@ -20,13 +20,7 @@ from ferrule.ops.shape import zeros
 from ferrule.spec import Spec
 from ferrule.trace import builder
 from ferrule.trace.builder import bind, build, build_open, inline
-from ferrule.trace.staging import (
-    arrays_in,
-    fit,
-    is_array,
-    spec_of,
-    to_var,
-)
+from ferrule.trace.operands import arrays_in, fit, is_array, spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
 from ferrule.transforms.linearity import name_of, transposed
 

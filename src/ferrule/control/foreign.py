@@ -17,7 +17,9 @@ from ferrule.ops.base import Batched, Operation
 from ferrule.ops.shape import with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, inline
-from ferrule.trace.staging import fit, spec_of, stage, trace
+from ferrule.trace.functions import trace
+from ferrule.trace.operands import fit, spec_of
+from ferrule.trace.running import stage
 from ferrule.transforms.linearity import name_of
 
 Function = Callable[..., Any]

@@ -20,7 +20,9 @@ from ferrule.ops.pointwise import add, convert
 from ferrule.ops.shape import size_value
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, inline
-from ferrule.trace.staging import result_structure, spec_of, stage, trace, weakened
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.operands import spec_of, weakened
+from ferrule.trace.running import stage
 from ferrule.trace.tracer import Tracer, is_weak
 
 

@@ -26,8 +26,10 @@ from ferrule.ops.elementwise import maximum
 from ferrule.ops.reduce import reduce_all
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build_open, inline
+from ferrule.trace.functions import trace
 from ferrule.trace.interpreter import interpret, specialize
-from ferrule.trace.staging import arrays_in, as_results, stage, trace
+from ferrule.trace.operands import arrays_in
+from ferrule.trace.running import as_results, stage
 from ferrule.transforms.batch import map_lanes, mapped_as
 from ferrule.transforms.jvp import present, push_forward, tangent_flow
 from ferrule.transforms.split import disentangle, split

@@ -19,7 +19,9 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import broadcast_to, with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build
-from ferrule.trace.staging import arrays_in, as_results, fit, spec_of, stage, to_var, trace
+from ferrule.trace.functions import trace
+from ferrule.trace.operands import arrays_in, fit, spec_of, to_var
+from ferrule.trace.running import as_results, stage
 from ferrule.trace.tracer import is_weak
 
 

@@ -93,7 +93,7 @@ class Program:
                 yield from program.walk()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        from ferrule.trace.staging import call_program
+        from ferrule.trace.running import call_program
 
         return call_program(self, args, kwargs)
 

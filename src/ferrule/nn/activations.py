@@ -11,7 +11,7 @@ from ferrule.numpy.creation import known_shape
 from ferrule.numpy.grids import count_to
 from ferrule.numpy.promotion import float_dtype, traced
 from ferrule.ops import elementwise as ops
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 

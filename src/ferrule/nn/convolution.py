@@ -15,7 +15,7 @@ from ferrule.numpy.promotion import normalize_axes, promote_strongly, traced
 from ferrule.numpy.signals import slide
 from ferrule.ops.shape import move_axis
 from ferrule.ops.slicing import span
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 

@@ -13,7 +13,7 @@ from ferrule.numpy.promotion import cast, normalize_axis, operand, traced
 from ferrule.numpy.reductions import detached, for_totals
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import ACCUMULATORS
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 _KINDS = (*ACCUMULATORS, "argmax", "argmin", "moments")

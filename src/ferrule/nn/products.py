@@ -15,7 +15,7 @@ from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, promote_strongly, traced
 from ferrule.numpy.views import broadcast_to
 from ferrule.ops.dot import DotGeneral, Pairs
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 AxisPairs = Sequence[tuple[int, int]]

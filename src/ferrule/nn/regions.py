@@ -14,7 +14,7 @@ from ferrule.numpy.grids import count_to
 from ferrule.numpy.promotion import cast, common_dtype, operand as as_operand, plain, traced
 from ferrule.numpy.updates import at
 from ferrule.ops.slicing import Pad, span
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 

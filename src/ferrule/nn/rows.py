@@ -18,7 +18,7 @@ from ferrule.numpy.ufuncs import as_mask
 from ferrule.numpy.views import broadcast_to
 from ferrule.ops.base import other_axes
 from ferrule.ops.shape import inverse
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 

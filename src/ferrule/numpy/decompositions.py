@@ -16,7 +16,7 @@ from ferrule.numpy.reductions import detached
 from ferrule.numpy.statistics import squared_size
 from ferrule.ops.indexing import gather_along
 from ferrule.trace.dispatch import implements, unsupported
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
 #: Eigenvalues are ordered along a slanted line, as those of a pair tie on the real axis.

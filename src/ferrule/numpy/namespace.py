@@ -7,7 +7,7 @@ from typing import Any
 
 from ferrule.trace.builder import is_tracing
 from ferrule.trace.dispatch import dispatch, implemented
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 
 #: Options that NumPy's own functions lack. Outside a trace the interpreter serves them.
 _OWN_OPTIONS = frozenset(["descending", "size", "length"])

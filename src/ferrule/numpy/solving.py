@@ -13,7 +13,7 @@ from ferrule.errors import ArgumentError, DTypeError, MatrixShapeError, ShapeErr
 from ferrule.numpy.decompositions import fail_unless, matrices
 from ferrule.numpy.promotion import broadcast_shapes, float_dtype, plain, traced
 from ferrule.trace.dispatch import implements
-from ferrule.trace.staging import staged
+from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced
 
 

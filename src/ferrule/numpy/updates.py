@@ -7,7 +7,7 @@ from ferrule.ir import Var
 from ferrule.numpy.indexing import default_fill, read, updated
 from ferrule.numpy.promotion import cast, operand
 from ferrule.numpy.selection import parse
-from ferrule.trace.staging import stage
+from ferrule.trace.running import stage
 
 
 class Places:

@@ -6,7 +6,7 @@ from typing import Any
 from ferrule import dtypes, tree
 from ferrule.errors import ArgumentError, DTypeError
 from ferrule.spec import Spec
-from ferrule.trace.staging import fit, spec_of
+from ferrule.trace.operands import fit, spec_of
 
 
 def choose_arguments(

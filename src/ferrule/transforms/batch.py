@@ -13,7 +13,9 @@ from ferrule.ops.base import Batched, Operation
 from ferrule.ops.shape import move_axis, with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
-from ferrule.trace.staging import is_array, result_structure, spec_of, stage, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.operands import is_array, spec_of
+from ferrule.trace.running import stage
 
 
 def map_lanes(program: Program, lanes: Size, operands: Sequence[Batched]) -> list[Batched]:

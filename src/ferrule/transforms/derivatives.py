@@ -15,7 +15,9 @@ from ferrule.ops.pointwise import Detach
 from ferrule.ops.shape import instantiate
 from ferrule.spec import Spec
 from ferrule.trace.builder import build
-from ferrule.trace.staging import arrays_in, result_structure, run, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.operands import arrays_in
+from ferrule.trace.running import run
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.arguments import choose_arguments, fitted
 from ferrule.transforms.jvp import push_forward

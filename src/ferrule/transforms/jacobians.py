@@ -13,7 +13,7 @@ from ferrule.ops.elementwise import equal
 from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import iota, reshape, zeros
 from ferrule.spec import Spec
-from ferrule.trace.staging import stage
+from ferrule.trace.running import stage
 from ferrule.transforms.arguments import choose_arguments
 from ferrule.transforms.batch import vmap
 from ferrule.transforms.derivatives import Differentiated, Function

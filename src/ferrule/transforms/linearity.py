@@ -11,7 +11,8 @@ from ferrule.ir.dataflow import chunks, expand, separate
 from ferrule.ops.base import Operand, Operation
 from ferrule.ops.shape import instantiate
 from ferrule.trace.builder import build
-from ferrule.trace.staging import result_structure, run, trace
+from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.running import run
 from ferrule.transforms.arguments import fitted
 from ferrule.transforms.simplify import simplify
 from ferrule.transforms.split import disentangle

@@ -1,0 +1,95 @@
+"""Traces a Python function on nests into a flat program.
+
+Every transform has the same three steps: `trace` the function, change its program, and `run` that.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ferrule import dims, tree
+from ferrule.errors import FerruleError, TraceError
+from ferrule.ir import Program, Signature, Var
+from ferrule.source import location_of
+from ferrule.trace import builder
+from ferrule.trace.operands import spec_of, to_var
+from ferrule.trace.tracer import Tracer, is_weak
+
+
+def trace(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any] | None = None,
+    *,
+    role: str = "an argument",
+) -> tuple[Program, list[Var]]:
+    """The program of `function`, and the outer values that it takes after its arguments."""
+    leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
+    parameters = tuple(parameter_names(function, len(args)))
+    names = tuple(
+        tree.dotted([key if is_keyword else parameters[key], *rest])
+        for is_keyword, key, *rest in arguments.paths()
+    )
+    specs = [spec_of(leaf, f"`{name}`") for leaf, name in zip(leaves, names, strict=True)]
+    dims.symbols(size for spec in specs for size in spec.shape)
+    results: list[tree.Structure] = []
+    weak: list[bool] = []
+
+    def flat(*inputs: Var) -> list[Var]:
+        positional, named = arguments.unflatten(
+            Tracer(var, weak=is_weak(leaf), read_only=role)
+            for var, leaf in zip(inputs, leaves, strict=True)
+        )
+        outputs, structure = tree.flatten(_call_user(function, positional, named))
+        results.append(structure)
+        weak.extend(map(is_weak, outputs))
+        return [to_var(output, "a result") for output in outputs]
+
+    with builder.located(None):
+        program, captured = builder.build_open(flat, specs)
+    signature = Signature(arguments, results[0], names, parameters, tuple(weak))
+    return replace(program, signature=signature), captured
+
+
+def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except (ValueError, TypeError, IndexError) as error:
+        # NumPy wraps what a conversion raises in an error of its own, which hides the way out.
+        if isinstance(error.__cause__, FerruleError) and not isinstance(error, FerruleError):
+            raise error.__cause__.with_traceback(error.__traceback__) from None
+        if "a single integer, got 'Tracer(" in str(error):  # here NumPy even drops ours
+            raise TraceError(
+                "the size of a new array needs the value of a traced number",
+                "Make the argument static, or take the size from an array's shape.",
+                location_of(error),
+            ) from error
+        raise
+
+
+def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    """The names of the first `count` positional parameters."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):  # built-in functions have no signature
+        return [f"arg{position}" for position in range(count)]
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "arg")
+    return [*names, *(f"{rest}{position}" for position in range(count - len(names)))][:count]
+
+
+def result_structure(program: Program) -> tree.Structure:
+    assert program.signature is not None
+    return program.signature.results
+
+
+def flat_signature(program: Program) -> Signature:
+    """That of a nested program: positional arguments, and a tuple of results."""
+    names = tuple(f"arg{position}" for position in range(len(program.inputs)))
+    return Signature(
+        tree.flatten((program.inputs, {}))[1],
+        tree.flatten(program.outputs)[1],
+        names,
+        names,
+    )

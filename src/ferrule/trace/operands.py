@@ -1,0 +1,81 @@
+"""Turns what users pass, traced or plain, into types and `Var`s."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, zip_longest
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes, tree
+from ferrule.conversion import scalar_as, to_numpy
+from ferrule.dims import Dim
+from ferrule.errors import DTypeError, ShapeError
+from ferrule.ir import Var
+from ferrule.ir.dataflow import merge, separate
+from ferrule.spec import Spec
+from ferrule.trace import builder
+from ferrule.trace.dispatch import dispatch
+from ferrule.trace.tracer import Tracer, is_weak
+
+
+def is_array(value: Any) -> bool:
+    """True for NumPy's arrays, ours and other libraries', but not for scalars."""
+    converts = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+    return converts and not isinstance(value, np.generic | type)
+
+
+def spec_of(value: Any, what: str = "an argument") -> Spec:
+    if isinstance(value, Dim):
+        return Spec((), dtypes.INT64)
+    if isinstance(spec := getattr(value, "spec", None), Spec):  # a Var, or an Array on its device
+        return spec
+    if isinstance(value, Spec):
+        return value
+    if not isinstance(value, Tracer):
+        value = to_numpy(value, what)
+    return Spec(value.shape, value.dtype)
+
+
+def to_var(value: Any, what: str = "an operand") -> Var:
+    if isinstance(value, Dim):
+        value = dispatch(np.asarray, (value,), {})
+    if isinstance(value, Tracer):
+        return value.value
+    return value if isinstance(value, Var) else builder.constant(to_numpy(value, what))
+
+
+def traced_size(size: Dim) -> Tracer:
+    if not builder.is_tracing():
+        raise ShapeError(f"the size {size} is symbolic, so it has a value only inside a trace")
+    return Tracer(to_var(size), weak=True)
+
+
+def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:
+    """Inside a trace, what was a Python scalar goes on yielding to an array's dtype."""
+    pairs = zip_longest(values, weak)
+    return [
+        Tracer(x.value, weak=True) if flag and isinstance(x, Tracer) else x for x, flag in pairs
+    ]
+
+
+def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
+    """The arrays of a nest that may hold anything, and a function that puts others in."""
+    leaves, structure = tree.flatten(nest)
+    mask = list(map(is_array, leaves))
+    others = separate(leaves, mask)[0]
+    return list(compress(leaves, mask)), lambda new: structure.unflatten(merge(others, new, mask))
+
+
+def fit(value: Any, spec: Spec, what: str) -> Any:
+    """`value`, which must have the type `spec`. A Python scalar takes on its dtype."""
+    found = spec_of(value, what)
+    if is_weak(value) and dtypes.promoted(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
+        if isinstance(value, Tracer | Dim):
+            value = dispatch(np.asarray, (value, spec.dtype), {})
+        else:
+            value = scalar_as(value, spec.dtype)[()]
+        found = spec_of(value)
+    if found != spec:
+        kind = DTypeError if found.shape == spec.shape else ShapeError
+        raise kind(f"{what} must be {spec}, not {found}")
+    return value

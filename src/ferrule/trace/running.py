@@ -1,0 +1,79 @@
+"""Applies a program to arrays: it is inlined inside a trace, and interpreted outside one."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import shapes, tree
+from ferrule.conversion import to_numpy
+from ferrule.ir import Program
+from ferrule.ir.dataflow import chunks
+from ferrule.spec import Spec, is_static, static
+from ferrule.trace import builder
+from ferrule.trace.functions import flat_signature, trace
+from ferrule.trace.interpreter import interpret, specialize
+from ferrule.trace.operands import fit, spec_of, to_var, weakened
+from ferrule.trace.tracer import Tracer
+
+
+def run(program: Program, operands: Sequence[Any]) -> list[Any]:
+    """Inlines `program` into the current trace or, outside one, interprets it."""
+    if builder.is_tracing():
+        return [Tracer(var) for var in builder.inline(program, list(map(to_var, operands)))]
+    outputs = interpret(program, list(map(to_numpy, operands)))
+    return [output.copy() if output.ndim else output[()] for output in outputs]
+
+
+def as_results(program: Program, values: Sequence[Any]) -> Any:
+    """The nest that the program's function would give."""
+    assert program.signature is not None
+    return program.signature.results.unflatten(weakened(values, program.signature.weak))
+
+
+def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
+    """Applies a function on `Var`s to arrays, traced or plain."""
+    if builder.is_tracing():
+        return [Tracer(var) for var in function(*map(to_var, operands))]
+    program = builder.build(function, list(map(spec_of, operands)))
+    return run(program, operands)
+
+
+def staged(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a function of traced arrays run outside a trace too, on the interpreter."""
+
+    @functools.wraps(function)
+    def anywhere(*args: Any, **kwargs: Any) -> Any:
+        if builder.is_tracing():
+            return function(*args, **kwargs)
+
+        program, _ = trace(lambda: function(*args, **kwargs), ())
+        return as_results(program, run(program, []))
+
+    return anywhere
+
+
+def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) -> Program:
+    """`program` at the sizes that these values, of these types, give its `Dim`s."""
+    if all(is_static(spec.shape) for spec in specs):
+        return program
+    both = zip(specs, map(spec_of, values), strict=False)
+    pairs = (pair for spec, found in both for pair in zip(spec.shape, found.shape, strict=False))
+    return specialize(program, shapes.solve(pairs))
+
+
+def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
+    signature = program.signature or flat_signature(program)
+    leaves = tree.leaves_like(signature.arguments, (args, kwargs), "the program's (args, kwargs)")
+    program = at_sizes_of(program, program.input_specs, leaves)
+    labels = [f"the program's argument `{name}`" for name in signature.names]
+    operands = list(map(fit, leaves, program.input_specs, labels))
+    starts = program.input_specs[len(operands) :]
+    outputs = run(program, operands + [np.zeros(static(spec.shape), spec.dtype) for spec in starts])
+    results, sums = chunks(outputs, signature.results.num_leaves)
+    for effect, total in zip(signature.totals, sums, strict=True):
+        if builder.is_tracing():
+            builder.bind(effect, to_var(total))
+    return signature.results.unflatten(results)
