@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint fuzz bench snapshots gpu-kit
+.PHONY: demo test test-all lint fuzz bench snapshots gpu-kit
 
 demo: .venv/installed-samples
 	$(BIN)/python samples/train_digits.py
 
 test: .venv/installed-dev
+	$(BIN)/pytest -n auto -ra -m "not slow"
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest -n auto -ra
 
 lint: .venv/installed-dev
