@@ -97,6 +97,19 @@ def equal(left: Size, right: Size) -> bool:
     return low == 0
 
 
+def same(left: Any, right: Any) -> bool:
+    """Whether two sizes are the same expression, which is what makes two types equal.
+
+    Tuples and lists are compared item by item, and any other values with `==`. This never raises,
+    as `==` on sizes does when their bounds leave the answer open.
+    """
+    if isinstance(left, Dim) or isinstance(right, Dim):
+        return isinstance(left, Dim) and isinstance(right, Dim) and left._terms == right._terms
+    if isinstance(left, tuple | list) and isinstance(right, tuple | list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return left is right or left == right
+
+
 class Dim:
     """A size that is not known while tracing, or arithmetic on such sizes.
 
