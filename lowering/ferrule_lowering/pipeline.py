@@ -9,7 +9,6 @@ from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Constant, Program, Signature, Var
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.functions import flat_signature
-from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import loop_motion
 from ferrule_lowering.cropping import crop_convolutions
@@ -36,6 +35,7 @@ from ferrule_lowering.legalize import (
     scalars,
 )
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
+from ferrule_lowering.legalize.rules import run_pass
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.portable import portable_form
 from ferrule_lowering.stablehlo.module import large_constants, write_portable
@@ -92,69 +92,64 @@ def _signature(program: Program) -> Signature:
 def legalize(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
     program = _in_plain_operations(crop_convolutions(_without_marks(program)), machine)
-    program = simplify(apply_rules(program, loop_motion.defer_sums))
-    program = simplify(apply_rules(program, loop_motion.hoist_row_work))
+    program = simplify(run_pass(program, loop_motion.defer_sums))
+    if (hoisted := run_pass(program, loop_motion.hoist_row_work)) is not program:
+        program = simplify(hoisted)
     program, failures = with_status(inlining.inline_remat(program))
     program = _for_all_code(program, machine)
     if machine.has_vector_kernels:
-        program = apply_rules(use_kernels(program, machine), inlining.decompose())
+        program = run_pass(use_kernels(program, machine), inlining.decompose())
     elif machine.kernels:
         program = use_small_loop_kernels(program, machine)
     return _asserted(_for_irees_code(program, machine), failures), failures
 
 
 def _without_marks(program: Program) -> Program:
-    return simplify(apply_rules(replace(program, signature=None), inlining.drop_derivative_marks))
+    return simplify(run_pass(replace(program, signature=None), inlining.drop_derivative_marks))
 
 
 def _in_plain_operations(program: Program, machine: Machine) -> Program:
     if machine.has_vector_kernels:
-        program = apply_rules(program, thin_product_as_sum)
+        program = run_pass(program, thin_product_as_sum)
     # Our kernels read windows where they lie, and have their own sort and running sum.
-    program = apply_rules(
-        program, inlining.decompose(Windows if machine.has_vector_kernels else ())
-    )
-    program = apply_rules(
-        program, matrices.own_factorizations(machine), matrices.fourier_as_products
-    )
+    program = run_pass(program, inlining.decompose(Windows if machine.has_vector_kernels else ()))
+    program = run_pass(program, matrices.own_factorizations(machine), matrices.fourier_as_products)
     if machine.has_vector_kernels:
-        program = apply_rules(program, as_sequence_kernel)
-    program = apply_rules(program, ordering.sort_by_order)
-    program = apply_rules(program, narrow.compute_widened, ordering.complex_product_as_running)
-    program = apply_rules(program, ordering.bitonic_network, ordering.running_as_loop(machine))
+        program = run_pass(program, as_sequence_kernel)
+    program = run_pass(program, ordering.sort_by_order)
+    program = run_pass(program, narrow.compute_widened, ordering.complex_product_as_running)
+    program = run_pass(program, ordering.bitonic_network, ordering.running_as_loop(machine))
     return parts.without_special_dtypes(program)
 
 
 def _for_all_code(program: Program, machine: Machine) -> Program:
     """What both our kernels and IREE need. Each pass sees what those before it wrote."""
     if machine.name == "vulkan":
-        program = apply_rules(program, arithmetic.guard_float_division)
-    program = apply_rules(
+        program = run_pass(program, arithmetic.guard_float_division)
+    program = run_pass(
         program,
         reductions.arg_reduce_in_two_passes,
         arithmetic.expand_gaussians,
         narrow.convert_by_bits,
     )
-    program = apply_rules(
+    program = run_pass(
         program,
         arithmetic.guard_float_to_integer,
         arithmetic.guard_shifts,
         arithmetic.guard_integer_division,
         arithmetic.own_functions(machine),
     )
-    return simplify(
-        apply_rules(program, arithmetic.convert_booleans_by_select, arithmetic.spell_out)
-    )
+    return simplify(run_pass(program, arithmetic.convert_booleans_by_select, arithmetic.spell_out))
 
 
 def _for_irees_code(program: Program, machine: Machine) -> Program:
-    program = apply_rules(
+    program = run_pass(
         program,
         dynamic_lengths.reduce_in_stages(machine),
         dynamic_lengths.multiply_in_stages,
         reductions.multiply_in_stages,
     )
-    program = apply_rules(
+    program = run_pass(
         program,
         reductions.reduce_in_stages,
         reductions.keep_signs_in_products,
@@ -164,8 +159,8 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.store_strided_pad,
         indexing.reshape_unit_axes,
     )
-    program = apply_rules(program, dynamic_lengths.scatter_in_stages(machine))
-    program = apply_rules(
+    program = run_pass(program, dynamic_lengths.scatter_in_stages(machine))
+    program = run_pass(
         simplify(program),
         indexing.store_before_reverse,
         indexing.store_before_pad,
@@ -173,23 +168,23 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
         indexing.store_single_element,
         arithmetic.subtract_by_adding,
     )
-    program = apply_rules(program, indexing.copy_generated_targets())
+    program = run_pass(program, indexing.copy_generated_targets())
     program = (repeats.store_paired if machine.name == "cpu" else repeats.store_repeated)(program)
     if machine.name == "vulkan":
-        program = apply_rules(program, arithmetic.divide_as_signed)
+        program = run_pass(program, arithmetic.divide_as_signed)
     if machine.name == "cpu":
-        program = apply_rules(program, buffers.store_before_dynamic_reduction)
+        program = run_pass(program, buffers.store_before_dynamic_reduction)
     else:
-        program = apply_rules(program, buffers.isolate_dynamic_reductions)
-    program = apply_rules(buffers.store_counters(program), buffers.store_early_parts())
-    program = apply_rules(program, buffers.store_recomputed(machine))
+        program = run_pass(program, buffers.isolate_dynamic_reductions)
+    program = run_pass(buffers.store_counters(program), buffers.store_early_parts())
+    program = run_pass(program, buffers.store_recomputed(machine))
     if machine.name == "vulkan":
-        program = apply_rules(program, arithmetic.compare_without_signs)
+        program = run_pass(program, arithmetic.compare_without_signs)
     if machine.name != "cpu":
-        program = apply_rules(
+        program = run_pass(
             program, buffers.store_constant(machine), buffers.store_widened_transpose
         )
-    program = apply_rules(
+    program = run_pass(
         scalars.end_long_runs(program),
         host_control.control_on_host,
         foreign.link_foreign_code(machine),

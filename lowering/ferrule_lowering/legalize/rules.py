@@ -2,35 +2,54 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ferrule.dtypes import BOOL, NumPyArray
-from ferrule.ir import Equation, Primitive, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.base import Operation
 from ferrule.ops.pointwise import select
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, broadcast, full
 from ferrule.ops.slicing import Slice
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, producer
+from ferrule.transforms.rewrite import apply_rules
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+
+
+class _Selective:
+    """A rule that answers only for some primitives, or classes of them."""
+
+    def __init__(
+        self, kinds: Sequence[type[Primitive] | Primitive], function: Callable[..., Any]
+    ) -> None:
+        self._classes = tuple(kind for kind in kinds if isinstance(kind, type))
+        self._primitives = {id(kind): kind for kind in kinds if isinstance(kind, Primitive)}
+        self._function = function
+
+    def matches(self, primitive: Primitive) -> bool:
+        return isinstance(primitive, self._classes) or id(primitive) in self._primitives
+
+    def __call__(self, equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        primitive = equation.primitive
+        result = self._function(primitive, *operands) if self.matches(primitive) else None
+        return None if result is None else primitive.listed(result)
 
 
 def on(*kinds: type[Primitive] | Primitive) -> Callable[[Callable[..., Any]], Rule]:
     """Makes a rule for these primitives, or classes of them, from `f(primitive, *operands)`."""
+    return partial(_Selective, kinds)
 
-    def as_rule(function: Callable[..., Any]) -> Rule:
-        def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-            primitive = equation.primitive
-            if not any(
-                isinstance(primitive, k) if isinstance(k, type) else primitive is k for k in kinds
-            ):
-                return None
-            result = function(primitive, *operands)
-            return None if result is None else primitive.listed(result)
 
-        return rule
-
-    return as_rule
+def run_pass(program: Program, *rules: Rule) -> Program:
+    """Like `apply_rules`, but does not rebuild a program in which no rule can match."""
+    primitives = [equation.primitive for equation in program.walk()]
+    needed = [
+        rule
+        for rule in rules
+        if not isinstance(rule, _Selective) or any(map(rule.matches, primitives))
+    ]
+    return apply_rules(program, *needed) if needed else program
 
 
 @dataclass(frozen=True)

@@ -103,12 +103,13 @@ def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
     builder = state.builder
     if builder is None:
         raise leaked(operands[0] if operands else Var(primitive.infer()))
-    specs = primitive.listed(primitive.infer(*(var.spec for var in operands)))
+    specs = primitive.listed(primitive.infer(*[var.spec for var in operands]))
     results = [Var(spec, builder) for spec in specs]
     equation = Equation(primitive, operands, tuple(results), current_location())
-    builder.producers.update(dict.fromkeys(results, equation))
-    if any(var.scope is not builder for var in operands):
-        equation = equation._replace(operands=tuple(map(builder.local, operands)))
+    for result in results:
+        builder.producers[result] = equation
+    if (local := tuple(map(builder.local, operands))) != operands:
+        equation = equation._replace(operands=local)
     builder.equations.append(equation)
     return results
 
@@ -171,11 +172,13 @@ Rule = Callable[[Equation, Sequence[Var]], Sequence[Var] | None]
 def inline(program: Program, operands: Sequence[Var], rule: Rule | None = None) -> list[Var]:
     """Appends the equations of `program`, each as `rule` replaces it."""
     values = dict(zip(program.inputs, operands, strict=True))
-    for equation in program.equations:
-        arguments = [values[var] for var in equation.operands]
-        with located(equation.location):
+    # Entering `located` for each equation would take a tenth of the time of every pass.
+    with located(None):
+        for equation in program.equations:
+            arguments = [values[var] for var in equation.operands]
+            state.location = equation.location
             results = rule(equation, arguments) if rule else None
             if results is None:
                 results = bind(equation.primitive, *arguments)
-        values.update(zip(equation.results, results, strict=True))
+            values.update(zip(equation.results, results, strict=True))
     return [values[var] for var in program.outputs]
