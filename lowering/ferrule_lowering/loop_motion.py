@@ -20,7 +20,7 @@ from ferrule.ops.shape import Linear, is_all
 from ferrule.trace.builder import bind, inline
 from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.split import partition
-from ferrule_lowering.cost import count, elements
+from ferrule_lowering.cost import elements
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.linear_algebra.batches import EachMatrix
 
@@ -31,11 +31,11 @@ _SMALLEST_DEFERRED = 32
 
 
 def _is_affordable(scan: Scan, new_rows: Iterable[Var]) -> bool:
+    if not isinstance(scan.length, int):
+        return False
     rows = [*scan.groups(scan.body.inputs)[1], *scan.body.outputs[scan.carries :]]
-    allowed = _GROWTH_ALLOWED * sum(map(elements, rows)) + _ELEMENTS_ALWAYS_ALLOWED // count(
-        scan.length
-    )
-    return isinstance(scan.length, int) and sum(map(elements, new_rows)) <= allowed
+    allowed = _GROWTH_ALLOWED * sum(map(elements, rows)) + _ELEMENTS_ALWAYS_ALLOWED // scan.length
+    return sum(map(elements, new_rows)) <= allowed
 
 
 def _must_stay(primitive: Primitive) -> bool:

@@ -12,6 +12,7 @@ from functools import singledispatch
 from itertools import filterfalse
 from typing import Any
 
+from ferrule.dims import Dim
 from ferrule.dtypes import DType
 from ferrule.ir import Primitive, Program, Var
 from ferrule.ops.pointwise import Pointwise
@@ -33,7 +34,15 @@ def generate(primitive: Primitive, site: Site, /, *operands: Any) -> Any:
 
 
 def can_generate(primitive: Primitive) -> bool:
-    return generate.dispatch(type(primitive)) is not generate.dispatch(Primitive)
+    """A trip count or an offset can be symbolic even where every shape is static."""
+    has_rule = generate.dispatch(type(primitive)) is not generate.dispatch(Primitive)
+    return has_rule and not any(map(_is_symbolic, primitive.params.values()))
+
+
+def _is_symbolic(parameter: Any) -> bool:
+    if isinstance(parameter, tuple):
+        return any(map(_is_symbolic, parameter))
+    return isinstance(parameter, Dim)
 
 
 class Generator:

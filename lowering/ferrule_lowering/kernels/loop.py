@@ -1,13 +1,14 @@
 """A whole loop as one kernel. In IREE's host machine a step costs tens of microseconds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, Self
 
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Equation, Var
+from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Operation
 from ferrule.spec import Spec
@@ -45,6 +46,11 @@ class LoopKernel(Operation):
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
         return self.loop.evaluate(*operands)
+
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        return replace(self, loop=self.loop.specialized(on_sizes, on_programs))
 
 
 class Plan:

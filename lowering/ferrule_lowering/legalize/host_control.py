@@ -54,7 +54,8 @@ _HOST_FORMS = {Scan: HostScan, While: HostWhile, Replay: HostReplay, Switch: Hos
 
 @on(*_HOST_FORMS)
 def control_on_host(primitive: Scan | While | Replay | Switch, *operands: Var) -> list[Var]:
-    return bind(_HOST_FORMS[type(primitive)](**primitive.params), *operands)
+    form = next(form for kind, form in _HOST_FORMS.items() if isinstance(primitive, kind))
+    return bind(form(**primitive.params), *operands)
 
 
 @emit.register
