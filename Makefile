@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The workers fill the cores without NumPy's threads, and each subprocess needs cached bytecode.
+PYTEST := OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto -ra
+SLOW_TOOLS := chromium actionlint
+export PATH := $(PATH):$(CURDIR)/build/tools/bin
 
 .PHONY: demo test test-all lint fuzz bench snapshots gpu-kit
 
@@ -7,10 +11,13 @@ demo: .venv/installed-samples
 	$(BIN)/python samples/train_digits.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto -ra -m "not slow"
+	$(PYTEST) -m "not slow"
 
-test-all: .venv/installed-dev
-	$(BIN)/pytest -n auto -ra
+test-all: .venv/installed-dev .venv/installed-clusters
+	@for tool in $(SLOW_TOOLS); do command -v $$tool >/dev/null || { \
+	  echo "The tests that need $$tool cannot run. \`.ci/run test-all\` installs it."; \
+	  test -z "$$CI" || exit 1; }; done
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import time
 from pathlib import Path
@@ -9,10 +10,30 @@ import ferrule as fr
 from ferrule.runtime.devices import get_device, why_unavailable
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow_on(*targets): slow for these values of `target`")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker in item.iter_markers("slow_on"):
+            if item.callspec.params["target"] in marker.args:
+                item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """The tables and libraries live to the end, so no garbage collection need walk them."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(tmp_path_factory):
     """Tests start cold and leave the user's cache alone, unless FERRULE_CACHE_DIR is set."""
-    os.environ.setdefault("FERRULE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent  # which all workers of this run share
+    os.environ.setdefault("FERRULE_CACHE_DIR", str(folder / "compiled"))
 
 
 def require(name):

@@ -3,11 +3,22 @@
 import zlib
 
 import numpy as np
+import pytest
 
 import ferrule as fr
 from ferrule import dtypes, tree
 
 TOLERANCE = {dtypes.BFLOAT16.type: 8e-3, np.float16: 2e-3, np.float32: 2e-5, np.float64: 1e-11}
+
+
+def slow(*values, **options):
+    """One set of a test's parameters, which only `make test-all` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
+
+
+def slow_except(quick, values):
+    """Each of `values` as a test's parameter. `make test` runs only those in `quick`."""
+    return [value if value in quick else slow(value) for value in values]
 
 
 def leaves(nest):
