@@ -20,6 +20,7 @@ from support import assert_same, normal
 
 HOST, X = fr.Target("cpu").arch, normal(5, 3)
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1.ferrule"
+EMPTY = {"bytes": 0, "sha256": ""}
 EXPECTED = models.predict(models.WEIGHTS, models.STATE, X)
 
 
@@ -75,14 +76,14 @@ def test_a_bundle_of_format_1_opens_whole(target):
 
 
 def test_the_best_variant_is_chosen_and_software_is_the_last_resort(exported, monkeypatch):
-    from ferrule.bundle import loading
+    from ferrule.bundle import choosing
 
-    monkeypatch.setattr(loading, "why_unavailable", lambda name: "none" * (name == "cuda"))
-    monkeypatch.setattr(loading, "host_levels", lambda: ["x86-64-v3", "x86-64-v2"])
-    choose = lambda: loading.choose_module(manifest.Manifest(exported), None)["file"]
-    monkeypatch.setattr(loading, "is_emulated", lambda name: True)
+    monkeypatch.setattr(choosing, "why_unavailable", lambda name: "none" * (name == "cuda"))
+    monkeypatch.setattr(choosing, "host_levels", lambda: ["x86-64-v3", "x86-64-v2"])
+    choose = lambda: choosing.choose_module(manifest.Manifest(exported), None).file
+    monkeypatch.setattr(choosing, "is_emulated", lambda name: True)
     assert choose() == "modules/cpu-x86-64-v3.vmfb"
-    monkeypatch.setattr(loading, "is_emulated", lambda name: False)
+    monkeypatch.setattr(choosing, "is_emulated", lambda name: False)
     assert choose() == "modules/vulkan.vmfb"
 
 
@@ -175,7 +176,7 @@ def link_outside(folder):
         (lambda b: edit_manifest(b, lambda m: m.pop("state"), False), "manifest.json was altered"),
         (lambda b: edit_manifest(b, lambda m: m.update(format=2), False), "has format 2"),
         (lambda b: edit_manifest(b, lambda m: m.update(iree="3.99.0")), "3.99.0.* incompatible"),
-        (lambda b: edit_manifest(b, lambda m: m["files"].update({"../x": {}})), "leaves its"),
+        (lambda b: edit_manifest(b, lambda m: m["files"].update({"../x": EMPTY})), "leaves its"),
         (link_outside, "leaves its folder"),
     ],
 )

@@ -61,7 +61,7 @@ def test_input_past_a_limit_is_refused_under_the_cap(tmp_path):
     for _ in range(200):
         fields["weights"] = {"list": [fields["weights"]]}
     deep = json.dumps({**fields, "checksum": manifest.own_checksum(fields)})
-    for text, cause in [(deep, "'weights' .* malformed"), ("[" * 10**6, "damaged")]:
+    for text, cause in [(deep, "deeper than the limit of 100"), ("[" * 10**6, "damaged")]:
         (bundle / "manifest.json").write_text(text)
         refused(BundleError, cause, fr.load, bundle)
     hollow(bundle / "manifest.json", 2**33)

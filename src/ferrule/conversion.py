@@ -1,12 +1,22 @@
 """Turns what users pass into NumPy arrays of the supported dtypes."""
 
+import functools
+import reprlib
 from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError, DTypeError, RangeError, UnsupportedError
+from ferrule.errors import (
+    ArgumentError,
+    DTypeError,
+    FerruleError,
+    RangeError,
+    ShapeError,
+    UnsupportedError,
+)
+from ferrule.spec import Spec
 
 
 def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
@@ -18,7 +28,12 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
     if type(value) is int and not -(2**63) <= value < 2**63:
         raise RangeError(f"{what}: the Python integer {value} does not fit int64")
     only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
-    array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
+    try:
+        array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
+    except ValueError as error:
+        if isinstance(error, FerruleError) or not isinstance(value, list | tuple):
+            raise
+        raise ShapeError(f"{what} is not rectangular: {error}") from None
     if array.dtype.kind in "OSU":
         raise DTypeError(
             f"{what} is a {type(value).__name__}, not an array or a number",
@@ -34,3 +49,65 @@ def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
         raise RangeError(f"the Python integer {value} does not fit {dtype}") from None
     except ValueError as error:
         raise ArgumentError(f"a Python value cannot become {dtype}: {error}") from None
+
+
+@functools.cache
+def takes_on(weak: dtypes.DType, dtype: dtypes.DType) -> bool:
+    """Whether a Python scalar, whose own dtype is `weak`, yields to `dtype`."""
+    return dtypes.promoted(weak.type(0).item(), dtype) == dtype
+
+
+def coerce(value: Any, spec: Spec, what: str) -> Any:
+    """`value` as an array with the dtype and rank of `spec`. The caller checks its sizes.
+
+    Numbers, alone or in lists, take on the dtype if they fit it. An array is never cast, also
+    inside a list. One that has a `spec` of its own, as an `Array` does, stays where it is.
+    """
+    if type(value) in dtypes.PYTHON_SCALARS or isinstance(value, list | tuple):
+        value = _from_numbers(value, spec, what)
+    elif not isinstance(getattr(value, "spec", None), Spec):
+        value = to_numpy(value, what)
+    if value.dtype != spec.dtype or value.ndim != spec.ndim:
+        raise mismatch(Spec(value.shape, value.dtype), spec, what)
+    return value
+
+
+def mismatch(found: Spec, spec: Spec, what: str) -> FerruleError:
+    pairs = zip(found.shape, spec.shape, strict=False)
+    fits = found.ndim == spec.ndim and all(type(b) is not int or dims.same(a, b) for a, b in pairs)
+    kind = DTypeError if fits and found.dtype != spec.dtype else ShapeError
+    return kind(f"{what} must be {spec}, not {found}")
+
+
+def _from_numbers(value: Any, spec: Spec, what: str) -> NumPyArray:
+    types: set[type] = set()
+    numbers, scalars = _as_numbers(value, spec.ndim, types, what), dtypes.PYTHON_SCALARS
+    if not all(each in scalars and takes_on(scalars[each], spec.dtype) for each in types):
+        return to_numpy(value, what)
+    try:
+        if spec.dtype not in dtypes.LOW_PRECISION and spec.dtype != dtypes.BFLOAT16:
+            return np.asarray(numbers, spec.dtype)
+        # The integers of ml_dtypes wrap round, where NumPy's raise.
+        wide = np.asarray(numbers, np.int64 if dtypes.is_integer(spec.dtype) else np.float64)
+        narrow = wide.astype(spec.dtype)
+        if not dtypes.is_integer(spec.dtype) or np.array_equal(narrow.astype(np.int64), wide):
+            return narrow
+    except OverflowError:
+        pass
+    except ValueError as error:
+        raise ShapeError(f"{what} is not rectangular: {error}") from None
+    raise RangeError(f"{what}: {reprlib.repr(numbers)} does not fit {spec.dtype}")
+
+
+def _as_numbers(value: Any, rank: int, types: set[type], what: str) -> Any:
+    """`value` with Python's scalars for NumPy's, which are cast unchecked. Adds to `types`."""
+    if rank and isinstance(value, list | tuple | range):
+        if (own := set(map(type, value))) <= dtypes.PYTHON_SCALARS.keys():
+            types |= own
+            return value
+        return [_as_numbers(each, rank - 1, types, what) for each in value]
+    if type(value) not in dtypes.PYTHON_SCALARS:
+        array = to_numpy(value, what)
+        value = array if array.ndim else array.item()
+    types.add(type(value))
+    return value

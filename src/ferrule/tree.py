@@ -1,10 +1,12 @@
 """Nests of tuples, lists, dicts, named tuples and dataclasses."""
 
 import dataclasses
+import functools
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Literal
 
 import optree
 
@@ -72,6 +74,90 @@ def leaves_like(structure: Structure, nest: Any, what: str) -> list[Any]:
     return leaves
 
 
+def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
+    """What `nest` has in the place of each leaf of `structure`, which may be a list of numbers.
+
+    A tuple and a list stand for each other, and so do a dict, a named tuple and a dataclass.
+    """
+    if structure.is_leaf():
+        return [nest]
+    expected, wanted = keys(structure), kind(structure.type)
+    if wanted == "none":
+        if nest is not None:
+            raise StructureError(f"{what} must be None, not a {type(nest).__name__}")
+        return []
+    if wanted in ("tuple", "list"):
+        if type(nest) is structure.type and not isinstance(nest, tuple | list):
+            nest = optree.tree_flatten_one_level(nest)[0]
+        if not isinstance(nest, tuple | list) or len(nest) != len(expected):
+            found = len(nest) if isinstance(nest, tuple | list) else f"a {type(nest).__name__}"
+            raise StructureError(f"{what} must be a sequence of {len(expected)}, not {found}")
+        parts = nest
+    else:
+        if (fields := _fields(type(nest))) is not None:
+            nest = {field: getattr(nest, field) for field in fields}
+        if not isinstance(nest, Mapping):
+            found = f"a {type(nest).__name__}"
+            raise StructureError(f"{what} must have the keys {expected}, but is {found}")
+        require_keys(expected, list(nest), what)
+        parts = [nest[key] for key in expected]
+    children = zip(expected, structure.children(), parts, strict=True)
+    return [x for key, child, part in children for x in leaves_for(child, part, f"{what}.{key}")]
+
+
+def require_keys(expected: Sequence[Any], found: Sequence[Any], what: str) -> None:
+    def listed(verb: str, these: Sequence[Any], others: set[Any]) -> str:
+        odd = [repr(key) for key in these if key not in others]
+        rest = f" and {len(odd) - 5} more" if len(odd) > 5 else ""
+        return f"{verb} {', '.join(odd[:5])}{rest}" if odd else ""
+
+    if (wanted := set(expected)) != (present := set(found)):
+        problems = listed("lacks", expected, present), listed("has no place for", found, wanted)
+        raise StructureError(f"{what} {', and '.join(filter(None, problems))}")
+
+
+@functools.lru_cache(maxsize=256)
+def kind(cls: Any) -> Literal["none", "record", "dict", "list", "tuple"]:
+    """That of a container's class. A record is a named tuple or a dataclass."""
+    if cls is type(None):
+        return "none"
+    if _fields(cls) is not None:
+        return "record"
+    return "dict" if issubclass(cls, Mapping) else "list" if issubclass(cls, list) else "tuple"
+
+
+def keys(structure: Structure) -> list[Any]:
+    """Those of its children: a dict's keys, a record's fields, or positions."""
+    return list(_fields(structure.type) or structure.entries())
+
+
+@functools.lru_cache(maxsize=256)
+def _fields(cls: Any) -> Sequence[str] | None:
+    if dataclasses.is_dataclass(cls):
+        return [field.name for field in dataclasses.fields(cls)]
+    return getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
+
+
+def record(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
+    """A named tuple that stands for a class that is not at hand. It pickles."""
+    return _record_class(name, fields)(*values)
+
+
+@functools.cache
+def _record_class(name: str, fields: tuple[str, ...]) -> Any:
+    base: Any = namedtuple("Record", fields, rename=True)  # type: ignore[misc]
+    # A dataclass may have fields that start with an underscore, which a named tuple renames.
+    renamed = zip(fields, base._fields, strict=True)
+    aliases = {field: getattr(base, new) for field, new in renamed if not hasattr(base, field)}
+    own = {
+        "__slots__": (),
+        "_fields": fields,
+        "__reduce__": lambda self: (record, (name, fields, tuple(self))),
+        "__repr__": lambda self: f"{name}({', '.join(map('{}={!r}'.format, fields, self))})",
+    }
+    return type(name, (base,), aliases | own)
+
+
 def spread(prefix: Any, nest: Any, what: str) -> list[Any]:
     """One leaf of `prefix`, in which None is a leaf too, for each leaf of `nest`."""
     structure = flatten(nest)[1]
@@ -90,6 +176,11 @@ def show(structure: Structure) -> str:
 def describe_leaves(structure: Structure, root: str) -> list[str]:
     """How Python would spell each leaf, such as carry['h']."""
     return [accessor.codify(root) for accessor in structure.accessors()]
+
+
+def named_paths(structure: Structure) -> list[list[Any]]:
+    """The keys that lead to each leaf. A named tuple's are its fields, not positions."""
+    return [[getattr(x, "field", x.entry) for x in path] for path in structure.accessors()]
 
 
 def dotted(path: Sequence[Any]) -> str:

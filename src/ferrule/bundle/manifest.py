@@ -4,14 +4,18 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import textwrap
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ferrule.bundle import schema
-from ferrule.errors import BundleError
+import msgspec
 
-FORMAT = 1
+from ferrule.bundle.schema import FORMAT, KIND, Contents
+from ferrule.bundle.signatures import EntrySignature, TypedNest
+from ferrule.errors import BundleError
+from ferrule.spec import is_static
+
 MANIFEST = "manifest.json"
 WEIGHTS, STATE, CONSTANTS = (f"{name}.safetensors" for name in ("weights", "state", "constants"))
 MOST_BYTES = 2**26
@@ -46,7 +50,7 @@ def read_fields(folder: Path) -> dict[str, Any]:
         raise BundleError(f"{folder / MANIFEST} is truncated or damaged: {error}", _AGAIN) from None
     if is_too_large:
         raise BundleError(f"{folder / MANIFEST} is larger than the limit of {MOST_BYTES >> 20} MiB")
-    if not isinstance(fields, dict) or fields.get("kind") != "ferrule bundle":
+    if not isinstance(fields, dict) or fields.get("kind") != KIND:
         raise BundleError(f"{folder} is not a bundle: its {MANIFEST} is not Ferrule's")
     return fields
 
@@ -56,34 +60,56 @@ def is_bundle(folder: Path) -> bool:
     return (folder / MANIFEST).is_file() and (folder / "stablehlo").is_dir()
 
 
+def _validated(fields: dict[str, Any], folder: Path) -> Contents:
+    if isinstance(number := fields.get("format"), int) and number > FORMAT:
+        raise BundleError(
+            f"{folder} has format {number}, and this Ferrule reads up to format {FORMAT}",
+            "Install a newer Ferrule.",
+        )
+    try:
+        if fields.get("checksum") == own_checksum(fields):
+            return msgspec.convert(fields, Contents)
+    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
+        cause = textwrap.shorten(str(error), 300)
+        raise BundleError(f"{folder / MANIFEST} is malformed: {cause}", _AGAIN) from None
+    raise BundleError(f"{folder / MANIFEST} was altered", _AGAIN)
+
+
 class Manifest:
+    """A bundle's folder, and the validated `contents` of its manifest."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.folder = Path(path)
-        self.fields = fields = read_fields(self.folder)
-        altered = BundleError(f"{self.folder / MANIFEST} was altered", _AGAIN)
-        try:
-            if fields["format"] > FORMAT:
-                raise BundleError(
-                    f"{self.folder} has format {fields['format']}, and this Ferrule reads up to "
-                    f"format {FORMAT}",
-                    "Install a newer Ferrule.",
-                )
-            self._paths = {name: self._inside(name) for name in fields["files"]}
-            for module in fields["modules"]:
-                self._inside(module["file"])
-            is_whole = fields["checksum"] == own_checksum(fields)
-        except (LookupError, TypeError, AttributeError, UnicodeError, RecursionError):
-            raise altered from None
-        if not is_whole:
-            raise altered
-        if field := schema.wrong_field(fields):
-            raise BundleError(
-                f"{self.folder / MANIFEST}: the field {field!r} is missing or malformed", _AGAIN
-            )
+        self.contents = contents = _validated(read_fields(self.folder), self.folder)
+        self._paths = {name: self._inside(name) for name in contents.files}
+        self.weights, self.state = TypedNest(contents.weights), TypedNest(contents.state)
+        self._require_consistency()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.folder, self.contents, self._paths
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        self.folder, self.contents, self._paths = saved
+        self.weights, self.state = TypedNest(self.contents.weights), TypedNest(self.contents.state)
+
+    def _require_consistency(self) -> None:
+        malformed = f"{self.folder / MANIFEST} is malformed"
+        for file, nest in ((WEIGHTS, self.weights), (STATE, self.state)):
+            if bool(nest.specs) != (file in self):
+                raise BundleError(f"{malformed}: it must list {file} if that has arrays", _AGAIN)
+            if not all(is_static(spec.shape) for spec in nest.specs):
+                raise BundleError(f"{malformed}: an array of {file} has a symbolic size", _AGAIN)
+        specs, tied = dict(self.weights.items()), self.contents.tied
+        for name, source in tied.items():
+            if source in tied or name not in specs or specs[name] != specs.get(source):
+                raise BundleError(f"{malformed}: {name!r} cannot be tied to {source!r}", _AGAIN)
+
+    def signature(self, name: str) -> EntrySignature:
+        return EntrySignature(name, self.contents.entries[name])
 
     def _inside(self, name: str) -> Path:
-        path = Path(os.path.realpath(self.folder / name.replace("\0", "")))
-        if not path.is_relative_to(self.folder.resolve()):
+        path = Path(os.path.realpath(self.folder / name)) if name.isprintable() else None
+        if not path or not path.is_relative_to(self.folder.resolve()):
             raise BundleError(f"the path {name!r} in the bundle {self.folder} leaves its folder")
         return path
 
@@ -97,18 +123,18 @@ class Manifest:
 
     def check_files(self, unused: Collection[str] = ()) -> None:
         """One wrong byte in a module could crash the process, or change a result."""
-        for name, expected in self.fields["files"].items():
+        for name, expected in self.contents.files.items():
             if name in unused:
                 continue
             try:
                 size = self.path(name).stat().st_size
                 # New line ends and a byte order mark can make a text longer, but only so much.
-                may_fit = size <= 2 * expected["bytes"] + 3 and self.path(name).is_file()
-                if may_fit and file_checksum(self.path(name)) == expected["sha256"]:
+                may_fit = size <= 2 * expected.bytes + 3 and self.path(name).is_file()
+                if may_fit and file_checksum(self.path(name)) == expected.sha256:
                     continue
                 cause = "was altered: its checksum is not the manifest's"
-                if size < expected["bytes"]:
-                    cause = f"is truncated: it has {size} of {expected['bytes']} bytes"
+                if size < expected.bytes:
+                    cause = f"is truncated: it has {size} of {expected.bytes} bytes"
             except FileNotFoundError:
                 cause = "is missing"
             except OSError as error:
@@ -117,7 +143,7 @@ class Manifest:
 
     def check_runtime(self) -> None:
         """A runtime runs the modules of its own compiler, and of earlier minor versions."""
-        needed, found = self.fields["iree"], importlib.metadata.version("iree-base-runtime")
+        needed, found = self.contents.iree, importlib.metadata.version("iree-base-runtime")
         (major, minor), (own_major, own_minor) = (v.split(".")[:2] for v in (needed, found))
         if major != own_major or int(minor) > int(own_minor):
             raise BundleError(

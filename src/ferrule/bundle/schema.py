@@ -1,97 +1,159 @@
-"""The form of a manifest. A checksum does not vouch for one that another tool wrote."""
+"""The types of a manifest, which msgspec validates. docs/bundles.md describes each field."""
 
 import keyword
-import re
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
 
-from ferrule.bundle import nests
+from msgspec import Meta, Struct, field
 
-#: Of nests within each other. Every function on a nest is recursive.
+from ferrule import tree
+from ferrule.errors import StructureError
+
+KIND, FORMAT = "ferrule bundle", 1
+#: Of nests within each other. The functions on a nest are recursive.
 MOST_DEPTH = 100
 
-
-def _is_name(value: Any) -> bool:
-    return isinstance(value, str) and value.isidentifier() and not keyword.iskeyword(value)
+Precision = Literal["float64", "float32", "float16", "bfloat16"]
 
 
-def _is_nest(value: Any, depth: int = 0) -> bool:
-    def inner(child: Any) -> bool:
-        return depth < MOST_DEPTH and _is_nest(child, depth + 1)
-
-    match value:
-        case None | {"name": str(), "type": str()}:
-            return True
-        case {"tuple": list(children)} | {"list": list(children)}:
-            return len(value) == 1 and all(map(inner, children))
-        case {"dict": pairs} if len(value) == 1:
-            return _are_pairs(pairs, lambda key: type(key) in (str, int), inner)
-        case {"record": str(name), "fields": pairs} if len(value) == 2 and name.isprintable():
-            return _are_pairs(pairs, _is_name, inner)
-    return False
+def is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
 
 
-def _are_pairs(pairs: Any, is_key: Any, is_value: Any) -> bool:
-    return (
-        isinstance(pairs, list)
-        and all(
-            isinstance(x, list) and len(x) == 2 and is_key(x[0]) and is_value(x[1]) for x in pairs
+def _require(condition: bool, problem: str) -> None:
+    """msgspec adds the place in the manifest."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def _require_distinct(keys: Sequence[Any], *, are_names: bool) -> None:
+    _require(len(set(keys)) == len(keys), "A key is repeated")
+    _require(not are_names or all(map(is_name, keys)), "A name is not an identifier")
+
+
+class Nest(Struct, omit_defaults=True, dict=True):
+    """The JSON form of a nest of named types, with which loading needs none of the user's classes.
+
+    msgspec cannot tell structs apart without a tag, so this has the fields of all five forms.
+    """
+
+    name: str | None = None
+    type: str | None = None
+    tuple_of: "list[Nest | None] | None" = field(default=None, name="tuple")
+    list_of: "list[Nest | None] | None" = field(default=None, name="list")
+    dict_of: "list[tuple[str | int, Nest | None]] | None" = field(default=None, name="dict")
+    record: str | None = None
+    fields: "list[tuple[str, Nest | None]] | None" = None
+
+    def __post_init__(self) -> None:
+        given = [key for key in self.__struct_fields__ if getattr(self, key) is not None]
+        forms = ["name", "type"], ["tuple_of"], ["list_of"], ["dict_of"], ["record", "fields"]
+        _require(given in forms, "Expected an array, a tuple, a list, a dict or a record")
+        _require((self.record or "").isprintable(), "A record's name is not printable")
+        pairs = self._children()
+        _require_distinct([key for key, _ in pairs], are_names=self.record is not None)
+        self.depth: int = max((1 + (child.depth if child else 0) for _, child in pairs), default=0)
+        _require(self.depth <= MOST_DEPTH, f"A nest is deeper than the limit of {MOST_DEPTH}")
+
+    def _children(self) -> "Sequence[tuple[Any, Nest | None]]":
+        return self.dict_of or self.fields or list(enumerate(self.tuple_of or self.list_of or ()))
+
+    def template(self) -> Any:
+        """The nest in Python's containers. Its leaves are the `Nest`s that have a name and type."""
+        if self.type is not None:
+            return self
+        parts = {key: child and child.template() for key, child in self._children()}
+        if self.record is not None:
+            return tree.record(self.record, tuple(parts), parts.values())
+        if self.dict_of is not None:
+            return parts
+        return (tuple if self.list_of is None else list)(parts.values())
+
+
+def describe(
+    structure: tree.Structure, leaves: Iterator[tuple[str, Any]], depth: int = 0
+) -> Nest | None:
+    """`structure`, with the next name and `Spec` for each leaf."""
+    if depth > MOST_DEPTH:
+        raise StructureError(f"export: a nest is deeper than the limit of {MOST_DEPTH}")
+    if structure.is_leaf():
+        name, spec = next(leaves)
+        return Nest(name, str(spec))
+    kind, keys = tree.kind(structure.type), tree.keys(structure)
+    children = [describe(child, leaves, depth + 1) for child in structure.children()]
+    pairs = list(zip(keys, children, strict=True))
+    match kind:
+        case "none":
+            return None
+        case "record":
+            return Nest(record=getattr(structure.type, "__name__", ""), fields=pairs)
+        case "dict":
+            if odd := [key for key in keys if type(key) not in (str, int)]:
+                raise StructureError(
+                    f"export: a dict's keys must be strings or integers, not {odd[0]!r}"
+                )
+            return Nest(dict_of=pairs)
+        case "list":
+            return Nest(list_of=children)
+    return Nest(tuple_of=children)
+
+
+class Bounds(Struct):
+    min: int
+    max: int | None
+
+
+class EntryPoint(Struct):
+    dims: dict[str, Bounds]
+    parameters: list[tuple[str, Nest | None]]
+    result: Nest | None
+    precision: Precision
+    stablehlo: str
+    vectors: list[str]
+
+    def __post_init__(self) -> None:
+        _require_distinct([name for name, _ in self.parameters], are_names=True)
+
+
+class Check(Struct):
+    error: str
+    message: str
+
+
+class Module(Struct):
+    target: str
+    arch: str
+    file: str
+    threads: bool
+    checks: dict[str, list[Check]]
+
+
+class File(Struct):
+    bytes: int
+    sha256: str
+
+
+class Contents(Struct, kw_only=True, omit_defaults=True):
+    """All of manifest.json."""
+
+    kind: str
+    format: int
+    iree: Annotated[str, Meta(pattern=r"^\d{1,9}\.\d{1,9}(\.|$)")]
+    entries: dict[str, EntryPoint]
+    weights: Nest | None
+    #: For each weight that is not stored, the name of the one that it is the same array as.
+    tied: dict[str, str] = {}
+    state: Nest | None
+    modules: list[Module]
+    files: dict[str, File]
+    checksum: str
+
+    def __post_init__(self) -> None:
+        _require(
+            all(is_name(name) and name[0] != "_" for name in self.entries),
+            "`entries` has a name that no entry point can have",
         )
-        and len(dict(pairs)) == len(pairs)
-    )
-
-
-#: A class or a predicate, a list of one form, or a dict in which the key `str` stands for any.
-_FORM = {
-    "iree": lambda value: isinstance(value, str) and re.match(r"\d{1,9}\.\d{1,9}(\.|$)", value),
-    "weights": _is_nest,
-    "state": _is_nest,
-    "entries": {
-        str: {
-            "dims": {str: lambda value: isinstance(value, dict) and value.keys() == {"min", "max"}},
-            "parameters": lambda value: _are_pairs(value, _is_name, _is_nest),
-            "result": _is_nest,
-            "precision": lambda value: value in ("float64", "float32", "float16", "bfloat16"),
-            "stablehlo": str,
-            "vectors": [str],
-        }
-    },
-    "modules": [
-        {
-            "target": str,
-            "arch": str,
-            "file": str,
-            "threads": bool,
-            "checks": {str: [{"error": str, "message": str}]},
-        }
-    ],
-    "files": {str: {"bytes": int, "sha256": str}},
-}
-
-
-def _misfit(value: Any, form: Any, path: str) -> str | None:
-    if callable(form):
-        fits = isinstance(value, form) if isinstance(form, type) else form(value)
-        return None if fits else path
-    if type(value) is not type(form):
-        return path
-    if isinstance(form, list):
-        parts = [(key, each, form[0]) for key, each in enumerate(value)]
-    elif str in form:
-        parts = [(key, each, form[str]) for key, each in value.items()]
-    else:
-        parts = [(key, value.get(key, ...), inner) for key, inner in form.items()]
-    return next(filter(None, (_misfit(x, inner, f"{path}.{key}") for key, x, inner in parts)), None)
-
-
-def wrong_field(fields: dict[str, Any]) -> str | None:
-    """The path of the first that is missing or malformed."""
-    if path := _misfit(fields, _FORM, ""):
-        return path[1:]
-    if not all(_is_name(name) and name[0] != "_" for name in fields["entries"]):
-        return "entries"
-    if any(module["checks"].keys() != fields["entries"].keys() for module in fields["modules"]):
-        return "modules"
-    for part in ("weights", "state"):
-        if bool(nests.leaves(fields[part])) != (f"{part}.safetensors" in fields["files"]):
-            return part
-    return None
+        _require(
+            all(module.checks.keys() == self.entries.keys() for module in self.modules),
+            "`modules` must list the checks of each entry point",
+        )

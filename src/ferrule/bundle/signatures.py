@@ -1,71 +1,69 @@
 """What an entry point takes and gives, and the checks of its arguments."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, errors, layout, shapes
-from ferrule.bundle import nests
-from ferrule.conversion import scalar_as, to_numpy
+from ferrule import dims, dtypes, errors, layout, shapes, tree
+from ferrule.bundle.schema import Check, EntryPoint, Nest
+from ferrule.conversion import coerce, mismatch
 from ferrule.dims import Dim, Size
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import DTypeError, ShapeError, StructureError
+from ferrule.errors import ShapeError, StructureError
 from ferrule.runtime.array import Array
 from ferrule.spec import Spec, static
-
-
-def typed(nest: nests.Nest, known: Mapping[str, Dim]) -> list[tuple[str, Spec]]:
-    return [(x["name"], shapes.parse_spec(x["type"], known)) for x in nests.leaves(nest)]
 
 
 def sized(spec: Spec, sizes: Mapping[str, Size]) -> Spec:
     return Spec([dims.substitute(size, sizes) for size in spec.shape], spec.dtype)
 
 
-def as_array(value: Any, spec: Spec, what: str) -> Array | NumPyArray:
-    """`value`, which must have the dtype and rank of `spec`. Python's numbers take on the dtype."""
-    try:
-        array = value if isinstance(value, Array) else to_numpy(value, what)
-    except ValueError as error:  # a ragged list
-        raise ShapeError(f"{what} must be {spec}: {error}") from None
-    if type(value) in (*dtypes.PYTHON_SCALARS, list):
-        is_narrower = dtypes.promoted(array.dtype.type(0).item(), spec.dtype) == spec.dtype
-        if is_narrower or not array.size:
-            array = scalar_as(value, spec.dtype)
-    if array.ndim != spec.ndim or array.dtype != spec.dtype:
-        kind = DTypeError if array.ndim == spec.ndim else ShapeError
-        raise kind(f"{what} must be {spec}, not {Spec(array.shape, array.dtype)}")
-    return array
+class TypedNest:
+    """A nest of the manifest, as a structure with a name and a type for each leaf."""
 
+    def __init__(self, nest: Nest | None, known: Mapping[str, Dim] | None = None) -> None:
+        leaves, self.structure = tree.flatten(nest and nest.template(), sort_keys=False)
+        self.names: list[str] = [leaf.name for leaf in leaves]
+        self.specs = [shapes.parse_spec(leaf.type, known or {}) for leaf in leaves]
 
-def exactly(nest: nests.Nest, value: Any, what: str) -> dict[str, Array | NumPyArray]:
-    """The named leaves of a value that must fit a nest of static types."""
-    arrays = {}
-    for (name, spec), leaf in zip(typed(nest, {}), nests.flatten(nest, value, what), strict=True):
-        arrays[name] = array = as_array(leaf, spec, label := f"`{name}` of {what}")
-        if array.shape != spec.shape:
-            raise ShapeError(f"{label} must be {spec}, not {Spec(array.shape, array.dtype)}")
-    return arrays
+    def __str__(self) -> str:
+        return repr(self.unflatten(self.specs))
+
+    def items(self) -> Iterator[tuple[str, Spec]]:
+        return zip(self.names, self.specs, strict=True)
+
+    def unflatten(self, leaves: Iterable[Any]) -> Any:
+        return self.structure.unflatten(leaves)
+
+    def arrays(self, value: Any, what: str) -> dict[str, Array | NumPyArray]:
+        """The named leaves of a value that must have these types, which are static."""
+        arrays, leaves = {}, tree.leaves_for(self.structure, value, what)
+        for (name, spec), leaf in zip(self.items(), leaves, strict=True):
+            arrays[name] = array = coerce(leaf, spec, label := f"`{name}` of {what}")
+            if array.shape != spec.shape:
+                raise mismatch(Spec(array.shape, array.dtype), spec, label)
+        return arrays
 
 
 class EntrySignature:
-    def __init__(self, name: str, fields: Mapping[str, Any]) -> None:
-        """`fields` is the manifest's entry."""
-        self.name, self._fields = name, fields
-        self.dims = {key: Dim(key, **bounds) for key, bounds in fields["dims"].items()}
-        self.parameters: dict[str, nests.Nest] = dict(fields["parameters"])
-        self.arguments = [x for nest in self.parameters.values() for x in typed(nest, self.dims)]
-        self.result: nests.Nest = fields["result"]
-        self.results = typed(self.result, self.dims)
+    def __init__(self, name: str, entry: EntryPoint) -> None:
+        self.name = name
+        self.dims = {key: Dim(key, bounds.min, bounds.max) for key, bounds in entry.dims.items()}
+        self.parameters = {key: TypedNest(nest, self.dims) for key, nest in entry.parameters}
+        self.result = TypedNest(entry.result, self.dims)
+        #: The name and type of each array that a call takes, and of each that it gives.
+        self.arguments = [pair for nest in self.parameters.values() for pair in nest.items()]
+        self.results = list(self.result.items())
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self.python = inspect.Signature([inspect.Parameter(key, kind) for key in self.parameters])
         self._solutions = shapes.solutions([n for _, spec in self.arguments for n in spec.shape])
 
     def __str__(self) -> str:
-        parameters = (f"{name}: {nests.show(nest)}" for name, nest in self.parameters.items())
-        return f"{self.name}({', '.join(parameters)}) -> {nests.show(self.result)}"
+        parameters = (f"{name}: {nest}" for name, nest in self.parameters.items())
+        return f"{self.name}({', '.join(parameters)}) -> {self.result}"
 
     def arrays(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array | NumPyArray]:
         """The leaves of a call's arguments. `sizes` checks their shapes."""
@@ -79,11 +77,20 @@ class EntrySignature:
         leaves = [
             leaf
             for (name, nest), value in zip(self.parameters.items(), args, strict=True)
-            for leaf in nests.flatten(nest, value, f"{self.name}: {name}")
+            for leaf in tree.leaves_for(nest.structure, value, f"{self.name}: {name}")
         ]
         return [
-            as_array(leaf, spec, f"{self.name}: `{name}`")
+            coerce(leaf, spec, f"{self.name}: `{name}`")
             for leaf, (name, spec) in zip(leaves, self.arguments, strict=True)
+        ]
+
+    def inputs_in(self, vector: Mapping[str, NumPyArray], file: str) -> list[NumPyArray]:
+        """The arguments that a test vector holds."""
+        keys = [f"input.{n}" for n in range(len(self.arguments))]
+        tree.require_keys(keys, [key for key in vector if key.startswith("input.")], file)
+        return [
+            coerce(vector[key], spec, f"`{key}` of {file}")
+            for key, (_, spec) in zip(keys, self.arguments, strict=True)
         ]
 
     def sizes(self, found: Sequence[tuple[int, ...]]) -> dict[str, Size]:
@@ -110,7 +117,9 @@ class EntrySignature:
     def nested(self, leaves: Sequence[Any]) -> list[Any]:
         """The arguments of a call, from their leaves."""
         values = iter(leaves)
-        return [nests.unflatten(nest, values) for nest in self.parameters.values()]
+        return [
+            nest.unflatten(islice(values, len(nest.specs))) for nest in self.parameters.values()
+        ]
 
     def small_sizes(self, odd: bool) -> dict[str, Size]:
         """The least size of each `Dim`, or an odd one that differs from those of the others."""
@@ -132,8 +141,8 @@ def draw(spec: Spec, rng: np.random.Generator, signed: bool = True) -> NumPyArra
     return np.asarray(values).astype(spec.dtype)
 
 
-def check_failure(checks: Sequence[Mapping[str, str]], number: int) -> Exception:
-    if number > len(checks):
+def check_failure(checks: Sequence[Check], number: int) -> Exception:
+    if not 0 < number <= len(checks):
         return errors.BundleError(f"check {number} failed, which the bundle's manifest lacks")
     check = checks[number - 1]
-    return errors.class_named(check["error"])(check["message"])
+    return errors.class_named(check.error)(check.message)

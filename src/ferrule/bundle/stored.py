@@ -7,45 +7,53 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import layout
-from ferrule.bundle import nests, tensors
+from ferrule import layout, tree
+from ferrule.bundle import tensors
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
-from ferrule.bundle.signatures import exactly, typed
+from ferrule.bundle.signatures import TypedNest
+from ferrule.conversion import mismatch
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import BundleError, DTypeError, ShapeError, StructureError
+from ferrule.errors import BundleError, StructureError
 from ferrule.runtime.devices import IREE_ERRORS, iree
 
 
 def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
     """By scope. `weights` replaces the bundle's own."""
-    found, nest = {}, manifest.fields["weights"]
+    found = {}
     if WEIGHTS not in manifest:
         if weights is not None:
             raise StructureError(f"load: the bundle {manifest.folder} has no weights to replace")
     elif weights is None or isinstance(weights, str | os.PathLike):
         path = manifest.path(WEIGHTS) if weights is None else Path(weights)
-        found["weights"] = _mapped(_checked(path, nest))
+        found["weights"] = _mapped(_checked(path, manifest.weights))
     else:
-        found["weights"] = copied(exactly(nest, weights, "load: weights"))
+        found["weights"] = copied(manifest.weights.arrays(weights, "load: weights"))
     if CONSTANTS in manifest:
         found["constants"] = _mapped(manifest.path(CONSTANTS))
     return found
 
 
-def first_state(manifest: Manifest) -> list[NumPyArray]:
-    nest = manifest.fields["state"]
-    arrays = tensors.read(_checked(manifest.path(STATE), nest)) if STATE in manifest else {}
-    return [arrays[leaf["name"]] for leaf in nests.leaves(nest)]
+def weights(manifest: Manifest) -> dict[str, NumPyArray]:
+    """The bundle's own, in the order in which an entry point's text takes them."""
+    return _read(manifest, WEIGHTS, manifest.weights)
 
 
-def _checked(path: Path, nest: nests.Nest) -> Path:
+def first_state(manifest: Manifest) -> dict[str, NumPyArray]:
+    return _read(manifest, STATE, manifest.state)
+
+
+def _read(manifest: Manifest, file: str, nest: TypedNest) -> dict[str, NumPyArray]:
+    arrays = tensors.read(_checked(manifest.path(file), nest)) if file in manifest else {}
+    return {name: arrays[name] for name in nest.names}
+
+
+def _checked(path: Path, nest: TypedNest) -> Path:
     """IREE checks only that an array has enough bytes."""
-    found, expected = tensors.specs(path), dict(typed(nest, {}))
-    nests.require_keys(list(expected), list(found), f"load: {path}")
-    for name, spec in expected.items():
+    found = tensors.specs(path)
+    tree.require_keys(nest.names, list(found), f"load: {path}")
+    for name, spec in nest.items():
         if found[name] != spec:
-            kind = DTypeError if found[name].shape == spec.shape else ShapeError
-            raise kind(f"load: `{name}` of {path} must be {spec}, not {found[name]}")
+            raise mismatch(found[name], spec, f"load: `{name}` of {path}")
     return path
 
 

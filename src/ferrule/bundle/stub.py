@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ferrule.bundle import nests
+from ferrule import tree
 from ferrule.bundle.signatures import EntrySignature
 
 _OPENING = """\
@@ -21,31 +21,33 @@ class Bundle(Protocol):
 """
 
 
-def _annotation(nest: nests.Nest, leaf: str) -> str:
-    if nest is None or "type" in nest:
-        return leaf if nest else "None"
-    if "record" in nest:
-        return "Any"
-    keys = {type(key).__name__ for key, _ in nests.children(nest)}
-    parts = [_annotation(child, leaf) for _, child in nests.children(nest)]
-    if "tuple" in nest:
-        return f"tuple[{', '.join(parts) or '()'}]"
+def _annotation(structure: tree.Structure, leaf: str) -> str:
+    if structure.is_leaf():
+        return leaf
+    parts = [_annotation(child, leaf) for child in structure.children()]
     common = parts[0] if len(set(parts)) == 1 and parts[0] != "ArrayLike" else "Any"
-    key = " | ".join(sorted(keys)) or "str"
-    return f"list[{common}]" if "list" in nest else f"dict[{key}, {common}]"
+    key = " | ".join(sorted({type(key).__name__ for key in tree.keys(structure)})) or "str"
+    return {
+        "none": "None",
+        "record": "Any",
+        "tuple": f"tuple[{', '.join(parts) or '()'}]",
+        "list": f"list[{common}]",
+        "dict": f"dict[{key}, {common}]",
+    }[tree.kind(structure.type)]
 
 
-def stub(signatures: Sequence[EntrySignature], state: nests.Nest) -> str:
+def stub(signatures: Sequence[EntrySignature], state: tree.Structure) -> str:
     lines = [_OPENING.format(state=_annotation(state, "Array"))]
     for each in signatures:
         own = "self"
         while own in each.parameters:
             own += "_"
         parameters = [
-            f"{name}: {_annotation(x, 'ArrayLike')}" for name, x in each.parameters.items()
+            f"{name}: {_annotation(x.structure, 'ArrayLike')}"
+            for name, x in each.parameters.items()
         ]
         lines.append(
             f"    def {each.name}({', '.join([own, *parameters])}) -> "
-            f"{_annotation(each.result, 'Array')}:\n        {str(each)!a}\n"
+            f"{_annotation(each.result.structure, 'Array')}:\n        {str(each)!a}\n"
         )
     return "".join(lines)

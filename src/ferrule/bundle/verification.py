@@ -9,9 +9,11 @@ import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.bundle import nests, tensors
-from ferrule.bundle.loading import Bundle, Module, why_cannot_run
+from ferrule.bundle import tensors
+from ferrule.bundle.choosing import why_cannot_run
+from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.schema import Module
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, TargetError
 
@@ -86,35 +88,33 @@ def compare(
 
 
 def _compare_entry(
-    bundle: Bundle, name: str, rtol: float | None, atol: float | None
+    instance: Instance, name: str, rtol: float | None, atol: float | None
 ) -> Iterator[tuple[bool, float, float, str]]:
-    manifest, entry = bundle._manifest, bundle._entries[name]
-    fields, signature = manifest.fields["entries"][name], entry._signature
-    labels = [f"state.{leaf['name']}" for leaf in nests.leaves(manifest.fields["state"])]
-    labels += [label for label, _ in signature.results]
-    for file in fields["vectors"]:
+    manifest, signature = instance.manifest, instance.signatures[name]
+    entry = manifest.contents.entries[name]
+    labels = [f"state.{leaf}" for leaf in manifest.state.names] + signature.result.names
+    for file in entry.vectors:
         stored = tensors.read(manifest.path(file))
-        bundle.reset()
-        inputs = [stored[f"input.{n}"] for n in range(len(signature.arguments))]
-        result = entry(*signature.nested(inputs))
-        for n, found in enumerate(bundle._state + nests.flatten(signature.result, result, name)):
-            errors = compare(found, stored[f"output.{n}"], fields["precision"], rtol, atol)
+        instance.reset()
+        results = instance.call(name, signature.inputs_in(stored, file))
+        for n, found in enumerate(instance.state + results):
+            errors = compare(found, stored[f"output.{n}"], entry.precision, rtol, atol)
             yield *errors, f"`{labels[n]}` differs in {file}"
 
 
 def _outcomes(
     manifest: Manifest, module: Module, rtol: float | None, atol: float | None
 ) -> Iterator[Outcome]:
-    bundle = None
-    for name, fields in manifest.fields["entries"].items():
-        where = module["target"], module["arch"], name
-        reason = why_cannot_run(module) if fields["vectors"] else "it has no test vectors"
+    instance = None
+    for name, entry in manifest.contents.entries.items():
+        where = module.target, module.arch, name
+        reason = why_cannot_run(module) if entry.vectors else "it has no test vectors"
         if reason:
             yield Outcome(*where, NOT_RUN, reason=reason)
             continue
         try:
-            bundle = bundle or Bundle(manifest, module)
-            rows = list(_compare_entry(bundle, name, rtol, atol))
+            instance = instance or Instance(manifest, module)
+            rows = list(_compare_entry(instance, name, rtol, atol))
         except FerruleError as error:
             yield Outcome(*where, FAILED, reason=error.message)
             continue
@@ -139,16 +139,16 @@ def verify(
     manifest = Manifest(path)
     manifest.check_runtime()
     manifest.check_files()
-    modules = manifest.fields["modules"]
+    modules = manifest.contents.modules
     listed = [targets] if isinstance(targets, str) else targets or ()
     names = [getattr(target, "name", target) for target in listed]
     for name in names:
-        if not any(name in (module["target"], module["arch"]) for module in modules):
+        if not any(name in (module.target, module.arch) for module in modules):
             raise TargetError(f"the bundle {manifest.folder} has no module for the target {name}")
     outcomes = tuple(
         outcome
         for module in modules
-        if not names or module["target"] in names or module["arch"] in names
+        if not names or module.target in names or module.arch in names
         for outcome in _outcomes(manifest, module, rtol, atol)
     )
     proven = {name for each in outcomes if each.status == PASSED for name in each[:2]}

@@ -8,10 +8,12 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from ferrule.bundle import tensors
-from ferrule.bundle.manifest import FORMAT, MANIFEST, file_checksum, own_checksum, read_fields
+from ferrule.bundle.manifest import MANIFEST, file_checksum, own_checksum, read_fields
+from ferrule.bundle.schema import Contents, File
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import BundleError
 
@@ -31,7 +33,7 @@ def replaced_files(folder: Path) -> set[str]:
         ) from None
 
 
-def write_bundle(folder: Path, fields: dict[str, Any], files: Mapping[str, Content]) -> None:
+def write_bundle(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
     """Files that someone has added to an earlier bundle there are kept."""
     folder = Path(os.path.realpath(folder))
     try:
@@ -39,7 +41,7 @@ def write_bundle(folder: Path, fields: dict[str, Any], files: Mapping[str, Conte
         with tempfile.TemporaryDirectory(prefix=".ferrule-", dir=folder.parent) as staging:
             new, old = Path(staging, "new"), Path(staging, "old")
             _keep_others(folder, new, {*replaced_files(folder), *files})
-            _write_files(new, fields, files)
+            _write_files(new, contents, files)
             if _exchange(new, folder):
                 return
             try:
@@ -76,12 +78,12 @@ def _keep_others(folder: Path, new: Path, own: set[str]) -> None:
         shutil.copytree(folder, new, symlinks=True, ignore=ours)
 
 
-def _write_files(folder: Path, fields: dict[str, Any], files: Mapping[str, Content]) -> None:
+def _write_files(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
     listed = {}
     for name in sorted(files):
         _write(path := folder / name, files[name])
-        listed[name] = {"bytes": path.stat().st_size, "sha256": file_checksum(path)}
-    fields = {"kind": "ferrule bundle", "format": FORMAT, **fields, "files": listed}
+        listed[name] = File(path.stat().st_size, file_checksum(path))
+    fields = msgspec.to_builtins(msgspec.structs.replace(contents, files=listed))
     fields["checksum"] = own_checksum(fields)
     _write(folder / MANIFEST, json.dumps(fields, indent=1) + "\n")
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ferrule.bundle import nests, tensors
+from ferrule import tree
+from ferrule.bundle import tensors
 from ferrule.dtypes import BFLOAT16, LOW_PRECISION, NumPyArray
 from ferrule.errors import ArgumentError
 
@@ -41,7 +42,7 @@ def read_inputs(sources: Sequence[str], names: Sequence[str]) -> list[NumPyArray
     if len(unnamed) > len(free):
         raise ArgumentError(f"there are too many inputs for {', '.join(names) or 'none'}")
     named |= dict(zip(free, unnamed, strict=False))
-    nests.require_keys(names, list(named), "the call")
+    tree.require_keys(names, list(named), "the call")
     return [named[name] for name in names]
 
 

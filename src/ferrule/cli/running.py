@@ -6,17 +6,20 @@ import time
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import typer
 
 from ferrule import dims
-from ferrule.bundle import nests, tensors, verification
-from ferrule.bundle.loading import Bundle, Entry, load
+from ferrule.bundle import tensors, verification
+from ferrule.bundle.instance import Instance
+from ferrule.bundle.loading import Entry, instantiate
 from ferrule.bundle.manifest import Manifest
-from ferrule.bundle.signatures import EntrySignature, draw, sized, typed
+from ferrule.bundle.signatures import EntrySignature, draw, sized
 from ferrule.cli import files
 from ferrule.cli.reporting import FAILED, AsJson, command, print_json, print_table
 from ferrule.errors import ArgumentError, FerruleError
+from ferrule.runtime.array import Array
 from ferrule.runtime.devices import TARGETS, device_name, why_unavailable
 from ferrule.runtime.processors import host_levels
 from ferrule.spec import Spec
@@ -36,44 +39,44 @@ def inspect(bundle: Folder, as_json: AsJson = False) -> None:
     """Check a bundle's files, and show what it holds."""
     manifest = Manifest(bundle)
     manifest.check_files()
+    contents = manifest.contents
     if as_json:
-        return print_json(manifest.fields)
-    fields = manifest.fields
-    rows = [("format", f"{fields['format']}, compiled by IREE {fields['iree']}")]
-    for name, entry in fields["entries"].items():
-        rows.append(("entry", str(EntrySignature(name, entry))))
-        for key, bounds in entry["dims"].items():
-            most = "" if bounds["max"] is None else f" <= {bounds['max']}"
-            rows.append(("", f"{bounds['min']} <= {key}{most}"))
-        rows.append(("", f"test vectors: {len(entry['vectors'])}"))
-    for part in ("weights", "state"):
-        if specs := [spec for _, spec in typed(fields[part], {})]:
-            size = sum(int(spec.size) * spec.dtype.itemsize for spec in specs)
-            rows.append((part, f"{len(specs)} arrays, {size:,} bytes"))
-    for module in fields["modules"]:
-        size = fields["files"][module["file"]]["bytes"]
-        rows.append((module["target"], f"{module['file']}, {size:,} bytes"))
+        return print_json(msgspec.to_builtins(contents))
+    rows = [("format", f"{contents.format}, compiled by IREE {contents.iree}")]
+    for name, entry in contents.entries.items():
+        rows.append(("entry", str(manifest.signature(name))))
+        for key, bounds in entry.dims.items():
+            most = "" if bounds.max is None else f" <= {bounds.max}"
+            rows.append(("", f"{bounds.min} <= {key}{most}"))
+        rows.append(("", f"test vectors: {len(entry.vectors)}"))
+    for part, nest in (("weights", manifest.weights), ("state", manifest.state)):
+        if nest.specs:
+            size = sum(int(spec.size) * spec.dtype.itemsize for spec in nest.specs)
+            rows.append((part, f"{len(nest.specs)} arrays, {size:,} bytes"))
+    for module in contents.modules:
+        size = manifest.path(module.file).stat().st_size
+        rows.append((module.target, f"{module.file}, {size:,} bytes"))
     print_table(["bundle", str(bundle)], rows)
 
 
-def _entry(model: Bundle, name: str | None) -> Entry:
-    if name is None and len(model._entries) == 1:
-        name = next(iter(model._entries))
-    if name not in model._entries:
-        raise ArgumentError(f"--entry must be one of {', '.join(model._entries)}")
-    return model._entries[name]
+def _signature(model: Instance, name: str | None) -> EntrySignature:
+    if name is None and len(model.signatures) == 1:
+        name = next(iter(model.signatures))
+    if name not in model.signatures:
+        raise ArgumentError(f"--entry must be one of {', '.join(model.signatures)}")
+    return model.signatures[name]
 
 
 def _read_arguments(signature: EntrySignature, inputs: list[str] | None) -> list[Any]:
     arrays = files.read_inputs(inputs or (), [name for name, _ in signature.arguments])
-    arguments = signature.nested(arrays)
-    signature.sizes([array.shape for array in signature.arrays(arguments, {})])
-    return arrays
+    checked = signature.arrays(signature.nested(arrays), {})
+    signature.sizes([array.shape for array in checked])
+    return checked
 
 
-def _call(entry: Entry, arrays: list[Any]) -> Any:
+def _call(model: Instance, name: str, arrays: list[Any]) -> list[Array]:
     try:
-        return entry(*entry._signature.nested(arrays))
+        return model.call(name, arrays)
     except FerruleError as error:
         typer.echo(f"{type(error).__name__}: {error.message}", err=True)
         raise typer.Exit(FAILED) from None
@@ -92,11 +95,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Call an entry point once, and print or write its results."""
-    entry = _entry(load(bundle, target, weights), name)
-    signature = entry._signature
+    model = instantiate(bundle, target, weights)
+    signature = _signature(model, name)
     if output:
         files.check_writable(output, [spec.dtype for _, spec in signature.results])
-    leaves = nests.flatten(signature.result, _call(entry, _read_arguments(signature, inputs)), "")
+    leaves = _call(model, signature.name, _read_arguments(signature, inputs))
     results = {key: np.asarray(x) for (key, _), x in zip(signature.results, leaves, strict=True)}
     if output:
         files.write(output, results)
@@ -112,11 +115,10 @@ def _type(array: Any) -> str:
     return str(Spec(array.shape, array.dtype))
 
 
-def _typical_arguments(model: Bundle, signature: EntrySignature, given: list[str]) -> list[Any]:
-    vectors = model._manifest.fields["entries"][signature.name]["vectors"]
+def _typical_arguments(model: Instance, signature: EntrySignature, given: list[str]) -> list[Any]:
+    vectors = model.manifest.contents.entries[signature.name].vectors
     if vectors and not given:
-        stored = tensors.read(model._manifest.path(vectors[-1]))
-        return [stored[f"input.{n}"] for n in range(len(signature.arguments))]
+        return signature.inputs_in(tensors.read(model.manifest.path(vectors[-1])), vectors[-1])
     sizes, rng = signature.small_sizes(odd=True), np.random.default_rng(0)
     for text in given:
         if not (found := re.fullmatch(r"(\w+)=(\d+)", text)) or found[1] not in sizes:
@@ -142,22 +144,23 @@ def bench(
     """Time entry points, with their inputs on the device. By default those are a test vector's."""
     if inputs and sizes:
         raise ArgumentError("give inputs or --dim, not both")
-    model, rows = load(bundle, target, weights), []
-    for entry in [_entry(model, name)] if name or inputs or sizes else model._entries.values():
-        signature, times = entry._signature, list[float]()
-        arrays = model._placed(
+    model, rows = instantiate(bundle, target, weights), []
+    chosen = [_signature(model, name)] if name or inputs or sizes else model.signatures.values()
+    for signature in chosen:
+        entry, times = Entry(model, signature.name), list[float]()
+        arrays = model.placed(
             _read_arguments(signature, inputs)
             if inputs
             else _typical_arguments(model, signature, sizes or [])
         )
-        _call(entry, arrays)
+        _call(model, signature.name, arrays)
         arguments, end = signature.nested(arrays), time.perf_counter() + seconds
         while len(times) < 3 or time.perf_counter() < end:
             model.reset()
             start = time.perf_counter()
             entry(*arguments)
             times.append(1e3 * (time.perf_counter() - start))
-        what = signature.name, model.target, ", ".join(map(_type, arrays))
+        what = signature.name, model.device.name, ", ".join(map(_type, arrays))
         rows.append((*what, len(times), statistics.median(times), min(times)))
     keys = ["entry", "target", "inputs", "calls", "median_ms", "least_ms"]
     if as_json:

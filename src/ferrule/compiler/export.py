@@ -1,7 +1,6 @@
 """`Exporter` and `export`: trace entry points, compile them for each target, and write a bundle."""
 
 import functools
-import keyword
 import os
 import re
 from collections import Counter
@@ -9,11 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ferrule import dims, layout, tree
-from ferrule.bundle import nests, tensors
+from ferrule.bundle import schema, tensors
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
-from ferrule.bundle.signatures import EntrySignature
+from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, replaced_files, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
@@ -31,6 +32,14 @@ from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
 
 
+def _nest(
+    structure: tree.Structure, specs: Iterable[Spec], *root: str, unnamed: str = ""
+) -> schema.Nest | None:
+    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`."""
+    names = (tree.dotted([*root, *path]) or unnamed for path in tree.named_paths(structure))
+    return schema.describe(structure, zip(names, specs, strict=False))
+
+
 class _Stored:
     """The weights or the state."""
 
@@ -38,8 +47,8 @@ class _Stored:
         self.value = value
         leaves, self.structure = tree.flatten(value)
         arrays = [to_numpy(leaf, f"Exporter: a leaf of {what}") for leaf in leaves]
-        self.nest = nests.describe(value, (Spec(x.shape, x.dtype) for x in arrays), [], what)
-        names = [leaf["name"] for leaf in nests.leaves(self.nest)]
+        self.nest = _nest(self.structure, [Spec(x.shape, x.dtype) for x in arrays], unnamed=what)
+        names = TypedNest(self.nest).names
         for name, count in Counter(names).items():
             if count > 1 or tensors.is_reserved(name):
                 raise StructureError(f"Exporter: the name {name!r} in {what} is taken")
@@ -53,8 +62,7 @@ class _Stored:
 
 class _Entry(NamedTuple):
     program: Program
-    #: Those of the manifest.
-    fields: dict[str, Any]
+    described: schema.EntryPoint
     args: Sequence[Any]
     examples: Sequence[Any] | None
 
@@ -84,15 +92,15 @@ class Exporter:
                     "Write it in NumPy, or as an MlirKernel or a CKernel.",
                     equation.location,
                 )
-        fields = self._describe(program, args, has_state)
-        EntrySignature(name, fields)  # raises if the shapes do not give each Dim
+        described = self._describe(name, program, args, has_state)
+        EntrySignature(name, described)  # raises if the shapes do not give each Dim
         _require_unpacked_sizes(program)
         listed = None if examples is None else list(examples)
-        self._entries[name] = _Entry(program, fields, args, listed)
+        self._entries[name] = _Entry(program, described, args, listed)
 
     def _require_free(self, name: str) -> None:
-        is_name = isinstance(name, str) and name.isascii() and name.isidentifier()
-        if not is_name or name.startswith("_") or keyword.iskeyword(name):
+        is_name = isinstance(name, str) and name.isascii() and schema.is_name(name)
+        if not is_name or name.startswith("_"):
             raise ArgumentError(
                 f"export: {name!r} cannot name an entry point",
                 "Use an ASCII identifier that starts with a letter.",
@@ -116,23 +124,28 @@ class Exporter:
 
         return checked
 
-    def _describe(self, program: Program, args: Sequence[Any], has_state: bool) -> dict[str, Any]:
+    def _describe(
+        self, name: str, program: Program, args: Sequence[Any], has_state: bool
+    ) -> schema.EntryPoint:
         assert program.signature is not None
         count = len(self._state.arrays)
         inputs = iter(program.input_specs[len(self._weights.arrays) + count :])
         names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
-        results: Any = result_structure(program).unflatten(program.output_specs)
+        results = result_structure(program)
         symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
-        outputs = iter(program.output_specs[count:])
-        return {
-            "dims": {k: {"min": s.least, "max": s.greatest} for k, s in sorted(symbols.items())},
-            "parameters": [
-                [name, nests.describe(value, inputs, [name])]
-                for name, value in zip(names, args, strict=True)
+        return schema.EntryPoint(
+            dims={key: schema.Bounds(x.least, x.greatest) for key, x in sorted(symbols.items())},
+            parameters=[
+                (key, _nest(tree.flatten(value)[1], inputs, key))
+                for key, value in zip(names, args, strict=True)
             ],
-            "result": nests.describe(results[1] if has_state else results, outputs, ["result"]),
-            "precision": narrowest_float(program),
-        }
+            result=_nest(
+                results.child(1) if has_state else results, program.output_specs[count:], "result"
+            ),
+            precision=narrowest_float(program),
+            stablehlo=f"stablehlo/{name}.mlir",
+            vectors=[],
+        )
 
     def save(
         self, path: str | os.PathLike[str], targets: Iterable[str | Target] = ("cpu",)
@@ -146,23 +159,27 @@ class Exporter:
         constants: dict[str, NumPyArray] = {}
         entries, signatures = {}, []
         for name, entry in self._entries.items():
-            signatures.append(signature := EntrySignature(name, entry.fields))
+            signatures.append(signature := EntrySignature(name, entry.described))
             vectors = self._vectors(signature, entry)
-            files |= {(text := f"stablehlo/{name}.mlir"): lower(entry.program), **vectors}
+            files |= {entry.described.stablehlo: lower(entry.program), **vectors}
             constants |= {each.digest: each.value for each in portable_constants(entry.program)}
-            entries[name] = {**entry.fields, "stablehlo": text, "vectors": list(vectors)}
+            entries[name] = msgspec.structs.replace(entry.described, vectors=list(vectors))
         modules = self._compile(chosen, files, constants)
         stored = {WEIGHTS: self._weights.arrays, STATE: self._state.arrays, CONSTANTS: constants}
         files |= {name: arrays for name, arrays in stored.items() if arrays}
-        files["entries.pyi"] = stub(signatures, self._state.nest)
-        fields = {
-            "iree": compiler_version(),
-            "entries": entries,
-            "weights": self._weights.nest,
-            "state": self._state.nest,
-            "modules": modules,
-        }
-        write_bundle(Path(path), fields, files)
+        files["entries.pyi"] = stub(signatures, TypedNest(self._state.nest).structure)
+        contents = schema.Contents(
+            kind=schema.KIND,
+            format=schema.FORMAT,
+            iree=compiler_version(),
+            entries=entries,
+            weights=self._weights.nest,
+            state=self._state.nest,
+            modules=modules,
+            files={},
+            checksum="",
+        )
+        write_bundle(Path(path), contents, files)
 
     def _vectors(self, signature: EntrySignature, entry: _Entry) -> dict[str, Vector]:
         shared = [*self._weights.arrays.values(), *self._state.arrays.values()]
@@ -171,7 +188,7 @@ class Exporter:
 
     def _compile(
         self, targets: Sequence[Target], files: dict[str, Content], constants: dict[str, NumPyArray]
-    ) -> list[dict[str, Any]]:
+    ) -> list[schema.Module]:
         """Adds to `files` and `constants`, and gives the manifest's modules."""
         programs = {name: entry.program for name, entry in self._entries.items()}
         modules, binaries = [], {}
@@ -183,12 +200,11 @@ class Exporter:
                 binaries[file] = compilers.submit(module.text, target, module.flags)
                 constants |= {each.digest: each.value for each in module.constants}
                 checks = {
-                    name: [{"error": x.error.__name__, "message": x.message} for x in each.failures]
+                    name: [schema.Check(x.error.__name__, x.message) for x in each.failures]
                     for name, each in lowered.items()
                 }
                 threads = any(each.wants_threads for each in lowered.values())
-                where = {"target": target.name, "arch": target.arch, "file": file}
-                modules.append({**where, "threads": threads, "checks": checks})
+                modules.append(schema.Module(target.name, target.arch, file, threads, checks))
             files |= {file: binary.result() for file, binary in binaries.items()}
         return modules
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes, tree
+from ferrule.bundle.schema import Precision
 from ferrule.bundle.signatures import EntrySignature, draw, sized
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, StructureError
@@ -61,11 +62,11 @@ def vectors_for(
         raise
 
 
-def narrowest_float(program: Program) -> str:
+def narrowest_float(program: Program) -> Precision:
     """The dtype that sets how closely two runs can agree."""
     used = {dtypes.real_dtype(var.dtype) for equation in program.walk() for var in equation.results}
-    order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
-    return next((each for each in order if each in used), dtypes.FLOAT64).name
+    order: tuple[Precision, ...] = "bfloat16", "float16", "float32"
+    return next((each for each in order if np.dtype(each) in used), "float64")
 
 
 def _is_spec(leaf: Any) -> bool:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ferrule.bundle import nests, tensors
+from ferrule.bundle import stored
 from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest, is_bundle
 from ferrule.compiler import lowering
 from ferrule.dtypes import NumPyArray
@@ -27,13 +27,14 @@ class Document(NamedTuple):
 
     def stored(self) -> dict[str, NumPyArray]:
         """A bundle's weights and state, in the order of the parameters."""
-        arrays = {}
-        for role, file in (("weights", WEIGHTS), ("state", STATE)):
-            if self.manifest and file in self.manifest:
-                found = tensors.read(self.manifest.path(file))
-                for leaf in nests.leaves(self.manifest.fields[role]):
-                    arrays[f"{role}.{leaf['name']}"] = found[leaf["name"]]
-        return arrays
+        if not self.manifest:
+            return {}
+        parts = {"weights": stored.weights, "state": stored.first_state}
+        return {
+            f"{role}.{name}": array
+            for role, read in parts.items()
+            for name, array in read(self.manifest).items()
+        }
 
     def constants(self) -> Path | None:
         return (
@@ -83,8 +84,8 @@ def _in_folder(folder: Path, label: str, prefix: str) -> dict[str, Document]:
             f"{prefix}{name}": Document(
                 f"{label}/{prefix}{file}", manifest.path(file), None, manifest
             )
-            for name, entry in manifest.fields["entries"].items()
-            for file in [entry["stablehlo"]]
+            for name, entry in manifest.contents.entries.items()
+            for file in [entry.stablehlo]
         }
     documents: dict[str, Document] = {}
     for path in sorted(folder.iterdir()):

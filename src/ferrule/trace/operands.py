@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes, tree
-from ferrule.conversion import scalar_as, to_numpy
+from ferrule.conversion import coerce, mismatch, takes_on, to_numpy
 from ferrule.dims import Dim
-from ferrule.errors import DTypeError, ShapeError
+from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.ir.dataflow import merge, separate
 from ferrule.spec import Spec
@@ -67,15 +67,12 @@ def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
 
 
 def fit(value: Any, spec: Spec, what: str) -> Any:
-    """`value`, which must have the type `spec`. A Python scalar takes on its dtype."""
-    found = spec_of(value, what)
-    if is_weak(value) and dtypes.promoted(found.dtype.type(0).item(), spec.dtype) == spec.dtype:
-        if isinstance(value, Tracer | Dim):
+    """`value`, which must have the type `spec`. It is `coerce`, for traced values too."""
+    if isinstance(value, Tracer | Dim):
+        if is_weak(value) and takes_on(spec_of(value).dtype, spec.dtype):
             value = dispatch(np.asarray, (value, spec.dtype), {})
-        else:
-            value = scalar_as(value, spec.dtype)[()]
-        found = spec_of(value)
-    if found != spec:
-        kind = DTypeError if found.shape == spec.shape else ShapeError
-        raise kind(f"{what} must be {spec}, not {found}")
+    elif is_weak(value) or isinstance(value, list | tuple):
+        value = coerce(value, spec, what)[()]
+    if (found := spec_of(value, what)) != spec:
+        raise mismatch(found, spec, what)
     return value

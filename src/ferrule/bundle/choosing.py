@@ -1,0 +1,39 @@
+"""Chooses the module of a bundle that suits this machine."""
+
+from typing import Any
+
+from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.schema import Module
+from ferrule.errors import TargetError
+from ferrule.runtime.devices import is_emulated, why_unavailable
+from ferrule.runtime.processors import host_levels
+
+
+def why_cannot_run(module: Module) -> str | None:
+    if module.target == "cpu" and module.arch not in host_levels():
+        return f"this CPU does not run {module.arch}"
+    return why_unavailable(module.target)
+
+
+def _preference(module: Module) -> tuple[int, int]:
+    if module.target == "cpu":
+        return 2, host_levels().index(module.arch)
+    return 3 if is_emulated(module.target) else int(module.target != "cuda"), 0
+
+
+def choose_module(manifest: Manifest, target: Any) -> Module:
+    """`target` is None, a `Target`, a target's name or a level of CPU."""
+    modules = wanted = manifest.contents.modules
+    if target is not None:
+        is_level = getattr(target, "_has_own_arch", False) and target.name == "cpu"
+        target = target.arch if is_level else getattr(target, "name", target)
+        wanted = [module for module in modules if target in (module.target, module.arch)]
+    if not wanted:
+        raise TargetError(
+            f"the bundle {manifest.folder} has no module for the target {target}",
+            f"It has {', '.join(dict.fromkeys(module.target for module in modules))}.",
+        )
+    if usable := [module for module in wanted if not why_cannot_run(module)]:
+        return min(usable, key=_preference)
+    reasons = (f"{module.target}: {why_cannot_run(module)}" for module in wanted)
+    raise TargetError(f"the bundle {manifest.folder} cannot run here on {'; or '.join(reasons)}")

@@ -1,0 +1,104 @@
+"""A bundle on a device: its module, its weights and its current state."""
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule.bundle import stored
+from ferrule.bundle.choosing import choose_module
+from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.schema import Module
+from ferrule.bundle.signatures import check_failure, sized
+from ferrule.runtime import process
+from ferrule.runtime.array import Array, on_device
+from ferrule.runtime.devices import get_device
+from ferrule.runtime.executable import Executable, LoadedModule
+
+
+class Instance:
+    """Takes and gives flat lists of arrays. `Bundle` is the user's view of one.
+
+    It is part of no reference cycle, so its memory returns as soon as it is dropped.
+    """
+
+    def __init__(
+        self, manifest: Manifest, module: Module, weights: Any = None, wanted: Any = None
+    ) -> None:
+        """`wanted` is the target that `module` was chosen for."""
+        self.manifest, self._wanted = manifest, wanted
+        # All are kept, for a pickle that lands on another kind of machine.
+        files = (each.file for each in manifest.contents.modules)
+        self._binaries = {file: manifest.path(file).read_bytes() for file in files}
+        first = list(stored.first_state(manifest).values())
+        self._open(module, stored.indices(manifest, weights), first)
+
+    def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
+        self._indices, self.device = indices, get_device(module.target)
+        loaded = LoadedModule(
+            self._binaries[module.file],
+            self.device,
+            threads=module.threads,
+            providers=[index.create_provider(scope=scope) for scope, index in indices.items()],
+        )
+        signatures = {name: self.manifest.signature(name) for name in module.checks}
+        state = self.manifest.state.specs
+
+        @functools.lru_cache(maxsize=256 * len(signatures))
+        def executable(name: str, *shapes: tuple[int, ...]) -> Executable:
+            sizes = signatures[name].sizes(shapes)
+            results = state + [sized(spec, sizes) for spec in signatures[name].result.specs]
+            failure = functools.partial(check_failure, module.checks[name])
+            return Executable(loaded, name, results, failure)
+
+        self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
+        self._executable, self._lock = executable, threading.RLock()
+        self._state = self._first_state = self.placed(first)
+        process.tell_of_forks(self)
+
+    def _after_fork(self) -> None:
+        self._lock = threading.RLock()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Holds all that it needs: the folder may be gone, replaced or on another machine."""
+        scopes = {scope: stored.contents(index) for scope, index in self._indices.items()}
+        first, state = (list(map(np.asarray, each)) for each in (self._first_state, self._state))
+        return self.manifest, self._binaries, self._wanted, scopes, first, state
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        self.manifest, self._binaries, self._wanted, scopes, first, state = saved
+        self.manifest.check_runtime()
+        indices = {scope: stored.copied(arrays) for scope, arrays in scopes.items()}
+        self._open(choose_module(self.manifest, self._wanted), indices, first)
+        self._state = self.placed(state)
+
+    def placed(self, arrays: Sequence[Any]) -> list[Array]:
+        return [on_device(array, self.device, "an argument") for array in arrays]
+
+    @property
+    def state(self) -> list[Array]:
+        return list(self._state)
+
+    @state.setter
+    def state(self, arrays: Sequence[Any]) -> None:
+        placed = self.placed(arrays)
+        with self._lock:
+            self._state = placed
+
+    def reset(self) -> None:
+        with self._lock:
+            self._state = self._first_state
+
+    def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
+        """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
+        call = self._executable(name, *[array.shape for array in arrays])
+        placed, count = self.placed(arrays), len(self._state)
+        if not count:
+            return call(placed)
+        # The module writes new state beside the old, so a call that fails changes nothing.
+        with self._lock:
+            outputs = call(self._state + placed)
+            self._state = outputs[:count]
+        return outputs[count:]
