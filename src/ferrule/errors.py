@@ -98,6 +98,10 @@ class DonatedError(FerruleError, ValueError, RuntimeError):
     """An array was used after a call took over its memory."""
 
 
+class ExchangeError(FerruleError, BufferError, TypeError, ValueError):
+    """An array cannot pass to or from another library, or not without a copy."""
+
+
 class BundleError(FerruleError, ValueError, RuntimeError):
     """A bundle, or a file of arrays, is missing, damaged or too new, or cannot be written."""
 

@@ -14,6 +14,8 @@ _LIBRARIES = frozenset(
         "optree",
         "contextlib",
         "functools",
+        "concurrent",
+        "threading",
         "einops",
         "scipy",
         "xarray",

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import dlpack, dtypes, layout
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import DType, NumPyArray
-from ferrule.errors import DonatedError, ReadOnlyError
+from ferrule.errors import DonatedError, ExchangeError, ReadOnlyError
 from ferrule.runtime.devices import Device, get_device
 from ferrule.spec import Spec, static
 
@@ -19,10 +20,11 @@ from ferrule.spec import Spec, static
 class Placement:
     """A type on a device. Equal ones are one object, so a call can look them up by identity."""
 
-    __slots__ = ("__weakref__", "device", "spec")
+    __slots__ = ("__weakref__", "device", "spec", "stored")
 
     def __init__(self, spec: Spec, device: Device) -> None:
         self.spec, self.device = Spec(spec.shape, spec.dtype, device=device.name), device
+        self.stored = layout.stored_spec(self.spec)
 
 
 _placements: weakref.WeakValueDictionary[tuple[Spec, Device], Placement] = (
@@ -57,6 +59,7 @@ class Array:
         self._placement = placement
         #: Whether no other Array shares its memory. A result may be a view of an argument.
         self._is_exclusive = is_exclusive
+        #: Every NumPy view and DLPack consumer of its memory keeps this array alive, as its base.
         self._host: weakref.ref[NumPyArray] | None = None
 
     @property
@@ -85,23 +88,46 @@ class Array:
         return self._placement.device.name
 
     def _read(self) -> NumPyArray:
-        if self._view is None:
+        """A new read-only NumPy array of its values."""
+        earlier = self._host
+        stored = earlier() if earlier else None
+        if (view := self._view) is None:
             raise donated(self)
-        host = self._host() if self._host else None
-        if host is None:
-            host = self._placement.device.download(self._view, self.shape, self.dtype)
-            host.flags.writeable = False
-            self._host = weakref.ref(host)
+        where = self._placement
+        if stored is None:
+            stored = where.device.read(view, where.stored)
+            latest, self._host = self._host, weakref.ref(stored)
+            if latest is not earlier:  # another thread's view, which is now out of sight
+                self._is_exclusive = False
+        if where.stored is where.spec:
+            return stored.view()
+        host = layout.from_stored(stored, where.spec)
+        host.flags.writeable = False
         return host
 
+    def _require_no_copy(self) -> None:
+        if self.device != "cpu":
+            reason = f"it is on {self.device}"
+        elif self.ndim and dtypes.bit_width(self.dtype) < 8:
+            reason = "its elements are packed into bytes"
+        else:
+            return
+        raise ExchangeError(
+            f"this {self.spec} cannot be read without a copy, as {reason}", "Leave out copy=False."
+        )
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumPyArray:
-        return np.array(self._read().view(), dtype, copy=copy)
+        if copy is False:
+            self._require_no_copy()
+        return np.array(self._read(), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
         """Shares the memory with a consumer that can be told that it is read-only."""
+        if must_share := options.get("copy") is False:
+            self._require_no_copy()
         can_be_told = (options.get("max_version") or (0, 0)) >= (1, 0)
-        host = self._read() if can_be_told or options.get("copy") is False else self._read().copy()
-        return host.__dlpack__(**options)
+        host = self._read() if can_be_told or must_share else self._read().copy()
+        return dlpack.to_capsule(host, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return np.empty(0).__dlpack_device__()
@@ -109,7 +135,7 @@ class Array:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"an Array has no attribute {name!r}")
-        return getattr(self._read().view(), name)
+        return getattr(self._read(), name)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise ReadOnlyError(
@@ -177,6 +203,14 @@ def on_device(value: Any, device: Device, what: str) -> Array:
 
 def _restore(host: NumPyArray, name: str) -> Array:
     return upload(host, get_device(name))
+
+
+def alias(array: Array) -> Array:
+    """Another Array on the same memory. Donating either copies it, and leaves the other valid."""
+    array._is_exclusive = False
+    if (view := array._view) is None:
+        raise donated(array)
+    return Array(view, array._placement)
 
 
 def surrender(array: Array) -> Any:

@@ -138,21 +138,27 @@ class Device:
             what = f"cannot put {dense.nbytes:,} bytes on {self.name}"
             raise explained(str(error), what) from None
 
-    def download(self, view: Any, shape: tuple[int, ...], dtype: DType) -> NumPyArray:
-        """On the CPU this shares the view's memory."""
-        if 0 in shape:
-            return np.empty(shape, dtype)
-        if layout.is_recoded(dtype):
-            stored = layout.stored_spec(spec := Spec(shape, dtype))
-            return layout.from_stored(self.download(view, static(stored.shape), stored.dtype), spec)
-        if self.name == "cpu":
-            return view.map().asarray(shape, _buffer_dtype(dtype)).view(dtype)
-        # Device memory cannot be mapped, not even on a software Vulkan driver.
-        memory, usage = iree().MemoryType, iree().BufferUsage
-        staging = self._copy(
-            view, memory.HOST_LOCAL | memory.DEVICE_VISIBLE, usage.TRANSFER | usage.MAPPING_SCOPED
-        )
-        return staging.map().asarray(shape, _buffer_dtype(dtype)).view(dtype).copy()
+    def read(self, view: Any, stored: Spec) -> NumPyArray:
+        """The elements as they are stored, read-only. On the CPU this shares the view's memory.
+
+        Its base is no array, so NumPy makes it the base of every view that is taken of it.
+        """
+        if 0 in stored.shape:
+            host = np.empty(static(stored.shape), stored.dtype)
+        elif self.name == "cpu":
+            host = view.map().asarray(stored.shape, stored.dtype)
+        else:
+            # Device memory cannot be mapped, not even on a software Vulkan driver.
+            memory, usage = iree().MemoryType, iree().BufferUsage
+            visible = memory.HOST_LOCAL | memory.DEVICE_VISIBLE
+            staging = self._copy(view, visible, usage.TRANSFER | usage.MAPPING_SCOPED)
+            host = staging.map().asarray(stored.shape, stored.dtype).copy()
+        host.setflags(False)
+        return host
+
+    def download(self, view: Any, spec: Spec) -> NumPyArray:
+        stored = self.read(view, layout.stored_spec(spec))
+        return layout.from_stored(stored, spec) if layout.is_recoded(spec.dtype) else stored
 
     def duplicate(self, view: Any) -> Any:
         return iree().HalBufferView(

@@ -13,7 +13,7 @@ from ferrule.errors import RuleError
 from ferrule.runtime import interrupts, process
 from ferrule.runtime.devices import Device, iree
 from ferrule.source import Location
-from ferrule.spec import Spec, static
+from ferrule.spec import Spec
 
 
 class _Pending(threading.local):
@@ -73,9 +73,7 @@ def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
         try:
             views = (reference.deref(iree().HalBufferView) for reference in references)
             pairs = zip(views, call.operands, strict=True)
-            results = call.function(
-                *(device.download(v, static(s.shape), s.dtype) for v, s in pairs)
-            )
+            results = call.function(*(device.download(view, spec) for view, spec in pairs))
             stored = (x.view("int16") if x.dtype == BFLOAT16 else x for x in results)
             placed = tuple(device.upload(result).ref for result in stored)
         except BaseException as error:
