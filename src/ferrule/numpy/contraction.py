@@ -17,7 +17,7 @@ from ferrule.ops.indexing import Gather
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Iota, broadcast_to, transpose
 from ferrule.trace.dispatch import implements
-from ferrule.trace.storage import Lens, contiguous_strides
+from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Tracer
 
 #: The size that a symbolic axis is taken to have when the order of an einsum is chosen.
@@ -45,8 +45,10 @@ def einsum(*operands: Any, out: Any = None, dtype: Any = None, optimize: Any = F
         return _einsum(list(zip(variables, inputs.split(","), strict=True)), output, path)
 
     if len(values) == 1 and output and set(output) == set(inputs) and out is None and dtype is None:
-        strides = contiguous_strides(compute(*values).shape)
-        return traced(arrays[0]).viewed(Lens(compute, None, strides))  # as NumPy gives a view
+        x = traced(arrays[0])
+        steps = list(zip(inputs, x.element_strides, strict=True))
+        strides = tuple(sum(step for each, step in steps if each == letter) for letter in output)
+        return x.viewed(Lens(compute, None, strides))  # as NumPy gives a view
     return deliver("einsum", compute(*values), out, "safe")
 
 

@@ -10,6 +10,7 @@ from ferrule import dims, dtypes
 from ferrule.conversion import scalar_as
 from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.ir import Var
 from ferrule.numpy.promotion import (
     can_cast,
     cast,
@@ -24,7 +25,7 @@ from ferrule.ops import shape as ops
 from ferrule.ops.pointwise import convert
 from ferrule.spec import as_shape
 from ferrule.trace.dispatch import implements
-from ferrule.trace.storage import contiguous_strides
+from ferrule.trace.strides import is_contiguous
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
@@ -77,13 +78,36 @@ _filled_with(np.zeros, np.empty)
 _filled_with(np.ones)
 
 
+def view_or_copy(x: Tracer, value: Var) -> Traced:
+    """`value`, where NumPy gives a view of `x` or a copy, by a memory order that is unknown."""
+    result = Tracer(value, as_array=True)
+    result.may_overlap(x)
+    return result
+
+
+def _in_order(name: str, x: Tracer, order: str | None, copy: bool | None) -> Traced:
+    """`x` itself if it is laid out as `order` asks, and else a copy."""
+    if order not in ("C", "F"):
+        return x
+    if not x.storage.is_order_known:
+        return x if copy is False else view_or_copy(x, x.value)
+    direction = 1 if order == "C" else -1
+    if is_contiguous(x.shape[::direction], x.element_strides[::direction]):
+        return x
+    if copy is False:
+        raise ArgumentError(f"{name}: copy=False, but the order {order!r} needs a copy")
+    return x.copy()
+
+
 @implements(np.asarray, np.asanyarray)
-def asarray(a: Any, dtype: Any = None, *, copy: bool | None = None) -> Traced:
+def asarray(
+    a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
+) -> Traced:
     is_list = isinstance(a, list | tuple) and dtype is not None and not holds_traced(a)
     a = scalar_as(a, dtypes.canonical(dtype)) if is_list else operand(a)
     target = dtype_of(a) if dtype is None else dtypes.canonical(dtype)
     if isinstance(a, Tracer) and not (a.is_scalar or copy) and a.dtype == target:
-        return a
+        return _in_order("asarray", a, order, copy)
     if copy is False:
         raise ArgumentError("asarray: copy=False, but a copy is needed")
     return Tracer(cast(a, target), as_array=True)
@@ -93,15 +117,21 @@ implements(np.from_dlpack)(lambda x, copy=None: asarray(x, copy=copy))
 
 
 @implements(np.array)
-def array(object: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Traced:
-    x = asarray(object, dtype, copy=copy)
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+) -> Traced:
+    x = asarray(object, dtype, order, copy=copy)
     return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
 
 
 @implements(np.ascontiguousarray)
 def ascontiguousarray(a: Any, dtype: Any = None) -> Traced:
-    x = array(a, dtype, copy=None, ndmin=1)
-    return x if x.element_strides == contiguous_strides(x.shape) else x.copy()
+    return array(a, dtype, copy=None, order="C", ndmin=1)
 
 
 @implements(np.copy)
@@ -110,12 +140,14 @@ def copy(a: Any) -> Tracer:
 
 
 @implements(np.astype)
-def astype(x: Any, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") -> Tracer:
+def astype(
+    x: Any, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: bool = True
+) -> Tracer:
     x, dtype = traced(x), dtypes.canonical(dtype)
     if not can_cast(x.dtype, dtype, casting):
         raise DTypeError(f"astype: cannot cast {x.dtype} to {dtype} with casting={casting!r}")
     if x.dtype == dtype and not (copy or x.weak):
-        return x
+        return _in_order("astype", x, order, None)
     return Tracer(convert(x.value, dtype), as_array=not x.is_scalar)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
-from ferrule.dims import Dim, Shape, Size
+from ferrule.dims import Dim, Shape
 from ferrule.errors import ArgumentError, AxisError, ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.creation import known_shape
+from ferrule.numpy.creation import known_shape, view_or_copy
 from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, plain, traced
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
@@ -17,7 +17,8 @@ from ferrule.ops.complexes import from_parts, imag, real
 from ferrule.ops.pointwise import Bitcast
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.dispatch import implements, implements_each, unsupported
-from ferrule.trace.storage import Lens, contiguous_strides
+from ferrule.trace.storage import Lens
+from ferrule.trace.strides import is_contiguous, joins_axes, reshaped_strides
 from ferrule.trace.tracer import Traced, Tracer
 
 
@@ -29,12 +30,21 @@ def reshape(a: Any, shape: Any, order: str = "C", *, copy: bool | None = None) -
     if order != "C":
         raise unsupported(f"reshape with order={order!r}")
     old, new = x.shape, _resolved(x, shape)
-    strides = _strides_in_place(old, x.element_strides, new)
+    strides = reshaped_strides(old, x.element_strides, new)
+    if not x.storage.is_order_known and copy is None and joins_axes(old, new):
+        return view_or_copy(x, ops.reshape(x.value, new))
     if strides is None and copy is False:
         raise ArgumentError("reshape: copy=False, but a copy is needed")
+    if strides is None and not copy and _may_be_contiguous(old):
+        return view_or_copy(x, ops.reshape(x.value, new))
     if strides is None or copy:
         return Tracer(ops.reshape(x.value, new), as_array=not x.is_scalar)
     return x.viewed(Lens(lambda v: ops.reshape(v, new), lambda _, v: ops.reshape(v, old), strides))
+
+
+def _may_be_contiguous(shape: Shape) -> bool:
+    """Whether a symbolic size may turn out as 1, so that its stride no longer matters."""
+    return any(isinstance(size, Dim) and dims.bounds(size)[0] <= 1 for size in shape)
 
 
 def _resolved(x: Tracer, shape: Any) -> Shape:
@@ -50,32 +60,15 @@ def _resolved(x: Tracer, shape: Any) -> Shape:
     return resolved
 
 
-def _strides_in_place(shape: Shape, strides: Shape, new: Shape) -> Shape | None:
-    """The strides that show the same memory in the new shape. NumPy copies if there are none."""
-    if 0 in shape or strides == contiguous_strides(shape):
-        return contiguous_strides(new)
-    runs: list[tuple[Size, Size]] = []  # stretches of evenly spaced elements
-    for size, stride in zip(shape, strides, strict=True):
-        if size != 1:
-            joins = runs and runs[-1][1] == size * stride
-            runs.append((runs.pop()[0] * size if joins else size, stride))
-    result: list[Size] = []
-    left: Size = 1
-    for size in reversed(new):
-        if left == 1:
-            left, stride = runs.pop() if runs else (1, 1)
-        if left != size and left % size != 0:
-            return None
-        result.append(stride)
-        left, stride = 1 if left == size else left // size, stride * size
-    return tuple(reversed(result))
-
-
 @implements(np.ravel)
 def ravel(a: Any, order: str = "C") -> Tracer:
     x = traced(a)
     flat = reshape(x, (x.size,), order)
-    return flat if flat.element_strides == (1,) or x.size == 1 else flat.copy()
+    if flat.storage is not x.storage:
+        return flat
+    if not x.storage.is_order_known:
+        return view_or_copy(x, flat.value)
+    return flat if is_contiguous(flat.shape, flat.element_strides) else flat.copy()
 
 
 @implements(np.transpose)

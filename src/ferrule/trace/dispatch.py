@@ -9,6 +9,7 @@ import numpy as np
 
 from ferrule.errors import UnsupportedError
 from ferrule.trace.advice import with_advice
+from ferrule.trace.memory_order import lay_out
 
 Implementation = Callable[..., Any]
 
@@ -53,22 +54,24 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation = _implementations.get(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
-    kwargs = {
+    options = {
         key: value
         for key, value in kwargs.items()
         if value is not _NOT_GIVEN
         and (key not in _IDLE_OPTIONS or key in _parameters(implementation))
     }
     try:
-        return implementation(*args, **kwargs)
+        results = implementation(*args, **options)
     except TypeError:
         try:
-            inspect.signature(implementation).bind(*args, **kwargs)
+            inspect.signature(implementation).bind(*args, **options)
         except TypeError as mismatch:
             raise UnsupportedError(
                 f"{qualified_name(function)} on traced arrays: {mismatch}"
             ) from None
         raise
+    lay_out(function, args, kwargs, results)
+    return results
 
 
 def qualified_name(function: Any) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ferrule import dims
-from ferrule.dims import Shape
-from ferrule.errors import ReadOnlyError
+from ferrule.dims import Shape, Size
+from ferrule.dtypes import DType
+from ferrule.errors import ReadOnlyError, TraceError
 from ferrule.ir import Var
+from ferrule.source import Location, user_location
 from ferrule.trace.builder import state
+from ferrule.trace.strides import Order, contiguous_strides, strides_in_order
 
 
 class Lens(NamedTuple):
@@ -22,18 +24,37 @@ class Lens(NamedTuple):
     strides: Shape
 
 
-def contiguous_strides(shape: Shape) -> Shape:
-    return tuple(dims.product(shape[axis + 1 :]) for axis in range(len(shape)))
+class Overlap:
+    """Storages that may be one memory in NumPy. After a write to one, the others are unknown."""
+
+    __slots__ = ("location", "writer")
+
+    def __init__(self) -> None:
+        self.writer: Storage | None = None
+        self.location: Location | None = None
 
 
 class Storage:
     """The current value of a base array."""
 
-    __slots__ = ("read_only", "value")
+    __slots__ = ("is_order_known", "overlap", "read_only", "strides", "value")
 
     def __init__(self, value: Var, read_only: str = "") -> None:
         self.value = value
         self.read_only = read_only
+        #: None stands for C order, which is also what is assumed while the order is unknown.
+        self.strides: Shape | None = None
+        self.is_order_known = True
+        self.overlap: Overlap | None = None
+
+    def require_known_value(self) -> None:
+        if self.overlap and self.overlap.writer not in (None, self):
+            raise TraceError(
+                f"cannot tell if this array sees the write at {self.overlap.location}: NumPy's "
+                "reshape gives a view or a copy, by a memory order that the trace does not know",
+                "To share the write, reshape a .copy() of the array, and go on with that copy. "
+                "To keep the two apart, .copy() the reshaped array.",
+            )
 
 
 class View:
@@ -54,9 +75,13 @@ class View:
 
     @property
     def strides(self) -> Shape:
-        return self.lens.strides if self.lens else contiguous_strides(self.value_seen.shape)
+        if self.lens:
+            return self.lens.strides
+        return self.storage.strides or contiguous_strides(self.value_seen.shape)
 
     def read(self) -> Var:
+        if self.storage.overlap:
+            self.storage.require_known_value()
         if self.base_seen is self.storage.value:
             return self.value_seen
         value = self.storage.value
@@ -79,6 +104,7 @@ class View:
                 f"cannot write to {reason}: it is read-only",
                 "Write to a .copy() of it, which is free.",
             )
+        self.storage.require_known_value()
         parents = [self.storage.value]
         for lens in lenses[:-1]:
             parents.append(lens.read(parents[-1]))
@@ -87,6 +113,8 @@ class View:
             value = lens.write(parents.pop(), value)
         assert state.builder is not None
         self.storage.value = state.builder.local(value)
+        if overlap := self.storage.overlap:
+            overlap.writer, overlap.location = self.storage, user_location()
 
     def _lenses(self) -> list[Lens]:
         lenses, view = [], self
@@ -94,3 +122,72 @@ class View:
             lenses.append(view.lens)
             view = view.parent
         return lenses[::-1]
+
+
+class Stored:
+    """An array whose elements are in a `Storage`."""
+
+    __slots__ = ("_view",)
+    _view: View
+
+    @property
+    def value(self) -> Var:
+        """The value that it holds now."""
+        return self._view.read()
+
+    def assign(self, var: Var) -> None:
+        self._view.write(var)
+
+    @property
+    def storage(self) -> Storage:
+        return self._view.storage
+
+    @property
+    def element_strides(self) -> Shape:
+        return self._view.strides
+
+    @property
+    def is_whole_in_c_order(self) -> bool:
+        view = self._view
+        return not (view.lens or view.storage.strides) and view.storage.is_order_known
+
+    def lay_out(self, order: Order | None) -> None:
+        """Sets the memory order of a new array. None means that it is unknown."""
+        if order is None:
+            self.storage.is_order_known = False
+            return
+        if self._view.lens:
+            self._view = View(Storage(self.value, self.storage.read_only))
+        is_c_order = list(order) == sorted(order)
+        self.storage.strides = None if is_c_order else strides_in_order(self.shape, order)
+        self.storage.is_order_known = True
+
+    def may_overlap(self, other: Stored) -> None:
+        """Marks this new array as one that NumPy may have made a view of `other`."""
+        mine, theirs = self.storage, other.storage
+        mine.is_order_known = False
+        if theirs.read_only:
+            return
+        if theirs.value.scope is not state.builder:
+            mine.read_only = "what may be a view of an array that a nested function captured"
+            return
+        # `other` has just been read, so any earlier write was its own.
+        if theirs.overlap is None or theirs.overlap.writer:
+            theirs.overlap = Overlap()
+        mine.overlap = theirs.overlap
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.value_seen.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._view.value_seen.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._view.value_seen.shape)
+
+    @property
+    def size(self) -> Size:
+        return self._view.value_seen.spec.size

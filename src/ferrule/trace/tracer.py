@@ -9,17 +9,18 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.dims import Dim, Shape, Size
-from ferrule.dtypes import DType, NumPyArray
-from ferrule.errors import DTypeError, FerruleError, TraceError
+from ferrule.dims import Dim, Size
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError, DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
 from ferrule.trace.advice import with_advice
 from ferrule.trace.dispatch import dispatch, unsupported
 from ferrule.trace.known import computed_now
-from ferrule.trace.storage import Lens, Storage, View
+from ferrule.trace.storage import Lens, Storage, Stored, View
 
 _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+_SETTABLE = frozenset(["_view", "is_scalar", "weak", "flat", "real", "imag"])
 
 
 #: A traced array, in code that is written as NumPy. NumPy's annotations know nothing of those.
@@ -75,14 +76,14 @@ def _part(function: Any) -> property:
     return property(_method(function), lambda self, value: function(self).fill(value))
 
 
-class _MissingAttributeError(FerruleError, AttributeError):
+class _AttributeError(FerruleError, AttributeError):
     """Is an AttributeError so that hasattr works."""
 
 
-class Tracer:
+class Tracer(Stored):
     """Records what NumPy would do. Like an array it is mutable, and may be a view of another."""
 
-    __slots__ = ("_view", "is_scalar", "weak")
+    __slots__ = ("is_scalar", "weak")
 
     def __init__(
         self, var: Var, *, weak: bool = False, read_only: str = "", as_array: bool = False
@@ -95,14 +96,6 @@ class Tracer:
         reason = "a scalar" if self.is_scalar else read_only
         self._view = View(Storage(builder.state.builder.local(var), reason))
 
-    @property
-    def value(self) -> Var:
-        """The value that it holds now."""
-        return self._view.read()
-
-    def assign(self, var: Var) -> None:
-        self._view.write(var)
-
     def viewed(self, lens: Lens) -> Tracer:
         """A view that shares this array's storage."""
         if self.is_scalar:
@@ -112,25 +105,33 @@ class Tracer:
         view._view = self._view.through(lens)
         return view
 
-    @property
-    def element_strides(self) -> Shape:
-        return self._view.strides
+    def _set_shape(self, shape: Any) -> None:
+        """Like NumPy's, it changes this array alone, and not its views."""
+        if self.is_scalar:
+            raise _AttributeError("cannot set the shape of a scalar", "Use .reshape.")
+        try:
+            self._view = self.reshape(shape, copy=False)._view
+        except ArgumentError:
+            raise _AttributeError(
+                f"cannot set the shape to {shape} in place, as the elements are not contiguous",
+                "Use .reshape, which copies them.",
+            ) from None
 
-    @property
-    def shape(self) -> Shape:
-        return self._view.value_seen.shape
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _SETTABLE:
+            object.__setattr__(self, name, value)
+        elif name == "shape":
+            self._set_shape(value)
+        elif name == "dtype" and not self.is_scalar:
+            self._view = self.view(value)._view
+        else:
+            raise _AttributeError(f"cannot set the attribute {name!r} of a traced array")
 
-    @property
-    def dtype(self) -> DType:
-        return self._view.value_seen.dtype
+    def __delattr__(self, name: str) -> NoReturn:
+        raise _AttributeError(f"cannot delete the attribute {name!r} of a traced array")
 
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> Size:
-        return self._view.value_seen.spec.size
+    def __delitem__(self, index: Any) -> NoReturn:
+        raise ArgumentError("cannot delete the elements of an array", "Use np.delete.")
 
     @property
     def itemsize(self) -> int:
@@ -223,8 +224,10 @@ class Tracer:
     def __getattr__(self, name: str) -> NoReturn:
         if not name.startswith("_") and hasattr(np.ndarray, name):
             error = unsupported(f"numpy.ndarray.{name}")
-            raise _MissingAttributeError(error.message, error.hint)
-        raise AttributeError(f"a traced array has no attribute {name!r}")
+            raise _AttributeError(error.message, error.hint)
+        # Libraries probe for protocols all the time, and need no line of the user's.
+        kind = AttributeError if name.startswith("_") else _AttributeError
+        raise kind(f"a traced array has no attribute {name!r}")
 
     # Operators and methods.
 
@@ -296,13 +299,15 @@ class Tracer:
         return dispatch(np.compress, (condition, self, axis), {})
 
     def copy(self, order: str = "C") -> Tracer:
-        return Tracer(self.value, as_array=not self.is_scalar)
+        if order == "C" or self.is_scalar:
+            return Tracer(self.value, as_array=not self.is_scalar)
+        return dispatch(np.copy, (self,), {"order": order})
 
     def __copy__(self) -> Tracer:
-        return self.copy()
+        return self.copy("K")
 
     def __deepcopy__(self, memo: Any) -> Tracer:
-        return self.copy()
+        return self.copy("K")
 
     def flatten(self, order: str = "C") -> Tracer:
         return self.ravel(order).copy()
