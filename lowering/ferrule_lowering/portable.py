@@ -4,26 +4,34 @@ Reading that text gives a program in the same form, which is why it is written t
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
+
+import numpy as np
 
 from ferrule import dtypes
 from ferrule.control.checks import Failure, with_status
-from ferrule.ir import Equation, Program, Var
-from ferrule.ops.shape import DimensionSize
-from ferrule.spec import is_static
-from ferrule.trace.builder import Function, build, inline
+from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ops.pointwise import Pointwise, scale
+from ferrule.ops.shape import DimensionSize, known_value
+from ferrule.spec import Spec
+from ferrule.trace.builder import Rule
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.legalize import arithmetic, inlining, matrices, narrow, ordering, parts
+from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.named import decomposition
+from ferrule_lowering.stablehlo.decompositions import absorbing_product
 from ferrule_lowering.stablehlo.pointwise import composition
 from ferrule_lowering.stablehlo.sizes import folded_size
 
 
-def portable_form(program: Program) -> tuple[Program, list[Failure]]:
+def portable_form(
+    program: Program, spellings: Sequence[Rule] | None = None
+) -> tuple[Program, list[Failure]]:
+    spellings = spellings or [spell_exactly, _settle_scale, arithmetic.guard_integer_division]
     checked, failures = with_status(inlining.inline_remat(_without_single_bits(program)))
-    plain = simplify(apply_rules(checked, _spell_out, arithmetic.guard_integer_division))
+    plain = simplify(apply_rules(checked, *spellings))
     if any(isinstance(equation.primitive, DimensionSize) for equation in plain.walk()):
         plain = simplify(apply_rules(plain, _fold_sizes))
     return plain, failures
@@ -42,16 +50,36 @@ def _without_single_bits(program: Program) -> Program:
     return parts.without_special_dtypes(plain)
 
 
-def _spell_out(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-    primitive = equation.primitive
-    single = composition(primitive, operands[0].dtype) if operands else None
-    function: Function | None = (lambda *inputs: [single(*inputs)]) if single else None
-    if not all(is_static(var.shape) for var in (*operands, *equation.results)):
-        function = function or decomposition(primitive)
-    if function is None:
-        return None
-    body = build(function, [operand.spec for operand in operands])
-    return inline(apply_rules(body, _spell_out, arithmetic.guard_integer_division), operands)
+def spell_exactly(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+    function = composition(equation.primitive, operands[0].dtype) if operands else None
+    return [function(*operands)] if function else None
+
+
+@dataclass(frozen=True)
+class _SettledScale(Pointwise):
+    """`scale`, for the last simplification.
+
+    Inlining `remat` can reveal a constant factor. `scale` would then become a plain product, which
+    may be -0 where `jit` gives 0.
+    """
+
+    @property
+    def name(self) -> str:
+        return scale.name
+
+    def infer(self, x: Spec, y: Spec) -> Spec:
+        return x
+
+    def simplify(self, *operands: Var) -> Var | None:
+        known = [value for value in map(known_value, operands) if value is not None]
+        if len(known) == 2 or any(np.isfinite(value).all() and value.all() for value in known):
+            return absorbing_product(*operands)
+        return super().simplify(*operands)
+
+
+@on(scale)
+def _settle_scale(primitive: Primitive, x: Var, y: Var) -> Var:
+    return _SettledScale()(x, y)
 
 
 def _fold_sizes(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:

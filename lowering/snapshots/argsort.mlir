@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %a: tensor<2x3xf32> {ferrule.name = "a"}
   ) -> (

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @softmax_07c27fec(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
     %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %reduce.arg0.0 = stablehlo.reduce(%arg0 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
@@ -19,7 +19,7 @@ module {
     return %divide.arg0.0 : tensor<2x3xf32>
   }
   func.func private @attention_8d286873(%arg0: tensor<2x3xf32>, %arg1: tensor<3x3xf32>, %arg2: tensor<3x3xf32>) -> tensor<2x3xf32> {
-    %dot_general.arg1.0 = stablehlo.dot_general %arg0, %arg1, contracting_dims = [1] x [1] : (tensor<2x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
+    %dot_general.arg1.0 = stablehlo.dot_general %arg0, %arg1, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
     %iota.0 = stablehlo.iota dim = 0 : tensor<2xi64>
     %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %iota.0, dims = [0] : (tensor<2xi64>) -> tensor<2x3xi64>
     %iota.1 = stablehlo.iota dim = 0 : tensor<3xi64>
@@ -28,7 +28,7 @@ module {
     %constant.0xFF800000.2x3xf32 = stablehlo.constant dense<0xFF800000> : tensor<2x3xf32>
     %select.arg1.0 = stablehlo.select %compare.0, %dot_general.arg1.0, %constant.0xFF800000.2x3xf32 : tensor<2x3xi1>, tensor<2x3xf32>
     %softmax.arg1.0 = stablehlo.composite "ferrule.softmax" %select.arg1.0 {decomposition = @softmax_07c27fec} : (tensor<2x3xf32>) -> tensor<2x3xf32>
-    %dot_general.arg2.0 = stablehlo.dot_general %softmax.arg1.0, %arg2, contracting_dims = [1] x [0] : (tensor<2x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
+    %dot_general.arg2.0 = stablehlo.dot_general %softmax.arg1.0, %arg2, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3xf32>, tensor<3x3xf32>) -> tensor<2x3xf32>
     return %dot_general.arg2.0 : tensor<2x3xf32>
   }
   func.func @main(

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "an index is out of bounds for axis 0 with size 2"}
 ]} {
   func.func @main(

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "LinAlgError", message = "cholesky: the matrix is not positive definite"}
 ]} {
   func.func @main(

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %x: tensor<2x3xf32> {ferrule.name = "x"},
     %constant_8e59ca34: tensor<65xf32> {ferrule.constant = "sha256:8e59ca3406387ced2ed466a61dc15b125d94fda02d9fce94a890c38b87335dc2"}

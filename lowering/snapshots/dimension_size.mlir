@@ -1,4 +1,4 @@
-module attributes {ferrule.dims = {"n" = {min = 2, max = 64}}} {
+module attributes {ferrule.version = 1, ferrule.dims = {"n" = {min = 2, max = 64}}} {
   func.func @main(
     %x: tensor<?x3xf32> {ferrule.name = "x", ferrule.shape = ["n", "3"]}
   ) -> (

@@ -1,6 +1,32 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "LinAlgError", message = "eig: the iteration did not converge, or the matrix holds NaN or infinity"}
 ]} {
+  func.func private @log2_7e3203b6(%arg0: tensor<3xf32>) -> tensor<3xf32> {
+    %log.arg0.0 = stablehlo.log %arg0 : tensor<3xf32>
+    %constant.0.6931472.3xf32 = stablehlo.constant dense<0.6931472> : tensor<3xf32>
+    %divide_0_6931472.arg0.0 = stablehlo.divide %log.arg0.0, %constant.0.6931472.3xf32 : tensor<3xf32>
+    %round_nearest_even.arg0.0 = stablehlo.round_nearest_even %divide_0_6931472.arg0.0 : tensor<3xf32>
+    %constant.-125.0.3xf32 = stablehlo.constant dense<-125.0> : tensor<3xf32>
+    %maximum_-125.arg0.0 = stablehlo.maximum %round_nearest_even.arg0.0, %constant.-125.0.3xf32 : tensor<3xf32>
+    %constant.125.0.3xf32 = stablehlo.constant dense<125.0> : tensor<3xf32>
+    %minimum_125.arg0.0 = stablehlo.minimum %maximum_-125.arg0.0, %constant.125.0.3xf32 : tensor<3xf32>
+    %constant.2.0.3xf32 = stablehlo.constant dense<2.0> : tensor<3xf32>
+    %power_2.arg0.0 = stablehlo.power %constant.2.0.3xf32, %minimum_125.arg0.0 : tensor<3xf32>
+    %divide.arg0.0 = stablehlo.divide %arg0, %power_2.arg0.0 : tensor<3xf32>
+    %log.arg0.1 = stablehlo.log %divide.arg0.0 : tensor<3xf32>
+    %divide_0_6931472.arg0.1 = stablehlo.divide %log.arg0.1, %constant.0.6931472.3xf32 : tensor<3xf32>
+    %add.arg0.0 = stablehlo.add %minimum_125.arg0.0, %divide_0_6931472.arg0.1 : tensor<3xf32>
+    return %add.arg0.0 : tensor<3xf32>
+  }
+  func.func private @scale_5e467cca(%arg0: tensor<3xcomplex<f32>>, %arg1: tensor<3xcomplex<f32>>) -> tensor<3xcomplex<f32>> {
+    %constant.0.0_0.0.3xcomplexf32 = stablehlo.constant dense<(0.0,0.0)> : tensor<3xcomplex<f32>>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<3xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<3xcomplex<f32>>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0_0.0.3xcomplexf32, %multiply.arg1.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    return %select.arg1.0 : tensor<3xcomplex<f32>>
+  }
   func.func private @recurrence_380e8979(%arg0: tensor<3x3xcomplex<f32>>, %arg1: tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>> {
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
     %constant.1.0_0.0.3xcomplexf32 = stablehlo.constant dense<(1.0,0.0)> : tensor<3xcomplex<f32>>
@@ -16,22 +42,14 @@ module attributes {ferrule.checks = [
       %reshape.arg0.0 = stablehlo.reshape %dynamic_slice.arg0.0 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
       %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %arg1, %carry.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xcomplex<f32>>, tensor<i64>, tensor<i64>) -> tensor<1x3xcomplex<f32>>
       %reshape.arg0.1 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-      %compare.arg0.1 = stablehlo.compare EQ, %carry.arg0.1, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-      %compare.arg0.2 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-      %or.arg0.0 = stablehlo.or %compare.arg0.1, %compare.arg0.2 : tensor<3xi1>
-      %multiply.arg0.0 = stablehlo.multiply %carry.arg0.1, %reshape.arg0.0 : tensor<3xcomplex<f32>>
-      %select.arg0.0 = stablehlo.select %or.arg0.0, %constant.0.0_0.0.3xcomplexf32, %multiply.arg0.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
-      %compare.arg0.3 = stablehlo.compare EQ, %carry.arg0.2, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-      %compare.arg0.4 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-      %or.arg0.1 = stablehlo.or %compare.arg0.3, %compare.arg0.4 : tensor<3xi1>
-      %multiply.arg0.1 = stablehlo.multiply %carry.arg0.2, %reshape.arg0.0 : tensor<3xcomplex<f32>>
-      %select.arg0.1 = stablehlo.select %or.arg0.1, %constant.0.0_0.0.3xcomplexf32, %multiply.arg0.1 : tensor<3xi1>, tensor<3xcomplex<f32>>
-      %add.arg0.0 = stablehlo.add %select.arg0.1, %reshape.arg0.1 : tensor<3xcomplex<f32>>
+      %scale.arg0.0 = stablehlo.composite "ferrule.scale" %carry.arg0.1, %reshape.arg0.0 {decomposition = @scale_5e467cca} : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+      %scale.arg0.1 = stablehlo.composite "ferrule.scale" %carry.arg0.2, %reshape.arg0.0 {decomposition = @scale_5e467cca} : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+      %add.arg0.0 = stablehlo.add %scale.arg0.1, %reshape.arg0.1 : tensor<3xcomplex<f32>>
       %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %add.arg0.0, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
       %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.3, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>, tensor<i64>, tensor<i64>) -> tensor<3x3xcomplex<f32>>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
       %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.0, %select.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>
+      stablehlo.return %add_1.arg0.0, %scale.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>
     }
     return %while.arg0.3 : tensor<3x3xcomplex<f32>>
   }
@@ -69,11 +87,9 @@ module attributes {ferrule.checks = [
       %and.arg0.0 = stablehlo.and %compare.arg0.2, %compare.arg0.3 : tensor<3xi1>
       %divide.arg0.1 = stablehlo.divide %reduce.arg0.1, %reduce.arg0.2 : tensor<3xf32>
       %select.arg0.1 = stablehlo.select %and.arg0.0, %divide.arg0.1, %constant.1.0.3xf32 : tensor<3xi1>, tensor<3xf32>
-      %log.arg0.0 = stablehlo.log %select.arg0.1 : tensor<3xf32>
-      %constant.0.6931472.3xf32 = stablehlo.constant dense<0.6931472> : tensor<3xf32>
-      %divide_0_6931472.arg0.0 = stablehlo.divide %log.arg0.0, %constant.0.6931472.3xf32 : tensor<3xf32>
+      %log2.arg0.0 = stablehlo.composite "ferrule.log2" %select.arg0.1 {decomposition = @log2_7e3203b6} : (tensor<3xf32>) -> tensor<3xf32>
       %constant.4.0.3xf32 = stablehlo.constant dense<4.0> : tensor<3xf32>
-      %divide_4.arg0.0 = stablehlo.divide %divide_0_6931472.arg0.0, %constant.4.0.3xf32 : tensor<3xf32>
+      %divide_4.arg0.0 = stablehlo.divide %log2.arg0.0, %constant.4.0.3xf32 : tensor<3xf32>
       %constant.-16.0.3xf32 = stablehlo.constant dense<-16.0> : tensor<3xf32>
       %compare.arg0.4 = stablehlo.compare LT, %divide_4.arg0.0, %constant.-16.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
       %select.arg0.2 = stablehlo.select %compare.arg0.4, %constant.-16.0.3xf32, %divide_4.arg0.0 : tensor<3xi1>, tensor<3xf32>
@@ -163,7 +179,7 @@ module attributes {ferrule.checks = [
       %subtract.arg0.1 = stablehlo.subtract %select.arg0.10, %gather.arg0.1 : tensor<f32>
       %divide.arg0.6 = stablehlo.divide %subtract.arg0.1, %select.arg0.10 : tensor<f32>
       %select.arg0.13 = stablehlo.select %compare.arg0.12, %constant.0.0.f32, %divide.arg0.6 : tensor<i1>, tensor<f32>
-      %dot_general.arg0.0 = stablehlo.dot_general %select.arg0.12, %carry.arg0.5, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
+      %dot_general.arg0.0 = stablehlo.dot_general %select.arg0.12, %carry.arg0.5, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
       %broadcast_in_dim.arg0.7 = stablehlo.broadcast_in_dim %select.arg0.13, dims = [] : (tensor<f32>) -> tensor<3xf32>
       %multiply.arg0.4 = stablehlo.multiply %broadcast_in_dim.arg0.7, %dot_general.arg0.0 : tensor<3xf32>
       %broadcast_in_dim.arg0.8 = stablehlo.broadcast_in_dim %select.arg0.12, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
@@ -497,7 +513,7 @@ module attributes {ferrule.checks = [
       %subtract.arg0.8 = stablehlo.subtract %gather.arg0.10, %broadcast_in_dim.arg0.35 : tensor<3xcomplex<f32>>
       %broadcast_in_dim.arg0.36 = stablehlo.broadcast_in_dim %carry.arg0.19, dims = [] : (tensor<i32>) -> tensor<3xi32>
       %compare.arg0.34 = stablehlo.compare EQ, %convert.0, %broadcast_in_dim.arg0.36 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %dot_general.arg0.1 = stablehlo.dot_general %reshape.arg0.9, %carry.arg0.20, contracting_dims = [0] x [0] : (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+      %dot_general.arg0.1 = stablehlo.dot_general %reshape.arg0.9, %carry.arg0.20, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
       %real.arg0.15 = stablehlo.real %subtract.arg0.8 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
       %abs.arg0.12 = stablehlo.abs %real.arg0.15 : tensor<3xf32>
       %imag.arg0.14 = stablehlo.imag %subtract.arg0.8 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
@@ -530,13 +546,13 @@ module attributes {ferrule.checks = [
       %add_1.arg0.7 = stablehlo.add %carry.arg0.18, %constant.1.i64 : tensor<i64>
       stablehlo.return %add_1.arg0.7, %add_-1.arg0.0, %multiply.arg0.31 : tensor<i64>, tensor<i32>, tensor<3x3xcomplex<f32>>
     }
-    %dot_general.arg0.2 = stablehlo.dot_general %complex.arg0.8, %while.arg0.20, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.2 = stablehlo.dot_general %complex.arg0.8, %while.arg0.20, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %reshape.arg0.10 = stablehlo.reshape %while.arg0.7 : (tensor<3xf32>) -> tensor<3x1xf32>
     %real.arg0.17 = stablehlo.real %convert.arg0.11 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %imag.arg0.16 = stablehlo.imag %convert.arg0.11 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %negate.arg0.12 = stablehlo.negate %imag.arg0.16 : tensor<3x3xf32>
     %complex.arg0.9 = stablehlo.complex %real.arg0.17, %negate.arg0.12 : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
-    %dot_general.arg0.3 = stablehlo.dot_general %complex.arg0.9, %convert.arg0.11, contracting_dims = [1] x [1] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.3 = stablehlo.dot_general %complex.arg0.9, %convert.arg0.11, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %convert.arg0.15 = stablehlo.convert %reshape.arg0.10 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
     %reshape.arg0.11 = stablehlo.reshape %convert.arg0.15 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %broadcast_in_dim.arg0.40 = stablehlo.broadcast_in_dim %reshape.arg0.11, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
@@ -571,10 +587,10 @@ module attributes {ferrule.checks = [
     %reshape.arg0.19 = stablehlo.reshape %subtract.arg0.10 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
     %concatenate.arg0.7 = stablehlo.concatenate %reshape.arg0.18, %reshape.arg0.19, %slice.arg0.11, dim = 0 : (tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %convert.arg0.17 = stablehlo.convert %concatenate.arg0.7 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
-    %dot_general.arg0.4 = stablehlo.dot_general %complex.arg0.9, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.4 = stablehlo.dot_general %complex.arg0.9, %dot_general.arg0.2, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %convert.arg0.18 = stablehlo.convert %convert.arg0.17 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
-    %dot_general.arg0.5 = stablehlo.dot_general %convert.arg0.18, %dot_general.arg0.4, contracting_dims = [1] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %dot_general.arg0.6 = stablehlo.dot_general %convert.arg0.11, %dot_general.arg0.5, contracting_dims = [0] x [0] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.5 = stablehlo.dot_general %convert.arg0.18, %dot_general.arg0.4, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %dot_general.arg0.6 = stablehlo.dot_general %convert.arg0.11, %dot_general.arg0.5, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %subtract.arg0.13 = stablehlo.subtract %dot_general.arg0.2, %dot_general.arg0.6 : tensor<3x3xcomplex<f32>>
     %convert.arg0.19 = stablehlo.convert %reshape.arg0.8 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
     %reshape.arg0.20 = stablehlo.reshape %convert.arg0.19 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @fold_102a0f69(%arg0: tensor<2x3xf32>) -> tensor<4xf32> {
     %slice.arg0.0 = stablehlo.slice %arg0 [0:2, 0:1] : (tensor<2x3xf32>) -> tensor<2x1xf32>
     %slice.arg0.1 = stablehlo.slice %arg0 [0:2, 1:2] : (tensor<2x3xf32>) -> tensor<2x1xf32>

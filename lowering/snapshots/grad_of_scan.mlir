@@ -1,4 +1,13 @@
-module {
+module attributes {ferrule.version = 1} {
+  func.func private @scale_7e4dc41a(%arg0: tensor<3xf32>, %arg1: tensor<3xf32>) -> tensor<3xf32> {
+    %constant.0.0.3xf32 = stablehlo.constant dense<0.0> : tensor<3xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<3xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<3xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.3xf32, %multiply.arg1.0 : tensor<3xi1>, tensor<3xf32>
+    return %select.arg1.0 : tensor<3xf32>
+  }
   func.func @main(
     %w: tensor<3x3xf32> {ferrule.name = "w"},
     %xs: tensor<2x3xf32> {ferrule.name = "xs"}
@@ -17,7 +26,7 @@ module {
     } do {
       %dynamic_slice.w.0 = stablehlo.dynamic_slice %xs, %carry.w.0, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
       %reshape.w.0 = stablehlo.reshape %dynamic_slice.w.0 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
+      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
       %add.w.0 = stablehlo.add %dot_general.w.0, %reshape.w.0 : tensor<3xf32>
       %tanh.w.0 = stablehlo.tanh %add.w.0 : tensor<3xf32>
       %multiply.w.0 = stablehlo.multiply %tanh.w.0, %tanh.w.0 : tensor<3xf32>
@@ -45,13 +54,9 @@ module {
       %reshape.w.1 = stablehlo.reshape %dynamic_slice.w.1 : (tensor<1x3xf32>) -> tensor<3xf32>
       %dynamic_slice.w.2 = stablehlo.dynamic_slice %while.w.2, %subtract_1.w.1, %constant.0.i64, sizes = [1, 3] : (tensor<2x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
       %reshape.w.2 = stablehlo.reshape %dynamic_slice.w.2 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %compare.w.2 = stablehlo.compare EQ, %carry.w.4, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %compare.w.3 = stablehlo.compare EQ, %reshape.w.2, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %or.w.0 = stablehlo.or %compare.w.2, %compare.w.3 : tensor<3xi1>
-      %multiply.w.1 = stablehlo.multiply %carry.w.4, %reshape.w.2 : tensor<3xf32>
-      %select.w.0 = stablehlo.select %or.w.0, %constant.0.0.3xf32, %multiply.w.1 : tensor<3xi1>, tensor<3xf32>
-      %dot_general.w.1 = stablehlo.dot_general %reshape.w.1, %select.w.0, contracting_dims = [] x [] : (tensor<3xf32>, tensor<3xf32>) -> tensor<3x3xf32>
-      %dot_general.w.2 = stablehlo.dot_general %select.w.0, %w, contracting_dims = [0] x [1] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
+      %scale.w.0 = stablehlo.composite "ferrule.scale" %carry.w.4, %reshape.w.2 {decomposition = @scale_7e4dc41a} : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+      %dot_general.w.1 = stablehlo.dot_general %reshape.w.1, %scale.w.0, contracting_dims = [] x [], precision = [HIGHEST, HIGHEST] : (tensor<3xf32>, tensor<3xf32>) -> tensor<3x3xf32>
+      %dot_general.w.2 = stablehlo.dot_general %scale.w.0, %w, contracting_dims = [0] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
       %constant.1.0.3xf32 = stablehlo.constant dense<1.0> : tensor<3xf32>
       %add_1.w.1 = stablehlo.add %constant.1.0.3xf32, %dot_general.w.2 : tensor<3xf32>
       %add.w.1 = stablehlo.add %carry.w.5, %dot_general.w.1 : tensor<3x3xf32>

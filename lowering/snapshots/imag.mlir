@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %val: tensor<2xcomplex<f32>> {ferrule.name = "val"}
   ) -> (

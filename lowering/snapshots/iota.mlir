@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %m: tensor<3x3xf32> {ferrule.name = "m"}
   ) -> (

@@ -1,4 +1,13 @@
-module {
+module attributes {ferrule.version = 1} {
+  func.func private @scale_52a02ded(%arg0: tensor<2x2xf32>, %arg1: tensor<2x2xf32>) -> tensor<2x2xf32> {
+    %constant.0.0.2x2xf32 = stablehlo.constant dense<0.0> : tensor<2x2xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.2x2xf32 : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.2x2xf32 : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<2x2xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<2x2xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2x2xf32, %multiply.arg1.0 : tensor<2x2xi1>, tensor<2x2xf32>
+    return %select.arg1.0 : tensor<2x2xf32>
+  }
   func.func @main(
     %x: tensor<2xf32> {ferrule.name = "x"}
   ) -> (
@@ -11,15 +20,8 @@ module {
     %compare.0 = stablehlo.compare EQ, %broadcast_in_dim.0, %broadcast_in_dim.1 : (tensor<2x2xi64>, tensor<2x2xi64>) -> tensor<2x2xi1>
     %convert.0 = stablehlo.convert %compare.0 : (tensor<2x2xi1>) -> tensor<2x2xf32>
     %broadcast_in_dim.x.0 = stablehlo.broadcast_in_dim %cosine.x.0, dims = [1] : (tensor<2xf32>) -> tensor<2x2xf32>
-    %constant.0.0.2x2xf32 = stablehlo.constant dense<0.0> : tensor<2x2xf32>
-    %compare.1 = stablehlo.compare EQ, %convert.0, %constant.0.0.2x2xf32 : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
-    %constant.0.0.2xf32 = stablehlo.constant dense<0.0> : tensor<2xf32>
-    %compare.x.0 = stablehlo.compare EQ, %cosine.x.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-    %broadcast_in_dim.x.1 = stablehlo.broadcast_in_dim %compare.x.0, dims = [1] : (tensor<2xi1>) -> tensor<2x2xi1>
-    %or.x.0 = stablehlo.or %compare.1, %broadcast_in_dim.x.1 : tensor<2x2xi1>
-    %multiply.x.0 = stablehlo.multiply %convert.0, %broadcast_in_dim.x.0 : tensor<2x2xf32>
-    %select.x.0 = stablehlo.select %or.x.0, %constant.0.0.2x2xf32, %multiply.x.0 : tensor<2x2xi1>, tensor<2x2xf32>
-    %transpose.x.0 = stablehlo.transpose %select.x.0, dims = [1, 0] : (tensor<2x2xf32>) -> tensor<2x2xf32>
+    %scale.x.0 = stablehlo.composite "ferrule.scale" %convert.0, %broadcast_in_dim.x.0 {decomposition = @scale_52a02ded} : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+    %transpose.x.0 = stablehlo.transpose %scale.x.0, dims = [1, 0] : (tensor<2x2xf32>) -> tensor<2x2xf32>
     return %transpose.x.0 : tensor<2x2xf32>
   }
 }

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @lu_22df8d5a(%arg0: tensor<3x3xf32>) -> (tensor<3x3xf32>, tensor<3xi32>, tensor<3xi32>) {
     %iota.0 = stablehlo.iota dim = 0 : tensor<3xi64>
     %convert.0 = stablehlo.convert %iota.0 : (tensor<3xi64>) -> tensor<3xi32>

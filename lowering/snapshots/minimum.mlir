@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %x1: tensor<2x3xf32> {ferrule.name = "x1"},
     %x2: tensor<2x3xf32> {ferrule.name = "x2"}

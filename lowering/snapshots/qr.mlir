@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @qr_f829355b(%arg0: tensor<3x3xf32>) -> (tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xi1>) {
     %transpose.arg0.0 = stablehlo.transpose %arg0, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
     %iota.0 = stablehlo.iota dim = 0 : tensor<3xi64>
@@ -84,7 +84,7 @@ module {
       %add_1.arg0.1 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
       stablehlo.return %add_1.arg0.1, %add_1.arg0.0, %subtract.arg0.2, %dynamic_update_slice.arg0.0, %dynamic_update_slice.arg0.1, %dynamic_update_slice.arg0.2 : tensor<i64>, tensor<i32>, tensor<3x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>, tensor<3xf32>
     }
-    %dot_general.arg0.0 = stablehlo.dot_general %while.arg0.4, %while.arg0.4, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.0 = stablehlo.dot_general %while.arg0.4, %while.arg0.4, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %broadcast_in_dim.arg0.10 = stablehlo.broadcast_in_dim %while.arg0.5, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.6 = stablehlo.multiply %broadcast_in_dim.arg0.10, %dot_general.arg0.0 : tensor<3x3xf32>
     %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %iota.0, dims = [1] : (tensor<3xi64>) -> tensor<3x3xi64>
@@ -122,9 +122,9 @@ module {
     %concatenate.arg0.0 = stablehlo.concatenate %reshape.arg0.6, %reshape.arg0.7, %slice.arg0.0, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.3, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
     %compare.arg0.9 = stablehlo.compare NE, %while.arg0.5, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-    %dot_general.arg0.1 = stablehlo.dot_general %while.arg0.4, %convert.1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.2 = stablehlo.dot_general %concatenate.arg0.0, %dot_general.arg0.1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.4, %dot_general.arg0.2, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.1 = stablehlo.dot_general %while.arg0.4, %convert.1, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.2 = stablehlo.dot_general %concatenate.arg0.0, %dot_general.arg0.1, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.3 = stablehlo.dot_general %while.arg0.4, %dot_general.arg0.2, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %subtract.arg0.6 = stablehlo.subtract %convert.1, %dot_general.arg0.3 : tensor<3x3xf32>
     %compare.1 = stablehlo.compare GE, %subtract.0, %constant.0.3x3xi64 : (tensor<3x3xi64>, tensor<3x3xi64>) -> tensor<3x3xi1>
     %select.arg0.9 = stablehlo.select %compare.1, %transpose.arg0.1, %constant.0.0.3x3xf32 : tensor<3x3xi1>, tensor<3x3xf32>

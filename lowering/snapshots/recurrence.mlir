@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @running_prod_ab54faf4(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
     %transpose.arg0.0 = stablehlo.transpose %arg0, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
@@ -22,6 +22,24 @@ module {
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.2, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
     return %transpose.arg0.1 : tensor<2x3xf32>
   }
+  func.func private @scale_3ab3ba8c(%arg0: tensor<2x3xf32>, %arg1: tensor<2x3xf32>) -> tensor<2x3xf32> {
+    %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<2x3xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<2x3xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2x3xf32, %multiply.arg1.0 : tensor<2x3xi1>, tensor<2x3xf32>
+    return %select.arg1.0 : tensor<2x3xf32>
+  }
+  func.func private @scale_e82459db(%arg0: tensor<2xf32>, %arg1: tensor<2xf32>) -> tensor<2xf32> {
+    %constant.0.0.2xf32 = stablehlo.constant dense<0.0> : tensor<2xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<2xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<2xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2xf32, %multiply.arg1.0 : tensor<2xi1>, tensor<2xf32>
+    return %select.arg1.0 : tensor<2xf32>
+  }
   func.func private @recurrence_2b5ecf0b(%arg0: tensor<2x3xf32>, %arg1: tensor<2x3xf32>) -> tensor<2x3xf32> {
     %transpose.arg0.0 = stablehlo.transpose %arg0, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
     %transpose.arg1.0 = stablehlo.transpose %arg1, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
@@ -39,22 +57,14 @@ module {
       %reshape.arg0.0 = stablehlo.reshape %dynamic_slice.arg0.0 : (tensor<1x2xf32>) -> tensor<2xf32>
       %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %transpose.arg1.0, %carry.arg0.0, %constant.0.i64, sizes = [1, 2] : (tensor<3x2xf32>, tensor<i64>, tensor<i64>) -> tensor<1x2xf32>
       %reshape.arg0.1 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x2xf32>) -> tensor<2xf32>
-      %compare.arg0.1 = stablehlo.compare EQ, %carry.arg0.1, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %compare.arg0.2 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %or.arg0.0 = stablehlo.or %compare.arg0.1, %compare.arg0.2 : tensor<2xi1>
-      %multiply.arg0.0 = stablehlo.multiply %carry.arg0.1, %reshape.arg0.0 : tensor<2xf32>
-      %select.arg0.0 = stablehlo.select %or.arg0.0, %constant.0.0.2xf32, %multiply.arg0.0 : tensor<2xi1>, tensor<2xf32>
-      %compare.arg0.3 = stablehlo.compare EQ, %carry.arg0.2, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %compare.arg0.4 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.2xf32 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
-      %or.arg0.1 = stablehlo.or %compare.arg0.3, %compare.arg0.4 : tensor<2xi1>
-      %multiply.arg0.1 = stablehlo.multiply %carry.arg0.2, %reshape.arg0.0 : tensor<2xf32>
-      %select.arg0.1 = stablehlo.select %or.arg0.1, %constant.0.0.2xf32, %multiply.arg0.1 : tensor<2xi1>, tensor<2xf32>
-      %add.arg0.0 = stablehlo.add %select.arg0.1, %reshape.arg0.1 : tensor<2xf32>
+      %scale.arg0.0 = stablehlo.composite "ferrule.scale" %carry.arg0.1, %reshape.arg0.0 {decomposition = @scale_e82459db} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      %scale.arg0.1 = stablehlo.composite "ferrule.scale" %carry.arg0.2, %reshape.arg0.0 {decomposition = @scale_e82459db} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      %add.arg0.0 = stablehlo.add %scale.arg0.1, %reshape.arg0.1 : tensor<2xf32>
       %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %add.arg0.0, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
       %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.3, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<i64>, tensor<i64>) -> tensor<3x2xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
       %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.0, %select.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
+      stablehlo.return %add_1.arg0.0, %scale.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<2xf32>, tensor<2xf32>, tensor<3x2xf32>
     }
     %transpose.arg0.1 = stablehlo.transpose %while.arg0.3, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
     return %transpose.arg0.1 : tensor<2x3xf32>
@@ -69,13 +79,8 @@ module {
     %constant.1.0.2x1xf32 = stablehlo.constant dense<1.0> : tensor<2x1xf32>
     %concatenate.x.0 = stablehlo.concatenate %constant.1.0.2x1xf32, %running_prod.x.0, dim = 1 : (tensor<2x1xf32>, tensor<2x3xf32>) -> tensor<2x4xf32>
     %slice.x.0 = stablehlo.slice %concatenate.x.0 [0:2, 0:3] : (tensor<2x4xf32>) -> tensor<2x3xf32>
-    %constant.0.0.2x3xf32 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
-    %compare.t.0 = stablehlo.compare EQ, %t, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-    %compare.x.0 = stablehlo.compare EQ, %slice.x.0, %constant.0.0.2x3xf32 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-    %or.x.0 = stablehlo.or %compare.t.0, %compare.x.0 : tensor<2x3xi1>
-    %multiply.x.0 = stablehlo.multiply %t, %slice.x.0 : tensor<2x3xf32>
-    %select.x.0 = stablehlo.select %or.x.0, %constant.0.0.2x3xf32, %multiply.x.0 : tensor<2x3xi1>, tensor<2x3xf32>
-    %recurrence.x.0 = stablehlo.composite "ferrule.recurrence" %x, %select.x.0 {composite_attributes = {axis = 1, reverse = false}, decomposition = @recurrence_2b5ecf0b} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
+    %scale.x.0 = stablehlo.composite "ferrule.scale" %t, %slice.x.0 {decomposition = @scale_3ab3ba8c} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
+    %recurrence.x.0 = stablehlo.composite "ferrule.recurrence" %x, %scale.x.0 {composite_attributes = {axis = 1, reverse = false}, decomposition = @recurrence_2b5ecf0b} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
     return %recurrence.x.0 : tensor<2x3xf32>
   }
 }

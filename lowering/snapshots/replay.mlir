@@ -1,4 +1,13 @@
-module {
+module attributes {ferrule.version = 1} {
+  func.func private @scale_73c04439(%arg0: tensor<f32>, %arg1: tensor<f32>) -> tensor<f32> {
+    %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<i1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<f32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.f32, %multiply.arg1.0 : tensor<i1>, tensor<f32>
+    return %select.arg1.0 : tensor<f32>
+  }
   func.func @main(
     %x: tensor<f32> {ferrule.name = "x"}
   ) -> (
@@ -64,12 +73,8 @@ module {
         %case.x.3 = "stablehlo.case"(%reshape.x.2) ({
           stablehlo.return %carry.x.9 : tensor<f32>
         }, {
-          %compare.x.5 = stablehlo.compare EQ, %carry.x.9, %constant.0.0.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-          %compare.x.6 = stablehlo.compare EQ, %reshape.x.3, %constant.0.0.f32 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-          %or.x.0 = stablehlo.or %compare.x.5, %compare.x.6 : tensor<i1>
-          %multiply.x.0 = stablehlo.multiply %carry.x.9, %reshape.x.3 : tensor<f32>
-          %select.x.0 = stablehlo.select %or.x.0, %constant.0.0.f32, %multiply.x.0 : tensor<i1>, tensor<f32>
-          stablehlo.return %select.x.0 : tensor<f32>
+          %scale.x.0 = stablehlo.composite "ferrule.scale" %carry.x.9, %reshape.x.3 {decomposition = @scale_73c04439} : (tensor<f32>, tensor<f32>) -> tensor<f32>
+          stablehlo.return %scale.x.0 : tensor<f32>
         }) : (tensor<i32>) -> (tensor<f32>)
         %add_1.x.3 = stablehlo.add %carry.x.8, %constant.1.i64 : tensor<i64>
         stablehlo.return %add_1.x.3, %case.x.3 : tensor<i64>, tensor<f32>

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @running_min_ab54faf4(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
     %transpose.arg0.0 = stablehlo.transpose %arg0, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>

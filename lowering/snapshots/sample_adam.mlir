@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "sparse_cross_entropy: a label is not one of 3 classes"}
 ]} {
   func.func private @sparse_cross_entropy_091920bc(%arg0: tensor<5x3xf32>, %arg1: tensor<5xi64>) -> tensor<5xf32> {
@@ -44,6 +44,15 @@ module attributes {ferrule.checks = [
     %divide.arg0.0 = stablehlo.divide %exponential.arg0.0, %broadcast_in_dim.arg0.1 : tensor<5x3xf32>
     return %divide.arg0.0 : tensor<5x3xf32>
   }
+  func.func private @scale_f39520f3(%arg0: tensor<5x4xf32>, %arg1: tensor<5x4xf32>) -> tensor<5x4xf32> {
+    %constant.0.0.5x4xf32 = stablehlo.constant dense<0.0> : tensor<5x4xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<5x4xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<5x4xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.5x4xf32, %multiply.arg1.0 : tensor<5x4xi1>, tensor<5x4xf32>
+    return %select.arg1.0 : tensor<5x4xf32>
+  }
   func.func @main(
     %state.count: tensor<f32> {ferrule.name = "state.count"},
     %state.layers.0.0: tensor<2x4xf32> {ferrule.name = "state.layers.0.0"},
@@ -78,14 +87,14 @@ module attributes {ferrule.checks = [
     tensor<f32> {ferrule.name = "result.1"},
     tensor<i32> {ferrule.name = "status"}
   ) {
-    %dot_general.state.layers.0.0.0 = stablehlo.dot_general %x, %state.layers.0.0, contracting_dims = [1] x [0] : (tensor<5x2xf32>, tensor<2x4xf32>) -> tensor<5x4xf32>
+    %dot_general.state.layers.0.0.0 = stablehlo.dot_general %x, %state.layers.0.0, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<5x2xf32>, tensor<2x4xf32>) -> tensor<5x4xf32>
     %broadcast_in_dim.state.layers.0.1.0 = stablehlo.broadcast_in_dim %state.layers.0.1, dims = [1] : (tensor<4xf32>) -> tensor<5x4xf32>
     %add.state.layers.0.1.0 = stablehlo.add %dot_general.state.layers.0.0.0, %broadcast_in_dim.state.layers.0.1.0 : tensor<5x4xf32>
     %tanh.state.layers.0.1.0 = stablehlo.tanh %add.state.layers.0.1.0 : tensor<5x4xf32>
     %multiply.state.layers.0.1.0 = stablehlo.multiply %tanh.state.layers.0.1.0, %tanh.state.layers.0.1.0 : tensor<5x4xf32>
     %constant.1.0.5x4xf32 = stablehlo.constant dense<1.0> : tensor<5x4xf32>
     %subtract_1.state.layers.0.1.0 = stablehlo.subtract %constant.1.0.5x4xf32, %multiply.state.layers.0.1.0 : tensor<5x4xf32>
-    %dot_general.state.layers.1.0.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %state.layers.1.0, contracting_dims = [1] x [0] : (tensor<5x4xf32>, tensor<4x3xf32>) -> tensor<5x3xf32>
+    %dot_general.state.layers.1.0.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %state.layers.1.0, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<5x4xf32>, tensor<4x3xf32>) -> tensor<5x3xf32>
     %broadcast_in_dim.state.layers.1.1.0 = stablehlo.broadcast_in_dim %state.layers.1.1, dims = [1] : (tensor<3xf32>) -> tensor<5x3xf32>
     %add.state.layers.1.1.0 = stablehlo.add %dot_general.state.layers.1.0.0, %broadcast_in_dim.state.layers.1.1.0 : tensor<5x3xf32>
     %constant.0.5xi64 = stablehlo.constant dense<0> : tensor<5xi64>
@@ -113,16 +122,11 @@ module attributes {ferrule.checks = [
     %constant.0.2.5x3xf32 = stablehlo.constant dense<0.2> : tensor<5x3xf32>
     %multiply_0_2.labels.0 = stablehlo.multiply %constant.0.2.5x3xf32, %subtract.labels.0 : tensor<5x3xf32>
     %reduce.labels.2 = stablehlo.reduce(%multiply_0_2.labels.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %dot_general.labels.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %multiply_0_2.labels.0, contracting_dims = [0] x [0] : (tensor<5x4xf32>, tensor<5x3xf32>) -> tensor<4x3xf32>
-    %dot_general.state.layers.1.0.1 = stablehlo.dot_general %multiply_0_2.labels.0, %state.layers.1.0, contracting_dims = [1] x [1] : (tensor<5x3xf32>, tensor<4x3xf32>) -> tensor<5x4xf32>
-    %constant.0.0.5x4xf32 = stablehlo.constant dense<0.0> : tensor<5x4xf32>
-    %compare.state.layers.1.0.0 = stablehlo.compare EQ, %dot_general.state.layers.1.0.1, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
-    %compare.state.layers.0.1.0 = stablehlo.compare EQ, %subtract_1.state.layers.0.1.0, %constant.0.0.5x4xf32 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xi1>
-    %or.state.layers.1.0.0 = stablehlo.or %compare.state.layers.1.0.0, %compare.state.layers.0.1.0 : tensor<5x4xi1>
-    %multiply.state.layers.1.0.0 = stablehlo.multiply %dot_general.state.layers.1.0.1, %subtract_1.state.layers.0.1.0 : tensor<5x4xf32>
-    %select.state.layers.1.0.0 = stablehlo.select %or.state.layers.1.0.0, %constant.0.0.5x4xf32, %multiply.state.layers.1.0.0 : tensor<5x4xi1>, tensor<5x4xf32>
-    %reduce.state.layers.1.0.0 = stablehlo.reduce(%select.state.layers.1.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x4xf32>, tensor<f32>) -> tensor<4xf32>
-    %dot_general.x.0 = stablehlo.dot_general %x, %select.state.layers.1.0.0, contracting_dims = [0] x [0] : (tensor<5x2xf32>, tensor<5x4xf32>) -> tensor<2x4xf32>
+    %dot_general.labels.0 = stablehlo.dot_general %tanh.state.layers.0.1.0, %multiply_0_2.labels.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<5x4xf32>, tensor<5x3xf32>) -> tensor<4x3xf32>
+    %dot_general.state.layers.1.0.1 = stablehlo.dot_general %multiply_0_2.labels.0, %state.layers.1.0, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<5x3xf32>, tensor<4x3xf32>) -> tensor<5x4xf32>
+    %scale.state.layers.1.0.0 = stablehlo.composite "ferrule.scale" %dot_general.state.layers.1.0.1, %subtract_1.state.layers.0.1.0 {decomposition = @scale_f39520f3} : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xf32>
+    %reduce.state.layers.1.0.0 = stablehlo.reduce(%scale.state.layers.1.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x4xf32>, tensor<f32>) -> tensor<4xf32>
+    %dot_general.x.0 = stablehlo.dot_general %x, %scale.state.layers.1.0.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<5x2xf32>, tensor<5x4xf32>) -> tensor<2x4xf32>
     %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
     %add_1.state.count.0 = stablehlo.add %state.count, %constant.1.0.f32 : tensor<f32>
     %constant.0.9.2x4xf32 = stablehlo.constant dense<0.9> : tensor<2x4xf32>
@@ -155,8 +159,8 @@ module attributes {ferrule.checks = [
     %multiply_0_999.state.square.0.1.0 = stablehlo.multiply %constant.0.999.4xf32, %state.square.0.1 : tensor<4xf32>
     %constant.0.001.4xf32 = stablehlo.constant dense<0.001> : tensor<4xf32>
     %multiply_0_001.state.layers.1.0.0 = stablehlo.multiply %constant.0.001.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %multiply.state.layers.1.0.1 = stablehlo.multiply %multiply_0_001.state.layers.1.0.0, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %add.state.square.0.1.0 = stablehlo.add %multiply_0_999.state.square.0.1.0, %multiply.state.layers.1.0.1 : tensor<4xf32>
+    %multiply.state.layers.1.0.0 = stablehlo.multiply %multiply_0_001.state.layers.1.0.0, %reduce.state.layers.1.0.0 : tensor<4xf32>
+    %add.state.square.0.1.0 = stablehlo.add %multiply_0_999.state.square.0.1.0, %multiply.state.layers.1.0.0 : tensor<4xf32>
     %constant.0.999.4x3xf32 = stablehlo.constant dense<0.999> : tensor<4x3xf32>
     %multiply_0_999.state.square.1.0.0 = stablehlo.multiply %constant.0.999.4x3xf32, %state.square.1.0 : tensor<4x3xf32>
     %constant.0.001.4x3xf32 = stablehlo.constant dense<0.001> : tensor<4x3xf32>

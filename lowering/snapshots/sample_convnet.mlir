@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "sparse_cross_entropy: a label is not one of 10 classes"}
 ]} {
   func.func private @windows_034b3942(%arg0: tensor<2x8x8x8xf32>) -> tensor<2x4x4x2x2x8xf32> {
@@ -89,6 +89,24 @@ module attributes {ferrule.checks = [
     %reshape.arg0.9 = stablehlo.reshape %concatenate.arg0.0 : (tensor<2x4x4x9x8xf32>) -> tensor<2x4x4x3x3x8xf32>
     return %reshape.arg0.9 : tensor<2x4x4x3x3x8xf32>
   }
+  func.func private @scale_9b622b40(%arg0: tensor<2x4x4x8xf32>, %arg1: tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xf32> {
+    %constant.0.0.2x4x4x8xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x8xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<2x4x4x8xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<2x4x4x8xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2x4x4x8xf32, %multiply.arg1.0 : tensor<2x4x4x8xi1>, tensor<2x4x4x8xf32>
+    return %select.arg1.0 : tensor<2x4x4x8xf32>
+  }
+  func.func private @scale_5bb07bca(%arg0: tensor<2x4x4x2x2x8xf32>, %arg1: tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x2x2x8xf32> {
+    %constant.0.0.2x4x4x2x2x8xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x2x2x8xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.2x4x4x2x2x8xf32 : (tensor<2x4x4x2x2x8xf32>, tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x2x2x8xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.2x4x4x2x2x8xf32 : (tensor<2x4x4x2x2x8xf32>, tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x2x2x8xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<2x4x4x2x2x8xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<2x4x4x2x2x8xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.2x4x4x2x2x8xf32, %multiply.arg1.0 : tensor<2x4x4x2x2x8xi1>, tensor<2x4x4x2x2x8xf32>
+    return %select.arg1.0 : tensor<2x4x4x2x2x8xf32>
+  }
   func.func private @fold_901db2de(%arg0: tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32> {
     %reshape.arg0.0 = stablehlo.reshape %arg0 : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x4x8xf32>
     %slice.arg0.0 = stablehlo.slice %reshape.arg0.0 [0:2, 0:4, 0:4, 0:1, 0:8] : (tensor<2x4x4x4x8xf32>) -> tensor<2x4x4x1x8xf32>
@@ -146,7 +164,7 @@ module attributes {ferrule.checks = [
   ) {
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
     %pad.images.0 = stablehlo.pad %images, %constant.0.0.f32, low = [0, 1, 1, 0], high = [0, 1, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x8x8x1xf32>, tensor<f32>) -> tensor<2x10x10x1xf32>
-    %convolution.weights.first.0 = stablehlo.convolution(%pad.images.0, %weights.first) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<2x10x10x1xf32>, tensor<3x3x1x8xf32>) -> tensor<2x8x8x8xf32>
+    %convolution.weights.first.0 = stablehlo.convolution(%pad.images.0, %weights.first) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]} : (tensor<2x10x10x1xf32>, tensor<3x3x1x8xf32>) -> tensor<2x8x8x8xf32>
     %constant.0.0.2x8x8x8xf32 = stablehlo.constant dense<0.0> : tensor<2x8x8x8xf32>
     %compare.weights.first.0 = stablehlo.compare LE, %convolution.weights.first.0, %constant.0.0.2x8x8x8xf32 : (tensor<2x8x8x8xf32>, tensor<2x8x8x8xf32>) -> tensor<2x8x8x8xi1>
     %select.weights.first.0 = stablehlo.select %compare.weights.first.0, %constant.0.0.2x8x8x8xf32, %convolution.weights.first.0 : tensor<2x8x8x8xi1>, tensor<2x8x8x8xf32>
@@ -160,7 +178,7 @@ module attributes {ferrule.checks = [
     %constant.1.0.2x4x4x8xf32 = stablehlo.constant dense<1.0> : tensor<2x4x4x8xf32>
     %divide_1.weights.first.0 = stablehlo.divide %constant.1.0.2x4x4x8xf32, %reduce.weights.first.1 : tensor<2x4x4x8xf32>
     %pad.weights.first.0 = stablehlo.pad %reduce.weights.first.0, %constant.0.0.f32, low = [0, 1, 1, 0], high = [0, 1, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x8xf32>, tensor<f32>) -> tensor<2x6x6x8xf32>
-    %convolution.weights.second.0 = stablehlo.convolution(%pad.weights.first.0, %weights.second) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<2x6x6x8xf32>, tensor<3x3x8x16xf32>) -> tensor<2x4x4x16xf32>
+    %convolution.weights.second.0 = stablehlo.convolution(%pad.weights.first.0, %weights.second) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]} : (tensor<2x6x6x8xf32>, tensor<3x3x8x16xf32>) -> tensor<2x4x4x16xf32>
     %constant.0.0.2x4x4x16xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x16xf32>
     %compare.weights.second.0 = stablehlo.compare LE, %convolution.weights.second.0, %constant.0.0.2x4x4x16xf32 : (tensor<2x4x4x16xf32>, tensor<2x4x4x16xf32>) -> tensor<2x4x4x16xi1>
     %select.weights.second.0 = stablehlo.select %compare.weights.second.0, %constant.0.0.2x4x4x16xf32, %convolution.weights.second.0 : tensor<2x4x4x16xi1>, tensor<2x4x4x16xf32>
@@ -169,7 +187,7 @@ module attributes {ferrule.checks = [
     %constant.4.0.2x2x2x16xf32 = stablehlo.constant dense<4.0> : tensor<2x2x2x16xf32>
     %divide_4.weights.second.0 = stablehlo.divide %reduce.weights.second.0, %constant.4.0.2x2x2x16xf32 : tensor<2x2x2x16xf32>
     %reshape.weights.second.0 = stablehlo.reshape %divide_4.weights.second.0 : (tensor<2x2x2x16xf32>) -> tensor<2x64xf32>
-    %dot_general.weights.dense.0 = stablehlo.dot_general %reshape.weights.second.0, %weights.dense, contracting_dims = [1] x [0] : (tensor<2x64xf32>, tensor<64x10xf32>) -> tensor<2x10xf32>
+    %dot_general.weights.dense.0 = stablehlo.dot_general %reshape.weights.second.0, %weights.dense, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x64xf32>, tensor<64x10xf32>) -> tensor<2x10xf32>
     %constant.0.2xi64 = stablehlo.constant dense<0> : tensor<2xi64>
     %compare.labels.0 = stablehlo.compare GE, %labels, %constant.0.2xi64 : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi1>
     %constant.10.2xi64 = stablehlo.constant dense<10> : tensor<2xi64>
@@ -189,8 +207,8 @@ module attributes {ferrule.checks = [
     %subtract.labels.0 = stablehlo.subtract %softmax.weights.dense.0, %convert.labels.0 : tensor<2x10xf32>
     %constant.0.5.2x10xf32 = stablehlo.constant dense<0.5> : tensor<2x10xf32>
     %multiply_0_5.labels.0 = stablehlo.multiply %constant.0.5.2x10xf32, %subtract.labels.0 : tensor<2x10xf32>
-    %dot_general.labels.0 = stablehlo.dot_general %reshape.weights.second.0, %multiply_0_5.labels.0, contracting_dims = [0] x [0] : (tensor<2x64xf32>, tensor<2x10xf32>) -> tensor<64x10xf32>
-    %dot_general.weights.dense.1 = stablehlo.dot_general %multiply_0_5.labels.0, %weights.dense, contracting_dims = [1] x [1] : (tensor<2x10xf32>, tensor<64x10xf32>) -> tensor<2x64xf32>
+    %dot_general.labels.0 = stablehlo.dot_general %reshape.weights.second.0, %multiply_0_5.labels.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x64xf32>, tensor<2x10xf32>) -> tensor<64x10xf32>
+    %dot_general.weights.dense.1 = stablehlo.dot_general %multiply_0_5.labels.0, %weights.dense, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x10xf32>, tensor<64x10xf32>) -> tensor<2x64xf32>
     %reshape.weights.dense.0 = stablehlo.reshape %dot_general.weights.dense.1 : (tensor<2x64xf32>) -> tensor<2x2x2x16xf32>
     %constant.0.25.2x2x2x16xf32 = stablehlo.constant dense<0.25> : tensor<2x2x2x16xf32>
     %multiply_0_25.weights.dense.0 = stablehlo.multiply %reshape.weights.dense.0, %constant.0.25.2x2x2x16xf32 : tensor<2x2x2x16xf32>
@@ -199,32 +217,21 @@ module attributes {ferrule.checks = [
     %select.weights.dense.0 = stablehlo.select %compare.weights.second.0, %constant.0.0.2x4x4x16xf32, %fold.weights.dense.0 : tensor<2x4x4x16xi1>, tensor<2x4x4x16xf32>
     %windows.weights.first.1 = stablehlo.composite "ferrule.windows" %pad.weights.first.0 {composite_attributes = {sizes = [3, 3], steps = [1, 1], dilations = [1, 1], trailing = 1}, decomposition = @windows_976cd921} : (tensor<2x6x6x8xf32>) -> tensor<2x4x4x3x3x8xf32>
     %reshape.weights.first.0 = stablehlo.reshape %windows.weights.first.1 : (tensor<2x4x4x3x3x8xf32>) -> tensor<2x4x4x72xf32>
-    %dot_general.weights.dense.2 = stablehlo.dot_general %reshape.weights.first.0, %select.weights.dense.0, contracting_dims = [0, 1, 2] x [0, 1, 2] : (tensor<2x4x4x72xf32>, tensor<2x4x4x16xf32>) -> tensor<72x16xf32>
+    %dot_general.weights.dense.2 = stablehlo.dot_general %reshape.weights.first.0, %select.weights.dense.0, contracting_dims = [0, 1, 2] x [0, 1, 2], precision = [HIGHEST, HIGHEST] : (tensor<2x4x4x72xf32>, tensor<2x4x4x16xf32>) -> tensor<72x16xf32>
     %reshape.weights.dense.1 = stablehlo.reshape %dot_general.weights.dense.2 : (tensor<72x16xf32>) -> tensor<3x3x8x16xf32>
     %reverse.weights.second.0 = stablehlo.reverse %weights.second, dims = [0, 1] : tensor<3x3x8x16xf32>
     %transpose.weights.second.0 = stablehlo.transpose %reverse.weights.second.0, dims = [0, 1, 3, 2] : (tensor<3x3x8x16xf32>) -> tensor<3x3x16x8xf32>
     %pad.weights.dense.0 = stablehlo.pad %select.weights.dense.0, %constant.0.0.f32, low = [0, 2, 2, 0], high = [0, 2, 2, 0], interior = [0, 0, 0, 0] : (tensor<2x4x4x16xf32>, tensor<f32>) -> tensor<2x8x8x16xf32>
-    %convolution.weights.second.1 = stablehlo.convolution(%pad.weights.dense.0, %transpose.weights.second.0) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<2x8x8x16xf32>, tensor<3x3x16x8xf32>) -> tensor<2x6x6x8xf32>
+    %convolution.weights.second.1 = stablehlo.convolution(%pad.weights.dense.0, %transpose.weights.second.0) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [1, 1], rhs_dilate = [1, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]} : (tensor<2x8x8x16xf32>, tensor<3x3x16x8xf32>) -> tensor<2x6x6x8xf32>
     %slice.weights.second.0 = stablehlo.slice %convolution.weights.second.1 [0:2, 1:5, 1:5, 0:8] : (tensor<2x6x6x8xf32>) -> tensor<2x4x4x8xf32>
-    %constant.0.0.2x4x4x8xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x8xf32>
-    %compare.weights.second.1 = stablehlo.compare EQ, %slice.weights.second.0, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
-    %compare.weights.first.2 = stablehlo.compare EQ, %divide_1.weights.first.0, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
-    %or.weights.second.0 = stablehlo.or %compare.weights.second.1, %compare.weights.first.2 : tensor<2x4x4x8xi1>
-    %multiply.weights.second.0 = stablehlo.multiply %slice.weights.second.0, %divide_1.weights.first.0 : tensor<2x4x4x8xf32>
-    %select.weights.second.1 = stablehlo.select %or.weights.second.0, %constant.0.0.2x4x4x8xf32, %multiply.weights.second.0 : tensor<2x4x4x8xi1>, tensor<2x4x4x8xf32>
-    %broadcast_in_dim.weights.second.0 = stablehlo.broadcast_in_dim %select.weights.second.1, dims = [0, 1, 2, 5] : (tensor<2x4x4x8xf32>) -> tensor<2x4x4x2x2x8xf32>
-    %compare.weights.second.2 = stablehlo.compare EQ, %select.weights.second.1, %constant.0.0.2x4x4x8xf32 : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xi1>
-    %broadcast_in_dim.weights.second.1 = stablehlo.broadcast_in_dim %compare.weights.second.2, dims = [0, 1, 2, 5] : (tensor<2x4x4x8xi1>) -> tensor<2x4x4x2x2x8xi1>
-    %constant.0.0.2x4x4x2x2x8xf32 = stablehlo.constant dense<0.0> : tensor<2x4x4x2x2x8xf32>
-    %compare.weights.first.3 = stablehlo.compare EQ, %convert.weights.first.0, %constant.0.0.2x4x4x2x2x8xf32 : (tensor<2x4x4x2x2x8xf32>, tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x2x2x8xi1>
-    %or.weights.second.1 = stablehlo.or %broadcast_in_dim.weights.second.1, %compare.weights.first.3 : tensor<2x4x4x2x2x8xi1>
-    %multiply.weights.second.1 = stablehlo.multiply %broadcast_in_dim.weights.second.0, %convert.weights.first.0 : tensor<2x4x4x2x2x8xf32>
-    %select.weights.second.2 = stablehlo.select %or.weights.second.1, %constant.0.0.2x4x4x2x2x8xf32, %multiply.weights.second.1 : tensor<2x4x4x2x2x8xi1>, tensor<2x4x4x2x2x8xf32>
-    %fold.weights.second.0 = stablehlo.composite "ferrule.fold" %select.weights.second.2 {composite_attributes = {lengths = [8, 8], steps = [2, 2], dilations = [1, 1], trailing = 1}, decomposition = @fold_901db2de} : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32>
-    %select.weights.second.3 = stablehlo.select %compare.weights.first.0, %constant.0.0.2x8x8x8xf32, %fold.weights.second.0 : tensor<2x8x8x8xi1>, tensor<2x8x8x8xf32>
+    %scale.weights.second.0 = stablehlo.composite "ferrule.scale" %slice.weights.second.0, %divide_1.weights.first.0 {decomposition = @scale_9b622b40} : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> tensor<2x4x4x8xf32>
+    %broadcast_in_dim.weights.second.0 = stablehlo.broadcast_in_dim %scale.weights.second.0, dims = [0, 1, 2, 5] : (tensor<2x4x4x8xf32>) -> tensor<2x4x4x2x2x8xf32>
+    %scale.weights.second.1 = stablehlo.composite "ferrule.scale" %broadcast_in_dim.weights.second.0, %convert.weights.first.0 {decomposition = @scale_5bb07bca} : (tensor<2x4x4x2x2x8xf32>, tensor<2x4x4x2x2x8xf32>) -> tensor<2x4x4x2x2x8xf32>
+    %fold.weights.second.0 = stablehlo.composite "ferrule.fold" %scale.weights.second.1 {composite_attributes = {lengths = [8, 8], steps = [2, 2], dilations = [1, 1], trailing = 1}, decomposition = @fold_901db2de} : (tensor<2x4x4x2x2x8xf32>) -> tensor<2x8x8x8xf32>
+    %select.weights.second.1 = stablehlo.select %compare.weights.first.0, %constant.0.0.2x8x8x8xf32, %fold.weights.second.0 : tensor<2x8x8x8xi1>, tensor<2x8x8x8xf32>
     %windows.images.0 = stablehlo.composite "ferrule.windows" %pad.images.0 {composite_attributes = {sizes = [3, 3], steps = [1, 1], dilations = [1, 1], trailing = 1}, decomposition = @windows_62023454} : (tensor<2x10x10x1xf32>) -> tensor<2x8x8x3x3x1xf32>
     %reshape.images.0 = stablehlo.reshape %windows.images.0 : (tensor<2x8x8x3x3x1xf32>) -> tensor<2x8x8x9xf32>
-    %dot_general.images.0 = stablehlo.dot_general %reshape.images.0, %select.weights.second.3, contracting_dims = [0, 1, 2] x [0, 1, 2] : (tensor<2x8x8x9xf32>, tensor<2x8x8x8xf32>) -> tensor<9x8xf32>
+    %dot_general.images.0 = stablehlo.dot_general %reshape.images.0, %select.weights.second.1, contracting_dims = [0, 1, 2] x [0, 1, 2], precision = [HIGHEST, HIGHEST] : (tensor<2x8x8x9xf32>, tensor<2x8x8x8xf32>) -> tensor<9x8xf32>
     %reshape.images.1 = stablehlo.reshape %dot_general.images.0 : (tensor<9x8xf32>) -> tensor<3x3x1x8xf32>
     %constant.0.2.3x3x1x8xf32 = stablehlo.constant dense<0.2> : tensor<3x3x1x8xf32>
     %multiply_0_2.images.0 = stablehlo.multiply %constant.0.2.3x3x1x8xf32, %reshape.images.1 : tensor<3x3x1x8xf32>

@@ -1,6 +1,33 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "an index is out of bounds for axis 1 with size 10"}
 ]} {
+  func.func private @scale_355f007c(%arg0: tensor<4x10xf32>, %arg1: tensor<4x10xf32>) -> tensor<4x10xf32> {
+    %constant.0.0.4x10xf32 = stablehlo.constant dense<0.0> : tensor<4x10xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.4x10xf32 : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.4x10xf32 : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<4x10xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<4x10xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.4x10xf32, %multiply.arg1.0 : tensor<4x10xi1>, tensor<4x10xf32>
+    return %select.arg1.0 : tensor<4x10xf32>
+  }
+  func.func private @scale_2e098785(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tensor<4xf32> {
+    %constant.0.0.4xf32 = stablehlo.constant dense<0.0> : tensor<4xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<4xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<4xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.4xf32, %multiply.arg1.0 : tensor<4xi1>, tensor<4xf32>
+    return %select.arg1.0 : tensor<4xf32>
+  }
+  func.func private @scale_769c7008(%arg0: tensor<4x96xf32>, %arg1: tensor<4x96xf32>) -> tensor<4x96xf32> {
+    %constant.0.0.4x96xf32 = stablehlo.constant dense<0.0> : tensor<4x96xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.4x96xf32 : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<4x96xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.4x96xf32 : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<4x96xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<4x96xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<4x96xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.4x96xf32, %multiply.arg1.0 : tensor<4x96xi1>, tensor<4x96xf32>
+    return %select.arg1.0 : tensor<4x96xf32>
+  }
   func.func @main(
     %weights.bias: tensor<96xf32> {ferrule.name = "weights.bias"},
     %weights.input: tensor<8x96xf32> {ferrule.name = "weights.input"},
@@ -37,8 +64,8 @@ module attributes {ferrule.checks = [
     } do {
       %dynamic_slice.images.0 = stablehlo.dynamic_slice %transpose.images.0, %carry.images.0, %constant.0.i64, %constant.0.i64, sizes = [1, 4, 8] : (tensor<8x4x8xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<1x4x8xf32>
       %reshape.images.0 = stablehlo.reshape %dynamic_slice.images.0 : (tensor<1x4x8xf32>) -> tensor<4x8xf32>
-      %dot_general.weights.recurrent.0 = stablehlo.dot_general %carry.images.1, %weights.recurrent, contracting_dims = [1] x [0] : (tensor<4x96xf32>, tensor<96x96xf32>) -> tensor<4x96xf32>
-      %dot_general.weights.input.0 = stablehlo.dot_general %reshape.images.0, %weights.input, contracting_dims = [1] x [0] : (tensor<4x8xf32>, tensor<8x96xf32>) -> tensor<4x96xf32>
+      %dot_general.weights.recurrent.0 = stablehlo.dot_general %carry.images.1, %weights.recurrent, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x96xf32>, tensor<96x96xf32>) -> tensor<4x96xf32>
+      %dot_general.weights.input.0 = stablehlo.dot_general %reshape.images.0, %weights.input, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x8xf32>, tensor<8x96xf32>) -> tensor<4x96xf32>
       %add.weights.input.0 = stablehlo.add %dot_general.weights.recurrent.0, %dot_general.weights.input.0 : tensor<4x96xf32>
       %broadcast_in_dim.weights.bias.0 = stablehlo.broadcast_in_dim %weights.bias, dims = [1] : (tensor<96xf32>) -> tensor<4x96xf32>
       %add.weights.bias.0 = stablehlo.add %add.weights.input.0, %broadcast_in_dim.weights.bias.0 : tensor<4x96xf32>
@@ -54,7 +81,7 @@ module attributes {ferrule.checks = [
       %add_1.images.0 = stablehlo.add %carry.images.0, %constant.1.i64 : tensor<i64>
       stablehlo.return %add_1.images.0, %tanh.weights.bias.0, %dynamic_update_slice.images.0, %dynamic_update_slice.images.1 : tensor<i64>, tensor<4x96xf32>, tensor<8x4x96xf32>, tensor<8x4x96xf32>
     }
-    %dot_general.weights.output.0 = stablehlo.dot_general %while.images.1, %weights.output, contracting_dims = [1] x [0] : (tensor<4x96xf32>, tensor<96x10xf32>) -> tensor<4x10xf32>
+    %dot_general.weights.output.0 = stablehlo.dot_general %while.images.1, %weights.output, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x96xf32>, tensor<96x10xf32>) -> tensor<4x10xf32>
     %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %reduce.weights.output.0 = stablehlo.reduce(%dot_general.weights.output.0 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [1] : (tensor<4x10xf32>, tensor<f32>) -> tensor<4xf32>
     %broadcast_in_dim.weights.output.0 = stablehlo.broadcast_in_dim %reduce.weights.output.0, dims = [0] : (tensor<4xf32>) -> tensor<4x10xf32>
@@ -110,31 +137,16 @@ module attributes {ferrule.checks = [
     %constant.0.25.4xf32 = stablehlo.constant dense<0.25> : tensor<4xf32>
     %multiply_0_25.weights.output.0 = stablehlo.multiply %constant.0.25.4xf32, %divide_1.weights.output.1 : tensor<4xf32>
     %broadcast_in_dim.weights.output.3 = stablehlo.broadcast_in_dim %multiply_0_25.weights.output.0, dims = [0] : (tensor<4xf32>) -> tensor<4x10xf32>
-    %constant.0.0.4xf32 = stablehlo.constant dense<0.0> : tensor<4xf32>
-    %compare.weights.output.1 = stablehlo.compare EQ, %multiply_0_25.weights.output.0, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
-    %broadcast_in_dim.weights.output.4 = stablehlo.broadcast_in_dim %compare.weights.output.1, dims = [0] : (tensor<4xi1>) -> tensor<4x10xi1>
-    %compare.weights.output.2 = stablehlo.compare EQ, %exponential.weights.output.0, %constant.0.0.4x10xf32 : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xi1>
-    %or.weights.output.0 = stablehlo.or %broadcast_in_dim.weights.output.4, %compare.weights.output.2 : tensor<4x10xi1>
-    %multiply.weights.output.0 = stablehlo.multiply %broadcast_in_dim.weights.output.3, %exponential.weights.output.0 : tensor<4x10xf32>
-    %select.weights.output.0 = stablehlo.select %or.weights.output.0, %constant.0.0.4x10xf32, %multiply.weights.output.0 : tensor<4x10xi1>, tensor<4x10xf32>
-    %add.labels.1 = stablehlo.add %scatter.labels.0, %select.weights.output.0 : tensor<4x10xf32>
+    %scale.weights.output.0 = stablehlo.composite "ferrule.scale" %broadcast_in_dim.weights.output.3, %exponential.weights.output.0 {decomposition = @scale_355f007c} : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xf32>
+    %add.labels.1 = stablehlo.add %scatter.labels.0, %scale.weights.output.0 : tensor<4x10xf32>
     %negate.labels.0 = stablehlo.negate %add.labels.1 : tensor<4x10xf32>
     %reduce.labels.2 = stablehlo.reduce(%negate.labels.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<4x10xf32>, tensor<f32>) -> tensor<4xf32>
-    %compare.labels.3 = stablehlo.compare EQ, %reduce.labels.2, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
-    %compare.weights.output.3 = stablehlo.compare EQ, %divide_1.weights.output.0, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
-    %or.labels.0 = stablehlo.or %compare.labels.3, %compare.weights.output.3 : tensor<4xi1>
-    %multiply.labels.0 = stablehlo.multiply %reduce.labels.2, %divide_1.weights.output.0 : tensor<4xf32>
-    %select.labels.2 = stablehlo.select %or.labels.0, %constant.0.0.4xf32, %multiply.labels.0 : tensor<4xi1>, tensor<4xf32>
-    %broadcast_in_dim.labels.4 = stablehlo.broadcast_in_dim %select.labels.2, dims = [0] : (tensor<4xf32>) -> tensor<4x10xf32>
-    %compare.labels.4 = stablehlo.compare EQ, %select.labels.2, %constant.0.0.4xf32 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
-    %broadcast_in_dim.labels.5 = stablehlo.broadcast_in_dim %compare.labels.4, dims = [0] : (tensor<4xi1>) -> tensor<4x10xi1>
-    %compare.weights.output.4 = stablehlo.compare EQ, %convert.weights.output.0, %constant.0.0.4x10xf32 : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xi1>
-    %or.labels.1 = stablehlo.or %broadcast_in_dim.labels.5, %compare.weights.output.4 : tensor<4x10xi1>
-    %multiply.labels.1 = stablehlo.multiply %broadcast_in_dim.labels.4, %convert.weights.output.0 : tensor<4x10xf32>
-    %select.labels.3 = stablehlo.select %or.labels.1, %constant.0.0.4x10xf32, %multiply.labels.1 : tensor<4x10xi1>, tensor<4x10xf32>
-    %add.labels.2 = stablehlo.add %add.labels.1, %select.labels.3 : tensor<4x10xf32>
-    %dot_general.labels.0 = stablehlo.dot_general %while.images.1, %add.labels.2, contracting_dims = [0] x [0] : (tensor<4x96xf32>, tensor<4x10xf32>) -> tensor<96x10xf32>
-    %dot_general.weights.output.1 = stablehlo.dot_general %add.labels.2, %weights.output, contracting_dims = [1] x [1] : (tensor<4x10xf32>, tensor<96x10xf32>) -> tensor<4x96xf32>
+    %scale.labels.0 = stablehlo.composite "ferrule.scale" %reduce.labels.2, %divide_1.weights.output.0 {decomposition = @scale_2e098785} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+    %broadcast_in_dim.labels.4 = stablehlo.broadcast_in_dim %scale.labels.0, dims = [0] : (tensor<4xf32>) -> tensor<4x10xf32>
+    %scale.labels.1 = stablehlo.composite "ferrule.scale" %broadcast_in_dim.labels.4, %convert.weights.output.0 {decomposition = @scale_355f007c} : (tensor<4x10xf32>, tensor<4x10xf32>) -> tensor<4x10xf32>
+    %add.labels.2 = stablehlo.add %add.labels.1, %scale.labels.1 : tensor<4x10xf32>
+    %dot_general.labels.0 = stablehlo.dot_general %while.images.1, %add.labels.2, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x96xf32>, tensor<4x10xf32>) -> tensor<96x10xf32>
+    %dot_general.weights.output.1 = stablehlo.dot_general %add.labels.2, %weights.output, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<4x10xf32>, tensor<96x10xf32>) -> tensor<4x96xf32>
     %constant.0.0.96x96xf32 = stablehlo.constant dense<0.0> : tensor<96x96xf32>
     %constant.0.0.8x96xf32 = stablehlo.constant dense<0.0> : tensor<8x96xf32>
     %constant.0.0.96xf32 = stablehlo.constant dense<0.0> : tensor<96xf32>
@@ -152,15 +164,11 @@ module attributes {ferrule.checks = [
       %reshape.images.2 = stablehlo.reshape %dynamic_slice.images.2 : (tensor<1x4x8xf32>) -> tensor<4x8xf32>
       %dynamic_slice.images.3 = stablehlo.dynamic_slice %while.images.3, %subtract_7.images.0, %constant.0.i64, %constant.0.i64, sizes = [1, 4, 96] : (tensor<8x4x96xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<1x4x96xf32>
       %reshape.images.3 = stablehlo.reshape %dynamic_slice.images.3 : (tensor<1x4x96xf32>) -> tensor<4x96xf32>
-      %compare.weights.output.5 = stablehlo.compare EQ, %carry.weights.output.0, %constant.0.0.4x96xf32 : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<4x96xi1>
-      %compare.images.2 = stablehlo.compare EQ, %reshape.images.3, %constant.0.0.4x96xf32 : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<4x96xi1>
-      %or.images.0 = stablehlo.or %compare.weights.output.5, %compare.images.2 : tensor<4x96xi1>
-      %multiply.images.0 = stablehlo.multiply %carry.weights.output.0, %reshape.images.3 : tensor<4x96xf32>
-      %select.images.0 = stablehlo.select %or.images.0, %constant.0.0.4x96xf32, %multiply.images.0 : tensor<4x96xi1>, tensor<4x96xf32>
-      %reduce.images.0 = stablehlo.reduce(%select.images.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<4x96xf32>, tensor<f32>) -> tensor<96xf32>
-      %dot_general.images.0 = stablehlo.dot_general %reshape.images.2, %select.images.0, contracting_dims = [0] x [0] : (tensor<4x8xf32>, tensor<4x96xf32>) -> tensor<8x96xf32>
-      %dot_general.images.1 = stablehlo.dot_general %reshape.images.1, %select.images.0, contracting_dims = [0] x [0] : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<96x96xf32>
-      %dot_general.weights.recurrent.1 = stablehlo.dot_general %select.images.0, %weights.recurrent, contracting_dims = [1] x [1] : (tensor<4x96xf32>, tensor<96x96xf32>) -> tensor<4x96xf32>
+      %scale.images.0 = stablehlo.composite "ferrule.scale" %carry.weights.output.0, %reshape.images.3 {decomposition = @scale_769c7008} : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<4x96xf32>
+      %reduce.images.0 = stablehlo.reduce(%scale.images.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<4x96xf32>, tensor<f32>) -> tensor<96xf32>
+      %dot_general.images.0 = stablehlo.dot_general %reshape.images.2, %scale.images.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x8xf32>, tensor<4x96xf32>) -> tensor<8x96xf32>
+      %dot_general.images.1 = stablehlo.dot_general %reshape.images.1, %scale.images.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x96xf32>, tensor<4x96xf32>) -> tensor<96x96xf32>
+      %dot_general.weights.recurrent.1 = stablehlo.dot_general %scale.images.0, %weights.recurrent, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<4x96xf32>, tensor<96x96xf32>) -> tensor<4x96xf32>
       %add.images.0 = stablehlo.add %carry.images.5, %dot_general.images.1 : tensor<96x96xf32>
       %add.images.1 = stablehlo.add %carry.images.6, %dot_general.images.0 : tensor<8x96xf32>
       %add.images.2 = stablehlo.add %carry.images.7, %reduce.images.0 : tensor<96xf32>

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "an index is out of bounds for axis 0 with size 9"},
   {error = "IndexingError", message = "an index is out of bounds for axis 0 with size 6"},
   {error = "IndexingError", message = "an index is out of bounds for axis 0 with size 6"},
@@ -98,7 +98,7 @@ module attributes {ferrule.checks = [
     %multiply.weights.h.0.ln_1.weight.0 = stablehlo.multiply %divide.state.length.0, %broadcast_in_dim.weights.h.0.ln_1.weight.0 : tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.ln_1.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.ln_1.bias, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
     %add.weights.h.0.ln_1.bias.0 = stablehlo.add %multiply.weights.h.0.ln_1.weight.0, %broadcast_in_dim.weights.h.0.ln_1.bias.0 : tensor<1x24xf32>
-    %dot_general.weights.h.0.attn.c_attn.weight.0 = stablehlo.dot_general %add.weights.h.0.ln_1.bias.0, %weights.h.0.attn.c_attn.weight, contracting_dims = [1] x [0] : (tensor<1x24xf32>, tensor<24x72xf32>) -> tensor<1x72xf32>
+    %dot_general.weights.h.0.attn.c_attn.weight.0 = stablehlo.dot_general %add.weights.h.0.ln_1.bias.0, %weights.h.0.attn.c_attn.weight, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<1x24xf32>, tensor<24x72xf32>) -> tensor<1x72xf32>
     %broadcast_in_dim.weights.h.0.attn.c_attn.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.attn.c_attn.bias, dims = [1] : (tensor<72xf32>) -> tensor<1x72xf32>
     %add.weights.h.0.attn.c_attn.bias.0 = stablehlo.add %dot_general.weights.h.0.attn.c_attn.weight.0, %broadcast_in_dim.weights.h.0.attn.c_attn.bias.0 : tensor<1x72xf32>
     %reshape.weights.h.0.attn.c_attn.bias.0 = stablehlo.reshape %add.weights.h.0.attn.c_attn.bias.0 : (tensor<1x72xf32>) -> tensor<1x3x12x2xf32>
@@ -124,7 +124,7 @@ module attributes {ferrule.checks = [
     }) : (tensor<6x12x2xf32>, tensor<1xi64>, tensor<1x12x2xf32>) -> tensor<6x12x2xf32>
     %slice.weights.h.0.attn.c_attn.bias.2 = stablehlo.slice %reshape.weights.h.0.attn.c_attn.bias.0 [0:1, 0:1, 0:12, 0:2] : (tensor<1x3x12x2xf32>) -> tensor<1x1x12x2xf32>
     %reshape.weights.h.0.attn.c_attn.bias.3 = stablehlo.reshape %slice.weights.h.0.attn.c_attn.bias.2 : (tensor<1x1x12x2xf32>) -> tensor<1x12x2xf32>
-    %dot_general.state.length.0 = stablehlo.dot_general %reshape.weights.h.0.attn.c_attn.bias.3, %scatter.state.length.0, batching_dims = [1] x [1], contracting_dims = [2] x [2] : (tensor<1x12x2xf32>, tensor<6x12x2xf32>) -> tensor<12x1x6xf32>
+    %dot_general.state.length.0 = stablehlo.dot_general %reshape.weights.h.0.attn.c_attn.bias.3, %scatter.state.length.0, batching_dims = [1] x [1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<1x12x2xf32>, tensor<6x12x2xf32>) -> tensor<12x1x6xf32>
     %constant.1.4142135.12x1x6xf32 = stablehlo.constant dense<1.4142135> : tensor<12x1x6xf32>
     %divide_1_4142135.state.length.0 = stablehlo.divide %dot_general.state.length.0, %constant.1.4142135.12x1x6xf32 : tensor<12x1x6xf32>
     %broadcast_in_dim.state.length.6 = stablehlo.broadcast_in_dim %add_0.state.length.0, dims = [] : (tensor<i64>) -> tensor<6xi64>
@@ -147,10 +147,10 @@ module attributes {ferrule.checks = [
     %reshape.state.length.4 = stablehlo.reshape %broadcast_in_dim.state.length.11 : (tensor<12x1x1xf32>) -> tensor<12xf32>
     %broadcast_in_dim.state.length.12 = stablehlo.broadcast_in_dim %reshape.state.length.4, dims = [0] : (tensor<12xf32>) -> tensor<12x1x6xf32>
     %divide.state.length.1 = stablehlo.divide %exponential.state.length.0, %broadcast_in_dim.state.length.12 : tensor<12x1x6xf32>
-    %dot_general.state.caches.0.1.0 = stablehlo.dot_general %divide.state.length.1, %scatter.state.caches.0.1.0, batching_dims = [0] x [1], contracting_dims = [2] x [0] : (tensor<12x1x6xf32>, tensor<6x12x2xf32>) -> tensor<12x1x2xf32>
+    %dot_general.state.caches.0.1.0 = stablehlo.dot_general %divide.state.length.1, %scatter.state.caches.0.1.0, batching_dims = [0] x [1], contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<12x1x6xf32>, tensor<6x12x2xf32>) -> tensor<12x1x2xf32>
     %transpose.state.caches.0.1.0 = stablehlo.transpose %dot_general.state.caches.0.1.0, dims = [1, 0, 2] : (tensor<12x1x2xf32>) -> tensor<1x12x2xf32>
     %reshape.state.caches.0.1.0 = stablehlo.reshape %transpose.state.caches.0.1.0 : (tensor<1x12x2xf32>) -> tensor<1x24xf32>
-    %dot_general.weights.h.0.attn.c_proj.weight.0 = stablehlo.dot_general %reshape.state.caches.0.1.0, %weights.h.0.attn.c_proj.weight, contracting_dims = [1] x [0] : (tensor<1x24xf32>, tensor<24x24xf32>) -> tensor<1x24xf32>
+    %dot_general.weights.h.0.attn.c_proj.weight.0 = stablehlo.dot_general %reshape.state.caches.0.1.0, %weights.h.0.attn.c_proj.weight, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<1x24xf32>, tensor<24x24xf32>) -> tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.attn.c_proj.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.attn.c_proj.bias, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
     %add.weights.h.0.attn.c_proj.bias.0 = stablehlo.add %dot_general.weights.h.0.attn.c_proj.weight.0, %broadcast_in_dim.weights.h.0.attn.c_proj.bias.0 : tensor<1x24xf32>
     %add.weights.h.0.attn.c_proj.bias.1 = stablehlo.add %add.state.length.0, %add.weights.h.0.attn.c_proj.bias.0 : tensor<1x24xf32>
@@ -182,7 +182,7 @@ module attributes {ferrule.checks = [
     %multiply.weights.h.0.ln_2.weight.0 = stablehlo.multiply %divide.weights.h.0.attn.c_proj.bias.0, %broadcast_in_dim.weights.h.0.ln_2.weight.0 : tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.ln_2.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.ln_2.bias, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
     %add.weights.h.0.ln_2.bias.0 = stablehlo.add %multiply.weights.h.0.ln_2.weight.0, %broadcast_in_dim.weights.h.0.ln_2.bias.0 : tensor<1x24xf32>
-    %dot_general.weights.h.0.mlp.c_fc.weight.0 = stablehlo.dot_general %add.weights.h.0.ln_2.bias.0, %weights.h.0.mlp.c_fc.weight, contracting_dims = [1] x [0] : (tensor<1x24xf32>, tensor<24x8xf32>) -> tensor<1x8xf32>
+    %dot_general.weights.h.0.mlp.c_fc.weight.0 = stablehlo.dot_general %add.weights.h.0.ln_2.bias.0, %weights.h.0.mlp.c_fc.weight, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<1x24xf32>, tensor<24x8xf32>) -> tensor<1x8xf32>
     %broadcast_in_dim.weights.h.0.mlp.c_fc.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.mlp.c_fc.bias, dims = [1] : (tensor<8xf32>) -> tensor<1x8xf32>
     %add.weights.h.0.mlp.c_fc.bias.0 = stablehlo.add %dot_general.weights.h.0.mlp.c_fc.weight.0, %broadcast_in_dim.weights.h.0.mlp.c_fc.bias.0 : tensor<1x8xf32>
     %constant.0.5.1x8xf32 = stablehlo.constant dense<0.5> : tensor<1x8xf32>
@@ -198,7 +198,7 @@ module attributes {ferrule.checks = [
     %constant.1.0.1x8xf32 = stablehlo.constant dense<1.0> : tensor<1x8xf32>
     %add_1.weights.h.0.mlp.c_fc.bias.0 = stablehlo.add %constant.1.0.1x8xf32, %tanh.weights.h.0.mlp.c_fc.bias.0 : tensor<1x8xf32>
     %multiply.weights.h.0.mlp.c_fc.bias.2 = stablehlo.multiply %multiply_0_5.weights.h.0.mlp.c_fc.bias.0, %add_1.weights.h.0.mlp.c_fc.bias.0 : tensor<1x8xf32>
-    %dot_general.weights.h.0.mlp.c_proj.weight.0 = stablehlo.dot_general %multiply.weights.h.0.mlp.c_fc.bias.2, %weights.h.0.mlp.c_proj.weight, contracting_dims = [1] x [0] : (tensor<1x8xf32>, tensor<8x24xf32>) -> tensor<1x24xf32>
+    %dot_general.weights.h.0.mlp.c_proj.weight.0 = stablehlo.dot_general %multiply.weights.h.0.mlp.c_fc.bias.2, %weights.h.0.mlp.c_proj.weight, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<1x8xf32>, tensor<8x24xf32>) -> tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.mlp.c_proj.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.mlp.c_proj.bias, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
     %add.weights.h.0.mlp.c_proj.bias.0 = stablehlo.add %dot_general.weights.h.0.mlp.c_proj.weight.0, %broadcast_in_dim.weights.h.0.mlp.c_proj.bias.0 : tensor<1x24xf32>
     %add.weights.h.0.mlp.c_proj.bias.1 = stablehlo.add %add.weights.h.0.attn.c_proj.bias.1, %add.weights.h.0.mlp.c_proj.bias.0 : tensor<1x24xf32>
@@ -226,7 +226,7 @@ module attributes {ferrule.checks = [
     %divide.weights.h.0.mlp.c_proj.bias.0 = stablehlo.divide %subtract.weights.h.0.mlp.c_proj.bias.0, %broadcast_in_dim.weights.h.0.mlp.c_proj.bias.2 : tensor<24xf32>
     %multiply.weights.ln_f.weight.0 = stablehlo.multiply %divide.weights.h.0.mlp.c_proj.bias.0, %weights.ln_f.weight : tensor<24xf32>
     %add.weights.ln_f.bias.0 = stablehlo.add %multiply.weights.ln_f.weight.0, %weights.ln_f.bias : tensor<24xf32>
-    %dot_general.weights.wte.weight.0 = stablehlo.dot_general %weights.wte.weight, %add.weights.ln_f.bias.0, contracting_dims = [1] x [0] : (tensor<9x24xf32>, tensor<24xf32>) -> tensor<9xf32>
+    %dot_general.weights.wte.weight.0 = stablehlo.dot_general %weights.wte.weight, %add.weights.ln_f.bias.0, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<9x24xf32>, tensor<24xf32>) -> tensor<9xf32>
     %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
     %add_1.state.length.0 = stablehlo.add %add_0.state.length.0, %constant.1.i64 : tensor<i64>
     return %scatter.state.length.0, %scatter.state.caches.0.1.0, %add_1.state.length.0, %dot_general.weights.wte.weight.0, %select.state.length.3 : tensor<6x12x2xf32>, tensor<6x12x2xf32>, tensor<i64>, tensor<9xf32>, tensor<i32>

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %plate: tensor<6x6xf32> {ferrule.name = "plate"},
     %heater: tensor<6x6xi1> {ferrule.name = "heater"}

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "CheckError", message = "iterate: until is still false after max_steps=100000 steps"}
 ]} {
   func.func @main(

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %layers.0: tensor<4x4xf32> {ferrule.name = "layers.0"},
     %layers.1: tensor<4x4xf32> {ferrule.name = "layers.1"},
@@ -6,12 +6,12 @@ module {
   ) -> (
     tensor<f32> {ferrule.name = "result"}
   ) {
-    %dot_general.layers.0.0 = stablehlo.dot_general %x, %layers.0, contracting_dims = [1] x [0] : (tensor<3x4xf32>, tensor<4x4xf32>) -> tensor<3x4xf32>
+    %dot_general.layers.0.0 = stablehlo.dot_general %x, %layers.0, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x4xf32>, tensor<4x4xf32>) -> tensor<3x4xf32>
     %constant.8.0.3x4xf32 = stablehlo.constant dense<8.0> : tensor<3x4xf32>
     %divide_8.layers.0.0 = stablehlo.divide %dot_general.layers.0.0, %constant.8.0.3x4xf32 : tensor<3x4xf32>
     %tanh.layers.0.0 = stablehlo.tanh %divide_8.layers.0.0 : tensor<3x4xf32>
     %add.x.0 = stablehlo.add %x, %tanh.layers.0.0 : tensor<3x4xf32>
-    %dot_general.layers.1.0 = stablehlo.dot_general %add.x.0, %layers.1, contracting_dims = [1] x [0] : (tensor<3x4xf32>, tensor<4x4xf32>) -> tensor<3x4xf32>
+    %dot_general.layers.1.0 = stablehlo.dot_general %add.x.0, %layers.1, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x4xf32>, tensor<4x4xf32>) -> tensor<3x4xf32>
     %divide_8.layers.1.0 = stablehlo.divide %dot_general.layers.1.0, %constant.8.0.3x4xf32 : tensor<3x4xf32>
     %tanh.layers.1.0 = stablehlo.tanh %divide_8.layers.1.0 : tensor<3x4xf32>
     %add.layers.1.0 = stablehlo.add %add.x.0, %tanh.layers.1.0 : tensor<3x4xf32>

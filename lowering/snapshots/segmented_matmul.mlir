@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "ArgumentError", message = "segmented_matmul: the offsets decrease"},
   {error = "ArgumentError", message = "segmented_matmul: the offsets are not all from 0 to the 2 rows"}
 ]} {
@@ -87,7 +87,7 @@ module attributes {ferrule.checks = [
     %compare.arg2.3 = stablehlo.compare LT, %add.arg2.2, %reshape.arg2.1 : (tensor<2x1xi64>, tensor<2x1xi64>) -> tensor<2x1xi1>
     %gather.arg2.3 = "stablehlo.gather"(%arg0, %add.arg2.2) <{dimension_numbers = #stablehlo.gather<offset_dims = [2], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 2>, slice_sizes = array<i64: 1, 3>}> : (tensor<2x3xf32>, tensor<2x1xi64>) -> tensor<2x1x3xf32>
     %gather.arg2.4 = "stablehlo.gather"(%arg1, %minimum_2.arg2.0) <{dimension_numbers = #stablehlo.gather<offset_dims = [1, 2], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 3, 2>}> : (tensor<3x3x2xf32>, tensor<2xi64>) -> tensor<2x3x2xf32>
-    %dot_general.arg2.0 = stablehlo.dot_general %gather.arg2.3, %gather.arg2.4, batching_dims = [0] x [0], contracting_dims = [2] x [1] : (tensor<2x1x3xf32>, tensor<2x3x2xf32>) -> tensor<2x1x2xf32>
+    %dot_general.arg2.0 = stablehlo.dot_general %gather.arg2.3, %gather.arg2.4, batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x1x3xf32>, tensor<2x3x2xf32>) -> tensor<2x1x2xf32>
     %constant.2.2x1xi64 = stablehlo.constant dense<2> : tensor<2x1xi64>
     %select.arg2.0 = stablehlo.select %compare.arg2.3, %add.arg2.2, %constant.2.2x1xi64 : tensor<2x1xi1>, tensor<2x1xi64>
     %constant.0.0.2x2xf32 = stablehlo.constant dense<0.0> : tensor<2x2xf32>

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "ArgumentError", message = "segmented_outer: the offsets decrease"},
   {error = "ArgumentError", message = "segmented_outer: the offsets are not all from 0 to the 2 rows"}
 ]} {
@@ -97,7 +97,7 @@ module attributes {ferrule.checks = [
     %broadcast_in_dim.arg2.1 = stablehlo.broadcast_in_dim %reshape.arg2.5, dims = [0] : (tensor<2xi1>) -> tensor<2x1x3xi1>
     %select.arg2.1 = stablehlo.select %broadcast_in_dim.arg2.1, %gather.arg2.4, %constant.0.0.2x1x3xf32 : tensor<2x1x3xi1>, tensor<2x1x3xf32>
     %transpose.arg2.0 = stablehlo.transpose %select.arg2.0, dims = [0, 2, 1] : (tensor<2x1x3xf32>) -> tensor<2x3x1xf32>
-    %dot_general.arg2.0 = stablehlo.dot_general %transpose.arg2.0, %select.arg2.1, batching_dims = [0] x [0], contracting_dims = [2] x [1] : (tensor<2x3x1xf32>, tensor<2x1x3xf32>) -> tensor<2x3x3xf32>
+    %dot_general.arg2.0 = stablehlo.dot_general %transpose.arg2.0, %select.arg2.1, batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x3x1xf32>, tensor<2x1x3xf32>) -> tensor<2x3x3xf32>
     %constant.0.0.3x3x3xf32 = stablehlo.constant dense<0.0> : tensor<3x3x3xf32>
     %scatter.arg2.1 = "stablehlo.scatter"(%constant.0.0.3x3x3xf32, %minimum_2.arg2.0, %dot_general.arg2.0) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
     ^bb0(%old.arg2.1: tensor<f32>, %new.arg2.1: tensor<f32>):

@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @softmax_07c27fec(%arg0: tensor<2x3xf32>) -> tensor<2x3xf32> {
     %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %reduce.arg0.0 = stablehlo.reduce(%arg0 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>

@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "IndexingError", message = "sparse_cross_entropy: a label is not one of 3 classes"}
 ]} {
   func.func private @sparse_cross_entropy_7f748cd8(%arg0: tensor<2x3xf32>, %arg1: tensor<2xi64>) -> tensor<2xf32> {

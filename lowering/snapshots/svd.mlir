@@ -1,6 +1,15 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "LinAlgError", message = "svd: the iteration did not converge, or the matrix holds NaN or infinity"}
 ]} {
+  func.func private @scale_7e4dc41a(%arg0: tensor<3xf32>, %arg1: tensor<3xf32>) -> tensor<3xf32> {
+    %constant.0.0.3xf32 = stablehlo.constant dense<0.0> : tensor<3xf32>
+    %compare.arg0.0 = stablehlo.compare EQ, %arg0, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+    %compare.arg1.0 = stablehlo.compare EQ, %arg1, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+    %or.arg1.0 = stablehlo.or %compare.arg0.0, %compare.arg1.0 : tensor<3xi1>
+    %multiply.arg1.0 = stablehlo.multiply %arg0, %arg1 : tensor<3xf32>
+    %select.arg1.0 = stablehlo.select %or.arg1.0, %constant.0.0.3xf32, %multiply.arg1.0 : tensor<3xi1>, tensor<3xf32>
+    return %select.arg1.0 : tensor<3xf32>
+  }
   func.func private @recurrence_7f9dbae2(%arg0: tensor<3x3xf32>, %arg1: tensor<3x3xf32>) -> tensor<3x3xf32> {
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
     %constant.1.0.3xf32 = stablehlo.constant dense<1.0> : tensor<3xf32>
@@ -16,22 +25,14 @@ module attributes {ferrule.checks = [
       %reshape.arg0.0 = stablehlo.reshape %dynamic_slice.arg0.0 : (tensor<1x3xf32>) -> tensor<3xf32>
       %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %arg1, %carry.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xf32>, tensor<i64>, tensor<i64>) -> tensor<1x3xf32>
       %reshape.arg0.1 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x3xf32>) -> tensor<3xf32>
-      %compare.arg0.1 = stablehlo.compare EQ, %carry.arg0.1, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %compare.arg0.2 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %or.arg0.0 = stablehlo.or %compare.arg0.1, %compare.arg0.2 : tensor<3xi1>
-      %multiply.arg0.0 = stablehlo.multiply %carry.arg0.1, %reshape.arg0.0 : tensor<3xf32>
-      %select.arg0.0 = stablehlo.select %or.arg0.0, %constant.0.0.3xf32, %multiply.arg0.0 : tensor<3xi1>, tensor<3xf32>
-      %compare.arg0.3 = stablehlo.compare EQ, %carry.arg0.2, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %compare.arg0.4 = stablehlo.compare EQ, %reshape.arg0.0, %constant.0.0.3xf32 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
-      %or.arg0.1 = stablehlo.or %compare.arg0.3, %compare.arg0.4 : tensor<3xi1>
-      %multiply.arg0.1 = stablehlo.multiply %carry.arg0.2, %reshape.arg0.0 : tensor<3xf32>
-      %select.arg0.1 = stablehlo.select %or.arg0.1, %constant.0.0.3xf32, %multiply.arg0.1 : tensor<3xi1>, tensor<3xf32>
-      %add.arg0.0 = stablehlo.add %select.arg0.1, %reshape.arg0.1 : tensor<3xf32>
+      %scale.arg0.0 = stablehlo.composite "ferrule.scale" %carry.arg0.1, %reshape.arg0.0 {decomposition = @scale_7e4dc41a} : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+      %scale.arg0.1 = stablehlo.composite "ferrule.scale" %carry.arg0.2, %reshape.arg0.0 {decomposition = @scale_7e4dc41a} : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+      %add.arg0.0 = stablehlo.add %scale.arg0.1, %reshape.arg0.1 : tensor<3xf32>
       %broadcast_in_dim.arg0.0 = stablehlo.broadcast_in_dim %add.arg0.0, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
       %dynamic_update_slice.arg0.0 = stablehlo.dynamic_update_slice %carry.arg0.3, %broadcast_in_dim.arg0.0, %carry.arg0.0, %constant.0.i64 : (tensor<3x3xf32>, tensor<1x3xf32>, tensor<i64>, tensor<i64>) -> tensor<3x3xf32>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
       %add_1.arg0.0 = stablehlo.add %carry.arg0.0, %constant.1.i64 : tensor<i64>
-      stablehlo.return %add_1.arg0.0, %select.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<3xf32>, tensor<3xf32>, tensor<3x3xf32>
+      stablehlo.return %add_1.arg0.0, %scale.arg0.0, %add.arg0.0, %dynamic_update_slice.arg0.0 : tensor<i64>, tensor<3xf32>, tensor<3xf32>, tensor<3x3xf32>
     }
     return %while.arg0.3 : tensor<3x3xf32>
   }
@@ -108,7 +109,7 @@ module attributes {ferrule.checks = [
       %divide.arg0.3 = stablehlo.divide %subtract.arg0.1, %select.arg0.5 : tensor<f32>
       %select.arg0.8 = stablehlo.select %compare.arg0.5, %constant.0.0.f32, %divide.arg0.3 : tensor<i1>, tensor<f32>
       %multiply.arg0.2 = stablehlo.multiply %select.arg0.5, %select.arg0.2 : tensor<f32>
-      %dot_general.arg0.0 = stablehlo.dot_general %select.arg0.7, %carry.arg0.2, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
+      %dot_general.arg0.0 = stablehlo.dot_general %select.arg0.7, %carry.arg0.2, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xf32>, tensor<3x3xf32>) -> tensor<3xf32>
       %broadcast_in_dim.arg0.4 = stablehlo.broadcast_in_dim %select.arg0.8, dims = [] : (tensor<f32>) -> tensor<3xf32>
       %multiply.arg0.3 = stablehlo.multiply %broadcast_in_dim.arg0.4, %dot_general.arg0.0 : tensor<3xf32>
       %gather.arg0.2 = "stablehlo.gather"(%carry.arg0.2, %convert.arg0.0) <{dimension_numbers = #stablehlo.gather<offset_dims = [0], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 0>, slice_sizes = array<i64: 1, 3>}> : (tensor<3x3xf32>, tensor<i64>) -> tensor<3xf32>
@@ -439,7 +440,7 @@ module attributes {ferrule.checks = [
     %select.arg0.34 = stablehlo.select %broadcast_in_dim.arg0.39, %multiply.arg0.40, %constant.0x7FC00000.3xf32 : tensor<3xi1>, tensor<3xf32>
     %gather.arg0.8 = "stablehlo.gather"(%while.arg0.13, %sort.arg0.1) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 3>}> : (tensor<3x3xf32>, tensor<3xi64>) -> tensor<3x3xf32>
     %transpose.arg0.1 = stablehlo.transpose %gather.arg0.8, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.1 = stablehlo.dot_general %while.arg0.5, %while.arg0.5, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.1 = stablehlo.dot_general %while.arg0.5, %while.arg0.5, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %broadcast_in_dim.arg0.40 = stablehlo.broadcast_in_dim %while.arg0.6, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.41 = stablehlo.multiply %broadcast_in_dim.arg0.40, %dot_general.arg0.1 : tensor<3x3xf32>
     %broadcast_in_dim.arg0.41 = stablehlo.broadcast_in_dim %while.arg0.6, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
@@ -469,13 +470,13 @@ module attributes {ferrule.checks = [
     %reshape.arg0.18 = stablehlo.reshape %subtract.arg0.14 : (tensor<3xf32>) -> tensor<1x3xf32>
     %reshape.arg0.19 = stablehlo.reshape %subtract.arg0.12 : (tensor<3xf32>) -> tensor<1x3xf32>
     %concatenate.arg0.10 = stablehlo.concatenate %reshape.arg0.18, %reshape.arg0.19, %slice.arg0.16, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.2 = stablehlo.dot_general %while.arg0.5, %gather.arg0.8, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.3 = stablehlo.dot_general %concatenate.arg0.10, %dot_general.arg0.2, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.3, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.2 = stablehlo.dot_general %while.arg0.5, %gather.arg0.8, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.3 = stablehlo.dot_general %concatenate.arg0.10, %dot_general.arg0.2, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.4 = stablehlo.dot_general %while.arg0.5, %dot_general.arg0.3, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %subtract.arg0.15 = stablehlo.subtract %transpose.arg0.1, %dot_general.arg0.4 : tensor<3x3xf32>
     %gather.arg0.9 = "stablehlo.gather"(%select.arg0.33, %sort.arg0.1) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 3>}> : (tensor<3x3xf32>, tensor<3xi64>) -> tensor<3x3xf32>
     %transpose.arg0.2 = stablehlo.transpose %gather.arg0.9, dims = [1, 0] : (tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.5 = stablehlo.dot_general %while.arg0.7, %while.arg0.7, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.5 = stablehlo.dot_general %while.arg0.7, %while.arg0.7, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %broadcast_in_dim.arg0.45 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [0] : (tensor<3xf32>) -> tensor<3x3xf32>
     %multiply.arg0.46 = stablehlo.multiply %broadcast_in_dim.arg0.45, %dot_general.arg0.5 : tensor<3x3xf32>
     %broadcast_in_dim.arg0.46 = stablehlo.broadcast_in_dim %while.arg0.8, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
@@ -505,9 +506,9 @@ module attributes {ferrule.checks = [
     %reshape.arg0.26 = stablehlo.reshape %subtract.arg0.18 : (tensor<3xf32>) -> tensor<1x3xf32>
     %reshape.arg0.27 = stablehlo.reshape %subtract.arg0.16 : (tensor<3xf32>) -> tensor<1x3xf32>
     %concatenate.arg0.11 = stablehlo.concatenate %reshape.arg0.26, %reshape.arg0.27, %slice.arg0.22, dim = 0 : (tensor<1x3xf32>, tensor<1x3xf32>, tensor<1x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.6 = stablehlo.dot_general %while.arg0.7, %gather.arg0.9, contracting_dims = [1] x [1] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.7 = stablehlo.dot_general %concatenate.arg0.11, %dot_general.arg0.6, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
-    %dot_general.arg0.8 = stablehlo.dot_general %while.arg0.7, %dot_general.arg0.7, contracting_dims = [0] x [0] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.6 = stablehlo.dot_general %while.arg0.7, %gather.arg0.9, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.7 = stablehlo.dot_general %concatenate.arg0.11, %dot_general.arg0.6, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
+    %dot_general.arg0.8 = stablehlo.dot_general %while.arg0.7, %dot_general.arg0.7, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xf32>
     %subtract.arg0.19 = stablehlo.subtract %transpose.arg0.2, %dot_general.arg0.8 : tensor<3x3xf32>
     return %select.arg0.34, %subtract.arg0.15, %subtract.arg0.19 : tensor<3xf32>, tensor<3x3xf32>, tensor<3x3xf32>
   }

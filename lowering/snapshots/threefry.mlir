@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @threefry_fe1273df(%arg0: tensor<ui64>, %arg1: tensor<ui64>) -> tensor<ui64> {
     %constant.32.ui64 = stablehlo.constant dense<32> : tensor<ui64>
     %shift_right_logical_32.arg0.0 = stablehlo.shift_right_logical %arg0, %constant.32.ui64 : tensor<ui64>

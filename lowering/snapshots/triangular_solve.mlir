@@ -1,4 +1,4 @@
-module attributes {ferrule.checks = [
+module attributes {ferrule.version = 1, ferrule.checks = [
   {error = "LinAlgError", message = "solve_triangular: the matrix is singular"}
 ]} {
   func.func @main(

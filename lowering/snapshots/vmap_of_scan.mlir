@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func @main(
     %w: tensor<3x3xf32> {ferrule.name = "w"},
     %xs: tensor<4x2x3xf32> {ferrule.name = "xs"}
@@ -18,7 +18,7 @@ module {
     } do {
       %dynamic_slice.w.0 = stablehlo.dynamic_slice %transpose.xs.0, %carry.w.0, %constant.0.i64, %constant.0.i64, sizes = [1, 4, 3] : (tensor<2x4x3xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<1x4x3xf32>
       %reshape.w.0 = stablehlo.reshape %dynamic_slice.w.0 : (tensor<1x4x3xf32>) -> tensor<4x3xf32>
-      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [1] x [0] : (tensor<4x3xf32>, tensor<3x3xf32>) -> tensor<4x3xf32>
+      %dot_general.w.0 = stablehlo.dot_general %carry.xs.0, %w, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<4x3xf32>, tensor<3x3xf32>) -> tensor<4x3xf32>
       %add.w.0 = stablehlo.add %dot_general.w.0, %reshape.w.0 : tensor<4x3xf32>
       %tanh.w.0 = stablehlo.tanh %add.w.0 : tensor<4x3xf32>
       %broadcast_in_dim.xs.0 = stablehlo.broadcast_in_dim %carry.xs.0, dims = [1, 2] : (tensor<4x3xf32>) -> tensor<1x4x3xf32>

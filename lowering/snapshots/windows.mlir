@@ -1,4 +1,4 @@
-module {
+module attributes {ferrule.version = 1} {
   func.func private @windows_13663f4b(%arg0: tensor<2x3xf32>) -> tensor<2x2x2xf32> {
     %slice.arg0.0 = stablehlo.slice %arg0 [0:2, 0:2] : (tensor<2x3xf32>) -> tensor<2x2xf32>
     %reshape.arg0.0 = stablehlo.reshape %slice.arg0.0 : (tensor<2x2xf32>) -> tensor<2x2x1xf32>

@@ -1,22 +1,13 @@
-"""Calls, composites and branches."""
+"""Calls and branches."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from ferrule.composites.factorizations import Lu, Qr
-from ferrule.composites.matrices import FactoredSolve
-from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntropy
-from ferrule.composites.products import ScaledProduct
-from ferrule.composites.segments import SegmentedMatmul, SegmentedOuter
-from ferrule.composites.spectra import Eig, Eigh, Svd
-from ferrule.composites.threefry import Threefry
-from ferrule.composites.windows import Fold, Windows
 from ferrule.control.checks import require
 from ferrule.control.recompute import STEPS, replay
 from ferrule.control.switch import choose
 from ferrule.errors import ShapeError, UnsupportedError
 from ferrule.ir import Var
-from ferrule.ops.running import ACCUMULATORS, Recurrence, Running
 from ferrule.ops.shape import size_value
 from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
@@ -26,28 +17,11 @@ from ferrule_lowering.reading.operations import Operation, Region
 from ferrule_lowering.reading.reader import Reader, reads, result_shape
 from ferrule_lowering.stablehlo.control import STEPS_MARK
 from ferrule_lowering.stablehlo.foreign import AbsentCode
-from ferrule_lowering.stablehlo.sizes import FloorDivide, Remainder, folded_size
-
-_KINDS = Attention, FloorDivide, Fold, Recurrence, Remainder, Softmax, SparseCrossEntropy, Threefry
-_ON_MATRICES = Eig, Eigh, FactoredSolve, Lu, Qr, ScaledProduct, SegmentedMatmul, SegmentedOuter, Svd
-_COMPOSITES = {
-    **{f"ferrule.{kind._class_name}": kind for kind in (*_KINDS, *_ON_MATRICES, Windows)},
-    **{f"ferrule.running_{kind}": partial(Running, kind) for kind in ACCUMULATORS},
-}
 
 
 @reads("func.call")
 def _call(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
     return reader.call(str(operation.callee), operands)
-
-
-@reads("composite")
-def _composite(reader: Reader, operation: Operation, *operands: Var) -> Var | list[Var]:
-    try:
-        primitive = _COMPOSITES[operation.get("name")](**operation.get("composite_attributes", {}))
-    except (KeyError, TypeError):  # someone else's, or that of another release
-        return reader.call(str(operation.callee), operands)
-    return folded_size(primitive, operands) or bind(primitive, *operands)
 
 
 @reads("custom_call")

@@ -104,6 +104,11 @@ class Module:
                 else:
                     self.declarations.append(each)
 
+    @property
+    def version(self) -> Any:
+        """That of Ferrule's text. It is None for text from before versions, and for others'."""
+        return self.operation.get("ferrule.version")
+
     @functools.cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")
@@ -141,6 +146,8 @@ def read_generic(text: str, label: str) -> Operation:
             rest = rest[:start]
             operation.line, operation.column = map(int, place.groups()) if place[1] else (None, 0)
         operation.attributes, types = described(rest)
+        if operation.name == "func.call" and "ferrule.composite" in operation.attributes:
+            _as_composite(operation)
         for index, kind in enumerate(types):
             name = f"{opening[1]}#{index}" if opening[2] else opening[1]
             values[name] = Value(kind, name, operation)
@@ -170,6 +177,13 @@ def read_generic(text: str, label: str) -> Operation:
             else:
                 finish(operation, found, found[5])
     return top.operations[0]
+
+
+def _as_composite(call: Operation) -> None:
+    """With symbolic sizes, Ferrule writes a composite as a call that carries its name."""
+    keys = {"callee": "decomposition", "ferrule.composite": "name"}
+    call.name = "stablehlo.composite"
+    call.attributes = {keys.get(key, key): text for key, text in call.attributes.items()}
 
 
 def _attributes_and_types(text: str) -> tuple[dict[str, str], list[Type]]:

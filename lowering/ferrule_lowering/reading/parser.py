@@ -1,5 +1,6 @@
 """Has IREE parse and verify a module, within limits that keep its parser from crashing."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -11,6 +12,7 @@ from iree.compiler import ir, passmanager
 from ferrule.errors import ParseError
 from ferrule_lowering.reading.attributes import STRING
 from ferrule_lowering.reading.operations import Module, Region, read_generic
+from ferrule_lowering.stablehlo.syntax import VERSION
 
 MOST_BYTES = 2**28
 #: Of brackets in the text, and of regions and calls within each other.
@@ -29,21 +31,46 @@ def parse(source: str | bytes, label: str, passes: str = "") -> Module:
         raise ParseError(f"{label} is larger than the limit of {MOST_BYTES >> 20} MiB")
     data = source.encode(errors="replace") if isinstance(source, str) else source
     is_text = not data.startswith(_BYTECODE)
+    text = _decoded(data, label) if is_text else ""
     with ir.Context() as context:
         context.allow_unregistered_dialects = True
         context.enable_multithreading(False)
         if not is_text:
-            data, label = str(_parsed(data, label, "")).encode(), f"{label} (as text)"
-        text = re.sub("\r\n?", "\n", data.decode("utf-8-sig", "replace"))
+            text, label = str(_parsed(data, label, "")), f"{label} (as text)"
         parsed = _parsed(_without_locations(_without_shardy(text).encode(), label), label, text)
         if passes:
             passmanager.PassManager.parse(passes).run(parsed.operation)
         module = Module(read_generic(_generic(parsed.operation), label), label, text)
+    _check_version(module)
     if not module.functions:
         hint = "If it is a versioned (VHLO) artifact, deserialize it with StableHLO's tools first."
         raise ParseError(f"{label} holds no function", "" if is_text else hint)
     _check_calls(module)
     return module
+
+
+def _decoded(data: bytes, label: str) -> str:
+    # UTF-16 without a byte order mark, and a small binary file, can be valid UTF-8.
+    with contextlib.suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
+    raise ParseError(
+        f"{label} is not StableHLO: it is not UTF-8 text, nor MLIR bytecode",
+        "Save text as UTF-8; PowerShell's > writes UTF-16. "
+        "Convert a model in another format, such as ONNX, to StableHLO first.",
+    )
+
+
+def _check_version(module: Module) -> None:
+    version = module.version
+    if version is not None and (type(version) is not int or version < 1):
+        raise ParseError(f"{module.label} has a damaged ferrule.version")
+    if version is not None and version > VERSION:
+        raise ParseError(
+            f"{module.label} is version {version} of Ferrule's text, "
+            f"and this Ferrule reads up to version {VERSION}",
+            "Upgrade Ferrule.",
+        )
 
 
 def _without_shardy(text: str) -> str:

@@ -158,7 +158,8 @@ def _sign(x: Var) -> Var:
 
 @reads("sign")
 def _read_sign(reader: Reader, operation: Operation, x: Var) -> Var:
-    return ops.sign(x) if reader.is_own else _sign(x)
+    """Ferrule's unversioned text had this for NumPy's function."""
+    return ops.sign(x) if reader.is_own and not reader.module.version else _sign(x)
 
 
 def _round_away(x: Var) -> Var:

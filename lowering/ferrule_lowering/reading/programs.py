@@ -13,6 +13,7 @@ from ferrule.trace.builder import bind, build
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.reading import (  # noqa: F401 (importing them registers their readers)
     calls,
+    composites,
     indexing,
     loops,
     matrices,

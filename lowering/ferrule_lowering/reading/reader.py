@@ -1,12 +1,12 @@
 """Appends the operations of a module to the current trace, each by its entry in `READERS`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ferrule import dims
 from ferrule.dims import Dim, Size
 from ferrule.errors import FerruleError, ShapeError, UnsupportedError
-from ferrule.ir import Program, Var
+from ferrule.ir import Primitive, Program, Var
 from ferrule.ops.base import Batched
 from ferrule.ops.shape import reshape, with_lanes
 from ferrule.source import Location
@@ -52,6 +52,8 @@ class Reader:
         self.is_own = is_own
         #: A tuple in the text is a tuple here.
         self.values: dict[Value, Any] = {}
+        #: What each composite stands for, or None if it is to be read as its decomposition.
+        self.composites: dict[Hashable, Primitive | None] = {}
         self._calls: list[str] = []
         self._placed: FerruleError | None = None
 

@@ -17,14 +17,20 @@ from ferrule_lowering.stablehlo import (  # noqa: F401 (importing them registers
     reductions,
     structure,
 )
+from ferrule_lowering.stablehlo.composites import PortableWriter
 from ferrule_lowering.stablehlo.sizes import read_sizes
-from ferrule_lowering.stablehlo.syntax import array, joined, string, tensor_type
+from ferrule_lowering.stablehlo.syntax import VERSION, array, joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer
 
 
-def write_portable(program: Program, signature: Signature, failures: Sequence[Failure]) -> str:
+def write_portable(
+    program: Program,
+    signature: Signature,
+    failures: Sequence[Failure],
+    writer: PortableWriter | None = None,
+) -> str:
     """`failures` describes a last output that is a status."""
-    writer = Writer({}, is_portable=True)
+    writer = writer or PortableWriter({})
     arguments, parameters = [], []
     for name, spec in zip(signature.names, program.input_specs, strict=True):
         digest = re.fullmatch("sha256:([0-9a-f]{64})", name)  # a constant read without its value
@@ -96,7 +102,7 @@ def _one_to_a_line(items: Sequence[str], indent: str = "  ") -> str:
 
 
 def _module_attributes(program: Program, failures: Sequence[Failure]) -> str:
-    attributes = []
+    attributes = [f"ferrule.version = {VERSION}"]
     symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
     bounds = []
     for name, symbol in sorted(symbols.items()):
@@ -110,4 +116,4 @@ def _module_attributes(program: Program, failures: Sequence[Failure]) -> str:
     ]
     if checks:
         attributes.append(f"ferrule.checks = [{_one_to_a_line(checks, '')}]")
-    return f" attributes {{{joined(attributes)}}}" if attributes else ""
+    return f" attributes {{{joined(attributes)}}}"

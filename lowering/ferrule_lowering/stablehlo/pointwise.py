@@ -1,6 +1,5 @@
 """Constants and elementwise operations."""
 
-import math
 from collections.abc import Callable
 
 from ferrule import dtypes
@@ -8,38 +7,22 @@ from ferrule.dtypes import DType
 from ferrule.ir import Constant, Primitive, Var
 from ferrule.ops import elementwise as ops
 from ferrule.ops.complexes import Complex, Part
-from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select, convert, multiply, select
-from ferrule.trace.tracer import Tracer
-from ferrule_lowering.elementary import gaussian
+from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select
 from ferrule_lowering.spellings import SPELLINGS
+from ferrule_lowering.stablehlo.decompositions import ELEMENTARY, absorbing_product
 from ferrule_lowering.stablehlo.syntax import number
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, literal
 
-
-def absorbing_product(x: Var, y: Var) -> Var:
-    return select(ops.bitwise_or(ops.equal(x, 0), ops.equal(y, 0)), 0, multiply(x, y))
-
-
-def _in_numpy(function: Callable[[Tracer], Tracer], x: Var) -> Var:
-    return convert(function(Tracer(convert(x, dtypes.widened(x.dtype)))).value, x.dtype)
-
-
-_COMPOSITIONS: dict[str, Callable[..., Var]] = {
-    "scale": absorbing_product,
-    "log2": lambda x: ops.divide(ops.log(x), math.log(2)),
-    "log10": lambda x: ops.divide(ops.log(x), math.log(10)),
-    "erf": lambda x: _in_numpy(gaussian.erf, x),
-    "normal_cdf": lambda x: _in_numpy(gaussian.normal_cdf, x),
-}
+__all__ = ["absorbing_product", "composition"]
 
 
 def composition(primitive: Primitive, dtype: DType) -> Callable[..., Var] | None:
-    """What is written for an operation that StableHLO lacks on operands of this dtype."""
+    """An exact spelling of an operation that StableHLO lacks on operands of this dtype."""
     if primitive == Convert(dtypes.BOOL):
         return lambda x: ops.not_equal(x, 0)
     if primitive is ops.sign and dtypes.kind(dtype) == "u":
         return lambda x: ops.minimum(x, 1)
-    return _COMPOSITIONS.get(primitive.name)
+    return None
 
 
 @emit.register
@@ -53,6 +36,8 @@ def _constant(primitive: Constant, writer: Writer) -> Value:
 def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Value:
     if function := composition(primitive, operands[0].spec.dtype):
         return writer.compose(function, *operands)
+    if primitive.name not in SPELLINGS:
+        return writer.compose(ELEMENTARY[primitive.name], *operands)
     name, x = SPELLINGS[primitive.name].stablehlo, operands[0]
     if primitive.gives_bool:
         return writer.call(name, operands, primitive.infer(x.spec))

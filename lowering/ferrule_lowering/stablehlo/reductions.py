@@ -79,4 +79,6 @@ def _dot_general(primitive: DotGeneral, writer: Writer, x: Value, y: Value) -> V
 
     attributes = paired("batching", primitive.batching) if primitive.batching[0] else ""
     attributes += paired("contracting", primitive.contracting)
+    if writer.is_portable:
+        attributes += ", precision = [HIGHEST, HIGHEST]"
     return writer.call("dot_general", [x, y], primitive.infer(x.spec, y.spec), attributes)

@@ -9,6 +9,11 @@ import numpy as np
 from ferrule.dtypes import BFLOAT16, LOW_PRECISION, DType, NumPyArray, bit_width, is_float, kind
 from ferrule.spec import Spec
 
+#: That of the portable text. It goes up when the same function is written as another graph.
+VERSION = 1
+#: A product without this lets a consumer round its operands, say to bfloat16.
+FULL_PRECISION = "[#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
+
 _SPELLED_OUT = {
     BFLOAT16: "bf16",
     **{np.dtype(f"complex{2 * bits}"): f"complex<f{bits}>" for bits in (32, 64)},

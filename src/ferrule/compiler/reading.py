@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,12 @@ def parse(source: str | bytes | os.PathLike[str], label: str) -> Module:
         with Path(source).open("rb") as file:
             source = file.read(parser.MOST_BYTES + 1)
     return parser.parse(source, label)
+
+
+def migrate(unversioned: Module, guide: Module, distance: Callable[[Module], int]) -> Module:
+    from ferrule_lowering.migration import unversioned as migration
+
+    return migration.migrate(unversioned, guide, distance)
 
 
 def read_function(module: Module, name: str, constants: Any) -> Program:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -24,6 +25,11 @@ from ferrule.review.sources import Document, Side
 
 if TYPE_CHECKING:
     from ferrule_lowering.reading.operations import Module
+
+_IN_THE_FORMER_WAY = (
+    "One side has no version, so the other is shown, and its lines are numbered, "
+    "as Ferrule wrote it before versions."
+)
 
 
 class Diff:
@@ -106,6 +112,7 @@ def _compare_documents(
     path: str, old: Document | None, new: Document | None, run: bool
 ) -> Iterator[Section]:
     modules = [reading.parse(each.content, each.label) if each else None for each in (old, new)]
+    forms = _comparable(modules[0], modules[1]) if modules[0] and modules[1] else modules
     olds, news = (_roots(module) if module else [] for module in modules)
     gone, come = [x for x in olds if x not in news], [x for x in news if x not in olds]
     # Functions that have no namesake are taken to be renamed, if that pairs them all.
@@ -122,10 +129,31 @@ def _compare_documents(
         if not (before and after):
             yield Section(title, "added" if after else "removed", signature_lines(before, after))
             continue
-        section = _compare_graphs(title, before, after)
+        if forms == modules or names != ("main", "main"):
+            section = _compare_graphs(title, before, after)
+        else:
+            graphs = [Graph(form, "main", numbering) for form in forms if form]
+            section = _compare_graphs(title, *graphs)
+            if section.status != "same":
+                section.notes = [*section.notes, _IN_THE_FORMER_WAY]
         if run and old and new:
             section.run = run_both((old, new), (before, after))
         yield section
+
+
+def _comparable(old: Module, new: Module) -> list[Module | None]:
+    """The two as they are, unless just one has a version."""
+    if bool(old.version) == bool(new.version):
+        return [old, new]
+    unversioned, guide = (new, old) if old.version else (old, new)
+
+    def distance(form: Module) -> int:
+        numbering = Numbering()
+        a, b = (Counter(Graph(x, "main", numbering).origins()) for x in (unversioned, form))
+        return (a - b).total() + (b - a).total()
+
+    nearest = reading.migrate(unversioned, guide, distance)
+    return [old, nearest] if old is unversioned else [nearest, new]
 
 
 def _roots(module: Module) -> list[str]:

@@ -11,13 +11,25 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.review.constants import is_uniform
-from ferrule.review.graph import ARGUMENT, CONTROL, PARAMETER, REGION, RESULT, Graph, Node
+from ferrule.review.graph import (
+    ARGUMENT,
+    COMPOSITE,
+    CONTROL,
+    PARAMETER,
+    REGION,
+    RESULT,
+    Graph,
+    Node,
+)
 
 if TYPE_CHECKING:
     from ferrule_lowering.reading.attributes import Type
 
-_COMPOSITE, _WHILE = "stablehlo.composite", "stablehlo.while"
+_WHILE = "stablehlo.while"
+#: These count as one operation on each element, as `exponential` does, not as their decompositions.
+_ELEMENTWISE = {f'"ferrule.{name}"' for name in ELEMENTWISE}
 #: Operations that compute nothing.
 _MOVES = re.compile(
     r"stablehlo\.(dynamic_|real_dynamic_)?(broadcast.*|reshape|transpose|reverse|slice|pad|iota"
@@ -35,7 +47,7 @@ class Costs(NamedTuple):
 
 
 def short_name(node: Node) -> str:
-    if node.kind == _COMPOSITE:
+    if node.kind == COMPOSITE:
         return str(_attribute(node, "name")).removeprefix("ferrule.")
     return node.kind.removeprefix("stablehlo.")
 
@@ -50,7 +62,7 @@ def costs_of(graph: Graph) -> Costs:
         steps = _steps(region.owner) if region.owner.kind == _WHILE else 1
         if steps is None:
             assumptions["A loop of unknown length counts as one step."] = True
-        is_run = region.owner.kind in (*CONTROL, _COMPOSITE)
+        is_run = region.owner.kind in (*CONTROL, COMPOSITE) and not _is_elementwise(region.owner)
         return is_run * (1 if steps is None else steps) * runs(region.owner.region)
 
     operations = [node for node in graph.nodes if node.is_operation]
@@ -65,6 +77,10 @@ def costs_of(graph: Graph) -> Costs:
         flops += runs(node.region) * known[key]
     counts = Counter(short_name(node) for node in operations if not node.is_detail)
     return Costs(flops, _peak_bytes(graph), counts, list(assumptions))
+
+
+def _is_elementwise(node: Node | None) -> bool:
+    return node is not None and node.kind == COMPOSITE and node.attributes["name"] in _ELEMENTWISE
 
 
 def _attribute(node: Node, key: str) -> Any:
@@ -91,7 +107,7 @@ def _flops(node: Node) -> int:
             return results * math.prod(_attribute(node, "window_dimensions"))
         case "scatter":
             return inputs[-1].size
-    return 0 if _MOVES.fullmatch(node.kind) else results
+    return 0 if _MOVES.fullmatch(node.kind) and not _is_elementwise(node) else results
 
 
 def _steps(loop: Node) -> int | None:
@@ -137,7 +153,7 @@ def _peak_bytes(graph: Graph) -> int:
                 user, is_alias = user.region.owner, False  # a loop needs it in every step
             last = max(last, last_use[user] if is_alias else user.order)
         last_use[node] = last
-        if node.is_operation or node.kind == PARAMETER:
+        if (node.is_operation or node.kind == PARAMETER) and not _is_elementwise(node.composite):
             size = sum(map(size_in_bytes, node.types))
             changes[node.order] += size
             changes[last + 1] -= size

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from ferrule.review import constants
-from ferrule.review.graph import ARGUMENT, PARAMETER, PART, REGION, RESULT, Graph, Node
-from ferrule.review.matching import match
+from ferrule.review.graph import ARGUMENT, COMPOSITE, PARAMETER, PART, REGION, RESULT, Graph, Node
+from ferrule.review.matching import are_one_function, match
 
 
 @dataclass
@@ -67,7 +67,9 @@ class Comparison:
             new.attributes,
             len(new.edges),
         )
-        return is_alike and all(map(agree, old.edges, new.edges))
+        # The decomposition of a composite follows from the types of its operands.
+        is_redone = old.kind == COMPOSITE and not are_one_function(old, new)
+        return is_alike and all(map(agree, old.operands if is_redone else old.edges, new.edges))
 
     def _is_retyped(self, old: Node) -> bool:
         return self.partners.get(old, old).types != old.types

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 #: Nodes that are no operation: the ends of a function, a region, and one of several values.
 PARAMETER, RESULT, REGION, ARGUMENT, PART = "parameter", "result", "region", "argument", "part"
-CONSTANT = "stablehlo.constant"
+CONSTANT, COMPOSITE = "stablehlo.constant", "stablehlo.composite"
 CONTROL = "stablehlo.while", "stablehlo.case", "stablehlo.if"
 _EFFECTS = {f"stablehlo.{name}" for name in ("infeed", "outfeed", "send", "recv", "rng")}
 
@@ -66,6 +66,13 @@ class Node:
         """Whether it only spells out another operation, such as a reduction or a composite."""
         owner = self.region and self.region.owner
         return owner is not None and (owner.kind not in CONTROL or owner.is_detail)
+
+    @property
+    def composite(self) -> Node | None:
+        """The innermost composite whose decomposition it belongs to."""
+        region = self if self.kind == REGION else self.region
+        owner = region and region.owner
+        return owner if owner is None or owner.kind == COMPOSITE else owner.composite
 
 
 def port_names(ports: Sequence[Port], stem: str) -> list[str]:

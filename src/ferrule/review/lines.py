@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ferrule_lowering.reading.operations import Port
 
 _MOST_OPERANDS, _MOST_CONTEXT, _LONGEST_ATTRIBUTE = 6, 3, 40
+#: Attributes that are shown only where they changed.
+_ROUTINE = "precision_config", "ferrule.sizes"
 _TRIMMINGS = [
     (
         re.compile(r'("(?:[^"\\]|\\.)*")|array<\w+(?:: ([^>]*))?>'),
@@ -190,8 +192,10 @@ class Speller:
             name, text = "unused", self.name(node)
         else:
             attributes = [
-                _attribute(key, text, other is not None and other.attributes.get(key) != text)
+                _attribute(key, text, differs)
                 for key, text in node.attributes.items()
+                for differs in [other is not None and other.attributes.get(key) != text]
+                if differs or key not in _ROUTINE
             ]
             kind = node.kind.removeprefix("stablehlo.")
             kind = {ARGUMENT: "region argument", PART: "result of"}.get(kind, kind)

@@ -46,7 +46,25 @@ def match(before: Graph, after: Graph) -> dict[Node, Node]:
                 if len(olds) == len(news) == 1 or not must_be_unique:
                     pairs += [search.pair(*pair) for pair in zip(olds, news, strict=False)]
         search.spread(pairs)
-    return search.partners
+    return _within_like_composites(before, search.partners)
+
+
+def _within_like_composites(before: Graph, partners: dict[Node, Node]) -> dict[Node, Node]:
+    """A composite that came, went or became another is one edit, whatever it is made of."""
+    for old in reversed(before.nodes):  # a composite stands after its decomposition
+        if (new := partners.get(old)) is None:
+            continue
+        a, b = old.composite, new.composite
+        if (a or b) and not (a and b and partners.get(a) is b and are_one_function(a, b)):
+            del partners[old], partners[new]
+    return partners
+
+
+def are_one_function(old: Node, new: Node) -> bool:
+    """Whether two composites should have the same decomposition."""
+    return old.attributes == new.attributes and all(
+        a.types == b.types for a, b in zip(old.operands, new.operands, strict=False)
+    )
 
 
 def _groups(

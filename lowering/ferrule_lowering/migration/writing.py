@@ -1,0 +1,82 @@
+"""Writes a program as it was written before text had a version.
+
+That text had no name for an elementwise function or a narrow sum, nor for anything of symbolic
+size. Their decompositions stood in their place, and were simplified with the rest.
+"""
+
+import importlib
+import math
+import pkgutil
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ferrule.composites.base import Composite
+from ferrule.composites.matrices import MatrixOperation
+from ferrule.ir import Equation, Primitive, Program, Signature, Var
+from ferrule.ops import elementwise as ops
+from ferrule.ops.running import Recurrence, Running
+from ferrule.spec import Spec
+from ferrule.trace.builder import Function, build, inline
+from ferrule.transforms.rewrite import apply_rules
+from ferrule_lowering.legalize.arithmetic import guard_integer_division
+from ferrule_lowering.migration import changes
+from ferrule_lowering.migration.entries import FORMER_DECOMPOSITIONS
+from ferrule_lowering.portable import portable_form, spell_exactly
+from ferrule_lowering.running import in_order
+from ferrule_lowering.stablehlo.composites import PortableWriter, size_names
+from ferrule_lowering.stablehlo.decompositions import absorbing_product, decomposition
+from ferrule_lowering.stablehlo.module import write_portable
+from ferrule_lowering.stablehlo.writer import Value
+
+for _module in pkgutil.iter_modules(changes.__path__, f"{changes.__name__}."):
+    importlib.import_module(_module.name)
+
+_SPELLED_OUT: dict[str, Callable[..., Var]] = {
+    "scale": absorbing_product,
+    "log2": lambda x: ops.divide(ops.log(x), math.log(2)),
+    "log10": lambda x: ops.divide(ops.log(x), math.log(10)),
+}
+
+
+def _former_decomposition(primitive: Primitive, specs: Sequence[Spec]) -> Function | None:
+    today = decomposition(primitive, specs)
+    if today and (former := FORMER_DECOMPOSITIONS.get(type(primitive))):
+        return lambda *operands: primitive.listed(former(primitive, *operands))
+    if isinstance(primitive, Running | Recurrence):
+        return lambda *operands: [in_order(primitive, *operands)]
+    return today if isinstance(primitive, Composite | MatrixOperation) else None
+
+
+def _in_its_place(primitive: Primitive, specs: Sequence[Spec]) -> Function | None:
+    """What stood for an operation that had no name in the text."""
+    if function := _SPELLED_OUT.get(primitive.name):
+        return lambda *operands: [function(*operands)]
+    if primitive in (ops.erf, ops.normal_cdf):
+        return decomposition(primitive, specs)
+    function = _former_decomposition(primitive, specs)
+    return function if function and size_names(primitive, specs) else None
+
+
+def _spell_out(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+    specs = [operand.spec for operand in operands]
+    if (function := _in_its_place(equation.primitive, specs)) is None:
+        return spell_exactly(equation, operands)
+    body = apply_rules(build(function, specs), _spell_out, guard_integer_division)
+    return inline(body, operands)
+
+
+class UnversionedWriter(PortableWriter):
+    def decomposition(self, primitive: Primitive, specs: Sequence[Spec]) -> Function | None:
+        return _former_decomposition(primitive, specs)
+
+    def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
+        if (function := _in_its_place(primitive, [x.spec for x in operands])) is None:
+            return super().equation(primitive, operands)
+        results = self.compose_many(function, *operands)
+        return results if primitive.multiple_results else results[0]
+
+
+def former_text(program: Program, signature: Signature) -> str:
+    """Of a program whose integer divisions are guarded already."""
+    plain, failures = portable_form(program, [_spell_out])
+    return write_portable(plain, signature, failures, UnversionedWriter({}))
