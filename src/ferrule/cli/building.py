@@ -5,7 +5,7 @@ import operator
 import re
 import runpy
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,11 +31,11 @@ Bounds = Annotated[
 ]
 
 
-def _find(reference: str) -> Any:
+def _find(reference: str, allowed: Any = Callable) -> Any:
     where, _, name = reference.rpartition(":")
-    if not where or not name:
+    if not where or not name or (where.startswith(".") and not where.lower().endswith(".py")):
         raise ArgumentError(f"{reference!r} is neither file.py:function nor module:function")
-    if where.endswith(".py"):
+    if where.lower().endswith(".py"):
         sys.path.insert(0, str(Path(where).resolve().parent))
         names = runpy.run_path(where, run_name="__ferrule__")
     else:
@@ -46,9 +46,12 @@ def _find(reference: str) -> Any:
             raise ArgumentError(f"cannot import {where}: {error}") from None
     first, _, rest = name.partition(".")
     try:
-        return operator.attrgetter(rest)(names[first]) if rest else names[first]
+        found = operator.attrgetter(rest)(names[first]) if rest else names[first]
     except (KeyError, AttributeError):
         raise ArgumentError(f"{where} has no {name!r}") from None
+    if not isinstance(found, allowed):
+        raise ArgumentError(f"{reference} is a {type(found).__name__}, not a function")
+    return found
 
 
 def _arguments(types: Sequence[str] | None, bounds: Sequence[str] | None) -> list[Any]:
@@ -59,7 +62,7 @@ def _arguments(types: Sequence[str] | None, bounds: Sequence[str] | None) -> lis
         known[found[1]] = Dim(found[1], int(found[2] or 1), int(found[3]) if found[3] else None)
     arguments = [
         files.read(Path(text))
-        if text.endswith((".npy", ".npz", ".safetensors"))
+        if Path(text).suffix and not text.endswith("]")
         else shapes.parse_spec(text, known)
         for text in types or ()
     ]
@@ -103,7 +106,7 @@ def export(
     vectors: Annotated[bool, typer.Option(help="Whether to store test vectors.")] = True,
 ) -> None:
     """Write a bundle."""
-    exporter = found = _find(function)
+    exporter = found = _find(function, (Callable, Exporter))
     if not isinstance(found, Exporter):
         exporter = Exporter(weights=files.read(weights) if weights else None)
         exporter.add("main", found, *_arguments(types, bounds), examples=None if vectors else ())

@@ -42,11 +42,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def print_json(value: Any) -> None:
-    """JSON has no NaN or infinity, so those are strings."""
+    """JSON has no NaN or infinity, so those are strings. A complex number is a pair."""
 
     def finite(part: Any) -> Any:
         if isinstance(part, dict):
             return {key: finite(each) for key, each in part.items()}
+        if isinstance(part, complex):
+            part = part.real, part.imag
         if isinstance(part, list | tuple):
             return list(map(finite, part))
         return str(part) if isinstance(part, float) and not math.isfinite(part) else part

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import typer
 
-from ferrule import dims
+from ferrule import dims, layout
 from ferrule.bundle import tensors, verification
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.loading import Entry, instantiate
@@ -50,9 +50,11 @@ def inspect(bundle: Folder, as_json: AsJson = False) -> None:
             rows.append(("", f"{bounds.min} <= {key}{most}"))
         rows.append(("", f"test vectors: {len(entry.vectors)}"))
     for part, nest in (("weights", manifest.weights), ("state", manifest.state)):
-        if nest.specs:
-            size = sum(int(spec.size) * spec.dtype.itemsize for spec in nest.specs)
-            rows.append((part, f"{len(nest.specs)} arrays, {size:,} bytes"))
+        tied = contents.tied if nest is manifest.weights else {}
+        if specs := [layout.stored_spec(spec) for name, spec in nest.items() if name not in tied]:
+            size = sum(int(spec.size) * spec.dtype.itemsize for spec in specs)
+            rows.append((part, f"{len(specs)} arrays, {size:,} bytes"))
+        rows += [("", f"{name} is tied to {source}") for name, source in tied.items()]
     for module in contents.modules:
         size = manifest.path(module.file).stat().st_size
         rows.append((module.target, f"{module.file}, {size:,} bytes"))
@@ -68,7 +70,7 @@ def _signature(model: Instance, name: str | None) -> EntrySignature:
 
 
 def _read_arguments(signature: EntrySignature, inputs: list[str] | None) -> list[Any]:
-    arrays = files.read_inputs(inputs or (), [name for name, _ in signature.arguments])
+    arrays = files.read_inputs(inputs or (), signature.arguments)
     checked = signature.arrays(signature.nested(arrays), {})
     signature.sizes([array.shape for array in checked])
     return checked
