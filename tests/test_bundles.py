@@ -1,10 +1,13 @@
 """Export, load and verify."""
 
+import gc
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +16,15 @@ from safetensors.numpy import load_file, save_file
 
 import ferrule as fr
 import models
-from ferrule.bundle import manifest, tensors, writing
+from ferrule.bundle import manifest, schema, tensors, writing
+from ferrule.compiler.shared_arrays import SharedArrays
 from ferrule.dtypes import BFLOAT16
 from ferrule.errors import BundleError, TargetError
+from ferrule.runtime.executable import LoadedModule
 from support import assert_same, normal
 
 HOST, X = fr.Target("cpu").arch, normal(5, 3)
+OTHER = "x86-64-v2" if HOST == "aarch64" else "aarch64"
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1.ferrule"
 EMPTY = {"bytes": 0, "sha256": ""}
 EXPECTED = models.predict(models.WEIGHTS, models.STATE, X)
@@ -27,7 +33,7 @@ EXPECTED = models.predict(models.WEIGHTS, models.STATE, X)
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     path = tmp_path_factory.mktemp("bundles") / "model.ferrule"
-    models.exporter().save(path, ["cpu", "vulkan", "cuda", "aarch64"])
+    models.exporter().save(path, [HOST, OTHER, "vulkan", "cuda"])
     return path
 
 
@@ -68,6 +74,42 @@ def test_entry_points_share_weights_and_state(exported, target):
     assert model.predict(X[:1]).best.shape == (1,) and model.state["calls"] == 3
 
 
+def test_donating_the_state_takes_nothing_from_the_bundle(exported):
+    model = fr.load(exported, "cpu")
+    step = fr.jit(lambda state: {key: x + 1 for key, x in state.items()}, donate_argnums=0)
+    first = model.state
+    model.state = step(model.state)
+    step(model.state)
+    model.state = assigned = step(model.state)
+    assert step(assigned)["calls"] == 3
+    assert model.state["calls"] == 2 and model.state["total"].tolist() == [2] * 4
+    with pytest.raises(fr.errors.DonatedError):
+        model.state = assigned
+    result, earlier = model.predict(X), model.state
+    step(model.state), model.square(1)
+    model.reset()
+    assert_same([first, model.state], [{**models.STATE, "calls": np.int64(0)}] * 2)
+    assert_same((earlier["total"], *result), (EXPECTED[0]["total"] + 2, *EXPECTED[1]))
+    assert model.square(3) == 9 and model.state["calls"] == 1
+
+
+def test_a_bundle_is_freed_with_its_last_entry_point_and_without_the_collector(exported):
+    gc.collect()
+    gc.disable()
+    try:
+        model = fr.load(exported, "cpu")
+        square, instance = model.square, weakref.ref(model._instance)
+        model.predict(X), model.state
+        modules = lambda: sum(type(each) is LoadedModule for each in gc.get_objects())
+        count = modules()
+        del model
+        assert square(3) == 9
+        del square
+        assert instance() is None and modules() == count - 1
+    finally:
+        gc.enable()
+
+
 def test_a_bundle_of_format_1_opens_whole(target):
     model = fr.load(FORMAT_1, target)
     assert_same(tuple(model.predict(X)), tuple(EXPECTED[1]))
@@ -75,12 +117,12 @@ def test_a_bundle_of_format_1_opens_whole(target):
     assert fr.verify(FORMAT_1, [target])
 
 
-def test_the_best_variant_is_chosen_and_software_is_the_last_resort(exported, monkeypatch):
+def test_the_best_variant_is_chosen_and_software_is_the_last_resort(monkeypatch):
     from ferrule.bundle import choosing
 
     monkeypatch.setattr(choosing, "why_unavailable", lambda name: "none" * (name == "cuda"))
     monkeypatch.setattr(choosing, "host_levels", lambda: ["x86-64-v3", "x86-64-v2"])
-    choose = lambda: choosing.choose_module(manifest.Manifest(exported), None).file
+    choose = lambda: choosing.choose_module(manifest.Manifest(FORMAT_1), None).file
     monkeypatch.setattr(choosing, "is_emulated", lambda name: True)
     assert choose() == "modules/cpu-x86-64-v3.vmfb"
     monkeypatch.setattr(choosing, "is_emulated", lambda name: False)
@@ -120,6 +162,120 @@ def test_weights_of_any_dtype_are_stored_and_never_overwritten(tmp_path, target)
     main = fr.load(tmp_path).main
     for i in (0, 1):
         assert_same(main(i), function(weights, i))
+
+
+MASK = np.uint8([0, 1, 2, 128, 255]).view(bool)
+
+
+def lookup(weights, i):
+    return weights["in"][i] @ weights["out"].T + weights["copy"][0, 0], 1 * weights["mask"]
+
+
+def tying(table):
+    return {"in": table, "out": table[:], "copy": table.copy(), "mask": MASK}
+
+
+@pytest.fixture(scope="module")
+def tied(tmp_path_factory):
+    exporter = fr.Exporter(weights=tying(normal(6, 4)))
+    exporter.add("main", lookup, np.int32(2))
+    exporter.save(path := tmp_path_factory.mktemp("tied"), [HOST])
+    return path
+
+
+def test_tied_weights_are_stored_once(tied):
+    assert set(tensors.read(tied / "weights.safetensors")) == {"copy", "in", "mask"}
+    assert_same(fr.load(tied).main(2), lookup(tying(normal(6, 4)), 2))
+    assert fr.verify(tied) and not fr.diff(tied, tied, run=True)
+    tool = Path(sys.executable).parent / "iree-run-module"
+    options = f"--module=modules/cpu-{HOST}.vmfb --parameters=weights=weights.safetensors"
+    command = [tool, *options.split(), "--function=main", "--input=i32=2"]
+    printed = subprocess.check_output(command, cwd=tied, text=True).partition("6xf32=")[2]
+    assert_same(np.float32(printed.split()[:6]), lookup(tying(normal(6, 4)), 2)[0])
+
+
+@pytest.mark.parametrize("left_out", [None, "in", "out"])
+def test_tied_weights_are_replaced_together_and_held_once(tied, tmp_path, left_out):
+    new = tying(normal(6, 4, seed=1))
+    save_file({key: x for key, x in new.items() if key != left_out}, file := tmp_path / "new")
+    for weights in (file, new, {**new, "out": new["copy"]}):
+        model = fr.load(tied, weights=weights)
+        data = pickle.dumps(model)
+        assert data.count(new["in"].tobytes()) == 2  # the other is `copy`
+        assert_same([model.main(2), pickle.loads(data).main(2)], [lookup(new, 2)] * 2)
+
+
+def test_tied_weights_cannot_be_replaced_by_two_arrays_or_by_none(tied, tmp_path):
+    new = {**tying(normal(6, 4)), "out": normal(6, 4, seed=1)}
+    save_file(new, file := tmp_path / "new")
+    for weights in (file, new):
+        with pytest.raises(fr.FerruleError, match="`in` and `out` differ, but the bundle ties"):
+            fr.load(tied, weights=weights)
+    save_file({key: new[key] for key in ("copy", "mask")}, file)
+    with pytest.raises(fr.FerruleError, match="lacks 'in'"):
+        fr.load(tied, weights=file)
+
+
+def test_only_one_view_of_memory_ties_weights():
+    w, one, pair, swapped = normal(3, 3), np.float32(1), normal(2), normal(3).astype(">f4")
+    weights = [w, w.T, w[:2], w.view("i4"), w.copy(), one, one, pair, pair, swapped, swapped]
+    assert SharedArrays(weights, "weights").tied() == {"8": "7", "10": "9"}
+
+
+@pytest.mark.parametrize(
+    ("size", "has_filler"), [(2**16 - 1, False), (2**16, False), (2**16 + 1, True)]
+)
+def test_an_array_of_64_kib_is_aligned_and_a_smaller_one_gets_no_filler(tmp_path, size, has_filler):
+    arrays = {"a": np.ones(2**17 + 1, "u1"), "b": np.full(size, 7, "u1")}
+    tensors.write(path := tmp_path / "x", arrays)
+    assert (len(load_file(path)) == 3) == has_filler
+    assert (path.read_bytes().index(arrays["b"].tobytes()) % 64 == 0) == (size >= 2**16)
+    assert_same(tensors.read(path), arrays)
+
+
+def test_a_nest_may_be_as_deep_as_the_limit_and_no_deeper(tmp_path):
+    nest = X
+    for _ in range(schema.MOST_DEPTH):
+        nest = [nest]
+    fr.export(lambda x: x, nest, path=tmp_path, targets=[HOST])
+    model = fr.load(tmp_path)
+    assert_same(pickle.loads(pickle.dumps(model)).main(nest), nest)
+    with pytest.raises(fr.FerruleError, match="deeper than the limit of 100"):
+        fr.export(lambda x: 0, [nest], path=tmp_path)
+    edit_manifest(
+        tmp_path, lambda m: (x := m["entries"]["main"]).update(result={"list": [x["result"]]})
+    )
+    with pytest.raises(BundleError, match="deeper than the limit of 100"):
+        fr.load(tmp_path)
+
+
+def test_a_manifest_may_be_as_large_as_the_limit_and_no_larger(bundle):
+    with (bundle / "manifest.json").open("a") as file:
+        print(" " * (2**26 - file.tell()), end="", file=file, flush=True)
+        assert fr.load(bundle, "cpu").square(3) == 9
+        print(file=file)
+    with pytest.raises(BundleError, match="limit of 64 MiB"):
+        fr.load(bundle)
+
+
+def test_a_manifest_that_would_not_load_is_not_written(tmp_path, monkeypatch):
+    export_negative(tmp_path)
+    monkeypatch.setattr(writing, "MOST_BYTES", size := (tmp_path / "manifest.json").stat().st_size)
+    export_negative(tmp_path)
+    monkeypatch.setattr(writing, "MOST_BYTES", size - 1)
+    with pytest.raises(BundleError, match="would pass the limit"):
+        export_negative(tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_runtime_of_another_minor_release_is_refused(exported, monkeypatch):
+    major, minor = map(int, manifest.Manifest(exported).contents.iree.split(".")[:2])
+    monkeypatch.setattr(manifest.importlib.metadata, "version", lambda _: f"{major}.{minor}.9")
+    data = pickle.dumps(fr.load(exported, "cpu"))
+    monkeypatch.setattr(manifest.importlib.metadata, "version", lambda _: f"{major}.{minor + 1}.0")
+    for call in (lambda: fr.load(exported), lambda: pickle.loads(data)):
+        with pytest.raises(BundleError, match=rf"Install iree-base-runtime=={major}\.{minor}\."):
+            call()
 
 
 def test_large_arrays_are_aligned_in_a_file_that_the_library_reads(tmp_path):
@@ -176,6 +332,12 @@ def link_outside(folder):
         (lambda b: edit_manifest(b, lambda m: m.pop("state"), False), "manifest.json was altered"),
         (lambda b: edit_manifest(b, lambda m: m.update(format=2), False), "has format 2"),
         (lambda b: edit_manifest(b, lambda m: m.update(iree="3.99.0")), "3.99.0.* incompatible"),
+        (lambda b: edit_manifest(b, lambda m: m.update(iree="3.13.0")), "3.13.0.* incompatible"),
+        (lambda b: edit_manifest(b, lambda m: m.pop("state")), "missing required field `state`"),
+        (lambda b: edit_manifest(b, lambda m: m["modules"][0].update(threads=1)), "0].threads"),
+        (lambda b: edit_manifest(b, lambda m: m["state"].update(list=[])), "a record .*state"),
+        (lambda b: edit_manifest(b, lambda m: m.update(state=None)), "list state.safetensors"),
+        (lambda b: edit_manifest(b, lambda m: m.update(tied={"a": "b"})), "cannot be tied"),
         (lambda b: edit_manifest(b, lambda m: m["files"].update({"../x": EMPTY})), "leaves its"),
         (link_outside, "leaves its folder"),
     ],
@@ -199,13 +361,12 @@ def test_a_target_that_the_bundle_or_the_machine_lacks_is_named(exported, tmp_pa
     with pytest.raises(TargetError, match="no module for the target vulkan"):
         fr.load(tmp_path, "vulkan")
     with pytest.raises(TargetError, match="this CPU does not run"):
-        fr.load(exported, "x86-64-v2" if HOST == "aarch64" else "aarch64")
+        fr.load(exported, OTHER)
 
 
 def test_verify_passes_only_what_ran_and_agreed(bundle, target):
-    other = "x86-64-v2" if HOST == "aarch64" else "aarch64"
-    assert fr.verify(bundle, [target]) and not fr.verify(bundle, [target, other])
-    assert {each.status for each in fr.verify(bundle, [other]).outcomes} == {"not run"}
+    assert fr.verify(bundle, [target]) and not fr.verify(bundle, [target, OTHER])
+    assert {each.status for each in fr.verify(bundle, [OTHER]).outcomes} == {"not run"}
     stored = tensors.read(file := bundle / "vectors" / "predict.1.safetensors")
     tensors.write(file, {**stored, "output.2": stored["output.2"] + np.float32(0.01)})
     sum_now = {"sha256": manifest.file_checksum(file)}
@@ -226,6 +387,7 @@ def test_vectors_come_from_arguments_examples_or_two_sizes(exported, tmp_path):
     assert not fr.verify(tmp_path) and "no test vectors" in str(fr.verify(tmp_path))
 
 
+@pytest.mark.slow
 def test_exporting_elsewhere_gives_the_same_bytes(exported, tmp_path):
     source = Path(models.__file__).read_text()
     (tmp_path / "moved.py").write_text(f"\n\n{source}made = exporter()\n")
@@ -274,6 +436,50 @@ def test_only_a_bundle_is_replaced(tmp_path):
 def test_what_a_bundle_cannot_hold_is_refused(name, function, argument, cause):
     with pytest.raises(fr.FerruleError, match=cause):
         fr.Exporter(state=X[0]).add(name, function, argument)
+
+
+def test_a_compile_error_names_the_line_that_exports(tmp_path, monkeypatch):
+    monkeypatch.setenv("FERRULE_COMPILE_TIMEOUT", "0.001")
+    monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with pytest.raises(fr.errors.CompileError) as caught:
+        fr.export(np.cos, X, path=tmp_path / "bundle", targets=[HOST])
+    assert caught.value.location.code.startswith("fr.export(np.cos")
+
+
+CIRCLE = []
+CIRCLE.append(CIRCLE)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: fr.load(None), "must be a string or a Path"),
+        (lambda: fr.load("a\0b"), "must be a string or a Path"),
+        (lambda: fr.load("x" * 300), "name too long"),
+        (lambda: fr.load(FORMAT_1, 3), "no module for the target 3"),
+        (lambda: fr.load(FORMAT_1, "cpu", 3), "must have the keys"),
+        (lambda: fr.load(FORMAT_1, "cpu", FORMAT_1), "cannot read .* as safetensors"),
+        (lambda: fr.load(FORMAT_1, "cpu").predict([[1, 2, 3], [4]]), "not rectangular"),
+        (lambda: fr.load(FORMAT_1, "cpu").predict(CIRCLE), "not rectangular"),
+        (lambda: fr.load(FORMAT_1, "cpu").predict(fr.Spec((1, 3), "f4")), "has no values"),
+        (lambda: export_negative(None), "must be a string or a Path"),
+        (lambda: export_negative("x" * 300), "name too long"),
+        (lambda: export_negative(Path(__file__, "inside")), "cannot write"),
+        (lambda: export_negative("unused", examples=3), "must be a list of tuples"),
+        (lambda: fr.export(np.negative, X, path="unused", targets=None), "None"),
+        (lambda: fr.export(3, path="unused"), "must be a function"),
+        (lambda: fr.export(lambda x0, *x: x0, X, X, path="unused"), "have one name"),
+        (lambda: fr.Exporter(weights=CIRCLE), "contains itself"),
+        (lambda: fr.Exporter(weights={"\ud800": X}), "has a quote"),
+        (lambda: fr.Exporter(weights={1.5: X}), "strings or integers"),
+    ],
+)
+def test_a_wrong_argument_of_load_or_export_gets_our_error(call, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(fr.FerruleError, match=cause):
+        call()
+    assert not os.listdir()
 
 
 def test_odd_names_stay_text(tmp_path):

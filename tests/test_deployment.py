@@ -6,10 +6,12 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
 from safetensors.numpy import load_file
 from typer.testing import CliRunner
 
@@ -45,6 +47,16 @@ print(result.exit_code, result.output)
     assert "pip install" in printed and "Traceback" not in printed
 
 
+def test_the_runtime_only_install_asks_for_what_the_package_does():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    command = re.search(
+        r"```sh\npip install (.*?[^\\])\n", (ROOT / "docs/export.md").read_text(), re.S
+    )
+    found = set(map(Requirement, shlex.split(command[1].replace("\\\n", ""))))
+    needed = set(map(Requirement, project["dependencies"]))
+    assert found == {x for x in needed if x.name not in ("cloudpickle", "iree-base-compiler")}
+
+
 def ferrule(command, status=0):
     result = CliRunner().invoke(app, shlex.split(command))
     assert result.exit_code == status, result.output
@@ -75,6 +87,7 @@ for n, m in [(1, 2), (300, 50), (37, 13), (1, 49)]:
     assert without_compiler(tmp_path, "-c", script).split() == ["1", "300", "37", "1"]
 
 
+@pytest.mark.slow
 def test_the_training_sample_trains_with_no_compiler(tmp_path):
     sample = ROOT / "samples" / "train_bundle.py"
     subprocess.run([sys.executable, sample, "export"], cwd=tmp_path, check=True)
@@ -90,6 +103,8 @@ def run_module(arguments, folder):
 def test_the_manuals_command_runs_a_bundle_in_irees_own_tool(tmp_path, monkeypatch):
     page = (ROOT / "docs" / "export.md").read_text()
     monkeypatch.chdir(tmp_path)
+    # The command needs only this machine's module. test_manual.py runs the page as it is.
+    monkeypatch.setattr("ferrule.compiler.export.for_bundle", lambda _: [fr.Target("cpu")])
     exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
     command, printed = re.search(r"```sh\niree-run-module (.*?)```.*?`(.*?)`", page, re.S).groups()
     arguments = shlex.split(command.replace("\\\n", "").replace("x86-64-v3", HOST))
@@ -110,6 +125,7 @@ def test_the_module_itself_checks_its_sizes(gradient, shapes, cause):
     assert cause in run_module(arguments, gradient)
 
 
+@pytest.mark.slow
 def test_the_gpt2_sample_decodes_as_it_prefills(tmp_path, monkeypatch):
     """At a toy's size. With --compare, the sample itself checks against transformers."""
     monkeypatch.syspath_prepend(ROOT / "samples")
@@ -167,6 +183,8 @@ def test_the_command_line_never_shows_as_passed_what_did_not_run():
         ("lower numpy:sin f33[2]", "unknown dtype"),
         ("lower numpy:sin 'f32[exit()]'", "cannot read the type"),
         ("lower numpy:sin f32[n] --dim m=1:2", "--dim names m"),
+        ("lower models:BATCH", "not a function"),
+        ("lower .models:loss", "neither file.py:function"),
         ("verify missing", "does not exist"),
     ],
 )
@@ -175,6 +193,7 @@ def test_the_command_line_names_its_trouble(command, cause):
     assert cause in output and "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_the_gpu_kit_verifies_and_times_with_no_compiler(tmp_path, vulkan):
     import gpu_kit
 

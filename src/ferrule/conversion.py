@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes
+from ferrule import dims, dlpack, dtypes, layout
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import (
     ArgumentError,
@@ -29,7 +29,7 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
         raise RangeError(f"{what}: the Python integer {value} does not fit int64")
     only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
     try:
-        array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
+        array = dlpack.from_dlpack(value, what) if only_dlpack else np.asarray(value)
     except ValueError as error:
         if isinstance(error, FerruleError) or not isinstance(value, list | tuple):
             raise
@@ -39,7 +39,7 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
             f"{what} is a {type(value).__name__}, not an array or a number",
             "Close over it, or name it in jit's static_argnums or static_argnames.",
         )
-    return array.astype(dtypes.canonical(array.dtype), copy=False)
+    return layout.with_plain_bools(array.astype(dtypes.canonical(array.dtype), copy=False))
 
 
 def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
@@ -85,18 +85,13 @@ def _from_numbers(value: Any, spec: Spec, what: str) -> NumPyArray:
     if not all(each in scalars and takes_on(scalars[each], spec.dtype) for each in types):
         return to_numpy(value, what)
     try:
-        if spec.dtype not in dtypes.LOW_PRECISION and spec.dtype != dtypes.BFLOAT16:
-            return np.asarray(numbers, spec.dtype)
-        # The integers of ml_dtypes wrap round, where NumPy's raise.
-        wide = np.asarray(numbers, np.int64 if dtypes.is_integer(spec.dtype) else np.float64)
-        narrow = wide.astype(spec.dtype)
-        if not dtypes.is_integer(spec.dtype) or np.array_equal(narrow.astype(np.int64), wide):
-            return narrow
+        if spec.dtype == dtypes.BFLOAT16 or spec.dtype in dtypes.LOW_PRECISION:
+            numbers = np.asarray(numbers, float)  # ml_dtypes takes no integer past int64
+        return np.asarray(numbers, spec.dtype)
     except OverflowError:
-        pass
+        raise RangeError(f"{what}: {reprlib.repr(numbers)} does not fit {spec.dtype}") from None
     except ValueError as error:
         raise ShapeError(f"{what} is not rectangular: {error}") from None
-    raise RangeError(f"{what}: {reprlib.repr(numbers)} does not fit {spec.dtype}")
 
 
 def _as_numbers(value: Any, rank: int, types: set[type], what: str) -> Any:

@@ -29,11 +29,18 @@ def stored_spec(spec: Spec) -> Spec:
     return Spec((*spec.shape[:-1], *last), dtypes.UINT8)
 
 
+def with_plain_bools(array: NumPyArray) -> NumPyArray:
+    """NumPy takes any byte but 0 for true, and compiled code reads only the lowest bit."""
+    if array.dtype.kind == "b" and array.view(np.uint8).max(initial=0) > 1:
+        return np.asarray(array.view(np.uint8) != 0)
+    return array
+
+
 def to_stored(array: NumPyArray) -> NumPyArray:
     if dtypes.is_complex(array.dtype):
         return array[..., None].view(dtypes.real_dtype(array.dtype))
     if not is_recoded(array.dtype):
-        return array
+        return with_plain_bools(array)
     codes, width = array.view(np.uint8), dtypes.bit_width(array.dtype)
     if width == 8 or not array.ndim:
         return codes

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import threading
-from collections import namedtuple
+from collections import deque, namedtuple
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal
@@ -25,9 +25,12 @@ def flatten(nest: Any, *, sort_keys: bool = True) -> tuple[list[Any], Structure]
     """The leaves and the structure. Unless keys are sorted, their order is part of it."""
     while True:
         seen = len(_seen_types)
-        leaves, structure = optree.tree_flatten(
-            nest, namespace=_SORTED if sort_keys else _AS_WRITTEN
-        )
+        try:
+            leaves, structure = optree.tree_flatten(
+                nest, namespace=_SORTED if sort_keys else _AS_WRITTEN
+            )
+        except RecursionError:
+            raise StructureError("a nest contains itself, or is too deep") from None
         if not _seen_types.issuperset(map(type, leaves)):
             _register_dataclasses(set(map(type, leaves)))
         if len(_seen_types) == seen:
@@ -87,7 +90,7 @@ def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
             raise StructureError(f"{what} must be None, not a {type(nest).__name__}")
         return []
     if wanted in ("tuple", "list"):
-        if type(nest) is structure.type and not isinstance(nest, tuple | list):
+        if not isinstance(nest, tuple | list) and type(nest) in (structure.type, deque):
             nest = optree.tree_flatten_one_level(nest)[0]
         if not isinstance(nest, tuple | list) or len(nest) != len(expected):
             found = len(nest) if isinstance(nest, tuple | list) else f"a {type(nest).__name__}"

@@ -13,7 +13,7 @@ from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, on_device
+from ferrule.runtime.array import Array, alias, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable, LoadedModule
 
@@ -79,11 +79,12 @@ class Instance:
 
     @property
     def state(self) -> list[Array]:
-        return list(self._state)
+        """Aliases go out and come in, so that donating an array never takes the bundle's own."""
+        return list(map(alias, self._state))
 
     @state.setter
     def state(self, arrays: Sequence[Any]) -> None:
-        placed = self.placed(arrays)
+        placed = list(map(alias, self.placed(arrays)))
         with self._lock:
             self._state = placed
 

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from ferrule.bundle.choosing import choose_module
+from ferrule.bundle.folders import as_path, locked
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import WEIGHTS, Manifest
 from ferrule.errors import BundleError
@@ -71,11 +72,12 @@ class Entry:
 
 def instantiate(path: str | os.PathLike[str], target: Any = None, weights: Any = None) -> Instance:
     """What `load` does, for Ferrule's own tools."""
-    manifest = Manifest(path)
-    manifest.check_runtime()
-    module = choose_module(manifest, target)
-    manifest.check_files(unused=[WEIGHTS] * (weights is not None))
-    return Instance(manifest, module, weights, target)
+    with locked(as_path(path), for_writing=False):
+        manifest = Manifest(path)
+        manifest.check_runtime()
+        module = choose_module(manifest, target)
+        manifest.check_files(unused=[WEIGHTS] * (weights is not None))
+        return Instance(manifest, module, weights, target)
 
 
 def load(path: str | os.PathLike[str], target: Any = None, weights: Any = None) -> Any:

@@ -4,6 +4,7 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import stat
 import textwrap
 from collections.abc import Collection
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from ferrule.bundle.folders import PENDING, as_path, current
 from ferrule.bundle.schema import FORMAT, KIND, Contents
 from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.errors import BundleError
@@ -36,17 +38,24 @@ def own_checksum(fields: dict[str, Any]) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def read_fields(folder: Path) -> dict[str, Any]:
+def read_fields(folder: Path, file: Path | None = None) -> dict[str, Any]:
     """The manifest of a bundle of any format, unchecked."""
-    if not folder.is_dir():
-        cause = "is not a folder" if folder.exists() else "does not exist"
-        raise BundleError(f"{folder} {cause}, so it is not a bundle")
+    file = file or current(folder, MANIFEST)
     try:
-        is_too_large = (folder / MANIFEST).stat().st_size > MOST_BYTES
-        fields = None if is_too_large else json.loads((folder / MANIFEST).read_bytes())
+        if not stat.S_ISDIR(folder.stat().st_mode):
+            raise BundleError(f"{folder} is not a folder, so it is not a bundle")
+    except FileNotFoundError:
+        raise BundleError(f"{folder} does not exist, so it is not a bundle") from None
+    except OSError as error:
+        raise BundleError(f"cannot read the bundle {folder}: {error.strerror}") from None
+    try:
+        is_too_large = file.stat().st_size > MOST_BYTES
+        fields = None if is_too_large else json.loads(file.read_bytes())
     except FileNotFoundError:
         raise BundleError(f"{folder} is not a bundle: {MANIFEST} is missing") from None
-    except (OSError, ValueError, RecursionError) as error:
+    except OSError as error:
+        raise BundleError(f"cannot read {file}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
         raise BundleError(f"{folder / MANIFEST} is truncated or damaged: {error}", _AGAIN) from None
     if is_too_large:
         raise BundleError(f"{folder / MANIFEST} is larger than the limit of {MOST_BYTES >> 20} MiB")
@@ -57,7 +66,9 @@ def read_fields(folder: Path) -> dict[str, Any]:
 
 def is_bundle(folder: Path) -> bool:
     """Whether it is one, or was before it was damaged."""
-    return (folder / MANIFEST).is_file() and (folder / "stablehlo").is_dir()
+    return (folder / PENDING / MANIFEST).is_file() or (
+        (folder / MANIFEST).is_file() and (folder / "stablehlo").is_dir()
+    )
 
 
 def _validated(fields: dict[str, Any], folder: Path) -> Contents:
@@ -79,7 +90,7 @@ class Manifest:
     """A bundle's folder, and the validated `contents` of its manifest."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.folder = Path(path)
+        self.folder = as_path(path)
         self.contents = contents = _validated(read_fields(self.folder), self.folder)
         self._paths = {name: self._inside(name) for name in contents.files}
         self.weights, self.state = TypedNest(contents.weights), TypedNest(contents.state)
@@ -108,8 +119,10 @@ class Manifest:
         return EntrySignature(name, self.contents.entries[name])
 
     def _inside(self, name: str) -> Path:
-        path = Path(os.path.realpath(self.folder / name)) if name.isprintable() else None
-        if not path or not path.is_relative_to(self.folder.resolve()):
+        if not name.isprintable():
+            raise BundleError(f"{self.folder / MANIFEST} is malformed: {name!r} is no path", _AGAIN)
+        path = Path(os.path.realpath(current(self.folder, name)))
+        if not path.is_relative_to(self.folder.resolve()):
             raise BundleError(f"the path {name!r} in the bundle {self.folder} leaves its folder")
         return path
 
@@ -142,10 +155,10 @@ class Manifest:
             raise BundleError(f"{name} in the bundle {self.folder} {cause}", _AGAIN)
 
     def check_runtime(self) -> None:
-        """A runtime runs the modules of its own compiler, and of earlier minor versions."""
+        """Any minor release of IREE may change its bytecode or the interface of its modules."""
         needed, found = self.contents.iree, importlib.metadata.version("iree-base-runtime")
-        (major, minor), (own_major, own_minor) = (v.split(".")[:2] for v in (needed, found))
-        if major != own_major or int(minor) > int(own_minor):
+        major, minor = needed.split(".")[:2]
+        if found.split(".")[:2] != [major, minor]:
             raise BundleError(
                 f"{self.folder} was compiled by IREE {needed}, and IREE's runtime {found} is "
                 "incompatible with that",

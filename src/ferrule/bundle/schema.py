@@ -1,13 +1,14 @@
 """The types of a manifest, which msgspec validates. docs/bundles.md describes each field."""
 
 import keyword
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 from ferrule import tree
 from ferrule.errors import StructureError
+from ferrule.spec import Spec
 
 KIND, FORMAT = "ferrule bundle", 1
 #: Of nests within each other. The functions on a nest are recursive.
@@ -71,16 +72,21 @@ class Nest(Struct, omit_defaults=True, dict=True):
 
 
 def describe(
-    structure: tree.Structure, leaves: Iterator[tuple[str, Any]], depth: int = 0
+    structure: tree.Structure, specs: Iterable[Spec], *root: str, unnamed: str = ""
 ) -> Nest | None:
-    """`structure`, with the next name and `Spec` for each leaf."""
+    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`."""
+    names = (tree.dotted([*root, *path]) or unnamed for path in tree.named_paths(structure))
+    return _nest(structure, zip(names, specs, strict=False), 0)
+
+
+def _nest(structure: tree.Structure, leaves: Iterator[tuple[str, Spec]], depth: int) -> Nest | None:
     if depth > MOST_DEPTH:
         raise StructureError(f"export: a nest is deeper than the limit of {MOST_DEPTH}")
     if structure.is_leaf():
         name, spec = next(leaves)
         return Nest(name, str(spec))
     kind, keys = tree.kind(structure.type), tree.keys(structure)
-    children = [describe(child, leaves, depth + 1) for child in structure.children()]
+    children = [_nest(child, leaves, depth + 1) for child in structure.children()]
     pairs = list(zip(keys, children, strict=True))
     match kind:
         case "none":

@@ -59,6 +59,9 @@ class EntrySignature:
         self.results = list(self.result.items())
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self.python = inspect.Signature([inspect.Parameter(key, kind) for key in self.parameters])
+        self._labels = [f"{name}: `{key}`" for key, _ in self.arguments]
+        self._specs = [spec for _, spec in self.arguments]
+        self._is_flat = all(nest.structure.is_leaf() for nest in self.parameters.values())
         self._solutions = shapes.solutions([n for _, spec in self.arguments for n in spec.shape])
 
     def __str__(self) -> str:
@@ -74,15 +77,13 @@ class EntrySignature:
                 args = self.python.bind(*args, **kwargs).args
             except TypeError as error:
                 raise StructureError(f"{self.name}: {error}", f"It is {self}.") from None
-        leaves = [
-            leaf
-            for (name, nest), value in zip(self.parameters.items(), args, strict=True)
-            for leaf in tree.leaves_for(nest.structure, value, f"{self.name}: {name}")
-        ]
-        return [
-            coerce(leaf, spec, f"{self.name}: `{name}`")
-            for leaf, (name, spec) in zip(leaves, self.arguments, strict=True)
-        ]
+        if not self._is_flat:
+            args = [
+                leaf
+                for (name, nest), value in zip(self.parameters.items(), args, strict=True)
+                for leaf in tree.leaves_for(nest.structure, value, f"{self.name}: {name}")
+            ]
+        return list(map(coerce, args, self._specs, self._labels))
 
     def inputs_in(self, vector: Mapping[str, NumPyArray], file: str) -> list[NumPyArray]:
         """The arguments that a test vector holds."""

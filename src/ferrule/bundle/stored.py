@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import layout, tree
+from ferrule import dtypes, layout, tree
 from ferrule.bundle import tensors
+from ferrule.bundle.folders import as_path
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
 from ferrule.bundle.signatures import TypedNest
 from ferrule.conversion import mismatch
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import BundleError, StructureError
+from ferrule.errors import ArgumentError, BundleError, StructureError
 from ferrule.runtime.devices import IREE_ERRORS, iree
 
 
@@ -24,10 +25,13 @@ def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
         if weights is not None:
             raise StructureError(f"load: the bundle {manifest.folder} has no weights to replace")
     elif weights is None or isinstance(weights, str | os.PathLike):
-        path = manifest.path(WEIGHTS) if weights is None else Path(weights)
-        found["weights"] = _mapped(_checked(path, manifest.weights))
+        path = manifest.path(WEIGHTS) if weights is None else as_path(weights)
+        found["weights"] = _mapped_weights(path, manifest)
     else:
-        found["weights"] = copied(manifest.weights.arrays(weights, "load: weights"))
+        arrays = manifest.weights.arrays(weights, "load: weights")
+        given = {name: _bytes_of(array) for name, array in arrays.items()}
+        sources = _sources(given, manifest.contents.tied)
+        found["weights"] = copied({name: given[source] for name, source in sources.items()})
     if CONSTANTS in manifest:
         found["constants"] = _mapped(manifest.path(CONSTANTS))
     return found
@@ -35,26 +39,59 @@ def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
 
 def weights(manifest: Manifest) -> dict[str, NumPyArray]:
     """The bundle's own, in the order in which an entry point's text takes them."""
-    return _read(manifest, WEIGHTS, manifest.weights)
+    return _read(manifest, WEIGHTS, manifest.weights, manifest.contents.tied)
 
 
 def first_state(manifest: Manifest) -> dict[str, NumPyArray]:
-    return _read(manifest, STATE, manifest.state)
+    return _read(manifest, STATE, manifest.state, {})
 
 
-def _read(manifest: Manifest, file: str, nest: TypedNest) -> dict[str, NumPyArray]:
-    arrays = tensors.read(_checked(manifest.path(file), nest)) if file in manifest else {}
-    return {name: arrays[name] for name in nest.names}
+def _read(
+    manifest: Manifest, file: str, nest: TypedNest, tied: Mapping[str, str]
+) -> dict[str, NumPyArray]:
+    if file not in manifest:
+        return {}
+    _check(manifest.path(file), nest, tied)
+    arrays = {tied.get(name, name): x for name, x in tensors.read(manifest.path(file)).items()}
+    return {name: arrays[tied.get(name, name)] for name in nest.names}
 
 
-def _checked(path: Path, nest: TypedNest) -> Path:
-    """IREE checks only that an array has enough bytes."""
-    found = tensors.specs(path)
-    tree.require_keys(nest.names, list(found), f"load: {path}")
-    for name, spec in nest.items():
-        if found[name] != spec:
-            raise mismatch(found[name], spec, f"load: `{name}` of {path}")
-    return path
+def _check(path: Path, nest: TypedNest, tied: Mapping[str, str]) -> None:
+    """IREE checks only that an array has enough bytes. Of tied names, a file needs any one."""
+    found, expected = tensors.specs(path), dict(nest.items())
+    spared = {*tied, *(tied.get(name) for name in found)}
+    needed = [name for name in expected if name in found or name not in spared]
+    tree.require_keys(needed, list(found), f"load: {path}")
+    for name, spec in found.items():
+        if spec != expected[name]:
+            raise mismatch(spec, expected[name], f"load: `{name}` of {path}")
+
+
+def _sources(given: Mapping[str, NumPyArray], tied: Mapping[str, str]) -> dict[str, str]:
+    """For each name that the module loads, a name in `given` that has its bytes."""
+    sources: dict[str, str] = {}
+    for name in given:
+        first = sources.setdefault(tied.get(name, name), name)
+        if first != name and not np.array_equal(given[first], given[name]):
+            raise ArgumentError(
+                f"load: the weights `{first}` and `{name}` differ, but the bundle ties them",
+                "They were one array when it was exported. To untie them, export a copy for each.",
+            )
+    return sources
+
+
+def _mapped_weights(path: Path, manifest: Manifest) -> Any:
+    _check(path, manifest.weights, manifest.contents.tied)
+    whole, specs = _mapped(path), dict(manifest.weights.items())
+    entries, index = dict(whole.items()), iree().ParameterIndex()
+    given = {name: data for name, data in contents(whole).items() if name in specs}
+    for name, source in _sources(given, manifest.contents.tied).items():
+        if specs[name].dtype == dtypes.BOOL:  # another program may write any byte for true
+            index.add_buffer(name, _aligned(_bytes_of(given[source].view(bool))))
+        else:
+            handle, offset = entries[source].file_storage
+            index.add_from_file_handle(name, handle, entries[source].length, offset)
+    return index
 
 
 def _mapped(path: Path) -> Any:
@@ -66,11 +103,23 @@ def _mapped(path: Path) -> Any:
     return index
 
 
-def copied(arrays: Mapping[str, Any]) -> Any:
+def _bytes_of(array: Any) -> NumPyArray:
+    return np.ascontiguousarray(layout.to_stored(np.asarray(array))).reshape(-1).view(np.uint8)
+
+
+def _aligned(data: NumPyArray) -> NumPyArray:
+    """A copy of these bytes that IREE need not copy again."""
+    room = np.empty(data.size + tensors.ALIGNMENT, np.uint8)
+    copy = room[-room.ctypes.data % tensors.ALIGNMENT :][: data.size]
+    copy[:] = data
+    return copy
+
+
+def copied(arrays: Mapping[str, NumPyArray]) -> Any:
+    """An index of these bytes."""
     index = iree().ParameterIndex()
-    for name, array in arrays.items():
-        stored = np.array(layout.to_stored(np.asarray(array)), order="C")
-        index.add_buffer(name, stored.reshape(-1).view(np.uint8))
+    for name, data in arrays.items():
+        index.add_buffer(name, _aligned(data))
     return index
 
 

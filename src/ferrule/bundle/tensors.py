@@ -17,7 +17,7 @@ from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
 
 #: IREE maps an array without a copy only at a multiple of this.
-_ALIGNMENT = 64
+ALIGNMENT = 64
 #: A smaller array is not worth a filler.
 _FEWEST_BYTES_TO_ALIGN = 2**16
 _FILLER = "__filler."
@@ -41,7 +41,7 @@ def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
     """The library's own writer aligns to 8 bytes. The format has no gaps, so arrays fill them."""
 
     def rank(name: str) -> tuple[bool, int, str]:
-        return bool(arrays[name].nbytes % _ALIGNMENT), -arrays[name].nbytes, name
+        return bool(arrays[name].nbytes % ALIGNMENT), -arrays[name].nbytes, name
 
     types = {
         _TYPE_OF + name: str(Spec(arrays[name].shape, arrays[name].dtype))
@@ -60,11 +60,11 @@ def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
 
     for name in sorted(arrays, key=rank):
         is_large = arrays[name].nbytes >= _FEWEST_BYTES_TO_ALIGN
-        if gap := -end % (_ALIGNMENT if is_large else arrays[name].itemsize):
+        if gap := -end % (ALIGNMENT if is_large else arrays[name].itemsize):
             append(f"{_FILLER}{end}", np.zeros(gap, np.uint8))
         append(name, arrays[name])
     text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
-    text += b" " * (-(len(text) + 8) % _ALIGNMENT)
+    text += b" " * (-(len(text) + 8) % ALIGNMENT)
     with path.open("wb") as file:
         file.write(struct.pack("<Q", len(text)) + text)
         for part in parts:

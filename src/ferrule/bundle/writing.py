@@ -1,18 +1,17 @@
-"""Puts a new bundle in place, whole or not at all."""
+"""Puts a new bundle in a folder, whole or not at all, and touches only the bundle's own files."""
 
-import ctypes
 import json
 import os
 import shutil
-import sys
-import tempfile
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePath
 
 import msgspec
 
 from ferrule.bundle import tensors
-from ferrule.bundle.manifest import MANIFEST, file_checksum, own_checksum, read_fields
+from ferrule.bundle.folders import PENDING, STAGING, locked, sync
+from ferrule.bundle.manifest import MANIFEST, MOST_BYTES, file_checksum, own_checksum, read_fields
 from ferrule.bundle.schema import Contents, File
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import BundleError
@@ -21,61 +20,115 @@ from ferrule.errors import BundleError
 Content = str | bytes | Mapping[str, NumPyArray]
 
 
-def replaced_files(folder: Path) -> set[str]:
-    """The files that belong to the bundle at `folder`. Raises if something else is there."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return set()
+def check_destination(folder: Path, names: Iterable[str]) -> None:
+    """Raises unless a bundle with these files can go there without replacing anyone else's."""
     try:
-        return {MANIFEST, *read_fields(folder).get("files", ())}
+        with locked(folder, for_writing=False):
+            # The write checks again, once it has completed an export that was killed.
+            if not (folder / PENDING).exists():
+                _require_free(folder, names, _own_files(folder))
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def write_bundle(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
+    """Fills in the checksums of `contents`. bundle/folders.py describes the steps."""
+    is_new = not os.path.lexists(folder)
+    try:
+        folder.resolve().mkdir(parents=True, exist_ok=True)
+        with locked(folder, for_writing=True):
+            _complete(folder)
+            shutil.rmtree(staging := folder / STAGING, ignore_errors=True)
+            staging.mkdir()
+            try:
+                _write_files(staging, contents, files)
+                _require_free(folder, files, _own_files(folder))
+                staging.rename(folder / PENDING)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+            sync(folder)
+            _complete(folder)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    finally:
+        if is_new:
+            _remove_if_empty(folder)
+
+
+def _unwritable(folder: Path, error: OSError) -> BundleError:
+    return BundleError(f"export: cannot write {folder}: {error}")
+
+
+def _own_files(folder: Path) -> set[str]:
+    """Those of the bundle that is in place. Raises if the folder holds only something else."""
+    if not folder.exists() or (folder.is_dir() and set(os.listdir(folder)) <= {STAGING, PENDING}):
+        return set()
+    if (folder / PENDING).exists() and not os.path.lexists(folder / MANIFEST):
+        return set()  # the first export to this folder was killed
+    try:
+        return {MANIFEST, *_listed(folder)}
     except BundleError as error:
         raise BundleError(
             f"export: {error.message}", "Only a bundle is replaced. Choose another path."
         ) from None
 
 
-def write_bundle(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
-    """Files that someone has added to an earlier bundle there are kept."""
-    folder = Path(os.path.realpath(folder))
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".ferrule-", dir=folder.parent) as staging:
-            new, old = Path(staging, "new"), Path(staging, "old")
-            _keep_others(folder, new, {*replaced_files(folder), *files})
-            _write_files(new, contents, files)
-            if _exchange(new, folder):
-                return
-            try:
-                if folder.exists():
-                    folder.rename(old)
-                new.rename(folder)
-            finally:
-                if old.exists() and not folder.exists():
-                    old.rename(folder)
-    except OSError as error:
-        raise BundleError(f"export: cannot write {folder}: {error}") from error
+def _listed(folder: Path) -> list[str]:
+    """The manifest may be damaged, so this leaves out any path that could lead elsewhere."""
+    files = read_fields(folder, folder / MANIFEST).get("files")
+    names = files if isinstance(files, dict) else ()
+    return [name for name in names if _is_plain(name) and not _obstacle(folder, name)]
 
 
-def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders, if the system can. A kill between two renames would leave no bundle."""
-    if sys.platform != "linux" or not hasattr(library := ctypes.CDLL(None), "renameat2"):
-        return False
-    here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
-    return not library.renameat2(here, bytes(first), here, bytes(second), exchange)
+def _is_plain(name: str) -> bool:
+    path = PurePath(name)
+    is_hidden = any(part.startswith(".") for part in path.parts)
+    return name.isprintable() and name == path.as_posix() and not (path.anchor or is_hidden)
 
 
-def _keep_others(folder: Path, new: Path, own: set[str]) -> None:
-    def ours(parent: str, names: list[str]) -> list[str]:
-        paths = (Path(parent, name) for name in names)
-        return [
-            path.name
-            for path in paths
-            if path.relative_to(folder).as_posix() in own
-            # Writing through a link would change what lies outside.
-            or (path.is_symlink() and any(name.startswith(f"{path.name}/") for name in own))
-        ]
+def _obstacle(folder: Path, name: str) -> Path | None:
+    """A link or a file where `name` needs a folder, or a folder where it needs a file."""
+    for parent in PurePath(name).parents[:-1]:
+        if os.path.lexists(path := folder / parent) and (path.is_symlink() or not path.is_dir()):
+            return path
+    return path if os.path.isdir(path := folder / name) and not path.is_symlink() else None
 
-    if folder.exists():
-        shutil.copytree(folder, new, symlinks=True, ignore=ours)
+
+def _require_free(folder: Path, names: Iterable[str], own: Collection[str]) -> None:
+    for name in names:
+        is_taken = name not in own and os.path.lexists(folder / name)
+        if path := _obstacle(folder, name) or (folder / name if is_taken else None):
+            raise BundleError(
+                f"export: {path} is in the way, and is not part of the bundle there",
+                "Move it, or choose another path.",
+            )
+
+
+def _complete(folder: Path) -> None:
+    """Moves a committed bundle into place. After a kill it can start again from the top."""
+    if not (pending := folder / PENDING).is_dir():
+        return
+    if (pending / MANIFEST).exists():
+        new, old = set(_listed(pending)), _own_files(folder)
+        waiting = sorted(name for name in new if (pending / name).exists())
+        _require_free(folder, waiting, old)
+        for name in sorted(old - new - {MANIFEST}):
+            (folder / name).unlink(missing_ok=True)
+            if "/" in name and not any(x.startswith(f"{PurePath(name).parent}/") for x in new):
+                _remove_if_empty((folder / name).parent)
+        for name in waiting:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (pending / name).replace(folder / name)
+        for parent in {(folder / name).parent for name in new}:
+            sync(parent)
+        (pending / MANIFEST).replace(folder / MANIFEST)
+        sync(folder)
+    shutil.rmtree(pending)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _write_files(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
@@ -85,11 +138,15 @@ def _write_files(folder: Path, contents: Contents, files: Mapping[str, Content])
         listed[name] = File(path.stat().st_size, file_checksum(path))
     fields = msgspec.to_builtins(msgspec.structs.replace(contents, files=listed))
     fields["checksum"] = own_checksum(fields)
-    _write(folder / MANIFEST, json.dumps(fields, indent=1) + "\n")
+    if len(text := json.dumps(fields, indent=1) + "\n") > MOST_BYTES:
+        raise BundleError(f"export: the manifest would pass the limit of {MOST_BYTES >> 20} MiB")
+    _write(folder / MANIFEST, text)
+    for parent in {(folder / name).parent for name in files}:
+        sync(parent)
 
 
 def _write(path: Path, content: Content) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(exist_ok=True)
     if isinstance(content, Mapping):
         tensors.write(path, content)
     else:

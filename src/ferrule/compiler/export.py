@@ -2,62 +2,33 @@
 
 import functools
 import os
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ferrule import dims, layout, tree
-from ferrule.bundle import schema, tensors
+from ferrule.bundle import schema
+from ferrule.bundle.folders import as_path
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
 from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.bundle.stub import stub
-from ferrule.bundle.writing import Content, replaced_files, write_bundle
+from ferrule.bundle.writing import Content, check_destination, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
+from ferrule.compiler.shared_arrays import SharedArrays
 from ferrule.compiler.targets import Target, for_bundle
 from ferrule.compiler.toolchain import Compilers, compiler_version
 from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
 from ferrule.control.foreign import Callback
-from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError, ShapeError, StructureError, UnsupportedError
+from ferrule.errors import ArgumentError, FerruleError, ShapeError, StructureError, UnsupportedError
 from ferrule.inspection import program as program_of
 from ferrule.ir import Program
+from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
-
-
-def _nest(
-    structure: tree.Structure, specs: Iterable[Spec], *root: str, unnamed: str = ""
-) -> schema.Nest | None:
-    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`."""
-    names = (tree.dotted([*root, *path]) or unnamed for path in tree.named_paths(structure))
-    return schema.describe(structure, zip(names, specs, strict=False))
-
-
-class _Stored:
-    """The weights or the state."""
-
-    def __init__(self, value: Any, what: str) -> None:
-        self.value = value
-        leaves, self.structure = tree.flatten(value)
-        arrays = [to_numpy(leaf, f"Exporter: a leaf of {what}") for leaf in leaves]
-        self.nest = _nest(self.structure, [Spec(x.shape, x.dtype) for x in arrays], unnamed=what)
-        names = TypedNest(self.nest).names
-        for name, count in Counter(names).items():
-            if count > 1 or tensors.is_reserved(name):
-                raise StructureError(f"Exporter: the name {name!r} in {what} is taken")
-            if re.search(r'["\\\x00-\x1f]', name):  # IREE does not undo JSON's escapes
-                raise StructureError(
-                    f"Exporter: the name {name!r} in {what} has a quote, a backslash or a "
-                    "control character"
-                )
-        self.arrays: dict[str, NumPyArray] = dict(zip(names, arrays, strict=True))
 
 
 class _Entry(NamedTuple):
@@ -71,7 +42,7 @@ class Exporter:
     """Collects entry points that share weights and state. It reads their arrays at `save`."""
 
     def __init__(self, weights: Any = None, state: Any = None) -> None:
-        self._weights, self._state = _Stored(weights, "weights"), _Stored(state, "state")
+        self._weights, self._state = SharedArrays(weights, "weights"), SharedArrays(state, "state")
         self._entries: dict[str, _Entry] = {}
 
     def add(
@@ -82,6 +53,10 @@ class Exporter:
         Each of `examples` is a tuple like `args`, and becomes a test vector.
         """
         self._require_free(name)
+        if not callable(f):
+            raise ArgumentError(f"export: {name} must be a function, not a {type(f).__name__}")
+        if not isinstance(examples, Iterable | None):
+            raise ArgumentError("export: examples must be a list of tuples of arguments")
         shared = [each.value for each in (self._weights, self._state) if each.value is not None]
         has_state = self._state.value is not None
         program = program_of(self._keeping_types(name, f) if has_state else f, *shared, *args)
@@ -131,15 +106,17 @@ class Exporter:
         count = len(self._state.arrays)
         inputs = iter(program.input_specs[len(self._weights.arrays) + count :])
         names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
+        if len(set(names)) < len(names):
+            raise StructureError(f"export: two parameters of {name} have one name: {names}")
         results = result_structure(program)
         symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
         return schema.EntryPoint(
             dims={key: schema.Bounds(x.least, x.greatest) for key, x in sorted(symbols.items())},
             parameters=[
-                (key, _nest(tree.flatten(value)[1], inputs, key))
+                (key, schema.describe(tree.flatten(value)[1], inputs, key))
                 for key, value in zip(names, args, strict=True)
             ],
-            result=_nest(
+            result=schema.describe(
                 results.child(1) if has_state else results, program.output_specs[count:], "result"
             ),
             precision=narrowest_float(program),
@@ -153,9 +130,13 @@ class Exporter:
         """Writes the bundle, or replaces the one that is at `path`."""
         if not self._entries:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
-        chosen = for_bundle([targets] if isinstance(targets, str | Target) else targets)
-        replaced_files(Path(path))  # refuses before the long work
-        files: dict[str, Content] = {}
+        is_one = isinstance(targets, str) or not isinstance(targets, Iterable)
+        chosen = for_bundle([targets] if is_one else targets)
+        folder, tied = as_path(path), self._weights.tied()
+        weights = {name: x for name, x in self._weights.arrays.items() if name not in tied}
+        stored = {WEIGHTS: weights, STATE: self._state.arrays}
+        files: dict[str, Content] = {name: arrays for name, arrays in stored.items() if arrays}
+        check_destination(folder, files)  # refuses before the long work
         constants: dict[str, NumPyArray] = {}
         entries, signatures = {}, []
         for name, entry in self._entries.items():
@@ -164,9 +145,9 @@ class Exporter:
             files |= {entry.described.stablehlo: lower(entry.program), **vectors}
             constants |= {each.digest: each.value for each in portable_constants(entry.program)}
             entries[name] = msgspec.structs.replace(entry.described, vectors=list(vectors))
-        modules = self._compile(chosen, files, constants)
-        stored = {WEIGHTS: self._weights.arrays, STATE: self._state.arrays, CONSTANTS: constants}
-        files |= {name: arrays for name, arrays in stored.items() if arrays}
+        modules = self._compile(chosen, tied, files, constants)
+        if constants:
+            files[CONSTANTS] = constants
         files["entries.pyi"] = stub(signatures, TypedNest(self._state.nest).structure)
         contents = schema.Contents(
             kind=schema.KIND,
@@ -174,12 +155,13 @@ class Exporter:
             iree=compiler_version(),
             entries=entries,
             weights=self._weights.nest,
+            tied=tied,
             state=self._state.nest,
             modules=modules,
             files={},
             checksum="",
         )
-        write_bundle(Path(path), contents, files)
+        write_bundle(folder, contents, files)
 
     def _vectors(self, signature: EntrySignature, entry: _Entry) -> dict[str, Vector]:
         shared = [*self._weights.arrays.values(), *self._state.arrays.values()]
@@ -187,14 +169,19 @@ class Exporter:
         return {f"vectors/{signature.name}.{n}.safetensors": x for n, x in enumerate(vectors)}
 
     def _compile(
-        self, targets: Sequence[Target], files: dict[str, Content], constants: dict[str, NumPyArray]
+        self,
+        targets: Sequence[Target],
+        tied: Mapping[str, str],
+        files: dict[str, Content],
+        constants: dict[str, NumPyArray],
     ) -> list[schema.Module]:
         """Adds to `files` and `constants`, and gives the manifest's modules."""
         programs = {name: entry.program for name, entry in self._entries.items()}
+        keys = [tied.get(name, name) for name in self._weights.arrays]
         modules, binaries = [], {}
         with Compilers() as compilers:
             for target in targets:
-                lowered = lower_entries(programs, list(self._weights.arrays), target)
+                lowered = lower_entries(programs, keys, target)
                 module = next(iter(lowered.values())).module
                 file = f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb"
                 binaries[file] = compilers.submit(module.text, target, module.flags)
@@ -205,7 +192,12 @@ class Exporter:
                 }
                 threads = any(each.wants_threads for each in lowered.values())
                 modules.append(schema.Module(target.name, target.arch, file, threads, checks))
-            files |= {file: binary.result() for file, binary in binaries.items()}
+            try:
+                files |= {file: binary.result() for file, binary in binaries.items()}
+            except FerruleError as error:
+                # The thread that compiled has no frame of the user's.
+                error.location = error.location or user_location()
+                raise
         return modules
 
 
