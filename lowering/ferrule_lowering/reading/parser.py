@@ -27,9 +27,9 @@ _STEPS[list(b"<([{")], _STEPS[list(b">)]}")] = 1, -1
 
 def parse(source: str | bytes, label: str, passes: str = "") -> Module:
     """`passes` is a pipeline of IREE's, to run first."""
-    if len(source) > MOST_BYTES:
-        raise ParseError(f"{label} is larger than the limit of {MOST_BYTES >> 20} MiB")
     data = source.encode(errors="replace") if isinstance(source, str) else source
+    if len(data) > MOST_BYTES:
+        raise ParseError(f"{label} is larger than the limit of {MOST_BYTES >> 20} MiB")
     is_text = not data.startswith(_BYTECODE)
     text = _decoded(data, label) if is_text else ""
     with ir.Context() as context:
@@ -52,7 +52,7 @@ def parse(source: str | bytes, label: str, passes: str = "") -> Module:
 def _decoded(data: bytes, label: str) -> str:
     # UTF-16 without a byte order mark, and a small binary file, can be valid UTF-8.
     with contextlib.suppress(UnicodeDecodeError):
-        if b"\0" not in data:
+        if not re.search(rb"[\0-\x08]", data):
             return re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
     raise ParseError(
         f"{label} is not StableHLO: it is not UTF-8 text, nor MLIR bytecode",

@@ -2,6 +2,7 @@
 
 import enum
 import os
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -14,8 +15,8 @@ from ferrule.errors import ArgumentError, FerruleError
 from ferrule.review.comparison import Diff, compare_sides
 from ferrule.review.sources import Side, gather
 
-#: How many arguments git gives a diff driver: for a file, and for one that was renamed.
-_FROM_GIT = 7, 9
+#: What git gives a diff driver after each version's file: its hash and its mode, or dots.
+_HASH_AND_MODE = re.compile(r"[0-9a-f]{40,64} [0-7]{6}|\. \.")
 
 
 class Format(enum.StrEnum):
@@ -40,14 +41,24 @@ def diff(
 ) -> None:
     """Compare StableHLO as dataflow graphs. The exit status is 1 if the sides differ."""
     format = Format.json if as_json else format
-    if len(sides) in _FROM_GIT or (len(sides) == 1 and "GIT_DIFF_PATH_COUNTER" in os.environ):
+    if _are_from_git(sides):
         _drive(sides, run, format)
         return
     if len(sides) != 2:
-        raise ArgumentError(f"diff compares two sides, not {len(sides)}")
+        raise ArgumentError(
+            f"diff compares two sides, not {len(sides)}", "To compare many files, give two folders."
+        )
     _write(found := review.diff(*map(Path, sides), run=run), format, output)
     if found:
         raise typer.Exit(FAILED)
+
+
+def _are_from_git(given: list[str]) -> bool:
+    """Git gives a path, three words for each version, and up to two more after a rename."""
+    if len(given) == 1:  # a file that is not merged
+        return "GIT_DIFF_PATH_COUNTER" in os.environ
+    versions = " ".join(given[2:4]), " ".join(given[5:7])
+    return len(given) <= 9 and all(map(_HASH_AND_MODE.fullmatch, versions))
 
 
 def _drive(given: list[str], run: bool, format: Format) -> None:

@@ -29,6 +29,10 @@ def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) 
 
     if not isinstance(text, str | bytes | os.PathLike):
         raise ArgumentError(f"from_stablehlo: a {type(text).__name__} is no text, bytecode or Path")
+    if isinstance(text, str) and os.path.isfile(text):
+        raise ArgumentError(
+            f"from_stablehlo: {text!r} is the name of a file, not StableHLO", "Pass it as a Path."
+        )
     is_path = isinstance(text, os.PathLike)
     module = parse(text, str(text) if is_path else "the text")
     return read_function(module, entry_point(module), constants)

@@ -1,7 +1,5 @@
 """The `stablehlo_snapshot` fixture. Installing Ferrule registers it with pytest."""
 
-import hashlib
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,20 +9,14 @@ import pytest
 from ferrule.compiler.lowering import lower
 from ferrule.errors import ParseError
 from ferrule.review import diff
+from ferrule.review.snapshot_files import Claims, file_name
 
 _FLAG, _FOLDER = "--update-stablehlo", "stablehlo_snapshots"
-_SEEN = pytest.StashKey[dict[Path, str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(_FLAG, action="store_true", help="rewrite the StableHLO snapshots")
     parser.addini(_FOLDER, "the folder of StableHLO snapshots, from the root folder")
-
-
-def _file_name(name: str) -> str:
-    """Any name gives a portable one, and two names never give the same."""
-    plain = re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("._")[:100]
-    return plain if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 def _problem(path: Path, text: str) -> str:
@@ -37,33 +29,52 @@ def _problem(path: Path, text: str) -> str:
 
 
 class _Snapshot:
-    def __init__(self, request: pytest.FixtureRequest) -> None:
-        self._config, self._test, self._calls = request.config, request.node, 0
+    def __init__(self, request: pytest.FixtureRequest, claims: Claims) -> None:
+        self._config, self._test, self._claims = request.config, request.node, claims
+        self._calls = 0
 
     def __call__(self, f: Callable[..., Any], /, *args: Any, name: str | None = None) -> None:
         __tracebackhide__ = True
-        text, path = lower(f, *args), self._path(name)
-        if self._config.stash.setdefault(_SEEN, {}).setdefault(path, text) != text:
-            pytest.fail(f"two different functions share the snapshot {path}", pytrace=False)
+        text, (wanted, plain) = lower(f, *args), self._paths(name)
+        if (path := self._claims.take(wanted, text)) is None:
+            pytest.fail(f"two different functions share the snapshot {wanted}", pytrace=False)
         if self._config.getoption(_FLAG):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
-        elif problem := _problem(path, text):
+        # A snapshot may have been stored before its test had a namesake.
+        elif problem := _problem(next(filter(Path.exists, (path, plain)), path), text):
             pytest.fail(f"{problem}\n\nIf that is as intended, run pytest {_FLAG}.", pytrace=False)
 
-    def _path(self, name: str | None) -> Path:
-        module = self._test.path
+    def _paths(self, name: str | None) -> list[Path]:
+        """The snapshot's path, and the one that it would have if no module had the same name."""
+        module, root = self._test.path, self._config.rootpath
         setting = self._config.getini(_FOLDER)
-        folder = self._config.rootpath / setting if setting else module.parent / "snapshots"
+        folder = root / setting if setting else module.parent / "snapshots"
         if name is not None:
-            return folder / f"{_file_name(name)}.mlir"
+            return [folder / f"{file_name(name)}.mlir"] * 2
         self._calls += 1
         test = ".".join([*self._test.nodeid.partition("[")[0].split("::")[1:-1], self._test.name])
         number = f".{self._calls}" if self._calls > 1 else ""
-        return folder / module.stem / f"{_file_name(test)}{number}.mlir"
+        own = plain = folder / module.stem
+        if setting and module.is_relative_to(root):
+            qualified = folder / module.relative_to(root).with_suffix("")
+            if qualified.is_dir() or self._claims.has_namesake(module):
+                own = qualified
+        return [each / f"{file_name(test)}{number}.mlir" for each in (own, plain)]
+
+
+@pytest.fixture(scope="session")
+def _stablehlo_claims(pytestconfig: pytest.Config, tmp_path_factory: Any) -> Claims:
+    temporary = tmp_path_factory.getbasetemp()
+    # Each worker of xdist has a temporary folder of its own, inside that of the run.
+    shared = temporary.parent if hasattr(pytestconfig, "workerinput") else temporary
+    skipped = pytestconfig.getini("norecursedirs")
+    return Claims(shared / "stablehlo_claims", pytestconfig.rootpath, skipped)
 
 
 @pytest.fixture
-def stablehlo_snapshot(request: pytest.FixtureRequest) -> Callable[..., None]:
+def stablehlo_snapshot(
+    request: pytest.FixtureRequest, _stablehlo_claims: Claims
+) -> Callable[..., None]:
     """Call it with a function and its arguments, to compare its StableHLO with the stored one."""
-    return _Snapshot(request)
+    return _Snapshot(request, _stablehlo_claims)

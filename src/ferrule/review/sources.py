@@ -92,7 +92,7 @@ def _in_folder(folder: Path, label: str, prefix: str) -> dict[str, Document]:
         name = prefix + path.name
         if path.is_dir() and not path.is_symlink() and not path.name.startswith("."):
             documents |= _in_folder(path, label, f"{name}/")
-        elif path.suffix in _SUFFIXES and not path.name.startswith("."):
+        elif path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
             documents[name] = Document(f"{label}/{name}", path)
     return documents
 
@@ -123,7 +123,7 @@ def _checked_out(name: str, folder: Path) -> Path:
     for entry in _git(name, "ls-tree", "-r", "-z", "--full-tree", number).split(b"\0")[:-1]:
         description, _, inner = os.fsdecode(entry).partition("\t")
         path, (_, kind, blob) = folder / inner, description.split()
-        is_read = path.suffix in _SUFFIXES or path.name in (MANIFEST, WEIGHTS, STATE, CONSTANTS)
+        is_read = path.suffix.lower() in _SUFFIXES or path.name in (MANIFEST, WEIGHTS, STATE, CONSTANTS)
         if kind == "blob" and is_read and ".." not in Path(inner).parts:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(_git(name, "cat-file", "blob", blob))

@@ -1,0 +1,63 @@
+"""Gives each snapshot a file of its own, across processes and on any file system."""
+
+import functools
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def file_name(name: str) -> str:
+    """Any name gives a portable one, and two names never give the same."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("._")[:100]
+    return plain if plain == name else f"{plain}-{_digest(name)[:8]}"
+
+
+class Claims:
+    """Which text each file stands for in this run. All its processes share the `folder`."""
+
+    def __init__(self, folder: Path, root: Path, skipped: Sequence[str]) -> None:
+        """`skipped` has patterns for the folders below `root` that hold no tests."""
+        self._folder, self._root, self._skipped = folder, root, skipped
+
+    def take(self, path: Path, text: str) -> Path | None:
+        """The file for `text`, or None if `path` stands for another text already.
+
+        A new name gets a suffix if another differs from it only in case, as macOS and Windows
+        would take the two for one file.
+        """
+        claims = self._folder / _digest(str(path).lower())[:32]
+        claims.mkdir(parents=True, exist_ok=True)
+        # Each process writes before it looks, so of two rivals at least one sees the other.
+        spelling, content = _digest(path.name)[:16], _digest(text)[:32]
+        (claims / f"{spelling}.{content}").touch()
+        rivals = [each for each in claims.iterdir() if each.name != f"{spelling}.{content}"]
+        if any(rival.stem == spelling for rival in rivals):
+            return None
+        suffixed = path.with_stem(f"{path.stem}-{spelling[:8]}")
+        stored = os.listdir(path.parent) if path.parent.is_dir() else []
+        if suffixed.name in stored:
+            return suffixed
+        has_twin = rivals or path.name.lower() in map(str.lower, stored)
+        return suffixed if has_twin and path.name not in stored else path
+
+    def has_namesake(self, module: Path) -> bool:
+        """Whether another folder has a module of this name, be it part of this run or not."""
+        return self._file_names[module.name.lower()] > 1
+
+    @functools.cached_property
+    def _file_names(self) -> Counter[str]:
+        names: Counter[str] = Counter()
+        for _, folders, files in os.walk(self._root):
+            if "pyvenv.cfg" in files:
+                folders.clear()
+            folders[:] = [x for x in folders if not any(fnmatch(x, y) for y in self._skipped)]
+            names.update(map(str.lower, files))
+        return names
