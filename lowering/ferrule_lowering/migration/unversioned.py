@@ -13,6 +13,7 @@ from ferrule.trace.builder import Rule
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.legalize.arithmetic import guard_integer_division
+from ferrule_lowering.migration.checks import with_separate_checks
 from ferrule_lowering.migration.entries import FORMER_TRACES
 from ferrule_lowering.migration.writing import former_text
 from ferrule_lowering.reading.operations import Module
@@ -36,14 +37,16 @@ def migrate(unversioned: Module, guide: Module, distance: Callable[[Module], int
         return guide
     try:
         program = read_program(guide, "main", None)
+        has_checks = "ferrule.checks" in guide.operation.attributes
+        separated = with_separate_checks(guide) if has_checks else program
     except FerruleError:  # Ferrule did not write this, so it has no former form
         return guide
-    rules = [rule for rule in FORMER_TRACES if _applies(rule, program)]
+    rules = [rule for rule in FORMER_TRACES if _applies(rule, separated)]
     # All the rules first, and then each left out in turn, for good if that comes nearer.
     best = None
     for dropped in [None, *rules]:
         kept = [rule for rule in rules if rule is not dropped]
-        former = _former(program, kept, guide)
+        former = _former(separated if kept else program, kept, guide)
         found = distance(former)
         if best is None or found < best:
             rules, best = kept, found

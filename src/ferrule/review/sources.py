@@ -123,7 +123,12 @@ def _checked_out(name: str, folder: Path) -> Path:
     for entry in _git(name, "ls-tree", "-r", "-z", "--full-tree", number).split(b"\0")[:-1]:
         description, _, inner = os.fsdecode(entry).partition("\t")
         path, (_, kind, blob) = folder / inner, description.split()
-        is_read = path.suffix.lower() in _SUFFIXES or path.name in (MANIFEST, WEIGHTS, STATE, CONSTANTS)
+        is_read = path.suffix.lower() in _SUFFIXES or path.name in (
+            MANIFEST,
+            WEIGHTS,
+            STATE,
+            CONSTANTS,
+        )
         if kind == "blob" and is_read and ".." not in Path(inner).parts:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(_git(name, "cat-file", "blob", blob))

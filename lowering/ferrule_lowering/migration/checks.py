@@ -1,0 +1,59 @@
+"""Reads the status result of a text as separate checks, so that a rule can see each."""
+
+from ferrule import errors
+from ferrule.control.checks import Check, CheckStatus
+from ferrule.ir import Program, Var
+from ferrule.ops.shape import is_all
+from ferrule.trace.builder import bind
+from ferrule.transforms.rewrite import apply_rules
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.reading.operations import Module, Operation
+from ferrule_lowering.reading.parser import parse
+from ferrule_lowering.reading.programs import read_program
+from ferrule_lowering.reading.reader import Reader, reads
+
+_CHECK = "ferrule.check"
+
+
+def with_separate_checks(guide: Module) -> Program:
+    """Each `select` that records a failure becomes a check, and the status then stays 0."""
+    module = parse(guide.text, guide.label)
+    for operation in _records(module):
+        operation.name = _CHECK
+    return simplify(apply_rules(read_program(module, "main", None), _drop_settled_status))
+
+
+def _records(module: Module) -> set[Operation]:
+    """Follows the status back through loops and branches."""
+    count, records = len(module.operation.get("ferrule.checks", ())), set()
+    pending = module.functions["main"].body.operations[-1].operands[-1:] if count else []
+    for status in pending:
+        if (source := status.owner) is None:
+            continue
+        place, earlier = source.results.index(status), []
+        if source.name == "stablehlo.select":
+            number = source.operands[2].owner
+            if number and number.name == "stablehlo.constant" and 0 < number.get("value") <= count:
+                records.add(source)
+                earlier = [source.operands[1]]
+        elif source.name == "stablehlo.while":
+            earlier = [source.operands[place], source.regions[1].operations[-1].operands[place]]
+        elif source.name == "stablehlo.case":
+            earlier = [region.operations[-1].operands[place] for region in source.regions]
+        pending += [value for value in earlier if value not in pending]
+    return records
+
+
+@reads(_CHECK)
+def _check(reader: Reader, operation: Operation, holds: Var, status: Var, number: Var) -> Var:
+    source = operation.operands[2].owner
+    assert source is not None
+    check = reader.module.operation.get("ferrule.checks")[int(source.get("value")) - 1]
+    bind(Check(errors.class_named(check["error"]), check["message"]), holds)
+    return status
+
+
+@on(CheckStatus)
+def _drop_settled_status(primitive: CheckStatus, status: Var) -> list[Var] | None:
+    return [] if is_all(status, 0) else None
