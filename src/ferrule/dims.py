@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
-from ferrule import polynomials
+from ferrule import hinges, polynomials
 from ferrule.errors import ShapeError
 from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
 
@@ -104,7 +104,7 @@ def same(left: Any, right: Any) -> bool:
     as `==` on sizes does when their bounds leave the answer open.
     """
     if isinstance(left, Dim) or isinstance(right, Dim):
-        return isinstance(left, Dim) and isinstance(right, Dim) and left._terms == right._terms
+        return isinstance(left, Dim) and isinstance(right, Dim) and left._key == right._key
     if isinstance(left, tuple | list) and isinstance(right, tuple | list):
         return len(left) == len(right) and all(map(same, left, right))
     return left is right or left == right
@@ -117,8 +117,10 @@ class Dim:
     `==` asks whether two sizes are the same expression, which is what makes two types equal.
     """
 
-    __slots__ = ("_terms",)
+    __slots__ = ("_key", "_terms")
     _terms: Terms
+    #: The canonical form of the terms.
+    _key: Terms
 
     def __init__(self, name: str, min: int = 1, max: int | None = None) -> None:
         if not (isinstance(name, str) and name.isidentifier()):
@@ -126,7 +128,8 @@ class Dim:
         whole = isinstance(min, Integral) and isinstance(max, Integral | None)
         if not whole or min < 0 or (max is not None and max < min):
             raise ShapeError(f"Dim {name}: need integers 0 <= min <= max, got {min} and {max}")
-        self._terms = polynomials.alone(Symbol(name, int(min), None if max is None else int(max)))
+        symbol = Symbol(name, int(min), None if max is None else int(max))
+        self._terms = self._key = polynomials.alone(symbol)
 
     @property
     def min(self) -> int | None:
@@ -179,10 +182,10 @@ class Dim:
             return NotImplemented
         if not str(sys._getframe(1).f_globals.get("__name__")).startswith(_OWN_MODULES):
             return equal(self, other if isinstance(other, Dim) else int(other))
-        return isinstance(other, Dim) and self._terms == other._terms
+        return isinstance(other, Dim) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._terms)
+        return hash(self._key)
 
     def __bool__(self) -> bool:
         return not equal(self, 0)
@@ -213,6 +216,7 @@ def _normalize(summands: Iterable[tuple[Monomial, int]]) -> Size:
     dim = object.__new__(Dim)
     dim._terms = kept
     symbols([dim])
+    dim._key = hinges.canonical(kept)
     return dim
 
 
@@ -232,7 +236,10 @@ def run_time_size(name: str) -> Size:
 
 def bounds(size: Size) -> Interval:
     """No value of `size` lies outside these. Either may be infinite."""
-    return polynomials.bounds(size._terms) if isinstance(size, Dim) else (size, size)
+    if not isinstance(size, Dim):
+        return size, size
+    lows, highs = zip(*map(polynomials.bounds, {size._terms, size._key}), strict=True)
+    return max(lows), min(highs)
 
 
 def check_bounds(symbol: Symbol, size: Size) -> None:
@@ -242,7 +249,8 @@ def check_bounds(symbol: Symbol, size: Size) -> None:
 
 
 def _extreme(function: str, left: Size, right: Size) -> Size:
-    low, high = bounds(right - left)
+    # The canonical form decides more, but stored texts hold the sizes that this rule spells.
+    low, high = polynomials.bounds(terms(right - left))
     if low >= 0 or high <= 0:
         return left if (low >= 0) == (function == "min") else right
     return _opaque(function, *sorted((left, right), key=str))
