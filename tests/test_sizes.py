@@ -45,7 +45,8 @@ def test_equal_sizes_that_may_be_zero_fit_each_other(name):
     function = MAY_BE_EMPTY[name]
     program = fr.program(function, fr.Spec((ANY,), "float64"))
     text = fr.lower(program)
-    assert fr.lower(again := fr.from_stablehlo(text)) == text
+    again = fr.from_stablehlo(text)
+    assert fr.lower(again) == text
     for x in (np.arange(n) ** 2.0 for n in range(7)):
         assert_same([program(x), again(x)], [function(x)] * 2)
 
@@ -88,5 +89,5 @@ def test_a_canonical_form_has_the_value_of_its_size():
         low, high = dims.bounds(size)
         assert low <= values.min() and values.max() <= high
         if isinstance(size, fr.Dim):
-            size._terms = size._key
+            size._terms = size._canonical
         assert [dims.substitute(size, {"n": a, "m": b}) for a, b in grid] == values.tolist()

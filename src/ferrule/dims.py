@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import sys
@@ -17,11 +18,13 @@ from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
 _OWN_MODULES = "ferrule.", "ferrule_lowering."
 
 
-def _traced(size: Any) -> Any:
-    """A size as a traced Python integer, for arithmetic that does not give a size."""
-    from ferrule.trace.operands import traced_size
+@functools.singledispatch
+def as_number(value: Any) -> Any:
+    """An operand of arithmetic that does not give a size.
 
-    return traced_size(size) if isinstance(size, Dim) else size
+    The tracing layer registers `Dim` here, to make it a traced Python integer.
+    """
+    return value
 
 
 def _operators(
@@ -33,7 +36,7 @@ def _operators(
         if on_sizes and all(isinstance(each, Dim | Integral) for each in (left, right)):
             return on_sizes(*(x if isinstance(x, Dim) else int(x) for x in (left, right)))
         if all(isinstance(each, Dim | Real) for each in (left, right)):
-            return on_numbers(_traced(left), _traced(right))
+            return on_numbers(as_number(left), as_number(right))
         return NotImplemented
 
     return apply, lambda self, other: apply(other, self)
@@ -71,7 +74,7 @@ def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
 def _power(base: Size, exponent: Size) -> Any:
     if isinstance(exponent, int) and exponent >= 0:
         return product([base] * exponent)
-    return _traced(base) ** (float(exponent) if isinstance(exponent, int) else _traced(exponent))
+    return as_number(base) ** (float(exponent) if isinstance(exponent, int) else as_number(exponent))
 
 
 def _undecided(left: Size, right: Size) -> ShapeError:
@@ -103,11 +106,18 @@ def same(left: Any, right: Any) -> bool:
     Tuples and lists are compared item by item, and any other values with `==`. This never raises,
     as `==` on sizes does when their bounds leave the answer open.
     """
+    if left is right:
+        return True
     if isinstance(left, Dim) or isinstance(right, Dim):
         return isinstance(left, Dim) and isinstance(right, Dim) and left._key == right._key
     if isinstance(left, tuple | list) and isinstance(right, tuple | list):
         return len(left) == len(right) and all(map(same, left, right))
-    return left is right or left == right
+    return left == right
+
+
+def among(size: Any, sizes: Iterable[Any]) -> bool:
+    """`size in sizes`, by `same`."""
+    return any(same(size, each) for each in sizes)
 
 
 class Dim:
@@ -117,10 +127,7 @@ class Dim:
     `==` asks whether two sizes are the same expression, which is what makes two types equal.
     """
 
-    __slots__ = ("_key", "_terms")
-    _terms: Terms
-    #: The canonical form of the terms.
-    _key: Terms
+    __slots__ = ("_canonical", "_key", "_terms")
 
     def __init__(self, name: str, min: int = 1, max: int | None = None) -> None:
         if not (isinstance(name, str) and name.isidentifier()):
@@ -128,8 +135,12 @@ class Dim:
         whole = isinstance(min, Integral) and isinstance(max, Integral | None)
         if not whole or min < 0 or (max is not None and max < min):
             raise ShapeError(f"Dim {name}: need integers 0 <= min <= max, got {min} and {max}")
-        symbol = Symbol(name, int(min), None if max is None else int(max))
-        self._terms = self._key = polynomials.alone(symbol)
+        self._hold(polynomials.alone(Symbol(name, int(min), None if max is None else int(max))))
+
+    def _hold(self, written: Terms) -> None:
+        self._terms, self._canonical = written, hinges.canonical(written)
+        # Tuples with -1 and -2 in them have one hash, and a dict would then compare their sizes.
+        self._key = repr(self._canonical)
 
     @property
     def min(self) -> int | None:
@@ -175,7 +186,7 @@ class Dim:
         are_sizes = all(isinstance(each, Dim | Integral) for each in inputs)
         if are_sizes and method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
             return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Dim) else int(x) for x in inputs))
-        return getattr(ufunc, method)(*map(_traced, inputs), **options)
+        return getattr(ufunc, method)(*map(as_number, inputs), **options)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Dim | Integral):
@@ -214,9 +225,8 @@ def _normalize(summands: Iterable[tuple[Monomial, int]]) -> Size:
     if not any(monomial for monomial, _ in kept):
         return sum(coefficient for _, coefficient in kept)
     dim = object.__new__(Dim)
-    dim._terms = kept
+    dim._hold(kept)
     symbols([dim])
-    dim._key = hinges.canonical(kept)
     return dim
 
 
@@ -238,7 +248,7 @@ def bounds(size: Size) -> Interval:
     """No value of `size` lies outside these. Either may be infinite."""
     if not isinstance(size, Dim):
         return size, size
-    lows, highs = zip(*map(polynomials.bounds, {size._terms, size._key}), strict=True)
+    lows, highs = zip(*map(polynomials.bounds, (size._terms, size._canonical)), strict=True)
     return max(lows), min(highs)
 
 

@@ -40,7 +40,9 @@ class Spec:
         return dims.product(self.shape)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Spec) and self.shape == other.shape and self.dtype == other.dtype
+        if not isinstance(other, Spec):
+            return False
+        return self.dtype == other.dtype and dims.same(self.shape, other.shape)
 
     def __hash__(self) -> int:
         return hash((self.shape, self.dtype))

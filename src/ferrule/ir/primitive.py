@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import hashlib
 import re
 import weakref
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dtypes import NumPyArray
 from ferrule.spec import Spec
 
@@ -33,6 +34,14 @@ class Primitive:
 
     def __init_subclass__(cls) -> None:
         cls._class_name = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
+        # `dataclass` keeps a class's own __eq__. The one that it writes compares sizes with `==`.
+        cls.__eq__ = Primitive.__eq__  # type: ignore[method-assign]
+
+    def __eq__(self, other: object) -> bool:
+        if type(self) is not type(other):
+            return False
+        names = _compared_fields(type(self))
+        return all(dims.same(getattr(self, name), getattr(other, name)) for name in names)
 
     @property
     def name(self) -> str:
@@ -88,6 +97,11 @@ class Primitive:
     def listed(self, results: Any) -> list[Any]:
         """What a rule gave, as a list."""
         return list(results) if self.multiple_results else [results]
+
+
+@functools.cache
+def _compared_fields(kind: Any) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(kind) if each.compare)
 
 
 @dataclass(frozen=True)
