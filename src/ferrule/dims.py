@@ -74,7 +74,9 @@ def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
 def _power(base: Size, exponent: Size) -> Any:
     if isinstance(exponent, int) and exponent >= 0:
         return product([base] * exponent)
-    return as_number(base) ** (float(exponent) if isinstance(exponent, int) else as_number(exponent))
+    return as_number(base) ** (
+        float(exponent) if isinstance(exponent, int) else as_number(exponent)
+    )
 
 
 def _undecided(left: Size, right: Size) -> ShapeError:
@@ -205,7 +207,7 @@ class Dim:
         raise ShapeError(
             f"the size {self} is symbolic, so it has no value while tracing",
             "Use x.shape[0] for len(x) and fr.scan for a Python loop. Make arrays of this size "
-            "with like=x or `import ferrule.numpy as np`.",
+            "with like=x, or with a function of ferrule.numpy such as zeros or arange.",
         )
 
     def __repr__(self) -> str:

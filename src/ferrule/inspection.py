@@ -8,10 +8,11 @@ from ferrule import tree
 from ferrule.control.totals import with_totals_in_signature
 from ferrule.errors import ArgumentError, TraceError
 from ferrule.ir import Program
+from ferrule.ir.program import bind_parameters, call
 from ferrule.spec import Spec
 from ferrule.trace.functions import flat_signature, result_structure, trace
 from ferrule.trace.operands import spec_of
-from ferrule.trace.running import at_sizes_of
+from ferrule.trace.running import at_sizes_of, call_program
 from ferrule.transforms.simplify import simplify
 
 
@@ -35,7 +36,11 @@ def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return result_structure(traced).unflatten(specs)
 
 
-def bind_parameters(whole: Program, constants: dict[str, Any]) -> Program:
+call.register(Program, call_program)
+
+
+@bind_parameters.register
+def _bind_parameters(whole: Program, constants: dict[str, Any]) -> Program:
     signature = whole.signature or flat_signature(whole)
 
     def types(program: Program) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, singledispatch
 from typing import Any, NamedTuple
 
 from ferrule.dims import Shape
@@ -93,14 +93,10 @@ class Program:
                 yield from program.walk()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        from ferrule.trace.running import call_program
-
-        return call_program(self, args, kwargs)
+        return call(self, args, kwargs)
 
     def bind(self, /, **constants: Any) -> Program:
         """This program with the named parameters as constants, and gone from its signature."""
-        from ferrule.inspection import bind_parameters
-
         return bind_parameters(self, constants)
 
     @cached_property
@@ -119,3 +115,16 @@ class Program:
 
     def __repr__(self) -> str:
         return show(self)
+
+
+# These two need a trace, so `ferrule.inspection` registers them from above this layer.
+
+
+@singledispatch
+def call(program: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    raise NotImplementedError
+
+
+@singledispatch
+def bind_parameters(program: Any, constants: dict[str, Any]) -> Program:
+    raise NotImplementedError

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dims, dtypes, tree
 from ferrule.conversion import coerce, mismatch, takes_on, to_numpy
 from ferrule.dims import Dim
 from ferrule.errors import ShapeError
@@ -44,7 +44,8 @@ def to_var(value: Any, what: str = "an operand") -> Var:
     return value if isinstance(value, Var) else builder.constant(to_numpy(value, what))
 
 
-def traced_size(size: Dim) -> Tracer:
+@dims.as_number.register
+def _traced_size(size: Dim) -> Tracer:
     if not builder.is_tracing():
         raise ShapeError(f"the size {size} is symbolic, so it has a value only inside a trace")
     return Tracer(to_var(size), weak=True)

@@ -1,5 +1,5 @@
 # fmt: off
-from typing import Protocol
+from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
