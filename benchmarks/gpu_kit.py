@@ -30,7 +30,8 @@ LEFT_OUT = {"callback", "custom_call"}
 LEFT_OUT |= {*cases_science.OWN_ALGORITHMS, "factored_solve", "triangular_solve", "scaled_product"}
 REQUIREMENTS = """\
 iree-base-runtime==3.14.*
-ml_dtypes
+ml_dtypes!=0.7.0
+msgspec
 numpy>=2.2
 opt_einsum
 optree

@@ -21,6 +21,7 @@ from rich.table import Table as RichTable
 
 import ferrule as fr
 import memory
+from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.toolchain import compile_text
@@ -106,6 +107,13 @@ def linear_algebra(options):
     return table
 
 
+def small_calls(options):
+    table = Table("call", "Ferrule, µs", "jax.jit, µs", "ratio")
+    for name, ours, theirs in call_rows():
+        table.add_row(name, f"{1e6 * ours:.1f}", f"{1e6 * theirs:.1f}", figure(ours / theirs))
+    return table
+
+
 def first_calls(options):
     """Each cell: seconds to the first result from a cold cache and a warm one, and peak MB."""
 
@@ -188,7 +196,7 @@ def machine(arch):
 TABLES = {
     **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
     **{"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory},
-    **{"linalg": linear_algebra, "dispatches": dispatches},
+    **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
 }
 
 

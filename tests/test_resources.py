@@ -18,7 +18,7 @@ import leaks
 import scaling
 from damage import cap_memory
 from ferrule.errors import AllocationError, BundleError
-from ferrule.runtime.executable import LoadedModule
+from ferrule.runtime.modules import LoadedModule
 from scenarios import isolated
 
 HOST = fr.Target("cpu").arch

@@ -11,7 +11,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.dtypes import DType, NumPyArray
-from ferrule.errors import ExchangeError
+from ferrule.errors import ExchangeError, FerruleError
 
 #: Values of `DLDataTypeCode`.
 _UNSIGNED = 1
@@ -65,7 +65,20 @@ class _Relabelled:
         return capsule
 
 
-def from_dlpack(producer: Any, what: str) -> NumPyArray:
+def to_host(value: Any, what: str) -> NumPyArray:
+    """As `np.asarray`, but through DLPack for what has no other way into NumPy."""
+    if not hasattr(value, "__dlpack__"):
+        return np.asarray(value)
+    if hasattr(value, "__array__"):
+        try:
+            return np.asarray(value)
+        except TypeError as error:  # as PyTorch raises for bfloat16
+            if isinstance(error, FerruleError):
+                raise
+    return _from_dlpack(value, what)
+
+
+def _from_dlpack(producer: Any, what: str) -> NumPyArray:
     """As `np.from_dlpack`. The result shares the producer's memory."""
     relabelled = _Relabelled(producer)
     try:

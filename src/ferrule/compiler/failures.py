@@ -3,17 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ferrule.control.checks import Check
 from ferrule.control.foreign import Foreign
+from ferrule.conversion import to_numpy
 from ferrule.errors import FerruleError
 from ferrule.ir import Program
 from ferrule.ir.dataflow import prune
-from ferrule.runtime.array import Array
+from ferrule.runtime.array import Argument, Array
 from ferrule.trace.interpreter import interpret
 
-Call = Callable[[Sequence[Array]], list[Array]]
+Call = Callable[[Sequence[Argument]], list[Array]]
 
 
 def showing_values(program: Program, call: Call) -> Call:
@@ -27,7 +26,7 @@ def showing_values(program: Program, call: Call) -> Call:
     if not messages or any(isinstance(each.primitive, Foreign) for each in equations):
         return call
 
-    def explained(arguments: Sequence[Array]) -> list[Array]:
+    def explained(arguments: Sequence[Argument]) -> list[Array]:
         try:
             return call(arguments)
         except FerruleError as error:
@@ -35,7 +34,7 @@ def showing_values(program: Program, call: Call) -> Call:
                 raise
             failure = error
         checks = prune(replace(program, outputs=(), signature=None))
-        interpret(checks, list(map(np.asarray, arguments)))
+        interpret(checks, list(map(to_numpy, arguments)))
         raise failure  # rounding gave the interpreter other values
 
     return explained

@@ -8,29 +8,35 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from ferrule import tree
-from ferrule.compiler.compiled import Compiled, device_for
+from ferrule.compiler.compiled import compiled_call, device_for
+from ferrule.compiler.failures import Call
 from ferrule.compiler.remembered import build
 from ferrule.compiler.retracing import Key, log_trace
-from ferrule.compiler.signature import Selection, replaced, static_key
+from ferrule.compiler.signature import (
+    Selection,
+    is_direct,
+    replaced,
+    sketch,
+    static_key,
+    static_sketch,
+)
 from ferrule.compiler.targets import Target, as_target
 from ferrule.errors import DTypeError
 from ferrule.inspection import program
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, on_device
+from ferrule.runtime.array import Array, as_argument, placement
 from ferrule.trace.builder import state
 from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.operands import spec_of
 from ferrule.trace.running import as_results, run
 from ferrule.trace.tracer import is_weak
 
-_placement = operator.attrgetter("_placement")
-
 
 class _Entry(NamedTuple):
-    call: Callable[[Sequence[Array]], list[Array]]
+    #: Takes the leaves in the order in which the caller wrote them.
+    call: Call
     #: Makes the nest of results from the flat ones.
     rebuild: Callable[[list[Array]], Any]
-    #: For each input of the program, its place among the leaves as the caller wrote them.
-    order: list[int]
 
 
 class Jitted:
@@ -44,8 +50,9 @@ class Jitted:
             static,
             donated,
         )
+        self._has_statics = bool(static)
         self._entries: dict[Any, _Entry] = {}
-        #: The same entries, for calls whose arguments are all Arrays that are already in place.
+        #: The same entries, by keys that are quick to make, for calls that need no conversion.
         self._shortcuts: dict[Hashable, _Entry] = {}
         #: For each signature that is being compiled, what other threads wait for.
         self._compiling: dict[Hashable, threading.RLock] = {}
@@ -70,50 +77,49 @@ class Jitted:
         return self if instance is None else types.MethodType(self, instance)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not kwargs and state.builder is None:
-            try:
-                call, rebuild, _ = self._shortcuts[tuple(map(_placement, args))]
-            except (AttributeError, KeyError):
-                pass
-            else:
-                return rebuild(call(args))
-        return self._call(args, kwargs)
+        if state.builder is not None:
+            return self._inline(args, kwargs)
+        leaves: list[Any] = []
+        fixed, values, named = None, args, kwargs
+        if self._has_statics:
+            statics, values, named = self._static.split(args, kwargs)
+            fixed = static_sketch(statics)
+        if named:
+            values += tuple(named.values())
+        shortcut = fixed, sketch(values, leaves), *named
+        if entry := self._shortcuts.get(shortcut):
+            return entry.rebuild(entry.call(leaves))
+        return self._call(args, kwargs, shortcut)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
         """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
-        statics, args, kwargs = self._without_statics(args, kwargs)
+        statics, args, kwargs = self._static.split(args, kwargs)
         traced = program(self._with(statics), *args, **kwargs)
         return build(traced, self._target, []).binary
 
-    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        statics, args, kwargs = self._without_statics(args, kwargs)
-        if state.builder is not None:  # the enclosing trace takes it in
-            traced, captured = trace(self._with(statics), args, kwargs)
-            leaves = tree.flatten((args, kwargs))[0]
-            return as_results(traced, run(traced, [*leaves, *captured]))
+    def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        statics, args, kwargs = self._static.split(args, kwargs)
+        traced, captured = trace(self._with(statics), args, kwargs)
+        leaves = tree.flatten((args, kwargs))[0]
+        return as_results(traced, run(traced, [*leaves, *captured]))
 
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], shortcut: Hashable) -> Any:
+        statics, args, kwargs = self._static.split(args, kwargs)
         device = device_for(self._target)
         # A function can see the order of a dict's keys, so that is part of the signature.
         leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
         try:
-            arrays = [on_device(leaf, device, "an argument") for leaf in leaves]
+            arguments = [as_argument(leaf, device) for leaf in leaves]
         except DTypeError:
             trace(self._with(statics), args, kwargs)  # raises the same, with the argument's name
             raise
-        placements, weak = tuple(map(_placement, arrays)), tuple(map(is_weak, leaves))
-        key = structure, placements, weak, static_key(statics) if statics else None
-        if (entry := self._entries.get(key)) is None:
-            entry = self._load_once(Key(*key), statics, args, kwargs)
-        is_flat = len(args) == len(arrays) and all(map(operator.is_, args, arrays))
-        if is_flat and not (kwargs or statics):
-            self._shortcuts[placements] = entry
-        return entry.rebuild(entry.call([arrays[position] for position in entry.order]))
-
-    def _without_statics(self, args: Any, kwargs: Any) -> tuple[dict[Any, Any], Any, Any]:
-        if not self._static:
-            return {}, args, kwargs
-        statics = self._static.pick(args, kwargs)
-        return statics, *replaced(args, kwargs, dict.fromkeys(statics))
+        placements = tuple(placement(spec_of(argument), device) for argument in arguments)
+        weak = tuple(map(is_weak, leaves))
+        key = Key(structure, placements, weak, static_key(statics) if statics else None)
+        entry = self._entries.get(key) or self._load_once(key, statics, args, kwargs)
+        if all(map(is_direct, leaves, placements)):
+            self._shortcuts[shortcut] = entry
+        return entry.rebuild(entry.call(arguments))
 
     def _with(self, statics: dict[Any, Any]) -> Callable[..., Any]:
         @functools.wraps(self._function, updated=())
@@ -136,12 +142,16 @@ class Jitted:
     def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> _Entry:
         numbered = structure.unflatten(range(structure.num_leaves))
         order = tree.flatten(numbered)[0]
-        given = set(tree.flatten(self._donated.pick(*numbered))[0])
+        given = set(tree.flatten(self._donated.split(*numbered)[0])[0])
         traced = program(self._with(statics), *args, **kwargs)
         donated = [position for position, leaf in enumerate(order) if leaf in given]
         results = result_structure(traced)
         rebuild = operator.itemgetter(0) if results.is_leaf() else results.unflatten
-        return _Entry(Compiled(traced, self._target, donated).call, rebuild, order)
+        call = compiled_call(traced, self._target, donated)
+        if order == sorted(order):
+            return _Entry(call, rebuild)
+        reordered = operator.itemgetter(*order)
+        return _Entry(lambda leaves: call(reordered(leaves)), rebuild)
 
 
 def jit(

@@ -1,12 +1,20 @@
-"""Tells a call's static and donated arguments from the others."""
+"""Tells a call's static and donated arguments from the others, and makes keys of them."""
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ferrule import tree
+import numpy as np
+
+from ferrule import dtypes, tree
 from ferrule.errors import ArgumentError
+from ferrule.runtime.array import Array, Placement
 from ferrule.trace.operands import is_array
+
+_ndarray = np.ndarray
+_SCALARS = frozenset([*dtypes.PYTHON_SCALARS, *(dtype.type for dtype in dtypes.SHORT_NAMES)])
+#: Equal values of one of these types act alike.
+_EXACT = frozenset([bool, int, str, type(None)])
 
 
 def positional_names(function: Callable[..., Any]) -> list[str]:
@@ -48,18 +56,77 @@ class Selection:
     def __bool__(self) -> bool:
         return bool(self.numbers or self.names)
 
-    def pick(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[Any, Any]:
-        """The selected arguments, by position or name."""
-        chosen = {
-            n: x for n, x in enumerate(args) if n in self.numbers or n - len(args) in self.numbers
-        }
-        return {**chosen, **{name: x for name, x in kwargs.items() if name in self.names}}
+    def split(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[dict[Any, Any], tuple[Any, ...], dict[str, Any]]:
+        """The selected arguments by position or name, and the call with None in their places."""
+        chosen: dict[Any, Any] = {}
+        others, count = list(args), len(args)
+        for number in self.numbers:
+            if -count <= number < count:
+                chosen[number % count], others[number] = args[number], None
+        for name in kwargs:
+            if name in self.names:
+                chosen[name], kwargs = kwargs[name], {**kwargs, name: None}
+        return chosen, tuple(others), kwargs
 
 
 def replaced(args: tuple[Any, ...], kwargs: dict[str, Any], new: dict[Any, Any]) -> tuple[Any, Any]:
     return tuple(new.get(n, x) for n, x in enumerate(args)), {
         k: new.get(k, x) for k, x in kwargs.items()
     }
+
+
+def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
+    """The structure and types of some nests, whose leaves it appends in the order as written.
+
+    Every call makes one, so it is quicker than `tree.flatten`. It tells only direct leaves apart.
+    """
+    parts: list[Hashable] = []
+    for value in values:
+        if (kind := type(value)) is Array:
+            parts.append(value._placement)
+        elif kind is _ndarray:
+            parts.append((value.shape, value.dtype))
+        elif kind in _SCALARS:
+            parts.append(kind)
+        else:
+            if value is None:
+                parts.append(None)
+            elif kind is tuple or kind is list:
+                parts.append((kind, sketch(value, leaves)))
+            elif kind is dict:
+                parts.append((kind, *value, sketch(value.values(), leaves)))
+            else:
+                parts.append(_sketch_of_other(value, leaves))
+            continue
+        leaves.append(value)
+    return tuple(parts)
+
+
+def _sketch_of_other(value: Any, leaves: list[Any]) -> Hashable:
+    inner, structure = tree.flatten(value, sort_keys=False)
+    return type(value) if structure.is_leaf() else (type(value), structure, sketch(inner, leaves))
+
+
+def is_direct(value: Any, where: Placement) -> bool:
+    """Whether a call that takes `value` as an argument of this type need not convert it."""
+    if type(value) is Array:
+        return value._placement.device is where.device
+    if type(value) is np.ndarray:
+        return bool(value.dtype == where.spec.dtype)
+    return type(value) in _SCALARS
+
+
+def static_sketch(statics: dict[Any, Any]) -> tuple[Any, ...]:
+    """As `static_key`, but quick for the usual values."""
+    parts: tuple[Any, ...] = ()
+    for value in statics.values():
+        if (kind := type(value)) in _EXACT or (kind is float and abs(value) > 0):
+            parts += kind, value
+        else:
+            return static_key(statics)
+    return parts
 
 
 def static_key(statics: dict[Any, Any]) -> tuple[Any, ...]:

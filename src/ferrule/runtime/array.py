@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -90,17 +90,18 @@ class Array:
     def _read(self) -> NumPyArray:
         """A new read-only NumPy array of its values."""
         earlier = self._host
-        stored = earlier() if earlier else None
+        flat = earlier() if earlier else None
         if (view := self._view) is None:
             raise donated(self)
         where = self._placement
-        if stored is None:
-            stored = where.device.read(view, where.stored)
-            latest, self._host = self._host, weakref.ref(stored)
+        if flat is None:
+            flat = where.device.read(view, where.stored)
+            latest, self._host = self._host, weakref.ref(flat)
             if latest is not earlier:  # another thread's view, which is now out of sight
                 self._is_exclusive = False
+        stored = flat.reshape(where.stored.shape)
         if where.stored is where.spec:
-            return stored.view()
+            return stored
         host = layout.from_stored(stored, where.spec)
         host.flags.writeable = False
         return host
@@ -119,7 +120,8 @@ class Array:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumPyArray:
         if copy is False:
             self._require_no_copy()
-        return np.array(self._read(), dtype, copy=copy)
+        host = self._read()
+        return host if dtype is None and not copy else np.array(host, dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
         """Shares the memory with a consumer that can be told that it is read-only."""
@@ -131,11 +133,6 @@ class Array:
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return np.empty(0).__dlpack_device__()
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(np.ndarray, name):
-            raise AttributeError(f"an Array has no attribute {name!r}")
-        return getattr(self._read(), name)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise ReadOnlyError(
@@ -184,6 +181,16 @@ class Array:
     __round__ = _on_host(lambda host, *digits: round(host[()], *digits))
 
 
+def _forward(name: str) -> property:
+    return property(lambda array: getattr(array._read(), name))
+
+
+# A `__getattr__` would slow down every other attribute, and so every call.
+for _name in set(dir(np.ndarray)) - set(dir(Array)):
+    if not _name.startswith("_"):
+        setattr(Array, _name, _forward(_name))
+
+
 def donated(array: Array) -> DonatedError:
     return DonatedError(
         f"this {array.spec} was donated to a call, which took over its memory",
@@ -191,14 +198,25 @@ def donated(array: Array) -> DonatedError:
     )
 
 
+#: What a call takes: an Array on its device, or a NumPy array or scalar or a Python number, whose
+#: dtype is supported and native.
+Argument: TypeAlias = Any
+
+
+def as_argument(value: Any, device: Device, what: str = "an argument") -> Argument:
+    if type(value) is Array and value._placement.device is device:
+        return value
+    return to_numpy(value, what)
+
+
 def upload(host: NumPyArray, device: Device) -> Array:
-    return Array(device.upload(host), placement(Spec(host.shape, host.dtype), device), True)
+    where = placement(Spec(host.shape, host.dtype), device)
+    return Array(device.upload(host, cached=False), where, True)
 
 
 def on_device(value: Any, device: Device, what: str) -> Array:
-    if type(value) is Array and value._placement.device is device:
-        return value
-    return upload(to_numpy(value, what), device)
+    argument = as_argument(value, device, what)
+    return argument if type(argument) is Array else upload(argument, device)
 
 
 def _restore(host: NumPyArray, name: str) -> Array:

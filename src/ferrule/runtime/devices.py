@@ -1,16 +1,18 @@
 """Opens devices, and moves memory to and from them."""
 
 import functools
+import math
 import re
 import threading
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ferrule import layout
+from ferrule import dtypes, layout
+from ferrule.conversion import to_numpy
 from ferrule.dtypes import BFLOAT16, DType, NumPyArray
 from ferrule.errors import AllocationError, ExecutionError, TargetError
-from ferrule.runtime import process
+from ferrule.runtime import memory, process
 from ferrule.spec import Spec, static
 
 TARGETS = ("cpu", "vulkan", "cuda")
@@ -53,6 +55,9 @@ class _Drivers:
         self.lock = threading.RLock()
         for opened in (self._drivers, self._devices):
             opened.pop("local-task", None)  # its workers are gone
+        memory.cache.allocators = [
+            opened.allocator for name, opened in self._devices.items() if name == "local-sync"
+        ]
         self.inherited = self._drivers.keys() - {"local-sync"}
 
     def driver(self, name: str) -> Any:
@@ -68,6 +73,8 @@ class _Drivers:
             if name not in self._devices:
                 opened = self.driver(name).create_default_device(allocators)
                 self._devices[name] = process.forever(opened)
+                if allocators:
+                    memory.cache.allocators.append(opened.allocator)
             return self._devices[name]
 
 
@@ -88,15 +95,18 @@ def instance() -> Any:
     return process.forever(iree().VmInstance())
 
 
+@functools.cache
 def _element_type(dtype: DType) -> Any:
     kinds = {"b": "BOOL", "i": "INT", "u": "INT", "f": "FLOAT"}
     kind = "BFLOAT" if dtype == BFLOAT16 else kinds[dtype.kind]
     return getattr(iree().HalElementType, f"{kind}_{8 * dtype.itemsize}")
 
 
-def _buffer_dtype(dtype: DType) -> DType:
-    """Python's buffer protocol has no bfloat16."""
-    return np.dtype(np.int16) if dtype == BFLOAT16 else dtype
+def _stored(value: Any) -> tuple[NumPyArray, Any]:
+    """What a device holds for `value`, and IREE's type for its elements."""
+    dense = np.asarray(layout.to_stored(to_numpy(value, "an argument")), order="C")
+    # Python's buffer protocol has no bfloat16.
+    return dense.view(f"u{dense.itemsize}"), _element_type(dense.dtype)
 
 
 class Device:
@@ -105,10 +115,20 @@ class Device:
     def __init__(self, name: str) -> None:
         self.name = name
         self._hal = _drivers.device(_DRIVERS[name])
-        memory, usage = iree().MemoryType, iree().BufferUsage
+        self._allocator = self._hal.allocator
+        self._allocate_copy = self._allocator.allocate_buffer_copy
+        kind, usage = iree().MemoryType, iree().BufferUsage
         mappable = name == "cpu"
-        self._memory = memory.DEVICE_LOCAL | (memory.HOST_VISIBLE if mappable else 0)
+        self._memory = kind.DEVICE_LOCAL | (kind.HOST_VISIBLE if mappable else 0)
         self._usage = usage.DEFAULT | (usage.MAPPING if mappable else 0)
+        # The caching allocator passes on a buffer that may be exported.
+        self._uncached_usage = self._usage | (usage.SHARING_EXPORT if mappable else 0)
+        #: The dtypes that are stored just as NumPy holds them.
+        self._plain = {
+            dtype: int(_element_type(dtype))
+            for dtype in dtypes.SHORT_NAMES
+            if dtype.kind in "iuf" and not layout.is_recoded(dtype)
+        }
 
     def _require_usable(self) -> None:
         if _drivers.inherited and self.name in _drivers.inherited:
@@ -121,44 +141,53 @@ class Device:
         return _drivers.device("local-task") if threads and self.name == "cpu" else self._hal
 
     @process.awaited_at_exit
-    def upload(self, array: NumPyArray) -> Any:
-        """A copy of `array`, whose dtype is native. It may have any strides and alignment."""
-        self._require_usable()
-        array = layout.to_stored(array)
-        dense, element = np.asarray(array, order="C"), _element_type(array.dtype)
+    def upload(self, value: Any, cached: bool = True) -> Any:
+        """A copy of a number, or of an array of a native dtype with any strides and alignment.
+
+        Unless it is `cached`, its memory goes back to the system as soon as it is dropped.
+        """
+        if _drivers.inherited or process.exiting:
+            self._require_usable()
+        dense = np.asarray(value, None, "C")
+        element = self._plain.get(dense.dtype)
+        if element is None or (type(value) is int and dense.dtype != dtypes.INT64):
+            dense, element = _stored(value)
+        usage = self._usage if cached else self._uncached_usage
         if not dense.size:  # a buffer cannot be empty
-            buffer = self._hal.allocator.allocate_buffer(self._memory, self._usage, 4)
-            return iree().HalBufferView(buffer, dense.shape, element)
-        dense = dense.view(_buffer_dtype(dense.dtype))
+            return iree().HalBufferView(self.allocate(self._memory, usage, 4), dense.shape, element)
         try:
-            return self._hal.allocator.allocate_buffer_copy(
-                self._memory, self._usage, self._hal, dense, element
-            )
+            return self._allocate_copy(self._memory, usage, self._hal, dense, element)
         except IREE_ERRORS as error:
             what = f"cannot put {dense.nbytes:,} bytes on {self.name}"
             raise explained(str(error), what) from None
 
+    def allocate(self, kind: int, usage: int, size: int) -> Any:
+        try:
+            return self._allocator.allocate_buffer(kind, usage, size)
+        except IREE_ERRORS as error:
+            raise explained(str(error), f"cannot allocate {size:,} bytes on {self.name}") from None
+
     def read(self, view: Any, stored: Spec) -> NumPyArray:
-        """The elements as they are stored, read-only. On the CPU this shares the view's memory.
+        """The elements in a row, which nothing can write to. The CPU shares the view's memory.
 
         Its base is no array, so NumPy makes it the base of every view that is taken of it.
         """
         if 0 in stored.shape:
-            host = np.empty(static(stored.shape), stored.dtype)
-        elif self.name == "cpu":
-            host = view.map().asarray(stored.shape, stored.dtype)
-        else:
+            return np.frombuffer(b"", stored.dtype)
+        if self.name != "cpu":
             # Device memory cannot be mapped, not even on a software Vulkan driver.
-            memory, usage = iree().MemoryType, iree().BufferUsage
-            visible = memory.HOST_LOCAL | memory.DEVICE_VISIBLE
+            kind, usage = iree().MemoryType, iree().BufferUsage
+            visible = kind.HOST_LOCAL | kind.DEVICE_VISIBLE
             staging = self._copy(view, visible, usage.TRANSFER | usage.MAPPING_SCOPED)
-            host = staging.map().asarray(stored.shape, stored.dtype).copy()
-        host.setflags(False)
-        return host
+            contents = memoryview(staging.map()).tobytes()
+        else:
+            contents = memoryview(view.map()).toreadonly()
+        return np.frombuffer(contents, stored.dtype, math.prod(stored.shape))
 
     def download(self, view: Any, spec: Spec) -> NumPyArray:
-        stored = self.read(view, layout.stored_spec(spec))
-        return layout.from_stored(stored, spec) if layout.is_recoded(spec.dtype) else stored
+        stored = layout.stored_spec(spec)
+        host = self.read(view, stored).reshape(static(stored.shape))
+        return layout.from_stored(host, spec) if layout.is_recoded(spec.dtype) else host
 
     def duplicate(self, view: Any) -> Any:
         return iree().HalBufferView(
@@ -166,14 +195,10 @@ class Device:
         )
 
     @process.awaited_at_exit
-    def _copy(self, view: Any, memory: int, usage: int) -> Any:
+    def _copy(self, view: Any, kind: int, usage: int) -> Any:
         self._require_usable()
         source = view.get_buffer()
-        try:
-            target = self._hal.allocator.allocate_buffer(memory, usage, source.byte_length())
-        except IREE_ERRORS as error:
-            what = f"cannot copy {source.byte_length():,} bytes on {self.name}"
-            raise explained(str(error), what) from None
+        target = self.allocate(kind, usage, source.byte_length())
         done = self._hal.create_semaphore(0)
         self._hal.queue_copy(source, target, [(done, 0)], [(done, 1)])
         done.wait(1)

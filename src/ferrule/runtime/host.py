@@ -3,6 +3,7 @@
 IREE turns an exception into text. So these keep the real one, for the call that it ends to raise.
 """
 
+import functools
 import operator
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,9 @@ from ferrule.runtime import interrupts, process
 from ferrule.runtime.devices import Device, iree
 from ferrule.source import Location
 from ferrule.spec import Spec
+
+#: As long as the name that it replaces, so that no offset in a module changes.
+_ALLOCATE = "allocate_for_queue"
 
 
 class _Pending(threading.local):
@@ -86,11 +90,40 @@ def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
     return function
 
 
+def with_our_allocator(binary: bytes) -> bytes:
+    """The module, with its import of IREE's queue allocator renamed to `_allocate`'s.
+
+    IREE 3.14's threaded device allocates from slabs that it never frees, and remembers only four
+    that have room (hal/memory/tlsf_pool.c). So dropping a long list of results would leak it all.
+    """
+    theirs, ours = (
+        len(name).to_bytes(4, "little") + name + b"\0"  # a FlatBuffers string
+        for name in (b"hal.device.queue.alloca", f"host.{_ALLOCATE}".encode())
+    )
+    return binary.replace(theirs, ours, 1)
+
+
+def _allocate(device: Device, state: Any, *operands: Any) -> Any:
+    """Does what `hal.device.queue.alloca` does on the device that has no threads."""
+    try:
+        _, _, wait, signal, _, memory, usage, size, _ = operands
+        if before := wait.deref(iree().HalFence, True):
+            before.wait()
+        buffer = device.allocate(memory, usage, size)
+        if after := signal.deref(iree().HalFence, True):
+            after.signal()
+        return buffer.ref
+    except BaseException as error:
+        _pending.error = error
+        raise
+
+
 def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
     interface = iree().PyModuleInterface("host", lambda _interface: _pending)
     interface.export("check_signals", "0v_I", operator.methodcaller("check_signals"))
     interface.export("watch", "0v_I", lambda state: interrupts.watch())
     interface.export("unwatch", "0v_I", _unwatch)
+    interface.export(_ALLOCATE, "0rIrrIiiII_r", functools.partial(_allocate, device))
     for call in calls:
         convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"
         interface.export(call.name, convention, _imported(device, call))
