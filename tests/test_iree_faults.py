@@ -12,7 +12,8 @@ from cases import BYTES, MASK, X, joined_after_a_branch, shifted_in_place
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.runtime.devices import get_device
-from ferrule.runtime.executable import Executable, LoadedModule
+from ferrule.runtime.executable import Executable
+from ferrule.runtime.modules import LoadedModule
 from support import assert_same, leaves, normal
 
 

@@ -27,9 +27,8 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
         )
     if type(value) is int and not -(2**63) <= value < 2**63:
         raise RangeError(f"{what}: the Python integer {value} does not fit int64")
-    only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
     try:
-        array = dlpack.from_dlpack(value, what) if only_dlpack else np.asarray(value)
+        array = dlpack.to_host(value, what)
     except ValueError as error:
         if isinstance(error, FerruleError) or not isinstance(value, list | tuple):
             raise

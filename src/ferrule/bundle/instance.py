@@ -13,9 +13,10 @@ from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, alias, on_device
+from ferrule.runtime.array import Array, alias, as_argument, on_device
 from ferrule.runtime.devices import get_device
-from ferrule.runtime.executable import Executable, LoadedModule
+from ferrule.runtime.executable import Executable
+from ferrule.runtime.modules import LoadedModule
 
 
 class Instance:
@@ -95,7 +96,7 @@ class Instance:
     def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
         """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
         call = self._executable(name, *[array.shape for array in arrays])
-        placed, count = self.placed(arrays), len(self._state)
+        placed, count = [as_argument(array, self.device) for array in arrays], len(self._state)
         if not count:
             return call(placed)
         # The module writes new state beside the old, so a call that fails changes nothing.
