@@ -103,5 +103,7 @@ def _former(program: Program, rules: Sequence[Rule], guide: Module) -> Module:
     if rules:
         program = apply_rules(simplify(program), guard_integer_division)
     former = parse(former_text(program, signature), guide.label)
-    former.operation.attributes = guide.operation.attributes
+    # A rule may drop a check. What else the guide says of itself was not read, and still counts.
+    others = {key: x for key, x in guide.operation.attributes.items() if key != "ferrule.checks"}
+    former.operation.attributes = dict(sorted((former.operation.attributes | others).items()))
     return former

@@ -39,7 +39,7 @@ def _custom_call(reader: Reader, operation: Operation, *operands: Var) -> Sequen
         Spec(result_shape(value), value.type.dtype) for value in operation.results
     ]
     kind, source = operation.get("ferrule.kind"), operation.get("ferrule.source", "")
-    return bind(AbsentCode(target, tuple(results), kind, source), *operands)
+    return bind(AbsentCode(target, tuple(results), str(kind), str(source)), *operands)
 
 
 @reads("sdy.sharding_constraint")

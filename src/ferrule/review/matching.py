@@ -146,6 +146,8 @@ class _Search:
 
     def _likeness(self, old: Node, new: Node) -> int:
         """Positive if they may be one operation."""
+        if (old.composite is None) != (new.composite is None):
+            return 0
         partners, agreeing, clashing = self.partners, 0, 0
         for a, b in zip(old.edges[:_MOST_WEIGHED], new.edges, strict=False):
             if partners.get(a) is b or a.origin == b.origin:
