@@ -104,6 +104,11 @@ def widened(dtype: DType) -> DType:
     return _WIDER.get(dtype, dtype)
 
 
+def with_wide_range(dtype: DType) -> DType:
+    """The dtype for a count, or a partial sum or product. bfloat16 has float32's range already."""
+    return widened(dtype) if is_float(dtype) and dtype != BFLOAT16 else dtype
+
+
 def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]:
     """Dtypes and scalars that NumPy can promote, and what its answers then stand for.
 

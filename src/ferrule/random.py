@@ -11,13 +11,21 @@ import ml_dtypes
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.composites.markers import edge_case
 from ferrule.composites.threefry import Threefry
 from ferrule.control.checks import require
 from ferrule.dims import Shape
-from ferrule.errors import ArgumentError, DTypeError, ShapeError
+from ferrule.errors import ArgumentError, DTypeError, RangeError, ShapeError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.grids import count_to
-from ferrule.numpy.promotion import broadcast_shapes, float_dtype, normalize_axis, plain, traced
+from ferrule.numpy.promotion import (
+    broadcast_shapes,
+    float_dtype,
+    normalize_axis,
+    plain,
+    stacked,
+    traced,
+)
 from ferrule.numpy.reductions import detached
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
@@ -36,6 +44,8 @@ __all__ = [
 ]
 
 _WORD = 2**32 - 1
+#: Rounding the noise of `categorical` to steps of this size changes a probability by less.
+_COARSEST_NOISE = 2.0**-13
 
 
 def _integer(name: str, value: Any) -> Traced:
@@ -69,7 +79,7 @@ def _blocks(name: str, key: Any, shape: Any) -> Traced:
 
 
 def _shape(name: str, shape: Any, *parameters: Any) -> Shape:
-    needed = broadcast_shapes(name, *map(np.shape, parameters))
+    needed = broadcast_shapes(name, *(np.shape(stacked(each)) for each in parameters))
     sizes = needed if shape is None else known_shape(name, shape)
     if broadcast_shapes(name, sizes, needed) != sizes:
         raise ShapeError(f"{name}: parameters of shape {needed} do not fit the shape {sizes}")
@@ -120,7 +130,19 @@ def uniform(
     """Floats from `minval` up to `maxval`, which rounding may reach unless they are 0 and 1."""
     dtype, shape = _of_kind("uniform", dtype, "f"), _shape("uniform", shape, minval, maxval)
     low, high = (traced(each).astype(dtype) for each in (minval, maxval))
-    return _fractions(bits(key, shape, f"u{dtype.itemsize}"), dtype) * (high - low) + low
+    fractions = _fractions(bits(key, shape, f"u{dtype.itemsize}"), dtype)
+    half_low, half_high = (each.astype(dtypes.widened(dtype)) / 2 for each in (low, high))
+    is_wide = ~(np.abs(half_high - half_low) <= float(ml_dtypes.finfo(dtype).max) / 2)
+    if (known := is_wide.known()) is not None:
+        if not known.any():
+            return fractions * (high - low) + low
+        if not (np.isfinite(low) & np.isfinite(high)).all():
+            raise RangeError(f"uniform: minval and maxval must be finite in {dtype}")
+    # Where the length of the range would overflow, draw from half of it and double that.
+    is_wide = edge_case("range_overflows", is_wide)
+    shrink, grow = (np.where(is_wide, dtype.type(n), dtype.type(1)) for n in (0.5, 2))
+    low, high = low * shrink, high * shrink
+    return (fractions * (high - low) + low) * grow
 
 
 def _inside_unit_interval(raw: Traced, dtype: dtypes.DType) -> Traced:
@@ -175,13 +197,19 @@ def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any
     dtype = dtypes.widened(float_dtype(rows.dtype))
     sizes = (*_shape("categorical", shape, rows.sum(-1)), rows.shape[-1])
     noise = _inside_unit_interval(bits(key, sizes, f"u{dtype.itemsize}"), dtype)
-    return np.argmax(rows.astype(dtype) - np.log(-np.log(noise)), -1)
+    rows = rows.astype(dtype)
+    # Beside large logits the noise would be rounded away, so those are measured from the largest.
+    top = rows.max(-1, keepdims=True, initial=-np.inf)
+    is_large = np.isfinite(top) & (np.abs(top) >= _COARSEST_NOISE / np.finfo(dtype).eps)
+    if (known := is_large.known()) is None or known.any():
+        rows = np.where(edge_case("large_logits", is_large), rows - top, rows)
+    return np.argmax(rows - np.log(-np.log(noise)), -1)
 
 
 @staged
 def permutation(key: Any, x: Any, axis: int = 0) -> Any:
     """`x` shuffled along an axis or, if it is a number, `arange(x)` shuffled."""
-    if not np.ndim(x):
+    if not np.ndim(x := stacked(x)):
         return np.argsort(_blocks("permutation", key, plain(x)))
     x = traced(x)
     axis = normalize_axis("permutation", axis, x.ndim)

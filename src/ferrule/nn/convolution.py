@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.composites.markers import edge_case
 from ferrule.composites.windows import Conv, Fold, Windows, window_count
+from ferrule.control.custom_rules import custom_jvp
 from ferrule.dims import Shape, Size
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.nn.activations import computed_wide
@@ -100,7 +102,20 @@ def _pooled(
 def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
     """The maximum of each window of [batch, *lengths, channels]. Ties share the gradient."""
     x = traced(x)
-    return _pooled("max_pool", x, window, stride, padding, dtypes.extremes(x.dtype)[0], np.max)
+    least = dtypes.extremes(x.dtype)[0]
+    result = _pooled("max_pool", x, window, stride, padding, least, np.max)
+    if (isinstance(padding, str) and padding == "valid") or not dtypes.is_float(x.dtype):
+        return result
+    # Where the padding ties for the maximum, the window's own elements get back its share.
+    ones = np.ones_like(x, dtypes.widened(x.dtype), shape=(*x.shape[:-1], 1))
+    own = _pooled("max_pool", ones, window, stride, padding, 0, np.mean)
+    is_tied = edge_case("padding_ties", (result == least) & (own > 0))
+    return _with_scaled_derivative(result, np.where(is_tied, 1 / own, 1).astype(x.dtype))
+
+
+@custom_jvp
+def _with_scaled_derivative(x: Traced, factor: Traced) -> Any:
+    return x, lambda tangent, _: tangent * factor
 
 
 @staged

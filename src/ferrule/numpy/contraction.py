@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import opt_einsum
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
+from ferrule.composites.markers import accumulator_cast
 from ferrule.dims import Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
@@ -41,8 +42,17 @@ def einsum(*operands: Any, out: Any = None, dtype: Any = None, optimize: Any = F
         specs = [x.spec for x in values]
         raise ShapeError(f"einsum: {subscripts!r} does not fit {specs}: {error}") from None
 
+    # A single product or sum widens by itself. What lies between two of them could overflow.
+    first, *others = map(set, inputs.split(","))
+    has_steps = len(others) > 1 or any((first ^ other) - set(output) for other in others)
+    work = dtypes.with_wide_range(values[0].dtype) if has_steps else values[0].dtype
+
     def compute(*variables: Var) -> Var:
-        return _einsum(list(zip(variables, inputs.split(","), strict=True)), output, path)
+        terms = [
+            (accumulator_cast(x, work), letters)
+            for x, letters in zip(variables, inputs.split(","), strict=True)
+        ]
+        return accumulator_cast(_einsum(terms, output, path), variables[0].dtype)
 
     if len(values) == 1 and output and set(output) == set(inputs) and out is None and dtype is None:
         x = traced(arrays[0])
@@ -56,6 +66,8 @@ def _einsum(terms: list[Term], output: str, path: Sequence[Sequence[int]]) -> Va
     sizes: dict[str, Size] = {}
     for x, letters in terms:
         for letter, size in zip(letters, x.shape, strict=True):
+            if not dims.same(size, x.shape[letters.index(letter)]):
+                raise ShapeError(f"einsum: the axes of {x.spec} labelled {letter!r} differ in size")
             (sizes[letter],) = broadcast_shapes("einsum", (sizes.get(letter, 1),), (size,))
     terms = [_diagonals(broadcast_to(x, tuple(map(sizes.__getitem__, s))), s) for x, s in terms]
     for group in path:

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.composites.markers import accumulator_cast
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DTypeError, ShapeError, TraceError
 from ferrule.numpy.creation import full, known_shape
 from ferrule.numpy.grids import linspace
 from ferrule.numpy.ordering import argsort, searchsorted
-from ferrule.numpy.promotion import common_dtype, float_dtype, operand, plain, traced
+from ferrule.numpy.promotion import common_dtype, float_dtype, operand, plain, stacked, traced
 from ferrule.numpy.reductions import detached
 from ferrule.numpy.updates import at
 from ferrule.ops.shape import Iota
@@ -45,7 +46,7 @@ def flatnonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
 
 @implements(np.nonzero)
 def nonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> tuple[Traced, ...]:
-    if not np.ndim(a):
+    if not np.ndim(a := traced(a)):
         raise ShapeError("nonzero needs an array with axes")
     places = _true_places("nonzero", a, size)
     return tuple(np.where(places < 0, fill_value, i) for i in _unravelled(places, np.shape(a)))
@@ -114,7 +115,7 @@ def _unique_parts(name: str, x: Any, *, size: Any = None, fill_value: Any = 0) -
 @implements(np.bincount)
 def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = None) -> Traced:
     """With `length` larger values are left out. With `minlength` alone they raise."""
-    index = traced(x)
+    index, weights = traced(x), None if weights is None else operand(weights)
     if dtypes.is_float(index.dtype):
         raise DTypeError(f"bincount takes integers, not {index.dtype}")
     if index.ndim != 1 or (weights is not None and np.shape(weights) != index.shape):
@@ -134,7 +135,7 @@ def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = N
 
 @implements(np.histogram_bin_edges)
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Traced:
-    x, bins = detached(traced(a)), plain(bins)
+    x, bins = detached(traced(a)), plain(stacked(bins))
     if isinstance(bins, str):
         raise unsupported(f"histogram with bins={bins!r}, whose count would depend on data,")
     if np.ndim(bins):
@@ -159,11 +160,15 @@ def histogram(
     a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
 ) -> tuple[Traced, Traced]:
     x, edges = traced(a), histogram_bin_edges(a, bins, range)
+    weights = None if weights is None else traced(weights)
     if weights is not None and np.shape(weights) != x.shape:
         raise ShapeError(f"histogram: the weights {np.shape(weights)} do not fit {x.shape}")
     count, weights = edges.size - 1, traced(1 if weights is None else weights)
     place = np.where(x == edges[-1], count, searchsorted(edges, x, "right")) - 1
-    totals = at(full(count, 0, weights.dtype))[np.where(place < 0, count, place)].add(
-        weights, "drop"
-    )
+    # A bin takes its weights one by one, so a narrow float's error would grow with their count.
+    dtype = weights.dtype
+    wide = {"f": dtypes.FLOAT64, "c": dtypes.COMPLEX128}.get(dtypes.kind(dtype), dtype)
+    bins = at(full(count, 0, wide))[np.where(place < 0, count, place)]
+    totals = bins.add(Tracer(accumulator_cast(weights.value, wide)), "drop")
+    totals = Tracer(accumulator_cast(totals.value, dtype))
     return totals / np.diff(edges).astype(float) / totals.sum() if density else totals, edges

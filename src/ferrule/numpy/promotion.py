@@ -43,6 +43,11 @@ def holds_traced(value: Any) -> bool:
     return isinstance(value, Tracer | Dim)
 
 
+def stacked(value: Any) -> Any:
+    """A list that holds traced values as one traced array, and anything else as it is."""
+    return operand(value) if isinstance(value, list | tuple) and holds_traced(value) else value
+
+
 def dtype_of(value: Any) -> DType:
     return dtypes.PYTHON_SCALARS.get(type(value)) or value.dtype
 

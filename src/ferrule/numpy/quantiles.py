@@ -5,35 +5,36 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
+from ferrule.composites.markers import ReducePrecision, edge_case
 from ferrule.control.checks import require
-from ferrule.errors import ArgumentError, ShapeError
-from ferrule.numpy.promotion import common_dtype, deliver, float_dtype, operand, traced
+from ferrule.errors import ArgumentError, DTypeError, IndexingError
+from ferrule.numpy.promotion import common_dtype, deliver, dtype_of, float_dtype, operand, traced
 from ferrule.numpy.reductions import Reduction, merge_last
 from ferrule.numpy.taking import take_along_axis
 from ferrule.trace.dispatch import implements_each
-from ferrule.trace.tracer import Traced, is_weak
+from ferrule.trace.tracer import Traced, Tracer, is_weak
 
-#: From the count and the quantile, a place among the sorted values.
-Place = Callable[[Traced, Traced], Traced]
+#: From the count, the quantile and a function that multiplies by it, a place in sorted order.
+Place = Callable[[Traced, Traced, Callable[[Traced], Traced]], Traced]
 
 
 def _plotting_position(alpha: float, beta: float) -> Place:
-    return lambda n, q: n * q + (alpha + q * (1 - alpha - beta)) - 1
+    return lambda n, q, share: share(n) + (alpha + q * (1 - alpha - beta)) - 1
 
 
 #: The methods of Hyndman and Fan, and NumPy's own. The first ones give one of the values.
 _CHOOSING: dict[str, Place] = {
-    "lower": lambda n, q: np.floor((n - 1) * q),
-    "higher": lambda n, q: np.ceil((n - 1) * q),
-    "nearest": lambda n, q: np.rint((n - 1) * q),
-    "inverted_cdf": lambda n, q: np.ceil(n * q) - 1,
-    "closest_observation": lambda n, q: np.rint(n * q) - 1,
+    "lower": lambda n, q, share: np.floor(share(n - 1)),
+    "higher": lambda n, q, share: np.ceil(share(n - 1)),
+    "nearest": lambda n, q, share: np.rint(share(n - 1)),
+    "inverted_cdf": lambda n, q, share: np.ceil(share(n)) - 1,
+    "closest_observation": lambda n, q, share: np.rint(share(n)) - 1,
 }
 _INTERPOLATING: dict[str, Place] = {
-    "linear": lambda n, q: (n - 1) * q,
-    "midpoint": lambda n, q: (np.floor((n - 1) * q) + np.ceil((n - 1) * q)) / 2,
-    "averaged_inverted_cdf": lambda n, q: (np.ceil(n * q) - 1 + np.floor(n * q)) / 2,
+    "linear": lambda n, q, share: share(n - 1),
+    "midpoint": lambda n, q, share: (np.floor(share(n - 1)) + np.ceil(share(n - 1))) / 2,
+    "averaged_inverted_cdf": lambda n, q, share: (np.ceil(share(n)) - 1 + np.floor(share(n))) / 2,
     "interpolated_inverted_cdf": _plotting_position(0, 1),
     "hazen": _plotting_position(1 / 2, 1 / 2),
     "weibull": _plotting_position(0, 0),
@@ -93,20 +94,37 @@ def _quantile(
     if method not in methods:
         raise ArgumentError(f"{name}: the method {method!r} is none of {', '.join(methods)}")
     reduction, q = Reduction(name, a, axis), operand(q)
-    if reduction.size == 0:
-        raise ShapeError(f"{name}: the axes {reduction.axes} of {reduction.x.shape} are empty")
+    if dtypes.is_complex(reduction.x.dtype):
+        raise DTypeError(f"{name} takes real numbers, not {reduction.x.dtype}")
     whole = 100 if name.endswith("percentile") else 1
-    levels = traced(q).astype(np.float64).ravel() / whole
+
+    def rounded(x: Traced) -> Traced:
+        """NumPy finds a place in the dtype of q, whose rounding may decide which element it is."""
+        if dtype_of(q) not in (dtypes.FLOAT16, dtypes.FLOAT32):
+            return x
+        return Tracer(ReducePrecision(q.dtype)(x.astype(np.float64).value))
+
+    levels = rounded(traced(q).astype(np.float64).ravel() / whole)
     require(((levels >= 0) & (levels <= 1)).value, ArgumentError, f"{name}: q must be 0 to {whole}")
+    if name.startswith("nan") and dims.same(reduction.x.size, 0):
+        return np.nanmean(reduction.x, axis, out=out, keepdims=keepdims)
+    if dims.same(reduction.size, 0):
+        raise IndexingError(f"{name}: the axes {reduction.axes} of {reduction.x.shape} are empty")
     sample = _Sample(reduction)
-    places = methods[method](sample.count, levels)
+    places = methods[method](sample.count, levels, lambda n: rounded(rounded(n) * levels))
     result = sample.at(np.floor(places))
-    if method in _INTERPOLATING:
+    # An integer q gives the least or the greatest element as it is.
+    is_end = method == "linear" and whole == 1 and not dtypes.is_inexact(dtype_of(q))
+    keeps_dtype = is_weak(q) and dtypes.is_float(result.dtype)
+    if method in _INTERPOLATING and (keeps_dtype or not is_end):
         dtype = float_dtype(result.dtype if is_weak(q) else common_dtype(result, q / whole))
         low, high = result.astype(float_dtype(result.dtype)), sample.at(np.floor(places) + 1)
         # Between integers the gap wraps round, as NumPy's does.
         gap = high - (result if dtypes.is_integer(result.dtype) else low)
         part = (places - np.floor(places)).astype(dtype)
+        if (is_end or method == "averaged_inverted_cdf") and dtypes.is_float(result.dtype):
+            # These pick an element, which an infinite neighbour must not turn into NaN.
+            gap = np.where(edge_case("picks_an_element", part == 0), 0, gap)
         result = np.where(part < 0.5, low + gap * part, high - gap * (1 - part))
     kept = [1 if each in reduction.axes else n for each, n in enumerate(reduction.x.shape)]
     shape = (*np.shape(q), *(kept if keepdims else result.shape[:-1]))

@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
+from ferrule.composites.markers import edge_case
 from ferrule.composites.windows import Conv, Windows
+from ferrule.control.branches import cond
 from ferrule.control.loops import scan
+from ferrule.control.recompute import remat
 from ferrule.dims import Size
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.complexes import joined
 from ferrule.numpy.creation import full, known_shape
+from ferrule.numpy.grids import count_to
 from ferrule.numpy.ordering import argsort, searchsorted
 from ferrule.numpy.promotion import normalize_axis, promote_strongly, traced
 from ferrule.numpy.updates import at
 from ferrule.numpy.views import at_least
-from ferrule.ops.shape import Iota, move_axis
+from ferrule.ops.shape import move_axis
 from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Traced, Tracer
@@ -61,13 +65,38 @@ def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
     taps = taps.conj() if name == "correlate" else taps
     x, taps = (taps, x) if is_swapped else (x, taps)
     margin = taps.size - 1
-    widths = {"full": margin, "same": (margin - margin // 2, margin // 2), "valid": 0}
+    widths = {"full": (margin,) * 2, "same": (margin - margin // 2, margin // 2), "valid": (0, 0)}
     if mode not in widths:
         raise ArgumentError(f"{name}: mode must be one of {list(widths)}, not {mode!r}")
     work = dtypes.INT32 if x.dtype == dtypes.BOOL else dtypes.widened(x.dtype)
     taps = taps[::-1] if name == "convolve" else taps
-    result = _sliding_products(np.pad(x.astype(work), widths[mode]), taps.astype(work))
+    result = _padded_products(x.astype(work), taps.astype(work), widths[mode])
     return result.astype(x.dtype)[:: -1 if is_swapped and name == "correlate" else 1]
+
+
+def _padded_products(x: Traced, taps: Traced, widths: tuple[Size, Size]) -> Traced:
+    """Zeros stand in for the missing elements, unless a tap would make NaN of them."""
+
+    def with_zeros(x: Traced, taps: Traced) -> Traced:
+        return _sliding_products(np.pad(x, widths), taps)
+
+    def tap_by_tap(x: Traced, taps: Traced) -> Traced:
+        count = x.size + sum(widths) - taps.size + 1
+
+        def step(total: Traced, row: tuple[Traced, Traced]) -> tuple[Traced, None]:
+            places = row[0] + count_to(count)
+            is_inside = (places >= 0) & (places < x.size)
+            return total + np.where(is_inside, at(x)[places].get("clip") * row[1], 0), None
+
+        return scan(step, full(count, 0, x.dtype), (count_to(taps.size) - widths[0], taps))[0]
+
+    if dims.same(widths, (0, 0)) or not dtypes.is_inexact(taps.dtype):
+        return with_zeros(x, taps)
+    if (known := taps.known()) is not None and np.isfinite(known).all():
+        return with_zeros(x, taps)
+    is_needed = edge_case("tap_not_finite", ~np.isfinite(taps).all())
+    # Without remat a gradient would make room for every step of the loop, even if it never runs.
+    return cond(is_needed, remat(tap_by_tap), with_zeros, x, taps)
 
 
 def _sliding_products(x: Traced, taps: Traced) -> Traced:
@@ -78,7 +107,7 @@ def _sliding_products(x: Traced, taps: Traced) -> Traced:
     count, whole = x.size - taps.size + 1, taps.size - taps.size % _MOST_TAPS
 
     def step(total: Traced, row: tuple[Traced, Traced]) -> tuple[Traced, None]:
-        reached = at(x)[row[0] + Tracer(Iota(count + _MOST_TAPS - 1)())].get("clip")
+        reached = at(x)[row[0] + count_to(count + _MOST_TAPS - 1)].get("clip")
         return total + _sliding_products(reached, row[1]), None
 
     rest = full(count, 0, x.dtype)
@@ -92,6 +121,7 @@ def _sliding_products(x: Traced, taps: Traced) -> Traced:
 def interp(
     x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
 ) -> Traced:
+    x, xp, fp = map(traced, (x, xp, fp))
     if np.iscomplexobj(fp):
         ends = (
             [end if end is None else part(end) for end in (left, right)]
@@ -103,21 +133,22 @@ def interp(
                 for part, own in zip((np.real, np.imag), ends, strict=True)
             )
         )
-    x, knots, values = (
-        traced(each).astype(np.float64, casting="same_kind") for each in (x, xp, fp)
-    )
+    x, knots, values = (each.astype(np.float64, casting="same_kind") for each in (x, xp, fp))
     if knots.ndim != 1 or knots.shape != values.shape or knots.size == 0:
         raise ShapeError(f"interp: xp {knots.shape} and fp {values.shape} must be equal vectors")
     if period is not None:
+        if not isinstance(period, Tracer) and period == 0:
+            raise ArgumentError("interp: the period cannot be 0")
         period, left, right = abs(period), None, None
         order = argsort(knots % period)
         x, knots, values = x % period, (knots % period)[order], values[order]
         knots = np.concatenate([knots[-1:] - period, knots, knots[:1] + period])
         values = np.concatenate([values[-1:], values, values[:1]])
     upper = np.minimum(np.maximum(searchsorted(knots, x, "right"), 1), knots.size - 1)
-    (x0, x1), (y0, y1) = (
-        [at(each)[i].get("clip") for i in (upper - 1, upper)] for each in (knots, values)
-    )
+    # A knot's value is exact only at the near end, so the last knot becomes that of its interval.
+    is_last = edge_case("last_knot", x == knots[-1])
+    ends = np.where(is_last, upper, upper - 1), np.where(is_last, upper - 1, upper)
+    (x0, x1), (y0, y1) = ([at(each)[i].get("clip") for i in ends] for each in (knots, values))
     slope = (y1 - y0) / (x1 - x0)
     result = slope * (x - x0) + y0
     # Where a value is infinite, only the other end, or the knot itself, gives a number.
@@ -126,6 +157,8 @@ def interp(
         np.where((y0 == y1) & ~np.isnan(x), y0, np.nan),
     ):
         result = np.where(np.isnan(result), candidate, result)
+    if dims.same(knots.size, 1):  # NumPy then looks at x only to see on which side it is
+        result = np.where(edge_case("only_knot", np.isnan(x)), y0, result)
     result = np.where(x < knots[0], values[0] if left is None else left, result)
     return np.where(x > knots[-1], values[-1] if right is None else right, result)[()]
 

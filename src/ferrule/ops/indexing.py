@@ -137,9 +137,13 @@ class Scatter(Operation):
 def _shared_among_winners(result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
     x, updates, *indices = primals
     winners = equal(x, result), equal(updates, Gather()(result, *indices))
-    wins = [convert(winner, x.dtype) for winner in winners]
-    terms = map(scale, map(instantiate, tangents[:2], primals), wins)
-    return scale(Scatter("add")(*terms, *indices), divide(1, Scatter("add")(*wins, *indices)))
+    wide = dtypes.with_wide_range(x.dtype)
+    wins = [convert(winner, wide) for winner in winners]
+    terms = map(
+        scale, (convert(each, wide) for each in map(instantiate, tangents[:2], primals)), wins
+    )
+    total = Scatter("add")(*terms, *indices)
+    return convert(scale(total, divide(1, Scatter("add")(*wins, *indices))), x.dtype)
 
 
 def gather_along(x: Var, index: Var, axis: int) -> Var:

@@ -62,8 +62,10 @@ class Reduce(Operation):
         if self.kind == "prod":
             return add_up(scale(tangent, _product_of_others(x, self.axes)))
         # Ties share the derivative evenly.
-        wins = convert(equal(x, broadcast(result, x.shape, kept)), x.dtype)
-        return scale(add_up(scale(tangent, wins)), divide(1, add_up(wins)))
+        wide = dtypes.with_wide_range(x.dtype)
+        wins = convert(equal(x, broadcast(result, x.shape, kept)), wide)
+        total = add_up(scale(convert(tangent, wide), wins))
+        return convert(scale(total, divide(1, add_up(wins))), x.dtype)
 
     def transpose(self, cotangent: Var, x: Spec) -> list[Var]:
         if self.kind != "sum":

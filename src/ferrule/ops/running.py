@@ -63,8 +63,10 @@ class Running(Operation):
             level = select(equal(result, -np.inf), 0, result)
             return recur(exp(subtract(before, level)), scale(tangent, exp(subtract(x, level))))
         # Ties share the derivative evenly, as in a reduction of the elements so far.
-        stays, wins = (convert(equal(each, result), x.dtype) for each in (before, x))
-        return scale(recur(stays, scale(tangent, wins)), divide(1, recur(stays, wins)))
+        wide = dtypes.with_wide_range(x.dtype)
+        stays, wins = (convert(equal(each, result), wide) for each in (before, x))
+        total = recur(stays, scale(convert(tangent, wide), wins))
+        return convert(scale(total, divide(1, recur(stays, wins))), x.dtype)
 
     def transpose(self, cotangent: Var, x: Spec) -> list[Var]:
         if self.kind != "sum":

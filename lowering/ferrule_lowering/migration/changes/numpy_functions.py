@@ -1,0 +1,78 @@
+"""NumPy's functions had no steps for rare cases, and added up in their operands' dtype."""
+
+import functools
+from collections.abc import Callable
+
+from ferrule import dtypes
+from ferrule.composites.markers import AccumulatorCast, EdgeCase, ReducePrecision
+from ferrule.dtypes import DType
+from ferrule.ir import Constant, Equation, Primitive, Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import divide, equal
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.pointwise import Convert, Select, add, convert, multiply, scale
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.running import Recurrence
+from ferrule.ops.shape import Broadcast, Reshape, Transpose, full, unbroadcast
+from ferrule.trace.builder import bind, constant, producer
+from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.migration.entries import formerly
+
+_STEPS = Broadcast, DotGeneral, Gather, Recurrence, Reduce, Reshape, Scatter, Select, Transpose
+
+
+@formerly
+@on(EdgeCase, ReducePrecision)
+def without_edge_cases(primitive: Primitive, x: Var) -> Var:
+    return full(x.shape, False, x.dtype) if isinstance(primitive, EdgeCase) else x
+
+
+@formerly
+@on(AccumulatorCast)
+def narrow_accumulator(cast: AccumulatorCast, x: Var) -> Var | None:
+    if cast.dtype.itemsize > x.dtype.itemsize:
+        return None
+    return _narrowed(x, cast.dtype, AccumulatorCast, lambda widening: True)
+
+
+@formerly
+@on(Convert)
+def narrow_count_of_ties(cast: Convert, x: Var) -> Var | None:
+    """In the derivatives of a maximum or minimum."""
+
+    def widens_ties(widening: Equation) -> bool:
+        source = producer(unbroadcast(widening.operands[0])[0])
+        return bool(source and source.primitive is equal and source.operands[0].dtype == cast.dtype)
+
+    is_narrowing = x.dtype == dtypes.FLOAT32 == dtypes.widened(cast.dtype)
+    return _narrowed(x, cast.dtype, Convert, widens_ties) if is_narrowing else None
+
+
+def _narrowed(
+    result: Var, dtype: DType, widening: type[Primitive], is_proof: Callable[[Equation], bool]
+) -> Var | None:
+    """`result`, computed in `dtype` from the values that were widened for it.
+
+    None if anything else went into it, or if none of the widenings is a proof of the change.
+    """
+    proofs = []
+
+    @functools.cache
+    def narrow(x: Var) -> Var | None:
+        if x.dtype != result.dtype:
+            return x
+        if (source := producer(x)) is None:
+            return None
+        primitive = source.primitive
+        if isinstance(primitive, Constant):
+            return constant(primitive.value.astype(dtype))
+        if isinstance(primitive, widening):
+            proofs.append(is_proof(source))
+            return convert(source.operands[0], dtype)
+        if not (isinstance(primitive, _STEPS) or primitive in (add, divide, multiply, scale)):
+            return None
+        operands = list(filter(None, map(narrow, source.operands)))
+        return bind(primitive, *operands)[0] if len(operands) == len(source.operands) else None
+
+    narrowed = narrow(result)
+    return narrowed if any(proofs) else None
