@@ -84,7 +84,8 @@ def test_padding_takes_no_share_of_a_pooling_gradient():
     )
 
 
-METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf closest_observation
+METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf
+    closest_observation
     interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased"""
 
 

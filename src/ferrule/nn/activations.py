@@ -60,5 +60,5 @@ def gelu(x: Any, approximate: bool = True) -> Any:
 @staged
 def one_hot(x: Any, num_classes: Any, *, dtype: Any = np.float32, axis: int = -1) -> Any:
     """Adds an axis that holds 1 at each label. A label out of range gives only zeros."""
-    classes = count_to(*known_shape("one_hot", num_classes))
+    classes = count_to(*known_shape("one_hot", [num_classes]))
     return np.moveaxis((traced(x)[..., None] == classes).astype(dtype), -1, axis)

@@ -13,7 +13,7 @@ from ferrule.dims import Shape, Size
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.nn.activations import computed_wide
 from ferrule.numpy.creation import known_shape
-from ferrule.numpy.promotion import normalize_axes, promote_strongly, traced
+from ferrule.numpy.promotion import integer, normalize_axes, promote_strongly, traced
 from ferrule.numpy.signals import slide
 from ferrule.ops.shape import move_axis
 from ferrule.ops.slicing import span
@@ -60,7 +60,7 @@ def conv(
 ) -> Any:
     """Correlates x, of [..., *lengths, in], with w, of [*window, in / groups, out]."""
     x, w = promote_strongly(x, w)
-    rank = w.ndim - 2
+    rank, groups = w.ndim - 2, int(integer("conv", "groups", groups))
     if x.dtype == dtypes.BOOL:
         raise DTypeError("conv does not take bool")
     if (

@@ -9,7 +9,7 @@ from ferrule.errors import ArgumentError
 from ferrule.nn.activations import floats
 from ferrule.numpy.cumulative import accumulated
 from ferrule.numpy.grids import count_to
-from ferrule.numpy.promotion import cast, normalize_axis, operand, traced
+from ferrule.numpy.promotion import cast, items_of, normalize_axis, operand, traced
 from ferrule.numpy.reductions import detached, for_totals
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import ACCUMULATORS
@@ -32,6 +32,8 @@ def running(x: Any, kind: str, *, axis: int = 0, initial: Any = None) -> Any:
     x = floats(x) if kind in ("logaddexp", "moments") else traced(x)
     axis = normalize_axis("running", axis, x.ndim)
     rows = np.moveaxis(x, axis, 0)
+    if initial is not None and kind not in ACCUMULATORS:
+        initial = items_of("running", f"the carry of {kind!r}", initial, 3)
     if kind == "moments":
         carry, (means, variances) = _moments(rows, *((0, 0, 0) if initial is None else initial))
         return carry, (np.moveaxis(means, 0, axis), np.moveaxis(variances, 0, axis))

@@ -12,7 +12,13 @@ from ferrule.composites.segments import Segmented, SegmentedMatmul, SegmentedOut
 from ferrule.control.checks import require
 from ferrule.dtypes import DType
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
-from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, promote_strongly, traced
+from ferrule.numpy.promotion import (
+    broadcast_shapes,
+    items_of,
+    normalize_axes,
+    promote_strongly,
+    traced,
+)
 from ferrule.numpy.views import broadcast_to
 from ferrule.ops.dot import DotGeneral, Pairs
 from ferrule.trace.running import staged
@@ -62,7 +68,8 @@ def contract(
 
 
 def _axes(x: Traced, y: Traced, contracting: AxisPairs, batch: AxisPairs) -> tuple[Pairs, Pairs]:
-    pairs = [*contracting, *batch]
+    contracting = items_of("contract", "contracting", contracting)
+    pairs = [*contracting, *items_of("contract", "batch", batch)]
     if not all(np.shape(pair) == (2,) for pair in pairs):
         raise ArgumentError(f"contract: needs pairs of axes, such as [(1, 0)], not {pairs}")
     left, right = (

@@ -1,6 +1,6 @@
 """Reading and writing blocks of an array."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,15 @@ from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, IndexingError, ShapeError
 from ferrule.numpy.creation import full, known_shape
 from ferrule.numpy.grids import count_to
-from ferrule.numpy.promotion import cast, common_dtype, operand as as_operand, plain, traced
+from ferrule.numpy.promotion import (
+    cast,
+    common_dtype,
+    integer,
+    items_of,
+    operand as as_operand,
+    plain,
+    traced,
+)
 from ferrule.numpy.updates import at
 from ferrule.ops.slicing import Pad, span
 from ferrule.trace.running import staged
@@ -19,9 +27,13 @@ from ferrule.trace.tracer import Traced, Tracer
 
 
 @staged
-def pad(operand: Any, padding_value: Any, padding_config: Sequence[Sequence[int]]) -> Any:
+def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
     """Pads each axis by its (low, high, interior). A negative low or high cuts elements off."""
     x = traced(operand)
+    padding_config = [
+        [integer("pad", "a width", n) for n in items_of("pad", "an axis's padding", each)]
+        for each in items_of("pad", "padding_config", padding_config)
+    ]
     if [len(each) for each in padding_config] != [3] * x.ndim:
         raise ShapeError(f"pad: {x.value.spec} needs {x.ndim} triples, not {padding_config}")
     shape, starts, steps, kept = [], [], [], []
@@ -45,7 +57,8 @@ def assemble(
     shape: Any, pieces: Iterable[tuple[Any, Any]], fill_value: Any = 0, dtype: Any = None
 ) -> Any:
     """An array of `fill_value` with each (index, piece) written into it, in order."""
-    pieces = [(index, as_operand(piece)) for index, piece in pieces]
+    pairs = (items_of("assemble", "a piece", x, 2) for x in items_of("assemble", "pieces", pieces))
+    pieces = [(index, as_operand(piece)) for index, piece in pairs]
     if dtype is None:
         dtype = common_dtype(as_operand(fill_value), *(piece for _, piece in pieces))
     result = full(shape, fill_value, dtype)
@@ -58,7 +71,7 @@ def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any)
     """An index for the block that stays inside the array."""
     if mode not in (None, "raise", "clip"):
         raise ArgumentError(f'{name}: mode must be "raise" or "clip", not {mode!r}')
-    starts = list(start_indices)
+    starts = items_of(name, "start_indices", start_indices)
     if not len(starts) == len(sizes) == len(whole) or any(
         size > limit for size, limit in zip(sizes, whole, strict=True)
     ):
@@ -95,6 +108,6 @@ def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: A
 @staged
 def dynamic_update_slice(operand: Any, update: Any, start_indices: Any, *, mode: Any = None) -> Any:
     """`operand` with `update` in the block that `dynamic_slice` would read."""
-    x = traced(operand)
+    x, update = traced(operand), as_operand(update)
     index = _block("dynamic_update_slice", x.shape, start_indices, np.shape(update), mode)
     return at(x)[index].set(update, "clip", unique_indices=True)

@@ -10,7 +10,7 @@ from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
 from ferrule.nn.activations import computed_wide, floats
 from ferrule.numpy.ordering import argsort
-from ferrule.numpy.promotion import broadcast_shapes, promote_strongly, traced
+from ferrule.numpy.promotion import broadcast_shapes, integer, promote_strongly, traced
 from ferrule.numpy.reductions import Reduction, detached, log_sum_exp, merge_last
 from ferrule.numpy.statistics import mean_and_squares
 from ferrule.numpy.taking import take_along_axis
@@ -62,7 +62,8 @@ def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = 
 @staged
 def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
     """For each row of `logits`, along the last axis, minus the log probability of its label."""
-    labels, shape = traced(labels), np.shape(logits)
+    logits, labels = traced(logits), traced(labels)
+    shape = logits.shape
     if not dtypes.is_integer(labels.dtype):
         raise DTypeError(f"sparse_cross_entropy: the labels must be integers, not {labels.dtype}")
     if not shape or labels.shape != shape[:-1]:
@@ -142,7 +143,7 @@ def top_k(operand: Any, k: int, *, axis: int = -1) -> Any:
     NaN is greatest, as in `argmax`, and of equal values the first comes first.
     """
     x = np.moveaxis(traced(operand), axis, -1)
-    if not 0 <= k <= x.shape[-1]:
+    if not 0 <= integer("top_k", "k", k) <= x.shape[-1]:
         raise ArgumentError(f"top_k: cannot take {k} of {x.shape[-1]} elements")
     from_the_end = argsort(detached(x)[..., ::-1])
     places = (x.shape[-1] - 1) - from_the_end[..., x.shape[-1] - k :][..., ::-1]

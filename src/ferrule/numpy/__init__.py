@@ -37,6 +37,7 @@ from ferrule.numpy import (  # noqa: F401 (importing them registers their functi
     ufunc_methods as _ufunc_methods,
     views as _views,
 )
+from ferrule.numpy.index_tricks import c_, r_  # noqa: F401 (`__all__` has NumPy's names)
 from ferrule.numpy.namespace import mirror as _mirror
 
 __getattr__, __dir__ = _mirror(_numpy)

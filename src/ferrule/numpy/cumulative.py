@@ -6,7 +6,14 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.errors import ArgumentError, ShapeError
-from ferrule.numpy.promotion import deliver, float_dtype, normalize_axes, normalize_axis, traced
+from ferrule.numpy.promotion import (
+    deliver,
+    float_dtype,
+    normalize_axes,
+    normalize_axis,
+    stacked,
+    traced,
+)
 from ferrule.numpy.reductions import ON_BOOLEANS, for_totals
 from ferrule.numpy.views import at_least
 from ferrule.ops.running import Running
@@ -67,7 +74,7 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     if n == 0:
         return x
     axis = normalize_axis("diff", axis, x.ndim)
-    parts = [each for each in (prepend, x, append) if each is not None]
+    parts = [stacked(each) for each in (prepend, x, append) if each is not None]
     x = np.concatenate([each if np.ndim(each) else slab(each, x, axis) for each in parts], axis)
     subtract = np.not_equal if x.dtype == dtypes.BOOL else np.subtract
     for _ in range(n):
@@ -77,7 +84,7 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
 
 @implements(np.trapezoid)
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Traced:
-    y = traced(y)
+    y, x = traced(y), stacked(x)
     axis = normalize_axis("trapezoid", axis, y.ndim)
     if x is not None:
         dx = (
@@ -90,6 +97,7 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Traced:
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
     y = traced(f)
     y, axes = y.astype(float_dtype(y.dtype)), normalize_axes("gradient", axis, y.ndim)
+    varargs = tuple(map(stacked, varargs))
     spacings = varargs if len(varargs) > 1 else (varargs or (1.0,)) * len(axes)
     if len(spacings) != len(axes) or edge_order not in (1, 2):
         raise ArgumentError("gradient: give a spacing for each axis, and an edge_order of 1 or 2")

@@ -78,7 +78,7 @@ def linspace(
 def logspace(
     start: Any, stop: Any, num: Any = 50, endpoint: bool = True, base: Any = 10.0, dtype: Any = None
 ) -> Traced:
-    if np.ndim(base):
+    if np.ndim(operand(base)):
         raise ShapeError("logspace: the base must be a single number")
     values = np.power(base, linspace(start, stop, num, endpoint))
     return values if dtype is None else values.astype(dtype)
@@ -90,8 +90,8 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
         raise ArgumentError(f'meshgrid: indexing must be "xy" or "ij", not {indexing!r}')
     axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
     grids: Any = [
-        traced(x).reshape([np.size(x) if each == axis else 1 for each in range(len(xi))])
-        for x, axis in zip(xi, axes, strict=True)
+        x.reshape([x.size if each == axis else 1 for each in range(len(xi))])
+        for x, axis in zip(map(traced, xi), axes, strict=True)
     ]
     grids = grids if sparse or not grids else np.broadcast_arrays(*grids)
     return tuple(grid.copy() if copy else grid for grid in grids)
@@ -101,7 +101,7 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
 def indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
     ranges = (count_to(size).astype(dtype) for size in known_shape("indices", dimensions))
     grids = meshgrid(*ranges, sparse=sparse, indexing="ij")
-    return grids if sparse else np.stack(grids)
+    return grids if sparse else np.stack(grids) if grids else _new(np.zeros(0, dtype))
 
 
 def _diagonal_numbers(name: str, rows: Any, columns: Any) -> Traced:
@@ -163,9 +163,10 @@ def diagflat(v: Any, k: int = 0) -> Traced:
 
 @implements(np.diag)
 def diag(v: Any, k: int = 0) -> Traced:
-    if np.ndim(v) not in (1, 2):
-        raise ShapeError(f"diag: {np.shape(v)} must have 1 or 2 axes")
-    return diagflat(v, k) if np.ndim(v) == 1 else diagonal(v, k)
+    x = traced(v)
+    if x.ndim not in (1, 2):
+        raise ShapeError(f"diag: {x.shape} must have 1 or 2 axes")
+    return diagflat(x, k) if x.ndim == 1 else diagonal(x, k)
 
 
 @implements(np.trace)
@@ -180,5 +181,6 @@ def fill_diagonal(a: Any, val: Any) -> None:
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ShapeError(f"fill_diagonal: {a.shape} is neither a matrix nor equal on all sides")
     place = count_to(dims.minimum(*a.shape[:2]))
-    values = np.resize(traced(val), place.shape)
-    a[...] = at(a)[(place,) * a.ndim].set(values, "clip", unique_indices=True)
+    if not dims.same((values := traced(val)).size, 0):
+        values = np.resize(values, place.shape)
+        a[...] = at(a)[(place,) * a.ndim].set(values, "clip", unique_indices=True)

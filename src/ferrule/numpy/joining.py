@@ -20,12 +20,13 @@ from ferrule.numpy.promotion import (
     normalize_axis,
     operand,
     plain,
+    stacked,
     traced,
 )
 from ferrule.numpy.taking import take
 from ferrule.numpy.views import at_least, at_least_3d, expand_dims, moveaxis, ravel
 from ferrule.ops import shape as ops, slicing
-from ferrule.trace.dispatch import implements
+from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.tracer import Traced, Tracer
 
 
@@ -76,7 +77,7 @@ def dstack(tup: Iterable[Any]) -> Traced:
 
 @implements(np.column_stack)
 def column_stack(tup: Iterable[Any]) -> Traced:
-    return concatenate([part if np.ndim(part) > 1 else at_least(part, 2).T for part in tup], 1)
+    return concatenate([x if x.ndim > 1 else at_least(x, 2).T for x in map(traced, tup)], 1)
 
 
 @implements(np.block)
@@ -89,7 +90,7 @@ def block(arrays: Any) -> Traced:
     found = leaves(arrays, 0)
     if len(depths := {depth for _, depth in found}) != 1:
         raise ShapeError("block: the lists must be nested equally deep, and not be empty")
-    rank = max(*depths, *(np.ndim(leaf) for leaf, _ in found))
+    rank = max(*depths, *(np.ndim(operand(leaf)) for leaf, _ in found))
 
     def join(item: Any, axis: int) -> Traced:
         if not isinstance(item, list):
@@ -123,13 +124,13 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     return parts
 
 
-implements(np.vsplit)(lambda ary, indices_or_sections: split(ary, indices_or_sections, 0))
-implements(np.dsplit)(lambda ary, indices_or_sections: split(ary, indices_or_sections, 2))
-
-
-@implements(np.hsplit)
-def hsplit(ary: Any, indices_or_sections: Any) -> list[Tracer]:
-    return split(ary, indices_or_sections, int(np.ndim(ary) > 1))
+@implements_each(np.vsplit, np.hsplit, np.dsplit)
+def _split_by_name(name: str, ary: Any, indices_or_sections: Any) -> list[Tracer]:
+    x = traced(ary)
+    axis, rank = {"vsplit": (0, 2), "hsplit": (int(x.ndim > 1), 1), "dsplit": (2, 3)}[name]
+    if x.ndim < rank:
+        raise ShapeError(f"{name}: {x.shape} must have at least {rank} axes")
+    return split(x, indices_or_sections, axis)
 
 
 @implements(np.unstack)
@@ -150,7 +151,7 @@ def tile(A: Any, reps: Any) -> Tracer:
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tracer:
     x = (ravel(a) if axis is None else at_least(a, 1)).value
     axis = normalize_axis("repeat", axis or 0, x.ndim)
-    if isinstance(repeats := plain(repeats), Tracer):
+    if isinstance(repeats := plain(stacked(repeats)), Tracer):
         raise TraceError(
             "repeat: the shape of the result would depend on data",
             "For n elements, index with np.searchsorted(repeats.cumsum(), np.arange(n), 'right').",

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+from ferrule.numpy.promotion import holds_traced
 from ferrule.trace.builder import is_tracing
 from ferrule.trace.dispatch import dispatch, implemented
 from ferrule.trace.running import staged
@@ -12,6 +15,7 @@ from ferrule.trace.running import staged
 #: Options that NumPy's own functions lack. Outside a trace the interpreter serves them.
 _OWN_OPTIONS = frozenset(["descending", "size", "length"])
 _LACKING_DTYPE = "fftfreq", "rfftfreq"
+_UFUNC_METHODS = "accumulate", "at", "outer", "reduce", "reduceat"
 
 
 class _TracedInsideTrace:
@@ -27,7 +31,16 @@ class _TracedInsideTrace:
         return self._original(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._original, name)
+        attribute = getattr(self._original, name)
+        if name not in _UFUNC_METHODS:
+            return attribute
+
+        def method(*args: Any, **kwargs: Any) -> Any:
+            if not holds_traced(args):  # NumPy itself would miss those in a list
+                return attribute(*args, **kwargs)
+            return dispatch(getattr(np.ufunc, name), (self._original, *args), kwargs)
+
+        return method
 
     def __repr__(self) -> str:
         return repr(self._original)

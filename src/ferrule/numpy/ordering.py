@@ -62,7 +62,8 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Traced:
-    x, axis = _with_axis("argsort", a, axis if np.ndim(a) else None)
+    x = traced(a)
+    x, axis = _with_axis("argsort", x, axis if x.ndim else None)
     x = in_reverse_order(x) if descending else x
     if dtypes.is_complex(x.dtype):
         return lexsort([x.imag, x.real, 2 * np.isnan(x.real) + np.isnan(x.imag)], axis)
@@ -73,7 +74,7 @@ def _partition(original: Any, whole: Any) -> None:
     @implements(original)
     def partition(a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect") -> Traced:
         x, axis = _with_axis(original.__name__, a, axis)
-        for each in np.ravel(kth):
+        for each in () if dims.same(x.size, 0) else np.ravel(kth):
             if not -(size := x.shape[axis]) <= operator.index(each) < size:
                 raise ArgumentError(f"{original.__name__}: kth {each} is outside {size} elements")
         return whole(x, axis)
@@ -125,6 +126,8 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Trac
 @implements(np.digitize)
 def digitize(x: Any, bins: Any, right: bool = False) -> Traced:
     edges, side = traced(bins), "left" if right else "right"
+    if edges.ndim != 1:
+        raise ShapeError(f"digitize: the bins must have one axis, not the shape {edges.shape}")
     rises, falls = np.all(edges[:-1] <= edges[1:]), np.all(edges[:-1] >= edges[1:])
     require(traced(rises | falls).value, ArgumentError, "digitize: the bins are not monotonic")
     place = searchsorted(np.where(rises, edges, edges[::-1]), x, side)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.promotion import (
@@ -120,8 +120,9 @@ implements(np.vecmat)(lambda x1, x2, out=None: matvec(traced(x2).mT, traced(x1).
 
 @implements(np.kron)
 def kron(a: Any, b: Any) -> Traced:
-    rank = max(np.ndim(a), np.ndim(b))
-    x, y = (at_least(each, rank) for each in promote_strongly(a, b))
+    x, y = promote_strongly(a, b)
+    rank = max(x.ndim, y.ndim)
+    x, y = at_least(x, rank), at_least(y, rank)
     product = x[(slice(None), None) * rank] * y[(None, slice(None)) * rank]
     return product.reshape([m * n for m, n in zip(x.shape, y.shape, strict=True)])
 
@@ -150,8 +151,22 @@ def multi_dot(arrays: Any, *, out: Any = None) -> Traced:
     return deliver("multi_dot", np.einsum(*terms), out)
 
 
-implements(np.linalg.cross)(lambda x1, x2, *, axis=-1: cross(x1, x2, axis=axis))
-implements(np.linalg.outer)(lambda x1, x2: outer(x1, x2))
+@implements(np.linalg.cross)
+def _cross_in_space(x1: Any, x2: Any, *, axis: int = -1) -> Traced:
+    x, y = traced(x1), traced(x2)
+    if not all(dims.same(moveaxis(each, axis, 0).shape[0], 3) for each in (x, y)):
+        raise ShapeError(f"linalg.cross: {x.shape} and {y.shape} need 3 elements along axis {axis}")
+    return cross(x, y, axis=axis)
+
+
+@implements(np.linalg.outer)
+def _outer_of_vectors(x1: Any, x2: Any) -> Traced:
+    x, y = traced(x1), traced(x2)
+    if not x.ndim == y.ndim == 1:
+        raise ShapeError(f"linalg.outer: {x.shape} and {y.shape} must have one axis each")
+    return outer(x, y)
+
+
 implements(np.linalg.matrix_transpose)(lambda x: traced(x).mT)
 implements(np.linalg.diagonal)(lambda x, *, offset=0: traced(x).diagonal(offset, -2, -1))
 implements(np.linalg.trace)(

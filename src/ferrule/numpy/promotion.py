@@ -11,12 +11,13 @@ from ferrule.control.checks import require
 from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim, Shape, Size
 from ferrule.dtypes import DType
-from ferrule.errors import AxisError, DTypeError, RangeError, ShapeError, TraceError
+from ferrule.errors import AxisError, DTypeError, RangeError, ShapeError, StructureError, TraceError
 from ferrule.ir import Var
 from ferrule.ops.elementwise import bitwise_and, greater_equal, less_equal
 from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
 from ferrule.ops.slicing import concatenate
+from ferrule.trace.advice import ways_to_make_arrays
 from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
@@ -129,6 +130,21 @@ def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
     return broadcast(result, [size if a in kept else 1 for a, size in enumerate(shape)], kept)
 
 
+def integer(name: str, what: str, value: Any) -> Size:
+    if not isinstance(value := plain(value), Integral | Dim):
+        raise DTypeError(f"{name}: {what} must be a plain integer, not {value!r}")
+    return value if isinstance(value, Dim) else int(value)
+
+
+def items_of(name: str, what: str, value: Any, count: int | None = None) -> list[Any]:
+    """Those of an argument that must be a sequence, of `count` items if that is given."""
+    items = list(value) if np.iterable(value) else None
+    if items is None or count not in (None, len(items)):
+        wanted = "a sequence" if count is None else f"a sequence of {count} items"
+        raise StructureError(f"{name}: {what} must be {wanted}, not {value!r}")
+    return items
+
+
 def normalize_axis(name: str, axis: Any, rank: int) -> int:
     if not isinstance(axis := plain(axis), Integral):
         raise DTypeError(f"{name}: an axis must be a plain integer, not {axis!r}")
@@ -157,8 +173,7 @@ def deliver(name: str, result: Var | Traced, out: Any, casting: Any = "same_kind
     if not isinstance(out, Tracer):
         raise TraceError(
             f"{name}: cannot write a traced value into a plain array",
-            "Write `a = a + x` for `a += x`, or make the array with np.zeros_like(x), like=x or "
-            "`import ferrule.numpy as np`.",
+            f"Write `a = a + x` for `a += x`, or make the array with {ways_to_make_arrays()}.",
         )
     if not can_cast(result.dtype, out.dtype, casting):
         raise DTypeError(f"{name}: cannot cast the result from {result.dtype} to {out.dtype}")

@@ -21,6 +21,10 @@ from ferrule.trace.tracer import Traced, Tracer
 
 #: On booleans a sum is "any" and a product is "all".
 ON_BOOLEANS = {"sum": "max", "prod": "min"}
+#: The other reductions let an array without axes have the axis 0.
+_STRICT_ABOUT_SCALARS = frozenset(["mean", "var", "std", "median", "nanmedian"]).union(
+    ["quantile", "nanquantile", "percentile", "nanpercentile"]
+)
 
 
 class Reduction:
@@ -38,6 +42,7 @@ class Reduction:
         self.name, self.out, self.keepdims = name, out, keepdims
         self.x = x = traced(a)
         is_only_axis = not x.ndim and isinstance(axis, int) and axis in (0, -1)
+        is_only_axis &= name not in _STRICT_ABOUT_SCALARS
         self.axes = () if is_only_axis else tuple(sorted(normalize_axes(name, axis, x.ndim)))
         self.size = dims.product(x.shape[each] for each in self.axes)
         self.mask: Traced = None

@@ -57,8 +57,8 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Traced:
 
 @implements_each(np.convolve, np.correlate)
 def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
-    x, taps = promote_strongly(at_least(a, 1), at_least(v, 1))
-    if x.ndim > 1 or taps.ndim > 1 or 0 in (x.size, taps.size):
+    x, taps = promote_strongly(*(at_least(each, int(name == "convolve")) for each in (a, v)))
+    if x.ndim != 1 or taps.ndim != 1 or 0 in (x.size, taps.size):
         raise ShapeError(f"{name}: {x.shape} and {taps.shape} must be vectors, and not empty")
     mode = mode or ("full" if name == "convolve" else "valid")
     is_swapped = x.size < taps.size

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError, TraceError
 from ferrule.numpy.indexing import default_fill, read
 from ferrule.numpy.promotion import can_cast, deliver, normalize_axis, operand, plain, traced
 from ferrule.numpy.selection import parse, traced_mask_error
 from ferrule.numpy.updates import at
 from ferrule.ops.shape import iota
+from ferrule.trace.advice import ways_to_make_arrays
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
@@ -60,7 +61,7 @@ def writable(name: str, a: Any) -> Traced:
     if not isinstance(a, Tracer):
         raise TraceError(
             f"{name}: cannot write a traced value into a plain array",
-            "Make the array with np.zeros_like(x), like=x or `import ferrule.numpy as np`.",
+            f"Make the array with {ways_to_make_arrays()}.",
         )
     return a
 
@@ -76,8 +77,8 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> Non
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     x = writable("put", a)
     index, mode = _in_mode(np.ravel(operand(ind)), x.size, mode)
-    if np.size(v) != 0:
-        x[...] = at(x.ravel())[index].set(np.resize(traced(v), index.shape), mode).reshape(x.shape)
+    if np.size(v := traced(v)) != 0:
+        x[...] = at(x.ravel())[index].set(np.resize(v, index.shape), mode).reshape(x.shape)
 
 
 @implements(np.copyto)
@@ -91,21 +92,23 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
 
 @implements(np.putmask)
 def putmask(a: Any, mask: Any, values: Any) -> None:
-    x = writable("putmask", a)
+    x, mask, values = writable("putmask", a), traced(mask), traced(values)
     if np.size(mask) != x.size:
         raise ArgumentError(f"putmask: the mask {np.shape(mask)} does not fit {x.shape}")
-    new = np.resize(traced(values).astype(x.dtype), x.shape)
-    x[...] = np.where(traced(mask).reshape(x.shape), new, x)
+    if not dims.same(values.size, 0):
+        x[...] = np.where(mask.reshape(x.shape), np.resize(values.astype(x.dtype), x.shape), x)
 
 
 @implements(np.compress)
 def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -> Traced:
     if isinstance(known := plain(traced(condition)), Tracer):
         raise traced_mask_error()
+    if np.ndim(known) != 1:
+        raise ShapeError(f"compress: the condition must have one axis, not {np.shape(known)}")
     return take(a, np.flatnonzero(known), axis, out)
 
 
-implements(np.extract)(lambda condition, arr: compress(condition, arr))
+implements(np.extract)(lambda condition, arr: compress(traced(condition).ravel(), arr))
 
 
 @implements(np.ndarray.flat)
@@ -125,6 +128,8 @@ class Flat:
         return self.base.flatten()[index]
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        flat = self.base.flatten()
+        flat, values = self.base.flatten(), operand(values)
+        if dims.same(np.size(values), 0):
+            return
         flat[index] = np.resize(traced(values), flat[index].shape) if np.ndim(values) else values
         self.base[...] = flat.reshape(self.base.shape)

@@ -45,6 +45,12 @@ def _prepared(ufunc: np.ufunc, array: Any, dtype: Any) -> Traced:
     return x.astype(meanings.get(found, found))
 
 
+def _axis(name: str, axis: int, x: Traced) -> int:
+    if not x.ndim:
+        raise DTypeError(f"{name} needs an array with axes")
+    return normalize_axis(name, axis, x.ndim)
+
+
 @implements(np.ufunc.reduce)
 def reduce(
     ufunc: np.ufunc,
@@ -88,7 +94,7 @@ def accumulate(
     ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None, out: Any = None
 ) -> Traced:
     x, name = _prepared(ufunc, array, dtype), f"{ufunc.__name__}.accumulate"
-    axis = normalize_axis(name, axis, x.ndim)
+    axis = _axis(name, axis, x)
     if ufunc in _ACCUMULATIONS:
         return deliver(name, accumulated(_ACCUMULATIONS[ufunc], x, axis), out, "unsafe")
     if x.shape[axis] != 0:
@@ -103,7 +109,7 @@ def reduceat(
     ufunc: np.ufunc, array: Any, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
 ) -> Traced:
     x, name = _prepared(ufunc, array, dtype), f"{ufunc.__name__}.reduceat"
-    axis = normalize_axis(name, axis, x.ndim)
+    axis = _axis(name, axis, x)
     rows, starts = np.moveaxis(x, axis, 0), list(map(int, indices))
     if not all(0 <= start < rows.shape[0] for start in starts):
         raise IndexingError(f"{name}: {starts} are not all indices of {rows.shape[0]} elements")

@@ -45,7 +45,7 @@ class Places:
         return self._apply(compute)
 
     def _update(self, kind: str, values: Any, mode: str | None, unique: bool) -> Any:
-        return self._apply(lambda x: updated(x, self._index, values, kind, mode, unique))
+        return self._apply(lambda x: updated(x, self._index, values, kind, mode, bool(unique)))
 
     def _apply(self, compute: Callable[[Var], Var]) -> Any:
         return stage(lambda x: [compute(x)], [self._array])[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.dims import Dim, Shape
-from ferrule.errors import ArgumentError, AxisError, ShapeError
+from ferrule.errors import ArgumentError, AxisError, DTypeError, ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.creation import known_shape, view_or_copy
 from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, plain, traced
@@ -108,6 +108,8 @@ def moveaxis(a: Any, source: Any, destination: Any) -> Tracer:
 @implements(np.expand_dims)
 def expand_dims(a: Any, axis: Any) -> Tracer:
     x = traced(a)
+    if axis is None:
+        raise DTypeError("expand_dims: an axis must be a plain integer, not None")
     rank, sizes = x.ndim + np.size(axis), iter(x.shape)
     new = normalize_axes("expand_dims", axis, rank)
     return reshape(x, [1 if each in new else next(sizes) for each in range(rank)])
@@ -116,6 +118,7 @@ def expand_dims(a: Any, axis: Any) -> Tracer:
 @implements(np.squeeze)
 def squeeze(a: Any, axis: Any = None) -> Tracer:
     x = traced(a)
+    axis = None if not x.ndim and axis in (0, -1) else axis
     axes = [a for a in normalize_axes("squeeze", axis, x.ndim) if dims.equal(x.shape[a], 1)]
     if axis is not None and len(axes) != np.size(axis):
         raise ShapeError(f"squeeze: axis {axis} of {x.value.spec} is not of size 1")

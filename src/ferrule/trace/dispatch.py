@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ferrule.errors import UnsupportedError
+from ferrule.errors import FerruleError, UnsupportedError
+from ferrule.source import location_of
 from ferrule.trace.advice import with_advice
 from ferrule.trace.memory_order import lay_out
+from ferrule.trace.mistakes import explained
 
 Implementation = Callable[..., Any]
 
@@ -18,6 +20,8 @@ _implementations: dict[Any, Implementation] = {}
 _IDLE_OPTIONS = frozenset(["like", "subok", "device", "order"])
 #: NumPy's mark for an option that was not given.
 _NOT_GIVEN = vars(np)["_NoValue"]
+#: What Python raises when a malformed argument gets past the checks of a traced form.
+_UNMEANT = ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError
 
 
 def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
@@ -62,13 +66,19 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     }
     try:
         results = implementation(*args, **options)
-    except TypeError:
+    except FerruleError:
+        raise
+    except _UNMEANT as error:
+        name = qualified_name(function)
         try:
             inspect.signature(implementation).bind(*args, **options)
         except TypeError as mismatch:
-            raise UnsupportedError(
-                f"{qualified_name(function)} on traced arrays: {mismatch}"
-            ) from None
+            raise UnsupportedError(f"{name} on traced arrays: {mismatch}") from None
+        if isinstance(error.__cause__, FerruleError):  # NumPy wraps what a conversion raises
+            raise error.__cause__ from None
+        is_users_own = location_of(error) is not None
+        if not is_users_own and (refusal := explained(name, function, args, kwargs)):
+            raise refusal from None
         raise
     lay_out(function, args, kwargs, results)
     return results

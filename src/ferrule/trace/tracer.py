@@ -14,7 +14,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
-from ferrule.trace.advice import with_advice
+from ferrule.trace.advice import tests_a_condition, ways_to_make_arrays, with_advice
 from ferrule.trace.dispatch import dispatch, unsupported
 from ferrule.trace.known import computed_now
 from ferrule.trace.storage import Lens, Storage, Stored, View
@@ -186,6 +186,12 @@ class Tracer(Stored):
     def __bool__(self) -> bool:
         if (value := self.known()) is not None:
             return bool(value)
+        if not tests_a_condition():
+            raise self._has_no_value(
+                "the length of a plain array",
+                "If that is a symbolic size, or the length is fixed and only the ends are traced, "
+                f"make the array with {ways_to_make_arrays()}. Otherwise make the argument static.",
+            )
         raise self._has_no_value(
             "Python's if, while, and, or or not",
             "Choose with np.where or fr.cond, loop with fr.iterate, or make the argument static.",
@@ -197,8 +203,8 @@ class Tracer(Stored):
         raise self._has_no_value(
             "a Python number, a size, or an element or index of a plain array",
             "Cast with .astype, choose with np.where or fr.cond, loop with fr.iterate, or make the "
-            "argument static. To write into an array, make it with np.zeros_like(x), like=x or "
-            "`import ferrule.numpy as np`.",
+            "argument static. To write into an array, make it with "
+            f"{ways_to_make_arrays()}.",
         )
 
     __int__, __float__, __complex__ = _number(int), _number(float), _number(complex)
@@ -217,8 +223,7 @@ class Tracer(Stored):
         raise self._has_no_value(
             "a plain NumPy array, or an index into one,",
             "Join traced values with np.stack. To index or write an array with them, pass it as "
-            "an argument, or make it with np.zeros_like(x), like=x or "
-            "`import ferrule.numpy as np`.",
+            f"an argument, or make it with {ways_to_make_arrays()}.",
         )
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -1,0 +1,58 @@
+"""`r_` and `c_`, which NumPy builds in a way that gives a traced array no turn."""
+
+from typing import Any
+
+import numpy as np
+
+from ferrule.errors import ArgumentError
+from ferrule.numpy.creation import asarray
+from ferrule.numpy.grids import arange, linspace
+from ferrule.numpy.promotion import common_dtype, holds_traced, operand
+from ferrule.numpy.views import at_least
+from ferrule.trace.dispatch import unsupported
+from ferrule.trace.tracer import Traced
+
+
+class Concatenator:
+    """Joins what it is indexed with. It is NumPy's own unless something traced takes part."""
+
+    def __init__(self, name: str, axis: int, rank: int, place: int) -> None:
+        self._name, self._defaults = name, (axis, rank, place)
+
+    def __getitem__(self, key: Any) -> Any:
+        items = list(key) if isinstance(key, tuple) else [key]
+        bounds = [(item.start, item.stop, item.step) for item in items if isinstance(item, slice)]
+        if not holds_traced([items, bounds]):
+            return getattr(np, self._name)[key]
+        axis, rank, place = self._settings(items.pop(0) if isinstance(items[0], str) else "")
+        parts = [_range(item) if isinstance(item, slice) else operand(item) for item in items]
+        dtype = common_dtype(*parts)
+        return np.concatenate([_with_rank(asarray(x, dtype), rank, place) for x in parts], axis)
+
+    def _settings(self, directive: str) -> tuple[int, ...]:
+        """The axis to join along, the least rank, and where a part of lower rank has its axes."""
+        if directive in ("r", "c"):
+            raise unsupported(f"numpy.{self._name}[{directive!r}], which makes a matrix,")
+        try:
+            given = tuple(map(int, directive.split(",")[:3])) if directive else ()
+        except ValueError:
+            raise ArgumentError(f"{self._name}: unknown directive {directive!r}") from None
+        return given + self._defaults[len(given) :]
+
+
+def _range(item: slice) -> Traced:
+    start, step = 0 if item.start is None else item.start, 1 if item.step is None else item.step
+    if isinstance(step, complex | np.complexfloating):
+        return linspace(start, item.stop, int(abs(step)))
+    return arange(start, item.stop, step)
+
+
+def _with_rank(x: Traced, rank: int, place: int) -> Traced:
+    added = rank - x.ndim
+    if added <= 0 or place == -1:
+        return at_least(x, rank)
+    before = place + added + 1 if place < 0 else place
+    return x.reshape(*[1] * before, *x.shape, *[1] * (added - before))
+
+
+r_, c_ = Concatenator("r_", 0, 1, -1), Concatenator("c_", -1, 2, 0)
