@@ -161,6 +161,11 @@ def test_more_ties_than_float16_can_count_share_a_derivative(greatest):
     assert fr.jvp(greatest, (x[:100],), (x[:100] + 1000,))[1] == 1000
 
 
+def test_the_gradient_of_a_float16_product_survives_a_partial_product_that_overflows():
+    x = floats(512, 512, 2**-6, 2**-6, dtype=np.float16)
+    assert_same(fr.grad(np.prod)(x), 64 / x)
+
+
 @pytest.mark.parametrize(
     ("dtype", "offset"),
     [("f4", 1020), ("f4", 1030), ("f4", -1e6), ("f8", 5e11), ("f8", 6e11), ("f8", -1e15)],
@@ -225,6 +230,7 @@ def test_folding_counts_the_windows_on_both_sides_of_its_threshold(window):
     assert_same(found, np.convolve(np.ones(21 - window), np.ones(window)))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_compiled_code_has_the_same_edge_values(target):
     halves = lambda *values: floats(*values, dtype=np.float16)
     lower = lambda x, q: np.quantile(x, q, method="lower")

@@ -19,6 +19,7 @@ from ferrule.errors import ArgumentError, DTypeError, RangeError, ShapeError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.grids import count_to
 from ferrule.numpy.promotion import (
+    broadcast_all,
     broadcast_shapes,
     float_dtype,
     normalize_axis,
@@ -27,6 +28,7 @@ from ferrule.numpy.promotion import (
     traced,
 )
 from ferrule.numpy.reductions import detached
+from ferrule.ops.pointwise import scale
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
@@ -140,9 +142,13 @@ def uniform(
             raise RangeError(f"uniform: minval and maxval must be finite in {dtype}")
     # Where the length of the range would overflow, draw from half of it and double that.
     is_wide = edge_case("range_overflows", is_wide)
-    shrink, grow = (np.where(is_wide, dtype.type(n), dtype.type(1)) for n in (0.5, 2))
-    low, high = low * shrink, high * shrink
-    return (fractions * (high - low) + low) * grow
+
+    def scaled(x: Traced, factor: float) -> Traced:
+        factors = np.where(is_wide, dtype.type(factor), dtype.type(1))
+        return Tracer(scale(*broadcast_all("uniform", [x.value, factors.value])))
+
+    low, high = scaled(low, 0.5), scaled(high, 0.5)
+    return scaled(fractions * (high - low) + low, 2)
 
 
 def _inside_unit_interval(raw: Traced, dtype: dtypes.DType) -> Traced:

@@ -15,6 +15,7 @@ from ferrule.nn.activations import computed_wide
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import integer, normalize_axes, promote_strongly, traced
 from ferrule.numpy.signals import slide
+from ferrule.ops.pointwise import scale
 from ferrule.ops.shape import move_axis
 from ferrule.ops.slicing import span
 from ferrule.trace.running import staged
@@ -115,7 +116,7 @@ def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid")
 
 @custom_jvp
 def _with_scaled_derivative(x: Traced, factor: Traced) -> Any:
-    return x, lambda tangent, _: tangent * factor
+    return x, lambda tangent, _: Tracer(scale(tangent.value, factor.value))
 
 
 @staged

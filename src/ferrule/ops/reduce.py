@@ -59,10 +59,11 @@ class Reduce(Operation):
         if self.kind == "sum":
             return self(tangent)
         add_up, kept = Reduce("sum", self.axes), other_axes(x.ndim, self.axes)
-        if self.kind == "prod":
-            return add_up(scale(tangent, _product_of_others(x, self.axes)))
-        # Ties share the derivative evenly.
         wide = dtypes.with_wide_range(x.dtype)
+        if self.kind == "prod":
+            others = _product_of_others(convert(x, wide), self.axes)
+            return convert(add_up(scale(convert(tangent, wide), others)), x.dtype)
+        # Ties share the derivative evenly.
         wins = convert(equal(x, broadcast(result, x.shape, kept)), wide)
         total = add_up(scale(convert(tangent, wide), wins))
         return convert(scale(total, divide(1, add_up(wins))), x.dtype)

@@ -133,6 +133,8 @@ def _functions(names: str) -> list[Any]:
 
 #: These lay their results out themselves.
 _OWN_ORDER = frozenset([np.reshape, np.ravel])
+#: Their results are columns of one array, so not even a vector is contiguous.
+_WITH_GAPS = frozenset([np.nonzero, np.unravel_index])
 NAMES: dict[Rule, str] = {
     _row_major: """
         argmax argmin ascontiguousarray compress empty eye full identity indices ones repeat resize
@@ -160,7 +162,9 @@ _RULES[operator.getitem] = _indexed
 def lay_out(function: Any, args: Sequence[Any], options: dict[str, Any], results: Any) -> None:
     """Gives each new array among the results of a call the order that NumPy would."""
     for result in results if isinstance(results, tuple | list) else [results]:
-        if not isinstance(result, Stored) or result.ndim < 2 or function in _OWN_ORDER:
+        if not isinstance(result, Stored) or function in _OWN_ORDER:
+            continue
+        if result.ndim < 2 and function not in _WITH_GAPS:
             continue
         operands = _arrays([*args, *options.values()])
         if any(isinstance(x, Stored) and x.storage is result.storage for x in operands):

@@ -12,13 +12,15 @@ from ferrule.ops.elementwise import divide, equal
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.pointwise import Convert, Select, add, convert, multiply, scale
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.running import Recurrence
+from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Broadcast, Reshape, Transpose, full, unbroadcast
+from ferrule.ops.slicing import Concatenate, Pad, Slice
 from ferrule.trace.builder import bind, constant, producer
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
 
-_STEPS = Broadcast, DotGeneral, Gather, Recurrence, Reduce, Reshape, Scatter, Select, Transpose
+_MOVES = Broadcast, Concatenate, Gather, Pad, Reshape, Select, Slice, Transpose
+_STEPS = *_MOVES, DotGeneral, Recurrence, Reduce, Running, Scatter
 
 
 @formerly
@@ -32,20 +34,24 @@ def without_edge_cases(primitive: Primitive, x: Var) -> Var:
 def narrow_accumulator(cast: AccumulatorCast, x: Var) -> Var | None:
     if cast.dtype.itemsize > x.dtype.itemsize:
         return None
-    return _narrowed(x, cast.dtype, AccumulatorCast, lambda widening: True)
+    return _narrowed(
+        x, cast.dtype, AccumulatorCast, lambda step: isinstance(step.primitive, AccumulatorCast)
+    )
 
 
 @formerly
 @on(Convert)
-def narrow_count_of_ties(cast: Convert, x: Var) -> Var | None:
-    """In the derivatives of a maximum or minimum."""
+def narrow_derivative_of_reduction(cast: Convert, x: Var) -> Var | None:
+    """Its count of ties, or its product of the other elements."""
 
-    def widens_ties(widening: Equation) -> bool:
-        source = producer(unbroadcast(widening.operands[0])[0])
-        return bool(source and source.primitive is equal and source.operands[0].dtype == cast.dtype)
+    def is_proof(step: Equation) -> bool:
+        if isinstance(step.primitive, Running):
+            return step.primitive.kind == "prod" and step.primitive.reverse
+        source = isinstance(step.primitive, Convert) and producer(unbroadcast(step.operands[0])[0])
+        return bool(source and source.primitive == equal and source.operands[0].dtype == cast.dtype)
 
-    is_narrowing = x.dtype == dtypes.FLOAT32 == dtypes.widened(cast.dtype)
-    return _narrowed(x, cast.dtype, Convert, widens_ties) if is_narrowing else None
+    is_narrowing = x.dtype == dtypes.FLOAT32 == dtypes.with_wide_range(cast.dtype)
+    return _narrowed(x, cast.dtype, Convert, is_proof) if is_narrowing else None
 
 
 def _narrowed(
@@ -53,7 +59,7 @@ def _narrowed(
 ) -> Var | None:
     """`result`, computed in `dtype` from the values that were widened for it.
 
-    None if anything else went into it, or if none of the widenings is a proof of the change.
+    None if anything else went into it, or if none of its steps is a proof of the change.
     """
     proofs = []
 
@@ -66,8 +72,8 @@ def _narrowed(
         primitive = source.primitive
         if isinstance(primitive, Constant):
             return constant(primitive.value.astype(dtype))
+        proofs.append(is_proof(source))
         if isinstance(primitive, widening):
-            proofs.append(is_proof(source))
             return convert(source.operands[0], dtype)
         if not (isinstance(primitive, _STEPS) or primitive in (add, divide, multiply, scale)):
             return None
