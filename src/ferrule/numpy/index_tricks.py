@@ -42,7 +42,7 @@ class Concatenator:
 
 def _range(item: slice) -> Traced:
     start, step = 0 if item.start is None else item.start, 1 if item.step is None else item.step
-    if isinstance(step, complex | np.complexfloating):
+    if np.iscomplexobj(step):
         return linspace(start, item.stop, int(abs(step)))
     return arange(start, item.stop, step)
 

@@ -74,7 +74,7 @@ def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
     return result.astype(x.dtype)[:: -1 if is_swapped and name == "correlate" else 1]
 
 
-def _padded_products(x: Traced, taps: Traced, widths: tuple[Size, Size]) -> Traced:
+def _padded_products(x: Traced, taps: Traced, widths: Any) -> Traced:
     """Zeros stand in for the missing elements, unless a tap would make NaN of them."""
 
     def with_zeros(x: Traced, taps: Traced) -> Traced:
@@ -147,8 +147,10 @@ def interp(
     upper = np.minimum(np.maximum(searchsorted(knots, x, "right"), 1), knots.size - 1)
     # A knot's value is exact only at the near end, so the last knot becomes that of its interval.
     is_last = edge_case("last_knot", x == knots[-1])
-    ends = np.where(is_last, upper, upper - 1), np.where(is_last, upper - 1, upper)
-    (x0, x1), (y0, y1) = ([at(each)[i].get("clip") for i in ends] for each in (knots, values))
+    near_and_far = np.where(is_last, upper, upper - 1), np.where(is_last, upper - 1, upper)
+    (x0, x1), (y0, y1) = (
+        [at(each)[i].get("clip") for i in near_and_far] for each in (knots, values)
+    )
     slope = (y1 - y0) / (x1 - x0)
     result = slope * (x - x0) + y0
     # Where a value is infinite, only the other end, or the knot itself, gives a number.
