@@ -482,6 +482,13 @@ def test_a_wrong_argument_of_load_or_export_gets_our_error(call, cause, tmp_path
     assert not os.listdir()
 
 
+def test_a_path_that_iree_cannot_take_is_named(bundle):
+    moved = bundle.rename(bundle.with_name(os.fsdecode(b"\xff")))
+    with pytest.raises(BundleError, match="the path is not UTF-8"):
+        fr.load(moved, "cpu")
+    assert fr.load(moved.rename(bundle.with_name("größe 2")), "cpu").square(3) == 9
+
+
 def test_odd_names_stay_text(tmp_path):
     key = 'a"\\b\n} é' + "'''"
     with pytest.raises(fr.FerruleError, match="has a quote"):

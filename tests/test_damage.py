@@ -25,6 +25,12 @@ def test_damaged_input_is_taken_or_refused_with_our_error(parser):
     assert outcomes["taken"] >= 10 and outcomes["refused"] >= 100
 
 
+def test_a_type_may_be_as_long_as_the_limit_and_no_longer():
+    assert shapes.parse_spec(f"f32[{'n' * 495}]", {}).shape[0].names == ("n" * 495,)
+    with pytest.raises(ShapeError, match="limit of 500"):
+        shapes.parse_spec(f"f32[{'n' * 496}]", {})
+
+
 def refused(kind, cause, function, *args):
     damage.cap(damage.MOST_SECONDS_EACH)
     with pytest.raises(kind, match=cause):

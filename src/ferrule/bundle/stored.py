@@ -97,7 +97,9 @@ def _mapped_weights(path: Path, manifest: Manifest) -> Any:
 def _mapped(path: Path) -> Any:
     index = iree().ParameterIndex()
     try:
-        index.load(str(path), format="safetensors")
+        index.load(os.fsencode(path).decode(), format="safetensors")
+    except UnicodeError:
+        raise BundleError(f"IREE cannot read {str(path)!r}: the path is not UTF-8") from None
     except IREE_ERRORS as error:
         raise BundleError(f"IREE cannot read {path}: {error}") from None
     return index
