@@ -97,7 +97,7 @@ def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
             raise StructureError(f"{what} must be a sequence of {len(expected)}, not {found}")
         parts = nest
     else:
-        if (fields := _fields(type(nest))) is not None:
+        if (fields := _fields(nest.__class__)) is not None:
             nest = {field: getattr(nest, field) for field in fields}
         if not isinstance(nest, Mapping):
             found = f"a {type(nest).__name__}"
@@ -150,8 +150,8 @@ def record(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
 def _record_class(name: str, fields: tuple[str, ...]) -> Any:
     base: Any = namedtuple("Record", fields, rename=True)  # type: ignore[misc]
     # A dataclass may have fields that start with an underscore, which a named tuple renames.
-    renamed = zip(fields, base._fields, strict=True)
-    aliases = {field: getattr(base, new) for field, new in renamed if not hasattr(base, field)}
+    renamed: dict[str, str] = dict(zip(fields, base._fields, strict=True))
+    aliases = {field: getattr(base, renamed[field]) for field in fields if not hasattr(base, field)}
     own = {
         "__slots__": (),
         "_fields": fields,

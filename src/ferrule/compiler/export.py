@@ -130,8 +130,9 @@ class Exporter:
         """Writes the bundle, or replaces the one that is at `path`."""
         if not self._entries:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
-        is_one = isinstance(targets, str) or not isinstance(targets, Iterable)
-        chosen = for_bundle([targets] if is_one else targets)
+        if isinstance(targets, str) or not isinstance(targets, Iterable):
+            targets = [targets]
+        chosen = for_bundle(targets)
         folder, tied = as_path(path), self._weights.tied()
         weights = {name: x for name, x in self._weights.arrays.items() if name not in tied}
         stored = {WEIGHTS: weights, STATE: self._state.arrays}
