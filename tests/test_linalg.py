@@ -9,15 +9,23 @@ import ferrule as fr
 from ferrule.numpy.linalg import lu, solve_triangular
 from ferrule.testing import check_gradients
 from ferrule_lowering.linear_algebra import rotations
-from support import assert_same, normal
+from legalized import Legalized
+from support import assert_same, normal, slow
 
 SINGULAR = np.array([[1.0, 3], [2, 6]])
 
 
-@pytest.mark.parametrize("shape", [(70, 70), (100, 37), (3, 0), (1, 1)], ids=str)
-def test_errors_are_within_ten_times_lapacks(shape):
+def legalized(function):
+    return lambda *args: Legalized(function, *args)(*args)
+
+
+@pytest.mark.parametrize(
+    ("shape", "prepare"),
+    [slow((70, 70), fr.jit), ((100, 37), fr.jit), ((3, 0), legalized), ((1, 1), legalized)],
+)
+def test_errors_are_within_ten_times_lapacks(shape, prepare):
     """More than a block of columns, fewer, none and one. benchmarks/accuracy.py has the rest."""
-    ratios = accuracy.factorization_ratios(shape, np.float32, fr.jit(accuracy.ours))
+    ratios = accuracy.factorization_ratios(shape, np.float32, prepare(accuracy.ours))
     assert all(ratio <= 10 for ratio in ratios.values()), ratios
 
 
@@ -49,11 +57,10 @@ def test_a_failure_raises_numpys_error_and_the_function_stays_usable():
         assert_same(run(good)[:4], good[:4])
 
 
-def test_an_iteration_that_runs_out_of_sweeps_raises(monkeypatch, tmp_path):
+def test_an_iteration_that_runs_out_of_sweeps_raises(monkeypatch):
     monkeypatch.setattr(rotations, "MOST_SWEEPS", 0)
-    monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path))
     with pytest.raises(linalg.LinAlgError, match="did not converge"):
-        fr.jit(linalg.eigvalsh)(normal(3, 3))
+        legalized(linalg.eigvalsh)(normal(3, 3))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +123,7 @@ def hard_matrices(count, size):
     return np.concatenate(kinds) * rng.choice([1, 1, 3e-20, 7e18], (5 * count, 1, 1))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.float32, slow(np.float64)])
 def test_the_iterations_converge_on_hard_matrices(dtype):
     a = hard_matrices(1000, 7).astype(dtype)
     spectra = lambda a: (linalg.svdvals(a), linalg.eigvalsh(a + a.mT), linalg.eigvals(a).sum(-1))

@@ -24,17 +24,22 @@ _ALGORITHMS: dict[type[MatrixOperation], Callable[..., Any]] = {
     Cholesky: triangular.cholesky,
     Lu: triangular.lu,
     Qr: reflections.qr,
+}
+#: These have two forms: `in_order` for one matrix in a CPU's kernels, or else on whole arrays.
+_ITERATIONS: dict[type[MatrixOperation], Callable[..., Any]] = {
     Eigh: hermitian.eigh,
     Svd: hermitian.svd,
     Eig: general.eig,
 }
 
 
-def _of_one(primitive: MatrixOperation, *matrices: Var) -> list[Var]:
+def _of_one(primitive: MatrixOperation, *matrices: Var, in_order: bool = False) -> list[Var]:
     specs = primitive.infer(*(x.spec for x in matrices))
     if all(spec.size == 0 for spec in specs):
         return list(map(zeros, specs))
-    return values(_ALGORITHMS[type(primitive)](*traced_all(matrices), **primitive.params))
+    kind = type(primitive)
+    algorithm = _ALGORITHMS.get(kind) or partial(_ITERATIONS[kind], in_order=in_order)
+    return values(algorithm(*traced_all(matrices), **primitive.params))
 
 
 def all_at_once(primitive: MatrixOperation, *operands: Var) -> list[Var]:
@@ -67,7 +72,7 @@ def one_by_one(primitive: MatrixOperation, *operands: Var) -> list[Var]:
         return all_at_once(primitive, *operands)
 
     def step(_: list[Var], matrices: list[Var]) -> tuple[Sequence[Var], Sequence[Var]]:
-        return [], _of_one(primitive, *matrices)
+        return [], _of_one(primitive, *matrices, in_order=True)
 
     stacks = [reshape(x, (count, *x.shape[-2:])) for x in operands]
     _, results = EachMatrix(Program((), (), ()), 0, 0, count, False).loop(step, [], stacks)

@@ -17,7 +17,8 @@ from ferrule_lowering.linear_algebra.reflections import bidiagonal, tridiagonal
 from ferrule_lowering.linear_algebra.rotations import (
     is_coupled,
     last_coupling,
-    rotated,
+    rotate_by_recurrence,
+    rotate_in_order,
     rotation,
     until_apart,
 )
@@ -37,20 +38,21 @@ def _last_corner(diagonal: Traced, beside: Traced) -> tuple[Traced, Traced, Trac
     return take(diagonal, last), take(beside, last), take(diagonal, last + 1)
 
 
-def eigh(a: Traced, *, vectors: bool) -> list[Traced]:
+def eigh(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
     a = hermitian(a)
     diagonal, beside, basis = tridiagonal(a / (unit := unit_of(a)))
     tolerance = _negligible(diagonal, beside)
+    rotate = rotate_in_order if in_order else rotate_by_recurrence
 
     def sweep(_: Traced, state: Any) -> Any:
         diagonal, beside, turns = _tridiagonal_sweep(*state[:2])
-        return diagonal, _cleared(beside, tolerance), rotated(state[2], *turns)
+        return diagonal, _cleared(beside, tolerance), rotate(state[2], *turns)
 
     start = diagonal, _cleared(beside, tolerance), identity(diagonal, a.shape[0])
     (values, _, rows), is_done = until_apart(sweep, lambda state: state[1], start)
     order = np.argsort(values)
     values = np.where(is_done & np.isfinite(tolerance), take(values, order) * unit, np.nan)
-    return [values, basis.times(take(rows, order).T)] if vectors else [values]
+    return [values, basis.times(take(rows, order).T, in_order)] if vectors else [values]
 
 
 def _tridiagonal_sweep(diagonal: Traced, beside: Traced) -> tuple[Traced, Traced, Any]:
@@ -72,17 +74,18 @@ def _tridiagonal_sweep(diagonal: Traced, beside: Traced) -> tuple[Traced, Traced
     return both * pivots + sines * second + shift, sines * shifted(pivots, -1), (cosines, sines)
 
 
-def svd(a: Traced, *, vectors: bool) -> list[Traced]:
+def svd(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
     if (count := dims.minimum(*a.shape)) not in a.shape:
         raise UnsupportedError(
             f"svd: the bounds leave open whether a matrix of shape {a.shape} is tall or wide",
             "Give its Dim a min or a max that settles it.",
         )
     if count != a.shape[1]:
-        values, *bases = svd(adjoint(a), vectors=vectors)
+        values, *bases = svd(adjoint(a), vectors=vectors, in_order=in_order)
         return [values, *bases[::-1]]
     diagonal, above, left, right = bidiagonal(a / (unit := unit_of(a)))
     tolerance = _negligible(diagonal, above)
+    rotate = rotate_in_order if in_order else rotate_by_recurrence
 
     def sweep(_: Traced, state: Any) -> Any:
         diagonal, above, u, v = state
@@ -90,7 +93,7 @@ def svd(a: Traced, *, vectors: bool) -> list[Traced]:
         diagonal, above, of_u, of_v = _bidiagonal_sweep(diagonal, above)
         # No shift can part two values that are only a few roundings apart.
         near = np.maximum(tolerance, 4 * np.finfo(diagonal.dtype).eps * np.abs(diagonal))
-        return diagonal, _cleared(above, near), rotated(u, *of_u), rotated(v, *of_v)
+        return diagonal, _cleared(above, near), rotate(u, *of_u), rotate(v, *of_v)
 
     start = diagonal, _cleared(above, tolerance), *[identity(diagonal, count)] * 2
     (signed, _, u, v), is_done = until_apart(sweep, lambda state: state[1], start)
@@ -98,7 +101,7 @@ def svd(a: Traced, *, vectors: bool) -> list[Traced]:
     values = np.where(is_done & np.isfinite(tolerance), take(np.abs(signed), order) * unit, np.nan)
     if not vectors:
         return [values]
-    return [values, left.times(take(u, order).T), right.times(take(v, order).T)]
+    return [values, left.times(take(u, order).T, in_order), right.times(take(v, order).T, in_order)]
 
 
 def _bidiagonal_sweep(diagonal: Traced, above: Traced) -> tuple[Traced, Traced, Any, Any]:

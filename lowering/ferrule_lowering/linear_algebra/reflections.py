@@ -9,6 +9,7 @@ import numpy as np
 
 from ferrule import dims
 from ferrule.composites.matrices import adjoint, identity
+from ferrule.control.loops import scan
 from ferrule.numpy.statistics import squared_size
 from ferrule.trace.tracer import Traced
 from ferrule_lowering.linear_algebra.steps import (
@@ -22,6 +23,8 @@ from ferrule_lowering.linear_algebra.steps import (
 from ferrule_lowering.linear_algebra.triangular import substitute
 
 _SHORT_SUM = 16
+#: More would take seconds to compile, to save little beside the time of the sweeps.
+_MOST_UNROLLED_BLOCKS = 4
 
 
 def _reflection(x: Traced, j: Traced) -> tuple[Traced, Traced, Traced]:
@@ -67,14 +70,24 @@ class Reflections(NamedTuple):
     vectors: Traced
     taus: Traced
 
-    def times(self, x: Traced) -> Traced:
+    def times(self, x: Traced, in_order: bool) -> Traced:
         """Their product, times `x` with rows of zeros below it."""
         result = np.zeros_like(self.vectors, shape=(self.vectors.shape[1], x.shape[1]))
         result[: x.shape[0]] = x
-        for start, end in blocks(self.taus.shape[0])[::-1]:
+        spans = blocks(self.taus.shape[0])
+        if in_order and len(spans) > _MOST_UNROLLED_BLOCKS:
+            return self._times_in_a_loop(result, int(spans[0][1]))
+        for start, end in spans[::-1]:
             block = _Block.of(self.vectors[start:end, start:], self.taus[start:end])
             result[start:] = block.times(result[start:])
         return result
+
+    def _times_in_a_loop(self, x: Traced, width: int) -> Traced:
+        """Doubles the arithmetic, as no block skips its zeros, but compiles one block for all."""
+        count, padding = -(-len(self.taus) // width), (0, -len(self.taus) % width)
+        vectors = np.pad(self.vectors, (padding, (0, 0))).reshape(count, width, x.shape[0])
+        stacks = vectors, np.pad(self.taus, padding).reshape(-1, width)
+        return scan(lambda y, own: (_Block.of(*own).times(y), ()), x, stacks, reverse=True)[0]
 
 
 def qr(a: Traced, *, vectors: bool, complete: bool) -> list[Traced]:

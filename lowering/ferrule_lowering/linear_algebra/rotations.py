@@ -9,7 +9,7 @@ from ferrule.control.loops import while_loop
 from ferrule.numpy.statistics import squared_size
 from ferrule.ops.running import Recurrence
 from ferrule.trace.tracer import Traced, Tracer
-from ferrule_lowering.linear_algebra.steps import places, shifted
+from ferrule_lowering.linear_algebra.steps import counted, places, shifted, take
 
 #: For each row of the matrix, as in LAPACK. Two or three are usual.
 MOST_SWEEPS = 30
@@ -26,8 +26,18 @@ def rotation(x: Traced, y: Traced) -> tuple[Traced, Traced, Traced]:
     )
 
 
-def rotated(rows: Traced, cosines: Traced, sines: Traced) -> Traced:
-    """Each row turned with the next, in order. As a recurrence, a GPU can do all at once."""
+def rotate_in_order(rows: Traced, cosines: Traced, sines: Traced) -> Traced:
+    """Rotates each row with the next, in one pass. The last rotation must be the identity."""
+
+    def step(j: Traced, row: Traced, cosine: Traced, sine: Traced) -> Any:
+        following = take(rows, j + 1)
+        return cosine * following - sine * row, cosine.conj() * row + sine.conj() * following
+
+    return counted(step, rows[0], rows.shape[0], cosines, sines)[1]
+
+
+def rotate_by_recurrence(rows: Traced, cosines: Traced, sines: Traced) -> Traced:
+    """The same in several passes, each of which a GPU can do for all rows at once."""
     factors: Traced = np.broadcast_to(-shifted(sines, 1)[:, None], rows.shape)
     terms = shifted(cosines, 1, 1)[:, None] * rows
     passed: Traced = Tracer(Recurrence(0, False)(factors.value, terms.value))

@@ -1,0 +1,37 @@
+"""The back end without IREE: what it makes of a function, run by the interpreter."""
+
+import functools
+
+import numpy as np
+
+import ferrule as fr
+from ferrule import layout
+from ferrule.ir.verifier import verify
+from ferrule.trace.interpreter import interpret, specialize
+from ferrule_lowering.legalize.functions import write_main
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.pipeline import legalize
+from support import leaves
+
+#: Fixed, so that a test sees the same choices on any host.
+CPU = Machine("cpu", True, "x86-64-v3", vector_bytes=32, vector_registers=16, cores=2)
+VULKAN, CUDA = (Machine(name, True, vector_bytes=4) for name in ("vulkan", "cuda"))
+
+
+class Legalized:
+    def __init__(self, function, *args, machine=CPU):
+        traced = fr.program(function, *args)
+        self.signature, self.program = traced.signature, legalize(traced, machine)[0]
+        self.specs = traced.output_specs
+        verify(self.program)
+
+    @functools.cached_property
+    def text(self):
+        return write_main(self.program, self.signature, {}).text
+
+    def __call__(self, *args, **sizes):
+        """`sizes` gives each `Dim` its value."""
+        program = specialize(self.program, sizes) if sizes else self.program
+        results = interpret(program, [layout.to_stored(np.asarray(x)) for x in leaves(args)])
+        results = map(layout.from_stored, results, self.specs)
+        return self.signature.results.unflatten(results)
