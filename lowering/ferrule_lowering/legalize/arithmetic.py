@@ -29,7 +29,7 @@ from ferrule_lowering.elementary import exponentials, gaussian, remainder, trigo
 from ferrule_lowering.elementary.floats import keeping_order
 from ferrule_lowering.legalize.rules import barrier, on
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.pointwise import absorbing_product
+from ferrule_lowering.stablehlo.decompositions import absorbing_product
 
 _OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function

@@ -26,6 +26,7 @@ from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: Some Vulkan drivers end a loop after 65,535 iterations, and a scatter is one loop.
 MOST_UPDATES_ON_VULKAN = 2**15
+_LARGEST_INT32 = 2**31 - 1
 
 
 def most_rows_on_vulkan(row: Shape) -> int:
@@ -46,7 +47,7 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
     number = functools.reduce(
         lambda n, p: add(multiply(n, sized(p[1], n)), p[0]), pairs, clamped[0]
     )
-    fits = dims.bounds(x.spec.size)[1] < 2**31
+    fits = dims.bounds(x.spec.size)[1] <= _LARGEST_INT32
     return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
 
 

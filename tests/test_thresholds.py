@@ -1,0 +1,67 @@
+"""Both sides of each size in thresholds.py: the way changes there, and the results are NumPy's."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from ferrule.compiler.targets import host_levels
+from ferrule_lowering.kernels.choice import gain_from_threads
+from ferrule_lowering.legalize import vulkan_commands
+from legalized import CPU, Legalized
+from support import assert_same, together
+from thresholds import THRESHOLDS
+
+
+def legalized(threshold, function, args):
+    if threshold.is_symbolic:
+        n = fr.Dim("n", max=len(args[0]))
+        args = [fr.Spec((n, *x.shape[1:]), x.dtype) for x in args]
+    with threshold.in_force():
+        legal = Legalized(function, *args, machine=threshold.machine)
+        return legal, (legal.text, gain_from_threads(legal.program) > 0)
+
+
+@pytest.mark.parametrize("name", THRESHOLDS)
+def test_the_way_changes_between_the_two_sizes_and_both_are_right(name):
+    """Doubling the constant must change what is made of the larger size, and only of that."""
+    threshold = THRESHOLDS[name]
+    for is_above, (function, args) in enumerate(threshold.cases):
+        legal, way = legalized(threshold, function, args)
+        has_changed = way != legalized(threshold.doubled(), function, args)[1]
+        assert has_changed == is_above
+        if not threshold.needs_compile:
+            sizes = {"n": len(args[0])} if threshold.is_symbolic else {}
+            assert_same(legal(*args, **sizes), function(*args))
+
+
+def assert_compiled_rightly(target):
+    cases = {
+        f"{name}, {side}": case
+        for name, threshold in THRESHOLDS.items()
+        if threshold.needs_compile and threshold.machine.name == target.name
+        for side, case in zip(["below", "above"], threshold.cases, strict=True)
+    }
+    everything, arguments = together(cases.values())
+    results = fr.jit(everything, target=target)(arguments)
+    for (label, (function, args)), found in zip(cases.items(), results, strict=True):
+        assert_same(found, function(*args), label=label)
+
+
+def test_generated_code_is_right_on_both_sides_on_the_cpu(monkeypatch):
+    monkeypatch.setattr("ferrule.compiler.lowering.usable_cores", lambda: CPU.cores)
+    assert_compiled_rightly(fr.Target("cpu", arch=CPU.arch if CPU.arch in host_levels() else ""))
+
+
+def test_generated_code_is_right_on_both_sides_on_vulkan(vulkan):
+    assert_compiled_rightly(fr.Target(vulkan))
+
+
+def test_a_dispatch_may_have_as_many_push_constants_as_every_device_takes():
+    def dispatch(count):
+        return f"hal.command_buffer.dispatch<%commands> constants([{', '.join(['%c0'] * count)}])"
+
+    most = vulkan_commands._MOST_CONSTANTS
+    assert not vulkan_commands.has_too_many_constants(dispatch(most))
+    assert vulkan_commands.has_too_many_constants(dispatch(most + 1))
