@@ -76,7 +76,7 @@ def check_eigh(run, size):
 
 
 def of_low_rank(size):
-    """Two factors. The sweeps go by the rank, and at a full rank of 2,000 they take up to minutes."""
+    """Two factors. The sweeps go by the rank, and at a full rank of 2,000 they take too long."""
     rank = size if size < 1000 else 40
     return normal(size, rank), normal(rank, size, seed=1)
 

@@ -1,8 +1,5 @@
 """Both sides of each size in thresholds.py: the way changes there, and the results are NumPy's."""
 
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
 import ferrule as fr

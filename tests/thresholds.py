@@ -1,5 +1,8 @@
 """Each size at which the back end changes its ways, with a function that crosses it."""
 
+# The tables have one case on each line.
+# ruff: noqa: E501
+
 import contextlib
 import pkgutil
 from collections.abc import Callable
@@ -131,7 +134,7 @@ def product(rows, depth, columns):
 
 def product_in_a_loop(rows, depth, columns):
     step = lambda c, x, y: (x * c[0, 0]) @ y
-    function, (x, y) = product(rows, depth, columns)
+    x, y = product(rows, depth, columns)[1]
     return looped(step), [np.ones((rows, columns), np.float32), x, y]
 
 
