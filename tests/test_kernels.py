@@ -1,6 +1,5 @@
 """Our CPU kernels at awkward sizes, at each vector width that this machine can run."""
 
-import os
 import subprocess
 import sys
 
@@ -11,10 +10,17 @@ import ferrule as fr
 from ferrule.compiler.targets import host_levels, usable_cores
 from support import assert_same, assert_target_matches_interpreter, normal, python_scan, seeded
 
+LEVELS = host_levels()[:2]
 
-@pytest.fixture(params=host_levels()[:2])
+
+@pytest.fixture(params=LEVELS)
 def cpu(request):
     return fr.Target("cpu", arch=request.param)
+
+
+def share_of(cpu, cases):
+    """Deals the numbered cases out among the vector widths, so that each is compiled once."""
+    return list(enumerate(cases))[LEVELS.index(cpu.arch) :: len(LEVELS)]
 
 
 def gated(w, u, b, h, xs):
@@ -45,17 +51,19 @@ def kernels_in(function, *args, target="cpu"):
 def test_loop_kernels_at_random_sizes(cpu):
     rng, calls = seeded("loops"), {}
     loss = lambda *args: np.sum(gated(*args)[0] ** 2)
-    for n, sizes in enumerate([(1, 1, 1), (16, 64, 8), *rng.integers(1, [20, 90, 9], (4, 3))]):
+    for n, sizes in share_of(cpu, [(1, 1, 1), (16, 64, 8), *rng.integers(1, [20, 90, 9], (4, 3))]):
+        has_gradient = n in (1, 2, 5)
         args = gated_arguments(*map(int, sizes), np.float64 if n % 3 == 2 else np.float32)
-        calls[f"{sizes}"] = fr.grad(loss, (0, 2, 3)) if n % 2 else gated, args
-        assert kernels_in(calls[f"{sizes}"][0], *args, target=cpu) == (1 + n % 2, 0)
+        calls[f"{sizes}"] = fr.grad(loss, (0, 2, 3)) if has_gradient else gated, args
+        assert kernels_in(calls[f"{sizes}"][0], *args, target=cpu) == (1 + has_gradient, 0)
     assert_target_matches_interpreter(calls, cpu, 1e-4)
 
 
 def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
     rng, calls = seeded("products"), {}
     layouts = ["bmk,bkn->bmn", "bkm,bkn->bmn", "bmk,bnk->bmn", "kbm,nkb->bnm"]
-    for n, sizes in enumerate(
+    for n, sizes in share_of(
+        cpu,
         [
             (1, 1, 600, 700),
             (1, 800, 300, 5),
@@ -63,7 +71,7 @@ def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
             (1, 67, 40, 35),
             (1, 3, 384, 530),
             *rng.integers([1, 41, 41, 41], [min(4, 2 * usable_cores()), 150, 300, 150], (5, 4)),
-        ]
+        ],
     ):
         size, layout = dict(zip("bmkn", sizes, strict=True)), layouts[n % 4]
         dtype = np.float64 if n % 3 == 2 else np.float32
@@ -81,12 +89,10 @@ def pendulum(state, damping):
     return fr.scan(step, state, length=20)
 
 
-def test_lanes_are_shared_out_even_when_they_do_not_divide(cpu):
+def test_lanes_are_shared_out_even_when_they_do_not_divide(monkeypatch):
+    monkeypatch.setattr("ferrule.compiler.lowering.usable_cores", lambda: 2)
     args = normal(1001, 2), normal(1001)
-    assert (
-        "%groups = arith.constant 4 " in fr.lower(fr.vmap(pendulum), *args, target=cpu)
-        or os.cpu_count() > 4
-    )
+    assert "%groups = arith.constant 4 " in fr.lower(fr.vmap(pendulum), *args, target="cpu")
     loss = lambda states, damping: fr.vmap(pendulum, (0, None))(states, damping)[0].sum()
     mixing = lambda h: fr.scan(lambda h, _: (h - h.mean(0) + h[::-1] * 0.5, h), h, length=3)
     square = lambda h: fr.scan(lambda h, _: (np.tanh(h + h.T), None), h, length=3)
@@ -95,7 +101,7 @@ def test_lanes_are_shared_out_even_when_they_do_not_divide(cpu):
         "grad": (fr.grad(loss, (0, 1)), (args[0], args[1][0])),
     }
     calls |= {"mixing": (mixing, args[:1]), "square": (square, [normal(300, 300)])}
-    assert_target_matches_interpreter(calls, cpu, 1e-4)
+    assert_target_matches_interpreter(calls, "cpu", 1e-4)
 
 
 def test_a_loop_with_a_tiny_step_is_one_kernel_on_a_gpu(vulkan):

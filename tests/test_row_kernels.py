@@ -13,7 +13,7 @@ from ferrule.trace.interpreter import interpret
 from ferrule_lowering.kernels import choice, row_choice
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
-from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded
+from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded, slow
 
 ROWS = cases.CASES | cases_library.CASES
 
@@ -90,7 +90,7 @@ def drawn_sizes(seed):
     return seeded(f"rows {seed}").integers([4, 40, 64], [7, 60, 100]).tolist()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, slow(1)])
 @pytest.mark.parametrize("name", calls_at(4, 40, 64, float))
 def test_regions_give_what_their_operations_do(name, seed):
     function, args, kernel = calls_at(*drawn_sizes(seed), np.float64)[name]
@@ -103,7 +103,9 @@ def test_regions_give_what_their_operations_do(name, seed):
 
 @pytest.mark.parametrize(("number", "level"), list(enumerate(host_levels()[:2])))
 def test_row_kernels_at_random_sizes(number, level):
+    """The cases are dealt out among the vector widths, so that each is compiled once."""
     calls = calls_at(*drawn_sizes(level), np.float32)
+    calls = dict(list(calls.items())[number :: len(host_levels()[:2])])
     wide = calls_at(*drawn_sizes(number), np.float64)
     calls |= {
         f"{name} in float64": wide[name] for name in ("attention", "sorts", "running")[number::2]
@@ -145,6 +147,7 @@ def eager(monkeypatch):
         monkeypatch.setattr(choice, name, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ROWS)
 def test_every_case_keeps_its_result_in_the_smallest_rows(name, eager):
     function, args = ROWS[name]

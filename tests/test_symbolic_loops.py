@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.compiler.lowering import _machine
-from ferrule.trace.interpreter import interpret, specialize
-from ferrule_lowering.legalize.functions import write_main
-from ferrule_lowering.pipeline import legalize
+from legalized import CPU, CUDA, VULKAN, Legalized
 from nesting import PYTHON
 from support import assert_same, central_difference, normal
 
@@ -100,21 +97,40 @@ def arguments(length):
 SPECS = fr.Spec((5,), "float64"), fr.Spec((N,), "float64")
 
 
-def assert_legalized_rightly(nest, target):
-    program = fr.program(in_every_form(nest), *SPECS)
-    legal = legalize(program, _machine(fr.Target(target), 2))[0]
-    assert "func.func" in write_main(legal, program.signature, {}).text
+def assert_legalized_rightly(nest, machine):
+    legal = Legalized(in_every_form(nest), *SPECS, machine=machine)
+    assert "func.func" in legal.text
     length = 103 if nest is past_the_typical_length else 3
-    found = interpret(specialize(legal, {"n": length}), arguments(length))
-    assert_right(nest, found, *arguments(length))
+    assert_right(nest, legal(*arguments(length), n=length), *arguments(length))
 
 
 @pytest.mark.parametrize("name", NESTS)
 def test_a_nest_keeps_its_values_and_gradients_when_legalized(name):
-    assert_legalized_rightly(NESTS[name], "cpu")
+    assert_legalized_rightly(NESTS[name], CPU)
 
 
 @pytest.mark.parametrize("name", ["static symbolic", "offset", "late"])
-@pytest.mark.parametrize("gpu", ["vulkan", "cuda"])
+@pytest.mark.parametrize("gpu", [VULKAN, CUDA], ids=lambda gpu: gpu.name)
 def test_a_nest_is_legalized_for_a_gpu(name, gpu):
     assert_legalized_rightly(NESTS[name], gpu)
+
+
+def assert_compiled_rightly(chosen, target, path):
+    def function(h, x):
+        return [in_every_form(NESTS[name])(h, x) for name in chosen]
+
+    arch = fr.Target("cpu").arch if target == "cpu" else target
+    fr.export(function, *SPECS, path=path, targets=[arch], examples=())
+    model = fr.load(path, target=target)
+    for length in (1, 5):
+        for name, found in zip(chosen, model.main(*arguments(length)), strict=True):
+            assert_right(NESTS[name], list(map(np.asarray, found)), *arguments(length))
+
+
+def test_a_symbolic_loop_or_offset_inside_a_static_loop_runs_compiled(tmp_path):
+    assert_compiled_rightly(["static symbolic", "offset"], "cpu", tmp_path)
+
+
+@pytest.mark.slow
+def test_deeper_nests_run_compiled(target, tmp_path):
+    assert_compiled_rightly(["static scan", "while cond symbolic", "offset"], target, tmp_path)
