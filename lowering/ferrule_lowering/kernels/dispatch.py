@@ -14,6 +14,7 @@ from ferrule_lowering.kernels.arrays import Buffer, Memory, row_major, stored_dt
 from ferrule_lowering.kernels.code import Code, Index
 from ferrule_lowering.kernels.nests import vector_axis
 from ferrule_lowering.legalize.host_values import index, shaped
+from ferrule_lowering.legalize.rules import IN_ORDER
 from ferrule_lowering.legalize.signless import signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
@@ -142,6 +143,8 @@ class Kernel:
         if self.code.machine.name == "vulkan":
             # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
             writer.flags.add("--iree-scheduling-optimize-bindings=false")
+        if any(isinstance(each, Value) for each in results):
+            writer.flags.add(IN_ORDER)
         symbol = self._declare(writer, ["%scratch: !stream.binding"] * len(scratch))
         indices = [*(index(writer, size) for size in self._sizes), *indices]
         names = joined([*indices, writer.use(*operands)] if operands else indices)

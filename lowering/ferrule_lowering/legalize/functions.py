@@ -10,7 +10,8 @@ from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.legalize.dynamic_shapes import emit_if_dynamic
 from ferrule_lowering.legalize.host_values import index, shaped
-from ferrule_lowering.legalize.rules import Barrier
+from ferrule_lowering.legalize.indexing import UPDATES
+from ferrule_lowering.legalize.rules import IN_ORDER, Barrier
 from ferrule_lowering.legalize.signless import as_signless, restored, signless
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.module import (
@@ -49,6 +50,8 @@ class TargetWriter(Writer):
         super().__init__(declarations, is_portable=False)
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
+        if isinstance(primitive, UPDATES):
+            self.flags.add(IN_ORDER)
         if result := emit_if_dynamic(primitive, self, operands):
             return result
         if isinstance(primitive, Barrier) and not is_static((x := operands[0]).spec.shape):

@@ -36,6 +36,11 @@ class _Selective:
         return None if result is None else primitive.listed(result)
 
 
+#: To run kernels side by side, IREE moves them up to where their inputs are ready. That can put an
+#: update in place before a kernel that reads the old values. With this flag, it moves none.
+IN_ORDER = "--iree-stream-partitioning-favor=debug"
+
+
 def on(*kinds: type[Primitive] | Primitive) -> Callable[[Callable[..., Any]], Rule]:
     """Makes a rule for these primitives, or classes of them, from `f(primitive, *operands)`."""
     return partial(_Selective, kinds)
