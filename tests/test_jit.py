@@ -1,18 +1,25 @@
 """Calls, arrays and donation."""
 
+import bisect
 import pickle
 import subprocess
 import sys
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
 
 import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.errors import DonatedError
-from support import assert_same, normal
+from ferrule import tree
+from ferrule.compiler.lowering import lower_for
+from ferrule.conversion import to_numpy
+from ferrule.errors import DonatedError, RangeError
+from ferrule.trace.interpreter import interpret
+from support import assert_same, leaves, normal
 
-X = normal(3, 4)
+X, CPU = normal(3, 4), fr.Target("cpu")
 
 
 def test_importing_ferrule_loads_neither_iree_nor_the_back_end():
@@ -191,3 +198,47 @@ def test_a_target_that_cannot_run_lists_those_that_can():
     for name in {"cuda", "vulkan"} - set(fr.available_targets()):
         with pytest.raises(fr.FerruleError, match=f"(?s){name} cannot run here.*cpu"):
             fr.jit(np.sin, target=name)(X)
+
+
+def test_a_repeated_call_takes_a_shortcut_that_tells_signatures_apart(monkeypatch):
+    """The interpreter stands in for compiled code, as only the choice of it is tested."""
+    monkeypatch.setattr(
+        "ferrule.compiler.jit.compiled_call",
+        lambda program, *_: lambda leaves: interpret(program, list(map(to_numpy, leaves))),
+    )
+    pair, record = namedtuple("Pair", "a b"), make_dataclass("Record", ["a", "b"])
+
+    def function(first=0, second=0, mode=None):
+        weak = [leaf * np.float32(1) for leaf in leaves((first, second))]
+        return {repr((tree.flatten((first, second))[1], mode)): weak}
+
+    values = [1, 1.0, True, 1j, np.float32(1), np.array(1.0), X, X[0], X.astype("f8"), None, ()]
+    values += [(X, 2.0), [X, 2.0], ((X,), 2.0), pair(X, 2.0), record(X, 2.0), record(2.0, X)]
+    values += [{"a": X, "b": 2.0}, {"b": 2.0, "a": X}, {"b": X, "a": 2.0}, fr.device_put(X + 1)]
+    modes = [1, 1.0, True, 0.0, -0.0, "1", None, (1,), (1.0,), np.nan]
+    calls = [((x,), {}) for x in values] + [((), {"second": x}) for x in values]
+    calls += [((X, 2, mode), {}) for mode in modes] + [((X,), {"mode": mode}) for mode in modes]
+    calls += [((), {"first": X, "second": 2.0}), ((), {"second": X, "first": 2.0})]
+    compiled = fr.jit(function, static_argnames="mode")
+    for _ in range(2):
+        for args, kwargs in calls:
+            assert_same(compiled(*args, **kwargs), function(*args, **kwargs))
+        monkeypatch.setattr(compiled, "_call", None)  # every call has a shortcut by now
+
+
+def test_a_python_integer_must_fit_int64_on_a_repeated_call_too():
+    identity = fr.jit(lambda x: x)
+    for fits, does_not in (2**63 - 1, 2**63), (-(2**63), -(2**63) - 1):
+        assert identity(fits) == fits
+        with pytest.raises(RangeError, match="does not fit int64"):
+            identity(does_not)
+
+
+@pytest.mark.parametrize("has_workers", [False, True])
+def test_work_on_either_side_of_waking_the_workers_is_right(has_workers):
+    def wakes(size):
+        return lower_for(fr.program(np.negative, fr.Spec(size, "int8")), CPU).wants_threads
+
+    x = np.arange(bisect.bisect(range(2**24), False, key=wakes) - 1 + has_workers).astype(np.int8)
+    assert wakes(x.size) == has_workers
+    assert np.array_equal(fr.jit(np.negative)(x), -x)

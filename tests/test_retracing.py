@@ -10,6 +10,11 @@ import ferrule as fr
 X = np.ones(3, np.float32)
 
 
+@pytest.fixture(autouse=True)
+def without_compiling(monkeypatch):
+    monkeypatch.setattr("ferrule.compiler.jit.compiled_call", lambda *_: lambda leaves: [None])
+
+
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [
@@ -38,3 +43,11 @@ def test_a_function_that_is_wrapped_anew_shows_as_traced_for_the_first_time(capl
         for _ in range(2):
             fr.jit(lambda x: 1.0)(X)
     assert ["for the first time" in message for message in caplog.messages] == [True, True]
+
+
+@pytest.mark.parametrize(("count", "ending"), [(5, "is f64[3]"), (6, "and 1 more")])
+def test_the_log_lists_five_changes_and_counts_the_rest(count, ending, caplog):
+    compiled = fr.jit(lambda x: 1.0)
+    with caplog.at_level(logging.INFO, "ferrule.jit"):
+        compiled([X] * count), compiled([X.astype("f8")] * count)
+    assert caplog.messages[0].splitlines()[0].endswith(ending)

@@ -1,5 +1,6 @@
 """The compiler's subprocess, and the cache in front of it."""
 
+import dataclasses
 import errno
 import os
 import re
@@ -12,7 +13,8 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.compiler import cache as entries, toolchain
+from ferrule.compiler import cache as entries, remembered, toolchain
+from ferrule.compiler.fingerprint import fingerprint
 from ferrule.compiler.toolchain import compiler_path
 from ferrule.errors import ArgumentError, CompileError
 from scenarios import isolated
@@ -168,3 +170,43 @@ def test_a_compiler_error_gives_the_users_line_and_a_reproducer(monkeypatch):
     assert (
         "stablehlo.sine" in Path(re.search(r"\S+reproducer.mlir", str(caught.value))[0]).read_text()
     )
+
+
+def test_a_dims_bounds_tell_modules_apart():
+    specs = [fr.Spec(fr.Dim("n", max=most), "float32") for most in (4, 4000)]
+    small, large = map(fr.jit(double).compile, specs)
+    assert b"at most 4000" in large and b"at most 4000" not in small
+
+
+def key(function, *args, donated=(), target="cpu"):
+    return remembered._key(fr.program(function, *args), fr.Target(target), donated)
+
+
+def test_the_key_holds_what_the_printer_leaves_out():
+    n, long = fr.Dim("n"), np.arange(100.0)
+    nans = np.uint32([0x7FC00000, 0x7FC00001]).view(np.float32)
+    dims = [n, fr.Dim("n", min=2), fr.Dim("n", max=9), fr.Dim("n", min=0)]
+    keys = [key(double, fr.Spec(size, "float32")) for size in dims]
+    keys += [key(lambda x, c=c: np.where(x > 0, x, c), X) for c in (*nans, 0.0, -0.0)]
+    keys += [key(lambda x, c=c: x * c, long) for c in (long, np.minimum(long, 98))]
+    keys += [key(double, X, **more) for more in ({}, {"donated": [0]}, {"target": "vulkan"})]
+    keys += [key(lambda renamed: renamed * 2, X), key(lambda x: {"named": x * 2}, X)]
+    assert None not in keys and len(set(keys)) == len(keys)
+    assert key(double, X) == key(lambda x: x * 2, X)
+
+    loop = fr.program(lambda x: fr.while_loop(lambda c: c < 9, double, x), 1.0)
+    (primitive,) = [each.primitive for each in loop.equations if each.primitive.programs]
+    assert fingerprint(primitive) != fingerprint(dataclasses.replace(primitive, stacks=1))
+
+
+def test_foreign_code_has_no_key_but_custom_rules_have():
+    assert key(lambda x: fr.callback(np.sin, fr.Spec(3, "float32"), x), X) is None
+    smooth = fr.custom_jvp(lambda x: (x * 2, lambda tangent: tangent))
+    assert key(smooth, X) == key(smooth, X) is not None
+
+
+@pytest.mark.parametrize(("size", "is_stored"), [(1000, True), (1001, False)])
+def test_an_entry_is_stored_up_to_the_size_of_the_whole_cache(size, is_stored, monkeypatch):
+    monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0.001")
+    entries.write("0" * 64, bytes(size - 32))  # its checksum counts too
+    assert (entries.read("0" * 64) is not None) == is_stored

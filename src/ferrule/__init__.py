@@ -1,5 +1,7 @@
 """Traces NumPy code, transforms it, and runs it on CPU, Vulkan and CUDA through IREE."""
 
+import inspect as _inspect
+
 from ferrule import errors, nn, numpy, random, testing
 from ferrule.bundle.loading import load
 from ferrule.bundle.verification import verify
@@ -28,6 +30,7 @@ from ferrule.roots import root
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets
 from ferrule.spec import Spec
+from ferrule.trace.faults import reporting_faults as _reporting_faults
 from ferrule.transforms.batch import vmap
 from ferrule.transforms.derivatives import detach, grad, jvp, linearize, value_and_grad, vjp
 from ferrule.transforms.jacobians import hessian, jacfwd, jacrev
@@ -90,3 +93,11 @@ __all__ = [
     "vmap",
     "while_loop",
 ]
+
+# No bare exception of Ferrule's own passes this boundary.
+for _name in __all__:
+    if _inspect.isfunction(_function := globals()[_name]):
+        globals()[_name] = _reporting_faults(_function)
+        globals()[_name].__module__ = __name__  # where pickle finds it
+for _class, _name in (Exporter, "add"), (Exporter, "save"), (Program, "bind"), (Total, "collect"):
+    setattr(_class, _name, _reporting_faults(getattr(_class, _name)))

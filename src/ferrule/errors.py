@@ -114,6 +114,10 @@ class VerificationError(FerruleError, RuntimeError):
     """A program is malformed."""
 
 
+class InternalError(FerruleError, RuntimeError):
+    """Ferrule itself is at fault. The exception that it ran into is the `__cause__`."""
+
+
 def class_named(name: str) -> type[FerruleError]:
     """That of a stored check. One that only a later release has is a `CheckError`."""
     return globals().get(name, CheckError) if name.endswith("Error") else CheckError

@@ -50,7 +50,7 @@ def write(key: str, payload: bytes) -> None:
         partial.write_bytes(entry)
         with contextlib.suppress(FileNotFoundError):  # another process has trimmed it already
             partial.replace(folder() / key)
-        # The checksum serves as a die, so processes need no count in common.
+        # Evict now and then, with the checksum as the source of randomness.
         if int.from_bytes(entry[:4]) / 2**32 * limit < _TRIMS * len(entry):
             _trim(limit)
     except OSError as error:

@@ -26,6 +26,7 @@ from ferrule.inspection import program
 from ferrule.runtime import process
 from ferrule.runtime.array import Array, as_argument, placement
 from ferrule.trace.builder import state
+from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.operands import spec_of
 from ferrule.trace.running import as_results, run
@@ -91,6 +92,7 @@ class Jitted:
             return entry.rebuild(entry.call(leaves))
         return self._call(args, kwargs, shortcut)
 
+    @reporting_faults
     def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
         """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
         statics, args, kwargs = self._static.split(args, kwargs)
@@ -103,6 +105,7 @@ class Jitted:
         leaves = tree.flatten((args, kwargs))[0]
         return as_results(traced, run(traced, [*leaves, *captured]))
 
+    @reporting_faults
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], shortcut: Hashable) -> Any:
         statics, args, kwargs = self._static.split(args, kwargs)
         device = device_for(self._target)

@@ -5,22 +5,23 @@ import hashlib
 import importlib.util
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
-from ferrule import errors
+from ferrule import errors, tree
 from ferrule.compiler import cache
+from ferrule.compiler.fingerprint import OpaqueError, fingerprint
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.targets import Target, usable_cores
 from ferrule.compiler.toolchain import cache_key, compile_text, compiler_version
 from ferrule.control.checks import Failure
-from ferrule.control.foreign import Foreign
 from ferrule.ir import Constant, Program
 from ferrule.runtime.host import HostCall
 from ferrule.source import Location
+from ferrule.trace.functions import flat_signature
 
 
 class Built(NamedTuple):
@@ -33,23 +34,30 @@ class Built(NamedTuple):
 
 
 def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
-    primitives = [equation.primitive for equation in program.walk()]
-    constants = [each for each in primitives if isinstance(each, Constant)]
-    own, digests = {each.digest: each for each in constants}, [each.digest for each in constants]
-    places = [each.location for each in program.walk() if each.primitive.has_effect]
-    nameless = replace(program, signature=None)
-    parts = _release(), target, usable_cores(), donated, nameless, digests, places
-    key = f"lowered-{hashlib.sha256(repr(parts).encode()).hexdigest()}"
-    # The printed program does not show what foreign code does.
-    is_known = not any(isinstance(each, Foreign) for each in primitives)
-    if is_known and (stored := cache.read(key)) and (built := _restored(stored, own)):
+    primitives = (equation.primitive for equation in program.walk())
+    own = {each.digest: each for each in primitives if isinstance(each, Constant)}
+    key = _key(program, target, donated)
+    if key and (stored := cache.read(key)) and (built := _restored(stored, own)):
         return built
     module, failures, threads, reuse = lower_for(program, target, donated)
     binary = compile_text(module.text, target, module.flags)
     built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
-    if is_known:
+    if key:
         cache.write(key, _stored(built, cache_key(module.text, target, module.flags), own))
     return built
+
+
+def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None:
+    """Holds all that lowering depends on. There is none for a program with foreign code."""
+    signature = program.signature or flat_signature(program)
+    names = signature.names, signature.result_names, [*map(tree.dotted, signature.results.paths())]
+    # A failed check names its line. Other lines only appear in the compiler's diagnostics.
+    places = [each.location for each in program.walk() if each.primitive.has_effect]
+    try:
+        text = fingerprint([_release(), target, usable_cores(), donated, program, names, places])
+    except OpaqueError:
+        return None
+    return f"lowered-{hashlib.sha256(text.encode()).hexdigest()}"
 
 
 @functools.cache
@@ -59,7 +67,7 @@ def _release() -> Any:
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
     files = sorted(file for folder in folders for file in folder.rglob("*.py"))
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
-    return digest, compiler_version(), np.__version__
+    return digest, compiler_version(), np.__version__, ml_dtypes.__version__
 
 
 def _stored(built: Built, module_key: str, own: dict[str, Constant]) -> bytes:

@@ -13,12 +13,16 @@ from ferrule.ir.primitive import Constant
 if TYPE_CHECKING:
     from ferrule.ir.program import Program, Var
 
+#: Parameters that hold the user's own words.
+_TEXTS = "message", "checks"
 
-def show(program: Program) -> str:
-    return "\n".join(_lines(program, "0"))
+
+def show(program: Program, *, private: bool = False) -> str:
+    """A `private` text has no names, values of constants or messages."""
+    return "\n".join(_lines(program, "0", private))
 
 
-def _lines(program: Program, label: str) -> Iterator[str]:
+def _lines(program: Program, label: str, private: bool) -> Iterator[str]:
     names: dict[Var, str] = {}
     numbers = itertools.count()
     nested: list[Program] = []
@@ -35,21 +39,22 @@ def _lines(program: Program, label: str) -> Iterator[str]:
             return f"program {label}.{len(nested)}"
         return repr(value) if isinstance(value, str) else getattr(value, "__name__", str(value))
 
-    given = program.signature.names if program.signature else ()
+    given = program.signature.names if program.signature and not private else ()
     inputs = itertools.starmap(define, itertools.zip_longest(program.inputs, given))
     yield f"program {label}({', '.join(inputs)}):"
     for primitive, operands, results, _ in program.equations:
         if isinstance(primitive, Constant):
-            parts = [_constant(primitive)]
+            parts = ["..." if private else _constant(primitive)]
         else:
             parts = [names[var] for var in operands]
-            parts += [f"{key}={parameter(v)}" for key, v in primitive.params.items()]
+            for key, value in primitive.params.items():
+                parts.append(f"{key}={'...' if private and key in _TEXTS else parameter(value)}")
         assigned = f"{', '.join(map(define, results))} = " if results else ""
         yield f"  {assigned}{primitive.name}({', '.join(parts)})"
     yield f"  return {', '.join(names[var] for var in program.outputs)}".rstrip()
     for number, child in enumerate(nested, 1):
         yield ""
-        yield from _lines(child, f"{label}.{number}")
+        yield from _lines(child, f"{label}.{number}", private)
 
 
 def _constant(constant: Constant) -> str:

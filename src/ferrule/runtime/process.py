@@ -47,7 +47,7 @@ def _tell_heirs() -> None:
 
 
 def awaited_at_exit(function: _Function) -> _Function:
-    """Marks one that leaves the GIL in IREE. It must call `end_if_exiting` first.
+    """Decorates a function that releases the GIL inside IREE. It must call `end_if_exiting`.
 
     Python ends a daemon thread that wants the GIL back too late, and in IREE's C++ that aborts.
     """

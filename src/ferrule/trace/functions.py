@@ -13,6 +13,7 @@ from ferrule.errors import FerruleError, TraceError
 from ferrule.ir import Program, Signature, Var
 from ferrule.source import location_of
 from ferrule.trace import builder
+from ferrule.trace.faults import reporting_faults
 from ferrule.trace.operands import spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
 
@@ -52,6 +53,7 @@ def trace(
     return replace(program, signature=signature), captured
 
 
+@reporting_faults  # here, what was traced so far is still at hand
 def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     try:
         return function(*args, **kwargs)

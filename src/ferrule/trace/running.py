@@ -12,6 +12,7 @@ from ferrule.ir import Program
 from ferrule.ir.dataflow import chunks
 from ferrule.spec import Spec, is_static, static
 from ferrule.trace import builder
+from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import flat_signature, trace
 from ferrule.trace.interpreter import interpret, specialize
 from ferrule.trace.operands import fit, spec_of, to_var, weakened
@@ -32,6 +33,7 @@ def as_results(program: Program, values: Sequence[Any]) -> Any:
     return program.signature.results.unflatten(weakened(values, program.signature.weak))
 
 
+@reporting_faults
 def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
     """Applies a function on `Var`s to arrays, traced or plain."""
     if builder.is_tracing():
@@ -43,13 +45,14 @@ def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
 def staged(function: Callable[..., Any]) -> Callable[..., Any]:
     """Lets a function of traced arrays run outside a trace too, on the interpreter."""
 
-    @functools.wraps(function)
-    def anywhere(*args: Any, **kwargs: Any) -> Any:
-        if builder.is_tracing():
-            return function(*args, **kwargs)
-
+    @reporting_faults
+    def interpreted(args: Any, kwargs: Any) -> Any:
         program, _ = trace(lambda: function(*args, **kwargs), ())
         return as_results(program, run(program, []))
+
+    @functools.wraps(function)
+    def anywhere(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs) if builder.is_tracing() else interpreted(args, kwargs)
 
     return anywhere
 
@@ -63,6 +66,7 @@ def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) 
     return specialize(program, shapes.solve(pairs))
 
 
+@reporting_faults
 def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
     signature = program.signature or flat_signature(program)
