@@ -3,6 +3,8 @@
 import inspect as _inspect
 
 from ferrule import errors, nn, numpy, random, testing
+from ferrule.autodiff.derivatives import detach, grad, jvp, linearize, value_and_grad, vjp
+from ferrule.autodiff.jacobians import hessian, jacfwd, jacrev
 from ferrule.bundle.loading import load
 from ferrule.bundle.verification import verify
 from ferrule.compiler.export import Exporter, export
@@ -32,8 +34,6 @@ from ferrule.runtime.devices import available_targets
 from ferrule.spec import Spec
 from ferrule.trace.faults import reporting_faults as _reporting_faults
 from ferrule.transforms.batch import vmap
-from ferrule.transforms.derivatives import detach, grad, jvp, linearize, value_and_grad, vjp
-from ferrule.transforms.jacobians import hessian, jacfwd, jacrev
 from ferrule.transforms.linearity import linear_transpose
 
 __all__ = [

@@ -74,6 +74,10 @@ class CheckError(FerruleError, ValueError):
     """A `check` failed, or an `iterate` ran out of steps."""
 
 
+class DerivativeError(CheckError):
+    """A derivative does not exist at this point, or cannot be computed there."""
+
+
 class RuleError(FerruleError, TypeError, ValueError):
     """A custom rule, a pass or foreign code gave what does not fit."""
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes, tree
+from ferrule.autodiff.derivatives import detach, jvp
+from ferrule.autodiff.jacobians import jacfwd
 from ferrule.composites.base import traced_all
 from ferrule.control.custom_linear import custom_transpose
 from ferrule.control.custom_rules import custom_jvp
@@ -16,8 +18,6 @@ from ferrule.numpy.promotion import traced
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.running import run, staged
 from ferrule.trace.tracer import Traced
-from ferrule.transforms.derivatives import detach, jvp
-from ferrule.transforms.jacobians import jacfwd
 from ferrule.transforms.linearity import linear_transpose
 
 Function = Callable[..., Any]

@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes, tree
+from ferrule.autodiff.derivatives import jvp, vjp
 from ferrule.bundle.verification import compare
 from ferrule.compiler.jit import jit
 from ferrule.compiler.targets import Target
@@ -19,7 +20,6 @@ from ferrule.errors import ArgumentError, FerruleError
 from ferrule.inspection import program
 from ferrule.ir.dataflow import merge, separate
 from ferrule.runtime.devices import available_targets
-from ferrule.transforms.derivatives import jvp, vjp
 
 __all__ = ["check_gradients", "check_targets"]
 

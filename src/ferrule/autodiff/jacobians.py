@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes, tree
+from ferrule.autodiff.derivatives import Differentiated, Function
 from ferrule.errors import DTypeError
 from ferrule.ir import Var
 from ferrule.ops.elementwise import equal
@@ -16,7 +17,6 @@ from ferrule.spec import Spec
 from ferrule.trace.running import stage
 from ferrule.transforms.arguments import choose_arguments
 from ferrule.transforms.batch import vmap
-from ferrule.transforms.derivatives import Differentiated, Function
 
 
 def _over_basis(

@@ -1,11 +1,14 @@
 """The derivatives that users call. Reverse mode is jvp, then split, then transpose."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import compress
 from typing import Any
 
 from ferrule import dtypes, tree
+from ferrule.autodiff.kinks import with_smooth_squares
 from ferrule.errors import DTypeError, ShapeError, StructureError
 from ferrule.ir import Program, Var
 from ferrule.ir.dataflow import chunks, expand
@@ -32,6 +35,19 @@ class _NotScalarError(ShapeError, TypeError):
     """JAX raises a TypeError here, and a wrong shape is a ValueError to NumPy."""
 
 
+#: How many derivatives are being taken of the code that is being traced.
+_order = ContextVar("order", default=0)
+
+
+@contextmanager
+def _one_order_more() -> Iterator[int]:
+    token = _order.set(_order.get() + 1)
+    try:
+        yield _order.get()
+    finally:
+        _order.reset(token)
+
+
 class Differentiated:
     """A function at its primals. The tangent of an integer or boolean array counts as zero."""
 
@@ -48,16 +64,19 @@ class Differentiated:
             aux_arrays, self._restore_aux = arrays_in(aux)
             return result, aux_arrays
 
-        program, captured = trace(with_aux, [*primals, held])
+        with _one_order_more() as order:
+            program, captured = trace(with_aux, [*primals, held])
         self.operands = [*leaves, *held, *captured]
         self.results = result_structure(program).child(0)
         self.input_specs = program.input_specs[: len(leaves)]
         self.output_specs = program.output_specs[: self.results.num_leaves]
         self.varying = [dtypes.is_inexact(spec.dtype) for spec in self.input_specs]
 
+        mask = self.varying + [False] * (len(program.inputs) - len(leaves))
+        program = with_smooth_squares(program, mask, order)
+
         def differentiated(*inputs: Var) -> list[Var]:
             values, seeds = chunks(inputs, len(program.inputs))
-            mask = self.varying + [False] * (len(values) - len(leaves))
             outputs, tangents = push_forward(program, values, expand(seeds, mask))
             return [*outputs, *map(instantiate, tangents, self.output_specs)]
 

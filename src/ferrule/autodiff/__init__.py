@@ -1,0 +1,1 @@
+"""The derivatives that users call, and what keeps them right at singular points."""

@@ -1,0 +1,215 @@
+"""Makes higher derivatives right where a smooth function reads a length that is 0.
+
+`abs`, `norm`, `hypot` and `std` have derivatives of 0 there, by which the chain rule would give
+`n * n` or `cos(n)` a second derivative of 0. This pass adds the missing terms, which are 0 and
+have a first derivative of 0, so it runs only under two or more derivatives.
+"""
+
+import functools
+from collections.abc import Sequence
+from itertools import compress
+
+from ferrule import dtypes
+from ferrule.autodiff.lengths import Length, Lengths
+from ferrule.autodiff.odd_parts import Odd, Series, Value, moved, summed
+from ferrule.control.loop import Loop
+from ferrule.control.recompute import Recomputed
+from ferrule.control.switch import Switch, choose
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import chunks, prune, reached
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import equal
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.pointwise import Pointwise, Select, add, convert, multiply, select
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import (
+    Broadcast,
+    Iota,
+    Reshape,
+    Reverse,
+    Transpose,
+    full,
+    reshape,
+    size_value,
+)
+from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build, located
+from ferrule.transforms.jvp import carries_tangent
+from ferrule.transforms.simplify import simplify
+
+_MOVES = Broadcast | Concatenate | Pad | Reshape | Reverse | Slice | Transpose | UpdateSlice
+
+
+def with_smooth_squares(program: Program, varying: Sequence[bool], order: int) -> Program:
+    """The same values, with derivatives up to `order` that are right at a length of 0."""
+    if order < 2 or not _has_lengths(simple := simplify(program)):
+        return program
+    series = Series(order)
+
+    def smoothed(*inputs: Var) -> list[Var]:
+        live = reached(simple, varying, carries_tangent)
+        return [x.even for x in _Expansion(series).run(simple, list(map(Value, inputs)), live)]
+
+    result = prune(build(smoothed, program.input_specs))
+    is_changed = _effects(result) > _effects(simple) or any(
+        not series.corrected.isdisjoint(equation.results) for equation in result.walk()
+    )
+    return result if is_changed else program
+
+
+def _has_lengths(program: Program) -> bool:
+    nested = (each for equation in program.equations for each in equation.primitive.programs)
+    return bool(Lengths(program).found) or any(map(_has_lengths, nested))
+
+
+def _effects(program: Program) -> int:
+    return sum(equation.primitive.has_effect for equation in program.walk())
+
+
+def _marks(values: Sequence[Value]) -> list[bool]:
+    return [x.odd is not None for x in values]
+
+
+def _packed(values: Sequence[Value], marks: Sequence[bool]) -> list[Var]:
+    """The even parts, and then the arrays of the marked odd ones."""
+    odds = (array for x in compress(values, marks) for array in x.odd_arrays())
+    return [*(x.even for x in values), *odds]
+
+
+def _unpacked(arrays: Sequence[Var], marks: Sequence[bool]) -> list[Value]:
+    odds = iter(arrays[len(marks) :])
+    return [
+        Value(even, Odd(next(odds), next(odds), next(odds)) if mark else None)
+        for even, mark in zip(arrays, marks, strict=False)
+    ]
+
+
+class _Expansion:
+    """Appends programs, with the odd part of each value beside it."""
+
+    def __init__(self, series: Series) -> None:
+        self.series = series
+        #: The first label that no length has yet. Loops carry it, as each step has new lengths.
+        self.next_label = full((), 1, dtypes.INT32)
+
+    def run(
+        self, program: Program, inputs: Sequence[Value], live: set[Var] | None = None
+    ) -> list[Value]:
+        """Lengths that are not `live` are constants to this derivative."""
+        values, lengths = dict(zip(program.inputs, inputs, strict=True)), Lengths(program)
+        for equation in program.equations:
+            with located(equation.location):
+                results = self._apply(equation, [values[var] for var in equation.operands])
+                for var, result in zip(equation.results, results, strict=True):
+                    if var in lengths.found and (live is None or var in live):
+                        result = self._start(result, self._square(lengths.found[var], values))
+                    # An inner derivative has already expanded a length that it flattened.
+                    values[var] = Value(result.even) if lengths.is_flattened(var) else result
+        return [values[var] for var in program.outputs]
+
+    def _square(self, length: Length, values: dict[Var, Value]) -> Var:
+        if length.square:
+            return values[length.square].even
+        squares = (self.series.pointwise(multiply, values[x], values[x]) for x in length.legs)
+        return functools.reduce(add, (x.even for x in squares))
+
+    def _start(self, length: Value, square: Var) -> Value:
+        """Where `length` is 0 it is nothing but its own odd part."""
+        shape, size = square.shape, square.spec.size
+        numbers = convert(reshape(Iota(size)(), shape), dtypes.INT32)
+        labels = add(numbers, Broadcast(shape, ())(self.next_label))
+        self.next_label = add(self.next_label, convert(size_value(size), dtypes.INT32))
+        own = Value(full(shape, 0, square.dtype), Odd(full(shape, 1, square.dtype), square, labels))
+        even, odd = moved(functools.partial(select, equal(length.even, 0)), [own, length])
+        return Value(even, odd and odd._replace(is_polynomial=True))
+
+    def _apply(self, equation: Equation, operands: list[Value]) -> list[Value]:
+        primitive, evens = equation.primitive, [x.even for x in operands]
+        if any(_marks(operands)) or any(map(_has_lengths, primitive.programs)):
+            match primitive:
+                case Loop():
+                    return self._loop(primitive, operands)
+                case Switch():
+                    return self._switch(primitive, operands)
+                case Recomputed():
+                    return self._recomputed(primitive, operands)
+        if any(_marks(operands)) and carries_tangent(equation, (equation.results or evens)[0]):
+            if result := self._operation(equation, operands):
+                return [result]
+        return list(map(Value, bind(primitive, *evens)))
+
+    def _operation(self, equation: Equation, operands: list[Value]) -> Value | None:
+        """None for an operation that mixes elements, and so drops their odd parts."""
+        primitive, evens = equation.primitive, [x.even for x in operands]
+        if isinstance(primitive, _MOVES):
+            return moved(primitive, operands)
+        match primitive:
+            case Select():
+                return moved(functools.partial(primitive, evens[0]), operands[1:])
+            case Gather():
+                return moved(lambda x: primitive(x, *evens[1:]), operands[:1])
+            case Scatter(kind="set"):
+                return moved(lambda x, updates: primitive(x, updates, *evens[2:]), operands[:2])
+            case Reduce(kind="sum"):
+                return summed(primitive, primitive, *operands)
+            case DotGeneral():
+                return self.series.dot(primitive, *operands)
+            case Pointwise() if primitive == multiply:
+                return self.series.product(*operands)
+            case Pointwise():
+                return self.series.pointwise(primitive, *operands)
+        return None
+
+    def _flow(self, program: Program, marks: Sequence[bool]) -> list[bool]:
+        """Which outputs have an odd part, if the marked inputs do."""
+        found: list[bool] = []
+
+        def trial(*inputs: Var) -> list[Var]:
+            found.extend(_marks(_Expansion(self.series).run(program, _unpacked(inputs, marks))))
+            return []
+
+        odds: list[Spec] = [spec for x in compress(program.inputs, marks) for spec in Odd.specs(x)]
+        build(trial, program.input_specs + odds)
+        return found
+
+    def _nested(
+        self, program: Program, inputs: Sequence[Value], marks: Sequence[bool], label: Var
+    ) -> list[Var]:
+        """The packed outputs of a carried program, and then the next label."""
+        self.next_label = label
+        return [*_packed(self.run(program, inputs), marks), self.next_label]
+
+    def _switch(self, switch: Switch, operands: list[Value]) -> list[Value]:
+        marks = switch.reach(_marks(operands), self._flow)
+        branches = [
+            functools.partial(self._nested, branch, operands[1:], marks, self.next_label)
+            for branch in switch.branches
+        ]
+        *results, self.next_label = choose(operands[0].even, branches)
+        return _unpacked(results, marks)
+
+    def _recomputed(self, call: Recomputed, operands: list[Value]) -> list[Value]:
+        marks, (controls, inputs) = (
+            call.reach(_marks(operands), self._flow),
+            chunks(operands, call.controls),
+        )
+        body = functools.partial(self._nested, call.body, inputs, marks, self.next_label)
+        *results, self.next_label = call.round([x.even for x in controls], body)
+        return _unpacked(results, marks)
+
+    def _loop(self, loop: Loop, operands: list[Value]) -> list[Value]:
+        before, after = loop.settle(_marks(operands), self._flow)
+        carried, stacked, _ = loop.groups(before)
+        carries, stacks, shared = loop.groups(operands)
+        given = after[loop.carries :]
+
+        def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+            self.next_label = state[-1]
+            inputs = _unpacked(state, carried) + _unpacked(rows, stacked) + shared
+            new, outputs = chunks(self.run(loop.body, inputs), loop.carries)
+            return [*_packed(new, carried), self.next_label], _packed(outputs, given)
+
+        first = [*_packed(carries, carried), self.next_label]
+        (*final, self.next_label), results = loop.loop(step, first, _packed(stacks, stacked))
+        return _unpacked(final, carried) + _unpacked(results, given)

@@ -1,0 +1,113 @@
+"""Finds the lengths in a program: the square roots of sums of squares, however they were traced.
+
+They are recognized and not marked, so that they cost a first derivative nothing.
+"""
+
+from typing import NamedTuple
+
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import absolute, divide, equal, sqrt
+from ferrule.ops.pointwise import Convert, Select, add, multiply
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Broadcast, Reshape
+
+
+class Length(NamedTuple):
+    """Its square is the sum of the squares of `legs`, or else `square`."""
+
+    legs: tuple[Var, ...] = ()
+    square: Var | None = None
+
+
+class Lengths:
+    """Those of one simplified program, without the programs that it carries."""
+
+    def __init__(self, program: Program) -> None:
+        self._producers = {var: each for each in program.equations for var in each.results}
+        self.found: dict[Var, Length] = {}
+        for var, equation in self._producers.items():
+            if var.dtype.kind not in "biuc" and (length := self._length(var, equation)):
+                self.found[var] = length
+
+    def is_flattened(self, var: Var) -> bool:
+        """Whether `var` is `where(n == 0, 0, n)`, which has no derivatives where it is 0."""
+        match self._operands(var, Select()):
+            case (is_zero, zero, length):
+                return self._tests_zero(is_zero, length) and self._number(zero) == 0
+        return False
+
+    def _length(self, var: Var, equation: Equation) -> Length | None:
+        primitive, operands = equation.primitive, equation.operands
+        if primitive == absolute:
+            return Length(operands)
+        if primitive == sqrt and self._is_sum_of_squares(operands[0]):
+            return Length(square=operands[0])
+        if primitive == divide:
+            return self._rescaled(*operands)
+        return self._guarded_root(*operands) if primitive == Select() else None
+
+    def _guarded_root(self, is_zero: Var, zero: Var, root: Var) -> Length | None:
+        """The form of `norm` and `std`."""
+        for guarded in self._operands(root, sqrt):
+            match self._operands(guarded, Select()):
+                case (condition, _, square) if condition is is_zero and self._number(zero) == 0:
+                    return Length(square=square) if self._tests_zero(is_zero, square) else None
+        return None
+
+    def _rescaled(self, root: Var, factor: Var) -> Length | None:
+        """The form of `hypot`. The square under its root has derivatives that overflow."""
+        terms = [
+            term for total in self._operands(root, sqrt) for term in self._operands(total, add)
+        ]
+        scaled = [self._operands(x, multiply) for term in terms for x in self._squared(term)]
+        if len(scaled) != 2 or any(pair[1:] != (factor,) for pair in scaled):
+            return None
+        self.found.pop(root, None)
+        return Length(tuple(pair[0] for pair in scaled))
+
+    def _is_sum_of_squares(self, var: Var) -> bool:
+        pending, seen = [var], set()
+        while pending:
+            if (term := pending.pop()) in seen or self._squared(term):
+                continue
+            seen.add(term)
+            if term not in self._producers:
+                return False
+            primitive, operands, *_ = self._producers[term]
+            match primitive:
+                case DotGeneral(contracting=(left, right), batching=(batch, other)):
+                    is_aligned = (left, batch) == (right, other) and term.ndim == len(batch)
+                    if not is_aligned or operands[0] is not operands[1]:
+                        return False
+                case Reduce(kind="sum") | Reshape() | Broadcast() | Convert():
+                    pending += operands
+                case _ if primitive == add:
+                    pending += operands
+                case _ if primitive == divide and self._number(operands[1]):
+                    pending.append(operands[0])
+                case _:
+                    return False
+        return True
+
+    def _operands(self, var: Var, primitive: Primitive) -> tuple[Var, ...]:
+        """Those that `primitive` made `var` from, or none if it did not."""
+        equation = self._producers.get(var)
+        return equation.operands if equation and equation.primitive == primitive else ()
+
+    def _squared(self, var: Var) -> tuple[Var, ...]:
+        factors = self._operands(var, multiply)
+        return factors[:1] if factors and factors[0] is factors[1] else ()
+
+    def _tests_zero(self, condition: Var, var: Var) -> bool:
+        sides = self._operands(condition, equal)
+        return sides[:1] == (var,) and self._number(sides[1]) == 0
+
+    def _number(self, var: Var) -> complex | None:
+        """The value of a scalar constant, or of its broadcast."""
+        match self._producers.get(var):
+            case Equation(primitive=Broadcast(), operands=(source,)):
+                return self._number(source)
+            case Equation(primitive=Constant(value=value)) if not value.ndim:
+                return complex(value)
+        return None

@@ -1,0 +1,212 @@
+"""Arithmetic on values that depend on a length where that is 0.
+
+A length `n` has a kink at 0, but its square is smooth. So a value that depends on it is written
+`even + n * odd`, where both parts are smooth. This is like arithmetic on dual numbers, except
+that `n * n` is the square and not 0. The even part has the value itself, and its derivatives are
+those of the function wherever the function is smooth.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ferrule import dtypes
+from ferrule.control.checks import require
+from ferrule.errors import DerivativeError
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks, expand
+from ferrule.ops.base import Operation, Tangent
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.elementwise import (
+    bitwise_and,
+    bitwise_or,
+    divide,
+    equal,
+    invert,
+    maximum,
+    not_equal,
+)
+from ferrule.ops.pointwise import add, convert, multiply, scale, select, subtract
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import broadcast, full, instantiate, transpose, zeros
+from ferrule.spec import Spec
+from ferrule.trace.builder import build, inline
+from ferrule.transforms.jvp import push_forward
+from ferrule.transforms.simplify import simplify
+
+
+class Odd(NamedTuple):
+    """For each element of a value, the length that is 0 there, and the factor of that length."""
+
+    factor: Var
+    #: The square of the length. It is 0, but its derivatives are not.
+    square: Var
+    #: An int32 that tells the lengths apart. It is 0 where there is none.
+    label: Var
+    #: Whether the value came from the length by products and sums alone.
+    is_polynomial: bool = True
+
+    @staticmethod
+    def specs(like: Var | Spec) -> list[Spec]:
+        kinds = like.dtype, dtypes.real_dtype(like.dtype), dtypes.INT32
+        return [Spec(like.shape, dtype) for dtype in kinds]
+
+
+class Value(NamedTuple):
+    even: Var
+    odd: Odd | None = None
+
+    def odd_arrays(self) -> Sequence[Var]:
+        return self.odd[:3] if self.odd else list(map(zeros, Odd.specs(self.even)))
+
+
+def moved(function: Callable[..., Var], operands: Sequence[Value]) -> Value:
+    """For a `function` that only moves its operands' elements, or fills in zeros."""
+    factor, square, label = map(function, *(x.odd_arrays() for x in operands))
+    is_polynomial = all(x.odd.is_polynomial for x in operands if x.odd)
+    return Value(function(*(x.even for x in operands)), Odd(factor, square, label, is_polynomial))
+
+
+def summed(function: Callable[[Var], Var], count: Callable[[Var], Var], x: Value) -> Value:
+    """For a linear `function`. `count` adds up the same terms without their weights.
+
+    A sum of different lengths keeps no odd part, so it has the convention of an L1 norm.
+    """
+    if not x.odd or not x.odd.is_polynomial:
+        return Value(function(x.even))
+    factor, square, label, _ = x.odd
+    terms, first = count(full(label.shape, 1, label.dtype)), count(label)
+    is_one = equal(multiply(terms, count(multiply(label, label))), multiply(first, first))
+    terms = maximum(terms, 1)
+    square = select(is_one, divide(count(square), convert(terms, square.dtype)), 0)
+    odd = Odd(function(factor), square, select(is_one, divide(first, terms), 0))
+    return Value(function(x.even), odd)
+
+
+class Series:
+    """Expands operations in powers of the length, as far as derivatives of `order` can see."""
+
+    def __init__(self, order: int) -> None:
+        self.order = order
+        #: The even parts that gained a term.
+        self.corrected: set[Var] = set()
+
+    def pointwise(self, primitive: Operation, *operands: Value) -> Value:
+        values = [x.even for x in operands]
+        even, odds = primitive(*values), [x.odd for x in operands if x.odd]
+        if not odds:
+            return Value(even)
+        factors, square, label = _aligned(odds)
+        square = convert(square, dtypes.real_dtype(even.dtype))
+        slopes = _slopes(primitive, values, expand(factors, [bool(x.odd) for x in operands]))
+        parts: list[Tangent] = [None, None]
+        for degree, slope in zip(range(1, self.order + 1), slopes, strict=False):
+            # Where a slope is infinite the function is not smooth, and the convention stands.
+            term = select(equal(subtract(slope, slope), 0), slope, 0)
+            term = divide(term, math.factorial(degree)) if degree > 1 else term
+            for _ in range(degree // 2):
+                term = scale(term, convert(square, term.dtype))
+            parts[degree % 2] = add(sofar, term) if (sofar := parts[degree % 2]) else term
+        if parts[0]:
+            even = add(even, parts[0])
+            self.corrected.add(even)
+        is_polynomial = primitive.name in _POLYNOMIAL or (
+            primitive == divide and not operands[1].odd
+        )
+        is_polynomial &= all(odd.is_polynomial for odd in odds)
+        return Value(even, parts[1] and Odd(parts[1], square, label, is_polynomial))
+
+    def product(self, x: Value, y: Value) -> Value:
+        """Two lengths may be equal without being one value, as `abs(x)` and `abs(-x)` are."""
+        both = x.odd and y.odd and x.odd.is_polynomial and y.odd.is_polynomial
+        if both and x.odd and y.odd and x.odd.label is not y.odd.label:
+            require(
+                invert(_clash(x.odd, y.odd)),
+                DerivativeError,
+                "a product of two different lengths has no higher derivative where both are 0; "
+                "if they are equal, compute the length once and square it",
+            )
+        return self.pointwise(multiply, x, y)
+
+    def dot(self, primitive: DotGeneral, x: Value, y: Value) -> Value:
+        if x.odd and y.odd:
+            sides = (
+                moved(functools.partial(_over_terms, primitive, side, x.even, y.even), [value])
+                for side, value in enumerate((x, y))
+            )
+            terms = self.pointwise(multiply, *sides)
+            kept = terms.even.ndim - len(primitive.contracting[0])
+            add_up = Reduce("sum", tuple(range(kept, terms.even.ndim)))
+            return summed(add_up, add_up, terms)
+        value, weights = (x, y.even) if x.odd else (y, x.even)
+
+        def times(other: Var, own: Var) -> Var:
+            return primitive(own, other) if x.odd else primitive(other, own)
+
+        def count(own: Var) -> Var:
+            return times(convert(not_equal(weights, 0), own.dtype), own)
+
+        return summed(functools.partial(times, weights), count, value)
+
+
+_POLYNOMIAL = {
+    "add",
+    "subtract",
+    "negative",
+    "multiply",
+    "scale",
+    "convert",
+    "complex",
+    "real",
+    "imag",
+}
+
+
+def _is_live(odd: Odd) -> Var:
+    return bitwise_and(not_equal(odd.label, 0), not_equal(odd.factor, 0))
+
+
+def _clash(x: Odd, y: Odd) -> Var:
+    return bitwise_and(bitwise_and(_is_live(x), _is_live(y)), not_equal(x.label, y.label))
+
+
+def _aligned(odds: Sequence[Odd]) -> tuple[list[Var], Var, Var]:
+    """The factors of the one length that each element follows, with its square and label.
+
+    Where two lengths meet, one whose factor is 0 gives way. Otherwise neither is followed.
+    """
+    x, y = odds[0], odds[-1]
+    if x.label is y.label:
+        return [odd.factor for odd in odds], x.square, x.label
+    takes_second = bitwise_or(equal(x.label, 0), _is_live(y))
+    label = select(_clash(x, y), 0, select(takes_second, y.label, x.label))
+    square = select(equal(label, 0), 0, select(takes_second, y.square, x.square))
+    return [select(equal(odd.label, label), odd.factor, 0) for odd in odds], square, label
+
+
+def _slopes(primitive: Operation, values: list[Var], direction: list[Tangent]) -> Iterator[Var]:
+    """The derivatives of each order along `direction`, until one is known to be zero."""
+    inputs = [*values, *map(instantiate, direction, values)]
+    specs, mask = [x.spec for x in inputs], [x is not None for x in direction]
+
+    def along(program: Program, *arguments: Var) -> list[Var]:
+        steps = chunks(arguments, len(values))[1]
+        tangents = [step if flag else None for step, flag in zip(steps, mask, strict=True)]
+        (slope,) = push_forward(program, arguments, tangents + [None] * len(values))[1]
+        return [slope] if slope else []
+
+    program = build(lambda *arguments: [primitive(*arguments[: len(values)])], specs)
+    while (program := simplify(build(functools.partial(along, program), specs))).outputs:
+        yield inline(program, inputs)[0]
+
+
+def _over_terms(product: DotGeneral, side: int, x: Var, y: Var, operand: Var) -> Var:
+    """One operand for each term of a product: the axes of the result, then the summed ones."""
+    batch, inner = product.batching[side], product.contracting[side]
+    free = product.free_axes(side, operand.ndim)
+    result = product.infer(x.spec, y.spec).shape
+    shape = (*result, *(operand.shape[axis] for axis in inner))
+    start = len(result) - len(free) if side else len(batch)
+    axes = [*range(len(batch)), *range(start, start + len(free)), *range(len(result), len(shape))]
+    return broadcast(transpose(operand, batch + free + inner), shape, axes)
