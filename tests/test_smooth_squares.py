@@ -1,4 +1,5 @@
 """Smooth functions of a length have the right derivatives where that length is 0."""
+# ruff: noqa: E501
 
 import itertools
 

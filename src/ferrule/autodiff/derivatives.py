@@ -9,6 +9,7 @@ from typing import Any
 
 from ferrule import dtypes, tree
 from ferrule.autodiff.kinks import with_smooth_squares
+from ferrule.autodiff.review import Review
 from ferrule.errors import DTypeError, ShapeError, StructureError
 from ferrule.ir import Program, Var
 from ferrule.ir.dataflow import chunks, expand
@@ -74,43 +75,65 @@ class Differentiated:
 
         mask = self.varying + [False] * (len(program.inputs) - len(leaves))
         program = with_smooth_squares(program, mask, order)
+        self._own_count = len(program.outputs)
+        self._review = Review(program, mask, self.results.num_leaves)
+        program = self._review.watched()
 
         def differentiated(*inputs: Var) -> list[Var]:
             values, seeds = chunks(inputs, len(program.inputs))
             outputs, tangents = push_forward(program, values, expand(seeds, mask))
             return [*outputs, *map(instantiate, tangents, self.output_specs)]
 
-        self.jvp = build(
+        self._joint = build(
             differentiated, [*program.input_specs, *compress(self.input_specs, self.varying)]
         )
         self.primal_count = len(program.outputs)
 
     def primal_results(self, outputs: Sequence[Any]) -> tuple[Any, Any]:
-        results, aux = chunks(outputs[: self.primal_count], self.results.num_leaves)
+        results, aux = chunks(outputs[: self._own_count], self.results.num_leaves)
         return self.results.unflatten(results), self._restore_aux(aux)
 
     def seeds(self, tangents: Sequence[Any]) -> list[Any]:
         leaves = fitted(self.arguments, tuple(tangents), self.input_specs, "tangents")
         return list(compress(leaves, self.varying))
 
-    def _halves(self) -> tuple[Any, Any, Program, list[Any]]:
-        """The result, the aux, the linear program and its residuals."""
-        linear = [position >= len(self.operands) for position in range(len(self.jvp.inputs))]
-        waiting = [position >= self.primal_count for position in range(len(self.jvp.outputs))]
-        known, rest, _ = split(self.jvp, linear, waiting)
+    def _reviewed(
+        self, outputs: Sequence[Any], seeds: Sequence[Any], found: list[Any], reverse: bool = False
+    ) -> list[Any]:
+        """`found`, which `seeds` gave. The call raises if a factorization has made it wrong."""
+        evidence = outputs[self._own_count : self.primal_count]
+        self._review.check(self.operands, evidence, seeds, found, reverse)
+        return found
+
+    def jvp(self, tangents: Sequence[Any]) -> tuple[Any, Any, Any]:
+        seeds = self.seeds(tangents)
+        outputs = run(simplify(self._joint), [*self.operands, *seeds])
+        result, aux = self.primal_results(outputs)
+        found = self._reviewed(outputs, seeds, outputs[self.primal_count :])
+        return result, self.results.unflatten(found), aux
+
+    def _halves(self) -> tuple[list[Any], Program, list[Any]]:
+        """The primal outputs, the linear program and its residuals."""
+        linear = [position >= len(self.operands) for position in range(len(self._joint.inputs))]
+        waiting = [position >= self.primal_count for position in range(len(self._joint.outputs))]
+        known, rest, _ = split(self._joint, linear, waiting)
         outputs = run(known, self.operands)
-        return *self.primal_results(outputs), rest, outputs[self.primal_count :]
+        return outputs[: self.primal_count], rest, outputs[self.primal_count :]
 
     def linearize(self) -> tuple[Any, Function, Any]:
-        result, aux, linear, residuals = self._halves()
+        outputs, linear, residuals = self._halves()
+        result, aux = self.primal_results(outputs)
 
         def tangent_map(*tangents: Any) -> Any:
-            return self.results.unflatten(run(linear, [*residuals, *self.seeds(tangents)]))
+            seeds = self.seeds(tangents)
+            found = run(linear, [*residuals, *seeds])
+            return self.results.unflatten(self._reviewed(outputs, seeds, found))
 
         return result, tangent_map, aux
 
     def vjp(self) -> tuple[Any, Function, Any]:
-        result, aux, linear, residuals = self._halves()
+        outputs, linear, residuals = self._halves()
+        result, aux = self.primal_results(outputs)
         flows = [dtypes.is_inexact(spec.dtype) for spec in self.output_specs]
 
         def backward(*inputs: Var) -> list[Var]:
@@ -126,7 +149,9 @@ class Differentiated:
 
         def pullback(cotangent: Any) -> Any:
             leaves = fitted(self.results, cotangent, self.output_specs, "cotangent")
-            return self.arguments.unflatten(run(program, [*residuals, *compress(leaves, flows)]))
+            seeds = list(compress(leaves, flows))
+            found = run(program, [*residuals, *seeds])
+            return self.arguments.unflatten(self._reviewed(outputs, seeds, found, reverse=True))
 
         return result, pullback, aux
 
@@ -137,10 +162,7 @@ def jvp(
     """`fun(*primals)`, and its derivative along `tangents`."""
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise StructureError("jvp: primals and tangents must be tuples, with one item per argument")
-    traced = Differentiated(fun, primals, has_aux)
-    outputs = run(simplify(traced.jvp), [*traced.operands, *traced.seeds(tangents)])
-    result, aux = traced.primal_results(outputs)
-    tangent = traced.results.unflatten(outputs[traced.primal_count :])
+    result, tangent, aux = Differentiated(fun, primals, has_aux).jvp(tangents)
     return (result, tangent, aux) if has_aux else (result, tangent)
 
 

@@ -134,9 +134,9 @@ class _Expansion:
                     return self._switch(primitive, operands)
                 case Recomputed():
                     return self._recomputed(primitive, operands)
-        if any(_marks(operands)) and carries_tangent(equation, (equation.results or evens)[0]):
-            if result := self._operation(equation, operands):
-                return [result]
+        is_smooth = any(carries_tangent(equation, var) for var in equation.results)
+        if is_smooth and any(_marks(operands)) and (result := self._operation(equation, operands)):
+            return [result]
         return list(map(Value, bind(primitive, *evens)))
 
     def _operation(self, equation: Equation, operands: list[Value]) -> Value | None:

@@ -29,7 +29,10 @@ from ferrule.trace.tracer import Traced, Tracer
 @dataclass(frozen=True)
 class Factorization(MatrixOperation):
     def differential(self, change: Traced, *results: Any, **unused: Any) -> Sequence[Traced]:
-        """The tangents of the first results. The others have none."""
+        """The tangents of the first results. The others have none.
+
+        Some take a `floor`, and then leave out the terms whose divisors are no larger than that.
+        """
         raise NotImplementedError
 
     @property
@@ -54,7 +57,7 @@ class WithVectors(Factorization):
     vectors: bool
 
     @property
-    def whole(self) -> Factorization:
+    def whole(self) -> "WithVectors":
         return replace(self, vectors=True)
 
     def kept(self, *results: Spec) -> list[Spec]:
@@ -142,10 +145,15 @@ class Qr(WithVectors):
         q, r = np.linalg.qr(a, "complete" if self.complete else "reduced")
         return [r[: min(a.shape)], q, np.linalg.qr(a, "raw")[1] != 0]
 
-    def differential(self, change: Traced, r: Traced, q: Traced, reflected: Traced) -> list[Traced]:
+    def differential(
+        self, change: Traced, r: Traced, q: Traced, reflected: Traced, floor: Traced | None = None
+    ) -> list[Traced]:
         steps = r.shape[-2]
-        basis = q[..., :steps]
-        divided = substitute(r[..., :steps].mT, change[..., :steps].mT, lower=True).mT
+        basis, square = q[..., :steps], r[..., :steps]
+        if floor is not None:
+            is_lost = (identity(r, steps) != 0) & (abs(square) <= floor)
+            square = np.where(is_lost, 1 / np.finfo(r.dtype).eps, square)
+        divided = substitute(square.mT, change[..., :steps].mT, lower=True).mT
         inside = adjoint(basis) @ divided
         turn = np.tril(inside, -1) - adjoint(np.tril(inside, -1))
         if np.iscomplexobj(q):

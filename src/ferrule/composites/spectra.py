@@ -23,9 +23,10 @@ def _finite(a: NumPyArray) -> NumPyArray:
     return a
 
 
-def _over(change: Traced, divisor: Traced) -> Traced:
+def _over(change: Traced, divisor: Traced, floor: Traced | None) -> Traced:
     """Zero stays zero over a gap of zero, so a repeated value spoils only its own vectors."""
-    factor: Traced = np.broadcast_to((1 / divisor).astype(change.dtype), change.shape)
+    inverse = 1 / divisor if floor is None else np.where(abs(divisor) > floor, 1 / divisor, 0)
+    factor: Traced = np.broadcast_to(inverse.astype(change.dtype), change.shape)
     return Tracer(scale(change.value, factor.value))
 
 
@@ -33,9 +34,9 @@ def _off_diagonal(x: Traced) -> Traced:
     return identity(x.real, x.shape[-1]) == 0
 
 
-def _over_gaps(change: Traced, values: Traced) -> Traced:
+def _over_gaps(change: Traced, values: Traced, floor: Traced | None) -> Traced:
     is_apart, gaps = _off_diagonal(change), values[..., None, :] - values[..., None]
-    return np.where(is_apart, _over(change, np.where(is_apart, gaps, 1)), 0)
+    return np.where(is_apart, _over(change, np.where(is_apart, gaps, 1), floor), 0)
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,13 @@ class Eigh(WithVectors):
     def compute(self, a: NumPyArray) -> list[NumPyArray]:
         return list(np.linalg.eigh(_finite(np.tril(a))))
 
-    def differential(self, change: Traced, values: Traced, vectors: Traced) -> list[Traced]:
+    def differential(
+        self, change: Traced, values: Traced, vectors: Traced, floor: Traced | None = None
+    ) -> list[Traced]:
         moved = hermitian(change) @ vectors
         return [
             (vectors.conj() * moved).real.sum(-2),
-            vectors @ _over_gaps(adjoint(vectors) @ moved, values),
+            vectors @ _over_gaps(adjoint(vectors) @ moved, values, floor),
         ]
 
 
@@ -71,9 +74,11 @@ class Eig(WithVectors):
     def compute(self, a: NumPyArray) -> list[NumPyArray]:
         return list(np.linalg.eig(a))
 
-    def differential(self, change: Traced, values: Traced, vectors: Traced) -> list[Traced]:
+    def differential(
+        self, change: Traced, values: Traced, vectors: Traced, floor: Traced | None = None
+    ) -> list[Traced]:
         inner = solve_by_factors(vectors, *factors_to_solve(vectors), change @ vectors)
-        return [diagonal(inner), vectors @ _over_gaps(inner, values)]
+        return [diagonal(inner), vectors @ _over_gaps(inner, values, floor)]
 
 
 @dataclass(frozen=True)
@@ -89,17 +94,19 @@ class Svd(WithVectors):
         u, values, vh = np.linalg.svd(_finite(a), full_matrices=False)
         return [values, u, adjoint(vh)]
 
-    def differential(self, change: Traced, values: Traced, u: Traced, v: Traced) -> list[Traced]:
+    def differential(
+        self, change: Traced, values: Traced, u: Traced, v: Traced, floor: Traced | None = None
+    ) -> list[Traced]:
         moved, row = change @ v, values[..., None, :]
         inner = adjoint(u) @ moved
-        alike = _over_gaps(inner + adjoint(inner), values) / 2
+        alike = _over_gaps(inner + adjoint(inner), values, floor) / 2
         # On the diagonal this is a change of phase, which real vectors lack.
         counts = _off_diagonal(inner) | np.iscomplexobj(inner)
         sums = np.where(counts, row + values[..., None], 1)
-        opposite = np.where(counts, _over(inner - adjoint(inner), sums), 0) / 2
+        opposite = np.where(counts, _over(inner - adjoint(inner), sums, floor), 0) / 2
         of_u, of_v = u @ (alike + opposite), v @ (alike - opposite)
         if u.shape[-2] != values.shape[-1]:
-            of_u += _over(moved - u @ inner, row)
+            of_u += _over(moved - u @ inner, row, floor)
         if v.shape[-2] != values.shape[-1]:
-            of_v += _over(adjoint(change) @ u - v @ adjoint(inner), row)
+            of_v += _over(adjoint(change) @ u - v @ adjoint(inner), row, floor)
         return [(u.conj() * moved).real.sum(-2), of_u, of_v]

@@ -129,8 +129,7 @@ class _Call:
         if outer or len(_open.calls) >= _DEEPEST_EAGER:
             outer = outer or _open.calls[-1]
             outer.is_recursive, self.captured = True, list(outer.captured)
-            body = self._traced(lambda *inputs: self._run_rule(inputs)[0], self.specs)
-            return kind(self.name, prune(body), len(self.captured), OnDemand(self._later))
+            return self.deferred(kind)
         # The calls inside a tangent map need its captures too, which are known only after it.
         joint = self._traced(self._run_both, self.specs * 2)
         if self.is_recursive and self.captured:
@@ -140,6 +139,11 @@ class _Call:
             return kind(self.name, body, len(self.captured), derivative())
         except Exception:  # raised again if the derivative is ever needed
             return kind(self.name, body, len(self.captured), OnDemand(derivative))
+
+    def deferred(self, kind: type[CustomDerivative]) -> CustomDerivative:
+        """Leaves the tangent map untraced until it is needed."""
+        body = self._traced(lambda *inputs: self._run_rule(inputs)[0], self.specs)
+        return kind(self.name, prune(body), len(self.captured), OnDemand(self._later))
 
     def _later(self) -> Program:
         def both(*inputs: Var) -> list[Var]:
@@ -203,14 +207,19 @@ def custom_jvp(rule: Function) -> Function:
     return with_rule(rule, CustomJvp)
 
 
-def with_rule(rule: Function, kind: type[CustomDerivative]) -> Function:
+def deferred_jvp(rule: Function) -> Function:
+    """`custom_jvp` for a rule that captures nothing, and whose tangent map is seldom needed."""
+    return with_rule(rule, CustomJvp, is_deferred=True)
+
+
+def with_rule(rule: Function, kind: type[CustomDerivative], is_deferred: bool = False) -> Function:
     @functools.wraps(rule)
     def function(*args: Any, **kwargs: Any) -> Any:
         args = _by_position(rule, args, kwargs) if kwargs else args
         if not builder.is_tracing():
             return result_and_function(name_of(rule), rule(*args))[0]
         call = _Call(rule, name_of(rule), args)
-        primitive = call.primitive(kind)
+        primitive = call.deferred(kind) if is_deferred else call.primitive(kind)
         results = bind(primitive, *call.captured, *map(to_var, call.arrays))
         return call.results.unflatten(map(Tracer, results))
 

@@ -1,4 +1,4 @@
-"""Determinants. They are polynomials, so their derivatives are finite at a singular matrix too."""
+"""Determinants. They are polynomials, so they have every derivative at a singular matrix too."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,8 @@ from ferrule.composites.factorizations import Lu
 from ferrule.composites.matrices import adjoint, diagonal, identity, rows_at, substitute
 from ferrule.composites.spectra import Svd
 from ferrule.control.branches import cond
-from ferrule.control.custom_rules import custom_jvp
+from ferrule.control.custom_linear import custom_transpose
+from ferrule.control.custom_rules import custom_jvp, deferred_jvp
 from ferrule.control.loops import scan
 from ferrule.numpy.decompositions import matrices
 from ferrule.numpy.grids import count_to
@@ -18,7 +19,7 @@ from ferrule.numpy.solving import inverse
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced
 
-Rule = tuple[Traced, Callable[[Traced], Traced]]
+Rule = tuple[Traced, Callable[..., Any]]
 
 
 def _factors(a: Traced) -> tuple[Traced, Traced, Traced]:
@@ -83,21 +84,40 @@ def _triangular_adjugate(upper: Traced) -> Traced:
     return scan(step, start, rows, reverse=True)[0][0]
 
 
-@custom_jvp
+@deferred_jvp
 def _adjugate(a: Traced) -> Rule:
     packed, order, parity = _factors(a)
     unit = np.broadcast_to(identity(a, a.shape[-1]), a.shape)
     right = substitute(packed, rows_at(unit, order), lower=True, unit_diagonal=True)
     adjugate = parity[..., None, None] * (_triangular_adjugate(packed) @ right)
 
-    def tangent_map(change: Traced) -> Traced:
-        sizes = np.abs(diagonal(packed))
-        is_regular = sizes > np.finfo(a.dtype).eps ** (1 / 3) * sizes.max(
-            -1, keepdims=True, initial=0
-        )
-        return cond(is_regular.all(), _change_by_inverse, _change_by_svd, a, change)
+    return adjugate, _adjugate_map(a)
 
-    return adjugate, tangent_map
+
+def _adjugate_map(a: Traced) -> Callable[[Traced], Traced]:
+    """The adjugate's derivative. It is a Hessian, so it is its own transpose."""
+    return custom_transpose(
+        lambda change: _adjugate_change(a, change), lambda g: _adjugate_change(a, g.mT).mT
+    )
+
+
+@deferred_jvp
+def _adjugate_change(a: Traced, change: Traced) -> Rule:
+    """Neither of its formulas may be differentiated: one cancels, and one has singular vectors."""
+    sizes = np.abs(diagonal(_factors(a)[0]))
+    is_regular = sizes > np.finfo(a.dtype).eps ** (1 / 3) * sizes.max(-1, keepdims=True, initial=0)
+
+    def tangent_map(of_a: Traced, of_change: Traced) -> Traced:
+        # A determinant is linear in each row. So its derivative along `change` is a sum of
+        # determinants, each with one row of that, and these have second derivatives as above.
+        place = count_to(a.shape[-1])
+        is_own = place[:, None] == place
+        is_row = is_own[:, :, None]
+        replaced = np.where(is_row, change[..., None, :, :], a[..., None, :, :])
+        terms = _adjugate_map(replaced)(np.where(is_row, 0, of_a[..., None, :, :]))
+        return np.where(is_own[:, None], 0, terms).sum(-3) + _adjugate_map(a)(of_change)
+
+    return cond(is_regular.all(), _change_by_inverse, _change_by_svd, a, change), tangent_map
 
 
 def _change_by_inverse(a: Traced, change: Traced) -> Traced:

@@ -6,8 +6,9 @@ import numpy as np
 
 from ferrule import dims
 from ferrule.composites.matrices import adjoint
+from ferrule.control.checks import require
 from ferrule.control.custom_rules import custom_jvp
-from ferrule.errors import ArgumentError
+from ferrule.errors import ArgumentError, DerivativeError
 from ferrule.numpy.decompositions import (
     from_one_triangle,
     matrices,
@@ -15,6 +16,7 @@ from ferrule.numpy.decompositions import (
     singular_values,
 )
 from ferrule.numpy.promotion import broadcast_shapes, traced
+from ferrule.numpy.reductions import detached
 from ferrule.numpy.solving import system
 from ferrule.numpy.statistics import squared_size
 from ferrule.trace.dispatch import implements
@@ -34,6 +36,26 @@ def _reciprocals(values: Traced, tolerance: Traced) -> Traced:
     return np.where(is_kept, 1 / values, 0)
 
 
+def _require_clear_rank(name: str, values: Traced, tolerance: Traced) -> None:
+    """The derivatives below treat the values that are cut off as 0."""
+    is_kept = values > tolerance[..., None] * _largest(values)
+    least = np.where(is_kept, values, np.inf).min(-1, keepdims=True, initial=np.inf)
+    is_clear = is_kept | (values <= float(np.finfo(values.dtype).eps) ** 0.25 * least)
+    message = f"{name}: has no derivative in its matrix when rcond cuts off more than rounding"
+    require(is_clear.value, DerivativeError, f"{message}; truncate the factors of svd instead")
+
+
+@custom_jvp
+def _of_clear_rank(a: Traced, values: Traced, tolerance: Traced) -> Any:
+    """`a`, with a check that only a derivative in `a` makes."""
+
+    def tangent_map(change: Traced, *_: Traced) -> Traced:
+        _require_clear_rank("lstsq", values, tolerance)
+        return change
+
+    return a, tangent_map
+
+
 def _inverse_change(a: Traced, inverse: Traced, change: Traced) -> Traced:
     """That of a pseudo-inverse whose rank stays the same (Golub and Pereyra)."""
     back = adjoint(change)
@@ -47,6 +69,7 @@ def _pinv(a: Traced, tolerance: Traced) -> Any:
     inverse = (v * _reciprocals(values, tolerance)[..., None, :]) @ adjoint(u)
 
     def tangent_map(change: Traced, _: Traced) -> Traced:
+        _require_clear_rank("pinv", values, tolerance)
         if a.shape[-2] == dims.minimum(*a.shape[-2:]):  # so that no product is long by long
             return _inverse_change(a.mT, inverse.mT, change.mT).mT
         return _inverse_change(a, inverse, change)
@@ -65,12 +88,12 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ...)
 
 
 @custom_jvp
-def _least_squares(a: Traced, b: Traced, tolerance: Traced) -> Any:
+def _least_squares(a: Traced, b: Traced, tolerance: Traced, *factors: Traced) -> Any:
     """Going through the pseudo-inverse would leave a larger residual."""
-    u, values, v = singular_triples("lstsq", a)
+    u, values, v = factors
     x = v @ (_reciprocals(values, tolerance)[..., None] * (adjoint(u) @ b))
 
-    def tangent_map(of_a: Traced, of_b: Traced, _: Traced) -> Traced:
+    def tangent_map(of_a: Traced, of_b: Traced, *_: Traced) -> Traced:
         inverse, back = _pinv(a, tolerance), adjoint(of_a)
         free = back @ (adjoint(inverse) @ x)
         inner = of_b - of_a @ x + adjoint(inverse) @ (back @ (b - a @ x)) - a @ free
@@ -85,7 +108,9 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Traced, ...]:
     batch = broadcast_shapes("lstsq", a.shape[:-2], b.shape[:-2])
     tolerance = traced(_rounding(a) if rcond is None else rcond).astype(a.real.dtype)
     tolerance = np.where(tolerance < 0, np.finfo(a.dtype).eps / 2, tolerance)
-    x, values = _least_squares(a, b, tolerance), singular_triples("lstsq", a)[1]
+    u, fixed, v = singular_triples("lstsq", detached(a))
+    x = _least_squares(_of_clear_rank(a, fixed, detached(tolerance)), b, tolerance, u, fixed, v)
+    values = singular_triples("lstsq", a)[1]
     rank = (values > tolerance * _largest(values)).sum(-1, np.int32)
     if a.shape[-2] > a.shape[-1]:
         residuals = squared_size(b - a @ x).sum(-2)
