@@ -3,7 +3,6 @@
 from ferrule import errors
 from ferrule.control.checks import Check, CheckStatus
 from ferrule.ir import Program, Var
-from ferrule.ops.shape import is_all
 from ferrule.trace.builder import bind
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
@@ -19,9 +18,13 @@ _CHECK = "ferrule.check"
 def with_separate_checks(guide: Module) -> Program:
     """Each `select` that records a failure becomes a check, and the status then stays 0."""
     module = parse(guide.text, guide.label)
-    for operation in _records(module):
+    records = _records(module)
+    for operation in records:
         operation.name = _CHECK
-    return simplify(apply_rules(read_program(module, "main", None), _drop_settled_status))
+    program = read_program(module, "main", None)
+    if len(records) == len(module.operation.get("ferrule.checks", ())):
+        program = apply_rules(program, _drop_status)
+    return simplify(program)
 
 
 def _records(module: Module) -> set[Operation]:
@@ -55,5 +58,5 @@ def _check(reader: Reader, operation: Operation, holds: Var, status: Var, number
 
 
 @on(CheckStatus)
-def _drop_settled_status(primitive: CheckStatus, status: Var) -> list[Var] | None:
-    return [] if is_all(status, 0) else None
+def _drop_status(primitive: CheckStatus, status: Var) -> list[Var]:
+    return []

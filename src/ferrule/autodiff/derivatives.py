@@ -1,9 +1,7 @@
 """The derivatives that users call. Reverse mode is jvp, then split, then transpose."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -24,7 +22,7 @@ from ferrule.trace.operands import arrays_in
 from ferrule.trace.running import run
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.arguments import choose_arguments, fitted
-from ferrule.transforms.jvp import push_forward
+from ferrule.transforms.jvp import one_order_more, push_forward
 from ferrule.transforms.simplify import simplify
 from ferrule.transforms.split import split
 from ferrule.transforms.transpose import pull_back
@@ -34,19 +32,6 @@ Function = Callable[..., Any]
 
 class _NotScalarError(ShapeError, TypeError):
     """JAX raises a TypeError here, and a wrong shape is a ValueError to NumPy."""
-
-
-#: How many derivatives are being taken of the code that is being traced.
-_order = ContextVar("order", default=0)
-
-
-@contextmanager
-def _one_order_more() -> Iterator[int]:
-    token = _order.set(_order.get() + 1)
-    try:
-        yield _order.get()
-    finally:
-        _order.reset(token)
 
 
 class Differentiated:
@@ -65,7 +50,7 @@ class Differentiated:
             aux_arrays, self._restore_aux = arrays_in(aux)
             return result, aux_arrays
 
-        with _one_order_more() as order:
+        with one_order_more() as order:
             program, captured = trace(with_aux, [*primals, held])
         self.operands = [*leaves, *held, *captured]
         self.results = result_structure(program).child(0)

@@ -18,6 +18,7 @@ from ferrule.numpy.grids import count_to
 from ferrule.numpy.solving import inverse
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced
+from ferrule.transforms.jvp import ORDER
 
 Rule = tuple[Traced, Callable[..., Any]]
 
@@ -56,17 +57,18 @@ implements(np.linalg.slogdet)(
 
 
 @custom_jvp
-def _det(a: Traced) -> Rule:
+def _det(a: Traced, is_deep: bool) -> Rule:
+    """Third derivatives need rules that would slow the second, so only `is_deep` has them."""
     packed, _, parity = _factors(a)
     sign, size = _sign_and_log(packed, parity)
     # The product is more accurate, but may leave the range on its way.
     reach = np.abs(np.log(np.abs(diagonal(packed)))).sum(-1)
     is_safe = reach < -np.log(np.finfo(a.dtype).tiny)
     value = np.where(is_safe, parity * diagonal(packed).prod(-1), sign * np.exp(size))
-    return value[()], lambda change: _sum_of_products(_adjugate(a).mT, change)
+    return value[()], lambda change, _: _sum_of_products(_adjugate(a, is_deep).mT, change)
 
 
-implements(np.linalg.det)(lambda a: _det(matrices("det", a, square=True)))
+implements(np.linalg.det)(lambda a: _det(matrices("det", a, square=True), ORDER.get() > 2))
 
 
 def _triangular_adjugate(upper: Traced) -> Traced:
@@ -85,13 +87,22 @@ def _triangular_adjugate(upper: Traced) -> Traced:
 
 
 @deferred_jvp
-def _adjugate(a: Traced) -> Rule:
+def _adjugate(a: Traced, is_deep: bool) -> Rule:
     packed, order, parity = _factors(a)
     unit = np.broadcast_to(identity(a, a.shape[-1]), a.shape)
     right = substitute(packed, rows_at(unit, order), lower=True, unit_diagonal=True)
     adjugate = parity[..., None, None] * (_triangular_adjugate(packed) @ right)
 
-    return adjugate, _adjugate_map(a)
+    def tangent_map(change: Traced, _: bool) -> Traced:
+        return _adjugate_map(a)(change) if is_deep else _by_either_formula(a, packed, change)
+
+    return adjugate, tangent_map
+
+
+def _by_either_formula(a: Traced, packed: Traced, change: Traced) -> Traced:
+    sizes = np.abs(diagonal(packed))
+    is_regular = sizes > np.finfo(a.dtype).eps ** (1 / 3) * sizes.max(-1, keepdims=True, initial=0)
+    return cond(is_regular.all(), _change_by_inverse, _change_by_svd, a, change)
 
 
 def _adjugate_map(a: Traced) -> Callable[[Traced], Traced]:
@@ -104,8 +115,6 @@ def _adjugate_map(a: Traced) -> Callable[[Traced], Traced]:
 @deferred_jvp
 def _adjugate_change(a: Traced, change: Traced) -> Rule:
     """Neither of its formulas may be differentiated: one cancels, and one has singular vectors."""
-    sizes = np.abs(diagonal(_factors(a)[0]))
-    is_regular = sizes > np.finfo(a.dtype).eps ** (1 / 3) * sizes.max(-1, keepdims=True, initial=0)
 
     def tangent_map(of_a: Traced, of_change: Traced) -> Traced:
         # A determinant is linear in each row. So its derivative along `change` is a sum of
@@ -117,14 +126,14 @@ def _adjugate_change(a: Traced, change: Traced) -> Rule:
         terms = _adjugate_map(replaced)(np.where(is_row, 0, of_a[..., None, :, :]))
         return np.where(is_own[:, None], 0, terms).sum(-3) + _adjugate_map(a)(of_change)
 
-    return cond(is_regular.all(), _change_by_inverse, _change_by_svd, a, change), tangent_map
+    return _by_either_formula(a, _factors(a)[0], change), tangent_map
 
 
 def _change_by_inverse(a: Traced, change: Traced) -> Traced:
     """Its two terms cancel as `a` nears a singular matrix."""
     inverted = inverse("det", a, checked=False)
     rate = _sum_of_products(inverted.mT, change)[..., None, None]
-    return _det(a)[..., None, None] * (rate * inverted - inverted @ change @ inverted)
+    return _det(a, False)[..., None, None] * (rate * inverted - inverted @ change @ inverted)
 
 
 def _change_by_svd(a: Traced, change: Traced) -> Traced:
@@ -133,4 +142,4 @@ def _change_by_svd(a: Traced, change: Traced) -> Traced:
     others = np.where(is_own[:, None] | is_own, 1, values[..., None, None, :]).prod(-1)
     others, inner = np.where(is_own, 0, others), adjoint(u) @ change @ v
     middle = np.where(is_own, others @ diagonal(inner)[..., None], -others * inner)
-    return _det(u @ adjoint(v))[..., None, None] * (v @ middle @ adjoint(u))
+    return _det(u @ adjoint(v), False)[..., None, None] * (v @ middle @ adjoint(u))

@@ -36,24 +36,25 @@ def _reciprocals(values: Traced, tolerance: Traced) -> Traced:
     return np.where(is_kept, 1 / values, 0)
 
 
-def _require_clear_rank(name: str, values: Traced, tolerance: Traced) -> None:
-    """The derivatives below treat the values that are cut off as 0."""
-    is_kept = values > tolerance[..., None] * _largest(values)
-    least = np.where(is_kept, values, np.inf).min(-1, keepdims=True, initial=np.inf)
-    is_clear = is_kept | (values <= float(np.finfo(values.dtype).eps) ** 0.25 * least)
-    message = f"{name}: has no derivative in its matrix when rcond cuts off more than rounding"
-    require(is_clear.value, DerivativeError, f"{message}; truncate the factors of svd instead")
-
-
 @custom_jvp
-def _of_clear_rank(a: Traced, values: Traced, tolerance: Traced) -> Any:
-    """`a`, with a check that only a derivative in `a` makes."""
+def _of_clear_rank(a: Traced, values: Traced, tolerance: Traced, name: str) -> Any:
+    """`a`. Derivatives in it treat the values that are cut off as 0, so they check that."""
 
-    def tangent_map(change: Traced, *_: Traced) -> Traced:
-        _require_clear_rank("lstsq", values, tolerance)
+    def tangent_map(change: Traced, *_: Any) -> Traced:
+        is_kept = values > tolerance[..., None] * _largest(values)
+        least = np.where(is_kept, values, np.inf).min(-1, keepdims=True, initial=np.inf)
+        is_clear = is_kept | (values <= float(np.finfo(values.dtype).eps) ** 0.25 * least)
+        message = f"{name}: has no derivative in its matrix when rcond cuts off more than rounding"
+        require(is_clear.value, DerivativeError, f"{message}; truncate the factors of svd instead")
         return change
 
     return a, tangent_map
+
+
+def _factored(name: str, a: Traced, tolerance: Traced) -> tuple[Traced, ...]:
+    """The matrix, which has the derivative, and then the tolerance and the factors."""
+    u, values, v = singular_triples(name, detached(a))
+    return _of_clear_rank(a, values, detached(tolerance), name), tolerance, u, values, v
 
 
 def _inverse_change(a: Traced, inverse: Traced, change: Traced) -> Traced:
@@ -64,12 +65,10 @@ def _inverse_change(a: Traced, inverse: Traced, change: Traced) -> Traced:
 
 
 @custom_jvp
-def _pinv(a: Traced, tolerance: Traced) -> Any:
-    u, values, v = singular_triples("pinv", a)
+def _pinv(a: Traced, tolerance: Traced, u: Traced, values: Traced, v: Traced) -> Any:
     inverse = (v * _reciprocals(values, tolerance)[..., None, :]) @ adjoint(u)
 
-    def tangent_map(change: Traced, _: Traced) -> Traced:
-        _require_clear_rank("pinv", values, tolerance)
+    def tangent_map(change: Traced, *_: Traced) -> Traced:
         if a.shape[-2] == dims.minimum(*a.shape[-2:]):  # so that no product is long by long
             return _inverse_change(a.mT, inverse.mT, change.mT).mT
         return _inverse_change(a, inverse, change)
@@ -84,17 +83,18 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ...)
     a = from_one_triangle("pinv", a) if hermitian else matrices("pinv", a)
     if rcond is None:
         rcond = 1e-15 if rtol is ... else _rounding(a) if rtol is None else rtol
-    return _pinv(a, traced(rcond).astype(a.real.dtype))
+    return _pinv(*_factored("pinv", a, traced(rcond).astype(a.real.dtype)))
 
 
 @custom_jvp
-def _least_squares(a: Traced, b: Traced, tolerance: Traced, *factors: Traced) -> Any:
+def _least_squares(b: Traced, a: Traced, tolerance: Traced, *factors: Traced) -> Any:
     """Going through the pseudo-inverse would leave a larger residual."""
     u, values, v = factors
     x = v @ (_reciprocals(values, tolerance)[..., None] * (adjoint(u) @ b))
 
-    def tangent_map(of_a: Traced, of_b: Traced, *_: Traced) -> Traced:
-        inverse, back = _pinv(a, tolerance), adjoint(of_a)
+    def tangent_map(of_b: Traced, of_a: Traced, *_: Traced) -> Traced:
+        inverse = _pinv(a, tolerance, *singular_triples("pinv", detached(a)))
+        back = adjoint(of_a)
         free = back @ (adjoint(inverse) @ x)
         inner = of_b - of_a @ x + adjoint(inverse) @ (back @ (b - a @ x)) - a @ free
         return inverse @ inner + free
@@ -108,8 +108,7 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Traced, ...]:
     batch = broadcast_shapes("lstsq", a.shape[:-2], b.shape[:-2])
     tolerance = traced(_rounding(a) if rcond is None else rcond).astype(a.real.dtype)
     tolerance = np.where(tolerance < 0, np.finfo(a.dtype).eps / 2, tolerance)
-    u, fixed, v = singular_triples("lstsq", detached(a))
-    x = _least_squares(_of_clear_rank(a, fixed, detached(tolerance)), b, tolerance, u, fixed, v)
+    x = _least_squares(b, *_factored("lstsq", a, tolerance))
     values = singular_triples("lstsq", a)[1]
     rank = (values > tolerance * _largest(values)).sum(-1, np.int32)
     if a.shape[-2] > a.shape[-1]:

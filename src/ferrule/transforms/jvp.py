@@ -1,6 +1,8 @@
 """Forward mode, with symbolic zeros."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import compress
 
 from ferrule import dtypes
@@ -10,6 +12,18 @@ from ferrule.ops.base import Operation, Tangent
 from ferrule.ops.shape import instantiate
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
+
+#: How many derivatives are being taken of the code that is being traced.
+ORDER = ContextVar("order", default=0)
+
+
+@contextmanager
+def one_order_more() -> Iterator[int]:
+    token = ORDER.set(ORDER.get() + 1)
+    try:
+        yield ORDER.get()
+    finally:
+        ORDER.reset(token)
 
 
 def carries_tangent(equation: Equation, result: Var) -> bool:
