@@ -1,5 +1,6 @@
 """What `diff` finds, and how it says so."""
 
+import functools
 import json
 import re
 
@@ -9,7 +10,7 @@ import pytest
 import ferrule as fr
 import models
 from modules import FORMS, PARAMETERS, arity, random_steps, text_of
-from support import normal
+from support import normal, slow, slow_except
 from test_from_stablehlo import SWAP
 from test_snapshots import FOLDER, deep_gradient, dense_layer, residual_layer
 
@@ -41,7 +42,7 @@ def mutated(step, rng):
     return step._replace(kind=kind), kind
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", slow_except(range(20), range(100)))
 def test_renaming_and_reordering_are_no_change_and_one_mutation_is_named(seed):
     rng = np.random.default_rng(seed)
     steps = random_steps(rng, 40)
@@ -58,7 +59,7 @@ def test_renaming_and_reordering_are_no_change_and_one_mutation_is_named(seed):
     assert len(lines) <= 2 + 6 * users * (step.kind == "constant") + 2 * users
 
 
-@pytest.mark.parametrize("layer", [dense_layer, residual_layer])
+@pytest.mark.parametrize("layer", [dense_layer, slow(residual_layer)])
 def test_an_edit_in_one_of_thirty_layers_is_reported_where_it_happened(layer):
     original = deep_gradient(layer)
     for edited, place in [(0, 2), (14, 3), (29, 1)]:
@@ -251,9 +252,45 @@ def test_bundles_are_compared_with_their_weights(tmp_path):
     assert "different" in verdicts["predict"] and verdicts["square"] == {"identical"}
 
 
-def test_every_snapshot_differs_from_the_next_in_every_format():
+@pytest.mark.parametrize("stride", [9, slow(1)])
+def test_every_snapshot_differs_from_the_next_in_every_format(stride):
     paths = sorted(path for path in FOLDER.iterdir() if not re.match("sample|check_", path.stem))
+    paths = paths[::stride]
     for old, new in zip(paths, [*paths[1:], paths[0]], strict=True):
         found = fr.diff(old, new)
         assert found and str(found) and found.to_markdown() and found.to_html()
         assert parts(found)[0]["edits"] or parts(found)[0]["signature"]
+
+
+@pytest.mark.parametrize("count", [20, 21])
+def test_a_report_shows_twenty_edits_and_json_has_them_all(count):
+    found = between(
+        lambda xs: [x + n for n, x in enumerate(xs, 1)],
+        lambda xs: [x + -n for n, x in enumerate(xs, 1)],
+        [X] * count,
+    )
+    assert len(parts(found)[0]["edits"]) == count and str(found).count("@@ near") == 20
+    assert ("1 more edits are not shown" in str(found)) == (count > 20)
+
+
+@pytest.mark.parametrize("count", [22, 23])
+def test_an_edit_of_more_than_24_lines_is_abridged(count):
+    found = between(
+        lambda x: x, lambda x: functools.reduce(lambda y, _: np.sin(y), range(count), x), X
+    )
+    assert len(changed_lines(found)) == count + 2
+    assert str(found).count("= sine(") == (12 if count > 22 else count)
+
+
+@pytest.mark.parametrize("count", [6, 7])
+def test_of_more_than_six_operands_only_the_changed_ones_are_shown(count):
+    found = between(np.concatenate, lambda xs: np.concatenate([*xs[:-1], xs[0]]), [X] * count)
+    assert ("7 in all" in str(found)) == (count > 6) and f".{count - 1}" in str(found)
+
+
+@pytest.mark.parametrize("count", [7, 8])
+def test_eight_equal_steps_look_like_an_unrolled_loop(count):
+    found = between(
+        lambda x: x, lambda x: functools.reduce(lambda y, _: np.sin(y), range(count), x), X
+    )
+    assert bool(found.warnings) == (count > 7)

@@ -13,7 +13,8 @@ import cases_symbolic
 import ferrule as fr
 from ferrule.compiler.lowering import portable_constants
 from ferrule.errors import ArgumentError, ParseError, UnsupportedError
-from support import assert_same, leaves, normal, operations
+from ferrule_lowering.reading import parser
+from support import assert_same, leaves, normal, operations, slow
 from test_nesting import FIXED, fixed_calls
 from test_snapshots import FOLDER
 
@@ -22,24 +23,31 @@ ROWS["one step"] = lambda x: fr.scan(lambda c, y: (c + y, c), x[0], x, reverse=T
 TABLE = np.arange(100, dtype=np.float32) ** 2
 
 
+def bits(results):
+    return [(x.dtype, x.shape, x.tobytes()) for x in map(np.asarray, leaves(results))]
+
+
 def read_back(program):
     return fr.from_stablehlo(fr.lower(program), [x.value for x in portable_constants(program)])
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [slow(path) if "sample" in path.stem else path for path in sorted(FOLDER.iterdir())],
+    ids=lambda path: path.stem,
+)
 def test_each_snapshot_makes_the_round_trip(path):
     assert fr.lower(fr.from_stablehlo(path)) == path.read_text()
 
 
 @pytest.mark.parametrize("name", ROWS)
 def test_each_case_comes_back_with_the_same_bytes_and_results(name):
+    """Reading has MLIR verify the text, so this also shows that it is valid StableHLO."""
     function, args = ROWS[name]
     program = fr.program(function, *args)
     again = read_back(program)
     assert fr.lower(again) == fr.lower(program)
-    assert_same(
-        leaves(again(*leaves(args))), leaves(program(*args)), 1e-2 if "16" in name else None
-    )
+    assert bits(again(*leaves(args))) == bits(program(*args))
 
 
 @pytest.mark.parametrize("name", cases_symbolic.CASES)
@@ -49,7 +57,7 @@ def test_symbolic_sizes_come_back(name):
     again = read_back(program)
     assert fr.lower(again) == fr.lower(program)
     assert again.output_specs == program.output_specs
-    assert_same(leaves(again(*examples[-1])), leaves(program(*examples[-1])))
+    assert bits(again(*examples[-1])) == bits(program(*examples[-1]))
 
 
 def forms(text):
@@ -93,6 +101,7 @@ def test_large_constants_are_found_by_hash_or_stay_parameters(tmp_path):
         fr.from_stablehlo(text, [TABLE + 1])
 
 
+@pytest.mark.slow_on("vulkan")
 def test_checks_are_restored_under_every_transform(target):
     def pick(x, i):
         fr.check(x[i] > 0, "it must be positive")
@@ -223,9 +232,109 @@ def test_calls_that_multiply_are_refused_before_they_are_followed():
         fr.diff(text, text)
 
 
-def test_a_module_that_is_cut_anywhere_is_refused():
+@pytest.mark.parametrize("stride", [131, slow(13)])
+def test_a_module_that_is_cut_anywhere_is_refused(stride):
     text = (FOLDER / "check.mlir").read_text().rstrip()
     for whole in (text, forms(text)[2]):
-        for length in range(1, len(whole), 13):
+        for length in range(1, len(whole), stride):
             with pytest.raises(ParseError):
                 fr.from_stablehlo(whole[:length])
+
+
+def test_what_is_not_utf8_text_is_called_so(tmp_path):
+    text = fr.lower(np.sin, normal(3))
+    onnx = b"\x08\x08\x12\x07pytorch:" + b"(<[" * 40
+    weights = onnx + normal(999).tobytes()
+    for data in (onnx, weights, *map(text.encode, ["utf-16", "utf-16-le", "utf-32"])):
+        (path := tmp_path / "model.mlir").write_bytes(data)
+        for read in (fr.from_stablehlo, lambda path: fr.diff(text, path)):
+            with pytest.raises(ParseError, match=r"model.mlir is not StableHLO: it is not UTF-8"):
+                read(path)
+    with pytest.raises(ArgumentError, match="Pass it as a Path"):
+        fr.from_stablehlo(str(path))
+
+
+@pytest.mark.parametrize("size", [64, 65])
+def test_a_constant_is_a_parameter_past_64_elements(size):
+    table, x = TABLE[:size], normal(size)
+    text = fr.lower(lambda x: x + table, x)
+    assert ("ferrule.constant" in text) == (size > 64)
+    assert_same(fr.from_stablehlo(text, [table])(x), x + table)
+    assert fr.diff(text, fr.lower(lambda x: x + table[::-1], x))
+    assert bool(fr.diff(fr.lower(np.negative, x), text).warnings) == (size > 64)
+
+
+def chain_of_calls(count):
+    """`count` functions, of which each but the last calls the next."""
+    last = "stablehlo.negate %x : tensor<f32>"
+    steps = [f"call @f{n + 1}(%x) : (tensor<f32>) -> tensor<f32>" for n in range(count - 1)]
+    functions = [module("%x: tensor<f32>", "tensor<f32>", f"%y = {x}") for x in [*steps, last]]
+    return "\n".join(
+        text.replace("@main", f"private @f{n}") if n else text for n, text in enumerate(functions)
+    )
+
+
+def nested_branches(count):
+    step = "stablehlo.negate %x : tensor<f32>"
+    for n in range(count):
+        inner = f"%y{n} = {step}\nstablehlo.return %y{n} : tensor<f32>"
+        step = f'"stablehlo.case"(%i) ({{\n{inner}\n}}) : (tensor<i32>) -> tensor<f32>'
+    index = "%i = stablehlo.constant dense<0> : tensor<i32>"
+    return module("%x: tensor<f32>", "tensor<f32>", index, f"%y = {step}")
+
+
+def nested_loops(count):
+    """Each takes one step."""
+    body = "%y0 = stablehlo.negate %x : tensor<f32>"
+    for n in range(count):
+        types = "tensor<i1>, tensor<f32>"
+        body = f"""%end{n}, %y{n + 1} = stablehlo.while(%go{n} = %yes, %c{n} = %x) : {types}
+            cond {{ stablehlo.return %go{n} : tensor<i1> }}
+            do {{ {body}
+            stablehlo.return %no, %y{n} : {types} }}"""
+    flags = (
+        "%yes = stablehlo.constant dense<true> : tensor<i1>",
+        "%no = stablehlo.not %yes : tensor<i1>",
+    )
+    return module("%x: tensor<f32>", "tensor<f32>", *flags, body.replace(f"%y{count} ", "%y "))
+
+
+@pytest.mark.parametrize(
+    ("make", "most", "message"),
+    [
+        (chain_of_calls, 64, "nests 65 deep"),
+        (nested_branches, 31, "brackets nest deeper"),
+        (nested_loops, 62, "brackets nest deeper"),
+    ],
+)
+def test_nesting_is_followed_to_its_limit_and_refused_past_it(make, most, message):
+    assert fr.from_stablehlo(make(most))(np.float32(2)) == -2
+    assert "abs" in str(fr.diff(make(most), make(most).replace("negate", "abs")))
+    with pytest.raises(ParseError, match=message):
+        fr.from_stablehlo(make(most + 1))
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_OPERATIONS"])
+def test_a_module_is_read_at_a_limit_of_size_and_refused_past_it(limit, monkeypatch, tmp_path):
+    (path := tmp_path / "chain.mlir").write_text(text := f"{chain_of_calls(3)} // é", "utf-8")
+    size = len(text.encode()) if limit == "MOST_BYTES" else 6
+    for source in (text, path):
+        monkeypatch.setattr(parser, limit, size)
+        assert fr.from_stablehlo(source)(np.float32(2)) == -2
+        monkeypatch.setattr(parser, limit, size - 1)
+        with pytest.raises(ParseError, match="limit"):
+            fr.from_stablehlo(source)
+
+
+@pytest.mark.parametrize("count", [98, 99])
+def test_a_size_is_followed_through_a_hundred_operations(count):
+    one = "tensor<1xi64>"
+    steps = [f"%n{n + 1} = stablehlo.add %n{n}, %one : {one}" for n in range(count)]
+    constants = [f"%{name} = stablehlo.constant dense<1> : {one}" for name in ("n0", "one")]
+    iota = f"%y = stablehlo.dynamic_iota %n{count}, dim = 0 : ({one}) -> tensor<?xi32>"
+    text = module("", "tensor<?xi32>", *constants, *steps, iota)
+    if count == 98:
+        assert fr.from_stablehlo(text)().tolist() == list(range(count + 1))
+    else:
+        with pytest.raises(UnsupportedError, match="more than 100 operations"):
+            fr.from_stablehlo(text)

@@ -15,6 +15,7 @@ from ferrule_lowering.migration import unversioned as migration
 from ferrule_lowering.stablehlo.syntax import VERSION
 from support import leaves, normal, operations, together
 from test_diff import changed_lines
+from test_from_stablehlo import bits
 
 N = fr.Dim("n", 2, 9)
 X, HALVES = np.abs(normal(4, 3)) + np.eye(4, 3, dtype="f4"), np.abs(normal(4, 3, dtype="f2"))
@@ -38,10 +39,6 @@ LACKING = {
 
 def symbolic(x):
     return fr.Spec((N, *x.shape[1:]), x.dtype)
-
-
-def bits(results):
-    return [np.asarray(x).tobytes() for x in leaves(results)]
 
 
 @pytest.mark.parametrize("sized", [np.asarray, symbolic])

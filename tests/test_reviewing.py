@@ -56,6 +56,17 @@ def test_the_exit_status_tells_same_from_different_from_trouble(folder):
     assert "```diff" in ferrule("diff 'old é.mlir' new.mlir --format markdown", 1)
 
 
+@pytest.mark.parametrize("count", [3, 7, 8, 9])
+def test_many_files_are_not_taken_for_gits_arguments(folder, count):
+    assert f"two sides, not {count}" in ferrule("diff 'old é.mlir'" + " new.mlir" * (count - 1), 2)
+
+
+def test_gits_arguments_are_taken_also_after_a_rename(folder):
+    arguments = f"a.mlir 'old é.mlir' {'1f' * 20} 100644 new.mlir {'0' * 40} 100644"
+    assert "a/a.mlir and b/a.mlir differ" in ferrule(f"diff -- {arguments}")
+    assert "b/b.mlir differ" in ferrule(f"diff -- {arguments} b.mlir 'similarity index 90%'")
+
+
 def shell(script):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     identity = {f"GIT_{a}_{b}": "test" for a in ("AUTHOR", "COMMITTER") for b in ("NAME", "EMAIL")}
@@ -96,6 +107,7 @@ def test_git_runs_the_manuals_diff_driver(repository):
     )
 
 
+@pytest.mark.slow
 def test_the_manuals_workflow_is_valid_and_its_report_step_runs(repository):
     workflow = example("yaml", "pull_request")
     subprocess.run([tool("actionlint"), "-"], input=workflow, text=True, check=True)
@@ -133,6 +145,7 @@ def test_names_stay_text_in_markdown_and_in_a_terminal(hostile):
     assert all(line.isprintable() for line in str(hostile).split("\n"))
 
 
+@pytest.mark.slow
 def test_chromium_shows_the_page_and_runs_nothing(hostile, tmp_path):
     (tmp_path / "page.html").write_text(hostile.to_html(), encoding="utf-8")
     quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
@@ -144,6 +157,14 @@ def test_chromium_shows_the_page_and_runs_nothing(hostile, tmp_path):
     assert not {"script", "img", "a", "link"} & set(re.findall(r"<(\w+)", page))
     assert "differ.</title>" in page and "&lt;script&gt;" in page
     assert page.count('<g class="added">') >= 2 and '<g class="removed">' in page
+
+
+RIVALS = """
+    import numpy as np
+
+    def test_it(stablehlo_snapshot, worker_id):
+        stablehlo_snapshot(np.sin if worker_id == "gw0" else np.cos, np.zeros(1), name="shared")
+"""
 
 
 def test_the_fixture_stores_compares_and_updates_under_xdist(pytester):
@@ -160,7 +181,12 @@ def test_the_fixture_stores_compares_and_updates_under_xdist(pytester):
     missing = pytester.runpytest_inprocess()
     missing.assert_outcomes(failed=2)
     missing.stdout.fnmatch_lines(["*does not exist*", "*--update-stablehlo*"])
-    pytester.runpytest_subprocess("-n2", "--update-stablehlo").assert_outcomes(passed=2)
+    # Each worker runs every test. In the new one they give one name to different functions.
+    rival = pytester.makepyfile(test_rivals=RIVALS)
+    updated = pytester.runpytest_subprocess("-n2", "--dist=each", "--update-stablehlo")
+    assert updated.parseoutcomes()["passed"] in (4, 5)
+    updated.stdout.fnmatch_lines(["*two different functions share the snapshot*"])
+    rival.unlink()
     stored = list((pytester.path / "snapshots" / "test_model").iterdir())
     assert len(stored) == 4
     stored[0].write_bytes(stored[0].read_bytes().replace(b"\n", b"\r\n").replace(b"%x", b"%y"))
@@ -169,6 +195,39 @@ def test_the_fixture_stores_compares_and_updates_under_xdist(pytester):
     changed = pytester.runpytest_inprocess()
     changed.assert_outcomes(failed=2)
     changed.stdout.fnmatch_lines(["- *sine(x)*", "+ *tanh(x)*"])
+
+
+def snapshot_test(function, name=None):
+    call = f"stablehlo_snapshot(np.{function}, np.zeros(1), name={name!r})"
+    return (
+        f"import numpy as np\ndef test_{function if name else 'it'}(stablehlo_snapshot): {call}\n"
+    )
+
+
+def stored_snapshots(pytester):
+    paths = pytester.path.rglob("*.mlir")
+    return {path.relative_to(pytester.path).as_posix(): path.read_text() for path in paths}
+
+
+def test_modules_of_one_name_get_folders_of_their_own(pytester):
+    pytester.makeini("[pytest]\nstablehlo_snapshots = kept\naddopts = --import-mode=importlib")
+    pytester.makepyfile(**{"d1/test_model": snapshot_test("sin")})
+    pytester.runpytest_inprocess("--update-stablehlo").assert_outcomes(passed=1)
+    assert list(first := stored_snapshots(pytester)) == ["kept/test_model/test_it.mlir"]
+    pytester.makepyfile(**{"d2/test_model": snapshot_test("cos")})
+    pytester.runpytest_inprocess("d2", "--update-stablehlo").assert_outcomes(passed=1)
+    pytester.runpytest_inprocess().assert_outcomes(passed=2)
+    stored = stored_snapshots(pytester)
+    assert "cosine" in stored.pop("kept/d2/test_model/test_it.mlir") and stored == first
+
+
+def test_names_that_differ_only_in_case_get_files_that_differ_by_more(pytester):
+    pytester.makepyfile(test_model=snapshot_test("sin", "N") + snapshot_test("cos", "n"))
+    for test in ("test_sin", "test_cos"):
+        pytester.runpytest_inprocess("-k", test, "--update-stablehlo").assert_outcomes(passed=1)
+    pytester.runpytest_inprocess().assert_outcomes(passed=2)
+    stored = stored_snapshots(pytester)
+    assert len(set(map(str.lower, stored))) == 2 and "snapshots/N.mlir" in stored
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
@@ -217,6 +276,7 @@ def test_a_second_order_finds_what_the_first_cannot():
         check_gradients(np.negative, np.arange(3))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_a_target_that_disagrees_with_the_interpreter_is_named(target):
     kernel = fr.MlirKernel(
         """func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {

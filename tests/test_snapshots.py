@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from iree.compiler import ir
 
-import cases
-import cases_library
 import ferrule as fr
 from ferrule import nn
 from ferrule.numpy.linalg import lu, solve_triangular
@@ -18,7 +16,7 @@ from ferrule.ops.pointwise import ELEMENTWISE
 from ferrule.ops.running import ACCUMULATORS
 from ferrule.passes import operation_names
 from sample_programs import SAMPLES
-from support import normal
+from support import normal, slow
 
 FOLDER = Path(__file__).parents[1] / "lowering" / "snapshots"
 X, W, PLACES = fr.Spec((2, 3), "float32"), fr.Spec((3, 3), "float32"), fr.Spec((4,), "int32")
@@ -126,6 +124,7 @@ def test_the_text_is_the_reviewed_one(name, stablehlo_snapshot):
     assert fr.lower(*SNAPSHOTS[name]) == (FOLDER / f"{name}.mlir").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_text_of_a_sample_is_the_reviewed_one(name, stablehlo_snapshot):
     stablehlo_snapshot(*SAMPLES[name](), name=f"sample_{name}")
@@ -143,11 +142,6 @@ def test_every_operation_has_a_snapshot():
         "parameter",
         "pullback",
     }  # the latter is custom_vjp
-
-
-def test_every_case_lowers_to_valid_stablehlo():
-    for function, args in (cases.CASES | cases_library.CASES).values():
-        assert_parses(fr.lower(function, *args))
 
 
 def test_the_text_does_not_depend_on_the_process():
@@ -181,7 +175,7 @@ def deep_gradient(layer, edited=None, place=None):
     return fr.lower(fr.grad(model), [{"w": W, "bias": row, "gain": row}] * 30, X)
 
 
-@pytest.mark.parametrize("layer", [dense_layer, residual_layer])
+@pytest.mark.parametrize("layer", [dense_layer, slow(residual_layer)])
 def test_an_edit_changes_few_lines_in_git(layer, tmp_path):
     (tmp_path / "old").write_text(deep_gradient(layer))
     for edited, place in [(0, 3), (14, 0), (14, 2), (29, 1)]:

@@ -9,6 +9,7 @@ import ferrule as fr
 from ferrule.compiler.lowering import portable_constants
 from sample_programs import SAMPLES
 from support import assert_compiles_for_cuda, assert_same, leaves, normal, operations, together
+from test_portable_text import LACKING
 
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 jax = pytest.importorskip("jax")
@@ -117,12 +118,20 @@ def models():
     return together([(imported(*row), row[1]) for row in MODELS.values()])
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_jaxs_models_give_jaxs_results_when_interpreted(name):
+    function, args = MODELS[name]
+    assert_same(leaves(imported(function, args)(*args)), expected(function, args), 1e-4)
+
+
+@pytest.mark.slow
 def test_jaxs_models_give_jaxs_results(models, target):
     function, arguments = models
     for name, found in zip(MODELS, fr.jit(function, target=target)(arguments), strict=True):
         assert_same(leaves(found), expected(*MODELS[name]), 1e-4, name)
 
 
+@pytest.mark.slow
 def test_jaxs_models_compile_for_cuda(models):
     assert_compiles_for_cuda(*models)
 
@@ -181,14 +190,44 @@ def test_a_symbolic_batch_can_be_exported_again(tmp_path):
     assert_same(fr.load(tmp_path).main(X), centred(X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_xla_runs_the_text_of_each_sample(name):
     function, *args = SAMPLES[name]()
-    program, device = fr.program(function, *args), jax.devices()[0]
+    program = fr.program(function, *args)
     arrays = [*leaves(args), *(constant.value for constant in portable_constants(program))]
-    with jax.enable_x64():
-        compiled = device.client.compile_and_load(fr.lower(program), [device])
-        found = list(map(np.asarray, compiled.execute(list(map(jax.device_put, arrays)))))
-    ours = leaves(program(*args))
+    found, ours = run_in_xla(fr.lower(program), arrays), leaves(program(*args))
     assert_same(found[: len(ours)], ours, 1e-4)
     assert found[len(ours) :] in ([], [0])
+
+
+def run_in_xla(text, arrays):
+    device = jax.devices()[0]
+    with jax.enable_x64():
+        compiled = device.client.compile_and_load(text, [device])
+        return list(map(np.asarray, compiled.execute(list(map(jax.device_put, arrays)))))
+
+
+def test_xla_runs_the_decompositions():
+    function, arguments = together([(f, [x]) for f, x in LACKING.values()])
+    ours = leaves(fr.program(function, arguments)(arguments))
+    found = run_in_xla(fr.lower(function, arguments), leaves(arguments))
+    assert_same(found[: len(ours)], ours)
+    for dtype in (np.float32, np.float64):
+        powers = (10.0 ** np.arange(-20, 21)).astype(dtype)
+        assert run_in_xla(fr.lower(np.log10, powers), [powers])[0].tolist() == list(range(-20, 21))
+
+
+def test_xla_gives_sizes_to_a_symbolic_text_and_runs_it():
+    from jax.extend import mlir
+
+    function = fr.grad(lambda x: (np.log10(fr.nn.softmax(x)) * x).sum())
+    text = fr.lower(function, fr.Spec((fr.Dim("n"), 5), "float32")).rstrip()
+    caller = """func.func @main(%x: tensor<4x5xf32>) -> tensor<?x5xf32> {
+      %any = stablehlo.convert %x : (tensor<4x5xf32>) -> tensor<?x5xf32>
+      %y = call @inner(%any) : (tensor<?x5xf32>) -> tensor<?x5xf32>
+      return %y : tensor<?x5xf32>
+    }}"""
+    module = text.replace("@main", "private @inner").removesuffix("}") + caller
+    refined = mlir.refine_polymorphic_shapes(module.encode())
+    assert_same(run_in_xla(refined, [X]), [function(X)])

@@ -40,7 +40,9 @@ class Sizes:
 
     def shape(self, var: Var) -> Shape:
         if (found := self._array(var, 0)) is None:
-            raise UnsupportedError("a size depends on data")
+            raise UnsupportedError(
+                f"a size depends on data, or on a chain of more than {_MOST_STEPS} operations"
+            )
         return tuple(found.tolist())
 
     def _array(self, var: Var, depth: int) -> Any:
