@@ -249,15 +249,15 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %select.arg0.17 = stablehlo.select %compare.3, %carry.arg0.10, %constant.0.0_0.0.3x3xcomplexf32 : tensor<3x3xi1>, tensor<3x3xcomplex<f32>>
       %reduce.arg0.10 = stablehlo.reduce(%select.arg0.17 init: %constant.0.0_0.0.complexf32) applies stablehlo.add across dimensions = [0] : (tensor<3x3xcomplex<f32>>, tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
       %compare.arg0.19 = stablehlo.compare NE, %reduce.arg0.10, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+      %constant.0.3xi32 = stablehlo.constant dense<0> : tensor<3xi32>
+      %select.arg0.18 = stablehlo.select %compare.arg0.19, %convert.0, %constant.0.3xi32 : tensor<3xi1>, tensor<3xi32>
+      %constant.-2147483648.i32 = stablehlo.constant dense<-2147483648> : tensor<i32>
+      %reduce.arg0.11 = stablehlo.reduce(%select.arg0.18 init: %constant.-2147483648.i32) applies stablehlo.maximum across dimensions = [0] : (tensor<3xi32>, tensor<i32>) -> tensor<i32>
       %slice.arg0.0 = stablehlo.slice %reduce.arg0.10 [0:2] : (tensor<3xcomplex<f32>>) -> tensor<2xcomplex<f32>>
       %constant.0.0_0.0.1xcomplexf32 = stablehlo.constant dense<(0.0,0.0)> : tensor<1xcomplex<f32>>
       %concatenate.arg0.0 = stablehlo.concatenate %constant.0.0_0.0.1xcomplexf32, %slice.arg0.0, dim = 0 : (tensor<1xcomplex<f32>>, tensor<2xcomplex<f32>>) -> tensor<3xcomplex<f32>>
       %compare.arg0.20 = stablehlo.compare NE, %concatenate.arg0.0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
       %or.arg0.0 = stablehlo.or %compare.arg0.19, %compare.arg0.20 : tensor<3xi1>
-      %constant.0.3xi32 = stablehlo.constant dense<0> : tensor<3xi32>
-      %select.arg0.18 = stablehlo.select %compare.arg0.19, %convert.0, %constant.0.3xi32 : tensor<3xi1>, tensor<3xi32>
-      %constant.-2147483648.i32 = stablehlo.constant dense<-2147483648> : tensor<i32>
-      %reduce.arg0.11 = stablehlo.reduce(%select.arg0.18 init: %constant.-2147483648.i32) applies stablehlo.maximum across dimensions = [0] : (tensor<3xi32>, tensor<i32>) -> tensor<i32>
       %add_0.arg0.0 = stablehlo.add %reduce.arg0.11, %constant.0.i32 : tensor<i32>
       %convert.arg0.4 = stablehlo.convert %add_0.arg0.0 : (tensor<i32>) -> tensor<i64>
       %gather.arg0.2 = "stablehlo.gather"(%carry.arg0.10, %convert.arg0.4) <{dimension_numbers = #stablehlo.gather<offset_dims = [0], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 0>, slice_sizes = array<i64: 1, 3>}> : (tensor<3x3xcomplex<f32>>, tensor<i64>) -> tensor<3xcomplex<f32>>
@@ -488,7 +488,6 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %constant.0x7FC00000_0.0.3xcomplexf32 = stablehlo.constant dense<(0x7FC00000,0.0)> : tensor<3xcomplex<f32>>
     %select.arg0.30 = stablehlo.select %broadcast_in_dim.arg0.34, %multiply.arg0.30, %constant.0x7FC00000_0.0.3xcomplexf32 : tensor<3xi1>, tensor<3xcomplex<f32>>
     %convert.arg0.11 = stablehlo.convert %while.arg0.6 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
-    %reshape.arg0.8 = stablehlo.reshape %while.arg0.2 : (tensor<3xf32>) -> tensor<3x1xf32>
     %transpose.arg0.3 = stablehlo.transpose %while.arg0.11, dims = [1, 0] : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %real.arg0.14 = stablehlo.real %transpose.arg0.3 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %imag.arg0.13 = stablehlo.imag %transpose.arg0.3 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
@@ -506,14 +505,14 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
       %subtract_2.arg0.0 = stablehlo.subtract %constant.2.i64, %carry.arg0.18 : tensor<i64>
       %dynamic_slice.arg0.1 = stablehlo.dynamic_slice %while.arg0.10, %subtract_2.arg0.0, %constant.0.i64, sizes = [1, 3] : (tensor<3x3xcomplex<f32>>, tensor<i64>, tensor<i64>) -> tensor<1x3xcomplex<f32>>
-      %reshape.arg0.9 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+      %reshape.arg0.8 = stablehlo.reshape %dynamic_slice.arg0.1 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
       %convert.arg0.13 = stablehlo.convert %carry.arg0.19 : (tensor<i32>) -> tensor<i64>
       %gather.arg0.11 = "stablehlo.gather"(%gather.arg0.10, %convert.arg0.13) <{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 0>, slice_sizes = array<i64: 1>}> : (tensor<3xcomplex<f32>>, tensor<i64>) -> tensor<complex<f32>>
       %broadcast_in_dim.arg0.35 = stablehlo.broadcast_in_dim %gather.arg0.11, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
       %subtract.arg0.8 = stablehlo.subtract %gather.arg0.10, %broadcast_in_dim.arg0.35 : tensor<3xcomplex<f32>>
       %broadcast_in_dim.arg0.36 = stablehlo.broadcast_in_dim %carry.arg0.19, dims = [] : (tensor<i32>) -> tensor<3xi32>
       %compare.arg0.34 = stablehlo.compare EQ, %convert.0, %broadcast_in_dim.arg0.36 : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      %dot_general.arg0.1 = stablehlo.dot_general %reshape.arg0.9, %carry.arg0.20, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+      %dot_general.arg0.1 = stablehlo.dot_general %reshape.arg0.8, %carry.arg0.20, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
       %real.arg0.15 = stablehlo.real %subtract.arg0.8 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
       %abs.arg0.12 = stablehlo.abs %real.arg0.15 : tensor<3xf32>
       %imag.arg0.14 = stablehlo.imag %subtract.arg0.8 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
@@ -547,15 +546,15 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       stablehlo.return %add_1.arg0.7, %add_-1.arg0.0, %multiply.arg0.31 : tensor<i64>, tensor<i32>, tensor<3x3xcomplex<f32>>
     }
     %dot_general.arg0.2 = stablehlo.dot_general %complex.arg0.8, %while.arg0.20, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %reshape.arg0.10 = stablehlo.reshape %while.arg0.7 : (tensor<3xf32>) -> tensor<3x1xf32>
+    %reshape.arg0.9 = stablehlo.reshape %while.arg0.7 : (tensor<3xf32>) -> tensor<3x1xf32>
     %real.arg0.17 = stablehlo.real %convert.arg0.11 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %imag.arg0.16 = stablehlo.imag %convert.arg0.11 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %negate.arg0.12 = stablehlo.negate %imag.arg0.16 : tensor<3x3xf32>
     %complex.arg0.9 = stablehlo.complex %real.arg0.17, %negate.arg0.12 : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
     %dot_general.arg0.3 = stablehlo.dot_general %complex.arg0.9, %convert.arg0.11, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
-    %convert.arg0.15 = stablehlo.convert %reshape.arg0.10 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
-    %reshape.arg0.11 = stablehlo.reshape %convert.arg0.15 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
-    %broadcast_in_dim.arg0.40 = stablehlo.broadcast_in_dim %reshape.arg0.11, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %convert.arg0.15 = stablehlo.convert %reshape.arg0.9 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
+    %reshape.arg0.10 = stablehlo.reshape %convert.arg0.15 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %broadcast_in_dim.arg0.40 = stablehlo.broadcast_in_dim %reshape.arg0.10, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %multiply.arg0.32 = stablehlo.multiply %broadcast_in_dim.arg0.40, %dot_general.arg0.3 : tensor<3x3xcomplex<f32>>
     %convert.2 = stablehlo.convert %compare.2 : (tensor<3x3xi1>) -> tensor<3x3xf32>
     %broadcast_in_dim.arg0.41 = stablehlo.broadcast_in_dim %while.arg0.7, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
@@ -563,36 +562,37 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %convert.arg0.16 = stablehlo.convert %multiply.arg0.33 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
     %subtract.arg0.9 = stablehlo.subtract %convert.arg0.16, %constant.0.0_0.0.3x3xcomplexf32 : tensor<3x3xcomplex<f32>>
     %slice.arg0.11 = stablehlo.slice %subtract.arg0.9 [2:3, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
-    %reshape.arg0.12 = stablehlo.reshape %slice.arg0.11 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %reshape.arg0.11 = stablehlo.reshape %slice.arg0.11 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %slice.arg0.12 = stablehlo.slice %subtract.arg0.9 [1:2, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
-    %reshape.arg0.13 = stablehlo.reshape %slice.arg0.12 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %reshape.arg0.12 = stablehlo.reshape %slice.arg0.12 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %slice.arg0.13 = stablehlo.slice %multiply.arg0.32 [1:2, 2:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
-    %reshape.arg0.14 = stablehlo.reshape %slice.arg0.13 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
-    %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %reshape.arg0.14, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
-    %multiply.arg0.34 = stablehlo.multiply %broadcast_in_dim.arg0.42, %reshape.arg0.12 : tensor<3xcomplex<f32>>
-    %subtract.arg0.10 = stablehlo.subtract %reshape.arg0.13, %multiply.arg0.34 : tensor<3xcomplex<f32>>
+    %reshape.arg0.13 = stablehlo.reshape %slice.arg0.13 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.42 = stablehlo.broadcast_in_dim %reshape.arg0.13, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %multiply.arg0.34 = stablehlo.multiply %broadcast_in_dim.arg0.42, %reshape.arg0.11 : tensor<3xcomplex<f32>>
+    %subtract.arg0.10 = stablehlo.subtract %reshape.arg0.12, %multiply.arg0.34 : tensor<3xcomplex<f32>>
     %slice.arg0.14 = stablehlo.slice %subtract.arg0.9 [0:1, 0:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
-    %reshape.arg0.15 = stablehlo.reshape %slice.arg0.14 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
+    %reshape.arg0.14 = stablehlo.reshape %slice.arg0.14 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %slice.arg0.15 = stablehlo.slice %multiply.arg0.32 [0:1, 2:3] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
-    %reshape.arg0.16 = stablehlo.reshape %slice.arg0.15 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
-    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %reshape.arg0.16, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
-    %multiply.arg0.35 = stablehlo.multiply %broadcast_in_dim.arg0.43, %reshape.arg0.12 : tensor<3xcomplex<f32>>
-    %subtract.arg0.11 = stablehlo.subtract %reshape.arg0.15, %multiply.arg0.35 : tensor<3xcomplex<f32>>
+    %reshape.arg0.15 = stablehlo.reshape %slice.arg0.15 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.43 = stablehlo.broadcast_in_dim %reshape.arg0.15, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %multiply.arg0.35 = stablehlo.multiply %broadcast_in_dim.arg0.43, %reshape.arg0.11 : tensor<3xcomplex<f32>>
+    %subtract.arg0.11 = stablehlo.subtract %reshape.arg0.14, %multiply.arg0.35 : tensor<3xcomplex<f32>>
     %slice.arg0.16 = stablehlo.slice %multiply.arg0.32 [0:1, 1:2] : (tensor<3x3xcomplex<f32>>) -> tensor<1x1xcomplex<f32>>
-    %reshape.arg0.17 = stablehlo.reshape %slice.arg0.16 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
-    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %reshape.arg0.17, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %reshape.arg0.16 = stablehlo.reshape %slice.arg0.16 : (tensor<1x1xcomplex<f32>>) -> tensor<complex<f32>>
+    %broadcast_in_dim.arg0.44 = stablehlo.broadcast_in_dim %reshape.arg0.16, dims = [] : (tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
     %multiply.arg0.36 = stablehlo.multiply %broadcast_in_dim.arg0.44, %subtract.arg0.10 : tensor<3xcomplex<f32>>
     %subtract.arg0.12 = stablehlo.subtract %subtract.arg0.11, %multiply.arg0.36 : tensor<3xcomplex<f32>>
-    %reshape.arg0.18 = stablehlo.reshape %subtract.arg0.12 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
-    %reshape.arg0.19 = stablehlo.reshape %subtract.arg0.10 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
-    %concatenate.arg0.7 = stablehlo.concatenate %reshape.arg0.18, %reshape.arg0.19, %slice.arg0.11, dim = 0 : (tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
+    %reshape.arg0.17 = stablehlo.reshape %subtract.arg0.12 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %reshape.arg0.18 = stablehlo.reshape %subtract.arg0.10 : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %concatenate.arg0.7 = stablehlo.concatenate %reshape.arg0.17, %reshape.arg0.18, %slice.arg0.11, dim = 0 : (tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>, tensor<1x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %convert.arg0.17 = stablehlo.convert %concatenate.arg0.7 : (tensor<3x3xcomplex<f32>>) -> tensor<3x3xf32>
     %dot_general.arg0.4 = stablehlo.dot_general %complex.arg0.9, %dot_general.arg0.2, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %convert.arg0.18 = stablehlo.convert %convert.arg0.17 : (tensor<3x3xf32>) -> tensor<3x3xcomplex<f32>>
     %dot_general.arg0.5 = stablehlo.dot_general %convert.arg0.18, %dot_general.arg0.4, contracting_dims = [1] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %dot_general.arg0.6 = stablehlo.dot_general %convert.arg0.11, %dot_general.arg0.5, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<3x3xcomplex<f32>>, tensor<3x3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %subtract.arg0.13 = stablehlo.subtract %dot_general.arg0.2, %dot_general.arg0.6 : tensor<3x3xcomplex<f32>>
-    %convert.arg0.19 = stablehlo.convert %reshape.arg0.8 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
+    %reshape.arg0.19 = stablehlo.reshape %while.arg0.2 : (tensor<3xf32>) -> tensor<3x1xf32>
+    %convert.arg0.19 = stablehlo.convert %reshape.arg0.19 : (tensor<3x1xf32>) -> tensor<3x1xcomplex<f32>>
     %reshape.arg0.20 = stablehlo.reshape %convert.arg0.19 : (tensor<3x1xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %broadcast_in_dim.arg0.45 = stablehlo.broadcast_in_dim %reshape.arg0.20, dims = [0] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %multiply.arg0.37 = stablehlo.multiply %broadcast_in_dim.arg0.45, %subtract.arg0.13 : tensor<3x3xcomplex<f32>>

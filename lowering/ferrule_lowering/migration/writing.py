@@ -76,6 +76,11 @@ class UnversionedWriter(PortableWriter):
         return results if primitive.multiple_results else results[0]
 
 
+def possible_writers(version: int | None) -> list[type[PortableWriter]]:
+    """Those whose decompositions a text of this version may hold."""
+    return [PortableWriter] if version else [UnversionedWriter, PortableWriter]
+
+
 def former_text(program: Program, signature: Signature) -> str:
     """Of a program whose integer divisions are guarded already."""
     plain, failures = portable_form(program, [_spell_out])

@@ -19,11 +19,9 @@ from ferrule.ops.running import ACCUMULATORS, Recurrence, Running
 from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
-from ferrule_lowering.migration.writing import UnversionedWriter
 from ferrule_lowering.reading.operations import Module, Operation, Region, Value
 from ferrule_lowering.reading.parser import parse
 from ferrule_lowering.reading.reader import Reader, reads
-from ferrule_lowering.stablehlo.composites import PortableWriter
 from ferrule_lowering.stablehlo.decompositions import ELEMENTARY
 from ferrule_lowering.stablehlo.sizes import folded_size
 
@@ -53,9 +51,8 @@ def _composite(reader: Reader, operation: Operation, *operands: Var) -> Var | li
 
 
 def _recognized(reader: Reader, operation: Operation, specs: Sequence[Spec]) -> Primitive | None:
-    writers = [PortableWriter] if reader.module.version else [UnversionedWriter, PortableWriter]
     for make in _named(str(operation.get("name"))):
-        for writer in (kind({}) for kind in writers):
+        for writer in (kind({}) for kind in reader.writers):
             try:
                 params = operation.get("composite_attributes", {}).items()
                 primitive = make(**{key: _parameter(value, reader) for key, value in params})

@@ -26,6 +26,7 @@ from ferrule_lowering.reading import (  # noqa: F401 (importing them registers t
 from ferrule_lowering.reading.operations import Function, Module, Operation, Port
 from ferrule_lowering.reading.parser import parse
 from ferrule_lowering.reading.reader import Reader, reads
+from ferrule_lowering.stablehlo.composites import PortableWriter
 from ferrule_lowering.stablehlo.syntax import joined
 
 _DECOMPOSE_CHLO = "builtin.module(func.func(chlo-legalize-to-stablehlo))"
@@ -42,7 +43,12 @@ def entry_point(module: Module) -> str:
     return "main" if "main" in module.functions else public[0]
 
 
-def read_program(module: Module, name: str, constants: Mapping[str, Constant] | None) -> Program:
+def read_program(
+    module: Module,
+    name: str,
+    constants: Mapping[str, Constant] | None,
+    writers: Sequence[type[PortableWriter]] = (PortableWriter,),
+) -> Program:
     """Without `constants`, the large ones stay parameters, each named by its hash."""
     function = module.functions[name]
     try:
@@ -68,7 +74,7 @@ def read_program(module: Module, name: str, constants: Mapping[str, Constant] | 
     is_own = any(
         "ferrule.name" in port.attributes for port in function.parameters + function.results
     )
-    reader = Reader(module, is_own, known)
+    reader = Reader(module, is_own, known, writers)
 
     def body(*inputs: Var) -> Sequence[Var]:
         free = iter(inputs)

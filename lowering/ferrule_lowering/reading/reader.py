@@ -16,6 +16,7 @@ from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.reading.attributes import Type
 from ferrule_lowering.reading.operations import Module, Operation, Region, Value
+from ferrule_lowering.stablehlo.composites import PortableWriter
 
 #: Takes the reader, the operation and its operands. Gives a result, or a list of them.
 Read = TypeVar("Read", bound=Callable[..., Any])
@@ -46,8 +47,16 @@ class ScalarFunction(NamedTuple):
 
 
 class Reader:
-    def __init__(self, module: Module, is_own: bool, known: Mapping[str, Dim]) -> None:
+    def __init__(
+        self,
+        module: Module,
+        is_own: bool,
+        known: Mapping[str, Dim],
+        writers: Sequence[type[PortableWriter]] = (),
+    ) -> None:
         self.module, self.dims = module, known
+        #: A composite is read by its name if one of these writes the same decomposition for it.
+        self.writers = writers
         #: Whether Ferrule wrote the text. Its indices and sizes then need no second guard.
         self.is_own = is_own
         #: A tuple in the text is a tuple here.

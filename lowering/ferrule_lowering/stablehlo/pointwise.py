@@ -9,11 +9,9 @@ from ferrule.ops import elementwise as ops
 from ferrule.ops.complexes import Complex, Part
 from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Select
 from ferrule_lowering.spellings import SPELLINGS
-from ferrule_lowering.stablehlo.decompositions import ELEMENTARY, absorbing_product
+from ferrule_lowering.stablehlo.decompositions import ELEMENTARY
 from ferrule_lowering.stablehlo.syntax import number
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, literal
-
-__all__ = ["absorbing_product", "composition"]
 
 
 def composition(primitive: Primitive, dtype: DType) -> Callable[..., Var] | None:

@@ -55,11 +55,13 @@ def migrate(unversioned: Module, guide: Module, distance: Callable[[Module], int
 
 
 def read_function(module: Module, name: str, constants: Any) -> Program:
+    from ferrule_lowering.migration.writing import possible_writers
     from ferrule_lowering.reading.programs import read_program
 
+    writers = possible_writers(module.version)
     if constants is None:
-        return read_program(module, name, None)
+        return read_program(module, name, None, writers)
     if isinstance(constants, str | os.PathLike):
         constants = tensors.read(Path(constants))
     given = (Constant.of(to_numpy(leaf, "a constant")) for leaf in tree.flatten(constants)[0])
-    return read_program(module, name, {constant.digest: constant for constant in given})
+    return read_program(module, name, {constant.digest: constant for constant in given}, writers)
