@@ -39,7 +39,6 @@ ON_CPU = {
     "steps of a slice of a slice": (fr.grad(lambda x: np.sum((x[1:] + 1)[::2] ** 2)), normal(7)),
     "a branch joined to an earlier result": (joined_after_a_branch, np.array(True), X[0], X[1]),
     "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
-    "a float16 sum": (np.sum, np.ones(50_000, np.float16)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),
     "the sine of a large argument": (np.sin, floats(1e9, 1e4)),
     "atan2 at zero": (np.arctan2, floats(0, 0), floats(0, 1)),
@@ -65,9 +64,9 @@ is_still_wrong = pytest.mark.xfail(
 )
 
 
-def assert_right_without_legalization(target, function, *args):
+def assert_right_without_legalization(target, function, *args, text=None):
     program, placed = fr.program(function, *args), fr.device_put(args, target)
-    binary = compile_text(fr.lower(program), fr.Target(target))
+    binary = compile_text(text or fr.lower(program), fr.Target(target))
     loaded = LoadedModule(binary, get_device(target), threads=False)
     run = Executable(loaded, "main", program.output_specs, ValueError)
     assert_same([*run(placed), *placed], [*leaves(program(*args)), *args])
@@ -83,6 +82,21 @@ def test_the_plain_form_on_cpu(name):
 @pytest.mark.parametrize("name", ON_VULKAN)
 def test_the_plain_form_on_vulkan(name, vulkan):
     assert_right_without_legalization(vulkan, *ON_VULKAN[name])
+
+
+#: The portable text already sums float16 in float32.
+FLOAT16_SUM = """
+func.func @main(%x: tensor<50000xf16>) -> tensor<f16> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f16>
+  %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+    : (tensor<50000xf16>, tensor<f16>) -> tensor<f16>
+  return %sum : tensor<f16>
+}"""
+
+
+@pytest.mark.xfail(raises=AssertionError, reason="a fault of IREE 3.14")
+def test_the_plain_form_of_a_float16_sum():
+    assert_right_without_legalization("cpu", np.sum, np.ones(50_000, np.float16), text=FLOAT16_SUM)
 
 
 @is_still_wrong

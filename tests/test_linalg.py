@@ -29,9 +29,10 @@ def test_errors_are_within_ten_times_lapacks(shape, prepare):
     assert all(ratio <= 10 for ratio in ratios.values()), ratios
 
 
-def test_the_errors_of_fourier_transforms_are_within_ten_times_numpys():
+@pytest.mark.parametrize("prepare", [legalized, slow(fr.jit)])
+def test_the_errors_of_fourier_transforms_are_within_ten_times_numpys(prepare):
     lengths = 1, 2, 77, 128, 1009
-    ratios = accuracy.fourier_ratios(lengths, np.complex64, fr.jit(accuracy.transforms))
+    ratios = accuracy.fourier_ratios(lengths, np.complex64, prepare(accuracy.transforms))
     assert all(ratio <= 10 for ratio in ratios.values()), ratios
 
 

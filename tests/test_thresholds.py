@@ -1,14 +1,17 @@
 """Both sides of each size in thresholds.py: the way changes there, and the results are NumPy's."""
 
+import math
+
 import pytest
 
 import ferrule as fr
 from ferrule.compiler.targets import host_levels
+from ferrule.control import custom_rules
 from ferrule_lowering.kernels.choice import gain_from_threads
 from ferrule_lowering.legalize import vulkan_commands
 from legalized import CPU, Legalized
 from support import assert_same, together
-from thresholds import THRESHOLDS
+from thresholds import THRESHOLDS, most
 
 
 def legalized(threshold, function, args):
@@ -62,3 +65,24 @@ def test_a_dispatch_may_have_as_many_push_constants_as_every_device_takes():
     most = vulkan_commands._MOST_CONSTANTS
     assert not vulkan_commands.has_too_many_constants(dispatch(most))
     assert vulkan_commands.has_too_many_constants(dispatch(most + 1))
+
+
+@pytest.mark.parametrize("order", most(custom_rules._DEEPEST_EAGER))
+def test_a_rule_that_makes_a_new_rule_is_right_where_its_tracing_is_put_off(order):
+    traced = []
+
+    def power(n):
+        def rule(x):
+            def tangent_map(change):
+                traced.append(n)
+                return n * power(n - 1)(x) * change
+
+            return x**n, tangent_map
+
+        return fr.custom_jvp(rule)
+
+    fr.program(function := power(9), 2.0)
+    assert (10 - order in traced) == (order <= custom_rules._DEEPEST_EAGER)
+    for _ in range(order):
+        function = fr.grad(function)
+    assert function(2.0) == math.perm(9, order) * 2.0 ** (9 - order)
