@@ -1,0 +1,234 @@
+"""How large an error each primitive can make, and an evaluation that makes such errors."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.composites.factorizations import Cholesky, Lu, Qr
+from ferrule.composites.matrices import MatrixOperation, TriangularSolve
+from ferrule.dtypes import DType, NumPyArray
+from ferrule.ir import Primitive, Program
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.fourier import Fft
+from ferrule.ops.indexing import Scatter
+from ferrule.ops.pointwise import Convert, Elementwise
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.running import Recurrence, Running
+
+#: Correctly rounded. Targets still differ, as they may fuse a product with a sum, or reorder sums.
+ARITHMETIC = "add", "subtract", "multiply", "scale", "divide", "sqrt"
+Accumulation = Reduce | Running | Recurrence | Scatter
+#: A drawn error is up to this many epsilons, where a real one is about a fifth of one. So a few
+#: runs exceed the real error, and flip every comparison that it could flip.
+_AMPLIFICATION = 20
+
+
+def rounds(primitive: Primitive, operands: Sequence[Any]) -> bool:
+    """Whether it can round, on these arrays or variables. Moving or widening a float cannot."""
+    if not operands or not dtypes.is_inexact(source := operands[0].dtype):
+        return False
+    if isinstance(primitive, Convert):
+        return dtypes.is_inexact(primitive.dtype) and epsilon(primitive.dtype) > epsilon(source)
+    if isinstance(primitive, Elementwise):
+        return primitive.name in ARITHMETIC or not primitive.is_exact
+    if isinstance(primitive, Accumulation):
+        return getattr(primitive, "kind", "sum") not in ("set", "max", "min")
+    return isinstance(primitive, DotGeneral | Fft | MatrixOperation)
+
+
+def narrowest_float(program: Program) -> str:
+    """The narrowest float, of 16 bits or more, that the program rounds to."""
+    used = {
+        dtypes.real_dtype(var.dtype)
+        for each in program.walk()
+        if rounds(each.primitive, each.operands) or hasattr(each.primitive, "decompose")
+        for var in each.results
+    }
+    order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
+    return next((each for each in order if each in used), dtypes.FLOAT64).name
+
+
+def epsilon(dtype: DType) -> float:
+    return float(ml_dtypes.finfo(dtype).eps)
+
+
+def _growth(count: Any) -> Any:
+    """The error of `count` roundings in a row, as a multiple of that of a short sum."""
+    return np.maximum(np.sqrt(count) / 4, 1)
+
+
+class Errors:
+    """A hook that makes the errors of one run.
+
+    Runs 2n and 2n + 1 draw opposite errors, so one of them crosses any threshold that is near.
+    As on every target, narrow floats are computed in float32 and rounded afterwards.
+    """
+
+    def __init__(self, number: int) -> None:
+        self.rng, self.sign = np.random.default_rng(number // 2), (-1) ** number
+        #: Whether denormals become zero.
+        self.flushes = number == 0
+
+    def __call__(self, primitive: Primitive, *operands: NumPyArray) -> Any:
+        if not operands or not dtypes.is_inexact(operands[0].dtype):
+            return primitive.evaluate(*operands)
+        match primitive:
+            case Elementwise():
+                return self.elementwise(primitive, *operands)
+            case DotGeneral():
+                return self.product(primitive, *operands)
+            case Reduce() | Running() | Recurrence() | Scatter():
+                return self.accumulation(primitive, *operands)
+            case MatrixOperation() | Fft():
+                return self.mixing(primitive, *operands)
+            case Convert():
+                return self.convert(primitive, *operands)
+        return primitive.evaluate(*operands)
+
+    def draws(self, shape: tuple[int, ...]) -> Any:
+        """Of either sign, from 0.5 to 1 in size."""
+        values = np.asarray(self.rng.random(shape, np.float32))
+        values -= 0.5
+        values += np.copysign(np.float32(0.5), values)
+        return values
+
+    def moved(self, y: NumPyArray, size: Any) -> NumPyArray:
+        """`y` with the error that one rounding of a value of this size could make."""
+        if dtypes.is_complex(y.dtype):
+            return from_parts(self.moved(y.real, size), self.moved(y.imag, size))
+        error = self.draws(y.shape) * (self.sign * _AMPLIFICATION * epsilon(y.dtype)) * size
+        is_moved = np.isfinite(error) & (error != 0)
+        return self.flushed(np.where(is_moved, y + error, y).astype(y.dtype, copy=False))
+
+    def flushed(self, x: NumPyArray) -> NumPyArray:
+        if not self.flushes or x.dtype.kind not in "fc":
+            return x
+        if dtypes.is_complex(x.dtype):
+            return from_parts(self.flushed(x.real), self.flushed(x.imag))
+        tiny = np.finfo(x.dtype).tiny
+        is_small = (x < tiny) & (x > -tiny)
+        return np.where(is_small, x * 0, x) if x.itemsize > 2 and is_small.any() else x
+
+    def wide(self, x: NumPyArray) -> NumPyArray:
+        return self.flushed(x.astype(dtypes.widened(x.dtype), copy=False))
+
+    def narrowed(self, y: NumPyArray, dtype: DType) -> NumPyArray:
+        return y.astype(dtype, copy=False)
+
+    def convert(self, primitive: Convert, x: NumPyArray) -> NumPyArray:
+        if not rounds(primitive, [x]):
+            return primitive.evaluate(x)
+        return self.flushed(primitive.evaluate(x))
+
+    def elementwise(self, primitive: Elementwise, *operands: NumPyArray) -> NumPyArray:
+        wide = list(map(self.wide, operands))
+        y = np.asarray(primitive.evaluate(*wide))
+        if not rounds(primitive, operands):
+            return y if primitive.gives_bool else y.astype(operands[0].dtype, copy=False)
+        weight = _is_rounded(primitive, wide, y) if primitive.name in ARITHMETIC else 2
+        return self.narrowed(self.moved(y, np.abs(y) * weight), operands[0].dtype)
+
+    def product(self, primitive: DotGeneral, *operands: NumPyArray) -> NumPyArray:
+        """Moving the smaller operand moves every term, and costs no pass over large weights."""
+        wide = list(map(self.wide, operands))
+        small, large = sorted(range(2), key=lambda side: wide[side].size)
+        if _is_whole(wide[small]) and _is_whole(wide[large]):
+            sizes = primitive.evaluate(*map(np.abs, wide))
+            if np.all(sizes * epsilon(sizes.dtype) < 1):
+                return primitive.evaluate(*operands)
+        growth = float(_growth(math.prod(wide[0].shape[n] for n in primitive.contracting[0])))
+        wide[small] = self.moved(wide[small], np.abs(wide[small]) * growth)
+        y = primitive.evaluate(*wide)
+        return self.narrowed(self.moved(y, np.abs(y) * growth), operands[0].dtype)
+
+    def accumulation(self, primitive: Accumulation, *operands: NumPyArray) -> NumPyArray:
+        """It adds in float64, so that the error of the interpreter's own order counts too."""
+        dtype, kind = operands[0].dtype, getattr(primitive, "kind", "sum")
+        if not rounds(primitive, operands):
+            return np.asarray(primitive.evaluate(*operands))
+        wide = dtypes.widened(dtype)
+        values = [self.wide(x) for x in operands if x.dtype == dtype]
+
+        def on(change: Callable[[NumPyArray], NumPyArray]) -> NumPyArray:
+            return np.asarray(primitive.evaluate(*map(change, values), *operands[len(values) :]))
+
+        y = on(lambda x: x.astype(np.result_type(wide, np.float64), copy=False))
+        if isinstance(primitive, Scatter):
+            count = on(lambda x: np.ones(x.shape, np.float32))
+        elif isinstance(primitive, Reduce):
+            count = np.asarray(values[0].size // max(y.size, 1))
+        else:
+            count = np.asarray(y.shape[primitive.axis])
+        size = np.abs(y) * _growth(count)
+        if kind == "logaddexp":
+            size = 2 * (size + _growth(count))
+        elif kind != "prod":  # the terms may cancel
+            terms = on(np.abs)
+            is_exact = all(map(_is_whole, values)) & (terms * epsilon(wide) < 1)
+            size = np.where(is_exact, 0, size + terms / 4)
+        return self.narrowed(self.moved(y.astype(wide), size * (count > 1)), dtype)
+
+    def mixing(self, primitive: MatrixOperation | Fft, *operands: NumPyArray) -> Any:
+        """A stable algorithm gives nearly the exact result for nearly these operands."""
+        if isinstance(primitive, Fft):
+            y = primitive.evaluate(*map(self.wide, operands))
+            return self.moved(y, _largest(y, -1))
+        growth, rank = float(_growth(max(operands[0].shape[-2:]))), operands[0].ndim - 2
+        near = (self.moved(self.wide(x), growth * _backward_error(primitive, x)) for x in operands)
+
+        def moved(y: NumPyArray) -> NumPyArray:
+            if not dtypes.is_inexact(y.dtype):
+                return y
+            if isinstance(primitive, TriangularSolve | Cholesky | Lu):
+                return self.moved(y, np.abs(y))
+            axes = -2 if isinstance(primitive, Qr) else tuple(range(rank, y.ndim))
+            return self.moved(y, growth * _largest(y, axes))
+
+        return list(map(moved, primitive.evaluate(*near)))
+
+
+def _backward_error(primitive: MatrixOperation, x: NumPyArray) -> Any:
+    """For each element, the size of the values that the algorithm adds to it."""
+    match primitive:
+        case TriangularSolve():
+            return np.abs(x)
+        case Cholesky():
+            roots = np.sqrt(np.abs(x.diagonal(0, -2, -1)))
+            return roots[..., None] * roots[..., None, :] / 4
+        case Lu():
+            return np.minimum(_largest(x, -1), _largest(x, -2)) / 4
+        case Qr():
+            return _largest(x, -2)
+    return _largest(x, (-2, -1))
+
+
+def _is_rounded(primitive: Elementwise, operands: list[NumPyArray], y: NumPyArray) -> Any:
+    """Where a step of arithmetic was not exact, so that `floor(6.0 / 3)` is never in doubt."""
+    if primitive.name in ("add", "subtract"):
+        a, b = operands[0], operands[1] if primitive.name == "add" else -operands[1]
+        # A term that vanishes beside a mask of -1e9 does so on every target.
+        return ((y - a != b) | (y - b != a)) & (y != a) & (y != b)
+    if y.dtype == dtypes.FLOAT32:
+        return primitive.evaluate(*(x.astype(np.float64) for x in operands)) != y
+    if y.dtype == dtypes.FLOAT64:  # with no wider float, only values of 26 bits count as exact
+        return np.any([x.view(np.uint64) % 2**27 for x in (*operands, y)], 0)
+    return True
+
+
+def _is_whole(x: NumPyArray) -> bool:
+    return all(np.array_equal(part, np.rint(part)) for part in (x.flat[:8], x))
+
+
+def _largest(x: NumPyArray, axes: int | tuple[int, ...]) -> Any:
+    return np.abs(x).max(axes, keepdims=True, initial=0)
+
+
+def from_parts(real: NumPyArray, imaginary: NumPyArray) -> NumPyArray:
+    """`real + 1j * imaginary` would turn an infinite part into NaN."""
+    result = np.empty(real.shape, dtypes.complex_dtype(real.dtype))
+    result.real, result.imag = real, imaginary
+    return result
