@@ -1,6 +1,7 @@
 """Checks for a user's own tests. Each raises `AssertionError` with what differs."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,16 +11,18 @@ import numpy as np
 
 from ferrule import dtypes, tree
 from ferrule.autodiff.derivatives import jvp, vjp
-from ferrule.bundle.verification import compare
+from ferrule.bundle.tolerances import compare
 from ferrule.compiler.jit import jit
 from ferrule.compiler.targets import Target
-from ferrule.compiler.vectors import narrowest_float
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError
 from ferrule.inspection import program
 from ferrule.ir.dataflow import merge, separate
+from ferrule.rounding import Reference, narrowest_float
 from ferrule.runtime.devices import available_targets
+from ferrule.spec import static
+from ferrule.trace.operands import fit
 
 __all__ = ["check_gradients", "check_targets"]
 
@@ -37,21 +40,29 @@ def check_targets(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> None:
-    """Compares `f` on each target, or on all that are present, with the interpreter."""
+    """Compares `f` on each target, or on all that are present, with the interpreter.
+
+    By default each element may differ by the error that rounding could give it.
+    """
     __tracebackhide__ = True
     traced = program(f, *args)
-    expected, structure = tree.flatten(traced(*args))
-    names, precision, failures = (
-        tree.describe_leaves(structure, "result"),
-        narrowest_float(traced),
-        [],
-    )
+    assert traced.signature is not None
+    names = tree.describe_leaves(traced.signature.results, "result")
+    leaves, specs = tree.flatten(args)[0], traced.input_specs
+    operands = list(map(to_numpy, map(fit, leaves, specs, traced.signature.names)))
+    totals = [np.zeros(static(spec.shape), spec.dtype) for spec in specs[len(operands) :]]
+    reference = Reference(traced, operands + totals)
+    precision, bounds, failures = narrowest_float(traced), functools.cache(reference.bounds), []
     listed = [targets] if isinstance(targets, str | Target) else targets
     for target in available_targets() if listed is None else listed:
         results = tree.flatten(jit(f, target=target)(*args))[0]
-        for name, found, wanted in zip(names, results, expected, strict=True):
-            agrees, absolute, relative = compare(found, np.asarray(wanted), precision, rtol, atol)
-            if not agrees:
+        for n, (name, found) in enumerate(zip(names, results, strict=True)):
+            judge = functools.partial(
+                compare, found, reference.results[n], precision=precision, rtol=rtol, atol=atol
+            )
+            agrees, absolute, relative = judge(0)
+            # The bounds cost several runs, so they wait until a result needs them.
+            if not agrees and (atol is not None or not judge(bounds()[n]).agrees):
                 failures.append(
                     f"on {getattr(target, 'name', target)}, {name} differs from the interpreter's "
                     f"by up to {absolute:.3g}, {relative:.3g} times its largest value"

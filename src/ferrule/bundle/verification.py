@@ -5,25 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import ml_dtypes
-import numpy as np
-
-from ferrule import dtypes
-from ferrule.bundle import tensors
+from ferrule.bundle import tensors, tolerances
 from ferrule.bundle.choosing import why_cannot_run
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
-from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError, FerruleError, TargetError
+from ferrule.errors import ArgumentError, BundleError, FerruleError, TargetError
 
-#: For each dtype, the default `rtol`, and what the default `atol` is at least.
-_TOLERANCES = {
-    "float64": (1e-9, 1e-12),
-    "float32": (1e-4, 1e-6),
-    "float16": (1e-2, 1e-3),
-    "bfloat16": (5e-2, 1e-2),
-}
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 
 
@@ -61,32 +49,6 @@ class Report:
         return "\n".join(map(line, self.outcomes))
 
 
-def compare(
-    found: Any, expected: NumPyArray, precision: str, rtol: float | None, atol: float | None
-) -> tuple[bool, float, float]:
-    """Whether they agree, and the largest absolute and relative errors.
-
-    `precision` is the narrowest float that was computed with.
-    """
-    found, dtype = np.asarray(found), dtypes.real_dtype(expected.dtype)
-    if found.shape != expected.shape:
-        return False, np.inf, np.inf
-    a, b = (x.astype(complex if dtypes.is_complex(x.dtype) else float) for x in (found, expected))
-    same = (found == expected) | (np.isnan(a) & np.isnan(b))
-    with np.errstate(invalid="ignore", over="ignore"):
-        errors = np.where(same, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
-    sizes = np.where(np.isfinite(b), np.abs(b), 0)
-    scale, worst = float(sizes.max(initial=0)), float(errors.max(initial=0))
-    if dtypes.is_float(dtype):
-        # A result of low precision may round the other way, as a whole step of its own.
-        own = _TOLERANCES.get(dtype.name) or (float(ml_dtypes.finfo(dtype).eps) / 2, 0)
-        relative, floor = max(_TOLERANCES[precision], own)
-        relative = relative if rtol is None else rtol
-        allowed = (relative * scale + floor if atol is None else atol) + relative * sizes
-        same = same | (np.isfinite(errors) & (errors <= allowed))
-    return bool(same.all()), worst, worst / scale if scale else worst
-
-
 def _compare_entry(
     instance: Instance, name: str, rtol: float | None, atol: float | None
 ) -> Iterator[tuple[bool, float, float, str]]:
@@ -98,7 +60,14 @@ def _compare_entry(
         instance.reset()
         results = instance.call(name, signature.inputs_in(stored, file))
         for n, found in enumerate(instance.state + results):
-            errors = compare(found, stored[f"output.{n}"], entry.precision, rtol, atol)
+            if (expected := stored.get(f"output.{n}")) is None:
+                raise BundleError(f"{file} lacks the array output.{n}")
+            bound = stored.get(f"bound.{n}")  # older bundles have none
+            if bound is not None:
+                if bound.dtype.kind != "i" or bound.shape not in ((), expected.shape):
+                    raise BundleError(f"bound.{n} in {file} does not fit output.{n}")
+                bound = tolerances.unpack(bound)
+            errors = tolerances.compare(found, expected, bound, entry.precision, rtol, atol)
             yield *errors, f"`{labels[n]}` differs in {file}"
 
 

@@ -1,18 +1,21 @@
-"""A bundle's test vectors: inputs, and what the interpreter makes of them."""
+"""A bundle's test vectors: inputs, the interpreter's results, and their error bounds."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
-from ferrule.bundle.schema import Precision
+from ferrule import tree
+from ferrule.bundle import tolerances
 from ferrule.bundle.signatures import EntrySignature, draw, sized
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, StructureError
 from ferrule.ir import Program
+from ferrule.rounding import Reference, narrowest_float
 from ferrule.spec import Spec
-from ferrule.trace.interpreter import interpret, specialize
+from ferrule.trace.interpreter import specialize
+
+__all__ = ["Vector", "narrowest_float", "vectors_for"]
 
 Vector = dict[str, NumPyArray]
 
@@ -34,8 +37,9 @@ def vectors_for(
             )
         inputs = list(map(np.asarray, signature.arrays(example, {})))
         sizes = signature.sizes([x.shape for x in inputs])
-        outputs = interpret(specialize(program, sizes), [*shared, *inputs])
-        named = (("input", inputs), ("output", outputs))
+        reference = Reference(specialize(program, sizes), [*shared, *inputs])
+        bounds = list(map(tolerances.pack, reference.bounds()))
+        named = ("input", inputs), ("output", reference.results), ("bound", bounds)
         return {f"{role}.{n}": x for role, arrays in named for n, x in enumerate(arrays)}
 
     def drawn(odd: bool, signed: bool) -> Vector:
@@ -60,13 +64,6 @@ def vectors_for(
             "Give examples=[(...)], or examples=() for none."
         )
         raise
-
-
-def narrowest_float(program: Program) -> Precision:
-    """The dtype that sets how closely two runs can agree."""
-    used = {dtypes.real_dtype(var.dtype) for equation in program.walk() for var in equation.results}
-    order: tuple[Precision, ...] = "bfloat16", "float16", "float32"
-    return next((each for each in order if np.dtype(each) in used), "float64")
 
 
 def _is_spec(leaf: Any) -> bool:

@@ -1,13 +1,14 @@
 """Runs both sides on the interpreter, with the same seeded inputs."""
 
+import functools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.bundle.signatures import draw, sized
-from ferrule.bundle.verification import compare
+from ferrule.bundle.tolerances import compare
 from ferrule.compiler import reading
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
@@ -16,10 +17,9 @@ from ferrule.ir import Program
 from ferrule.review.graph import Graph, port_names
 from ferrule.review.report import Difference, Run
 from ferrule.review.sources import Document
+from ferrule.rounding import Reference
 from ferrule.spec import Spec, static
-from ferrule.trace.interpreter import interpret, specialize
-
-Results = dict[str, NumPyArray]
+from ferrule.trace.interpreter import specialize
 
 
 class _Runner:
@@ -37,11 +37,11 @@ class _Runner:
         specs = zip(self.names, self.program.input_specs, strict=True)
         return {name: sized(spec, sizes).shape for name, spec in specs}
 
-    def __call__(self, sizes: dict[str, int], trial: int) -> Results:
+    def __call__(self, sizes: dict[str, int], trial: int) -> Reference:
         program = specialize(self.program, sizes)
         free = list(zip(self.names, program.input_specs, strict=True))[len(self.stored) :]
         drawn = [_drawn(name, spec, trial) for name, spec in free]
-        return dict(zip(self.results, interpret(program, self.stored + drawn), strict=False))
+        return Reference(program, self.stored + drawn)
 
 
 def _drawn(name: str, spec: Spec, trial: int) -> NumPyArray:
@@ -66,14 +66,19 @@ def run_both(documents: tuple[Document, Document], graphs: tuple[Graph, Graph]) 
     trials, obstacle = [], "every result is NaN on the inputs that were drawn"
     for trial in range(3):
         try:
-            results = old(sizes, trial), new(sizes, trial)
+            runs = old(sizes, trial), new(sizes, trial)
         except FerruleError as error:
             obstacle = error.message
             continue
-        if not all(x.size and np.isnan(x).all() for each in results for x in each.values()):
-            trials.append(list(_differences(*results)))
+        sides = zip(runs, (old.results, new.results), strict=True)
+        if not all(_is_all_nan(x) for run, names in sides for x in run.results[: len(names)]):
+            trials.append(list(_differences(*runs, old.results, new.results)))
     worst = [max(each, key=_severity) for each in zip(*trials, strict=True)]
     return Run(worst) if trials else Run(obstacle=obstacle)
+
+
+def _is_all_nan(x: NumPyArray) -> bool:
+    return bool(x.size and np.isnan(x).all())
 
 
 def _severity(difference: Difference) -> tuple[bool, float]:
@@ -90,23 +95,27 @@ def _sizes(*programs: Program) -> dict[str, int]:
     return {name: int(min(low + 6, high)) for name, (low, high) in bounds.items()}
 
 
-def _differences(old: Results, new: Results) -> Iterator[Difference]:
-    if len(old) == len(new) and old.keys() != new.keys():
-        old = dict(zip(new, old.values(), strict=True))
-    for name in old | new:
-        if name not in old or name not in new or old[name].shape != new[name].shape:
+def _differences(
+    old: Reference, new: Reference, old_names: Sequence[str], new_names: Sequence[str]
+) -> Iterator[Difference]:
+    if len(old_names) == len(new_names) and set(old_names) != set(new_names):
+        old_names = new_names
+    bounds = functools.cache(lambda: (old.bounds(new), new.bounds(old)))
+    for name in dict.fromkeys([*old_names, *new_names]):
+        if name not in old_names or name not in new_names:
             yield Difference(name, "different")
             continue
-        parts = (dtypes.real_dtype(x.dtype) for x in (old[name], new[name]))
-        floats = [dtype for dtype in parts if dtypes.is_float(dtype)]
-        # A result of a byte or less has a tolerance of its own.
-        wide = [dtype for dtype in floats if dtype.itemsize > 1]
-        precision = min(wide, key=lambda dtype: dtype.itemsize, default=dtypes.FLOAT64).name
-        is_close, absolute, relative = compare(new[name], old[name], precision, None, None)
-        if not floats:  # float64 cannot tell large integers apart
-            absolute = float(
-                np.max(abs(new[name].astype(object) - old[name].astype(object)), initial=0)
-            )
-        is_close &= relative < 0.1  # or tiny values would pass, however unlike
-        verdict = "different" if not is_close else "rounding" if absolute else "identical"
+        i, j = old_names.index(name), new_names.index(name)
+        before, after = old.results[i], new.results[j]
+        if before.shape != after.shape:
+            yield Difference(name, "different")
+            continue
+        _, absolute, relative = compare(after, before, 0)
+        verdict = "different" if absolute else "identical"
+        # Even where rounding can explain a tenth of the result, a reviewer should hear of it.
+        if absolute and relative < 0.1:
+            bound = np.maximum(bounds()[0][i], bounds()[1][j])
+            # The last place of either dtype may differ.
+            if compare(after, before, bound).agrees or compare(before, after, bound).agrees:
+                verdict = "rounding"
         yield Difference(name, verdict, absolute, relative)

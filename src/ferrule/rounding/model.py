@@ -8,6 +8,8 @@ import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.bundle.schema import Precision
+from ferrule.composites.base import Composite
 from ferrule.composites.factorizations import Cholesky, Lu, Qr
 from ferrule.composites.matrices import MatrixOperation, TriangularSolve
 from ferrule.dtypes import DType, NumPyArray
@@ -40,16 +42,16 @@ def rounds(primitive: Primitive, operands: Sequence[Any]) -> bool:
     return isinstance(primitive, DotGeneral | Fft | MatrixOperation)
 
 
-def narrowest_float(program: Program) -> str:
+def narrowest_float(program: Program) -> Precision:
     """The narrowest float, of 16 bits or more, that the program rounds to."""
     used = {
         dtypes.real_dtype(var.dtype)
         for each in program.walk()
-        if rounds(each.primitive, each.operands) or hasattr(each.primitive, "decompose")
+        if rounds(each.primitive, each.operands) or isinstance(each.primitive, Composite)
         for var in each.results
     }
-    order = dtypes.BFLOAT16, dtypes.FLOAT16, dtypes.FLOAT32
-    return next((each for each in order if each in used), dtypes.FLOAT64).name
+    order: tuple[Precision, ...] = "bfloat16", "float16", "float32"
+    return next((each for each in order if np.dtype(each) in used), "float64")
 
 
 def epsilon(dtype: DType) -> float:
