@@ -59,8 +59,11 @@ def epsilon(dtype: DType) -> float:
 
 
 def _growth(count: Any) -> Any:
-    """The error of `count` roundings in a row, as a multiple of that of a short sum."""
-    return np.maximum(np.sqrt(count) / 4, 1)
+    """The error of `count` roundings in a row, as a multiple of that of a short sum.
+
+    The cap keeps the bound of any sum near 0.1% in float32. Sums in blocks stay far below that.
+    """
+    return np.clip(np.sqrt(count) / 4, 1, 128)
 
 
 class Errors:
