@@ -10,7 +10,9 @@ import ferrule as fr
 from ferrule import dtypes
 from ferrule.ir.verifier import verify
 from ferrule.numpy import statistics
-from fuzz import plain, rounding
+from ferrule.rounding.hooks import hooked
+from ferrule.trace.running import at_sizes_of
+from fuzz import listed, plain, rounding
 from fuzz.case import crashes_numpy, quietly
 
 #: A few runs only sample the errors, so a result may lie this many times their spread outside them.
@@ -20,21 +22,9 @@ _FIRST_RUNS, _MOST_RUNS = 4, 48
 _CHECKS = IndexError, fr.CheckError, ZeroDivisionError, np.linalg.LinAlgError, ValueError
 _MUST_RAISE = "IndexError", "CheckError"
 EXACT, ROUNDED, OPEN = "exact", "rounded", "left open"
-#: The result differs, for a reason that docs/fuzzing.md lists. It is counted, and fails no run.
+#: NumPy differs, but agrees once it is changed as fuzz/listed.py says. That fails no run.
 KNOWN = "known to differ"
 VERDICTS = EXACT, ROUNDED, OPEN, KNOWN
-
-
-def _without_loops(dtype):
-    """With these NumPy picks a wider type, leaves NaN unsorted, or takes a mean of int4 in int4."""
-    if dtype == np.uint64:  # and `ufunc.at` takes a Python integer to it through float64
-        return r"np\.\w+\.at\("
-    if dtype not in dtypes.LOW_PRECISION:
-        return "sort|median|quantile" if dtype == dtypes.BFLOAT16 else None
-    if dtypes.is_float(dtype):
-        return "sort|median|quantile|clip|round|norm|cov|corr|fft|sinc"
-    statistics = "mean|var|std|average|median|quantile|cov|corr"
-    return f"clip|max|min|ptp|round|gradient|norm|fft|sinc|{statistics}"
 
 
 def _as_numpy_finds_them(reduction, x):
@@ -73,7 +63,14 @@ class Oracle:
             return None
         if crashes_numpy(self.case.body, [np.asarray(x) for xs in self.case.calls for x in xs]):
             return None
-        found = [outcome(self.case.function(fr=plain), args, Exception) for args in self.case.calls]
+        verdict = self._against(np)
+        if verdict not in (*VERDICTS, None) and self._against(listed.np) in VERDICTS:
+            return KNOWN
+        return verdict
+
+    def _against(self, numpy):
+        function = self.case.function(np=numpy, fr=plain)
+        found = [outcome(function, args, Exception) for args in self.case.calls]
         # A clear error is allowed, and only an index or a check must fail as it does in NumPy.
         has_answer = [
             not isinstance(ours, str) and (not isinstance(x, str) or x in _MUST_RAISE)
@@ -89,10 +86,7 @@ class Oracle:
         if verdict not in (*VERDICTS, None) and re.search("var|std", self.case.body):
             with mock.patch.object(statistics, "mean_and_squares", _as_numpy_finds_them):
                 verdict = Oracle(self.case).judge(agreed, unit=unit)
-        kinds = {x.dtype for x in (*self.program.inputs, *values)}
-        lacking = filter(None, map(_without_loops, kinds))
-        is_known = any(re.search(functions, self.case.body) for functions in lacking)
-        return KNOWN if is_known and verdict not in (*VERDICTS, None) else verdict
+        return verdict
 
     def judge(self, outcomes, **allowed):
         """One of VERDICTS, or else what is wrong."""
@@ -122,8 +116,9 @@ class Oracle:
 
     def _run(self, call, number, allowed):
         if (key := (call, number, *allowed.items())) not in self._runs:
-            with rounding.drawn(rounding.Errors(number, **allowed)):
-                self._runs[key] = outcome(self.program, self.case.calls[call])
+            args = self.case.calls[call]
+            program = at_sizes_of(self.program, self.program.input_specs, args)
+            self._runs[key] = outcome(hooked(program, rounding.Errors(number, **allowed)), args)
         return self._runs[key]
 
 

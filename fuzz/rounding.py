@@ -1,27 +1,22 @@
-"""Runs the interpreter with every rounding error that docs/numpy.md allows drawn at random.
+"""Ferrule's own model of rounding errors, at their true size and for extreme values.
 
-How far several such runs spread is how far a right answer may lie from the interpreter's.
+The checkers amplify errors so that a few runs do. The fuzzer can afford many runs, and must also
+know when a result depends on something that docs/numpy.md leaves open.
 """
-
-import contextlib
-from unittest import mock
 
 import ml_dtypes
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.composites.matrices import MatrixOperation
-from ferrule.ops.complexes import Imag, Real
+from ferrule.ops.complexes import Part
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.fourier import Fft
-from ferrule.ops.indexing import Scatter
-from ferrule.ops.pointwise import Bitcast, Convert, Elementwise
-from ferrule.ops.reduce import Reduce
-from ferrule.ops.running import Recurrence, Running
+from ferrule.ops.pointwise import Bitcast
+from ferrule.rounding import model
+from ferrule.rounding.model import ARITHMETIC, from_parts
 
 #: The documented error of a function that is not exactly rounded.
 FUNCTION_ULP = 4
-_ARITHMETIC = ("add", "subtract", "multiply", "scale", "divide", "sqrt")
 _WIDEST = {"f": np.longdouble, "c": np.clongdouble}
 
 
@@ -36,7 +31,7 @@ def _require_finite(*values):
             raise LeftOpen
 
 
-class Errors:
+class Errors(model.Errors):
     """One run's errors.
 
     `unit` is the least relative error of an inexact step, for NumPy's own work in 16 bits.
@@ -57,40 +52,38 @@ class Errors:
             return 1.0 - 2 * self.number
         return self.rng.choice([-1.0, 0.0, 1.0], shape if self.number % 3 else ())
 
-    def flushed(self, x):
-        if dtypes.is_complex(x.dtype):
-            return _complex(self.flushed(x.real), self.flushed(x.imag))
-        if not self.flushes or x.dtype not in (np.float32, np.float64):
-            return x
-        return np.where(np.abs(x) < np.finfo(x.dtype).tiny, x * 0, x)
+    def __call__(self, primitive, *operands):
+        if isinstance(
+            primitive, Part
+        ):  # most complex functions begin by taking their operand apart
+            _require_finite(*operands)
+        if isinstance(primitive, Bitcast):  # LLVM may test the float, which flushes, for its bits
+            operands = map(self.flushed, operands)
+        return super().__call__(primitive, *operands)
 
-    def wide(self, x):
-        return self.flushed(np.asarray(x).astype(dtypes.widened(x.dtype)))
-
-    def moved(self, y, size, dtype, zeros_are_open=False):
+    def erring(self, y, size, dtype, zeros_are_open=False):
         """`y` with an error of `size` units in the last place of 1, rounded to `dtype`."""
         y, wide = np.asarray(y), dtypes.widened(dtype)
         if dtypes.is_complex(dtype):
             part = dtypes.real_dtype(dtype)
-            return _complex(*(self.moved(x, size, part, zeros_are_open) for x in (y.real, y.imag)))
+            parts = (self.erring(x, size, part, zeros_are_open) for x in (y.real, y.imag))
+            return from_parts(*parts)
         error = self.signs(y.shape) * size * max(float(np.finfo(wide).eps), self.unit)
         y = self.flushed(np.where(np.isfinite(error) & (error != 0), y + error, y).astype(wide))
         has_open_sign = np.isnan(y) | ((y == 0) & zeros_are_open)
         return np.where(has_open_sign, np.copysign(y, self.signs(y.shape)), y).astype(dtype)
 
-    def elementwise(self, plain, primitive, *operands):
+    def elementwise(self, primitive, *operands):
         dtype, name = operands[0].dtype, primitive.name
-        if not dtypes.is_inexact(dtype):
-            return plain(primitive, *operands)
         operands = list(map(self.wide, operands))
-        y = np.asarray(plain(primitive, *operands))
+        y = np.asarray(primitive.evaluate(*operands))
         if name not in ("add", "subtract", "negative", "equal", "not_equal"):
             _require_finite(*operands, y)
         if not dtypes.is_inexact(y.dtype):
             return y
         size, is_open = FUNCTION_ULP * (not primitive.is_exact), name in ("maximum", "minimum")
-        if name in _ARITHMETIC:  # a fused multiply-add skips a rounding
-            exact = plain(primitive, *map(_widest, operands))
+        if name in ARITHMETIC:  # a fused multiply-add skips a rounding
+            exact = primitive.evaluate(*map(_widest, operands))
             size = (exact != y) | (dtypes.is_complex(dtype) and name not in ("add", "subtract"))
             if name in ("multiply", "scale") and self.flushes and dtypes.is_float(dtype):
                 y = np.where(np.isfinite(exact), np.nan_to_num(y), y)  # and an overflow
@@ -100,46 +93,35 @@ class Errors:
             is_zero = {"multiply": (left == 0) | (right == 0), "subtract": is_same}.get(name, False)
             y, is_open = np.where(is_zero, 0, y), True
         dtype = dtype if dtypes.is_complex(dtype) == dtypes.is_complex(y.dtype) else y.dtype
-        return self.moved(y, size * np.abs(_widest(y)), dtype, is_open)
+        return self.erring(y, size * np.abs(_widest(y)), dtype, is_open)
 
-    def convert(self, plain, primitive, x):
+    def convert(self, primitive, x):
         # A cast that overflows is left open, but to a signed type Ferrule gives what x86-64 does.
         is_narrow = not dtypes.LOW_PRECISION.keys().isdisjoint([x.dtype, primitive.dtype])
-        if dtypes.is_inexact(x.dtype) and dtypes.kind(primitive.dtype) in "u" + "i" * is_narrow:
+        if dtypes.kind(primitive.dtype) in "u" + "i" * is_narrow:
             exact, limits = _widest(self.wide(x)).real, ml_dtypes.iinfo(primitive.dtype)
             if not np.all((exact > limits.min - 1) & (exact <= limits.max)):
                 raise LeftOpen
-        if not dtypes.is_inexact(x.dtype):
-            return plain(primitive, x)
-        y = np.asarray(plain(primitive, self.wide(x)))
-        return self.moved(y, 0, y.dtype) if dtypes.is_inexact(y.dtype) else y
+        y = np.asarray(primitive.evaluate(self.wide(x)))
+        return self.erring(y, 0, y.dtype) if dtypes.is_inexact(y.dtype) else y
 
-    def part(self, plain, primitive, z):
-        """Most complex functions begin by taking their operand apart."""
-        _require_finite(z)
-        return plain(primitive, z)
-
-    def bitcast(self, plain, primitive, x):
-        """LLVM turns some tests of the bits back into tests of the float, which flush."""
-        return plain(primitive, self.flushed(x))
-
-    def accumulation(self, plain, primitive, *operands):
+    def accumulation(self, primitive, *operands):
         """A sum of n terms is off by about sqrt(n) roundings of the sum of their sizes."""
         dtype, kind = operands[0].dtype, getattr(primitive, "kind", "sum")
-        if not dtypes.is_inexact(dtype) or kind == "set":
-            return plain(primitive, *operands)
+        if kind == "set":
+            return primitive.evaluate(*operands)
 
         if kind == "prod" or isinstance(primitive, DotGeneral):
             _require_finite(*operands)
 
         def on(change):
             inputs = [change(self.wide(x)) if x.dtype == dtype else x for x in operands]
-            return np.asarray(plain(primitive, *inputs))
+            return np.asarray(primitive.evaluate(*inputs))
 
         wide = np.result_type(dtypes.widened(dtype), np.float64)
         y = on(lambda x: x.astype(wide))
         if kind in ("max", "min"):
-            return self.moved(y, 0, dtype, zeros_are_open=True)
+            return self.erring(y, 0, dtype, zeros_are_open=True)
 
         def sizes(x):
             return np.where(np.isfinite(x), np.abs(x.astype(wide)), 1)
@@ -166,9 +148,11 @@ class Errors:
         error = roundings * size
         if self.cancels:
             y = np.where(np.abs(y) <= error * self.unit, 0, y)
-        return self.moved(y, error, dtype, zeros_are_open=True)
+        return self.erring(y, error, dtype, zeros_are_open=True)
 
-    def mixing(self, plain, primitive, *operands):
+    product = accumulation
+
+    def mixing(self, primitive, *operands):
         """Factorizations and transforms err by the size of a whole matrix or row, going in and out.
 
         What they make of an infinity or a NaN depends on the method.
@@ -181,39 +165,11 @@ class Errors:
             size = np.abs(x).max(tuple(range(batch_rank, x.ndim)), keepdims=True)
             if not np.all(size < np.finfo(x.dtype).max ** 0.5):
                 raise LeftOpen
-            return self.moved(x, FUNCTION_ULP * x.shape[-1] ** 0.5 * size, x.dtype, True)
+            return self.erring(x, FUNCTION_ULP * x.shape[-1] ** 0.5 * size, x.dtype, True)
 
-        results = plain(primitive, *map(moved, operands))
+        results = primitive.evaluate(*map(moved, operands))
         return list(map(moved, results)) if primitive.multiple_results else moved(results)
 
 
 def _widest(x):
     return x.astype(_WIDEST[x.dtype.kind])
-
-
-def _complex(real, imaginary):
-    result = np.empty(np.shape(real), dtypes.complex_dtype(real.dtype))
-    result.real, result.imag = real, imaginary
-    return result
-
-
-@contextlib.contextmanager
-def drawn(errors):
-    """Inside this, the interpreter makes these errors."""
-    sums = dict.fromkeys([Reduce, DotGeneral, Running, Recurrence, Scatter], errors.accumulation)
-    rules = {Elementwise: errors.elementwise, Convert: errors.convert, Bitcast: errors.bitcast}
-    rules |= (
-        sums
-        | {Real: errors.part, Imag: errors.part}
-        | dict.fromkeys([MatrixOperation, Fft], errors.mixing)
-    )
-
-    def evaluate_with(rule, plain):
-        return lambda primitive, *operands: rule(plain, primitive, *operands)
-
-    with contextlib.ExitStack() as stack:
-        for kind, rule in rules.items():
-            stack.enter_context(
-                mock.patch.object(kind, "evaluate", evaluate_with(rule, kind.evaluate))
-            )
-        yield

@@ -160,6 +160,37 @@ def _disagreement(
     pairs = zip(weights, traced(x), strict=True)
     weights = [np.where(np.isfinite(y), w, 0).astype(w.dtype) for w, y in pairs]
     rounding = float(ml_dtypes.finfo(precision).eps)
+    rtol = _TOLERANCES[precision] if rtol is None else rtol
+    if problem := _compare_slopes(along, traced, x, direction, weights, modes, rtol, rounding):
+        return problem
+    # The tolerance is a share of the whole sum, so one large term could hide all the others.
+    shares = [_evening(y, rounding) for y in traced(x)]
+    weights = [(w * share).astype(w.dtype) for w, share in zip(weights, shares, strict=True)]
+    if "reverse" in modes:
+        shares.append(_evening(vjp(along, x)[1](weights)[0], rounding))
+        direction = (direction * shares[-1]).astype(x.dtype)
+    if all(np.all(share > 1 / 16) for share in shares):
+        return ""
+    return _compare_slopes(along, traced, x, direction, weights, modes, rtol, rounding)
+
+
+def _evening(values: Any, rounding: float) -> NumPyArray:
+    """Factors that bring large values down to a typical size, which is at most 1."""
+    sizes = np.nan_to_num(np.abs(np.asarray(values, float)), posinf=0)
+    typical = np.clip(np.median(sizes[sizes > 0]) if sizes.any() else 1, rounding ** (1 / 3), 1)
+    return np.asarray(typical / np.maximum(sizes, typical))
+
+
+def _compare_slopes(
+    along: Flat,
+    traced: Flat,
+    x: NumPyArray,
+    direction: NumPyArray,
+    weights: list[NumPyArray],
+    modes: Sequence[str],
+    rtol: float,
+    rounding: float,
+) -> str:
     slope = _best_slope(lambda value: _terms(traced(value), weights), x, direction, rounding)
     if slope is None:
         return "no difference near these arguments is finite"
@@ -169,7 +200,7 @@ def _disagreement(
         else:
             found = _terms(vjp(along, x)[1](weights), [slope.direction])
         scale = max(float(np.linalg.norm(found)), slope.size)
-        allowed = (_TOLERANCES[precision] if rtol is None else rtol) * scale + 2 * slope.error
+        allowed = rtol * scale + 2 * slope.error
         if not abs(found.sum() - slope.value) <= allowed + 8 * rounding**1.5:
             return f"{mode} mode gives {found.sum():.6g}, and differences give {slope.value:.6g}"
     return ""

@@ -110,16 +110,16 @@ class Errors:
         return self.flushed(np.where(is_moved, y + error, y).astype(y.dtype, copy=False))
 
     def flushed(self, x: NumPyArray) -> NumPyArray:
-        if not self.flushes or x.dtype.kind not in "fc":
+        if not self.flushes or x.dtype.kind not in "fc" or x.itemsize < 4:
             return x
         if dtypes.is_complex(x.dtype):
             return from_parts(self.flushed(x.real), self.flushed(x.imag))
         tiny = np.finfo(x.dtype).tiny
         is_small = (x < tiny) & (x > -tiny)
-        return np.where(is_small, x * 0, x) if x.itemsize > 2 and is_small.any() else x
+        return np.where(is_small, x * 0, x) if is_small.any() else x
 
     def wide(self, x: NumPyArray) -> NumPyArray:
-        return self.flushed(x.astype(dtypes.widened(x.dtype), copy=False))
+        return self.flushed(np.asarray(x, dtypes.widened(x.dtype)))
 
     def narrowed(self, y: NumPyArray, dtype: DType) -> NumPyArray:
         return y.astype(dtype, copy=False)
