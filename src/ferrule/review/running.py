@@ -31,7 +31,7 @@ class _Runner:
         )
         self.stored = list(document.stored().values())
         self.names = port_names(function.parameters, "arg")[: len(self.program.inputs)]
-        self.results = port_names(function.results, "result")
+        self.results = port_names(function.results, "result")[: len(self.program.outputs)]
 
     def shapes(self, sizes: dict[str, int]) -> dict[str, Shape]:
         specs = zip(self.names, self.program.input_specs, strict=True)
