@@ -11,15 +11,11 @@ from former_calls import CALLS, STORED, V, lowered
 from support import slow
 
 TEXTS = json.loads(lzma.decompress(STORED.read_bytes()))
-#: Scan and vmap rearrange the derivative of convolve's branch, so these texts must be written anew.
-UNMIGRATED = {("convolve in a loop", "gradient"), ("correlate of each row", "gradient")}
 
 
 @pytest.mark.parametrize("variant", ["value", slow("gradient")])
 @pytest.mark.parametrize("name", CALLS)
-def test_a_mended_function_passes_against_its_former_text(name, variant, request):
-    if (name, variant) in UNMIGRATED:
-        request.applymarker(pytest.mark.xfail(strict=True, raises=AssertionError))
+def test_a_mended_function_passes_against_its_former_text(name, variant):
     found = fr.diff(TEXTS[name][variant], lowered(name, variant))
     assert not found, str(found)
 

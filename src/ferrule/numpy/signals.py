@@ -77,10 +77,10 @@ def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
 def _padded_products(x: Traced, taps: Traced, widths: Any) -> Traced:
     """Zeros stand in for the missing elements, unless a tap would make NaN of them."""
 
-    def with_zeros(x: Traced, taps: Traced) -> Traced:
-        return _sliding_products(np.pad(x, widths), taps)
+    def with_zeros(x: Traced, kernel: Traced) -> Traced:
+        return _sliding_products(np.pad(x, widths), kernel.ravel())
 
-    def tap_by_tap(x: Traced, taps: Traced) -> Traced:
+    def tap_by_tap(x: Traced, kernel: Traced) -> Traced:
         count = x.size + sum(widths) - taps.size + 1
 
         def step(total: Traced, row: tuple[Traced, Traced]) -> tuple[Traced, None]:
@@ -88,15 +88,19 @@ def _padded_products(x: Traced, taps: Traced, widths: Any) -> Traced:
             is_inside = (places >= 0) & (places < x.size)
             return total + np.where(is_inside, at(x)[places].get("clip") * row[1], 0), None
 
-        return scan(step, full(count, 0, x.dtype), (count_to(taps.size) - widths[0], taps))[0]
+        return scan(
+            step, full(count, 0, x.dtype), (count_to(taps.size) - widths[0], kernel.ravel())
+        )[0]
 
     if dims.same(widths, (0, 0)) or not dtypes.is_inexact(taps.dtype):
         return with_zeros(x, taps)
     if (known := taps.known()) is not None and np.isfinite(known).all():
         return with_zeros(x, taps)
     is_needed = edge_case("tap_not_finite", ~np.isfinite(taps).all())
+    # In the shape that Conv takes, so that a loop round the branch need not reshape it each time.
+    kernel = taps[:, None, None]
     # Without remat a gradient would make room for every step of the loop, even if it never runs.
-    return cond(is_needed, remat(tap_by_tap), with_zeros, x, taps)
+    return cond(is_needed, remat(tap_by_tap), with_zeros, x, kernel)
 
 
 def _sliding_products(x: Traced, taps: Traced) -> Traced:

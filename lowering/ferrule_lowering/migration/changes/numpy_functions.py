@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ferrule import dtypes
 from ferrule.composites.markers import AccumulatorCast, EdgeCase, ReducePrecision
+from ferrule.control.switch import Switch
 from ferrule.dtypes import DType
 from ferrule.ir import Constant, Equation, Primitive, Var
 from ferrule.ops.dot import DotGeneral
@@ -16,6 +17,7 @@ from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Broadcast, Reshape, Transpose, full, unbroadcast
 from ferrule.ops.slicing import Concatenate, Pad, Slice
 from ferrule.trace.builder import bind, constant, producer
+from ferrule.trace.known import computed_now
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
 
@@ -24,9 +26,27 @@ _STEPS = *_MOVES, DotGeneral, Recurrence, Reduce, Running, Scatter
 
 
 @formerly
-@on(EdgeCase, ReducePrecision)
-def without_edge_cases(primitive: Primitive, x: Var) -> Var:
+@on(EdgeCase, ReducePrecision, add)
+def without_edge_cases(primitive: Primitive, x: Var, *others: Var) -> Var | None:
+    if primitive == add:
+        return (
+            x if _is_of_unused_branch(*others) else others[0] if _is_of_unused_branch(x) else None
+        )
     return full(x.shape, False, x.dtype) if isinstance(primitive, EdgeCase) else x
+
+
+def _is_of_unused_branch(x: Var) -> bool:
+    """Under vmap, a branch adds to a gradient only if some element of the batch takes it."""
+    while (source := producer(x)) and isinstance(source.primitive, Reshape):
+        x = source.operands[0]
+    if not (source and isinstance(source.primitive, Switch)):
+        return False
+    steps = [each.primitive for each in source.primitive.branches[0].walk()]
+    gives_zeros = all(
+        not step.value.any() if isinstance(step, Constant) else isinstance(step, Broadcast)
+        for step in steps
+    )
+    return gives_zeros and bool(computed_now(source.operands[0]) == 0)
 
 
 @formerly
