@@ -1,13 +1,14 @@
-import functools
 import gc
 import os
-import time
-from pathlib import Path
 
 import pytest
 
 import ferrule as fr
-from ferrule.runtime.devices import get_device, why_unavailable
+import lavapipe
+from ferrule.runtime.devices import why_unavailable
+
+# A bare exception from inside Ferrule must not pass for the FerruleError that a test expects.
+os.environ.setdefault("FERRULE_BARE_FAULTS", "1")
 
 
 def pytest_configure(config):
@@ -42,20 +43,8 @@ def require(name):
             pytest.fail(f"CI needs a Vulkan driver: {reason}")
         pytest.skip(f"no {name.capitalize()} driver: {reason}")
     if name == "vulkan":
-        open_vulkan_politely()
+        lavapipe.open_politely()
     return name
-
-
-@functools.cache
-def open_vulkan_politely():
-    """Software Vulkan waits by spinning two threads for good. They must yield to the compiler."""
-    threads = Path("/proc/self/task")
-    before = set(threads.glob("*"))
-    get_device("vulkan")
-    time.sleep(0.2)
-    for thread in set(threads.glob("*")) - before:
-        if "State:\tR" in (thread / "status").read_text():
-            os.setpriority(os.PRIO_PROCESS, int(thread.name), 15)
 
 
 @pytest.fixture(params=["cpu", "vulkan", *{"cuda"} & set(fr.available_targets())])

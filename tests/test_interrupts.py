@@ -102,6 +102,7 @@ def test_ctrl_c_ends_a_compile_and_its_compiler(tmp_path):
     os.environ["FERRULE_CACHE_DIR"] = str(tmp_path / "cache")
     (hanging := tmp_path / "compiler").write_text(
         f"#!/bin/sh\necho $$ >> {tmp_path}/started\n"
+        "cat > /dev/null\n"  # so that the signal comes once the parent knows of this process
         f"mkdir {tmp_path}/first 2> /dev/null && kill -INT {os.getpid()}\nexec sleep 1000\n"
     )
     hanging.chmod(0o755)
