@@ -63,7 +63,7 @@ def assert_same(found, expected, tolerance=None, label=""):
 
 
 def together(calls):
-    """One function for many (function, arguments) pairs, as a compile takes a second."""
+    """One function for many (function, arguments) pairs, as each compile has a fixed cost."""
     functions = [function for function, _ in calls]
 
     def all_of_them(arguments):
@@ -81,6 +81,11 @@ def assert_target_matches_interpreter(calls, target, tolerance=None):
         assert_same(found, expected, tolerance, label)
     for found, original in zip(leaves(placed), leaves(arguments), strict=True):
         np.testing.assert_array_equal(found, original, "an argument was overwritten")
+
+
+def alone(target):
+    """The `targets` of a bundle with one module. "cpu" would mean every level of x86-64."""
+    return [fr.Target("cpu").arch if target == "cpu" else target]
 
 
 def assert_compiles_for_cuda(function, *args):

@@ -8,15 +8,14 @@ from unittest import mock
 import numpy as np
 import pytest
 
-import ferrule as fr
 from ferrule.ops.pointwise import Product
 from ferrule.ops.shape import Reverse
 from fuzz import legalizations
-from fuzz.aimed import AIMED
-from fuzz.campaign import Campaign, shrunk, traced
+from fuzz.campaign import Campaign, shrunk
 from fuzz.case import Case
 from fuzz.generator import generate
 from fuzz.oracle import ROUNDED, Oracle
+from support import slow
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,19 +24,31 @@ def faults(targets, seeds):
     return list(map(str, Campaign(targets).check(list(map(generate, seeds)))))
 
 
-def test_the_interpreter_agrees_with_numpy_and_with_finite_differences():
-    assert faults([], range(400)) == []
+@pytest.mark.parametrize("seeds", [range(100), slow(range(100, 400))], ids=str)
+def test_the_interpreter_agrees_with_numpy_and_with_finite_differences(seeds):
+    assert faults([], seeds) == []
 
 
+def assert_the_command_finds_no_fault(target, count, *options):
+    # The fuzzer forks its workers, which cannot use a GPU that this process has opened.
+    command = [sys.executable, "-m", "fuzz", f"--count={count}", "--targets", target, "--no-shrink"]
+    done = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert f"\n{target}: " in done.stdout
+    assert done.stdout.endswith(f"faults in {count} seeds: none\n")
+
+
+def test_a_few_generated_programs_are_right_on_cpu():
+    assert_the_command_finds_no_fault("cpu", 4, "--seed=25")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [[], ["--chains"]], ids=["programs", "chains"])
 def test_generated_programs_are_right_on_each_target(target, kind):
-    # The fuzzer forks its workers, which cannot use a GPU that this process has opened.
-    command = [sys.executable, "-m", "fuzz", "--count", "25", "--targets", target, "--no-shrink"]
-    done = subprocess.run(command + kind, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert f"\n{target}: " in done.stdout and done.stdout.endswith("faults in 25 seeds: none\n")
+    assert_the_command_finds_no_fault(target, 25, *kind)
 
 
+@pytest.mark.slow
 def test_generated_programs_compile_for_cuda():
     assert faults(["cuda"], range(10)) == []
 
@@ -75,21 +86,10 @@ def test_a_wrong_transpose_is_found():
     assert fault.kind == "wrong reverse derivative"
 
 
+@pytest.mark.slow
 def test_a_legalization_that_is_switched_off_is_missed():
     (finding,) = legalizations.search(["arguments.protect_arguments"], range(200), ["cpu"])
     assert "overwritten" in finding.fault.complaint
-
-
-@pytest.mark.parametrize("name", AIMED)
-def test_an_aimed_statement_gives_programs_that_trace(name):
-    assert name in legalizations.names()
-    assert any(traced(generate(seed, name))[0] for seed in range(5))
-
-
-@pytest.mark.parametrize("name", legalizations.names())
-def test_each_legalization_can_be_switched_off(name):
-    with legalizations.switched_off(name):
-        assert "stablehlo.add" in fr.lower(np.add, np.ones(3), np.ones(3), target="vulkan")
 
 
 def test_a_worker_ends_when_its_parent_is_killed():

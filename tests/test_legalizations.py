@@ -1,0 +1,87 @@
+"""The fuzzer can switch off each legalization, which changes the text of a program that needs it."""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from cases import MASK, PLACES, ROW, SQUARE, WHOLE, X
+from fuzz import legalizations
+from fuzz.aimed import AIMED
+from fuzz.campaign import traced
+from fuzz.generator import generate
+from support import normal
+
+#: Each is (target, function, *arguments). fuzz/aimed.py has statements for the others.
+NEEDED_BY = {
+    "aliases.protect_aliases": ("cpu", lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
+    "arguments.protect_arguments": ("cpu", lambda x: fr.at(x)[1:].set(1), X),
+    "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
+    "arithmetic.divide_as_signed": ("vulkan", np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
+    "arithmetic.expand_gaussians": ("cpu", fr.nn.erf, X),
+    "arithmetic.guard_integer_division": ("cpu", np.fmod, WHOLE, WHOLE),
+    "arithmetic.own_functions": ("cpu", np.sin, X),
+    "arithmetic.spell_out": ("cpu", np.sign, X),
+    "buffers.limit_fusion": ("cpu", sum, [X] * 40),
+    "buffers.store_counters": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, np.tril(x)), X),
+    "buffers.store_recomputed": ("vulkan", lambda x: x.astype(np.float64).sum(1), X),
+    "buffers.store_widened_transpose": ("vulkan", lambda x: x.T.astype(np.float64), X),
+    "host_control.control_on_host": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, x), X),
+    "indexing.clamp_gather": ("cpu", lambda x, i: x[i, i], SQUARE, PLACES),
+    "indexing.mask_scatter": ("cpu", lambda x, i: fr.at(x)[i].add(1), ROW, PLACES),
+    "indexing.reshape_unit_axes": ("cpu", np.transpose, X[:1]),
+    "indexing.separate_update": ("cpu", lambda x: fr.at(x)[1:].set(x[:-1]), X),
+    "indexing.store_before_reverse": ("cpu", lambda x: x[1:, 1:3][:, ::-1], X),
+    "indexing.store_strided_pad": ("cpu", lambda x: fr.nn.pad(x, 0, [(0, 1, 1)]), ROW),
+    "inlining.decompose": ("cpu", fr.nn.softmax, X),
+    "inlining.drop_derivative_marks": ("cpu", lambda x: x * fr.detach(x), X),
+    "inlining.inline_remat": ("cpu", fr.value_and_grad(fr.remat(np.square)), X[0, 0]),
+    "matrices.fourier_as_products": ("cpu", np.fft.rfft, ROW),
+    "matrices.own_factorizations": ("cpu", np.linalg.cholesky, SQUARE),
+    "narrow.compute_widened": ("cpu", np.sum, X.astype(np.float16)),
+    "narrow.convert_by_bits": ("cpu", lambda x: x.astype(np.float16), X),
+    "ordering.bitonic_network": ("vulkan", np.argsort, ROW),
+    "ordering.running_as_loop": ("vulkan", np.cumsum, ROW),
+    "ordering.sort_by_order": ("vulkan", np.sort, ROW),
+    "parts.without_special_dtypes": ("cpu", np.negative, X.astype(np.complex64)),
+    "reductions.arg_reduce_in_two_passes": ("cpu", np.argmax, ROW),
+    "reductions.multiply_in_stages": ("vulkan", np.dot, normal(5000), normal(5000)),
+    "reductions.reduce_in_stages": ("vulkan", np.sum, normal(5000)),
+    "repeats.store_paired": ("cpu", lambda x: np.subtract.outer(*[x.sum(1)] * 2), X),
+    "repeats.store_repeated": ("vulkan", lambda x: x - x.sum(0), X),
+}  # fmt: skip
+
+
+def changes_the_text(name, program, target):
+    text = fr.lower(program, target=target)
+    with legalizations.switched_off(name):
+        try:
+            return fr.lower(program, target=target) != text
+        except fr.errors.UnsupportedError:  # the writer has no form for what it would have removed
+            return True
+
+
+def test_each_legalization_has_a_program_that_needs_it():
+    assert sorted([*NEEDED_BY, *AIMED]) == sorted(legalizations.names())
+
+
+@pytest.mark.parametrize("name", NEEDED_BY)
+def test_switching_one_off_changes_a_program_that_needs_it(name):
+    target, function, *args = NEEDED_BY[name]
+    assert changes_the_text(name, fr.program(function, *args), target)
+
+
+@pytest.mark.parametrize("name", AIMED)
+def test_an_aimed_statement_gives_programs_that_need_its_legalization(name):
+    oracles = filter(None, (traced(generate(seed, name))[0] for seed in range(5)))
+    assert any(
+        changes_the_text(name, oracle.program, target)
+        for oracle in oracles
+        for target in ("vulkan", "cpu", "cuda")
+    )
+
+
+@pytest.mark.parametrize("name", legalizations.names())
+def test_switching_one_off_leaves_other_programs_alone(name):
+    text = fr.lower(program := fr.program(np.add, X, X), target="vulkan")
+    with legalizations.switched_off(name):
+        assert fr.lower(program, target="vulkan") == text and "stablehlo.add" in text
