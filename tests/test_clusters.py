@@ -74,6 +74,7 @@ def on_a_cluster(folder):
         )
 
 
+@pytest.mark.slow
 def test_two_workers_give_what_one_process_does_also_when_one_is_killed(tmp_path):
     status, output = finish(start(on_a_cluster, folder=tmp_path), seconds=900)
     assert status == 0 and output.count("equal those of one process") == 2, output

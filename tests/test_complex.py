@@ -1,12 +1,14 @@
 """Complex arrays: as arguments and results, and the accuracy of their functions."""
 
+import functools
+
 import numpy as np
 import pytest
 
 import ferrule as fr
 from ferrule.numpy.ufuncs import ON_COMPLEX
 from ferrule.testing import check_gradients
-from support import assert_compiles_for_cuda, assert_same, normal, python_scan
+from support import alone, assert_compiles_for_cuda, assert_same, normal, python_scan, slow
 
 DTYPES = [np.complex64, np.complex128]
 ELEMENTARY = [f for f in ON_COMPLEX if f.nin == 1]
@@ -30,26 +32,48 @@ def mixed(z, w, i):
     }
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+def mixed_arguments(dtype):
+    return normal(3, 4, dtype=dtype), normal(3, 4, dtype=dtype, seed=1), np.array([2, 0])
+
+
+@pytest.mark.slow_on("vulkan")
+@pytest.mark.parametrize("dtype", [np.complex64, slow(np.complex128)])
 def test_complex_arguments_and_results_give_numpys_values(dtype, target):
-    args = normal(3, 4, dtype=dtype), normal(3, 4, dtype=dtype, seed=1), np.array([2, 0])
+    args = mixed_arguments(dtype)
     assert_same(fr.jit(mixed, target=target)(*args), mixed(*args))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_complex_code_reads_back_from_its_text(dtype):
+    args = mixed_arguments(dtype)
     assert_same(fr.from_stablehlo(fr.lower(mixed, *args))(*args)[0], mixed(*args)["arithmetic"][0])
 
 
+@pytest.mark.slow
 def test_complex_code_compiles_for_cuda():
     z = fr.Spec((3, 4), "complex64")
     assert_compiles_for_cuda(mixed, z, z, fr.Spec((2,), "int64"))
 
 
+def everything(z):
+    return [f(z) for f in ELEMENTARY]
+
+
+@functools.cache
+def compiled_for(target):
+    """Pads each input to one length, so that the tests share a module."""
+    compiled = fr.jit(everything, target=target)
+    return lambda z: [np.asarray(y)[: z.size] for y in compiled(np.resize(z, 200))]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_elementary_functions_are_accurate_also_on_their_cuts(dtype, target):
     sizes = np.array([0, 1e-9, 0.3, 0.99, 1.5, 7, 30])
     axis = np.concatenate([sizes, -sizes])
     z = np.stack(np.meshgrid(axis, axis), -1).view(complex).astype(dtype).ravel()
     z = z[z != 0]
-    results = fr.jit(lambda z: [f(z) for f in ELEMENTARY], target=target)(z)
-    for f, found in zip(ELEMENTARY, map(np.asarray, results), strict=True):
+    for f, found in zip(ELEMENTARY, compiled_for(target)(z), strict=True):
         exact = f(z.astype(np.clongdouble))
         assert found.dtype == f(z).dtype
         # NumPy's own log1p rounds 1 + z.
@@ -58,8 +82,7 @@ def test_elementary_functions_are_accurate_also_on_their_cuts(dtype, target):
         assert (np.abs(found.astype(np.clongdouble) - exact) <= allowed).all(), f.__name__
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_elementary_functions_have_numpys_infinities_and_nans(dtype, target):
+def assert_numpys_infinities_and_nans(run, dtype):
     axis = [0.0, -0.0, 0.5, -0.5, 2, -2, np.inf, -np.inf, np.nan]
     z = np.array([complex(x, y) for x in axis for y in axis], dtype)
 
@@ -68,12 +91,21 @@ def test_elementary_functions_have_numpys_infinities_and_nans(dtype, target):
         x, y = np.real(w), np.imag(w)
         return np.where(np.isnan(y), abs(x), x), np.where(np.isnan(x), abs(y), y)
 
-    everything = lambda z: [f(z) for f in ELEMENTARY]
     with np.errstate(all="ignore"):
         expected = everything(z)
-    for run in (fr.program(everything, z), fr.jit(everything, target=target)):
-        for f, found, right in zip(ELEMENTARY, run(z), expected, strict=True):
-            assert_same(parts(np.asarray(found)), parts(right), label=f.__name__)
+    for f, found, right in zip(ELEMENTARY, run(z), expected, strict=True):
+        assert_same(parts(found), parts(right), label=f.__name__)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_the_interpreter_has_numpys_infinities_and_nans(dtype):
+    assert_numpys_infinities_and_nans(lambda z: fr.program(everything, z)(z), dtype)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementary_functions_have_numpys_infinities_and_nans(dtype, target):
+    assert_numpys_infinities_and_nans(compiled_for(target), dtype)
 
 
 def test_frequencies_take_a_dtype_outside_a_trace():
@@ -100,7 +132,7 @@ def test_a_bundle_holds_complex_weights_and_results(tmp_path):
     exporter.add(
         "turn", lambda weights, z: weights["w"] * z, fr.Spec((fr.Dim("n"), 4), "complex64")
     )
-    exporter.save(tmp_path / "turn.ferrule", targets=["cpu"])
+    exporter.save(tmp_path / "turn.ferrule", targets=alone("cpu"))
     z = normal(5, 4, dtype=np.complex64) * w
     assert_same(fr.load(tmp_path / "turn.ferrule").turn(z), normal(4, dtype=np.complex64) * z)
     assert complex(fr.jit(np.sum)(np.array([1j, 2]))) == 2 + 1j

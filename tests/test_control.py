@@ -278,6 +278,7 @@ CALLS = {
 }
 
 
+@pytest.mark.slow_on("vulkan")
 def test_control_flow_on_every_target(target):
     assert_target_matches_interpreter(CALLS, target)
 

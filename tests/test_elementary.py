@@ -7,7 +7,7 @@ import pytest
 from scipy import special
 
 import ferrule as fr
-from support import leaves, seeded
+from support import leaves, seeded, slow
 
 UFUNCS = sorted(
     {
@@ -88,7 +88,8 @@ def worst_errors(dtype, target):
     return worst
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.slow_on("vulkan")
+@pytest.mark.parametrize("dtype", [np.float32, slow(np.float64)])
 def test_elementwise_functions_are_accurate_everywhere(dtype, target):
     with np.errstate(all="ignore"):
         worst = worst_errors(dtype, target)

@@ -8,7 +8,15 @@ from ml_dtypes import bfloat16
 import ferrule as fr
 import ferrule.numpy as fnp
 from cases import joined_after_a_branch
-from support import assert_compiles_for_cuda, assert_same, normal, together
+from support import (
+    alone,
+    assert_compiles_for_cuda,
+    assert_same,
+    assert_target_matches_interpreter,
+    normal,
+    together,
+)
+from test_operations import with_gradients
 
 N = fr.Dim("n", 0)
 
@@ -127,7 +135,7 @@ def exported(path, target):
     for name, (function, *args) in SYMBOLIC.items():
         specs = (fr.Spec([N if n == 9 else n for n in x.shape], x.dtype) for x in args)
         exporter.add(name.replace(" ", "_"), function, *specs, examples=())
-    exporter.save(path, [fr.Target("cpu").arch if target == "cpu" else target])
+    exporter.save(path, alone(target))
     return path
 
 
@@ -142,6 +150,7 @@ def test_static_programs(target):
         assert_same(found, expected(*STATIC[name]), label=name)
 
 
+@pytest.mark.slow_on("vulkan")
 def test_symbolic_programs(target, tmp_path):
     bundle = fr.load(exported(tmp_path, target))
     for name, (function, *args) in SYMBOLIC.items():
@@ -149,6 +158,7 @@ def test_symbolic_programs(target, tmp_path):
         assert_same(found, expected(function, *args), label=name)
 
 
+@pytest.mark.slow
 def test_all_compile_for_cuda(tmp_path):
     assert_compiles_for_cuda(EVERYTHING, ARGUMENTS)
     module = exported(tmp_path, "cuda") / "modules" / "cuda-sm_80.vmfb"
@@ -158,7 +168,7 @@ def test_all_compile_for_cuda(tmp_path):
 def test_the_gradient_of_a_strided_slice_of_a_slice(target, tmp_path):
     slopes = fr.grad(lambda x: np.sum((x[1:] + 1)[::2] ** 2))
     x, right = floats(1, 2, 3, 4, 5, 6, 7), floats(0, 6, 0, 10, 0, 14, 0)
-    fr.export(slopes, fr.Spec(fr.Dim("n"), "float32"), path=tmp_path, targets=[target])
+    fr.export(slopes, fr.Spec(fr.Dim("n"), "float32"), path=tmp_path, targets=alone(target))
     assert_same(fr.load(tmp_path).main(x), right)
     assert_same(fr.jit(slopes, target=target)(x), right)
 
@@ -175,6 +185,7 @@ def test_argmax_raises_when_a_symbolic_axis_is_empty():
         program(floats())
 
 
+@pytest.mark.slow
 def test_a_long_function_of_symbolic_size_loads_on_vulkan(vulkan, tmp_path):
     fr.export(np.expm1, fr.Spec((N,), "complex128"), path=tmp_path, targets=[vulkan], examples=())
     for z in (normal(n, dtype=np.complex128) for n in (9, 0, 100)):
@@ -190,7 +201,8 @@ def test_a_packed_axis_takes_its_size_from_another(tmp_path):
     packed, x = fr.Spec((N,), "int4"), np.array([1, -2, 3], ml_dtypes.int4)
     with pytest.raises(fr.ShapeError, match=r"only the packed last axis of i4\[n\]"):
         fr.export(np.negative, packed, path=tmp_path)
-    fr.export(lambda x, y: x.astype(y.dtype) * y, packed, fr.Spec((N,), "float32"), path=tmp_path)
+    specs = packed, fr.Spec((N,), "float32")
+    fr.export(lambda x, y: x.astype(y.dtype) * y, *specs, path=tmp_path, targets=alone("cpu"))
     assert_same(fr.load(tmp_path).main(x, floats(2, 2, 2)), floats(2, -4, 6))
 
 
@@ -203,6 +215,12 @@ def test_a_loop_keeps_its_result_apart_from_its_first_carry():
     args = np.int8([[3, 4], [5, 9]]), floats(1, 2), normal(3, 2)
     found = fr.jit(loops, target=fr.Target("cpu", kernels=False))(*args)
     assert_same(found, loops(*args))
+
+
+@pytest.mark.slow_on("vulkan")
+def test_an_update_in_place_waits_for_the_reads_before_it(target):
+    """Between them these two give IREE a kernel to run beside the update, which it moves up."""
+    assert_target_matches_interpreter(with_gradients(["masked_writes", "regions"]), target)
 
 
 def test_a_real_factor_leaves_a_number_on_numpys_side_of_a_branch_cut():
@@ -219,7 +237,7 @@ def test_a_constant_is_summed_over_a_bounded_axis(target, tmp_path):
         return ones.sum(1), np.prod(ones * 1.5), (x.astype(np.int32) * 0 + 1).sum()
 
     spec = fr.Spec((3, fr.Dim("n", 0, 64)), "float32")
-    fr.export(counts, spec, path=tmp_path, targets=[target], examples=())
+    fr.export(counts, spec, path=tmp_path, targets=alone(target), examples=())
     for x in (normal(3, n) for n in (0, 2, 17)):
         assert_same(fr.load(tmp_path).main(x), counts(x))
 

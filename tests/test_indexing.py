@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from support import assert_same, assert_target_matches_interpreter, normal, operations
+from support import assert_same, assert_target_matches_interpreter, normal, operations, slow
 
 
 def random_index(rng, shape, arrays):
@@ -100,8 +100,10 @@ def test_random_views_and_writes_match_numpy(block):
         assert_same(fr.program(program, *args)(*args), expected, label=f"seed {seed}")
 
 
-def test_random_views_and_writes_and_their_gradients_on_every_target(target):
-    programs = {seed: random_program(seed)[:2] for seed in range(30)}
+@pytest.mark.slow_on("vulkan")
+@pytest.mark.parametrize("seeds", [range(12), slow(range(12, 30))], ids=str)
+def test_random_views_and_writes_and_their_gradients_on_every_target(seeds, target):
+    programs = {seed: random_program(seed)[:2] for seed in seeds}
     calls = {
         str(seed): (pulled_back(f) if seed % 3 == 0 else f, args)
         for seed, (f, args) in programs.items()
@@ -109,6 +111,7 @@ def test_random_views_and_writes_and_their_gradients_on_every_target(target):
     assert_target_matches_interpreter(calls, target)
 
 
+@pytest.mark.slow
 def test_random_views_and_writes_in_a_loop_kernel():
     def in_loop(program):
         def step(x, _, traced):
@@ -147,6 +150,7 @@ def test_at_works_on_plain_arrays_and_leaves_them_alone():
     np.testing.assert_array_equal(X, [5, 6, 7])
 
 
+@pytest.mark.slow_on("vulkan")
 def test_a_mode_opts_out_of_the_check(target):
     np.testing.assert_array_equal(fr.jit(with_modes, target=target)(X, FAR), WITH_MODES)
 

@@ -74,6 +74,7 @@ def test_known_cases_interpreted():
     assert_right(fr.program(*EVERYTHING)(EVERYTHING[1]))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_known_cases_on_every_target(target):
     placed = fr.device_put(EVERYTHING[1], target)
     assert_right(fr.jit(EVERYTHING[0], target=target)(placed))
@@ -81,6 +82,7 @@ def test_known_cases_on_every_target(target):
         np.testing.assert_array_equal(found, original)
 
 
+@pytest.mark.slow
 def test_known_cases_compile_for_cuda():
     assert_compiles_for_cuda(*EVERYTHING)
 

@@ -5,7 +5,7 @@ import pytest
 
 import ferrule as fr
 from ferrule import dtypes
-from support import assert_compiles_for_cuda, assert_same, normal, seeded
+from support import alone, assert_compiles_for_cuda, assert_same, normal, seeded
 
 NARROW = list(dtypes.LOW_PRECISION)
 
@@ -36,6 +36,7 @@ def conversions(wide, narrow):
     )
 
 
+@pytest.mark.slow_on("vulkan")
 def test_conversions_match_ml_dtypes_bit_for_bit(target):
     args = list(map(hard_inputs, NARROW)), list(map(every_value, NARROW))
     with np.errstate(all="ignore"):
@@ -69,14 +70,19 @@ def on_each(arrays, i):
     return [work(x, i) for x in arrays]
 
 
+@pytest.mark.slow_on("vulkan")
 def test_arithmetic_and_moves_give_numpys_values(target):
     args = arguments(), np.array([2, 0])
     with np.errstate(all="ignore"):
         assert_same(fr.jit(on_each, target=target)(*args), on_each(*args))
 
 
-def test_all_of_it_compiles_for_cuda_and_has_a_portable_text():
+@pytest.mark.slow
+def test_all_of_it_compiles_for_cuda():
     assert_compiles_for_cuda(on_each, arguments(), np.array([2, 0]))
+
+
+def test_all_of_it_has_a_portable_text():
     for x in arguments():
         text = fr.lower(work, x, np.array([2, 0]))
         read = fr.from_stablehlo(text)
@@ -88,7 +94,7 @@ def test_weights_of_under_a_byte_are_packed(dtype, bits, tmp_path):
     w = np.abs(normal(64, 1024)).clip(0, 1.4).astype(dtype)
     exporter = fr.Exporter(weights=w)
     exporter.add("main", lambda w, x: w.astype(np.float32) @ x, fr.Spec((1024,), "float32"))
-    exporter.save(path := tmp_path / "packed.ferrule", targets=["cpu"])
+    exporter.save(path := tmp_path / "packed.ferrule", targets=alone("cpu"))
     assert (path / "weights.safetensors").stat().st_size < w.size * bits // 8 + 500
     assert_same(fr.load(path).main(normal(1024)), w.astype(np.float32) @ normal(1024))
     assert f"tensor<64x{1024 * bits // 8}x" in fr.lower(lambda w: w.T, w, target="cpu")

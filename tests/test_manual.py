@@ -12,6 +12,7 @@ import pytest
 
 import ferrule as fr
 from ferrule.trace.dispatch import implemented
+from support import slow_except
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,6 +26,7 @@ def run(sample, folder, **environment):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sample", "output"),
     [
@@ -45,6 +47,7 @@ def test_the_readme_shows_what_the_review_prints(tmp_path):
     assert run("review.py", tmp_path) in (ROOT / "README.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_demo_reports_every_target(tmp_path, vulkan):
     output = run("train_digits.py", tmp_path)
     assert float(re.search(r"held-out images: ([\d.]+)%", output)[1]) >= 95
@@ -52,13 +55,14 @@ def test_the_demo_reports_every_target(tmp_path, vulkan):
     assert "stablehlo.while" in (tmp_path / "build" / "digits_step.mlir").read_text()
 
 
+@pytest.mark.slow
 def test_the_demo_goes_on_without_a_driver(tmp_path):
     nothing = str(tmp_path / "none.json")
     output = run("train_digits.py", tmp_path, VK_ICD_FILENAMES=nothing, VK_DRIVER_FILES=nothing)
     assert "no Vulkan driver" in output and "cuda: compiled" in output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", slow_except(MANUAL[:1], PAGES), ids=attrgetter("name"))
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)

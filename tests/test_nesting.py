@@ -12,6 +12,7 @@ from support import (
     central_difference,
     directions_like,
     inner,
+    slow_except,
     together,
 )
 
@@ -20,7 +21,7 @@ def summed(function):
     return lambda x, w: np.sum(function(x, w) * [1, 2, 3])
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", slow_except(range(40), range(150)))
 def test_a_random_nest_matches_python_and_finite_differences(seed):
     label, function_for, args = random_nest(seed)
     program = fr.program(function_for(fr), *args)
@@ -50,11 +51,13 @@ def test_the_fixed_nests_have_every_construct():
     assert {name for label in labels for name in label.split(" of ")} == set(CONSTRUCTS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", FIXED, ids=str)
 def test_fixed_nests_on_every_target(seeds, target):
     assert_target_matches_interpreter(fixed_calls(seeds), target, 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", FIXED, ids=str)
 def test_fixed_nests_compile_for_cuda(seeds):
     assert_compiles_for_cuda(*together(list(fixed_calls(seeds).values())))

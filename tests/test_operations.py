@@ -1,6 +1,7 @@
 """Each row of the table: against NumPy, finite differences, a loop, and on every target."""
 
 import warnings
+from operator import itemgetter
 
 import numpy as np
 import pytest
@@ -22,13 +23,32 @@ from support import (
     is_float,
     operations,
     python_vmap,
+    slow,
+    slow_except,
     together,
     tree_map,
     widened,
 )
 
 CASES, SMOOTH = cases.CASES | cases_library.CASES, cases.SMOOTH | cases_library.SMOOTH
-GROUPS = [list(CASES)[start::8] for start in range(8)]
+#: Small rows that have all the table's primitives. test_primitives.py compiles these.
+BASIC = [
+    *("negative", "absolute", "exp", "expm1", "sin", "cos", "tanh", "log1p", "sqrt", "log", "log2"),
+    *("log10", "floor", "ceil", "rint", "sign", "divide", "maximum", "minimum", "arctan2", "fmod"),
+    *("power", "where", "sum", "max", "prod", "argmax", "matmul", "transpose", "broadcast"),
+    *("concatenate", "triangles", "reversed_slice", "assign_slice", "assign_strided", "empty"),
+    *("assign_rows", "ufunc_at", "int32", "integer_unary", "view", "float16", "bfloat16", "cumsum"),
+    *("cumprod", "running_extremes", "running_logaddexp", "sort", "activations", "softmax"),
+    *("sparse_cross_entropy", "attention", "conv", "fold", "random"),
+]
+
+
+def in_groups(names, count):
+    """Each group is one module. There are several so that the workers can share them out."""
+    return [names[start::count] for start in range(count)]
+
+
+GROUPS = in_groups([name for name in CASES if name not in BASIC], 6)
 
 
 def numpy_result(name):
@@ -102,19 +122,22 @@ def test_vmap_matches_a_loop_whichever_arguments_are_mapped(name):
             assert_same(found, python_vmap(of_mapped)(*stacks))
 
 
-@pytest.mark.parametrize("group", range(len(GROUPS)))
-def test_every_target_matches_the_interpreter(group, target):
-    assert_target_matches_interpreter({name: CASES[name] for name in GROUPS[group]}, target)
+def with_gradients(names):
+    """For each row its result and, if it is smooth, its gradients, which share most kernels."""
 
+    def both(function):
+        return lambda *args: (function(*args), pulled_back(function)(*args))
 
-@pytest.mark.parametrize("group", range(len(GROUPS)))
-def test_gradients_on_every_target_match_the_interpreter(group, target):
-    calls = {
-        name: (pulled_back(CASES[name][0]), CASES[name][1])
-        for name in GROUPS[group]
-        if name in SMOOTH
+    return {
+        name: (both(CASES[name][0]), CASES[name][1]) if name in SMOOTH else CASES[name]
+        for name in names
     }
-    assert_target_matches_interpreter(calls, target)
+
+
+@pytest.mark.slow_on("vulkan")
+@pytest.mark.parametrize("group", slow_except([0, 1], range(len(GROUPS))))
+def test_results_and_gradients_on_every_target_match_the_interpreter(group, target):
+    assert_target_matches_interpreter(with_gradients(GROUPS[group]), target)
 
 
 def as_loop_step(function):
@@ -128,13 +151,15 @@ def as_loop_step(function):
     return lambda *args: fr.scan(step, args, np.array([False, True]))[1]
 
 
-@pytest.mark.parametrize("group", range(len(GROUPS)))
-def test_the_loop_kernel_matches_the_interpreter(group):
-    calls = {name: (as_loop_step(CASES[name][0]), CASES[name][1]) for name in GROUPS[group]}
-    assert "scf.for %step" not in fr.lower(*together(list(calls.values())), target="cpu")
+@pytest.mark.parametrize("names", [*in_groups(BASIC, 2), *map(slow, GROUPS)], ids=itemgetter(0))
+def test_the_loop_kernel_matches_the_interpreter(names):
+    calls = {name: (as_loop_step(CASES[name][0]), CASES[name][1]) for name in names}
+    text = fr.lower(*together(list(calls.values())), target="cpu")
+    assert "flow.dispatch @loop" in text and "scf.for %step" not in text
     assert_target_matches_interpreter(calls, "cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", range(len(GROUPS)))
 def test_every_case_compiles_for_cuda(group):
     assert_compiles_for_cuda(*together([CASES[name] for name in GROUPS[group]]))

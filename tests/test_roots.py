@@ -51,6 +51,7 @@ def test_the_unknowns_may_be_a_nest_and_complex():
     check_gradients(solution, np.array(1 + 2j), modes=("forward", "reverse"))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_it_maps_and_compiles(target):
     a = np.array([1.0, 8, 20])
     assert_same(fr.jit(fr.vmap(fr.grad(cube_root)), target=target)(a), a ** (-2 / 3) / 3)

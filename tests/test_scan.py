@@ -17,6 +17,7 @@ from support import (
     operations,
     python_scan,
     python_vmap,
+    slow,
     together,
     tree_map,
     widened,
@@ -65,6 +66,7 @@ TRANSFORMS = {
     "grad": lambda f: fr.grad(summed(f), (0, 1, 2)),
     "vmap": lambda f: lambda w, h, xs: fr.vmap(f, (None, 0, None))(w, np.stack([h, h * 2]), xs),
 }
+ORDERS = [names for depth in (1, 2, 3) for names in itertools.product(TRANSFORMS, repeat=depth)]
 
 
 def reference(name, f, args):
@@ -81,11 +83,7 @@ def test_a_scan_is_its_python_loop(loop):
 
 
 @pytest.mark.parametrize("loop", LOOPS)
-@pytest.mark.parametrize(
-    "names",
-    [n for depth in (1, 2, 3) for n in itertools.product(TRANSFORMS, repeat=depth)],
-    ids="-".join,
-)
+@pytest.mark.parametrize("names", [n if len(n) < 3 else slow(n) for n in ORDERS], ids="-".join)
 def test_transforms_compose_in_any_order(loop, names):
     function, args = lambda *args: loop(fr.scan, *args), widened((W, H, XS))
     for name in names[1:]:
@@ -171,13 +169,16 @@ def all_calls():
     return calls
 
 
+@pytest.mark.slow_on("vulkan")
 def test_scans_on_every_target(target):
     assert_target_matches_interpreter(all_calls(), target, 1e-3)
 
 
+@pytest.mark.slow
 def test_scans_without_the_loop_kernel():
     assert_target_matches_interpreter(all_calls(), fr.Target("cpu", kernels=False), 1e-3)
 
 
+@pytest.mark.slow
 def test_scans_compile_for_cuda():
     assert_compiles_for_cuda(*together(list(all_calls().values())))

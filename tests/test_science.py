@@ -6,7 +6,7 @@ import pytest
 import ferrule as fr
 from cases_science import OWN_ALGORITHMS, cases
 from ferrule.testing import check_gradients
-from support import assert_compiles_for_cuda, assert_same, leaves, python_vmap, together
+from support import assert_compiles_for_cuda, assert_same, leaves, python_vmap, slow, together
 
 NAMES, WIDE = list(cases("f8")), ["float64", "complex128"]
 
@@ -18,7 +18,7 @@ def test_values_are_numpys_or_scipys(dtype):
         assert_same(fr.program(function, *args)(*args), reference(*args), tolerance, name)
 
 
-@pytest.mark.parametrize("dtype", WIDE)
+@pytest.mark.parametrize("dtype", [slow("float64"), "complex128"])
 @pytest.mark.parametrize("name", NAMES)
 def test_derivatives_match_finite_differences(name, dtype):
     function, args, _ = cases(dtype)[name]
@@ -51,6 +51,7 @@ def algorithms(dtype):
     return *together([row[:2] for row in rows]), [reference(*args) for _, args, reference in rows]
 
 
+@pytest.mark.slow
 def test_each_algorithm_runs(target):
     """A GPU takes long to compile for. Its complex arrays are the same pairs of real ones."""
     dtype = "complex128" if target == "cpu" else "float32"
@@ -60,10 +61,12 @@ def test_each_algorithm_runs(target):
         assert_same(*pair, 1e-11 if dtype in WIDE else 1e-4, name)
 
 
+@pytest.mark.slow
 def test_each_algorithm_compiles_for_cuda():
     assert_compiles_for_cuda(*algorithms("float32")[:2])
 
 
+@pytest.mark.slow
 def test_indices_that_loops_share_with_the_work_round_them_compile_for_cuda(tmp_path):
     function, arguments, _ = cases("complex64")["eig"]
     fr.export(function, *arguments, path=tmp_path, targets=["cuda"], examples=())

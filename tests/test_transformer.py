@@ -66,8 +66,8 @@ def both(weights, tokens):
     return encode(weights, tokens), fr.value_and_grad(loss)(weights, tokens)
 
 
-def test_the_encoder_and_its_gradient_match_numpy_and_finite_differences(target):
-    encoded, (value, gradient) = fr.jit(both, target=target)(WEIGHTS, TOKENS)
+def assert_matches_numpy_and_finite_differences(run):
+    encoded, (value, gradient) = run(WEIGHTS, TOKENS)
     assert_same((encoded, value), (encode(WEIGHTS, TOKENS), loss(WEIGHTS, TOKENS)), 1e-4)
     wide = widened(WEIGHTS)
     for found, weight, direction in zip(
@@ -78,5 +78,15 @@ def test_the_encoder_and_its_gradient_match_numpy_and_finite_differences(target)
         assert np.sum(found * direction) == pytest.approx(expected, rel=1e-3, abs=1e-5)
 
 
+def test_the_encoder_and_its_gradient_are_right_in_the_interpreter():
+    assert_matches_numpy_and_finite_differences(fr.program(both, WEIGHTS, TOKENS))
+
+
+@pytest.mark.slow
+def test_the_encoder_and_its_gradient_are_right_on_every_target(target):
+    assert_matches_numpy_and_finite_differences(fr.jit(both, target=target))
+
+
+@pytest.mark.slow
 def test_the_encoder_and_its_gradient_compile_for_cuda():
     assert_compiles_for_cuda(both, WEIGHTS, TOKENS)
