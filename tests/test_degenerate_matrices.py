@@ -70,8 +70,8 @@ def energy(a):
 
 
 @pytest.mark.parametrize("modes", [[forward] * 3, [fr.grad, forward, fr.grad]])
-def test_the_determinant_has_its_third_derivative_at_the_identity(modes):
-    assert np.isclose(derivative(lambda t: linalg.det(np.eye(3) + t * N), modes), -6)
+def test_the_determinant_has_its_third_derivative_at_a_matrix_of_ones(modes):
+    assert np.isclose(derivative(lambda t: linalg.det(1 + t * N), modes), -6)
 
 
 @pytest.mark.parametrize("modes", [[fr.grad] * 3, slow([forward, fr.grad, forward, forward])])

@@ -77,6 +77,10 @@ SMOOTH = {
     "views": (lambda x: abs(x).reshape(3, 1).T[0, ::-1][2] * abs(x)[0], lambda x: x[0] ** 2),
     "a stack": (lambda x: np.sum(np.stack([norm(x), abs(x[0])]) ** 2), lambda x: x @ x + x[0] ** 2),
     "writes": (written, lambda x: squares(x[:2])),
+    "a sort": (lambda x: np.sum(np.sort(abs(x)) ** 2), squares),
+    "an indexed sum": (lambda x: np.sum(fr.at(x * 0)[np.array([2, 0, 1])].add(abs(x)) ** 2), squares),
+    "a running sum": (lambda x: np.cumsum(norm(x) * W)[1] ** 2, squares),
+    "a product": (lambda x: np.prod(np.append(W, norm(x))) ** 2, lambda x: 900 * x @ x),
     "a cast": (lambda x: norm(x).astype(complex).real ** 2, squares),
     "a norm of sizes": (lambda x: norm(abs(as_complex(x))) ** 2, lambda x: 2 * x @ x),
     "a norm of norms": (lambda x: norm(norm(np.outer(x, W), axis=1)) ** 2, lambda x: 38 * x @ x),
@@ -159,6 +163,13 @@ def test_a_product_of_different_lengths_raises_only_where_both_are_zero():
     assert_close(hessian(MIXED), np.zeros((3, 3)))
     with pytest.raises(DerivativeError, match=r"two different lengths(.|\n)*abs\(-x\[1\]\)"):
         hessian(ZERO)
+
+
+def test_a_root_may_rest_on_the_curvature_at_zero():
+    def least(pull):
+        return fr.root(fr.grad(lambda x: norm(x) ** 2 - pull * x.sum()), lambda: ZERO).sum()
+
+    assert_close(fr.grad(least)(0.0), 1.5)
 
 
 def test_any_number_of_lengths_may_be_squared():

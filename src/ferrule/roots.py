@@ -18,6 +18,7 @@ from ferrule.numpy.promotion import traced
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.running import run, staged
 from ferrule.trace.tracer import Traced
+from ferrule.transforms.jvp import ORDER, at_order
 from ferrule.transforms.linearity import linear_transpose
 
 Function = Callable[..., Any]
@@ -69,7 +70,9 @@ def _dense(operator: Function) -> Function:
 
         def flat(vector: Traced) -> Traced:
             given = structure.unflatten(_unpacked(vector, leaves))
-            return _packed(tree.flatten(operator(point, given))[0])
+            # The operator is linear in the vector, so its Jacobian is no higher derivative.
+            with at_order(ORDER.get() - 1):
+                return _packed(tree.flatten(operator(point, given))[0])
 
         right = _packed(leaves)
         matrix = jacfwd(flat)(np.zeros_like(right))

@@ -22,7 +22,7 @@ from ferrule.trace.operands import arrays_in
 from ferrule.trace.running import run
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.arguments import choose_arguments, fitted
-from ferrule.transforms.jvp import one_order_more, push_forward
+from ferrule.transforms.jvp import ORDER, at_order, push_forward
 from ferrule.transforms.simplify import simplify
 from ferrule.transforms.split import split
 from ferrule.transforms.transpose import pull_back
@@ -50,7 +50,7 @@ class Differentiated:
             aux_arrays, self._restore_aux = arrays_in(aux)
             return result, aux_arrays
 
-        with one_order_more() as order:
+        with at_order(ORDER.get() + 1) as order:
             program, captured = trace(with_aux, [*primals, held])
         self.operands = [*leaves, *held, *captured]
         self.results = result_structure(program).child(0)

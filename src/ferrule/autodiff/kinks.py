@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from ferrule import dtypes
-from ferrule.autodiff.lengths import Length, Lengths
+from ferrule.autodiff.lengths import Length, Lengths, is_kink
 from ferrule.autodiff.odd_parts import Odd, Series, Value, moved, summed
 from ferrule.control.loop import Loop
 from ferrule.control.recompute import Recomputed
@@ -18,10 +18,10 @@ from ferrule.control.switch import Switch, choose
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, prune, reached
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.elementwise import equal
-from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.indexing import Gather, Scatter, gather_along
 from ferrule.ops.pointwise import Pointwise, Select, add, convert, multiply, select
 from ferrule.ops.reduce import Reduce
+from ferrule.ops.running import Running
 from ferrule.ops.shape import (
     Broadcast,
     Iota,
@@ -33,6 +33,7 @@ from ferrule.ops.shape import (
     size_value,
 )
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
+from ferrule.ops.sorting import Argsort, Sort
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, located
 from ferrule.transforms.jvp import carries_tangent
@@ -121,7 +122,7 @@ class _Expansion:
         labels = add(numbers, Broadcast(shape, ())(self.next_label))
         self.next_label = add(self.next_label, convert(size_value(size), dtypes.INT32))
         own = Value(full(shape, 0, square.dtype), Odd(full(shape, 1, square.dtype), square, labels))
-        even, odd = moved(functools.partial(select, equal(length.even, 0)), [own, length])
+        even, odd = moved(functools.partial(select, is_kink(length.even)), [own, length])
         return Value(even, odd and odd._replace(is_polynomial=True))
 
     def _apply(self, equation: Equation, operands: list[Value]) -> list[Value]:
@@ -151,8 +152,15 @@ class _Expansion:
                 return moved(lambda x: primitive(x, *evens[1:]), operands[:1])
             case Scatter(kind="set"):
                 return moved(lambda x, updates: primitive(x, updates, *evens[2:]), operands[:2])
-            case Reduce(kind="sum"):
+            case Scatter(kind="add"):
+                return self._scatter_add(primitive, operands[0], operands[1], evens[2:])
+            case Sort():
+                order = Argsort(primitive.axis)(evens[0])
+                return moved(lambda x: gather_along(x, order, primitive.axis), operands)
+            case Reduce(kind="sum") | Running(kind="sum"):
                 return summed(primitive, primitive, *operands)
+            case Reduce(kind="prod"):
+                return self.series.reduced_product(primitive, *operands)
             case DotGeneral():
                 return self.series.dot(primitive, *operands)
             case Pointwise() if primitive == multiply:
@@ -160,6 +168,13 @@ class _Expansion:
             case Pointwise():
                 return self.series.pointwise(primitive, *operands)
         return None
+
+    def _scatter_add(self, scatter: Scatter, x: Value, updates: Value, places: list[Var]) -> Value:
+        def placed(terms: Var) -> Var:
+            return scatter(full(x.even.shape, 0, terms.dtype), terms, *places)
+
+        total = self.series.pointwise(add, x, summed(placed, placed, updates))
+        return Value(scatter(x.even, updates.even, *places), total.odd)
 
     def _flow(self, program: Program, marks: Sequence[bool]) -> list[bool]:
         """Which outputs have an odd part, if the marked inputs do."""

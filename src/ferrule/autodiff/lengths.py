@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.elementwise import absolute, divide, equal, sqrt
+from ferrule.ops.elementwise import absolute, divide, equal, greater_equal, sqrt
 from ferrule.ops.pointwise import Convert, Select, add, multiply
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape
@@ -18,6 +18,11 @@ class Length(NamedTuple):
 
     legs: tuple[Var, ...] = ()
     square: Var | None = None
+
+
+def is_kink(length: Var) -> Var:
+    """Whether it is 0. No operator traces to this order of operands, so passes can know it."""
+    return greater_equal(0, length)
 
 
 class Lengths:
@@ -31,10 +36,11 @@ class Lengths:
                 self.found[var] = length
 
     def is_flattened(self, var: Var) -> bool:
-        """Whether `var` is `where(n == 0, 0, n)`, which has no derivatives where it is 0."""
+        """Whether `var` is `where(is_kink(n), 0, n)`, which has no derivatives where it is 0."""
         match self._operands(var, Select()):
             case (is_zero, zero, length):
-                return self._tests_zero(is_zero, length) and self._number(zero) == 0
+                sides = self._operands(is_zero, greater_equal)
+                return sides[1:] == (length,) and self._number(sides[0]) == self._number(zero) == 0
         return False
 
     def _length(self, var: Var, equation: Equation) -> Length | None:

@@ -24,6 +24,7 @@ from ferrule.ops.elementwise import (
     divide,
     equal,
     invert,
+    less_equal,
     maximum,
     not_equal,
 )
@@ -34,6 +35,11 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import build, inline
 from ferrule.transforms.jvp import push_forward
 from ferrule.transforms.simplify import simplify
+
+_TWO_LENGTHS = (
+    "a product of two different lengths has no higher derivative where both are 0; "
+    "if they are equal, compute the length once and square it"
+)
 
 
 class Odd(NamedTuple):
@@ -93,12 +99,24 @@ class Series:
         self.corrected: set[Var] = set()
 
     def pointwise(self, primitive: Operation, *operands: Value) -> Value:
-        values = [x.even for x in operands]
-        even, odds = primitive(*values), [x.odd for x in operands if x.odd]
-        if not odds:
+        even = primitive(*(x.even for x in operands))
+        if not any(x.odd for x in operands):
             return Value(even)
+        extra, odd = self._expand(primitive, operands, even.dtype)
+        return Value(self._corrected(even, extra), odd)
+
+    def _corrected(self, even: Var, extra: Tangent) -> Var:
+        if extra:
+            self.corrected.add(even := add(even, extra))
+        return even
+
+    def _expand(
+        self, primitive: Operation, operands: Sequence[Value], dtype: dtypes.DType
+    ) -> tuple[Tangent, Odd | None]:
+        """By Taylor's series: the terms of even degree after the first, and those of odd degree."""
+        values, odds = [x.even for x in operands], [x.odd for x in operands if x.odd]
         factors, square, label = _aligned(odds)
-        square = convert(square, dtypes.real_dtype(even.dtype))
+        square = convert(square, dtypes.real_dtype(dtype))
         slopes = _slopes(primitive, values, expand(factors, [bool(x.odd) for x in operands]))
         parts: list[Tangent] = [None, None]
         for degree, slope in zip(range(1, self.order + 1), slopes, strict=False):
@@ -108,37 +126,43 @@ class Series:
             for _ in range(degree // 2):
                 term = scale(term, convert(square, term.dtype))
             parts[degree % 2] = add(sofar, term) if (sofar := parts[degree % 2]) else term
-        if parts[0]:
-            even = add(even, parts[0])
-            self.corrected.add(even)
         is_polynomial = primitive.name in _POLYNOMIAL or (
             primitive == divide and not operands[1].odd
         )
         is_polynomial &= all(odd.is_polynomial for odd in odds)
-        return Value(even, parts[1] and Odd(parts[1], square, label, is_polynomial))
+        return parts[0], Odd(parts[1], square, label, is_polynomial) if parts[1] else None
 
     def product(self, x: Value, y: Value) -> Value:
         """Two lengths may be equal without being one value, as `abs(x)` and `abs(-x)` are."""
-        both = x.odd and y.odd and x.odd.is_polynomial and y.odd.is_polynomial
-        if both and x.odd and y.odd and x.odd.label is not y.odd.label:
-            require(
-                invert(_clash(x.odd, y.odd)),
-                DerivativeError,
-                "a product of two different lengths has no higher derivative where both are 0; "
-                "if they are equal, compute the length once and square it",
-            )
+        is_polynomial = all(each.odd and each.odd.is_polynomial for each in (x, y))
+        if is_polynomial and x.odd and y.odd and x.odd.label is not y.odd.label:
+            require(invert(_clash(x.odd, y.odd)), DerivativeError, _TWO_LENGTHS)
         return self.pointwise(multiply, x, y)
+
+    def reduced_product(self, primitive: Reduce, x: Value) -> Value:
+        even = primitive(x.even)
+        if not x.odd or not x.odd.is_polynomial:
+            return Value(even)
+        add_up, is_live = Reduce("sum", primitive.axes), _is_live(x.odd)
+        count = add_up(convert(is_live, dtypes.INT32))
+        require(less_equal(count, 1), DerivativeError, _TWO_LENGTHS)
+        square, label = (add_up(select(is_live, each, 0)) for each in x.odd[1:3])
+        factor = primitive.tangent(
+            even, [x.even], [select(not_equal(x.odd.label, 0), x.odd.factor, 0)]
+        )
+        return Value(even, Odd(factor, square, label))
 
     def dot(self, primitive: DotGeneral, x: Value, y: Value) -> Value:
         if x.odd and y.odd:
-            sides = (
+            sides = [
                 moved(functools.partial(_over_terms, primitive, side, x.even, y.even), [value])
                 for side, value in enumerate((x, y))
-            )
-            terms = self.pointwise(multiply, *sides)
-            kept = terms.even.ndim - len(primitive.contracting[0])
-            add_up = Reduce("sum", tuple(range(kept, terms.even.ndim)))
-            return summed(add_up, add_up, terms)
+            ]
+            even, terms = primitive(x.even, y.even), multiply(sides[0].even, sides[1].even)
+            add_up = Reduce("sum", tuple(range(even.ndim, terms.ndim)))
+            extra, odd = self._expand(multiply, sides, even.dtype)
+            odd = summed(add_up, add_up, Value(terms, odd)).odd
+            return Value(self._corrected(even, extra and add_up(extra)), odd)
         value, weights = (x, y.even) if x.odd else (y, x.even)
 
         def times(other: Var, own: Var) -> Var:

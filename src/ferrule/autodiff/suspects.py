@@ -44,7 +44,8 @@ def _is_symmetric(
     The first derivative is then the same in any basis.
     """
     last, on_path = values.ndim - 1, {var for equation in path for var in equation.results}
-    alike, uniform = {values}, set()
+    alike = {values}
+    uniform: set[Var] = set()
     for primitive, operands, results, _ in program.equations:
         is_fair = all(var in alike or var in uniform for var in operands)
         if isinstance(primitive, Broadcast) and last not in primitive.axes:

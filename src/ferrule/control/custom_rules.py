@@ -22,6 +22,7 @@ from ferrule.trace import builder
 from ferrule.trace.builder import bind, build, build_open, inline
 from ferrule.trace.operands import arrays_in, fit, is_array, spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.transforms.jvp import ORDER, at_order
 from ferrule.transforms.linearity import name_of, transposed
 
 Function = Callable[..., Any]
@@ -77,8 +78,11 @@ class _Call:
         leaves, self.results = tree.flatten(result)
         return [to_var(leaf, f"the result of {self.name}") for leaf in leaves], tangent_map
 
-    def _run_both(self, *inputs: Var) -> list[Var]:
-        """The results and then their tangents. Notes what the tangent map raises, for later."""
+    def _run_both(self, order: int, *inputs: Var) -> list[Var]:
+        """The results and then their tangents. Notes what the tangent map raises, for later.
+
+        `order` is how many derivatives will be taken of the tangent map.
+        """
         primals, seeds = chunks(inputs, len(self.specs))
         results, tangent_map = self._run_rule(primals)
         assert builder.state.builder is not None
@@ -90,7 +94,8 @@ class _Call:
         ]
         _open.calls.append(self)
         try:
-            found = tangent_map(*structure.unflatten(tangents))
+            with at_order(order):
+                found = tangent_map(*structure.unflatten(tangents))
             what = f"the tangent that {self.name} gives"
             return results + conforming(self.results, found, [y.spec for y in results], what)
         except Exception as error:
@@ -131,9 +136,10 @@ class _Call:
             outer.is_recursive, self.captured = True, list(outer.captured)
             return self.deferred(kind)
         # The calls inside a tangent map need its captures too, which are known only after it.
-        joint = self._traced(self._run_both, self.specs * 2)
+        both = functools.partial(self._run_both, ORDER.get() - 1)
+        joint = self._traced(both, self.specs * 2)
         if self.is_recursive and self.captured:
-            joint = self._traced(self._run_both, self.specs * 2)
+            joint = self._traced(both, self.specs * 2)
         body, derivative = self._halves(joint)
         try:
             return kind(self.name, body, len(self.captured), derivative())
@@ -149,7 +155,7 @@ class _Call:
         def both(*inputs: Var) -> list[Var]:
             outer, own = chunks(inputs, len(self.captured))
             builder.stand_in(dict(zip(self.captured, outer, strict=True)))
-            return self._run_both(*own)
+            return self._run_both(ORDER.get(), *own)
 
         with builder.located(None):
             joint = build(both, [*(var.spec for var in self.captured), *self.specs * 2])

@@ -18,10 +18,10 @@ ORDER = ContextVar("order", default=0)
 
 
 @contextmanager
-def one_order_more() -> Iterator[int]:
-    token = ORDER.set(ORDER.get() + 1)
+def at_order(order: int) -> Iterator[int]:
+    token = ORDER.set(max(order, 0))
     try:
-        yield ORDER.get()
+        yield order
     finally:
         ORDER.reset(token)
 
