@@ -64,7 +64,7 @@ def _as_keys(blocks: Traced) -> Traced:
 
 def _enciphered(name: str, key: Any, counters: Traced) -> Traced:
     key = traced(key)
-    if key.shape != (2,) or key.dtype != np.uint32:
+    if not dims.same(key.shape, (2,)) or key.dtype != np.uint32:
         raise DTypeError(
             f"{name}: a key must be u32[2], not {key.value.spec}",
             "Make one with fr.random.key(seed), and map over many with fr.vmap.",
@@ -83,7 +83,7 @@ def _blocks(name: str, key: Any, shape: Any) -> Traced:
 def _shape(name: str, shape: Any, *parameters: Any) -> Shape:
     needed = broadcast_shapes(name, *(np.shape(stacked(each)) for each in parameters))
     sizes = needed if shape is None else known_shape(name, shape)
-    if broadcast_shapes(name, sizes, needed) != sizes:
+    if not dims.same(broadcast_shapes(name, sizes, needed), sizes):
         raise ShapeError(f"{name}: parameters of shape {needed} do not fit the shape {sizes}")
     return sizes
 

@@ -48,7 +48,7 @@ def _solved(position: int, size: Size, unknown: Mapping[str, Symbol]) -> Solutio
     first, second = (dims.substitute(size, {symbol.name: symbol.least + n}) for n in (0, 1))
     slope = second - first
     offset = first - slope * symbol.least
-    is_linear = slope * whole + offset == size and dims.bounds(slope)[0] >= 1
+    is_linear = dims.same(slope * whole + offset, size) and dims.bounds(slope)[0] >= 1
     return Solution(symbol, position, slope, offset) if is_linear else None
 
 
@@ -62,7 +62,7 @@ def solve_by(steps: Sequence[Solution], actual: Sequence[Size]) -> dict[str, Siz
     sizes: dict[str, Size] = {}
     for symbol, position, slope, offset in steps:
         size = actual[position]
-        if (slope, offset) != (1, 0):
+        if not dims.same((slope, offset), (1, 0)):
             size = (size - dims.substitute(offset, sizes)) // dims.substitute(slope, sizes)
         dims.check_bounds(symbol, size)
         sizes[symbol.name] = size

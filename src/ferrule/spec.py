@@ -39,6 +39,11 @@ class Spec:
     def size(self) -> Size:
         return dims.product(self.shape)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no elements at any size of its `Dim`s."""
+        return dims.among(0, self.shape)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Spec):
             return False

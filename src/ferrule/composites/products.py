@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ferrule import dims
 from ferrule.composites.base import Composite
 from ferrule.dims import Size
 from ferrule.ir import Var
@@ -18,7 +19,8 @@ from ferrule.transforms.jvp import push_forward
 def in_blocks(x: Var, scale: Var) -> list[Size]:
     """The shape of `x` with each axis as its blocks, and then the elements of one."""
     pairs = zip(x.shape, scale.shape, strict=True)
-    return [size for whole, count in pairs for size in (count, whole // count if count != 0 else 0)]
+    parts = ((count, 0 if dims.same(count, 0) else whole // count) for whole, count in pairs)
+    return [size for part in parts for size in part]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Windows(Composite):
             map(window_count, x.shape[first:end], self.sizes, self.steps, self.dilations)
         )
         is_small = is_static(self.sizes) and 0 < dims.product(self.sizes) <= _MOST_SLICES
-        if not is_small or 0 in counts:
+        if not is_small or dims.among(0, counts):
             return self._gathered(x, first, counts)
         steps = (*[1] * first, *self.steps, *[1] * self.trailing)
         pieces = []

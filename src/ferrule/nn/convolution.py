@@ -67,7 +67,7 @@ def conv(
     if (
         not 0 < rank < x.ndim
         or groups < 1
-        or x.shape[-1] != w.shape[-2] * groups
+        or not dims.same(x.shape[-1], w.shape[-2] * groups)
         or w.shape[-1] % groups
     ):
         raise ShapeError(
@@ -168,7 +168,7 @@ def fold(x: Any, length: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = N
     slides = _sliding("fold", len(lengths), value.ndim - len(lengths), step, dilation, axis)
     for whole, (each, stride, spacing) in reversed(list(zip(lengths, slides, strict=True))):
         count: Size = window_count(whole, value.shape[-1], stride, spacing)
-        if value.shape[each] != count:
+        if not dims.same(value.shape[each], count):
             raise ShapeError(
                 f"fold: {whole} elements have {count} windows, not {value.shape[each]}"
             )

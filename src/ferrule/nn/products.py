@@ -6,7 +6,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.composites.products import ScaledProduct
 from ferrule.composites.segments import Segmented, SegmentedMatmul, SegmentedOuter
 from ferrule.control.checks import require
@@ -76,7 +76,7 @@ def _axes(x: Traced, y: Traced, contracting: AxisPairs, batch: AxisPairs) -> tup
         normalize_axes("contract", [pair[side] for pair in pairs], each.ndim)
         for side, each in enumerate((x, y))
     )
-    if [x.shape[axis] for axis in left] != [y.shape[axis] for axis in right]:
+    if not dims.same([x.shape[axis] for axis in left], [y.shape[axis] for axis in right]):
         raise ShapeError(
             f"contract: the axes {left} of {x.shape} do not match {right} of {y.shape}"
         )
@@ -94,7 +94,8 @@ def _scale(name: str, x: Traced, scale: Any) -> Traced | None:
     )
     scale = scale if scale.ndim else scale.reshape([1] * x.ndim)
     sizes = zip(x.shape, scale.shape, strict=False)
-    if scale.ndim != x.ndim or not all(a == b or (b != 0 and a % b == 0) for a, b in sizes):
+    divides = (dims.same(a, b) or (not dims.same(b, 0) and dims.same(a % b, 0)) for a, b in sizes)
+    if scale.ndim != x.ndim or not all(divides):
         raise ShapeError(
             f"contract: the shape {scale.shape} of {name}_scale does not divide {x.shape}"
         )
@@ -124,8 +125,8 @@ def _fits(source: DType, target: DType) -> bool:
 def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
     """Rows `offsets[g]` to `offsets[g + 1]` of `x`, times `w[g]`. A row in no group gives zeros."""
     (x, w), offsets = promote_strongly(x, w), traced(offsets)
-    fits = x.ndim >= 2 and w.ndim >= 3 and x.shape[-1] == w.shape[-2]
-    if not fits or offsets.shape[-1:] != (w.shape[-3] + 1,):
+    fits = x.ndim >= 2 and w.ndim >= 3 and dims.same(x.shape[-1], w.shape[-2])
+    if not fits or not dims.same(offsets.shape[-1:], (w.shape[-3] + 1,)):
         raise ShapeError(
             "segmented_matmul: needs the shapes (rows, k), (groups, k, n) and (groups + 1,), "
             f"not {x.shape}, {w.shape} and {offsets.shape}"
@@ -137,7 +138,7 @@ def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
 def segmented_outer(x: Any, y: Any, offsets: Any) -> Any:
     """For each group, `x[rows].T @ y[rows]`, of its rows from `offsets[g]` to `offsets[g + 1]`."""
     (x, y), offsets = promote_strongly(x, y), traced(offsets)
-    if min(x.ndim, y.ndim, offsets.ndim + 1) < 2 or x.shape[-2] != y.shape[-2]:
+    if min(x.ndim, y.ndim, offsets.ndim + 1) < 2 or not dims.same(x.shape[-2], y.shape[-2]):
         raise ShapeError(
             "segmented_outer: needs the shapes (rows, k), (rows, n) and (groups + 1,), "
             f"not {x.shape}, {y.shape} and {offsets.shape}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.dims import Shape
 from ferrule.errors import ArgumentError, IndexingError, ShapeError
@@ -84,7 +84,7 @@ def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any)
             message = f"{name}: the block reaches outside axis {axis}, of size {limit}"
             require(((start >= 0) & (start <= limit - size)).value, IndexingError, message)
         start = np.clip(start, 0, traced(limit - size))
-        index.append(0 if size == limit else plain(start))
+        index.append(0 if dims.same(size, limit) else plain(start))
     # Slices may stand before and after the index arrays, but not among them.
     moving = [axis for axis, start in enumerate(index) if isinstance(start, Tracer)]
     return tuple(

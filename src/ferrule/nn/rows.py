@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntropy
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
@@ -66,7 +66,7 @@ def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
     shape = logits.shape
     if not dtypes.is_integer(labels.dtype):
         raise DTypeError(f"sparse_cross_entropy: the labels must be integers, not {labels.dtype}")
-    if not shape or labels.shape != shape[:-1]:
+    if not shape or not dims.same(labels.shape, shape[:-1]):
         raise ShapeError(f"sparse_cross_entropy: labels {labels.shape} do not fit logits {shape}")
     labels = labels.astype(np.int64)
     inside = (labels >= 0) & (labels < shape[-1])
@@ -94,8 +94,8 @@ def attention(
     shapes = [x.shape for x in arrays]
     if (
         min(map(len, shapes)) < 2
-        or shapes[0][-1] != shapes[1][-1]
-        or shapes[1][-2] != shapes[2][-2]
+        or not dims.same(shapes[0][-1], shapes[1][-1])
+        or not dims.same(shapes[1][-2], shapes[2][-2])
     ):
         raise ShapeError(f"attention: the query, key and value {shapes} do not fit each other")
     dtype, wide = query.dtype, dtypes.widened(query.dtype)

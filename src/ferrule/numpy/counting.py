@@ -118,7 +118,7 @@ def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = N
     index, weights = traced(x), None if weights is None else operand(weights)
     if dtypes.is_float(index.dtype):
         raise DTypeError(f"bincount takes integers, not {index.dtype}")
-    if index.ndim != 1 or (weights is not None and np.shape(weights) != index.shape):
+    if index.ndim != 1 or (weights is not None and not dims.same(np.shape(weights), index.shape)):
         raise ShapeError(f"bincount: {index.shape} must have one axis, which the weights share")
     index = index.astype(np.int64)
     require((index >= 0).value, ArgumentError, "bincount: a value is negative")
@@ -143,10 +143,10 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
         require((edges[:-1] <= edges[1:]).value, ArgumentError, "histogram: the bins must rise")
         return edges
     (count,) = known_shape("histogram", bins)
-    if count == 0:
+    if dims.same(count, 0):
         raise ArgumentError("histogram: needs at least one bin")
     if range is None:
-        range = (x.min(), x.max()) if x.size != 0 else (0, 1)
+        range = (x.min(), x.max()) if not dims.same(x.size, 0) else (0, 1)
     dtype = float_dtype(common_dtype(x, *map(operand, range)))
     low, high = (traced(each) + 0.0 for each in range)
     is_range = (low <= high) & np.isfinite(low) & np.isfinite(high)
@@ -161,7 +161,7 @@ def histogram(
 ) -> tuple[Traced, Traced]:
     x, edges = traced(a), histogram_bin_edges(a, bins, range)
     weights = None if weights is None else traced(weights)
-    if weights is not None and np.shape(weights) != x.shape:
+    if weights is not None and not dims.same(np.shape(weights), x.shape):
         raise ShapeError(f"histogram: the weights {np.shape(weights)} do not fit {x.shape}")
     count, weights = edges.size - 1, traced(1 if weights is None else weights)
     place = np.where(x == edges[-1], count, searchsorted(edges, x, "right")) - 1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.promotion import (
     deliver,
@@ -110,7 +110,7 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
 
 def _slopes(y: Traced, spacing: Any, edge_order: int) -> Traced:
     """Along the last axis: the slope of the parabola through each point and its neighbours."""
-    if y.shape[-1] <= edge_order or np.shape(spacing) not in ((), y.shape[-1:]):
+    if y.shape[-1] <= edge_order or not dims.among(np.shape(spacing), ((), y.shape[-1:])):
         raise ShapeError(f"gradient: {y.shape[-1]} points are too few, or do not fit the spacing")
     steps = diff(spacing) if np.ndim(spacing) else np.broadcast_to(traced(spacing), y.shape[-1] - 1)
     steps = steps.astype(y.dtype)

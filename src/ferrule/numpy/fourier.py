@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Dim
 from ferrule.errors import ArgumentError, AxisError, DTypeError, UnsupportedError
 from ferrule.numpy.complexes import by_parts
@@ -50,7 +50,7 @@ def _transform(kind: str, x: Traced, n: Any, axis: int, power: float) -> Traced:
         raise DTypeError(f"rfft takes real arrays, not {x.dtype}")
     wide, needed = dtypes.widened(part), length // 2 + 1 if kind == "irfft" else length
     x = x[..., :needed].astype(wide if kind == "rfft" else dtypes.complex_dtype(wide))
-    if x.shape[-1] != needed:
+    if not dims.same(x.shape[-1], needed):
         x, given = np.zeros_like(x, shape=(*x.shape[:-1], needed)), x
         x[..., : given.shape[-1]] = given
     y: Traced = Tracer(Fft(kind, length)(x.value))
@@ -87,7 +87,7 @@ def _along_axes(
         for position, (n, axis) in enumerate(zip(lengths, axes, strict=True))
     ]
     for kind, n, axis in steps if last == "irfft" else steps[::-1]:
-        n = x.shape[normalize_axis(name, axis, x.ndim)] if n == -1 else n
+        n = x.shape[normalize_axis(name, axis, x.ndim)] if dims.same(n, -1) else n
         x = _transform(kind, x, n, axis, _power(name, norm))
     return deliver(name, x, out)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.dims import Shape
 from ferrule.errors import IndexingError, ShapeError
@@ -39,7 +39,7 @@ def _block_order(selection: Selection) -> tuple[int, ...]:
 
 def _read_block(selection: Selection, x: Var) -> Var:
     """The block, with its indexed axes first."""
-    if x.shape != tuple(selection.sizes):
+    if not dims.same(x.shape, tuple(selection.sizes)):
         x = Slice(tuple(selection.starts), tuple(selection.sizes), tuple(selection.steps))(x)
     block = ops.reshape(_reversed(selection, x), selection.block_shape)
     return ops.transpose(block, _block_order(selection))
@@ -49,7 +49,8 @@ def _write_block(selection: Selection, x: Var, block: Var) -> Var:
     block = ops.transpose(block, ops.inverse(_block_order(selection)))
     block = _reversed(selection, ops.reshape(block, selection.sizes))
     if set(selection.steps) <= {1}:
-        return block if block.shape == x.shape else UpdateSlice(tuple(selection.starts))(x, block)
+        is_whole = dims.same(block.shape, x.shape)
+        return block if is_whole else UpdateSlice(tuple(selection.starts))(x, block)
     spread = Pad(x.shape, tuple(selection.starts), tuple(selection.steps))
     return select(spread(ops.full(block.shape, True, dtypes.BOOL)), spread(block), x)
 
@@ -144,7 +145,7 @@ def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind:
     if any(item is ... for item in before):
         first += block.ndim - mask.ndim - sum(keeps)
     axes = range(first, first + mask.ndim)
-    if tuple(block.shape[axis] for axis in axes) != mask.shape:
+    if not dims.same(tuple(block.shape[axis] for axis in axes), mask.shape):
         raise IndexingError(f"a mask of shape {mask.shape} does not fit {x.spec}")
     order = (*axes, *other_axes(block.ndim, axes))
     block = ops.transpose(block, order)
@@ -159,7 +160,7 @@ def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind:
 
 def _with_rank(values: Var, rank: int) -> Var:
     """With leading axes of size 1 added or dropped."""
-    while values.ndim > rank and values.shape[0] == 1:
+    while values.ndim > rank and dims.same(values.shape[0], 1):
         values = ops.reshape(values, values.shape[1:])
     return ops.reshape(values, (1,) * (rank - values.ndim) + values.shape)
 
@@ -168,7 +169,7 @@ def _spread_over(mask: Var, values: Var, axis: int) -> Var:
     """Puts the slices of `values` along an axis, or the only one, where `mask` is true."""
     values = ops.move_axis(values, axis, 0)
     count, *rest = values.shape
-    if count == 1:
+    if dims.same(count, 1):
         return ops.reshape(values, (*[1] * mask.ndim, *rest))
     flags = Tracer(mask).ravel()
     message = f"a mask does not have as many true elements as the {count} values to assign"

@@ -117,7 +117,7 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Trace
 @implements(np.split)
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     parts = array_split(ary, indices_or_sections, axis)
-    if isinstance(indices_or_sections, Integral) and parts[0].shape != parts[-1].shape:
+    if isinstance(indices_or_sections, Integral) and not dims.same(parts[0].shape, parts[-1].shape):
         raise ShapeError(
             f"split: axis {axis} of {traced(ary).value.spec} has no {len(parts)} equal sections"
         )
@@ -184,7 +184,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Tracer:
 @implements(np.resize)
 def resize(a: Any, new_shape: Any) -> Traced:
     x, shape = ravel(a), known_shape("resize", new_shape)
-    if x.size == 0:
+    if dims.same(x.size, 0):
         return np.zeros_like(x, shape=shape)
     size = dims.product(shape)
     return tile(x, (size + x.size - 1) // x.size)[:size].reshape(shape)

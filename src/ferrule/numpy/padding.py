@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.errors import ArgumentError, ShapeError
 from ferrule.numpy.creation import known_shape
@@ -58,14 +58,14 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> T
     if mode in ("constant", "empty") and dtypes.is_plain_zero(setting, x.dtype):
         shape = tuple(low + size + high for size, (low, high) in zip(x.shape, widths, strict=True))
         zeros_around = Pad(shape, tuple(low for low, _ in widths), (1,) * x.ndim)
-        return x if shape == x.shape else Tracer(zeros_around(x.value))
+        return x if dims.same(shape, x.shape) else Tracer(zeros_around(x.value))
     for axis, ((low, high), (first, last)) in enumerate(
         zip(widths, _pairs(setting, x.ndim), strict=True)
     ):
-        if (low, high) == (0, 0):
+        if dims.same((low, high), (0, 0)):
             continue
         rows = np.moveaxis(x, axis, 0)
-        if rows.shape[0] == 0 and mode != "constant":
+        if dims.same(rows.shape[0], 0) and mode != "constant":
             raise ShapeError(f"pad: the mode {mode!r} cannot extend the empty axis {axis}")
         sides = _margin(rows, low, mode, first, -1), _margin(rows, high, mode, last, 1)
         before, after = (np.moveaxis(side.astype(x.dtype), 0, axis) for side in sides)
@@ -80,11 +80,11 @@ def _margin(rows: Traced, width: Size, mode: str, setting: Any, direction: int) 
         return rows[:count] if side < 0 else rows[-count:]
 
     shape: Any = (width, *rows.shape[1:])
-    if width == 0:
+    if dims.same(width, 0):
         return rows[:0]
     if mode == "constant":
         return np.broadcast_to(Tracer(cast(operand(setting), rows.dtype)), shape)
-    if mode == "edge" or (mode == "reflect" and rows.shape[0] == 1):
+    if mode == "edge" or (mode == "reflect" and dims.same(rows.shape[0], 1)):
         return np.broadcast_to(nearest(1), shape)
     if mode == "linear_ramp":
         edge = nearest(1)[0]

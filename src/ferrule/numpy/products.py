@@ -39,7 +39,7 @@ def _for_ufunc(original: np.ufunc, x1: Any, x2: Any, dtype: Any) -> list[Var]:
 
 def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((), ())) -> Var:
     left, right = ([v.shape[a] for a in axes] for v, axes in zip((x, y), contracting, strict=True))
-    if left != right:
+    if not dims.same(left, right):
         raise ShapeError(f"{name}: cannot multiply {x.spec} by {y.spec}: {left} is not {right}")
     if x.dtype == dtypes.BOOL:
         counts = contract(
@@ -136,7 +136,7 @@ def cross(
     if not {x.shape[0], y.shape[0]} <= {2, 3}:
         raise ShapeError(f"cross: takes vectors of 3 elements, not {x.shape[0]} and {y.shape[0]}")
     (x0, x1, x2), (y0, y1, y2) = ([*v, 0][:3] for v in (x, y))
-    if x.shape[0] == y.shape[0] == 2:
+    if dims.same((x.shape[0], y.shape[0]), (2, 2)):
         return x0 * y1 - x1 * y0
     return np.stack([x1 * y2 - x2 * y1, x2 * y0 - x0 * y2, x0 * y1 - x1 * y0], axisc)
 

@@ -71,7 +71,7 @@ def _median(
     keepdims: bool = False,
 ) -> Traced:
     reduction = Reduction(name, a, axis, out, keepdims)
-    if reduction.size == 0:
+    if dims.same(reduction.size, 0):
         return np.mean(reduction.x, axis, out=out, keepdims=keepdims)
     sample = _Sample(reduction)
     middles = sample.at((sample.count - np.array([1, 0])) >> 1)

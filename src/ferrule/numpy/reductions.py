@@ -91,7 +91,7 @@ class Reduction:
 
     def finish(self, result: Traced) -> Traced:
         kept = keep_axes(result.value, self.x.shape, self.axes) if self.keepdims else result.value
-        if isinstance(self.out, Tracer) and self.out.shape != kept.shape:
+        if isinstance(self.out, Tracer) and not dims.same(self.out.shape, kept.shape):
             raise ShapeError(f"{self.name}: out has the shape {self.out.shape}, not {kept.shape}")
         return deliver(self.name, kept, self.out, "unsafe")
 

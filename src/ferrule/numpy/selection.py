@@ -47,9 +47,10 @@ class Selection:
         axis = len(self.starts)
         if step < 0:
             self.reversed_axes.append(axis)
-        self.starts.append(0 if size == 0 else start if step > 0 else start + (size - 1) * step)
+        least = start if step > 0 else start + (size - 1) * step
+        self.starts.append(0 if dims.same(size, 0) else least)
         self.sizes.append(size)
-        self.steps.append(1 if size in (0, 1) else abs(step))
+        self.steps.append(1 if dims.among(size, (0, 1)) else abs(step))
         if keep:
             self.block_shape.append(size)
             self.sources.append(axis)
@@ -90,7 +91,7 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
             selection.block_shape.append(1)
             selection.sources.append(None)
         elif _is_mask(item):
-            if item.shape != shape[axis : axis + item.ndim]:
+            if not dims.same(item.shape, shape[axis : axis + item.ndim]):
                 raise IndexingError(
                     f"a mask of shape {item.shape} does not fit axis {axis} of {shape}"
                 )
@@ -120,7 +121,7 @@ def _finish(selection: Selection, places: list[Any]) -> None:
     count = selection.indices[0].spec.size
     known = [place for place in places if not isinstance(place, Var)]
     rows = np.stack(np.broadcast_arrays(*known or [0]), -1).reshape(-1, len(known) or 1)
-    selection.is_unique = len(np.unique(rows, axis=0)) == count
+    selection.is_unique = dims.same(len(np.unique(rows, axis=0)), count)
 
 
 def _classify(item: Any) -> Any:
@@ -131,7 +132,7 @@ def _classify(item: Any) -> Any:
     value = operand(item)
     if not isinstance(value, Tracer):
         value = np.asarray(value, None if np.size(value) or item is value else np.int64)
-    elif (known := known_value(value.value)) is not None and known.shape == value.shape:
+    elif (known := known_value(value.value)) is not None and dims.same(known.shape, value.shape):
         value = known.item() if value.is_scalar and dtypes.is_integer(known.dtype) else known
     elif value.dtype == dtypes.BOOL and (value := value.known()) is None:
         raise traced_mask_error()
@@ -206,7 +207,7 @@ def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
     x = given.value if isinstance(given, Tracer) else constant(given)
     signed, x = x.dtype.kind == "i", convert(x, dtypes.INT64)
     x = select(less(x, 0), add(x, sized(size, x)), x) if signed else x
-    if checked or (mode == "clip" and size == 0):
+    if checked or (mode == "clip" and dims.same(size, 0)):
         message = f"an index is out of bounds for axis {axis} with size {size}"
         require(in_range([x], (size,)), IndexingError, message)
     return clamp(x, size) if mode == "clip" else x

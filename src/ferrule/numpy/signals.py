@@ -58,7 +58,7 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Traced:
 @implements_each(np.convolve, np.correlate)
 def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
     x, taps = promote_strongly(*(at_least(each, int(name == "convolve")) for each in (a, v)))
-    if x.ndim != 1 or taps.ndim != 1 or 0 in (x.size, taps.size):
+    if x.ndim != 1 or taps.ndim != 1 or dims.among(0, (x.size, taps.size)):
         raise ShapeError(f"{name}: {x.shape} and {taps.shape} must be vectors, and not empty")
     mode = mode or ("full" if name == "convolve" else "valid")
     is_swapped = x.size < taps.size
@@ -138,7 +138,7 @@ def interp(
             )
         )
     x, knots, values = (each.astype(np.float64, casting="same_kind") for each in (x, xp, fp))
-    if knots.ndim != 1 or knots.shape != values.shape or knots.size == 0:
+    if knots.ndim != 1 or not dims.same(knots.shape, values.shape) or dims.same(knots.size, 0):
         raise ShapeError(f"interp: xp {knots.shape} and fp {values.shape} must be equal vectors")
     if period is not None:
         if not isinstance(period, Tracer) and period == 0:

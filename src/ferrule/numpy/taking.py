@@ -19,7 +19,7 @@ from ferrule.trace.tracer import Traced, Tracer, is_weak
 def _in_mode(indices: Any, size: Any, mode: str) -> tuple[Any, str]:
     """Indices under one of NumPy's modes, as indices under one of ours."""
     index = operand(indices)
-    if getattr(index, "dtype", None) == dtypes.BOOL or np.size(index) == 0:
+    if getattr(index, "dtype", None) == dtypes.BOOL or dims.same(np.size(index), 0):
         index = index.astype(np.int64)
     if mode == "wrap":
         return traced(index).astype(np.int64, casting="same_kind") % size, "clip"
@@ -77,7 +77,7 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> Non
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     x = writable("put", a)
     index, mode = _in_mode(np.ravel(operand(ind)), x.size, mode)
-    if np.size(v := traced(v)) != 0:
+    if not dims.same(np.size(v := traced(v)), 0):
         x[...] = at(x.ravel())[index].set(np.resize(v, index.shape), mode).reshape(x.shape)
 
 
@@ -93,7 +93,7 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
 @implements(np.putmask)
 def putmask(a: Any, mask: Any, values: Any) -> None:
     x, mask, values = writable("putmask", a), traced(mask), traced(values)
-    if np.size(mask) != x.size:
+    if not dims.same(np.size(mask), x.size):
         raise ArgumentError(f"putmask: the mask {np.shape(mask)} does not fit {x.shape}")
     if not dims.same(values.size, 0):
         x[...] = np.where(mask.reshape(x.shape), np.resize(values.astype(x.dtype), x.shape), x)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.loops import scan
 from ferrule.dtypes import DType
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
@@ -72,7 +72,7 @@ def reduce(
     if len(reduction.axes) > 1:
         ufunc.reduce(np.ones((1, 1), x.dtype), None)  # raises if the order would matter
     rows = np.moveaxis(merge_last(x, reduction.axes), -1, 0)
-    is_partial = reduction.mask is not None or rows.shape[0] == 0
+    is_partial = reduction.mask is not None or dims.same(rows.shape[0], 0)
     if initial is None and is_partial and (initial := ufunc.identity) is None:
         raise ShapeError(f"{name} of nothing, or with where=, needs initial=")
     if initial is None:
@@ -97,7 +97,7 @@ def accumulate(
     axis = _axis(name, axis, x)
     if ufunc in _ACCUMULATIONS:
         return deliver(name, accumulated(_ACCUMULATIONS[ufunc], x, axis), out, "unsafe")
-    if x.shape[axis] != 0:
+    if not dims.same(x.shape[axis], 0):
         rows = np.moveaxis(x, axis, 0)
         later = scan(lambda total, row: (ufunc(total, row),) * 2, rows[0], rows[1:])[1]
         x = np.moveaxis(np.concatenate([rows[:1], later]), 0, axis)

@@ -52,10 +52,10 @@ def _resolved(x: Tracer, shape: Any) -> Shape:
     free = [i for i, n in enumerate(sizes) if not isinstance(n, Dim | Tracer) and n == -1]
     if len(free) == 1:
         others = dims.product(known_shape("reshape", sizes[: free[0]] + sizes[free[0] + 1 :]))
-        sizes[free[0]] = x.size // others if others != 0 else None
+        sizes[free[0]] = x.size // others if not dims.same(others, 0) else None
     if len(free) > 1 or any(n is None for n in sizes):
         raise ShapeError(f"reshape: cannot tell what -1 stands for in {shape}")
-    if dims.product(resolved := known_shape("reshape", sizes)) != x.size:
+    if not dims.same(dims.product(resolved := known_shape("reshape", sizes)), x.size):
         raise ShapeError(f"reshape: cannot reshape {x.value.spec} to {shape}")
     return resolved
 
@@ -147,7 +147,8 @@ def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Tracer:
 @implements(np.broadcast_to)
 def broadcast_to(array: Any, shape: Any) -> Tracer:
     x, target = traced(array), known_shape("broadcast_to", shape)
-    kept = (0 if n == 1 else stride for n, stride in zip(x.shape, x.element_strides, strict=True))
+    axes = zip(x.shape, x.element_strides, strict=True)
+    kept = (0 if dims.same(n, 1) else stride for n, stride in axes)
     strides = (*[0] * (len(target) - x.ndim), *kept)
     return x.viewed(Lens(lambda value: ops.broadcast_to(value, target), None, strides))
 
@@ -156,7 +157,7 @@ def broadcast_to(array: Any, shape: Any) -> Tracer:
 def broadcast_arrays(*args: Any) -> tuple[Tracer, ...]:
     arrays = list(map(traced, args))
     shape = broadcast_shapes("broadcast_arrays", *(x.shape for x in arrays))
-    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in arrays)
+    return tuple(x if dims.same(x.shape, shape) else broadcast_to(x, shape) for x in arrays)
 
 
 @implements(np.ndarray.view)
@@ -176,7 +177,8 @@ def _with_other_parts(x: Tracer, new: dtypes.DType) -> Tracer:
     old = x.dtype
     if dtypes.real_dtype(old) != dtypes.real_dtype(new):
         raise unsupported(f"a view of {old} as {new}")
-    if x.element_strides[-1:] != (1,) or x.shape[-1] * old.itemsize % new.itemsize != 0:
+    is_dense = dims.same(x.element_strides[-1:], (1,))
+    if not is_dense or not dims.same(x.shape[-1] * old.itemsize % new.itemsize, 0):
         raise ShapeError(f"view: the last axis of {x.value.spec} must be whole {new}s, contiguous")
 
     def other(v: Var) -> Var:

@@ -40,7 +40,8 @@ class DotGeneral(Operation):
 
     def infer(self, x: Spec, y: Spec) -> Spec:
         for left, right in (self.contracting, self.batching):
-            if [x.shape[a] for a in left] != [y.shape[a] for a in right] or x.dtype != y.dtype:
+            fits = dims.same([x.shape[a] for a in left], [y.shape[a] for a in right])
+            if not fits or x.dtype != y.dtype:
                 raise ShapeError(
                     f"dot_general: axes {left} of {x} do not match axes {right} of {y}"
                 )
@@ -91,7 +92,7 @@ class DotGeneral(Operation):
         return move_axis(result, len(left) + before, 0)
 
     def simplify(self, *operands: Var) -> Var | None:
-        if any(operand.spec.size == 0 for operand in operands):
+        if any(operand.spec.is_empty for operand in operands):
             return zeros(self.infer(*(operand.spec for operand in operands)))
         # Reads a transposed operand in place, if its free axes keep their order.
         for side, operand in enumerate(operands):

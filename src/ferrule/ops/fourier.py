@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, ShapeError
@@ -35,7 +35,8 @@ class Fft(Linear):
         taken = part if self.kind == "rfft" else whole
         if part not in (dtypes.FLOAT32, dtypes.FLOAT64) or x.dtype != taken:
             raise DTypeError(f"{self.kind} does not take {x.dtype}")
-        if self.length < 1 or x.shape[-1:] != (half if self.kind == "irfft" else self.length,):
+        wanted = half if self.kind == "irfft" else self.length
+        if self.length < 1 or not dims.same(x.shape[-1:], (wanted,)):
             raise ShapeError(f"{self.kind} of length {self.length} does not take {x}")
         size = half if self.kind == "rfft" else self.length
         return Spec((*x.shape[:-1], size), part if self.kind == "irfft" else whole)

@@ -79,7 +79,7 @@ class Gather(Operation):
         return self(x.var, *(with_lanes(index, lanes) for index in indices))
 
     def simplify(self, x: Var, *indices: Var) -> Var | None:
-        return zeros(self.infer(x.spec, *(i.spec for i in indices))) if x.spec.size == 0 else None
+        return zeros(self.infer(x.spec, *(i.spec for i in indices))) if x.spec.is_empty else None
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class Scatter(Operation):
         return self(*arrays, *_with_lane_index(lanes, indices))
 
     def simplify(self, x: Var, updates: Var, *indices: Var) -> Var | None:
-        return x if 0 in (x.spec.size, updates.spec.size) else None
+        return x if x.spec.is_empty or updates.spec.is_empty else None
 
 
 def _shared_among_winners(result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:

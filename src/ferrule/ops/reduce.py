@@ -78,9 +78,9 @@ class Reduce(Operation):
 
     def simplify(self, x: Var) -> Var | None:
         count, shape = dims.product(x.shape[axis] for axis in self.axes), self.infer(x.spec).shape
-        if count == 0:
+        if dims.same(count, 0):
             return full(shape, self.identity(x.dtype), x.dtype)
-        return reshape(x, shape) if count == 1 else None
+        return reshape(x, shape) if dims.same(count, 1) else None
 
 
 def _product_of_others(x: Var, axes: tuple[int, ...]) -> Var:
@@ -109,7 +109,7 @@ class ArgReduce(Operation):
 
     def infer(self, x: Spec) -> Spec:
         require_order(self.name, x)
-        if x.shape[self.axis] == 0:
+        if dims.same(x.shape[self.axis], 0):
             raise ShapeError(f"{self.name}: axis {self.axis} of {x} is empty")
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)
 

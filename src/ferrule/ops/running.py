@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import DTypeError, ShapeError, UnsupportedError
@@ -77,7 +77,7 @@ class Running(Operation):
         return replace(self, axis=self.axis + 1)(x.var)
 
     def simplify(self, x: Var) -> Var | None:
-        return x if x.shape[self.axis] == 1 else None
+        return x if dims.same(x.shape[self.axis], 1) else None
 
 
 @dataclass(frozen=True)

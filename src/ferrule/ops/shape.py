@@ -77,9 +77,8 @@ class Broadcast(Linear):
         return True
 
     def infer(self, x: Spec) -> Spec:
-        if tuple(self.shape[a] for a in self.axes) != x.shape or list(self.axes) != sorted(
-            self.axes
-        ):
+        fits = dims.same([self.shape[a] for a in self.axes], x.shape)
+        if not fits or list(self.axes) != sorted(self.axes):
             raise ShapeError(f"broadcast: {x} is not the axes {self.axes} of {self.shape}")
         return Spec(self.shape, x.dtype)
 
@@ -96,7 +95,7 @@ class Broadcast(Linear):
         return Broadcast((lanes, *self.shape), (0, *shifted(self.axes)))(x.var)
 
     def simplify(self, x: Var) -> Var | None:
-        if x.shape == self.shape:
+        if dims.same(x.shape, self.shape):
             return x
         if (inner := producer(x)) and isinstance(inner.primitive, Broadcast):
             axes = tuple(self.axes[axis] for axis in inner.primitive.axes)
@@ -109,7 +108,7 @@ class Reshape(Linear):
     shape: Shape
 
     def infer(self, x: Spec) -> Spec:
-        if dims.product(self.shape) != x.size:
+        if not dims.same(dims.product(self.shape), x.size):
             raise ShapeError(f"reshape: cannot reshape {x} to {self.shape}")
         return Spec(self.shape, x.dtype)
 
@@ -123,7 +122,7 @@ class Reshape(Linear):
         return reshape(x.var, (lanes, *self.shape))
 
     def simplify(self, x: Var) -> Var | None:
-        if x.shape == self.shape:
+        if dims.same(x.shape, self.shape):
             return x
         if (inner := producer(x)) and isinstance(inner.primitive, Reshape):
             return reshape(inner.operands[0], self.shape)
@@ -182,7 +181,7 @@ class Reverse(Linear):
     def simplify(self, x: Var) -> Var | None:
         if (inner := producer(x)) and inner.primitive == self:
             return inner.operands[0]
-        return x if all(x.shape[axis] == 1 for axis in self.axes) else None
+        return x if all(dims.same(x.shape[axis], 1) for axis in self.axes) else None
 
 
 def inverse(permutation: Sequence[int]) -> tuple[int, ...]:
@@ -191,7 +190,7 @@ def inverse(permutation: Sequence[int]) -> tuple[int, ...]:
 
 
 def reshape(x: Var, shape: Sequence[Size]) -> Var:
-    return x if x.shape == tuple(shape) else Reshape(tuple(shape))(x)
+    return x if dims.same(x.shape, tuple(shape)) else Reshape(tuple(shape))(x)
 
 
 def transpose(x: Var, permutation: Sequence[int]) -> Var:
@@ -210,12 +209,13 @@ def broadcast(x: Var, shape: Sequence[Size], axes: Sequence[int] = ()) -> Var:
 
 def broadcast_to(x: Var, shape: Shape) -> Var:
     """Broadcasts by NumPy's rule."""
-    if x.shape == shape:
+    if dims.same(x.shape, shape):
         return x
     offset = len(shape) - x.ndim
-    if offset < 0 or any(a not in (1, b) for a, b in zip(x.shape, shape[offset:], strict=True)):
+    pairs = zip(x.shape, shape[offset:], strict=True)
+    if offset < 0 or not all(dims.among(a, (1, b)) for a, b in pairs):
         raise ShapeError(f"cannot broadcast {x.spec} to the shape {shape}")
-    kept = [axis for axis, size in enumerate(x.shape) if size != 1]
+    kept = [axis for axis, size in enumerate(x.shape) if not dims.same(size, 1)]
     return broadcast(reshape(x, [x.shape[axis] for axis in kept]), shape, shifted(kept, offset))
 
 

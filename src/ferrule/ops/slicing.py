@@ -56,10 +56,10 @@ class Slice(Linear):
         return Slice((0, *self.starts), (lanes, *self.sizes), (1, *self.steps))(x.var)
 
     def simplify(self, x: Var) -> Var | None:
-        if x.shape == self.sizes:
+        if dims.same(x.shape, self.sizes):
             return x
         source, axes = unbroadcast(x)
-        if all(x.shape[axis] == self.sizes[axis] for axis in axes):
+        if all(dims.same(x.shape[axis], self.sizes[axis]) for axis in axes):
             return broadcast(source, self.sizes, axes)
         return None
 
@@ -88,9 +88,9 @@ class Pad(Linear):
         return Pad((lanes, *self.shape), (0, *self.starts), (1, *self.steps))(x.var)
 
     def simplify(self, x: Var) -> Var | None:
-        if x.spec.size == 0:
+        if x.spec.is_empty:
             return zeros(self.infer(x.spec))
-        return x if x.shape == self.shape else None
+        return x if dims.same(x.shape, self.shape) else None
 
 
 @dataclass(frozen=True)
@@ -118,9 +118,9 @@ class UpdateSlice(Linear):
         return UpdateSlice((0, *self.starts))(with_lanes(x, lanes), with_lanes(update, lanes))
 
     def simplify(self, x: Var, update: Var) -> Var | None:
-        if update.spec.size == 0:
+        if update.spec.is_empty:
             return x
-        return update if update.shape == x.shape else None
+        return update if dims.same(update.shape, x.shape) else None
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Concatenate(Linear):
         return Concatenate(self.axis + 1)(*(with_lanes(part, lanes) for part in parts))
 
     def simplify(self, *parts: Var) -> Var | None:
-        kept = [part for part in parts if part.shape[self.axis] != 0] or [parts[0]]
+        kept = [part for part in parts if not dims.same(part.shape[self.axis], 0)] or [parts[0]]
         return concatenate(kept, self.axis) if len(kept) < len(parts) else None
 
 

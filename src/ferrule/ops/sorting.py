@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
@@ -38,7 +38,7 @@ class Argsort(Ordering):
         return np.argsort(x.astype(dtypes.widened(x.dtype), copy=False), self.axis, stable=True)
 
     def simplify(self, x: Var) -> Var | None:
-        return zeros(self.infer(x.spec)) if x.shape[self.axis] == 1 else None
+        return zeros(self.infer(x.spec)) if dims.same(x.shape[self.axis], 1) else None
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Sort(Ordering):
         return [gather_along(x, order, self.axis)], [tangent]
 
     def simplify(self, x: Var) -> Var | None:
-        return x if x.shape[self.axis] == 1 else None
+        return x if dims.same(x.shape[self.axis], 1) else None
 
 
 def sorts_before(x: Var, y: Var) -> Var:
