@@ -9,6 +9,7 @@ import pytest
 from numpy import linalg
 
 import ferrule as fr
+from support import slow_except
 
 TEXTS = Path(__file__).parent / "fixtures" / "former_derivatives.json.xz"
 VECTOR, MATRIX = np.ones(3, np.float32), np.eye(3, dtype=np.float32)
@@ -23,7 +24,7 @@ FUNCTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", slow_except(["a squared norm", "std", "eigh", "qr"], FUNCTIONS))
 def test_an_unchanged_derivative_passes_against_its_unversioned_text(name):
     former = json.loads(lzma.decompress(TEXTS.read_bytes()))[name]
     assert not fr.diff(former, fr.lower(*FUNCTIONS[name]))
