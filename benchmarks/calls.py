@@ -35,8 +35,12 @@ def best_times(*contenders, rounds=100, repeats=50):
     return [min(each) for each in zip(*times, strict=True)]
 
 
+def until_ready(call):
+    return call if isinstance(call(), np.ndarray) else lambda: call().block_until_ready()
+
+
 def rows():
-    """The name of each kind of call, and its seconds in Ferrule and in JAX."""
+    """Each kind of call: its name, and seconds in Ferrule, to JAX's return and to JAX's result."""
     import jax
 
     with jax.enable_x64():
@@ -44,4 +48,4 @@ def rows():
             calls(fr.jit).items(), calls(jax.jit).values(), strict=True
         ):
             np.testing.assert_array_equal(ours(), theirs(), strict=True)
-            yield name, *best_times(ours, theirs)
+            yield name, *best_times(ours, theirs, until_ready(theirs))

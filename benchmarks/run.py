@@ -108,9 +108,9 @@ def linear_algebra(options):
 
 
 def small_calls(options):
-    table = Table("call", "Ferrule, µs", "jax.jit, µs", "ratio")
-    for name, ours, theirs in call_rows():
-        table.add_row(name, f"{1e6 * ours:.1f}", f"{1e6 * theirs:.1f}", figure(ours / theirs))
+    table = Table("call", "Ferrule, µs", "jax.jit returns, µs", "its result is ready, µs")
+    for name, *times in call_rows():
+        table.add_row(name, *(f"{1e6 * seconds:.1f}" for seconds in times))
     return table
 
 
