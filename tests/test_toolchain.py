@@ -79,6 +79,7 @@ def test_a_cache_that_cannot_be_written_is_a_warning(cache):
         np.testing.assert_array_equal(fr.jit(double)(X), 2 * X)
 
 
+@pytest.mark.slow
 def test_processes_can_race_for_one_entry(cache):
     code = "import ferrule as fr; assert fr.jit(lambda x: x + 1)(1.0) == 2"
     racers = [subprocess.Popen([sys.executable, "-W", "error", "-c", code]) for _ in range(3)]

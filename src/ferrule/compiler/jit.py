@@ -86,10 +86,12 @@ class Jitted:
             statics, values, named = self._static.split(args, kwargs)
             fixed = static_sketch(statics)
         if named:
-            values += tuple(named.values())
-        shortcut = fixed, sketch(values, leaves), *named
+            shortcut: Hashable = fixed, sketch([*values, *named.values()], leaves), *named
+        else:
+            shortcut = fixed, sketch(values, leaves)
         if entry := self._shortcuts.get(shortcut):
-            return entry.rebuild(entry.call(leaves))
+            call, rebuild = entry
+            return rebuild(call(leaves))
         return self._call(args, kwargs, shortcut)
 
     @reporting_faults

@@ -61,13 +61,14 @@ class Selection:
     ) -> tuple[dict[Any, Any], tuple[Any, ...], dict[str, Any]]:
         """The selected arguments by position or name, and the call with None in their places."""
         chosen: dict[Any, Any] = {}
-        others, count = list(args), len(args)
+        others, count = [*args], len(args)
         for number in self.numbers:
             if -count <= number < count:
-                chosen[number % count], others[number] = args[number], None
-        for name in kwargs:
-            if name in self.names:
-                chosen[name], kwargs = kwargs[name], {**kwargs, name: None}
+                chosen[number % count] = args[number]
+                others[number] = None
+        if kwargs and not self.names.isdisjoint(kwargs):
+            chosen |= {name: value for name, value in kwargs.items() if name in self.names}
+            kwargs = {name: None if name in self.names else x for name, x in kwargs.items()}
         return chosen, tuple(others), kwargs
 
 
@@ -82,7 +83,7 @@ def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
 
     Every call makes one, so it is quicker than `tree.flatten`. It tells only direct leaves apart.
     """
-    parts: list[Hashable] = []
+    parts: list[Any] = []
     for value in values:
         if (kind := type(value)) is Array:
             parts.append(value._placement)
@@ -104,7 +105,7 @@ def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
     return tuple(parts)
 
 
-def _sketch_of_other(value: Any, leaves: list[Any]) -> Hashable:
+def _sketch_of_other(value: Any, leaves: list[Any]) -> Any:
     inner, structure = tree.flatten(value, sort_keys=False)
     return type(value) if structure.is_leaf() else (type(value), structure, sketch(inner, leaves))
 

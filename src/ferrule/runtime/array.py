@@ -20,11 +20,12 @@ from ferrule.spec import Spec, static
 class Placement:
     """A type on a device. Equal ones are one object, so a call can look them up by identity."""
 
-    __slots__ = ("__weakref__", "device", "spec", "stored")
+    __slots__ = ("__weakref__", "device", "spec", "stored", "stored_size")
 
     def __init__(self, spec: Spec, device: Device) -> None:
         self.spec, self.device = Spec(spec.shape, spec.dtype, device=device.name), device
         self.stored = layout.stored_spec(self.spec)
+        self.stored_size = int(self.stored.size)
 
 
 _placements: weakref.WeakValueDictionary[tuple[Spec, Device], Placement] = (
@@ -95,7 +96,7 @@ class Array:
             raise donated(self)
         where = self._placement
         if flat is None:
-            flat = where.device.read(view, where.stored)
+            flat = where.device.read(view, where.stored.dtype, where.stored_size)
             latest, self._host = self._host, weakref.ref(flat)
             if latest is not earlier:  # another thread's view, which is now out of sight
                 self._is_exclusive = False
@@ -211,7 +212,7 @@ def as_argument(value: Any, device: Device, what: str = "an argument") -> Argume
 
 def upload(host: NumPyArray, device: Device) -> Array:
     where = placement(Spec(host.shape, host.dtype), device)
-    return Array(device.upload(host, cached=False), where, True)
+    return Array(device.upload(host, cached=False).ref, where, True)
 
 
 def on_device(value: Any, device: Device, what: str) -> Array:

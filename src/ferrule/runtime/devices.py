@@ -1,14 +1,14 @@
 """Opens devices, and moves memory to and from them."""
 
 import functools
-import math
 import re
 import threading
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ferrule import dtypes, layout
+from ferrule import layout
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import BFLOAT16, DType, NumPyArray
 from ferrule.errors import AllocationError, ExecutionError, TargetError
@@ -102,33 +102,23 @@ def _element_type(dtype: DType) -> Any:
     return getattr(iree().HalElementType, f"{kind}_{8 * dtype.itemsize}")
 
 
-def _stored(value: Any) -> tuple[NumPyArray, Any]:
-    """What a device holds for `value`, and IREE's type for its elements."""
-    dense = np.asarray(layout.to_stored(to_numpy(value, "an argument")), order="C")
-    # Python's buffer protocol has no bfloat16.
-    return dense.view(f"u{dense.itemsize}"), _element_type(dense.dtype)
-
-
 class Device:
-    """Where a target's arrays live. A "view" is IREE's handle on one array."""
+    """Where a target's arrays live.
+
+    A "view" is IREE's handle on one array. Those that we keep are the VM's untyped references to
+    it, which pass into and out of a call more quickly.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._hal = _drivers.device(_DRIVERS[name])
-        self._allocator = self._hal.allocator
-        self._allocate_copy = self._allocator.allocate_buffer_copy
+        self._allocator, self._view_type = self._hal.allocator, iree().HalBufferView
         kind, usage = iree().MemoryType, iree().BufferUsage
         mappable = name == "cpu"
         self._memory = kind.DEVICE_LOCAL | (kind.HOST_VISIBLE if mappable else 0)
         self._usage = usage.DEFAULT | (usage.MAPPING if mappable else 0)
         # The caching allocator passes on a buffer that may be exported.
         self._uncached_usage = self._usage | (usage.SHARING_EXPORT if mappable else 0)
-        #: The dtypes that are stored just as NumPy holds them.
-        self._plain = {
-            dtype: int(_element_type(dtype))
-            for dtype in dtypes.SHORT_NAMES
-            if dtype.kind in "iuf" and not layout.is_recoded(dtype)
-        }
 
     def _require_usable(self) -> None:
         if _drivers.inherited and self.name in _drivers.inherited:
@@ -142,24 +132,39 @@ class Device:
 
     @process.awaited_at_exit
     def upload(self, value: Any, cached: bool = True) -> Any:
-        """A copy of a number, or of an array of a native dtype with any strides and alignment.
+        """A copy of a number, or of an array with any strides and alignment.
 
         Unless it is `cached`, its memory goes back to the system as soon as it is dropped.
         """
-        if _drivers.inherited or process.exiting:
-            self._require_usable()
-        dense = np.asarray(value, None, "C")
-        element = self._plain.get(dense.dtype)
-        if element is None or (type(value) is int and dense.dtype != dtypes.INT64):
-            dense, element = _stored(value)
-        usage = self._usage if cached else self._uncached_usage
+        self._require_usable()
+        dense = np.asarray(layout.to_stored(to_numpy(value, "an argument")), order="C")
+        element, usage = _element_type(dense.dtype), self._usage if cached else self._uncached_usage
         if not dense.size:  # a buffer cannot be empty
             return iree().HalBufferView(self.allocate(self._memory, usage, 4), dense.shape, element)
+        bits = dense.view(f"u{dense.itemsize}")  # Python's buffer protocol has no bfloat16
         try:
-            return self._allocate_copy(self._memory, usage, self._hal, dense, element)
+            return self._allocator.allocate_buffer_copy(
+                self._memory, usage, self._hal, bits, element
+            )
         except IREE_ERRORS as error:
             what = f"cannot put {dense.nbytes:,} bytes on {self.name}"
             raise explained(str(error), what) from None
+
+    def uploader(self, dtype: DType, size: int) -> Callable[[Any], Any]:
+        """`upload`, for values of one type. It decides beforehand what it can, for speed."""
+        if self.name != "cpu" or not size or dtype.kind not in "iuf" or layout.is_recoded(dtype):
+            return self.upload
+        copy, asarray, hal = self._allocator.allocate_buffer_copy, np.asarray, self._hal
+        kind, usage, element = self._memory, self._usage, int(_element_type(dtype))
+
+        def upload(value: Any) -> Any:
+            try:
+                return copy(kind, usage, hal, asarray(value, dtype, "C"), element)
+            except (OverflowError, *IREE_ERRORS):
+                pass
+            return self.upload(value)  # which says what is wrong
+
+        return upload
 
     def allocate(self, kind: int, usage: int, size: int) -> Any:
         try:
@@ -167,13 +172,15 @@ class Device:
         except IREE_ERRORS as error:
             raise explained(str(error), f"cannot allocate {size:,} bytes on {self.name}") from None
 
-    def read(self, view: Any, stored: Spec) -> NumPyArray:
+    def read(self, view: Any, dtype: DType, size: int) -> NumPyArray:
         """The elements in a row, which nothing can write to. The CPU shares the view's memory.
 
         Its base is no array, so NumPy makes it the base of every view that is taken of it.
         """
-        if 0 in stored.shape:
-            return np.frombuffer(b"", stored.dtype)
+        if not size:
+            return np.frombuffer(b"", dtype)
+        view = view.deref(self._view_type)
+        contents: bytes | memoryview
         if self.name != "cpu":
             # Device memory cannot be mapped, not even on a software Vulkan driver.
             kind, usage = iree().MemoryType, iree().BufferUsage
@@ -182,17 +189,17 @@ class Device:
             contents = memoryview(staging.map()).tobytes()
         else:
             contents = memoryview(view.map()).toreadonly()
-        return np.frombuffer(contents, stored.dtype, math.prod(stored.shape))
+        return np.frombuffer(contents, dtype, size)
 
     def download(self, view: Any, spec: Spec) -> NumPyArray:
         stored = layout.stored_spec(spec)
-        host = self.read(view, stored).reshape(static(stored.shape))
+        host = self.read(view, stored.dtype, int(stored.size)).reshape(static(stored.shape))
         return layout.from_stored(host, spec) if layout.is_recoded(spec.dtype) else host
 
     def duplicate(self, view: Any) -> Any:
-        return iree().HalBufferView(
-            self._copy(view, self._memory, self._usage), view.shape, view.element_type
-        )
+        view = view.deref(self._view_type)
+        buffer = self._copy(view, self._memory, self._usage)
+        return self._view_type(buffer, view.shape, view.element_type).ref
 
     @process.awaited_at_exit
     def _copy(self, view: Any, kind: int, usage: int) -> Any:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from time import monotonic
+from typing import Any
 
+from ferrule.conversion import to_numpy
 from ferrule.runtime import process
 from ferrule.runtime.array import Argument, Array, donated, placement, surrender
 from ferrule.runtime.devices import IREE_ERRORS, explained, iree
@@ -25,13 +27,14 @@ class Executable:
         reusing: Collection[int] = (),
     ) -> None:
         """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
-        runtime, device = iree(), loaded.device
         self._loaded, self._main = loaded, loaded.module.lookup_function(name)
-        self._list, self._view_type = runtime.VmVariantList, runtime.HalBufferView
+        self._list = iree().VmVariantList
         self._results = [
-            (n, placement(spec, device), n in reusing) for n, spec in enumerate(results)
+            (n, placement(spec, loaded.device), n in reusing) for n, spec in enumerate(results)
         ]
         self._failure, self._turn = failure, object()
+        #: For each argument that has been no Array, by its position.
+        self._uploaders: dict[int, Callable[[Argument], Any]] = {}
         cache.empty()  # its sizes are likely to be new
 
     @process.awaited_at_exit
@@ -50,9 +53,10 @@ class Executable:
                 argument._is_exclusive = False
                 if (view := argument._view) is None:
                     raise donated(argument)
-                inputs.push_ref(view)
             else:
-                inputs.push_ref(loaded.device.upload(argument))
+                n = inputs.size
+                view = (self._uploaders.get(n) or self._uploader(n, argument))(argument)
+            inputs.push_ref(view)
         try:
             invoke = loaded.idle.pop()
         except IndexError:
@@ -64,11 +68,16 @@ class Executable:
         else:
             results = []
             for n, where, is_own in self._results:
-                results.append(Array(outputs.get_as_object(n, self._view_type), where, is_own))
+                results.append(Array(outputs.get_as_ref(n), where, is_own))
             return results
         finally:
             loaded.idle.append(invoke)
         raise failure  # out here, a callback's own exception keeps its cause and context
+
+    def _uploader(self, position: int, argument: Argument) -> Callable[[Argument], Any]:
+        host = to_numpy(argument, "an argument")
+        upload = self._uploaders[position] = self._loaded.device.uploader(host.dtype, host.size)
+        return upload
 
     def call_donating(
         self, arguments: Sequence[Argument], given: Collection[int], overwritten: Collection[int]

@@ -75,8 +75,7 @@ class HostCall(Protocol):
 def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
     def function(state: Any, *references: Any) -> Any:
         try:
-            views = (reference.deref(iree().HalBufferView) for reference in references)
-            pairs = zip(views, call.operands, strict=True)
+            pairs = zip(references, call.operands, strict=True)
             results = call.function(*(device.download(view, spec) for view, spec in pairs))
             stored = (x.view("int16") if x.dtype == BFLOAT16 else x for x in results)
             placed = tuple(device.upload(result).ref for result in stored)
