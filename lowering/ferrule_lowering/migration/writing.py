@@ -49,8 +49,8 @@ def _former_decomposition(primitive: Primitive, specs: Sequence[Spec]) -> Functi
 
 def _in_its_place(primitive: Primitive, specs: Sequence[Spec]) -> Function | None:
     """What stood for an operation that had no name in the text."""
-    if function := _SPELLED_OUT.get(primitive.name):
-        return lambda *operands: [function(*operands)]
+    if primitive.name in _SPELLED_OUT:
+        return lambda *operands: [_SPELLED_OUT[primitive.name](*operands)]
     if primitive in (ops.erf, ops.normal_cdf):
         return decomposition(primitive, specs)
     function = _former_decomposition(primitive, specs)
