@@ -110,6 +110,7 @@ class Device:
     """
 
     def __init__(self, name: str) -> None:
+        instance()  # registers the types of references, which are null until then
         self.name = name
         self._hal = _drivers.device(_DRIVERS[name])
         self._allocator, self._view_type = self._hal.allocator, iree().HalBufferView
