@@ -15,16 +15,17 @@ def adjoint(x):
     return x.mT.conj()
 
 
-def assert_product(factors, others):
+def assert_product(factors, others, relative_to=None):
     """The two products agree on random vectors, as closely as a stable algorithm makes them."""
     size = len(factors[0])
-    found = expected = normal(size, 8, dtype=float)
+    found = expected = probes = normal(size, 8, dtype=float)
     for factor in factors[::-1]:
         found = factor @ found
     for factor in others[::-1]:
         expected = factor @ expected
     allowed = 4 * size**0.5 * np.finfo(np.float32).eps
-    assert linalg.norm(found - expected) <= allowed * linalg.norm(expected)
+    scale = linalg.norm(expected if relative_to is None else relative_to @ probes)
+    assert linalg.norm(found - expected) <= allowed * scale
 
 
 def assert_orthonormal(*bases):
@@ -99,7 +100,8 @@ def check_least_squares(run, size):
 def check_eig(run, size):
     left, right = of_low_rank(size)
     values, vectors = run(linalg.eig, a := left @ right)
-    assert_product([a, vectors], [vectors * values])
+    # The backward error goes by the matrix, whose norm can be far above its eigenvalues.
+    assert_product([a, vectors], [vectors * values], relative_to=a)
     assert_same(linalg.norm(vectors, axis=0), np.ones(size, np.float32))
     expected = linalg.eigvals(right.astype(float) @ left)
     assert np.abs(values[:, None] - expected).min(0).max() < 1e-4 * np.abs(expected).max()
