@@ -2,7 +2,7 @@
 
 While a device is open, two threads spin in the driver, and each wait for the device needs them.
 At the usual priority they take half of the compiler's time. At a low one, on a busy machine, each
-wait takes tens of milliseconds. So they have the usual priority only while the device is in use.
+wait takes tens of milliseconds. So their priority is low except while the device is in use.
 """
 
 import contextlib
@@ -14,20 +14,20 @@ from pathlib import Path
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.modules import LoadedModule
 
-_LOW = 15
+#: Niceness. Even in use they yield somewhat, as a first call compiles its shaders for seconds.
+_IDLE, _IN_USE = 15, 5
 
 
 class Spinners:
     def __init__(self, thread_ids):
-        self._ids, self._usual = thread_ids, os.getpriority(os.PRIO_PROCESS, 0)
-        self._users = set()
+        self._ids, self._users = thread_ids, set()
         self._set_priority()
 
     def _set_priority(self):
         for thread_id in self._ids:
             # Only a privileged process, such as CI's, may raise a priority again.
             with contextlib.suppress(PermissionError):
-                os.setpriority(os.PRIO_PROCESS, thread_id, self._usual if self._users else _LOW)
+                os.setpriority(os.PRIO_PROCESS, thread_id, _IN_USE if self._users else _IDLE)
 
     def needed_by(self, function):
         def call(*args, **kwargs):

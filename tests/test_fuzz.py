@@ -20,13 +20,17 @@ from support import slow
 ROOT = Path(__file__).parents[1]
 
 
-def faults(targets, seeds):
-    return list(map(str, Campaign(targets).check(list(map(generate, seeds)))))
+def assert_no_faults(targets, seeds):
+    campaign = Campaign(targets)
+    assert list(map(str, campaign.check(list(map(generate, seeds))))) == []
+    # A program that is refused is no fault, but it tests nothing either.
+    assert campaign.counts["tracing"]["traced"] >= 0.9 * len(seeds), campaign.counts
+    assert all(campaign.counts[stage].total() > len(seeds) / 2 for stage in ("numpy", *targets))
 
 
 @pytest.mark.parametrize("seeds", [range(100), slow(range(100, 400))], ids=str)
 def test_the_interpreter_agrees_with_numpy_and_with_finite_differences(seeds):
-    assert faults([], seeds) == []
+    assert_no_faults([], seeds)
 
 
 def assert_the_command_finds_no_fault(target, count, *options):
@@ -50,7 +54,7 @@ def test_generated_programs_are_right_on_each_target(target, kind):
 
 @pytest.mark.slow
 def test_generated_programs_compile_for_cuda():
-    assert faults(["cuda"], range(10)) == []
+    assert_no_faults(["cuda"], range(10))
 
 
 def test_a_seed_always_gives_the_same_program():

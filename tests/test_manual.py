@@ -44,7 +44,8 @@ def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
 
 
 def test_the_readme_shows_what_the_review_prints(tmp_path):
-    assert run("review.py", tmp_path) in (ROOT / "README.md").read_text()
+    output = run("review.py", tmp_path)
+    assert output.strip() and output in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.slow
