@@ -98,6 +98,7 @@ def test_files_and_folders_at_two_revisions(repository):
     assert "neither a path nor a git" in ferrule("diff -- --output=x:y snapshots", 2)
 
 
+@pytest.mark.slow
 def test_git_runs_the_manuals_diff_driver(repository):
     Path("snapshots/same.mlir").write_text("<<<<<<< a conflict")
     output = shell(example("sh", "diff.stablehlo") + "git diff HEAD~")

@@ -147,6 +147,7 @@ def test_every_operation_has_a_snapshot():
     }  # the latter is custom_vjp
 
 
+@pytest.mark.slow
 def test_the_text_does_not_depend_on_the_process():
     code = "import test_snapshots as t; print(t.fr.lower(*t.SNAPSHOTS['grad_of_scan']), end='')"
     environment = {**os.environ, "PYTHONHASHSEED": "7"}
