@@ -71,7 +71,7 @@ def test_a_program_checks_its_arguments_and_composes():
     assert_same(fr.grad(program)(X, scale=3), np.full_like(X, 3))
     with pytest.raises(ValueError, match="`x` must be f32\\[2,3\\], not f32\\[3,2\\]"):
         program(X.T, scale=1.0)
-    with pytest.raises(TypeError, match="structure"):
+    with pytest.raises(TypeError, match="must be a sequence of 1, not 2"):
         program(X, 1.0)
 
 
