@@ -110,7 +110,7 @@ def pack(bound: NumPyArray) -> NumPyArray:
     """
     with np.errstate(divide="ignore"):
         exponents = np.ceil(np.log2(bound.astype(float)))
-    fits = np.all(np.isinf(exponents) | (np.abs(exponents) < 127))
+    fits = bool(np.all(np.isinf(exponents) | (np.abs(exponents) < 127)))
     # Denormals of float32 are allowed anyway, so they need no second byte.
     if not fits and bound.dtype == dtypes.FLOAT32:
         exponents, fits = np.where(np.isinf(exponents), exponents, exponents.clip(-126, 126)), True
