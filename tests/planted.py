@@ -21,8 +21,10 @@ class Model(NamedTuple):
 
     def __call__(self, weights, x):
         """Widens the stored weights, and masks the first class."""
+        # Weights that are not arguments must be traced too, as tokens index them.
+        gains = {name: np.asarray(gain, like=x) for name, gain in weights["gains"].items()}
         layers = {
-            name: tree_map(lambda w, name=name: w.astype("f4") * weights["gains"][name], layer)
+            name: tree_map(lambda w, name=name: w.astype("f4") * gains[name], layer)
             for name, layer in weights["layers"].items()
         }
         scores = self.logits(layers, x)
