@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dlpack, dtypes, layout
+from ferrule.array_types import has_own_meaning
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import (
     ArgumentError,
@@ -20,11 +21,7 @@ from ferrule.spec import Spec
 
 
 def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
-    if isinstance(value, np.ma.MaskedArray | np.matrix):
-        raise UnsupportedError(
-            f"{what} is a {type(value).__name__}, whose arithmetic is not an array's",
-            "Convert it with np.asarray.",
-        )
+    _require_plain(value, what)
     if type(value) is int and not -(2**63) <= value < 2**63:
         raise RangeError(f"{what}: the Python integer {value} does not fit int64")
     try:
@@ -39,6 +36,19 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
             "Close over it, or name it in jit's static_argnums or static_argnames.",
         )
     return layout.with_plain_bools(array.astype(dtypes.canonical(array.dtype), copy=False))
+
+
+def _require_plain(value: Any, what: str) -> None:
+    kind: type = type(value)
+    if has_own_meaning(kind):
+        raise UnsupportedError(
+            f"{what} is a {kind.__name__}, which does not act as a plain array: its labels, mask, "
+            "units or own arithmetic would be lost",
+            "Pass its bare values, as np.asarray(x) gives them, or x.toarray() if it is sparse.",
+        )
+    if kind in (list, tuple) and not set(map(type, value)) <= dtypes.PYTHON_SCALARS.keys():
+        for item in value:
+            _require_plain(item, f"an item of {what}")
 
 
 def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:

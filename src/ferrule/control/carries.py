@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes, tree
-from ferrule.errors import ShapeError, StructureError
-from ferrule.ir import Program, Var
+from ferrule.control import counters
+from ferrule.control.checks import Check
+from ferrule.errors import RangeError, ShapeError, StructureError
+from ferrule.ir import Constant, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
-from ferrule.ops.pointwise import Convert
+from ferrule.ops.pointwise import Convert, Elementwise
 from ferrule.spec import Spec
+from ferrule.trace import intervals
 from ferrule.trace.functions import trace
 from ferrule.trace.operands import fit, spec_of
 from ferrule.trace.tracer import is_weak
@@ -22,40 +25,82 @@ def trace_step(
     """Traces `carry, y = step(carry, *others)`. Gives its program, captures and first carries.
 
     A Python scalar in `init` takes the dtype that the step gives it, as it would in a Python
-    loop. If that could change what the step does, the step is traced again.
+    loop. If that could change what the step does, the step is traced again. So it is if a Python
+    integer was taken for a counter, and is none.
     """
     carries, structure = tree.flatten(init)
     labels = tree.describe_leaves(structure, "carry")
     still_weak: list[bool] = []
+    bounds = list(map(counters.first_guess, carries))
 
     def checked(carry: Any, *rest: Any) -> tuple[Any, Any]:
-        nonlocal still_weak
+        nonlocal still_weak, bounds
+        olds = tree.flatten(carry)[0]
+        for old, guess in zip(olds, bounds, strict=True):
+            old.bounds = guess if old.weak else None
         result = step(carry, *rest)
         if not (isinstance(result, tuple | list) and len(result) == 2):
             raise StructureError(f"{name}: the step must return a pair (carry, y)")
         after = tree.leaves_like(structure, result[0], f"{name}: the step's new carry")
         still_weak = list(map(is_weak, after))
+        bounds = [counters.next_guess(old, new) for old, new in zip(olds, after, strict=True)]
         after = [_adopt(new, spec_of(old).dtype) for new, old in zip(after, carries, strict=True)]
         return structure.unflatten(after), result[1]
 
     while True:
         arguments = [structure.unflatten(carries), *others]
+        guesses = [guess if is_weak(x) else None for guess, x in zip(bounds, carries, strict=True)]
         body, captured = trace(checked, arguments, role="a loop's carry or row")
         before, after = (chunks(s, len(carries))[0] for s in (body.input_specs, body.output_specs))
         adopted = [
             old if weak and new.dtype == spec_of(old).dtype else _adopt(old, new.dtype)
             for old, new, weak in zip(carries, after, still_weak, strict=True)
         ]
-        # Weakness shows only in conversions.
-        converts = any(isinstance(equation.primitive, Convert) for equation in body.walk())
+        for position, (label, old, new) in enumerate(zip(labels, carries, adopted, strict=True)):
+            if type(old) is int and new is not old:
+                _require_same_first_step(f"{name}: {label}", body, position, old, new.dtype)
+        shows = any(_shows_weakness(equation.primitive) for equation in body.walk())
         settled = all(a is b for a, b in zip(adopted, carries, strict=True))
         carries = adopted
-        if settled or (before == after and not converts):
+        if bounds == guesses and (settled or (before == after and not shows)):
             break
     for label, old_spec, new_spec in zip(labels, before, after, strict=True):
         if old_spec != new_spec:
             raise _changed_carry(name, label, old_spec, new_spec, body, labels.index(label))
     return body, captured, carries
+
+
+def _shows_weakness(primitive: Primitive) -> bool:
+    """Whether a step may have this operation only because a carry was a Python scalar."""
+    if isinstance(primitive, Check):
+        return primitive.message.startswith(intervals.CHECK_PREFIX)
+    return isinstance(primitive, Convert)
+
+
+def _require_same_first_step(
+    what: str, body: Program, position: int, first: int, dtype: dtypes.DType
+) -> None:
+    """Python's first step computes with an unbounded integer, where ours would wrap in `dtype`."""
+    if not dtypes.is_integer(dtype):
+        return
+    known, derived = {body.inputs[position]: np.asarray(first)}, {body.inputs[position]}
+    for primitive, operands, results, location in body.equations:
+        if not isinstance(primitive, Constant | Elementwise) or not known.keys() >= set(operands):
+            continue
+        if results[0].spec != Spec((), dtypes.INT64):
+            continue
+        with np.errstate(all="ignore"):
+            value = np.asarray(primitive.evaluate(*(known[x] for x in operands)))
+        known[results[0]] = value
+        if not derived.isdisjoint(operands):
+            derived.add(results[0])
+            if not intervals.holds(dtypes.extremes(dtype), int(value)):
+                raise RangeError(
+                    f"{what} starts as the Python integer {first} and becomes {dtype}, which "
+                    f"cannot hold the {value} that the first step makes of it",
+                    f"Start from np.{dtype}({first}), or take the first step before the loop.",
+                    location,
+                )
 
 
 def _adopt(value: Any, dtype: dtypes.DType) -> Any:

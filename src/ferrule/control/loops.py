@@ -9,6 +9,7 @@ import numpy as np
 from ferrule import dims, dtypes, tree
 from ferrule.control.carries import trace_step
 from ferrule.control.checks import require
+from ferrule.control.counters import index_bounds
 from ferrule.control.loop import row_of
 from ferrule.control.scan import Scan, scan_over
 from ferrule.control.while_loop import loop_while
@@ -92,9 +93,11 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any
     _require_integer("fori_loop: lower", lower)
     _require_integer("fori_loop: upper", upper)
 
-    step, captured, carries = trace_step(
-        "fori_loop", lambda carry, i: (body(i, carry), None), init, 0
-    )
+    def indexed(carry: Any, i: Tracer) -> tuple[Any, None]:
+        i.bounds = index_bounds(lower, upper)
+        return body(i, carry), None
+
+    step, captured, carries = trace_step("fori_loop", indexed, init, 0)
 
     def looped(start: Var, stop: Var, *first: Var) -> list[Var]:
         start, stop = convert(start, dtypes.INT64), convert(stop, dtypes.INT64)
@@ -144,7 +147,8 @@ def _trace_while(
 
 
 def _length(stacks: Sequence[Spec], length: Any) -> Size:
-    if length is not None and not (isinstance(length, Dim | int | np.integer) and length >= 0):
+    is_size = issubclass(type(length), Dim | int | np.integer)
+    if length is not None and not (is_size and length >= 0):
         raise ArgumentError(
             f"scan: length must be an integer that is known and not negative, not {length!r}"
         )

@@ -13,7 +13,13 @@ from ferrule.dims import Shape, Size
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.nn.activations import computed_wide
 from ferrule.numpy.creation import known_shape
-from ferrule.numpy.promotion import integer, normalize_axes, promote_strongly, traced
+from ferrule.numpy.promotion import (
+    integer,
+    is_plain_integer,
+    normalize_axes,
+    promote_strongly,
+    traced,
+)
 from ferrule.numpy.signals import slide
 from ferrule.ops.pointwise import scale
 from ferrule.ops.shape import move_axis
@@ -24,7 +30,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 def _for_each_axis(name: str, what: str, given: Any, rank: int) -> tuple[int, ...]:
     values = tuple(given) if np.iterable(given) else (given,) * rank
-    if len(values) != rank or not all(isinstance(n, int | np.integer) and n > 0 for n in values):
+    if len(values) != rank or not all(is_plain_integer(n) and n > 0 for n in values):
         raise ArgumentError(f"{name}: {what} must be 1 or {rank} positive integers, not {given}")
     return tuple(map(int, values))
 

@@ -29,6 +29,7 @@ from ferrule.numpy import (  # noqa: F401 (importing them registers their functi
     ordering as _ordering,
     padding as _padding,
     products as _products,
+    python_numbers as _python_numbers,
     quantiles as _quantiles,
     reductions as _reductions,
     signals as _signals,
@@ -38,10 +39,11 @@ from ferrule.numpy import (  # noqa: F401 (importing them registers their functi
     views as _views,
 )
 from ferrule.numpy.index_tricks import c_, r_  # noqa: F401 (`__all__` has NumPy's names)
-from ferrule.numpy.namespace import mirror as _mirror
+from ferrule.numpy.namespace import mirror as _mirror, mirrored as _mirrored
 
 __getattr__, __dir__ = _mirror(_numpy)
 __all__ = [name for name in _numpy.__all__ if not name.startswith("_")]
 __array_api_version__ = _numpy.__array_api_version__
 __array_namespace_info__ = _numpy.__array_namespace_info__
-sliding_window_view = _mirror(_numpy.lib.stride_tricks)[0]("sliding_window_view")
+lib = _mirrored(_numpy.lib, stride_tricks=_mirrored(_numpy.lib.stride_tricks))
+sliding_window_view = lib.stride_tricks.sliding_window_view

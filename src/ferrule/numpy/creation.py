@@ -19,6 +19,7 @@ from ferrule.numpy.promotion import (
     normalize_axes,
     operand,
     plain,
+    require_items_fit,
     traced,
 )
 from ferrule.ops import shape as ops
@@ -103,6 +104,8 @@ def _in_order(name: str, x: Tracer, order: str | None, copy: bool | None) -> Tra
 def asarray(
     a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
 ) -> Traced:
+    if dtype is not None:
+        require_items_fit(a, dtypes.canonical(dtype))
     is_list = isinstance(a, list | tuple) and dtype is not None and not holds_traced(a)
     a = scalar_as(a, dtypes.canonical(dtype)) if is_list else operand(a)
     target = dtype_of(a) if dtype is None else dtypes.canonical(dtype)

@@ -10,7 +10,14 @@ from ferrule.dims import Dim
 from ferrule.errors import ArgumentError, AxisError, DTypeError, UnsupportedError
 from ferrule.numpy.complexes import by_parts
 from ferrule.numpy.grids import count_to
-from ferrule.numpy.promotion import deliver, float_dtype, normalize_axis, plain, traced
+from ferrule.numpy.promotion import (
+    deliver,
+    float_dtype,
+    is_plain_integer,
+    normalize_axis,
+    plain,
+    traced,
+)
 from ferrule.ops.fourier import Fft
 from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.tracer import Traced, Tracer
@@ -101,7 +108,7 @@ def _along_two(
 
 @implements_each(np.fft.fftfreq, np.fft.rfftfreq)
 def _frequencies(name: str, n: Any, d: Any = 1.0, *, dtype: Any = None) -> Traced:
-    if not isinstance(n := plain(n), Dim | int | np.integer) or n < 1:
+    if not (is_plain_integer(n := plain(n)) or isinstance(n, Dim)) or n < 1:
         raise ArgumentError(f"{name}: n must be a positive integer, not {n!r}")
     n = n if isinstance(n, Dim) else int(n)
     place = count_to(n if name == "fftfreq" else n // 2 + 1)

@@ -11,7 +11,7 @@ from ferrule.control.checks import require
 from ferrule.dims import Shape
 from ferrule.errors import IndexingError, ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import cast, operand
+from ferrule.numpy.promotion import cast, operand, require_items_fit
 from ferrule.numpy.selection import Selection, parse, traced_mask_error
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
@@ -178,6 +178,7 @@ def _spread_over(mask: Var, values: Var, axis: int) -> Var:
 
 
 def updated(x: Var, index: Any, values: Any, kind: str, mode: str | None, unique: bool) -> Var:
+    require_items_fit(values, x.dtype)
     new = cast(operand(values), x.dtype)
     if kind != "set" and x.dtype == dtypes.BOOL:
         counts = convert(x, dtypes.INT32), index, Tracer(new), kind, mode, unique

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from ferrule.numpy.promotion import (
     common_dtype,
     deliver,
     dtype_of,
+    is_plain_integer,
     normalize_axis,
     operand,
     plain,
@@ -104,7 +104,7 @@ def block(arrays: Any) -> Traced:
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     x = traced(ary)
     axis = normalize_axis("split", axis, x.ndim)
-    if isinstance(indices_or_sections, Integral):
+    if is_plain_integer(indices_or_sections):
         if (count := int(indices_or_sections)) < 1:
             raise ArgumentError(f"split: cannot make {count} sections")
         each, extra = x.shape[axis] // count, x.shape[axis] % count
@@ -117,7 +117,7 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Trace
 @implements(np.split)
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     parts = array_split(ary, indices_or_sections, axis)
-    if isinstance(indices_or_sections, Integral) and not dims.same(parts[0].shape, parts[-1].shape):
+    if is_plain_integer(indices_or_sections) and not dims.same(parts[0].shape, parts[-1].shape):
         raise ShapeError(
             f"split: axis {axis} of {traced(ary).value.spec} has no {len(parts)} equal sections"
         )
@@ -197,12 +197,21 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Traced:
 
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Traced:
-    x, obj = ravel(arr) if axis is None else traced(arr), plain(obj)
+    x, obj = ravel(arr) if axis is None else traced(arr), _known_places("delete", obj)
     axis = normalize_axis("delete", axis or 0, x.ndim)
-    if isinstance(count := x.shape[axis], Dim) and isinstance(obj, Integral):
+    if isinstance(count := x.shape[axis], Dim) and is_plain_integer(obj):
         place = _place("delete", int(obj), count, count - 1)
         return concatenate(array_split(x, [place, place + 1], axis)[::2], axis)
     return take(x, np.delete(np.arange(int(count)), obj), axis)
+
+
+def _known_places(name: str, places: Any) -> Any:
+    if isinstance(places := plain(places), Tracer):
+        raise TraceError(
+            f"{name}: the places must be known while tracing, and are a traced {places.value.spec}",
+            "Make the argument static, or choose with np.where.",
+        )
+    return places
 
 
 def _place(name: str, index: int, count: Dim, last: Size) -> Size:
@@ -214,13 +223,13 @@ def _place(name: str, index: int, count: Dim, last: Size) -> Size:
 @implements(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Traced:
     x = ravel(arr) if axis is None else traced(arr)
-    obj, axis = plain(obj), normalize_axis("insert", axis or 0, x.ndim)
+    obj, axis = _known_places("insert", obj), normalize_axis("insert", axis or 0, x.ndim)
     new, count = at_least(values, x.ndim).astype(x.dtype), x.shape[axis]
-    new = moveaxis(new, 0, axis) if isinstance(obj, Integral) else new
+    new = moveaxis(new, 0, axis) if is_plain_integer(obj) else new
     added = np.arange(int(count))[obj].size if isinstance(obj, slice) else np.size(obj)
     added = new.shape[axis] if added == 1 else added
     new = np.broadcast_to(new, (*x.shape[:axis], added, *x.shape[axis + 1 :]))
-    if isinstance(count, Dim) and isinstance(obj, Integral):
+    if isinstance(count, Dim) and is_plain_integer(obj):
         before, after = array_split(x, [_place("insert", int(obj), count, count)], axis)
         return concatenate([before, new, after], axis)
     order = np.insert(np.arange(int(count)), obj, int(count) + np.arange(added))

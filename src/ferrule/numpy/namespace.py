@@ -1,21 +1,29 @@
 """Mirrors a module of NumPy, so that its functions make traced arrays inside a trace."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ferrule.numpy.promotion import holds_traced
+from ferrule.numpy.promotion import holds_traced, traced
 from ferrule.trace.builder import is_tracing
 from ferrule.trace.dispatch import dispatch, implemented
+from ferrule.trace.foreign_types import has_own_ways
 from ferrule.trace.running import staged
 
 #: Options that NumPy's own functions lack. Outside a trace the interpreter serves them.
 _OWN_OPTIONS = frozenset(["descending", "size", "length"])
 _LACKING_DTYPE = "fftfreq", "rfftfreq"
 _UFUNC_METHODS = "accumulate", "at", "outer", "reduce", "reduceat"
+
+
+def _has_foreign(values: Sequence[Any]) -> bool:
+    """Looks into lists and tuples too, as `np.concatenate` does."""
+    kinds: set[type] = set(map(type, values))
+    nested = (x for x in values if type(x) in (list, tuple))
+    return any(map(has_own_ways, kinds)) or any(map(_has_foreign, nested))
 
 
 class _TracedInsideTrace:
@@ -26,9 +34,15 @@ class _TracedInsideTrace:
         self._own_options = _OWN_OPTIONS | {"dtype"} if lacks_dtype else _OWN_OPTIONS
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if is_tracing() or not self._own_options.isdisjoint(kwargs):
+        if not self._own_options.isdisjoint(kwargs):
             return staged(dispatch)(self._original, args, kwargs)
-        return self._original(*args, **kwargs)
+        if not is_tracing():
+            return self._original(*args, **kwargs)
+        if _has_foreign([*args, *kwargs.values()]):
+            # NumPy gives each type its turn, and calls us back if a traced array gets one.
+            result = self._original(*args, **kwargs)
+            return traced(result).copy("K") if type(result) is np.ndarray else result
+        return staged(dispatch)(self._original, args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._original, name)
@@ -36,7 +50,8 @@ class _TracedInsideTrace:
             return attribute
 
         def method(*args: Any, **kwargs: Any) -> Any:
-            if not holds_traced(args):  # NumPy itself would miss those in a list
+            # NumPy itself would miss the traced values in a list.
+            if not holds_traced(args) or _has_foreign(args):
                 return attribute(*args, **kwargs)
             return dispatch(getattr(np.ufunc, name), (self._original, *args), kwargs)
 
@@ -60,3 +75,11 @@ def mirror(module: ModuleType) -> tuple[Callable[[str], Any], Callable[[], list[
         return _TracedInsideTrace(value) if callable(value) and value in implemented() else value
 
     return attribute, lambda: [name for name in dir(module) if not name.startswith("_")]
+
+
+def mirrored(module: ModuleType, **submodules: ModuleType) -> ModuleType:
+    """The mirror of a module that needs no file of its own."""
+    made = ModuleType(f"ferrule.{module.__name__}", module.__doc__)
+    attribute, names = mirror(module)
+    vars(made).update(submodules, __getattr__=attribute, __dir__=names)
+    return made

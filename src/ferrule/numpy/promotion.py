@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim, Shape, Size
@@ -15,8 +15,9 @@ from ferrule.errors import AxisError, DTypeError, RangeError, ShapeError, Struct
 from ferrule.ir import Var
 from ferrule.ops.elementwise import bitwise_and, greater_equal, less_equal
 from ferrule.ops.pointwise import convert
-from ferrule.ops.shape import broadcast, broadcast_to, reshape, size_value
+from ferrule.ops.shape import broadcast, broadcast_to, reshape
 from ferrule.ops.slicing import concatenate
+from ferrule.trace import intervals
 from ferrule.trace.advice import ways_to_make_arrays
 from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Traced, Tracer, is_weak
@@ -27,7 +28,7 @@ def operand(value: Any) -> Any:
     if isinstance(value, Tracer) or type(value) in dtypes.PYTHON_SCALARS:
         return value
     if isinstance(value, Dim):
-        return Tracer(size_value(value), weak=True)
+        return dims.as_number(value)
     if isinstance(value, list | tuple) and holds_traced(value):
         items = list(map(operand, value))
         dtype = dtypes.promoted(*set(map(dtype_of, items)))
@@ -90,10 +91,31 @@ def cast(value: Any, dtype: DType) -> Var:
         return constant(scalar_as(value, dtype))
     x = value.value
     if value.weak and x.dtype == dtypes.INT64 != dtype and dtypes.is_integer(dtype):
-        least, greatest = dtypes.extremes(dtype)
-        fits = bitwise_and(greater_equal(x, least), less_equal(x, min(greatest, 2**63 - 1)))
-        require(fits, RangeError, f"a Python integer does not fit {dtype}")
+        require(_fits(x, dtype), RangeError, f"a Python integer does not fit {dtype}")
     return convert(x, dtype)
+
+
+def _fits(x: Var, dtype: DType) -> Var:
+    least, greatest = dtypes.extremes(dtype)
+    return bitwise_and(greater_equal(x, least), less_equal(x, min(greatest, 2**63 - 1)))
+
+
+def require_items_fit(value: Any, dtype: DType) -> None:
+    """The Python integers in a list must fit the dtype that the list becomes, as in NumPy."""
+    if not (isinstance(value, list | tuple) and dtypes.is_integer(dtype)):
+        return
+    for item in value:
+        require_items_fit(item, dtype)
+        if type(item) is int:
+            scalar_as(item, dtype)
+        elif is_weak(item) and dtype_of(operand(item)) == dtypes.INT64:
+            _require_fit(operand(item), dtype)
+
+
+def _require_fit(number: Tracer, dtype: DType) -> None:
+    if not intervals.is_inside(intervals.of(number), dtypes.extremes(dtype)):
+        message = f"{intervals.CHECK_PREFIX}integer in a list does not fit {dtype}"
+        require(_fits(number.value, dtype), RangeError, message)
 
 
 def promote(*values: Any) -> list[Var]:
@@ -130,8 +152,13 @@ def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
     return broadcast(result, [size if a in kept else 1 for a, size in enumerate(shape)], kept)
 
 
+def is_plain_integer(value: Any) -> bool:
+    """Unlike `isinstance`, it is false for a traced one."""
+    return issubclass(type(value), Integral)
+
+
 def integer(name: str, what: str, value: Any) -> Size:
-    if not isinstance(value := plain(value), Integral | Dim):
+    if not (is_plain_integer(value := plain(value)) or isinstance(value, Dim)):
         raise DTypeError(f"{name}: {what} must be a plain integer, not {value!r}")
     return value if isinstance(value, Dim) else int(value)
 
@@ -146,7 +173,7 @@ def items_of(name: str, what: str, value: Any, count: int | None = None) -> list
 
 
 def normalize_axis(name: str, axis: Any, rank: int) -> int:
-    if not isinstance(axis := plain(axis), Integral):
+    if not is_plain_integer(axis := plain(axis)):
         raise DTypeError(f"{name}: an axis must be a plain integer, not {axis!r}")
     if not -rank <= int(axis) < rank:
         raise AxisError(f"{name}: axis {axis} is out of bounds for an array with {rank} axes")

@@ -41,7 +41,7 @@ class Reduction:
     ) -> None:
         self.name, self.out, self.keepdims = name, out, keepdims
         self.x = x = traced(a)
-        is_only_axis = not x.ndim and isinstance(axis, int) and axis in (0, -1)
+        is_only_axis = not x.ndim and type(axis) is int and axis in (0, -1)
         is_only_axis &= name not in _STRICT_ABOUT_SCALARS
         self.axes = () if is_only_axis else tuple(sorted(normalize_axes(name, axis, x.ndim)))
         self.size = dims.product(x.shape[each] for each in self.axes)

@@ -2,7 +2,6 @@
 
 import operator
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ferrule.control.checks import require
 from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, operand, plain
+from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand, plain
 from ferrule.ops.elementwise import less
 from ferrule.ops.indexing import clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, select
@@ -127,7 +126,7 @@ def _finish(selection: Selection, places: list[Any]) -> None:
 def _classify(item: Any) -> Any:
     if item is None or item is ... or isinstance(item, slice | Dim):
         return item
-    if isinstance(item, Integral) and not isinstance(item, bool):
+    if is_plain_integer(item) and not isinstance(item, bool):
         return int(item)
     value = operand(item)
     if not isinstance(value, Tracer):
@@ -136,7 +135,7 @@ def _classify(item: Any) -> Any:
         value = known.item() if value.is_scalar and dtypes.is_integer(known.dtype) else known
     elif value.dtype == dtypes.BOOL and (value := value.known()) is None:
         raise traced_mask_error()
-    if not isinstance(value, int) and dtypes.is_float(value.dtype):
+    if type(value) is not int and dtypes.is_float(value.dtype):
         raise IndexingError(f"an index must hold integers or booleans, not {value.dtype}")
     return value
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ferrule.composites.factorizations import factors_to_solve, solve_by_factors
 from ferrule.composites.matrices import diagonal, identity, substitute
 from ferrule.errors import ArgumentError, DTypeError, MatrixShapeError, ShapeError
 from ferrule.numpy.decompositions import fail_unless, matrices
-from ferrule.numpy.promotion import broadcast_shapes, float_dtype, plain, traced
+from ferrule.numpy.promotion import broadcast_shapes, float_dtype, is_plain_integer, plain, traced
 from ferrule.trace.dispatch import implements
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced
@@ -89,7 +88,7 @@ def matrix_power(a: Any, n: Any) -> Traced:
     a = traced(a)
     if a.ndim < 2 or a.shape[-2] != a.shape[-1]:
         raise MatrixShapeError(f"matrix_power: needs square matrices, and the shape is {a.shape}")
-    if not isinstance(n := plain(n), Integral):
+    if not is_plain_integer(n := plain(n)):
         raise DTypeError(f"matrix_power: the exponent must be a plain integer, not {n!r}")
     if n == 0:
         return np.broadcast_to(identity(a, a.shape[-1]), a.shape).copy()

@@ -7,7 +7,15 @@ import numpy as np
 from ferrule import dims, dtypes
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError, TraceError
 from ferrule.numpy.indexing import default_fill, read
-from ferrule.numpy.promotion import can_cast, deliver, normalize_axis, operand, plain, traced
+from ferrule.numpy.promotion import (
+    can_cast,
+    deliver,
+    normalize_axis,
+    operand,
+    plain,
+    require_items_fit,
+    traced,
+)
 from ferrule.numpy.selection import parse, traced_mask_error
 from ferrule.numpy.updates import at
 from ferrule.ops.shape import iota
@@ -76,6 +84,7 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> Non
 @implements(np.put)
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     x = writable("put", a)
+    require_items_fit(v if isinstance(v, list | tuple) else [v], x.dtype)
     index, mode = _in_mode(np.ravel(operand(ind)), x.size, mode)
     if not dims.same(np.size(v := traced(v)), 0):
         x[...] = at(x.ravel())[index].set(np.resize(v, index.shape), mode).reshape(x.shape)
@@ -128,6 +137,7 @@ class Flat:
         return self.base.flatten()[index]
 
     def __setitem__(self, index: Any, values: Any) -> None:
+        require_items_fit(values, self.base.dtype)
         flat, values = self.base.flatten(), operand(values)
         if dims.same(np.size(values), 0):
             return

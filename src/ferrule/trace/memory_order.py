@@ -32,7 +32,7 @@ def _arrays(values: Any) -> Iterator[Any]:
 
 def _layout(x: Any) -> tuple[Shape, Shape] | None:
     """The shape and the strides, if the order of the axes is known."""
-    if isinstance(x, np.ndarray):
+    if not isinstance(x, Stored):
         return x.shape, x.strides
     return (x.shape, x.element_strides) if x.storage.is_order_known or x.ndim < 2 else None
 
@@ -123,7 +123,7 @@ def _rank_of_index(item: Any) -> int:
     depth = 0
     while isinstance(item, list | tuple):
         item, depth = item[0] if item else 0, depth + 1
-    is_mask = isinstance(item, bool) or getattr(item, "dtype", None) == np.bool_
+    is_mask = type(item) is bool or getattr(item, "dtype", None) == np.bool_
     return 1 if is_mask else depth + getattr(item, "ndim", 0)
 
 

@@ -13,15 +13,15 @@ from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.ir.dataflow import merge, separate
 from ferrule.spec import Spec
-from ferrule.trace import builder
+from ferrule.trace import builder, intervals
 from ferrule.trace.dispatch import dispatch
 from ferrule.trace.tracer import Tracer, is_weak
 
 
 def is_array(value: Any) -> bool:
-    """True for NumPy's arrays, ours and other libraries', but not for scalars."""
+    """True for any library's arrays and for all that is traced, but not for plain scalars."""
     converts = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
-    return converts and not isinstance(value, np.generic | type)
+    return converts and not issubclass(type(value), np.generic | type)
 
 
 def spec_of(value: Any, what: str = "an argument") -> Spec:
@@ -38,7 +38,7 @@ def spec_of(value: Any, what: str = "an argument") -> Spec:
 
 def to_var(value: Any, what: str = "an operand") -> Var:
     if isinstance(value, Dim):
-        value = dispatch(np.asarray, (value,), {})
+        return dispatch(Dim, (value,), {})
     if isinstance(value, Tracer):
         return value.value
     return value if isinstance(value, Var) else builder.constant(to_numpy(value, what))
@@ -48,7 +48,9 @@ def to_var(value: Any, what: str = "an operand") -> Var:
 def _traced_size(size: Dim) -> Tracer:
     if not builder.is_tracing():
         raise ShapeError(f"the size {size} is symbolic, so it has a value only inside a trace")
-    return Tracer(to_var(size), weak=True)
+    number = Tracer(to_var(size), weak=True)
+    number.bounds = intervals.of_size(size)
+    return number
 
 
 def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:

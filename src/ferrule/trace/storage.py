@@ -127,8 +127,12 @@ class View:
 class Stored:
     """An array whose elements are in a `Storage`."""
 
-    __slots__ = ("_view",)
+    __slots__ = ("_view", "is_scalar", "weak")
     _view: View
+    #: Whether it acts as a NumPy scalar, which is immutable.
+    is_scalar: bool
+    #: Whether it stands for a Python scalar.
+    weak: bool
 
     @property
     def value(self) -> Var:

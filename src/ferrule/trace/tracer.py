@@ -9,59 +9,31 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.dims import Dim, Size
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
 from ferrule.trace.advice import tests_a_condition, ways_to_make_arrays, with_advice
 from ferrule.trace.dispatch import dispatch, unsupported
+from ferrule.trace.foreign_types import has_override
 from ferrule.trace.known import computed_now
+from ferrule.trace.operators import (
+    arithmetic,
+    divide_with_remainder,
+    forward,
+    is_weak as is_weak,
+    operate,
+)
 from ferrule.trace.storage import Lens, Storage, Stored, View
 
-_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
-_SETTABLE = frozenset(["_view", "is_scalar", "weak", "flat", "real", "imag"])
+_SETTABLE = frozenset(
+    ["_view", "bounds", "is_0d_array", "is_scalar", "weak", "flat", "real", "imag"]
+)
 
 
 #: A traced array, in code that is written as NumPy. NumPy's annotations know nothing of those.
 Traced: TypeAlias = Any
-
-
-def is_weak(value: Any) -> bool:
-    """Whether `value` is, or stands for, a Python scalar, which yields to an array's dtype."""
-    if isinstance(value, Tracer):
-        return value.weak
-    return type(value) in dtypes.PYTHON_SCALARS or isinstance(value, Dim)
-
-
-def _operate(ufunc: np.ufunc, *operands: Any) -> Any:
-    if any(getattr(operand, "__array_ufunc__", True) is None for operand in operands):
-        return NotImplemented
-    if not all(map(is_weak, operands)):
-        return dispatch(ufunc, operands, {})
-    # Python's own arithmetic gives Python scalars, and counts True as 1.
-    if ufunc not in _BITWISE:
-        operands = tuple(
-            Tracer(x.astype(int).value, weak=True) if getattr(x, "dtype", None) == np.bool_ else x
-            for x in operands
-        )
-    result = dispatch(ufunc, operands, {})
-    return Tracer(result.value, weak=True)
-
-
-def _forward(ufunc: np.ufunc) -> Callable[..., Any]:
-    return lambda *operands: _operate(ufunc, *operands)
-
-
-def _arithmetic(ufunc: np.ufunc) -> tuple[Callable[..., Any], ...]:
-    """An operator, its reflected form and its in-place form."""
-
-    def in_place(self: Tracer, other: Any) -> Any:
-        if self.is_scalar:
-            return _operate(ufunc, self, other)
-        return dispatch(ufunc, (self, other), {"out": self})
-
-    return _forward(ufunc), lambda self, other: _operate(ufunc, other, self), in_place
 
 
 def _method(function: Any) -> Callable[..., Any]:
@@ -83,7 +55,7 @@ class _AttributeError(FerruleError, AttributeError):
 class Tracer(Stored):
     """Records what NumPy would do. Like an array it is mutable, and may be a view of another."""
 
-    __slots__ = ("is_scalar", "weak")
+    __slots__ = ("bounds", "is_0d_array")
 
     def __init__(
         self, var: Var, *, weak: bool = False, read_only: str = "", as_array: bool = False
@@ -92,6 +64,10 @@ class Tracer(Stored):
         if builder.state.builder is None:
             raise builder.leaked(var)
         self.weak = weak
+        #: What is known of the least and the greatest value of a Python number.
+        self.bounds: tuple[float, float] | None = None
+        #: Marks an argument that acts as a scalar, though the caller passed an ndarray.
+        self.is_0d_array = False
         self.is_scalar = not var.shape and not as_array
         reason = "a scalar" if self.is_scalar else read_only
         self._view = View(Storage(builder.state.builder.local(var), reason))
@@ -101,7 +77,8 @@ class Tracer(Stored):
         if self.is_scalar:
             return Tracer(lens.read(self.value))
         view = object.__new__(Tracer)
-        view.weak = view.is_scalar = False
+        view.weak = view.is_scalar = view.is_0d_array = False
+        view.bounds = None
         view._view = self._view.through(lens)
         return view
 
@@ -160,12 +137,18 @@ class Tracer(Stored):
 
     # NumPy's protocols.
 
+    __array_priority__ = 0.0
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if has_override(map(type, (*args, *kwargs.get("out", ()))), "__array_ufunc__"):
+            return NotImplemented
         if method != "__call__":
             return dispatch(getattr(np.ufunc, method), (ufunc, *args), kwargs)
         return dispatch(ufunc, args, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if has_override(types, "__array_function__"):
+            return NotImplemented
         return dispatch(function, args, kwargs)
 
     def __array_namespace__(self, *, api_version: str | None = None) -> Any:
@@ -212,9 +195,7 @@ class Tracer(Stored):
     item, tolist = _number(np.ndarray.item), _number(np.ndarray.tolist)
 
     def __round__(self, digits: int | None = None) -> Any:
-        if digits is None:
-            return Tracer(self.round().astype(int).value, weak=True)
-        return self.round(digits)
+        return dispatch(round, (self, digits), {})
 
     def __format__(self, form: str) -> str:
         return self._as_number(format, form) if form else repr(self)
@@ -226,6 +207,8 @@ class Tracer(Stored):
             f"an argument, or make it with {ways_to_make_arrays()}.",
         )
 
+    __dlpack__ = __array__
+
     def __getattr__(self, name: str) -> NoReturn:
         if not name.startswith("_") and hasattr(np.ndarray, name):
             error = unsupported(f"numpy.ndarray.{name}")
@@ -236,24 +219,24 @@ class Tracer(Stored):
 
     # Operators and methods.
 
-    __add__, __radd__, __iadd__ = _arithmetic(np.add)
-    __sub__, __rsub__, __isub__ = _arithmetic(np.subtract)
-    __mul__, __rmul__, __imul__ = _arithmetic(np.multiply)
-    __truediv__, __rtruediv__, __itruediv__ = _arithmetic(np.divide)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic(np.floor_divide)
-    __mod__, __rmod__, __imod__ = _arithmetic(np.remainder)
-    __rpow__, __ipow__ = _arithmetic(np.power)[1:]
-    __matmul__, __rmatmul__, __imatmul__ = _arithmetic(np.matmul)
-    __and__, __rand__, __iand__ = _arithmetic(np.bitwise_and)
-    __or__, __ror__, __ior__ = _arithmetic(np.bitwise_or)
-    __xor__, __rxor__, __ixor__ = _arithmetic(np.bitwise_xor)
-    __lshift__, __rlshift__, __ilshift__ = _arithmetic(np.left_shift)
-    __rshift__, __rrshift__, __irshift__ = _arithmetic(np.right_shift)
-    __neg__, __pos__ = _forward(np.negative), _forward(np.positive)
-    __abs__, __invert__ = _forward(np.absolute), _forward(np.invert)
-    __lt__, __le__ = _forward(np.less), _forward(np.less_equal)
-    __gt__, __ge__ = _forward(np.greater), _forward(np.greater_equal)
-    __eq__, __ne__ = _forward(np.equal), _forward(np.not_equal)
+    __add__, __radd__, __iadd__ = arithmetic(np.add)
+    __sub__, __rsub__, __isub__ = arithmetic(np.subtract)
+    __mul__, __rmul__, __imul__ = arithmetic(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = arithmetic(np.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = arithmetic(np.floor_divide)
+    __mod__, __rmod__, __imod__ = arithmetic(np.remainder)
+    __rpow__, __ipow__ = arithmetic(np.power)[1:]
+    __matmul__, __rmatmul__, __imatmul__ = arithmetic(np.matmul)
+    __and__, __rand__, __iand__ = arithmetic(np.bitwise_and)
+    __or__, __ror__, __ior__ = arithmetic(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = arithmetic(np.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = arithmetic(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = arithmetic(np.right_shift)
+    __neg__, __pos__ = forward(np.negative), forward(np.positive)
+    __abs__, __invert__ = forward(np.absolute), forward(np.invert)
+    __lt__, __le__ = forward(np.less), forward(np.less_equal)
+    __gt__, __ge__ = forward(np.greater), forward(np.greater_equal)
+    __eq__, __ne__ = forward(np.equal), forward(np.not_equal)
     __getitem__, __setitem__ = _method(operator.getitem), _method(operator.setitem)
 
     all, any, sum, mean = _method(np.all), _method(np.any), _method(np.sum), _method(np.mean)
@@ -276,13 +259,13 @@ class Tracer(Stored):
         # NumPy hands this to `square`, which makes booleans int8 where `power` makes them int64.
         if self.dtype == bool and not self.is_scalar and type(exponent) is int and exponent == 2:
             return dispatch(np.square, (self,), {})
-        return _operate(np.power, self, exponent)
+        return operate(np.power, self, exponent)
 
-    def __divmod__(self, other: Any) -> tuple[Any, Any]:
-        return self // other, self % other
+    def __divmod__(self, other: Any) -> Any:
+        return divide_with_remainder(self, other)
 
-    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
-        return other // self, other % self
+    def __rdivmod__(self, other: Any) -> Any:
+        return divide_with_remainder(other, self)
 
     view = _method(np.ndarray.view)
 

@@ -1,0 +1,16 @@
+"""Python's operators on traced Python numbers had no checks."""
+
+from ferrule.control.checks import Check
+from ferrule.errors import CheckError
+from ferrule.ir import Var
+from ferrule.trace.intervals import CHECK_PREFIX
+from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.migration.entries import formerly
+
+
+@formerly
+@on(Check)
+def unchecked_numbers(check: Check, *operands: Var) -> list[Var] | None:
+    """A user's own check is a `CheckError`, whatever its message."""
+    is_ours = check.error is not CheckError and check.message.startswith(CHECK_PREFIX)
+    return [] if is_ours else None
