@@ -12,13 +12,23 @@ from ferrule.ir.program import bind_parameters, call
 from ferrule.spec import Spec
 from ferrule.trace.functions import flat_signature, result_structure, trace
 from ferrule.trace.operands import spec_of
+from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import at_sizes_of, call_program
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.simplify import simplify
 
 
 def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
     """The simplified program of `f`. A `Spec` can stand in for any array."""
-    traced, captured = trace(f, args, kwargs)
+    return closed_program("a Program", f, args, kwargs)
+
+
+def closed_program(
+    repeater: str, f: Callable[..., Any], args: Any, kwargs: Any, keeps_bools: bool = False
+) -> Program:
+    traced, captured = trace_repeated(
+        repeater, keeping_writes(f), args, kwargs, keeps_bools=keeps_bools
+    )
     if captured:
         raise TraceError(
             f"the function captures a traced {captured[0].spec}, so it has no program of its own",

@@ -18,6 +18,7 @@ from ferrule.numpy.promotion import traced
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.running import run, staged
 from ferrule.trace.tracer import Traced
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.jvp import ORDER, at_order
 from ferrule.transforms.linearity import linear_transpose
 
@@ -33,7 +34,7 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     matrix is built and factored.
     """
     start = tree.mapped(lambda x: detach(traced(x)), solve())
-    program, captured = trace(residual, [start])
+    program, captured = trace(keeping_writes(residual), [start])
     leaves, structure = tree.flatten(start)
     unknowns = program.input_specs[: len(leaves)]
     if not all(dtypes.is_inexact(spec.dtype) for spec in unknowns):

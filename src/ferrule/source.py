@@ -6,11 +6,13 @@ import traceback
 from types import FrameType
 from typing import NamedTuple
 
-_LIBRARIES = frozenset(
+LIBRARIES = frozenset(
     {
         "ferrule",
         "ferrule_lowering",
         "numpy",
+        "random",
+        "secrets",
         "optree",
         "contextlib",
         "functools",
@@ -36,12 +38,12 @@ class Location(NamedTuple):
 
 
 def _is_users(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
+    return str(frame.f_globals.get("__name__")).partition(".")[0] not in LIBRARIES
 
 
-def user_location() -> Location | None:
+def user_location(frame: FrameType | None = None) -> Location | None:
     """The innermost caller that is not Ferrule or a library that calls it back."""
-    frame: FrameType | None = sys._getframe(1)
+    frame = frame or sys._getframe(1)
     while frame is not None:
         if _is_users(frame):
             return Location(frame.f_code.co_filename, frame.f_lineno)

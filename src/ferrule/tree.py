@@ -1,21 +1,22 @@
 """Nests of tuples, lists, dicts, named tuples and dataclasses."""
 
+import contextlib
 import dataclasses
 import functools
 import threading
 from collections import deque, namedtuple
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import optree
 
+from ferrule import exact
 from ferrule.errors import StructureError
 
 Structure = optree.PyTreeSpec
 
 _SORTED, _AS_WRITTEN = "ferrule", "ferrule.as_written"
-_settings = ExitStack()
+_settings = contextlib.ExitStack()
 _settings.enter_context(optree.dict_insertion_ordered(True, namespace=_AS_WRITTEN))
 _seen_types: set[type] = set()
 _registering = threading.Lock()
@@ -46,15 +47,25 @@ def _register_dataclasses(types: set[type]) -> None:
 
 
 def _register(cls: Any) -> None:
+    """An instance's attributes that are not fields are part of its structure."""
     names = tuple(field.name for field in dataclasses.fields(cls))
+    fields, has_slots = frozenset(names), any(vars(base).get("__slots__") for base in cls.__mro__)
 
-    def take_apart(instance: Any) -> tuple[list[Any], None, tuple[str, ...]]:
-        return [getattr(instance, name) for name in names], None, names
+    def take_apart(instance: Any) -> tuple[list[Any], exact.Exact | None, tuple[str, ...]]:
+        if _noted.dataclasses is not None:
+            _noted.dataclasses.add(id(instance))
+        static = None
+        # Most instances have only their fields, and each call of `jit` comes by here.
+        if has_slots or not fields.issuperset(getattr(instance, "__dict__", ())):
+            others = {k: x for k, x in exact.attributes(instance).items() if k not in fields}
+            static = exact.Exact(dict(sorted(others.items()))) if others else None
+        return [getattr(instance, name) for name in names], static, names
 
-    def rebuild(_: Any, values: Iterable[Any]) -> Any:
+    def rebuild(static: exact.Exact | None, values: Iterable[Any]) -> Any:
         # __init__ may validate or convert, and the values may be tracers, Specs or gradients.
         instance = object.__new__(cls)
-        for name, value in zip(names, values, strict=True):
+        others = static.value.items() if static else ()
+        for name, value in (*zip(names, values, strict=True), *others):
             object.__setattr__(instance, name, value)
         return instance
 
@@ -64,17 +75,47 @@ def _register(cls: Any) -> None:
         )
 
 
+class _Noted(threading.local):
+    dataclasses: set[int] | None = None
+
+
+_noted = _Noted()
+
+
+@contextlib.contextmanager
+def noting_dataclasses() -> Iterator[set[int]]:
+    """Gathers the ids of the instances whose fields are all read, as they are flattened."""
+    outer, _noted.dataclasses = _noted.dataclasses, set()
+    try:
+        yield _noted.dataclasses
+    finally:
+        _noted.dataclasses = outer
+
+
+def is_leaf(value: Any) -> bool:
+    return flatten(value)[1].is_leaf()
+
+
 def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
     leaves, structure = flatten(nest)
     return structure.unflatten(map(function, leaves))
 
 
-def leaves_like(structure: Structure, nest: Any, what: str) -> list[Any]:
-    """The leaves of a nest that must have the given structure."""
+def leaves_like(
+    structure: Structure, nest: Any, what: str, *, only_fields: bool = False
+) -> list[Any]:
+    """The leaves of a nest that must have the given structure.
+
+    With `only_fields`, a dataclass may have other static attributes, as a tangent's do not matter.
+    """
     leaves, found = flatten(nest)
-    if found != structure:
+    if found != structure and not (only_fields and _outline(found) == _outline(structure)):
         raise StructureError(f"{what} must have the structure {show(structure)}, not {show(found)}")
     return leaves
+
+
+def _outline(structure: Structure) -> Any:
+    return structure.paths(), [kind for kind, _ in nodes(structure)]
 
 
 def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
@@ -97,6 +138,12 @@ def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
             raise StructureError(f"{what} must be a sequence of {len(expected)}, not {found}")
         parts = nest
     else:
+        if type(nest) is structure.type and dataclasses.is_dataclass(nest):
+            held, found = nodes(structure)[-1][1], nodes(flatten(nest)[1])[-1][1]
+            if found != held:
+                raise StructureError(
+                    f"{what} must have the attributes {held or {}}, not {found or {}}"
+                )
         if (fields := _fields(nest.__class__)) is not None:
             nest = {field: getattr(nest, field) for field in fields}
         if not isinstance(nest, Mapping):
@@ -172,8 +219,26 @@ def spread(prefix: Any, nest: Any, what: str) -> list[Any]:
     return [leaf for leaf, part in zip(leaves, parts, strict=True) for _ in flatten(part)[0]]
 
 
+def nodes(structure: Structure) -> list[tuple[type, Any]]:
+    """Each container's class, and what it holds beside its children, such as a dict's keys.
+
+    A container comes after those inside it.
+    """
+    found: list[tuple[type, Any]] = []
+    structure.walk(range(structure.num_leaves), lambda kind, data, _: found.append((kind, data)))
+    return found
+
+
+def static_attributes(structure: Structure) -> dict[str, Any]:
+    """Those of its dataclasses that are not fields, by names such as `Model.training`."""
+    held = ((kind, data.value) for kind, data in nodes(structure) if isinstance(data, exact.Exact))
+    return {f"{kind.__name__}.{name}": x for kind, each in held for name, x in each.items()}
+
+
 def show(structure: Structure) -> str:
-    return repr(structure.unflatten([...] * structure.num_leaves)).replace("Ellipsis", "*")
+    text = repr(structure.unflatten([...] * structure.num_leaves)).replace("Ellipsis", "*")
+    attributes = [f"{name}={value!r}" for name, value in static_attributes(structure).items()]
+    return f"{text} with {', '.join(attributes)}" if attributes else text
 
 
 def describe_leaves(structure: Structure, root: str) -> list[str]:

@@ -21,6 +21,7 @@ from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.operands import arrays_in
 from ferrule.trace.running import run
 from ferrule.trace.tracer import Tracer
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.arguments import choose_arguments, fitted
 from ferrule.transforms.jvp import ORDER, at_order, push_forward
 from ferrule.transforms.simplify import simplify
@@ -43,7 +44,7 @@ class Differentiated:
 
         @functools.wraps(fun)
         def with_aux(*args: Any) -> tuple[Any, Any]:
-            result = fun(*args[:-1], *restore(args[-1]))
+            result = keeping_writes(fun)(*args[:-1], *restore(args[-1]))
             if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
                 raise StructureError("with has_aux, the function must return (result, aux)")
             result, aux = result if has_aux else (result, None)

@@ -25,6 +25,8 @@ class Instance:
     It is part of no reference cycle, so its memory returns as soon as it is dropped.
     """
 
+    _reaches = ("_state",)
+
     def __init__(
         self, manifest: Manifest, module: Module, weights: Any = None, wanted: Any = None
     ) -> None:

@@ -13,6 +13,8 @@ from ferrule.errors import BundleError
 class Bundle:
     """A loaded bundle. Its entry points are its methods, and give `Array`s."""
 
+    _reaches = ("_instance",)
+
     # A new public attribute would hide an entry point of that name, which a bundle may have.
 
     def __init__(self, instance: Instance) -> None:

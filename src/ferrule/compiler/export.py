@@ -23,12 +23,13 @@ from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
 from ferrule.control.foreign import Callback
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, ShapeError, StructureError, UnsupportedError
-from ferrule.inspection import program as program_of
+from ferrule.inspection import closed_program
 from ferrule.ir import Program
 from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
+from ferrule.trace.writes import keeping_writes
 
 
 class _Entry(NamedTuple):
@@ -59,7 +60,8 @@ class Exporter:
             raise ArgumentError("export: examples must be a list of tuples of arguments")
         shared = [each.value for each in (self._weights, self._state) if each.value is not None]
         has_state = self._state.value is not None
-        program = program_of(self._keeping_types(name, f) if has_state else f, *shared, *args)
+        function = self._keeping_types(name, f) if has_state else f
+        program = closed_program("export", function, (*shared, *args), {})
         for equation in program.walk():
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(
@@ -87,7 +89,7 @@ class Exporter:
     def _keeping_types(self, name: str, f: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(f, updated=())
         def checked(*args: Any) -> Any:
-            pair = f(*args)
+            pair = keeping_writes(f)(*args)
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise StructureError(f"export: {name} must give a pair, (state, result)")
             new = tree.leaves_like(self._state.structure, pair[0], f"export: the state from {name}")

@@ -1,46 +1,50 @@
 """`jit`: traces and compiles once for each signature, and then only calls."""
 
 import functools
+import inspect
 import operator
 import threading
 import types
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ferrule import tree
 from ferrule.compiler.compiled import compiled_call, device_for
 from ferrule.compiler.failures import Call
 from ferrule.compiler.remembered import build
-from ferrule.compiler.retracing import Key, log_trace
+from ferrule.compiler.retracing import Key, log_stale, log_trace
 from ferrule.compiler.signature import (
     Selection,
     is_direct,
+    positional_names,
     replaced,
     sketch,
     static_key,
     static_sketch,
 )
 from ferrule.compiler.targets import Target, as_target
+from ferrule.compiler.versions import MOST_KEPT, Version, Warner
+from ferrule.control.foreign import Callback
 from ferrule.errors import DTypeError
-from ferrule.inspection import program
+from ferrule.exact import Exact
+from ferrule.inspection import closed_program
+from ferrule.ir import Program
+from ferrule.reach.guards import guarded
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, as_argument, placement
+from ferrule.runtime.array import as_argument, placement
 from ferrule.trace.builder import state
 from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.operands import spec_of
+from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import as_results, run
 from ferrule.trace.tracer import is_weak
-
-
-class _Entry(NamedTuple):
-    #: Takes the leaves in the order in which the caller wrote them.
-    call: Call
-    #: Makes the nest of results from the flat ones.
-    rebuild: Callable[[list[Array]], Any]
+from ferrule.trace.writes import keeping_writes
 
 
 class Jitted:
+    _reaches = ("_function",)
+
     def __init__(
         self, function: Callable[..., Any], target: Target, static: Selection, donated: Selection
     ) -> None:
@@ -52,9 +56,11 @@ class Jitted:
             donated,
         )
         self._has_statics = bool(static)
-        self._entries: dict[Any, _Entry] = {}
-        #: The same entries, by keys that are quick to make, for calls that need no conversion.
-        self._shortcuts: dict[Hashable, _Entry] = {}
+        #: For each signature, the latest first.
+        self._versions: dict[Key, list[Version]] = {}
+        #: The latest ones, by keys that are quick to make, for calls that need no conversion.
+        self._shortcuts: dict[Hashable, Version] = {}
+        self._warn = Warner(function)
         #: For each signature that is being compiled, what other threads wait for.
         self._compiling: dict[Hashable, threading.RLock] = {}
         process.tell_of_forks(self)
@@ -89,21 +95,20 @@ class Jitted:
             shortcut: Hashable = fixed, sketch([*values, *named.values()], leaves), *named
         else:
             shortcut = fixed, sketch(values, leaves)
-        if entry := self._shortcuts.get(shortcut):
-            call, rebuild = entry
-            return rebuild(call(leaves))
+        if (version := self._shortcuts.get(shortcut)) and version.is_current():
+            return version.rebuild(version.call(leaves))
         return self._call(args, kwargs, shortcut)
 
     @reporting_faults
     def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
         """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
         statics, args, kwargs = self._static.split(args, kwargs)
-        traced = program(self._with(statics), *args, **kwargs)
-        return build(traced, self._target, []).binary
+        return build(self._program(statics, args, kwargs), self._target, []).binary
 
     def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         statics, args, kwargs = self._static.split(args, kwargs)
-        traced, captured = trace(self._with(statics), args, kwargs)
+        function = keeping_writes(self._with(statics))
+        traced, captured = trace_repeated("jit", function, args, kwargs, keeps_bools=True)
         leaves = tree.flatten((args, kwargs))[0]
         return as_results(traced, run(traced, [*leaves, *captured]))
 
@@ -119,12 +124,16 @@ class Jitted:
             trace(self._with(statics), args, kwargs)  # raises the same, with the argument's name
             raise
         placements = tuple(placement(spec_of(argument), device) for argument in arguments)
-        weak = tuple(map(is_weak, leaves))
-        key = Key(structure, placements, weak, static_key(statics) if statics else None)
-        entry = self._entries.get(key) or self._load_once(key, statics, args, kwargs)
+        scalars = tuple(x if type(x) is bool else type(x) if is_weak(x) else None for x in leaves)
+        keys = Exact([data for kind, data in tree.nodes(structure) if issubclass(kind, dict)])
+        key = Key(structure, keys, placements, scalars, static_key(statics))
+        version = self._current(key) or self._load_once(key, statics, args, kwargs)
         if all(map(is_direct, leaves, placements)):
-            self._shortcuts[shortcut] = entry
-        return entry.rebuild(entry.call(arguments))
+            self._shortcuts[shortcut] = version
+        return version.rebuild(version.call(arguments))
+
+    def _current(self, key: Key) -> Version | None:
+        return next((each for each in self._versions.get(key, ()) if each.is_current()), None)
 
     def _with(self, statics: dict[Any, Any]) -> Callable[..., Any]:
         @functools.wraps(self._function, updated=())
@@ -134,29 +143,60 @@ class Jitted:
 
         return with_statics
 
-    def _load_once(self, key: Key, statics: Any, args: Any, kwargs: Any) -> _Entry:
+    def _program(self, statics: dict[Any, Any], args: Any, kwargs: Any) -> Program:
+        return closed_program("jit", self._with(statics), args, kwargs, keeps_bools=True)
+
+    def _load_once(self, key: Key, statics: Any, args: Any, kwargs: Any) -> Version:
         try:
             with self._compiling.setdefault(key, threading.RLock()):
-                if key not in self._entries:
-                    log_trace(self._function, key, self._entries)
-                    self._entries[key] = self._load(statics, key.structure, args, kwargs)
+                if version := self._current(key):  # another thread has made it
+                    return version
+                stale = self._versions.get(key, [])
+                if stale:
+                    log_stale(self._function, changes := stale[0].guard.changes())
+                else:
+                    log_trace(self._function, key, self._versions)
+                version = self._load(statics, key.structure, args, kwargs)
+                self._versions[key] = [version, *stale][:MOST_KEPT]
+                if stale:
+                    self._shortcuts = {}  # which would keep a dropped version alive
+                    version.follow(stale[0], changes, self._warn)
+                return version
         finally:
             self._compiling.pop(key, None)
-        return self._entries[key]
 
-    def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> _Entry:
+    def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> Version:
         numbered = structure.unflatten(range(structure.num_leaves))
         order = tree.flatten(numbered)[0]
         given = set(tree.flatten(self._donated.split(*numbered)[0])[0])
-        traced = program(self._with(statics), *args, **kwargs)
+        roots = self._roots(statics, structure)
+        traced, guard = guarded(roots, lambda: self._program(statics, args, kwargs))
         donated = [position for position, leaf in enumerate(order) if leaf in given]
         results = result_structure(traced)
         rebuild = operator.itemgetter(0) if results.is_leaf() else results.unflatten
         call = compiled_call(traced, self._target, donated)
-        if order == sorted(order):
-            return _Entry(call, rebuild)
-        reordered = operator.itemgetter(*order)
-        return _Entry(lambda leaves: call(reordered(leaves)), rebuild)
+        if order != sorted(order):
+            call = _reordering(call, operator.itemgetter(*order))
+        primitives = (equation.primitive for equation in traced.walk())
+        callbacks = [each.function for each in primitives if isinstance(each, Callback)]
+        return Version(call, rebuild, guard, callbacks, self._warn)
+
+    def _roots(self, statics: dict[Any, Any], structure: tree.Structure) -> list[tuple[str, Any]]:
+        """The function and all that it is given apart from arrays, with their names."""
+        names = dict(enumerate(positional_names(self._function)))
+        roots = [(str(names.get(key, key)), value) for key, value in statics.items()]
+        # A nest brings its classes' methods, and the attributes that are not fields.
+        for kind, data in tree.nodes(structure):
+            held = data.value if isinstance(data, Exact) else {}
+            roots += [(kind.__name__, kind), *held.items()]
+        return [
+            *roots,
+            ("the function" if inspect.isfunction(self._function) else "self", self._function),
+        ]
+
+
+def _reordering(call: Call, reordered: Callable[[Any], Any]) -> Call:
+    return lambda leaves: call(reordered(leaves))
 
 
 def jit(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ferrule import tree
 from ferrule.compiler.signature import positional_names
+from ferrule.exact import Exact
 from ferrule.runtime.array import Placement
 from ferrule.source import user_location
 
@@ -18,10 +19,13 @@ class Key(NamedTuple):
 
     #: Of (args, kwargs), with None for each static one.
     structure: tree.Structure
+    #: Those of the dicts, as the structure takes 1 and 1.0 for one key.
+    keys: Exact
     placements: tuple[Placement, ...]
-    weak: tuple[bool, ...]
+    #: For each leaf, the type of a Python number, a bool itself, or None.
+    scalars: tuple[type | bool | None, ...]
     #: From `static_key`.
-    statics: tuple[Any, ...] | None
+    statics: tuple[Any, ...]
 
 
 def log_trace(function: Callable[..., Any], key: Key, earlier: Collection[Key]) -> None:
@@ -34,9 +38,19 @@ def log_trace(function: Callable[..., Any], key: Key, earlier: Collection[Key]) 
     names = positional_names(function)
     # Against the nearest signature, and of several the latest.
     changes = min((list(_changes(old, key, names)) for old in reversed(list(earlier))), key=len)
-    more = [f"and {len(changes) - _MOST_LISTED} more"] * (len(changes) > _MOST_LISTED)
-    listed = "; ".join(changes[:_MOST_LISTED] + more)
+    listed = _listed(changes)
     _log.info("tracing %s again, as signature %d: %s\n  %s", name, len(earlier) + 1, listed, place)
+
+
+def log_stale(function: Callable[..., Any], labels: list[str]) -> None:
+    name = getattr(function, "__qualname__", repr(function))
+    listed = _listed([f"`{label}` has changed" for label in labels])
+    _log.info("tracing %s again: %s\n  %s", name, listed, user_location())
+
+
+def _listed(changes: list[str]) -> str:
+    more = [f"and {len(changes) - _MOST_LISTED} more"] * (len(changes) > _MOST_LISTED)
+    return "; ".join(changes[:_MOST_LISTED] + more)
 
 
 def _changes(old: Key, new: Key, names: list[str]) -> Iterator[str]:
@@ -62,18 +76,12 @@ def _described(key: Key, names: list[str]) -> dict[str, str]:
         return names[parameter] if parameter < len(names) else f"argument {parameter}"
 
     found = {}
-    for path, where, weak in zip(key.structure.paths(), key.placements, key.weak, strict=True):
-        kind = f"a Python {type(where.spec.dtype.type().item()).__name__}" if weak else where.spec
-        found[f"`{tree.dotted([named(path[1]), *path[2:]])}`"] = str(kind)
-    if key.statics:
-        structure, leaves = key.statics
-        # A zero or a NaN is keyed by its text.
-        values = (x if type(x) is str and kind is not str else repr(x) for kind, x in leaves)
-        for parameter, value in structure.unflatten(map(_Text, values)).items():
-            found[f"the static `{named(parameter)}`"] = repr(value)
+    for path, where, scalar in zip(key.structure.paths(), key.placements, key.scalars, strict=True):
+        kind = f"a Python {scalar.__name__}" if isinstance(scalar, type) else scalar
+        name = tree.dotted([named(path[1]), *path[2:]])
+        found[f"`{name}`"] = str(where.spec if kind is None else kind)
+    for name, value in tree.static_attributes(key.structure).items():
+        found[f"`{name}`"] = repr(value)
+    for parameter, value in key.statics:
+        found[f"the static `{named(parameter)}`"] = repr(value)
     return found
-
-
-class _Text(str):
-    def __repr__(self) -> str:
-        return str(self)

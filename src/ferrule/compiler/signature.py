@@ -8,6 +8,7 @@ import numpy as np
 
 from ferrule import dtypes, tree
 from ferrule.errors import ArgumentError
+from ferrule.exact import Exact
 from ferrule.runtime.array import Array, Placement
 from ferrule.trace.operands import is_array
 
@@ -90,14 +91,14 @@ def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
         elif kind is _ndarray:
             parts.append((value.shape, value.dtype))
         elif kind in _SCALARS:
-            parts.append(kind)
+            parts.append(value if kind is bool else kind)
         else:
             if value is None:
                 parts.append(None)
             elif kind is tuple or kind is list:
                 parts.append((kind, sketch(value, leaves)))
             elif kind is dict:
-                parts.append((kind, *value, sketch(value.values(), leaves)))
+                parts.append((kind, *value, *map(type, value), sketch(value.values(), leaves)))
             else:
                 parts.append(_sketch_of_other(value, leaves))
             continue
@@ -130,13 +131,12 @@ def static_sketch(statics: dict[Any, Any]) -> tuple[Any, ...]:
     return parts
 
 
-def static_key(statics: dict[Any, Any]) -> tuple[Any, ...]:
-    """Keeps apart values that are equal but act differently: 1, 1.0 and True, or 0.0 and -0.0."""
-    leaves, structure = tree.flatten(statics, sort_keys=False)
-    for leaf in leaves:
+def static_key(statics: dict[Any, Any]) -> tuple[tuple[Any, Exact], ...]:
+    """Each static parameter's number or name, with its value."""
+    for leaf in tree.flatten(statics, sort_keys=False)[0]:
         if is_array(leaf) or not isinstance(leaf, Hashable):
             raise ArgumentError(
                 f"jit: a static argument must be hashable, and a {type(leaf).__name__} is not",
                 "Pass a tuple, or leave the argument out of static_argnums.",
             )
-    return structure, tuple((type(x), x if x == x and x != 0 else repr(x)) for x in leaves)
+    return tuple((parameter, Exact(value)) for parameter, value in statics.items())

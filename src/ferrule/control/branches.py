@@ -15,10 +15,11 @@ from ferrule.ops.indexing import in_range
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec
 from ferrule.trace.builder import inline
-from ferrule.trace.functions import trace
+from ferrule.trace.functions import require_function, trace
 from ferrule.trace.operands import fit, spec_of, to_var, weakened
 from ferrule.trace.running import as_results, stage
 from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.writes import keeping_writes
 
 
 def cond(
@@ -60,9 +61,11 @@ def _branch(
     operands: Any,
 ) -> Any:
     structures: list[tree.Structure] = []
+    for label, branch in branches.items():
+        require_function(f"{name}: {label}", branch)
 
     def flat(label: str, *args: Any) -> list[Any]:
-        result = branches[label](*args)
+        result = keeping_writes(branches[label])(*args)
         structures.append(tree.flatten(result)[1])
         return tree.leaves_like(structures[0], result, f"{name}: the result of {label}")
 

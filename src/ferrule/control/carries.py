@@ -14,9 +14,10 @@ from ferrule.ir.dataflow import chunks
 from ferrule.ops.pointwise import Convert, Elementwise
 from ferrule.spec import Spec
 from ferrule.trace import intervals
-from ferrule.trace.functions import trace
 from ferrule.trace.operands import fit, spec_of
+from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.tracer import is_weak
+from ferrule.trace.writes import keeping_writes
 
 
 def trace_step(
@@ -38,7 +39,7 @@ def trace_step(
         olds = tree.flatten(carry)[0]
         for old, guess in zip(olds, bounds, strict=True):
             old.bounds = guess if old.weak else None
-        result = step(carry, *rest)
+        result = keeping_writes(step)(carry, *rest)
         if not (isinstance(result, tuple | list) and len(result) == 2):
             raise StructureError(f"{name}: the step must return a pair (carry, y)")
         after = tree.leaves_like(structure, result[0], f"{name}: the step's new carry")
@@ -50,7 +51,7 @@ def trace_step(
     while True:
         arguments = [structure.unflatten(carries), *others]
         guesses = [guess if is_weak(x) else None for guess, x in zip(bounds, carries, strict=True)]
-        body, captured = trace(checked, arguments, role="a loop's carry or row")
+        body, captured = trace_repeated(name, checked, arguments, role="a loop's carry or row")
         before, after = (chunks(s, len(carries))[0] for s in (body.input_specs, body.output_specs))
         adopted = [
             old if weak and new.dtype == spec_of(old).dtype else _adopt(old, new.dtype)

@@ -16,6 +16,7 @@ from ferrule.trace.builder import bind, build_open, is_tracing, located, share_c
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.operands import spec_of, to_var
 from ferrule.trace.tracer import Tracer
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.linearity import name_of
 
 
@@ -106,7 +107,7 @@ def custom_transpose(f: Function, transpose: Function) -> Function:
             raise RuleError(
                 f"{name} is linear, so its arguments must be floats", "Close over the others."
             )
-        forward = trace(f, args)
+        forward = trace(keeping_writes(f), args)
         results, what = result_structure(forward[0]), f"the transpose of {name}"
         given = functools.partial(backward, arguments=arguments)
         other = _trace_backward(given, results, forward[0].output_specs, arguments, specs, what)

@@ -22,6 +22,7 @@ from ferrule.trace import builder
 from ferrule.trace.builder import bind, build, build_open, inline
 from ferrule.trace.operands import arrays_in, fit, is_array, spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.jvp import ORDER, at_order
 from ferrule.transforms.linearity import name_of, transposed
 
@@ -45,7 +46,7 @@ def conforming(
 ) -> list[Var]:
     """What a rule gave, at these types. `...` is zero. A leaf with no type is skipped."""
     try:
-        leaves = tree.leaves_like(structure, nest, what)
+        leaves = tree.leaves_like(structure, nest, what, only_fields=True)
         labels = (f"{what}{label}" for label in tree.describe_leaves(structure, ""))
         return [
             zeros(spec)
@@ -71,7 +72,7 @@ class _Call:
 
     def _run_rule(self, inputs: Sequence[Var]) -> tuple[list[Var], Function]:
         pairs = zip(inputs, self.arrays, strict=True)
-        answer = self.rule(
+        answer = keeping_writes(self.rule)(
             *self.restore([Tracer(x, weak=is_weak(a), read_only="an argument") for x, a in pairs])
         )
         result, tangent_map = result_and_function(self.name, answer)

@@ -21,10 +21,12 @@ from ferrule.ops.pointwise import add, convert
 from ferrule.ops.shape import size_value
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, inline
-from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.functions import require_function, result_structure
 from ferrule.trace.operands import spec_of, weakened
+from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import stage
 from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.writes import keeping_writes
 
 
 def scan(
@@ -35,6 +37,7 @@ def scan(
     reverse: bool = False,
 ) -> tuple[Any, Any]:
     """Runs `carry, y = f(carry, x)` for each row `x` of `xs`. Gives the last carry and the `y`s."""
+    require_function("scan: f", f)
     stacks, stack_structure = tree.flatten(xs)
     stack_specs = [spec_of(stack, "scan: xs") for stack in stacks]
     length = _length(stack_specs, length)
@@ -90,6 +93,7 @@ def iterate(
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
     """`for i in range(lower, upper): carry = body(i, carry)`. `i` acts as a Python integer."""
+    require_function("fori_loop: body", body)
     _require_integer("fori_loop: lower", lower)
     _require_integer("fori_loop: upper", upper)
 
@@ -130,9 +134,12 @@ def _trace_while(
     name: str, condition: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
 ) -> tuple[Callable[[Sequence[Var]], list[Var]], Callable[[Sequence[Var]], Var], list[Any]]:
     """The step and the condition as functions on flat carries, and the first of those."""
+    require_function(f"{name}: the condition", condition)
+    require_function(f"{name}: the step", body)
     step, step_captures, carries = trace_step(name, lambda carry: (body(carry), None), init)
-    test, test_captures = trace(
-        condition, [tree.flatten(init)[1].unflatten(carries)], role="a loop's carry"
+    first = tree.flatten(init)[1].unflatten(carries)
+    test, test_captures = trace_repeated(
+        name, keeping_writes(condition), [first], role="a loop's carry"
     )
     if not result_structure(test).is_leaf() or test.outputs[0].shape:
         found = result_structure(test).unflatten(test.output_specs)

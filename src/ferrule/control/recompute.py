@@ -30,6 +30,7 @@ from ferrule.trace.functions import trace
 from ferrule.trace.interpreter import interpret, specialize
 from ferrule.trace.operands import arrays_in
 from ferrule.trace.running import as_results, stage
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.batch import map_lanes, mapped_as
 from ferrule.transforms.jvp import present, push_forward, tangent_flow
 from ferrule.transforms.split import disentangle, split
@@ -163,7 +164,7 @@ def remat(fun: Callable[..., Any]) -> Callable[..., Any]:
 
         def of_arrays(*values: Any) -> Any:
             positional, named = restore(values)
-            return fun(*positional, **named)
+            return keeping_writes(fun)(*positional, **named)
 
         body, captured = trace(of_arrays, arrays)
         primitive = Remat(replace(body, signature=None))

@@ -23,6 +23,7 @@ from ferrule.trace.functions import trace
 from ferrule.trace.operands import arrays_in, fit, spec_of, to_var
 from ferrule.trace.running import as_results, stage
 from ferrule.trace.tracer import is_weak
+from ferrule.trace.writes import keeping_writes
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Total:
         arrays, restore = arrays_in(args)
         _collecting.innermost = {**outer, self: collector}
         try:
-            program, captured = trace(lambda *values: f(*restore(values)), arrays)
+            program, captured = trace(lambda *values: keeping_writes(f)(*restore(values)), arrays)
         finally:
             _collecting.innermost = outer
         starts = collector.starts if collector.structure is not None else [0.0]

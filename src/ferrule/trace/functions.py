@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from ferrule import dims, tree
-from ferrule.errors import FerruleError, TraceError
+from ferrule.errors import DTypeError, FerruleError, StructureError, TraceError
 from ferrule.ir import Program, Signature, Var
 from ferrule.source import location_of
 from ferrule.trace import builder
@@ -24,8 +24,12 @@ def trace(
     kwargs: dict[str, Any] | None = None,
     *,
     role: str = "an argument",
+    keeps_bools: bool = False,
 ) -> tuple[Program, list[Var]]:
-    """The program of `function`, and the outer values that it takes after its arguments."""
+    """The program of `function`, and the outer values that it takes after its arguments.
+
+    With `keeps_bools` the function is given a Python bool itself, so the program holds only for it.
+    """
     leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
     parameters = tuple(parameter_names(function, len(args)))
     names = tuple(
@@ -39,10 +43,18 @@ def trace(
 
     def flat(*inputs: Var) -> list[Var]:
         positional, named = arguments.unflatten(
-            Tracer(var, weak=is_weak(leaf), read_only=role)
+            leaf
+            if keeps_bools and type(leaf) is bool
+            else Tracer(var, weak=is_weak(leaf), read_only=role)
             for var, leaf in zip(inputs, leaves, strict=True)
         )
         outputs, structure = tree.flatten(_call_user(function, positional, named))
+        for name, value in tree.static_attributes(structure).items():
+            if any(type(leaf) is Tracer for leaf in tree.flatten(value)[0]):
+                raise StructureError(
+                    f"the result's attribute `{name}` holds a traced array, but is not a field",
+                    "Make it a field, as with `field(init=False)`, or a property.",
+                )
         results.append(structure)
         weak.extend(map(is_weak, outputs))
         return [to_var(output, "a result") for output in outputs]
@@ -68,6 +80,11 @@ def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
                 location_of(error),
             ) from error
         raise
+
+
+def require_function(what: str, value: Any) -> None:
+    if not callable(value):
+        raise DTypeError(f"{what} must be a function, not a {type(value).__name__}")
 
 
 def parameter_names(function: Callable[..., Any], count: int) -> list[str]:

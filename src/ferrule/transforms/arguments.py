@@ -7,6 +7,7 @@ from ferrule import dtypes, tree
 from ferrule.errors import ArgumentError, DTypeError
 from ferrule.spec import Spec
 from ferrule.trace.operands import fit, spec_of
+from ferrule.trace.writes import keeping_writes
 
 
 def choose_arguments(
@@ -28,7 +29,9 @@ def choose_arguments(
     def of_chosen(*values: Any) -> Any:
         *chosen, others, named = values
         replaced = dict(zip(positions, chosen, strict=True))
-        return fun(*(replaced.get(n, other) for n, other in enumerate(others)), **named)
+        return keeping_writes(fun)(
+            *(replaced.get(n, other) for n, other in enumerate(others)), **named
+        )
 
     others = [None if position in positions else arg for position, arg in enumerate(args)]
     return of_chosen, [args[position] for position in positions], (others, kwargs)
@@ -46,7 +49,7 @@ def _require_floats(argument: Any, name: str) -> None:
 
 def fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
     """The leaves of a nest of tangents. Those of values that are not floats may be anything."""
-    leaves = tree.leaves_like(structure, nest, f"the {what}")
+    leaves = tree.leaves_like(structure, nest, f"the {what}", only_fields=True)
     labels = tree.describe_leaves(structure, what)
     return [
         fit(leaf, spec, label) if dtypes.is_inexact(spec.dtype) else leaf

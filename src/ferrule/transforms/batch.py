@@ -13,9 +13,11 @@ from ferrule.ops.base import Batched, Operation
 from ferrule.ops.shape import move_axis, with_lanes
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
-from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import is_array, spec_of
+from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import stage
+from ferrule.trace.writes import keeping_writes
 
 
 def map_lanes(program: Program, lanes: Size, operands: Sequence[Batched]) -> list[Batched]:
@@ -64,9 +66,10 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
 
         def one_lane(*values: Any) -> Any:
             positional, named = structure.unflatten(merge(others, values, traced))
-            return fun(*positional, **named)
+            return keeping_writes(fun)(*positional, **named)
 
-        program, captured = trace(one_lane, list(map(_without_axis, specs, axes)))
+        rows = list(map(_without_axis, specs, axes))
+        program, captured = trace_repeated("vmap", one_lane, rows)
         results = result_structure(program)
         wanted = tree.spread(out_axes, results.unflatten(program.outputs), "out_axes")
 

@@ -13,6 +13,7 @@ from ferrule.ops.shape import instantiate
 from ferrule.trace.builder import build
 from ferrule.trace.functions import result_structure, trace
 from ferrule.trace.running import run
+from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.arguments import fitted
 from ferrule.transforms.simplify import simplify
 from ferrule.transforms.split import disentangle
@@ -75,7 +76,7 @@ def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
 
 def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], Any]:
     """The transpose of a linear function. Only the shapes and dtypes of `primals` matter."""
-    program, captured = trace(fun, primals)
+    program, captured = trace(keeping_writes(fun), primals)
     specs, arguments = program.input_specs, tree.flatten(primals)[1]
     if not all(dtypes.is_inexact(spec.dtype) for spec in specs[: arguments.num_leaves]):
         raise RuleError(f"linear_transpose: the arguments must be floats, not {specs}")

@@ -1,0 +1,1 @@
+"""What a Python function can read besides its arguments, and whether that has changed."""

@@ -1,0 +1,117 @@
+"""Tells whether anything that a trace could read has changed since."""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from ferrule import tree
+from ferrule.reach.contents import is_frozen, is_unchanged, remembered
+from ferrule.reach.objects import MISSING
+from ferrule.reach.walk import Place, Reach
+
+Result = TypeVar("Result")
+#: In these, the value of a whole place is what `remembered` gave.
+Places: TypeAlias = dict[tuple[int, Hashable], Place]
+_call, _is = operator.call, operator.is_
+
+
+class Guard:
+    def __init__(self, places: Places) -> None:
+        self._watch(places)
+        #: Whether any call has found all as it was.
+        self.has_held = False
+
+    def _watch(self, places: Places) -> None:
+        single = [place for place in places.values() if not place.is_whole]
+        whole = [(place.value.match, place.read) for place in places.values() if place.is_whole]
+        self._places = places
+        # One assignment, as other threads may be checking.
+        self._checks = [x.read for x in single], [x.value for x in single], whole
+
+    def holds(self) -> bool:
+        """Every call asks, so the usual answer runs no Python code for a place."""
+        reads, values, whole = self._checks
+        try:
+            if all(map(_is, map(_call, reads), values)):
+                for match, read in whole:
+                    if not match(read()):
+                        return False
+                self.has_held = True
+                return True
+        except (IndexError, ValueError):  # an item or a cell's value is gone
+            return False
+        if _changed(self._places):
+            return False
+        # Values were only replaced by equal ones.
+        items = self._places.items()
+        self._watch({key: x if x.is_whole else x._replace(value=x.read()) for key, x in items})
+        self.has_held = True
+        return True
+
+    def changes(self) -> list[str]:
+        """The labels of the places that have changed."""
+        return [place.label for place in _changed(self._places).values()]
+
+    def largest(self) -> tuple[int, str]:
+        """How many bytes a check compares, and the label of the most."""
+        sizes = [(x.value.bytes, x.label) for x in self._places.values() if x.is_whole]
+        return sum(size for size, _ in sizes), max(sizes, default=(0, ""))[1]
+
+    def ignore_changes_by(self, functions: Collection[Any]) -> None:
+        """Stops watching what these callbacks have just changed: that is a side effect too."""
+        has_held = self.has_held
+        if not self.holds():
+            theirs = Reach([("a callback", function) for function in functions]).places
+            changed = {key: x for key, x in _changed(self._places).items() if key in theirs}
+            self._watch(_without(self._places, changed))
+        self.has_held = has_held
+
+
+def guarded(roots: Sequence[tuple[str, Any]], trace: Callable[[], Result]) -> tuple[Result, Guard]:
+    """What `trace` gives, and a guard over what it could read from `roots`.
+
+    What the trace itself overwrote, such as a counter, is not watched. What it only gave a first
+    value, such as a cached table, is watched from that value on.
+    """
+    before = _remembered(Reach(roots))
+    with tree.noting_dataclasses() as read_whole:
+        result = trace()
+    overwritten = {key: x for key, x in _changed(before).items() if not _is_first_value(x)}
+    return result, Guard(_without(_remembered(Reach(roots, read_whole)), overwritten))
+
+
+def _is_first_value(before: Place) -> bool:
+    """Whether a change to this place fills it in, as a library's object does with its caches."""
+    if before.is_whole:
+        return not isinstance(before.owner, dict | list | set | deque | np.ndarray)
+    return before.value is None or before.value is MISSING
+
+
+def _remembered(reach: Reach) -> Places:
+    return {
+        key: x._replace(value=remembered(x.owner, x.value)) if x.is_whole else x
+        for key, x in reach.places.items()
+        if not (x.is_whole and isinstance(x.value, np.ndarray) and is_frozen(x.value))
+    }
+
+
+def _changed(places: Places) -> Places:
+    def is_changed(place: Place) -> bool:
+        try:
+            now = place.read()
+        except (IndexError, ValueError):
+            return True
+        return not (place.value.match(now) if place.is_whole else is_unchanged(place.value, now))
+
+    return {key: place for key, place in places.items() if is_changed(place)}
+
+
+def _without(places: Places, dropped: Places) -> Places:
+    """A list whose length changed is a log, and none of its items are watched."""
+    logs = {
+        owner for (owner, key), x in dropped.items() if key is len and isinstance(x.owner, list)
+    }
+    return {key: x for key, x in places.items() if key not in dropped and key[0] not in logs}

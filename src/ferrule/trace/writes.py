@@ -1,0 +1,68 @@
+"""Refuses a change to an argument's dict, list or attribute that the caller would not see."""
+
+import dataclasses
+import functools
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ferrule import exact, tree
+from ferrule.errors import ReadOnlyError
+from ferrule.trace.functions import parameter_names
+
+
+def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, for a caller whose nests were taken apart, so that it is given copies of them.
+
+    It may change a container only if it returns that container, as then nothing is lost.
+    """
+
+    @functools.wraps(function, updated=())
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        # With copies of its own, a check round one of our wrappers does not see the write again.
+        leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
+        positional, named = structure.unflatten(leaves)
+        if not (before := list(_containers({**dict(enumerate(positional)), **named}))):
+            return function(*args, **kwargs)
+        result = function(*positional, **named)
+        returned = {id(container) for _, container, _ in _containers({"": result})}
+        for path, container, children in before:
+            if id(container) not in returned and (key := _change(children, container)) is not None:
+                first, *rest = *path, key
+                if isinstance(first, int):
+                    first = parameter_names(function, first + 1)[first]
+                raise ReadOnlyError(
+                    f"the function changes `{tree.dotted([first, *rest])}` in a copy of its "
+                    "argument, so the caller would not see that",
+                    f"Return the changed {type(container).__name__}, or change a copy of your own.",
+                )
+        return result
+
+    return checked
+
+
+def _children(value: Any) -> dict[Any, Any] | None:
+    """Those of a part of a nest, by their keys."""
+    if tree.is_leaf(value) or value is None:
+        return None
+    if dataclasses.is_dataclass(value):
+        return exact.attributes(value)
+    return dict(value) if isinstance(value, dict) else dict(enumerate(value))
+
+
+def _containers(
+    children: dict[Any, Any], path: tuple[Any, ...] = ()
+) -> Iterator[tuple[tuple[Any, ...], Any, dict[Any, Any]]]:
+    """Each container that can be changed, with its path and what it holds now."""
+    for key, child in children.items():
+        if (inner := _children(child)) is not None:
+            if isinstance(child, dict | list | deque) or dataclasses.is_dataclass(child):
+                yield (*path, key), child, inner
+            yield from _containers(inner, (*path, key))
+
+
+def _change(before: dict[Any, Any], container: Any) -> Any:
+    """The first key that was set, added or deleted."""
+    after = _children(container) or {}
+    is_kept = {key for key in before.keys() & after.keys() if before[key] is after[key]}
+    return next((key for key in before | after if key not in is_kept), None)
