@@ -6,6 +6,7 @@ The gradient of a padded convolution is a larger one with its edges cut off.
 from collections import Counter
 from collections.abc import Sequence
 
+from ferrule import dims
 from ferrule.composites.windows import Conv
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.slicing import Pad, Slice, span
@@ -30,7 +31,7 @@ def crop_convolutions(program: Program) -> Program:
         if not (source and isinstance(conv := source.primitive, Conv)):
             return None
         x, kernel = source.operands
-        is_dense = {*cut.steps, *conv.strides} == {1} and cut.sizes[-1] == kernel.shape[-1]
+        is_dense = {*cut.steps, *conv.strides} == {1} and dims.same(cut.sizes[-1], kernel.shape[-1])
         if not is_dense or not is_static((*x.shape[1:], *kernel.shape, *cut.starts)):
             return None
         reaches = map(span, kernel.shape, conv.dilations)

@@ -81,7 +81,7 @@ def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
     left, right = product.contracting
     for matrix, own, vector, other in ((x, left, y, right), (y, right, x, left)):
         depth = [matrix.shape[axis] for axis in own]
-        if not own or vector.spec.size != dims.product(depth):
+        if not own or not dims.same(vector.spec.size, dims.product(depth)):
             continue
         width = cost.count(dims.product(matrix.shape[max(own) + 1 :]))
         is_in_order = all(list(axes) == sorted(axes) for axes in (own, other))

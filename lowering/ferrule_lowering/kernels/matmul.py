@@ -75,7 +75,7 @@ def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> V
 def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
     """A thin product as partial ones, so that each core reads memory from end to end."""
     (batch, rows, depth), columns = x.shape, y.shape[2]
-    if batch != 1 or not is_static(x.shape + y.shape) or rows >= _FEWEST_ROWS_TO_PACK:
+    if not dims.same(batch, 1) or not is_static(x.shape + y.shape) or rows >= _FEWEST_ROWS_TO_PACK:
         return None
     counts = range(min(2 * kernel.machine.cores, int(depth) // _THINNEST_SLAB), 1, -1)
     if (count := next((n for n in counts if depth % n == 0), None)) is None:
@@ -87,7 +87,7 @@ def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
 def _has_fixed_strides(kernel: MatmulKernel, x: Spec, y: Spec) -> bool:
     """Whether each array has a symbolic size only in its first axis, not counting a batch of 1."""
     shapes = x.shape, y.shape, kernel.infer(x, y).shape
-    return all(is_static(shape[2 if shape[0] == 1 else 1 :]) for shape in shapes)
+    return all(is_static(shape[2 if dims.same(shape[0], 1) else 1 :]) for shape in shapes)
 
 
 def _shares(size: Size, share: Size) -> Size:
@@ -174,7 +174,7 @@ def _matmul_kernel(primitive: MatmulKernel, writer: Writer, x: Value, y: Value) 
 
 
 def _stack(kernel: Kernel, spec: Spec) -> Memory:
-    if spec.shape[0] != 1:
+    if not dims.same(spec.shape[0], 1):
         return kernel.array_parameter(spec)
     matrix = kernel.array_parameter(Spec(spec.shape[1:], spec.dtype))
     return matrix.remap((1, *matrix.shape), lambda place: place[1:])

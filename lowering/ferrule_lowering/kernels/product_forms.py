@@ -41,7 +41,7 @@ def _from_pieces(product: DotGeneral, x: Var, right: Var) -> Var | None:
     if x.ndim != 2 or product.batching[0] or not (source and isinstance(source.primitive, Reshape)):
         return None
     (whole,) = source.operands
-    if producer(whole) or whole.ndim < 3 or whole.shape[0] != x.shape[0]:
+    if producer(whole) or whole.ndim < 3 or not dims.same(whole.shape[0], x.shape[0]):
         return None
     pieces: Shape = whole.shape[1:]
     if pieces[-1] < _SHORTEST_PIECE:

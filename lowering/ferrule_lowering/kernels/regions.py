@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ferrule import dims
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.pointwise import Pointwise
@@ -80,7 +81,7 @@ def find_regions(
         edge
         for place, count in rows.items()
         for edge in flow.sources[place]
-        if rows.get(edge.source) == count and flow.passes_rows(edge, count)
+        if dims.same(rows.get(edge.source), count) and flow.passes_rows(edge, count)
     }
     groups = _connected(flow, fusible, _stages(flow, fusible), seeds)
     return [Region(rows[members[0]], sorted(members)) for members in groups]

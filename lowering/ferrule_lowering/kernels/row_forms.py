@@ -35,7 +35,7 @@ class Form(NamedTuple):
 def leading_axes(shape: Shape, rows: Size) -> int | None:
     """How many axes number the rows. A row has a static shape."""
     for count in range(len(shape) + 1):
-        if dims.product(shape[:count]) == rows:
+        if dims.same(dims.product(shape[:count]), rows):
             return count if is_static(shape[count:]) else None
     return None
 
@@ -69,7 +69,7 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
             return Form(primitive, [0]) if is_static(x.shape) else None
         case Reshape() if before is not None:
             return Form(Reshape(row))
-    if before != after or x.shape[:after] != result.shape[:after]:
+    if before != after or not dims.same(x.shape[:after], result.shape[:after]):
         return None
     match primitive:
         case Pointwise() | Barrier():

@@ -19,7 +19,7 @@ def thin_product_as_sum(primitive: ScaledProduct, *operands: Var) -> Var | None:
     for side, (weights, scale) in enumerate(sides):
         own, other = primitive.contracting[side], primitive.contracting[1 - side]
         vector = scaled(*sides[1 - side])
-        is_thin = vector.spec.size == dims.product(vector.shape[axis] for axis in other)
+        is_thin = dims.same(vector.spec.size, dims.product(vector.shape[axis] for axis in other))
         if own and is_thin and all(list(axes) == sorted(axes) for axes in (own, other)):
             shape = primitive.infer(*(x.spec for x in operands)).shape
             return reshape(_sum(weights, scale, own, vector), shape)

@@ -70,9 +70,9 @@ def runs(shape: Shape, strides: Shape) -> list[tuple[Size, Size]]:
     """The fewest sizes and strides that visit the same elements in the same order."""
     merged: list[tuple[Size, Size]] = []
     for size, stride in zip(shape, strides, strict=True):
-        if merged and merged[-1][1] == size * stride:
+        if merged and dims.same(merged[-1][1], size * stride):
             merged[-1] = merged[-1][0] * size, stride
-        elif size != 1:
+        elif not dims.same(size, 1):
             merged.append((size, stride))
     return merged
 
@@ -84,6 +84,6 @@ def _reshaped(left: list[tuple[Size, Size]], shape: Shape) -> Shape | None:
     for size in reversed(shape):
         strides.append(left[-1][1] * taken if left else 0)
         taken *= size
-        if left and taken == left[-1][0]:
+        if left and dims.same(taken, left[-1][0]):
             left, taken = left[:-1], 1
     return None if left else tuple(reversed(strides))

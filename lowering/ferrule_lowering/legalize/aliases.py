@@ -7,6 +7,7 @@ write into one, where that is last used, while the other is still to be read.
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ferrule import dims
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.pointwise import Bitcast
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
@@ -21,7 +22,7 @@ def _may_be_view(equation: Equation) -> bool:
     """IREE copies a slice that is written or goes to a barrier, so that is none."""
     (primitive, operands, results, _) = equation
     is_move = isinstance(primitive, Bitcast | Broadcast | Reshape | Reverse | Transpose)
-    return is_move and operands[0].spec.size == results[0].spec.size
+    return is_move and dims.same(operands[0].spec.size, results[0].spec.size)
 
 
 def _written(equation: Equation) -> Sequence[Var]:

@@ -205,7 +205,8 @@ def _matching_groups(old: Shape, new: Shape) -> list[tuple[range, range]]:
     cuts = [(0, 0)]
     for i in range(1, len(old)):
         later = range(cuts[-1][1] + 1, len(new))
-        if j := next((j for j in later if dims.product(new[:j]) == dims.product(old[:i])), 0):
+        fitting = (j for j in later if dims.same(dims.product(new[:j]), dims.product(old[:i])))
+        if j := next(fitting, 0):
             cuts.append((i, j))
     ends = [*cuts[1:], (len(old), len(new))]
     return [(range(a[0], b[0]), range(a[1], b[1])) for a, b in zip(cuts, ends, strict=True)]

@@ -154,7 +154,7 @@ def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
 
     for symbol, position, slope, offset in shapes.solutions(expected):
         size = actual[position]
-        if (slope, offset) != (1, 0):
+        if not dims.same((slope, offset), (1, 0)):
             size = writer.host(f"arith.subi {size}, {index(writer, offset)} : index")
             size = writer.host(f"arith.floordivsi {size}, {index(writer, slope)} : index")
         least, greatest = symbol.least, int(min(symbol.bounds()[1], LARGEST_SIZE))

@@ -37,7 +37,7 @@ def most_rows_on_vulkan(row: Shape) -> int:
 
 def _as_rows(x: Var, leading: int) -> Var:
     rows, width = dims.product(x.shape[:leading]), dims.product(x.shape[leading:])
-    return reshape(x, [rows] if width == 1 else [rows, width])
+    return reshape(x, [rows] if dims.same(width, 1) else [rows, width])
 
 
 def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
@@ -226,7 +226,7 @@ def store_strided_pad(primitive: Pad, x: Var) -> Var | None:
 def store_single_element(primitive: Reshape, x: Var) -> Var | None:
     """IREE folds a reshape of one sliced element into a slice of the wrong rank."""
     source = producer(x)
-    is_element = x.spec.size == 1 and source and isinstance(source.primitive, Slice)
+    is_element = dims.same(x.spec.size, 1) and source and isinstance(source.primitive, Slice)
     return primitive(barrier(x)) if is_element and primitive.shape else None
 
 
@@ -236,6 +236,7 @@ def reshape_unit_axes(primitive: Broadcast | Transpose, x: Var) -> Var | None:
     result = primitive.infer(x.spec)
     order = primitive.axes if isinstance(primitive, Broadcast) else primitive.permutation
     shape = result.shape if isinstance(primitive, Broadcast) else x.shape
-    moved = [axis for axis in order if shape[axis] != 1]
-    is_reshape = is_static(result.shape) and result.size == x.spec.size and moved == sorted(moved)
+    moved = [axis for axis in order if not dims.same(shape[axis], 1)]
+    keeps_size = is_static(result.shape) and dims.same(result.size, x.spec.size)
+    is_reshape = keeps_size and moved == sorted(moved)
     return reshape(x, result.shape) if is_reshape else None

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, layout, tree
+from ferrule import dims, dtypes, layout, tree
 from ferrule.control.foreign import Foreign
 from ferrule.control.loop import Loop
 from ferrule.dims import Shape
@@ -136,7 +136,8 @@ class _Splitter:
 def _by_bytes(spec: Spec, shape: Shape) -> bool:
     """Whether each last axis of the new shape is one stored byte, which need not be spread out."""
     count = layout.per_byte(spec.dtype)
-    return len(shape) > 1 and shape[-1] == count and spec.ndim > 0 and spec.shape[-1] % count == 0
+    fills_bytes = spec.ndim > 0 and dims.same(spec.shape[-1] % count, 0)
+    return len(shape) > 1 and dims.same(shape[-1], count) and fills_bytes
 
 
 def _carrier(primitive: Primitive, given: Sequence[Spec]) -> Primitive:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 
+from ferrule import dims
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.dot import DotGeneral
@@ -31,7 +32,7 @@ def store_paired(program: Program) -> Program:
 
     Any two reductions of one size count as one, since IREE merges more than we see to be equal.
     """
-    repeats, sizes = {(x, y) for x, y in _repeats(program) if x.spec.size != 1}, set()
+    repeats, sizes = {(x, y) for x, y in _repeats(program) if not dims.same(x.spec.size, 1)}, set()
     #: For each value, the size of each reduction that it repeats, and a number for the way there.
     routes: dict[Var, dict[Size, int]] = defaultdict(dict)
     numbers: dict[Hashable, int] = {}
@@ -53,7 +54,7 @@ def _reduces(equation: Equation) -> bool:
     if not isinstance(primitive, Reduce | DotGeneral):
         return isinstance(primitive, Scatter)
     axes = primitive.axes if isinstance(primitive, Reduce) else primitive.contracting[0]
-    return any(equation.operands[0].shape[axis] != 1 for axis in axes)
+    return any(not dims.same(equation.operands[0].shape[axis], 1) for axis in axes)
 
 
 def _fuses(equation: Equation) -> bool:
@@ -72,7 +73,7 @@ def _repeats(program: Program) -> set[Repeat]:
             (result,) = equation.results
             may_repeat = isinstance(equation.primitive, Broadcast | DotGeneral)
             for x in reduced.intersection(equation.operands):
-                if may_repeat and x.spec.size != result.spec.size:
+                if may_repeat and not dims.same(x.spec.size, result.spec.size):
                     repeats.add((x, result))
                 else:
                     reduced.add(result)

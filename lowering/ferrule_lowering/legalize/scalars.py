@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ferrule import dims
 from ferrule.ir import Equation, Program, Var
 from ferrule.trace.builder import bind
 from ferrule.transforms.rewrite import apply_rules
@@ -14,7 +15,7 @@ _MOST_BUFFERS = 24
 def _is_scalar(equation: Equation) -> bool:
     values = [*equation.operands, *equation.results]
     is_work = equation.operands and not equation.primitive.multiple_results
-    return bool(is_work) and all(x.spec.size == 1 for x in values)
+    return bool(is_work) and all(dims.same(x.spec.size, 1) for x in values)
 
 
 def _ends(program: Program) -> set[Var]:

@@ -35,7 +35,7 @@ _ITERATIONS: dict[type[MatrixOperation], Callable[..., Any]] = {
 
 def _of_one(primitive: MatrixOperation, *matrices: Var, in_order: bool = False) -> list[Var]:
     specs = primitive.infer(*(x.spec for x in matrices))
-    if all(spec.size == 0 for spec in specs):
+    if all(spec.is_empty for spec in specs):
         return list(map(zeros, specs))
     kind = type(primitive)
     algorithm = _ALGORITHMS.get(kind) or partial(_ITERATIONS[kind], in_order=in_order)
@@ -61,14 +61,14 @@ class EachMatrix(Scan):
     """A scan with no carry, from which no work moves, so that it can be one kernel."""
 
     def simplify(self, *operands: Var) -> list[Var] | None:
-        return super().simplify(*operands) if self.length == 0 else None
+        return super().simplify(*operands) if dims.same(self.length, 0) else None
 
 
 def one_by_one(primitive: MatrixOperation, *operands: Var) -> list[Var]:
     """A matrix stays in cache, and takes only the steps that it needs."""
     batch = operands[0].shape[:-2]
     count = dims.product(batch)
-    if any(x.spec.size == 0 for x in operands):
+    if any(x.spec.is_empty for x in operands):
         return all_at_once(primitive, *operands)
 
     def step(_: list[Var], matrices: list[Var]) -> tuple[Sequence[Var], Sequence[Var]]:

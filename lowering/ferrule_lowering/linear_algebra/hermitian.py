@@ -75,12 +75,12 @@ def _tridiagonal_sweep(diagonal: Traced, beside: Traced) -> tuple[Traced, Traced
 
 
 def svd(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
-    if (count := dims.minimum(*a.shape)) not in a.shape:
+    if not dims.among(count := dims.minimum(*a.shape), a.shape):
         raise UnsupportedError(
             f"svd: the bounds leave open whether a matrix of shape {a.shape} is tall or wide",
             "Give its Dim a min or a max that settles it.",
         )
-    if count != a.shape[1]:
+    if not dims.same(count, a.shape[1]):
         values, *bases = svd(adjoint(a), vectors=vectors, in_order=in_order)
         return [values, *bases[::-1]]
     diagonal, above, left, right = bidiagonal(a / (unit := unit_of(a)))

@@ -42,7 +42,8 @@ class Places(NamedTuple):
 
 
 def _places(shape: Shape, batch: Shape, starts: Starts, window: Window) -> Places:
-    indexed = [a for a, size in enumerate(shape) if a in starts or window.get(a) != size] or [0]
+    whole = [a not in starts and dims.same(window.get(a), size) for a, size in enumerate(shape)]
+    indexed = [axis for axis, is_whole in enumerate(whole) if not is_whole] or [0]
     spread, whole = [axis for axis in indexed if axis in window], other_axes(len(shape), indexed)
     grid, indices = (*batch, *(window[axis] for axis in spread)), []
     for axis in indexed:
@@ -59,7 +60,7 @@ def _read_windows(x: Var, batch: Shape, starts: Starts, window: Window) -> Var:
     inside = {
         axis: clamp(start, x.shape[axis] - window[axis] + 1) if axis in window else start
         for axis, start in starts.items()
-        if window.get(axis) != x.shape[axis]
+        if not dims.same(window.get(axis), x.shape[axis])
     }
     order, indices, selection = _places(x.shape, batch, inside, window)
     return transpose(Gather()(transpose(x, order), *indices), inverse(selection))
@@ -91,7 +92,8 @@ def _block(
     if None not in known:
         return tuple(map(reader.clamped, known, room)), {}, {}
     moving = {a: _as_index(start) for a, start in enumerate(starts) if known[a] != 0}
-    return None, moving, {a: n for a, n in enumerate(sizes) if n != 1 or a not in moving}
+    window = {a: n for a, n in enumerate(sizes) if not dims.same(n, 1) or a not in moving}
+    return None, moving, window
 
 
 @reads("dynamic_slice")
@@ -111,7 +113,7 @@ def _dynamic_update(reader: Reader, operation: Operation, x: Var, update: Var, *
     inside = {
         axis: clamp(start, x.shape[axis] - update.shape[axis] + 1)
         for axis, start in moving.items()
-        if window.get(axis) != x.shape[axis]
+        if not dims.same(window.get(axis), x.shape[axis])
     }
     update = squeezed(update, tuple(window.values()))
     return _write_windows(partial(_scatter_as, "set"), [x], [update], inside, window)[0]
@@ -122,7 +124,7 @@ def _components(vectors: Var, axis: int, count: int) -> list[Var]:
         return [vectors]
     shape, source = vectors.shape[:axis] + vectors.shape[axis + 1 :], producer(vectors)
     if source and source.primitive == Concatenate(axis):
-        parts = [part for part in source.operands if part.shape[axis] == 1]
+        parts = [part for part in source.operands if dims.same(part.shape[axis], 1)]
         if len(parts) == count:
             return [squeezed(part, shape) for part in parts]
     return [reshape(slice_axis(vectors, axis, n, 1), shape) for n in range(count)]

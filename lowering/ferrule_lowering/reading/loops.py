@@ -92,7 +92,7 @@ def _as_scan(
         return None
     length = reader.clamped(limit - start)
     sizes = body.sizes(counter, start + _STEP)
-    if sizes.scalar(body.program.outputs[counter]) != start + _STEP + 1:
+    if not dims.same(sizes.scalar(body.program.outputs[counter]), start + _STEP + 1):
         return None
     rows: dict[Size | None, bool] = {}
     for reverse, row in ((True, length - 1 - _STEP), (False, _STEP)):
@@ -124,7 +124,8 @@ def _row_accesses(body: Closure, carries: int, length: Size) -> list[Equation]:
             and uses[operands[0]] + uses[results[0]] == 2
         )
 
-    return [e for e in program.equations if is_access(e) and e.operands[0].shape[0] == length]
+    accesses = filter(is_access, program.equations)
+    return [each for each in accesses if dims.same(each.operands[0].shape[0], length)]
 
 
 def _with_stacks(

@@ -123,7 +123,9 @@ class Reader:
 
 def _check_type(found: Spec, declared: Type) -> None:
     sizes = zip(found.shape, declared.shape, strict=False)
-    fits = found.ndim == len(declared.shape) and all(n is None or n == size for size, n in sizes)
+    fits = found.ndim == len(declared.shape) and all(
+        n is None or dims.same(n, size) for size, n in sizes
+    )
     if found.dtype != declared.dtype or not fits:
         raise ShapeError(f"its operands give {found}, where the text has {declared.text}")
 

@@ -65,7 +65,7 @@ def reduced(
         for group in (inputs, starts)
     )
     x, shape = inputs[0], [inputs[0].shape[axis] for axis in other_axes(inputs[0].ndim, axes)]
-    if dims.product(x.shape[axis] for axis in axes) == 0:
+    if dims.same(dims.product(x.shape[axis] for axis in axes), 0):
         return [broadcast(start, shape) for start in starts]
     if kind := reduction_kind(combine):
         results = [Reduce(kind, axes)(x)]

@@ -89,5 +89,5 @@ def steps_between(start: Size, limit: Size, step: int) -> Size:
     extent: Any = limit - start
     if step > 1 and (inner := dims.without_floor(extent)) is not None:
         count = (inner + step - 1) // step
-        extent = inner if (count - 1) * step + 1 == inner else extent
+        extent = inner if dims.same((count - 1) * step + 1, inner) else extent
     return (extent + step - 1) // step

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.dims import Shape, Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
@@ -45,8 +45,9 @@ def _iota(reader: Reader, operation: Operation, *shape: Var) -> Var:
 @reads("broadcast_in_dim", "dynamic_broadcast_in_dim")
 def _broadcast_in_dim(reader: Reader, operation: Operation, x: Var, *computed: Var) -> Var:
     shape, axes = _shape(operation, computed), operation.get("broadcast_dimensions")
-    kept = [axis for axis, size in zip(axes, x.shape, strict=True) if size == shape[axis]]
-    if any(size != 1 for axis, size in zip(axes, x.shape, strict=True) if axis not in kept):
+    kept = [axis for axis, size in zip(axes, x.shape, strict=True) if dims.same(size, shape[axis])]
+    stretched = (size for axis, size in zip(axes, x.shape, strict=True) if axis not in kept)
+    if not all(dims.same(size, 1) for size in stretched):
         raise ShapeError(f"cannot broadcast {x.spec} to the shape {shape}")
     x = transpose(reshape(x, [shape[axis] for axis in kept]), inverse(kept))
     return broadcast(x, shape, sorted(kept))
@@ -66,7 +67,7 @@ def _reshape(reader: Reader, operation: Operation, x: Var, *shape: Var) -> Var:
 def squeezed(x: Var, shape: Shape) -> Var:
     """`x` less some axes of size 1. If a broadcast has just added them, it is undone."""
     source = unbroadcast(x)[0]
-    return source if source.shape == shape else reshape(x, shape)
+    return source if dims.same(source.shape, shape) else reshape(x, shape)
 
 
 @reads("transpose")
@@ -115,7 +116,7 @@ def padded(x: Var, value: Var, edges: Sequence[Sequence[Size]], steps: Sequence[
     whole = tuple(n + cut(low) + cut(high) for n, (low, high) in zip(shape, edges, strict=True))
     spread, known = Pad(whole, starts, tuple(steps)), known_value(value)
     result = spread(x)
-    if whole != x.shape and (known is None or any(known.tobytes())):
+    if not dims.same(whole, x.shape) and (known is None or any(known.tobytes())):
         result = select(spread(full(x.shape, True, dtypes.BOOL)), result, broadcast(value, whole))
     return Slice(tuple(cut(low) for low, _ in edges), shape, (1,) * x.ndim)(result)
 

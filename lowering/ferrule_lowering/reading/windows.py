@@ -89,11 +89,11 @@ def _as_running(operation: Operation, x: Var, kind: str) -> Running | None:
     """JAX writes a running sum as windows of the whole axis, which would take quadratic time."""
     keys = "window_dimensions", "window_strides", "window_dilations", "base_dilations"
     edges, sizes, *steps = _each_axis(operation, x.ndim, *keys)
-    wide = [axis for axis in range(x.ndim) if sizes[axis] != 1 or any(edges[axis])]
+    wide = [axis for axis in range(x.ndim) if not dims.same(sizes[axis], 1) or any(edges[axis])]
     if len(wide) != 1 or any(step != 1 for each in steps for step in each):
         return None
     axis, size = wide[0], sizes[wide[0]]
-    if size != x.shape[axis] or sorted(edges[axis]) != [0, size - 1]:
+    if not dims.same(size, x.shape[axis]) or not dims.same(sorted(edges[axis]), [0, size - 1]):
         return None
     return Running(kind, axis, reverse=not edges[axis][0])
 

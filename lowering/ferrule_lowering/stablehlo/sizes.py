@@ -110,7 +110,7 @@ def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
         writer.anchor, spec = argument.anchor, Spec((), dtypes.INT32)
         found = writer.call("get_dimension_size", [argument], spec, f", dim = {axis}")
         size = writer.compose(lambda n: convert(n, dtypes.INT64), found)
-        if (slope, offset) != (1, 0):
+        if not dims.same((slope, offset), (1, 0)):
             size = writer.compose(subtract, size, size_operand(writer, offset))
             size = writer.compose(FloorDivide(), size, size_operand(writer, slope))
         writer.sizes[symbol.name] = size

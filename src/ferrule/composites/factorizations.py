@@ -159,7 +159,7 @@ class Qr(WithVectors):
         if np.iscomplexobj(q):
             turn += identity(q, steps) * (1j * diagonal(inside).imag[..., None])
         of_q = divided + basis @ (turn - inside)
-        if q.shape[-1] != steps:
+        if not dims.same(q.shape[-1], steps):
             signs = np.where(reflected, 1, -1).astype(q.dtype)[..., None, :]
             of_q = np.concatenate([of_q, _completion_change(basis * signs, of_q * signs)], -1)
         return [np.triu(adjoint(basis) @ change - turn @ r), of_q]

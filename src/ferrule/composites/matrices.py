@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.composites.base import Composite, traced_all, values
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
@@ -56,7 +56,7 @@ def rows_at(x: Traced, places: Traced) -> Traced:
 def require_matrices(name: str, x: Any, *, square: bool = False) -> None:
     if x.ndim < 2:
         raise MatrixShapeError(f"{name}: needs at least 2 axes, and the shape is {x.shape}")
-    if square and x.shape[-2] != x.shape[-1]:
+    if square and not dims.same(x.shape[-2], x.shape[-1]):
         raise MatrixShapeError(f"{name}: needs square matrices, and the shape is {x.shape}")
     if dtypes.real_dtype(x.dtype) not in (dtypes.FLOAT32, dtypes.FLOAT64):
         raise DTypeError(f"{name} does not take {x.dtype}", "Cast with .astype(np.float32).")
@@ -82,7 +82,8 @@ class MatrixOperation(Operation):
     def infer(self, *operands: Spec) -> list[Spec]:
         require_matrices(self.name, operands[0], square=self.is_square)
         batch, dtype = operands[0].shape[:-2], operands[0].dtype
-        if any(x.ndim < 2 or (x.shape[:-2], x.dtype) != (batch, dtype) for x in operands):
+        fits = (dims.same(x.shape[:-2], batch) and x.dtype == dtype for x in operands)
+        if any(x.ndim < 2 for x in operands) or not all(fits):
             raise MatrixShapeError(f"{self.name}: the operands {list(operands)} do not match")
         results = self.results(*(Spec(x.shape[-2:], dtype) for x in operands))
         return [Spec(batch + result.shape, result.dtype) for result in results]
@@ -130,7 +131,7 @@ class TriangularSolve(MatrixOperation):
     is_square = True
 
     def results(self, a: Spec, b: Spec) -> list[Spec]:
-        if a.shape[0] != b.shape[0]:
+        if not dims.same(a.shape[0], b.shape[0]):
             raise MatrixShapeError(f"{self.name}: the matrix {a} does not fit the right side {b}")
         return [b]
 

@@ -105,8 +105,8 @@ class Svd(WithVectors):
         sums = np.where(counts, row + values[..., None], 1)
         opposite = np.where(counts, _over(inner - adjoint(inner), sums, floor), 0) / 2
         of_u, of_v = u @ (alike + opposite), v @ (alike - opposite)
-        if u.shape[-2] != values.shape[-1]:
+        if not dims.same(u.shape[-2], values.shape[-1]):
             of_u += _over(moved - u @ inner, row, floor)
-        if v.shape[-2] != values.shape[-1]:
+        if not dims.same(v.shape[-2], values.shape[-1]):
             of_v += _over(adjoint(change) @ u - v @ adjoint(inner), row, floor)
         return [(u.conj() * moved).real.sum(-2), of_u, of_v]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dims, dtypes, tree
 from ferrule.control import counters
 from ferrule.control.checks import Check
 from ferrule.errors import RangeError, ShapeError, StructureError
@@ -117,8 +117,10 @@ def _changed_carry(
     output = body.outputs[index]
     lines = (equation.location for equation in body.equations if output in equation.results)
     hint = f"Something that it meets is {new.dtype}. Cast that with .astype(np.{old.dtype})."
+    if not dims.same(old.shape, new.shape):
+        hint = "Give the first carry the shape that the step returns."
     return ShapeError(
         f"{name}: the step changes {label} from {old} to {new}",
-        hint if old.shape == new.shape else "Give the first carry the shape that the step returns.",
+        hint,
         next(lines, None),
     )

@@ -7,6 +7,7 @@ loops no longer than that lane does, and its results can simply be dropped.
 from collections.abc import Sequence
 from functools import partial
 
+from ferrule import dims
 from ferrule.control.guards import guarded
 from ferrule.control.switch import choose
 from ferrule.dims import Size
@@ -61,7 +62,7 @@ def switch_each_lane(
     def nothing() -> list[Var]:
         return list(map(zeros, specs))
 
-    if lanes == 0:
+    if dims.same(lanes, 0):
         return nothing()
     results: list[Var] = []
     taken = full((lanes,), False, BOOL)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.control.loop import Loop, Step, row_of
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
@@ -114,7 +115,7 @@ class Scan(Loop):
         return [*first, *expand(results + sums, stack_mask + shared_mask)]
 
     def simplify(self, *operands: Var) -> list[Var] | None:
-        if self.length == 0:
+        if dims.same(self.length, 0):
             stacks = self.infer(*(operand.spec for operand in operands))[self.carries :]
             return [*operands[: self.carries], *map(zeros, stacks)]
         return super().simplify(*operands)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.carrier import Threading, without_effects
 from ferrule.control.loop import Loop
 from ferrule.control.masking import map_active_lanes, where_active
@@ -94,7 +94,7 @@ class While(Loop):
 
         final = (
             start
-            if lanes == 0
+            if dims.same(lanes, 0)
             else self.loop(step, [reduce_all("max", start[0]), *start], [])[0][1:]
         )
         return [Batched(carry, True) for carry in final]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg._linalg import EighResult, EigResult, QRResult, SVDResult
 
+from ferrule import dims
 from ferrule.composites.factorizations import Cholesky, Lu, Qr
 from ferrule.composites.matrices import adjoint, diagonal, hermitian, require_matrices, rows_at
 from ferrule.composites.spectra import Eig, Eigh, Svd
@@ -135,7 +136,7 @@ def singular_triples(name: str, a: Traced) -> tuple[Traced, Traced, Traced]:
 
 
 def _completed(basis: Traced) -> Traced:
-    if basis.shape[-2] == basis.shape[-1]:
+    if dims.same(basis.shape[-2], basis.shape[-1]):
         return basis
     return np.concatenate([basis, Qr(True, True).of(basis)[1][..., basis.shape[-1] :]], -1)
 

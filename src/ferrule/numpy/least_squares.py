@@ -69,7 +69,8 @@ def _pinv(a: Traced, tolerance: Traced, u: Traced, values: Traced, v: Traced) ->
     inverse = (v * _reciprocals(values, tolerance)[..., None, :]) @ adjoint(u)
 
     def tangent_map(change: Traced, *_: Traced) -> Traced:
-        if a.shape[-2] == dims.minimum(*a.shape[-2:]):  # so that no product is long by long
+        # This order keeps any product from being long by long.
+        if dims.same(a.shape[-2], dims.minimum(*a.shape[-2:])):
             return _inverse_change(a.mT, inverse.mT, change.mT).mT
         return _inverse_change(a, inverse, change)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.errors import ArgumentError, MatrixShapeError
 from ferrule.numpy.decompositions import matrices, singular_values
 from ferrule.numpy.promotion import float_dtype, normalize_axes, traced
@@ -26,7 +26,7 @@ def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 
     if ord in (None, 2):
         result = root(reduction.of("sum", squared_size(x)))
     elif ord in (np.inf, -np.inf):
-        least = 0 if ord > 0 and reduction.size == 0 else None
+        least = 0 if ord > 0 and dims.same(reduction.size, 0) else None
         result = reduction.starting("max" if ord > 0 else "min", np.abs(x), least)
     elif ord == 0:
         result = reduction.of("sum", (x != 0).astype(x.real.dtype))
@@ -63,7 +63,7 @@ def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Traced:
 @implements(np.linalg.cond)
 def cond(x: Any, p: Any = None) -> Traced:
     x = matrices("cond", x)
-    if 0 in x.shape[-2:]:
+    if dims.among(0, x.shape[-2:]):
         raise MatrixShapeError(f"cond: an empty matrix of shape {x.shape} has no condition number")
     if p in (None, 2, -2):
         values = singular_values("cond", x)

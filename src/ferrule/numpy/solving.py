@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.composites.factorizations import factors_to_solve, solve_by_factors
 from ferrule.composites.matrices import diagonal, identity, substitute
 from ferrule.errors import ArgumentError, DTypeError, MatrixShapeError, ShapeError
@@ -19,7 +20,7 @@ from ferrule.trace.tracer import Traced
 def system(name: str, a: Any, b: Any, *, square: bool = True) -> tuple[Traced, Traced, bool]:
     """Both sides as matrices of one dtype, and whether `b` was a vector."""
     a, b = matrices(name, a, square=square), traced(b)
-    if not b.ndim or b.shape[-2:][0] != a.shape[-2]:
+    if not b.ndim or not dims.same(b.shape[-2:][0], a.shape[-2]):
         raise MatrixShapeError(
             f"{name}: a matrix of shape {a.shape} does not fit a right side of shape {b.shape}",
             "Give a batch of vectors as b[..., None]." * (b.ndim > 1),
@@ -86,7 +87,7 @@ implements(np.linalg.inv)(lambda a: inverse("inv", a))
 @implements(np.linalg.matrix_power)
 def matrix_power(a: Any, n: Any) -> Traced:
     a = traced(a)
-    if a.ndim < 2 or a.shape[-2] != a.shape[-1]:
+    if a.ndim < 2 or not dims.same(a.shape[-2], a.shape[-1]):
         raise MatrixShapeError(f"matrix_power: needs square matrices, and the shape is {a.shape}")
     if not is_plain_integer(n := plain(n)):
         raise DTypeError(f"matrix_power: the exponent must be a plain integer, not {n!r}")
@@ -100,7 +101,7 @@ def matrix_power(a: Any, n: Any) -> Traced:
 
 def _as_square(name: str, a: Traced, leading: int) -> Traced:
     rows, columns = math.prod(a.shape[:leading]), math.prod(a.shape[leading:])
-    if rows != columns:
+    if not dims.same(rows, columns):
         raise MatrixShapeError(f"{name}: the shape {a.shape} makes a {rows} by {columns} matrix")
     return a.reshape(rows, columns)
 

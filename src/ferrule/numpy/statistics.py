@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DivisionError, ShapeError
 from ferrule.numpy.complexes import by_parts
@@ -101,9 +101,9 @@ def average(
         total = Reduction("average", x, axis).count(result.dtype)
     else:
         weights, axes = traced(weights), normalize_axes("average", axis, x.ndim)
-        if weights.shape not in (x.shape, tuple(x.shape[each] for each in axes)):
+        if not dims.among(weights.shape, (x.shape, tuple(x.shape[each] for each in axes))):
             raise ShapeError(f"average: weights {weights.shape} do not fit {axis=} of {x.shape}")
-        if weights.shape != x.shape:
+        if not dims.same(weights.shape, x.shape):
             spread = [size if each in axes else 1 for each, size in enumerate(x.shape)]
             weights = weights.transpose(inverse(axes)).reshape(spread)
         dtype = common_dtype(x, weights, *[np.float64()] * (not dtypes.is_inexact(x.dtype)))
@@ -135,7 +135,7 @@ def cov(
         traced(each).astype(x.real.dtype) for each in (fweights, aweights) if each is not None
     ]
     for each in weights:
-        if each.shape != x.shape[1:]:
+        if not dims.same(each.shape, x.shape[1:]):
             raise ShapeError(f"cov: weights {each.shape} do not fit {x.shape[1]} observations")
         require((each >= 0).value, ArgumentError, "cov: a weight is negative")
     weight = np.stack(weights).prod(0) if weights else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ir.primitive import SMALL_CONSTANT
@@ -46,7 +47,7 @@ def _without_empty(values: Sequence[Var], source: Primitive | None = None) -> Se
     """An empty array depends on nothing, so whatever made it is dead."""
     if isinstance(source, Broadcast):
         return values
-    return [zeros(value) if 0 in value.shape else value for value in values]
+    return [zeros(value) if dims.among(0, value.shape) else value for value in values]
 
 
 def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] | None:
