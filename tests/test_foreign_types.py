@@ -1,5 +1,7 @@
 """Arrays of other libraries, as arguments and as operands, and tests of a traced value's type."""
 
+import numbers
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,6 +190,29 @@ def test_an_array_outside_jit_gives_foreign_types_their_turn():
     assert v * TakesEveryCall() == "multiply.__call__"
 
 
+TYPES = (
+    *(np.ndarray, np.generic, np.floating, np.float32, np.integer, np.bool_),
+    *(bool, int, float, complex, numbers.Number, numbers.Real, numbers.Integral),
+)
+
+
+@pytest.mark.parametrize(
+    "value", [X, np.float32(1), np.float64(1), np.int8(1), np.True_, 1, 1.0, 1j]
+)
+def test_a_traced_value_answers_tests_of_its_type_as_what_it_stands_for(value):
+    def answers(x):
+        values = x, x * x, x == x, np.sum(x), np.stack([x, x]), np.stack([x, x])[0, ...]
+        return [[np.isscalar(y), *(isinstance(y, kind) for kind in TYPES)] for y in values]
+
+    assert seen_while_tracing(answers, value) == answers(value)
+
+
+def test_a_gradient_reaches_the_arrays_that_isinstance_picks():
+    penalty = lambda p: sum((v**2).sum() for v in p.values() if isinstance(v, np.ndarray))
+    found = fr.grad(penalty)({"w": np.ones(2), "rate": 1.0})
+    assert (found["w"].tolist(), found["rate"]) == ([2, 2], 0)
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -216,6 +241,11 @@ def test_a_dim_meets_a_traced_integer_as_a_number():
 
     traced = fr.program(arithmetic, fr.Spec((fr.Dim("n"),), float), 2)
     assert traced(np.ones(5), 2) == arithmetic(np.ones(5), 2)
+
+
+def test_plain_arange_of_a_symbolic_size_names_the_way_out():
+    with pytest.raises(fr.errors.ShapeError, match=r"ferrule\.numpy"):
+        fr.program(lambda x: np.arange(1, x.shape[0], 2), fr.Spec((fr.Dim("n"),), float))
 
 
 def test_windows_take_a_list_of_traced_values():

@@ -9,11 +9,12 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, SupportsInt, TypeAlias, TypeGuard
 
 from ferrule import hinges, polynomials
 from ferrule.errors import ShapeError
 from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
+from ferrule.source import user_location
 
 _OWN_MODULES = "ferrule.", "ferrule_lowering."
 
@@ -27,15 +28,20 @@ def as_number(value: Any) -> Any:
     return value
 
 
+def is_size(value: Any) -> TypeGuard[Dim | SupportsInt]:
+    """True for a `Dim` and any plain integer. A traced one would pass `isinstance` too."""
+    return issubclass(type(value), Dim | Integral)
+
+
 def _operators(
     on_sizes: Callable[[Size, Size], Any] | None, on_numbers: Callable[[Any, Any], Any]
 ) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """An operator and its reflected form."""
 
     def apply(left: Any, right: Any) -> Any:
-        if on_sizes and all(isinstance(each, Dim | Integral) for each in (left, right)):
+        if on_sizes and all(map(is_size, (left, right))):
             return on_sizes(*(x if isinstance(x, Dim) else int(x) for x in (left, right)))
-        if all(isinstance(each, Dim | Real) for each in (left, right)):
+        if all(issubclass(type(each), Dim | Real) for each in (left, right)):
             return on_numbers(as_number(left), as_number(right))
         return NotImplemented
 
@@ -81,9 +87,13 @@ def _power(base: Size, exponent: Size) -> Any:
 
 def _undecided(left: Size, right: Size) -> ShapeError:
     low, high = bounds(left - right)
+    location = user_location()
+    is_in_arange = location is not None and "arange(" in location.code
     return ShapeError(
         f"cannot compare {left} with {right}: {left - right} lies between {low} and {high}",
-        "Give the Dim a tighter min or max, or use one Dim for both.",
+        "NumPy's own arange takes no symbolic size: pass like=x, or use that of ferrule.numpy."
+        if is_in_arange
+        else "Give the Dim a tighter min or max, or use one Dim for both.",
     )
 
 
@@ -185,13 +195,13 @@ class Dim:
         return self // other, self % other
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        are_sizes = all(isinstance(each, Dim | Integral) for each in inputs)
+        are_sizes = all(map(is_size, inputs))
         if are_sizes and method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
             return _UFUNCS[ufunc.__name__](*(x if isinstance(x, Dim) else int(x) for x in inputs))
         return getattr(ufunc, method)(*map(as_number, inputs), **options)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Dim | Integral):
+        if not is_size(other):
             return NotImplemented
         if not str(sys._getframe(1).f_globals.get("__name__")).startswith(_OWN_MODULES):
             return equal(self, other if isinstance(other, Dim) else int(other))

@@ -46,6 +46,14 @@ def _is_row_major(x: Any) -> bool:
     return axes == sorted(axes) and not any(dims.same(layout[1][axis], 0) for axis in axes)
 
 
+def unusual_order(x: Any) -> tuple[int, ...] | None:
+    """The order of a plain or traced array's axes. It is empty for C order, and None if unknown."""
+    if (layout := _layout(x)) is None:
+        return None
+    is_broadcast = any(dims.same(stride, 0) for stride in layout[1])
+    return () if is_broadcast or _is_row_major(x) else tuple(order_of_copy(*layout))
+
+
 def _row_major(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> Order:
     return range(len(shape))[:: -1 if options.get("order") == "F" else 1]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ferrule.ir.dataflow import merge, separate
 from ferrule.spec import Spec
 from ferrule.trace import builder, intervals
 from ferrule.trace.dispatch import dispatch
+from ferrule.trace.memory_order import unusual_order
 from ferrule.trace.tracer import Tracer, is_weak
 
 
@@ -51,6 +52,31 @@ def _traced_size(size: Dim) -> Tracer:
     number = Tracer(to_var(size), weak=True)
     number.bounds = intervals.of_size(size)
     return number
+
+
+class Form(NamedTuple):
+    """What a function can tell of an argument, beside its `Spec` and its values."""
+
+    weak: bool = False
+    is_0d_array: bool = False
+    #: Its axes, from the outermost in memory. Empty for C order, and None if unknown.
+    order: tuple[int, ...] | None = ()
+
+
+def form_of(value: Any) -> Form:
+    if not isinstance(value, np.ndarray):  # true of a traced one too
+        return Form(weak=is_weak(value))
+    return Form(is_0d_array=not value.ndim, order=unusual_order(value))
+
+
+def argument_like(value: Any, var: Var, role: str) -> Tracer:
+    """What a traced function gets in place of `value`."""
+    form = form_of(value)
+    argument = Tracer(var, weak=form.weak, read_only=role)
+    argument.is_0d_array = form.is_0d_array
+    if form.order != ():
+        argument.lay_out(form.order)
+    return argument
 
 
 def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeAlias
 
@@ -30,6 +31,9 @@ from ferrule.trace.storage import Lens, Storage, Stored, View
 _SETTABLE = frozenset(
     ["_view", "bounds", "is_0d_array", "is_scalar", "weak", "flat", "real", "imag"]
 )
+_PYTHON_TYPES = {dtype: kind for kind, dtype in dtypes.PYTHON_SCALARS.items()}
+#: These read the elements of what they take for NumPy's, and pass any other array type through.
+_SEE_THE_TRACER = "xarray.", "pandas.", "jax."
 
 
 #: A traced array, in code that is written as NumPy. NumPy's annotations know nothing of those.
@@ -134,6 +138,15 @@ class Tracer(Stored):
 
     def __repr__(self) -> str:
         return f"Tracer({self._view.value_seen.spec})"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """The type that it stands for, which `isinstance` asks for if the real one fails."""
+        if str(sys._getframe(1).f_globals.get("__name__")).startswith(_SEE_THE_TRACER):
+            return Tracer
+        if self.weak:
+            return _PYTHON_TYPES.get(self.dtype, self.dtype.type)
+        return self.dtype.type if self.is_scalar and not self.is_0d_array else np.ndarray
 
     # NumPy's protocols.
 
