@@ -207,6 +207,25 @@ def test_a_traced_value_answers_tests_of_its_type_as_what_it_stands_for(value):
     assert seen_while_tracing(answers, value) == answers(value)
 
 
+def test_an_argument_without_axes_is_an_ndarray_only_if_the_callers_was():
+    function = lambda x: 2 * x if isinstance(x, np.ndarray) else x
+    compiled = fr.jit(function)
+    for x in (np.array(1.0), np.float64(1)) * 2:
+        assert compiled(x) == fr.grad(function)(x) == function(x)
+
+
+def test_an_argument_keeps_its_memory_order():
+    def function(x):
+        y = 2 * x
+        y.reshape(-1)[0] = 0
+        return y
+
+    compiled = fr.jit(function)
+    for x in (X, X.T) * 2:
+        assert np.array_equal(compiled(x), function(x))
+    assert np.array_equal(interpreted(lambda x: compiled(x.T), X), function(X.T))
+
+
 def test_a_gradient_reaches_the_arrays_that_isinstance_picks():
     penalty = lambda p: sum((v**2).sum() for v in p.values() if isinstance(v, np.ndarray))
     found = fr.grad(penalty)({"w": np.ones(2), "rate": 1.0})

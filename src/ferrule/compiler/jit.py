@@ -35,7 +35,7 @@ from ferrule.runtime.array import as_argument, placement
 from ferrule.trace.builder import state
 from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import result_structure, trace
-from ferrule.trace.operands import spec_of
+from ferrule.trace.operands import form_of, spec_of
 from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import as_results, run
 from ferrule.trace.tracer import is_weak
@@ -126,7 +126,8 @@ class Jitted:
         placements = tuple(placement(spec_of(argument), device) for argument in arguments)
         scalars = tuple(x if type(x) is bool else type(x) if is_weak(x) else None for x in leaves)
         keys = Exact([data for kind, data in tree.nodes(structure) if issubclass(kind, dict)])
-        key = Key(structure, keys, placements, scalars, static_key(statics))
+        forms = tuple(map(form_of, leaves))
+        key = Key(structure, keys, placements, scalars, forms, static_key(statics))
         version = self._current(key) or self._load_once(key, statics, args, kwargs)
         if all(map(is_direct, leaves, placements)):
             self._shortcuts[shortcut] = version

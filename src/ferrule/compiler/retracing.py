@@ -9,6 +9,7 @@ from ferrule.compiler.signature import positional_names
 from ferrule.exact import Exact
 from ferrule.runtime.array import Placement
 from ferrule.source import user_location
+from ferrule.trace.operands import Form
 
 _log = logging.getLogger("ferrule.jit")
 _MOST_LISTED = 5
@@ -24,6 +25,7 @@ class Key(NamedTuple):
     placements: tuple[Placement, ...]
     #: For each leaf, the type of a Python number, a bool itself, or None.
     scalars: tuple[type | bool | None, ...]
+    forms: tuple[Form, ...]
     #: From `static_key`.
     statics: tuple[Any, ...]
 
@@ -76,10 +78,12 @@ def _described(key: Key, names: list[str]) -> dict[str, str]:
         return names[parameter] if parameter < len(names) else f"argument {parameter}"
 
     found = {}
-    for path, where, scalar in zip(key.structure.paths(), key.placements, key.scalars, strict=True):
+    leaves = zip(key.structure.paths(), key.placements, key.scalars, key.forms, strict=True)
+    for path, where, scalar, form in leaves:
         kind = f"a Python {scalar.__name__}" if isinstance(scalar, type) else scalar
         name = tree.dotted([named(path[1]), *path[2:]])
-        found[f"`{name}`"] = str(where.spec if kind is None else kind)
+        notes = " as an ndarray" * form.is_0d_array + " not in C order" * bool(form.order)
+        found[f"`{name}`"] = f"{where.spec if kind is None else kind}{notes}"
     for name, value in tree.static_attributes(key.structure).items():
         found[f"`{name}`"] = repr(value)
     for parameter, value in key.statics:

@@ -89,7 +89,7 @@ def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
         if (kind := type(value)) is Array:
             parts.append(value._placement)
         elif kind is _ndarray:
-            parts.append((value.shape, value.dtype))
+            parts.append((value.shape, value.dtype, value.strides))
         elif kind in _SCALARS:
             parts.append(value if kind is bool else kind)
         else:

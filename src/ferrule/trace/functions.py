@@ -14,7 +14,7 @@ from ferrule.ir import Program, Signature, Var
 from ferrule.source import location_of
 from ferrule.trace import builder
 from ferrule.trace.faults import reporting_faults
-from ferrule.trace.operands import spec_of, to_var
+from ferrule.trace.operands import argument_like, spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
 
 
@@ -43,9 +43,7 @@ def trace(
 
     def flat(*inputs: Var) -> list[Var]:
         positional, named = arguments.unflatten(
-            leaf
-            if keeps_bools and type(leaf) is bool
-            else Tracer(var, weak=is_weak(leaf), read_only=role)
+            leaf if keeps_bools and type(leaf) is bool else argument_like(leaf, var, role)
             for var, leaf in zip(inputs, leaves, strict=True)
         )
         outputs, structure = tree.flatten(_call_user(function, positional, named))
