@@ -1,10 +1,12 @@
 import gc
 import os
+import sys
 
 import pytest
 
 import ferrule as fr
 import lavapipe
+from ferrule import dims
 from ferrule.runtime.devices import why_unavailable
 
 # A bare exception from inside Ferrule must not pass for the FerruleError that a test expects.
@@ -35,6 +37,22 @@ def cache_folder(tmp_path_factory):
     if "PYTEST_XDIST_WORKER" in os.environ:
         folder = folder.parent  # which all workers of this run share
     os.environ.setdefault("FERRULE_CACHE_DIR", str(folder / "compiled"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sizes_are_compared_as_types():
+    """Within Ferrule, `==` on two different sizes would raise for some user's bounds."""
+    by_value = fr.Dim.__eq__
+
+    def checked(size, other):
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        is_ours = caller.startswith(("ferrule.", "ferrule_lowering.")) and dims.is_size(other)
+        assert not is_ours or dims.same(size, other), f"{caller} must use dims.same"
+        return by_value(size, other)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fr.Dim, "__eq__", checked)
+        yield
 
 
 def require(name):

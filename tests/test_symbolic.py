@@ -139,6 +139,7 @@ def export_group(names, path, target):
     exporter.save(path, [fr.Target("cpu").arch if target == "cpu" else target])
 
 
+@pytest.mark.slow_on("vulkan")
 @pytest.mark.parametrize("names", GROUPS, ids=" ".join)
 def test_one_module_serves_every_size(names, target, tmp_path):
     export_group(names, tmp_path, target)
@@ -150,6 +151,7 @@ def test_one_module_serves_every_size(names, target, tmp_path):
             assert_same(getattr(bundle, name)(*args), expected, 1e-4, f"{name} {args[0].shape}")
 
 
+@pytest.mark.slow
 def test_symbolic_programs_compile_for_cuda(tmp_path):
     export_group(SYMBOLIC, tmp_path, "cuda")
     assert b".target sm_80" in (tmp_path / "modules" / "cuda-sm_80.vmfb").read_bytes()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import operator
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
@@ -14,9 +13,6 @@ from typing import Any, SupportsInt, TypeAlias, TypeGuard
 from ferrule import hinges, polynomials
 from ferrule.errors import ShapeError
 from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
-from ferrule.source import user_location
-
-_OWN_MODULES = "ferrule.", "ferrule_lowering."
 
 
 @functools.singledispatch
@@ -87,13 +83,10 @@ def _power(base: Size, exponent: Size) -> Any:
 
 def _undecided(left: Size, right: Size) -> ShapeError:
     low, high = bounds(left - right)
-    location = user_location()
-    is_in_arange = location is not None and "arange(" in location.code
     return ShapeError(
         f"cannot compare {left} with {right}: {left - right} lies between {low} and {high}",
-        "NumPy's own arange takes no symbolic size: pass like=x, or use that of ferrule.numpy."
-        if is_in_arange
-        else "Give the Dim a tighter min or max, or use one Dim for both.",
+        "Give the Dim a tighter min or max, or use one Dim for both. To make an array of this "
+        "size, as with arange, pass like=x or use the function of ferrule.numpy.",
     )
 
 
@@ -106,6 +99,8 @@ def _less(left: Size, right: Size) -> bool:
 
 def equal(left: Size, right: Size) -> bool:
     """Whether two sizes have one value. Raises if their bounds do not tell."""
+    if same(left, right):
+        return True
     low, high = bounds(right - left)
     if low <= 0 <= high and low != high:
         raise _undecided(left, right)
@@ -135,8 +130,8 @@ def among(size: Any, sizes: Iterable[Any]) -> bool:
 class Dim:
     """A size that is not known while tracing, or arithmetic on such sizes.
 
-    A comparison is answered if the bounds decide it, and raises otherwise. Within Ferrule alone,
-    `==` asks whether two sizes are the same expression, which is what makes two types equal.
+    A comparison is answered if the bounds decide it, and raises otherwise. Ferrule's own code
+    compares types, with `same`.
     """
 
     __slots__ = ("_canonical", "_key", "_terms")
@@ -203,9 +198,7 @@ class Dim:
     def __eq__(self, other: object) -> bool:
         if not is_size(other):
             return NotImplemented
-        if not str(sys._getframe(1).f_globals.get("__name__")).startswith(_OWN_MODULES):
-            return equal(self, other if isinstance(other, Dim) else int(other))
-        return isinstance(other, Dim) and self._key == other._key
+        return equal(self, other if isinstance(other, Dim) else int(other))
 
     def __hash__(self) -> int:
         return hash(self._key)

@@ -70,7 +70,9 @@ def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) 
 def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
     signature = program.signature or flat_signature(program)
-    leaves = tree.leaves_for(signature.arguments, (args, kwargs), "the program's (args, kwargs)")
+    positional, named = signature.arguments.children()
+    leaves = tree.leaves_for(positional, args, "the program's args")
+    leaves += tree.leaves_for(named, kwargs, "the program's kwargs")
     program = at_sizes_of(program, program.input_specs, leaves)
     labels = [f"the program's argument `{name}`" for name in signature.names]
     operands = list(map(fit, leaves, program.input_specs, labels))
