@@ -58,9 +58,9 @@ def attributes(value: Any) -> dict[str, Any]:
     return found
 
 
-def _key(value: Any, outer: tuple[int, ...]) -> Hashable:
+def _key(value: Any, outer: tuple[int, ...]) -> Any:
     """`outer` has the ids of the objects that hold this one, which may hold them in turn."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN:
         return kind, value
     if id(value) in outer:
@@ -68,14 +68,14 @@ def _key(value: Any, outer: tuple[int, ...]) -> Hashable:
     if issubclass(kind, float | complex | np.generic | np.ndarray):
         array = np.asarray(value)
         return kind, array.dtype, array.shape, hashlib.sha256(array.tobytes()).digest()
-    if kind.__eq__ is object.__eq__ or issubclass(kind, type):
+    if getattr(kind, "__eq__", None) is object.__eq__ or issubclass(kind, type):
         return _Identity(value)  # `jit` watches the attributes of such an object
     if kind is types.MethodType:
         return value.__func__, _Identity(value.__self__)
     if kind.__module__.startswith("ferrule."):
         return (kind, value) if isinstance(value, Hashable) else _Identity(value)
 
-    def keys(values: Any) -> Hashable:
+    def keys(values: Any) -> Any:
         return tuple(_key(each, (*outer, id(value))) for each in values)
 
     held = attributes(value)

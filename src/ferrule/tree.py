@@ -61,7 +61,7 @@ def _register(cls: Any) -> None:
             static = exact.Exact(dict(sorted(others.items()))) if others else None
         return [getattr(instance, name) for name in names], static, names
 
-    def rebuild(static: exact.Exact | None, values: Iterable[Any]) -> Any:
+    def rebuild(static: Any, values: Iterable[Any]) -> Any:
         # __init__ may validate or convert, and the values may be tracers, Specs or gradients.
         instance = object.__new__(cls)
         others = static.value.items() if static else ()

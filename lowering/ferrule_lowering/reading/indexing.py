@@ -42,8 +42,8 @@ class Places(NamedTuple):
 
 
 def _places(shape: Shape, batch: Shape, starts: Starts, window: Window) -> Places:
-    whole = [a not in starts and dims.same(window.get(a), size) for a, size in enumerate(shape)]
-    indexed = [axis for axis, is_whole in enumerate(whole) if not is_whole] or [0]
+    spans = [a not in starts and dims.same(window.get(a), size) for a, size in enumerate(shape)]
+    indexed = [axis for axis, is_whole in enumerate(spans) if not is_whole] or [0]
     spread, whole = [axis for axis in indexed if axis in window], other_axes(len(shape), indexed)
     grid, indices = (*batch, *(window[axis] for axis in spread)), []
     for axis in indexed:

@@ -38,9 +38,10 @@ class Primitive:
         cls.__eq__ = Primitive.__eq__  # type: ignore[method-assign]
 
     def __eq__(self, other: object) -> bool:
-        if type(self) is not type(other):
+        kind: Any = type(self)
+        if kind is not type(other):
             return False
-        names = _compared_fields(type(self))
+        names = _compared_fields(kind)
         return all(dims.same(getattr(self, name), getattr(other, name)) for name in names)
 
     @property

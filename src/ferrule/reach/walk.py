@@ -63,8 +63,8 @@ class Reach:
                     self._place(f"{label}.{name}", owner, (name,), read)
         for label, owner, namespace in self._namespaces:
             if absent := self.names.difference(namespace):
-                read = partial(namespace.keys().isdisjoint, absent)
-                self._place(f"the attributes of {label}", owner, (), read)
+                are_absent = partial(namespace.keys().isdisjoint, absent)
+                self._place(f"the attributes of {label}", owner, (), are_absent)
 
     def _is_library(self, module: object) -> bool:
         return is_library(module) and package_of(module) not in self._users
