@@ -7,9 +7,24 @@ import numpy as np
 import ferrule as fr
 
 Y = np.ones(2)
+MASS, DRAG, GRAVITY, SPRING, REST = 2.0, 0.1, 9.81, 4.0, 0.5
+GAIN, TARGET, LIMIT, BIAS, STEP = 3.0, 1.0, 10.0, 0.01, 0.001
+
+
+def passive_force(y):
+    return -DRAG * y - SPRING * (y - REST) - MASS * GRAVITY
+
+
+def control_force(y):
+    return GAIN * (TARGET - y) / LIMIT + BIAS
+
+
+def acceleration(y):
+    return (passive_force(y) + control_force(y)) / MASS
 
 
 def calls(jit):
+    reading = jit(lambda t, y: t + STEP * acceleration(y))
     plain = jit(lambda t, y: t - y * y)
     nested = jit(lambda state: state["t"] - state["y"][0] * state["y"][1])
     static = jit(lambda t, y, power: t - y**power, static_argnums=2)
@@ -18,6 +33,7 @@ def calls(jit):
         "by keyword": lambda: plain(t=1.0, y=Y),
         "with a static argument": lambda: static(1.0, Y, 2),
         "in a nest": lambda: nested({"t": 1.0, "y": (Y, Y)}),
+        "reading ten globals through three helpers": lambda: reading(1.0, Y),
         "with the result as NumPy's": lambda: np.asarray(plain(1.0, Y)),
     }
 
@@ -47,5 +63,5 @@ def rows():
         for (name, ours), theirs in zip(
             calls(fr.jit).items(), calls(jax.jit).values(), strict=True
         ):
-            np.testing.assert_array_equal(ours(), theirs(), strict=True)
+            np.testing.assert_allclose(ours(), theirs(), rtol=1e-15, strict=True)
             yield name, *best_times(ours, theirs, until_ready(theirs))

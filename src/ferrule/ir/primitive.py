@@ -9,7 +9,7 @@ import re
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -38,10 +38,9 @@ class Primitive:
         cls.__eq__ = Primitive.__eq__  # type: ignore[method-assign]
 
     def __eq__(self, other: object) -> bool:
-        kind: Any = type(self)
-        if kind is not type(other):
+        if type(self) is not type(other):
             return False
-        names = _compared_fields(kind)
+        names = _compared_fields(cast(Any, type(self)))
         return all(dims.same(getattr(self, name), getattr(other, name)) for name in names)
 
     @property

@@ -1,6 +1,7 @@
 """Tells whether anything that a trace could read has changed since."""
 
-import operator
+import functools
+import types
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -15,7 +16,6 @@ from ferrule.reach.walk import Place, Reach
 Result = TypeVar("Result")
 #: In these, the value of a whole place is what `remembered` gave.
 Places: TypeAlias = dict[tuple[int, Hashable], Place]
-_call, _is = operator.call, operator.is_
 
 
 class Guard:
@@ -25,20 +25,11 @@ class Guard:
         self.has_held = False
 
     def _watch(self, places: Places) -> None:
-        single = [place for place in places.values() if not place.is_whole]
-        whole = [(place.value.match, place.read) for place in places.values() if place.is_whole]
-        self._places = places
-        # One assignment, as other threads may be checking.
-        self._checks = [x.read for x in single], [x.value for x in single], whole
+        self._places, self._is_identical = places, _identity_test(list(places.values()))
 
     def holds(self) -> bool:
-        """Every call asks, so the usual answer runs no Python code for a place."""
-        reads, values, whole = self._checks
         try:
-            if all(map(_is, map(_call, reads), values)):
-                for match, read in whole:
-                    if not match(read()):
-                        return False
+            if self._is_identical():
                 self.has_held = True
                 return True
         except (IndexError, ValueError):  # an item or a cell's value is gone
@@ -81,6 +72,34 @@ def guarded(roots: Sequence[tuple[str, Any]], trace: Callable[[], Result]) -> tu
         result = trace()
     overwritten = {key: x for key, x in _changed(before).items() if not _is_first_value(x)}
     return result, Guard(_without(_remembered(Reach(roots, read_whole)), overwritten))
+
+
+def _identity_test(places: list[Place]) -> Callable[[], bool]:
+    """Whether each place still has the same object.
+
+    Every call of `jit` asks, and one flat expression takes a third of the time of a loop.
+    """
+    scope: dict[str, Any] = {}
+    forms = []
+    for n, place in enumerate(places):
+        read: Any = place.read
+        function, arguments = (
+            (read.func, read.args) if type(read) is functools.partial else (read, ())
+        )
+        scope[f"read{n}"], scope[f"value{n}"] = function, place.value
+        scope.update((f"argument{n}_{k}", each) for k, each in enumerate(arguments))
+        forms.append((len(arguments), place.is_whole))
+    # The interpreter specializes code to its globals, so each function needs a copy.
+    return types.FunctionType(_test_code(tuple(forms)).replace(), scope)
+
+
+@functools.lru_cache(maxsize=64)
+def _test_code(forms: tuple[tuple[int, bool], ...]) -> types.CodeType:
+    terms = ["True"]
+    for n, (count, is_whole) in enumerate(forms):
+        call = f"read{n}({', '.join(f'argument{n}_{k}' for k in range(count))})"
+        terms.append(f"value{n}.match({call})" if is_whole else f"{call} is value{n}")
+    return eval(f"lambda: {' and '.join(terms)}").__code__
 
 
 def _is_first_value(before: Place) -> bool:

@@ -48,7 +48,7 @@ class Reach:
         #: The attributes that the user's code names, and the libraries' functions that it holds.
         self.names: set[str] = set()
         self._read_whole, self._seen = read_whole, dict[int, Any]()
-        self._pending = list(roots)
+        self._pending = [root for root in roots if type(root[1]) not in objects.PLAIN]
         self._namespaces: list[tuple[str, Any, Mapping[str, Any]]] = []
         # The package of the function itself is the user's, even if it is installed.
         functions = [inspect.unwrap(x) for _, x in roots if inspect.isroutine(x)]

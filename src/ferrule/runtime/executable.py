@@ -48,13 +48,12 @@ class Executable:
             cache.empty()
         loaded, new_list = self._loaded, self._list
         inputs, outputs = new_list(len(arguments)), new_list(len(self._results))
-        for argument in arguments:
+        for n, argument in enumerate(arguments):
             if type(argument) is Array:
                 argument._is_exclusive = False
                 if (view := argument._view) is None:
                     raise donated(argument)
             else:
-                n = inputs.size
                 view = (self._uploaders.get(n) or self._uploader(n, argument))(argument)
             inputs.push_ref(view)
         try:
