@@ -4,6 +4,7 @@ Usage: damage.py PARSER FIRST_SEED COUNT. The process caps its own memory and pr
 """
 
 import json
+import os
 import random
 import re
 import resource
@@ -21,6 +22,9 @@ import numpy as np
 import ferrule as fr
 from ferrule import shapes
 from ferrule.bundle import manifest, tensors
+
+# A bare exception from inside Ferrule must not pass for a refusal.
+os.environ.setdefault("FERRULE_BARE_FAULTS", "1")
 
 TESTS = Path(__file__).parent
 BUNDLE = TESTS / "fixtures" / "format1.ferrule"

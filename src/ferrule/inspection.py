@@ -20,12 +20,13 @@ from ferrule.transforms.simplify import simplify
 
 def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
     """The simplified program of `f`. A `Spec` can stand in for any array."""
-    return closed_program("a Program", f, args, kwargs)
+    return simplify(closed_program("a Program", f, args, kwargs))
 
 
 def closed_program(
     repeater: str, f: Callable[..., Any], args: Any, kwargs: Any, keeps_bools: bool = False
 ) -> Program:
+    """It is not yet simplified."""
     traced, captured = trace_repeated(
         repeater, keeping_writes(f), args, kwargs, keeps_bools=keeps_bools
     )
@@ -34,7 +35,7 @@ def closed_program(
             f"the function captures a traced {captured[0].spec}, so it has no program of its own",
             "Pass that value as an argument.",
         )
-    return simplify(with_totals_in_signature(traced))
+    return with_totals_in_signature(traced)
 
 
 def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from ferrule.control.foreign import CKernel, CustomCall, Foreign
 from ferrule.errors import UnsupportedError
 from ferrule.ops.base import Operation
+from ferrule.reach.digests import digest
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.stablehlo.syntax import array, joined, string
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -19,7 +20,7 @@ class AbsentCode(Operation):
     target: str
     results: tuple[Spec, ...]
     kind: str = field(repr=False)
-    #: The hash of a kernel's source, so that a change to that is a change to the text.
+    #: The hash of its source and of what a callback binds, so that a change shows in the text.
     source: str = field(repr=False)
     multiple_results = True
 
@@ -43,14 +44,16 @@ class AbsentCode(Operation):
 
 @emit.register
 def _foreign(primitive: Foreign, writer: Writer, *operands: Value) -> list[Value]:
-    kind, digest = "callback", ""
     if isinstance(primitive, CustomCall):
         kernel = primitive.kernel
         kind, source = (
             ("c", kernel.source) if isinstance(kernel, CKernel) else ("mlir", kernel.text)
         )
-        digest = f"sha256:{hashlib.sha256(source.encode()).hexdigest()}"
-    return _call(AbsentCode(primitive.target, primitive.results, kind, digest), writer, *operands)
+        checksum = hashlib.sha256(source.encode()).hexdigest()
+    else:
+        kind, checksum = "callback", digest(primitive.function)
+    code = AbsentCode(primitive.target, primitive.results, kind, f"sha256:{checksum}")
+    return _call(code, writer, *operands)
 
 
 @emit.register

@@ -12,8 +12,9 @@ from ferrule.bundle.choosing import choose_module
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
+from ferrule.bundle.state import State
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, alias, as_argument, on_device
+from ferrule.runtime.array import Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
@@ -25,7 +26,7 @@ class Instance:
     It is part of no reference cycle, so its memory returns as soon as it is dropped.
     """
 
-    _reaches = ("_state",)
+    _reaches = ("state",)
 
     def __init__(
         self, manifest: Manifest, module: Module, weights: Any = None, wanted: Any = None
@@ -37,6 +38,7 @@ class Instance:
         self._binaries = {file: manifest.path(file).read_bytes() for file in files}
         first = list(stored.first_state(manifest).values())
         self._open(module, stored.indices(manifest, weights), first)
+        self._mapped = stored.mapped_files(manifest, weights)
 
     def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
         self._indices, self.device = indices, get_device(module.target)
@@ -57,17 +59,20 @@ class Instance:
             return Executable(loaded, name, results, failure)
 
         self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
-        self._executable, self._lock = executable, threading.RLock()
-        self._state = self._first_state = self.placed(first)
+        self._executable, self.state = executable, State(self.manifest.state, self.device, first)
         process.tell_of_forks(self)
 
     def _after_fork(self) -> None:
-        self._lock = threading.RLock()
+        self.state.lock = threading.RLock()
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Holds all that it needs: the folder may be gone, replaced or on another machine."""
+        for file in self._mapped:
+            file.require_unchanged()
         scopes = {scope: stored.contents(index) for scope, index in self._indices.items()}
-        first, state = (list(map(np.asarray, each)) for each in (self._first_state, self._state))
+        first, state = (
+            list(map(np.asarray, each)) for each in (self.state.first, self.state.arrays)
+        )
         return self.manifest, self._binaries, self._wanted, scopes, first, state
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
@@ -75,34 +80,26 @@ class Instance:
         self.manifest.check_runtime()
         indices = {scope: stored.copied(arrays) for scope, arrays in scopes.items()}
         self._open(choose_module(self.manifest, self._wanted), indices, first)
-        self._state = self.placed(state)
+        self.state.assign(state)
+        self._mapped = []
 
     def placed(self, arrays: Sequence[Any]) -> list[Array]:
         return [on_device(array, self.device, "an argument") for array in arrays]
 
-    @property
-    def state(self) -> list[Array]:
-        """Aliases go out and come in, so that donating an array never takes the bundle's own."""
-        return list(map(alias, self._state))
-
-    @state.setter
-    def state(self, arrays: Sequence[Any]) -> None:
-        placed = list(map(alias, self.placed(arrays)))
-        with self._lock:
-            self._state = placed
-
     def reset(self) -> None:
-        with self._lock:
-            self._state = self._first_state
+        self.state.arrays = self.state.first
 
     def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
         """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
         call = self._executable(name, *[array.shape for array in arrays])
-        placed, count = [as_argument(array, self.device) for array in arrays], len(self._state)
-        if not count:
+        placed, state = [as_argument(array, self.device) for array in arrays], self.state
+        if self.device.name == "cpu":  # other devices took a copy
+            for file in self._mapped:
+                file.require_unchanged()
+        if not (count := len(state.first)):
             return call(placed)
         # The module writes new state beside the old, so a call that fails changes nothing.
-        with self._lock:
-            outputs = call(self._state + placed)
-            self._state = outputs[:count]
+        with state.lock:
+            outputs = call(state.arrays + placed)
+            state.arrays = outputs[:count]
         return outputs[count:]

@@ -18,8 +18,16 @@ class Bundle:
     # A new public attribute would hide an entry point of that name, which a bundle may have.
 
     def __init__(self, instance: Instance) -> None:
-        self._instance = instance
-        vars(self).update({name: Entry(instance, name) for name in instance.signatures})
+        entries = {name: Entry(instance, name) for name in instance.signatures}
+        vars(self).update(entries, _instance=instance)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "state" and name not in vars(self):
+            raise NoEntryError(
+                f"cannot set {name!r} on a loaded bundle, as no call would use it",
+                "Only `state` can be assigned. For other weights, use load(path, weights=...).",
+            )
+        super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Bundle, (self._instance,)
@@ -31,12 +39,13 @@ class Bundle:
 
     @property
     def state(self) -> Any:
-        """The state, on the device. Assigning to it, a checkpoint say, replaces it."""
-        return self._instance.manifest.state.unflatten(self._instance.state)
+        """The state, on the device. Assigning to it or to an item of it changes it."""
+        return self._instance.state.nest()
 
     @state.setter
     def state(self, value: Any) -> None:
-        self._instance.state = list(self._instance.manifest.state.arrays(value, "state").values())
+        arrays = self._instance.manifest.state.arrays(value, "state")
+        self._instance.state.assign(list(arrays.values()))
 
     def reset(self) -> None:
         """Goes back to the state that was exported."""

@@ -1,12 +1,13 @@
 """The types of a manifest, which msgspec validates. docs/bundles.md describes each field."""
 
 import keyword
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 from ferrule import tree
+from ferrule.bundle.attributes import fixed_attributes, require_fixed
 from ferrule.errors import StructureError
 from ferrule.spec import Spec
 
@@ -45,19 +46,31 @@ class Nest(Struct, omit_defaults=True, dict=True):
     dict_of: "list[tuple[str | int, Nest | None]] | None" = field(default=None, name="dict")
     record: str | None = None
     fields: "list[tuple[str, Nest | None]] | None" = None
+    #: Of a dataclass, the hash of each attribute that is not a field and that an entry point reads.
+    fixed: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         given = [key for key in self.__struct_fields__ if getattr(self, key) is not None]
         forms = ["name", "type"], ["tuple_of"], ["list_of"], ["dict_of"], ["record", "fields"]
-        _require(given in forms, "Expected an array, a tuple, a list, a dict or a record")
+        is_known = given in forms or given == ["record", "fields", "fixed"]
+        _require(is_known, "Expected an array, a tuple, a list, a dict or a record")
         _require((self.record or "").isprintable(), "A record's name is not printable")
         pairs = self._children()
         _require_distinct([key for key, _ in pairs], are_names=self.record is not None)
         self.depth: int = max((1 + (child.depth if child else 0) for _, child in pairs), default=0)
         _require(self.depth <= MOST_DEPTH, f"A nest is deeper than the limit of {MOST_DEPTH}")
+        self.has_fixed: bool = bool(self.fixed) or any(x and x.has_fixed for _, x in pairs)
 
     def _children(self) -> "Sequence[tuple[Any, Nest | None]]":
         return self.dict_of or self.fields or list(enumerate(self.tuple_of or self.list_of or ()))
+
+    def check_fixed(self, value: Any, what: str) -> None:
+        """`value` must have this structure."""
+        require_fixed(value, self.fixed or {}, what)
+        for key, child in self._children():
+            if child and child.has_fixed:
+                is_named = isinstance(key, str) and not isinstance(value, Mapping)
+                child.check_fixed(getattr(value, key) if is_named else value[key], f"{what}.{key}")
 
     def template(self) -> Any:
         """The nest in Python's containers. Its leaves are the `Nest`s that have a name and type."""
@@ -72,27 +85,37 @@ class Nest(Struct, omit_defaults=True, dict=True):
 
 
 def describe(
-    structure: tree.Structure, specs: Iterable[Spec], *root: str, unnamed: str = ""
+    structure: tree.Structure,
+    specs: Iterable[Spec],
+    *root: str,
+    unnamed: str = "",
+    read: Collection[str] = (),
 ) -> Nest | None:
-    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`."""
+    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`.
+
+    `read` has the attributes that the function's code names.
+    """
     names = (tree.dotted([*root, *path]) or unnamed for path in tree.named_paths(structure))
-    return _nest(structure, zip(names, specs, strict=False), 0)
+    return _nest(structure, zip(names, specs, strict=False), read, 0)
 
 
-def _nest(structure: tree.Structure, leaves: Iterator[tuple[str, Spec]], depth: int) -> Nest | None:
+def _nest(
+    structure: tree.Structure, leaves: Iterator[tuple[str, Spec]], read: Collection[str], depth: int
+) -> Nest | None:
     if depth > MOST_DEPTH:
         raise StructureError(f"export: a nest is deeper than the limit of {MOST_DEPTH}")
     if structure.is_leaf():
         name, spec = next(leaves)
         return Nest(name, str(spec))
     kind, keys = tree.kind(structure.type), tree.keys(structure)
-    children = [_nest(child, leaves, depth + 1) for child in structure.children()]
+    children = [_nest(child, leaves, read, depth + 1) for child in structure.children()]
     pairs = list(zip(keys, children, strict=True))
     match kind:
         case "none":
             return None
         case "record":
-            return Nest(record=getattr(structure.type, "__name__", ""), fields=pairs)
+            name, fixed = getattr(structure.type, "__name__", ""), fixed_attributes(structure, read)
+            return Nest(record=name, fields=pairs, fixed=fixed)
         case "dict":
             if odd := [key for key in keys if type(key) not in (str, int)]:
                 raise StructureError(
@@ -116,6 +139,8 @@ class EntryPoint(Struct):
     precision: Precision
     stablehlo: str
     vectors: list[str]
+    #: Older bundles do not say.
+    vectors_from: Literal["seed", "examples"] | None = None
 
     def __post_init__(self) -> None:
         _require_distinct([name for name, _ in self.parameters], are_names=True)

@@ -25,6 +25,7 @@ class TypedNest:
     """A nest of the manifest, as a structure with a name and a type for each leaf."""
 
     def __init__(self, nest: Nest | None, known: Mapping[str, Dim] | None = None) -> None:
+        self._nest = nest
         leaves, self.structure = tree.flatten(nest and nest.template(), sort_keys=False)
         self.names: list[str] = [leaf.name for leaf in leaves]
         self.specs = [shapes.parse_spec(leaf.type, known or {}) for leaf in leaves]
@@ -38,14 +39,23 @@ class TypedNest:
     def unflatten(self, leaves: Iterable[Any]) -> Any:
         return self.structure.unflatten(leaves)
 
+    def leaves(self, value: Any, what: str) -> list[Any]:
+        leaves = tree.leaves_for(self.structure, value, what)
+        if self._nest and self._nest.has_fixed:
+            self._nest.check_fixed(value, what)
+        return leaves
+
+    def checked(self, position: int, leaf: Any, what: str) -> Any:
+        """The leaf as an array of the type at this position, which is static."""
+        spec, label = self.specs[position], f"`{self.names[position]}` of {what}"
+        if (array := coerce(leaf, spec, label)).shape != spec.shape:
+            raise mismatch(Spec(array.shape, array.dtype), spec, label)
+        return array
+
     def arrays(self, value: Any, what: str) -> dict[str, Array | NumPyArray]:
-        """The named leaves of a value that must have these types, which are static."""
-        arrays, leaves = {}, tree.leaves_for(self.structure, value, what)
-        for (name, spec), leaf in zip(self.items(), leaves, strict=True):
-            arrays[name] = array = coerce(leaf, spec, label := f"`{name}` of {what}")
-            if array.shape != spec.shape:
-                raise mismatch(Spec(array.shape, array.dtype), spec, label)
-        return arrays
+        """The named leaves of a value that must have these types."""
+        leaves = enumerate(self.leaves(value, what))
+        return {self.names[n]: self.checked(n, leaf, what) for n, leaf in leaves}
 
 
 class EntrySignature:
@@ -81,7 +91,7 @@ class EntrySignature:
             args = [
                 leaf
                 for (name, nest), value in zip(self.parameters.items(), args, strict=True)
-                for leaf in tree.leaves_for(nest.structure, value, f"{self.name}: {name}")
+                for leaf in nest.leaves(value, f"{self.name}: {name}")
             ]
         return list(map(coerce, args, self._specs, self._labels))
 

@@ -11,6 +11,7 @@ from ferrule import dtypes, layout, tree
 from ferrule.bundle import tensors
 from ferrule.bundle.folders import as_path
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
+from ferrule.bundle.mapping import MappedFile
 from ferrule.bundle.signatures import TypedNest
 from ferrule.conversion import mismatch
 from ferrule.dtypes import NumPyArray
@@ -35,6 +36,15 @@ def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
     if CONSTANTS in manifest:
         found["constants"] = _mapped(manifest.path(CONSTANTS))
     return found
+
+
+def mapped_files(manifest: Manifest, weights: Any) -> list[MappedFile]:
+    """Those that `indices` maps."""
+    own = [name for name in (CONSTANTS, *[WEIGHTS] * (weights is None)) if name in manifest]
+    files = [MappedFile(manifest.path(name), manifest.contents.files[name].sha256) for name in own]
+    if isinstance(weights, str | os.PathLike):
+        files.append(MappedFile(as_path(weights), None))
+    return files
 
 
 def weights(manifest: Manifest) -> dict[str, NumPyArray]:

@@ -59,7 +59,7 @@ def _compare_entry(
         stored = tensors.read(manifest.path(file))
         instance.reset()
         results = instance.call(name, signature.inputs_in(stored, file))
-        for n, found in enumerate(instance.state + results):
+        for n, found in enumerate(instance.state.arrays + results):
             if (expected := stored.get(f"output.{n}")) is None:
                 raise BundleError(f"{file} lacks the array output.{n}")
             bound = stored.get(f"bound.{n}")  # older bundles have none

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from ferrule.errors import FerruleError
 from ferrule.source import user_location
+from ferrule.trace.faults import reporting_faults
 
 FAILED, TROUBLE = 1, 2
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -24,7 +25,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     def guarded(**options: Any) -> None:
         outside = user_location()
         try:
-            function(**options)
+            reporting_faults(function)(**options)
         except typer.Exit:
             raise
         except FerruleError as error:

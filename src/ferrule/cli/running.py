@@ -13,6 +13,7 @@ import typer
 from ferrule import dims, layout
 from ferrule.bundle import tensors, verification
 from ferrule.bundle.instance import Instance
+from ferrule.bundle.inventory import inventory
 from ferrule.bundle.loading import Entry, instantiate
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.signatures import EntrySignature, draw, sized
@@ -36,12 +37,12 @@ Weights = Annotated[Path | None, typer.Option(help="A safetensors file to use as
 
 @command
 def inspect(bundle: Folder, as_json: AsJson = False) -> None:
-    """Check a bundle's files, and show what it holds."""
+    """Check a bundle's files, and list its entry points, its modules and every array."""
     manifest = Manifest(bundle)
     manifest.check_files()
-    contents = manifest.contents
+    contents, items = manifest.contents, list(inventory(manifest))
     if as_json:
-        return print_json(msgspec.to_builtins(contents))
+        return print_json(msgspec.to_builtins(contents) | {"arrays": [x._asdict() for x in items]})
     rows = [("format", f"{contents.format}, compiled by IREE {contents.iree}")]
     for name, entry in contents.entries.items():
         rows.append(("entry", str(manifest.signature(name))))
@@ -54,11 +55,12 @@ def inspect(bundle: Folder, as_json: AsJson = False) -> None:
         if specs := [layout.stored_spec(spec) for name, spec in nest.items() if name not in tied]:
             size = sum(int(spec.size) * spec.dtype.itemsize for spec in specs)
             rows.append((part, f"{len(specs)} arrays, {size:,} bytes"))
-        rows += [("", f"{name} is tied to {source}") for name, source in tied.items()]
     for module in contents.modules:
         size = manifest.path(module.file).stat().st_size
         rows.append((module.target, f"{module.file}, {size:,} bytes"))
     print_table(["bundle", str(bundle)], rows)
+    typer.echo()
+    print_table(["file", "array", "type", "why it is there"], items)
 
 
 def _signature(model: Instance, name: str | None) -> EntrySignature:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,14 +17,17 @@ from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, check_destination, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
 from ferrule.compiler.shared_arrays import SharedArrays
+from ferrule.compiler.summaries import fold_summaries
 from ferrule.compiler.targets import Target, for_bundle
 from ferrule.compiler.toolchain import Compilers, compiler_version
-from ferrule.compiler.vectors import Vector, narrowest_float, vectors_for
+from ferrule.compiler.vectors import vectors_for
 from ferrule.control.foreign import Callback
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, ShapeError, StructureError, UnsupportedError
 from ferrule.inspection import closed_program
 from ferrule.ir import Program
+from ferrule.reach.walk import Reach
+from ferrule.rounding import narrowest_float
 from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
@@ -35,16 +38,28 @@ from ferrule.trace.writes import keeping_writes
 class _Entry(NamedTuple):
     program: Program
     described: schema.EntryPoint
-    args: Sequence[Any]
     examples: Sequence[Any] | None
+    #: The structures and types of the weights and the state that it was traced with.
+    shared_types: list[Any]
+    #: The attributes that its code names.
+    read: set[str]
 
 
 class Exporter:
     """Collects entry points that share weights and state. It reads their arrays at `save`."""
 
+    # Setting an attribute such as `weights` would change nothing, so it raises.
+    __slots__ = ("_entries", "_shared")
+
     def __init__(self, weights: Any = None, state: Any = None) -> None:
-        self._weights, self._state = SharedArrays(weights, "weights"), SharedArrays(state, "state")
+        self._shared = {"weights": weights, "state": state}
         self._entries: dict[str, _Entry] = {}
+        self._shared_arrays()  # raises for what a bundle cannot hold
+
+    def _shared_arrays(self) -> list[SharedArrays]:
+        """The weights and the state as they are now."""
+        read = {name for entry in self._entries.values() for name in entry.read}
+        return [SharedArrays(value, what, read) for what, value in self._shared.items()]
 
     def add(
         self, name: str, f: Callable[..., Any], /, *args: Any, examples: Iterable[Any] | None = None
@@ -58,10 +73,11 @@ class Exporter:
             raise ArgumentError(f"export: {name} must be a function, not a {type(f).__name__}")
         if not isinstance(examples, Iterable | None):
             raise ArgumentError("export: examples must be a list of tuples of arguments")
-        shared = [each.value for each in (self._weights, self._state) if each.value is not None]
-        has_state = self._state.value is not None
-        function = self._keeping_types(name, f) if has_state else f
-        program = closed_program("export", function, (*shared, *args), {})
+        weights, state = self._shared_arrays()
+        shared = [value for value in self._shared.values() if value is not None]
+        has_state = self._shared["state"] is not None
+        function = _keeping_types(name, f, state) if has_state else f
+        program = fold_summaries(closed_program("export", function, (*shared, *args), {}))
         for equation in program.walk():
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(
@@ -69,11 +85,14 @@ class Exporter:
                     "Write it in NumPy, or as an MlirKernel or a CKernel.",
                     equation.location,
                 )
-        described = self._describe(name, program, args, has_state)
+        read = Reach([(name, f), ("the arguments", (*shared, *args))]).names
+        described = _describe(name, program, args, len(state.arrays) if has_state else None, read)
         EntrySignature(name, described)  # raises if the shapes do not give each Dim
         _require_unpacked_sizes(program)
         listed = None if examples is None else list(examples)
-        self._entries[name] = _Entry(program, described, args, listed)
+        self._entries[name] = _Entry(
+            program, described, listed, [weights.types(), state.types()], read
+        )
 
     def _require_free(self, name: str) -> None:
         is_name = isinstance(name, str) and name.isascii() and schema.is_name(name)
@@ -86,46 +105,6 @@ class Exporter:
         if hasattr(Bundle, name) or name.lower() in map(str.lower, self._entries):
             raise ArgumentError(f"export: the name {name!r} is taken")
 
-    def _keeping_types(self, name: str, f: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(f, updated=())
-        def checked(*args: Any) -> Any:
-            pair = keeping_writes(f)(*args)
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise StructureError(f"export: {name} must give a pair, (state, result)")
-            new = tree.leaves_like(self._state.structure, pair[0], f"export: the state from {name}")
-            fitted = [
-                fit(leaf, Spec(old.shape, old.dtype), f"export: `{key}` of the state from {name}")
-                for leaf, (key, old) in zip(new, self._state.arrays.items(), strict=True)
-            ]
-            return self._state.structure.unflatten(fitted), pair[1]
-
-        return checked
-
-    def _describe(
-        self, name: str, program: Program, args: Sequence[Any], has_state: bool
-    ) -> schema.EntryPoint:
-        assert program.signature is not None
-        count = len(self._state.arrays)
-        inputs = iter(program.input_specs[len(self._weights.arrays) + count :])
-        names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
-        if len(set(names)) < len(names):
-            raise StructureError(f"export: two parameters of {name} have one name: {names}")
-        results = result_structure(program)
-        symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
-        return schema.EntryPoint(
-            dims={key: schema.Bounds(x.least, x.greatest) for key, x in sorted(symbols.items())},
-            parameters=[
-                (key, schema.describe(tree.flatten(value)[1], inputs, key))
-                for key, value in zip(names, args, strict=True)
-            ],
-            result=schema.describe(
-                results.child(1) if has_state else results, program.output_specs[count:], "result"
-            ),
-            precision=narrowest_float(program),
-            stablehlo=f"stablehlo/{name}.mlir",
-            vectors=[],
-        )
-
     def save(
         self, path: str | os.PathLike[str], targets: Iterable[str | Target] = ("cpu",)
     ) -> None:
@@ -135,52 +114,61 @@ class Exporter:
         if isinstance(targets, str) or not isinstance(targets, Iterable):
             targets = [targets]
         chosen = for_bundle(targets)
-        folder, tied = as_path(path), self._weights.tied()
-        weights = {name: x for name, x in self._weights.arrays.items() if name not in tied}
-        stored = {WEIGHTS: weights, STATE: self._state.arrays}
+        weights, state = self._shared_arrays()
+        for name, entry in self._entries.items():
+            if entry.shared_types != [weights.types(), state.types()]:
+                raise StructureError(
+                    f"export: the weights or the state have changed their structure, types or "
+                    f"static attributes since {name} was added",
+                    "Only their values may change. Make a new Exporter.",
+                )
+        folder, tied = as_path(path), weights.tied()
+        distinct = {name: x for name, x in weights.arrays.items() if name not in tied}
+        stored = {WEIGHTS: distinct, STATE: state.arrays}
         files: dict[str, Content] = {name: arrays for name, arrays in stored.items() if arrays}
         check_destination(folder, files)  # refuses before the long work
         constants: dict[str, NumPyArray] = {}
         entries, signatures = {}, []
         for name, entry in self._entries.items():
             signatures.append(signature := EntrySignature(name, entry.described))
-            vectors = self._vectors(signature, entry)
+            shared = [*weights.arrays.values(), *state.arrays.values()]
+            found = vectors_for(entry.program, signature, shared, entry.examples)
+            vectors = {f"vectors/{name}.{n}.safetensors": x for n, x in enumerate(found)}
             files |= {entry.described.stablehlo: lower(entry.program), **vectors}
             constants |= {each.digest: each.value for each in portable_constants(entry.program)}
-            entries[name] = msgspec.structs.replace(entry.described, vectors=list(vectors))
-        modules = self._compile(chosen, tied, files, constants)
+            entries[name] = msgspec.structs.replace(
+                entry.described,
+                vectors=list(vectors),
+                vectors_from="seed" if entry.examples is None else "examples",
+            )
+        keys = [tied.get(name, name) for name in weights.arrays]
+        modules = self._compile(chosen, keys, files, constants)
         if constants:
             files[CONSTANTS] = constants
-        files["entries.pyi"] = stub(signatures, TypedNest(self._state.nest).structure)
+        files["entries.pyi"] = stub(signatures, TypedNest(state.nest).structure)
         contents = schema.Contents(
             kind=schema.KIND,
             format=schema.FORMAT,
             iree=compiler_version(),
             entries=entries,
-            weights=self._weights.nest,
+            weights=weights.nest,
             tied=tied,
-            state=self._state.nest,
+            state=state.nest,
             modules=modules,
             files={},
             checksum="",
         )
         write_bundle(folder, contents, files)
 
-    def _vectors(self, signature: EntrySignature, entry: _Entry) -> dict[str, Vector]:
-        shared = [*self._weights.arrays.values(), *self._state.arrays.values()]
-        vectors = vectors_for(entry.program, signature, shared, entry.args, entry.examples)
-        return {f"vectors/{signature.name}.{n}.safetensors": x for n, x in enumerate(vectors)}
-
     def _compile(
         self,
         targets: Sequence[Target],
-        tied: Mapping[str, str],
+        keys: Sequence[str],
         files: dict[str, Content],
         constants: dict[str, NumPyArray],
     ) -> list[schema.Module]:
         """Adds to `files` and `constants`, and gives the manifest's modules."""
         programs = {name: entry.program for name, entry in self._entries.items()}
-        keys = [tied.get(name, name) for name in self._weights.arrays]
         modules, binaries = [], {}
         with Compilers() as compilers:
             for target in targets:
@@ -216,6 +204,48 @@ def export(
     exporter = Exporter()
     exporter.add("main", f, *args, examples=examples)
     exporter.save(path, targets)
+
+
+def _keeping_types(name: str, f: Callable[..., Any], state: SharedArrays) -> Callable[..., Any]:
+    @functools.wraps(f, updated=())
+    def checked(*args: Any) -> Any:
+        pair = keeping_writes(f)(*args)
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise StructureError(f"export: {name} must give a pair, (state, result)")
+        new = tree.leaves_like(state.structure, pair[0], f"export: the state from {name}")
+        fitted = [
+            fit(leaf, Spec(old.shape, old.dtype), f"export: `{key}` of the state from {name}")
+            for leaf, (key, old) in zip(new, state.arrays.items(), strict=True)
+        ]
+        return state.structure.unflatten(fitted), pair[1]
+
+    return checked
+
+
+def _describe(
+    name: str, program: Program, args: Sequence[Any], states: int | None, read: Collection[str]
+) -> schema.EntryPoint:
+    """`states` counts the arrays of the state, if there is one."""
+    assert program.signature is not None
+    inputs = iter(program.input_specs[len(program.inputs) - len(tree.flatten(args)[0]) :])
+    names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
+    if len(set(names)) < len(names):
+        raise StructureError(f"export: two parameters of {name} have one name: {names}")
+    results = result_structure(program)
+    symbols = dims.symbols(size for spec in program.input_specs for size in spec.shape)
+    return schema.EntryPoint(
+        dims={key: schema.Bounds(x.least, x.greatest) for key, x in sorted(symbols.items())},
+        parameters=[
+            (key, schema.describe(tree.flatten(value)[1], inputs, key, read=read))
+            for key, value in zip(names, args, strict=True)
+        ],
+        result=schema.describe(
+            results if states is None else results.child(1), program.output_specs[states:], "result"
+        ),
+        precision=narrowest_float(program),
+        stablehlo=f"stablehlo/{name}.mlir",
+        vectors=[],
+    )
 
 
 def _require_unpacked_sizes(program: Program) -> None:

@@ -40,6 +40,7 @@ from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import as_results, run
 from ferrule.trace.tracer import is_weak
 from ferrule.trace.writes import keeping_writes
+from ferrule.transforms.simplify import simplify
 
 
 class Jitted:
@@ -145,7 +146,7 @@ class Jitted:
         return with_statics
 
     def _program(self, statics: dict[Any, Any], args: Any, kwargs: Any) -> Program:
-        return closed_program("jit", self._with(statics), args, kwargs, keeps_bools=True)
+        return simplify(closed_program("jit", self._with(statics), args, kwargs, keeps_bools=True))
 
     def _load_once(self, key: Key, statics: Any, args: Any, kwargs: Any) -> Version:
         try:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 from ferrule import tree
@@ -15,8 +15,8 @@ from ferrule.spec import Spec
 
 
 class SharedArrays:
-    def __init__(self, value: Any, what: str) -> None:
-        self.value = value
+    def __init__(self, value: Any, what: str, read: Collection[str] = ()) -> None:
+        """`read` has the attributes that the entry points' code names."""
         leaves, self.structure = tree.flatten(value)
         # Converting may copy, which would hide that two leaves are one array.
         distinct = {id(leaf): leaf for leaf in leaves}
@@ -24,7 +24,7 @@ class SharedArrays:
         converted = {key: to_numpy(leaf, label) for key, leaf in distinct.items()}
         arrays = [converted[id(leaf)] for leaf in leaves]
         specs = [Spec(array.shape, array.dtype) for array in arrays]
-        self.nest = schema.describe(self.structure, specs, unnamed=what)
+        self.nest = schema.describe(self.structure, specs, unnamed=what, read=read)
         names = TypedNest(self.nest).names
         for name, count in Counter(names).items():
             if count > 1 or tensors.is_reserved(name):
@@ -35,6 +35,9 @@ class SharedArrays:
                     "control character"
                 )
         self.arrays: dict[str, NumPyArray] = dict(zip(names, arrays, strict=True))
+
+    def types(self) -> tuple[tree.Structure, list[Spec]]:
+        return self.structure, [Spec(x.shape, x.dtype) for x in self.arrays.values()]
 
     def tied(self) -> dict[str, str]:
         """For each array that is the same view of memory as an earlier one, the name of that one.

@@ -16,7 +16,7 @@ from ferrule.reach.objects import MISSING
 from ferrule.source import LIBRARIES
 
 #: Code that names one of these may read any attribute.
-_REFLECTIVE = frozenset(["getattr", "vars", "__dict__", "attrgetter", "asdict", "astuple"])
+REFLECTIVE = frozenset(["getattr", "vars", "__dict__", "attrgetter", "asdict", "astuple"])
 #: These tend to name every attribute, and no array is computed with them.
 _IDLE_METHODS = frozenset(["__repr__", "__str__", "__eq__", "__hash__", "__setattr__", "__del__"])
 #: A larger container is compared as a whole, as a place for each item would take much memory.
@@ -127,7 +127,7 @@ class Reach:
                 self._follow(label, [objects.contents(cell) for _, cell in cells])
             return
         names = names_in(function.__code__)
-        self.names |= names.attributes | (names.globals & _REFLECTIVE)
+        self.names |= names.attributes | (names.globals & REFLECTIVE)
         for name, cell in cells:
             is_bound = objects.contents(cell) is not MISSING
             read = (
@@ -194,7 +194,7 @@ class Reach:
     def _named(self, owner: Any, namespace: Mapping[str, Any]) -> list[str]:
         """The attributes that can be read: those named, or all where code that we skip has them."""
         kind, is_class = type(owner), issubclass(type(owner), type)
-        is_whole = id(owner) in self._read_whole or not _REFLECTIVE.isdisjoint(self.names)
+        is_whole = id(owner) in self._read_whole or not REFLECTIVE.isdisjoint(self.names)
         if kind not in (types.ModuleType, types.FunctionType):
             is_whole |= not self._is_transparent(owner if is_class else kind)
 

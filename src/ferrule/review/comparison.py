@@ -138,6 +138,9 @@ def _compare_documents(
                 section.notes = [*section.notes, _IN_THE_FORMER_WAY]
         if run and old and new:
             section.run = run_both((old, new), (before, after))
+            # Foreign code and stored arrays can differ where the graphs do not.
+            if any(each.verdict != "identical" for each in section.run.differences):
+                section.status = "changed"
         yield section
 
 

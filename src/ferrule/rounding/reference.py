@@ -12,6 +12,7 @@ from ferrule.bundle.tolerances import distance
 from ferrule.control.foreign import CustomCall, Foreign
 from ferrule.control.while_loop import While
 from ferrule.dtypes import DType, NumPyArray
+from ferrule.errors import CheckError
 from ferrule.ir import Primitive, Program
 from ferrule.ops.pointwise import Convert
 from ferrule.rounding.hooks import hooked
@@ -27,8 +28,10 @@ _MARGIN = 4
 class Reference:
     """Interprets a program of static shapes once. `bounds` runs it again, with errors."""
 
-    def __init__(self, program: Program, arguments: Sequence[NumPyArray]) -> None:
-        self._program, self._arguments, self._record = program, arguments, _Record()
+    def __init__(
+        self, program: Program, arguments: Sequence[NumPyArray], most_steps: float = np.inf
+    ) -> None:
+        self._program, self._arguments, self._record = program, arguments, _Record(most_steps)
         self.results = interpret(hooked(program, self._record), arguments)
 
     def bounds(self, other: "Reference | None" = None) -> list[NumPyArray]:
@@ -63,7 +66,8 @@ class _RefusedError(Exception):
 class _Record:
     """A hook for the plain run, which notes what the perturbed ones must know of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_steps: float) -> None:
+        self._most_steps = most_steps
         #: The results of foreign code, by its operands.
         self.calls: dict[Hashable, list[NumPyArray]] = {}
         #: The most steps that each `While` took.
@@ -73,7 +77,9 @@ class _Record:
 
     def __call__(self, primitive: Primitive, *operands: NumPyArray) -> Any:
         if isinstance(primitive, While):
-            results, steps = _iterate(primitive, operands, np.inf)
+            results, steps = _iterate(primitive, operands, self._most_steps)
+            if results[0]:
+                raise CheckError(f"a loop did not end in {steps:,} steps")
             self.steps[_loop(primitive)] = max(steps, self.steps.get(_loop(primitive), 0))
             return results
         results = primitive.evaluate(*operands)

@@ -192,6 +192,10 @@ for _name in set(dir(np.ndarray)) - set(dir(Array)):
         setattr(Array, _name, _forward(_name))
 
 
+def is_donated(value: Any) -> bool:
+    return type(value) is Array and value._view is None
+
+
 def donated(array: Array) -> DonatedError:
     return DonatedError(
         f"this {array.spec} was donated to a call, which took over its memory",

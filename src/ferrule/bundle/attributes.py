@@ -1,0 +1,38 @@
+"""The attributes of a dataclass that are not fields. Export fixes them, and a call checks them."""
+
+import dataclasses
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ferrule import tree
+from ferrule.errors import StructureError
+from ferrule.reach.digests import digest
+
+_ABSENT = object()
+
+
+def fixed_attributes(structure: tree.Structure, read: Collection[str]) -> dict[str, str] | None:
+    """The hash of each that the function's code names, whether the instance or its class has it."""
+    kind, held = tree.nodes(structure)[-1]
+    if not dataclasses.is_dataclass(kind):
+        return None
+    values = {
+        name: value
+        for base in reversed(kind.__mro__)
+        for name, value in vars(base).items()
+        if not (name.startswith("__") or hasattr(type(value), "__get__"))
+    }
+    values |= held.value if held else {}
+    names = sorted(values.keys() & set(read) - set(tree.keys(structure)))
+    return {name: digest(values[name]) for name in names} or None
+
+
+def require_fixed(instance: Any, fixed: Mapping[str, str], what: str) -> None:
+    """A dict or a named tuple may stand for the dataclass, and has none to differ."""
+    for name, expected in fixed.items():
+        value = getattr(instance, name, _ABSENT) if dataclasses.is_dataclass(instance) else _ABSENT
+        if value is not _ABSENT and digest(value) != expected:
+            raise StructureError(
+                f"{what}.{name} is not a field, so export fixed it, and to another value",
+                "Make it a field, or export an entry point for each value.",
+            )
