@@ -29,12 +29,6 @@ SAMPLES = pytest.mark.parametrize(
 )
 
 
-def model_for(target, name, storage):
-    if (target, storage) == ("vulkan", bfloat16):
-        pytest.xfail("IREE does not finish compiling the digits with bfloat16 weights for vulkan")
-    return getattr(planted, name)()
-
-
 def rewrite(bundle, file, change):
     """Changes a file of arrays, and seals the bundle again."""
     path, fields = bundle / file, json.loads((bundle / "manifest.json").read_text())
@@ -63,7 +57,7 @@ def only_rounds(old, new, *args):
 @SAMPLES
 @pytest.mark.slow_on("vulkan")
 def test_verify_catches_one_percent_in_any_layer(name, storage, target, tmp_path):
-    model = model_for(target, name, storage)
+    model = getattr(planted, name)()
     exporter = fr.Exporter(weights=model.weights(storage))
     exporter.add("main", model.__call__, model.x)
     exporter.save(tmp_path, [HOST if target == "cpu" else target])
@@ -78,7 +72,7 @@ def test_verify_catches_one_percent_in_any_layer(name, storage, target, tmp_path
 @SAMPLES
 @pytest.mark.slow_on("vulkan")
 def test_check_targets_catches_one_percent_in_any_layer(name, storage, target, monkeypatch):
-    model = model_for(target, name, storage)
+    model = getattr(planted, name)()
     right, compiled = model.weights(storage), fr.jit(model.__call__, target=target)
     check_targets(model.__call__, right, model.x, targets=[target])
     for layer in model.layers:

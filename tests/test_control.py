@@ -283,6 +283,7 @@ def test_control_flow_on_every_target(target):
     assert_target_matches_interpreter(CALLS, target)
 
 
+@pytest.mark.slow
 def test_control_flow_without_the_loop_kernel():
     assert_target_matches_interpreter(CALLS, fr.Target("cpu", kernels=False))
 

@@ -177,6 +177,7 @@ def test_effects_in_a_rule_happen_once_and_keep_the_rule():
     assert "custom_jvp" in operations(fr.program(function, 3.0))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_custom_rules_on_every_target(target):
     calls = {
         "recursive": (fr.vmap(fr.grad(fr.grad(opaque_exp))), [X]),

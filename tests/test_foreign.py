@@ -99,6 +99,7 @@ def test_a_callback_takes_and_gives_nests_on_every_target(target):
     assert_same(seen, list(X))
 
 
+@pytest.mark.filterwarnings("ignore:jit.*is traced again")
 def test_a_callbacks_exception_reaches_the_caller_as_itself(target):
     answers = [KeyError("mine"), X[0], X.astype(np.float64), (X, X), X]
 

@@ -304,7 +304,7 @@ def nested_loops(count):
     [
         (chain_of_calls, 64, "nests 65 deep"),
         (nested_branches, 31, "brackets nest deeper"),
-        (nested_loops, 62, "brackets nest deeper"),
+        slow(nested_loops, 62, "brackets nest deeper"),
     ],
 )
 def test_nesting_is_followed_to_its_limit_and_refused_past_it(make, most, message):

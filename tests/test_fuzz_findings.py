@@ -145,6 +145,7 @@ def test_the_interpreter(name):
     assert_same(fr.program(function, *args)(*args), expected(function, *args))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_static_programs(target):
     for name, found in zip(STATIC, fr.jit(EVERYTHING, target=target)(ARGUMENTS), strict=True):
         assert_same(found, expected(*STATIC[name]), label=name)

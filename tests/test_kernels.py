@@ -174,6 +174,7 @@ print(compiled(0.0, 1))
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_loop_that_would_run_for_days():
     output = subprocess.check_output([sys.executable, "-c", INTERRUPTED], text=True, timeout=120)
     assert output.split() == ["interrupted"] * 4 + ["1.0"]

@@ -135,6 +135,7 @@ def test_more_arrays_than_a_kernel_has_buffers(target):
         np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.slow_on("vulkan")
 def test_long_sorts_and_running_sums(target):
     x = np.random.default_rng(0).integers(-1000, 1000, 70_001).astype(np.float32)
     function = lambda x: (np.argsort(x, stable=True), np.cumsum(x), np.maximum.accumulate(x))

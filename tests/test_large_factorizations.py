@@ -163,6 +163,7 @@ def test_the_host_steps_through_a_complex_batch(monkeypatch):
     assert_same(interpreted(everything, a), everything(a), 1e-9)
 
 
+@pytest.mark.slow
 def test_the_host_steps_through_gradients(monkeypatch):
     monkeypatch.setattr(choice, "_LARGEST_MATRIX", 0)
     monkeypatch.setattr(choice, "_MOST_STEP_WORK", 0)

@@ -25,6 +25,7 @@ NEEDED_BY = {
     "buffers.store_counters": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, np.tril(x)), X),
     "buffers.store_recomputed": ("vulkan", lambda x: x.astype(np.float64).sum(1), X),
     "buffers.store_widened_transpose": ("vulkan", lambda x: x.T.astype(np.float64), X),
+    "buffers.store_before_bfloat16": ("vulkan", lambda x: x.astype("bfloat16"), X),
     "host_control.control_on_host": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, x), X),
     "indexing.clamp_gather": ("cpu", lambda x, i: x[i, i], SQUARE, PLACES),
     "indexing.mask_scatter": ("cpu", lambda x, i: fr.at(x)[i].add(1), ROW, PLACES),

@@ -95,6 +95,7 @@ def test_a_distinct_vector_beside_repeated_values_has_a_derivative(factorize):
     check_gradients(function, np.diag([1.0, 3, 1]), modes=("forward", "reverse"))
 
 
+@pytest.mark.slow
 def test_a_bundle_factors_any_number_of_matrices_of_any_size(tmp_path):
     def function(a):
         return linalg.solve(a, a.mT), linalg.eigvalsh(a), np.fft.rfft(a, 6)
@@ -124,7 +125,8 @@ def hard_matrices(count, size):
     return np.concatenate(kinds) * rng.choice([1, 1, 3e-20, 7e18], (5 * count, 1, 1))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, slow(np.float64)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.slow
 def test_the_iterations_converge_on_hard_matrices(dtype):
     a = hard_matrices(1000, 7).astype(dtype)
     spectra = lambda a: (linalg.svdvals(a), linalg.eigvalsh(a + a.mT), linalg.eigvals(a).sum(-1))

@@ -5,7 +5,14 @@ import pytest
 
 import ferrule as fr
 from ferrule import dtypes
-from support import alone, assert_compiles_for_cuda, assert_same, normal, seeded
+from support import (
+    alone,
+    assert_compiles_for_cuda,
+    assert_same,
+    assert_target_matches_interpreter,
+    normal,
+    seeded,
+)
 
 NARROW = list(dtypes.LOW_PRECISION)
 
@@ -98,3 +105,9 @@ def test_weights_of_under_a_byte_are_packed(dtype, bits, tmp_path):
     assert (path / "weights.safetensors").stat().st_size < w.size * bits // 8 + 500
     assert_same(fr.load(path).main(normal(1024)), w.astype(np.float32) @ normal(1024))
     assert f"tensor<64x{1024 * bits // 8}x" in fr.lower(lambda w: w.T, w, target="cpu")
+
+
+@pytest.mark.slow_on("vulkan")
+def test_a_large_product_can_be_stored_as_bfloat16(target):
+    x, w = (normal(n, 256).astype(dtypes.BFLOAT16) for n in (1024, 256))
+    assert_target_matches_interpreter({"product": (np.matmul, [x, w])}, target)

@@ -24,7 +24,6 @@ from support import (
     operations,
     python_vmap,
     slow,
-    slow_except,
     together,
     tree_map,
     widened,
@@ -134,8 +133,8 @@ def with_gradients(names):
     }
 
 
-@pytest.mark.slow_on("vulkan")
-@pytest.mark.parametrize("group", slow_except([0, 1], range(len(GROUPS))))
+@pytest.mark.slow
+@pytest.mark.parametrize("group", range(len(GROUPS)))
 def test_results_and_gradients_on_every_target_match_the_interpreter(group, target):
     assert_target_matches_interpreter(with_gradients(GROUPS[group]), target)
 

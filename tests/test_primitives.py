@@ -94,6 +94,7 @@ def test_a_symbolic_size_is_read_at_run_time(target, tmp_path):
 
 
 @pytest.mark.parametrize("names", in_groups(BASIC, 2), ids=itemgetter(0))
+@pytest.mark.slow
 def test_the_rows_compile_for_cuda(names):
     assert_compiles_for_cuda(*together([CASES[name] for name in names]))
 

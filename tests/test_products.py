@@ -33,6 +33,7 @@ def scaled_calls():
     return calls
 
 
+@pytest.mark.slow_on("vulkan")
 def test_narrow_weights_with_block_scales(target):
     calls = scaled_calls()
     function, arguments = together([call[:2] for call in calls])

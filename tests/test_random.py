@@ -31,6 +31,7 @@ def draws(key):
     )
 
 
+@pytest.mark.slow_on("vulkan")
 def test_every_target_gives_the_published_vectors_and_the_same_bits(target):
     seeds, counters, expected = (np.array(each, np.uint64) for each in zip(*VECTORS, strict=True))
 

@@ -89,6 +89,7 @@ def test_an_argument_that_does_not_fit_raises():
 
 
 @isolated
+@pytest.mark.slow
 def test_calls_of_every_kind_leave_no_memory_behind(tmp_path):
     for name, work in leaks.calls(tmp_path).items():
         # Buffers of many sizes fragment the heap until it settles. A leak never settles.

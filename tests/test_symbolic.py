@@ -8,7 +8,7 @@ import ferrule as fr
 from cases_symbolic import CASES as SYMBOLIC
 from ferrule import dims, shapes
 from ferrule.ir.verifier import verify
-from support import assert_same, normal, seeded
+from support import assert_same, normal, seeded, slow
 from test_foreign import C
 from test_operations import CASES, SMOOTH, numpy_result, pulled_back
 
@@ -140,7 +140,7 @@ def export_group(names, path, target):
 
 
 @pytest.mark.slow_on("vulkan")
-@pytest.mark.parametrize("names", GROUPS, ids=" ".join)
+@pytest.mark.parametrize("names", [*GROUPS[:2], *map(slow, GROUPS[2:])], ids=" ".join)
 def test_one_module_serves_every_size(names, target, tmp_path):
     export_group(names, tmp_path, target)
     bundle = fr.load(tmp_path)

@@ -179,7 +179,7 @@ def _for_irees_code(program: Program, machine: Machine) -> Program:
     program = run_pass(buffers.store_counters(program), buffers.store_early_parts())
     program = run_pass(program, buffers.store_recomputed(machine))
     if machine.name == "vulkan":
-        program = run_pass(program, arithmetic.compare_without_signs)
+        program = run_pass(program, arithmetic.compare_without_signs, buffers.store_before_bfloat16)
     if machine.name != "cpu":
         program = run_pass(
             program, buffers.store_constant(machine), buffers.store_widened_transpose

@@ -19,6 +19,9 @@ from ferrule.errors import (
 )
 from ferrule.spec import Spec
 
+#: NumPy's limit.
+_MOST_AXES = 64
+
 
 def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
     _require_plain(value, what)
@@ -38,7 +41,7 @@ def to_numpy(value: Any, what: str = "an operand") -> NumPyArray:
     return layout.with_plain_bools(array.astype(dtypes.canonical(array.dtype), copy=False))
 
 
-def _require_plain(value: Any, what: str) -> None:
+def _require_plain(value: Any, what: str, depth: int = 0) -> None:
     kind: type = type(value)
     if has_own_meaning(kind):
         raise UnsupportedError(
@@ -47,8 +50,10 @@ def _require_plain(value: Any, what: str) -> None:
             "Pass its bare values, as np.asarray(x) gives them, or x.toarray() if it is sparse.",
         )
     if kind in (list, tuple) and not set(map(type, value)) <= dtypes.PYTHON_SCALARS.keys():
+        if depth == _MOST_AXES:
+            raise ShapeError(f"{what} is not rectangular: it holds itself, or is too deep")
         for item in value:
-            _require_plain(item, f"an item of {what}")
+            _require_plain(item, what if depth else f"an item of {what}", depth + 1)
 
 
 def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:

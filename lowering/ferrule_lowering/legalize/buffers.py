@@ -8,7 +8,7 @@ from ferrule.dtypes import BFLOAT16
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather
-from ferrule.ops.pointwise import Convert, Pointwise, Select
+from ferrule.ops.pointwise import Bitcast, Convert, Pointwise, Select
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
@@ -132,6 +132,12 @@ def store_widened_transpose(primitive: Convert, x: Var) -> Var | None:
     return barrier(primitive(x)) if is_transposed and is_wider else None
 
 
+@on(Bitcast)
+def store_before_bfloat16(primitive: Bitcast, x: Var) -> Var | None:
+    """For Vulkan, IREE fails on the vector stores of a product that it has fused with this."""
+    return primitive(barrier(x)) if primitive.dtype == BFLOAT16 and x.ndim else None
+
+
 def store_recomputed(machine: Machine) -> Rule:
     """IREE repeats a widening conversion, a gather or a reverse in each kernel that reads it.
 
@@ -164,7 +170,8 @@ def store_recomputed(machine: Machine) -> Rule:
         primitive = equation.primitive
         is_strided = isinstance(primitive, Slice) and max(primitive.steps, default=1) > 1
         reads_across = isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce)
-        if is_strided or (reads_across and machine.name != "cpu"):
+        # A loop or a branch may read its operands in any of these ways.
+        if is_strided or ((reads_across or primitive.programs) and machine.name != "cpu"):
             return bind(primitive, *map(store, operands))
         if isinstance(primitive, Slice) and operands[0] in recomputed:
             return [barrier(primitive(*operands))]

@@ -20,7 +20,8 @@ GENERATORS = np.random.RandomState, np.random.Generator, np.random.BitGenerator,
 #: These never change, or no result is computed from them and they lead to much of the process.
 OPAQUE = (
     *(np.dtype, np.generic, pathlib.PurePath, types.CodeType),
-    *(io.IOBase, logging.Filterer, logging.LoggerAdapter, threading.Thread),
+    *(io.IOBase, logging.Filterer, logging.LoggerAdapter),
+    *(threading.Thread, threading.Barrier, threading.Condition, threading.Semaphore),
     *(types.FrameType, types.GeneratorType, types.TracebackType),
 )
 #: These hold other objects, and always the same ones.
