@@ -36,8 +36,8 @@ def square(weights, state, n):
     return {**state, "calls": state["calls"] + 1}, np.asarray(SQUARES, like=n)[n]
 
 
-def exporter():
-    found = fr.Exporter(weights=WEIGHTS, state=STATE)
+def exporter(weights=WEIGHTS):
+    found = fr.Exporter(weights=weights, state=STATE)
     found.add("predict", predict, fr.Spec((BATCH, 3), "float32"))
     found.add("square", square, fr.Spec((), "int32"))
     return found

@@ -376,11 +376,12 @@ def test_verify_passes_only_what_ran_and_agreed(bundle, target):
     assert fr.verify(bundle, [target], atol=0.02)
 
 
-def test_vectors_come_from_arguments_examples_or_two_sizes(exported, tmp_path):
+def test_vectors_come_from_examples_or_a_seed_at_two_sizes(exported, tmp_path):
     inputs = lambda path: [load_file(x)["input.0"] for x in sorted(path.glob("vectors/[mp]*"))]
     assert [x.shape for x in inputs(exported)] == [(1, 3), (7, 3)]
     export_negative(tmp_path)
-    assert_same(inputs(tmp_path), [X])
+    assert {x.shape for x in inputs(tmp_path)} == {X.shape}
+    assert not any(np.isin(x, X).any() for x in inputs(tmp_path))
     export_negative(tmp_path, examples=[(2 * X,), (3 * X,)])
     assert_same(inputs(tmp_path), [2 * X, 3 * X])
     export_negative(tmp_path, examples=())

@@ -114,7 +114,9 @@ def test_diff_follows_what_is_rounded():
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     path = tmp_path_factory.mktemp("bundle")
-    fr.export(lambda x: x * 0.7 / 0.7000001, MASKED, path=path, targets=[HOST])
+    fr.export(
+        lambda x: x * 0.7 / 0.7000001, MASKED, path=path, targets=[HOST], examples=[(MASKED,)]
+    )
     return path
 
 

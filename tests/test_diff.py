@@ -1,6 +1,7 @@
 """What `diff` finds, and how it says so."""
 
 import functools
+import copy
 import json
 import re
 
@@ -238,9 +239,9 @@ def test_constants_and_results_of_other_dtypes_are_compared(dtype):
 
 def test_bundles_are_compared_with_their_weights(tmp_path):
     fixture = FOLDER.parents[1] / "tests" / "fixtures" / "format1.ferrule"
-    exporter = models.exporter()
-    exporter._weights.arrays["layers.0.bias"] = np.float32([1, 1, 5, 1])
-    exporter.save(tmp_path, [fr.Target("cpu").arch])
+    weights = copy.deepcopy(models.WEIGHTS)
+    weights["layers"][0].bias = np.float32([1, 1, 5, 1])
+    models.exporter(weights).save(tmp_path, [fr.Target("cpu").arch])
     assert not fr.diff(tmp_path, tmp_path)
     found = fr.diff(fixture, tmp_path, run=True)
     assert "weights.layers.0.bias: 1 of 4 elements changed, first [2] from 1.0 to 5.0" in str(found)

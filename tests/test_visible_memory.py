@@ -44,6 +44,7 @@ class Held:
     values: np.ndarray
     #: Whether no call or bundle can have kept its memory.
     is_private: bool
+    is_state: bool = False
 
 
 class Machine:
@@ -83,17 +84,18 @@ class Machine:
         is_viewed = any(owner is held for owner, _, _ in self.views)
         before = address(held.array)
         result = self.functions[name](held.array, other.array, row)
-        with pytest.raises(DonatedError):
-            np.asarray(held.array)
+        if not held.is_state:
+            with pytest.raises(DonatedError):
+                np.asarray(held.array)
+            self.arrays.remove(held)
         if self.target == "cpu" and held.is_private and name != "whole":
             assert (address(result) != before) == is_viewed
             self.counts[name, "copied" if is_viewed else "in place"] += 1
-        self.arrays.remove(held)
         self.arrays.append(Held(result, UPDATES[name](held.values, other.values, row), True))
         self.arrays[-1].is_private = name != "whole"
 
     def read_state(self):
-        self.arrays.append(Held(self.model.state, self.state, False))
+        self.arrays.append(Held(self.model.state, self.state, False, is_state=True))
 
     def set_state(self):
         held = self.pick()

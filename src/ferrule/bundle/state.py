@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule.bundle.signatures import TypedNest
-from ferrule.runtime.array import Array, alias, is_donated, on_device
+from ferrule.runtime.array import Array, as_state, on_device
 from ferrule.runtime.devices import Device
 
 
@@ -23,8 +23,7 @@ class State:
         self._shown: tuple[Any, list[Any]] | None = None
 
     def _placed(self, arrays: Sequence[Any]) -> list[Array]:
-        """Aliases come in and go out, so that donating an array never takes the bundle's own."""
-        return [alias(on_device(array, self._device, "the state")) for array in arrays]
+        return [as_state(on_device(array, self._device, "the state")) for array in arrays]
 
     @property
     def arrays(self) -> list[Array]:
@@ -44,8 +43,8 @@ class State:
     def nest(self) -> Any:
         with self.lock:
             arrays = self.arrays
-            if self._shown is None or any(map(is_donated, self._shown[1])):
-                leaves = list(map(alias, arrays))
+            if self._shown is None:
+                leaves = list(map(as_state, arrays))
                 self._shown = self._types.unflatten(leaves), leaves
             return self._shown[0]
 

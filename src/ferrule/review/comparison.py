@@ -136,6 +136,10 @@ def _compare_documents(
             section = _compare_graphs(title, *graphs)
             if section.status != "same":
                 section.notes = [*section.notes, _IN_THE_FORMER_WAY]
+            elif old and new:
+                # Unversioned text may round unlike its own function, so both run in that form.
+                before, after = graphs
+                old, new = old._replace(program=None), new._replace(program=None)
         if run and old and new:
             section.run = run_both((old, new), (before, after))
             # Foreign code and stored arrays can differ where the graphs do not.

@@ -53,13 +53,15 @@ class Array:
     Outside `jit`, its operators and methods are NumPy's, and work on the host.
     """
 
-    __slots__ = ("_host", "_is_exclusive", "_placement", "_view")
+    __slots__ = ("_host", "_is_exclusive", "_is_state", "_placement", "_view")
 
     def __init__(self, view: Any, placement: Placement, is_exclusive: bool = False) -> None:
         self._view = view  # None once donated
         self._placement = placement
         #: Whether no other Array shares its memory. A result may be a view of an argument.
         self._is_exclusive = is_exclusive
+        #: A bundle's state outlives a donation, as all who read `model.state` share its Arrays.
+        self._is_state = False
         #: Every NumPy view and DLPack consumer of its memory keeps this array alive, as its base.
         self._host: weakref.ref[NumPyArray] | None = None
 
@@ -192,10 +194,6 @@ for _name in set(dir(np.ndarray)) - set(dir(Array)):
         setattr(Array, _name, _forward(_name))
 
 
-def is_donated(value: Any) -> bool:
-    return type(value) is Array and value._view is None
-
-
 def donated(array: Array) -> DonatedError:
     return DonatedError(
         f"this {array.spec} was donated to a call, which took over its memory",
@@ -228,12 +226,14 @@ def _restore(host: NumPyArray, name: str) -> Array:
     return upload(host, get_device(name))
 
 
-def alias(array: Array) -> Array:
-    """Another Array on the same memory. Donating either copies it, and leaves the other valid."""
+def as_state(array: Array) -> Array:
+    """Another Array on the same memory. Donating either copies it, and leaves the new one valid."""
     array._is_exclusive = False
     if (view := array._view) is None:
         raise donated(array)
-    return Array(view, array._placement)
+    state = Array(view, array._placement)
+    state._is_state = True
+    return state
 
 
 def surrender(array: Array) -> Any:

@@ -94,7 +94,8 @@ class Executable:
             array._is_exclusive = False  # it may be passed twice
             passed[position] = Array(view, array._placement)
         for position in arrays.keys() & given:
-            arrays[position]._view = None
+            if not arrays[position]._is_state:
+                arrays[position]._view = None
         return self(passed)
 
     def _explain(self, message: str) -> BaseException:
