@@ -114,6 +114,7 @@ def _in_plain_operations(program: Program, machine: Machine) -> Program:
     # Our kernels read windows where they lie, and have their own sort and running sum.
     program = run_pass(program, inlining.decompose(Windows if machine.has_vector_kernels else ()))
     program = run_pass(program, matrices.own_factorizations(machine), matrices.fourier_as_products)
+    program = run_pass(program, indexing.slice_by_indices)
     if machine.has_vector_kernels:
         program = run_pass(program, as_sequence_kernel)
     program = run_pass(program, ordering.sort_by_order)

@@ -18,7 +18,15 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import Rule
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.legalize import arithmetic, inlining, matrices, narrow, ordering, parts
+from ferrule_lowering.legalize import (
+    arithmetic,
+    indexing,
+    inlining,
+    matrices,
+    narrow,
+    ordering,
+    parts,
+)
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.decompositions import absorbing_product
@@ -42,7 +50,7 @@ def _without_single_bits(program: Program) -> Program:
     values = chain(program.inputs, (var for each in program.walk() for var in each.results))
     if all(dtypes.bit_width(var.dtype) > 1 for var in values):
         return program
-    plain = apply_rules(program, inlining.decompose())
+    plain = apply_rules(program, inlining.decompose(), indexing.slice_by_indices)
     plain = apply_rules(
         plain, matrices.own_factorizations(Machine("")), matrices.fourier_as_products
     )

@@ -207,6 +207,12 @@ class Dim:
         return not equal(self, 0)
 
     def __index__(self) -> int:
+        if depends_on_data(self):
+            raise ShapeError(
+                "the length of a slice with traced ends has no value while tracing",
+                "Use x.shape[0] for len(x). Make arrays of this size with like=x, or with a "
+                "function of ferrule.numpy such as zeros or arange.",
+            )
         raise ShapeError(
             f"the size {self} is symbolic, so it has no value while tracing",
             "Use x.shape[0] for len(x) and fr.scan for a Python loop. Make arrays of this size "
@@ -244,9 +250,18 @@ def _opaque(function: str, left: Size, right: Size) -> Size:
     return _atom(Opaque(function, terms(left), terms(right)))
 
 
-def run_time_size(name: str) -> Size:
+def symbolic(name: str, least: float, greatest: float) -> Size:
+    """A dimension whose name need be no identifier, and whose bounds may be negative."""
+    return _atom(Symbol(name, int(least), None if math.isinf(greatest) else int(greatest)))
+
+
+def run_time_size(name: str, least: float = 1, greatest: float = math.inf) -> Size:
     """A dimension that an operation binds for its own program. No user's `Dim` has its name."""
-    return _atom(Symbol(f"#{name}", 1, None))
+    return symbolic(f"#{name}", least, greatest)
+
+
+def depends_on_data(size: Size) -> bool:
+    return isinstance(size, Dim) and "#" in size._key
 
 
 def bounds(size: Size) -> Interval:
@@ -325,10 +340,15 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 
 def substitute(size: Size, sizes: Mapping[str, Size]) -> Size:
     """Puts in the sizes that are given; other names stay symbolic."""
+    return with_symbols(size, lambda symbol: sizes.get(symbol.name))
+
+
+def with_symbols(size: Size, replacement: Callable[[Symbol], Size | None]) -> Size:
+    """Puts in the replacement of each symbol that has one."""
 
     def factor(atom: Atom) -> Size:
         if isinstance(atom, Symbol):
-            return sizes[atom.name] if atom.name in sizes else _atom(atom)
+            return _atom(atom) if (new := replacement(atom)) is None else new
         return _FUNCTIONS[atom.function](value(atom.left), value(atom.right))
 
     def value(summands: Terms) -> Size:

@@ -121,10 +121,11 @@ def parse_spec(text: str, known: Mapping[str, Dim]) -> Spec:
         raise DTypeError(f"the type {text!r} has an unknown dtype", f"Use one of {short}.")
     try:
         # With a mark on each name, a Dim may be called `in` or `lambda`.
-        marked = ast.parse(re.sub(r"\b(?=[^\W\d])", "_", found[2] or "[]"), mode="eval").body
+        sizes = re.sub(r"\b(?=[^\W\d])", "_", found[2] or "[]")
+        marked = ast.parse(re.sub(r"#(?=\d)", "N", sizes), mode="eval").body
         for node in ast.walk(marked):
             if isinstance(node, ast.Name):
-                node.id = node.id[1:]
+                node.id = "#" * node.id.startswith("N") + node.id[1:]
         if not isinstance(marked, ast.List):
             raise malformed
         return Spec(list(map(size, marked.elts)), _DTYPES[found[1]])

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ferrule.control.loop import row_of
-from ferrule.control.recompute import Replay
+from ferrule.control.recompute import Replay, Sized
 from ferrule.control.scan import Scan
+from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.ir import Program, Var
@@ -24,7 +25,7 @@ from ferrule_lowering.legalize.host_loops import (
 from ferrule_lowering.legalize.host_values import index, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
-from ferrule_lowering.stablehlo.control import write_replay
+from ferrule_lowering.stablehlo.control import write_sized
 from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
@@ -45,15 +46,26 @@ class HostReplay(Replay):
 
 
 @dataclass(frozen=True)
+class HostWithSize(WithSize):
+    """Reads its size from the device."""
+
+
+@dataclass(frozen=True)
 class HostSwitch(Switch):
     """Keeps the memory that it passes on."""
 
 
-_HOST_FORMS = {Scan: HostScan, While: HostWhile, Replay: HostReplay, Switch: HostSwitch}
+_HOST_FORMS = {
+    Scan: HostScan,
+    While: HostWhile,
+    Replay: HostReplay,
+    WithSize: HostWithSize,
+    Switch: HostSwitch,
+}
 
 
 @on(*_HOST_FORMS)
-def control_on_host(primitive: Scan | While | Replay | Switch, *operands: Var) -> list[Var]:
+def control_on_host(primitive: Scan | While | Sized | Switch, *operands: Var) -> list[Var]:
     form = next(form for kind, form in _HOST_FORMS.items() if isinstance(primitive, kind))
     return bind(form(**primitive.params), *operands)
 
@@ -91,12 +103,13 @@ def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value
     return _restored_all(writer, results, loop.body.output_specs)
 
 
-@emit.register
-def _host_replay(replay: HostReplay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
-    outer, number = writer.host_sizes, to_host(writer, count)
-    steps = writer.host(f"arith.index_cast {number} : i64 to index")
-    writer.host_sizes = {**outer, replay.binds: steps}
-    results = write_replay(replay, writer, count, *operands)
+@emit.register(HostReplay)
+@emit.register(HostWithSize)
+def _host_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
+    outer, number = writer.host_sizes, to_host(writer, size)
+    on_host = writer.host(f"arith.index_cast {number} : i64 to index")
+    writer.host_sizes = {**outer, sized.binds: on_host}
+    results = write_sized(sized, writer, size, *operands)
     writer.host_sizes = outer
     return results
 

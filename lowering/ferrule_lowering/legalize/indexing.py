@@ -11,6 +11,7 @@ from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import Operation
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply
@@ -240,3 +241,9 @@ def reshape_unit_axes(primitive: Broadcast | Transpose, x: Var) -> Var | None:
     keeps_size = is_static(result.shape) and dims.same(result.size, x.spec.size)
     is_reshape = keeps_size and moved == sorted(moved)
     return reshape(x, result.shape) if is_reshape else None
+
+
+@on(DynamicSlice, DynamicUpdateSlice)
+def slice_by_indices(primitive: DynamicSlice | DynamicUpdateSlice, *operands: Var) -> Var:
+    """The kernels, and the rules above, know places that depend on data only as indices."""
+    return primitive.by_indices(*operands)

@@ -1,21 +1,27 @@
 """Calls and branches."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
+from ferrule import dims
 from ferrule.control.checks import require
 from ferrule.control.recompute import STEPS, replay
+from ferrule.control.sizes import WithSize
 from ferrule.control.switch import choose
-from ferrule.errors import ShapeError, UnsupportedError
-from ferrule.ir import Var
+from ferrule.dims import Dim
+from ferrule.errors import ParseError, ShapeError, UnsupportedError
+from ferrule.ir import Program, Var
 from ferrule.ops.shape import size_value
 from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
+from ferrule.trace.scopes import size_number
 from ferrule_lowering.legalize.inlining import JointBarrier
 from ferrule_lowering.reading.operations import Operation, Region
 from ferrule_lowering.reading.reader import Reader, reads, result_shape
-from ferrule_lowering.stablehlo.control import STEPS_MARK
+from ferrule_lowering.stablehlo.control import SIZE_MARK, STEPS_MARK
 from ferrule_lowering.stablehlo.foreign import AbsentCode
 
 
@@ -55,8 +61,30 @@ def _barrier(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
 @reads("case", "if")
 def _branches(reader: Reader, operation: Operation, index: Var) -> list[Var]:
     regions = operation.regions[:: -1 if operation.name == "stablehlo.if" else 1]
-    if len(regions) == 1 and STEPS_MARK in (mark := regions[0].operations[0]).attributes:
-        rest = Region(mark.results, regions[0].operations[1:])
-        count = reader.operand(mark.operands[0])
-        return replay(count, lambda: reader.region(rest, [size_value(STEPS)]))
+    if len(regions) == 1:
+        for position, mark in enumerate(regions[0].operations[:2]):  # a constant may precede it
+            if STEPS_MARK in mark.attributes or SIZE_MARK in mark.attributes:
+                rest = Region(mark.results, regions[0].operations[position + 1 :])
+                return _with_size(reader, mark, rest)
     return choose(index, [partial(reader.region, region, ()) for region in regions])
+
+
+def _with_size(reader: Reader, mark: Operation, region: Region) -> list[Var]:
+    """The region takes the marked value, as a size."""
+    value, outer = reader.operand(mark.operands[0]), reader.dims
+    if STEPS_MARK in mark.attributes:
+        return replay(value, lambda: reader.region(region, [size_value(STEPS)]))
+    match mark.get(SIZE_MARK):
+        case {"name": str(name), "min": int(least)} as bounds if (
+            size_number(name) is not None
+            and isinstance(greatest := bounds.get("max", math.inf), int | float)
+            and 0 <= least <= greatest
+        ):
+            size = dims.run_time_size(name[1:], least, greatest)
+        case _:
+            raise ParseError(f"the attribute {SIZE_MARK} is damaged")
+    reader.dims = {**outer, name: cast(Dim, size)}
+    scope = WithSize(Program((), (), ()), size)
+    results = scope.round([value], lambda: reader.region(region, [size_value(size)]))
+    reader.dims = outer
+    return results

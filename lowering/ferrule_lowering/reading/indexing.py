@@ -13,6 +13,7 @@ from ferrule.ir import Var
 from ferrule.ir.dataflow import chunks
 from ferrule.numpy.indexing import without_overwritten
 from ferrule.ops.base import other_axes
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice, takes_single_indices
 from ferrule.ops.elementwise import minimum
 from ferrule.ops.indexing import Gather, Scatter, clamp
 from ferrule.ops.pointwise import add, convert
@@ -102,6 +103,8 @@ def _dynamic_slice(reader: Reader, operation: Operation, x: Var, *starts: Var) -
     known, moving, window = _block(reader, x, sizes, starts)
     if known is not None:
         return Slice(known, sizes, (1,) * x.ndim)(x)
+    if reader.is_own and not takes_single_indices(x.shape, sizes):
+        return DynamicSlice(sizes)(x, *map(_as_index, starts))
     return reshape(_read_windows(x, (), moving, window), sizes)
 
 
@@ -110,6 +113,8 @@ def _dynamic_update(reader: Reader, operation: Operation, x: Var, update: Var, *
     known, moving, window = _block(reader, x, update.shape, starts)
     if known is not None:
         return UpdateSlice(known)(x, update)
+    if reader.is_own and not takes_single_indices(x.shape, update.shape):
+        return DynamicUpdateSlice()(x, update, *map(_as_index, starts))
     inside = {
         axis: clamp(start, x.shape[axis] - update.shape[axis] + 1)
         for axis, start in moving.items()

@@ -7,7 +7,8 @@ from ferrule import dims, dtypes
 from ferrule.dims import Shape, Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
-from ferrule.ops.pointwise import convert, select
+from ferrule.ops.dynamic_slicing import DynamicSlice
+from ferrule.ops.pointwise import add, convert, select
 from ferrule.ops.shape import (
     Reverse,
     broadcast,
@@ -20,8 +21,9 @@ from ferrule.ops.shape import (
     transpose,
     unbroadcast,
 )
-from ferrule.ops.slicing import Pad, Slice, concatenate, span
+from ferrule.ops.slicing import Concatenate, Pad, Slice, concatenate, slice_axis, span
 from ferrule.spec import static
+from ferrule.trace.builder import producer
 from ferrule_lowering.reading.operations import Operation
 from ferrule_lowering.reading.reader import Reader, reads, result_shape
 from ferrule_lowering.reading.sizes import Sizes, steps_between
@@ -89,8 +91,25 @@ def _amounts(operation: Operation, computed: Sequence[Var], *keys: str) -> list[
     return list(map(Sizes().shape, computed) if computed else map(operation.get, keys))
 
 
+def _elements(vector: Var) -> list[Var]:
+    source = producer(vector)
+    is_joined = source and source.primitive == Concatenate(0)
+    if source and is_joined and len(source.operands) == int(vector.shape[0]):
+        parts = list(source.operands)
+    else:
+        parts = [slice_axis(vector, 0, n, 1) for n in range(vector.shape[0])]
+    return [convert(reshape(part, ()), dtypes.INT64) for part in parts]
+
+
 @reads("slice", "real_dynamic_slice")
 def _slice(reader: Reader, operation: Operation, x: Var, *bounds: Var) -> Var:
+    # Starts that depend on data have limits that are written as those starts plus the sizes.
+    match producer(bounds[1]) if bounds else None:
+        case (primitive, [corner, sizes], _, _) if (
+            primitive is add and corner is bounds[0] and reader.is_own
+        ):
+            if set(Sizes().shape(bounds[2])) == {1}:
+                return DynamicSlice(Sizes().shape(sizes))(x, *_elements(corner))
     starts, limits, steps = _amounts(operation, bounds, "start_indices", "limit_indices", "strides")
     return Slice(starts, tuple(map(steps_between, starts, limits, steps)), static(steps))(x)
 

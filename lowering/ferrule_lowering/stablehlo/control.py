@@ -1,12 +1,14 @@
 """Loops and branches."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from ferrule import dims, dtypes
 from ferrule.control.loop import row_of
-from ferrule.control.recompute import Replay
+from ferrule.control.recompute import Sized
 from ferrule.control.scan import Scan
+from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.ir.dataflow import chunks
@@ -15,11 +17,13 @@ from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, subtract
 from ferrule.ops.shape import broadcast, reshape, size_value, zeros
 from ferrule.spec import Spec, is_static
-from ferrule_lowering.stablehlo.syntax import array, joined
+from ferrule_lowering.stablehlo.syntax import array, joined, string
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit, scalar
 
 #: On the value that a replay takes for its number of steps.
 STEPS_MARK = "ferrule.steps"
+#: On the value of any other size that depends on data, with its name and bounds.
+SIZE_MARK = "ferrule.size"
 
 
 def write_while(
@@ -101,22 +105,27 @@ def _while(loop: While, writer: Writer, *operands: Value) -> list[Value]:
     )
 
 
-def write_replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
-    outer, writer.sizes = writer.sizes, {**writer.sizes, replay.binds: count}
-    results = writer.program(replay.body, operands)
+def write_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
+    outer, writer.sizes = writer.sizes, {**writer.sizes, sized.binds: size}
+    results = writer.program(sized.body, operands)
     writer.sizes = outer
     return results
 
 
 @emit.register
-def _replay(replay: Replay, writer: Writer, count: Value, *operands: Value) -> list[Value]:
+def _sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
     """A case with one branch shows how far the size that depends on data reaches."""
+    mark = STEPS_MARK
+    if isinstance(sized, WithSize):
+        least, greatest = dims.bounds(sized.size)
+        limit = f", max = {greatest}" if math.isfinite(greatest) else ""
+        mark = f"{SIZE_MARK} = {{name = {string(sized.binds)}, min = {least}{limit}}}"
 
     def branch() -> list[Value]:
-        marked = f"stablehlo.convert {writer.use(count)} {{{STEPS_MARK}}} : {count.type}"
-        return write_replay(replay, writer, writer.assign(marked, count.spec), *operands)
+        marked = f"stablehlo.convert {writer.use(size)} {{{mark}}} : {size.type}"
+        return write_sized(sized, writer, writer.assign(marked, size.spec), *operands)
 
-    return _write_case(writer, scalar(0, dtypes.INT32), [branch], replay.body.output_specs)
+    return _write_case(writer, scalar(0, dtypes.INT32), [branch], sized.body.output_specs)
 
 
 @emit.register

@@ -1,7 +1,9 @@
 """Operations that move elements. Most have a second form, for symbolic sizes."""
 
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
-from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose, broadcast
+from ferrule.ops.pointwise import add
+from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose, broadcast, reshape
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice, concatenate, span
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.stablehlo.sizes import shape_operand, size_operand
@@ -82,6 +84,22 @@ def _pad(primitive: Pad, writer: Writer, x: Value) -> Value:
 def _update_slice(primitive: UpdateSlice, writer: Writer, x: Value, update: Value) -> Value:
     starts = [size_operand(writer, start) for start in primitive.starts]
     return writer.call("dynamic_update_slice", [x, update, *starts], x.spec)
+
+
+@emit.register
+def _dynamic_slice(primitive: DynamicSlice, writer: Writer, x: Value, *starts: Value) -> Value:
+    spec = Spec(primitive.sizes, x.spec.dtype)
+    if is_static(spec.shape):
+        return writer.call("dynamic_slice", [x, *starts], spec, f", sizes = {array(spec.shape)}")
+    corner = writer.compose(lambda *each: concatenate([reshape(n, [1]) for n in each], 0), *starts)
+    limits = writer.compose(add, corner, shape_operand(writer, spec.shape))
+    steps = shape_operand(writer, (1,) * spec.ndim)
+    return writer.call("real_dynamic_slice", [x, corner, limits, steps], spec)
+
+
+@emit.register
+def _dynamic_update(primitive: DynamicUpdateSlice, writer: Writer, *operands: Value) -> Value:
+    return writer.call("dynamic_update_slice", operands, operands[0].spec)
 
 
 @emit.register

@@ -18,6 +18,7 @@ from ferrule.control.switch import Switch, choose
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, prune, reached
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter, gather_along
 from ferrule.ops.pointwise import Pointwise, Select, add, convert, multiply, select
 from ferrule.ops.reduce import Reduce
@@ -148,9 +149,9 @@ class _Expansion:
         match primitive:
             case Select():
                 return moved(functools.partial(primitive, evens[0]), operands[1:])
-            case Gather():
+            case Gather() | DynamicSlice():
                 return moved(lambda x: primitive(x, *evens[1:]), operands[:1])
-            case Scatter(kind="set"):
+            case Scatter(kind="set") | DynamicUpdateSlice():
                 return moved(lambda x, updates: primitive(x, updates, *evens[2:]), operands[:2])
             case Scatter(kind="add"):
                 return self._scatter_add(primitive, operands[0], operands[1], evens[2:])

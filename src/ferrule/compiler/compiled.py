@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+from ferrule import layout
 from ferrule.compiler.failures import Call, showing_values
 from ferrule.compiler.remembered import build
 from ferrule.compiler.targets import Target
-from ferrule.errors import TargetError
+from ferrule.errors import TargetError, UnsupportedError
 from ferrule.ir import Program
 from ferrule.runtime.array import upload
 from ferrule.runtime.devices import Device, get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
 from ferrule.runtime.processors import host_levels
+from ferrule.spec import is_static
 
 
 def device_for(target: Target) -> Device:
@@ -26,6 +28,12 @@ def device_for(target: Target) -> Device:
 def compiled_call(program: Program, target: Target, donated: Sequence[int]) -> Call:
     """From the flat arguments to the flat results."""
     device = device_for(target)
+    for spec in program.output_specs:
+        if layout.per_byte(spec.dtype) > 1 and not is_static(spec.shape[-1:]):
+            raise UnsupportedError(
+                f"the bytes of a packed {spec} do not tell the length that its last axis has",
+                "Return it as 8-bit elements.",
+            )
     binary, constants, failures, threads, reuse, calls = build(program, target, donated)
 
     def failure(number: int) -> Exception:

@@ -32,6 +32,7 @@ from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
+from ferrule.trace.scopes import ragged_error, ragged_names
 from ferrule.trace.writes import keeping_writes
 
 
@@ -78,6 +79,8 @@ class Exporter:
         has_state = self._shared["state"] is not None
         function = _keeping_types(name, f, state) if has_state else f
         program = fold_summaries(closed_program("export", function, (*shared, *args), {}))
+        if ragged_names(program):
+            raise ragged_error(f"export: {name}", program.equations[-1].location)
         for equation in program.walk():
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(

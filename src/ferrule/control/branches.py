@@ -8,6 +8,7 @@ import numpy as np
 
 from ferrule import dtypes, tree
 from ferrule.control.checks import require
+from ferrule.control.sizes import with_usual_results
 from ferrule.control.switch import choose
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
 from ferrule.ir import Program, Var
@@ -72,6 +73,7 @@ def _branch(
     traced = [
         trace(partial(flat, label), operands, role="a branch's operand") for label in branches
     ]
+    traced = [(with_usual_results(name, program), captured) for program, captured in traced]
     # For each result, what each branch gives: a type, or a Python scalar that stands for one.
     columns = list(zip(*(_result_types(program) for program, _ in traced), strict=True))
     leaves = tree.describe_leaves(structures[0], "result")

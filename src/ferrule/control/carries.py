@@ -8,6 +8,7 @@ import numpy as np
 from ferrule import dims, dtypes, tree
 from ferrule.control import counters
 from ferrule.control.checks import Check
+from ferrule.control.sizes import with_usual_results
 from ferrule.errors import RangeError, ShapeError, StructureError
 from ferrule.ir import Constant, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
@@ -52,6 +53,7 @@ def trace_step(
         arguments = [structure.unflatten(carries), *others]
         guesses = [guess if is_weak(x) else None for guess, x in zip(bounds, carries, strict=True)]
         body, captured = trace_repeated(name, checked, arguments, role="a loop's carry or row")
+        body = with_usual_results(name, body)
         before, after = (chunks(s, len(carries))[0] for s in (body.input_specs, body.output_specs))
         adopted = [
             old if weak and new.dtype == spec_of(old).dtype else _adopt(old, new.dtype)

@@ -21,6 +21,7 @@ from ferrule.spec import Spec
 from ferrule.trace import builder
 from ferrule.trace.builder import bind, build, build_open, inline
 from ferrule.trace.operands import arrays_in, fit, is_array, spec_of, to_var
+from ferrule.trace.scopes import close_sizes
 from ferrule.trace.tracer import Tracer, is_weak
 from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.jvp import ORDER, at_order
@@ -87,6 +88,7 @@ class _Call:
         primals, seeds = chunks(inputs, len(self.specs))
         results, tangent_map = self._run_rule(primals)
         assert builder.state.builder is not None
+        builder.state.builder.closes_sizes = False  # the two halves may share a size
         self.primal_equations, self.error = len(builder.state.builder.equations), None
         leaves, structure = tree.flatten(self.args)
         given = (Tracer(seed, read_only="a tangent") for seed in seeds)
@@ -128,7 +130,7 @@ class _Call:
                 raise error
             return _derivative(self.name, body, linear, seeds, tangents)
 
-        return prune(body), derivative
+        return prune(close_sizes(body)), derivative
 
     def primitive(self, kind: type[CustomDerivative]) -> CustomDerivative:
         outer = next((call for call in _open.calls if call.rule is self.rule), None)
@@ -176,10 +178,8 @@ def _derivative(
     tangents: Sequence[Var],
 ) -> Program:
     """The tangent map, with the rule's results as inputs and its other values computed again."""
-    primal = without_effects(
-        replace(body, outputs=tuple(v for e in body.equations for v in e.results))
-    )
     own = [var for equation in body.equations for var in equation.results]
+    primal = without_effects(close_sizes(replace(body, outputs=tuple(own))))
     tangent_map = Program((*body.inputs, *own, *seeds), tuple(linear), tuple(tangents))
 
     def derivative(*inputs: Var) -> list[Var]:

@@ -97,9 +97,9 @@ class Recomputed(Carrier):
     def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
         controls, inputs = chunks(operands, self.controls)
         mapped = reach(self.body, [operand.mapped for operand in inputs])
-        largest = [maximum(reduce_all("max", control.var), 1) for control in controls]
         results = self.round(
-            largest, lambda: mapped_as(map_lanes(self.body, lanes, inputs), mapped, lanes)
+            [control.var for control in controls],
+            lambda: mapped_as(map_lanes(self.body, lanes, inputs), mapped, lanes),
         )
         return list(map(Batched, results, mapped))
 
@@ -128,27 +128,37 @@ class Remat(Recomputed):
         return replace(self, is_repeat=True)
 
 
+@dataclass(frozen=True)
+class Sized(Recomputed):
+    """Runs its body with the dimension that it `binds` at the value of its first operand."""
+
+    controls = 1
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        self.require("the size", operands[:1], [Spec((), dtypes.INT64)])
+        return super().infer(*operands)
+
+    def evaluate(self, size: NumPyArray, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(specialize(self.body, {self.binds: int(size)}), operands)
+
+
 #: The length of the scans in a replay.
 STEPS = dims.run_time_size("steps")
 
 
 @dataclass(frozen=True)
-class Replay(Recomputed):
-    """Runs its body with `STEPS` bound to its first operand, which is at least 1.
+class Replay(Sized):
+    """Binds `STEPS`, which is at least 1.
 
     Any larger number must give the same results. No operand or result has that dimension, so
     nested loops leave no ragged residuals.
     """
 
-    controls = 1
     binds = str(STEPS)
 
-    def infer(self, *operands: Spec) -> list[Spec]:
-        self.require("the count", operands[:1], [Spec((), dtypes.INT64)])
-        return super().infer(*operands)
-
-    def evaluate(self, count: NumPyArray, *operands: NumPyArray) -> list[NumPyArray]:
-        return interpret(specialize(self.body, {self.binds: int(count)}), operands)
+    def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
+        largest = maximum(reduce_all("max", operands[0].var), 1)
+        return super().batch(lanes, Batched(largest, False), *operands[1:])
 
 
 def replay(count: Var, function: Callable[[], Sequence[Var]]) -> list[Var]:

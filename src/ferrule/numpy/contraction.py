@@ -12,11 +12,11 @@ from ferrule.dims import Size
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.products import contract, factors
-from ferrule.numpy.promotion import broadcast_shapes, deliver, traced
+from ferrule.numpy.promotion import broadcast_shapes, deliver, stretched, traced
 from ferrule.ops.dot import Pairs
 from ferrule.ops.indexing import Gather
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, broadcast_to, transpose
+from ferrule.ops.shape import Iota, transpose
 from ferrule.trace.dispatch import implements
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Tracer
@@ -69,7 +69,9 @@ def _einsum(terms: list[Term], output: str, path: Sequence[Sequence[int]]) -> Va
             if not dims.same(size, x.shape[letters.index(letter)]):
                 raise ShapeError(f"einsum: the axes of {x.spec} labelled {letter!r} differ in size")
             (sizes[letter],) = broadcast_shapes("einsum", (sizes.get(letter, 1),), (size,))
-    terms = [_diagonals(broadcast_to(x, tuple(map(sizes.__getitem__, s))), s) for x, s in terms]
+    terms = [
+        _diagonals(stretched("einsum", x, tuple(map(sizes.__getitem__, s))), s) for x, s in terms
+    ]
     for group in path:
         chosen = [terms.pop(position) for position in sorted(group, reverse=True)][::-1]
         while len(chosen) > 1:

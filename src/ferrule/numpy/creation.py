@@ -20,9 +20,9 @@ from ferrule.numpy.promotion import (
     operand,
     plain,
     require_items_fit,
+    stretched,
     traced,
 )
-from ferrule.ops import shape as ops
 from ferrule.ops.pointwise import convert
 from ferrule.spec import as_shape
 from ferrule.trace.dispatch import implements
@@ -50,7 +50,7 @@ def known_shape(name: str, shape: Any) -> Shape:
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Traced:
     value = operand(fill_value)
     element = cast(value, dtype_of(value) if dtype is None else dtypes.canonical(dtype))
-    return Tracer(ops.broadcast_to(element, known_shape("full", shape)), as_array=True)
+    return Tracer(stretched("full", element, known_shape("full", shape)), as_array=True)
 
 
 @implements(np.full_like)

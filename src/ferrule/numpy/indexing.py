@@ -1,25 +1,29 @@
 """Reading and writing by index."""
 
+import dataclasses
 import functools
 import operator
+import typing
 from typing import Any
 
 import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.control.checks import require
-from ferrule.dims import Shape
+from ferrule.control.sizes import may_be_equal, require_equal
+from ferrule.dims import Shape, Size
 from ferrule.errors import IndexingError, ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import cast, operand, require_items_fit
+from ferrule.numpy.promotion import cast, operand, require_items_fit, stretched
 from ferrule.numpy.selection import Selection, parse, traced_mask_error
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import bitwise_and, equal, greater, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, in_range
 from ferrule.ops.pointwise import convert, select
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.slicing import Pad, Slice, UpdateSlice
+from ferrule.ops.slicing import Pad, Slice, UpdateSlice, span
 from ferrule.trace.dispatch import implements
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Tracer
@@ -37,10 +41,25 @@ def _block_order(selection: Selection) -> tuple[int, ...]:
     return (*axes, *other_axes(len(selection.block_shape), axes))
 
 
+def _corner(selection: Selection) -> tuple[list[Var], Shape]:
+    """Where a dense window round the block starts, if that is traced, and where the block does."""
+    if not any(isinstance(start, Var) for start in selection.starts):
+        return [], tuple(typing.cast(list[Size], selection.starts))
+    starts = [x if isinstance(x, Var) else ops.size_value(x) for x in selection.starts]
+    return starts, (0,) * len(starts)
+
+
+def _window(selection: Selection, x: Var, corner: list[Var]) -> Var:
+    spans = tuple(map(span, selection.sizes, selection.steps))
+    return DynamicSlice(spans)(x, *corner) if corner else x
+
+
 def _read_block(selection: Selection, x: Var) -> Var:
     """The block, with its indexed axes first."""
+    corner, starts = _corner(selection)
+    x = _window(selection, x, corner)
     if not dims.same(x.shape, tuple(selection.sizes)):
-        x = Slice(tuple(selection.starts), tuple(selection.sizes), tuple(selection.steps))(x)
+        x = Slice(starts, tuple(selection.sizes), tuple(selection.steps))(x)
     block = ops.reshape(_reversed(selection, x), selection.block_shape)
     return ops.transpose(block, _block_order(selection))
 
@@ -48,11 +67,14 @@ def _read_block(selection: Selection, x: Var) -> Var:
 def _write_block(selection: Selection, x: Var, block: Var) -> Var:
     block = ops.transpose(block, ops.inverse(_block_order(selection)))
     block = _reversed(selection, ops.reshape(block, selection.sizes))
-    if set(selection.steps) <= {1}:
-        is_whole = dims.same(block.shape, x.shape)
-        return block if is_whole else UpdateSlice(tuple(selection.starts))(x, block)
-    spread = Pad(x.shape, tuple(selection.starts), tuple(selection.steps))
-    return select(spread(ops.full(block.shape, True, dtypes.BOOL)), spread(block), x)
+    corner, starts = _corner(selection)
+    if set(selection.steps) - {1}:
+        old = _window(selection, x, corner)
+        spread = Pad(old.shape, starts, tuple(selection.steps))
+        block = select(spread(ops.full(block.shape, True, dtypes.BOOL)), spread(block), old)
+    if dims.same(block.shape, x.shape):
+        return block
+    return DynamicUpdateSlice()(x, block, *corner) if corner else UpdateSlice(starts)(x, block)
 
 
 def _result_order(selection: Selection) -> list[int]:
@@ -85,7 +107,11 @@ def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
     """`x` with `values` set at, or combined into, the selected places."""
     shape = result_shape(selection)
     values = _with_rank(values, len(shape)) if values.ndim > len(shape) else values
-    values = ops.transpose(ops.broadcast_to(values, shape), ops.inverse(_result_order(selection)))
+    if any(map(dims.depends_on_data, shape)) and not selection.indices:
+        selection = _at_sizes_of(selection, values.shape)
+        shape = result_shape(selection)
+    values = stretched("assignment", values, shape)
+    values = ops.transpose(values, ops.inverse(_result_order(selection)))
     if indices := selection.indices:
         block = _read_block(selection, x)
         if kind == "set" and not selection.is_unique:
@@ -94,6 +120,20 @@ def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
     elif kind != "set":
         values = COMBINERS[kind](_read_block(selection, x), values)
     return _write_block(selection, x, values)
+
+
+def _at_sizes_of(selection: Selection, shape: Shape) -> Selection:
+    """A traced slice must be as long as the values, so it takes their size, after a check."""
+    sizes, block_shape = list(selection.sizes), list(selection.block_shape)
+    for axis, size in zip(reversed(range(len(block_shape))), reversed(shape), strict=False):
+        source = selection.sources[axis]
+        if source is None or not isinstance(selection.starts[source], Var):
+            continue
+        is_fixed = not (dims.same(size, 1) or dims.depends_on_data(size))
+        if is_fixed and may_be_equal(sizes[source], size):
+            require_equal("assignment", sizes[source], size)
+            sizes[source] = block_shape[axis] = size
+    return dataclasses.replace(selection, sizes=sizes, block_shape=block_shape)
 
 
 def without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:

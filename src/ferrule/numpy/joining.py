@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.control.sizes import of_one_shape
 from ferrule.dims import Dim, Size
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError, TraceError
 from ferrule.numpy.creation import known_shape
@@ -48,12 +49,15 @@ def concatenate(
             raise DTypeError(f"concatenate: cannot cast {source} to {common} with {casting=}")
     values = [cast(part, common) for part in parts]
     axis = normalize_axis("concatenate", axis or 0, values[0].ndim)
+    values = of_one_shape("concatenate", values, but=axis)
     return deliver("concatenate", slicing.concatenate(values, axis), out, casting)
 
 
 @implements(np.stack)
 def stack(arrays: Iterable[Any], axis: int = 0, out: Any = None, **options: Any) -> Traced:
     parts = list(map(traced, arrays))
+    if len({part.shape for part in parts}) > 1:
+        parts = list(map(Tracer, of_one_shape("stack", [part.value for part in parts])))
     if len({part.shape for part in parts}) > 1:
         raise ShapeError(f"stack: the arrays differ in shape: {[part.shape for part in parts]}")
     return concatenate([expand_dims(part, axis) for part in parts], axis, out, **options)

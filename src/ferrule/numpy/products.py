@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.control.sizes import common_size, with_sizes
 from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.promotion import (
@@ -12,13 +13,14 @@ from ferrule.numpy.promotion import (
     deliver,
     normalize_axes,
     promote_strongly,
+    stretched,
     traced,
 )
 from ferrule.numpy.views import at_least, moveaxis
 from ferrule.ops.complexes import conjugate
 from ferrule.ops.dot import DotGeneral, Pairs
 from ferrule.ops.pointwise import convert, multiply
-from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
+from ferrule.ops.shape import broadcast, reshape, transpose
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced, Tracer
 
@@ -38,6 +40,12 @@ def _for_ufunc(original: np.ufunc, x1: Any, x2: Any, dtype: Any) -> list[Var]:
 
 
 def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((), ())) -> Var:
+    for axes in zip(*contracting, strict=False):
+        size = common_size([x.shape[axes[0]], y.shape[axes[1]]])
+        x, y = (
+            with_sizes(name, v, (size, *v.shape[axis + 1 :]))
+            for v, axis in zip((x, y), axes, strict=True)
+        )
     left, right = ([v.shape[a] for a in axes] for v, axes in zip((x, y), contracting, strict=True))
     if not dims.same(left, right):
         raise ShapeError(f"{name}: cannot multiply {x.spec} by {y.spec}: {left} is not {right}")
@@ -64,7 +72,7 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Traced
         result = contract("matmul", x, y, ((x.ndim - 1,), (max(y.ndim - 2, 0),)))
     else:
         lead = broadcast_shapes("matmul", x.shape[:-2], y.shape[:-2])
-        x, y = (broadcast_to(v, lead + v.shape[-2:]) for v in (x, y))
+        x, y = (stretched("matmul", v, lead + v.shape[-2:]) for v in (x, y))
         batch = tuple(range(len(lead)))
         result = contract("matmul", x, y, ((len(lead) + 1,), (len(lead),)), (batch, batch))
     return deliver("matmul", result, out)
@@ -105,7 +113,7 @@ implements(np.vdot)(lambda a, b: inner(traced(a).ravel().conj(), traced(b).ravel
 def vecdot(x1: Any, x2: Any, out: Any = None, *, axis: int = -1, dtype: Any = None) -> Traced:
     x, y = (moveaxis(Tracer(v), axis, -1).value for v in _for_ufunc(np.vecdot, x1, x2, dtype))
     lead = broadcast_shapes("vecdot", x.shape[:-1], y.shape[:-1])
-    x, y = (broadcast_to(v, lead + v.shape[-1:]) for v in (conjugate(x), y))
+    x, y = (stretched("vecdot", v, lead + v.shape[-1:]) for v in (conjugate(x), y))
     batch, last = tuple(range(len(lead))), (len(lead),)
     return deliver("vecdot", contract("vecdot", x, y, (last, last), (batch, batch)), out)
 

@@ -1,5 +1,6 @@
 """Turns the arguments of a NumPy function into values of one dtype and shape, as NumPy 2 does."""
 
+import functools
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.control.checks import require
+from ferrule.control.sizes import broadcast_size, of_one_shape, with_sizes
 from ferrule.conversion import scalar_as, to_numpy
 from ferrule.dims import Dim, Shape, Size
 from ferrule.dtypes import DType
@@ -32,7 +34,7 @@ def operand(value: Any) -> Any:
     if isinstance(value, list | tuple) and holds_traced(value):
         items = list(map(operand, value))
         dtype = dtypes.promoted(*set(map(dtype_of, items)))
-        rows = [cast(item, dtype) for item in items]
+        rows = of_one_shape("stack", [cast(item, dtype) for item in items])
         if len({row.shape for row in rows}) > 1:
             raise ShapeError(f"cannot stack arrays of different shapes: {[r.spec for r in rows]}")
         return Tracer(concatenate([reshape(row, (1, *row.shape)) for row in rows], 0))
@@ -133,6 +135,8 @@ def broadcast_shapes(name: str, *shapes: Shape) -> Shape:
     result: list[Size] = []
     for axis in range(-max(map(len, shapes), default=0), 0):
         sizes = {shape[axis] for shape in shapes if len(shape) >= -axis} - {1}
+        if len(sizes) > 1 and (traced := sorted(filter(dims.depends_on_data, sizes), key=str)):
+            sizes = sizes - set(traced) or {functools.reduce(broadcast_size, traced)}
         if len(sizes) > 1:
             raise ShapeError(
                 f"{name}: cannot broadcast the shapes {' and '.join(map(str, shapes))}"
@@ -143,7 +147,14 @@ def broadcast_shapes(name: str, *shapes: Shape) -> Shape:
 
 def broadcast_all(name: str, values: Sequence[Var]) -> list[Var]:
     shape = broadcast_shapes(name, *(value.shape for value in values))
-    return [broadcast_to(value, shape) for value in values]
+    return [stretched(name, value, shape) for value in values]
+
+
+def stretched(name: str, x: Var, shape: Shape) -> Var:
+    """Broadcasts by NumPy's rule. A size that depends on data is checked as the program runs."""
+    if dims.same(x.shape, shape):
+        return x
+    return broadcast_to(with_sizes(name, x, shape, broadcasts=True), shape)
 
 
 def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
@@ -204,5 +215,5 @@ def deliver(name: str, result: Var | Traced, out: Any, casting: Any = "same_kind
         )
     if not can_cast(result.dtype, out.dtype, casting):
         raise DTypeError(f"{name}: cannot cast the result from {result.dtype} to {out.dtype}")
-    out.assign(broadcast_to(convert(result, out.dtype), out.shape))
+    out.assign(stretched(name, convert(result, out.dtype), out.shape))
     return out

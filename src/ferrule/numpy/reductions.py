@@ -10,12 +10,19 @@ from ferrule.control.checks import require
 from ferrule.dtypes import DType
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.numpy.complexes import joined
-from ferrule.numpy.promotion import deliver, keep_axes, normalize_axes, normalize_axis, traced
+from ferrule.numpy.promotion import (
+    deliver,
+    keep_axes,
+    normalize_axes,
+    normalize_axis,
+    stretched,
+    traced,
+)
 from ferrule.numpy.ufuncs import as_mask
 from ferrule.ops.base import other_axes
 from ferrule.ops.pointwise import Detach
 from ferrule.ops.reduce import REDUCERS, ArgReduce, Reduce
-from ferrule.ops.shape import broadcast, broadcast_to, reshape, transpose
+from ferrule.ops.shape import broadcast, reshape, transpose
 from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.tracer import Traced, Tracer
 
@@ -47,7 +54,7 @@ class Reduction:
         self.size = dims.product(x.shape[each] for each in self.axes)
         self.mask: Traced = None
         if where is not True:
-            self.mask = Tracer(broadcast_to(as_mask(name, where), x.shape))
+            self.mask = Tracer(stretched(name, as_mask(name, where), x.shape))
         if name.startswith("nan") and dtypes.is_inexact(x.dtype):
             self.mask = ~np.isnan(x) if where is True else self.mask & ~np.isnan(x)
 
@@ -71,7 +78,11 @@ class Reduction:
         if initial is not None:
             return REDUCERS[kind](self.of(kind, x), traced(initial).astype(x.dtype))
         if kind in ("max", "min") and not self.name.startswith("logical"):
-            if dims.bounds(self.size)[0] < 1:
+            if dims.bounds(self.size)[0] < 1 and dims.depends_on_data(self.size):
+                require(
+                    (traced(self.size) > 0).value, ShapeError, f"{self.name}: the axis is empty"
+                )
+            elif dims.bounds(self.size)[0] < 1:
                 raise ShapeError(
                     f"{self.name}: the axes {self.axes} of {x.value.spec} may be empty"
                 )

@@ -1,6 +1,5 @@
 """Parses a NumPy index into a block to slice, and places to gather from that."""
 
-import operator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +10,8 @@ from ferrule.control.checks import require
 from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand, plain
+from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand
+from ferrule.numpy.slices import is_traced, run_of
 from ferrule.ops.elementwise import less
 from ferrule.ops.indexing import clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, select
@@ -25,7 +25,7 @@ MODES = (None, "raise", "clip", "fill", "drop")
 @dataclass
 class Selection:
     # The block: a strided slice, with some axes reversed, reshaped to drop and add unit axes.
-    starts: list[Size] = field(default_factory=list)
+    starts: list[Size | Var] = field(default_factory=list)
     sizes: list[Size] = field(default_factory=list)
     steps: list[int] = field(default_factory=list)
     reversed_axes: list[int] = field(default_factory=list)
@@ -41,12 +41,11 @@ class Selection:
     is_unique: bool = False
     has_ellipsis: bool = False
 
-    def take(self, start: Size, size: Size, step: int, *, keep: bool = True) -> None:
+    def take(self, least: Size | Var, size: Size, step: int, *, keep: bool = True) -> None:
         """Adds the next axis of the array."""
         axis = len(self.starts)
         if step < 0:
             self.reversed_axes.append(axis)
-        least = start if step > 0 else start + (size - 1) * step
         self.starts.append(0 if dims.same(size, 0) else least)
         self.sizes.append(size)
         self.steps.append(1 if dims.among(size, (0, 1)) else abs(step))
@@ -67,6 +66,9 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
     selection = Selection(has_ellipsis=bool(ellipses))
     selection.is_view = all(getattr(item, "is_scalar", not _is_array(item)) for item in items)
     places: list[Any] = []
+    # With a traced slice beside it, an index is the start of that block, which then holds no more.
+    has_traced_slice = any(isinstance(item, slice) and is_traced(item) for item in items)
+    joins_block = has_traced_slice and selection.is_view and mode in (None, "raise", "clip")
 
     def gather(value: Any) -> None:
         axis = len(selection.starts)
@@ -83,7 +85,7 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
             for size in shape[axis : axis + spare]:
                 selection.take(0, size, 1)
         elif isinstance(item, slice):
-            selection.take(*_slice(item, shape[axis]))
+            selection.take(*run_of(item, shape[axis]))
         elif _is_mask(item) and not item.ndim:
             selection.indexed_axes.append(len(selection.block_shape))
             places.append(np.zeros(int(item), np.int64))
@@ -98,6 +100,8 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
                 gather(nonzero)
         elif selection.is_view and not _is_array(item) and _is_surely_inside(item, shape[axis]):
             selection.take(item + shape[axis] if item < 0 else item, 1, 1, keep=False)
+        elif joins_block and isinstance(item, Tracer) and dims.bounds(shape[axis])[0] > 0:
+            selection.take(_resolve(item, axis, shape[axis], mode), 1, 1, keep=False)
         else:
             gather(item)
 
@@ -162,31 +166,6 @@ def _axes_taken(item: Any) -> int:
 
 def _is_surely_inside(index: Size, size: Size) -> bool:
     return dims.bounds(size - index)[0] > 0 and dims.bounds(size + index)[0] >= 0
-
-
-def _slice(item: slice, size: Size) -> tuple[Size, Size, int]:
-    """The first element, the count and the step."""
-    item = slice(*map(plain, (item.start, item.stop, item.step)))
-    if any(isinstance(part, Tracer) for part in (item.start, item.stop, item.step)):
-        raise TraceError(
-            "a slice's bounds cannot be traced, as its shape would depend on data",
-            "For n elements, index with start + np.arange(n), or use fr.nn.dynamic_slice.",
-        )
-    step = 1 if item.step is None else operator.index(item.step)
-    if step == 0:
-        raise ArgumentError("a slice's step cannot be zero")
-    low, high = (0, size) if step > 0 else (-1, size - 1)
-
-    def bound(value: Any, default: Size) -> Size:
-        if value is None:
-            return default
-        value = value if isinstance(value, Dim) else operator.index(value)
-        return dims.maximum(value + size, low) if value < 0 else dims.minimum(value, high)
-
-    start = bound(item.start, low if step > 0 else high)
-    stop = bound(item.stop, high if step > 0 else low)
-    distance = stop - start if step > 0 else start - stop
-    return start, dims.maximum((distance + abs(step) - 1) // abs(step), 0), step
 
 
 def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:

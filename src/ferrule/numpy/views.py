@@ -10,7 +10,14 @@ from ferrule.dims import Dim, Shape
 from ferrule.errors import ArgumentError, AxisError, DTypeError, ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.creation import known_shape, view_or_copy
-from ferrule.numpy.promotion import broadcast_shapes, normalize_axes, normalize_axis, plain, traced
+from ferrule.numpy.promotion import (
+    broadcast_shapes,
+    normalize_axes,
+    normalize_axis,
+    plain,
+    stretched,
+    traced,
+)
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
 from ferrule.ops.complexes import from_parts, imag, real
@@ -150,7 +157,7 @@ def broadcast_to(array: Any, shape: Any) -> Tracer:
     axes = zip(x.shape, x.element_strides, strict=True)
     kept = (0 if dims.same(n, 1) else stride for n, stride in axes)
     strides = (*[0] * (len(target) - x.ndim), *kept)
-    return x.viewed(Lens(lambda value: ops.broadcast_to(value, target), None, strides))
+    return x.viewed(Lens(lambda value: stretched("broadcast_to", value, target), None, strides))
 
 
 @implements(np.broadcast_arrays)

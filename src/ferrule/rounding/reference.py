@@ -53,7 +53,9 @@ class Reference:
             except _RefusedError:
                 continue
             for spread, found, expected in zip(spreads, results, self.results, strict=True):
-                np.maximum(spread, distance(found, expected), out=spread)
+                # Rounding can move the end of a slice, and then any value may result.
+                moved = distance(found, expected) if found.shape == expected.shape else np.inf
+                np.maximum(spread, moved, out=spread)
             count = _NARROW_RUNS if run.doubts > 1 else count
         with np.errstate(over="ignore"):
             return [np.asarray(_MARGIN * spread) for spread in spreads]

@@ -12,7 +12,7 @@ from ferrule.runtime.devices import IREE_ERRORS, explained, iree
 from ferrule.runtime.host import take_error
 from ferrule.runtime.memory import cache
 from ferrule.runtime.modules import LoadedModule
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
 
 
 class Executable:
@@ -29,8 +29,15 @@ class Executable:
         """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
         self._loaded, self._main = loaded, loaded.module.lookup_function(name)
         self._list = iree().VmVariantList
+        #: The results whose shapes depend on data. Each call gives them their placements.
+        self._ragged = {n: spec for n, spec in enumerate(results) if not is_static(spec.shape)}
         self._results = [
-            (n, placement(spec, loaded.device), n in reusing) for n, spec in enumerate(results)
+            (
+                n,
+                placement(Spec((), "bool") if n in self._ragged else spec, loaded.device),
+                n in reusing,
+            )
+            for n, spec in enumerate(results)
         ]
         self._failure, self._turn = failure, object()
         #: For each argument that has been no Array, by its position.
@@ -68,10 +75,21 @@ class Executable:
             results = []
             for n, where, is_own in self._results:
                 results.append(Array(outputs.get_as_ref(n), where, is_own))
+            if self._ragged:
+                self._measure(results)
             return results
         finally:
             loaded.idle.append(invoke)
         raise failure  # out here, a callback's own exception keeps its cause and context
+
+    def _measure(self, results: Sequence[Array]) -> None:
+        for n, spec in self._ragged.items():
+            stored = results[n]._view.deref(iree().HalBufferView).shape
+            shape = [
+                size if type(size) is int else m
+                for size, m in zip(spec.shape, stored, strict=False)
+            ]
+            results[n]._placement = placement(Spec(shape, spec.dtype), self._loaded.device)
 
     def _uploader(self, position: int, argument: Argument) -> Callable[[Argument], Any]:
         host = to_numpy(argument, "an argument")

@@ -7,14 +7,16 @@ uses it, so every program is closed and no value needs to know its depth.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from ferrule.dims import Size
 from ferrule.errors import TraceError
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.source import Location, user_location
 from ferrule.spec import Spec
+from ferrule.trace import scopes
 
 #: Takes over from `bind` in one builder.
 Interceptor = Callable[[Primitive, tuple[Var, ...]], Sequence[Var]]
@@ -23,11 +25,18 @@ Interceptor = Callable[[Primitive, tuple[Var, ...]], Sequence[Var]]
 class Builder:
     def __init__(self, parent: Builder | None) -> None:
         self.parent = parent
+        self.inputs: list[Var] = []
         self.equations: list[Equation] = []
         self.producers: dict[Var, Equation] = {}
         self.captures: dict[Var, Var] = {}
         self.stand_ins: dict[Var, Var] = {}
         self.interceptor: Interceptor | None = None
+        #: For each size that a traced integer binds here, the operation that will bind it.
+        self.sizes: dict[str, Primitive] = {}
+        #: The same sizes, by what they were computed from.
+        self.sizes_by_key: dict[Hashable, Size] = {}
+        #: If not, the caller cuts the program up first, and closes the sizes of each part.
+        self.closes_sizes = True
 
     def local(self, var: Var) -> Var:
         """`var` as a value of this program, which captures it if need be."""
@@ -58,6 +67,20 @@ state = _State()
 
 def is_tracing() -> bool:
     return state.builder is not None
+
+
+def enclosing_builders() -> Iterator[Builder]:
+    """The current builder, and then those round it."""
+    builder = state.builder
+    while builder:
+        yield builder
+        builder = builder.parent
+
+
+def unused_size_number() -> int:
+    """No size that the current trace can see has this number or a larger one."""
+    names = (name for b in enclosing_builders() for name in (*b.sizes, *scopes.names_in(b.inputs)))
+    return max((n + 1 for n in map(scopes.size_number, names) if n is not None), default=0)
 
 
 def leaked(var: Var) -> TraceError:
@@ -104,6 +127,8 @@ def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
     if builder is None:
         raise leaked(operands[0] if operands else Var(primitive.infer()))
     specs = primitive.listed(primitive.infer(*[var.spec for var in operands]))
+    if primitive.multiple_results and (reopened := _with_sizes(builder, primitive, operands)):
+        return reopened
     results = [Var(spec, builder) for spec in specs]
     equation = Equation(primitive, operands, tuple(results), current_location())
     for result in results:
@@ -112,6 +137,20 @@ def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
         equation = equation._replace(operands=local)
     builder.equations.append(equation)
     return results
+
+
+def _with_sizes(
+    builder: Builder, primitive: Primitive, operands: tuple[Var, ...]
+) -> list[Var] | None:
+    """Notes a size that is opened. Gives the results of an operation that had to be opened again."""
+    if isinstance(primitive, scopes.OpenSize):
+        builder.sizes.setdefault(primitive.scope.binds, primitive.scope)
+    elif scopes.escaping_names(primitive):
+        append(scopes.OpenSize(primitive.map_programs(lambda _: Program((), (), ()))), operands[:1])
+        return inline(primitive.programs[0], operands[1:])
+    elif any(map(scopes.ragged_names, primitive.programs)):
+        raise scopes.ragged_error(primitive.name)
+    return None
 
 
 def constant(value: Any) -> Var:
@@ -130,13 +169,15 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
     """The program of `function`, and the outer values that it takes as its last inputs."""
     builder = state.builder = Builder(state.builder)
     try:
-        inputs = [Var(spec, builder) for spec in specs]
+        inputs = builder.inputs = [Var(spec, builder) for spec in specs]
         outputs = tuple(map(builder.local, function(*inputs)))
         program = Program((*inputs, *builder.captures.values()), tuple(builder.equations), outputs)
+        if builder.sizes and builder.closes_sizes:
+            program = scopes.close_sizes(program)
         return program, list(builder.captures)
     finally:
         state.builder, builder.parent, builder.interceptor = builder.parent, None, None
-        builder.equations, builder.producers, builder.captures = [], {}, {}
+        builder.inputs, builder.equations, builder.producers, builder.captures = [], [], {}, {}
 
 
 def build(function: Function, specs: Sequence[Spec]) -> Program:

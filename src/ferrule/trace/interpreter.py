@@ -1,6 +1,6 @@
 """Runs a program with NumPy. This is the oracle for every target."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from ferrule.dims import Dim, Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError
 from ferrule.ir import Equation, Program, Var
+from ferrule.polynomials import Symbol
 from ferrule.spec import Spec
 
 
@@ -38,23 +39,35 @@ def interpret(program: Program, arguments: Sequence[NumPyArray]) -> list[NumPyAr
 
 
 def specialize(program: Program, sizes: Mapping[str, Size]) -> Program:
-    """`program` with these sizes in place of its symbolic dimensions."""
+    """`program` with these sizes in place of the dimensions that it does not bind itself."""
+    return map_symbols(program, lambda symbol, bound: None if bound else sizes.get(symbol.name))
+
+
+def map_symbols(
+    program: Program,
+    replacement: Callable[[Symbol, bool], Size | None],
+    bound: frozenset[str] = frozenset(),
+) -> Program:
+    """Replaces dimensions. `replacement` is told whether an operation of the program binds one."""
     renamed: dict[Var, Var] = {}
 
-    def put_in(value: Any) -> Any:
+    def put_in(value: Any, hidden: frozenset[str] = bound) -> Any:
         match value:
             case Dim():
-                return dims.substitute(value, sizes)
+                return dims.with_symbols(value, lambda each: replacement(each, each.name in hidden))
             case Spec():
-                return Spec(put_in(value.shape), value.dtype)
+                return Spec(put_in(value.shape, hidden), value.dtype)
             case Var():
                 return renamed.setdefault(value, Var(put_in(value.spec)))
-        return tuple(map(put_in, value)) if type(value) is tuple else value
+        return tuple(put_in(each, hidden) for each in value) if type(value) is tuple else value
 
     equations = []
     for primitive, operands, results, location in program.equations:
-        visible = {name: size for name, size in sizes.items() if name != primitive.binds}
-        primitive = primitive.specialized(put_in, partial(specialize, sizes=visible))
+        hidden = bound | {primitive.binds} if primitive.binds else bound
+        primitive = primitive.specialized(
+            partial(put_in, hidden=hidden),
+            partial(map_symbols, replacement=replacement, bound=hidden),
+        )
         equations.append(Equation(primitive, put_in(operands), put_in(results), location))
     inputs, outputs = put_in(program.inputs), put_in(program.outputs)
     return Program(inputs, tuple(equations), outputs, program.signature)

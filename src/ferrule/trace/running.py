@@ -16,6 +16,7 @@ from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import flat_signature, trace
 from ferrule.trace.interpreter import interpret, specialize
 from ferrule.trace.operands import fit, spec_of, to_var, weakened
+from ferrule.trace.scopes import renumbered
 from ferrule.trace.tracer import Tracer
 
 
@@ -73,6 +74,7 @@ def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]
     positional, named = signature.arguments.children()
     leaves = tree.leaves_for(positional, args, "the program's args")
     leaves += tree.leaves_for(named, kwargs, "the program's kwargs")
+    program = renumbered(program, builder.unused_size_number())
     program = at_sizes_of(program, program.input_specs, leaves)
     labels = [f"the program's argument `{name}`" for name in signature.names]
     operands = list(map(fit, leaves, program.input_specs, labels))

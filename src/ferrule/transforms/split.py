@@ -8,6 +8,7 @@ from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import either, prune, reached, separate
 from ferrule.ops.base import Operation
 from ferrule.trace.builder import build, inline
+from ferrule.trace.scopes import ragged_error, ragged_names
 from ferrule.transforms.simplify import simplify
 
 
@@ -26,6 +27,8 @@ def split(program: Program, linear: Sequence[bool], waiting: Sequence[bool]) -> 
 
 def disentangle(program: Program, linear: Sequence[bool]) -> Program:
     """The same program, with no equation that gives both known and linear results."""
+    if ragged_names(program):
+        raise ragged_error("linearize, vjp or a transpose", program.equations[-1].location)
     program = simplify(program)
     is_linear = reached(program, linear)
 

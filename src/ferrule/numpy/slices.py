@@ -1,0 +1,201 @@
+"""Which elements of an axis a Python slice takes. Its ends may be traced."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ferrule import dims, dtypes
+from ferrule.control.sizes import bound_size
+from ferrule.dims import Dim, Size
+from ferrule.errors import ArgumentError, DTypeError, TraceError
+from ferrule.ir import Constant, Var
+from ferrule.numpy.promotion import plain
+from ferrule.ops.pointwise import Convert, add, multiply, negative, subtract
+from ferrule.ops.shape import DimensionSize, size_value
+from ferrule.ops.slicing import span
+from ferrule.trace import intervals
+from ferrule.trace.builder import producer
+from ferrule.trace.tracer import Traced, Tracer
+
+_ARITHMETIC: dict[Any, Callable[..., Size]] = {
+    add: operator.add,
+    subtract: operator.sub,
+    multiply: operator.mul,
+    negative: operator.neg,
+}
+#: Deeper arithmetic counts as unknown, which costs at most a check at run time.
+_DEEPEST_FORMULA = 6
+
+
+class Run(NamedTuple):
+    """Evenly spaced elements of an axis."""
+
+    #: The least index, which is the last one taken if the step is negative.
+    least: Size | Var
+    size: Size
+    step: int
+
+
+def run_of(item: slice, size: Size) -> Run:
+    start, stop, step = (_part(each) for each in (item.start, item.stop, item.step))
+    if isinstance(step, Tracer):
+        raise TraceError(
+            "a slice's step cannot be traced", "Index with start + step * np.arange(n)."
+        )
+    if (step := 1 if step is None else operator.index(step)) == 0:
+        raise ArgumentError("a slice's step cannot be zero")
+    if isinstance(start, Tracer) or isinstance(stop, Tracer):
+        return _traced_run(start, stop, step, size)
+    low, high = _limits(step, size)
+    start = _clamped(start, size, step, low if step > 0 else high)
+    stop = _clamped(stop, size, step, high if step > 0 else low)
+    count = _count(stop - start if step > 0 else start - stop, step)
+    return Run(start if step > 0 else start + (count - 1) * step, count, step)
+
+
+def is_traced(item: slice) -> bool:
+    return any(isinstance(plain(end), Tracer) for end in (item.start, item.stop))
+
+
+def _part(value: Any) -> Any:
+    if isinstance(value, Dim) and dims.depends_on_data(value) and dims.bounds(value)[0] < 0:
+        return dims.as_number(value)
+    if isinstance(value := plain(value), Tracer) and not (
+        value.shape == ()
+        and (dtypes.is_integer(value.dtype) or (value.weak and value.dtype == bool))
+    ):
+        raise DTypeError(f"a slice takes integers, not a traced {value.value.spec}")
+    return value
+
+
+def _limits(step: int, size: Size) -> tuple[int, Size]:
+    """What Python clamps both ends to."""
+    return (0, size) if step > 0 else (-1, size - 1)
+
+
+def _clamped(value: Any, size: Size, step: int, default: Size) -> Size:
+    if value is None:
+        return default
+    value, (low, high) = (
+        value if isinstance(value, Dim) else operator.index(value),
+        _limits(step, size),
+    )
+    return dims.maximum(value + size, low) if value < 0 else dims.minimum(value, high)
+
+
+def _count(distance: Size, step: int) -> Size:
+    return dims.maximum((distance + abs(step) - 1) // abs(step), 0)
+
+
+class _End(NamedTuple):
+    """An end of a slice, counted from the start of the axis and clamped."""
+
+    value: Traced
+    #: The same as a polynomial, in which what is traced is a symbol.
+    formula: Size
+    bounds: tuple[float, float]
+    #: Its value, if it is not traced.
+    size: Size | None = None
+    #: Whether its dtype is so narrow that a sum which wraps round can land inside the axis.
+    may_wrap: bool = False
+
+
+def _traced_run(start: Any, stop: Any, step: int, size: Size) -> Run:
+    """The run has a static size if bounds prove that neither end is clamped."""
+    low, high = _limits(step, size)
+    near, far = (start, stop) if step > 0 else (stop, start)
+    first, last = _end(near, size, step, low), _end(far, size, step, high)
+    count = _count(last.formula - first.formula, step)
+    if _has_unknowns(count):
+        count = _traced_count(first, last, _width(near, far), step, size)
+    if step < 0:
+        return Run((last.value + 1 - Tracer(size_value(span(count, -step)))).value, count, step)
+    return Run(first.value.value if first.size is None else first.size, count, step)
+
+
+def _traced_count(first: _End, last: _End, width: Size | None, step: int, size: Size) -> Size:
+    low, high = _limits(step, size)
+    room = (high if last.size is None else last.size) - (low if first.size is None else first.size)
+    longest = min(last.bounds[1] - first.bounds[0], dims.bounds(room)[1])
+    if width is not None and not first.may_wrap:
+        longest = min(longest, dims.bounds(width)[1])
+    least, greatest = (
+        distance if distance == math.inf else max(-(-int(max(distance, 0)) // abs(step)), 0)
+        for distance in (last.bounds[0] - first.bounds[1], longest)
+    )
+    if least == greatest:
+        return int(least)
+
+    def value() -> Var:
+        distance = last.value - first.value
+        count = distance if abs(step) == 1 else (distance + (abs(step) - 1)) // abs(step)
+        # The bounds of a Python integer hold only if its checks pass. Memory must not rely on that.
+        most = (
+            _count(room, step)
+            if greatest == math.inf
+            else dims.minimum(_count(room, step), int(greatest))
+        )
+        return np.minimum(np.maximum(count, least), Tracer(size_value(most))).value
+
+    usual = None if width is None or dims.depends_on_data(width) else _count(width, step)
+    key = str(last.formula - first.formula), abs(step), least, greatest
+    return bound_size(key, value, (least, greatest), usual)
+
+
+def _end(given: Any, size: Size, step: int, default: Size) -> _End:
+    if not isinstance(given, Tracer):
+        place = _clamped(given, size, step, default)
+        return _End(Tracer(size_value(place)), place, dims.bounds(place), place)
+    (low, high), (shortest, longest) = _limits(step, size), dims.bounds(size)
+    least, greatest = intervals.of(given)
+    x: Traced = Tracer(given.value)
+    x = (np.minimum(x, 2**62) if x.dtype == dtypes.UINT64 else x).astype(np.int64)
+    formula, length = _formula(given.value), Tracer(size_value(size))
+    if given.dtype == dtypes.INT64 and least >= 0 and greatest <= shortest + low:
+        return _End(x, formula, (least, greatest))
+    if given.dtype == dtypes.INT64 and greatest < 0 and least + shortest >= low:
+        return _End(x + length, formula + size, (least + shortest, greatest + longest))
+    bounds = low, longest + low
+    if least >= 0:
+        bounds = min(least, shortest + low), min(greatest, longest + low)
+    else:
+        x = np.where(x < 0, np.maximum(x + length, low), x)[()]
+    clamped = _unknown(f"clamp({given.dtype}, {formula}, {size}, {low})")
+    may_wrap = given.dtype != dtypes.INT64 and longest > dtypes.extremes(given.dtype)[1]
+    return _End(np.minimum(x, Tracer(size_value(high))), clamped, bounds, None, may_wrap)
+
+
+def _width(near: Any, far: Any) -> Size | None:
+    """How far apart two traced ends are, if that is known. Clamping only shortens a slice."""
+    if not (isinstance(near, Tracer) and isinstance(far, Tracer) and near.dtype == far.dtype):
+        return None
+    width = _formula(far.value) - _formula(near.value)
+    if _has_unknowns(width) or dims.bounds(width)[0] < 0:
+        return None
+    return width
+
+
+def _formula(x: Var, depth: int = _DEEPEST_FORMULA) -> Size:
+    """An integer as a polynomial, which is exact unless the arithmetic of its dtype wraps round."""
+    if depth and dtypes.is_integer(x.dtype) and (source := producer(x)):
+        primitive, operands = source.primitive, source.operands
+        if isinstance(primitive, Constant):
+            return int(primitive.value)
+        if isinstance(primitive, DimensionSize):
+            return primitive.size
+        if isinstance(primitive, Convert) and operands[0].dtype == dtypes.INT64:
+            return _formula(operands[0], depth - 1)
+        if not primitive.programs and primitive in _ARITHMETIC:
+            return _ARITHMETIC[primitive](*(_formula(each, depth - 1) for each in operands))
+    return _unknown(str(id(x)))
+
+
+def _unknown(name: str) -> Size:
+    return dims.symbolic(f"?{name}", *intervals.INT64)
+
+
+def _has_unknowns(formula: Size) -> bool:
+    return any(name.startswith("?") for name in dims.symbols([formula]))

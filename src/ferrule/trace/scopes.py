@@ -1,0 +1,175 @@
+"""The scope of a size that a traced integer binds.
+
+In a finished program such a size exists only inside the operation that binds it, so no pass can
+move a use away from the binding. A trace cannot know where the last use will be. So it marks the
+binding with an `OpenSize`, and `close_sizes` later wraps the equations that need it.
+
+A result's type may have such a size too. That program is ragged, and the binding operation is its
+last. A builder opens that operation again, so that more equations can follow.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ferrule import dims
+from ferrule.dims import Dim, Size
+from ferrule.errors import TraceError
+from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import prune
+from ferrule.polynomials import Symbol
+from ferrule.source import Location
+from ferrule.spec import Spec
+from ferrule.trace.interpreter import map_symbols, specialize
+
+
+@dataclass(frozen=True)
+class OpenSize(Primitive):
+    """Gives a size the value of its operand, for the rest of a program that is being built."""
+
+    #: The operation that will bind the size. Its program is still empty.
+    scope: Primitive
+    multiple_results = True
+
+    def infer(self, value: Spec) -> list[Spec]:
+        return []
+
+
+def names_in(value: Any) -> set[str]:
+    """The dimensions in a size, a type or a value's type, or in a sequence of those."""
+    if isinstance(value, Dim):
+        return set(dims.symbols([value]))
+    if isinstance(value, Spec | Var):
+        return names_in(value.shape)
+    return set().union(*map(names_in, value)) if isinstance(value, tuple | list) else set()
+
+
+def free_names(program: Program) -> set[str]:
+    """The dimensions that `program` uses and does not bind."""
+    return names_in(program.inputs).union(*map(_mentioned, program.equations))
+
+
+def _mentioned(equation: Equation) -> set[str]:
+    primitive, operands, results, _ = equation
+    own = names_in([*primitive.params.values(), *results]).union(
+        *map(free_names, primitive.programs)
+    )
+    bound = {primitive.binds}.union(*map(ragged_names, primitive.programs))
+    return names_in(operands) | (own - bound)
+
+
+def ragged_names(program: Program) -> set[str]:
+    """The sizes in the types of its outputs that `program` binds itself."""
+    return escaping_names(program.equations[-1].primitive) if program.equations else set()
+
+
+def escaping_names(primitive: Primitive) -> set[str]:
+    """The sizes in the types of its results that an operation, or one inside it, binds."""
+    if not primitive.binds:
+        return set()
+    (body,) = primitive.programs
+    return ({primitive.binds} & names_in(body.outputs)) | ragged_names(body)
+
+
+def ragged_error(name: str, location: Location | None = None) -> TraceError:
+    return TraceError(
+        f"{name}: the length of a result depends on data, and here it must not",
+        "Slice the result afterwards, or reduce it, or write it into an array of a fixed shape.",
+        location,
+    )
+
+
+def size_number(name: str) -> int | None:
+    """That of a size which a traced integer binds."""
+    return int(name[1:]) if name.startswith("#") and name[1:].isdigit() else None
+
+
+def renumbered(program: Program, first: int) -> Program:
+    """With the numbers of its sizes from `first` on, so that they meet none of a trace's own."""
+
+    def shifted(symbol: Symbol, is_bound: bool) -> Size | None:
+        number = size_number(symbol.name)
+        return None if number is None else dims.run_time_size(str(first + number), *symbol.bounds())
+
+    return map_symbols(program, shifted) if first else program
+
+
+@dataclass
+class _Scope:
+    opening: Equation | None
+    equations: list[Equation] = field(default_factory=list)
+    defined: set[Var] = field(default_factory=set)
+
+    def add(self, equation: Equation) -> None:
+        self.equations.append(equation)
+        self.defined.update(equation.results)
+
+
+def close_sizes(program: Program) -> Program:
+    """Replaces each `OpenSize` by its operation, from the first use of the size to the last."""
+    openings: dict[str, Equation] = {}
+    for equation in program.equations:
+        if isinstance(equation.primitive, OpenSize):
+            openings.setdefault(equation.primitive.scope.binds, equation)
+    if not openings:
+        return program
+    values = [opening.operands[0] for opening in openings.values()]
+    # Without dead code, a slice that nothing reads needs no scope.
+    equations = prune(replace(program, outputs=(*program.outputs, *values))).equations
+    mentions = [_mentioned(equation) & openings.keys() for equation in equations]
+    last_use: dict[Var | str, int] = {}
+    for position, (equation, names) in enumerate(zip(equations, mentions, strict=True)):
+        uses = [*equation.operands, *names, *(openings[name].operands[0] for name in names)]
+        last_use.update(dict.fromkeys(uses, position))
+    end = len(equations)
+    last_use.update(dict.fromkeys([*program.outputs, *names_in(program.outputs)], end))
+
+    order = {name: number for number, name in enumerate(openings)}
+    free = {each.results[0]: each for each in equations if each.primitive.is_free}
+    scopes = {"": _Scope(None)}  # those that are open, outermost first
+
+    def close_before(position: int) -> None:
+        while (name := next(reversed(scopes))) and last_use[name] < position:
+            scope = scopes.pop(name)
+            used = (var for each in scope.equations for var in each.results)
+            outputs = [var for var in used if last_use.get(var, -1) >= min(position, end)]
+            next(reversed(scopes.values())).add(_wrapped(scope, outputs, free))
+
+    for position, (equation, names) in enumerate(zip(equations, mentions, strict=True)):
+        close_before(position)
+        for name in sorted(names - scopes.keys(), key=order.__getitem__):
+            scopes[name] = _Scope(openings[name])
+        # Effects, and loops that may rely on them, keep their order. Other work stays outside.
+        next(
+            scope
+            for name, scope in reversed(scopes.items())
+            if equation.primitive.multiple_results
+            or name in ("", *names)
+            or not scope.defined.isdisjoint(equation.operands)
+        ).add(equation)
+    close_before(end + 1)
+    return prune(replace(program, equations=tuple(scopes[""].equations)))
+
+
+def _wrapped(scope: _Scope, outputs: list[Var], free: dict[Var, Equation]) -> Equation:
+    """Constants and broadcasts are repeated inside, where rules can then see them."""
+    repeated: list[Equation] = []
+    captured: list[Var] = []
+    known = set(scope.defined)
+
+    def capture(operands: Iterable[Var]) -> None:
+        for var in operands:
+            if var not in known:
+                known.add(var)
+                if var in free:
+                    capture(free[var].operands)
+                    repeated.append(free[var])
+                else:
+                    captured.append(var)
+
+    capture(var for equation in scope.equations for var in equation.operands)
+    body = Program(tuple(captured), (*repeated, *scope.equations), tuple(outputs))
+    assert scope.opening and isinstance(scope.opening.primitive, OpenSize)
+    primitive = scope.opening.primitive.scope.map_programs(lambda _: specialize(body, {}))
+    operands = (*scope.opening.operands, *captured)
+    return Equation(primitive, operands, tuple(outputs), scope.opening.location)
