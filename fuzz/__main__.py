@@ -11,6 +11,7 @@ from fuzz import legalizations
 from fuzz.campaign import Campaign, label, shrunk
 from fuzz.chains import generate_chain
 from fuzz.generator import generate
+from fuzz.slices import generate_slices
 
 
 def parsed():
@@ -20,6 +21,7 @@ def parsed():
     option("--count", type=int, default=500, help="how many seeds to take")
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")
+    option("--slices", action="store_true", help="take such chains, with traced ends")
     option("--batch", type=int, default=50, help="the programs in one module")
     option("--no-shrink", action="store_true", help="print faults as they were found")
     option("--log", type=Path, help="record each batch here, and skip those that it holds")
@@ -31,7 +33,8 @@ def parsed():
 def checked(seeds, options):
     """The record of one batch."""
     campaign, faults = Campaign(options.targets), []
-    for fault in campaign.check(list(map(generate_chain if options.chains else generate, seeds))):
+    family = generate_slices if options.slices else generate_chain if options.chains else generate
+    for fault in campaign.check(list(map(family, seeds))):
         faults.append([fault.case.seed, label(fault.stage)])
         print(fault if options.no_shrink else shrunk(fault), flush=True)
     return {"counts": campaign.counts, "faults": faults}
@@ -43,7 +46,7 @@ def search(seeds, options):
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
-        name["chains"] = options.chains
+        name |= {"chains": options.chains, "slices": options.slices}
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:
                 break

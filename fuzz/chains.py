@@ -75,7 +75,7 @@ _ENDINGS = {
 }
 
 
-def _link(rng, x, links):
+def link(rng, x, links):
     axis = rng.randrange(x.ndim)
     before = ":, " * axis
 
@@ -104,7 +104,7 @@ def generate_chain(seed):
     x, lines, count = np.zeros(shape), [], rng.randint(2, 5)
     links = rng.choice([MOVES, MOVES | {text: 2 * weight for text, weight in WORK.items()}])
     while len(lines) < count:
-        text = _link(rng, x, links)
+        text = link(rng, x, links)
         try:
             moved = np.asarray(eval(text, NAMES | {"x": x, "fr": plain}))
         except (IndexError, ValueError):

@@ -21,6 +21,7 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, build, inline, located
 from ferrule.trace.functions import flat_signature
 from ferrule.trace.operands import fit, to_var
+from ferrule.trace.scopes import OpenSize
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.rewrite import apply_rules
 
@@ -107,7 +108,8 @@ def _with_parameters(program: Program, owner: Any) -> Program:
 def _concrete(kind: type[Primitive]) -> Iterator[type[Primitive]]:
     """The classes of primitive that a program can hold, and that have one name."""
     children = [each for each in kind.__subclasses__() if each.__module__.startswith("ferrule.")]
-    if not children and kind.name is Primitive.name and not kind.__name__.startswith("_"):
+    is_internal = kind.__name__.startswith("_") or kind is OpenSize
+    if not children and kind.name is Primitive.name and not is_internal:
         yield kind
     for child in children:
         yield from _concrete(child)

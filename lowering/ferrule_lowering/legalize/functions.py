@@ -9,7 +9,7 @@ from ferrule.ir import Constant, Primitive, Program, Signature
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.legalize.dynamic_shapes import emit_if_dynamic
-from ferrule_lowering.legalize.host_values import index, shaped
+from ferrule_lowering.legalize.host_values import LARGEST_SIZE, assumed, index, shaped
 from ferrule_lowering.legalize.indexing import UPDATES
 from ferrule_lowering.legalize.rules import IN_ORDER, Barrier
 from ferrule_lowering.legalize.signless import as_signless, restored, signless
@@ -25,8 +25,6 @@ from ferrule_lowering.stablehlo.sizes import axes_of
 from ferrule_lowering.stablehlo.syntax import string, tensor_type
 from ferrule_lowering.stablehlo.writer import HostCall, Value, Writer
 
-#: IREE gives a device sizes as 32-bit numbers.
-LARGEST_SIZE = 2**31 - 1
 _BUNDLE_FLAGS = (
     # It would keep a second, transformed copy of weights.
     "--iree-opt-const-expr-hoisting=false",
@@ -160,9 +158,7 @@ def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
         least, greatest = symbol.least, int(min(symbol.bounds()[1], LARGEST_SIZE))
         require("sge", size, least, f"Dim {symbol} must be at least {least}")
         require("sle", size, greatest, f"Dim {symbol} must be at most {greatest}")
-        # What IREE knows to be small takes half the room among a kernel's few constants.
-        known = f"util.assume.int {size}<umin = {least}, umax = {greatest}> : index"
-        writer.host_sizes[symbol.name] = writer.host(known)
+        writer.host_sizes[symbol.name] = assumed(writer, size, symbol.bounds())
     for (x, axis), wanted, found in zip(axes, expected, actual, strict=True):
         require("eq", found, wanted, f"axis {axis} of {x.name[1:]} must have the size {wanted}")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ferrule import dims
 from ferrule.control.loop import row_of
 from ferrule.control.recompute import Replay, Sized
 from ferrule.control.scan import Scan
@@ -22,7 +23,7 @@ from ferrule_lowering.legalize.host_loops import (
     keep_memory,
     stacking_loop,
 )
-from ferrule_lowering.legalize.host_values import index, shaped, to_host
+from ferrule_lowering.legalize.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.stablehlo.control import write_sized
@@ -108,6 +109,8 @@ def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value
 def _host_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
     outer, number = writer.host_sizes, to_host(writer, size)
     on_host = writer.host(f"arith.index_cast {number} : i64 to index")
+    if isinstance(sized, WithSize):
+        on_host = assumed(writer, on_host, dims.bounds(sized.size))
     writer.host_sizes = {**outer, sized.binds: on_host}
     results = write_sized(sized, writer, size, *operands)
     writer.host_sizes = outer

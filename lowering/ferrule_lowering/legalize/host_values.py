@@ -6,12 +6,15 @@ from ferrule.control.checks import Failure
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ops.base import Effect
+from ferrule.polynomials import Interval
 from ferrule.spec import Spec
 from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.stablehlo.sizes import compute
 from ferrule_lowering.stablehlo.syntax import joined, string, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
+#: IREE gives a device sizes as 32-bit numbers.
+LARGEST_SIZE = 2**31 - 1
 _ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"}
 
 
@@ -32,6 +35,12 @@ def index(writer: Writer, size: Size) -> str:
     return compute(
         size, writer.host_sizes, lambda n: writer.host(f"arith.constant {n} : index"), apply
     )
+
+
+def assumed(writer: Writer, size: str, bounds: Interval) -> str:
+    """What IREE knows to be small takes half the room among a kernel's few constants."""
+    least, greatest = int(bounds[0]), int(min(bounds[1], LARGEST_SIZE))
+    return writer.host(f"util.assume.int {size}<umin = {least}, umax = {greatest}> : index")
 
 
 def shaped(writer: Writer, spec: Spec) -> str:

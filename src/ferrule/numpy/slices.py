@@ -101,6 +101,8 @@ class _End(NamedTuple):
     size: Size | None = None
     #: Whether its dtype is so narrow that a sum which wraps round can land inside the axis.
     may_wrap: bool = False
+    #: A Python integer's bounds hold only if its checks pass, and code runs on after one fails.
+    rests_on_checks: bool = False
 
 
 def _traced_run(start: Any, stop: Any, step: int, size: Size) -> Run:
@@ -130,15 +132,13 @@ def _traced_count(first: _End, last: _End, width: Size | None, step: int, size: 
         return int(least)
 
     def value() -> Var:
-        distance = last.value - first.value
-        count = distance if abs(step) == 1 else (distance + (abs(step) - 1)) // abs(step)
-        # The bounds of a Python integer hold only if its checks pass. Memory must not rely on that.
-        most = (
-            _count(room, step)
-            if greatest == math.inf
-            else dims.minimum(_count(room, step), int(greatest))
-        )
-        return np.minimum(np.maximum(count, least), Tracer(size_value(most))).value
+        count = last.value if dims.same(first.size, 0) else last.value - first.value
+        count = count if abs(step) == 1 else (count + (abs(step) - 1)) // abs(step)
+        if first.rests_on_checks or last.rests_on_checks:
+            most = _count(room, step)
+            most = most if greatest == math.inf else dims.minimum(most, int(greatest))
+            return np.clip(count, least, Tracer(size_value(most))).value
+        return (count if last.bounds[0] >= first.bounds[1] else np.maximum(count, 0)).value
 
     usual = None if width is None or dims.depends_on_data(width) else _count(width, step)
     key = str(last.formula - first.formula), abs(step), least, greatest
@@ -155,9 +155,10 @@ def _end(given: Any, size: Size, step: int, default: Size) -> _End:
     x = (np.minimum(x, 2**62) if x.dtype == dtypes.UINT64 else x).astype(np.int64)
     formula, length = _formula(given.value), Tracer(size_value(size))
     if given.dtype == dtypes.INT64 and least >= 0 and greatest <= shortest + low:
-        return _End(x, formula, (least, greatest))
+        return _End(x, formula, (least, greatest), rests_on_checks=True)
     if given.dtype == dtypes.INT64 and greatest < 0 and least + shortest >= low:
-        return _End(x + length, formula + size, (least + shortest, greatest + longest))
+        bounds = least + shortest, greatest + longest
+        return _End(x + length, formula + size, bounds, rests_on_checks=True)
     bounds = low, longest + low
     if least >= 0:
         bounds = min(least, shortest + low), min(greatest, longest + low)
@@ -165,7 +166,8 @@ def _end(given: Any, size: Size, step: int, default: Size) -> _End:
         x = np.where(x < 0, np.maximum(x + length, low), x)[()]
     clamped = _unknown(f"clamp({given.dtype}, {formula}, {size}, {low})")
     may_wrap = given.dtype != dtypes.INT64 and longest > dtypes.extremes(given.dtype)[1]
-    return _End(np.minimum(x, Tracer(size_value(high))), clamped, bounds, None, may_wrap)
+    x = np.minimum(x, Tracer(size_value(high)))
+    return _End(x, clamped, bounds, None, may_wrap, least >= 0 and given.bounds is not None)
 
 
 def _width(near: Any, far: Any) -> Size | None:
