@@ -11,7 +11,7 @@ import iree.runtime  # noqa: F401 (imported once, and not by each child process)
 import numpy as np
 
 import ferrule as fr
-import ferrule_lowering.pipeline  # noqa: F401
+import ferrule_lowering.texts  # noqa: F401
 from ferrule.compiler import toolchain
 from fuzz.case import quietly
 from fuzz.isolation import Died, isolated

@@ -1,18 +1,16 @@
 """Switches off each legalization in turn, to see whether generated programs then go wrong."""
 
-import contextlib
-import importlib
-import inspect
-import re
 from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from unittest import mock
 
 import ferrule as fr
-from ferrule.ir import Program
-from ferrule.trace.builder import Rule, producer
+from ferrule.trace.builder import producer
 from ferrule_lowering import pipeline
+from ferrule_lowering.legalize import arguments
 from ferrule_lowering.legalize.arguments import Reuse
+from ferrule_lowering.passes import Rewrite
 from fuzz.aimed import AIMED
 from fuzz.batches import verdicts_on
 from fuzz.campaign import Fault, traced
@@ -24,6 +22,8 @@ from fuzz.oracle import VERDICTS
 BATCHES = 6, 24
 _AIMED_SEEDS = 100
 _PACKAGE = "ferrule_lowering.legalize"
+#: It follows the table, as it also decides which donated memory is reused.
+_PROTECT_ARGUMENTS = "arguments.protect_arguments"
 
 
 class Finding(NamedTuple):
@@ -42,64 +42,62 @@ class Finding(NamedTuple):
 
 
 def names():
-    """Every function of `legalize/` that the pipeline applies to a program."""
-    mentioned = dict.fromkeys(re.findall(r"\b(\w+)\.([a-z]\w*)", inspect.getsource(pipeline)))
-    modules = {k for k, v in vars(pipeline).items() if getattr(v, "__package__", "") == _PACKAGE}
-    return [f"{module}.{name}" for module, name in mentioned if module in modules]
+    """Every function of `legalize/` that is applied to a program."""
+    rewrites = (each for row in pipeline.PASSES for each in row.rewrites)
+    listed = (each.name for each in rewrites if each.module.startswith(_PACKAGE))
+    return [*dict.fromkeys(listed), _PROTECT_ARGUMENTS]
 
 
-def _replaced(name, for_rule, for_pass):
-    """The legalization is a rule, makes one, or is a pass over a whole program."""
-    module, attribute = name.split(".")
-    module = importlib.import_module(f"{_PACKAGE}.{module}")
-    original = getattr(module, attribute)
-    signature = inspect.signature(original)
-
-    def making(*args):
-        return for_rule(original(*args))
-
-    if signature.return_annotation == Rule:
-        return mock.patch.object(module, attribute, making)
-    is_pass = next(iter(signature.parameters.values())).annotation is Program
-    return mock.patch.object(module, attribute, (for_pass if is_pass else for_rule)(original))
+def _with_rewrites(change):
+    """Patches the table. `change` takes a row's rewrites, and gives new ones."""
+    table = tuple(replace(row, rewrites=change(row.rewrites)) for row in pipeline.PASSES)
+    return mock.patch.object(pipeline, "PASSES", table)
 
 
 def switched_off(name):
-    def unchanged(program, *donated):
-        return (program, Reuse({}, {})) if donated else program
+    if name == _PROTECT_ARGUMENTS:
+        return mock.patch.object(arguments, "protect_arguments", lambda x, _: (x, Reuse({}, {})))
+    return _with_rewrites(lambda rewrites: [each for each in rewrites if each.name != name])
 
-    return _replaced(name, lambda rule: lambda *_: None, lambda _: unchanged)
 
+@dataclass(frozen=True)
+class _Watched(Rewrite):
+    #: The names of the rewrites that have changed something.
+    acted: set
 
-def _watched(name, acted):
-    def for_rule(rule):
-        def watching(equation, operands):
-            results = rule(equation, operands)
+    def prepared(self, **context):
+        function = super().prepared(**context)
+
+        def rule(equation, operands):
+            results = function(equation, operands)
             source = producer(results[0]) if results else None
             is_same = source and source.primitive == equation.primitive
             if results and not (is_same and list(source.operands) == list(operands)):
-                acted.add(name)
+                self.acted.add(self.name)
             return results
 
-        return watching
-
-    def for_pass(function):
-        def watching(program, *args):
-            result = function(program, *args)
-            if len((result[0] if args else result).equations) != len(program.equations):
-                acted.add(name)
+        def whole(program):
+            result = function(program)
+            if len(result.equations) != len(program.equations):
+                self.acted.add(self.name)
             return result
 
-        return watching
-
-    return _replaced(name, for_rule, for_pass)
+        return rule if self.is_rule else whole
 
 
 def _acting_on(oracle, target, candidates):
-    acted = set()
-    with contextlib.ExitStack() as stack:
-        for name in candidates:
-            stack.enter_context(_watched(name, acted))
+    acted, protect = set(), arguments.protect_arguments
+
+    def protecting(program, donated):
+        result = protect(program, donated)
+        if len(result[0].equations) != len(program.equations):
+            acted.add(_PROTECT_ARGUMENTS)
+        return result
+
+    def watched(rewrites):
+        return [_Watched(x.function, acted) if x.name in candidates else x for x in rewrites]
+
+    with _with_rewrites(watched), mock.patch.object(arguments, "protect_arguments", protecting):
         fr.lower(oracle.program, target=target)
     return [name for name in candidates if name in acted]
 

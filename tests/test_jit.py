@@ -26,7 +26,7 @@ def test_importing_ferrule_loads_neither_iree_nor_the_back_end():
     unloaded = {"iree", "ferrule_lowering", "ferrule.review.comparison"}
     code = f"import sys, ferrule; assert not {unloaded} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-    subprocess.run([sys.executable, "-c", "import ferrule_lowering.pipeline"], check=True)
+    subprocess.run([sys.executable, "-c", "import ferrule_lowering.texts"], check=True)
 
 
 def test_a_function_is_traced_once_for_each_signature():

@@ -7,19 +7,14 @@ import pytest
 
 import ferrule as fr
 import ferrule.numpy as fnp
-from ferrule.errors import DTypeError, ShapeError, TraceError
 from ferrule.ir.verifier import verify
 from support import (
-    alone,
-    assert_compiles_for_cuda,
     assert_same,
     central_difference,
     directions_like,
     inner,
     normal,
-    operations,
     python_vmap,
-    together,
 )
 
 X, Y, W = normal(7, dtype="f8"), normal(7, dtype="f8", seed=1), normal(3, dtype="f8")
@@ -100,7 +95,9 @@ def outcome(function, *args):
     try:
         return function(*args)
     except (IndexError, ValueError) as error:
-        assert isinstance(error, fr.errors.FerruleError) == (function not in CASES.values()) or "at" in str(error)
+        assert isinstance(error, fr.errors.FerruleError) == (
+            function not in CASES.values()
+        ) or "at" in str(error)
         return IndexError if isinstance(error, IndexError) else ValueError
 
 

@@ -37,7 +37,7 @@ class Location(NamedTuple):
         return f"{self.path}:{self.line}: {self.code}".removesuffix(": ")
 
 
-def _is_users(frame: FrameType) -> bool:
+def is_users(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).partition(".")[0] not in LIBRARIES
 
 
@@ -45,7 +45,7 @@ def user_location(frame: FrameType | None = None) -> Location | None:
     """The innermost caller that is not Ferrule or a library that calls it back."""
     frame = frame or sys._getframe(1)
     while frame is not None:
-        if _is_users(frame):
+        if is_users(frame):
             return Location(frame.f_code.co_filename, frame.f_lineno)
         frame = frame.f_back
     return None
@@ -53,5 +53,5 @@ def user_location(frame: FrameType | None = None) -> Location | None:
 
 def location_of(error: BaseException) -> Location | None:
     """The same, for where `error` was raised."""
-    frames = [each for each in traceback.walk_tb(error.__traceback__) if _is_users(each[0])]
+    frames = [each for each in traceback.walk_tb(error.__traceback__) if is_users(each[0])]
     return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None

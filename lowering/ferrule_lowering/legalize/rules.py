@@ -25,14 +25,14 @@ class _Selective:
     ) -> None:
         self._classes = tuple(kind for kind in kinds if isinstance(kind, type))
         self._primitives = {id(kind): kind for kind in kinds if isinstance(kind, Primitive)}
-        self._function = function
+        self.__wrapped__ = function
 
     def matches(self, primitive: Primitive) -> bool:
         return isinstance(primitive, self._classes) or id(primitive) in self._primitives
 
     def __call__(self, equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        result = self._function(primitive, *operands) if self.matches(primitive) else None
+        result = self.__wrapped__(primitive, *operands) if self.matches(primitive) else None
         return None if result is None else primitive.listed(result)
 
 

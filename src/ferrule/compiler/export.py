@@ -16,6 +16,7 @@ from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, check_destination, write_bundle
 from ferrule.compiler.lowering import lower, lower_entries, portable_constants
+from ferrule.compiler.progress import progress
 from ferrule.compiler.shared_arrays import SharedArrays
 from ferrule.compiler.summaries import fold_summaries
 from ferrule.compiler.targets import Target, for_bundle
@@ -116,7 +117,12 @@ class Exporter:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
         if isinstance(targets, str) or not isinstance(targets, Iterable):
             targets = [targets]
-        chosen = for_bundle(targets)
+        with progress("Ferrule is exporting") as begin:
+            self._save(path, for_bundle(targets), begin)
+
+    def _save(
+        self, path: str | os.PathLike[str], targets: Sequence[Target], begin: Callable[[str], None]
+    ) -> None:
         weights, state = self._shared_arrays()
         for name, entry in self._entries.items():
             if entry.shared_types != [weights.types(), state.types()]:
@@ -133,6 +139,7 @@ class Exporter:
         constants: dict[str, NumPyArray] = {}
         entries, signatures = {}, []
         for name, entry in self._entries.items():
+            begin(f"the text and the test vectors of {name}")
             signatures.append(signature := EntrySignature(name, entry.described))
             shared = [*weights.arrays.values(), *state.arrays.values()]
             found = vectors_for(entry.program, signature, shared, entry.examples)
@@ -145,7 +152,7 @@ class Exporter:
                 vectors_from="seed" if entry.examples is None else "examples",
             )
         keys = [tied.get(name, name) for name in weights.arrays]
-        modules = self._compile(chosen, keys, files, constants)
+        modules = self._compile(targets, keys, files, constants, begin)
         if constants:
             files[CONSTANTS] = constants
         files["entries.pyi"] = stub(signatures, TypedNest(state.nest).structure)
@@ -161,6 +168,7 @@ class Exporter:
             files={},
             checksum="",
         )
+        begin("writing the files")
         write_bundle(folder, contents, files)
 
     def _compile(
@@ -169,12 +177,14 @@ class Exporter:
         keys: Sequence[str],
         files: dict[str, Content],
         constants: dict[str, NumPyArray],
+        begin: Callable[[str], None],
     ) -> list[schema.Module]:
         """Adds to `files` and `constants`, and gives the manifest's modules."""
         programs = {name: entry.program for name, entry in self._entries.items()}
         modules, binaries = [], {}
         with Compilers() as compilers:
             for target in targets:
+                begin(f"lowering for {target.arch or target.name}")
                 lowered = lower_entries(programs, keys, target)
                 module = next(iter(lowered.values())).module
                 file = f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb"
@@ -187,7 +197,9 @@ class Exporter:
                 threads = any(each.wants_threads for each in lowered.values())
                 modules.append(schema.Module(target.name, target.arch, file, threads, checks))
             try:
-                files |= {file: binary.result() for file, binary in binaries.items()}
+                for number, (file, binary) in enumerate(binaries.items(), 1):
+                    begin(f"compiling module {number} of {len(binaries)}")
+                    files[file] = binary.result()
             except FerruleError as error:
                 # The thread that compiled has no frame of the user's.
                 error.location = error.location or user_location()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ferrule.compiler.dumps import dumper
 from ferrule.compiler.targets import Target, as_target, usable_cores
 from ferrule.inspection import program as program_of
 from ferrule.ir import Constant, Program
@@ -13,7 +14,7 @@ from ferrule.runtime.processors import CPU_LEVELS
 
 if TYPE_CHECKING:
     from ferrule_lowering.machine import Machine
-    from ferrule_lowering.pipeline import Lowered
+    from ferrule_lowering.texts import Lowered
 
 #: A bundle's bytes must not depend on the machine that wrote it.
 _CORES_FOR_BUNDLES = 4
@@ -23,7 +24,7 @@ def lower(
     f: Callable[..., Any], /, *args: Any, target: str | Target | None = None, **kwargs: Any
 ) -> str:
     """The portable StableHLO of `f` or, with a target, the text that IREE is given for it."""
-    from ferrule_lowering.pipeline import portable_text
+    from ferrule_lowering.texts import portable_text
 
     program = (
         f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
@@ -38,24 +39,26 @@ def lower(
 
 
 def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
-    from ferrule_lowering import pipeline
+    from ferrule_lowering import texts
 
-    return pipeline.lower_for(program, _machine(target, usable_cores()), donated)
+    return texts.lower_for(program, _machine(target, usable_cores()), donated, dumper(target))
 
 
 def lower_entries(
     programs: Mapping[str, Program], weights: Sequence[str], target: Target
 ) -> dict[str, Lowered]:
-    from ferrule_lowering import pipeline
+    from ferrule_lowering import texts
 
-    return pipeline.lower_entries(programs, weights, _machine(target, _CORES_FOR_BUNDLES))
+    return texts.lower_entries(
+        programs, weights, _machine(target, _CORES_FOR_BUNDLES), dumper(target)
+    )
 
 
 def portable_constants(program: Program) -> list[Constant]:
     """The trailing parameters of the portable text."""
-    from ferrule_lowering import pipeline
+    from ferrule_lowering import texts
 
-    return pipeline.portable_constants(program)
+    return texts.portable_constants(program)
 
 
 def _machine(target: Target, cores: int) -> Machine:

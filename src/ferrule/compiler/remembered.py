@@ -13,8 +13,10 @@ import numpy as np
 
 from ferrule import errors, tree
 from ferrule.compiler import cache
+from ferrule.compiler.dumps import dump_folder
 from ferrule.compiler.fingerprint import OpaqueError, fingerprint
 from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.progress import progress
 from ferrule.compiler.targets import Target, usable_cores
 from ferrule.compiler.toolchain import cache_key, compile_text, compiler_version
 from ferrule.control.checks import Failure
@@ -37,10 +39,18 @@ def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
     primitives = (equation.primitive for equation in program.walk())
     own = {each.digest: each for each in primitives if isinstance(each, Constant)}
     key = _key(program, target, donated)
-    if key and (stored := cache.read(key)) and (built := _restored(stored, own)):
+    if (
+        key
+        and not dump_folder()
+        and (stored := cache.read(key))
+        and (built := _restored(stored, own))
+    ):
         return built
-    module, failures, threads, reuse = lower_for(program, target, donated)
-    binary = compile_text(module.text, target, module.flags)
+    with progress(f"Ferrule is compiling for {target.name}") as begin:
+        begin("lowering")
+        module, failures, threads, reuse = lower_for(program, target, donated)
+        begin(f"IREE, on {module.text.count(chr(10)):,} lines")
+        binary = compile_text(module.text, target, module.flags)
     built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
     if key:
         cache.write(key, _stored(built, cache_key(module.text, target, module.flags), own))

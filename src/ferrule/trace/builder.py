@@ -16,7 +16,7 @@ from ferrule.errors import TraceError
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.source import Location, user_location
 from ferrule.spec import Spec
-from ferrule.trace import scopes
+from ferrule.trace import scopes, unrolling
 
 #: Takes over from `bind` in one builder.
 Interceptor = Callable[[Primitive, tuple[Var, ...]], Sequence[Var]]
@@ -37,6 +37,8 @@ class Builder:
         self.sizes_by_key: dict[Hashable, Size] = {}
         #: If not, the caller cuts the program up first, and closes the sizes of each part.
         self.closes_sizes = True
+        #: Set while the user's code runs.
+        self.loop_watch: unrolling.LoopWatch | None = None
 
     def local(self, var: Var) -> Var:
         """`var` as a value of this program, which captures it if need be."""
@@ -136,13 +138,15 @@ def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
     if (local := tuple(map(builder.local, operands))) != operands:
         equation = equation._replace(operands=local)
     builder.equations.append(equation)
+    if builder.loop_watch and not len(builder.equations) % unrolling.INTERVAL:
+        builder.loop_watch(len(builder.equations))
     return results
 
 
 def _with_sizes(
     builder: Builder, primitive: Primitive, operands: tuple[Var, ...]
 ) -> list[Var] | None:
-    """Notes a size that is opened. Gives the results of an operation that had to be opened again."""
+    """Notes a size that is opened. Gives the results of an operation that it opens again."""
     if isinstance(primitive, scopes.OpenSize):
         builder.sizes.setdefault(primitive.scope.binds, primitive.scope)
     elif scopes.escaping_names(primitive):
@@ -177,6 +181,7 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
         return program, list(builder.captures)
     finally:
         state.builder, builder.parent, builder.interceptor = builder.parent, None, None
+        builder.loop_watch = None
         builder.inputs, builder.equations, builder.producers, builder.captures = [], [], {}, {}
 
 

@@ -4,6 +4,7 @@ Every transform has the same three steps: `trace` the function, change its progr
 """
 
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from ferrule.trace import builder
 from ferrule.trace.faults import reporting_faults
 from ferrule.trace.operands import argument_like, spec_of, to_var
 from ferrule.trace.tracer import Tracer, is_weak
+from ferrule.trace.unrolling import LoopWatch
 
 
 def trace(
@@ -46,6 +48,8 @@ def trace(
             leaf if keeps_bools and type(leaf) is bool else argument_like(leaf, var, role)
             for var, leaf in zip(inputs, leaves, strict=True)
         )
+        assert builder.state.builder is not None
+        builder.state.builder.loop_watch = LoopWatch(sys._getframe())
         outputs, structure = tree.flatten(_call_user(function, positional, named))
         for name, value in tree.static_attributes(structure).items():
             if any(type(leaf) is Tracer for leaf in tree.flatten(value)[0]):

@@ -1,0 +1,78 @@
+"""The back end's two results: a program's portable text, and its module for IREE."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ferrule.control.checks import Failure
+from ferrule.ir import Constant, Program, Signature
+from ferrule.trace.functions import flat_signature
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering import pipeline
+from ferrule_lowering.kernels.choice import gain_from_threads
+from ferrule_lowering.legalize import arguments, inlining
+from ferrule_lowering.legalize.functions import Module, write_entries, write_main
+from ferrule_lowering.legalize.rules import run_pass
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.portable import portable_form
+from ferrule_lowering.stablehlo.module import large_constants, write_portable
+
+
+class Lowered(NamedTuple):
+    module: Module
+    #: What each number in a failed assertion stands for.
+    failures: list[Failure]
+    #: Whether the work is worth waking other threads for.
+    wants_threads: bool
+    #: The inputs that are overwritten, and the outputs that then own their memory.
+    reuse: dict[int, int]
+
+
+def portable_text(program: Program) -> str:
+    """StableHLO that any consumer can run."""
+    defined, failures = portable_form(_without_marks(program))
+    return write_portable(defined, _signature(program), failures)
+
+
+def portable_constants(program: Program) -> list[Constant]:
+    return large_constants(portable_form(_without_marks(program))[0])
+
+
+def lower_for(
+    program: Program,
+    machine: Machine,
+    donated: Collection[int],
+    watch: pipeline.Watch | None = None,
+) -> Lowered:
+    """What IREE is given. It may overwrite the `donated` inputs."""
+    legal, failures = pipeline.legalize(program, machine, watch)
+    legal, reuse = arguments.protect_arguments(legal, donated)
+    module = write_main(legal, _signature(program), reuse.tied)
+    return Lowered(module, failures, gain_from_threads(legal) > 0, reuse.tied | reuse.updated)
+
+
+def lower_entries(
+    programs: Mapping[str, Program],
+    weights: Sequence[str],
+    machine: Machine,
+    watch: pipeline.Watch | None = None,
+) -> dict[str, Lowered]:
+    """For a bundle. All share one module, and take the weights of these keys first."""
+    legal = {name: pipeline.legalize(program, machine, watch) for name, program in programs.items()}
+    functions = {
+        name: (arguments.protect_arguments(legal[name][0], ())[0], _signature(program))
+        for name, program in programs.items()
+    }
+    module = write_entries(functions, weights, machine)
+    return {
+        name: Lowered(module, failures, gain_from_threads(program) > 0, {})
+        for name, (program, failures) in legal.items()
+    }
+
+
+def _signature(program: Program) -> Signature:
+    return program.signature or flat_signature(program)
+
+
+def _without_marks(program: Program) -> Program:
+    return simplify(run_pass(replace(program, signature=None), inlining.drop_derivative_marks))
