@@ -8,6 +8,7 @@ import ferrule as fr
 from ferrule import layout
 from ferrule.ir.verifier import verify
 from ferrule.trace.interpreter import interpret, specialize
+from ferrule_lowering.kernels.inspection import with_interpreted_kernels
 from ferrule_lowering.legalize.functions import write_main
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
@@ -30,8 +31,15 @@ class Legalized:
         return write_main(self.program, self.signature, {}).text
 
     def __call__(self, *args, **sizes):
-        """`sizes` gives each `Dim` its value."""
-        program = specialize(self.program, sizes) if sizes else self.program
+        """`sizes` gives each `Dim` its value. A kernel runs the operations that it stands for."""
+        return self._run(self.program, args, sizes)
+
+    def by_kernel_code(self, *args, **sizes):
+        """The same, with the code of each kernel verified, and run by its own interpreter."""
+        return self._run(with_interpreted_kernels(self.program), args, sizes)
+
+    def _run(self, program, args, sizes):
+        program = specialize(program, sizes) if sizes else program
         results = interpret(program, [layout.to_stored(np.asarray(x)) for x in leaves(args)])
         results = map(layout.from_stored, results, self.specs)
         return self.signature.results.unflatten(results)

@@ -51,6 +51,7 @@ OTHERS = {
     "check_status": (read_back, [ROW, PLACES]),
     "foreign code": (lambda x: fr.callback(np.sort, x, cube(MLIR)(x)), [X[:2, :3]]),
     "scatter_min": (lambda x, i: fr.at(x)[i].min(x[::-1]), [ROW, PLACES]),
+    "traced slices": (lambda x, i: (x[i[0] :].sum(), fr.at(x)[i[0] : i[0] + 2].set(x[i[0] - 1 : i[0] + 1] @ np.eye(2, dtype="f4"))), [ROW, np.array([1, 0])]),
     "edge_case": (lambda x: np.interp(x, np.float32([-1, 0, 1, 2]), x), [ROW]),
     "accumulator_cast": (lambda h: np.einsum("i,i,i", h, h, h), [ROW.astype(np.float16)]),
     "reduce_precision": (lambda x, q: np.quantile(x, q, method="lower"), [ROW, np.float32(0.7)]),

@@ -1,5 +1,6 @@
 """Slices whose ends are traced: their lengths, their rules, their text and their compiled code."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -32,6 +33,15 @@ def added_through_a_view(x, y, i, j):
     view, before = x[i:], x[:j]
     view += y[i:] ** 2
     return x * before.sum()
+
+
+def folded(x, start):
+    def step(total, item):
+        return total * item + 1
+
+    if type(x) is np.ndarray:
+        return functools.reduce(step, x, start)
+    return fr.scan(lambda *pair: (step(*pair), None), start, x)[0]
 
 
 def solve_lower(a, b):
@@ -79,7 +89,7 @@ FIXED = {
     "at": lambda x, y, i, j: fr.at(x)[i:j].max(y[1]),
     "views": added_through_a_view,
     "branch": lambda x, y, i, j: fr.cond(i < j, lambda: x[i:j] @ y[i:j], lambda: x[:i].sum()),
-    "scan over one": lambda x, y, i, j: fr.scan(lambda c, v: (c * v + 1, None), y[0], x[i:j])[0] if type(x) is not np.ndarray else np.polyval([y[0], *[0] * 0], 1) * np.prod(x[i:j]) + sum(np.prod(x[i:j][n + 1 :]) for n in range(len(x[i:j]))),
+    "scan over one": lambda x, y, i, j: folded(x[i:j], y[0]),
 }  # fmt: skip
 RAGGED = {
     "slice": lambda x, y, i, j: x[i:j],
@@ -90,20 +100,18 @@ CASES = FIXED | RAGGED
 ENDS = [(2, 5), (3, 4), (0, 7), (4, 4), (1, 1), (5, 1), (6, 3), (-3, -1), (-9, 12), (9, -9), (1, 6)]
 
 
-def outcome(function, *args):
+def outcome(function, *args, errors=(IndexError, ValueError)):
     """The result, or the built-in class of the error."""
     try:
         return function(*args)
-    except (IndexError, ValueError) as error:
-        assert isinstance(error, fr.errors.FerruleError) == (
-            function not in CASES.values()
-        ) or "at" in str(error)
+    except errors as error:
         return IndexError if isinstance(error, IndexError) else ValueError
 
 
 def assert_acts_as_numpy(traced, function, label=""):
     for i, j in ENDS:
-        found, expected = outcome(traced, X, Y, i, j), outcome(function, X, Y, i, j)
+        found = outcome(traced, X, Y, i, j, errors=(ShapeError, IndexingError))
+        expected = outcome(function, X, Y, i, j)
         if isinstance(expected, type) or isinstance(found, type):
             assert found is expected, (label, i, j)
         else:
@@ -114,7 +122,7 @@ def working_ends(function):
     return [ends for ends in ENDS if not isinstance(outcome(function, X, Y, *ends), type)]
 
 
-@pytest.mark.parametrize("step", [None, 1, 2, 3, -1, -2, -9])
+@pytest.mark.parametrize("step", slow_except([None, -2], [None, 2, 3, -1, -2, -9]))
 def test_a_slice_clamps_as_in_numpy(step):
     def ways(x, i, j):
         indices = [np.s_[i:j:step], np.s_[i::step], np.s_[:j:step], np.s_[2:j:step]]
@@ -157,7 +165,7 @@ def test_the_portable_text_reads_back_to_the_same_bytes_and_results(name):
     assert_acts_as_numpy(program, CASES[name])
 
 
-@pytest.mark.parametrize("name", FIXED)
+@pytest.mark.parametrize("name", slow_except(["window", "views", "steps", "write a slice"], FIXED))
 def test_derivatives_match_finite_differences(name):
     def loss(x, y, i, j):
         return np.sum(np.sin(FIXED[name](x, y, i, j)))
@@ -189,3 +197,162 @@ def test_vmap_matches_a_loop(name):
 @pytest.mark.parametrize("name", CASES)
 def test_each_target_gives_numpys_result_or_error(name, target):
     assert_acts_as_numpy(fr.jit(CASES[name], target=target), CASES[name])
+
+
+@pytest.mark.parametrize("name", FIXED)
+def test_legalization_keeps_the_result_or_the_error(name):
+    assert_acts_as_numpy(Legalized(FIXED[name], X, Y, 0, 0), FIXED[name])
+
+
+def test_one_compiled_function_serves_every_length(target):
+    calls = [(CASES[name], [X, Y, 0, 0]) for name in ("two", "complex", "window", "write", "row")]
+    function = together(calls)[0]
+    compiled = fr.jit(lambda *args: function([args] * len(calls)), target=target)
+    for ends in [(2, 5), (0, 0), (-6, 9)]:
+        assert_same(compiled(X, Y, *ends), function([(X, Y, *ends)] * len(calls)))
+    with pytest.raises(ValueError, match="length is not 3") as raised:
+        compiled(X, Y, 5, 0)
+    assert "x[i : i + 3] * y[:3]" in raised.value.location.code
+
+
+@pytest.mark.slow
+def test_they_compile_for_cuda():
+    assert_compiles_for_cuda(*together([(each, [X, Y, 0, 0]) for each in CASES.values()]))
+
+
+def test_a_loops_index_sizes_a_slice():
+    assert_same(fr.jit(solve_lower)(A, X), plain_solve_lower(A, X))
+    ours, theirs = (
+        fr.grad(lambda *x, f=f: f(*x).sum(), (0, 1)) for f in (solve_lower, plain_solve_lower)
+    )
+    assert_same(ours(A, X), theirs(A, X))
+    # The two slices have one length, and it is never clamped.
+    assert operations(fr.program(solve_lower, A, X)).count("with_size") == 1
+
+
+def test_a_slice_that_bounds_keep_inside_has_a_static_length_and_no_check():
+    assert_same(fr.jit(moving_products)(X, W), np.correlate(X, W))
+    assert "dynamic_slice" in (text := fr.lower(moving_products, X, W)) and "?" not in text
+    assert "length" not in text
+    assert "flow.dispatch @loop" in fr.lower(moving_products, X, W, target="cpu")
+
+
+@pytest.mark.parametrize("name", ["window", "window in a product", "write"])
+def test_a_window_that_meets_a_fixed_size_needs_a_check_and_no_dynamic_shape(name):
+    assert "?" not in fr.lower(FIXED[name], X, Y, 0, 0)
+
+
+def append(cache, new, start):
+    cache = written(cache, np.s_[:, start : start + new.shape[1]], new)
+    return cache, cache[:, : start + new.shape[1]].sum(1)
+
+
+def test_a_cache_is_written_in_place_and_a_failed_write_raises_numpys_error():
+    step, cache, new = fr.jit(append, donate_argnums=0), fr.device_put(A), A[:, :2] + 1
+    address = np.asarray(cache).ctypes.data
+    assert "stablehlo.dynamic_update_slice" in fr.lower(append, A, new, np.int32(3))
+    cache, sums = step(cache, new, np.int32(3))
+    assert_same((cache, sums), append(A, new, 3))
+    assert np.asarray(cache).ctypes.data == address
+    with pytest.raises(ValueError, match="assignment"):
+        step(cache, new, np.int32(6))
+
+
+def test_a_bundle_takes_traced_slices_of_symbolic_sizes(tmp_path):
+    rows, width, added = fr.Dim("rows"), fr.Dim("width"), fr.Dim("added", min=0)
+    specs = fr.Spec((rows, width), "f8"), fr.Spec((rows, added), "f8"), fr.Spec((), "i4")
+    fr.export(append, *specs, path=tmp_path, targets=alone("cpu"), examples=[(A, A[:, :2], 1)])
+    assert fr.verify(tmp_path)
+    for args in [(A[:3], A[3:6, :4], 3), (A, A[:, :0], 9), (A[:1, :2], A[:1, 4:5], -2)]:
+        assert_same(fr.load(tmp_path).main(*args), append(*args))
+    with pytest.raises(ValueError, match="assignment"):
+        fr.load(tmp_path).main(A[:, :2], A, 0)
+
+
+def test_stacked_windows_must_have_their_whole_length():
+    def by_scan(x, starts):
+        return fr.scan(lambda _, k: (None, x[k : k + 3] + x[k + 1 : k + 4]), None, starts)[1]
+
+    def by_vmap(x, starts):
+        return fr.vmap(lambda k: x[k : k + 3] + x[k + 1 : k + 4])(starts)
+
+    for function in (by_scan, by_vmap):
+        assert_same(function(X, np.array([3, 0])), np.stack([X[3:6] + X[4:], X[:3] + X[1:4]]))
+        with pytest.raises(ShapeError):
+            function(X, np.array([0, 5]))
+    assert_same(fr.vmap(lambda row, k: row[:k], (0, None))(A, np.int64(2)), A[:, :2])
+
+
+def test_effects_inside_a_size_count_once_for_each_lane():
+    total = fr.Total()
+
+    def function(k):
+        part = fnp.asarray(X)[:k]
+        total.add(part.sum())
+        fr.check(part < 9, "too large")
+        return part @ part
+
+    ends = np.array([1, 4, 0])
+    squares, sums = total.collect(fr.vmap(function), ends, zero=0.0)
+    assert_same(squares, np.array([X[:k] @ X[:k] for k in ends]))
+    assert sums == pytest.approx(sum(X[:k].sum() for k in ends))
+
+
+def test_a_custom_rule_shares_a_size_with_its_tangent_map():
+    @fr.custom_jvp
+    def squares(x, k):
+        part = x[:k]
+        return part @ part, lambda change, _: 3 * part @ change[:k]
+
+    def function(x, k):
+        return squares(x, k) + fr.remat(lambda x: x[k:].sum())(x)
+
+    assert_same(fr.program(fr.grad(function), X, 0)(X, 3), np.r_[3 * X[:3], np.ones(4)])
+
+
+def test_a_program_keeps_its_sizes_apart_from_those_of_its_caller():
+    head = fr.program(lambda x, k: x[:k], fr.Spec((fr.Dim("n", min=0),), "f8"), 0)
+
+    def function(x, i, j, head):
+        return head(x[i:], j), head(x, i), head(x, j).sum()
+
+    program = fr.program(functools.partial(function, head=head), X, 0, 0)
+    verify(program)
+    assert_same(program(X, 2, 3), function(X, 2, 3, lambda x, k: x[:k]))
+    assert_same(head.bind(k=2)(X), X[:2])
+
+
+def test_the_checkers_and_diff_take_results_of_any_length():
+    fr.testing.check_targets(CASES["two"], X, Y, 2, 5, targets=["cpu"])
+    fr.testing.check_gradients(lambda x: FIXED["views"](x, Y, np.asarray(2, like=x), 5), X)
+    before, after = (fr.program(lambda x, k, n=n: x[k : k + n], X, 0) for n in (2, 3))
+    assert not fr.diff(before, fr.lower(before), run=True)
+    assert fr.diff(before, after, run=True)
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "message"),
+    [
+        (lambda x, k: x[::k], TraceError, "step cannot be traced"),
+        (lambda x, k: x[: x[0]], DTypeError, "takes integers"),
+        (lambda x, k: x[np.stack([k, k]) :], DTypeError, "takes integers"),
+        (lambda x, k: len(x[:k]), ShapeError, r"x.shape\[0\]"),
+        (lambda x, k: x[k : k + 2] @ x, ShapeError, "cannot multiply"),
+        (lambda x, k: fr.vmap(lambda n: x[:n])(np.stack([k, k])), TraceError, "vmap: the length"),
+        (lambda x, k: fr.scan(lambda n, _: (n, x[:n]), k, x), TraceError, "scan: the length"),
+        (lambda x, k: fr.cond(k > 0, lambda: x[:k], lambda: x[k:]), TraceError, "cond: the length"),
+        (lambda x, k: fr.remat(lambda x: x[:k])(x), TraceError, "remat: the length"),
+        (lambda x, k: fr.vjp(lambda x: x[:k], x)[0], TraceError, "depends on data"),
+    ],
+)
+def test_what_cannot_have_a_shape_raises_with_the_users_line(function, error, message):
+    with pytest.raises(error, match=message) as raised:
+        fr.program(function, X, 0)
+    assert raised.value.location.path == __file__
+
+
+def test_a_result_of_unknown_length_is_refused_by_export_and_in_a_packed_axis(tmp_path):
+    with pytest.raises(TraceError, match="depends on data"):
+        fr.export(lambda x, k: x[:k], X, 0, path=tmp_path)
+    with pytest.raises(UnsupportedError, match="8-bit"):
+        fr.jit(lambda x, k: x[:k].astype("int4"))(X, 1)

@@ -35,8 +35,8 @@ from ferrule_lowering.legalize import (
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.passes import row, run_passes
 
-#: Is shown the name of each pass, and the program after it.
-Watch = Callable[[str, Program], None]
+#: Is shown the name of each pass, and the printed program after it.
+Watch = Callable[[str, str], None]
 
 
 def cpu(machine: Machine) -> bool:
@@ -222,6 +222,6 @@ def legalize(
     legal = replace(program, signature=None)
     for name, after in run_passes(PASSES, legal, machine, failures=failures):
         if watch and after is not legal:
-            watch(name, after)
+            watch(name, str(after))
         legal = after
     return legal, failures

@@ -10,10 +10,12 @@ from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
 from ferrule_lowering.kernels.choice import gain_from_threads
+from ferrule_lowering.kernels.inspection import show_kernels
 from ferrule_lowering.legalize import arguments, inlining
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.legalize.rules import run_pass
 from ferrule_lowering.machine import Machine
+from ferrule_lowering.pipeline import Watch
 from ferrule_lowering.portable import portable_form
 from ferrule_lowering.stablehlo.module import large_constants, write_portable
 
@@ -42,10 +44,10 @@ def lower_for(
     program: Program,
     machine: Machine,
     donated: Collection[int],
-    watch: pipeline.Watch | None = None,
+    watch: Watch | None = None,
 ) -> Lowered:
     """What IREE is given. It may overwrite the `donated` inputs."""
-    legal, failures = pipeline.legalize(program, machine, watch)
+    legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
     module = write_main(legal, _signature(program), reuse.tied)
     return Lowered(module, failures, gain_from_threads(legal) > 0, reuse.tied | reuse.updated)
@@ -55,10 +57,10 @@ def lower_entries(
     programs: Mapping[str, Program],
     weights: Sequence[str],
     machine: Machine,
-    watch: pipeline.Watch | None = None,
+    watch: Watch | None = None,
 ) -> dict[str, Lowered]:
     """For a bundle. All share one module, and take the weights of these keys first."""
-    legal = {name: pipeline.legalize(program, machine, watch) for name, program in programs.items()}
+    legal = {name: _legalize(program, machine, watch) for name, program in programs.items()}
     functions = {
         name: (arguments.protect_arguments(legal[name][0], ())[0], _signature(program))
         for name, program in programs.items()
@@ -68,6 +70,15 @@ def lower_entries(
         name: Lowered(module, failures, gain_from_threads(program) > 0, {})
         for name, (program, failures) in legal.items()
     }
+
+
+def _legalize(
+    program: Program, machine: Machine, watch: Watch | None
+) -> tuple[Program, list[Failure]]:
+    legal, failures = pipeline.legalize(program, machine, watch)
+    if watch:
+        watch("kernels", show_kernels(legal))
+    return legal, failures
 
 
 def _signature(program: Program) -> Signature:

@@ -5,27 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from ferrule import dtypes
 from ferrule.dtypes import DType
-from ferrule_lowering.kernels.code import Code, Index, Register, register_type
-from ferrule_lowering.kernels.elements import convert, lanes_of
+from ferrule.ops.pointwise import Convert
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import Buffer, Index, Prefetch, Register
 
 Place = tuple[Index, ...]
 #: Up to this stride, a wide load and a shuffle beat a load for each lane.
 _WIDEST_SHUFFLE = 4
 
 _CACHE_LINE = 64
-
-
-class Buffer(NamedTuple):
-    """A flat memref."""
-
-    name: str
-    type: str
 
 
 def stored_dtype(dtype: DType) -> DType:
@@ -44,10 +39,11 @@ class Memory:
     #: If not 0, an access fetches the memory this many elements further on.
     ahead: int = 0
 
-    def _prefetch(self, code: Code, address: Index, width: int, purpose: str) -> None:
+    def _prefetch(
+        self, code: Code, address: Index, width: int, purpose: Literal["read", "write"]
+    ) -> None:
         for start in range(0, width if self.ahead else 0, _CACHE_LINE // self.dtype.itemsize):
-            where = f"{self.buffer.name}[{code.index(address + start + self.ahead)}]"
-            code.line(f"memref.prefetch {where}, {purpose}, locality<3>, data : {self.buffer.type}")
+            code.append(Prefetch(self.buffer, address + start + self.ahead, purpose))
 
     def address(self, place: Place) -> Index:
         return sum((i * stride for i, stride in zip(place, self.strides, strict=True)), self.offset)
@@ -62,17 +58,7 @@ class Memory:
         return all(size == 1 or stride == expected for size, stride, expected in pairs)
 
     def load(self, code: Code, place: Place, width: int) -> Register:
-        address, dtype = self.address(place), stored_dtype(self.dtype)
-
-        def load(at: Index, count: int) -> Register:
-            where = f"{self.buffer.name}[{code.index(at)}] : {self.buffer.type}"
-            text = (
-                f"vector.load {where}, {register_type(dtype, count)}"
-                if count > 1
-                else f"memref.load {where}"
-            )
-            return code.compute(text, dtype, count)
-
+        address, load = self.address(place), partial(code.load, self.buffer)
         stride = address.per_lane
         if width == 1 or not stride:
             value = code.splat(load(address, 1), width)
@@ -82,24 +68,22 @@ class Memory:
         elif abs(stride) <= _WIDEST_SHUFFLE:
             lanes = range(0, (width - 1) * abs(stride) + 1, abs(stride))
             wide = load(address.at_lane(0 if stride > 0 else width - 1), lanes[-1] + 1)
-            value = lanes_of(code, wide, lanes if stride > 0 else lanes[::-1])
+            value = code.shuffled([wide], lanes if stride > 0 else lanes[::-1])
         else:
             value = code.gathered([load(address.at_lane(lane), 1) for lane in range(width)])
-        return convert(code, value, self.dtype) if self.dtype == dtypes.BOOL else value
+        return code.apply(Convert(self.dtype), value) if self.dtype == dtypes.BOOL else value
 
     def store(self, code: Code, place: Place, value: Register) -> None:
         address = self.address(place)
         if self.dtype == dtypes.BOOL:
-            value = convert(code, value, stored_dtype(self.dtype))
+            value = code.apply(Convert(self.buffer.dtype), value)
         if value.width > 1 and address.per_lane == 1:
-            where = f"{self.buffer.name}[{code.index(address)}] : {self.buffer.type}"
             self._prefetch(code, address, value.width, "write")
-            code.line(f"vector.store {value.name}, {where}, {value.type}")
+            code.store(self.buffer, address, value)
             return
         for lane in range(value.width):
-            element = lanes_of(code, value, [lane]) if value.width > 1 else value
-            where = f"{self.buffer.name}[{code.index(address.at_lane(lane))}] : {self.buffer.type}"
-            code.line(f"memref.store {element.name}, {where}")
+            element = code.shuffled([value], [lane]) if value.width > 1 else value
+            code.store(self.buffer, address.at_lane(lane), element)
 
     def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Memory:
         """The array whose element at a place is this one's at `source(place)`, which is affine."""

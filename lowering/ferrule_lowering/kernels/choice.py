@@ -162,7 +162,7 @@ def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) ->
     for position, spec in enumerate(body.input_specs):
         views.append(RowView(position, 0, (int(spec.size),), (), row_major(static(spec.shape))))
     sums, groups = (False,) * len(body.outputs), group_count(loop.length, body, machine)
-    return bind(RowKernel(loop.length, body, tuple(views), machine, sums, groups), *stacks)
+    return bind(RowKernel(loop.length, body, tuple(views), sums, groups, machine=machine), *stacks)
 
 
 def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
@@ -186,7 +186,8 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
     @on(Loop)
     def wrap(inner: Scan | While, *inputs: Var) -> list[Var]:
         return bind(
-            LoopKernel(inner, machine) if buffers_needed(inner) <= MOST_BUFFERS else inner, *inputs
+            LoopKernel(inner, machine=machine) if buffers_needed(inner) <= MOST_BUFFERS else inner,
+            *inputs,
         )
 
     return inline(

@@ -8,10 +8,9 @@ from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal
+from ferrule_lowering.codegen.ir import Index, Register, Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader
-from ferrule_lowering.kernels.code import Index, Register, Registers
-from ferrule_lowering.kernels.dispatch import Kernel
-from ferrule_lowering.kernels.elements import apply
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator, Shapes, Site, generate
 from ferrule_lowering.kernels.nests import copy
 
@@ -19,23 +18,14 @@ from ferrule_lowering.kernels.nests import copy
 class Interruptible(Generator):
     """Its inner `While`s, whose steps no chunk bounds, end once the host sets a flag."""
 
-    def __init__(self, kernel: Kernel, shape_of: Shapes, address: Index) -> None:
+    def __init__(self, frame: Frame, shape_of: Shapes, address: Index) -> None:
         """The `address` of the flag is 0 if there is none."""
-        super().__init__(kernel, shape_of)
-        code = self.code
-        number = code.at_entry(f"arith.index_castui {code.index(address)} : index to i64")
-        self._flag = code.at_entry(f"llvm.inttoptr {number} : i64 to !llvm.ptr")
-        zero = code.constant(0, dtypes.INT64).name
-        self._has_flag = code.at_entry(f"arith.cmpi ne, {number}, {zero} : i64")
+        super().__init__(frame, shape_of)
+        self._address = address
 
     def may_go_on(self) -> Register:
-        zero, loaded = self.code.constant(0, dtypes.INT32), self.code.fresh()
-        text = (
-            f"scf.if {self._has_flag} -> i32 {{ "
-            f"{loaded} = llvm.load volatile {self._flag} : !llvm.ptr -> i32 "
-            f"scf.yield {loaded} : i32 }} else {{ scf.yield {zero.name} : i32 }}"
-        )
-        return apply(self.code, equal, self.code.compute(text, dtypes.INT32, 1), zero)
+        code = self.code
+        return code.apply(equal, code.host_flag(self._address), code.constant(0, dtypes.INT32))
 
 
 def run_steps(
@@ -50,7 +40,7 @@ def run_steps(
     carries, stacks, shared = scan.groups(operands)
 
     def step(count: Index, _: Registers) -> None:
-        index = last + count * -1 if scan.reverse else count
+        index = last - count if scan.reverse else count
         rows = [x.remap(x.shape[1:], lambda place: (index, *place)) for x in stacks]
         after, outputs = chunks(
             generator.run(scan.body, carries + rows + shared, carries), scan.carries
@@ -71,13 +61,10 @@ def run_while(
     def condition(count: Index) -> Register:
         holds = carries[0].load(code, (), 1)
         if most is None and isinstance(generator, Interruptible):
-            return apply(code, bitwise_and, holds, generator.may_go_on())
+            return code.apply(bitwise_and, holds, generator.may_go_on())
         if most is None:
             return holds
-        has_time = code.compute(
-            f"arith.cmpi ult, {code.index(count)}, {code.index(most)} : index", dtypes.BOOL, 1
-        )
-        return apply(code, bitwise_and, holds, has_time)
+        return code.apply(bitwise_and, holds, code.test("within", count, most))
 
     code.loop_while(
         condition,
@@ -122,13 +109,13 @@ def _switch(switch: Switch, site: Site, index: Array, *operands: Array) -> list[
     inputs = list(map(generator.stored, operands))
     results = [site.allocate(position) for position in range(len(site.results))]
     is_taken = [
-        apply(code, equal, number, code.constant(n, number.dtype))
+        code.apply(equal, number, code.constant(n, number.dtype))
         for n in range(len(switch.branches) - 1)
     ]
     is_last = code.constant(True, dtypes.BOOL)
     for test in is_taken:
-        is_last = apply(code, bitwise_xor, is_last, test)
+        is_last = code.apply(bitwise_xor, is_last, test)
     for branch, test in zip(switch.branches, [*is_taken, is_last], strict=True):
-        with code.block(f"scf.if {test.name}"):
+        with code.when(test):
             generator.assign(results, generator.run(branch, inputs))
     return results

@@ -18,7 +18,7 @@ from ferrule.ir import Primitive, Program, Var
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape, Reverse, Transpose
 from ferrule_lowering.kernels.arrays import Array, Memory, Recipe, reads_only_in_step
-from ferrule_lowering.kernels.dispatch import Kernel
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.nests import copy
 
 #: Keeps Python's stack short while a recipe is expanded.
@@ -46,13 +46,13 @@ def _is_symbolic(parameter: Any) -> bool:
 
 
 class Generator:
-    def __init__(self, kernel: Kernel, shape_of: Shapes) -> None:
-        self.kernel, self.code = kernel, kernel.code
+    def __init__(self, frame: Frame, shape_of: Shapes) -> None:
+        self.frame, self.code = frame, frame.code
         #: The part of a value that one workgroup holds.
         self.shape_of = shape_of
 
     def copied(self, x: Array, *, dense: bool = False) -> Memory:
-        memory = self.kernel.allocate(x.shape, x.dtype, dense=dense)
+        memory = self.frame.allocate(x.shape, x.dtype, dense=dense)
         copy(self.code, x, memory)
         return memory
 
@@ -68,7 +68,7 @@ class Generator:
         last_use = {var: each for each in program.equations for var in each.operands}
         for var in program.outputs:
             last_use.pop(var, None)
-        others = set(self.kernel.lent)
+        others = set(self.frame.lent)
         for equation in program.equations:
             operands = [values[var] for var in equation.operands]
             for var in equation.operands:
@@ -81,10 +81,10 @@ class Generator:
                     var in reused or result.depth > _DEEPEST_RECIPE
                 )
                 values[var] = site.own(self.copied(result)) if must_store else result
-            if lent := [region for region in self.kernel.lent if region not in others]:
+            if lent := [region for region in self.frame.lent if region not in others]:
                 needed = frozenset().union(*(x.regions for x in values.values()))
                 for region in filterfalse(needed.__contains__, lent):
-                    self.kernel.take_back(region)
+                    self.frame.take_back(region)
         return [values[var] for var in program.outputs]
 
     def assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
@@ -128,7 +128,7 @@ class Site:
         """Memory for a result."""
         result = self.results[position]
         return self.own(
-            self.generator.kernel.allocate(
+            self.generator.frame.allocate(
                 self.generator.shape_of(result), result.dtype, dense=dense
             )
         )

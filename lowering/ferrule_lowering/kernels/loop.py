@@ -1,27 +1,31 @@
 """A whole loop as one kernel. In IREE's host machine a step costs tens of microseconds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
-from ferrule.ops.base import Operation
 from ferrule.spec import Spec
 from ferrule_lowering import cost
-from ferrule_lowering.kernels import operations  # noqa: F401 (registers their code)
+from ferrule_lowering.codegen.ir import Kernel
+from ferrule_lowering.kernels import (
+    dispatch,
+    operations,  # noqa: F401 (registers their code)
+)
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.control import Interruptible, run_steps, run_while
-from ferrule_lowering.kernels.dispatch import Kernel
+from ferrule_lowering.kernels.dispatch import Dispatch, Launch
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.legalize.host_loops import conditional_loop, stacking_loop
-from ferrule_lowering.legalize.host_values import ask_host, index, keep_alive
+from ferrule_lowering.legalize.host_values import LARGEST_SIZE, ask_host, index, keep_alive
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -34,11 +38,10 @@ _MOST_LANES = 256
 
 
 @dataclass(frozen=True)
-class LoopKernel(Operation):
+class LoopKernel(Dispatch):
     """Holds its loop out of sight of the passes that follow, which are for IREE's code."""
 
     loop: Scan | While
-    machine: Machine = field(repr=False)
     multiple_results = True
 
     def infer(self, *operands: Spec) -> list[Spec]:
@@ -51,6 +54,10 @@ class LoopKernel(Operation):
         self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
     ) -> Self:
         return replace(self, loop=self.loop.specialized(on_sizes, on_programs))
+
+    def launch(self, *operands: Spec) -> Launch:
+        """The host calls the same kernel in chunks of steps, and polls for Ctrl-C between them."""
+        return _launch(self, Plan(self, list(operands)), in_place=False)
 
 
 class Plan:
@@ -72,55 +79,58 @@ class Plan:
         self.groups = -(-self.lanes // self.block)
         most = WORK_PER_CHUNK if primitive.machine.name == "cpu" else _WORK_PER_GPU_CHUNK
         self.chunk = max(most // self.step_work, 1)
+        #: Whether a step holds a loop that no chunk bounds.
+        self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
 
     def shape_of(self, var: Var) -> tuple[int, ...]:
         sizes = enumerate(map(cost.count, var.shape))
         return tuple(self.block if axis == self.axes.get(var) else size for axis, size in sizes)
 
 
-def _build(primitive: LoopKernel, plan: Plan, in_place: bool, is_watched: bool) -> Kernel:
+def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
     """Its parameters: the range of steps, the length, a watch's flag, the operands, the results.
 
     The stacks come before the carries among those if they are written `in_place`.
     """
-    loop, kernel = primitive.loop, Kernel("loop", primitive.machine, plan.groups)
-    start, stop, length = (kernel.index_parameter() for _ in range(3))
-    code, generator = kernel.code, Generator(kernel, plan.shape_of)
-    if is_watched:
-        generator = Interruptible(kernel, plan.shape_of, kernel.index_parameter())
+    loop, frame = primitive.loop, Frame("loop", primitive.machine, plan.groups)
+    steps = loop.length if isinstance(loop, Scan) else LARGEST_SIZE
+    start, stop, length = map(frame.index_parameter, (0, steps, steps))
+    code, generator = frame.code, Generator(frame, plan.shape_of)
+    if plan.is_watched:
+        generator = Interruptible(frame, plan.shape_of, frame.index_parameter(0))
     # The last workgroup may overlap the one before it. Both then write the same values.
-    first_lane = code.on_indices("minui", kernel.group * plan.block, plan.lanes - plan.block)
+    first_lane = code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block)
 
-    def parameter(var: Var) -> Memory:
+    def parameter(role: Literal["operand", "result"], var: Var) -> Memory:
         starts = [first_lane if axis == plan.axes.get(var) else 0 for axis in range(var.ndim)]
-        return kernel.array_parameter(var.spec).window(starts, plan.shape_of(var))
+        return frame.array_parameter(role, var.spec).window(starts, plan.shape_of(var))
 
-    first, others = chunks(list(map(parameter, plan.operands)), loop.carries)
+    first, others = chunks([parameter("operand", var) for var in plan.operands], loop.carries)
     last_vars, stack_vars = chunks(plan.results, loop.carries)
-    declared = {
-        var: parameter(var) for var in (stack_vars + last_vars if in_place else plan.results)
-    }
+    in_order = stack_vars + last_vars if in_place else plan.results
+    declared = {var: parameter("result", var) for var in in_order}
     carries = list(map(generator.copied, first))
     if isinstance(loop, Scan):
         stacks = [declared[var] for var in stack_vars]
-        run_steps(generator, loop, (start, stop), length + -1, [*carries, *others], stacks)
+        run_steps(generator, loop, (start, stop), length - 1, [*carries, *others], stacks)
     else:
         run_while(generator, loop, [*carries, *others], stop)
     for carry, var in zip(carries, last_vars, strict=True):
         copy(code, carry, declared[var])
-    return kernel
+    return frame.launch()
 
 
 def _call_watched(
-    kernel: Kernel,
     writer: Writer,
+    kernel: Kernel,
+    machine: Machine,
     indices: Sequence[str],
     operands: Sequence[Value],
     results: Sequence[Spec | Value],
 ) -> list[Value]:
     """Python watches for Ctrl-C meanwhile. If that cuts the kernel short, it fails the call."""
     address = writer.host(f"arith.index_castui {ask_host(writer, 'watch')} : i64 to index")
-    values = kernel.call(writer, [*indices, address], operands, results)
+    values = dispatch.call(writer, kernel, machine, [*indices, address], operands, results)
     keep_alive(writer, values[-1])  # which waits for the kernel
     ask_host(writer, "unwatch")
     return values
@@ -135,9 +145,10 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     )
     steps = loop.length if isinstance(loop, Scan) else plan.chunk
     is_chunked = not isinstance(steps, int) or steps > plan.chunk
-    is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
-    kernel = _build(primitive, plan, is_chunked, is_watched)
-    call = partial(_call_watched if is_watched else Kernel.call, kernel, writer)
+    kernel = _launch(primitive, plan, is_chunked).kernel
+    call = partial(
+        _call_watched if plan.is_watched else dispatch.call, writer, kernel, primitive.machine
+    )
     zero, length = index(writer, 0), index(writer, steps)
 
     def whole(state: list[Value]) -> list[Value]:

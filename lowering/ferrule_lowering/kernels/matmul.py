@@ -1,27 +1,27 @@
 """A large product as a kernel of its own. IREE's reaches half of XLA's speed."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, cast
 
 from ferrule import dims
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
-from ferrule.ops.base import Operation
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import reshape, transpose
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import Index, Registers
 from ferrule_lowering.kernels.arrays import Memory
-from ferrule_lowering.kernels.code import Code, Index, Registers
-from ferrule_lowering.kernels.dispatch import GROUPS_PER_CORE, STACK_BYTES, Kernel
+from ferrule_lowering.kernels.dispatch import Dispatch, Launch
+from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, STACK_BYTES, Frame
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.products import multiply_matrices, panel_width, tile_height
 from ferrule_lowering.legalize.reductions import LONGEST_SUM
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: With fewer rows, packing the right operand costs more than it saves.
 _FEWEST_ROWS_TO_PACK = 8
@@ -36,11 +36,10 @@ _STREAMS, _WIDEST_STREAM = 8, 4096
 
 
 @dataclass(frozen=True)
-class MatmulKernel(Operation):
+class MatmulKernel(Dispatch):
     """[batch, m, k] times [batch, k, n]. An operand that is `flipped` has its last axes swapped."""
 
     flipped: tuple[bool, bool]
-    machine: Machine = field(repr=False)
 
     @property
     def product(self) -> DotGeneral:
@@ -51,6 +50,9 @@ class MatmulKernel(Operation):
 
     def evaluate(self, x: NumPyArray, y: NumPyArray) -> NumPyArray:
         return self.product.evaluate(x, y)
+
+    def launch(self, *operands: Spec) -> Launch:
+        return _launch(self, *operands)
 
 
 def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> Var:
@@ -64,7 +66,7 @@ def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> V
         flipped.append(list(other) == sorted(other) and other != order)
         sizes = (batch, second, first) if flipped[-1] else (batch, first, second)
         matrices.append(reshape(transpose(operand, other if flipped[-1] else order), sizes))
-    kernel = MatmulKernel((flipped[0], flipped[1]), machine)
+    kernel = MatmulKernel((flipped[0], flipped[1]), machine=machine)
     if not any(flipped) and (parts := _in_slabs(kernel, *matrices)):
         return reshape(Reduce("sum", (0,))(parts), product.infer(x.spec, y.spec).shape)
     fits = _has_fixed_strides(kernel, *(each.spec for each in matrices))
@@ -124,30 +126,33 @@ def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
     )
 
 
-@emit.register
-def _matmul_kernel(primitive: MatmulKernel, writer: Writer, x: Value, y: Value) -> Value:
-    spec, machine = primitive.infer(x.spec, y.spec), primitive.machine
+def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
+    spec, machine = primitive.infer(x, y), primitive.machine
     (batch, row_count, _), columns = spec.shape, int(spec.shape[2])
-    depth_count = x.spec.shape[2 - primitive.flipped[0]]
+    depth_count = x.shape[2 - primitive.flipped[0]]
     width, block, band_rows, packs = _blocking(primitive, spec, depth_count)
     panels, band_count = -(-columns // width), _shares(row_count, dims.maximum(band_rows, 1))
     task_count, most_groups = batch * panels * band_count, GROUPS_PER_CORE * machine.cores
     groups = min(task_count, most_groups) if isinstance(task_count, int) else most_groups
 
-    kernel = Kernel("matmul", machine, groups)
-    code, sizes = kernel.code, (row_count, band_rows, band_count, depth_count, task_count)
-    rows, height, bands, depth, tasks = map(kernel.size_parameter, sizes)
-    stacks = [_stack(kernel, each) for each in (x.spec, y.spec, spec)]
+    frame = Frame("matmul", machine, groups)
+    code, sizes = frame.code, (row_count, band_rows, band_count, depth_count, task_count)
+    rows, height, bands, depth, tasks = map(frame.size_parameter, sizes)
+    stacks = [
+        _stack(frame, "operand", x),
+        _stack(frame, "operand", y),
+        _stack(frame, "result", spec),
+    ]
     fits = block * width * spec.dtype.itemsize <= STACK_BYTES
     packed = (
-        kernel.allocate((block, width), spec.dtype, dense=True, on_stack=fits) if packs else None
+        frame.allocate((block, width), spec.dtype, dense=True, on_stack=fits) if packs else None
     )
 
     def task(number: Index, _: Registers) -> None:
         panel, band, matrix = code.digits(number, panels, bands)
         left, right, result = (each.row(matrix) for each in stacks)
         left, right = map(_flip, (left, right), primitive.flipped)
-        first_row = code.on_indices("muli", band, height)
+        first_row = code.on_indices("multiply", band, height)
 
         def part(count: int | Index, span: int) -> None:
             most = count if isinstance(count, int) else max(cost.count(row_count), 1)
@@ -165,18 +170,18 @@ def _matmul_kernel(primitive: MatmulKernel, writer: Writer, x: Value, y: Value) 
 
             _along_depth(code, depth, block, add_block)
 
-        for count in _full_or_last(kernel, band, rows, height):
-            for span in _full_or_last(kernel, panel, columns, width):
+        for count in _full_or_last(code, band, rows, height):
+            for span in _full_or_last(code, panel, columns, width):
                 part(count, cast(int, span))
 
-    code.loop(*kernel.share_of(tasks), 1, task)
-    return kernel.call(writer, [], [x, y], [spec])[0]
+    code.loop(*frame.share_of(tasks), 1, task)
+    return frame.launch()
 
 
-def _stack(kernel: Kernel, spec: Spec) -> Memory:
+def _stack(frame: Frame, role: Literal["operand", "result"], spec: Spec) -> Memory:
     if not dims.same(spec.shape[0], 1):
-        return kernel.array_parameter(spec)
-    matrix = kernel.array_parameter(Spec(spec.shape[1:], spec.dtype))
+        return frame.array_parameter(role, spec)
+    matrix = frame.array_parameter(role, Spec(spec.shape[1:], spec.dtype))
     return matrix.remap((1, *matrix.shape), lambda place: place[1:])
 
 
@@ -202,24 +207,23 @@ def _along_depth(
         return
 
     def add_from(start: Index, is_first: bool) -> None:
-        add(start, code.on_indices("minsi", depth + start * -1, block), is_first)
+        add(start, code.on_indices("minimum", depth - start, block), is_first)
 
     add_from(Index(), True)
     code.loop(block, depth, block, lambda start, _: add_from(start, False))
 
 
 def _full_or_last(
-    kernel: Kernel, number: Index, size: int | Index, block: int | Index
+    code: Code, number: Index, size: int | Index, block: int | Index
 ) -> Iterator[int | Index]:
     """Yields each length that block `number` can have, inside a branch for that case."""
-    code = kernel.code
     if not (isinstance(size, int) and isinstance(block, int)):
-        left = code.on_indices("subi", size, code.on_indices("muli", number, block))
-        yield code.on_indices("minsi", left, block)
+        left = Index.of(size) - code.on_indices("multiply", number, block)
+        yield code.on_indices("minimum", left, block)
     elif size % block == 0:
         yield block
     else:
-        for predicate, length in (("ult", block), ("eq", size % block)):
-            condition = code.on_indices(f"cmpi {predicate},", number, size // block)
-            with code.block(f"scf.if {code.index(condition)}"):
-                yield length
+        with code.when(code.test("within", number, size // block)):
+            yield block
+        with code.when(code.test("equal", number, size // block)):
+            yield size % block

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 
 from ferrule.ops.reduce import Reduce
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
-from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
-from ferrule_lowering.kernels.elements import across_lanes, apply, combiner, shuffled, transposed
+from ferrule_lowering.kernels.elements import across_lanes, combiner, transposed
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
 _MOST_SCALARS = 4
@@ -93,7 +94,7 @@ def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
         *outer, inner = (indices[axis] for axis in sorted(indices))
         x, y = (Reader(code).read(source, (*outer, inner, Index(n)), width) for n in (0, 1))
         lanes = [n + side for n in range(width) for side in (0, width)]
-        pairs = shuffled(code, x, y, lanes) if width > 1 else code.gathered([x, y])
+        pairs = code.shuffled([x, y], lanes) if width > 1 else code.gathered([x, y])
         target.store(code, (*outer, inner.at_lane(0), LANE), pairs)
 
     sizes = dict(enumerate(target.shape[:-1]))
@@ -119,7 +120,7 @@ def _copy_in_squares(code: Code, source: Memory, target: Memory) -> bool:
     def square(indices: dict[int, Index], _: int, __: Registers) -> None:
         # The last square of an axis may overlap the one before it.
         for axis in (along, across):
-            start = code.on_indices("minui", indices[axis] * lanes, sizes[axis] - lanes)
+            start = code.on_indices("minimum", indices[axis] * lanes, sizes[axis] - lanes)
             indices = {**indices, axis: start}
 
         def line(number: int, fixed: int, running: int) -> Place:
@@ -157,14 +158,14 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
         def fold(inner: dict[int, Index], count: int, sums: Registers) -> list[Register]:
             place = tuple({**outer, **inner}[each] for each in range(len(x.shape)))
             value = Reader(code).read(x, place, max(count, width))
-            return [apply(code, combine, s, value) if s.width == value.width else s for s in sums]
+            return [code.apply(combine, s, value) if s.width == value.width else s for s in sums]
 
         sums = nest(
             code, folded, axis, lanes, fold, [code.constant(identity, x.dtype, n) for n in widths]
         )
         if axis in folded:
             sums = [across_lanes(code, primitive.kind, each) for each in sums]
-        result = apply(code, combine, *sums) if len(sums) > 1 else sums[0]
+        result = code.apply(combine, *sums) if len(sums) > 1 else sums[0]
         target.store(code, tuple(outer[each] for each in kept), result)
 
     nest(code, kept, axis, lanes, one_result)

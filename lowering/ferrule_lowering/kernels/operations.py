@@ -19,6 +19,7 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose, inverse
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule.spec import static
+from ferrule_lowering.codegen.ir import Index, Register, Registers
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import (
     Array,
@@ -31,8 +32,6 @@ from ferrule_lowering.kernels.arrays import (
     row_major,
     strided,
 )
-from ferrule_lowering.kernels.code import Index, Register, Registers
-from ferrule_lowering.kernels.elements import apply
 from ferrule_lowering.kernels.generator import Site, generate
 from ferrule_lowering.kernels.products import MatrixProduct, multiply_matrices
 from ferrule_lowering.legalize.inlining import JointBarrier
@@ -53,15 +52,13 @@ def _constant(primitive: Constant, site: Site) -> Array:
 def _iota(primitive: Iota, site: Site) -> Array:
     def compute(reader: Reader, place: Place, width: int) -> Register:
         code, (index,) = reader.code, place
-        first = code.compute(
-            f"arith.index_cast {code.index(index)} : index to i64", dtypes.INT64, 1
-        )
+        first = code.from_index(index)
         if width == 1:
             return first
         steps = code.gathered(
             [code.constant(n * index.per_lane, dtypes.INT64) for n in range(width)]
         )
-        return apply(code, add, code.splat(first, width), steps)
+        return code.apply(add, code.splat(first, width), steps)
 
     return Recipe(site.shape, site.dtype, compute)
 
@@ -73,7 +70,7 @@ def _pointwise(primitive: Pointwise, site: Site, *operands: Array) -> Array:
 
 def combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
     def compute(reader: Reader, place: Place, width: int) -> Register:
-        return apply(reader.code, primitive, *(reader.read(x, place, width) for x in operands))
+        return reader.code.apply(primitive, *(reader.read(x, place, width) for x in operands))
 
     regions = frozenset().union(*(x.regions for x in operands))
     depth = 1 + max(x.depth if isinstance(x, Recipe) else 0 for x in operands)
@@ -223,9 +220,9 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
     code = site.code
 
     def chosen(values: Sequence[Register]) -> Array:
-        above_zero = (code.on_indices("maxsi", code.to_index(value), 0) for value in values)
+        above_zero = (code.on_indices("maximum", code.to_index(value), 0) for value in values)
         pairs = zip(above_zero, x.shape, strict=False)
-        return below(x, [code.on_indices("minsi", i, size - 1) for i, size in pairs])
+        return below(x, [code.on_indices("minimum", i, size - 1) for i, size in pairs])
 
     if not indices[0].shape and not x.regions:  # nothing will overwrite it, so it needs no copy
         return chosen([Reader(code).read(index, (), 1) for index in indices])
@@ -243,13 +240,11 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
 
     def visit(place: Place, values: list[Register]) -> None:
         tests = [
-            apply(code, compare, value, code.constant(limit, dtypes.INT64))
+            code.apply(compare, value, code.constant(limit, dtypes.INT64))
             for value, size in zip(values, x.shape, strict=False)
             for compare, limit in ((greater_equal, 0), (less, size))
         ]
-        with code.block(
-            f"scf.if {functools.reduce(functools.partial(apply, code, bitwise_and), tests).name}"
-        ):
+        with code.when(functools.reduce(functools.partial(code.apply, bitwise_and), tests)):
             target, new = below(result, list(map(code.to_index, values))), below(updates, place)
             if primitive.kind != "set":
                 new = combined(COMBINERS[primitive.kind], target.dtype, target, new)

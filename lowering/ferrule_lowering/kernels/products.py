@@ -8,9 +8,9 @@ from ferrule.dtypes import DType
 from ferrule.ir import Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import add, multiply
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
 from ferrule_lowering.kernels.arrays import Memory, Place, Reader
-from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
-from ferrule_lowering.kernels.elements import apply
 from ferrule_lowering.kernels.nests import nest
 from ferrule_lowering.machine import Machine
 
@@ -88,7 +88,7 @@ def multiply_matrices(
                 places, nest(code, outer_depth, None, 1, run, zeros), strict=True
             ):
                 old = [target.load(code, place, n)] if accumulate else []
-                target.store(code, place, apply(code, add, total, *old) if old else total)
+                target.store(code, place, code.apply(add, total, *old) if old else total)
 
         code.in_blocks(rows, tile_height(code.machine, rows, len(vectors)), tile)
 
@@ -97,7 +97,5 @@ def multiply_matrices(
 
 def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:
     if dtypes.is_float(x.dtype) and x.width > 1:
-        return code.compute(
-            f"vector.fma {x.name}, {y.name}, {total.name} : {x.type}", x.dtype, x.width
-        )
-    return apply(code, add, apply(code, multiply, x, y), total)
+        return code.multiply_add(x, y, total)
+    return code.apply(add, code.apply(multiply, x, y), total)

@@ -185,7 +185,7 @@ def _bind_region(
     forms = (flow.form(flow.places[output], region.rows) for output in outputs)
     sums = tuple(form is not None and form.is_sum for form in forms)
     kernel = RowKernel(
-        region.rows, body, row.views, machine, sums, group_count(region.rows, body, machine)
+        region.rows, body, row.views, sums, group_count(region.rows, body, machine), machine=machine
     )
     results = bind(kernel, *(values[operand] for operand in row.operands))
     return {
@@ -256,7 +256,13 @@ def _bind_scatter(
     body, fill = prepare(row.program([updates])), flow.source(flow.root(x))
     assert fill and isinstance(fill.primitive, Constant) and isinstance(equation.primitive, Scatter)
     kernel = ScatterKernel(
-        region.rows, body, row.views, machine, equation.primitive, fill.primitive, int(x.shape[0])
+        region.rows,
+        body,
+        row.views,
+        equation.primitive,
+        fill.primitive,
+        int(x.shape[0]),
+        machine=machine,
     )
     operands = [
         *(values[operand] for operand in row.operands),

@@ -9,35 +9,33 @@ import numpy as np
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Program
-from ferrule.ops.base import Operation
 from ferrule.ops.pointwise import add
 from ferrule.spec import Spec, static
 from ferrule.trace.interpreter import interpret
 from ferrule_lowering import cost
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import Index, Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, filled
-from ferrule_lowering.kernels.code import Code, Index, Registers
-from ferrule_lowering.kernels.dispatch import GROUPS_PER_CORE, Kernel
+from ferrule_lowering.kernels.dispatch import Dispatch, Launch
+from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.legalize.reductions import LONGEST_SUM
-from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 #: In bytes: a longer row hides its own latency, and a smaller array is likely in cache.
 _LONGEST_FETCHED, _CACHED_BYTES = 2**14, 2**21
 
 
 @dataclass(frozen=True)
-class ByRows(Operation):
+class ByRows(Dispatch):
     """What the kernels that run a program for each row have in common."""
 
     rows: Size
     body: Program = field(repr=False)
     views: tuple[RowView, ...] = field(repr=False)
-    machine: Machine = field(repr=False)
 
     @property
     def work(self) -> int:
@@ -98,6 +96,9 @@ class RowKernel(ByRows):
                 result[place] = result[place] + value if is_sum else value
         return results
 
+    def launch(self, *operands: Spec) -> Launch:
+        return _launch(self, operands)
+
 
 def _work(rows: Size, body: Program) -> int:
     moved = sum(map(cost.elements, (*body.inputs, *body.outputs)))
@@ -109,22 +110,21 @@ def group_count(rows: Size, body: Program, machine: Machine) -> int:
     return max(min(cost.count(rows), GROUPS_PER_CORE * machine.cores), 1) if is_worth_threads else 1
 
 
-def flat_parameter(kernel: Kernel, spec: Spec) -> Memory:
-    return kernel.array_parameter(Spec([spec.size], spec.dtype))
+def flat_operand(frame: Frame, spec: Spec) -> Memory:
+    return frame.array_parameter("operand", Spec([spec.size], spec.dtype))
 
 
-@emit.register
-def _row_kernel(primitive: RowKernel, writer: Writer, *operands: Value) -> list[Value]:
-    kernel, specs = Kernel("rows", primitive.machine, primitive.groups), primitive.infer()
-    code, generator = kernel.code, Generator(kernel, lambda var: static(var.shape))
-    rows = kernel.size_parameter(primitive.rows)
-    arrays = [flat_parameter(kernel, operand.spec) for operand in operands]
-    results = list(map(kernel.array_parameter, specs))
+def _launch(primitive: RowKernel, operands: Sequence[Spec]) -> Launch:
+    frame = Frame("rows", primitive.machine, primitive.groups)
+    code, generator = frame.code, Generator(frame, lambda var: static(var.shape))
+    rows = frame.size_parameter(primitive.rows)
+    arrays = [flat_operand(frame, operand) for operand in operands]
+    results = [frame.array_parameter("result", spec) for spec in primitive.infer()]
     totals = [
-        y.row(kernel.group) for y, is_sum in zip(results, primitive.sums, strict=True) if is_sum
+        y.row(code.group) for y, is_sum in zip(results, primitive.sums, strict=True) if is_sum
     ]
-    partials = [kernel.allocate(total.shape, total.dtype) for total in totals]
-    start, stop = kernel.share_of(rows)
+    partials = [frame.allocate(total.shape, total.dtype) for total in totals]
+    start, stop = frame.share_of(rows)
 
     def one_row(row: Index, _: Registers) -> None:
         values, sums = (
@@ -142,15 +142,13 @@ def _row_kernel(primitive: RowKernel, writer: Writer, *operands: Value) -> list[
     def stretch(first: Index, _: Registers) -> None:
         """A long sum drifts, so it is taken in two stages."""
         _clear(code, partials)
-        code.loop(first, code.on_indices("minui", first + LONGEST_SUM, stop), 1, one_row)
+        code.loop(first, code.on_indices("minimum", first + LONGEST_SUM, stop), 1, one_row)
         for total, partial in zip(totals, partials, strict=True):
             copy(code, combined(add, total.dtype, total, partial), total)
 
     _clear(code, totals)
     code.loop(start, stop, *((LONGEST_SUM, stretch) if totals else (1, one_row)))
-    given = [as_signless(writer, operand) for operand in operands]
-    values = kernel.call(writer, [], given, list(map(signless_spec, specs)))
-    return [restored(writer, value, spec.dtype) for value, spec in zip(values, specs, strict=True)]
+    return frame.launch()
 
 
 def _clear(code: Code, arrays: Sequence[Memory]) -> None:

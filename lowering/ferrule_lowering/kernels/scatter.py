@@ -3,6 +3,7 @@
 Each workgroup owns some rows of the result. It fills those, and computes only their updates.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,15 +13,14 @@ from ferrule.ir import Constant
 from ferrule.ops.indexing import COMBINERS, Scatter
 from ferrule.spec import Spec, static
 from ferrule_lowering import cost
+from ferrule_lowering.codegen.ir import Index, Registers
 from ferrule_lowering.kernels.arrays import filled
-from ferrule_lowering.kernels.code import Index, Registers
-from ferrule_lowering.kernels.dispatch import Kernel
+from ferrule_lowering.kernels.dispatch import Launch
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
-from ferrule_lowering.kernels.rows import ByRows, flat_parameter
-from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+from ferrule_lowering.kernels.rows import ByRows, flat_operand
 
 
 @dataclass(frozen=True)
@@ -44,26 +44,27 @@ class ScatterKernel(ByRows):
         updates = [self.results_of_row(operands, row)[0] for row in range(self.rows)]
         return self.scatter.evaluate(result, np.stack(updates), operands[-1]) if updates else result
 
+    def launch(self, *operands: Spec) -> Launch:
+        return _launch(self, operands)
 
-@emit.register
-def _scatter_kernel(primitive: ScatterKernel, writer: Writer, *operands: Value) -> Value:
+
+def _launch(primitive: ScatterKernel, operands: Sequence[Spec]) -> Launch:
     groups = primitive.machine.cores if primitive.work > cost.THREAD_WAKE_UP // 8 else 1
-    kernel, spec, kind = (
-        Kernel("scatter", primitive.machine, groups),
+    frame, spec, kind = (
+        Frame("scatter", primitive.machine, groups),
         primitive.infer(),
         primitive.scatter.kind,
     )
-    code, generator = kernel.code, Generator(kernel, lambda var: static(var.shape))
-    rows = kernel.size_parameter(primitive.rows)
-    arrays = [flat_parameter(kernel, operand.spec) for operand in operands]
-    result = kernel.array_parameter(spec)
-    start, stop = kernel.share_of(primitive.height)
+    code, generator = frame.code, Generator(frame, lambda var: static(var.shape))
+    rows = frame.size_parameter(primitive.rows)
+    arrays = [flat_operand(frame, operand) for operand in operands]
+    result = frame.array_parameter("result", spec)
+    start, stop = frame.share_of(primitive.height)
     blank = filled(result.shape[1:], primitive.fill.value, spec.dtype)
 
     def one_row(row: Index, _: Registers) -> None:
         place = code.to_index(arrays[-1].load(code, (row,), 1))
-        is_own = code.on_indices("cmpi ult,", place + start * -1, stop + start * -1)
-        with code.block(f"scf.if {code.index(is_own)}"):
+        with code.when(code.test("within", place - start, stop - start)):
             (update,) = generator.run(primitive.body, primitive.row_inputs(code, arrays, row))
             target = result.row(place)
             new = update if kind == "set" else combined(COMBINERS[kind], spec.dtype, target, update)
@@ -71,5 +72,4 @@ def _scatter_kernel(primitive: ScatterKernel, writer: Writer, *operands: Value) 
 
     code.loop(start, stop, 1, lambda row, _: copy(code, blank, result.row(row)))
     code.loop(0, rows, 1, one_row)
-    given = [as_signless(writer, operand) for operand in operands]
-    return restored(writer, kernel.call(writer, [], given, [signless_spec(spec)])[0], spec.dtype)
+    return frame.launch()

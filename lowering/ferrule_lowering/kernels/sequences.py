@@ -16,10 +16,11 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Running
 from ferrule.ops.shape import with_lanes
 from ferrule.spec import Spec
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader, below, filled
-from ferrule_lowering.kernels.code import LANE, Code, Index, Register, Registers
-from ferrule_lowering.kernels.elements import apply, combiner, lanes_of, shuffled
+from ferrule_lowering.kernels.elements import combiner
 from ferrule_lowering.kernels.generator import Site, generate
 
 _DIGIT_BITS = 8
@@ -67,21 +68,21 @@ def _for_each_line(code: Code, arrays: list[Array], visit: Callable[..., None]) 
 @generate.register
 def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) -> Array:
     """Each pass counts one digit, from the last, and moves every element to its digit's place."""
-    code, kernel, result = site.code, site.generator.kernel, site.allocate(dense=True)
+    code, frame, result = site.code, site.generator.frame, site.allocate(dense=True)
     length, passes = site.shape[-1], 8 * keys.dtype.itemsize // _DIGIT_BITS
-    counts = kernel.allocate((passes, 2**_DIGIT_BITS), dtypes.INT32, dense=True)
+    counts = frame.allocate((passes, 2**_DIGIT_BITS), dtypes.INT32, dense=True)
     key_sides, spare = (
-        [kernel.allocate([length], keys.dtype) for _ in range(2)],
-        kernel.allocate([length], site.dtype),
+        [frame.allocate([length], keys.dtype) for _ in range(2)],
+        frame.allocate([length], site.dtype),
     )
 
     def next_place(key: Register, number: int) -> Register:
         """The count of the key's digit, which then goes up by one."""
-        moved = apply(code, right_shift, key, code.constant(number * _DIGIT_BITS, key.dtype))
-        digit = apply(code, bitwise_and, moved, code.constant(2**_DIGIT_BITS - 1, key.dtype))
+        moved = code.apply(right_shift, key, code.constant(number * _DIGIT_BITS, key.dtype))
+        digit = code.apply(bitwise_and, moved, code.constant(2**_DIGIT_BITS - 1, key.dtype))
         place = Index(number), code.to_index(digit)
         count = counts.load(code, place, 1)
-        counts.store(code, place, apply(code, add, count, code.constant(1, dtypes.INT32)))
+        counts.store(code, place, code.apply(add, count, code.constant(1, dtypes.INT32)))
         return count
 
     def count(n: Index, _: Registers) -> None:
@@ -93,7 +94,7 @@ def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) ->
         def add_up(digit: Index, total: Registers) -> Registers:
             own = counts.load(code, (Index(number), digit), 1)
             counts.store(code, (Index(number), digit), total[0])
-            return [apply(code, add, total[0], own)]
+            return [code.apply(add, total[0], own)]
 
         def move(n: Index, _: Registers) -> None:
             key = key_sides[number % 2].load(code, (n,), 1)
@@ -132,13 +133,13 @@ def _line_scan(primitive: LineScan, site: Site, x: Array) -> Array:
                 code.constant(nothing, x.dtype, width),
             )
             for distance in (2**n for n in range((width - 1).bit_length())):
-                earlier = shuffled(
-                    code, blank, value, range(width - distance, 2 * width - distance)
+                earlier = code.shuffled(
+                    [blank, value], range(width - distance, 2 * width - distance)
                 )
-                value = apply(code, combine, earlier, value)
-            last = lanes_of(code, value, [width - 1]) if width > 1 else value
-            target.store(code, place, apply(code, combine, code.splat(carried[0], width), value))
-            return [apply(code, combine, carried[0], last)]
+                value = code.apply(combine, earlier, value)
+            last = code.shuffled([value], [width - 1]) if width > 1 else value
+            target.store(code, place, code.apply(combine, code.splat(carried[0], width), value))
+            return [code.apply(combine, carried[0], last)]
 
         code.in_blocks(line.shape[0], code.lanes(x.dtype), block, [code.constant(nothing, x.dtype)])
 

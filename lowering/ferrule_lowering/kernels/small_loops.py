@@ -32,7 +32,7 @@ def use_small_loop_kernels(program: Program, machine: Machine) -> Program:
         if isinstance(primitive, Scan | While) and _is_small(primitive):
             if machine.name == "vulkan":
                 primitive = primitive.map_programs(lambda x: apply_rules(x, compare_without_signs))
-            return bind(LoopKernel(primitive, machine), *operands)
+            return bind(LoopKernel(primitive, machine=machine), *operands)
         return bind(primitive.map_programs(lambda x: use_small_loop_kernels(x, machine)), *operands)
 
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)

@@ -1,4 +1,4 @@
-"""Writes the program after each pass into the folder that FERRULE_DUMP_DIR names."""
+"""Writes the program after each pass, and the kernels, into the folder that FERRULE_DUMP_DIR names."""
 
 import itertools
 import os
@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ferrule.compiler.targets import Target
 from ferrule.errors import ArgumentError
-from ferrule.ir import Program
 
 
 def dump_folder() -> str | None:
     return os.environ.get("FERRULE_DUMP_DIR") or None
 
 
-def dumper(target: Target) -> Callable[[str, Program], None] | None:
+def dumper(target: Target) -> Callable[[str, str], None] | None:
     """Each lowering has a new folder, which only its user can read, as programs hold constants."""
     if (root := dump_folder()) is None:
         return None
@@ -26,8 +25,8 @@ def dumper(target: Target) -> Callable[[str, Program], None] | None:
         raise ArgumentError(f"FERRULE_DUMP_DIR must name a folder to write to: {error}") from None
     numbers = itertools.count(1)
 
-    def dump(name: str, program: Program) -> None:
+    def dump(name: str, text: str) -> None:
         file = folder / f"{next(numbers):03}-{name.replace(' ', '-')}.txt"
-        file.write_text(f"{program}\n", encoding="utf-8")
+        file.write_text(f"{text}\n", encoding="utf-8")
 
     return dump

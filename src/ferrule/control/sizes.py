@@ -206,13 +206,7 @@ def _resized(x: Var, axis: int, size: Size, stretches: bool) -> Var:
 
     It reads a slice's own source. The slice is then often dead, and its size needs no scope.
     """
-    shape, source, starts = (*x.shape[:axis], size, *x.shape[axis + 1 :]), x, None
-    match producer(x):
-        case (DynamicSlice(), [source, *starts], _, _):
-            pass
-        case (Slice(corner, _, steps), [whole], _, _) if set(steps) == {1}:
-            source, starts = whole, list(map(size_value, corner))
-    starts = starts or [size_value(0)] * x.ndim
+    shape, (source, starts) = (*x.shape[:axis], size, *x.shape[axis + 1 :]), _origin(x)
     if not stretches:
         return DynamicSlice(shape)(source, *starts)
     cut = [each for each in range(x.ndim) if not dims.same(x.shape[each], source.shape[each])]
@@ -222,6 +216,16 @@ def _resized(x: Var, axis: int, size: Size, stretches: bool) -> Var:
     for each in cut:
         indices[each] = add(broadcast(starts[each], grid), indices[each])
     return Gather()(source, *indices)
+
+
+def _origin(x: Var) -> tuple[Var, Sequence[Var]]:
+    """The array of which `x` is a dense block, and where that starts."""
+    match producer(x):
+        case (DynamicSlice(), [whole, *starts], _, _):
+            return whole, starts
+        case (Slice(corner, _, steps), [whole], _, _) if set(steps) == {1}:
+            return whole, list(map(size_value, corner))
+    return x, [size_value(0)] * x.ndim
 
 
 def with_usual_results(name: str, program: Program) -> Program:

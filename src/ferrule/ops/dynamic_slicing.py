@@ -43,7 +43,7 @@ class DynamicSlice(Operation):
     def evaluate(self, x: NumPyArray, *starts: NumPyArray) -> NumPyArray:
         block = x[_region(x.shape, self.sizes, starts)]
         # A block is larger than its array only after a failed check.
-        return block if block.shape == self.sizes else np.zeros(self.sizes, x.dtype)  # type: ignore[arg-type]
+        return block if block.shape == self.sizes else np.zeros(self.sizes, x.dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
         return self(instantiate(tangents[0], primals[0]), *primals[1:])

@@ -119,7 +119,11 @@ def close_sizes(program: Program) -> Program:
     mentions = [_mentioned(equation) & openings.keys() for equation in equations]
     last_use: dict[Var | str, int] = {}
     for position, (equation, names) in enumerate(zip(equations, mentions, strict=True)):
-        uses = [*equation.operands, *names, *(openings[name].operands[0] for name in names)]
+        uses: list[Var | str] = [
+            *equation.operands,
+            *names,
+            *(openings[name].operands[0] for name in names),
+        ]
         last_use.update(dict.fromkeys(uses, position))
     end = len(equations)
     last_use.update(dict.fromkeys([*program.outputs, *names_in(program.outputs)], end))

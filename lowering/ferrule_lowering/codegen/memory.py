@@ -1,0 +1,75 @@
+"""The interpreter's buffers, which refuse what a device would get wrong silently."""
+
+import numpy as np
+
+from ferrule.dtypes import NumPyArray
+
+_NOBODY, _SEVERAL = -1, -2
+
+
+class AccessError(Exception):
+    """A kernel's fault. The interpreter adds the statement."""
+
+
+class _Accesses:
+    """Who has read and written each element, of agents that nothing orders."""
+
+    def __init__(self, size: int, agents: str) -> None:
+        self.agents = agents
+        self.reader, self.writer = np.full((2, size), _NOBODY, np.int32)
+
+    def _others(self, record: NumPyArray, agent: int) -> NumPyArray:
+        return np.asarray((record != _NOBODY) & (record != agent))
+
+    def read(self, place: slice, agent: int) -> None:
+        if self._others(self.writer[place], agent).any():
+            raise AccessError(f"reads what another {self.agents} writes")
+        self.reader[place] = np.where(self._others(self.reader[place], agent), _SEVERAL, agent)
+
+    def write(self, place: slice, agent: int, is_changed: NumPyArray) -> None:
+        """Two agents may write the same bits."""
+        if self._others(self.reader[place], agent).any():
+            raise AccessError(f"writes what another {self.agents} reads")
+        if ((shared := self._others(self.writer[place], agent)) & is_changed).any():
+            raise AccessError(f"writes what another {self.agents} has written otherwise")
+        self.writer[place] = np.where(shared, _SEVERAL, agent)
+
+
+class CheckedMemory:
+    def __init__(self, values: NumPyArray, is_given: bool, groups: int, threads: int) -> None:
+        """So many workgroups, and threads of each, can reach it. Nothing writes what is given."""
+        self.values, self.is_given = values, is_given
+        self.is_written = np.full(values.size, is_given)
+        self._threads = threads
+        is_shared = groups > 1 and not is_given
+        self._by_groups = _Accesses(values.size, "workgroup") if is_shared else None
+        self.synchronize()
+
+    def synchronize(self) -> None:
+        """At a barrier, and as a workgroup begins."""
+        is_shared = self._threads > 1 and not self.is_given
+        self._by_threads = _Accesses(self.values.size, "thread") if is_shared else None
+
+    def _place(self, start: int, count: int) -> slice:
+        if not 0 <= start <= self.values.size - count:
+            raise AccessError(f"reaches {start} to {start + count}, outside {self.values.size}")
+        return slice(start, start + count)
+
+    def load(self, start: int, count: int, group: int, thread: int) -> NumPyArray:
+        place = self._place(start, count)
+        if self.is_given:
+            return self.values[place]
+        if not self.is_written[place].all():
+            raise AccessError(f"reads unwritten memory at {start}")
+        for accesses, agent in ((self._by_groups, group), (self._by_threads, thread)):
+            if accesses:
+                accesses.read(place, agent)
+        return self.values[place].copy()
+
+    def store(self, start: int, values: NumPyArray, group: int, thread: int) -> None:
+        place = self._place(start, values.size)
+        for accesses, agent in ((self._by_groups, group), (self._by_threads, thread)):
+            if accesses:
+                bits = f"u{values.itemsize}"
+                accesses.write(place, agent, self.values[place].view(bits) != values.view(bits))
+        self.values[place], self.is_written[place] = values, True

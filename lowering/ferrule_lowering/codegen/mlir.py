@@ -1,0 +1,307 @@
+"""Renders a kernel as an executable of IREE's. It makes no choices."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import singledispatch
+
+from ferrule import dtypes
+from ferrule.ops.pointwise import Bitcast, Convert, Select
+from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen.ir import Buffer, Index, Register
+from ferrule_lowering.legalize.signless import signless, signless_type
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.spellings import arithmetic_name
+from ferrule_lowering.stablehlo.syntax import joined, number
+
+#: In bytes, of memory on the stack and in the scratch buffer.
+ALIGNMENT = 64
+_ON_INDICES = {
+    **{"multiply": "muli", "divide": "divui", "remainder": "remui"},
+    **{"minimum": "minsi", "maximum": "maxsi", "within": "cmpi ult,", "equal": "cmpi eq,"},
+}
+
+
+def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
+    """Its symbol and its text. Equal kernels have one symbol, so a module holds them once."""
+    renderer = _Renderer(kernel, machine)
+    renderer.block(kernel.body)
+    body = "\n".join(f"        {line}" for line in [*renderer.entry, *renderer.lines, "return"])
+    parameters = [f"%v{each}: index" for each in kernel.indices]
+    parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
+    parameters += ["%scratch: !stream.binding"] * bool(kernel.scratch_bytes)
+    header = f"({joined(parameters)})"
+    if kernel.threads > 1:
+        header += (
+            " attributes {translation_info = #iree_codegen.translation_info<pipeline = "
+            f"#iree_codegen.no_pipeline workgroup_size = [{kernel.threads}, 1, 1]>}}"
+        )
+    digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
+    symbol = f"{kernel.name}_{digest[:12]}"
+    text = f"""\
+  stream.executable private @{symbol} {{
+    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
+      %groups = arith.constant {kernel.groups} : index
+      %one = arith.constant 1 : index
+      stream.return %groups, %one, %one : index, index, index
+    }}
+    builtin.module {{
+      func.func @{symbol}{header} {{
+{body}
+      }}
+    }}
+  }}"""
+    return symbol, text
+
+
+def _type(x: Register) -> str:
+    element = signless_type(x.dtype)
+    return element if x.width == 1 else f"vector<{x.width}x{element}>"
+
+
+def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
+    grows = target.itemsize > source.itemsize or source == dtypes.BOOL
+    if dtypes.is_float(source) and dtypes.is_float(target):
+        return "extf" if grows else "truncf"
+    if dtypes.is_float(source):
+        return "fptosi" if target.kind == "i" else "fptoui"
+    if dtypes.is_float(target):
+        return "sitofp" if source.kind == "i" else "uitofp"
+    return ("extsi" if source.kind == "i" else "extui") if grows else "trunci"
+
+
+class _Renderer:
+    def __init__(self, kernel: ir.Kernel, machine: Machine) -> None:
+        self.kernel, self.machine = kernel, machine
+        #: What any block may use, and the blocks.
+        self.entry = [f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index"]
+        self.lines: list[str] = []
+        self._at_entry: dict[str, str] = {}
+        self._temporaries = (f"%t{n}" for n in itertools.count())
+        #: MLIR's integers have no sign, so a change of sign is only another name.
+        self.aliases: dict[int, str] = {}
+        self._depth = 0
+        thread = "gpu.thread_id x" if kernel.threads > 1 else "arith.constant 0 : index"
+        self.entry.append(f"%v{ir.THREAD} = {thread}")
+        self._memories = {each: self._declare(each) for each in kernel.buffers}
+
+    def _declare(self, buffer: Buffer) -> tuple[str, str, str | None]:
+        """Its name, its type and, in the scratch buffer, the start of this workgroup's part."""
+        name, kind = f"%v{buffer.number}", f"{buffer.size}x{signless_type(buffer.dtype)}"
+        subspan = f"[{self.index(0)}] : !stream.binding -> memref"
+        if buffer.space == "scratch":
+            kind = f"?x{signless_type(buffer.dtype)}"
+            count = self.kernel.scratch_bytes // buffer.dtype.itemsize
+            whole = self.index(count * self.kernel.groups)
+            name = self.once(f"stream.binding.subspan %scratch{subspan}<{kind}>{{{whole}}}")
+            start = self.once(f"arith.muli %v{ir.GROUP}, {self.index(count)} : index")
+            return name, f"memref<{kind}>", start
+        if buffer.space == "workgroup":
+            kind += ", #gpu.address_space<workgroup>"
+            text = f"memref.alloc() alignment = 16 : memref<{kind}>"
+        elif buffer.space == "stack":
+            kind += ", #spirv.storage_class<Function>" * (self.machine.name == "vulkan")
+            text = f"memref.alloca() alignment = {ALIGNMENT} : memref<{kind}>"
+        else:
+            text = f"stream.binding.subspan %binding{buffer.number}{subspan}<{kind}>"
+        self.entry.append(f"{name} = {text}")
+        return name, f"memref<{kind}>", None
+
+    def once(self, text: str) -> str:
+        if text not in self._at_entry:
+            self._at_entry[text] = name = next(self._temporaries)
+            self.entry.append(f"{name} = {text}")
+        return self._at_entry[text]
+
+    def line(self, text: str) -> None:
+        self.lines.append("  " * self._depth + text)
+
+    def temporary(self, text: str) -> str:
+        self.line(f"{(name := next(self._temporaries))} = {text}")
+        return name
+
+    def define(self, result: Register | int, text: str) -> None:
+        self.line(f"%v{result if isinstance(result, int) else result.number} = {text}")
+
+    def names(self, *registers: Register) -> str:
+        return joined(self.aliases.get(x.number) or f"%v{x.number}" for x in registers)
+
+    def index(self, index: Index | int, base: str | None = None) -> str:
+        index, total = Index.of(index), base
+        for variable, scale in index.terms:
+            term = f"%v{variable}"
+            if scale != 1:
+                term = self.temporary(f"arith.muli {term}, {self.index(scale)} : index")
+            total = self.temporary(f"arith.addi {total}, {term} : index") if total else term
+        if total and not index.constant:
+            return total
+        constant = self.once(f"arith.constant {index.constant} : index")
+        return self.temporary(f"arith.addi {total}, {constant} : index") if total else constant
+
+    def place(self, buffer: Buffer, index: Index) -> tuple[str, str]:
+        name, kind, base = self._memories[buffer]
+        return f"{name}[{self.index(index + buffer.start // buffer.dtype.itemsize, base)}]", kind
+
+    @contextmanager
+    def indented(self, opening: str, closing: str = "}") -> Iterator[None]:
+        self.line(opening)
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self.line(closing)
+
+    def block(self, block: ir.Block) -> None:
+        for statement in block:
+            _render(statement, self)
+
+
+@singledispatch
+def _render(statement: ir.Statement, out: _Renderer) -> None:
+    raise NotImplementedError(statement)
+
+
+@_render.register
+def _constant(statement: ir.Constant, out: _Renderer) -> None:
+    result = statement.result
+    text = number(statement.value.view(signless(result.dtype)))
+    if result.width > 1 or result.dtype != dtypes.BOOL:
+        text = f"{f'dense<{text}>' if result.width > 1 else text} : {_type(result)}"
+    out.define(result, f"arith.constant {text}")
+
+
+@_render.register
+def _compute(statement: ir.Compute, out: _Renderer) -> None:
+    result, primitive, operands = statement.result, statement.primitive, statement.operands
+    names, x = out.names(*operands), operands[-1]
+    if isinstance(primitive, Select):
+        out.define(result, f"arith.select {names} : {_type(operands[0])}, {_type(x)}")
+    elif not isinstance(primitive, Bitcast | Convert):
+        out.define(result, f"{arithmetic_name(primitive.name, x.dtype)} {names} : {_type(x)}")
+    elif _type(x) == _type(result):
+        out.aliases[result.number] = names
+    else:
+        name = "bitcast" if isinstance(primitive, Bitcast) else _conversion(x.dtype, result.dtype)
+        out.define(result, f"arith.{name} {names} : {_type(x)} to {_type(result)}")
+
+
+@_render.register
+def _multiply_add(statement: ir.MultiplyAdd, out: _Renderer) -> None:
+    name = "vector.fma" if (result := statement.result).width > 1 else "math.fma"
+    out.define(result, f"{name} {out.names(*statement.operands)} : {_type(result)}")
+
+
+@_render.register
+def _pack(statement: ir.Pack, out: _Renderer) -> None:
+    result, (x, *others) = statement.result, statement.operands
+    if others:
+        out.define(result, f"vector.from_elements {out.names(x, *others)} : {_type(result)}")
+    else:
+        out.define(result, f"vector.broadcast {out.names(x)} : {_type(x)} to {_type(result)}")
+
+
+@_render.register
+def _shuffle(statement: ir.Shuffle, out: _Renderer) -> None:
+    result, lanes = statement.result, joined(statement.lanes)
+    x, y = statement.operands[0], statement.operands[-1]
+    if result.width == 1:
+        text = f"vector.extract {out.names(x)}[{lanes}] : {_type(result)} from {_type(x)}"
+    else:
+        text = f"vector.shuffle {out.names(x, y)} [{lanes}] : {_type(x)}, {_type(y)}"
+    out.define(result, text)
+
+
+@_render.register
+def _index_arithmetic(statement: ir.IndexArithmetic, out: _Renderer) -> None:
+    operands = joined(map(out.index, (statement.left, statement.right)))
+    out.define(statement.variable, f"arith.{_ON_INDICES[statement.operation]} {operands} : index")
+
+
+@_render.register
+def _index_test(statement: ir.IndexTest, out: _Renderer) -> None:
+    operands = joined(map(out.index, (statement.left, statement.right)))
+    out.define(statement.result, f"arith.{_ON_INDICES[statement.relation]} {operands} : index")
+
+
+@_render.register
+def _to_index(statement: ir.ToIndex, out: _Renderer) -> None:
+    x = statement.value
+    out.define(statement.variable, f"arith.index_cast {out.names(x)} : {_type(x)} to index")
+
+
+@_render.register
+def _from_index(statement: ir.FromIndex, out: _Renderer) -> None:
+    out.define(statement.result, f"arith.index_cast {out.index(statement.index)} : index to i64")
+
+
+@_render.register
+def _load(statement: ir.Load, out: _Renderer) -> None:
+    result, (place, kind) = statement.result, out.place(statement.buffer, statement.index)
+    if result.width > 1:
+        out.define(result, f"vector.load {place} : {kind}, {_type(result)}")
+    else:
+        out.define(result, f"memref.load {place} : {kind}")
+
+
+@_render.register
+def _store(statement: ir.Store, out: _Renderer) -> None:
+    value, (place, kind) = statement.value, out.place(statement.buffer, statement.index)
+    if value.width > 1:
+        out.line(f"vector.store {out.names(value)}, {place} : {kind}, {_type(value)}")
+    else:
+        out.line(f"memref.store {out.names(value)}, {place} : {kind}")
+
+
+@_render.register
+def _prefetch(statement: ir.Prefetch, out: _Renderer) -> None:
+    place, kind = out.place(statement.buffer, statement.index)
+    out.line(f"memref.prefetch {place}, {statement.purpose}, locality<3>, data : {kind}")
+
+
+@_render.register
+def _host_flag(statement: ir.HostFlag, out: _Renderer) -> None:
+    address = out.temporary(f"arith.index_castui {out.index(statement.address)} : index to i64")
+    pointer = out.temporary(f"llvm.inttoptr {address} : i64 to !llvm.ptr")
+    is_set = out.temporary(f"arith.cmpi ne, {address}, {out.once('arith.constant 0 : i64')} : i64")
+    otherwise = f"}} else {{ scf.yield {out.once('arith.constant 0 : i32')} : i32 }}"
+    with out.indented(f"{out.names(statement.result)} = scf.if {is_set} -> i32 {{", otherwise):
+        flag = out.temporary(f"llvm.load volatile {pointer} : !llvm.ptr -> i32")
+        out.line(f"scf.yield {flag} : i32")
+
+
+@_render.register
+def _barrier(statement: ir.Barrier, out: _Renderer) -> None:
+    out.line("gpu.barrier")
+
+
+@_render.register
+def _for(loop: ir.For, out: _Renderer) -> None:
+    start, stop, step = map(out.index, (loop.start, loop.stop, Index(loop.step)))
+    opening = f"scf.for %v{loop.variable} = {start} to {stop} step {step}"
+    types = joined(map(_type, loop.carries))
+    if loop.carries:
+        pairs = zip(map(out.names, loop.carries), map(out.names, loop.initial), strict=True)
+        starts = joined(f"{carry} = {value}" for carry, value in pairs)
+        opening = f"{out.names(*loop.results)} = {opening} iter_args({starts}) -> ({types})"
+    with out.indented(f"{opening} {{"):
+        out.block(loop.body)
+        if loop.carries:
+            out.line(f"scf.yield {out.names(*loop.yielded)} : {types}")
+
+
+@_render.register
+def _while(loop: ir.While, out: _Renderer) -> None:
+    count = f"%v{loop.variable}"
+    opening = f"{count}_last = scf.while ({count} = {out.index(0)}) : (index) -> index {{"
+    with out.indented(opening, "} do {"):
+        out.block(loop.test)
+        out.line(f"scf.condition({out.names(loop.condition)}) {count} : index")
+    with out.indented(f"^bb0({count}: index):"):
+        out.block(loop.body)
+        out.line(f"scf.yield {out.index(Index.variable(loop.variable) + 1)} : index")
+
+
+@_render.register
+def _if(branch: ir.If, out: _Renderer) -> None:
+    with out.indented(f"scf.if {out.names(branch.condition)} {{"):
+        out.block(branch.body)

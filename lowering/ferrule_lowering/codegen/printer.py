@@ -1,0 +1,94 @@
+"""Prints a kernel. `i3` is an index variable, `v4` a register and `b5` a buffer."""
+
+from collections.abc import Iterator
+
+from ferrule import dtypes
+from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen.ir import Index, Register
+from ferrule_lowering.stablehlo.syntax import joined
+
+
+def show(kernel: ir.Kernel) -> str:
+    indices = joined(f"i{each}" for each in kernel.indices)
+    lines = [f"kernel {kernel.name}({indices}) on {kernel.groups} x {kernel.threads} threads:"]
+    for number, space, dtype, size, _ in kernel.buffers:
+        lines.append(f"  {space} b{number}: {dtypes.SHORT_NAMES[dtype]}[{size}]")
+    return "\n".join([*lines, *_block(kernel.body)])
+
+
+def show_statement(statement: ir.Statement) -> str:
+    """Without what it holds."""
+    return next(_lines(statement))
+
+
+def _index(index: Index) -> str:
+    names = {ir.GROUP: "group", ir.THREAD: "thread"}
+    terms = [f"{n}*" * (n != 1) + names.get(each, f"i{each}") for each, n in index.terms]
+    constant = [str(index.constant)] * bool(index.constant or not terms)
+    return " + ".join(terms + constant).replace("+ -", "- ")
+
+
+def _names(*registers: Register) -> str:
+    return joined(f"v{x.number}" for x in registers)
+
+
+def _typed(x: Register) -> str:
+    return f"v{x.number}: {dtypes.SHORT_NAMES[x.dtype]}" + f"x{x.width}" * (x.width > 1)
+
+
+def _block(block: ir.Block) -> Iterator[str]:
+    return (f"  {line}" for statement in block for line in _lines(statement))
+
+
+def _lines(statement: ir.Statement) -> Iterator[str]:
+    match statement:
+        case ir.For(variable, start, stop, step, body, initial, carries, yielded, results):
+            starts = joined(map("{} = {}".format, map(_typed, carries), map(_names, initial)))
+            limits = f"range({_index(start)}, {_index(stop)}, {step})"
+            yield f"for i{variable} in {limits}{f' with {starts}' * bool(carries)}:"
+            yield from _block(body)
+            if carries:
+                yield f"  {_names(*carries)} = {_names(*yielded)}"
+                yield f"{joined(map(_typed, results))} = {_names(*carries)}"
+        case ir.While(variable, test, condition, body):
+            yield f"for i{variable} in count():"
+            yield from _block(test)
+            yield f"  if not {_names(condition)}: break"
+            yield from _block(body)
+        case ir.If(condition, body):
+            yield f"if {_names(condition)}:"
+            yield from _block(body)
+        case ir.Store(buffer, index, value):
+            yield f"b{buffer.number}[{_index(index)}] = {_names(value)}"
+        case ir.Prefetch(buffer, index, purpose):
+            yield f"prefetch b{buffer.number}[{_index(index)}] to {purpose}"
+        case ir.Barrier():
+            yield "barrier"
+        case ir.IndexArithmetic(variable, operation, left, right):
+            yield f"i{variable} = {operation}({_index(left)}, {_index(right)})"
+        case ir.ToIndex(variable, value):
+            yield f"i{variable} = {_names(value)}"
+        case _:
+            yield f"{_typed(statement.result)} = {_value(statement)}"
+
+
+def _value(statement: ir.Statement) -> str:
+    match statement:
+        case ir.Constant(_, value):
+            return str(value)
+        case ir.Compute(_, primitive, operands):
+            return f"{primitive.name}({_names(*operands)})"
+        case ir.MultiplyAdd(_, operands):
+            return f"multiply_add({_names(*operands)})"
+        case ir.Pack(_, operands):
+            return f"pack({_names(*operands)})"
+        case ir.Shuffle(_, operands, lanes):
+            return f"shuffle({_names(*operands)}, [{joined(lanes)}])"
+        case ir.IndexTest(_, relation, left, right):
+            return f"{relation}({_index(left)}, {_index(right)})"
+        case ir.FromIndex(_, index):
+            return _index(index)
+        case ir.Load(_, buffer, index):
+            return f"b{buffer.number}[{_index(index)}]"
+    assert isinstance(statement, ir.HostFlag)
+    return f"host_flag({_index(statement.address)})"

@@ -1,0 +1,55 @@
+"""Shows the kernels of a legalized program, and runs their code without a compiler."""
+
+from dataclasses import dataclass, field
+
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Program, Var
+from ferrule.ops.base import Operation
+from ferrule.spec import Spec, static
+from ferrule.trace.builder import bind
+from ferrule_lowering.codegen.interpreter import interpret
+from ferrule_lowering.codegen.ir import Kernel
+from ferrule_lowering.codegen.printer import show
+from ferrule_lowering.codegen.verifier import verify
+from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.legalize.rules import on, run_pass
+
+
+def show_kernels(program: Program) -> str:
+    """Each under the user's line that it ends on, and the values of its index parameters."""
+    texts = []
+    for primitive, operands, _, location in program.walk():
+        if isinstance(primitive, Dispatch):
+            kernel, sizes = primitive.launch(*(x.spec for x in operands))
+            texts.append(f"# {location or 'no line'}\n# indices: {list(sizes)}\n{show(kernel)}")
+    return "\n\n".join(texts)
+
+
+@dataclass(frozen=True)
+class _Interpreted(Operation):
+    kernel: Kernel = field(repr=False)
+    sizes: tuple[Size, ...]
+    results: tuple[Spec, ...]
+    multiple_results = True
+
+    def infer(self, *operands: Spec) -> list[Spec]:
+        return list(self.results)
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(self.kernel, static(self.sizes), operands, self.results)
+
+
+def with_interpreted_kernels(program: Program) -> Program:
+    """Verifies each kernel. The program then runs its code, where it ran what that stands for."""
+
+    @on(Dispatch)
+    def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:
+        specs = [x.spec for x in operands]
+        kernel, sizes = primitive.launch(*specs)
+        verify(kernel)
+        wanted = tuple(primitive.listed(primitive.infer(*specs)))
+        results = bind(_Interpreted(kernel, sizes, wanted), *operands)
+        return results if primitive.multiple_results else results[0]
+
+    return run_pass(program, rule)
