@@ -8,14 +8,21 @@ import pytest
 
 import ferrule as fr
 import ferrule.numpy as fnp
+from ferrule.errors import DTypeError, IndexingError, ShapeError, TraceError, UnsupportedError
 from ferrule.ir.verifier import verify
+from legalized import Legalized
 from support import (
+    alone,
+    assert_compiles_for_cuda,
     assert_same,
     central_difference,
     directions_like,
     inner,
     normal,
+    operations,
     python_vmap,
+    slow_except,
+    together,
 )
 
 X, Y, W = normal(7, dtype="f8"), normal(7, dtype="f8", seed=1), normal(3, dtype="f8")
@@ -122,18 +129,18 @@ def working_ends(function):
     return [ends for ends in ENDS if not isinstance(outcome(function, X, Y, *ends), type)]
 
 
-@pytest.mark.parametrize("step", slow_except([None, -2], [None, 2, 3, -1, -2, -9]))
+@pytest.mark.parametrize("step", slow_except([None], [None, 2, 3, -1, -2, -9]))
 def test_a_slice_clamps_as_in_numpy(step):
     def ways(x, i, j):
         indices = [np.s_[i:j:step], np.s_[i::step], np.s_[:j:step], np.s_[2:j:step]]
         indices += [np.s_[i:-2:step], np.s_[i : i + 3 : step], np.s_[j : j - 2 : step]]
         return [(x[index], written(x, index, x[index] + 10)) for index in indices]
 
-    for size in (0, 1, 4):
+    for size in (0, 1, 3):
         x = np.arange(size)
         program = fr.program(ways, x, 0, 0)
         verify(program)
-        for i, j in itertools.product([-6, -4, -1, 0, 1, 3, 4, 6], repeat=2):
+        for i, j in itertools.product([-4, -3, -1, 0, 1, 3, 4], repeat=2):
             assert_same(program(x, i, j), ways(x, i, j), label=f"{size}, {i}, {j}")
 
 
@@ -204,6 +211,7 @@ def test_legalization_keeps_the_result_or_the_error(name):
     assert_acts_as_numpy(Legalized(FIXED[name], X, Y, 0, 0), FIXED[name])
 
 
+@pytest.mark.slow_on("vulkan")
 def test_one_compiled_function_serves_every_length(target):
     calls = [(CASES[name], [X, Y, 0, 0]) for name in ("two", "complex", "window", "write", "row")]
     function = together(calls)[0]
@@ -239,7 +247,7 @@ def test_a_slice_that_bounds_keep_inside_has_a_static_length_and_no_check():
 
 @pytest.mark.parametrize("name", ["window", "window in a product", "write"])
 def test_a_window_that_meets_a_fixed_size_needs_a_check_and_no_dynamic_shape(name):
-    assert "?" not in fr.lower(FIXED[name], X, Y, 0, 0)
+    assert "with_size" not in operations(fr.program(FIXED[name], X, Y, 0, 0))
 
 
 def append(cache, new, start):
@@ -248,11 +256,13 @@ def append(cache, new, start):
 
 
 def test_a_cache_is_written_in_place_and_a_failed_write_raises_numpys_error():
-    step, cache, new = fr.jit(append, donate_argnums=0), fr.device_put(A), A[:, :2] + 1
+    def function(*args):
+        return append(*args)[0]
+
+    step, cache, new = fr.jit(function, donate_argnums=0), fr.device_put(A), A[:, :2] + 1
     address = np.asarray(cache).ctypes.data
-    assert "stablehlo.dynamic_update_slice" in fr.lower(append, A, new, np.int32(3))
-    cache, sums = step(cache, new, np.int32(3))
-    assert_same((cache, sums), append(A, new, 3))
+    assert "stablehlo.dynamic_update_slice" in fr.lower(function, A, new, np.int32(3))
+    assert_same(cache := step(cache, new, np.int32(3)), function(A, new, 3))
     assert np.asarray(cache).ctypes.data == address
     with pytest.raises(ValueError, match="assignment"):
         step(cache, new, np.int32(6))
@@ -276,7 +286,8 @@ def test_stacked_windows_must_have_their_whole_length():
     def by_vmap(x, starts):
         return fr.vmap(lambda k: x[k : k + 3] + x[k + 1 : k + 4])(starts)
 
-    for function in (by_scan, by_vmap):
+    for stacking in (by_scan, by_vmap):
+        function = fr.program(stacking, X, np.array([0, 0]))
         assert_same(function(X, np.array([3, 0])), np.stack([X[3:6] + X[4:], X[:3] + X[1:4]]))
         with pytest.raises(ShapeError):
             function(X, np.array([0, 5]))

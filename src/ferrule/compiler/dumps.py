@@ -1,4 +1,4 @@
-"""Writes the program after each pass, and the kernels, into the folder that FERRULE_DUMP_DIR names."""
+"""Writes the program after each pass, and the kernels, into the folder FERRULE_DUMP_DIR."""
 
 import itertools
 import os

@@ -16,7 +16,7 @@ from ferrule.ir.dataflow import Flow, merge, separate
 from ferrule.ops.base import Batched
 from ferrule.ops.dynamic_slicing import DynamicSlice
 from ferrule.ops.elementwise import bitwise_or, equal, minimum
-from ferrule.ops.indexing import Gather, sized
+from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, select
 from ferrule.ops.shape import broadcast, iota, known_value, reshape, size_value, with_lanes
 from ferrule.ops.slicing import Slice
@@ -122,8 +122,14 @@ def bound_size(
     return size
 
 
+def _value(size: Size) -> Var:
+    """Where it can, the integer that the size was bound to, which needs no scope."""
+    opened = next(enclosing_builders()).sizes.get(str(size))
+    return opened[1] if opened else size_value(size)
+
+
 def _usual(size: Size) -> Size | None:
-    scopes = {name: each for b in enclosing_builders() for name, each in b.sizes.items()}
+    scopes = {name: each[0] for b in enclosing_builders() for name, each in b.sizes.items()}
     usual = {name: getattr(scopes.get(name), "usual", None) for name in names_in(size)}
     known = {name: each for name, each in usual.items() if each is not None}
     return None if dims.depends_on_data(found := dims.substitute(size, known)) else found
@@ -136,7 +142,7 @@ def broadcast_size(first: Size, second: Size) -> Size:
         return first if low > 1 else second
 
     def value() -> Var:
-        return select(equal(size_value(first), 1), size_value(second), size_value(first))
+        return select(equal(_value(first), 1), _value(second), _value(first))
 
     usual = _usual(first) if dims.same(_usual(first), _usual(second)) else None
     bounds = min(low, other_low), max(high, other_high)
@@ -151,9 +157,7 @@ def may_be_equal(first: Size, second: Size) -> bool:
 
 
 def require_equal(name: str, first: Size, second: Size) -> None:
-    require(
-        equal(size_value(first), size_value(second)), ShapeError, _mismatch(name, first, second)
-    )
+    require(equal(_value(first), _value(second)), ShapeError, _mismatch(name, first, second))
 
 
 def _mismatch(name: str, first: Size, second: Size) -> str:
@@ -174,8 +178,8 @@ def with_sizes(name: str, x: Var, shape: Shape, *, broadcasts: bool = False) -> 
         low, high = dims.bounds(size)
         may_stretch = broadcasts and dims.depends_on_data(size) and low <= 1 <= high
         if may_stretch and not dims.same(size, wanted):
-            found = size_value(size)
-            fits = bitwise_or(equal(found, size_value(wanted)), equal(found, 1))
+            found = _value(size)
+            fits = bitwise_or(equal(found, _value(wanted)), equal(found, 1))
             require(fits, ShapeError, _mismatch(name, size, wanted))
             x = _resized(x, axis, wanted, stretches=True)
         elif may_be_equal(size, wanted) and not (broadcasts and dims.same(size, 1)):
@@ -212,7 +216,7 @@ def _resized(x: Var, axis: int, size: Size, stretches: bool) -> Var:
     cut = [each for each in range(x.ndim) if not dims.same(x.shape[each], source.shape[each])]
     grid = shape[: max([axis, *cut]) + 1]
     indices = [iota(grid, each) for each in range(len(grid))]
-    indices[axis] = minimum(indices[axis], sized(x.shape[axis] - 1, indices[axis]))
+    indices[axis] = minimum(indices[axis], broadcast(add(_value(x.shape[axis]), -1), grid))
     for each in cut:
         indices[each] = add(broadcast(starts[each], grid), indices[each])
     return Gather()(source, *indices)

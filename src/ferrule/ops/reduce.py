@@ -114,6 +114,8 @@ class ArgReduce(Operation):
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)
 
     def evaluate(self, x: NumPyArray) -> Any:
+        if not x.shape[self.axis]:  # a program whose checks are a status runs on after one fails
+            return np.zeros(np.delete(x.shape, self.axis), np.int64)
         return getattr(np, self.name)(x.astype(dtypes.widened(x.dtype), copy=False), self.axis)
 
     def batch(self, lanes: Size, x: Batched) -> Var:

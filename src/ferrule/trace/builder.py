@@ -31,8 +31,8 @@ class Builder:
         self.captures: dict[Var, Var] = {}
         self.stand_ins: dict[Var, Var] = {}
         self.interceptor: Interceptor | None = None
-        #: For each size that a traced integer binds here, the operation that will bind it.
-        self.sizes: dict[str, Primitive] = {}
+        #: For each size that a traced integer binds here, the operation that will, and its value.
+        self.sizes: dict[str, tuple[Primitive, Var]] = {}
         #: The same sizes, by what they were computed from.
         self.sizes_by_key: dict[Hashable, Size] = {}
         #: If not, the caller cuts the program up first, and closes the sizes of each part.
@@ -148,7 +148,7 @@ def _with_sizes(
 ) -> list[Var] | None:
     """Notes a size that is opened. Gives the results of an operation that it opens again."""
     if isinstance(primitive, scopes.OpenSize):
-        builder.sizes.setdefault(primitive.scope.binds, primitive.scope)
+        builder.sizes.setdefault(primitive.scope.binds, (primitive.scope, operands[0]))
     elif scopes.escaping_names(primitive):
         append(scopes.OpenSize(primitive.map_programs(lambda _: Program((), (), ()))), operands[:1])
         return inline(primitive.programs[0], operands[1:])
