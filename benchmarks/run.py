@@ -21,6 +21,7 @@ from rich.table import Table as RichTable
 
 import ferrule as fr
 import memory
+import symbolic
 from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
 from ferrule.compiler.lowering import lower_for
@@ -159,19 +160,17 @@ def loop_scaling(options):
     return table
 
 
-def symbolic_batch(options):
-    table = Table("workload", "static, ms", "from a bundle with a symbolic batch, ms", "ratio")
-    target = fr.Target("cpu", arch=fr.Target("cpu", arch=options.arch).arch)
-    for name in ("mlp_step", "block"):
-        function, (weights, *batches) = WORKLOADS[name](FERRULE)
-        specs = [fr.Spec((fr.Dim("batch"), *x.shape[1:]), x.dtype) for x in batches]
-        with tempfile.TemporaryDirectory() as folder:
-            fr.export(function, weights, *specs, path=folder, targets=[target], examples=())
-            exported = partial(fr.load(folder).main, *fr.device_put([weights, *batches]))
+def symbolic_sizes(options):
+    table, ratios = Table("workload", "Dims", "static, ms", "from a bundle"), {}
+    for name in options.only:
+        count, exported = symbolic.exported_call(WORKLOADS[name], options.arch)
         static = ferrule(WORKLOADS[name], USUAL, options.arch).call
         check_agreement(name, exported(), static())
         a, b = median_times(static, exported)
-        table.add_row(name, f"{1e3 * a:.4g}", f"{1e3 * b:.4g}", f"{b / a:.2f}")
+        ratios[name] = b / a
+        table.add_row(name, str(count), f"{1e3 * a:.3g}", figure(b / a))
+    title, mean = mean_row([ratios])
+    table.add_row(title, "", "", mean)
     return table
 
 
@@ -195,7 +194,7 @@ def machine(arch):
 
 TABLES = {
     **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
-    **{"scaling": loop_scaling, "symbolic": symbolic_batch, "memory": peak_memory},
+    **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
 }
 

@@ -13,8 +13,8 @@ from ferrule.spec import Spec
 from ferrule.trace.running import stage
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.indices import Index
 from ferrule_lowering.codegen.interpreter import interpret
-from ferrule_lowering.codegen.ir import Index
 from ferrule_lowering.codegen.printer import show
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
@@ -76,7 +76,10 @@ def copying(body, groups=1, threads=1):
     """A kernel from 8 floats to 8. `body` has those, and memory of its own in each space."""
     code = Code(CPU)
     x, y = code.buffer("operand", FLOAT32, 8), code.buffer("result", FLOAT32, 8)
-    own = {space: code.buffer(space, FLOAT32, 8) for space in ("stack", "scratch", "workgroup")}
+    own = {
+        space: code.buffer(space, FLOAT32, 8, code.group * 8)
+        for space in ("stack", "scratch", "workgroup")
+    }
 
     def move(source, start, target, place, width=1):
         code.store(target, Index.of(place), code.load(source, Index.of(start), width))
@@ -87,7 +90,7 @@ def copying(body, groups=1, threads=1):
 
 def run(kernel):
     verify(kernel)
-    return interpret(kernel, [], [np.arange(8, dtype="f4")], [Spec([8], FLOAT32)])[0].tolist()
+    return interpret(kernel, [], [np.arange(8, dtype="f4")], [Spec([8], FLOAT32)], 32)[0].tolist()
 
 
 def reversed_through_workgroup_memory(waits):
@@ -129,6 +132,7 @@ FAULTS = {
     "another thread has written otherwise": (lambda code, move, x, y, own: move(x, code.thread, own["scratch"], 0), 1, 2),
     "reads what another thread writes|writes what another thread reads": (overwritten_while_read, 1, 8),
     "only some threads of a workgroup reach a barrier": (lambda code, *_: barrier_for_half(code), 1, 8),
+    "bytes 32 to 64 of scratch": (lambda code, move, x, y, own: move(x, 0, own["scratch"], 0), 2, 1),
     "divides -1 by 2": (lambda code, *_: code.on_indices("divide", code.group - 1, 2), 1, 1),
     "do not fit": (lambda code, move, x, y, own: move(y, 0, x, 0), 1, 1),
     "has operands that do not fit": (lambda code, *_: code.apply(add, code.constant(1, INT32), code.constant(1, FLOAT32)), 1, 1),

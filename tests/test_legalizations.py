@@ -13,6 +13,7 @@ from support import normal
 
 #: Each is (target, function, *arguments). fuzz/aimed.py has statements for the others.
 NEEDED_BY = {
+    "indexing.unsafe_slice_by_indices": ("cpu", lambda x, i: (x * 1j)[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "indexing.slice_by_indices": ("cpu", lambda x, i: x[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "aliases.protect_aliases": ("cpu", lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
     "arguments.protect_arguments": ("cpu", lambda x: fr.at(x)[1:].set(1), X),

@@ -1,13 +1,17 @@
 """Rough costs, for choosing among forms. The unit is one simple operation on one element."""
 
+from collections.abc import Sequence
+
 from ferrule import dims
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.slicing import Slice, UpdateSlice
+from ferrule.spec import Spec
 
 #: Multiply-adds in a product are this much cheaper, as they need few loads.
 _PRODUCT_DISCOUNT = 4
@@ -33,6 +37,46 @@ def elements(x: Var) -> int:
     return int(dims.product(map(count, x.shape)))
 
 
+def may_grow(*values: Size | Var | Spec) -> bool:
+    """Whether any of these sizes or arrays can be far larger than is typical."""
+    sizes = (dims.product(x.shape) if isinstance(x, Var | Spec) else x for x in values)
+    return any(dims.bounds(size)[1] > 8 * max(count(size), 1) for size in sizes)
+
+
+def most_elements(x: Var) -> float:
+    return dims.bounds(x.spec.size)[1]
+
+
+def run_time_work(program: Program) -> Size:
+    """Like `work`, but in terms of the `Dim`s, and so rougher."""
+    total: Size = 0
+    for primitive, operands, results, _ in program.equations:
+        if primitive.programs:
+            inner: Size = sum(map(run_time_work, primitive.programs))
+            inner = dims.substitute(inner, {primitive.binds: count(getattr(primitive, "size", 1))})
+            total += inner * (
+                primitive.length if isinstance(primitive, Scan) else repeats(primitive)
+            )
+        elif isinstance(primitive, DotGeneral):
+            depth = dims.product(operands[0].shape[axis] for axis in primitive.contracting[0])
+            total += results[0].spec.size * depth
+        elif not primitive.is_free:
+            total += (
+                _PRODUCT_DISCOUNT
+                * max(_touched(primitive, operands, results), key=elements).spec.size
+            )
+    return total // _PRODUCT_DISCOUNT
+
+
+def _touched(
+    primitive: Primitive, operands: Sequence[Var], results: Sequence[Var]
+) -> Sequence[Var]:
+    if isinstance(primitive, Gather | Slice | DynamicSlice):
+        return results
+    is_update = isinstance(primitive, Scatter | UpdateSlice | DynamicUpdateSlice)
+    return operands[1:] if is_update else (*operands, *results)
+
+
 def work(program: Program) -> int:
     return sum(map(equation_work, program.equations))
 
@@ -49,8 +93,7 @@ def equation_work(equation: Equation) -> int:
         return max(map(work, primitive.programs)) * repeats(primitive)
     if primitive.is_free:
         return 0
-    touched = {Gather: results, Slice: results, Scatter: operands[1:], UpdateSlice: operands[1:]}
-    return max([_LEAST, *map(elements, touched.get(type(primitive), (*operands, *results)))])
+    return max([_LEAST, *map(elements, _touched(primitive, operands, results))])
 
 
 def repeats(primitive: Primitive) -> int:

@@ -94,7 +94,7 @@ _TO_PLAIN_OPERATIONS = (
         follows={"cropping": "it matches composites"},
     ),
     row("linear algebra", matrices.own_factorizations, matrices.fourier_as_products),
-    row("dynamic slices", indexing.slice_by_indices),
+    row("unsafe slices", indexing.unsafe_slice_by_indices),
     row("sequence kernels", as_sequence_kernel, targets=vector_kernels),
     row(
         "sorts",
@@ -111,7 +111,10 @@ _TO_PLAIN_OPERATIONS = (
     row(
         "special dtypes",
         parts.without_special_dtypes,
-        follows={"linear algebra": "it writes complex arithmetic"},
+        follows={
+            "linear algebra": "it writes complex arithmetic",
+            "unsafe slices": "no dynamic slice may then have such a dtype",
+        },
     ),
     row("deferred sums", loop_motion.defer_sums, simplifies=True),
     row("hoisted row work", loop_motion.hoist_row_work, simplifies=True),
@@ -150,6 +153,7 @@ _KERNELS = (
 )
 #: What is left is IREE's to compile.
 _FOR_IREES_CODE = (
+    row("dynamic slices", indexing.slice_by_indices, follows={"vector kernels": "it takes views"}),
     row(
         "products and dynamic reductions in stages",
         dynamic_lengths.reduce_in_stages,

@@ -45,11 +45,11 @@ def _operators(
 
 
 def _add(left: Size, right: Size) -> Size:
-    return _normalize(terms(left) + terms(right))
+    return from_terms(terms(left) + terms(right))
 
 
 def _multiply(left: Size, right: Size) -> Size:
-    return _normalize(polynomials.times(terms(left), terms(right)))
+    return from_terms(polynomials.times(terms(left), terms(right)))
 
 
 def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
@@ -64,7 +64,7 @@ def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
         for monomial, coefficient in terms(rest)
         if Counter(leading) <= Counter(monomial) and coefficient % scale == 0
     ]:
-        part = _normalize(divisible[:1])
+        part = from_terms(divisible[:1])
         quotient, rest = quotient + part, rest - part * divisor
     if isinstance(rest, int) and isinstance(divisor, int):
         return quotient + rest // divisor, rest % divisor
@@ -231,7 +231,7 @@ def terms(size: Size) -> Terms:
     return size._terms if isinstance(size, Dim) else polynomials.constant(size)
 
 
-def _normalize(summands: Iterable[tuple[Monomial, int]]) -> Size:
+def from_terms(summands: Iterable[tuple[Monomial, int]]) -> Size:
     kept = polynomials.normalized(summands)
     if not any(monomial for monomial, _ in kept):
         return sum(coefficient for _, coefficient in kept)
@@ -243,7 +243,7 @@ def _normalize(summands: Iterable[tuple[Monomial, int]]) -> Size:
 
 def _atom(atom: Atom) -> Size:
     low, high = atom.bounds()
-    return int(low) if low == high and isinstance(atom, Opaque) else _normalize([((atom,), 1)])
+    return int(low) if low == high and isinstance(atom, Opaque) else from_terms([((atom,), 1)])
 
 
 def _opaque(function: str, left: Size, right: Size) -> Size:
@@ -298,7 +298,7 @@ def without_floor(size: Size) -> Size | None:
     """What `size` is the maximum of, together with 0."""
     match terms(size):
         case [([Opaque("max", left, right)], 1)] if not (left and right):
-            return _normalize(left or right)
+            return from_terms(left or right)
     return None
 
 

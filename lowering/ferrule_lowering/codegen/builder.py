@@ -1,15 +1,18 @@
 """Appends the statements of a kernel."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal
 
 from ferrule import dtypes
 from ferrule.dtypes import DType
-from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Pointwise
+from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Pointwise, Select
 from ferrule_lowering.codegen import ir
-from ferrule_lowering.codegen.ir import Buffer, Index, Register, Registers
+from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.ir import Buffer, Register, Registers
 from ferrule_lowering.machine import Machine
 
 #: Shorter loops are unrolled. Their indices are then constants, so small arrays stay in registers.
@@ -25,17 +28,23 @@ class Code:
         self._buffers: list[Buffer] = []
         #: These come before all loops, so that any block can use them.
         self._constants: dict[tuple[bytes, DType, int], ir.Constant] = {}
-        self._block: list[ir.Statement] = []
+        #: Arithmetic on sizes that any block may use, and the block that is being written.
+        self.prologue: list[ir.Statement] = []
+        self.block: list[ir.Statement] = []
+        #: For choosing among forms: a likely value of each index variable, or else 0.
+        self.typicals: defaultdict[int, int] = defaultdict(int)
+        #: In the last vector of a run-time extent, how many lanes are inside it.
+        self.active_lanes: Index | None = None
 
     def finished(self, name: str, groups: int, threads: int = 1) -> ir.Kernel:
-        body = [*self._constants.values(), *self._block]
+        body = [*self._constants.values(), *self.prologue, *self.block]
         return ir.Kernel(name, groups, threads, self._indices, self._buffers, body)
 
     def lanes(self, dtype: DType) -> int:
         return max(self.machine.vector_bytes // max(dtype.itemsize, 4), 1)
 
     def append(self, statement: ir.Statement) -> None:
-        self._block.append(statement)
+        self.block.append(statement)
 
     def _register(self, dtype: DType, width: int) -> Register:
         return Register(next(self._numbers), dtype, width)
@@ -44,19 +53,35 @@ class Code:
         self.append(kind(result := self._register(dtype, width), *fields))
         return result
 
-    def index_parameter(self) -> Index:
-        self._indices.append(number := next(self._numbers))
+    def new_variable(self) -> int:
+        return next(self._numbers)
+
+    def index_parameter(self, typical: int = 0) -> Index:
+        self._indices.append(number := self.new_variable())
+        self.typicals[number] = typical
         return Index.variable(number)
 
-    def buffer(self, space: ir.Space, dtype: DType, size: int, start: int = 0) -> Buffer:
+    def typical(self, extent: Extent) -> int:
+        return extent if isinstance(extent, int) else extent.evaluate(self.typicals)
+
+    def buffer(self, space: ir.Space, dtype: DType, size: Extent, start: Extent = 0) -> Buffer:
         self._buffers.append(buffer := Buffer(next(self._numbers), space, dtype, size, start))
         return buffer
 
     def load(self, buffer: Buffer, index: Index, width: int = 1) -> Register:
-        return self._define(ir.Load, buffer.dtype, width, buffer, index)
+        count = self.active_lanes if width > 1 else None
+        return self._define(ir.Load, buffer.dtype, width, buffer, index.at_lane(0), count)
 
     def store(self, buffer: Buffer, index: Index, value: Register) -> None:
-        self.append(ir.Store(buffer, index, value))
+        count = self.active_lanes if value.width > 1 else None
+        self.append(ir.Store(buffer, index.at_lane(0), value, count))
+
+    def active_or(self, x: Register, other: Any) -> Register:
+        """`x`, with `other` in the lanes that lie past the end."""
+        if self.active_lanes is None or x.width == 1:
+            return x
+        mask = self._define(ir.FirstLanes, dtypes.BOOL, x.width, self.active_lanes)
+        return self.apply(Select(), mask, x, self.constant(other, x.dtype, x.width))
 
     def host_flag(self, address: Index) -> Register:
         return self._define(ir.HostFlag, dtypes.INT32, 1, address)
@@ -88,17 +113,25 @@ class Code:
         """Lanes of one or two vectors, numbered as if those stood side by side."""
         return self._define(ir.Shuffle, operands[0].dtype, len(lanes), tuple(operands), lanes)
 
-    def on_indices(self, name: ir.IndexOperation, left: Index | int, right: Index | int) -> Index:
+    def on_indices(self, name: ir.IndexOperation, left: Extent, right: Extent) -> Index:
         number = next(self._numbers)
         self.append(ir.IndexArithmetic(number, name, Index.of(left), Index.of(right)))
+        likely = self.typical(left), self.typical(right)
+        self.typicals[number] = (
+            ir.ON_INDICES[name](*likely) if likely[1] else max(*likely, 0) * (name == "maximum")
+        )
         return Index.variable(number)
 
-    def test(
-        self, relation: Literal["within", "equal"], left: Index | int, right: Index | int
-    ) -> Register:
+    def test(self, relation: Literal["within", "equal"], left: Extent, right: Extent) -> Register:
         return self._define(ir.IndexTest, dtypes.BOOL, 1, relation, Index.of(left), Index.of(right))
 
-    def digits(self, number: Index, *bases: int | Index) -> list[Index]:
+    def blocks(self, size: Extent, block: int) -> Extent:
+        """How many blocks cover a size."""
+        if isinstance(size, int):
+            return -(-size // block)
+        return self.on_indices("divide", size + (block - 1), block)
+
+    def digits(self, number: Index, *bases: Extent) -> list[Index]:
         """The number in these bases, the last digit first, and then what is left."""
         digits = []
         for base in bases:
@@ -111,31 +144,32 @@ class Code:
         return Index.variable(number)
 
     def from_index(self, index: Index) -> Register:
-        return self._define(ir.FromIndex, dtypes.INT64, 1, index)
+        return self._define(ir.FromIndex, dtypes.INT64, 1, index.at_lane(0))
 
     @contextmanager
-    def _nested(self) -> Iterator[list[ir.Statement]]:
-        outer, self._block = self._block, []
-        yield self._block
-        self._block = outer
+    def within(self, block: list[ir.Statement]) -> Iterator[list[ir.Statement]]:
+        """Appends to another block. A loop that is still being written there will follow."""
+        outer, self.block = self.block, block
+        yield block
+        self.block = outer
 
     @contextmanager
     def when(self, condition: Register) -> Iterator[None]:
-        with self._nested() as body:
+        with self.within([]) as body:
             yield
         self.append(ir.If(condition, body))
 
     def loop(
         self,
-        start: Index | int,
-        stop: Index | int,
+        start: Extent,
+        stop: Extent,
         step: int,
         body: Callable[[Index, Registers], Registers | None],
         carried: Registers = (),
     ) -> Registers:
         counter, limits = next(self._numbers), (Index.of(start), Index.of(stop))
         inner, results = ([self._register(x.dtype, x.width) for x in carried] for _ in range(2))
-        with self._nested() as block:
+        with self.within([]) as block:
             after = body(Index.variable(counter), inner) or ()
         self.append(ir.For(counter, *limits, step, block, carried, inner, after, results))
         return results
@@ -143,31 +177,32 @@ class Code:
     def loop_while(self, condition: Callable[[Index], Register], body: Callable[[], None]) -> None:
         """`condition` is given the number of steps taken so far."""
         count = next(self._numbers)
-        with self._nested() as test:
+        with self.within([]) as test:
             holds = condition(Index.variable(count))
-        with self._nested() as block:
+        with self.within([]) as block:
             body()
         self.append(ir.While(count, test, holds, block))
 
     def in_blocks(
         self,
-        size: int | Index,
+        size: Extent,
         block: int,
         body: Callable[[Index, int, Registers], Registers | None],
         carried: Registers = (),
         *,
         unroll: bool = False,
+        tail: int = 1,
     ) -> Registers:
         """Calls `body(start, count, carried)` for each full block, and then for what is left.
 
-        Of a run-time size, what is left goes one by one.
+        Of a run-time size, what is left goes in vectors of `tail` lanes, with a mask.
         """
         if isinstance(size, Index):
             end = self.on_indices("divide", size, block) * block if block > 1 else size
             carried = self.loop(0, end, block, lambda at, state: body(at, block, state), carried)
             if block == 1:
                 return carried
-            return self.loop(end, size, 1, lambda at, state: body(at, 1, state), carried)
+            return self.loop(end, size, tail, partial(self._masked, size, tail, body), carried)
         whole = size - size % block
         if whole // block <= (_MOST_UNROLLED if unroll else 1):
             for start in range(0, whole, block):
@@ -175,3 +210,12 @@ class Code:
         else:
             carried = self.loop(0, whole, block, lambda at, state: body(at, block, state), carried)
         return (body(Index(whole), size - whole, carried) or ()) if whole < size else carried
+
+    def _masked(
+        self, size: Index, width: int, body: Callable[..., Any], start: Index, carried: Registers
+    ) -> Any:
+        if width == 1:
+            return body(start, 1, carried)
+        self.active_lanes = self.on_indices("minimum", size - start, width)
+        after, self.active_lanes = body(start, width, carried), None
+        return after

@@ -5,8 +5,7 @@ and barrier that only some threads reach.
 """
 
 import itertools
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,10 @@ from ferrule.errors import VerificationError
 from ferrule.ops.pointwise import Convert
 from ferrule.spec import Spec, static
 from ferrule_lowering.codegen import ir
-from ferrule_lowering.codegen.ir import Buffer, Index
-from ferrule_lowering.codegen.memory import AccessError, CheckedMemory
+from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.ir import Buffer
+from ferrule_lowering.codegen.memory import AccessError, CheckedMemory, Scratch
 from ferrule_lowering.codegen.printer import show_statement
-
-_ON_INDICES: dict[str, Callable[[int, int], Any]] = {
-    **{"multiply": operator.mul, "divide": operator.floordiv, "remainder": operator.mod},
-    **{"minimum": min, "maximum": max},
-    **{"within": lambda left, right: 0 <= left < right, "equal": operator.eq},
-}
 
 
 def interpret(
@@ -33,12 +27,13 @@ def interpret(
     indices: Sequence[int],
     operands: Sequence[NumPyArray],
     results: Sequence[Spec],
+    scratch_bytes: int = 0,
 ) -> list[NumPyArray]:
     """The results, all of which the kernel must write. Booleans are bytes in its buffers."""
     arrays = [np.ascontiguousarray(x) for x in operands]
     arrays += [np.zeros(static(spec.shape), spec.dtype) for spec in results]
     bound = {
-        buffer: CheckedMemory(
+        buffer.number: CheckedMemory(
             x.reshape(-1).view(buffer.dtype),
             buffer.space == "operand",
             kernel.groups,
@@ -46,33 +41,22 @@ def interpret(
         )
         for buffer, x in zip(kernel.bindings, arrays, strict=True)
     }
+    given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
     with np.errstate(all="ignore"):
         for group in range(kernel.groups):
-            _run_group(
-                kernel, {ir.GROUP: group, **dict(zip(kernel.indices, indices, strict=True))}, bound
-            )
-    for buffer, memory in bound.items():
+            shared = dict(bound)
+            values = ({**given, ir.GROUP: group, ir.THREAD: n} for n in range(kernel.threads))
+            _run_group(kernel, [_Thread(kernel, each, shared, scratch) for each in values], shared)
+    for number, memory in bound.items():
         if not memory.is_written.all():
             first = memory.is_written.argmin()
-            raise VerificationError(f"{kernel.name}: nothing writes b{buffer.number}[{first}]")
+            raise VerificationError(f"{kernel.name}: nothing writes b{number}[{first}]")
     return arrays[len(operands) :]
 
 
-def _allocated(
-    kernel: ir.Kernel, spaces: Sequence[str], threads: int
-) -> dict[Buffer, CheckedMemory]:
-    own = (each for each in kernel.buffers if each.space in spaces)
-    return {x: CheckedMemory(np.zeros(x.size, x.dtype), False, 1, threads) for x in own}
-
-
 def _run_group(
-    kernel: ir.Kernel, given: dict[int, int], bound: dict[Buffer, CheckedMemory]
+    kernel: ir.Kernel, threads: Sequence["_Thread"], shared: dict[int, CheckedMemory]
 ) -> None:
-    shared = bound | _allocated(kernel, ["workgroup", "scratch"], kernel.threads)
-    threads = [
-        _Thread(kernel, {**given, ir.THREAD: n}, shared | _allocated(kernel, ["stack"], 1))
-        for n in range(kernel.threads)
-    ]
     running = [thread.run(kernel.body) for thread in threads]
     while True:
         for memory in shared.values():
@@ -88,15 +72,36 @@ def _run_group(
 
 class _Thread:
     def __init__(
-        self, kernel: ir.Kernel, indices: dict[int, int], memories: dict[Buffer, CheckedMemory]
+        self,
+        kernel: ir.Kernel,
+        indices: dict[int, int],
+        shared: dict[int, CheckedMemory],
+        scratch: Scratch,
     ) -> None:
-        self.name, self.agent = kernel.name, (indices[ir.GROUP], indices[ir.THREAD])
-        self.memories = {buffer.number: memory for buffer, memory in memories.items()}
+        self.kernel, self.agent = kernel, (indices[ir.GROUP], indices[ir.THREAD])
+        self.shared, self.scratch = shared, scratch
+        self.stack: dict[int, CheckedMemory] = {}
         #: By their numbers: the index variables, and the lanes of each register.
-        self.values: dict[int, Any] = dict(indices)
+        self.values: dict[int, Any] = indices
 
-    def index(self, index: Index) -> int:
-        return index.constant + sum(self.values[each] * scale for each, scale in index.terms)
+    def index(self, index: Extent) -> int:
+        return index if isinstance(index, int) else index.evaluate(self.values)
+
+    def memory(self, buffer: Buffer) -> CheckedMemory:
+        """Made at its first use, as the kernel itself may compute its size."""
+        is_own = buffer.space == "stack"
+        if buffer.number not in (memories := self.stack if is_own else self.shared):
+            values = np.zeros(self.index(buffer.size), buffer.dtype)
+            if buffer.space == "scratch":
+                self.scratch.claim(self.index(buffer.start) * values.itemsize, values.nbytes)
+            threads = 1 if is_own else self.kernel.threads
+            memories[buffer.number] = CheckedMemory(values, False, 1, threads)
+        return memories[buffer.number]
+
+    def lanes(self, count: Index | None, width: int) -> int:
+        if not 0 <= (found := self.index(count or width)) <= width:
+            raise AccessError(f"takes {found} of {width} lanes")
+        return found
 
     def read(self, registers: ir.Registers) -> list[NumPyArray]:
         return [self.values[x.number] for x in registers]
@@ -116,7 +121,7 @@ class _Thread:
                     self.execute(statement)
                 except AccessError as error:
                     where = "workgroup {}, thread {}".format(*self.agent)
-                    text = f"{self.name}: in {where}, `{show_statement(statement)}` {error}"
+                    text = f"{self.kernel.name}: in {where}, `{show_statement(statement)}` {error}"
                     raise VerificationError(text) from None
 
     def control(self, statement: ir.For | ir.While | ir.If) -> Iterator[ir.Barrier]:
@@ -140,14 +145,16 @@ class _Thread:
 
     def execute(self, statement: Any) -> None:
         match statement:
-            case ir.Store(buffer, index, value):
-                (lanes,) = self.read([value])
-                self.memories[buffer.number].store(self.index(index), lanes, *self.agent)
+            case ir.Store(buffer, index, value, count):
+                lanes = self.read([value])[0][: self.lanes(count, value.width)]
+                self.memory(buffer).store(self.index(index), lanes, *self.agent)
+            case ir.Define(variable, index):
+                self.values[variable] = self.index(index)
             case ir.IndexArithmetic(variable, operation, left, right):
                 a, b = self.index(left), self.index(right)
                 if operation in ("divide", "remainder") and (a < 0 or b < 1):
                     raise AccessError(f"divides {a} by {b}")
-                self.values[variable] = _ON_INDICES[operation](a, b)
+                self.values[variable] = ir.ON_INDICES[operation](a, b)
             case ir.ToIndex(variable, value):  # which extends the sign, as MLIR's cast does
                 self.values[variable] = int(
                     self.read([value])[0].view(f"i{value.dtype.itemsize}")[0]
@@ -164,10 +171,12 @@ class _Thread:
                 return self.read(operands)[0] & 1
             case ir.Compute(_, primitive, operands):
                 return primitive.evaluate(*self.read(operands))
-            case ir.Load(result, buffer, index):
-                return self.memories[buffer.number].load(
-                    self.index(index), result.width, *self.agent
-                )
+            case ir.Load(result, buffer, index, count):
+                taken = self.lanes(count, result.width)
+                found = self.memory(buffer).load(self.index(index), taken, *self.agent)
+                return np.pad(found, (0, result.width - taken)) if count else found
+            case ir.FirstLanes(result, count):
+                return np.arange(result.width) < self.lanes(count, result.width)
             case ir.MultiplyAdd(_, operands):
                 x, y, z = self.read(operands)
                 return x.astype(np.longdouble) * y + z
@@ -178,7 +187,7 @@ class _Thread:
             case ir.Constant(result, value):
                 return np.full(result.width, value)
             case ir.IndexTest(_, relation, left, right):
-                return [_ON_INDICES[relation](self.index(left), self.index(right))]
+                return [ir.ON_INDICES[relation](self.index(left), self.index(right))]
             case ir.FromIndex(_, index):
                 return [self.index(index)]
         assert isinstance(statement, ir.HostFlag)

@@ -6,55 +6,14 @@ its definition to the end of its block.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ferrule.dtypes import DType
 from ferrule.ops.pointwise import Pointwise
-
-
-@dataclass(frozen=True)
-class Index:
-    """A constant, plus multiples of index variables, plus a multiple of the SIMD lane.
-
-    A statement takes the value that an index has in lane 0.
-    """
-
-    constant: int = 0
-    #: The number of each variable, and its factor.
-    terms: tuple[tuple[int, int], ...] = ()
-    per_lane: int = 0
-
-    @staticmethod
-    def of(value: Index | int) -> Index:
-        return Index(value) if isinstance(value, int) else value
-
-    @staticmethod
-    def variable(number: int) -> Index:
-        return Index(terms=((number, 1),))
-
-    def __add__(self, other: Index | int) -> Index:
-        other = Index.of(other)
-        terms = Counter(dict(self.terms))
-        terms.update(dict(other.terms))
-        kept = tuple(sorted(term for term in terms.items() if term[1]))
-        return Index(self.constant + other.constant, kept, self.per_lane + other.per_lane)
-
-    def __sub__(self, other: Index | int) -> Index:
-        return self + other * -1
-
-    def __mul__(self, factor: int) -> Index:
-        terms = tuple((number, scale * factor) for number, scale in self.terms if factor)
-        return Index(self.constant * factor, terms, self.per_lane * factor)
-
-    def at_lane(self, lane: int) -> Index:
-        return Index(self.constant + lane * self.per_lane, self.terms)
-
-
-#: The index that counts the lanes of a vector.
-LANE = Index(per_lane=1)
+from ferrule_lowering.codegen.indices import Extent, Index
 
 
 class Register(NamedTuple):
@@ -70,6 +29,9 @@ Registers: TypeAlias = Sequence[Register]
 #: its workgroup memory, and its part of the scratch buffer that the call allocates.
 Space: TypeAlias = Literal["operand", "result", "stack", "workgroup", "scratch"]
 
+#: The size of an operand or a result whose shape is not static.
+MOST_ELEMENTS = 2**40
+
 
 class Buffer(NamedTuple):
     """Flat memory. An operand or a result may hold fewer elements than its `size`."""
@@ -77,9 +39,9 @@ class Buffer(NamedTuple):
     number: int
     space: Space
     dtype: DType
-    size: int
-    #: In bytes, within a workgroup's part of the scratch buffer.
-    start: int = 0
+    size: Extent
+    #: Where it lies in the scratch buffer, which all workgroups share out, in its own elements.
+    start: Extent = 0
 
 
 @dataclass(frozen=True)
@@ -124,8 +86,10 @@ class Shuffle:
     lanes: Sequence[int]
 
 
-#: A quotient or a remainder takes no negative operand.
-IndexOperation: TypeAlias = Literal["multiply", "divide", "remainder", "minimum", "maximum"]
+#: "divide" and "remainder" take no negative operand. "floor_divide" and "modulo" are Python's.
+IndexOperation: TypeAlias = Literal[
+    "divide", "remainder", "floor_divide", "modulo", "minimum", "maximum"
+]
 
 
 @dataclass(frozen=True)
@@ -134,6 +98,14 @@ class IndexArithmetic:
     operation: IndexOperation
     left: Index
     right: Index
+
+
+@dataclass(frozen=True)
+class Define:
+    """Gives a variable to an index."""
+
+    variable: int
+    index: Index
 
 
 @dataclass(frozen=True)
@@ -160,18 +132,30 @@ class FromIndex:
 
 @dataclass(frozen=True)
 class Load:
-    """Of as many neighbouring elements as the result has lanes."""
+    """Of as many neighbouring elements as the result has lanes, or else of `count`, and zeros."""
 
     result: Register
     buffer: Buffer
     index: Index
+    count: Index | None = None
 
 
 @dataclass(frozen=True)
 class Store:
+    """Of every lane, or else of the first `count`."""
+
     buffer: Buffer
     index: Index
     value: Register
+    count: Index | None = None
+
+
+@dataclass(frozen=True)
+class FirstLanes:
+    """True in the first `count` lanes."""
+
+    result: Register
+    count: Index
 
 
 @dataclass(frozen=True)
@@ -229,13 +213,19 @@ class If:
 
 Statement: TypeAlias = (
     Constant | Compute | MultiplyAdd | Pack | Shuffle
-    | IndexArithmetic | IndexTest | ToIndex | FromIndex
-    | Load | Store | Prefetch | HostFlag | Barrier | For | While | If
+    | Define | IndexArithmetic | IndexTest | ToIndex | FromIndex
+    | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If
 )  # fmt: skip
 Block: TypeAlias = Sequence[Statement]
 
 #: The index variables that hold the number of the workgroup, and of the thread within it.
 GROUP, THREAD = 0, 1
+ON_INDICES: dict[str, Callable[[int, int], Any]] = {
+    **dict.fromkeys(["divide", "floor_divide"], operator.floordiv),
+    **dict.fromkeys(["remainder", "modulo"], operator.mod),
+    **{"minimum": min, "maximum": max},
+    **{"within": lambda left, right: 0 <= left < right, "equal": operator.eq},
+}
 
 
 @dataclass(frozen=True)
@@ -254,14 +244,5 @@ class Kernel:
         return [each for each in self.buffers if each.space in ("operand", "result")]
 
     @property
-    def scratch_bytes(self) -> int:
-        """For each workgroup."""
-        scratch = (each for each in self.buffers if each.space == "scratch")
-        return max((each.start + each.size * each.dtype.itemsize for each in scratch), default=0)
-
-
-def walk(block: Block) -> Iterator[Statement]:
-    for statement in block:
-        yield statement
-        yield from walk(getattr(statement, "test", ()))
-        yield from walk(getattr(statement, "body", ()))
+    def has_scratch(self) -> bool:
+        return any(each.space == "scratch" for each in self.buffers)

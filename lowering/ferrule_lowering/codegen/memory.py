@@ -73,3 +73,17 @@ class CheckedMemory:
                 bits = f"u{values.itemsize}"
                 accesses.write(place, agent, self.values[place].view(bits) != values.view(bits))
         self.values[place], self.is_written[place] = values, True
+
+
+class Scratch:
+    """The parts of the scratch buffer that workgroups use, none of which may overlap."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._claims: list[tuple[int, int]] = []
+
+    def claim(self, start: int, size: int) -> None:
+        stop = start + size
+        if start < 0 or stop > self._size or any(a < stop and start < b for a, b in self._claims):
+            raise AccessError(f"uses the bytes {start} to {stop} of scratch, which are not its own")
+        self._claims.append((start, stop))

@@ -9,7 +9,8 @@ from functools import singledispatch
 from ferrule import dtypes
 from ferrule.ops.pointwise import Bitcast, Convert, Select
 from ferrule_lowering.codegen import ir
-from ferrule_lowering.codegen.ir import Buffer, Index, Register
+from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.ir import Buffer, Register
 from ferrule_lowering.legalize.signless import signless, signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.spellings import arithmetic_name
@@ -18,7 +19,7 @@ from ferrule_lowering.stablehlo.syntax import joined, number
 #: In bytes, of memory on the stack and in the scratch buffer.
 ALIGNMENT = 64
 _ON_INDICES = {
-    **{"multiply": "muli", "divide": "divui", "remainder": "remui"},
+    **{"divide": "divui", "remainder": "remui", "floor_divide": "floordivsi"},
     **{"minimum": "minsi", "maximum": "maxsi", "within": "cmpi ult,", "equal": "cmpi eq,"},
 }
 
@@ -30,7 +31,7 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     body = "\n".join(f"        {line}" for line in [*renderer.entry, *renderer.lines, "return"])
     parameters = [f"%v{each}: index" for each in kernel.indices]
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
-    parameters += ["%scratch: !stream.binding"] * bool(kernel.scratch_bytes)
+    parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
     header = f"({joined(parameters)})"
     if kernel.threads > 1:
         header += (
@@ -86,17 +87,14 @@ class _Renderer:
         self.entry.append(f"%v{ir.THREAD} = {thread}")
         self._memories = {each: self._declare(each) for each in kernel.buffers}
 
-    def _declare(self, buffer: Buffer) -> tuple[str, str, str | None]:
-        """Its name, its type and, in the scratch buffer, the start of this workgroup's part."""
+    def _declare(self, buffer: Buffer) -> tuple[str, str]:
+        """Its name and its type."""
         name, kind = f"%v{buffer.number}", f"{buffer.size}x{signless_type(buffer.dtype)}"
         subspan = f"[{self.index(0)}] : !stream.binding -> memref"
         if buffer.space == "scratch":
-            kind = f"?x{signless_type(buffer.dtype)}"
-            count = self.kernel.scratch_bytes // buffer.dtype.itemsize
-            whole = self.index(count * self.kernel.groups)
+            kind, whole = f"?x{signless_type(buffer.dtype)}", self.index(ir.MOST_ELEMENTS)
             name = self.once(f"stream.binding.subspan %scratch{subspan}<{kind}>{{{whole}}}")
-            start = self.once(f"arith.muli %v{ir.GROUP}, {self.index(count)} : index")
-            return name, f"memref<{kind}>", start
+            return name, f"memref<{kind}>"
         if buffer.space == "workgroup":
             kind += ", #gpu.address_space<workgroup>"
             text = f"memref.alloc() alignment = 16 : memref<{kind}>"
@@ -106,7 +104,7 @@ class _Renderer:
         else:
             text = f"stream.binding.subspan %binding{buffer.number}{subspan}<{kind}>"
         self.entry.append(f"{name} = {text}")
-        return name, f"memref<{kind}>", None
+        return name, f"memref<{kind}>"
 
     def once(self, text: str) -> str:
         if text not in self._at_entry:
@@ -127,12 +125,12 @@ class _Renderer:
     def names(self, *registers: Register) -> str:
         return joined(self.aliases.get(x.number) or f"%v{x.number}" for x in registers)
 
-    def index(self, index: Index | int, base: str | None = None) -> str:
-        index, total = Index.of(index), base
-        for variable, scale in index.terms:
-            term = f"%v{variable}"
-            if scale != 1:
-                term = self.temporary(f"arith.muli {term}, {self.index(scale)} : index")
+    def index(self, index: Extent) -> str:
+        index, total = Index.of(index).at_lane(0), None
+        for (first, *others), scale in index.terms:
+            term = f"%v{first}"
+            for factor in [*(f"%v{each}" for each in others), *[self.index(scale)] * (scale != 1)]:
+                term = self.temporary(f"arith.muli {term}, {factor} : index")
             total = self.temporary(f"arith.addi {total}, {term} : index") if total else term
         if total and not index.constant:
             return total
@@ -140,8 +138,16 @@ class _Renderer:
         return self.temporary(f"arith.addi {total}, {constant} : index") if total else constant
 
     def place(self, buffer: Buffer, index: Index) -> tuple[str, str]:
-        name, kind, base = self._memories[buffer]
-        return f"{name}[{self.index(index + buffer.start // buffer.dtype.itemsize, base)}]", kind
+        name, kind = self._memories[buffer]
+        return f"{name}[{self.index(index + buffer.start)}]", kind
+
+    def mask(self, count: Index, width: int) -> str:
+        """Compares 32-bit lanes, as no count is larger than a vector."""
+        kind, limit = f"vector<{width}xi32>", self.index(count)
+        lanes = self.once(f"arith.constant dense<[{joined(range(width))}]> : {kind}")
+        limit = self.temporary(f"arith.index_cast {limit} : index to i32")
+        limits = self.temporary(f"vector.broadcast {limit} : i32 to {kind}")
+        return f"arith.cmpi slt, {lanes}, {limits} : {kind}"
 
     @contextmanager
     def indented(self, opening: str, closing: str = "}") -> Iterator[None]:
@@ -212,9 +218,21 @@ def _shuffle(statement: ir.Shuffle, out: _Renderer) -> None:
 
 
 @_render.register
+def _define(statement: ir.Define, out: _Renderer) -> None:
+    out.define(
+        statement.variable, f"arith.addi {out.index(statement.index)}, {out.index(0)} : index"
+    )
+
+
+@_render.register
 def _index_arithmetic(statement: ir.IndexArithmetic, out: _Renderer) -> None:
-    operands = joined(map(out.index, (statement.left, statement.right)))
-    out.define(statement.variable, f"arith.{_ON_INDICES[statement.operation]} {operands} : index")
+    left, right = out.index(statement.left), out.index(statement.right)
+    if statement.operation == "modulo":
+        quotient = out.temporary(f"arith.floordivsi {left}, {right} : index")
+        name, right = "subi", out.temporary(f"arith.muli {quotient}, {right} : index")
+    else:
+        name = _ON_INDICES[statement.operation]
+    out.define(statement.variable, f"arith.{name} {left}, {right} : index")
 
 
 @_render.register
@@ -237,7 +255,13 @@ def _from_index(statement: ir.FromIndex, out: _Renderer) -> None:
 @_render.register
 def _load(statement: ir.Load, out: _Renderer) -> None:
     result, (place, kind) = statement.result, out.place(statement.buffer, statement.index)
-    if result.width > 1:
+    if statement.count:
+        mask = out.temporary(out.mask(statement.count, result.width))
+        zero = number(result.dtype.type(0).view(signless(result.dtype)))
+        zeros = out.once(f"arith.constant dense<{zero}> : {_type(result)}")
+        types = f"{kind}, vector<{result.width}xi1>, {_type(result)} into {_type(result)}"
+        out.define(result, f"vector.maskedload {place}, {mask}, {zeros} : {types}")
+    elif result.width > 1:
         out.define(result, f"vector.load {place} : {kind}, {_type(result)}")
     else:
         out.define(result, f"memref.load {place} : {kind}")
@@ -246,10 +270,19 @@ def _load(statement: ir.Load, out: _Renderer) -> None:
 @_render.register
 def _store(statement: ir.Store, out: _Renderer) -> None:
     value, (place, kind) = statement.value, out.place(statement.buffer, statement.index)
-    if value.width > 1:
+    if statement.count:
+        mask = out.temporary(out.mask(statement.count, value.width))
+        types = f"{kind}, vector<{value.width}xi1>, {_type(value)}"
+        out.line(f"vector.maskedstore {place}, {mask}, {out.names(value)} : {types}")
+    elif value.width > 1:
         out.line(f"vector.store {out.names(value)}, {place} : {kind}, {_type(value)}")
     else:
         out.line(f"memref.store {out.names(value)}, {place} : {kind}")
+
+
+@_render.register
+def _first_lanes(statement: ir.FirstLanes, out: _Renderer) -> None:
+    out.define(statement.result, out.mask(statement.count, statement.result.width))
 
 
 @_render.register

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ferrule import dtypes
 from ferrule_lowering.codegen import ir
-from ferrule_lowering.codegen.ir import Index, Register
+from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.ir import Register
 from ferrule_lowering.stablehlo.syntax import joined
 
 
@@ -12,7 +13,7 @@ def show(kernel: ir.Kernel) -> str:
     indices = joined(f"i{each}" for each in kernel.indices)
     lines = [f"kernel {kernel.name}({indices}) on {kernel.groups} x {kernel.threads} threads:"]
     for number, space, dtype, size, _ in kernel.buffers:
-        lines.append(f"  {space} b{number}: {dtypes.SHORT_NAMES[dtype]}[{size}]")
+        lines.append(f"  {space} b{number}: {dtypes.SHORT_NAMES[dtype]}[{_index(size)}]")
     return "\n".join([*lines, *_block(kernel.body)])
 
 
@@ -21,11 +22,18 @@ def show_statement(statement: ir.Statement) -> str:
     return next(_lines(statement))
 
 
-def _index(index: Index) -> str:
-    names = {ir.GROUP: "group", ir.THREAD: "thread"}
-    terms = [f"{n}*" * (n != 1) + names.get(each, f"i{each}") for each, n in index.terms]
+def _index(extent: Extent) -> str:
+    index, names = Index.of(extent).at_lane(0), {ir.GROUP: "group", ir.THREAD: "thread"}
+    terms = [
+        f"{n}*" * (n != 1) + "*".join(names.get(each, f"i{each}") for each in monomial)
+        for monomial, n in index.terms
+    ]
     constant = [str(index.constant)] * bool(index.constant or not terms)
     return " + ".join(terms + constant).replace("+ -", "- ")
+
+
+def _place(buffer: ir.Buffer, index: Index, count: Index | None) -> str:
+    return f"b{buffer.number}[{_index(index)}{f', {_index(count)} lanes' if count else ''}]"
 
 
 def _names(*registers: Register) -> str:
@@ -58,14 +66,16 @@ def _lines(statement: ir.Statement) -> Iterator[str]:
         case ir.If(condition, body):
             yield f"if {_names(condition)}:"
             yield from _block(body)
-        case ir.Store(buffer, index, value):
-            yield f"b{buffer.number}[{_index(index)}] = {_names(value)}"
+        case ir.Store(buffer, index, value, count):
+            yield f"{_place(buffer, index, count)} = {_names(value)}"
         case ir.Prefetch(buffer, index, purpose):
             yield f"prefetch b{buffer.number}[{_index(index)}] to {purpose}"
         case ir.Barrier():
             yield "barrier"
         case ir.IndexArithmetic(variable, operation, left, right):
             yield f"i{variable} = {operation}({_index(left)}, {_index(right)})"
+        case ir.Define(variable, index):
+            yield f"i{variable} = {_index(index)}"
         case ir.ToIndex(variable, value):
             yield f"i{variable} = {_names(value)}"
         case _:
@@ -88,7 +98,9 @@ def _value(statement: ir.Statement) -> str:
             return f"{relation}({_index(left)}, {_index(right)})"
         case ir.FromIndex(_, index):
             return _index(index)
-        case ir.Load(_, buffer, index):
-            return f"b{buffer.number}[{_index(index)}]"
+        case ir.Load(_, buffer, index, count):
+            return _place(buffer, index, count)
+        case ir.FirstLanes(_, count):
+            return f"first_lanes({_index(count)})"
     assert isinstance(statement, ir.HostFlag)
     return f"host_flag({_index(statement.address)})"

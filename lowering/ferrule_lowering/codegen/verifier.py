@@ -1,14 +1,14 @@
 """Checks that a kernel defines each value once, uses it where it is visible, and is well typed."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 from ferrule import dtypes
 from ferrule.errors import FerruleError, VerificationError
 from ferrule.spec import Spec
 from ferrule_lowering.codegen import ir
-from ferrule_lowering.codegen.ir import Buffer, Index, Register
+from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.codegen.ir import Buffer, Register
 from ferrule_lowering.codegen.printer import show_statement
 
 #: The fields in which a statement defines values.
@@ -18,18 +18,16 @@ _LATE = {ir.For: ("yielded",), ir.While: ("condition",)}
 
 
 def verify(kernel: ir.Kernel) -> None:
-    scratch = sorted((x for x in kernel.buffers if x.space == "scratch"), key=lambda x: x.start)
-    for first, second in pairwise(scratch):
-        if first.start + first.size * first.dtype.itemsize > second.start:
-            raise VerificationError(f"{kernel.name}: b{first.number} overlaps b{second.number}")
     _Verifier(kernel).block(kernel.body, {ir.GROUP, ir.THREAD, *kernel.indices, *kernel.buffers})
 
 
 def _values(field: Any) -> list[Any]:
     """The registers, buffers and index variables in a field."""
     if isinstance(field, Index):
-        return [variable for variable, _ in field.terms]
-    if isinstance(field, Register | Buffer):
+        return list(field.variables)
+    if isinstance(field, Buffer):
+        return [field, *_values(field.size), *_values(field.start)]
+    if isinstance(field, Register):
         return [field]
     return [x for x in field if isinstance(x, Register)] if isinstance(field, list | tuple) else []
 
@@ -107,10 +105,11 @@ def _is_well_typed(statement: ir.Statement) -> bool:
             return are_vectors and are_inside and has_room
         case ir.ToIndex(_, value):
             return dtypes.is_integer(value.dtype) and value.width == 1
-        case ir.Load(result, buffer, _):
-            return result.dtype == buffer.dtype
-        case ir.Store(buffer, _, value):
-            return value.dtype == buffer.dtype and buffer.space != "operand"
+        case ir.Load(result, buffer, _, count):
+            return result.dtype == buffer.dtype and (count is None or result.width > 1)
+        case ir.Store(buffer, _, value, count):
+            is_writable = buffer.space != "operand" and value.dtype == buffer.dtype
+            return is_writable and (count is None or value.width > 1)
         case ir.For(step=step, initial=initial, carries=carries, yielded=yielded, results=results):
             types = {tuple(map(_spec, each)) for each in (initial, carries, yielded, results)}
             return step > 0 and len(types) == 1

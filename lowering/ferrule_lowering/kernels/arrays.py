@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -14,7 +14,8 @@ from ferrule import dtypes
 from ferrule.dtypes import DType
 from ferrule.ops.pointwise import Convert
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import Buffer, Index, Prefetch, Register
+from ferrule_lowering.codegen.indices import Extent, Extents, Index, product, simplest
+from ferrule_lowering.codegen.ir import Buffer, Prefetch, Register
 
 Place = tuple[Index, ...]
 #: Up to this stride, a wide load and a shuffle beat a load for each lane.
@@ -29,21 +30,21 @@ def stored_dtype(dtype: DType) -> DType:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    shape: tuple[int, ...]
+    shape: Extents
     dtype: DType
     buffer: Buffer
     offset: Index
-    strides: tuple[int, ...]
+    strides: Extents
     #: The allocations that it reads, to tell when one can be overwritten.
     regions: frozenset[object] = frozenset()
     #: If not 0, an access fetches the memory this many elements further on.
-    ahead: int = 0
+    ahead: Extent = 0
 
     def _prefetch(
         self, code: Code, address: Index, width: int, purpose: Literal["read", "write"]
     ) -> None:
         for start in range(0, width if self.ahead else 0, _CACHE_LINE // self.dtype.itemsize):
-            code.append(Prefetch(self.buffer, address + start + self.ahead, purpose))
+            code.append(Prefetch(self.buffer, address.at_lane(0) + start + self.ahead, purpose))
 
     def address(self, place: Place) -> Index:
         return sum((i * stride for i, stride in zip(place, self.strides, strict=True)), self.offset)
@@ -65,7 +66,10 @@ class Memory:
         elif stride == 1:
             value = load(address, width)
             self._prefetch(code, address, width, "read")
-        elif abs(stride) <= _WIDEST_SHUFFLE:
+        elif active := code.active_lanes:  # the lanes past the end repeat the last
+            inside = [code.on_indices("minimum", active - 1, n) for n in range(width)]
+            value = code.gathered([load(address.at_lane(lane), 1) for lane in inside])
+        elif isinstance(stride, int) and abs(stride) <= _WIDEST_SHUFFLE:
             lanes = range(0, (width - 1) * abs(stride) + 1, abs(stride))
             wide = load(address.at_lane(0 if stride > 0 else width - 1), lanes[-1] + 1)
             value = code.shuffled([wide], lanes if stride > 0 else lanes[::-1])
@@ -83,9 +87,11 @@ class Memory:
             return
         for lane in range(value.width):
             element = code.shuffled([value], [lane]) if value.width > 1 else value
-            code.store(self.buffer, address.at_lane(lane), element)
+            active = code.active_lanes if lane else None
+            with code.when(code.test("within", lane, active)) if active else nullcontext():
+                code.store(self.buffer, address.at_lane(lane), element)
 
-    def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Memory:
+    def remap(self, shape: Sequence[Extent], source: Callable[[Place], Place]) -> Memory:
         """The array whose element at a place is this one's at `source(place)`, which is affine."""
 
         def address(axis: int | None) -> Index:
@@ -93,23 +99,21 @@ class Memory:
                 source(tuple(Index(int(each == axis)) for each in range(len(shape))))
             )
 
-        strides = tuple(
-            address(axis).constant - address(None).constant for axis in range(len(shape))
-        )
+        strides = tuple(simplest(address(axis) - address(None)) for axis in range(len(shape)))
         return replace(self, shape=tuple(shape), offset=address(None), strides=strides)
 
     def row(self, index: Index) -> Memory:
         return self.remap(self.shape[1:], lambda place: (index, *place))
 
     def window(
-        self, starts: Sequence[Index | int], shape: Sequence[int], steps: Sequence[int] = ()
+        self, starts: Sequence[Extent], shape: Sequence[Extent], steps: Sequence[int] = ()
     ) -> Memory:
         return self.remap(shape, strided(starts, steps or [1] * len(shape)))
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    shape: tuple[int, ...]
+    shape: Extents
     dtype: DType
     compute: Callable[[Reader, Place, int], Register]
     regions: frozenset[object] = frozenset()
@@ -118,7 +122,7 @@ class Recipe:
     #: If it is elementwise, what it combines.
     operands: tuple[Array, ...] = ()
 
-    def remap(self, shape: Sequence[int], source: Callable[[Place], Place]) -> Recipe:
+    def remap(self, shape: Sequence[Extent], source: Callable[[Place], Place]) -> Recipe:
         def compute(reader: Reader, place: Place, width: int) -> Register:
             return reader.read(self, source(place), width)
 
@@ -140,7 +144,7 @@ class Reader:
     def read(self, array: Array, place: Place, width: int) -> Register:
         key = array, place, width
         if key not in self._seen:
-            if width > 1 and not any(index.per_lane for index in place):
+            if width > 1 and not any(index.has_lanes for index in place):
                 self._seen[key] = self.code.splat(self.read(array, place, 1), width)
             elif isinstance(array, Memory):
                 self._seen[key] = array.load(self.code, place, width)
@@ -169,17 +173,17 @@ def below(x: Any, leading: Sequence[Index]) -> Any:
     return x.remap(x.shape[len(leading) :], lambda place: (*leading, *place))
 
 
-def strided(starts: Sequence[Index | int], steps: Sequence[int]) -> Callable[[Place], Place]:
+def strided(starts: Sequence[Extent], steps: Sequence[int]) -> Callable[[Place], Place]:
     return lambda place: tuple(
         i * n + start for i, start, n in zip(place, starts, steps, strict=True)
     )
 
 
-def row_major(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+def row_major(shape: Sequence[Extent]) -> Extents:
+    return tuple(product(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def filled(shape: Sequence[int], value: Any, dtype: DType) -> Recipe:
+def filled(shape: Sequence[Extent], value: Any, dtype: DType) -> Recipe:
     return Recipe(
         tuple(shape), dtype, lambda reader, _, width: reader.code.constant(value, dtype, width)
     )

@@ -1,28 +1,28 @@
 """Decides which operations become kernels of our own on the CPU. `row_choice` finds the rows."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
+from ferrule.control.switch import choose
 from ferrule.control.while_loop import While
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.elementwise import bitwise_xor
+from ferrule.ops.elementwise import bitwise_xor, greater
 from ferrule.ops.pointwise import Bitcast, convert, multiply
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Running
-from ferrule.ops.shape import Reverse, broadcast, iota, move_axis, reshape, transpose
+from ferrule.ops.shape import Reverse, broadcast, iota, move_axis, reshape, size_value, transpose
 from ferrule.ops.sorting import Argsort, Sort
-from ferrule.spec import is_static, static
 from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
-from ferrule_lowering.kernels.arrays import row_major
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
@@ -32,6 +32,7 @@ from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
 from ferrule_lowering.kernels.rows import RowKernel, group_count
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.kernels.views import dense
 from ferrule_lowering.legalize.ordering import sort_keys
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
@@ -59,10 +60,10 @@ def use_kernels(program: Program, machine: Machine) -> Program:
         if isinstance(primitive, EachMatrix) and _suits_one_core(primitive, machine):
             return _as_row_kernel(primitive, operands, machine)
         if isinstance(primitive, Loop) and _fits_kernel(primitive):
-            return _as_loop_kernel(primitive, operands, machine)
+            return _by_size_of_step(primitive, operands, machine)
         if isinstance(primitive, DotGeneral):
             return [_as_sum(primitive, *operands) or _with_batch_first(primitive, *operands)]
-        return bind(primitive.map_programs(lambda inner: use_kernels(inner, machine)), *operands)
+        return _on_host(primitive, operands, machine)
 
     def products(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
@@ -88,7 +89,7 @@ def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
         if (
             is_in_order
             and width < _FEWEST_STREAMED
-            and cost.elements(matrix) >= _FEWEST_MULTIPLY_ADDS
+            and cost.most_elements(matrix) >= _FEWEST_MULTIPLY_ADDS
         ):
             terms = multiply(matrix, broadcast(reshape(vector, depth), matrix.shape, own))
             return reshape(Reduce("sum", own)(terms), product.infer(x.spec, y.spec).shape)
@@ -120,7 +121,7 @@ def _prepared(program: Program) -> Program:
 def as_sequence_kernel(primitive: Running | Sort | Argsort, x: Var) -> Var | None:
     """Takes those that run along a long axis, from the forms that every target has."""
     axis, last = primitive.axis, x.ndim - 1
-    if not isinstance(length := x.shape[axis], int) or not _SHORTEST_LINE <= length < 2**31:
+    if not _SHORTEST_LINE <= cost.count(x.shape[axis]) < 2**31:
         return None
     if isinstance(primitive, Running):
         if axis != last or primitive.kind not in ("sum", "max", "min"):
@@ -139,15 +140,26 @@ def as_sequence_kernel(primitive: Running | Sort | Argsort, x: Var) -> Var | Non
 
 def _fits_kernel(loop: Loop) -> bool:
     equations = list(loop.body.walk())
-    values = [*loop.body.inputs, *(var for each in equations for var in each.results)]
     flat_work = sum(cost.equation_work(each) for each in equations if not each.primitive.programs)
     return (
         len(equations) <= _MOST_STEP_EQUATIONS
         and flat_work <= _MOST_STEP_WORK
         and cost.work(loop.body) <= WORK_PER_CHUNK
-        and all(can_generate(each.primitive) for each in equations)
-        and all(is_static(var.shape) for var in values)
+        and can_generate(loop.body)
     )
+
+
+def _on_host(primitive: Primitive, operands: Sequence[Var], machine: Machine) -> list[Var]:
+    return bind(primitive.map_programs(lambda inner: use_kernels(inner, machine)), *operands)
+
+
+def _by_size_of_step(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
+    """If the step may be large, both forms are compiled, and each call takes the better one."""
+    in_kernel, on_host = (partial(f, loop, operands, machine) for f in (_as_loop_kernel, _on_host))
+    work = cost.run_time_work(loop.body)
+    if isinstance(work, int) or dims.bounds(work)[1] <= _MOST_STEP_WORK:
+        return in_kernel()
+    return choose(greater(size_value(work), _MOST_STEP_WORK), [in_kernel, on_host])
 
 
 def _suits_one_core(loop: EachMatrix, machine: Machine) -> bool:
@@ -160,7 +172,7 @@ def _suits_one_core(loop: EachMatrix, machine: Machine) -> bool:
 def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) -> list[Var]:
     body, views = _prepared(loop.body), []
     for position, spec in enumerate(body.input_specs):
-        views.append(RowView(position, 0, (int(spec.size),), (), row_major(static(spec.shape))))
+        views.append(RowView(position, 0, (spec.size,), (), dense(Var(spec)).strides))
     sums, groups = (False,) * len(body.outputs), group_count(loop.length, body, machine)
     return bind(RowKernel(loop.length, body, tuple(views), sums, groups, machine=machine), *stacks)
 
@@ -170,7 +182,7 @@ def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
         return False
     _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
     columns = cost.count(product.as_matrices(1, y.shape)[1][2])
-    is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS
+    is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS or cost.may_grow(x, y)
     return is_large and columns >= FEWEST_COLUMNS and depth <= 128 * LONGEST_PRODUCT
 
 

@@ -8,11 +8,13 @@ from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal
-from ferrule_lowering.codegen.ir import Index, Register, Registers
+from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator, Shapes, Site, generate
 from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.kernels.size_marks import SizeMark
 
 
 class Interruptible(Generator):
@@ -86,9 +88,14 @@ def _scan(scan: Scan, site: Site, *operands: Array) -> list[Memory]:
     shared = list(map(site.generator.stored, shared))
     carries = own_carries(site, first, stacks + shared)
     results = [site.allocate(position) for position in range(scan.carries, len(site.results))]
-    length = int(scan.length)
+    (length,) = site.extents([scan.length])
     run_steps(
-        site.generator, scan, (0, length), Index(length - 1), [*carries, *stacks, *shared], results
+        site.generator,
+        scan,
+        (0, length),
+        Index.of(length - 1),
+        [*carries, *stacks, *shared],
+        results,
     )
     return carries + results
 
@@ -119,3 +126,14 @@ def _switch(switch: Switch, site: Site, index: Array, *operands: Array) -> list[
         with code.when(test):
             generator.assign(results, generator.run(branch, inputs))
     return results
+
+
+@generate.register
+def _size_mark(mark: SizeMark, site: Site, *value: Array) -> list[Array]:
+    if value:
+        site.frame.sizes.enter(
+            mark.size, site.code.to_index(Reader(site.code).read(value[0], (), 1))
+        )
+    else:
+        site.frame.sizes.leave()
+    return []

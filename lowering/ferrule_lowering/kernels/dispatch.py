@@ -23,6 +23,8 @@ class Launch(NamedTuple):
     kernel: Kernel
     #: The value of each of its index parameters.
     sizes: tuple[Size, ...]
+    #: For all workgroups together.
+    scratch_bytes: Size = 0
 
 
 @dataclass(frozen=True)
@@ -39,26 +41,28 @@ class Dispatch(Operation):
 @emit.register
 def _dispatch(primitive: Dispatch, writer: Writer, *operands: Value) -> Value | list[Value]:
     given = [operand.spec for operand in operands]
-    (kernel, sizes), specs = primitive.launch(*given), primitive.listed(primitive.infer(*given))
+    launch, specs = primitive.launch(*given), primitive.listed(primitive.infer(*given))
     signless = [as_signless(writer, operand) for operand in operands]
-    indices = [index(writer, size) for size in sizes]
-    values = call(
-        writer, kernel, primitive.machine, indices, signless, [*map(signless_spec, specs)]
-    )
+    values = call(writer, launch, primitive.machine, [], signless, [*map(signless_spec, specs)])
     results = [restored(writer, x, spec.dtype) for x, spec in zip(values, specs, strict=True)]
     return results if primitive.multiple_results else results[0]
 
 
 def call(
     writer: Writer,
-    kernel: Kernel,
+    launch: Launch,
     machine: Machine,
     indices: Sequence[str],
     operands: Sequence[Value],
     results: Sequence[Spec | Value],
 ) -> list[Value]:
-    """A result that is given as a value is that operand, updated in place. All are signless."""
-    scratch = [Spec([size], np.int8)] if (size := kernel.scratch_bytes * kernel.groups) else []
+    """`indices` replace the first of the launch's sizes.
+
+    A result that is given as a value is that operand, updated in place. All are signless.
+    """
+    kernel, sizes, scratch_bytes = launch
+    indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
+    scratch = [Spec([scratch_bytes], np.int8)] * kernel.has_scratch
     if machine.name == "vulkan":
         # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
         writer.flags.add("--iree-scheduling-optimize-bindings=false")

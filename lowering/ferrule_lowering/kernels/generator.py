@@ -12,19 +12,25 @@ from functools import singledispatch
 from itertools import filterfalse
 from typing import Any
 
-from ferrule.dims import Dim
+from ferrule import dims
+from ferrule.control.sizes import WithSize
+from ferrule.dims import Size
 from ferrule.dtypes import DType
-from ferrule.ir import Primitive, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape, Reverse, Transpose
+from ferrule_lowering.codegen.indices import Extents
 from ferrule_lowering.kernels.arrays import Array, Memory, Recipe, reads_only_in_step
+from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.kernels.size_marks import flattened
 
 #: Keeps Python's stack short while a recipe is expanded.
 _DEEPEST_RECIPE = 100
 
-Shapes = Callable[[Var], tuple[int, ...]]
+Shapes = Callable[[Var], Extents]
 
 
 @singledispatch
@@ -33,23 +39,28 @@ def generate(primitive: Primitive, site: Site, /, *operands: Any) -> Any:
     raise NotImplementedError(primitive.name)
 
 
-def can_generate(primitive: Primitive) -> bool:
-    """A trip count or an offset can be symbolic even where every shape is static."""
+def can_generate(program: Program) -> bool:
+    """Whether every operation has code, and every value a size that its memory can be given."""
+    equations = list(program.walk())
+    bound = {each.primitive.binds for each in equations} - {""}
+    sizes = (size for each in equations for x in each.results for size in x.shape) if bound else ()
+    return all(map(_has_code, equations)) and all(capacity(n, bound) is not None for n in sizes)
+
+
+def _has_code(equation: Equation) -> bool:
+    primitive, operands, _, _ = equation
+    if isinstance(primitive, Gather):  # which reads the nearest element, so there must be one
+        indexed = operands[0].shape[: len(operands) - 1]
+        return all(dims.bounds(size)[0] > 0 for size in indexed)
     has_rule = generate.dispatch(type(primitive)) is not generate.dispatch(Primitive)
-    return has_rule and not any(map(_is_symbolic, primitive.params.values()))
-
-
-def _is_symbolic(parameter: Any) -> bool:
-    if isinstance(parameter, tuple):
-        return any(map(_is_symbolic, parameter))
-    return isinstance(parameter, Dim)
+    return has_rule or isinstance(primitive, WithSize)
 
 
 class Generator:
-    def __init__(self, frame: Frame, shape_of: Shapes) -> None:
+    def __init__(self, frame: Frame, shape_of: Shapes | None = None) -> None:
         self.frame, self.code = frame, frame.code
         #: The part of a value that one workgroup holds.
-        self.shape_of = shape_of
+        self.shape_of = shape_of or frame.shape
 
     def copied(self, x: Array, *, dense: bool = False) -> Memory:
         memory = self.frame.allocate(x.shape, x.dtype, dense=dense)
@@ -63,6 +74,7 @@ class Generator:
         self, program: Program, inputs: Sequence[Array], owned: Sequence[Memory] = ()
     ) -> list[Array]:
         """The outputs of `program`, which may overwrite the `owned` memory."""
+        program = flattened(program)
         values = dict(zip(program.inputs, inputs, strict=True))
         reused, writable = _computed_repeatedly(program), set(owned)
         last_use = {var: each for each in program.equations for var in each.operands}
@@ -109,16 +121,20 @@ class Site:
         live: dict[Var, Array],
         writable: set[Memory],
     ) -> None:
-        self.generator, self.code, self.results = generator, generator.code, results
+        self.generator, self.frame, self.code = generator, generator.frame, generator.code
+        self.results = results
         self._live, self._writable = live, writable
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def shape(self) -> Extents:
         return self.generator.shape_of(self.results[0])
 
     @property
     def dtype(self) -> DType:
         return self.results[0].dtype
+
+    def extents(self, sizes: Sequence[Size]) -> Extents:
+        return tuple(map(self.frame.sizes.extent, sizes))
 
     def own(self, memory: Memory) -> Memory:
         self._writable.add(memory)
@@ -128,9 +144,7 @@ class Site:
         """Memory for a result."""
         result = self.results[position]
         return self.own(
-            self.generator.frame.allocate(
-                self.generator.shape_of(result), result.dtype, dense=dense
-            )
+            self.frame.allocate(self.generator.shape_of(result), result.dtype, dense=dense)
         )
 
     def updatable(self, x: Array, others: Sequence[Array] = ()) -> Memory:

@@ -21,7 +21,7 @@ def show_kernels(program: Program) -> str:
     texts = []
     for primitive, operands, _, location in program.walk():
         if isinstance(primitive, Dispatch):
-            kernel, sizes = primitive.launch(*(x.spec for x in operands))
+            kernel, sizes, _ = primitive.launch(*(x.spec for x in operands))
             texts.append(f"# {location or 'no line'}\n# indices: {list(sizes)}\n{show(kernel)}")
     return "\n\n".join(texts)
 
@@ -30,6 +30,7 @@ def show_kernels(program: Program) -> str:
 class _Interpreted(Operation):
     kernel: Kernel = field(repr=False)
     sizes: tuple[Size, ...]
+    scratch_bytes: Size
     results: tuple[Spec, ...]
     multiple_results = True
 
@@ -37,7 +38,9 @@ class _Interpreted(Operation):
         return list(self.results)
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
-        return interpret(self.kernel, static(self.sizes), operands, self.results)
+        return interpret(
+            self.kernel, static(self.sizes), operands, self.results, int(self.scratch_bytes)
+        )
 
 
 def with_interpreted_kernels(program: Program) -> Program:
@@ -46,10 +49,10 @@ def with_interpreted_kernels(program: Program) -> Program:
     @on(Dispatch)
     def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:
         specs = [x.spec for x in operands]
-        kernel, sizes = primitive.launch(*specs)
+        kernel, sizes, scratch_bytes = primitive.launch(*specs)
         verify(kernel)
         wanted = tuple(primitive.listed(primitive.infer(*specs)))
-        results = bind(_Interpreted(kernel, sizes, wanted), *operands)
+        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted), *operands)
         return results if primitive.multiple_results else results[0]
 
     return run_pass(program, rule)

@@ -14,6 +14,7 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
+from ferrule_lowering import cost
 from ferrule_lowering.legalize.rules import Barrier
 
 Axis = tuple[Var, int]
@@ -44,7 +45,7 @@ def find_lanes(equation: Equation) -> dict[Var, int]:
 
     spoiled = set(map(root, mixed))
     candidates = [root(axis) for axis in _axes(equation.results[:1]) if root(axis) not in spoiled]
-    for candidate in sorted(candidates, key=lambda axis: -int(axis[0].shape[axis[1]])):
+    for candidate in sorted(candidates, key=lambda axis: -cost.count(axis[0].shape[axis[1]])):
         members = [axis for axis in list(parent) if root(axis) == candidate]
         counts = Counter(var for var, _ in members)
         if set(counts.values()) == {1} and all(var in counts for var in equation.results):

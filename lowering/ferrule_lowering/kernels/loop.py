@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
+from ferrule import dims
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
-from ferrule_lowering.codegen.ir import Kernel
+from ferrule_lowering.codegen.indices import Extents, Index
+from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels import (
     dispatch,
     operations,  # noqa: F401 (registers their code)
@@ -35,6 +38,8 @@ WORK_PER_CHUNK = cost.WORK_PER_POLL
 _WORK_PER_GPU_CHUNK = 2**15
 #: With more lanes in one workgroup, a step's values would leave the first-level cache.
 _MOST_LANES = 256
+#: The lanes in a block, if their count is not static.
+_BLOCK = dims.run_time_size("lanes", 1, _MOST_LANES)
 
 
 @dataclass(frozen=True)
@@ -70,59 +75,84 @@ class Plan:
         )
         self.step_work = max(cost.work(loop.body), 1)
         self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
-        self.lanes = int(self.results[0].shape[self.axes[self.results[0]]]) if self.axes else 1
+        self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
         is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
-        shares = max(
-            primitive.machine.cores if is_worth_threads else 1, -(-self.lanes // _MOST_LANES)
-        )
-        self.block = -(-self.lanes // shares)
-        self.groups = -(-self.lanes // self.block)
+        cores = primitive.machine.cores if is_worth_threads or cost.may_grow(*self.results) else 1
+        self.block: Size = _BLOCK
+        self.groups = cores
+        if isinstance(self.lanes, int):
+            block = -(-self.lanes // max(cores, -(-self.lanes // _MOST_LANES)))
+            self.block, self.groups = block, -(-self.lanes // block)
         most = WORK_PER_CHUNK if primitive.machine.name == "cpu" else _WORK_PER_GPU_CHUNK
-        self.chunk = max(most // self.step_work, 1)
+        work = cost.run_time_work(loop.body)
+        self.chunk = dims.maximum(
+            most // (self.step_work if isinstance(work, int) else dims.maximum(work, 1)), 1
+        )
         #: Whether a step holds a loop that no chunk bounds.
         self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
 
-    def shape_of(self, var: Var) -> tuple[int, ...]:
-        sizes = enumerate(map(cost.count, var.shape))
-        return tuple(self.block if axis == self.axes.get(var) else size for axis, size in sizes)
+    def part_of(self, var: Var) -> Spec:
+        """What one block of lanes holds of a value."""
+        sizes = enumerate(var.shape)
+        return Spec(
+            [self.block if n == self.axes.get(var) else size for n, size in sizes], var.dtype
+        )
 
 
 def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
-    """Its parameters: the range of steps, the length, a watch's flag, the operands, the results.
+    """Its parameters: a watch's flag, the range of steps, the length, the operands, the results.
 
     The stacks come before the carries among those if they are written `in_place`.
     """
     loop, frame = primitive.loop, Frame("loop", primitive.machine, plan.groups)
-    steps = loop.length if isinstance(loop, Scan) else LARGEST_SIZE
-    start, stop, length = map(frame.index_parameter, (0, steps, steps))
-    code, generator = frame.code, Generator(frame, plan.shape_of)
+    code, sizes = frame.code, frame.sizes
+
+    def shape_of(var: Var) -> Extents:
+        return frame.shape(plan.part_of(var))
+
+    generator = Generator(frame, shape_of)
     if plan.is_watched:
-        generator = Interruptible(frame, plan.shape_of, frame.index_parameter(0))
-    # The last workgroup may overlap the one before it. Both then write the same values.
-    first_lane = code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block)
-
-    def parameter(role: Literal["operand", "result"], var: Var) -> Memory:
-        starts = [first_lane if axis == plan.axes.get(var) else 0 for axis in range(var.ndim)]
-        return frame.array_parameter(role, var.spec).window(starts, plan.shape_of(var))
-
-    first, others = chunks([parameter("operand", var) for var in plan.operands], loop.carries)
+        generator = Interruptible(frame, shape_of, sizes.parameter(0))
+    steps = loop.length if isinstance(loop, Scan) else LARGEST_SIZE
+    start, stop, length = map(sizes.parameter, (0, steps, steps))
     last_vars, stack_vars = chunks(plan.results, loop.carries)
-    in_order = stack_vars + last_vars if in_place else plan.results
-    declared = {var: parameter("result", var) for var in in_order}
-    carries = list(map(generator.copied, first))
-    if isinstance(loop, Scan):
-        stacks = [declared[var] for var in stack_vars]
-        run_steps(generator, loop, (start, stop), length - 1, [*carries, *others], stacks)
-    else:
-        run_while(generator, loop, [*carries, *others], stop)
-    for carry, var in zip(carries, last_vars, strict=True):
-        copy(code, carry, declared[var])
+    whole = {var: frame.array_parameter("operand", var.spec) for var in plan.operands}
+    for var in stack_vars + last_vars if in_place else plan.results:
+        whole[var] = frame.array_parameter("result", var.spec)
+
+    def run_block(first_lane: Index) -> None:
+        def part(var: Var) -> Memory:
+            starts = [first_lane if axis == plan.axes.get(var) else 0 for axis in range(var.ndim)]
+            return whole[var].window(starts, shape_of(var))
+
+        first, others = chunks(list(map(part, plan.operands)), loop.carries)
+        carries = list(map(generator.copied, first))
+        if isinstance(loop, Scan):
+            stacks = list(map(part, stack_vars))
+            run_steps(generator, loop, (start, stop), length - 1, [*carries, *others], stacks)
+        else:
+            run_while(generator, loop, [*carries, *others], stop)
+        for carry, var in zip(carries, last_vars, strict=True):
+            copy(code, carry, part(var))
+
+    if isinstance(plan.lanes, int) and isinstance(plan.block, int):
+        # The last workgroup may overlap the one before it. Both then write the same values.
+        run_block(code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block))
+        return frame.launch()
+    own_start, own_stop = frame.share_of(sizes.extent(plan.lanes))
+
+    def sized_block(first_lane: Index, _: Registers) -> None:
+        sizes.enter(_BLOCK, code.on_indices("minimum", own_stop - first_lane, _MOST_LANES))
+        run_block(first_lane)
+        sizes.leave()
+
+    code.loop(own_start, own_stop, _MOST_LANES, sized_block)
     return frame.launch()
 
 
 def _call_watched(
     writer: Writer,
-    kernel: Kernel,
+    launch: Launch,
     machine: Machine,
     indices: Sequence[str],
     operands: Sequence[Value],
@@ -130,7 +160,7 @@ def _call_watched(
 ) -> list[Value]:
     """Python watches for Ctrl-C meanwhile. If that cuts the kernel short, it fails the call."""
     address = writer.host(f"arith.index_castui {ask_host(writer, 'watch')} : i64 to index")
-    values = dispatch.call(writer, kernel, machine, [*indices, address], operands, results)
+    values = dispatch.call(writer, launch, machine, [address, *indices], operands, results)
     keep_alive(writer, values[-1])  # which waits for the kernel
     ask_host(writer, "unwatch")
     return values
@@ -144,10 +174,10 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
         [signless_spec(var.spec) for var in plan.results], loop.carries
     )
     steps = loop.length if isinstance(loop, Scan) else plan.chunk
-    is_chunked = not isinstance(steps, int) or steps > plan.chunk
-    kernel = _launch(primitive, plan, is_chunked).kernel
+    is_chunked = not is_static((steps, plan.chunk)) or steps > plan.chunk
+    launch = _launch(primitive, plan, is_chunked)
     call = partial(
-        _call_watched if plan.is_watched else dispatch.call, writer, kernel, primitive.machine
+        _call_watched if plan.is_watched else dispatch.call, writer, launch, primitive.machine
     )
     zero, length = index(writer, 0), index(writer, steps)
 

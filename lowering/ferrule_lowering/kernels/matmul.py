@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple
 
 from ferrule import dims
 from ferrule.dims import Size
@@ -14,7 +14,8 @@ from ferrule.ops.shape import reshape, transpose
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import Index, Registers
+from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, STACK_BYTES, Frame
@@ -33,6 +34,8 @@ _PANEL_BYTES = 2**18
 _THINNEST_SLAB = 64
 #: A thin product reads this many rows at a time, of at most this many columns.
 _STREAMS, _WIDEST_STREAM = 8, 4096
+#: As many columns as that, if their count is not static.
+_SOME_STREAM = 384
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,7 @@ def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> V
     kernel = MatmulKernel((flipped[0], flipped[1]), machine=machine)
     if not any(flipped) and (parts := _in_slabs(kernel, *matrices)):
         return reshape(Reduce("sum", (0,))(parts), product.infer(x.spec, y.spec).shape)
-    fits = _has_fixed_strides(kernel, *(each.spec for each in matrices))
-    result = (kernel if fits else kernel.product)(*matrices)
-    return reshape(result, product.infer(x.spec, y.spec).shape)
+    return reshape(kernel(*matrices), product.infer(x.spec, y.spec).shape)
 
 
 def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
@@ -84,12 +85,6 @@ def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
         return None
     left = transpose(reshape(x, (rows, count, depth // count)), (1, 0, 2))
     return kernel(left, reshape(y, (count, depth // count, columns)))
-
-
-def _has_fixed_strides(kernel: MatmulKernel, x: Spec, y: Spec) -> bool:
-    """Whether each array has a symbolic size only in its first axis, not counting a batch of 1."""
-    shapes = x.shape, y.shape, kernel.infer(x, y).shape
-    return all(is_static(shape[2 if dims.same(shape[0], 1) else 1 :]) for shape in shapes)
 
 
 def _shares(size: Size, share: Size) -> Size:
@@ -106,13 +101,17 @@ class _Blocking(NamedTuple):
 
 
 def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
-    machine, (batch, rows, _), columns = primitive.machine, spec.shape, int(spec.shape[2])
+    machine, (batch, rows, columns) = primitive.machine, spec.shape
+    widest = int(min(dims.bounds(columns)[1], _WIDEST_STREAM))
     typical_rows, lanes = max(cost.count(rows), 1), machine.vector_bytes // spec.dtype.itemsize
-    width = min(panel_width(machine, spec.dtype, typical_rows), columns)
+    width = min(panel_width(machine, spec.dtype, typical_rows), widest)
     if typical_rows < _FEWEST_ROWS_TO_PACK and not primitive.flipped[1]:
         # Memory is the limit, so each core reads a few long rows of the right operand at a time.
-        share = _shares(columns, _shares(machine.cores, max(cost.count(batch), 1)) * width) * width
-        return _Blocking(min(int(share), _WIDEST_STREAM, columns), _STREAMS, rows, False)
+        parts = _shares(machine.cores, max(cost.count(batch), 1))
+        share = (
+            _shares(columns, parts * width) * width if isinstance(columns, int) else _SOME_STREAM
+        )
+        return _Blocking(min(int(share), widest), _STREAMS, rows, False)
     # A flipped left operand takes a line of cache for each step of the depth, so go less deep.
     panel_bytes = STACK_BYTES if primitive.flipped[0] else _PANEL_BYTES
     block = min(panel_bytes // (width * spec.dtype.itemsize), LONGEST_SUM)
@@ -128,21 +127,22 @@ def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
 
 def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
     spec, machine = primitive.infer(x, y), primitive.machine
-    (batch, row_count, _), columns = spec.shape, int(spec.shape[2])
+    batch, row_count, column_count = spec.shape
     depth_count = x.shape[2 - primitive.flipped[0]]
     width, block, band_rows, packs = _blocking(primitive, spec, depth_count)
-    panels, band_count = -(-columns // width), _shares(row_count, dims.maximum(band_rows, 1))
-    task_count, most_groups = batch * panels * band_count, GROUPS_PER_CORE * machine.cores
+    panel_count, band_count = (
+        _shares(column_count, width),
+        _shares(row_count, dims.maximum(band_rows, 1)),
+    )
+    task_count, most_groups = batch * panel_count * band_count, GROUPS_PER_CORE * machine.cores
     groups = min(task_count, most_groups) if isinstance(task_count, int) else most_groups
 
     frame = Frame("matmul", machine, groups)
-    code, sizes = frame.code, (row_count, band_rows, band_count, depth_count, task_count)
-    rows, height, bands, depth, tasks = map(frame.size_parameter, sizes)
-    stacks = [
-        _stack(frame, "operand", x),
-        _stack(frame, "operand", y),
-        _stack(frame, "result", spec),
-    ]
+    code, sizes = frame.code, (band_rows, band_count, panel_count, depth_count, task_count)
+    height, bands, panels, depth, tasks = map(frame.sizes.extent, sizes)
+    _, rows, columns = frame.shape(spec)
+    stacks = [frame.array_parameter("operand", each) for each in (x, y)]
+    stacks.append(frame.array_parameter("result", spec))
     fits = block * width * spec.dtype.itemsize <= STACK_BYTES
     packed = (
         frame.allocate((block, width), spec.dtype, dense=True, on_stack=fits) if packs else None
@@ -152,53 +152,37 @@ def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
         panel, band, matrix = code.digits(number, panels, bands)
         left, right, result = (each.row(matrix) for each in stacks)
         left, right = map(_flip, (left, right), primitive.flipped)
-        first_row = code.on_indices("multiply", band, height)
+        first_row = band * height
 
-        def part(count: int | Index, span: int) -> None:
-            most = count if isinstance(count, int) else max(cost.count(row_count), 1)
-            target = result.window([first_row, panel * width], [most, span])
+        def part(count: Extent, span: Extent) -> None:
+            target = result.window([first_row, panel * width], [count, span])
 
-            def add_block(start: Index, size: int | Index, is_first: bool) -> None:
-                longest = size if isinstance(size, int) else block
-                source = right.window([start, panel * width], [longest, span])
+            def add_block(start: Index, size: Extent, is_first: bool) -> None:
+                source = right.window([start, panel * width], [size, span])
                 if packed:
-                    source = _copied(code, source, packed.window([0, 0], [longest, span]), size)
-                strip = left.window([first_row, start], [most, longest])
+                    source, unpacked = packed.window([0, 0], [size, span]), source
+                    copy(code, unpacked, source)
+                strip = left.window([first_row, start], [count, size])
                 multiply_matrices(
-                    code, strip, source, target, accumulate=not is_first, used=(count, size)
+                    code, strip, source, target, accumulate=not is_first, is_short=True
                 )
 
             _along_depth(code, depth, block, add_block)
 
-        for count in _full_or_last(code, band, rows, height):
+        for count in _band_heights(code, band, rows, height):
             for span in _full_or_last(code, panel, columns, width):
-                part(count, cast(int, span))
+                part(count, span)
 
     code.loop(*frame.share_of(tasks), 1, task)
     return frame.launch()
-
-
-def _stack(frame: Frame, role: Literal["operand", "result"], spec: Spec) -> Memory:
-    if not dims.same(spec.shape[0], 1):
-        return frame.array_parameter(role, spec)
-    matrix = frame.array_parameter(role, Spec(spec.shape[1:], spec.dtype))
-    return matrix.remap((1, *matrix.shape), lambda place: place[1:])
 
 
 def _flip(matrix: Memory, flipped: bool) -> Memory:
     return matrix.remap(matrix.shape[::-1], lambda place: place[::-1]) if flipped else matrix
 
 
-def _copied(code: Code, source: Memory, target: Memory, rows: int | Index) -> Memory:
-    if isinstance(rows, int):
-        copy(code, source, target)
-    else:
-        code.loop(0, rows, 1, lambda row, _: copy(code, source.row(row), target.row(row)))
-    return target
-
-
 def _along_depth(
-    code: Code, depth: int | Index, block: int, add: Callable[[Index, int | Index, bool], None]
+    code: Code, depth: Extent, block: int, add: Callable[[Index, Extent, bool], None]
 ) -> None:
     """Calls `add(start, size, is_first)` for each block."""
     if isinstance(depth, int):
@@ -213,17 +197,27 @@ def _along_depth(
     code.loop(block, depth, block, lambda start, _: add_from(start, False))
 
 
-def _full_or_last(
-    code: Code, number: Index, size: int | Index, block: int | Index
-) -> Iterator[int | Index]:
+def _band_heights(code: Code, number: Index, size: Extent, block: Extent) -> Iterator[Extent]:
+    if isinstance(size, int) and isinstance(block, int):
+        return _full_or_last(code, number, size, block)
+    return iter([code.on_indices("minimum", size - number * block, block)])
+
+
+def _full_or_last(code: Code, number: Index, size: Extent, block: int) -> Iterator[Extent]:
     """Yields each length that block `number` can have, inside a branch for that case."""
-    if not (isinstance(size, int) and isinstance(block, int)):
-        left = Index.of(size) - code.on_indices("multiply", number, block)
-        yield code.on_indices("minimum", left, block)
-    elif size % block == 0:
+    if isinstance(size, int) and size % block == 0:
         yield block
+        return
+    full: Extent
+    rest: Extent
+    if isinstance(size, int):
+        full, rest = divmod(size, block)
     else:
-        with code.when(code.test("within", number, size // block)):
-            yield block
-        with code.when(code.test("equal", number, size // block)):
-            yield size % block
+        full, rest = (
+            code.on_indices("divide", size, block),
+            code.on_indices("remainder", size, block),
+        )
+    with code.when(code.test("within", number, full)):
+        yield block
+    with code.when(code.test("equal", number, full)):
+        yield rest

@@ -1,13 +1,18 @@
 """Vectorized loop nests over any shape: copies and reductions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from ferrule.dtypes import BOOL, is_float
+from ferrule.ops.elementwise import bitwise_xor
+from ferrule.ops.pointwise import add
 from ferrule.ops.reduce import Reduce
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
+from ferrule_lowering.codegen.indices import LANE, Extent, Index, product
+from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
 from ferrule_lowering.kernels.elements import across_lanes, combiner, transposed
+from ferrule_lowering.legalize.reductions import LONGEST_SUM
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
 _MOST_SCALARS = 4
@@ -19,11 +24,12 @@ _SUMS_IN_FLIGHT = 4
 _LONG_CHAIN = 6
 
 
-def vector_axis(shape: Sequence[int]) -> int | None:
+def vector_axis(code: Code, shape: Sequence[Extent]) -> int | None:
     """The axis to vectorize along: the last that fills a good part of a vector."""
-    if math.prod(shape) <= _MOST_SCALARS:
+    sizes = list(map(code.typical, shape))
+    if math.prod(sizes) <= _MOST_SCALARS:
         return None
-    return max(range(len(shape)), key=lambda axis: (min(shape[axis], 8), axis))
+    return max(range(len(shape)), key=lambda axis: (min(sizes[axis], 8), axis))
 
 
 Visit = Callable[[dict[int, Index], int, Registers], Registers | None]
@@ -31,15 +37,21 @@ Visit = Callable[[dict[int, Index], int, Registers], Registers | None]
 
 def nest(
     code: Code,
-    sizes: dict[int, int],
+    sizes: Mapping[int, Extent],
     axis: int | None,
     lanes: int,
     visit: Visit,
     carried: Registers = (),
+    tail: int | None = None,
 ) -> Registers:
-    """Calls `visit(indices, width, carried)` over `sizes`, with `axis` last and in vectors."""
+    """Calls `visit(indices, width, carried)` over `sizes`, with `axis` last and in vectors.
+
+    If its size is not static, it ends in masked vectors of `tail` lanes.
+    """
     order = sorted(sizes, key=lambda each: each == axis)
-    vectors = math.prod(-(-size // lanes) if each == axis else size for each, size in sizes.items())
+    typical = {each: code.typical(size) for each, size in sizes.items()}
+    vectors = math.prod(-(-n // lanes) if each == axis else n for each, n in typical.items())
+    is_unrolled = vectors <= _MOST_UNROLLED_VECTORS
 
     def level(indices: dict[int, Index], width: int, state: Registers) -> Registers | None:
         if len(indices) == len(order):
@@ -49,42 +61,49 @@ def nest(
         def body(start: Index, count: int, inner: Registers) -> Registers | None:
             return level({**indices, own: start + LANE if count > 1 else start}, count, inner)
 
-        block = lanes if own == axis else 1
-        return code.in_blocks(
-            sizes[own], block, body, state, unroll=vectors <= _MOST_UNROLLED_VECTORS
-        )
+        block, last = (lanes, tail or lanes) if own == axis else (1, 1)
+        return code.in_blocks(sizes[own], block, body, state, unroll=is_unrolled, tail=last)
 
     return level({}, 1, carried) or ()
 
 
-def for_each(
-    code: Code, shape: Sequence[int], lanes: int, visit: Callable[[Place, int], None]
-) -> None:
-    def at(indices: dict[int, Index], width: int, _: Registers) -> None:
-        visit(tuple(indices[axis] for axis in range(len(shape))), width)
-
-    nest(code, dict(enumerate(shape)), vector_axis(shape), lanes, at)
-
-
 def copy(code: Code, source: Array, target: Memory) -> None:
-    if isinstance(source, Memory) and _copy_in_squares(code, source, target):
+    if not (isinstance(source, Memory) and (axes := _crossed_axes(code, source, target))):
+        _copy_in_lines(code, source, target)
         return
-    if code.machine.name == "cpu" and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
+    sizes, lanes = [target.shape[axis] for axis in axes], code.lanes(target.dtype)
+    if all(isinstance(size, int) for size in sizes):
+        _copy_in_squares(code, source, target, *axes)
+        return
+    is_narrow = code.test("within", code.on_indices("minimum", *sizes), lanes)
+    with code.when(is_narrow):
+        _copy_in_lines(code, source, target)
+    with code.when(code.apply(bitwise_xor, is_narrow, code.constant(True, BOOL))):
+        _copy_in_squares(code, source, target, *axes)
+
+
+def _copy_in_lines(code: Code, source: Array, target: Memory) -> None:
+    shape, lanes = target.shape, code.lanes(target.dtype)
+    if code.machine.name == "cpu" and shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
         _copy_in_pairs(code, source, target)
         return
 
-    def visit(place: Place, width: int) -> None:
+    def visit(indices: dict[int, Index], width: int, _: Registers) -> None:
+        place = tuple(indices[axis] for axis in range(len(shape)))
         target.store(code, place, Reader(code).read(source, place, width))
 
-    for_each(code, target.shape, code.lanes(target.dtype) * _side_by_side(code, source), visit)
+    wide = lanes * _side_by_side(code, source)
+    nest(code, dict(enumerate(shape)), vector_axis(code, shape), wide, visit, tail=lanes)
 
 
 def _side_by_side(code: Code, source: Array) -> int:
     """How many vectors to compute at once. One alone would wait on a long chain of operations."""
-    axis, lanes = vector_axis(source.shape), code.lanes(source.dtype)
+    axis, lanes = vector_axis(code, source.shape), code.lanes(source.dtype)
     if axis is None or lanes == 1 or not isinstance(source, Recipe) or source.depth < _LONG_CHAIN:
         return 1
-    return next((n for n in (4, 2) if source.shape[axis] >= 4 * n * lanes), 1)
+    if isinstance(size := source.shape[axis], Index):
+        return 4 if code.typical(size) >= 4 * lanes else 1
+    return next((n for n in (4, 2) if size >= 4 * n * lanes), 1)
 
 
 def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
@@ -98,24 +117,24 @@ def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
         target.store(code, (*outer, inner.at_lane(0), LANE), pairs)
 
     sizes = dict(enumerate(target.shape[:-1]))
-    nest(code, sizes, len(sizes) - 1, code.lanes(target.dtype), at)
+    nest(code, sizes, len(sizes) - 1, code.lanes(target.dtype), at, tail=1)
 
 
-def _copy_in_squares(code: Code, source: Memory, target: Memory) -> bool:
-    """Transposes in registers, if the two are contiguous along different long axes."""
-    lanes, sizes = code.lanes(target.dtype), dict(enumerate(target.shape))
+def _crossed_axes(code: Code, source: Memory, target: Memory) -> tuple[int, int] | None:
+    """The two long axes along which the arrays are contiguous, if those differ."""
+    lanes, sizes = code.lanes(target.dtype), list(map(code.typical, target.shape))
     along, across = (
-        next((axis for axis in sizes if x.strides[axis] == 1 and sizes[axis] >= lanes), None)
+        next((axis for axis, n in enumerate(sizes) if x.strides[axis] == 1 and n >= lanes), None)
         for x in (source, target)
     )
-    if (
-        lanes == 1
-        or along is None
-        or across is None
-        or along == across
-        or source.regions & target.regions
-    ):
-        return False
+    if along is None or across is None or along == across:
+        return None
+    return None if lanes == 1 or source.regions & target.regions else (along, across)
+
+
+def _copy_in_squares(code: Code, source: Memory, target: Memory, along: int, across: int) -> None:
+    """Transposes in registers. Both axes must be as long as a vector."""
+    lanes, sizes = code.lanes(target.dtype), dict(enumerate(target.shape))
 
     def square(indices: dict[int, Index], _: int, __: Registers) -> None:
         # The last square of an axis may overlap the one before it.
@@ -131,38 +150,90 @@ def _copy_in_squares(code: Code, source: Memory, target: Memory) -> bool:
         for n, vector in enumerate(transposed(code, vectors)):
             target.store(code, line(n, along, across), vector)
 
-    squares = {axis: -(-sizes[axis] // lanes) for axis in (across, along)}
+    squares = {axis: code.blocks(sizes[axis], lanes) for axis in (across, along)}
     others = {axis: size for axis, size in sizes.items() if axis not in squares}
     nest(code, others | squares, None, 1, square)
-    return True
+
+
+def in_stages(
+    code: Code,
+    size: Extent,
+    longest: int,
+    zeros: Registers,
+    part: Callable[[Index, Extent], Registers],
+) -> Registers:
+    """A long sum drifts. So this adds up `part(start, length)` over stretches of the `size`."""
+
+    def stretch(start: Index, totals: Registers) -> Registers:
+        sums = part(start, code.on_indices("minimum", size - start, longest))
+        return [code.apply(add, *pair) for pair in zip(totals, sums, strict=True)]
+
+    return code.loop(0, size, longest, stretch, zeros)
+
+
+def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, Extent]) -> int:
+    """The width of the main sum."""
+    lanes = code.lanes(x.dtype)
+    if lanes == 1 or axis is None or axis not in folded:
+        return lanes
+    size = folded[axis]
+    if code.typical(size) >= 2 * _SUMS_IN_FLIGHT * lanes:
+        return lanes * _SUMS_IN_FLIGHT
+    is_long = code.typical(product(folded.values())) >= 16 * lanes
+    if is_long and isinstance(size, int) and size % lanes == 0:
+        return lanes * math.gcd(_SUMS_IN_FLIGHT, size // lanes)
+    return lanes
 
 
 def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
     """Vectorizes along the operand's own axis, whether that is kept or folded."""
-    lanes, axis = code.lanes(x.dtype), vector_axis(x.shape)
+    axis, tail = vector_axis(code, x.shape), code.lanes(x.dtype)
     folded = {each: x.shape[each] for each in primitive.axes}
     kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
-    if lanes > 1 and axis in folded and folded[axis] >= 2 * _SUMS_IN_FLIGHT * lanes:
-        lanes *= _SUMS_IN_FLIGHT
-    elif lanes > 1 and axis in folded and math.prod(folded.values()) >= 16 * lanes:
-        lanes *= (
-            math.gcd(_SUMS_IN_FLIGHT, folded[axis] // lanes) if folded[axis] % lanes == 0 else 1
-        )
+    lanes = _accumulators(code, x, axis, folded)
     combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
+    # The program itself has the stages of a sum whose length is static.
+    drifts = (
+        primitive.kind == "sum"
+        and is_float(x.dtype)
+        and isinstance(product(folded.values()), Index)
+    )
+    staged = [
+        each for each, n in folded.items() if drifts and (isinstance(n, Index) or n > tail * 32)
+    ]
 
     def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:
         widths = [width]
         if axis is not None and axis in folded:  # one sum for the full vectors, one for the rest
-            widths = [n for n in (lanes * (folded[axis] >= lanes), folded[axis] % lanes) if n]
+            size = folded[axis]
+            both = lanes, tail
+            if isinstance(size, int) and axis not in staged:
+                both = lanes * (size >= lanes), size % lanes
+            widths = [n for n in dict.fromkeys(both) if n]
+        first = [code.constant(identity, x.dtype, n) for n in widths]
 
-        def fold(inner: dict[int, Index], count: int, sums: Registers) -> list[Register]:
-            place = tuple({**outer, **inner}[each] for each in range(len(x.shape)))
-            value = Reader(code).read(x, place, max(count, width))
-            return [code.apply(combine, s, value) if s.width == value.width else s for s in sums]
+        def folded_from(starts: dict[int, Index], sizes: dict[int, Extent]) -> Registers:
+            def fold(inner: dict[int, Index], count: int, sums: Registers) -> list[Register]:
+                indices = outer | {each: n + starts.get(each, 0) for each, n in inner.items()}
+                place = tuple(indices[each] for each in range(len(x.shape)))
+                value = Reader(code).read(x, place, max(count, width))
+                value = code.active_or(value, identity) if axis in folded else value
+                return [
+                    code.apply(combine, s, value) if s.width == value.width else s for s in sums
+                ]
 
-        sums = nest(
-            code, folded, axis, lanes, fold, [code.constant(identity, x.dtype, n) for n in widths]
-        )
+            if len(starts) == len(staged):
+                return nest(code, sizes, axis, lanes, fold, first, tail)
+            own = staged[len(starts)]
+            return in_stages(
+                code,
+                sizes[own],
+                LONGEST_SUM * (lanes if own == axis else 1),
+                first,
+                lambda start, length: folded_from(starts | {own: start}, sizes | {own: length}),
+            )
+
+        sums = folded_from({}, folded)
         if axis in folded:
             sums = [across_lanes(code, primitive.kind, each) for each in sums]
         result = code.apply(combine, *sums) if len(sums) > 1 else sums[0]

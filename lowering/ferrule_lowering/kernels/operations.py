@@ -12,14 +12,16 @@ from ferrule.dtypes import DType
 from ferrule.ir import Constant
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import bitwise_and, greater_equal, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
 from ferrule.ops.pointwise import Pointwise, add
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose, inverse
+from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Reverse, Transpose, inverse
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
-from ferrule.spec import static
-from ferrule_lowering.codegen.ir import Index, Register, Registers
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.indices import Extent, Extents, Index, simplest
+from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import (
     Array,
@@ -48,6 +50,18 @@ def _constant(primitive: Constant, site: Site) -> Array:
     return result
 
 
+def _number(code: Code, extent: Extent) -> Register:
+    if isinstance(extent := simplest(extent), int):
+        return code.constant(extent, dtypes.INT64)
+    return code.from_index(extent)
+
+
+@generate.register
+def _dimension_size(primitive: DimensionSize, site: Site) -> Array:
+    (size,) = site.extents([primitive.size])
+    return Recipe((), site.dtype, lambda reader, *_: _number(reader.code, size))
+
+
 @generate.register
 def _iota(primitive: Iota, site: Site) -> Array:
     def compute(reader: Reader, place: Place, width: int) -> Register:
@@ -55,9 +69,7 @@ def _iota(primitive: Iota, site: Site) -> Array:
         first = code.from_index(index)
         if width == 1:
             return first
-        steps = code.gathered(
-            [code.constant(n * index.per_lane, dtypes.INT64) for n in range(width)]
-        )
+        steps = code.gathered([_number(code, index.per_lane * n) for n in range(width)])
         return code.apply(add, code.splat(first, width), steps)
 
     return Recipe(site.shape, site.dtype, compute)
@@ -109,7 +121,7 @@ def _reverse(primitive: Reverse, site: Site, x: Array) -> Array:
 
 @generate.register
 def _slice(primitive: Slice, site: Site, x: Array) -> Array:
-    return x.remap(site.shape, strided(static(primitive.starts), primitive.steps))
+    return x.remap(site.shape, strided(site.extents(primitive.starts), primitive.steps))
 
 
 @generate.register
@@ -155,7 +167,8 @@ def _as_one_view(axis: int, parts: Sequence[Array]) -> Memory | None:
 def _concatenate(primitive: Concatenate, site: Site, *parts: Array) -> Array:
     if view := _as_one_view(primitive.axis, parts):
         return view
-    result, starts = site.allocate(), [0] * len(site.shape)
+    result = site.allocate()
+    starts: list[Extent] = [0] * len(site.shape)
     for part in parts:
         nests.copy(site.code, part, result.window(starts, part.shape))
         starts[primitive.axis] += part.shape[primitive.axis]
@@ -166,7 +179,9 @@ def _concatenate(primitive: Concatenate, site: Site, *parts: Array) -> Array:
 def _pad(primitive: Pad, site: Site, x: Array) -> Array:
     result = site.allocate()
     nests.copy(site.code, filled(site.shape, 0, site.dtype), result)
-    nests.copy(site.code, x, result.window(static(primitive.starts), x.shape, primitive.steps))
+    nests.copy(
+        site.code, x, result.window(site.extents(primitive.starts), x.shape, primitive.steps)
+    )
     return result
 
 
@@ -178,7 +193,35 @@ def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
 @generate.register
 def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -> Array:
     result = site.updatable(x)
-    site.generator.assign([result.window(static(primitive.starts), update.shape)], [update])
+    site.generator.assign([result.window(site.extents(primitive.starts), update.shape)], [update])
+    return result
+
+
+def _corner(site: Site, whole: Array, shape: Extents, starts: Sequence[Array]) -> list[Extent]:
+    """Of a block that fits its array, moved inside it."""
+    code, corner = site.code, list[Extent]()
+    for start, size, room in zip(starts, shape, whole.shape, strict=True):
+        if size == room:
+            corner.append(0)
+        else:
+            above_zero = code.on_indices(
+                "maximum", code.to_index(Reader(code).read(start, (), 1)), 0
+            )
+            corner.append(code.on_indices("minimum", above_zero, room - size))
+    return corner
+
+
+@generate.register
+def _dynamic_slice(primitive: DynamicSlice, site: Site, x: Array, *starts: Array) -> Array:
+    return x.remap(site.shape, strided(_corner(site, x, site.shape, starts), [1] * len(starts)))
+
+
+@generate.register
+def _dynamic_update(
+    primitive: DynamicUpdateSlice, site: Site, x: Array, update: Array, *starts: Array
+) -> Array:
+    corner, result = _corner(site, x, update.shape, starts), site.updatable(x)
+    site.generator.assign([result.window(corner, update.shape)], [update])
     return result
 
 
@@ -240,7 +283,7 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
 
     def visit(place: Place, values: list[Register]) -> None:
         tests = [
-            code.apply(compare, value, code.constant(limit, dtypes.INT64))
+            code.apply(compare, value, _number(code, limit))
             for value, size in zip(values, x.shape, strict=False)
             for compare, limit in ((greater_equal, 0), (less, size))
         ]

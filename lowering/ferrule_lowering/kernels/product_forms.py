@@ -8,6 +8,7 @@ from ferrule.ops.pointwise import multiply
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Reshape, broadcast, reshape, transpose
 from ferrule.trace.builder import producer
+from ferrule_lowering import cost
 from ferrule_lowering.kernels.products import matrix_product
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices
 from ferrule_lowering.legalize.rules import on
@@ -23,11 +24,12 @@ def as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
     """Puts the wider free axis last, where it is vectorized. A narrow product is a plain sum."""
     left, right = as_matrices(product, x, y)
     (batch, rows, depth), columns = left.shape, right.shape[2]
-    if dims.maximum(rows, columns) < FEWEST_COLUMNS or depth > LONGEST_PRODUCT:
+    height, width = cost.count(rows), cost.count(columns)
+    if max(height, width) < FEWEST_COLUMNS or (isinstance(depth, int) and depth > LONGEST_PRODUCT):
         shape = (batch, rows, depth, columns)
         terms = multiply(broadcast(left, shape, [0, 1, 2]), broadcast(right, shape, [0, 2, 3]))
         result = Reduce("sum", (2,))(terms)
-    elif columns < min(rows, 2 * FEWEST_COLUMNS):
+    elif width < min(height, 2 * FEWEST_COLUMNS):
         flip = (0, 2, 1)
         result = transpose(matrix_product(transpose(right, flip), transpose(left, flip)), flip)
     else:
@@ -44,7 +46,7 @@ def _from_pieces(product: DotGeneral, x: Var, right: Var) -> Var | None:
     if producer(whole) or whole.ndim < 3 or not dims.same(whole.shape[0], x.shape[0]):
         return None
     pieces: Shape = whole.shape[1:]
-    if pieces[-1] < _SHORTEST_PIECE:
+    if cost.count(pieces[-1]) < _SHORTEST_PIECE:
         return None
     if product.contracting[0] == (1,):
         left = reshape(whole, (1, *whole.shape))

@@ -1,6 +1,5 @@
 """Matrix products, in tiles that live in the vector registers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ferrule import dtypes
@@ -9,9 +8,11 @@ from ferrule.ir import Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import add, multiply
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
+from ferrule_lowering.codegen.indices import LANE, Extent, Index
+from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels.arrays import Memory, Place, Reader
-from ferrule_lowering.kernels.nests import nest
+from ferrule_lowering.kernels.nests import in_stages, nest
+from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT
 from ferrule_lowering.machine import Machine
 
 #: Enough independent sums to hide the latency of a multiply-add.
@@ -52,21 +53,22 @@ def multiply_matrices(
     target: Memory,
     *,
     accumulate: bool = False,
-    used: Sequence[int | Index] = (),
+    is_short: bool = False,
 ) -> None:
     """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
 
-    The depth may be several axes. `used` is the shape of the part of `x` to take, if that is known
-    only at run time.
+    The depth may be several axes. Unless it is static or `is_short`, it is summed in stages.
     """
-    (rows, *_, depth), columns = used or x.shape, y.shape[-1]
+    (rows, *_, depth), columns = x.shape, y.shape[-1]
     lanes, outer_depth = code.lanes(x.dtype), dict(enumerate(x.shape[1:-1]))
+    is_staged = isinstance(depth, Index) and not is_short and dtypes.is_float(x.dtype)
 
     def panel(first_column: Index, width: int, _: Registers) -> None:
         vectors = [(first_column + n + LANE, min(lanes, width - n)) for n in range(0, width, lanes)]
 
         def tile(first_row: Index, height: int, _: Registers) -> None:
             places = [((first_row + m, column), n) for m in range(height) for column, n in vectors]
+            zeros = [code.constant(0, x.dtype, n) for _, n in places]
 
             def step(k: Place, sums: Registers) -> list[Register]:
                 reader = Reader(code)
@@ -78,21 +80,27 @@ def multiply_matrices(
                     for i, ((place, n), total) in enumerate(zip(places, sums, strict=True))
                 ]
 
-            def run(outer: dict[int, Index], _: int, sums: Registers) -> Registers:
-                return code.in_blocks(
-                    depth, 1, lambda k, _, own: step((*outer.values(), k), own), sums, unroll=True
-                )
+            def stretch(start: Index, length: Extent) -> Registers:
+                def run(outer: dict[int, Index], _: int, sums: Registers) -> Registers:
+                    def one(k: Index, _: int, own: Registers) -> Registers:
+                        return step((*outer.values(), start + k), own)
 
-            zeros = [code.constant(0, x.dtype, n) for _, n in places]
-            for (place, n), total in zip(
-                places, nest(code, outer_depth, None, 1, run, zeros), strict=True
-            ):
+                    return code.in_blocks(length, 1, one, sums, unroll=True)
+
+                return nest(code, outer_depth, None, 1, run, zeros)
+
+            if is_staged:
+                totals = in_stages(code, depth, LONGEST_PRODUCT, zeros, stretch)
+            else:
+                totals = stretch(Index(), depth)
+            for (place, n), total in zip(places, totals, strict=True):
                 old = [target.load(code, place, n)] if accumulate else []
                 target.store(code, place, code.apply(add, total, *old) if old else total)
 
         code.in_blocks(rows, tile_height(code.machine, rows, len(vectors)), tile)
 
-    code.in_blocks(columns, panel_width(code.machine, x.dtype, x.shape[0]), panel)
+    widest = panel_width(code.machine, x.dtype, max(code.typical(rows), 1))
+    code.in_blocks(columns, widest, panel, tail=lanes)
 
 
 def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from ferrule.dims import Size
+from ferrule.dims import Shape, Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.shape import Broadcast
-from ferrule.spec import Spec, is_static, static
+from ferrule.spec import Spec
 from ferrule_lowering.kernels.regions import Dataflow, Region
 from ferrule_lowering.kernels.row_forms import leading_axes
 from ferrule_lowering.kernels.views import View, dense, runs, view_of
@@ -16,11 +16,11 @@ class RowView(NamedTuple):
     """How a row is found in an operand, in elements."""
 
     operand: int
-    offset: int
+    offset: Size
     #: A row's number has a digit for each of these strides. All but the first have a base.
-    steps: tuple[int, ...]
-    bases: tuple[int, ...]
-    strides: tuple[int, ...]
+    steps: Shape
+    bases: Shape
+    strides: Shape
 
 
 class RowBody:
@@ -74,7 +74,7 @@ class RowBody:
         is_inside = flow.places.get(root) in self._members
         if is_inside or (view.base is not root and self._has_form(x)):
             return self._append(flow.places[x])  # a copy that it needs is then of one row
-        return self._input(view if _has_fixed_strides(view, self._rows) else dense(x), self._rows)
+        return self._input(view, self._rows)
 
     def _has_form(self, x: Var) -> bool:
         form = self._flow.form(self._flow.places[x], self._rows)
@@ -85,17 +85,10 @@ class RowBody:
         digits = runs(view.shape[:count], view.strides[:count])
         place = RowView(
             self.operands.setdefault(view.base, len(self.operands)),
-            int(view.offset),
-            tuple(int(stride) for _, stride in digits),
-            tuple(int(size) for size, _ in digits[1:]),
-            static(view.strides[count:]),
+            view.offset,
+            tuple(stride for _, stride in digits),
+            tuple(size for size, _ in digits[1:]),
+            view.strides[count:],
         )
         spec = Spec(view.shape[count:], view.base.dtype)
         return self.inputs.setdefault((place, spec), Var(spec))
-
-
-def _has_fixed_strides(view: View, rows: Size) -> bool:
-    count = cast(int, leading_axes(view.shape, rows))
-    digits = runs(view.shape[:count], view.strides[:count])
-    numbers = [number for digit in digits for number in digit][1:]
-    return is_static((view.offset, *numbers, *view.strides[count:]))

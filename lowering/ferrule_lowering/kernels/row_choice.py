@@ -14,7 +14,6 @@ from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import reshape
-from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, located
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
@@ -86,7 +85,7 @@ def _reads_windows(flow: Dataflow, equation: Equation) -> Var | None:
 def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
     """The counts of rows that give rows of a good length, from the most."""
     for axes in range(deepest, 0, -1):
-        if is_static(shape[axes:]) and shortest <= dims.product(shape[axes:]) <= _LONGEST_ROW:
+        if shortest <= cost.count(dims.product(shape[axes:])) <= _LONGEST_ROW:
             yield dims.product(shape[:axes])
 
 
@@ -116,7 +115,7 @@ def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
     primitive, operands, results, _ = equation
     if isinstance(primitive, AlongLines):
         yield dims.product(operands[0].shape[:-1])
-    elif max(map(cost.elements, (*operands, *results)), default=0) < _FEWEST_ELEMENTS:
+    elif max(map(cost.most_elements, (*operands, *results)), default=0) < _FEWEST_ELEMENTS:
         return
     elif isinstance(primitive, Reduce) and primitive.axes:
         shape, axes = operands[0].shape, primitive.axes
@@ -203,14 +202,9 @@ def _scatters(flow: Dataflow) -> Iterator[tuple[int, Region]]:
         is_blank = fill and isinstance(fill.primitive, Constant) and not fill.results[0].ndim
         rows, is_large = (
             index.spec.size,
-            cost.elements(x) + cost.elements(updates) >= _FEWEST_ELEMENTS,
+            cost.most_elements(x) + cost.most_elements(updates) >= _FEWEST_ELEMENTS,
         )
-        if (
-            is_blank
-            and is_large
-            and is_static(x.shape)
-            and leading_axes(updates.shape, rows) is not None
-        ):
+        if is_blank and is_large and leading_axes(updates.shape, rows) is not None:
             yield place, Region(rows, _feeding_only(flow, place, rows))
 
 
@@ -261,7 +255,7 @@ def _bind_scatter(
         row.views,
         equation.primitive,
         fill.primitive,
-        int(x.shape[0]),
+        x.shape[0],
         machine=machine,
     )
     operands = [

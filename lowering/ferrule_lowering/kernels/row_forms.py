@@ -19,7 +19,6 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
-from ferrule.spec import is_static
 from ferrule_lowering.kernels.sequences import AlongLines
 from ferrule_lowering.legalize.rules import Barrier
 
@@ -33,10 +32,10 @@ class Form(NamedTuple):
 
 
 def leading_axes(shape: Shape, rows: Size) -> int | None:
-    """How many axes number the rows. A row has a static shape."""
+    """How many axes number the rows."""
     for count in range(len(shape) + 1):
         if dims.same(dims.product(shape[:count]), rows):
-            return count if is_static(shape[count:]) else None
+            return count
     return None
 
 
@@ -62,11 +61,12 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
         case Broadcast(_, axes):
             inner_axes = shifted([axis for axis in axes if axis >= after], -after)
             if len(inner_axes) == len(axes):
-                return Form(Broadcast(row, inner_axes), [0]) if is_static(x.shape) else None
+                return Form(Broadcast(row, inner_axes), [0])
             is_whole = before == len(axes) - len(inner_axes)
             return Form(Broadcast(row, inner_axes)) if is_whole else None
         case Gather() if leading_axes(operands[1].shape, rows) == after:
-            return Form(primitive, [0]) if is_static(x.shape) else None
+            has_rows = all(dims.bounds(n)[0] > 0 for n in x.shape[: len(operands) - 1])
+            return Form(primitive, [0]) if has_rows else None
         case Reshape() if before is not None:
             return Form(Reshape(row))
     if before != after or not dims.same(x.shape[:after], result.shape[:after]):
@@ -80,7 +80,7 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
             return Form(Transpose(shifted(permutation[after:], -after)))
         case Reverse(axes) if min(axes, default=after) >= after:
             return Form(Reverse(shifted(axes, -after)))
-        case Slice(starts, sizes, steps) if is_static(starts):
+        case Slice(starts, sizes, steps):
             return Form(Slice(starts[after:], sizes[after:], steps[after:]))
         case Windows(sizes, trailing=trailing) if x.ndim - trailing - len(sizes) >= after:
             return Form(primitive)
@@ -110,6 +110,6 @@ def _product_form(product: DotGeneral, x: Var, y: Var, rows: Size) -> Form | Non
         return None
     if start_with_rows(contracting):
         return Form(DotGeneral(without(contracting, left, left)), is_sum=True)
-    if min(contracting[0], default=left) >= left and is_static(y.shape):
+    if min(contracting[0], default=left) >= left:
         return Form(DotGeneral(without(contracting, 0, 0)), [1])
     return None

@@ -1,11 +1,12 @@
 """A kernel that runs one program for each row, so that the values in between stay in cache."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Program
@@ -14,7 +15,8 @@ from ferrule.spec import Spec, static
 from ferrule.trace.interpreter import interpret
 from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import Index, Registers
+from ferrule_lowering.codegen.indices import Extent, Index, product
+from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, filled
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, Frame
@@ -37,6 +39,13 @@ class ByRows(Dispatch):
     body: Program = field(repr=False)
     views: tuple[RowView, ...] = field(repr=False)
 
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        views = tuple(RowView(*map(on_sizes, view)) for view in self.views)
+        own = super().specialized(on_sizes, on_programs)
+        return replace(own, body=on_programs(self.body), views=views)
+
     @property
     def work(self) -> int:
         return _work(self.rows, self.body)
@@ -44,32 +53,31 @@ class ByRows(Dispatch):
     def results_of_row(self, operands: Sequence[NumPyArray], row: int) -> list[NumPyArray]:
         inputs = []
         for view, spec in zip(self.views, self.body.input_specs, strict=True):
-            digits = np.unravel_index(row, (int(self.rows), *view.bases))
-            start = view.offset + sum(map(np.multiply, digits, view.steps))
-            places = sum(map(np.multiply, np.indices(static(spec.shape)), view.strides), start)
+            steps, bases, strides = map(static, view[2:])
+            digits = np.unravel_index(row, (int(self.rows), *bases))
+            start = int(view.offset) + sum(map(np.multiply, digits, steps))
+            places = sum(map(np.multiply, np.indices(static(spec.shape)), strides), start)
             inputs.append(np.asarray(operands[view.operand].reshape(-1)[places]))
         return interpret(self.body, inputs)
 
-    def ahead(self, row: Spec | Array, step: int) -> int:
+    def ahead(self, code: Code, row: Array, step: Extent) -> Extent:
         """Memory would be idle while a row is computed, so the next one is fetched then."""
-        size = math.prod(static(row.shape)) * row.dtype.itemsize
-        return step * (size <= _LONGEST_FETCHED and size * cost.count(self.rows) >= _CACHED_BYTES)
+        size = code.typical(product(row.shape)) * row.dtype.itemsize
+        most = size * cost.count(self.rows) if isinstance(step, int) else _CACHED_BYTES
+        return step if size <= _LONGEST_FETCHED and most >= _CACHED_BYTES else 0
 
-    def row_inputs(self, code: Code, operands: Sequence[Memory], row: Index) -> list[Memory]:
-        inputs = []
+    def row_inputs(self, frame: Frame, operands: Sequence[Memory], row: Index) -> list[Memory]:
+        inputs, code = [], frame.code
         for view, spec in zip(self.views, self.body.input_specs, strict=True):
-            digits = code.digits(row, *view.bases[::-1])
-            offset = sum(map(Index.__mul__, digits, view.steps[::-1]), Index(view.offset))
-            whole = operands[view.operand]
-            inputs.append(
-                replace(
-                    whole,
-                    shape=static(spec.shape),
-                    offset=offset,
-                    strides=view.strides,
-                    ahead=self.ahead(spec, sum(view.steps[-1:])),
-                )
+            (offset,), steps, bases, strides = (
+                tuple(map(frame.sizes.extent, sizes)) for sizes in ([view.offset], *view[2:])
             )
+            digits = code.digits(row, *bases[::-1])
+            start = sum(map(Index.__mul__, digits, steps[::-1]), Index.of(offset))
+            x = replace(
+                operands[view.operand], shape=frame.shape(spec), offset=start, strides=strides
+            )
+            inputs.append(replace(x, ahead=self.ahead(code, x, steps[-1] if steps else 0)))
         return inputs
 
 
@@ -106,8 +114,11 @@ def _work(rows: Size, body: Program) -> int:
 
 
 def group_count(rows: Size, body: Program, machine: Machine) -> int:
-    is_worth_threads = _work(rows, body) > cost.THREAD_WAKE_UP // 8
-    return max(min(cost.count(rows), GROUPS_PER_CORE * machine.cores), 1) if is_worth_threads else 1
+    is_worth_threads = _work(rows, body) > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
+        rows, *body.inputs
+    )
+    most = min(dims.bounds(rows)[1], GROUPS_PER_CORE * machine.cores)
+    return max(int(most), 1) if is_worth_threads else 1
 
 
 def flat_operand(frame: Frame, spec: Spec) -> Memory:
@@ -116,8 +127,8 @@ def flat_operand(frame: Frame, spec: Spec) -> Memory:
 
 def _launch(primitive: RowKernel, operands: Sequence[Spec]) -> Launch:
     frame = Frame("rows", primitive.machine, primitive.groups)
-    code, generator = frame.code, Generator(frame, lambda var: static(var.shape))
-    rows = frame.size_parameter(primitive.rows)
+    code, generator = frame.code, Generator(frame)
+    rows = frame.sizes.extent(primitive.rows)
     arrays = [flat_operand(frame, operand) for operand in operands]
     results = [frame.array_parameter("result", spec) for spec in primitive.infer()]
     totals = [
@@ -128,14 +139,14 @@ def _launch(primitive: RowKernel, operands: Sequence[Spec]) -> Launch:
 
     def one_row(row: Index, _: Registers) -> None:
         values, sums = (
-            generator.run(primitive.body, primitive.row_inputs(code, arrays, row)),
+            generator.run(primitive.body, primitive.row_inputs(frame, arrays, row)),
             iter(partials),
         )
         for value, result, is_sum in zip(values, results, primitive.sums, strict=True):
             target = (
                 next(sums)
                 if is_sum
-                else replace(result.row(row), ahead=primitive.ahead(value, result.strides[0]))
+                else replace(result.row(row), ahead=primitive.ahead(code, value, result.strides[0]))
             )
             copy(code, combined(add, value.dtype, target, value) if is_sum else value, target)
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Constant
 from ferrule.ops.indexing import COMBINERS, Scatter
 from ferrule.spec import Spec, static
 from ferrule_lowering import cost
-from ferrule_lowering.codegen.ir import Index, Registers
+from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import filled
 from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.frame import Frame
@@ -29,11 +31,11 @@ class ScatterKernel(ByRows):
 
     scatter: Scatter
     fill: Constant
-    height: int
+    height: Size
 
     @property
     def work(self) -> int:
-        return super().work + int(self.infer().size)
+        return super().work + cost.count(self.infer().size)
 
     def infer(self, *operands: Spec) -> Spec:
         (row,) = self.body.output_specs
@@ -49,23 +51,26 @@ class ScatterKernel(ByRows):
 
 
 def _launch(primitive: ScatterKernel, operands: Sequence[Spec]) -> Launch:
-    groups = primitive.machine.cores if primitive.work > cost.THREAD_WAKE_UP // 8 else 1
+    is_large = primitive.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
+        primitive.rows, primitive.infer()
+    )
+    groups = primitive.machine.cores if is_large else 1
     frame, spec, kind = (
         Frame("scatter", primitive.machine, groups),
         primitive.infer(),
         primitive.scatter.kind,
     )
-    code, generator = frame.code, Generator(frame, lambda var: static(var.shape))
-    rows = frame.size_parameter(primitive.rows)
+    code, generator = frame.code, Generator(frame)
+    rows = frame.sizes.extent(primitive.rows)
     arrays = [flat_operand(frame, operand) for operand in operands]
     result = frame.array_parameter("result", spec)
-    start, stop = frame.share_of(primitive.height)
+    start, stop = frame.share_of(result.shape[0])
     blank = filled(result.shape[1:], primitive.fill.value, spec.dtype)
 
     def one_row(row: Index, _: Registers) -> None:
         place = code.to_index(arrays[-1].load(code, (row,), 1))
         with code.when(code.test("within", place - start, stop - start)):
-            (update,) = generator.run(primitive.body, primitive.row_inputs(code, arrays, row))
+            (update,) = generator.run(primitive.body, primitive.row_inputs(frame, arrays, row))
             target = result.row(place)
             new = update if kind == "set" else combined(COMBINERS[kind], spec.dtype, target, update)
             copy(code, new, target)

@@ -17,7 +17,8 @@ from ferrule.ops.running import Running
 from ferrule.ops.shape import with_lanes
 from ferrule.spec import Spec
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.ir import LANE, Index, Register, Registers
+from ferrule_lowering.codegen.indices import LANE, Index
+from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader, below, filled
 from ferrule_lowering.kernels.elements import combiner
@@ -68,7 +69,7 @@ def _for_each_line(code: Code, arrays: list[Array], visit: Callable[..., None]) 
 @generate.register
 def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) -> Array:
     """Each pass counts one digit, from the last, and moves every element to its digit's place."""
-    code, frame, result = site.code, site.generator.frame, site.allocate(dense=True)
+    code, frame, result = site.code, site.frame, site.allocate(dense=True)
     length, passes = site.shape[-1], 8 * keys.dtype.itemsize // _DIGIT_BITS
     counts = frame.allocate((passes, 2**_DIGIT_BITS), dtypes.INT32, dense=True)
     key_sides, spare = (

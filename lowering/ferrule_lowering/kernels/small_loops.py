@@ -12,9 +12,9 @@ from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.scopes import free_names
 from ferrule.transforms.rewrite import apply_rules
 from ferrule_lowering import cost
-from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed
 from ferrule_lowering.legalize.arithmetic import compare_without_signs
@@ -45,7 +45,7 @@ def _is_small(loop: Scan | While) -> bool:
         len(body.equations) <= _MOST_EQUATIONS
         and buffers_needed(loop) <= MOST_BUFFERS // 2
         and all(isinstance(equation.primitive, _PLAIN | _CUTS) for equation in body.equations)
-        and all(can_generate(equation.primitive) for equation in body.equations)
+        and not free_names(body)
         and all(is_static(x.shape) and 0 < cost.elements(x) <= _MOST_ELEMENTS for x in values)
         and all(x.dtype.itemsize >= 4 or x.dtype == dtypes.BOOL for x in values)
     )

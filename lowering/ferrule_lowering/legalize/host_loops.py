@@ -65,7 +65,7 @@ def _close(writer: Writer) -> None:
 def stacking_loop(
     writer: Writer,
     length: Size,
-    stride: int,
+    stride: Size,
     carries: Sequence[Value],
     stacks: Sequence[Spec],
     step: Step,
@@ -103,11 +103,12 @@ def stacking_loop(
 
 
 def _keep_pace(
-    writer: Writer, count: str, length: Size, stride: int, step_work: int, carries: Sequence[Value]
+    writer: Writer, count: str, length: Size, stride: Size, step_work: int, carries: Sequence[Value]
 ) -> None:
     """Waits now and then, or the host would queue every step and then wait, deaf to Ctrl-C."""
-    period = stride * min(max(cost.WORK_PER_POLL // max(step_work * stride, 1), 1), _MOST_QUEUED)
-    if isinstance(length, int) and length <= period:
+    work = step_work * stride if isinstance(stride, int) else cost.WORK_PER_POLL
+    period = stride * min(max(cost.WORK_PER_POLL // max(work, 1), 1), _MOST_QUEUED)
+    if is_static((length, period)) and length <= period:
         return
     phase = writer.host(f"arith.remui {count}, {index(writer, period)} : index")
     is_due = writer.host(f"arith.cmpi eq, {phase}, {index(writer, 0)} : index")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ferrule import dims, dtypes
+from ferrule import dims, dtypes, layout
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Var
@@ -245,5 +245,17 @@ def reshape_unit_axes(primitive: Broadcast | Transpose, x: Var) -> Var | None:
 
 @on(DynamicSlice, DynamicUpdateSlice)
 def slice_by_indices(primitive: DynamicSlice | DynamicUpdateSlice, *operands: Var) -> Var:
-    """The kernels, and the rules above, know places that depend on data only as indices."""
+    """The rules above know places that depend on data only as indices."""
     return primitive.by_indices(*operands)
+
+
+@on(DynamicSlice, DynamicUpdateSlice)
+def unsafe_slice_by_indices(
+    primitive: DynamicSlice | DynamicUpdateSlice, x: Var, *others: Var
+) -> Var | None:
+    """A kernel takes a block as a view, if that is sure to fit and is stored as its dtype says."""
+    sizes = primitive.sizes if isinstance(primitive, DynamicSlice) else others[0].shape
+    fits = all(
+        dims.bounds(whole - size)[0] >= 0 for whole, size in zip(x.shape, sizes, strict=True)
+    )
+    return None if fits and not layout.is_recoded(x.dtype) else primitive.by_indices(x, *others)

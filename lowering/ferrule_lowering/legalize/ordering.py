@@ -15,7 +15,6 @@ from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Iota, broadcast, iota, move_axis
 from ferrule.ops.slicing import slice_axis
 from ferrule.ops.sorting import Argsort, Sort
-from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, constant
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering import running
@@ -28,9 +27,8 @@ def running_as_loop(machine: Machine) -> Rule:
 
     @on(Running, Recurrence)
     def rule(primitive: Running | Recurrence, *operands: Var) -> Var:
-        shape, axis = operands[0].shape, primitive.axis
-        fits_kernel = machine.has_vector_kernels and is_static(shape[:axis] + shape[axis + 1 :])
-        return (running.in_order if fits_kernel else running.by_doubling)(primitive, *operands)
+        form = running.in_order if machine.has_vector_kernels else running.by_doubling
+        return form(primitive, *operands)
 
     return rule
 

@@ -51,9 +51,17 @@ def free_names(program: Program) -> set[str]:
 
 def _mentioned(equation: Equation) -> set[str]:
     primitive, operands, results, _ = equation
-    own = names_in([*primitive.params.values(), *results]).union(
-        *map(free_names, primitive.programs)
-    )
+    own = names_in(results)
+
+    def note(value: Any) -> Any:
+        own.update(names_in(value))
+        return value
+
+    def note_nested(program: Program) -> Program:
+        own.update(free_names(program))
+        return program
+
+    primitive.specialized(note, note_nested)  # which visits all that it holds
     bound = {primitive.binds}.union(*map(ragged_names, primitive.programs))
     return names_in(operands) | (own - bound)
 
