@@ -23,14 +23,20 @@ WORK_PER_POLL = 2**29
 _LEAST = 8
 #: What a `Dim`, or a count that is known only at run time, is taken to be.
 _TYPICAL_COUNT = 100
+#: The same, where a product of several such counts would wrongly seem too large for a kernel.
+_SMALL_COUNT = 16
 
 
-def count(size: Size) -> int:
+def count(size: Size, likely: int = _TYPICAL_COUNT) -> int:
     if isinstance(size, int):
         return size
     symbols = dims.symbols([size]).items()
-    typical = {name: int(min(max(_TYPICAL_COUNT, s.least), s.bounds()[1])) for name, s in symbols}
+    typical = {name: int(min(max(likely, s.least), s.bounds()[1])) for name, s in symbols}
     return int(dims.substitute(size, typical))
+
+
+def small_count(size: Size) -> int:
+    return count(size, _SMALL_COUNT)
 
 
 def elements(x: Var) -> int:

@@ -31,11 +31,9 @@ _SMALLEST_DEFERRED = 32
 
 
 def _is_affordable(scan: Scan, new_rows: Iterable[Var]) -> bool:
-    if not isinstance(scan.length, int):
-        return False
     rows = [*scan.groups(scan.body.inputs)[1], *scan.body.outputs[scan.carries :]]
-    allowed = _GROWTH_ALLOWED * sum(map(elements, rows)) + _ELEMENTS_ALWAYS_ALLOWED // scan.length
-    return sum(map(elements, new_rows)) <= allowed
+    always = _ELEMENTS_ALWAYS_ALLOWED // scan.length if isinstance(scan.length, int) else 0
+    return sum(map(elements, new_rows)) <= _GROWTH_ALLOWED * sum(map(elements, rows)) + always
 
 
 def _must_stay(primitive: Primitive) -> bool:

@@ -9,7 +9,7 @@ from ferrule.ir import Constant, Program, Signature
 from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
-from ferrule_lowering.kernels.choice import gain_from_threads
+from ferrule_lowering.kernels.choice import gain_from_threads, outgrows_its_arrays
 from ferrule_lowering.kernels.inspection import show_kernels
 from ferrule_lowering.legalize import arguments, inlining
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
@@ -50,7 +50,7 @@ def lower_for(
     legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
     module = write_main(legal, _signature(program), reuse.tied)
-    return Lowered(module, failures, gain_from_threads(legal) > 0, reuse.tied | reuse.updated)
+    return Lowered(module, failures, _wants_threads(legal), reuse.tied | reuse.updated)
 
 
 def lower_entries(
@@ -67,7 +67,7 @@ def lower_entries(
     }
     module = write_entries(functions, weights, machine)
     return {
-        name: Lowered(module, failures, gain_from_threads(program) > 0, {})
+        name: Lowered(module, failures, _wants_threads(program), {})
         for name, (program, failures) in legal.items()
     }
 
@@ -79,6 +79,10 @@ def _legalize(
     if watch:
         watch("kernels", show_kernels(legal))
     return legal, failures
+
+
+def _wants_threads(legal: Program) -> bool:
+    return gain_from_threads(legal) > 0 or outgrows_its_arrays(legal)
 
 
 def _signature(program: Program) -> Signature:

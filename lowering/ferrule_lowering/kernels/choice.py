@@ -10,6 +10,7 @@ from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
 from ferrule.control.switch import choose
 from ferrule.control.while_loop import While
+from ferrule.dims import Size
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
@@ -183,7 +184,8 @@ def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
     _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
     columns = cost.count(product.as_matrices(1, y.shape)[1][2])
     is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS or cost.may_grow(x, y)
-    return is_large and columns >= FEWEST_COLUMNS and depth <= 128 * LONGEST_PRODUCT
+    drifts = cost.small_count(product.as_matrices(0, x.shape)[1][2]) > 128 * LONGEST_PRODUCT
+    return is_large and columns >= FEWEST_COLUMNS and not drifts
 
 
 def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
@@ -222,3 +224,21 @@ def gain_from_threads(program: Program) -> float:
         else:
             gain += cost.equation_work(equation)
     return gain
+
+
+def outgrows_its_arrays(program: Program) -> bool:
+    """Whether a kernel's work has a higher degree in the `Dim`s than any argument or result.
+
+    A caller cannot then tell from those that a call is large, as of the distances between points.
+    """
+
+    def degree(size: Size) -> int:
+        return max((len(monomial) for monomial, _ in dims.terms(size)), default=0)
+
+    seen = max((degree(x.spec.size) for x in (*program.inputs, *program.outputs)), default=0)
+    kernels = (each.primitive for each in program.walk() if isinstance(each.primitive, RowKernel))
+    return any(
+        degree(each.rows * x.spec.size) > seen and cost.may_grow(each.rows, x)
+        for each in kernels
+        for x in each.body.inputs
+    )

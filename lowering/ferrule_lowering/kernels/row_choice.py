@@ -85,7 +85,8 @@ def _reads_windows(flow: Dataflow, equation: Equation) -> Var | None:
 def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
     """The counts of rows that give rows of a good length, from the most."""
     for axes in range(deepest, 0, -1):
-        if shortest <= cost.count(dims.product(shape[axes:])) <= _LONGEST_ROW:
+        row = dims.product(shape[axes:])
+        if shortest <= cost.count(row) and cost.small_count(row) <= _LONGEST_ROW:
             yield dims.product(shape[:axes])
 
 
@@ -144,8 +145,10 @@ def _may_join(flow: Dataflow, place: int, rows: Size, machine: Machine) -> bool:
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
-    sizes = [cost.elements(x) // cost.count(rows) for x in (*rowed, *equation.results)]
-    return max(*sizes, form.is_sum * cost.elements(equation.results[0])) <= _LONGEST_ROW
+    sizes = [cost.small_count(x.spec.size) for x in (*rowed, *equation.results)]
+    return (
+        max(max(sizes) // max(cost.small_count(rows), 1), form.is_sum * sizes[-1]) <= _LONGEST_ROW
+    )
 
 
 def _outputs(flow: Dataflow, region: Region) -> list[Var]:

@@ -9,6 +9,7 @@ from ferrule.dims import Size
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.legalize.host_values import index, keep_alive, poll, shaped, to_host
+from ferrule_lowering.legalize.rules import forced_copy
 from ferrule_lowering.stablehlo.syntax import joined, tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer
 
@@ -31,6 +32,19 @@ def _imported(writer: Writer, view: str, spec: Spec, consume: str = "") -> Value
 
 def _passed(writer: Writer, values: Sequence[Value]) -> list[str]:
     return [writer.use(x) if is_static(x.spec.shape) else _exported(writer, x) for x in values]
+
+
+def _entering(writer: Writer, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
+    """The first carries of a loop.
+
+    An export waits, also for a static carry that is computed with it. Inside a branch, IREE's
+    elision of timepoints then never ends. It does not see through the barrier after a copy.
+    """
+    if not all(is_static(spec.shape) for spec in (*(x.spec for x in carries), *stacks)):
+        carries = [
+            writer.compose(forced_copy, x) if is_static(x.spec.shape) else x for x in carries
+        ]
+    return _passed(writer, carries)
 
 
 def _received(writer: Writer, values: Sequence[Value]) -> list[Value]:
@@ -81,7 +95,7 @@ def stacking_loop(
         return [_imported(writer, *pair, consume) for pair in zip(views, stacks, strict=True)]
 
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, s)}", s) for s in stacks]
-    first = _passed(writer, carries) + [_exported(writer, x) for x in empty]
+    first = _entering(writer, carries, stacks) + [_exported(writer, x) for x in empty]
     bounds = f"{index(writer, 0)} to {index(writer, length)} step {index(writer, stride)}"
     state, final = ([writer.like(role, x) for x in carries] for role in ("carry", "for"))
     views, filled = ([writer.fresh("stack") for _ in stacks] for _ in range(2))
@@ -122,7 +136,7 @@ def conditional_loop(
     writer: Writer, carries: Sequence[Value], step: Callable[[list[Value]], Sequence[Value]]
 ) -> list[Value]:
     """Runs `step` while the first carry is true."""
-    first, types = _passed(writer, carries), _types([x.spec for x in carries])
+    first, types = _entering(writer, carries), _types([x.spec for x in carries])
     tested, state, final = (
         [writer.like(role, x) for x in carries] for role in ("tested", "carry", "while")
     )

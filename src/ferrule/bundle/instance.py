@@ -1,6 +1,7 @@
 """A bundle on a device: its module, its weights and its current state."""
 
 import functools
+import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,6 +19,17 @@ from ferrule.runtime.array import Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
+from ferrule.spec import Spec
+
+#: A module's `threads` is for typical sizes of its `Dim`s. A call on more elements gets them too.
+_MOST_ELEMENTS_ON_ONE_THREAD = 2**16
+
+
+def _is_large(
+    sizes: Mapping[str, int], shapes: Sequence[tuple[int, ...]], results: Sequence[Spec]
+) -> bool:
+    counts = [*map(math.prod, shapes), *(x.size for x in results)]
+    return bool(sizes) and max(counts) > _MOST_ELEMENTS_ON_ONE_THREAD
 
 
 class Instance:
@@ -42,12 +54,14 @@ class Instance:
 
     def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
         self._indices, self.device = indices, get_device(module.target)
-        loaded = LoadedModule(
-            self._binaries[module.file],
-            self.device,
-            threads=module.threads,
-            providers=[index.create_provider(scope=scope) for scope, index in indices.items()],
-        )
+        binary, device = self._binaries[module.file], self.device
+
+        @functools.cache
+        def loaded(threads: bool) -> LoadedModule:
+            providers = [index.create_provider(scope=scope) for scope, index in indices.items()]
+            return LoadedModule(binary, device, threads=threads, providers=providers)
+
+        loaded(module.threads)
         signatures = {name: self.manifest.signature(name) for name in module.checks}
         state = self.manifest.state.specs
 
@@ -56,7 +70,8 @@ class Instance:
             sizes = signatures[name].sizes(shapes)
             results = state + [sized(spec, sizes) for spec in signatures[name].result.specs]
             failure = functools.partial(check_failure, module.checks[name])
-            return Executable(loaded, name, results, failure)
+            is_large = device.name == "cpu" and _is_large(sizes, shapes, results)
+            return Executable(loaded(module.threads or is_large), name, results, failure)
 
         self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
         self._executable, self.state = executable, State(self.manifest.state, self.device, first)
