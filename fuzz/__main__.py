@@ -22,6 +22,7 @@ def parsed():
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")
     option("--slices", action="store_true", help="take such chains, with traced ends")
+    option("--symbolic", action="store_true", help="give every program that can have one a Dim")
     option("--batch", type=int, default=50, help="the programs in one module")
     option("--no-shrink", action="store_true", help="print faults as they were found")
     option("--log", type=Path, help="record each batch here, and skip those that it holds")
@@ -34,7 +35,8 @@ def checked(seeds, options):
     """The record of one batch."""
     campaign, faults = Campaign(options.targets), []
     family = generate_slices if options.slices else generate_chain if options.chains else generate
-    for fault in campaign.check(list(map(family, seeds))):
+    shares = {"symbolic_share": 1} if options.symbolic else {}
+    for fault in campaign.check([family(seed, **shares) for seed in seeds]):
         faults.append([fault.case.seed, label(fault.stage)])
         print(fault if options.no_shrink else shrunk(fault), flush=True)
     return {"counts": campaign.counts, "faults": faults}
@@ -46,7 +48,7 @@ def search(seeds, options):
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
-        name |= {"chains": options.chains, "slices": options.slices}
+        name |= {key: getattr(options, key) for key in ("chains", "slices", "symbolic")}
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:
                 break

@@ -96,7 +96,7 @@ def link(rng, x, links):
     )
 
 
-def generate_chain(seed):
+def generate_chain(seed, symbolic_share=0.3):
     rng = random.Random(seed)
     shape = tuple(rng.choices([3, 7, 8, 12, 17], k=rng.choice([1, 2, 2, 3])))
     if rng.random() < 0.25:  # too large for a kernel's stack
@@ -119,5 +119,6 @@ def generate_chain(seed):
         for name, factor in (("a0", 5), ("a1", 7))
     }
     size = rng.choice(shape)
-    symbolic = (size, (rng.choice([0, 1, size]), None), size + 5) if rng.random() < 0.3 else None
+    is_symbolic = rng.random() < symbolic_share
+    symbolic = (size, (rng.choice([0, 1, size]), None), size + 5) if is_symbolic else None
     return Case(seed, arguments, body, symbolic, donates=not symbolic and rng.random() < 0.2)

@@ -201,7 +201,7 @@ def _fitted(y, like, name):
     return text if is_same else f"{text}.astype({dtype_text(like.dtype)})"
 
 
-def generate(seed, aim=None):
+def generate(seed, aim=None, symbolic_share=0.12):
     """With the name of a legalization to `aim` at, the program has its statement, if that fits."""
     rng = random.Random(seed)
     scope, count = Scope(rng), weighted(rng, _STATEMENTS)
@@ -222,7 +222,7 @@ def generate(seed, aim=None):
     case = case.without_unused()
     if rng.random() < 0.1:
         case = _with_wild_indices(case)
-    is_symbolic = rng.random() < 0.12 or aim in aimed.SYMBOLIC
+    is_symbolic = rng.random() < symbolic_share or aim in aimed.SYMBOLIC
     return _with_symbolic_size(rng, case) if is_symbolic else case
 
 

@@ -49,7 +49,7 @@ def _step(rng, x):
     return text
 
 
-def generate_slices(seed):
+def generate_slices(seed, symbolic_share=0.25):
     rng = random.Random(seed)
     shape = tuple(rng.choices([4, 7, 8, 12, 17], k=rng.choice([1, 2, 2, 3])))
     if rng.random() < 0.15:
@@ -75,5 +75,6 @@ def generate_slices(seed):
     ending = weighted(rng, _ENDINGS)
     body = "\n".join(["def chain(x):", *lines, "    return x", f"return {ending}"])
     size, is_ragged = rng.choice(shape), ending == "[chain(a0)]"  # which no bundle takes
-    symbolic = (size, (1, None), size + 5) if rng.random() < 0.25 and not is_ragged else None
+    is_symbolic = rng.random() < symbolic_share and not is_ragged
+    symbolic = (size, (1, None), size + 5) if is_symbolic else None
     return Case(seed, arguments, body, symbolic, donates=not symbolic and rng.random() < 0.2)

@@ -1,7 +1,7 @@
 """What `diff` finds, and how it says so."""
 
-import functools
 import copy
+import functools
 import json
 import re
 

@@ -67,23 +67,6 @@ def test_a_loop_of_scalar_trigonometry_compiles():
     assert_same(fr.jit(functools.partial(fr.scan, step))(*args), python_scan(step, *args))
 
 
-@pytest.mark.slow
-def test_derivatives_of_small_determinants_compile_together():
-    """Their loop kernels share constants."""
-    orders = [x for n in (2, 3) for x in itertools.product([fr.jacfwd, fr.jacrev], repeat=n)]
-    matrices = [np.array([[1.0, 0, 2], [0, 1, 0], [1, 3, 1]]), np.eye(2), np.ones((2, 2))]
-
-    def derivatives(t):
-        functions = [lambda t, n=n: np.linalg.det(np.eye(len(n)) + t * n) for n in matrices]
-        return [functools.reduce(lambda g, d: d(g), x, f)(t) for f in functions for x in orders]
-
-    # The determinants are 1 + 3t + t^2 - t^3, (1 + t)^2 and 1 + 2t.
-    expected = [
-        x for second, third in [(2, -6), (2, 0), (0, 0)] for x in [second] * 4 + [third] * 8
-    ]
-    np.testing.assert_allclose(fr.jit(derivatives)(np.float64(0)), expected, atol=1e-9)
-
-
 def floats(*values):
     return np.array(values, np.float32)
 

@@ -10,6 +10,7 @@ import ferrule as fr
 import ferrule.numpy as fnp
 from ferrule.errors import DTypeError, IndexingError, ShapeError, TraceError, UnsupportedError
 from ferrule.ir.verifier import verify
+from ferrule.trace.scopes import MOST_NESTED
 from legalized import Legalized
 from support import (
     alone,
@@ -367,3 +368,17 @@ def test_a_result_of_unknown_length_is_refused_by_export_and_in_a_packed_axis(tm
         fr.export(lambda x, k: x[:k], X, 0, path=tmp_path)
     with pytest.raises(UnsupportedError, match="8-bit"):
         fr.jit(lambda x, k: x[:k].astype("int4"))(X, 1)
+
+
+def test_many_lengths_work_in_turn_and_only_so_many_at_once():
+    def slices(x, k, count):
+        return [x[: k + n] for n in range(count)]
+
+    def in_turn(x, k):
+        return sum(x[: k + n].sum() for n in range(100))
+
+    assert_same(fr.program(in_turn, X, 0)(X, -50), in_turn(X, -50))
+    most = fr.program(functools.partial(slices, count=MOST_NESTED), X, 0)
+    assert_same(most(X, -9), slices(X, -9, MOST_NESTED))
+    with pytest.raises(TraceError, match="at once"):
+        fr.program(functools.partial(slices, count=MOST_NESTED + 1), X, 0)

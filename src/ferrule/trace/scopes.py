@@ -22,6 +22,9 @@ from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.interpreter import map_symbols, specialize
 
+#: Passes recurse into scopes, and the reader of StableHLO takes regions only 64 deep.
+MOST_NESTED = 48
+
 
 @dataclass(frozen=True)
 class OpenSize(Primitive):
@@ -151,6 +154,12 @@ def close_sizes(program: Program) -> Program:
         close_before(position)
         for name in sorted(names - scopes.keys(), key=order.__getitem__):
             scopes[name] = _Scope(openings[name])
+        if len(scopes) > MOST_NESTED + 1:
+            raise TraceError(
+                f"more than {MOST_NESTED} slices of different traced lengths are in use at once",
+                "Reduce or store each before you take the next, or take them in a fr.fori_loop.",
+                equation.location,
+            )
         # Effects, and loops that may rely on them, keep their order. Other work stays outside.
         next(
             scope
