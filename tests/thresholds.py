@@ -249,7 +249,7 @@ GENERATED_CODE = {
     "scalars or vectors": compiled("kernels.nests._MOST_SCALARS", most, adding_loop),
     "an unrolled nest": compiled("kernels.nests._MOST_UNROLLED_VECTORS", lambda c: most(c * LANES), adding_loop),
     "an unrolled depth": compiled("kernels.code._MOST_UNROLLED", most, lambda n: product_in_a_loop(4, n, 8)),
-    "several sums in flight": compiled("kernels.nests._SUMS_IN_FLIGHT", lambda c: fewest(2 * c * LANES), lambda n: on_integers(looped(lambda c: c - c.sum()), [n])),
+    "several sums in flight": compiled("kernels.folds._SUMS_IN_FLIGHT", lambda c: fewest(2 * c * LANES), lambda n: on_integers(looped(lambda c: c - c.sum()), [n])),
     "vectors side by side": compiled("kernels.nests._LONG_CHAIN", fewest, lambda n: chain_in_a_loop(n, 128)),
     "a stored chain": compiled("kernels.generator._DEEPEST_RECIPE", most, chain_in_a_loop),
     "a strided load": compiled("kernels.arrays._WIDEST_SHUFFLE", most, lambda n: on_integers(looped(lambda c: c + np.tile(c[::n], n)), [16 * n])),

@@ -37,24 +37,33 @@ class Frame:
         #: In lines of `ALIGNMENT` bytes: what a workgroup uses of scratch, and where that starts.
         self._scratch_used: Size = 0
         self._scratch_start = self.code.new_variable()
+        #: Which part of the scratch buffer is this workgroup's, and how many parts there are.
+        self._part = self.code.group
+        self._parts: Size = groups
         #: The scratch memory that is in use, by its region, and that which is free, by its type.
         self.lent: dict[object, ir.Buffer] = {}
         self._free: defaultdict[tuple[DType, Extent], list[ir.Buffer]] = defaultdict(list)
 
     def launch(self) -> Launch:
-        start = self.code.group * self.sizes.extent(self._scratch_used)
+        start = self._part * self.sizes.extent(self._scratch_used)
         self.code.prologue.append(ir.Define(self._scratch_start, start))
         kernel, parameters = self.code.finished(self.name, self.groups), self.sizes.parameters
-        return Launch(kernel, tuple(parameters), self._scratch_used * ALIGNMENT * self.groups)
+        return Launch(kernel, tuple(parameters), self._scratch_used * ALIGNMENT * self._parts)
 
     def shape(self, x: Var | Spec) -> Extents:
         return tuple(map(self.sizes.extent, x.shape))
 
-    def share_of(self, count: Extent) -> tuple[Index, Index]:
-        """This workgroup's range of so many tasks."""
-        start, stop = ((self.code.group + n) * count for n in (0, 1))
-        divided = (self.code.on_indices("divide", each, self.groups) for each in (start, stop))
-        return next(divided), next(divided)
+    def share_of(self, tasks: Size) -> tuple[Index, Index]:
+        """This workgroup's range of so many tasks. One with none must not use scratch memory."""
+        code, count = self.code, self.sizes.extent(tasks)
+        with code.within(code.prologue):
+            start, stop = (
+                code.on_indices("divide", (code.group + n) * count, self.groups) for n in (0, 1)
+            )
+            if not isinstance(tasks, int):  # there may be few, and each may be huge
+                self._part = code.on_indices("minimum", code.group, start)
+                self._parts = dims.minimum(dims.maximum(tasks, 1), self.groups)
+        return start, stop
 
     def array_parameter(self, role: Literal["operand", "result"], spec: Spec) -> Memory:
         size = spec.size if isinstance(spec.size, int) else ir.MOST_ELEMENTS

@@ -139,7 +139,7 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
         # The last workgroup may overlap the one before it. Both then write the same values.
         run_block(code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block))
         return frame.launch()
-    own_start, own_stop = frame.share_of(sizes.extent(plan.lanes))
+    own_start, own_stop = frame.share_of(plan.lanes)
 
     def sized_block(first_lane: Index, _: Registers) -> None:
         sizes.enter(_BLOCK, code.on_indices("minimum", own_stop - first_lane, _MOST_LANES))

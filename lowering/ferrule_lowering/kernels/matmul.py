@@ -138,8 +138,8 @@ def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
     groups = min(task_count, most_groups) if isinstance(task_count, int) else most_groups
 
     frame = Frame("matmul", machine, groups)
-    code, sizes = frame.code, (band_rows, band_count, panel_count, depth_count, task_count)
-    height, bands, panels, depth, tasks = map(frame.sizes.extent, sizes)
+    code, sizes = frame.code, (band_rows, band_count, panel_count, depth_count)
+    height, bands, panels, depth = map(frame.sizes.extent, sizes)
     _, rows, columns = frame.shape(spec)
     stacks = [frame.array_parameter("operand", each) for each in (x, y)]
     stacks.append(frame.array_parameter("result", spec))
@@ -173,7 +173,7 @@ def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
             for span in _full_or_last(code, panel, columns, width):
                 part(count, span)
 
-    code.loop(*frame.share_of(tasks), 1, task)
+    code.loop(*frame.share_of(task_count), 1, task)
     return frame.launch()
 
 

@@ -1,25 +1,20 @@
-"""Vectorized loop nests over any shape: copies and reductions."""
+"""Vectorized loop nests over any shape, and copies."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 
-from ferrule.dtypes import BOOL, is_float
+from ferrule.dtypes import BOOL
 from ferrule.ops.elementwise import bitwise_xor
-from ferrule.ops.pointwise import add
-from ferrule.ops.reduce import Reduce
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.indices import LANE, Extent, Index, product
-from ferrule_lowering.codegen.ir import Register, Registers
+from ferrule_lowering.codegen.indices import LANE, Extent, Index
+from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
-from ferrule_lowering.kernels.elements import across_lanes, combiner, transposed
-from ferrule_lowering.legalize.reductions import LONGEST_SUM
+from ferrule_lowering.kernels.elements import transposed
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
 _MOST_SCALARS = 4
 #: A nest of this few vectors is unrolled.
 _MOST_UNROLLED_VECTORS = 4
-#: A long fold takes this many vectors at a time, or each step would wait for the last.
-_SUMS_IN_FLIGHT = 4
 #: In operations, each of which needs the last.
 _LONG_CHAIN = 6
 
@@ -153,90 +148,3 @@ def _copy_in_squares(code: Code, source: Memory, target: Memory, along: int, acr
     squares = {axis: code.blocks(sizes[axis], lanes) for axis in (across, along)}
     others = {axis: size for axis, size in sizes.items() if axis not in squares}
     nest(code, others | squares, None, 1, square)
-
-
-def in_stages(
-    code: Code,
-    size: Extent,
-    longest: int,
-    zeros: Registers,
-    part: Callable[[Index, Extent], Registers],
-) -> Registers:
-    """A long sum drifts. So this adds up `part(start, length)` over stretches of the `size`."""
-
-    def stretch(start: Index, totals: Registers) -> Registers:
-        sums = part(start, code.on_indices("minimum", size - start, longest))
-        return [code.apply(add, *pair) for pair in zip(totals, sums, strict=True)]
-
-    return code.loop(0, size, longest, stretch, zeros)
-
-
-def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, Extent]) -> int:
-    """The width of the main sum."""
-    lanes = code.lanes(x.dtype)
-    if lanes == 1 or axis is None or axis not in folded:
-        return lanes
-    size = folded[axis]
-    if code.typical(size) >= 2 * _SUMS_IN_FLIGHT * lanes:
-        return lanes * _SUMS_IN_FLIGHT
-    is_long = code.typical(product(folded.values())) >= 16 * lanes
-    if is_long and isinstance(size, int) and size % lanes == 0:
-        return lanes * math.gcd(_SUMS_IN_FLIGHT, size // lanes)
-    return lanes
-
-
-def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
-    """Vectorizes along the operand's own axis, whether that is kept or folded."""
-    axis, tail = vector_axis(code, x.shape), code.lanes(x.dtype)
-    folded = {each: x.shape[each] for each in primitive.axes}
-    kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
-    lanes = _accumulators(code, x, axis, folded)
-    combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
-    # The program itself has the stages of a sum whose length is static.
-    drifts = (
-        primitive.kind == "sum"
-        and is_float(x.dtype)
-        and isinstance(product(folded.values()), Index)
-    )
-    staged = [
-        each for each, n in folded.items() if drifts and (isinstance(n, Index) or n > tail * 32)
-    ]
-
-    def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:
-        widths = [width]
-        if axis is not None and axis in folded:  # one sum for the full vectors, one for the rest
-            size = folded[axis]
-            both = lanes, tail
-            if isinstance(size, int) and axis not in staged:
-                both = lanes * (size >= lanes), size % lanes
-            widths = [n for n in dict.fromkeys(both) if n]
-        first = [code.constant(identity, x.dtype, n) for n in widths]
-
-        def folded_from(starts: dict[int, Index], sizes: dict[int, Extent]) -> Registers:
-            def fold(inner: dict[int, Index], count: int, sums: Registers) -> list[Register]:
-                indices = outer | {each: n + starts.get(each, 0) for each, n in inner.items()}
-                place = tuple(indices[each] for each in range(len(x.shape)))
-                value = Reader(code).read(x, place, max(count, width))
-                value = code.active_or(value, identity) if axis in folded else value
-                return [
-                    code.apply(combine, s, value) if s.width == value.width else s for s in sums
-                ]
-
-            if len(starts) == len(staged):
-                return nest(code, sizes, axis, lanes, fold, first, tail)
-            own = staged[len(starts)]
-            return in_stages(
-                code,
-                sizes[own],
-                LONGEST_SUM * (lanes if own == axis else 1),
-                first,
-                lambda start, length: folded_from(starts | {own: start}, sizes | {own: length}),
-            )
-
-        sums = folded_from({}, folded)
-        if axis in folded:
-            sums = [across_lanes(code, primitive.kind, each) for each in sums]
-        result = code.apply(combine, *sums) if len(sums) > 1 else sums[0]
-        target.store(code, tuple(outer[each] for each in kept), result)
-
-    nest(code, kept, axis, lanes, one_result)

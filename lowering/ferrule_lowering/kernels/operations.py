@@ -22,7 +22,7 @@ from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index, simplest
 from ferrule_lowering.codegen.ir import Register, Registers
-from ferrule_lowering.kernels import nests
+from ferrule_lowering.kernels import folds, nests
 from ferrule_lowering.kernels.arrays import (
     Array,
     Memory,
@@ -228,7 +228,7 @@ def _dynamic_update(
 @generate.register
 def _reduce(primitive: Reduce, site: Site, x: Array) -> Array:
     result = site.allocate()
-    nests.reduce(site.code, primitive, x, result)
+    folds.reduce(site.code, primitive, x, result)
     return result
 
 

@@ -11,7 +11,8 @@ from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import LANE, Extent, Index
 from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels.arrays import Memory, Place, Reader
-from ferrule_lowering.kernels.nests import in_stages, nest
+from ferrule_lowering.kernels.folds import in_stages
+from ferrule_lowering.kernels.nests import nest
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT
 from ferrule_lowering.machine import Machine
 

@@ -128,14 +128,13 @@ def flat_operand(frame: Frame, spec: Spec) -> Memory:
 def _launch(primitive: RowKernel, operands: Sequence[Spec]) -> Launch:
     frame = Frame("rows", primitive.machine, primitive.groups)
     code, generator = frame.code, Generator(frame)
-    rows = frame.sizes.extent(primitive.rows)
     arrays = [flat_operand(frame, operand) for operand in operands]
     results = [frame.array_parameter("result", spec) for spec in primitive.infer()]
     totals = [
         y.row(code.group) for y, is_sum in zip(results, primitive.sums, strict=True) if is_sum
     ]
     partials = [frame.allocate(total.shape, total.dtype) for total in totals]
-    start, stop = frame.share_of(rows)
+    start, stop = frame.share_of(primitive.rows)
 
     def one_row(row: Index, _: Registers) -> None:
         values, sums = (

@@ -64,7 +64,7 @@ def _launch(primitive: ScatterKernel, operands: Sequence[Spec]) -> Launch:
     rows = frame.sizes.extent(primitive.rows)
     arrays = [flat_operand(frame, operand) for operand in operands]
     result = frame.array_parameter("result", spec)
-    start, stop = frame.share_of(result.shape[0])
+    start, stop = frame.share_of(primitive.height)
     blank = filled(result.shape[1:], primitive.fill.value, spec.dtype)
 
     def one_row(row: Index, _: Registers) -> None:
