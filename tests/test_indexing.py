@@ -1,6 +1,7 @@
 """Random indices, views and writes, against NumPy."""
 
 import operator
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -200,3 +201,19 @@ def test_scatter_max_shares_the_gradient_among_ties():
         X, np.float32([9, 9, 6])
     )
     np.testing.assert_array_equal(gradients, [[0, 0.5, 1], [0.5, 0.5, 0.5]])
+
+
+@pytest.mark.parametrize("mode", ["clip", "wrap"])
+def test_no_index_is_clipped_into_a_symbolic_axis_that_is_empty(mode):
+    specs = fr.Spec((fr.Dim("n", min=0),), "float32"), fr.Spec((fr.Dim("m", min=0),), "int64")
+    take = fr.program(lambda x, i: np.take(x, i, mode=mode), *specs)
+    assert take(np.float32([]), np.int64([])).shape == (0,)
+    assert take(np.float32([3]), np.int64([5])) == 3
+    with pytest.raises(IndexError, match="empty"):
+        take(np.float32([]), np.int64([5]))
+
+
+def test_unversioned_text_without_that_check_is_still_the_same():
+    specs = fr.Spec((fr.Dim("n", min=0),), "float32"), fr.Spec((2,), "int64")
+    former = Path(__file__).parent / "fixtures" / "former_clipping.mlir"
+    assert not fr.diff(former, fr.program(lambda x, i: np.take(x, i, mode="clip"), *specs))

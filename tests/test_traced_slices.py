@@ -94,6 +94,7 @@ FIXED = {
     "write": lambda x, y, i, j: written(np.outer(y, x), np.s_[:, i : i + 3], y[:3]),
     "write a slice": lambda x, y, i, j: written(x, slice(i), y[j:] ** 2),
     "write backwards": lambda x, y, i, j: written(x, slice(i, j, -2), y[:2]),
+    "write nothing": lambda x, y, i, j: written(x, slice(i, j), y[:0]) * y,
     "at": lambda x, y, i, j: fr.at(x)[i:j].max(y[1]),
     "views": added_through_a_view,
     "branch": lambda x, y, i, j: fr.cond(i < j, lambda: x[i:j] @ y[i:j], lambda: x[:i].sum()),

@@ -129,7 +129,7 @@ MISTAKES = [
     (lambda x: x.tofile("x"), AttributeError, "numpy.ndarray.tofile is not supported"),
     (lambda x: np.unique(x, axis=0), TypeError, "numpy.unique.*axis"),
     (lambda x: x[x > 0], TypeError, "(?s)depends on data.*where"),
-    (lambda x: x[: x.argmax()], TypeError, "arange"),
+    (lambda x: x[:: x.argmax()], TypeError, "arange"),
     (lambda x: x[0, 0, 0], IndexError, "too many indices"),
     (lambda x: x[x], IndexError, "float32"),
     (lambda x: x + x.T, ValueError, "add: .*\\(2, 3\\) and \\(3, 2\\)"),

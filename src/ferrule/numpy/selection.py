@@ -12,7 +12,7 @@ from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
 from ferrule.ir import Var
 from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand
 from ferrule.numpy.slices import is_traced, run_of
-from ferrule.ops.elementwise import less
+from ferrule.ops.elementwise import greater, less
 from ferrule.ops.indexing import clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, select
 from ferrule.ops.shape import known_value
@@ -20,6 +20,7 @@ from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Tracer
 
 MODES = (None, "raise", "clip", "fill", "drop")
+NOTHING_TO_CLIP_TO = "an index has no nearest element, as its axis is empty"
 
 
 @dataclass
@@ -188,4 +189,6 @@ def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
     if checked or (mode == "clip" and dims.same(size, 0)):
         message = f"an index is out of bounds for axis {axis} with size {size}"
         require(in_range([x], (size,)), IndexingError, message)
+    elif mode == "clip" and dims.bounds(size)[0] < 1 and not x.spec.is_empty:
+        require(greater(sized(size, x), 0), IndexingError, NOTHING_TO_CLIP_TO)
     return clamp(x, size) if mode == "clip" else x

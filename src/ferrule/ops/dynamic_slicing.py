@@ -105,6 +105,8 @@ class DynamicUpdateSlice(Operation):
         return Scatter("set")(whole, block, iota(indices[0].shape, 0), *indices)
 
     def simplify(self, x: Var, update: Var, *starts: Var) -> Var | None:
+        if update.spec.is_empty:
+            return x
         known = _known(starts)
         if known is not None and _lies_inside(x.shape, update.shape, known):
             return UpdateSlice(known)(x, update)

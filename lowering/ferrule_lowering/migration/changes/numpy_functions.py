@@ -5,9 +5,12 @@ from collections.abc import Callable
 
 from ferrule import dtypes
 from ferrule.composites.markers import AccumulatorCast, EdgeCase, ReducePrecision
+from ferrule.control.checks import Check
 from ferrule.control.switch import Switch
 from ferrule.dtypes import DType
+from ferrule.errors import IndexingError
 from ferrule.ir import Constant, Equation, Primitive, Var
+from ferrule.numpy.selection import NOTHING_TO_CLIP_TO
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import divide, equal
 from ferrule.ops.indexing import Gather, Scatter
@@ -33,6 +36,12 @@ def without_edge_cases(primitive: Primitive, x: Var, *others: Var) -> Var | None
             x if _is_of_unused_branch(*others) else others[0] if _is_of_unused_branch(x) else None
         )
     return full(x.shape, False, x.dtype) if isinstance(primitive, EdgeCase) else x
+
+
+@formerly
+@on(Check)
+def unchecked_clipping(check: Check, *operands: Var) -> list[Var] | None:
+    return [] if (check.error, check.message) == (IndexingError, NOTHING_TO_CLIP_TO) else None
 
 
 def _is_of_unused_branch(x: Var) -> bool:
