@@ -55,7 +55,7 @@ WORK = {
     "np.maximum(x, x[::-1])": 1,
     "np.ones_like(x).sum({axis}, keepdims=True) * x": 0.5,
     "np.cumsum(x, {axis})": 0.5,
-    "np.tril(x)": 1,
+    "np.tril(np.atleast_2d(x))": 1,
     "np.diagonal(x)": 0.5,
     "x * np.arange(x.shape[-1], dtype=x.dtype, like=x)": 1,
     "x * (x > 9)": 1,
@@ -107,7 +107,7 @@ def generate_chain(seed, symbolic_share=0.3):
         text = link(rng, x, links)
         try:
             moved = np.asarray(eval(text, NAMES | {"x": x, "fr": plain}))
-        except (IndexError, ValueError):
+        except (IndexError, MemoryError, ValueError):
             continue
         if 0 < moved.ndim < 5 and 0 < moved.size < 200_000:
             x = moved

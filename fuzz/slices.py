@@ -67,7 +67,7 @@ def generate_slices(seed, symbolic_share=0.25):
         try:
             with quietly():
                 moved = np.asarray(eval(text, names | {"x": x}))
-        except (IndexError, ValueError, plain.NoMeaning):
+        except (IndexError, MemoryError, ValueError, plain.NoMeaning):
             continue
         if 0 < moved.ndim < 5 and moved.size < 200_000 and (moved.size or rng.random() < 0.2):
             x = moved

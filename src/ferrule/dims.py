@@ -345,6 +345,8 @@ def substitute(size: Size, sizes: Mapping[str, Size]) -> Size:
 
 def with_symbols(size: Size, replacement: Callable[[Symbol], Size | None]) -> Size:
     """Puts in the replacement of each symbol that has one."""
+    if all(replacement(each) is None for each in polynomials.occurrences(terms(size))):
+        return size
 
     def factor(atom: Atom) -> Size:
         if isinstance(atom, Symbol):

@@ -8,6 +8,7 @@ A result's type may have such a size too. That program is ragged, and the bindin
 last. A builder opens that operation again, so that more equations can follow.
 """
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,7 +21,7 @@ from ferrule.ir.dataflow import prune
 from ferrule.polynomials import Symbol
 from ferrule.source import Location
 from ferrule.spec import Spec
-from ferrule.trace.interpreter import map_symbols, specialize
+from ferrule.trace.interpreter import map_symbols
 
 #: Passes recurse into scopes, and the reader of StableHLO takes regions only 64 deep.
 MOST_NESTED = 48
@@ -191,6 +192,20 @@ def _wrapped(scope: _Scope, outputs: list[Var], free: dict[Var, Equation]) -> Eq
     capture(var for equation in scope.equations for var in equation.operands)
     body = Program(tuple(captured), (*repeated, *scope.equations), tuple(outputs))
     assert scope.opening and isinstance(scope.opening.primitive, OpenSize)
-    primitive = scope.opening.primitive.scope.map_programs(lambda _: specialize(body, {}))
+    primitive = scope.opening.primitive.scope.map_programs(lambda _: _with_new_values(body))
     operands = (*scope.opening.operands, *captured)
     return Equation(primitive, operands, tuple(outputs), scope.opening.location)
+
+
+def _with_new_values(program: Program) -> Program:
+    """So that it shares none with the program round it."""
+    new = functools.cache(lambda var: Var(var.spec))
+    equations = (
+        each._replace(
+            operands=tuple(map(new, each.operands)), results=tuple(map(new, each.results))
+        )
+        for each in program.equations
+    )
+    return Program(
+        tuple(map(new, program.inputs)), tuple(equations), tuple(map(new, program.outputs))
+    )
