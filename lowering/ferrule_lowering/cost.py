@@ -69,12 +69,12 @@ def run_time_work(program: Program) -> Size:
         elif not primitive.is_free:
             total += (
                 _PRODUCT_DISCOUNT
-                * max(_touched(primitive, operands, results), key=elements).spec.size
+                * max(touched(primitive, operands, results), key=elements).spec.size
             )
     return total // _PRODUCT_DISCOUNT
 
 
-def _touched(
+def touched(
     primitive: Primitive, operands: Sequence[Var], results: Sequence[Var]
 ) -> Sequence[Var]:
     if isinstance(primitive, Gather | Slice | DynamicSlice):
@@ -99,7 +99,7 @@ def equation_work(equation: Equation) -> int:
         return max(map(work, primitive.programs)) * repeats(primitive)
     if primitive.is_free:
         return 0
-    return max([_LEAST, *map(elements, _touched(primitive, operands, results))])
+    return max([_LEAST, *map(elements, touched(primitive, operands, results))])
 
 
 def repeats(primitive: Primitive) -> int:
@@ -107,3 +107,8 @@ def repeats(primitive: Primitive) -> int:
     if isinstance(primitive, Scan):
         return count(primitive.length)
     return _TYPICAL_COUNT if isinstance(primitive, While) else 1
+
+
+def length(equation: Equation) -> int:
+    """Of its code, in operations."""
+    return 1 + sum(length(each) for inner in equation.primitive.programs for each in inner.equations)

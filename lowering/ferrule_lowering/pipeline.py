@@ -34,6 +34,7 @@ from ferrule_lowering.legalize import (
 )
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.passes import row, run_passes
+from ferrule_lowering.schedule.plan import fuse_the_rest
 
 #: Is shown the name of each pass, and the printed program after it.
 Watch = Callable[[str, str], None]
@@ -144,10 +145,10 @@ _TAKES_WHOLE_LOOPS = {"spellings": "a kernel knows only the plain operations"}
 _KERNELS = (
     row("vector kernels", use_kernels, targets=vector_kernels, follows=_TAKES_WHOLE_LOOPS),
     row(
-        "windows outside kernels",
-        inlining.decompose,
+        "fusion",
+        fuse_the_rest,
         targets=vector_kernels,
-        follows={"vector kernels": "it takes the windows that it can"},
+        follows={"vector kernels": "it takes all that is left"},
     ),
     row("small loops", use_small_loop_kernels, targets=gpu_kernels, follows=_TAKES_WHOLE_LOOPS),
 )

@@ -68,6 +68,11 @@ class Index:
         """How much it grows from one lane to the next."""
         return simplest(Index._sum((m[1:], factor) for m, factor in self.terms if m[0] == _LANE))
 
+    def factor_of(self, variable: int) -> Extent:
+        """How much it grows with a variable in which it is linear."""
+        terms = (term for term in self.terms if variable in term[0])
+        return simplest(Index._sum((tuple(x for x in m if x != variable), n) for m, n in terms))
+
     def at_lane(self, lane: Extent) -> Index:
         if not self.has_lanes:
             return self

@@ -29,8 +29,11 @@ def interpret(
     results: Sequence[Spec],
     scratch_bytes: int = 0,
 ) -> list[NumPyArray]:
-    """The results, all of which the kernel must write. Booleans are bytes in its buffers."""
-    arrays = [np.ascontiguousarray(x) for x in operands]
+    """The updated operands, and then the results, all of which the kernel must write.
+
+    Booleans are bytes in its buffers.
+    """
+    arrays = [np.array(x, order="C") for x in operands]
     arrays += [np.zeros(static(spec.shape), spec.dtype) for spec in results]
     bound = {
         buffer.number: CheckedMemory(
@@ -41,6 +44,8 @@ def interpret(
         )
         for buffer, x in zip(kernel.bindings, arrays, strict=True)
     }
+    for buffer in kernel.bindings:
+        bound[buffer.number].is_written |= buffer.space == "updated"
     given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
     with np.errstate(all="ignore"):
         for group in range(kernel.groups):
@@ -51,7 +56,7 @@ def interpret(
         if not memory.is_written.all():
             first = memory.is_written.argmin()
             raise VerificationError(f"{kernel.name}: nothing writes b{number}[{first}]")
-    return arrays[len(operands) :]
+    return [x for x, each in zip(arrays, kernel.bindings, strict=True) if each.space != "operand"]
 
 
 def _run_group(

@@ -25,9 +25,9 @@ class Register(NamedTuple):
 
 
 Registers: TypeAlias = Sequence[Register]
-#: A call binds operands and results. A thread has its own stack. The threads of a workgroup share
-#: its workgroup memory, and its part of the scratch buffer that the call allocates.
-Space: TypeAlias = Literal["operand", "result", "stack", "workgroup", "scratch"]
+#: A call binds operands, of which some are updated in place, and results. A thread has its own
+#: stack. The threads of a workgroup share its workgroup memory, and its part of the scratch buffer.
+Space: TypeAlias = Literal["operand", "updated", "result", "stack", "workgroup", "scratch"]
 
 #: The size of an operand or a result whose shape is not static.
 MOST_ELEMENTS = 2**40
@@ -241,7 +241,7 @@ class Kernel:
 
     @property
     def bindings(self) -> list[Buffer]:
-        return [each for each in self.buffers if each.space in ("operand", "result")]
+        return [each for each in self.buffers if each.space in ("operand", "updated", "result")]
 
     @property
     def has_scratch(self) -> bool:

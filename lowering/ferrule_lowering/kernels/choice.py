@@ -33,12 +33,15 @@ from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
 from ferrule_lowering.kernels.rows import RowKernel, group_count
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
+from ferrule_lowering.kernels.fused import SerialKernel
+from ferrule_lowering.kernels.tiles import TileKernel
 from ferrule_lowering.kernels.views import dense
 from ferrule_lowering.legalize.ordering import sort_keys
-from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, reduce_in_stages
+from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, multiply_in_stages, reduce_in_stages
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.linear_algebra.batches import EachMatrix
 from ferrule_lowering.machine import Machine
+from ferrule_lowering.schedule.kinds import is_small_branch
 
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
@@ -62,6 +65,10 @@ def use_kernels(program: Program, machine: Machine) -> Program:
             return _as_row_kernel(primitive, operands, machine)
         if isinstance(primitive, Loop) and _fits_kernel(primitive):
             return _by_size_of_step(primitive, operands, machine)
+        if isinstance(primitive, DotGeneral) and _drifts(primitive, *operands):
+            return multiply_in_stages(equation, operands)
+        if is_small_branch(equation):
+            return None
         if isinstance(primitive, DotGeneral):
             return [_as_sum(primitive, *operands) or _with_batch_first(primitive, *operands)]
         return _on_host(primitive, operands, machine)
@@ -179,13 +186,17 @@ def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) ->
 
 
 def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
-    if x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
-        return False
     _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
     columns = cost.count(product.as_matrices(1, y.shape)[1][2])
     is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS or cost.may_grow(x, y)
-    drifts = cost.small_count(product.as_matrices(0, x.shape)[1][2]) > 128 * LONGEST_PRODUCT
-    return is_large and columns >= FEWEST_COLUMNS and not drifts
+    return is_large and columns >= FEWEST_COLUMNS
+
+
+def _drifts(product: DotGeneral, x: Var, y: Var) -> bool:
+    """The kernel of a product adds up the sums of its blocks one after another."""
+    depth = product.as_matrices(0, x.shape)[1][2]
+    is_deep = isinstance(depth, int) and depth > 128 * LONGEST_PRODUCT
+    return is_deep and _suits_matmul_kernel(product, x, y)
 
 
 def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
@@ -217,8 +228,10 @@ def gain_from_threads(program: Program) -> float:
         if isinstance(primitive, LoopKernel):
             plan = Plan(primitive, [operand.spec for operand in equation.operands])
             gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
-        elif isinstance(primitive, RowKernel):
+        elif isinstance(primitive, RowKernel | TileKernel):
             gain += primitive.work * (primitive.groups > 1)
+        elif isinstance(primitive, SerialKernel):
+            continue
         elif primitive.programs:
             gain += cost.repeats(primitive) * max(map(gain_from_threads, primitive.programs))
         else:
@@ -236,9 +249,10 @@ def outgrows_its_arrays(program: Program) -> bool:
         return max((len(monomial) for monomial, _ in dims.terms(size)), default=0)
 
     seen = max((degree(x.spec.size) for x in (*program.inputs, *program.outputs)), default=0)
-    kernels = (each.primitive for each in program.walk() if isinstance(each.primitive, RowKernel))
-    return any(
-        degree(each.rows * x.spec.size) > seen and cost.may_grow(each.rows, x)
-        for each in kernels
-        for x in each.body.inputs
-    )
+    sizes: list[Size] = []
+    for each in (equation.primitive for equation in program.walk()):
+        if isinstance(each, RowKernel):
+            sizes += [each.rows * x.spec.size for x in each.body.inputs]
+        elif isinstance(each, TileKernel):
+            sizes += [x.spec.size for step in each.body.equations for x in step.results]
+    return any(degree(size) > seen and cost.may_grow(size) for size in sizes)

@@ -33,8 +33,13 @@ class Dispatch(Operation):
 
     machine: Machine = field(repr=False, kw_only=True)
 
+    @property
+    def ties(self) -> dict[int, int]:
+        """For each result that is written in place, its operand."""
+        return {}
+
     def launch(self, *operands: Spec) -> Launch:
-        """One call that does all the work. It binds the operands, and then the results."""
+        """One call that does all the work. It binds the operands, and then the results not tied."""
         raise NotImplementedError
 
 
@@ -43,7 +48,9 @@ def _dispatch(primitive: Dispatch, writer: Writer, *operands: Value) -> Value | 
     given = [operand.spec for operand in operands]
     launch, specs = primitive.launch(*given), primitive.listed(primitive.infer(*given))
     signless = [as_signless(writer, operand) for operand in operands]
-    values = call(writer, launch, primitive.machine, [], signless, [*map(signless_spec, specs)])
+    ties = primitive.ties
+    wanted = [signless[ties[n]] if n in ties else signless_spec(x) for n, x in enumerate(specs)]
+    values = call(writer, launch, primitive.machine, [], signless, wanted)
     results = [restored(writer, x, spec.dtype) for x, spec in zip(values, specs, strict=True)]
     return results if primitive.multiple_results else results[0]
 

@@ -16,7 +16,7 @@ from ferrule_lowering.legalize.reductions import LONGEST_SUM
 
 #: A long fold takes this many vectors at a time, or each step would wait for the last.
 _SUMS_IN_FLIGHT = 4
-#: Beside an axis of run-time size, a static one that is longer has a partial sum of its own.
+#: A partial sum takes at least so many steps along each axis.
 _LONGEST_UNSTAGED = 32
 
 
@@ -50,11 +50,17 @@ def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, E
     return lanes
 
 
-def _staged_axes(folded: Mapping[int, Extent]) -> list[int]:
-    """The program itself has the stages of a sum whose length is static."""
-    if isinstance(product(folded.values()), int):
-        return []
-    return [axis for axis, n in folded.items() if isinstance(n, Index) or n > _LONGEST_UNSTAGED]
+def _stretches(folded: Mapping[int, Extent], axis: int | None, lanes: int) -> dict[int, int]:
+    """For each axis that is summed in stages, how much of it one partial sum takes."""
+    stretches, steps = {}, 1
+    for each in sorted(folded, key=lambda each: (each != axis, -each)):
+        size, width = folded[each], lanes if each == axis else 1
+        most = max(LONGEST_SUM // steps, _LONGEST_UNSTAGED)
+        if isinstance(size, int) and size <= most * width:
+            steps *= max(-(-size // width), 1)
+        else:
+            stretches[each], steps = most * width, steps * most
+    return dict(sorted(stretches.items()))
 
 
 def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
@@ -64,7 +70,8 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
     kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
     lanes = _accumulators(code, x, axis, folded)
     combine, identity = combiner(primitive.kind, x.dtype), primitive.identity(x.dtype)
-    staged = _staged_axes(folded) if primitive.kind == "sum" and is_float(x.dtype) else []
+    drifts = primitive.kind == "sum" and is_float(x.dtype)
+    staged = _stretches(folded, axis, lanes) if drifts else {}
 
     def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:
         widths = [width]
@@ -88,11 +95,11 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
 
             if len(starts) == len(staged):
                 return nest(code, sizes, axis, lanes, fold, first, tail)
-            own = staged[len(starts)]
+            own = list(staged)[len(starts)]
             return in_stages(
                 code,
                 sizes[own],
-                LONGEST_SUM * (lanes if own == axis else 1),
+                staged[own],
                 first,
                 lambda start, length: folded_from(starts | {own: start}, sizes | {own: length}),
             )

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
 
 from ferrule import dims
 from ferrule.dims import Size
@@ -65,7 +64,7 @@ class Frame:
                 self._parts = dims.minimum(dims.maximum(tasks, 1), self.groups)
         return start, stop
 
-    def array_parameter(self, role: Literal["operand", "result"], spec: Spec) -> Memory:
+    def array_parameter(self, role: ir.Space, spec: Spec) -> Memory:
         size = spec.size if isinstance(spec.size, int) else ir.MOST_ELEMENTS
         buffer, shape = self.code.buffer(role, stored_dtype(spec.dtype), size), self.shape(spec)
         return Memory(shape, spec.dtype, buffer, Index(), row_major(shape))

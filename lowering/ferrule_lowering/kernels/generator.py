@@ -44,10 +44,10 @@ def can_generate(program: Program) -> bool:
     equations = list(program.walk())
     bound = {each.primitive.binds for each in equations} - {""}
     sizes = (size for each in equations for x in each.results for size in x.shape) if bound else ()
-    return all(map(_has_code, equations)) and all(capacity(n, bound) is not None for n in sizes)
+    return all(map(has_code, equations)) and all(capacity(n, bound) is not None for n in sizes)
 
 
-def _has_code(equation: Equation) -> bool:
+def has_code(equation: Equation) -> bool:
     primitive, operands, _, _ = equation
     if isinstance(primitive, Gather):  # which reads the nearest element, so there must be one
         indexed = operands[0].shape[: len(operands) - 1]
@@ -57,10 +57,15 @@ def _has_code(equation: Equation) -> bool:
 
 
 class Generator:
+    #: If not, a gather too is a recipe.
+    stores_values = True
+
     def __init__(self, frame: Frame, shape_of: Shapes | None = None) -> None:
         self.frame, self.code = frame, frame.code
         #: The part of a value that one workgroup holds.
         self.shape_of = shape_of or frame.shape
+        #: Where some values are wanted in the end, so that they can be computed there.
+        self.destinations: dict[Var, Memory] = {}
 
     def copied(self, x: Array, *, dense: bool = False) -> Memory:
         memory = self.frame.allocate(x.shape, x.dtype, dense=dense)
@@ -92,7 +97,9 @@ class Generator:
                 must_store = isinstance(result, Recipe) and (
                     var in reused or result.depth > _DEEPEST_RECIPE
                 )
-                values[var] = site.own(self.copied(result)) if must_store else result
+                if must_store:
+                    copy(self.code, result, result := site.allocate(equation.results.index(var)))
+                values[var] = result
             if lent := [region for region in self.frame.lent if region not in others]:
                 needed = frozenset().union(*(x.regions for x in values.values()))
                 for region in filterfalse(needed.__contains__, lent):
@@ -144,7 +151,8 @@ class Site:
         """Memory for a result."""
         result = self.results[position]
         return self.own(
-            self.frame.allocate(self.generator.shape_of(result), result.dtype, dense=dense)
+            self.generator.destinations.get(result)
+            or self.frame.allocate(self.generator.shape_of(result), result.dtype, dense=dense)
         )
 
     def updatable(self, x: Array, others: Sequence[Array] = ()) -> Memory:

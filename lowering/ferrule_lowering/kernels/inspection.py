@@ -32,15 +32,19 @@ class _Interpreted(Operation):
     sizes: tuple[Size, ...]
     scratch_bytes: Size
     results: tuple[Spec, ...]
+    ties: tuple[tuple[int, int], ...] = field(repr=False)
     multiple_results = True
 
     def infer(self, *operands: Spec) -> list[Spec]:
         return list(self.results)
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
-        return interpret(
-            self.kernel, static(self.sizes), operands, self.results, int(self.scratch_bytes)
-        )
+        ties = dict(self.ties)
+        fresh = [n for n in range(len(self.results)) if n not in ties]
+        specs = [self.results[n] for n in fresh]
+        found = interpret(self.kernel, static(self.sizes), operands, specs, int(self.scratch_bytes))
+        by_position = dict(zip(sorted(ties, key=ties.__getitem__) + fresh, found, strict=True))
+        return [by_position[n] for n in range(len(found))]
 
 
 def with_interpreted_kernels(program: Program) -> Program:
@@ -52,7 +56,8 @@ def with_interpreted_kernels(program: Program) -> Program:
         kernel, sizes, scratch_bytes = primitive.launch(*specs)
         verify(kernel)
         wanted = tuple(primitive.listed(primitive.infer(*specs)))
-        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted), *operands)
+        ties = tuple(primitive.ties.items())
+        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, ties), *operands)
         return results if primitive.multiple_results else results[0]
 
     return run_pass(program, rule)

@@ -77,17 +77,31 @@ def copy(code: Code, source: Array, target: Memory) -> None:
         _copy_in_squares(code, source, target, *axes)
 
 
+def copy_together(code: Code, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
+    """Reads an element of every source before it writes any, so a target may be what they read."""
+    if len(sources) == 1:
+        copy(code, sources[0], targets[0])
+    else:
+        _copy_in_vectors(code, sources, targets)
+
+
 def _copy_in_lines(code: Code, source: Array, target: Memory) -> None:
-    shape, lanes = target.shape, code.lanes(target.dtype)
-    if code.machine.name == "cpu" and shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
+    if code.machine.name == "cpu" and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
         _copy_in_pairs(code, source, target)
-        return
+    else:
+        _copy_in_vectors(code, [source], [target])
+
+
+def _copy_in_vectors(code: Code, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
+    shape, lanes = targets[0].shape, min(code.lanes(target.dtype) for target in targets)
 
     def visit(indices: dict[int, Index], width: int, _: Registers) -> None:
-        place = tuple(indices[axis] for axis in range(len(shape)))
-        target.store(code, place, Reader(code).read(source, place, width))
+        place, reader = tuple(indices[axis] for axis in range(len(shape))), Reader(code)
+        values = [reader.read(source, place, width) for source in sources]
+        for target, value in zip(targets, values, strict=True):
+            target.store(code, place, value)
 
-    wide = lanes * _side_by_side(code, source)
+    wide = lanes * max(_side_by_side(code, sources[0]) // len(sources), 1)
     nest(code, dict(enumerate(shape)), vector_axis(code, shape), wide, visit, tail=lanes)
 
 

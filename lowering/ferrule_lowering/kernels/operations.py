@@ -44,7 +44,7 @@ from ferrule_lowering.legalize.rules import Barrier
 def _constant(primitive: Constant, site: Site) -> Array:
     if not site.shape:
         return filled((), primitive.value, site.dtype)
-    result = site.allocate()  # it was folded from scalars, so it is small
+    result = site.allocate()  # a large one is an operand
     for place, element in np.ndenumerate(primitive.value):
         result.store(site.code, tuple(map(Index, place)), site.code.constant(element, site.dtype))
     return result
@@ -102,7 +102,7 @@ def _joint_barrier(primitive: JointBarrier, site: Site, *operands: Array) -> Seq
 @generate.register
 def _broadcast(primitive: Broadcast, site: Site, x: Array) -> Array:
     if isinstance(x, Recipe) and x.depth:
-        x = site.generator.copied(x)
+        x = site.generator.stored(x)
     return x.remap(site.shape, lambda place: tuple(place[axis] for axis in primitive.axes))
 
 
@@ -197,31 +197,31 @@ def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -
     return result
 
 
-def _corner(site: Site, whole: Array, shape: Extents, starts: Sequence[Array]) -> list[Extent]:
+def corner(code: Code, whole: Array, shape: Extents, starts: Sequence[Array]) -> list[Extent]:
     """Of a block that fits its array, moved inside it."""
-    code, corner = site.code, list[Extent]()
+    found = list[Extent]()
     for start, size, room in zip(starts, shape, whole.shape, strict=True):
         if size == room:
-            corner.append(0)
+            found.append(0)
         else:
             above_zero = code.on_indices(
                 "maximum", code.to_index(Reader(code).read(start, (), 1)), 0
             )
-            corner.append(code.on_indices("minimum", above_zero, room - size))
-    return corner
+            found.append(code.on_indices("minimum", above_zero, room - size))
+    return found
 
 
 @generate.register
 def _dynamic_slice(primitive: DynamicSlice, site: Site, x: Array, *starts: Array) -> Array:
-    return x.remap(site.shape, strided(_corner(site, x, site.shape, starts), [1] * len(starts)))
+    return x.remap(site.shape, strided(corner(site.code, x, site.shape, starts), [1] * len(starts)))
 
 
 @generate.register
 def _dynamic_update(
     primitive: DynamicUpdateSlice, site: Site, x: Array, update: Array, *starts: Array
 ) -> Array:
-    corner, result = _corner(site, x, update.shape, starts), site.updatable(x)
-    site.generator.assign([result.window(corner, update.shape)], [update])
+    first, result = corner(site.code, x, update.shape, starts), site.updatable(x)
+    site.generator.assign([result.window(first, update.shape)], [update])
     return result
 
 
@@ -267,6 +267,16 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
         pairs = zip(above_zero, x.shape, strict=False)
         return below(x, [code.on_indices("minimum", i, size - 1) for i, size in pairs])
 
+    def element(reader: Reader, place: Place, width: int) -> Register:
+        where, rest = place[: len(indices[0].shape)], place[len(indices[0].shape) :]
+        if not any(index.has_lanes for index in where):
+            return reader.read(chosen([reader.read(i, where, 1) for i in indices]), rest, width)
+        vectors = [reader.read(index, where, width) for index in indices]
+        rows = (chosen([code.shuffled([each], [lane]) for each in vectors]) for lane in range(width))
+        return code.gathered([reader.read(row, rest, 1) for row in rows])
+
+    if not site.generator.stores_values:
+        return Recipe(site.shape, site.dtype, element, depth=1)
     if not indices[0].shape and not x.regions:  # nothing will overwrite it, so it needs no copy
         return chosen([Reader(code).read(index, (), 1) for index in indices])
     result = site.allocate()

@@ -2,7 +2,7 @@
 
 from ferrule import dims
 from ferrule.dims import Shape
-from ferrule.ir import Var
+from ferrule.ir import Program, Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import multiply
 from ferrule.ops.reduce import Reduce
@@ -11,7 +11,7 @@ from ferrule.trace.builder import producer
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.products import matrix_product
 from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices
-from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.legalize.rules import on, run_pass
 
 #: A product with fewer columns wastes most of each vector.
 FEWEST_COLUMNS = 4
@@ -55,3 +55,7 @@ def _from_pieces(product: DotGeneral, x: Var, right: Var) -> Var | None:
         left = transpose(whole, (*range(1, whole.ndim), 0))
         return matrix_product(reshape(left, (1, *left.shape)), right)
     return None
+
+
+def with_kernel_products(program: Program) -> Program:
+    return run_pass(program, as_kernel_product)

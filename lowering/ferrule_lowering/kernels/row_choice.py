@@ -9,7 +9,6 @@ from ferrule.dims import Shape, Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.elementwise import tanh
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
@@ -27,12 +26,10 @@ from ferrule_lowering.machine import Machine
 
 #: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
 _SHORTEST_ROW, _LONGEST_ROW = 32, 2**18
-#: With fewer elements in all, the time is IREE's overhead either way.
+#: With fewer elements in all, whole arrays stay in cache.
 _FEWEST_ELEMENTS = 2**13
 #: A convolution takes at least so many windows at a time, to fill its tiles.
 _FEWEST_WINDOWS = 24
-#: IREE does lighter elementwise work as fast, and can do it in a donated array's memory.
-_FEWEST_ELEMENTWISE = 24
 #: Bounds the time that LLVM takes.
 _MOST_EQUATIONS = 2000
 #: So few equations have fewer operands than a kernel has buffers.
@@ -109,7 +106,7 @@ def _seeds(flow: Dataflow, machine: Machine) -> Iterator[tuple[int, Size]]:
 def _rank(primitive: Primitive) -> int:
     if isinstance(primitive, DotGeneral):
         return 0
-    return 2 if isinstance(primitive, Pointwise) or 0 in getattr(primitive, "axes", ()) else 1
+    return 2 if 0 in getattr(primitive, "axes", ()) else 1
 
 
 def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
@@ -122,8 +119,6 @@ def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
         shape, axes = operands[0].shape, primitive.axes
         summed = next((n for n in range(len(shape)) if n not in axes), len(shape))
         yield from _splits(shape, min(axes) or summed, _SHORTEST_ROW)
-    elif isinstance(primitive, Pointwise):
-        yield from _splits(results[0].shape, results[0].ndim - 1, _SHORTEST_ROW)
     elif isinstance(primitive, DotGeneral) and primitive.batching[0]:
         yield dims.product(results[0].shape[: len(primitive.batching[0])])
     elif isinstance(primitive, DotGeneral) and (windows := _reads_windows(flow, equation)):
@@ -163,19 +158,14 @@ def _outputs(flow: Dataflow, region: Region) -> list[Var]:
 
 def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Region]:
     """A region that is too large for one kernel leaves only its seeds."""
-    primitives = [flow.equations[place].primitive for place in region.members]
-    if all(isinstance(each, Pointwise) for each in primitives):
-        is_heavy = len(primitives) >= _FEWEST_ELEMENTWISE or tanh in primitives
-        if not is_heavy:
-            return []
     if len(region.members) <= _MOST_EQUATIONS:
         buffers = len(RowBody(flow, region).operands) + len(_outputs(flow, region))
         if buffers < MOST_BUFFERS:
             return [region]
     return [
         Region(seeds[place], [place])
-        for place, each in zip(region.members, primitives, strict=True)
-        if place in seeds and not isinstance(each, Pointwise)
+        for place in region.members
+        if place in seeds
     ]
 
 

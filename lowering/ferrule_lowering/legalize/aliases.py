@@ -12,8 +12,8 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ops.pointwise import Bitcast
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.trace.builder import bind, build, inline
-from ferrule_lowering.legalize.arguments import KeepAlive
-from ferrule_lowering.legalize.indexing import UPDATES
+from ferrule_lowering.legalize.arguments import KeepAlive, gives_new_arrays
+from ferrule_lowering.legalize.indexing import UPDATES, ties
 from ferrule_lowering.legalize.inlining import JointBarrier
 from ferrule_lowering.legalize.rules import Barrier
 
@@ -25,13 +25,13 @@ def _may_be_view(equation: Equation) -> bool:
     return is_move and dims.same(operands[0].spec.size, results[0].spec.size)
 
 
-def _written(equation: Equation) -> Sequence[Var]:
-    """A loop or a kernel may write into any operand."""
+def _written(equation: Equation) -> Sequence[int]:
+    """A loop or foreign code may write into any operand."""
     primitive = equation.primitive
-    if isinstance(primitive, UPDATES):
-        return equation.operands[:1]
+    if isinstance(primitive, UPDATES) or gives_new_arrays(primitive):
+        return list(ties(primitive).values())
     is_writer = primitive.multiple_results and not isinstance(primitive, JointBarrier)
-    return equation.operands if is_writer else ()
+    return range(len(equation.operands) * is_writer)
 
 
 def _read_under_two_names(program: Program) -> set[Var]:
@@ -66,8 +66,8 @@ def protect_aliases(program: Program) -> Program:
         kept: dict[Var, None] = {}
 
         def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
-            written = zip(_written(equation), operands, strict=False)
-            kept.update(dict.fromkeys(new for old, new in written if old in shared))
+            written = (n for n in _written(equation) if equation.operands[n] in shared)
+            kept.update(dict.fromkeys(operands[n] for n in written))
             return bind(equation.primitive.map_programs(protect_aliases), *operands)
 
         outputs = inline(program, inputs, rule)

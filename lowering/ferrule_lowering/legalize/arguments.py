@@ -1,18 +1,23 @@
 """Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import reached
 from ferrule.ops.base import Effect
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.kernels.fused import FusedKernel
+from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.legalize.host_values import keep_alive
-from ferrule_lowering.legalize.indexing import UPDATES
+from ferrule_lowering.legalize.indexing import ties
 from ferrule_lowering.legalize.rules import forced_copy
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
@@ -37,6 +42,43 @@ def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
     return []
 
 
+def gives_new_arrays(primitive: Primitive) -> bool:
+    """Apart from those that it ties. A loop of no steps gives its operands back."""
+    return isinstance(primitive, Dispatch) and not isinstance(primitive, LoopKernel)
+
+
+def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
+    """The kernel that reads a donated array last writes an output there, if it can."""
+    equations, outputs = list(program.equations), set(program.outputs)
+    readers = defaultdict(list)
+    for place, equation in enumerate(equations):
+        for x in equation.operands:
+            readers[x].append(place)
+    for x in (program.inputs[position] for position in donated):
+        places = [] if x in outputs else readers[x]
+        if not places or not all(gives_new_arrays(equations[n].primitive) for n in places):
+            continue
+        kernel, operands, results, _ = last = equations[places[-1]]
+        operand = operands.index(x)
+        is_free = not any(x in _overwritten(equations[n]).values() for n in places)
+        if isinstance(kernel, FusedKernel) and is_free and kernel.can_overwrite(operand):
+            fitting = (n for n, y in enumerate(results) if y in outputs and y.spec == x.spec)
+            for result in islice((n for n in fitting if n not in kernel.ties), 1):
+                tied = replace(kernel, in_place=(*kernel.in_place, (result, operand)))
+                equations[places[-1]] = last._replace(primitive=tied)
+    return replace(program, equations=tuple(equations))
+
+
+def _overwritten(equation: Equation) -> dict[Var, Var]:
+    """For each result that is written in place, its operand."""
+    pairs = ties(equation.primitive).items()
+    return {equation.results[result]: equation.operands[operand] for result, operand in pairs}
+
+
+def _may_share_memory(equation: Equation, result: Var) -> bool:
+    return not gives_new_arrays(equation.primitive) or result in _overwritten(equation)
+
+
 def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     """IREE does not order the write to a tied output after other reads of that memory.
 
@@ -47,11 +89,13 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     positions = {program.inputs[position]: position for position in donated}
     for number, output in enumerate(program.outputs):
         root, is_updated = output, False
-        while (source := producers.get(root)) and isinstance(source.primitive, UPDATES | Reshape):
-            root, is_updated = (
-                source.operands[0],
-                is_updated or isinstance(source.primitive, UPDATES),
-            )
+        while source := producers.get(root):
+            if isinstance(source.primitive, Reshape):
+                root = source.operands[0]
+            elif before := _overwritten(source).get(root):
+                root, is_updated = before, True
+            else:
+                break
         if is_updated and root in positions:
             reuse.updated[positions.pop(root)] = number
     readers: dict[Var, list[Equation]] = {}
@@ -82,12 +126,16 @@ def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[
 
 def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
     """IREE writes into any argument that it last uses in an update."""
+    program = _written_over_donated(program, donated)
     reuse = _plan_reuse(program, donated)
     overwritten = {*reuse.tied, *reuse.updated}
     primitives = (equation.primitive for equation in program.walk())
-    writes = any(isinstance(each, UPDATES) or each.multiple_results for each in primitives)
+    writes = any(
+        ties(each) or (each.multiple_results and not gives_new_arrays(each)) for each in primitives
+    )
     # Any of these might be a view of the updated memory, which the next call will write again.
-    sees_updated = reached(program, [n in reuse.updated for n in range(len(program.inputs))])
+    is_updated = [n in reuse.updated for n in range(len(program.inputs))]
+    sees_updated = reached(program, is_updated, _may_share_memory)
     owners = {*reuse.tied.values(), *reuse.updated.values()}
 
     def protected(*inputs: Var) -> list[Var]:
@@ -107,15 +155,17 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
 
 def protect_borrowed(program: Program) -> Program:
     """What control flow hands over as a buffer view is, to IREE, another argument."""
-    if not any(isinstance(each.primitive, UPDATES) for each in program.walk()):
+    if not any(ties(each.primitive) for each in program.walk()):
         return program
 
     def protected(*inputs: Var) -> list[Var]:
         borrowed = list(inputs)
 
         def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
-            results = bind(equation.primitive.map_programs(protect_borrowed), *operands)
-            borrowed.extend(results if equation.primitive.multiple_results else ())
+            primitive = equation.primitive.map_programs(protect_borrowed)
+            results = bind(primitive, *operands)
+            is_handed_over = primitive.multiple_results and not gives_new_arrays(primitive)
+            borrowed.extend(results if is_handed_over else ())
             return results
 
         outputs = inline(program, inputs, rule)

@@ -9,7 +9,7 @@ import numpy as np
 from ferrule import dims, dtypes, layout
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Equation, Var
+from ferrule.ir import Equation, Primitive, Var
 from ferrule.ops.base import Operation
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import maximum
@@ -19,6 +19,7 @@ from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, known_valu
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
+from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
 from ferrule_lowering.machine import Machine
@@ -97,6 +98,13 @@ class MaskedScatter(Operation):
 
 
 UPDATES = MaskedScatter | UpdateSlice
+
+
+def ties(primitive: Primitive) -> dict[int, int]:
+    """For each result that is an operand after an update in place, that operand."""
+    if isinstance(primitive, Dispatch):
+        return primitive.ties
+    return {0: 0} if isinstance(primitive, UPDATES) else {}
 
 
 @emit.register
@@ -190,9 +198,9 @@ def copy_generated_targets() -> Rule:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive
         inner = (each.primitive for program in primitive.programs for each in program.walk())
-        if isinstance(primitive, UPDATES):
-            return bind(primitive, own(operands[0]), *operands[1:])
-        if any(isinstance(each, UPDATES) for each in inner):
+        if written := ties(primitive).values():
+            return bind(primitive, *(own(x) if n in written else x for n, x in enumerate(operands)))
+        if any(map(ties, inner)):
             return bind(primitive, *map(own, operands))
         results = bind(primitive, *operands)
         if generated.issuperset(operands):

@@ -1,0 +1,131 @@
+"""A kernel whose workgroups share out the tiles of one large loop nest, and store nothing else."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Equation, Var
+from ferrule.ir.dataflow import reached
+from ferrule.ops.base import Operation
+from ferrule.ops.dynamic_slicing import DynamicUpdateSlice
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.slicing import Concatenate, UpdateSlice
+from ferrule.spec import Spec
+from ferrule_lowering import cost
+from ferrule_lowering.codegen.indices import Extent
+from ferrule_lowering.kernels import tiling
+from ferrule_lowering.kernels.arrays import Array, Memory
+from ferrule_lowering.kernels.dispatch import Launch
+from ferrule_lowering.kernels.frame import Frame
+from ferrule_lowering.kernels.fused import FusedKernel
+from ferrule_lowering.kernels.generator import Generator, Site, generate
+from ferrule_lowering.kernels.operations import corner
+
+MOST_GROUPS = 64
+#: Less work would not pay for starting a workgroup.
+_WORK_PER_GROUP = 2**16
+
+
+@dataclass(frozen=True)
+class PartialReduce(Operation):
+    """Stacks the reductions of some `parts` of the terms. The kernel chooses which are in each."""
+
+    reduce: Reduce
+    parts: Size
+
+    def infer(self, x: Spec) -> Spec:
+        whole = self.reduce.infer(x)
+        return Spec((self.parts, *whole.shape), whole.dtype)
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        whole = np.asarray(self.reduce.evaluate(x))
+        blank = np.full_like(whole, self.reduce.identity(x.dtype))
+        return np.stack([whole, *[blank] * (int(self.parts) - 1)])
+
+
+_ENDS = Reduce | PartialReduce | Concatenate | UpdateSlice | DynamicUpdateSlice
+
+
+class _Recipes(Generator):
+    """The scheduler has stored all that would be computed too often."""
+
+    stores_values = False
+
+    def stored(self, x: Array) -> Array:  # type: ignore[override]
+        return x
+
+
+@dataclass(frozen=True)
+class TileKernel(FusedKernel):
+    """Its body is elementwise work and views, and may end in a reduction, an update or pieces."""
+
+    @property
+    def groups(self) -> int:
+        values = (x for each in self.body.equations for x in cost.touched(*each[:3]))
+        if cost.may_grow(*values):
+            return MOST_GROUPS
+        return max(min(self.work // _WORK_PER_GROUP, MOST_GROUPS), 1)
+
+    def can_overwrite(self, operand: int) -> bool:
+        """Only if each element of it is read where the same element of the results is written."""
+        body = self.body
+        dependent = reached(body, [x is body.inputs[operand] for x in body.inputs])
+        return not isinstance(body.equations[-1].primitive, _ENDS) and all(
+            isinstance(each.primitive, Pointwise) or dependent.isdisjoint(each.operands)
+            for each in body.equations
+        )
+
+    def launch(self, *specs: Spec) -> Launch:
+        frame = Frame("tiles", self.machine, self.groups)
+        operands, results = self.parameters(frame)
+        values: dict[Var, Array] = dict(zip(self.body.inputs, operands, strict=True))
+        generator, ends = _Recipes(frame), {}
+        for equation in self.body.equations:
+            (result,), site = equation.results, Site(generator, equation.results, {}, set())
+            if isinstance(equation.primitive, _ENDS):
+                ends[result] = equation
+            else:
+                inputs = map(values.__getitem__, equation.operands)
+                values[result] = generate(equation.primitive, site, *inputs)
+        if ends:
+            _end(frame, self.body.outputs[0], results[0], ends, values)
+        else:
+            tiling.copy(frame, [values[x] for x in self.body.outputs], results)
+        return frame.launch()
+
+
+def _end(
+    frame: Frame, y: Var, target: Memory, ends: dict[Var, Equation], values: dict[Var, Array]
+) -> None:
+    if y not in ends:
+        tiling.copy(frame, [values[y]], [target])
+        return
+    primitive, operands = ends[y].primitive, ends[y].operands
+    match primitive:
+        case Concatenate(axis):
+            for part, window in zip(operands, _pieces(frame, target, axis, operands), strict=True):
+                _end(frame, part, window, ends, values)
+        case Reduce():
+            stack = replace(target, shape=(1, *target.shape), strides=(0, *target.strides))
+            tiling.reduce(frame, primitive, values[operands[0]], stack)
+        case PartialReduce(reduce):
+            tiling.reduce(frame, reduce, values[operands[0]], target)
+        case _:
+            _, update, *indices = map(values.__getitem__, operands)
+            starts = (
+                list(map(frame.sizes.extent, primitive.starts))
+                if isinstance(primitive, UpdateSlice)
+                else corner(frame.code, target, update.shape, indices)
+            )
+            tiling.copy(frame, [update], [target.window(starts, update.shape)])
+
+
+def _pieces(frame: Frame, whole: Memory, axis: int, parts: Sequence[Var]) -> Iterator[Memory]:
+    starts: list[Extent] = [0] * len(whole.shape)
+    for shape in map(frame.shape, parts):
+        yield whole.window(starts, shape)
+        starts[axis] += shape[axis]

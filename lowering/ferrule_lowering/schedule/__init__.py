@@ -1,0 +1,1 @@
+"""Decides which operations share a kernel, and which arrays are stored."""

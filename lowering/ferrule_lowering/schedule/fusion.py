@@ -1,0 +1,207 @@
+"""Puts every operation that is not yet in a kernel into a group.
+
+It goes backward. A group runs where its last member stood, so an operation may join any group that
+runs no later than its first reader, and no group can then wait for itself.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ferrule import dims
+from ferrule.composites.windows import Windows
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.dynamic_slicing import DynamicSlice
+from ferrule.ops.indexing import Gather
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.shape import Broadcast, Reshape
+from ferrule.ops.slicing import Concatenate
+from ferrule_lowering.kernels.views import VIEWS
+from ferrule_lowering.legalize.rules import Barrier
+from ferrule_lowering.schedule.forms import regroups
+from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of
+
+#: Keeps Python's stack short while an element's code is written.
+_LONGEST_CHAIN = 150
+_PIECE = "piece"
+
+
+@dataclass(eq=False)
+class Group:
+    kind: Kind
+    #: Where it runs, and what it computes, as places in the program.
+    place: int
+    members: list[int] = field(default_factory=list)
+    #: The arrays that it reads and that it stores.
+    reads: set[Var] = field(default_factory=set)
+    stores: set[Var] = field(default_factory=set)
+
+
+class Use(NamedTuple):
+    """How a group reads a value."""
+
+    reader: int
+    #: The rearrangements between the group's own loops and the value. Equal paths read alike.
+    path: tuple[Hashable, ...] = ()
+    chain: int = 0
+    #: Why the value must be in memory for it, if it must.
+    obstacle: str = ""
+
+
+class Fusion:
+    def __init__(self, program: Program) -> None:
+        self.equations, self.kinds = program.equations, list(map(kind_of, program.equations))
+        #: For each stored value of a large operation, why it was not fused into its readers.
+        self.reasons: dict[Var, str] = {}
+        end = len(self.equations)
+        self._groups = {end: Group(Kind.HOST, end)}
+        self._small: list[Group] = []
+        self._uses: defaultdict[Var, set[Use]] = defaultdict(set)
+        self._roots: dict[Var, Var | None] = {}
+        for equation, kind in zip(self.equations, self.kinds, strict=True):
+            if kind is Kind.FREE:
+                operands = equation.operands
+                self._roots[equation.results[0]] = self.root(operands[0]) if operands else None
+        #: Where the array is next updated in place.
+        self._deadlines: dict[Var | None, int] = {}
+        for output in program.outputs:
+            self._uses[output].add(Use(end, obstacle="it is a result"))
+        for place in reversed(range(end)):
+            self._place(place)
+        groups = {group.place: group for group in self._groups.values() if group.members}
+        self.groups = [groups[place] for place in sorted(groups)]
+
+    def root(self, x: Var) -> Var | None:
+        """The array that a kernel binds to read `x`, if it needs one."""
+        return self._roots.get(x, x)
+
+    def _place(self, place: int) -> None:
+        equation, kind = self.equations[place], self.kinds[place]
+        uses = [use for result in equation.results for use in self._uses.pop(result, ())]
+        if kind is Kind.FREE:
+            for operand in equation.operands:
+                self._uses[operand].update(_through_view(equation, use) for use in uses)
+            return
+        group, own = Group(kind, place), Use(place)
+        if kind is Kind.SMALL:
+            group = self._small_group(place, uses)
+        elif kind is not Kind.HOST:
+            self.reasons[equation.results[0]] = reason = self._why_stored(equation, kind, uses)
+            if not reason:
+                group = self._groups[uses[0].reader]
+                own = Use(place, uses[0].path, max(use.chain for use in uses) + 1)
+            elif kind is Kind.MAP and (beside := self._map_group(equation, uses)):
+                group, own = beside, Use(place, (), max(use.chain for use in uses) + 1)
+        self._groups[place] = group
+        group.members.append(place)
+        group.reads = self._reads_with(group.reads, equation) if kind is not Kind.SMALL else set()
+        if any(self._groups[use.reader] is not group for use in uses):
+            group.stores.update(equation.results)
+        if isinstance(equation.primitive, WRITES) and kind is not Kind.SMALL:
+            self._deadlines[self.root(equation.operands[0])] = place
+        for position, operand in enumerate(equation.operands):
+            self._uses[operand].add(_into_operand(equation, kind, position, own))
+
+    def _reads_with(self, reads: set[Var], equation: Equation) -> set[Var]:
+        roots = filter(None, map(self.root, equation.operands))
+        return reads.difference(equation.results).union(roots)
+
+    def _latest(self, equation: Equation) -> int:
+        """Any later, it would read an array that has been updated, which would cost a copy."""
+        places = map(self._deadlines.get, filter(None, map(self.root, equation.operands)))
+        return min(filter(None, places), default=len(self.equations))
+
+    def _small_group(self, place: int, uses: Sequence[Use]) -> Group:
+        latest = min((self._groups[use.reader].place for use in uses), default=place)
+        latest = min(latest, self._latest(self.equations[place]))
+        group = next((each for each in self._small if each.place <= latest), None)
+        if group is None:
+            self._small.append(group := Group(Kind.SMALL, place))
+        return group
+
+    def _why_stored(self, equation: Equation, kind: Kind, uses: Sequence[Use]) -> str:
+        """Or else "", if its one reader can compute it on the way."""
+        primitive, readers = equation.primitive, {self._groups[use.reader] for use in uses}
+        is_piece = isinstance(primitive, Concatenate) and all(
+            use.path and all(step[0] == _PIECE for step in use.path)  # type: ignore[index]
+            for use in uses
+        )
+        if obstacle := max(use.obstacle for use in uses):
+            return obstacle
+        if isinstance(primitive, Barrier):
+            return "its reader needs an array of its own"
+        if kind is not Kind.MAP and not is_piece:
+            return f"{primitive.name} ends a kernel"
+        if len(readers) > 1:
+            return "several kernels read it"
+        if len({use.path for use in uses}) > 1:
+            return "each element is read at several places"
+        return self._limit(*readers, equation, uses)
+
+    def _limit(self, group: Group, equation: Equation, uses: Sequence[Use]) -> str:
+        if len(self._reads_with(group.reads, equation)) + len(group.stores) >= MOST_ARRAYS:
+            return "its reader would have too many arrays"
+        if max(use.chain for use in uses) >= _LONGEST_CHAIN:
+            return "the chain of operations is too long"
+        if group.place > self._latest(equation):
+            return "what it reads is updated before its reader runs"
+        return ""
+
+    def _map_group(self, equation: Equation, uses: Sequence[Use]) -> Group | None:
+        """Its first reader, if that can compute and store it in its own loop."""
+        while True:
+            first, *later = sorted({self._groups[use.reader] for use in uses}, key=_place_of)
+            own = [use for use in uses if self._groups[use.reader] is first]
+            if first.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):
+                return None
+            if not (later and self._merged(first, later[0], uses)):
+                return None if self._limit(first, equation, own) else first
+
+    def _merged(self, first: Group, second: Group, uses: Sequence[Use]) -> bool:
+        """Two loops over one shape that read the same value become one, if nothing is between."""
+        own = [use for use in uses if self._groups[use.reader] is second]
+        if second.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):
+            return False
+        arrays = first.reads | first.stores | second.reads | second.stores
+        between = {self._groups.get(n) for n in range(first.place + 1, second.place + 1)}
+        is_needed_sooner = any(
+            not first.stores.isdisjoint(map(self.root, self.equations[n].operands))
+            or isinstance(self.equations[n].primitive, WRITES)
+            for group in between
+            if group and first.place < group.place <= second.place
+            for n in group.members
+        )
+        if is_needed_sooner or len(arrays) >= MOST_ARRAYS:
+            return False
+        second.members += first.members
+        second.reads |= first.reads
+        second.stores |= first.stores
+        self._groups.update(dict.fromkeys(first.members, second))
+        return True
+
+
+def _place_of(group: Group) -> int:
+    return group.place
+
+
+def _through_view(view: Equation, use: Use) -> Use:
+    primitive, (x,), (result,) = view.primitive, view.operands, view.results
+    obstacle = use.obstacle
+    if isinstance(primitive, Broadcast | Windows) and not dims.same(x.spec.size, result.spec.size):
+        obstacle = obstacle or "each element is read many times"
+    elif regroups(view):
+        obstacle = obstacle or "a reshape regroups its axes"
+    return Use(use.reader, (*use.path, ("view", primitive)), use.chain + 1, obstacle)
+
+
+def _into_operand(equation: Equation, kind: Kind, position: int, own: Use) -> Use:
+    primitive = equation.primitive
+    if kind in (Kind.HOST, Kind.SMALL, Kind.SERIAL):
+        return Use(own.reader, obstacle=f"{primitive.name} reads it from memory")
+    if isinstance(primitive, Pointwise | Barrier):
+        return own
+    if position == 0 and isinstance(primitive, Gather | DynamicSlice | WRITES):
+        return Use(own.reader, obstacle=f"{primitive.name} indexes it")
+    step = _PIECE if isinstance(primitive, Concatenate) else "operand"
+    return own._replace(path=(*own.path, (step, own.reader, position * (step == _PIECE))))
