@@ -1,6 +1,7 @@
 """The back end without IREE: what it makes of a function, run by the interpreter."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from ferrule_lowering.pipeline import legalize
 from support import leaves
 
 #: Fixed, so that a test sees the same choices on any host.
-CPU = Machine("cpu", True, "x86-64-v3", vector_bytes=32, vector_registers=16, cores=2)
+CPU = Machine("cpu", True, "x86-64-v3", vector_bytes=32, vector_registers=16)
+PLAIN_CPU = replace(CPU, kernels=False)
 VULKAN, CUDA = (Machine(name, True, vector_bytes=4) for name in ("vulkan", "cuda"))
 
 

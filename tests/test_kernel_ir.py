@@ -23,7 +23,7 @@ from support import assert_compiles_for_cuda, assert_same, normal, operations, s
 from test_kernels import gated, gated_arguments, pendulum
 from test_row_kernels import calls_at, normalized, squares
 
-AVX512 = replace(CPU, arch="x86-64-v4", vector_bytes=64, vector_registers=32, cores=3)
+AVX512 = replace(CPU, arch="x86-64-v4", vector_bytes=64, vector_registers=32)
 
 
 def assert_code_is_right(function, args, kernel, machine=CPU, specs=None, **sizes):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule.compiler.targets import host_levels, usable_cores
+from ferrule.compiler.targets import host_levels
 from support import assert_same, assert_target_matches_interpreter, normal, python_scan, seeded
 
 LEVELS = host_levels()[:2]
@@ -72,7 +72,7 @@ def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
             (1, 70, 1100, 90),
             (1, 67, 40, 35),
             (1, 3, 384, 530),
-            *rng.integers([1, 41, 41, 41], [min(4, 2 * usable_cores()), 150, 300, 150], (5, 4)),
+            *rng.integers([1, 41, 41, 41], [4, 150, 300, 150], (5, 4)),
         ],
     ):
         size, layout = dict(zip("bmkn", sizes, strict=True)), layouts[n % 4]
@@ -91,8 +91,7 @@ def pendulum(state, damping):
     return fr.scan(step, state, length=20)
 
 
-def test_lanes_are_shared_out_even_when_they_do_not_divide(monkeypatch):
-    monkeypatch.setattr("ferrule.compiler.lowering.usable_cores", lambda: 2)
+def test_lanes_are_shared_out_even_when_they_do_not_divide():
     args = normal(1001, 2), normal(1001)
     assert "%groups = arith.constant 4 " in fr.lower(fr.vmap(pendulum), *args, target="cpu")
     loss = lambda states, damping: fr.vmap(pendulum, (0, None))(states, damping)[0].sum()

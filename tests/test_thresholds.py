@@ -49,8 +49,7 @@ def assert_compiled_rightly(target):
         assert_same(found, function(*args), label=label)
 
 
-def test_generated_code_is_right_on_both_sides_on_the_cpu(monkeypatch):
-    monkeypatch.setattr("ferrule.compiler.lowering.usable_cores", lambda: CPU.cores)
+def test_generated_code_is_right_on_both_sides_on_the_cpu():
     assert_compiled_rightly(fr.Target("cpu", arch=CPU.arch if CPU.arch in host_levels() else ""))
 
 

@@ -7,6 +7,7 @@ import contextlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -17,7 +18,7 @@ from ferrule import nn
 from ferrule.trace.builder import is_tracing
 from ferrule_lowering.linear_algebra import fourier
 from ferrule_lowering.machine import Machine
-from legalized import CPU, VULKAN
+from legalized import CPU, PLAIN_CPU, VULKAN
 from support import normal, python_scan
 
 LANES = CPU.vector_bytes // 4
@@ -31,7 +32,7 @@ def full_name(constant):
 
 @dataclass(frozen=True)
 class Threshold:
-    #: As the module that compares with it names it. "cores" is the machine's count of those.
+    #: As the module that compares with it names it.
     constant: str
     #: From the constant's value, the last size of one way and the first of the other.
     sides: Callable
@@ -47,8 +48,6 @@ class Threshold:
 
     @property
     def value(self):
-        if self.constant == "cores":
-            return self.machine.cores
         return self.given.get(self.constant) or pkgutil.resolve_name(full_name(self.constant))
 
     @property
@@ -56,8 +55,6 @@ class Threshold:
         return list(map(self.case, self.sides(self.value)))
 
     def doubled(self):
-        if self.constant == "cores":
-            return replace(self, machine=replace(self.machine, cores=2 * self.value))
         return replace(self, given=self.given | {self.constant: 2 * self.value})
 
     @contextlib.contextmanager
@@ -211,10 +208,10 @@ def symbolic(*fields, **options):
 
 
 SUMS_AND_PRODUCTS = {
-    "a sum in stages": Threshold("legalize.reductions.LONGEST_SUM", most, lambda n: on_integers(np.sum, [n])),
-    "a product in stages": Threshold("legalize.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2)),
-    "a symbolic sum in stages": symbolic("legalize.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n])),
-    "a symbolic product in stages": symbolic("legalize.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2])),
+    "a sum in stages": Threshold("legalize.reductions.LONGEST_SUM", most, lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
+    "a product in stages": Threshold("legalize.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2), PLAIN_CPU),
+    "a symbolic sum in stages": symbolic("legalize.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
+    "a symbolic product in stages": symbolic("legalize.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2]), PLAIN_CPU),
     "a product too deep for its kernel": Threshold("kernels.choice.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
     "a product large enough for its kernel": Threshold("kernels.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
     "a product wide enough for its kernel": Threshold("kernels.choice.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
@@ -226,7 +223,7 @@ SUMS_AND_PRODUCTS = {
     "blocks of depth": compiled("kernels.matmul.LONGEST_SUM", most, lambda n: product(12, n, PANEL)),
     "blocks of depth for a wide panel": smaller("kernels.matmul._PANEL_BYTES", 2**15, lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
     "a packed panel off the stack": compiled("kernels.matmul.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
-    "streams of columns": compiled("kernels.matmul._WIDEST_STREAM", lambda c: most(CPU.cores * c), lambda n: product(2, 8, n)),
+    "streams of columns": compiled("kernels.matmul._WIDEST_STREAM", lambda c: most(2 * c), lambda n: product(2, 8, n)),
 }  # fmt: skip
 
 LOOPS = {
@@ -250,14 +247,14 @@ GENERATED_CODE = {
     "an unrolled nest": compiled("kernels.nests._MOST_UNROLLED_VECTORS", lambda c: most(c * LANES), adding_loop),
     "an unrolled depth": compiled("codegen.builder._MOST_UNROLLED", most, lambda n: product_in_a_loop(4, n, 8)),
     "several sums in flight": compiled("kernels.folds._SUMS_IN_FLIGHT", lambda c: fewest(2 * c * LANES), lambda n: on_integers(looped(lambda c: c - c.sum()), [n])),
-    "vectors side by side": compiled("kernels.nests._LONG_CHAIN", fewest, lambda n: chain_in_a_loop(n, 128)),
+    "vectors side by side": compiled("kernels.nests.LONG_CHAIN", fewest, lambda n: chain_in_a_loop(n, 128)),
     "a stored chain": compiled("kernels.generator._DEEPEST_RECIPE", most, chain_in_a_loop),
     "a strided load": compiled("kernels.arrays._WIDEST_SHUFFLE", most, lambda n: on_integers(looped(lambda c: c + np.tile(c[::n], n)), [16 * n])),
     "an array off the stack": compiled("kernels.frame._SMALL_BYTES", lambda c: most(c // 4), adding_loop),
     "a full stack": compiled("kernels.frame.STACK_BYTES", lambda c: most(c // 2048), many_temporaries),
     "a row too long to prefetch": compiled("kernels.rows._LONGEST_FETCHED", lambda c: most(c // 4), lambda n: row_sums(128, n)),
     "an array too large for the cache": compiled("kernels.rows._CACHED_BYTES", lambda c: fewest(c // 1024), lambda n: row_sums(n, 256)),
-    "several rows for a workgroup": compiled("kernels.rows.GROUPS_PER_CORE", lambda c: most(c * CPU.cores), lambda n: row_sums(n, 2**15)),
+    "several rows for a workgroup": compiled("kernels.rows.FEW_GROUPS", most, lambda n: row_sums(n, 2**15)),
     "workgroups for rows": compiled("cost.THREAD_WAKE_UP", lambda c: most(c // 8 // 129), lambda n: row_sums(n, 64)),
 }  # fmt: skip
 
@@ -268,20 +265,33 @@ ROWS = {
     "few elements to scatter": Threshold("kernels.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64 - 4), lambda n: scatter(n, 64)),
     "few windows": Threshold("kernels.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
     "short pieces of a window": Threshold("kernels.product_forms._SHORTEST_PIECE", fewest, lambda n: convolution(24, n)),
-    "light elementwise work": Threshold("kernels.row_choice._FEWEST_ELEMENTWISE", fewest, lambda n: on_integers(lambda x, y: added(n, x, y), [8, 1024], [8, 1024])),
     "a row with too many equations": smaller("kernels.row_choice._MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
     "a row with too many buffers": compiled("kernels.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),
     "work fused into a scatter": Threshold("kernels.row_choice._MOST_FEEDING", most, lambda n: scatter(8, 1024, steps=n)),
-    "a row for each core": Threshold("cores", fewest, lambda n: row_sums(n, 8192)),
-    "two products for each core": Threshold("cores", lambda c: fewest(2 * c), lambda n: on_integers(np.matmul, [n, 4, 1024], [n, 1024, 2])),
+    "a single row": Threshold("kernels.row_choice._FEWEST_ROWS", fewest, lambda n: row_sums(n, 8192)),
+    "few products": Threshold("kernels.row_choice._FEWEST_ROWS", lambda c: fewest(2 * c), lambda n: on_integers(np.matmul, [n, 4, 1024], [n, 1024, 2])),
     "a sort or a running sum as a kernel": Threshold("kernels.choice._SHORTEST_LINE", fewest, lines),
 }  # fmt: skip
 
+FUSION = {
+    "small arrays": compiled("schedule.kinds.LARGEST_SMALL", most, lambda n: many_terms(2, n)),
+    "a small kernel with too many arrays": compiled("schedule.plan.MOST_ARRAYS", fewest, lambda n: many_terms(n, 3)),
+    "a large kernel with too many arrays": compiled("schedule.fusion.MOST_ARRAYS", lambda c: fewest(c - 1), lambda n: many_terms(n, 8200)),
+    "a concatenation in stages": Threshold("schedule.forms.MOST_ARRAYS", fewest, lambda n: on_integers(lambda x: np.concatenate([x] * n), [3])),
+    "a long run of small operations": smaller("schedule.plan._LONGEST_KERNEL", 20, most, lambda n: on_integers(partial(added, n), [3], [3])),
+    "a long chain of large operations": Threshold("schedule.fusion._LONGEST_CHAIN", lambda c: most(c + 1), lambda n: on_integers(partial(added, n), [8200], [8200])),
+    "a sum in parts": compiled("schedule.forms._FEWEST_TERMS", lambda c: fewest(2 * c), lambda n: on_integers(lambda x: x.max(0), [n, 3])),
+    "too many results for parts": smaller("schedule.forms._FEWEST_RESULTS", 8, lambda c: most(c // 2), lambda n: on_integers(lambda x: x.max(0), [8192, n])),
+    "several tiles": Threshold("kernels.tiling._TILE", most, lambda n: on_integers(lambda x: x + x[:, :1], [3, n])),
+    "workgroups for tiles": compiled("kernels.workgroups._WORK_PER_GROUP", lambda c: fewest(2 * c), lambda n: many_terms(2, n)),
+    "a sum in stretches": compiled("kernels.folds.LONGEST_SUM", most, lambda n: on_integers(lambda x: x.sum(0), [n, 16])),
+}  # fmt: skip
+
 IREES_CODE = {
-    "a run of scalars": Threshold("legalize.scalars._MOST_BUFFERS", lambda c: fewest(c - 1), many_terms),
-    "fused inputs": Threshold("legalize.buffers._MOST_FUSED_INPUTS", most, lambda n: many_terms(n, 3)),
-    "fused inputs of symbolic size": symbolic("legalize.buffers._MOST_DYNAMIC_INPUTS", most, lambda n: many_terms(n, 3)),
-    "64-bit places": Threshold("legalize.indexing._LARGEST_INT32", most, last_of_a_huge_table),
+    "a run of scalars": Threshold("legalize.scalars._MOST_BUFFERS", lambda c: fewest(c - 1), many_terms, PLAIN_CPU),
+    "fused inputs": Threshold("legalize.buffers._MOST_FUSED_INPUTS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
+    "fused inputs of symbolic size": symbolic("legalize.buffers._MOST_DYNAMIC_INPUTS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
+    "64-bit places": Threshold("legalize.indexing._LARGEST_INT32", most, last_of_a_huge_table, PLAIN_CPU),
     "a constant as a parameter": compiled("ferrule.ir.primitive.SMALL_CONSTANT", most, lambda n: on_normal(lambda x: x * normal(n), [n])),
     "a call on all cores": Threshold("cost.THREAD_WAKE_UP", most, lambda n: (np.invert, [np.arange(n).astype(np.int8)])),
 }  # fmt: skip
@@ -291,7 +301,7 @@ MATRICES = {
     "blocks of columns": Threshold("linear_algebra.steps._NARROWEST_BLOCK", most, lambda n: on_definite(linalg.cholesky, n)),
     "wider blocks": smaller("linear_algebra.steps._MOST_BLOCKS", 2, lambda c: most(64 * c), lambda n: on_definite(linalg.cholesky, n)),
     "a matrix on all cores": Threshold("kernels.choice._LARGEST_MATRIX", most, lambda n: triangular_factor(n, 1)),
-    "a batch on all cores": smaller("kernels.choice._LARGEST_MATRIX", 16, lambda c: most(4 * c), lambda n: triangular_factor(CPU.cores, n, 1)),
+    "a batch on all cores": smaller("kernels.choice._LARGEST_MATRIX", 16, lambda c: most(4 * c), lambda n: triangular_factor(2, n, 1)),
     "short sums of reflections": Threshold("linear_algebra.reflections._SHORT_SUM", lambda c: most(2 * c), lambda n: (lambda a: linalg.qr(a).Q, [normal(n, 3, dtype=float)])),
     "reflections in a loop": Threshold("linear_algebra.reflections._MOST_UNROLLED_BLOCKS", lambda c: most(16 * c), lambda n: on_definite(lambda a: linalg.eigh(a)[1] ** 2, n), given={"linear_algebra.reflections._MOST_UNROLLED_BLOCKS": 1, "linear_algebra.steps._NARROWEST_BLOCK": 16}),
     "a large prime length": Threshold("linear_algebra.fourier._LARGEST_RADIX", lambda c: (c - 3, c + 3), transform),
@@ -309,4 +319,5 @@ GPUS = {
     "a long symbolic scatter": symbolic("legalize.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
 }  # fmt: skip
 
-THRESHOLDS = SUMS_AND_PRODUCTS | LOOPS | GENERATED_CODE | ROWS | IREES_CODE | MATRICES | GPUS
+THRESHOLDS = SUMS_AND_PRODUCTS | LOOPS | GENERATED_CODE | ROWS | FUSION
+THRESHOLDS |= IREES_CODE | MATRICES | GPUS

@@ -69,14 +69,13 @@ def run_time_work(program: Program) -> Size:
         elif not primitive.is_free:
             total += (
                 _PRODUCT_DISCOUNT
+                * operations(primitive)
                 * max(touched(primitive, operands, results), key=elements).spec.size
             )
     return total // _PRODUCT_DISCOUNT
 
 
-def touched(
-    primitive: Primitive, operands: Sequence[Var], results: Sequence[Var]
-) -> Sequence[Var]:
+def touched(primitive: Primitive, operands: Sequence[Var], results: Sequence[Var]) -> Sequence[Var]:
     if isinstance(primitive, Gather | Slice | DynamicSlice):
         return results
     is_update = isinstance(primitive, Scatter | UpdateSlice | DynamicUpdateSlice)
@@ -99,7 +98,13 @@ def equation_work(equation: Equation) -> int:
         return max(map(work, primitive.programs)) * repeats(primitive)
     if primitive.is_free:
         return 0
-    return max([_LEAST, *map(elements, touched(primitive, operands, results))])
+    most = max([_LEAST, *map(elements, touched(primitive, operands, results))])
+    return most * operations(primitive)
+
+
+def operations(primitive: Primitive) -> int:
+    """For each element."""
+    return int(getattr(primitive, "operations", 1))
 
 
 def repeats(primitive: Primitive) -> int:
@@ -111,4 +116,6 @@ def repeats(primitive: Primitive) -> int:
 
 def length(equation: Equation) -> int:
     """Of its code, in operations."""
-    return 1 + sum(length(each) for inner in equation.primitive.programs for each in inner.equations)
+    return 1 + sum(
+        length(each) for inner in equation.primitive.programs for each in inner.equations
+    )

@@ -13,11 +13,17 @@ class Machine:
     arch: str = ""
     vector_bytes: int = 16
     vector_registers: int = 16
-    cores: int = 1
     #: What IREE's runtime must find in the CPU.
     features: tuple[str, ...] = ()
+    #: Whether any product may be fused with a sum, and denormals flushed to zero.
+    fast_math: bool = False
 
     @property
     def has_vector_kernels(self) -> bool:
         """A GPU's only kernels are small loops."""
         return self.kernels and self.name == "cpu"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the user's own arithmetic gives NumPy's bits."""
+        return self.has_vector_kernels and not self.fast_math

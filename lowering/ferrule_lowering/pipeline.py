@@ -9,7 +9,9 @@ from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Program, Var
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering import loop_motion
+from ferrule_lowering.codegen.rounding import round_products
 from ferrule_lowering.cropping import crop_convolutions
+from ferrule_lowering.elementary.functions import call_own_functions
 from ferrule_lowering.kernels.choice import as_sequence_kernel, use_kernels
 from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
 from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
@@ -56,6 +58,10 @@ def vector_kernels(machine: Machine) -> bool:
     return machine.has_vector_kernels
 
 
+def exact(machine: Machine) -> bool:
+    return machine.is_exact
+
+
 def no_vector_kernels(machine: Machine) -> bool:
     return not machine.has_vector_kernels
 
@@ -81,12 +87,16 @@ def _status_asserted(program: Program, failures: list[Failure]) -> Program:
 _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
     row("cropping", crop_convolutions),
+    row("rounded products", round_products, targets=exact),
     row("thin products", thin_product_as_sum, targets=vector_kernels),
     row(
         "composites but windows",  # which our kernels read where they lie
         partial(inlining.decompose, Windows),
         targets=vector_kernels,
-        follows=dict.fromkeys(["cropping", "thin products"], "it matches composites"),
+        follows={
+            **dict.fromkeys(["cropping", "thin products"], "it matches composites"),
+            "rounded products": "our own functions may fuse theirs",
+        },
     ),
     row(
         "composites",
@@ -122,6 +132,7 @@ _TO_PLAIN_OPERATIONS = (
     row("remat", inlining.inline_remat),
     row("checks", _checks_as_status),
 )
+_FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need none"}
 #: What both our kernels and IREE need.
 _FOR_ALL_CODE = (
     row("float division", arithmetic.guard_float_division, targets=vulkan),
@@ -132,12 +143,14 @@ _FOR_ALL_CODE = (
         narrow.convert_by_bits,
     ),
     row(
-        "guards and elementary functions",
+        "guards",
         arithmetic.guard_float_to_integer,
         arithmetic.guard_shifts,
         arithmetic.guard_integer_division,
-        arithmetic.own_functions,
-        follows={"expansions": "it writes exponentials"},
+    ),
+    row("calls of functions", call_own_functions, targets=vector_kernels, follows=_FUNCTIONS),
+    row(
+        "functions inlined", arithmetic.own_functions, targets=no_vector_kernels, follows=_FUNCTIONS
     ),
     row("spellings", arithmetic.convert_booleans_by_select, arithmetic.spell_out, simplifies=True),
 )

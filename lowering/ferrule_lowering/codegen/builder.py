@@ -26,6 +26,7 @@ class Code:
         self._numbers = itertools.count(max(ir.GROUP, ir.THREAD) + 1)
         self._indices: list[int] = []
         self._buffers: list[Buffer] = []
+        self._functions: dict[str, ir.Function] = {}
         #: These come before all loops, so that any block can use them.
         self._constants: dict[tuple[bytes, DType, int], ir.Constant] = {}
         #: Arithmetic on sizes that any block may use, and the block that is being written.
@@ -38,7 +39,12 @@ class Code:
 
     def finished(self, name: str, groups: int, threads: int = 1) -> ir.Kernel:
         body = [*self._constants.values(), *self.prologue, *self.block]
-        return ir.Kernel(name, groups, threads, self._indices, self._buffers, body)
+        functions = list(self._functions.values())
+        return ir.Kernel(name, groups, threads, self._indices, self._buffers, body, functions)
+
+    def as_function(self, name: str, parameters: Registers, result: Register) -> ir.Function:
+        own = self.finished(name, 1)
+        return ir.Function(name, parameters, own.body, result, own.functions)
 
     def lanes(self, dtype: DType) -> int:
         return max(self.machine.vector_bytes // max(dtype.itemsize, 4), 1)
@@ -46,11 +52,11 @@ class Code:
     def append(self, statement: ir.Statement) -> None:
         self.block.append(statement)
 
-    def _register(self, dtype: DType, width: int) -> Register:
+    def register(self, dtype: DType, width: int) -> Register:
         return Register(next(self._numbers), dtype, width)
 
     def _define(self, kind: Any, dtype: DType, width: int, *fields: Any) -> Register:
-        self.append(kind(result := self._register(dtype, width), *fields))
+        self.append(kind(result := self.register(dtype, width), *fields))
         return result
 
     def new_variable(self) -> int:
@@ -89,7 +95,7 @@ class Code:
     def constant(self, value: Any, dtype: DType, width: int = 1) -> Register:
         element = dtype.type(value)
         if (key := (element.tobytes(), dtype, width)) not in self._constants:
-            self._constants[key] = ir.Constant(self._register(dtype, width), element)
+            self._constants[key] = ir.Constant(self.register(dtype, width), element)
         return self._constants[key].result
 
     def apply(self, primitive: Pointwise, *operands: Register) -> Register:
@@ -99,6 +105,11 @@ class Code:
         elif isinstance(primitive, Elementwise) and primitive.gives_bool:
             dtype = dtypes.BOOL
         return self._define(ir.Compute, dtype, width, primitive, operands)
+
+    def call(self, function: ir.Function, operands: Registers) -> Register:
+        self._functions |= {each.name: each for each in (*function.callees, function)}
+        _, dtype, width = function.result
+        return self._define(ir.Call, dtype, width, function, operands)
 
     def multiply_add(self, x: Register, y: Register, z: Register) -> Register:
         return self._define(ir.MultiplyAdd, x.dtype, x.width, (x, y, z))
@@ -168,7 +179,7 @@ class Code:
         carried: Registers = (),
     ) -> Registers:
         counter, limits = next(self._numbers), (Index.of(start), Index.of(stop))
-        inner, results = ([self._register(x.dtype, x.width) for x in carried] for _ in range(2))
+        inner, results = ([self.register(x.dtype, x.width) for x in carried] for _ in range(2))
         with self.within([]) as block:
             after = body(Index.variable(counter), inner) or ()
         self.append(ir.For(counter, *limits, step, block, carried, inner, after, results))

@@ -176,6 +176,12 @@ class _Thread:
                 return self.read(operands)[0] & 1
             case ir.Compute(_, primitive, operands):
                 return primitive.evaluate(*self.read(operands))
+            case ir.Call(_, function, operands):
+                frame = _Thread(self.kernel, dict(enumerate(self.agent)), {}, self.scratch)
+                numbers = (x.number for x in function.parameters)
+                frame.values.update(zip(numbers, self.read(operands), strict=True))
+                next(frame.run(function.body), None)
+                return frame.read([function.result])[0]
             case ir.Load(result, buffer, index, count):
                 taken = self.lanes(count, result.width)
                 found = self.memory(buffer).load(self.index(index), taken, *self.agent)

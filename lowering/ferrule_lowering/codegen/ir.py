@@ -61,6 +61,24 @@ class Compute:
     operands: Registers
 
 
+@dataclass(frozen=True, eq=False)
+class Function:
+    """It has numbers of its own, and no memory. Its name tells it from all others."""
+
+    name: str
+    parameters: Registers
+    body: Block
+    result: Register
+    callees: Sequence[Function]
+
+
+@dataclass(frozen=True)
+class Call:
+    result: Register
+    function: Function
+    operands: Registers
+
+
 @dataclass(frozen=True)
 class MultiplyAdd:
     """`x * y + z`, rounded once."""
@@ -212,7 +230,7 @@ class If:
 
 
 Statement: TypeAlias = (
-    Constant | Compute | MultiplyAdd | Pack | Shuffle
+    Constant | Compute | Call | MultiplyAdd | Pack | Shuffle
     | Define | IndexArithmetic | IndexTest | ToIndex | FromIndex
     | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If
 )  # fmt: skip
@@ -238,6 +256,8 @@ class Kernel:
     #: The operands and the results among these are in the order of the call.
     buffers: Sequence[Buffer]
     body: Block
+    #: Each comes after those that it calls.
+    functions: Sequence[Function] = ()
 
     @property
     def bindings(self) -> list[Buffer]:

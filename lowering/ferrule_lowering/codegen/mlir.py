@@ -1,8 +1,9 @@
 """Renders a kernel as an executable of IREE's. It makes no choices."""
 
+import functools
 import hashlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import singledispatch
 
@@ -11,6 +12,7 @@ from ferrule.ops.pointwise import Bitcast, Convert, Select
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register
+from ferrule_lowering.codegen.rounding import Rounded, keeping_denormals
 from ferrule_lowering.legalize.signless import signless, signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.spellings import arithmetic_name
@@ -26,18 +28,18 @@ _ON_INDICES = {
 
 def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     """Its symbol and its text. Equal kernels have one symbol, so a module holds them once."""
-    renderer = _Renderer(kernel, machine)
+    renderer = _Renderer(machine)
+    renderer.declare(kernel)
     renderer.block(kernel.body)
-    body = "\n".join(f"        {line}" for line in [*renderer.entry, *renderer.lines, "return"])
+    enter, leave = keeping_denormals(machine)
+    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
+    functions = "".join(_function(each, machine) for each in kernel.functions)
     parameters = [f"%v{each}: index" for each in kernel.indices]
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
     header = f"({joined(parameters)})"
-    if kernel.threads > 1:
-        header += (
-            " attributes {translation_info = #iree_codegen.translation_info<pipeline = "
-            f"#iree_codegen.no_pipeline workgroup_size = [{kernel.threads}, 1, 1]>}}"
-        )
+    if kernel.threads > 1 or machine.name == "cpu":
+        header += _as_it_stands(kernel.threads)
     digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
     symbol = f"{kernel.name}_{digest[:12]}"
     text = f"""\
@@ -50,10 +52,30 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     builtin.module {{
       func.func @{symbol}{header} {{
 {body}
-      }}
+      }}{functions}
     }}
   }}"""
     return symbol, text
+
+
+def _as_it_stands(threads: int = 1) -> str:
+    size = f" workgroup_size = [{threads}, 1, 1]" * (threads > 1)
+    pipeline = f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{size}>"
+    return f" attributes {{translation_info = {pipeline}}}"
+
+
+def _indented(lines: Sequence[str]) -> str:
+    return "\n".join(f"        {line}" for line in lines)
+
+
+@functools.lru_cache(256)
+def _function(function: ir.Function, machine: Machine) -> str:
+    renderer, kind = _Renderer(machine), _type(function.result)
+    renderer.block(function.body)
+    result = f"return {renderer.names(function.result)} : {kind}"
+    parameters = joined(f"%v{x.number}: {_type(x)}" for x in function.parameters)
+    header = f"func.func private @{function.name}({parameters}) -> {kind}{_as_it_stands()}"
+    return f"\n      {header} {{\n{_indented([*renderer.entry, *renderer.lines, result])}\n      }}"
 
 
 def _type(x: Register) -> str:
@@ -73,16 +95,19 @@ def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
 
 
 class _Renderer:
-    def __init__(self, kernel: ir.Kernel, machine: Machine) -> None:
-        self.kernel, self.machine = kernel, machine
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         #: What any block may use, and the blocks.
-        self.entry = [f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index"]
+        self.entry: list[str] = []
         self.lines: list[str] = []
         self._at_entry: dict[str, str] = {}
         self._temporaries = (f"%t{n}" for n in itertools.count())
         #: MLIR's integers have no sign, so a change of sign is only another name.
         self.aliases: dict[int, str] = {}
         self._depth = 0
+
+    def declare(self, kernel: ir.Kernel) -> None:
+        self.entry.append(f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index")
         thread = "gpu.thread_id x" if kernel.threads > 1 else "arith.constant 0 : index"
         self.entry.append(f"%v{ir.THREAD} = {thread}")
         self._memories = {each: self._declare(each) for each in kernel.buffers}
@@ -182,6 +207,9 @@ def _compute(statement: ir.Compute, out: _Renderer) -> None:
     names, x = out.names(*operands), operands[-1]
     if isinstance(primitive, Select):
         out.define(result, f"arith.select {names} : {_type(operands[0])}, {_type(x)}")
+    elif isinstance(primitive, Rounded):
+        types = f"({_type(x)}) -> {_type(x)}"
+        out.define(result, f'llvm.call_intrinsic "llvm.arithmetic.fence"({names}) : {types}')
     elif not isinstance(primitive, Bitcast | Convert):
         out.define(result, f"{arithmetic_name(primitive.name, x.dtype)} {names} : {_type(x)}")
     elif _type(x) == _type(result):
@@ -189,6 +217,14 @@ def _compute(statement: ir.Compute, out: _Renderer) -> None:
     else:
         name = "bitcast" if isinstance(primitive, Bitcast) else _conversion(x.dtype, result.dtype)
         out.define(result, f"arith.{name} {names} : {_type(x)} to {_type(result)}")
+
+
+@_render.register
+def _call(call: ir.Call, out: _Renderer) -> None:
+    types = f"({joined(map(_type, call.operands))}) -> {_type(call.result)}"
+    out.define(
+        call.result, f"func.call @{call.function.name}({out.names(*call.operands)}) : {types}"
+    )
 
 
 @_render.register

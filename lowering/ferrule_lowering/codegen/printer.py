@@ -14,7 +14,11 @@ def show(kernel: ir.Kernel) -> str:
     lines = [f"kernel {kernel.name}({indices}) on {kernel.groups} x {kernel.threads} threads:"]
     for number, space, dtype, size, _ in kernel.buffers:
         lines.append(f"  {space} b{number}: {dtypes.SHORT_NAMES[dtype]}[{_index(size)}]")
-    return "\n".join([*lines, *_block(kernel.body)])
+    lines += _block(kernel.body)
+    for each in kernel.functions:
+        lines.append(f"function {each.name}({joined(map(_typed, each.parameters))}):")
+        lines += [*_block(each.body), f"  return {_names(each.result)}"]
+    return "\n".join(lines)
 
 
 def show_statement(statement: ir.Statement) -> str:
@@ -88,6 +92,8 @@ def _value(statement: ir.Statement) -> str:
             return str(value)
         case ir.Compute(_, primitive, operands):
             return f"{primitive.name}({_names(*operands)})"
+        case ir.Call(_, function, operands):
+            return f"{function.name}({_names(*operands)})"
         case ir.MultiplyAdd(_, operands):
             return f"multiply_add({_names(*operands)})"
         case ir.Pack(_, operands):

@@ -19,6 +19,10 @@ _LATE = {ir.For: ("yielded",), ir.While: ("condition",)}
 
 def verify(kernel: ir.Kernel) -> None:
     _Verifier(kernel).block(kernel.body, {ir.GROUP, ir.THREAD, *kernel.indices, *kernel.buffers})
+    for each in kernel.functions:
+        verifier = _Verifier(ir.Kernel(each.name, 1, 1, (), (), each.body))
+        if each.result not in verifier.block(each.body, set(each.parameters)):
+            raise VerificationError(f"{each.name}: its result is not defined")
 
 
 def _values(field: Any) -> list[Any]:
@@ -91,6 +95,9 @@ def _is_well_typed(statement: ir.Statement) -> bool:
                 return bool(primitive.infer(*map(_spec, operands)) == _spec(result))
             except FerruleError:
                 return False
+        case ir.Call(result, function, operands):
+            declared = map(_spec, (function.result, *function.parameters))
+            return list(map(_spec, (result, *operands))) == list(declared)
         case ir.MultiplyAdd(result, operands):
             return (
                 dtypes.is_float(result.dtype) and list(map(_spec, operands)) == [_spec(result)] * 3

@@ -22,9 +22,14 @@ from ferrule_lowering.elementary.floats import (
 )
 
 
+def _limit(x: Traced) -> float:
+    """Further from 0, the exponential is infinite or 0."""
+    return (bias(x.dtype) + fraction_bits(x.dtype) + 4) * math.log(2)
+
+
 def _reduce(x: Traced, tail: Traced | None = None) -> tuple[Traced, Traced]:
     """k and p with exp(x + tail) = 2**k * (1 + p)."""
-    limit = (bias(x.dtype) + fraction_bits(x.dtype) + 4) * math.log(2)
+    limit = _limit(x)
     inside = np.abs(x) < limit
     # Unlike `minimum` and `maximum`, each of these is one instruction, and lets no NaN through.
     x = np.where(x < limit, x, limit)
@@ -46,7 +51,9 @@ def _times_power_of_two(x: Traced, k: Traced) -> Traced:
 
 def exp(x: Traced, tail: Traced | None = None) -> Traced:
     k, p = _reduce(x, tail)
-    return np.where(np.isnan(x), x, _times_power_of_two(1 + p, k))
+    # Underflow is slow on some CPUs, and a masked softmax would meet it all the time.
+    scaled = _times_power_of_two(np.where(x > -_limit(x), 1 + p, 0), k)
+    return np.where(np.isnan(x), x, scaled)
 
 
 def expm1(x: Traced) -> Traced:

@@ -4,6 +4,7 @@ IREE's `sin(1e9)` is 1.4e9 and its `atan2(0, 0)` is NaN, and it has neither in f
 """
 
 import math
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ from ferrule_lowering.elementary.floats import (
 )
 
 _WORD = 2**32 - 1
+_MODERATE = 2.0**20
 
 
 def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
@@ -78,26 +80,62 @@ def _choose(table: list[int], index: Traced) -> Traced:
     return result
 
 
-def _sine_of(x: Traced, more_quarters: int) -> Traced:
-    """sin(|x| + more_quarters * pi/2)."""
-    quadrant, r = _quarter_turns(x)
-    quadrant, square = quadrant + more_quarters, r * r
-    terms = range(1, series_length(x, 6, 10))
+def _few_quarter_turns(x: Traced) -> tuple[Traced, Traced]:
+    """The same below `_MODERATE`, by Cody and Waite's method, in float64.
+
+    The count of turns times a piece of pi/2 is exact, so nothing is lost where they cancel.
+    """
+    size = np.abs(x).astype(np.float64)
+    size = np.where(size < _MODERATE, size, 0)
+    count = np.rint(size * float(2 / PI))
+    first, second, third = (
+        Fraction(int(PI * 2 ** (33 * n - 2)), 2 ** (33 * n - 1)) for n in (1, 2, 3)
+    )
+    head = size - count * float(first)
+    if x.dtype == np.float32:
+        r = (head - count * float(PI / 2 - first)).astype(x.dtype)
+    else:
+        step = count * float(second - first)
+        body = head - step
+        small = count * float(third - second)
+        near = body - small
+        lost = ((head - body) - step) + ((body - near) - small)
+        r = near + (lost - count * float(PI / 2 - third))
+    return count.astype(np.int32), r
+
+
+def _sine_of(quadrant: Traced, r: Traced) -> Traced:
+    """sin(quadrant * pi/2 + r)."""
+    square, terms = r * r, range(1, series_length(r, 6, 10))
     sine = r + r * square * polynomial(
         square, [(-1) ** n / math.factorial(2 * n + 1) for n in terms]
     )
     cosine = 1 + square * polynomial(square, [(-1) ** n / math.factorial(2 * n) for n in terms])
     result = np.where(quadrant & 1 == 0, sine, cosine)
-    return np.where(np.isfinite(x), np.where(quadrant & 2 == 0, result, -result), np.nan)
+    return np.where(quadrant & 2 == 0, result, -result)
+
+
+def _odd(x: Traced, of_size: Traced) -> Traced:
+    return np.where(x == 0, x, np.where(x < 0, -of_size, of_size))
 
 
 def sin(x: Traced) -> Traced:
-    result = _sine_of(x, 0)
-    return np.where(x == 0, x, np.where(x < 0, -result, result))
+    return np.where(np.isfinite(x), _odd(x, _sine_of(*_quarter_turns(x))), np.nan)
 
 
 def cos(x: Traced) -> Traced:
-    return _sine_of(x, 1)
+    quadrant, r = _quarter_turns(x)
+    return np.where(np.isfinite(x), _sine_of(quadrant + 1, r), np.nan)
+
+
+def moderate_sin(x: Traced) -> tuple[Traced, Traced]:
+    """The sine, and whether `x` is small enough for it to be right."""
+    return _odd(x, _sine_of(*_few_quarter_turns(x))), np.abs(x) < _MODERATE
+
+
+def moderate_cos(x: Traced) -> tuple[Traced, Traced]:
+    quadrant, r = _few_quarter_turns(x)
+    return _sine_of(quadrant + 1, r), np.abs(x) < _MODERATE
 
 
 def arctan2(y: Traced, x: Traced) -> Traced:

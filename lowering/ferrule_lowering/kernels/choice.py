@@ -24,6 +24,7 @@ from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
+from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
@@ -31,13 +32,16 @@ from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packe
 from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_product
 from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
-from ferrule_lowering.kernels.rows import RowKernel, group_count
+from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
-from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.tiles import TileKernel
 from ferrule_lowering.kernels.views import dense
 from ferrule_lowering.legalize.ordering import sort_keys
-from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, multiply_in_stages, reduce_in_stages
+from ferrule_lowering.legalize.reductions import (
+    LONGEST_PRODUCT,
+    multiply_in_stages,
+    reduce_in_stages,
+)
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.linear_algebra.batches import EachMatrix
 from ferrule_lowering.machine import Machine
@@ -61,7 +65,7 @@ def use_kernels(program: Program, machine: Machine) -> Program:
 
     def loops(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if isinstance(primitive, EachMatrix) and _suits_one_core(primitive, machine):
+        if isinstance(primitive, EachMatrix) and _suits_one_core(primitive):
             return _as_row_kernel(primitive, operands, machine)
         if isinstance(primitive, Loop) and _fits_kernel(primitive):
             return _by_size_of_step(primitive, operands, machine)
@@ -170,10 +174,10 @@ def _by_size_of_step(loop: Loop, operands: Sequence[Var], machine: Machine) -> l
     return choose(greater(size_value(work), _MOST_STEP_WORK), [in_kernel, on_host])
 
 
-def _suits_one_core(loop: EachMatrix, machine: Machine) -> bool:
+def _suits_one_core(loop: EachMatrix) -> bool:
     """A large matrix on its own gains more from all cores, and from packed products."""
     size = max(map(cost.elements, loop.body.inputs))
-    is_shared_out = cost.count(loop.length) >= machine.cores
+    is_shared_out = cost.count(loop.length) > 1
     return size <= _LARGEST_MATRIX * (1 + 3 * is_shared_out)
 
 
@@ -181,7 +185,8 @@ def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) ->
     body, views = _prepared(loop.body), []
     for position, spec in enumerate(body.input_specs):
         views.append(RowView(position, 0, (spec.size,), (), dense(Var(spec)).strides))
-    sums, groups = (False,) * len(body.outputs), group_count(loop.length, body, machine)
+    sums = (False,) * len(body.outputs)
+    groups = groups_for_rows(loop.length, body, sums)
     return bind(RowKernel(loop.length, body, tuple(views), sums, groups, machine=machine), *stacks)
 
 

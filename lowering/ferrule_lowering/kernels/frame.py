@@ -18,8 +18,6 @@ from ferrule_lowering.kernels.extents import Sizes
 from ferrule_lowering.kernels.nests import vector_axis
 from ferrule_lowering.machine import Machine
 
-#: With a few workgroups for each core, one that starts late delays the rest little.
-GROUPS_PER_CORE = 4
 #: What a kernel may take of a worker's stack. More goes to a scratch buffer.
 STACK_BYTES = 32 * 1024
 #: An array this small goes on the stack, from where LLVM can lift it into registers.

@@ -27,6 +27,7 @@ from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.kernels.workgroups import MOST_GROUPS
 from ferrule_lowering.legalize.host_loops import conditional_loop, stacking_loop
 from ferrule_lowering.legalize.host_values import LARGEST_SIZE, ask_host, index, keep_alive
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
@@ -38,6 +39,8 @@ WORK_PER_CHUNK = cost.WORK_PER_POLL
 _WORK_PER_GPU_CHUNK = 2**15
 #: With more lanes in one workgroup, a step's values would leave the first-level cache.
 _MOST_LANES = 256
+#: With more work in a step, a lane fills vectors by itself.
+_WIDE_LANE = 512
 #: The lanes in a block, if their count is not static.
 _BLOCK = dims.run_time_size("lanes", 1, _MOST_LANES)
 
@@ -65,6 +68,19 @@ class LoopKernel(Dispatch):
         return _launch(self, Plan(self, list(operands)), in_place=False)
 
 
+def _block_count(lanes: Size, step_work: int, is_shared: bool) -> Size:
+    """Each block reads the loop's weights again, and fills vectors and tiles with its own lanes."""
+
+    def blocks_of(size: int) -> Size:
+        return (dims.maximum(lanes, 1) - 1) // size + 1
+
+    if not is_shared:
+        return blocks_of(_MOST_LANES)
+    is_wide = step_work >= _WIDE_LANE * cost.count(lanes)
+    pairs = dims.minimum(blocks_of(2 * (12 if is_wide else 128)), MOST_GROUPS // 2)
+    return dims.maximum(dims.minimum(2 * pairs, lanes), blocks_of(_MOST_LANES))
+
+
 class Plan:
     """How a loop is shared out among workgroups, and cut into chunks of steps."""
 
@@ -77,11 +93,14 @@ class Plan:
         self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
         self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
         is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
-        cores = primitive.machine.cores if is_worth_threads or cost.may_grow(*self.results) else 1
+        is_shared = primitive.machine.name == "cpu" and (
+            is_worth_threads or cost.may_grow(*self.results)
+        )
+        self.blocks = _block_count(self.lanes, self.step_work, is_shared)
         self.block: Size = _BLOCK
-        self.groups = cores
+        self.groups = MOST_GROUPS if is_shared else 1
         if isinstance(self.lanes, int):
-            block = -(-self.lanes // max(cores, -(-self.lanes // _MOST_LANES)))
+            block = -(-self.lanes // int(self.blocks))
             self.block, self.groups = block, -(-self.lanes // block)
         most = WORK_PER_CHUNK if primitive.machine.name == "cpu" else _WORK_PER_GPU_CHUNK
         work = cost.run_time_work(loop.body)
@@ -139,14 +158,16 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
         # The last workgroup may overlap the one before it. Both then write the same values.
         run_block(code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block))
         return frame.launch()
-    own_start, own_stop = frame.share_of(plan.lanes)
+    lanes, blocks = sizes.extent(plan.lanes), sizes.extent(plan.blocks)
 
-    def sized_block(first_lane: Index, _: Registers) -> None:
-        sizes.enter(_BLOCK, code.on_indices("minimum", own_stop - first_lane, _MOST_LANES))
-        run_block(first_lane)
-        sizes.leave()
+    def sized_block(number: Index, _: Registers) -> None:
+        first, last = (code.on_indices("divide", (number + n) * lanes, blocks) for n in (0, 1))
+        with code.when(code.test("within", first, last)):
+            sizes.enter(_BLOCK, code.on_indices("minimum", last - first, _MOST_LANES))
+            run_block(first)
+            sizes.leave()
 
-    code.loop(own_start, own_stop, _MOST_LANES, sized_block)
+    code.loop(*frame.share_of(plan.blocks), 1, sized_block)
     return frame.launch()
 
 

@@ -18,9 +18,10 @@ from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
-from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, STACK_BYTES, Frame
+from ferrule_lowering.kernels.frame import STACK_BYTES, Frame
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.products import multiply_matrices, panel_width, tile_height
+from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 from ferrule_lowering.legalize.reductions import LONGEST_SUM
 from ferrule_lowering.machine import Machine
 
@@ -80,7 +81,8 @@ def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
     (batch, rows, depth), columns = x.shape, y.shape[2]
     if not dims.same(batch, 1) or not is_static(x.shape + y.shape) or rows >= _FEWEST_ROWS_TO_PACK:
         return None
-    counts = range(min(2 * kernel.machine.cores, int(depth) // _THINNEST_SLAB), 1, -1)
+    most = max(group_count(cost.elements(y), 8 * cost.count(rows * columns)), FEW_GROUPS // 2)
+    counts = range(min(most, int(depth) // _THINNEST_SLAB), 1, -1)
     if (count := next((n for n in counts if depth % n == 0), None)) is None:
         return None
     left = transpose(reshape(x, (rows, count, depth // count)), (1, 0, 2))
@@ -107,7 +109,7 @@ def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
     width = min(panel_width(machine, spec.dtype, typical_rows), widest)
     if typical_rows < _FEWEST_ROWS_TO_PACK and not primitive.flipped[1]:
         # Memory is the limit, so each core reads a few long rows of the right operand at a time.
-        parts = _shares(machine.cores, max(cost.count(batch), 1))
+        parts = 1 if cost.count(batch) > 1 else 2
         share = (
             _shares(columns, parts * width) * width if isinstance(columns, int) else _SOME_STREAM
         )
@@ -117,8 +119,10 @@ def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
     block = min(panel_bytes // (width * spec.dtype.itemsize), LONGEST_SUM)
     block = int(_shares(depth, _shares(depth, block))) if isinstance(depth, int) else block
     others = dims.maximum(batch * _shares(columns, width), 1)
-    wanted = dims.minimum(_shares(GROUPS_PER_CORE * machine.cores, others), _shares(rows, 64))
-    band = _shares(rows, dims.maximum(_shares(rows, _MOST_ROWS), wanted))
+    # Each band packs the panel again, so only tall ones are made for the sake of many cores.
+    few = dims.minimum(_shares(FEW_GROUPS, others), _shares(rows, 64))
+    many = dims.minimum(_shares(MOST_GROUPS, others), _shares(rows, 512))
+    band = _shares(rows, dims.maximum(_shares(rows, _MOST_ROWS), dims.maximum(few, many)))
     tile = tile_height(machine, Index(), -(-width // lanes))
     return _Blocking(
         width, block, band if isinstance(band, int) else _shares(band, tile) * tile, True
@@ -134,8 +138,10 @@ def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
         _shares(column_count, width),
         _shares(row_count, dims.maximum(band_rows, 1)),
     )
-    task_count, most_groups = batch * panel_count * band_count, GROUPS_PER_CORE * machine.cores
-    groups = min(task_count, most_groups) if isinstance(task_count, int) else most_groups
+    task_count, groups = batch * panel_count * band_count, MOST_GROUPS
+    if isinstance(task_count, int):
+        work = cost.count(spec.size * depth_count) // 4 + cost.count(x.size + y.size)
+        groups = min(task_count, max(group_count(work, block * width * packs), FEW_GROUPS))
 
     frame = Frame("matmul", machine, groups)
     code, sizes = frame.code, (band_rows, band_count, panel_count, depth_count)

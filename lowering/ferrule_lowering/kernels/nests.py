@@ -16,7 +16,7 @@ _MOST_SCALARS = 4
 #: A nest of this few vectors is unrolled.
 _MOST_UNROLLED_VECTORS = 4
 #: In operations, each of which needs the last.
-_LONG_CHAIN = 6
+LONG_CHAIN = 6
 
 
 def vector_axis(code: Code, shape: Sequence[Extent]) -> int | None:
@@ -108,7 +108,7 @@ def _copy_in_vectors(code: Code, sources: Sequence[Array], targets: Sequence[Mem
 def _side_by_side(code: Code, source: Array) -> int:
     """How many vectors to compute at once. One alone would wait on a long chain of operations."""
     axis, lanes = vector_axis(code, source.shape), code.lanes(source.dtype)
-    if axis is None or lanes == 1 or not isinstance(source, Recipe) or source.depth < _LONG_CHAIN:
+    if axis is None or lanes == 1 or not isinstance(source, Recipe) or source.depth < LONG_CHAIN:
         return 1
     if isinstance(size := source.shape[axis], Index):
         return 4 if code.typical(size) >= 4 * lanes else 1

@@ -19,6 +19,7 @@ from ferrule.ops.pointwise import Pointwise, add
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Reverse, Transpose, inverse
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
+from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index, simplest
 from ferrule_lowering.codegen.ir import Register, Registers
@@ -34,6 +35,7 @@ from ferrule_lowering.kernels.arrays import (
     row_major,
     strided,
 )
+from ferrule_lowering.kernels.functions import applied
 from ferrule_lowering.kernels.generator import Site, generate
 from ferrule_lowering.kernels.products import MatrixProduct, multiply_matrices
 from ferrule_lowering.legalize.inlining import JointBarrier
@@ -82,10 +84,11 @@ def _pointwise(primitive: Pointwise, site: Site, *operands: Array) -> Array:
 
 def combined(primitive: Pointwise, dtype: DType, *operands: Array) -> Recipe:
     def compute(reader: Reader, place: Place, width: int) -> Register:
-        return reader.code.apply(primitive, *(reader.read(x, place, width) for x in operands))
+        return applied(reader.code, primitive, [reader.read(x, place, width) for x in operands])
 
     regions = frozenset().union(*(x.regions for x in operands))
-    depth = 1 + max(x.depth if isinstance(x, Recipe) else 0 for x in operands)
+    depth = min(cost.operations(primitive), nests.LONG_CHAIN)
+    depth += max(x.depth if isinstance(x, Recipe) else 0 for x in operands)
     return Recipe(operands[0].shape, dtype, compute, regions, depth, operands)
 
 
@@ -272,7 +275,9 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
         if not any(index.has_lanes for index in where):
             return reader.read(chosen([reader.read(i, where, 1) for i in indices]), rest, width)
         vectors = [reader.read(index, where, width) for index in indices]
-        rows = (chosen([code.shuffled([each], [lane]) for each in vectors]) for lane in range(width))
+        rows = (
+            chosen([code.shuffled([each], [lane]) for each in vectors]) for lane in range(width)
+        )
         return code.gathered([reader.read(row, rest, 1) for row in rows])
 
     if not site.generator.stores_values:

@@ -19,7 +19,7 @@ from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.regions import Dataflow, Edge, Region, find_regions, in_order
 from ferrule_lowering.kernels.row_bodies import RowBody
 from ferrule_lowering.kernels.row_forms import leading_axes
-from ferrule_lowering.kernels.rows import RowKernel, group_count
+from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import AlongLines
 from ferrule_lowering.machine import Machine
@@ -28,11 +28,13 @@ from ferrule_lowering.machine import Machine
 _SHORTEST_ROW, _LONGEST_ROW = 32, 2**18
 #: With fewer elements in all, whole arrays stay in cache.
 _FEWEST_ELEMENTS = 2**13
+#: One row could not be shared out.
+_FEWEST_ROWS = 2
 #: A convolution takes at least so many windows at a time, to fill its tiles.
 _FEWEST_WINDOWS = 24
 #: Bounds the time that LLVM takes.
 _MOST_EQUATIONS = 2000
-#: So few equations have fewer operands than a kernel has buffers.
+#: Caps the fused producers, to stay under IREE's limit of 32 bindings.
 _MOST_FEEDING = 12
 
 Prepare = Callable[[Program], Program]
@@ -43,10 +45,10 @@ def use_row_kernels(program: Program, machine: Machine, prepare: Prepare) -> Pro
     flow = Dataflow(program)
     scatters = dict(_scatters(flow))
     taken = {member for region in scatters.values() for member in region.members}
-    seeds = dict(seed for seed in _seeds(flow, machine) if seed[0] not in taken)
+    seeds = dict(seed for seed in _seeds(flow) if seed[0] not in taken)
 
     def may_join(place: int, rows: Size) -> bool:
-        return place not in taken and _may_join(flow, place, rows, machine)
+        return place not in taken and _may_join(flow, place, rows)
 
     regions = [
         part for each in find_regions(flow, seeds, may_join) for part in _fitted(flow, each, seeds)
@@ -87,13 +89,13 @@ def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
             yield dims.product(shape[:axes])
 
 
-def _seeds(flow: Dataflow, machine: Machine) -> Iterator[tuple[int, Size]]:
+def _seeds(flow: Dataflow) -> Iterator[tuple[int, Size]]:
     """Products come first, as they need the longest rows, and then the rest from the largest."""
     found = []
     for place, equation in enumerate(flow.equations):
         for rows in _row_counts(flow, equation):
             is_ours = isinstance(equation.primitive, AlongLines)
-            if is_ours or (flow.form(place, rows) and _may_join(flow, place, rows, machine)):
+            if is_ours or (flow.form(place, rows) and _may_join(flow, place, rows)):
                 # An operand of a batched product may be large only by a broadcast.
                 is_batched = any(getattr(equation.primitive, "batching", ()))
                 operands = () if is_batched else equation.operands
@@ -130,13 +132,13 @@ def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
         yield from _splits(windows.shape, places - 1, taps)
 
 
-def _may_join(flow: Dataflow, place: int, rows: Size, machine: Machine) -> bool:
+def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
     equation, form = flow.equations[place], flow.form(place, rows)
-    if form is None or cost.count(rows) < machine.cores:
+    if form is None or cost.count(rows) < _FEWEST_ROWS:
         return False
     if isinstance(equation.primitive, DotGeneral):  # a plain product has a better kernel
         is_plain = not (equation.primitive.batching[0] or _reads_windows(flow, equation))
-        is_plain |= cost.count(rows) < 2 * machine.cores  # which also shares out a few large ones
+        is_plain |= cost.count(rows) < 2 * _FEWEST_ROWS  # which also shares out a few large ones
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
@@ -162,11 +164,7 @@ def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Regi
         buffers = len(RowBody(flow, region).operands) + len(_outputs(flow, region))
         if buffers < MOST_BUFFERS:
             return [region]
-    return [
-        Region(seeds[place], [place])
-        for place in region.members
-        if place in seeds
-    ]
+    return [Region(seeds[place], [place]) for place in region.members if place in seeds]
 
 
 def _bind_region(
@@ -177,7 +175,12 @@ def _bind_region(
     forms = (flow.form(flow.places[output], region.rows) for output in outputs)
     sums = tuple(form is not None and form.is_sum for form in forms)
     kernel = RowKernel(
-        region.rows, body, row.views, sums, group_count(region.rows, body, machine), machine=machine
+        region.rows,
+        body,
+        row.views,
+        sums,
+        groups_for_rows(region.rows, body, sums),
+        machine=machine,
     )
     results = bind(kernel, *(values[operand] for operand in row.operands))
     return {

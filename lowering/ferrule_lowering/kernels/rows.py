@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -19,13 +20,13 @@ from ferrule_lowering.codegen.indices import Extent, Index, product
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, filled
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
-from ferrule_lowering.kernels.frame import GROUPS_PER_CORE, Frame
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.row_bodies import RowView
+from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 from ferrule_lowering.legalize.reductions import LONGEST_SUM
-from ferrule_lowering.machine import Machine
 
 #: In bytes: a longer row hides its own latency, and a smaller array is likely in cache.
 _LONGEST_FETCHED, _CACHED_BYTES = 2**14, 2**21
@@ -113,12 +114,16 @@ def _work(rows: Size, body: Program) -> int:
     return cost.count(rows) * (cost.work(body) + moved)
 
 
-def group_count(rows: Size, body: Program, machine: Machine) -> int:
-    is_worth_threads = _work(rows, body) > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
-        rows, *body.inputs
-    )
-    most = min(dims.bounds(rows)[1], GROUPS_PER_CORE * machine.cores)
-    return max(int(most), 1) if is_worth_threads else 1
+def groups_for_rows(rows: Size, body: Program, sums: Sequence[bool]) -> int:
+    """Each workgroup has memory of its own for a row's values, and for its part of each sum."""
+    work, summed = _work(rows, body), sum(map(cost.elements, compress(body.outputs, sums)))
+    values = (x for each in body.equations for x in each.results if not each.primitive.is_free)
+    count = group_count(work, summed + max(map(cost.elements, values), default=0))
+    if cost.may_grow(rows, *body.inputs):
+        count = max(count, FEW_GROUPS) if summed else MOST_GROUPS
+    elif work > cost.THREAD_WAKE_UP // 8:
+        count = max(count, FEW_GROUPS)
+    return max(int(min(dims.bounds(rows)[1], count)), 1)
 
 
 def flat_operand(frame: Frame, spec: Spec) -> Memory:

@@ -23,6 +23,7 @@ from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.rows import ByRows, flat_operand
+from ferrule_lowering.kernels.workgroups import group_count
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,12 @@ class ScatterKernel(ByRows):
 
 
 def _launch(primitive: ScatterKernel, operands: Sequence[Spec]) -> Launch:
-    is_large = primitive.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
+    # Every workgroup looks at every index.
+    groups = group_count(primitive.work, 2 * cost.count(primitive.rows))
+    if primitive.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
         primitive.rows, primitive.infer()
-    )
-    groups = primitive.machine.cores if is_large else 1
+    ):
+        groups = max(groups, 2)
     frame, spec, kind = (
         Frame("scatter", primitive.machine, groups),
         primitive.infer(),

@@ -24,10 +24,7 @@ from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.fused import FusedKernel
 from ferrule_lowering.kernels.generator import Generator, Site, generate
 from ferrule_lowering.kernels.operations import corner
-
-MOST_GROUPS = 64
-#: Less work would not pay for starting a workgroup.
-_WORK_PER_GROUP = 2**16
+from ferrule_lowering.kernels.workgroups import MOST_GROUPS, group_count
 
 
 @dataclass(frozen=True)
@@ -66,9 +63,7 @@ class TileKernel(FusedKernel):
     @property
     def groups(self) -> int:
         values = (x for each in self.body.equations for x in cost.touched(*each[:3]))
-        if cost.may_grow(*values):
-            return MOST_GROUPS
-        return max(min(self.work // _WORK_PER_GROUP, MOST_GROUPS), 1)
+        return MOST_GROUPS if cost.may_grow(*values) else group_count(self.work)
 
     def can_overwrite(self, operand: int) -> bool:
         """Only if each element of it is read where the same element of the results is written."""

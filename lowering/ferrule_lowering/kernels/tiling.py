@@ -97,11 +97,13 @@ def _memory_order(code: Code, shape: Extents, strides: Sequence[Extents]) -> lis
         return math.prod(code.typical(n) for n, stride in zip(shape, own, strict=True) if stride)
 
     largest = max(strides, key=footprint)
-    return sorted(range(len(shape)), key=lambda axis: -abs(code.typical(largest[axis])) or -math.inf)
+    return sorted(
+        range(len(shape)), key=lambda axis: -abs(code.typical(largest[axis])) or -math.inf
+    )
 
 
 def _merged(arrays: Sequence[Any], strides: Sequence[Extents], order: Sequence[int]) -> list[Any]:
-    """Where one axis just continues the next in every access, the inner one runs on through both."""
+    """If two axes are one run in every access, the inner one runs on through both."""
     shape = arrays[0].shape
     sizes: dict[int, Extent] = {}
     for axis in order:
@@ -156,7 +158,9 @@ def _share_out(
             size, side = shape[axis], tile[axis] or 1
             is_whole = side == 1 or (isinstance(size, int) and size % side == 0)
             starts[axis] = digit * side
-            sizes[axis] = side if is_whole else code.on_indices("minimum", size - digit * side, side)
+            sizes[axis] = (
+                side if is_whole else code.on_indices("minimum", size - digit * side, side)
+            )
         visit(starts, tuple(sizes))
 
     total = product(counts.values())

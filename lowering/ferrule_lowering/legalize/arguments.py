@@ -1,7 +1,7 @@
 """Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
 
-from collections.abc import Collection, Sequence
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple

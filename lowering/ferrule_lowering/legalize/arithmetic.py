@@ -31,7 +31,7 @@ from ferrule_lowering.legalize.rules import barrier, on
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.decompositions import absorbing_product
 
-_OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
+OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(exponentials.exp, exponentials.expm1, exponentials.tanh, exponentials.power),
@@ -40,8 +40,11 @@ _OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
         exponentials.logistic,
     )
 }
-#: IREE's own float32 form of these is as accurate on the CPU, and faster.
-_SOUND_ON_CPU = ("tanh",)
+
+
+def is_sound_on_cpu(primitive: Elementwise, dtype: dtypes.DType) -> bool:
+    """Whether IREE's own form is as accurate there, and faster."""
+    return primitive is ops.tanh and dtype == dtypes.FLOAT32
 
 
 @on(ops.erf, ops.normal_cdf)
@@ -52,10 +55,8 @@ def expand_gaussians(primitive: Elementwise, x: Var) -> Var:
 def own_functions(machine: Machine) -> Rule:
     @on(Elementwise)
     def rule(primitive: Elementwise, *operands: Var) -> Var | None:
-        dtype, function = operands[0].dtype, _OWN_FUNCTIONS.get(primitive.name)
-        is_sound = (
-            machine.name == "cpu" and dtype == dtypes.FLOAT32 and primitive.name in _SOUND_ON_CPU
-        )
+        dtype, function = operands[0].dtype, OWN_FUNCTIONS.get(primitive.name)
+        is_sound = machine.name == "cpu" and is_sound_on_cpu(primitive, dtype)
         if function is None or is_sound or not dtypes.is_float(dtype):
             return None
         with keeping_order(machine.name == "cpu"):

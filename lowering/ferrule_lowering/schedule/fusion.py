@@ -15,9 +15,8 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ops.dynamic_slicing import DynamicSlice
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
-from ferrule.ops.shape import Broadcast, Reshape
+from ferrule.ops.shape import Broadcast
 from ferrule.ops.slicing import Concatenate
-from ferrule_lowering.kernels.views import VIEWS
 from ferrule_lowering.legalize.rules import Barrier
 from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of

@@ -30,7 +30,9 @@ class _Planner:
         self.free: dict[Var, int] = {}
         #: The places of the operations that read each array, through any views.
         self.readers: dict[Var | None, set[int]] = {}
-        for place, (equation, kind) in enumerate(zip(self.equations, self.fusion.kinds, strict=True)):
+        for place, (equation, kind) in enumerate(
+            zip(self.equations, self.fusion.kinds, strict=True)
+        ):
             if kind is Kind.FREE:
                 self.free[equation.results[0]] = place
             else:
@@ -101,7 +103,10 @@ class _Planner:
         own, last = [self.equations[place] for place in members], self.equations[members[-1]]
         inside = set(members)
         results = tuple(
-            x for each in own for x in each.results if not inside.issuperset(self.readers.get(x, ()))
+            x
+            for each in own
+            for x in each.results
+            if not inside.issuperset(self.readers.get(x, ()))
         )
         is_in_place = kind is not Kind.SMALL and isinstance(last.primitive, WRITES)
         targets = last.operands[:is_in_place]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler.dumps import dumper
-from ferrule.compiler.targets import Target, as_target, usable_cores
+from ferrule.compiler.targets import Target, as_target
 from ferrule.inspection import program as program_of
 from ferrule.ir import Constant, Program
 from ferrule.runtime.processors import CPU_LEVELS
@@ -15,9 +15,6 @@ from ferrule.runtime.processors import CPU_LEVELS
 if TYPE_CHECKING:
     from ferrule_lowering.machine import Machine
     from ferrule_lowering.texts import Lowered
-
-#: A bundle's bytes must not depend on the machine that wrote it.
-_CORES_FOR_BUNDLES = 4
 
 
 def lower(
@@ -41,7 +38,7 @@ def lower(
 def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
     from ferrule_lowering import texts
 
-    return texts.lower_for(program, _machine(target, usable_cores()), donated, dumper(target))
+    return texts.lower_for(program, _machine(target), donated, dumper(target))
 
 
 def lower_entries(
@@ -49,9 +46,7 @@ def lower_entries(
 ) -> dict[str, Lowered]:
     from ferrule_lowering import texts
 
-    return texts.lower_entries(
-        programs, weights, _machine(target, _CORES_FOR_BUNDLES), dumper(target)
-    )
+    return texts.lower_entries(programs, weights, _machine(target), dumper(target))
 
 
 def portable_constants(program: Program) -> list[Constant]:
@@ -61,10 +56,10 @@ def portable_constants(program: Program) -> list[Constant]:
     return texts.portable_constants(program)
 
 
-def _machine(target: Target, cores: int) -> Machine:
+def _machine(target: Target) -> Machine:
     from ferrule_lowering.machine import Machine
 
     if target.name != "cpu":
         return Machine(target.name, target.kernels, vector_bytes=4)
     _, features, width, registers = CPU_LEVELS[target.arch]
-    return Machine("cpu", target.kernels, target.arch, width, registers, cores, features)
+    return Machine("cpu", target.kernels, target.arch, width, registers, features, target.fast_math)

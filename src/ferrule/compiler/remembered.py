@@ -17,7 +17,7 @@ from ferrule.compiler.dumps import dump_folder
 from ferrule.compiler.fingerprint import OpaqueError, fingerprint
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.progress import progress
-from ferrule.compiler.targets import Target, usable_cores
+from ferrule.compiler.targets import Target
 from ferrule.compiler.toolchain import cache_key, compile_text, compiler_version
 from ferrule.control.checks import Failure
 from ferrule.ir import Constant, Program
@@ -64,7 +64,7 @@ def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None
     # A failed check names its line. Other lines only appear in the compiler's diagnostics.
     places = [each.location for each in program.walk() if each.primitive.has_effect]
     try:
-        text = fingerprint([_release(), target, usable_cores(), donated, program, names, places])
+        text = fingerprint([_release(), target, donated, program, names, places])
     except OpaqueError:
         return None
     return f"lowered-{hashlib.sha256(text.encode()).hexdigest()}"

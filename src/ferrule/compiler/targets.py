@@ -28,12 +28,14 @@ class Target:
     """What to compile for: "cpu", "vulkan" or "cuda".
 
     Each takes `kernels=False`, which leaves all code to IREE. cpu takes `arch`, a level such as
-    "x86-64-v3", which is the host's unless given. cuda takes `arch`, such as "sm_80".
+    "x86-64-v3", which is the host's unless given, and `fast_math=True`, which lets it fuse any
+    product with a sum and flush denormals. cuda takes `arch`, such as "sm_80".
     """
 
     name: str
     kernels: bool
     arch: str
+    fast_math: bool
     _has_own_arch: bool = field(compare=False, repr=False)
 
     def __init__(self, name: str, **options: Any) -> None:
@@ -43,9 +45,10 @@ class Target:
             )
         defaults: dict[str, Any] = {
             "kernels": True,
+            "fast_math": False,
             "arch": "sm_80" if name == "cuda" else "",
         }
-        if unknown := options.keys() - (["kernels"] if name == "vulkan" else defaults):
+        if unknown := options.keys() - (defaults.keys() - ["arch"] * (name == "vulkan")):
             raise TargetError(f"the target {name} has no option {', '.join(sorted(unknown))}")
         object.__setattr__(self, "_has_own_arch", bool(options.get("arch")))
         options = {**defaults, **options}
@@ -58,12 +61,17 @@ class Target:
                 )
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "kernels", bool(options["kernels"]))
+        object.__setattr__(self, "fast_math", bool(options["fast_math"]))
         object.__setattr__(self, "arch", str(options["arch"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An arch that was not given becomes that of the machine that unpickles it."""
         arch = {"arch": self.arch} if self._has_own_arch else {}
-        return functools.partial(Target, self.name, kernels=self.kernels, **arch), ()
+        return functools.partial(Target, self.name, **self._switches, **arch), ()
+
+    @property
+    def _switches(self) -> dict[str, bool]:
+        return {"kernels": self.kernels, "fast_math": self.fast_math}
 
 
 def as_target(target: str | Target) -> Target:
@@ -78,7 +86,7 @@ def for_bundle(targets: Iterable[str | Target]) -> list[Target]:
         variants = [target]
         if target.name == "cpu" and not target._has_own_arch:
             levels = [arch for arch in CPU_LEVELS if arch.startswith("x86") or arch == target.arch]
-            variants = [Target("cpu", arch=arch, kernels=target.kernels) for arch in levels]
+            variants = [Target("cpu", arch=arch, **target._switches) for arch in levels]
         for variant in variants:
             place = variant.name, variant.arch if variant.name == "cpu" else ""
             if found.setdefault(place, variant) != variant:
