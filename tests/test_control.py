@@ -292,7 +292,7 @@ def test_small_loops_and_branches_join_the_kernel():
     nested = lambda xs: fr.scan(lambda c, x: (c + guarded_root(x + c), None), xs[0], xs)[0]
     text = fr.lower(nested, X, target="cpu")
     assert (
-        text.count("flow.dispatch") == 1
+        text.count("flow.dispatch @loop") == 1
         and "stablehlo.while" not in text
         and "stablehlo.case" not in text
     )

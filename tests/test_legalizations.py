@@ -11,30 +11,31 @@ from fuzz.campaign import traced
 from fuzz.generator import generate
 from support import normal
 
+PLAIN_CPU = fr.Target("cpu", kernels=False)
 #: Each is (target, function, *arguments). fuzz/aimed.py has statements for the others.
 NEEDED_BY = {
     "indexing.unsafe_slice_by_indices": ("cpu", lambda x, i: (x * 1j)[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
-    "indexing.slice_by_indices": ("cpu", lambda x, i: x[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
-    "aliases.protect_aliases": ("cpu", lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
-    "arguments.protect_arguments": ("cpu", lambda x: fr.at(x)[1:].set(1), X),
+    "indexing.slice_by_indices": (PLAIN_CPU, lambda x, i: x[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
+    "aliases.protect_aliases": (PLAIN_CPU, lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
+    "arguments.protect_arguments": (PLAIN_CPU, lambda x: fr.at(x)[1:].set(1), X),
     "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
     "arithmetic.divide_as_signed": ("vulkan", np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
     "arithmetic.expand_gaussians": ("cpu", fr.nn.erf, X),
     "arithmetic.guard_integer_division": ("cpu", np.fmod, WHOLE, WHOLE),
-    "arithmetic.own_functions": ("cpu", np.sin, X),
+    "arithmetic.own_functions": (PLAIN_CPU, np.sin, X),
     "arithmetic.spell_out": ("cpu", np.sign, X),
-    "buffers.limit_fusion": ("cpu", sum, [X] * 40),
+    "buffers.limit_fusion": (PLAIN_CPU, sum, [X] * 40),
     "buffers.store_counters": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, np.tril(x)), X),
     "buffers.store_recomputed": ("vulkan", lambda x: x.astype(np.float64).sum(1), X),
     "buffers.store_widened_transpose": ("vulkan", lambda x: x.T.astype(np.float64), X),
     "buffers.store_before_bfloat16": ("vulkan", lambda x: x.astype("bfloat16"), X),
     "host_control.control_on_host": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, x), X),
-    "indexing.clamp_gather": ("cpu", lambda x, i: x[i, i], SQUARE, PLACES),
-    "indexing.mask_scatter": ("cpu", lambda x, i: fr.at(x)[i].add(1), ROW, PLACES),
-    "indexing.reshape_unit_axes": ("cpu", np.transpose, X[:1]),
-    "indexing.separate_update": ("cpu", lambda x: fr.at(x)[1:].set(x[:-1]), X),
-    "indexing.store_before_reverse": ("cpu", lambda x: x[1:, 1:3][:, ::-1], X),
-    "indexing.store_strided_pad": ("cpu", lambda x: fr.nn.pad(x, 0, [(0, 1, 1)]), ROW),
+    "indexing.clamp_gather": (PLAIN_CPU, lambda x, i: x[i, i], SQUARE, PLACES),
+    "indexing.mask_scatter": (PLAIN_CPU, lambda x, i: fr.at(x)[i].add(1), ROW, PLACES),
+    "indexing.reshape_unit_axes": (PLAIN_CPU, np.transpose, X[:1]),
+    "indexing.separate_update": (PLAIN_CPU, lambda x: fr.at(x)[1:].set(x[:-1]), X),
+    "indexing.store_before_reverse": (PLAIN_CPU, lambda x: x[1:, 1:3][:, ::-1], X),
+    "indexing.store_strided_pad": (PLAIN_CPU, lambda x: fr.nn.pad(x, 0, [(0, 1, 1)]), ROW),
     "inlining.decompose": ("cpu", fr.nn.softmax, X),
     "inlining.drop_derivative_marks": ("cpu", lambda x: x * fr.detach(x), X),
     "inlining.inline_remat": ("cpu", fr.value_and_grad(fr.remat(np.square)), X[0, 0]),
@@ -49,7 +50,7 @@ NEEDED_BY = {
     "reductions.arg_reduce_in_two_passes": ("cpu", np.argmax, ROW),
     "reductions.multiply_in_stages": ("vulkan", np.dot, normal(5000), normal(5000)),
     "reductions.reduce_in_stages": ("vulkan", np.sum, normal(5000)),
-    "repeats.store_paired": ("cpu", lambda x: np.subtract.outer(*[x.sum(1)] * 2), X),
+    "repeats.store_paired": (PLAIN_CPU, lambda x: np.subtract.outer(*[x.sum(1)] * 2), X),
     "repeats.store_repeated": ("vulkan", lambda x: x - x.sum(0), X),
 }  # fmt: skip
 
@@ -79,7 +80,7 @@ def test_an_aimed_statement_gives_programs_that_need_its_legalization(name):
     assert any(
         changes_the_text(name, oracle.program, target)
         for oracle in oracles
-        for target in ("vulkan", "cpu", "cuda")
+        for target in ("vulkan", PLAIN_CPU, "cpu", "cuda")
     )
 
 

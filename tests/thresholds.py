@@ -219,7 +219,7 @@ SUMS_AND_PRODUCTS = {
     "a vector times a wide matrix": Threshold("kernels.choice._FEWEST_STREAMED", fewest, lambda n: product(1, 256, n)),
     "a thin product in slabs": Threshold("kernels.matmul._THINNEST_SLAB", lambda c: (2 * c - 2, 2 * c), lambda n: product(2, n, 512)),
     "a packed operand": compiled("kernels.matmul._FEWEST_ROWS_TO_PACK", fewest, lambda n: product(n, 100, 96)),
-    "bands of rows": compiled("kernels.matmul._MOST_ROWS", most, lambda n: product(n, 5, 8 * PANEL)),
+    "bands of rows": compiled("kernels.matmul._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
     "blocks of depth": compiled("kernels.matmul.LONGEST_SUM", most, lambda n: product(12, n, PANEL)),
     "blocks of depth for a wide panel": smaller("kernels.matmul._PANEL_BYTES", 2**15, lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
     "a packed panel off the stack": compiled("kernels.matmul.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
@@ -282,7 +282,7 @@ FUSION = {
     "a long chain of large operations": Threshold("schedule.fusion._LONGEST_CHAIN", lambda c: most(c + 1), lambda n: on_integers(partial(added, n), [8200], [8200])),
     "a sum in parts": compiled("schedule.forms._FEWEST_TERMS", lambda c: fewest(2 * c), lambda n: on_integers(lambda x: x.max(0), [n, 3])),
     "too many results for parts": smaller("schedule.forms._FEWEST_RESULTS", 8, lambda c: most(c // 2), lambda n: on_integers(lambda x: x.max(0), [8192, n])),
-    "several tiles": Threshold("kernels.tiling._TILE", most, lambda n: on_integers(lambda x: x + x[:, :1], [3, n])),
+    "several tiles": smaller("kernels.tiling._TILE", 2**14, most, lambda n: many_terms(2, n)),
     "workgroups for tiles": compiled("kernels.workgroups._WORK_PER_GROUP", lambda c: fewest(2 * c), lambda n: many_terms(2, n)),
     "a sum in stretches": compiled("kernels.folds.LONGEST_SUM", most, lambda n: on_integers(lambda x: x.sum(0), [n, 16])),
 }  # fmt: skip

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -80,6 +80,13 @@ def row(
     simplifies: bool = False,
 ) -> Pass:
     return Pass(name, tuple(map(Rewrite, functions)), targets, follows or {}, simplifies)
+
+
+def only_for(targets: Callable[[Machine], bool], *passes: Pass) -> tuple[Pass, ...]:
+    def narrowed(each: Pass) -> Pass:
+        return replace(each, targets=lambda machine: targets(machine) and each.targets(machine))
+
+    return tuple(map(narrowed, passes))
 
 
 def run_passes(

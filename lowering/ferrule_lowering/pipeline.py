@@ -35,7 +35,7 @@ from ferrule_lowering.legalize import (
     scalars,
 )
 from ferrule_lowering.machine import Machine
-from ferrule_lowering.passes import row, run_passes
+from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.plan import fuse_the_rest
 
 #: Is shown the name of each pass, and the printed program after it.
@@ -165,15 +165,16 @@ _KERNELS = (
     ),
     row("small loops", use_small_loop_kernels, targets=gpu_kernels, follows=_TAKES_WHOLE_LOOPS),
 )
-#: What is left is IREE's to compile.
-_FOR_IREES_CODE = (
-    row("dynamic slices", indexing.slice_by_indices, follows={"vector kernels": "it takes views"}),
+#: Without vector kernels, what is left is IREE's to fuse and compile.
+_FOR_IREES_CODE = only_for(
+    no_vector_kernels,
+    row("dynamic slices", indexing.slice_by_indices),
     row(
         "products and dynamic reductions in stages",
         dynamic_lengths.reduce_in_stages,
         dynamic_lengths.multiply_in_stages,
         reductions.multiply_in_stages,
-        follows=dict.fromkeys(["vector kernels", "small loops"], "a kernel needs no workaround"),
+        follows={"small loops": "a kernel needs no workaround"},
     ),
     row(
         "reductions and indices",
@@ -196,7 +197,7 @@ _FOR_IREES_CODE = (
         arithmetic.subtract_by_adding,
         follows={"dynamic scatters": "it simplifies, which brings moves together"},
     ),
-    row("generated targets", indexing.copy_generated_targets),
+    row("generated targets of IREE's", indexing.copy_generated_targets),
     row("paired reductions", repeats.store_paired, targets=cpu),
     row("repeated reductions", repeats.store_repeated, targets=gpus),
     row("signed division", arithmetic.divide_as_signed, targets=vulkan),
@@ -218,18 +219,21 @@ _FOR_IREES_CODE = (
         targets=gpus,
     ),
     row("long scalar runs", scalars.end_long_runs),
+    row("fused inputs", buffers.limit_fusion),
+)
+_FOR_THE_HOST = (
+    row("generated targets", indexing.copy_generated_targets, targets=vector_kernels),
     row(
         "host code",
         host_control.control_on_host,
         foreign.link_foreign_code,
-        buffers.limit_fusion,
         follows={"dynamic scatters": "it writes loops"},
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
     row("borrowed buffers", arguments.protect_borrowed),
     row("assertions", _status_asserted, follows={"checks": "it writes the status"}),
 )
-PASSES = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS, *_FOR_IREES_CODE)
+PASSES = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS, *_FOR_IREES_CODE, *_FOR_THE_HOST)
 
 
 def legalize(

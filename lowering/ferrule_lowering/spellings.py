@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ferrule.dtypes import DType, is_float
+from ferrule.errors import UnsupportedError
 
 
 class Spelling(NamedTuple):
@@ -60,7 +61,8 @@ SPELLINGS = {
 
 
 def arithmetic_name(operation: str, dtype: DType) -> str:
-    spelling = SPELLINGS[operation]
+    if not (spelling := SPELLINGS.get(operation)):
+        raise UnsupportedError(f"a kernel has no code for {operation}")
     if is_float(dtype):
         return spelling.floats
     return spelling.signed if dtype.kind == "i" else spelling.unsigned or spelling.signed

@@ -11,7 +11,7 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering.legalize.dynamic_shapes import emit_if_dynamic
 from ferrule_lowering.legalize.host_values import LARGEST_SIZE, assumed, index, shaped
 from ferrule_lowering.legalize.indexing import UPDATES
-from ferrule_lowering.legalize.rules import IN_ORDER, Barrier
+from ferrule_lowering.legalize.rules import IN_ORDER, NO_HOISTING, Barrier
 from ferrule_lowering.legalize.signless import as_signless, restored, signless
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.module import (
@@ -26,8 +26,7 @@ from ferrule_lowering.stablehlo.syntax import string, tensor_type
 from ferrule_lowering.stablehlo.writer import HostCall, Value, Writer
 
 _BUNDLE_FLAGS = (
-    # It would keep a second, transformed copy of weights.
-    "--iree-opt-const-expr-hoisting=false",
+    NO_HOISTING,
     # These leave out the user's paths and lines.
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-hal-executable-debug-level=0",

@@ -39,6 +39,9 @@ class _Selective:
 #: To run kernels side by side, IREE moves them up to where their inputs are ready. That can put an
 #: update in place before a kernel that reads the old values. With this flag, it moves none.
 IN_ORDER = "--iree-stream-partitioning-favor=debug"
+#: IREE computes what depends only on constants as it loads a module, and keeps the results. For a
+#: bundle that is a second copy of the weights, and a kernel's booleans are stored at the wrong size.
+NO_HOISTING = "--iree-opt-const-expr-hoisting=false"
 
 
 def on(*kinds: type[Primitive] | Primitive) -> Callable[[Callable[..., Any]], Rule]:

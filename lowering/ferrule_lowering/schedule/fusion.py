@@ -22,7 +22,7 @@ from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of
 
 #: Keeps Python's stack short while an element's code is written.
-_LONGEST_CHAIN = 150
+_LONGEST_CHAIN = 100
 _PIECE = "piece"
 
 

@@ -12,6 +12,7 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import DimensionSize, Iota
 from ferrule.ops.slicing import Concatenate, UpdateSlice
+from ferrule.trace.scopes import escaping_names
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.generator import can_generate, has_code
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
@@ -78,6 +79,7 @@ def is_small_branch(equation: Equation) -> bool:
         isinstance(primitive, Switch | WithSize)
         and len(operands) + len(results) <= MOST_ARRAYS
         and all(map(is_small_array, results))
+        and not escaping_names(primitive)
         and all(
             kind_of(each) in (Kind.FREE, Kind.SMALL)
             for program in primitive.programs
