@@ -11,7 +11,9 @@ def ferrule_library():
     def same_conv(x, w):
         return fr.nn.conv(x, w, padding="same")
 
-    shared = {name: getattr(fr, name) for name in ("grad", "vmap", "scan", "while_loop")}
+    shared = {
+        name: getattr(fr, name) for name in ("at", "grad", "jacfwd", "vmap", "scan", "while_loop")
+    }
     return SimpleNamespace(np=np, same_conv=same_conv, **shared)
 
 
@@ -52,7 +54,10 @@ def jax_library():
         return jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=layout)
 
     loops = {"scan": jax.lax.scan, "while_loop": jax.lax.while_loop}
-    return SimpleNamespace(np=jax.numpy, same_conv=same_conv, grad=jax.grad, vmap=jax.vmap, **loops)
+    transforms = {name: getattr(jax, name) for name in ("grad", "jacfwd", "vmap")}
+    return SimpleNamespace(
+        np=jax.numpy, same_conv=same_conv, at=lambda x: x.at, **transforms, **loops
+    )
 
 
 def torch_library(device):

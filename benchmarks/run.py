@@ -4,6 +4,7 @@ Usage: run.py [TABLE ...] [--only WORKLOAD ...] [--arch LEVEL]
 """
 
 import argparse
+import operator
 import os
 import platform
 import re
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -20,13 +22,15 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 import ferrule as fr
+import growth
 import memory
 import symbolic
 from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
-from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.lowering import lower_for, portable_constants
 from ferrule.compiler.toolchain import compile_text
 from libraries import ferrule_library
+from numerical import FLOAT64, SCALARS
 from others import OTHERS
 from plot import plot
 from scientific import SCIENTIFIC, comparable
@@ -89,11 +93,61 @@ def against_jax(workloads, sizes, arch):
 
 def other_sizes(options):
     chosen = {name: WORKLOADS[name] for name in options.only}
-    return against_jax(chosen, ["odd", "tenfold"], options.arch)
+    return against_jax(chosen, ["odd", "tenfold", "wider"], options.arch)
 
 
 def other_programs(options):
     return against_jax(OTHERS, ["usual"], options.arch)
+
+
+def in_float64(options):
+    import jax
+
+    table = Table("program", "jax.jit, ms", "a call", "jax.jit's first call, s", "the first call")
+    with jax.enable_x64():
+        for name, workload in (FLOAT64 | SCALARS).items():
+            ready = [
+                CONTENDERS[each](workload, USUAL, options.arch) for each in ("Ferrule", "jax.jit")
+            ]
+            first = [growth.first_call(each.call) for each in ready]
+            check_agreement(name, *(each.call() for each in ready))
+            ours, theirs = median_times(*(each.call for each in ready))
+            ratios = map(figure, (ours / theirs, first[1], first[0] / first[1]))
+            table.add_row(name, f"{1e3 * theirs:.3g}", *ratios)
+    return table
+
+
+def from_text(options):
+    """Each workload as `from_stablehlo` reads it back, relative to the function itself."""
+    table, target = Table("workload", "from its text"), fr.Target("cpu", arch=options.arch)
+    for name in options.only:
+        function, arguments = WORKLOADS[name](FERRULE)
+        traced = fr.program(function, *arguments)
+        values = [x.value for x in portable_constants(traced)]
+        read = fr.from_stablehlo(fr.lower(traced), values, args=arguments)
+        placed = fr.device_put(arguments)
+        calls = [partial(fr.jit(each, target=target), *placed) for each in (read, function)]
+        check_agreement(name, *(call() for call in calls))
+        table.add_row(name, figure(operator.truediv(*median_times(*calls))))
+    return table
+
+
+def repeats(options):
+    table = Table("figure", "the smaller", "ratio")
+    growth.deep(1)  # imports the back end
+    for name, first_call, few, many in [
+        ("first call of 60 layers, relative to 6", growth.deep, 6, 60),
+        ("first call with 1,000 arrays in and out, relative to 100", growth.many_arrays, 100, 1000),
+    ]:
+        seconds = first_call(few)
+        table.add_row(name, f"{seconds:.2f} s", figure(first_call(many) / seconds))
+    for width in (256, 1024):
+        calls = growth.stacked_and_unrolled(width)
+        check_agreement("layers", *(call() for call in calls))
+        scanned, unrolled = median_times(*calls)
+        name = f"twelve layers of {width:,} under scan, relative to unrolled"
+        table.add_row(name, f"{1e3 * unrolled:.3g} ms", figure(scanned / unrolled))
+    return table
 
 
 def linear_algebra(options):
@@ -126,11 +180,13 @@ def first_calls(options):
                 output = subprocess.check_output(command, env={**os.environ, **caches}, text=True)
                 runs.append(list(map(float, output.split())))
         seconds = " / ".join(f"{run[0]:.2f}" for run in runs if run)
+        totals[contender] += runs[0][0] if runs[0] and name != EXTRA else 0
         return seconds and f"{seconds} s, {runs[-1][1]:.0f} MB"
 
-    table = Table("workload", *options.contenders)
+    table, totals = Table("workload", *options.contenders), Counter()
     for name in options.only:
         table.add_row(name, *(cell(contender, name) for contender in options.contenders))
+    table.add_row("sum, cold", *(f"{totals[each]:.2f} s" for each in options.contenders))
     return table
 
 
@@ -196,6 +252,7 @@ TABLES = {
     **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
     **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
+    **{"float64": in_float64, "text": from_text, "repeats": repeats},
 }
 
 

@@ -48,6 +48,13 @@ SCIENTIFIC = {
     "cholesky, 512 x 512": lambda: (np.linalg.cholesky, jnp.linalg.cholesky, [positive(512, 512)]),
     "lu, 512 x 512": lambda: (lu, jax.lax.linalg.lu, [normal(512, 512)]),
     "qr, 512 x 512": lambda: (np.linalg.qr, jnp.linalg.qr, [normal(512, 512)]),
+    "cholesky, 2,000 x 2,000": lambda: (
+        np.linalg.cholesky,
+        jnp.linalg.cholesky,
+        [positive(2000, 2000)],
+    ),
+    "lu, 2,000 x 2,000": lambda: (lu, jax.lax.linalg.lu, [normal(2000, 2000)]),
+    "qr, 2,000 x 2,000": lambda: (np.linalg.qr, jnp.linalg.qr, [normal(2000, 2000)]),
     "fft, 256 of 4,096": lambda: (np.fft.fft, jnp.fft.fft, [signal(4096)]),
     "fft, 256 of 1,000": lambda: (np.fft.fft, jnp.fft.fft, [signal(1000)]),
     "eigh, 128 x 128": lambda: (np.linalg.eigh, jnp.linalg.eigh, [positive(128, 128)]),

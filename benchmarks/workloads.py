@@ -15,6 +15,8 @@ class Size(NamedTuple):
     is_odd: bool = False
     #: Of the work.
     factor: float = 1
+    #: Whether the width, the sequence or the channels grow by that, and not the batch.
+    widens: bool = False
 
     def wide(self, n):
         return (n - n // 20 - 1) | 1 if self.is_odd else n
@@ -23,9 +25,16 @@ class Size(NamedTuple):
         """For the axis that grows, if the work goes with this power of it."""
         return round(self.wide(n) * self.factor ** (1 / power))
 
+    def batch(self, n):
+        return self.wide(n) if self.widens else self.long(n)
+
+    def inner(self, n, power=1):
+        return self.long(n, power) if self.widens else self.wide(n)
+
 
 USUAL = Size()
 SIZES = {"usual": USUAL, "odd": Size(is_odd=True), "tenfold": Size(factor=10)}
+SIZES["wider"] = Size(factor=10, widens=True)
 
 
 def workload(function):
@@ -76,24 +85,24 @@ def matvec(lib, size=USUAL):
 
 @workload
 def gelu(lib, size=USUAL):
-    return lambda x: _gelu(lib.np, x), [normal(size.long(2048), size.wide(2048))]
+    return lambda x: _gelu(lib.np, x), [normal(size.batch(2048), size.inner(2048))]
 
 
 @workload
 def softmax(lib, size=USUAL):
-    return lambda x: _softmax(lib.np, x), [normal(size.long(4096), size.wide(1024))]
+    return lambda x: _softmax(lib.np, x), [normal(size.batch(4096), size.inner(1024))]
 
 
 @workload
 def layernorm(lib, size=USUAL):
-    width = size.wide(1024)
-    arguments = [normal(size.long(4096), width), normal(width), normal(width, scale=0.1)]
+    width = size.inner(1024)
+    arguments = [normal(size.batch(4096), width), normal(width), normal(width, scale=0.1)]
     return lambda x, gain, bias: _layer_norm(lib.np, x, gain, bias), arguments
 
 
 @workload
 def cumsum(lib, size=USUAL):
-    return lambda x: lib.np.cumsum(x, axis=-1), [normal(size.long(256), size.wide(4096))]
+    return lambda x: lib.np.cumsum(x, axis=-1), [normal(size.batch(256), size.inner(4096))]
 
 
 @workload
@@ -104,14 +113,15 @@ def sort(lib, size=USUAL):
 @workload
 def conv(lib, size=USUAL):
     side, depth = size.wide(56), size.wide(64)
-    arguments = [normal(size.long(8), side, side, depth), normal(3, 3, depth, depth, scale=0.04)]
+    inputs = size.inner(64)
+    arguments = [normal(size.batch(8), side, side, inputs), normal(3, 3, inputs, depth, scale=0.04)]
     return lambda x, w: lib.np.maximum(lib.same_conv(x, w), 0), arguments
 
 
 @workload
 def conv_grad(lib, size=USUAL):
-    n = size.wide(32)
-    arguments = [normal(size.long(16), n, n, n), normal(3, 3, n, n, scale=0.06)]
+    n, inputs = size.wide(32), size.inner(32)
+    arguments = [normal(size.batch(16), n, n, inputs), normal(3, 3, inputs, n, scale=0.06)]
     return lib.grad(lambda x, w: lib.np.sum(lib.same_conv(x, w) ** 2), (0, 1)), arguments
 
 
@@ -126,8 +136,8 @@ def nbody_grad(lib, size=USUAL):
 
 @workload
 def embed_grad(lib, size=USUAL):
-    table = normal(size.long(20_000), size.wide(128))
-    rows = numpy.random.default_rng(0).integers(0, len(table), size.long(8192), dtype=numpy.int32)
+    table = normal(size.batch(20_000), size.inner(128))
+    rows = numpy.random.default_rng(0).integers(0, len(table), size.batch(8192), dtype=numpy.int32)
     return lib.grad(lambda table, rows: lib.np.sum(table[rows] ** 2)), [table, rows]
 
 
@@ -148,7 +158,7 @@ def mlp_step(lib, size=USUAL):
         pairs = zip(layers, gradients, strict=True)
         return [(w - 0.1 * dw, b - 0.1 * db) for (w, b), (dw, db) in pairs]
 
-    batch, inputs, hidden = size.long(256), size.wide(784), size.wide(512)
+    batch, inputs, hidden = size.batch(256), size.wide(784), size.inner(512, 2)
     sizes = [(inputs, hidden), (hidden, hidden), (hidden, 10)]
     layers = [(weights(m, n), normal(n, scale=0.1)) for m, n in sizes]
     labels = numpy.eye(10, dtype=numpy.float32)[numpy.arange(batch) % 10]
@@ -172,7 +182,7 @@ def block(lib, size=USUAL):
     p |= {"up": weights(width, 4 * width), "down": weights(4 * width, width)}
     p |= {f"gain{n}": 1 + normal(width, scale=0.1 * n) for n in (1, 2)}
     p |= {f"bias{n}": normal(width, scale=0.01 * n) for n in (1, 2)}
-    return forward, [p, normal(size.long(8), size.wide(128), width)]
+    return forward, [p, normal(size.batch(8), size.inner(128), width)]
 
 
 @workload
@@ -183,7 +193,7 @@ def block_grad(lib, size=USUAL):
 
 @workload
 def rnn(lib, size=USUAL):
-    batch, inputs, hidden = map(size.wide, (16, 64, 128))
+    batch, inputs, hidden = size.wide(16), size.wide(64), size.inner(128, 2)
 
     def forward(p, xs):
         def step(h, x):
@@ -193,7 +203,7 @@ def rnn(lib, size=USUAL):
         return lib.scan(step, numpy.zeros((batch, hidden), numpy.float32), xs)[1]
 
     p = {"w": 0.5 * weights(hidden, hidden), "u": weights(inputs, hidden)}
-    return forward, [p, normal(size.long(256), batch, inputs)]
+    return forward, [p, normal(size.batch(256), batch, inputs)]
 
 
 @workload

@@ -10,13 +10,14 @@ from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
 from ferrule_lowering.kernels.choice import gain_from_threads, outgrows_its_arrays
-from ferrule_lowering.kernels.inspection import show_kernels
 from ferrule_lowering.legalize import arguments, inlining
 from ferrule_lowering.legalize.functions import Module, write_entries, write_main
 from ferrule_lowering.legalize.rules import run_pass
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import Watch
 from ferrule_lowering.portable import portable_form
+from ferrule_lowering.schedule.report import Report, report
+from ferrule_lowering.schedule.timing import Timed, with_marks
 from ferrule_lowering.stablehlo.module import large_constants, write_portable
 
 
@@ -53,6 +54,18 @@ def lower_for(
     return Lowered(module, failures, _wants_threads(legal), reuse.tied | reuse.updated)
 
 
+def plan_for(program: Program, machine: Machine) -> Report:
+    return report(pipeline.legalize(program, machine)[0], _signature(program).names)
+
+
+def lower_timed(program: Program, machine: Machine) -> tuple[Lowered, list[Timed]]:
+    """The module calls the host as each kernel ends."""
+    legal, failures = pipeline.legalize(program, machine)
+    marked, kernels = with_marks(arguments.protect_arguments(legal, ())[0])
+    module = write_main(marked, _signature(program), {})
+    return Lowered(module, failures, _wants_threads(legal), {}), kernels
+
+
 def lower_entries(
     programs: Mapping[str, Program],
     weights: Sequence[str],
@@ -77,7 +90,9 @@ def _legalize(
 ) -> tuple[Program, list[Failure]]:
     legal, failures = pipeline.legalize(program, machine, watch)
     if watch:
-        watch("kernels", show_kernels(legal))
+        text, kernels = report(legal)
+        watch("plan", text)
+        watch("kernels", "\n\n".join(kernels))
     return legal, failures
 
 

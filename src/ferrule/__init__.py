@@ -10,6 +10,7 @@ from ferrule.bundle.verification import verify
 from ferrule.compiler.export import Exporter, export
 from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
+from ferrule.compiler.profiling import plan, profile
 from ferrule.compiler.reading import from_stablehlo
 from ferrule.compiler.targets import Target
 from ferrule.compiler.transfer import device_put
@@ -79,6 +80,8 @@ __all__ = [
     "lower",
     "nn",
     "numpy",
+    "plan",
+    "profile",
     "program",
     "random",
     "remat",

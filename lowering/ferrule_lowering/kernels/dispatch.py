@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ferrule.dims import Size
+from ferrule.ir import Program
 from ferrule.ops.base import Operation
 from ferrule.spec import Spec
 from ferrule_lowering.codegen.ir import Kernel
@@ -32,6 +33,15 @@ class Dispatch(Operation):
     """Its `evaluate` says what its kernel must compute."""
 
     machine: Machine = field(repr=False, kw_only=True)
+
+    @property
+    def contents(self) -> Program | None:
+        """The operations that it fuses."""
+        return None
+
+    def why_stored(self, result: int) -> str:
+        """Why a result is not computed in the kernel that reads it."""
+        return "this is a kernel of its own"
 
     @property
     def ties(self) -> dict[int, int]:

@@ -30,6 +30,15 @@ class FusedKernel(Dispatch):
         return dict(self.in_place)
 
     @property
+    def contents(self) -> Program:
+        return self.body
+
+    def why_stored(self, result: int) -> str:
+        return (
+            self.reasons[result] or "its reader is large work or the host's, or the kernel is full"
+        )
+
+    @property
     def work(self) -> int:
         return cost.work(self.body)
 

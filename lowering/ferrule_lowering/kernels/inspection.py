@@ -1,4 +1,4 @@
-"""Shows the kernels of a legalized program, and runs their code without a compiler."""
+"""Runs the kernels of a legalized program without a compiler."""
 
 from dataclasses import dataclass, field
 
@@ -10,20 +10,9 @@ from ferrule.spec import Spec, static
 from ferrule.trace.builder import bind
 from ferrule_lowering.codegen.interpreter import interpret
 from ferrule_lowering.codegen.ir import Kernel
-from ferrule_lowering.codegen.printer import show
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.legalize.rules import on, run_pass
-
-
-def show_kernels(program: Program) -> str:
-    """Each under the user's line that it ends on, and the values of its index parameters."""
-    texts = []
-    for primitive, operands, _, location in program.walk():
-        if isinstance(primitive, Dispatch):
-            kernel, sizes, _ = primitive.launch(*(x.spec for x in operands))
-            texts.append(f"# {location or 'no line'}\n# indices: {list(sizes)}\n{show(kernel)}")
-    return "\n\n".join(texts)
 
 
 @dataclass(frozen=True)

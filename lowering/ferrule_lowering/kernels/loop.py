@@ -52,6 +52,13 @@ class LoopKernel(Dispatch):
     loop: Scan | While
     multiple_results = True
 
+    @property
+    def contents(self) -> Program:
+        return self.loop.body
+
+    def why_stored(self, result: int) -> str:
+        return "a loop is a kernel of its own"
+
     def infer(self, *operands: Spec) -> list[Spec]:
         return self.loop.infer(*operands)
 

@@ -49,6 +49,9 @@ class MatmulKernel(Dispatch):
     def product(self) -> DotGeneral:
         return DotGeneral(((2 - self.flipped[0],), (1 + self.flipped[1],)), ((0,), (0,)))
 
+    def why_stored(self, result: int) -> str:
+        return "a large product is a kernel of its own"
+
     def infer(self, x: Spec, y: Spec) -> Spec:
         return self.product.infer(x, y)
 

@@ -48,6 +48,13 @@ class ByRows(Dispatch):
         return replace(own, body=on_programs(self.body), views=views)
 
     @property
+    def contents(self) -> Program:
+        return self.body
+
+    def why_stored(self, result: int) -> str:
+        return "its reader does not go along the same rows, or must wait for all of them"
+
+    @property
     def work(self) -> int:
         return _work(self.rows, self.body)
 

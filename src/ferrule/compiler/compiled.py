@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ferrule import layout
 from ferrule.compiler.failures import Call, showing_values
-from ferrule.compiler.remembered import build
+from ferrule.compiler.remembered import Built, build
 from ferrule.compiler.targets import Target
 from ferrule.errors import TargetError, UnsupportedError
 from ferrule.ir import Program
@@ -34,7 +34,11 @@ def compiled_call(program: Program, target: Target, donated: Sequence[int]) -> C
                 f"the bytes of a packed {spec} do not tell the length that its last axis has",
                 "Return it as 8-bit elements.",
             )
-    binary, constants, failures, threads, reuse, calls = build(program, target, donated)
+    return loaded_call(program, build(program, target, donated), device, donated)
+
+
+def loaded_call(program: Program, built: Built, device: Device, donated: Sequence[int]) -> Call:
+    binary, constants, failures, threads, reuse, calls = built
 
     def failure(number: int) -> Exception:
         error, message, location = failures[number - 1]

@@ -14,6 +14,8 @@ from ferrule.runtime.processors import CPU_LEVELS
 
 if TYPE_CHECKING:
     from ferrule_lowering.machine import Machine
+    from ferrule_lowering.schedule.report import Report
+    from ferrule_lowering.schedule.timing import Timed
     from ferrule_lowering.texts import Lowered
 
 
@@ -39,6 +41,18 @@ def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -
     from ferrule_lowering import texts
 
     return texts.lower_for(program, _machine(target), donated, dumper(target))
+
+
+def plan_for(program: Program, target: Target) -> Report:
+    from ferrule_lowering import texts
+
+    return texts.plan_for(program, _machine(target))
+
+
+def lower_timed(program: Program, target: Target) -> tuple[Lowered, list[Timed]]:
+    from ferrule_lowering import texts
+
+    return texts.lower_timed(program, _machine(target))
 
 
 def lower_entries(

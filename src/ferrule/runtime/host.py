@@ -3,9 +3,11 @@
 IREE turns an exception into text. So these keep the real one, for the call that it ends to raise.
 """
 
+import contextlib
 import functools
 import operator
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -57,6 +59,29 @@ def _unwatch(state: Any) -> int:
     if interrupts.unwatch():
         raise KeyboardInterrupt
     return 0
+
+
+class _Marks(threading.local):
+    def __init__(self) -> None:
+        self.recorded: list[tuple[int, float]] = []
+
+
+_marks = _Marks()
+
+
+def _mark(state: Any, number: int) -> int:
+    _marks.recorded.append((number, time.perf_counter()))
+    return 0
+
+
+@contextlib.contextmanager
+def recording_marks() -> Iterator[list[tuple[int, float]]]:
+    """The number and the time of each mark that a timed module makes, between two of number 0."""
+    _marks.recorded = []
+    _mark(None, 0)
+    yield _marks.recorded
+    _mark(None, 0)
+    _marks.recorded = []
 
 
 class HostCall(Protocol):
@@ -122,6 +147,7 @@ def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
     interface.export("check_signals", "0v_I", operator.methodcaller("check_signals"))
     interface.export("watch", "0v_I", lambda state: interrupts.watch())
     interface.export("unwatch", "0v_I", _unwatch)
+    interface.export("mark", "0I_I", _mark)
     interface.export(_ALLOCATE, "0rIrrIiiII_r", functools.partial(_allocate, device))
     for call in calls:
         convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"

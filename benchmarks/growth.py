@@ -1,0 +1,55 @@
+"""Programs that grow by repeating themselves, for the time of a first call and of a scan."""
+
+import os
+import time
+from unittest import mock
+
+import numpy as np
+
+import ferrule as fr
+from workloads import normal, weights
+
+
+def first_call(function, *arguments):
+    """Its seconds, with no cache of compiled modules."""
+    with mock.patch.dict(os.environ, FERRULE_CACHE_MEGABYTES="0"):
+        start = time.perf_counter()
+        function(*arguments)
+        return time.perf_counter() - start
+
+
+def layer(x, parameters):
+    w, b = parameters
+    x = x + np.tanh(x @ w + b)
+    return x / np.sqrt(np.mean(x * x, axis=-1, keepdims=True) + 1e-5)
+
+
+def unrolled(x, layers):
+    for parameters in layers:
+        x = layer(x, parameters)
+    return x
+
+
+def scanned(x, stacks):
+    return fr.scan(lambda x, parameters: (layer(x, parameters), None), x, stacks)[0]
+
+
+def layers_of(count, width):
+    return [(weights(width, width, n), normal(width)) for n in range(count)]
+
+
+def deep(count):
+    return first_call(fr.jit(unrolled), normal(64, 256), layers_of(count, 256))
+
+
+def many_arrays(count):
+    update = fr.jit(lambda arrays: [0.9 * x + 1 for x in arrays])
+    return first_call(update, [normal(16, 16)] * count)
+
+
+def stacked_and_unrolled(width):
+    """Calls of twelve layers for one row."""
+    x, layers = normal(1, width), layers_of(12, width)
+    stacks = [np.stack(each) for each in zip(*layers, strict=True)]
+    calls = (fr.jit(scanned), (x, stacks)), (fr.jit(unrolled), (x, layers))
+    return [lambda f=f, placed=fr.device_put(given): f(*placed) for f, given in calls]
