@@ -50,6 +50,7 @@ NEEDED_BY = {
     "reductions.arg_reduce_in_two_passes": ("cpu", np.argmax, ROW),
     "reductions.multiply_in_stages": ("vulkan", np.dot, normal(5000), normal(5000)),
     "reductions.reduce_in_stages": ("vulkan", np.sum, normal(5000)),
+    "submissions.split_submissions": ("cpu", lambda xs: [-x for x in xs], [X] * 100),
     "repeats.store_paired": (PLAIN_CPU, lambda x: np.subtract.outer(*[x.sum(1)] * 2), X),
     "repeats.store_repeated": ("vulkan", lambda x: x - x.sum(0), X),
 }  # fmt: skip

@@ -33,6 +33,7 @@ from ferrule_lowering.legalize import (
     reductions,
     repeats,
     scalars,
+    submissions,
 )
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.passes import only_for, row, run_passes
@@ -231,6 +232,7 @@ _FOR_THE_HOST = (
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
     row("borrowed buffers", arguments.protect_borrowed),
+    row("submissions", submissions.split_submissions, targets=vector_kernels),
     row("assertions", _status_asserted, follows={"checks": "it writes the status"}),
 )
 PASSES = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS, *_FOR_IREES_CODE, *_FOR_THE_HOST)

@@ -1,7 +1,7 @@
 """Appends the statements of a kernel."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +17,8 @@ from ferrule_lowering.machine import Machine
 
 #: Shorter loops are unrolled. Their indices are then constants, so small arrays stay in registers.
 _MOST_UNROLLED = 4
+#: In statements, for all the calls of one function together.
+_MOST_INLINED = 200
 
 
 class Code:
@@ -27,6 +29,7 @@ class Code:
         self._indices: list[int] = []
         self._buffers: list[Buffer] = []
         self._functions: dict[str, ir.Function] = {}
+        self._calls: Counter[str] = Counter()
         #: These come before all loops, so that any block can use them.
         self._constants: dict[tuple[bytes, DType, int], ir.Constant] = {}
         #: Arithmetic on sizes that any block may use, and the block that is being written.
@@ -40,11 +43,13 @@ class Code:
     def finished(self, name: str, groups: int, threads: int = 1) -> ir.Kernel:
         body = [*self._constants.values(), *self.prologue, *self.block]
         functions = list(self._functions.values())
-        return ir.Kernel(name, groups, threads, self._indices, self._buffers, body, functions)
+        inlined = [x.name for x in functions if self._calls[x.name] * len(x.body) <= _MOST_INLINED]
+        return ir.Kernel(
+            name, groups, threads, self._indices, self._buffers, body, functions, inlined
+        )
 
     def as_function(self, name: str, parameters: Registers, result: Register) -> ir.Function:
-        own = self.finished(name, 1)
-        return ir.Function(name, parameters, own.body, result, own.functions)
+        return ir.Function(name, parameters, self.finished(name, 1).body, result)
 
     def lanes(self, dtype: DType) -> int:
         return max(self.machine.vector_bytes // max(dtype.itemsize, 4), 1)
@@ -107,7 +112,8 @@ class Code:
         return self._define(ir.Compute, dtype, width, primitive, operands)
 
     def call(self, function: ir.Function, operands: Registers) -> Register:
-        self._functions |= {each.name: each for each in (*function.callees, function)}
+        self._functions[function.name] = function
+        self._calls[function.name] += 1
         _, dtype, width = function.result
         return self._define(ir.Call, dtype, width, function, operands)
 

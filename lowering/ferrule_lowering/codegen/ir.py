@@ -7,7 +7,7 @@ its definition to the end of its block.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -63,13 +63,12 @@ class Compute:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """It has numbers of its own, and no memory. Its name tells it from all others."""
+    """It has numbers of its own, no memory and no calls. Its name tells it from all others."""
 
     name: str
     parameters: Registers
     body: Block
     result: Register
-    callees: Sequence[Function]
 
 
 @dataclass(frozen=True)
@@ -256,8 +255,9 @@ class Kernel:
     #: The operands and the results among these are in the order of the call.
     buffers: Sequence[Buffer]
     body: Block
-    #: Each comes after those that it calls.
     functions: Sequence[Function] = ()
+    #: The names of those that are copied into each call.
+    inlined: Collection[str] = ()
 
     @property
     def bindings(self) -> list[Buffer]:

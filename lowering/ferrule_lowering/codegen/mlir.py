@@ -20,6 +20,8 @@ from ferrule_lowering.stablehlo.syntax import joined, number
 
 #: In bytes, of memory on the stack and in the scratch buffer.
 ALIGNMENT = 64
+#: Stands for the kernel's symbol in the names of its functions, as all kernels are linked into one.
+_OWN = "@_"
 _ON_INDICES = {
     **{"divide": "divui", "remainder": "remui", "floor_divide": "floordivsi"},
     **{"minimum": "minsi", "maximum": "maxsi", "within": "cmpi ult,", "equal": "cmpi eq,"},
@@ -33,7 +35,9 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     renderer.block(kernel.body)
     enter, leave = keeping_denormals(machine)
     body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
-    functions = "".join(_function(each, machine) for each in kernel.functions)
+    functions = "".join(
+        _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
+    )
     parameters = [f"%v{each}: index" for each in kernel.indices]
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
@@ -55,13 +59,13 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
       }}{functions}
     }}
   }}"""
-    return symbol, text
+    return symbol, text.replace(_OWN, f"@{symbol}_")
 
 
-def _as_it_stands(threads: int = 1) -> str:
+def _as_it_stands(threads: int, *others: str) -> str:
     size = f" workgroup_size = [{threads}, 1, 1]" * (threads > 1)
     pipeline = f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{size}>"
-    return f" attributes {{translation_info = {pipeline}}}"
+    return f" attributes {{{joined([f'translation_info = {pipeline}', *others])}}}"
 
 
 def _indented(lines: Sequence[str]) -> str:
@@ -69,12 +73,13 @@ def _indented(lines: Sequence[str]) -> str:
 
 
 @functools.lru_cache(256)
-def _function(function: ir.Function, machine: Machine) -> str:
+def _function(function: ir.Function, is_inlined: bool, machine: Machine) -> str:
     renderer, kind = _Renderer(machine), _type(function.result)
     renderer.block(function.body)
     result = f"return {renderer.names(function.result)} : {kind}"
     parameters = joined(f"%v{x.number}: {_type(x)}" for x in function.parameters)
-    header = f"func.func private @{function.name}({parameters}) -> {kind}{_as_it_stands()}"
+    header = f"func.func private {_OWN}{function.name}({parameters}) -> {kind}"
+    header += _as_it_stands(1, *["no_inline"] * (not is_inlined))
     return f"\n      {header} {{\n{_indented([*renderer.entry, *renderer.lines, result])}\n      }}"
 
 
@@ -222,9 +227,8 @@ def _compute(statement: ir.Compute, out: _Renderer) -> None:
 @_render.register
 def _call(call: ir.Call, out: _Renderer) -> None:
     types = f"({joined(map(_type, call.operands))}) -> {_type(call.result)}"
-    out.define(
-        call.result, f"func.call @{call.function.name}({out.names(*call.operands)}) : {types}"
-    )
+    callee = f"{_OWN}{call.function.name}"
+    out.define(call.result, f"func.call {callee}({out.names(*call.operands)}) : {types}")
 
 
 @_render.register

@@ -25,16 +25,19 @@ from ferrule_lowering.legalize.arithmetic import (
 )
 from ferrule_lowering.legalize.rules import on, run_pass
 
-#: For each function, one that is quicker for most arguments, and also says for which.
-_SHORTCUTS = {"sin": trigonometry.moderate_sin, "cos": trigonometry.moderate_cos}
+_SHORTCUTS = {
+    "sin": (trigonometry.moderate_sin, trigonometry.is_moderate),
+    "cos": (trigonometry.moderate_cos, trigonometry.is_moderate),
+}
 
 
 class Definition(NamedTuple):
     """Programs on scalars."""
 
     general: Program
-    #: It gives a value, and whether that is right.
-    shortcut: Program | None
+    #: A quicker one, and the test of whether it is right.
+    shortcut: Program | None = None
+    test: Program | None = None
 
 
 @dataclass(frozen=True)
@@ -53,39 +56,36 @@ class Elementary(Pointwise):
     @property
     def operations(self) -> int:
         """For one element."""
-        general, shortcut = self.definition
+        general, shortcut, _ = self.definition
         return sum(bool(each.operands) for each in (shortcut or general).equations)
 
     def infer(self, *operands: Spec) -> Spec:
         return ELEMENTWISE[self.label].infer(*operands)
 
     def evaluate(self, *operands: NumPyArray) -> NumPyArray:
-        general, shortcut = self.definition
-        (result,) = _on_arrays(general, operands)
-        return np.where(*_on_arrays(shortcut, operands)[::-1], result) if shortcut else result
+        general, *others = (_on_arrays(each, operands) for each in self.definition if each)
+        return np.where(others[1], others[0], general) if others else general
 
 
-def _on_arrays(program: Program, operands: tuple[NumPyArray, ...]) -> list[NumPyArray]:
+def _on_arrays(program: Program, operands: tuple[NumPyArray, ...]) -> NumPyArray:
     values = dict(zip(program.inputs, operands, strict=True))
     for primitive, own, (result,), _ in program.equations:
         values[result] = np.asarray(primitive.evaluate(*map(values.__getitem__, own)))
-    return [values[x] for x in program.outputs]
+    return values[program.outputs[0]]
 
 
 @functools.cache
 def _definition(label: str, dtype: DType) -> Definition:
     def traced(function: Callable[..., Any]) -> Program:
         def body(*inputs: Var) -> list[Var]:
-            results = function(*map(Tracer, inputs))
-            return [x.value for x in (results if isinstance(results, tuple) else [results])]
+            return [function(*map(Tracer, inputs)).value]
 
         count = getattr(ELEMENTWISE[label].function, "nin", 1)
         with keeping_order(True):
             program = build(body, [Spec((), dtype)] * count)
         return simplify(run_pass(program, convert_booleans_by_select, spell_out))
 
-    shortcut = _SHORTCUTS.get(label)
-    return Definition(traced(OWN_FUNCTIONS[label]), traced(shortcut) if shortcut else None)
+    return Definition(traced(OWN_FUNCTIONS[label]), *map(traced, _SHORTCUTS.get(label, ())))
 
 
 @on(Elementwise)

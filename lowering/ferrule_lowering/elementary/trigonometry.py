@@ -41,7 +41,7 @@ def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
         int(2 / PI * 2 ** (32 * n + 32) / 2 ** (width + 3)) & _WORD
         for n in range(top // 32 + count + 2)
     ]
-    words = [_choose(table[n : n + top // 32 + 2], start >> 5) for n in range(count + 1)]
+    words = _window(table, start >> 5, count + 1)
     shift = start & 31
     window = [((a << shift) | (b >> (32 - shift))) & _WORD for a, b in pairwise(words)]
 
@@ -72,12 +72,17 @@ def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
     return np.where(is_small, 0, quadrant.astype(np.int32)), np.where(is_small, size, r)
 
 
-def _choose(table: list[int], index: Traced) -> Traced:
-    """`table[index]` as selects, which unlike a gather are elementwise work."""
-    result = np.full_like(index, table[0])
-    for position, entry in enumerate(table[1:], 1):
-        result = np.where(index == position, entry, result)
-    return result
+def _window(table: list[int], start: Traced, count: int) -> list[Traced]:
+    """`table[start : start + count]` as selects, which unlike a gather are elementwise work."""
+    words: list[Traced] = [np.full_like(start, entry) for entry in table]
+    for bit in reversed(range((len(table) - count).bit_length())):
+        step = 1 << bit
+        is_set, needed = start & step != 0, words[: count + step - 1]
+        words = [
+            np.where(is_set, words[n + step], word) if n + step < len(words) else word
+            for n, word in enumerate(needed)
+        ]
+    return words
 
 
 def _few_quarter_turns(x: Traced) -> tuple[Traced, Traced]:
@@ -128,14 +133,17 @@ def cos(x: Traced) -> Traced:
     return np.where(np.isfinite(x), _sine_of(quadrant + 1, r), np.nan)
 
 
-def moderate_sin(x: Traced) -> tuple[Traced, Traced]:
-    """The sine, and whether `x` is small enough for it to be right."""
-    return _odd(x, _sine_of(*_few_quarter_turns(x))), np.abs(x) < _MODERATE
+def is_moderate(x: Traced) -> Traced:
+    return np.abs(x) < _MODERATE
 
 
-def moderate_cos(x: Traced) -> tuple[Traced, Traced]:
+def moderate_sin(x: Traced) -> Traced:
+    return _odd(x, _sine_of(*_few_quarter_turns(x)))
+
+
+def moderate_cos(x: Traced) -> Traced:
     quadrant, r = _few_quarter_turns(x)
-    return _sine_of(quadrant + 1, r), np.abs(x) < _MODERATE
+    return _sine_of(quadrant + 1, r)
 
 
 def arctan2(y: Traced, x: Traced) -> Traced:

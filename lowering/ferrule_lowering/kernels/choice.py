@@ -26,6 +26,7 @@ from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.generator import can_generate
+from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
@@ -33,6 +34,7 @@ from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_pro
 from ferrule_lowering.kernels.row_bodies import RowView
 from ferrule_lowering.kernels.row_choice import use_row_kernels
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
+from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.kernels.tiles import TileKernel
 from ferrule_lowering.kernels.views import dense
@@ -49,6 +51,7 @@ from ferrule_lowering.schedule.kinds import is_small_branch
 
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
+_MOST_STREAMED_BYTES = 2**21
 #: Bounds the time that LLVM takes.
 _MOST_STEP_EQUATIONS = 5000
 _FEWEST_MULTIPLY_ADDS = 2**16
@@ -67,7 +70,11 @@ def use_kernels(program: Program, machine: Machine) -> Program:
         primitive = equation.primitive
         if isinstance(primitive, EachMatrix) and _suits_one_core(primitive):
             return _as_row_kernel(primitive, operands, machine)
-        if isinstance(primitive, Loop) and _fits_kernel(primitive):
+        if (
+            isinstance(primitive, Loop)
+            and _fits_kernel(primitive)
+            and not _streams_on_one_core(primitive, equation)
+        ):
             return _by_size_of_step(primitive, operands, machine)
         if isinstance(primitive, DotGeneral) and _drifts(primitive, *operands):
             return multiply_in_stages(equation, operands)
@@ -161,6 +168,16 @@ def _fits_kernel(loop: Loop) -> bool:
     )
 
 
+def _streams_on_one_core(loop: Loop, equation: Equation) -> bool:
+    """Large rows, such as a layer's weights, are read faster by all cores than by one."""
+    rows = loop.groups(loop.body.inputs)[1]
+    streamed = sum(cost.small_count(x.spec.size) * x.dtype.itemsize for x in rows)
+    if streamed <= _MOST_STREAMED_BYTES:
+        return False
+    axis = find_lanes(equation).get(first := equation.results[0])
+    return axis is None or dims.same(first.shape[axis], 1)
+
+
 def _on_host(primitive: Primitive, operands: Sequence[Var], machine: Machine) -> list[Var]:
     return bind(primitive.map_programs(lambda inner: use_kernels(inner, machine)), *operands)
 
@@ -233,7 +250,7 @@ def gain_from_threads(program: Program) -> float:
         if isinstance(primitive, LoopKernel):
             plan = Plan(primitive, [operand.spec for operand in equation.operands])
             gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
-        elif isinstance(primitive, RowKernel | TileKernel):
+        elif isinstance(primitive, RowKernel | ScatterKernel | TileKernel):
             gain += primitive.work * (primitive.groups > 1)
         elif isinstance(primitive, SerialKernel):
             continue

@@ -4,7 +4,6 @@ import functools
 
 from ferrule import dtypes
 from ferrule.ir import Constant, Program
-from ferrule.ops.elementwise import bitwise_xor
 from ferrule.ops.pointwise import Convert, Pointwise, Select, multiply
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.ir import Function, Register, Registers
@@ -18,34 +17,38 @@ def applied(code: Code, primitive: Pointwise, operands: Registers) -> Register:
     if isinstance(primitive, RoundedProduct):
         return code.apply(Rounded(), code.apply(multiply, *operands))
     if isinstance(primitive, Elementary):
-        return code.call(_function(code.machine, primitive, operands[0].width), operands)
+        return _called(code, primitive, operands)
     return code.apply(primitive, *operands)
 
 
-@functools.lru_cache(256)
-def _function(machine: Machine, primitive: Elementary, width: int, quick: bool = True) -> Function:
-    code, (general, shortcut) = Code(machine), primitive.definition
-    parameters = [code.register(primitive.dtype, width) for _ in general.inputs]
-    name = f"{primitive.name}_{dtypes.SHORT_NAMES[primitive.dtype]}x{width}"
-    if not (quick and shortcut):
-        (result,) = _written(code, general, parameters)
-        name += "_general" * bool(shortcut)
-        return code.as_function(name, parameters, code.apply(Rounded(), result))
-    value, is_right = _written(code, shortcut, parameters)
+def _called(code: Code, primitive: Elementary, operands: Registers) -> Register:
+    """No function calls another, as IREE takes two paths to one function for recursion."""
+    width, (_, shortcut, test) = operands[0].width, primitive.definition
+    value = code.call(_function(code.machine, primitive, width, bool(shortcut)), operands)
+    if not test:
+        return value
+    (is_right,) = _written(code, test, operands)
 
     def mended(*_: object) -> Registers:
         """Rarely needed, so it is compiled only for scalars."""
-        slow = _function(machine, primitive, 1, False)
+        general = _function(code.machine, primitive, 1, False)
         if width == 1:
-            return [code.call(slow, parameters)]
-        lanes = ([code.shuffled([x], [lane]) for x in parameters] for lane in range(width))
-        others = code.gathered([code.call(slow, lane) for lane in lanes])
+            return [code.call(general, operands)]
+        lanes = ([code.shuffled([x], [lane]) for x in operands] for lane in range(width))
+        others = code.gathered([code.call(general, lane) for lane in lanes])
         return [code.apply(Select(), is_right, value, others)]
 
-    is_wrong = code.apply(bitwise_xor, is_right, code.constant(True, dtypes.BOOL, width))
-    steps = code.apply(Convert(dtypes.INT32), across_lanes(code, "max", is_wrong))
-    (result,) = code.loop(0, code.to_index(steps), 1, mended, [value])
-    return code.as_function(name, parameters, result)
+    first = code.to_index(code.apply(Convert(dtypes.INT32), across_lanes(code, "min", is_right)))
+    return code.loop(first, 1, 1, mended, [value])[0]
+
+
+@functools.lru_cache(256)
+def _function(machine: Machine, primitive: Elementary, width: int, is_shortcut: bool) -> Function:
+    code, (general, shortcut, _) = Code(machine), primitive.definition
+    parameters = [code.register(primitive.dtype, width) for _ in general.inputs]
+    (result,) = _written(code, shortcut if shortcut and is_shortcut else general, parameters)
+    name = f"{'moderate_' * is_shortcut}{primitive.name}_{dtypes.SHORT_NAMES[primitive.dtype]}"
+    return code.as_function(f"{name}x{width}", parameters, code.apply(Rounded(), result))
 
 
 def _written(code: Code, program: Program, operands: Registers) -> Registers:

@@ -117,8 +117,9 @@ class RowKernel(ByRows):
 
 
 def _work(rows: Size, body: Program) -> int:
-    moved = sum(map(cost.elements, (*body.inputs, *body.outputs)))
-    return cost.count(rows) * (cost.work(body) + moved)
+    work = cost.work(body)
+    read = sum(min(cost.elements(x), work) for x in body.inputs)  # a table is read only in part
+    return cost.count(rows) * (work + read + sum(map(cost.elements, body.outputs)))
 
 
 def groups_for_rows(rows: Size, body: Program, sums: Sequence[bool]) -> int:

@@ -25,6 +25,9 @@ from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.rows import ByRows, flat_operand
 from ferrule_lowering.kernels.workgroups import group_count
 
+#: What a branch that cannot be predicted costs.
+_WORK_PER_INDEX = 32
+
 
 @dataclass(frozen=True)
 class ScatterKernel(ByRows):
@@ -37,6 +40,14 @@ class ScatterKernel(ByRows):
     @property
     def work(self) -> int:
         return super().work + cost.count(self.infer().size)
+
+    @property
+    def groups(self) -> int:
+        """Every workgroup looks at every index, which is all the work if the rows are short."""
+        rows, result = cost.count(self.rows), self.infer()
+        is_large = self.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(self.rows, result)
+        gains = is_large and self.work >= _WORK_PER_INDEX * rows
+        return max(group_count(self.work, 4 * rows), 2) if gains else 1
 
     def infer(self, *operands: Spec) -> Spec:
         (row,) = self.body.output_specs
@@ -52,14 +63,8 @@ class ScatterKernel(ByRows):
 
 
 def _launch(primitive: ScatterKernel, operands: Sequence[Spec]) -> Launch:
-    # Every workgroup looks at every index.
-    groups = group_count(primitive.work, 2 * cost.count(primitive.rows))
-    if primitive.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(
-        primitive.rows, primitive.infer()
-    ):
-        groups = max(groups, 2)
     frame, spec, kind = (
-        Frame("scatter", primitive.machine, groups),
+        Frame("scatter", primitive.machine, primitive.groups),
         primitive.infer(),
         primitive.scatter.kind,
     )

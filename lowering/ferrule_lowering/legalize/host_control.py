@@ -20,12 +20,14 @@ from ferrule_lowering import cost
 from ferrule_lowering.legalize.host_loops import (
     branches,
     conditional_loop,
+    exported,
     keep_memory,
     stacking_loop,
 )
 from ferrule_lowering.legalize.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
+from ferrule_lowering.legalize.stacks import is_read_in_place, row_in_place
 from ferrule_lowering.stablehlo.control import write_sized
 from ferrule_lowering.stablehlo.syntax import joined
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
@@ -121,6 +123,10 @@ def _host_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> 
 def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
     carries, stacks, shared = scan.groups(operands)
     stacks = [as_signless(writer, stack) for stack in stacks]
+    views = [
+        exported(writer, stack) if is_read_in_place(scan.body, row) else None
+        for stack, row in zip(stacks, scan.groups(scan.body.inputs)[1], strict=True)
+    ]
     specs = scan.infer(*(operand.spec for operand in operands))
 
     def step(
@@ -128,7 +134,12 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
     ) -> tuple[list[Value], list[Value]]:
         if scan.reverse:
             count = writer.host(f"arith.subi {index(writer, scan.length - 1)}, {count} : index")
-        rows = [_read_row(writer, stack, count) for stack in stacks]
+        rows = [
+            row_in_place(writer, view, stack.spec, count)
+            if view
+            else _read_row(writer, stack, count)
+            for stack, view in zip(stacks, views, strict=True)
+        ]
         outputs = _run_signless(writer, scan.body, state + rows + shared)
         after, rows = chunks(outputs, scan.carries)
         return after, [

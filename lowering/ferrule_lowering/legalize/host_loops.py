@@ -21,7 +21,7 @@ _MOST_QUEUED = 256
 Step = Callable[[str, list[Value], Callable[[], list[Value]]], tuple[list[Value], list[Value]]]
 
 
-def _exported(writer: Writer, x: Value) -> str:
+def exported(writer: Writer, x: Value) -> str:
     return writer.host(f"hal.tensor.export {writer.use(x)} : {shaped(writer, x.spec)} -> {_VIEW}")
 
 
@@ -31,7 +31,7 @@ def _imported(writer: Writer, view: str, spec: Spec, consume: str = "") -> Value
 
 
 def _passed(writer: Writer, values: Sequence[Value]) -> list[str]:
-    return [writer.use(x) if is_static(x.spec.shape) else _exported(writer, x) for x in values]
+    return [writer.use(x) if is_static(x.spec.shape) else exported(writer, x) for x in values]
 
 
 def _entering(writer: Writer, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
@@ -95,7 +95,7 @@ def stacking_loop(
         return [_imported(writer, *pair, consume) for pair in zip(views, stacks, strict=True)]
 
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, s)}", s) for s in stacks]
-    first = _entering(writer, carries, stacks) + [_exported(writer, x) for x in empty]
+    first = _entering(writer, carries, stacks) + [exported(writer, x) for x in empty]
     bounds = f"{index(writer, 0)} to {index(writer, length)} step {index(writer, stride)}"
     state, final = ([writer.like(role, x) for x in carries] for role in ("carry", "for"))
     views, filled = ([writer.fresh("stack") for _ in stacks] for _ in range(2))
@@ -107,7 +107,7 @@ def stacking_loop(
     writer.line(f"{opening} {{")
     with writer.region():
         after, written = step(count, _received(writer, state), lambda: load(views, "consume "))
-        results = _passed(writer, after) + [_exported(writer, x) for x in written]
+        results = _passed(writer, after) + [exported(writer, x) for x in written]
         if not stacks:  # exporting one waits
             _keep_pace(writer, count, length, stride, step_work, after)
         poll(writer)

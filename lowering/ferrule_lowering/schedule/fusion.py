@@ -17,13 +17,19 @@ from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast
 from ferrule.ops.slicing import Concatenate
+from ferrule_lowering import cost
 from ferrule_lowering.legalize.rules import Barrier
 from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of
 
 #: Keeps Python's stack short while an element's code is written.
 _LONGEST_CHAIN = 100
+#: In operations for each element. Doing so many again costs about what storing it does.
+_MOST_REPEATED = 48
 _PIECE = "piece"
+
+#: The rearrangements between a group's own loops and a value. Equal paths read the same element.
+_Path = tuple[tuple[Hashable, ...], ...]
 
 
 @dataclass(eq=False)
@@ -41,8 +47,7 @@ class Use(NamedTuple):
     """How a group reads a value."""
 
     reader: int
-    #: The rearrangements between the group's own loops and the value. Equal paths read alike.
-    path: tuple[Hashable, ...] = ()
+    path: _Path = ()
     chain: int = 0
     #: Why the value must be in memory for it, if it must.
     obstacle: str = ""
@@ -62,6 +67,13 @@ class Fusion:
             if kind is Kind.FREE:
                 operands = equation.operands
                 self._roots[equation.results[0]] = self.root(operands[0]) if operands else None
+        #: At most how much work an element takes, if all that can be is fused into it.
+        self._work: dict[Var | None, int] = {}
+        for equation, kind in zip(self.equations, self.kinds, strict=True):
+            if kind is Kind.MAP:
+                earlier = sum(self._work.get(self.root(x), 0) for x in set(equation.operands))
+                work = cost.operations(equation.primitive) + earlier
+                self._work[equation.results[0]] = min(work, _MOST_REPEATED + 1)
         #: Where the array is next updated in place.
         self._deadlines: dict[Var | None, int] = {}
         for output in program.outputs:
@@ -82,16 +94,17 @@ class Fusion:
             for operand in equation.operands:
                 self._uses[operand].update(_through_view(equation, use) for use in uses)
             return
-        group, own = Group(kind, place), Use(place)
+        group, paths, chain = Group(kind, place), {_Path()}, 0
         if kind is Kind.SMALL:
             group = self._small_group(place, uses)
         elif kind is not Kind.HOST:
             self.reasons[equation.results[0]] = reason = self._why_stored(equation, kind, uses)
             if not reason:
-                group = self._groups[uses[0].reader]
-                own = Use(place, uses[0].path, max(use.chain for use in uses) + 1)
+                group, paths = self._groups[uses[0].reader], {use.path for use in uses}
             elif kind is Kind.MAP and (beside := self._map_group(equation, uses)):
-                group, own = beside, Use(place, (), max(use.chain for use in uses) + 1)
+                group = beside
+            if group.members:
+                chain = max(use.chain for use in uses if self._groups[use.reader] is group) + 1
         self._groups[place] = group
         group.members.append(place)
         group.reads = self._reads_with(group.reads, equation) if kind is not Kind.SMALL else set()
@@ -100,7 +113,8 @@ class Fusion:
         if isinstance(equation.primitive, WRITES) and kind is not Kind.SMALL:
             self._deadlines[self.root(equation.operands[0])] = place
         for position, operand in enumerate(equation.operands):
-            self._uses[operand].add(_into_operand(equation, kind, position, own))
+            own = (Use(place, path, chain) for path in paths)
+            self._uses[operand].update(_into_operand(equation, kind, position, use) for use in own)
 
     def _reads_with(self, reads: set[Var], equation: Equation) -> set[Var]:
         roots = filter(None, map(self.root, equation.operands))
@@ -123,8 +137,7 @@ class Fusion:
         """Or else "", if its one reader can compute it on the way."""
         primitive, readers = equation.primitive, {self._groups[use.reader] for use in uses}
         is_piece = isinstance(primitive, Concatenate) and all(
-            use.path and all(step[0] == _PIECE for step in use.path)  # type: ignore[index]
-            for use in uses
+            use.path and all(step[0] == _PIECE for step in use.path) for use in uses
         )
         if obstacle := max(use.obstacle for use in uses):
             return obstacle
@@ -134,7 +147,8 @@ class Fusion:
             return f"{primitive.name} ends a kernel"
         if len(readers) > 1:
             return "several kernels read it"
-        if len({use.path for use in uses}) > 1:
+        repeats = len({use.path for use in uses}) - 1
+        if repeats * self._work.get(equation.results[0], _MOST_REPEATED + 1) > _MOST_REPEATED:
             return "each element is read at several places"
         return self._limit(*readers, equation, uses)
 

@@ -10,6 +10,7 @@ from ferrule.source import Location
 from ferrule_lowering.codegen.printer import show
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.legalize.arguments import KeepAlive
+from ferrule_lowering.legalize.submissions import Submit
 from ferrule_lowering.stablehlo.syntax import joined
 
 _PLAINER_NAMES = {"rounded_product": "multiply", "matrix_product": "dot_general", "barrier": "copy"}
@@ -47,7 +48,7 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
         yield f"{indent}{title}({typed(own.inputs)}):"
         read = {x for each in own.equations for x in each.operands}
         for equation in own.equations:
-            if not isinstance(equation.primitive, KeepAlive):
+            if not isinstance(equation.primitive, KeepAlive | Submit):
                 yield from step(equation, read, f"{indent}  ")
         yield f"{indent}  return {joined(labels[x] for x in own.outputs)}"
 

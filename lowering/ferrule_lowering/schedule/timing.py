@@ -9,9 +9,12 @@ from ferrule.ops.base import Effect
 from ferrule.source import Location
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.legalize.host_loops import exported
 from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.schedule.report import kind, lines
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+
+_SIGNATURE = "(i64, !hal.buffer_view) -> i64"
 
 
 class Timed(NamedTuple):
@@ -28,11 +31,10 @@ class Mark(Effect):
 
 @emit.register
 def _mark(mark: Mark, writer: Writer, x: Value) -> list[Value]:
-    writer.declarations["mark"] = "  vm.import private @host.mark(%number: i64) -> i64"
     number = writer.host(f"arith.constant {mark.number} : i64")
-    x, ready = as_signless(writer, x), writer.fresh("ready")
-    writer.line(f"{ready}:2 = util.optimization_barrier {number}, {writer.use(x)} : i64, {x.type}")
-    writer.host(f"vm.call @host.mark({ready}#0) : (i64) -> i64")
+    view = exported(writer, as_signless(writer, x))  # which waits
+    writer.declarations["mark"] = f"  func.func private @host.mark{_SIGNATURE}"
+    writer.host(f"func.call @host.mark({number}, {view}) : {_SIGNATURE}")
     return []
 
 

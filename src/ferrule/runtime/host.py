@@ -69,7 +69,7 @@ class _Marks(threading.local):
 _marks = _Marks()
 
 
-def _mark(state: Any, number: int) -> int:
+def _mark(state: Any, number: int, result: Any = None) -> int:
     _marks.recorded.append((number, time.perf_counter()))
     return 0
 
@@ -147,7 +147,7 @@ def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
     interface.export("check_signals", "0v_I", operator.methodcaller("check_signals"))
     interface.export("watch", "0v_I", lambda state: interrupts.watch())
     interface.export("unwatch", "0v_I", _unwatch)
-    interface.export("mark", "0I_I", _mark)
+    interface.export("mark", "0Ir_I", _mark)
     interface.export(_ALLOCATE, "0rIrrIiiII_r", functools.partial(_allocate, device))
     for call in calls:
         convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"
