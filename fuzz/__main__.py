@@ -7,7 +7,7 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from fuzz import legalizations
+from fuzz import legalizations, schedules
 from fuzz.campaign import Campaign, label, shrunk
 from fuzz.chains import generate_chain
 from fuzz.generator import generate
@@ -23,6 +23,8 @@ def parsed():
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")
     option("--slices", action="store_true", help="take such chains, with traced ends")
     option("--symbolic", action="store_true", help="give every program that can have one a Dim")
+    option("--schedule", choices=schedules.THRESHOLDS, help="give small programs these kernels")
+    option("--kernels-only", action="store_true", help="do not compile again with kernels=False")
     option("--batch", type=int, default=50, help="the programs in one module")
     option("--no-shrink", action="store_true", help="print faults as they were found")
     option("--log", type=Path, help="record each batch here, and skip those that it holds")
@@ -33,7 +35,7 @@ def parsed():
 
 def checked(seeds, options):
     """The record of one batch."""
-    campaign, faults = Campaign(options.targets), []
+    campaign, faults = Campaign(options.targets, not options.kernels_only), []
     family = generate_slices if options.slices else generate_chain if options.chains else generate
     shares = {"symbolic_share": 1} if options.symbolic else {}
     for fault in campaign.check([family(seed, **shares) for seed in seeds]):
@@ -48,7 +50,10 @@ def search(seeds, options):
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
-        name |= {key: getattr(options, key) for key in ("chains", "slices", "symbolic")}
+        name |= {
+            key: getattr(options, key)
+            for key in ("chains", "slices", "symbolic", "schedule", "kernels_only")
+        }
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:
                 break
@@ -78,7 +83,8 @@ def main():
         for finding in legalizations.search(options.without, seeds, options.targets):
             print(finding, flush=True)
         return 0
-    records = search(seeds, options)
+    with schedules.preferring(options.schedule):
+        records = search(seeds, options)
     print(*summary(records), sep="\n")
     return int(any(record["faults"] for record in records))
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import ferrule as fr
-from ferrule.composites.base import Composite
 from ferrule.composites.matrices import MatrixOperation
 from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.sorting import Argsort, Sort
-from ferrule.spec import is_static
+from fuzz import schedules
 from fuzz.batches import verdicts_on
 from fuzz.case import Case
 from fuzz.derivatives import check_derivatives
@@ -23,8 +22,6 @@ _HOST_CHECKS = {
     "derivatives": lambda oracle: check_derivatives(oracle.case),
 }
 _GOOD = *VERDICTS, "agrees", "traced", "refused", None
-#: No kernel takes a product or a row of a smaller array.
-_FEWEST_FOR_A_KERNEL = 1024
 _LOWERED_TO_LOOPS = Running | Recurrence | Sort | Argsort | MatrixOperation
 
 
@@ -75,29 +72,28 @@ def verdicts_at(stage, oracles):
     return list(map(verdict, oracles))
 
 
+def _schedules(oracle):
+    try:
+        return schedules.reached_by(oracle.program)
+    except Exception:
+        return ()  # the target's stage reports this
+
+
 def _has_kernels(oracle, target):
     """Without one, switching them off would only compile the same program again."""
+    if target.name == "cpu":
+        return True
+    primitives = (equation.primitive for equation in oracle.program.walk())
     try:
-        is_worth_lowering = _may_have_kernels(oracle, target)
-        return is_worth_lowering and "stream.executable" in fr.lower(oracle.program, target=target)
+        has_loops = any(each.programs or isinstance(each, _LOWERED_TO_LOOPS) for each in primitives)
+        return has_loops and "stream.executable" in fr.lower(oracle.program, target=target)
     except Exception:
         return False  # the stage with kernels reports this
 
 
-def _may_have_kernels(oracle, target):
-    for primitive, operands, results, _ in oracle.program.walk():
-        if primitive.programs or isinstance(primitive, _LOWERED_TO_LOOPS):
-            return True
-        sizes = [x.spec.size if is_static(x.shape) else 2**31 for x in (*operands, *results)]
-        is_large = max(sizes, default=0) >= _FEWEST_FOR_A_KERNEL
-        if target.name == "cpu" and (is_large or isinstance(primitive, Composite)):
-            return True
-    return False
-
-
 class Campaign:
-    def __init__(self, targets):
-        self.targets = list(map(fr.Target, targets))
+    def __init__(self, targets, also_without_kernels=True):
+        self.targets, self._is_twice = list(map(fr.Target, targets)), also_without_kernels
         #: For each stage, how often it gave each verdict.
         self.counts = defaultdict(Counter)
 
@@ -108,9 +104,11 @@ class Campaign:
         oracles = [oracle for oracle, _ in pairs if oracle]
         stages = [(stage, oracles) for stage in (*_HOST_CHECKS, *self.targets)]
         for target in self.targets:
-            if target.name != "cuda":
+            if self._is_twice and target.name != "cuda":
                 some = [each for each in oracles if _has_kernels(each, target)]
                 stages.append((fr.Target(target.name, kernels=False), some))
+        if fr.Target("cpu") in self.targets:
+            self.counts["reached on cpu"].update(x for each in oracles for x in _schedules(each))
         for stage, some in stages:
             yield from self._count(stage, [each.case for each in some], verdicts_at(stage, some))
 

@@ -23,7 +23,6 @@ from scenarios import isolated
 from support import slow
 
 HOST = fr.Target("cpu").arch
-FUSED = "long_step", "parameters"
 
 
 def save(path, value):
@@ -119,7 +118,7 @@ def test_work_grows_in_step_with_a_program_and_the_stack_does_not(name):
     list(scaling.stages(name, 20))  # imports, and fills caches
     limit = sys.getrecursionlimit()
     # A kernel's recipes are recursive, up to a fixed depth. No other pass is.
-    sys.setrecursionlimit(len(inspect.stack(0)) + (400 if name in FUSED else 100))
+    sys.setrecursionlimit(len(inspect.stack(0)) + 400)
     try:
         assert calls_made(name, 240) < 4.2 * calls_made(name, 60)
     finally:

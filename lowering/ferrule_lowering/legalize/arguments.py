@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import NamedTuple
 
 from ferrule.ir import Equation, Primitive, Program, Var
@@ -50,22 +49,33 @@ def gives_new_arrays(primitive: Primitive) -> bool:
 def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
     """The kernel that reads a donated array last writes an output there, if it can."""
     equations, outputs = list(program.equations), set(program.outputs)
+    #: The array that each reshape shows, and the places that read each array under any name.
+    shown: dict[Var, Var] = {}
     readers = defaultdict(list)
-    for place, equation in enumerate(equations):
-        for x in equation.operands:
-            readers[x].append(place)
+    for place, (primitive, operands, results, _) in enumerate(equations):
+        for x in operands:
+            if isinstance(primitive, Reshape):
+                shown[results[0]] = shown.get(x, x)
+            else:
+                readers[shown.get(x, x)].append(place)
+    returned = {shown.get(y, y) for y in outputs}
+
+    def only_reads(equation: Equation, x: Var) -> bool:
+        written = (shown.get(each, each) for each in _overwritten(equation).values())
+        return gives_new_arrays(equation.primitive) and x not in written
+
     for x in (program.inputs[position] for position in donated):
-        places = [] if x in outputs else readers[x]
-        if not places or not all(gives_new_arrays(equations[n].primitive) for n in places):
+        places = readers[x]
+        if x in returned or not places or not all(only_reads(equations[n], x) for n in places):
             continue
         kernel, operands, results, _ = last = equations[places[-1]]
-        operand = operands.index(x)
-        is_free = not any(x in _overwritten(equations[n]).values() for n in places)
-        if isinstance(kernel, FusedKernel) and is_free and kernel.can_overwrite(operand):
-            fitting = (n for n, y in enumerate(results) if y in outputs and y.spec == x.spec)
-            for result in islice((n for n in fitting if n not in kernel.ties), 1):
-                tied = replace(kernel, in_place=(*kernel.in_place, (result, operand)))
-                equations[places[-1]] = last._replace(primitive=tied)
+        if not isinstance(kernel, FusedKernel) or places.count(places[-1]) > 1 or x not in operands:
+            continue
+        fitting = [n for n, y in enumerate(results) if y in outputs and y.spec == x.spec]
+        free = [n for n in fitting if n not in kernel.ties]
+        if free and kernel.can_overwrite(operand := operands.index(x)):
+            tied = replace(kernel, in_place=(*kernel.in_place, (free[0], operand)))
+            equations[places[-1]] = last._replace(primitive=tied)
     return replace(program, equations=tuple(equations))
 
 

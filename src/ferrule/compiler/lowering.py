@@ -40,19 +40,19 @@ def lower(
 def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
     from ferrule_lowering import texts
 
-    return texts.lower_for(program, _machine(target), donated, dumper(target))
+    return texts.lower_for(program, machine_of(target), donated, dumper(target))
 
 
 def plan_for(program: Program, target: Target) -> Report:
     from ferrule_lowering import texts
 
-    return texts.plan_for(program, _machine(target))
+    return texts.plan_for(program, machine_of(target))
 
 
 def lower_timed(program: Program, target: Target) -> tuple[Lowered, list[Timed]]:
     from ferrule_lowering import texts
 
-    return texts.lower_timed(program, _machine(target))
+    return texts.lower_timed(program, machine_of(target))
 
 
 def lower_entries(
@@ -60,7 +60,7 @@ def lower_entries(
 ) -> dict[str, Lowered]:
     from ferrule_lowering import texts
 
-    return texts.lower_entries(programs, weights, _machine(target), dumper(target))
+    return texts.lower_entries(programs, weights, machine_of(target), dumper(target))
 
 
 def portable_constants(program: Program) -> list[Constant]:
@@ -70,7 +70,7 @@ def portable_constants(program: Program) -> list[Constant]:
     return texts.portable_constants(program)
 
 
-def _machine(target: Target) -> Machine:
+def machine_of(target: Target) -> Machine:
     from ferrule_lowering.machine import Machine
 
     if target.name != "cpu":

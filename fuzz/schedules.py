@@ -1,0 +1,43 @@
+"""Gives small programs the kernels of large ones, and tells which kinds a program gets."""
+
+import contextlib
+import os
+from unittest import mock
+
+import ferrule as fr
+from ferrule.compiler.lowering import machine_of
+from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.pipeline import legalize
+
+_TILES = {
+    "schedule.kinds.LARGEST_SMALL": 2,
+    "schedule.forms._FEWEST_TERMS": 2,
+    "kernels.tiling._TILE": 16,
+    "kernels.tiling._SHORTEST_SIDE": 2,
+    "kernels.workgroups._WORK_PER_GROUP": 16,
+}
+_ROWS = {
+    "kernels.row_choice._FEWEST_ELEMENTS": 4,
+    "kernels.row_choice._SHORTEST_ROW": 2,
+    "kernels.choice._FEWEST_MULTIPLY_ADDS": 8,
+    "kernels.choice._SHORTEST_LINE": 3,
+}
+_HOST_LOOPS = {"kernels.choice._MOST_STEP_EQUATIONS": -1, "legalize.stacks._SMALLEST_ROW": 1}
+#: For each schedule, thresholds so low that most programs are past them.
+THRESHOLDS = {"tiles": _TILES, "rows": _TILES | _ROWS, "host": _TILES | _HOST_LOOPS}
+
+
+@contextlib.contextmanager
+def preferring(schedule):
+    with contextlib.ExitStack() as stack:
+        for constant, value in THRESHOLDS.get(schedule, {}).items():
+            stack.enter_context(mock.patch(f"ferrule_lowering.{constant}", value))
+        if schedule:  # the cache knows nothing of thresholds
+            stack.enter_context(mock.patch.dict(os.environ, FERRULE_CACHE_MEGABYTES="0"))
+        yield
+
+
+def reached_by(program):
+    legal, _ = legalize(program, machine_of(fr.Target("cpu")))
+    primitives = (equation.primitive for equation in legal.walk())
+    return {each.name for each in primitives if isinstance(each, Dispatch) or each.programs}
