@@ -2,6 +2,8 @@
 
 import os
 import time
+import warnings
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -44,7 +46,8 @@ def deep(count):
 
 def many_arrays(count):
     update = fr.jit(lambda arrays: [0.9 * x + 1 for x in arrays])
-    return first_call(update, [normal(16, 16)] * count)
+    with warnings.catch_warnings(action="ignore"):  # of the long loop
+        return first_call(update, [normal(16, 16)] * count)
 
 
 def stacked_and_unrolled(width):
@@ -52,4 +55,4 @@ def stacked_and_unrolled(width):
     x, layers = normal(1, width), layers_of(12, width)
     stacks = [np.stack(each) for each in zip(*layers, strict=True)]
     calls = (fr.jit(scanned), (x, stacks)), (fr.jit(unrolled), (x, layers))
-    return [lambda f=f, placed=fr.device_put(given): f(*placed) for f, given in calls]
+    return [partial(f, *fr.device_put(given)) for f, given in calls]

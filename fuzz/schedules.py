@@ -17,12 +17,12 @@ _TILES = {
     "kernels.workgroups._WORK_PER_GROUP": 16,
 }
 _ROWS = {
-    "kernels.row_choice._FEWEST_ELEMENTS": 4,
-    "kernels.row_choice._SHORTEST_ROW": 2,
-    "kernels.choice._FEWEST_MULTIPLY_ADDS": 8,
-    "kernels.choice._SHORTEST_LINE": 3,
+    "schedule.row_choice._FEWEST_ELEMENTS": 4,
+    "schedule.row_choice._SHORTEST_ROW": 2,
+    "schedule.choice._FEWEST_MULTIPLY_ADDS": 8,
+    "schedule.choice._SHORTEST_LINE": 3,
 }
-_HOST_LOOPS = {"kernels.choice._MOST_STEP_EQUATIONS": -1, "legalize.stacks._SMALLEST_ROW": 1}
+_HOST_LOOPS = {"schedule.choice._MOST_STEP_EQUATIONS": -1, "legalize.stacks._SMALLEST_ROW": 1}
 #: For each schedule, thresholds so low that most programs are past them.
 THRESHOLDS = {"tiles": _TILES, "rows": _TILES | _ROWS, "host": _TILES | _HOST_LOOPS}
 

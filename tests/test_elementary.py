@@ -36,11 +36,10 @@ MOST_ULP_OF = {("logaddexp2", np.float32, "vulkan"): 4.5}
 
 
 @functools.cache
-def sweep(dtype, seed):
+def sweep(dtype, seed, has_denormals=False):
     rng, info, count = seeded(f"sweep {seed}"), np.finfo(dtype), 4000
-    anywhere = np.exp2(rng.uniform(info.minexp, info.maxexp - 0.01, count)) * rng.choice(
-        [-1, 1], count
-    )
+    least = info.minexp - info.nmant * has_denormals
+    anywhere = np.exp2(rng.uniform(least, info.maxexp - 0.01, count)) * rng.choice([-1, 1], count)
     near = [rng.uniform(-span, span, count) for span in (1, 10, 0.7 * info.maxexp)]
     quarter_turns = np.arange(1, count + 1) * (np.pi / 2)
     special = np.array([0.0, -0.0, 1, -1, 2, -2, 0.5, -3, np.inf, -np.inf, np.nan, info.max])
@@ -52,19 +51,20 @@ def operands(function, x, y, n):
     return (x, n) if function is np.ldexp else (x, y)[: getattr(function, "nin", 1)]
 
 
-def errors_in_ulp(found, exact, size):
+def errors_in_ulp(found, exact, size, may_flush=True):
     """`size` is that of the value whose last place is the unit."""
     if found.dtype.kind != "f":
         return np.where(found == exact, 0, np.inf)
     info, expected = np.finfo(found.dtype), exact.astype(found.dtype)
     unit = np.spacing(np.minimum(size.astype(found.dtype), info.max / 2))
     same = (found == expected) | (np.isnan(found) & np.isnan(expected))
-    flushed = (np.abs(expected) < info.tiny) & (np.abs(found) <= info.tiny)
+    flushed = may_flush & (np.abs(expected) < info.tiny) & (np.abs(found) <= info.tiny)
     return np.where(same | flushed, 0, np.nan_to_num(np.abs(found - exact) / unit, nan=np.inf))
 
 
 def worst_errors(dtype, target):
-    x, y = sweep(dtype, 0), sweep(dtype, 1)
+    may_flush = target != "cpu"
+    x, y = (sweep(dtype, seed, not may_flush) for seed in (0, 1))
     n = seeded("exponents").integers(-2200, 2200, x.size) // (1 if dtype is np.float64 else 8)
     everything = lambda *args: [function(*operands(function, *args)) for function in FUNCTIONS]
     worst = {}
@@ -78,8 +78,8 @@ def worst_errors(dtype, target):
             size = np.abs(exact)
             if function in (np.logaddexp, np.logaddexp2):  # which cancel near 0, in NumPy too
                 size = np.maximum(size, np.abs(np.maximum(*args)))
-            errors = errors_in_ulp(np.asarray(found), exact, size)
-            if function in (np.remainder, np.floor_divide, np.divmod):  # a denormal is flushed
+            errors = errors_in_ulp(np.asarray(found), exact, size, may_flush)
+            if may_flush and function in (np.remainder, np.floor_divide, np.divmod):
                 left_over = np.abs(np.fmod(x, y))
                 errors[(left_over > 0) & (left_over < np.finfo(dtype).tiny)] = 0
             at = errors.argmax()

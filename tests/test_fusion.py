@@ -127,7 +127,8 @@ def test_a_donated_array_is_reused_after_other_kernels_have_read_it():
 
     w, x = fr.device_put(normal(100, 100)), normal(40, 100) / 10
     before = addresses([w])
-    assert addresses([result := fr.jit(step, donate_argnums=0)(w, x)]) == before
+    result = fr.jit(step, donate_argnums=0)(w, x)
+    assert addresses([result]) == before
     assert_same(result, step(normal(100, 100), x))
 
 

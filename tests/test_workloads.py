@@ -27,7 +27,14 @@ def test_it_gives_the_same_results_without_kernels(name):
     assert_same(*(fr.jit(function, target=each)(*arguments) for each in targets), 1e-3)
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
+CRASHES = pytest.mark.xfail(
+    raises=subprocess.CalledProcessError, reason="IREE crashes on an unused carry", strict=True
+)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[CRASHES] * (x == "newton")) for x in WORKLOADS]
+)
 def test_stock_iree_compiles_its_portable_text(name):
     function, arguments = WORKLOADS[name](ferrule_library(), USUAL)
     text = fr.lower(function, *arguments).encode()

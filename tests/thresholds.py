@@ -212,11 +212,11 @@ SUMS_AND_PRODUCTS = {
     "a product in stages": Threshold("legalize.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2), PLAIN_CPU),
     "a symbolic sum in stages": symbolic("legalize.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
     "a symbolic product in stages": symbolic("legalize.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2]), PLAIN_CPU),
-    "a product too deep for its kernel": Threshold("kernels.choice.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
-    "a product large enough for its kernel": Threshold("kernels.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
-    "a product wide enough for its kernel": Threshold("kernels.choice.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
-    "a matrix times a vector as a sum": Threshold("kernels.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 64), lambda n: product(n, 64, 1)),
-    "a vector times a wide matrix": Threshold("kernels.choice._FEWEST_STREAMED", fewest, lambda n: product(1, 256, n)),
+    "a product too deep for its kernel": Threshold("schedule.choice.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
+    "a product large enough for its kernel": Threshold("schedule.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
+    "a product wide enough for its kernel": Threshold("schedule.choice.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
+    "a matrix times a vector as a sum": Threshold("schedule.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 64), lambda n: product(n, 64, 1)),
+    "a vector times a wide matrix": Threshold("schedule.choice._FEWEST_STREAMED", fewest, lambda n: product(1, 256, n)),
     "a thin product in slabs": Threshold("kernels.matmul._THINNEST_SLAB", lambda c: (2 * c - 2, 2 * c), lambda n: product(2, n, 512)),
     "a packed operand": compiled("kernels.matmul._FEWEST_ROWS_TO_PACK", fewest, lambda n: product(n, 100, 96)),
     "bands of rows": compiled("kernels.matmul._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
@@ -227,10 +227,10 @@ SUMS_AND_PRODUCTS = {
 }  # fmt: skip
 
 LOOPS = {
-    "a step with too much work": smaller("kernels.choice._MOST_STEP_WORK", 1000, most, adding_loop),
-    "a step with too many equations": smaller("kernels.choice._MOST_STEP_EQUATIONS", 20, most, chain_in_a_loop),
-    "a step with too long a loop": smaller("kernels.choice.WORK_PER_CHUNK", 800, lambda c: most(c // 8), lambda n: on_integers(looped(looped(np.add, n)), [8], [8])),
-    "packed carries": compiled("kernels.choice.MOST_BUFFERS", lambda c: fewest(c // 2), many_carries),
+    "a step with too much work": smaller("schedule.choice._MOST_STEP_WORK", 1000, most, adding_loop),
+    "a step with too many equations": smaller("schedule.choice._MOST_STEP_EQUATIONS", 20, most, chain_in_a_loop),
+    "a step with too long a loop": smaller("schedule.choice.WORK_PER_CHUNK", 800, lambda c: most(c // 8), lambda n: on_integers(looped(looped(np.add, n)), [8], [8])),
+    "packed carries": compiled("schedule.choice.MOST_BUFFERS", lambda c: fewest(c // 2), many_carries),
     "chunks of steps": compiled("kernels.loop.WORK_PER_CHUNK", lambda c: most(c // 2**16), lambda n: adding_loop(2**16, n)),
     "workgroups for many lanes": compiled("kernels.loop._MOST_LANES", most, adding_loop),
     "workgroups for much work": compiled("cost.THREAD_WAKE_UP", lambda c: most(c // 255), lambda n: adding_loop(255, n)),
@@ -259,18 +259,18 @@ GENERATED_CODE = {
 }  # fmt: skip
 
 ROWS = {
-    "a short row": Threshold("kernels.row_choice._SHORTEST_ROW", fewest, lambda n: row_sums(300, n)),
-    "a long row": Threshold("kernels.row_choice._LONGEST_ROW", most, lambda n: row_sums(2, n)),
-    "few elements": Threshold("kernels.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64), lambda n: row_sums(n, 64)),
-    "few elements to scatter": Threshold("kernels.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64 - 4), lambda n: scatter(n, 64)),
-    "few windows": Threshold("kernels.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
+    "a short row": Threshold("schedule.row_choice._SHORTEST_ROW", fewest, lambda n: row_sums(300, n)),
+    "a long row": Threshold("schedule.row_choice._LONGEST_ROW", most, lambda n: row_sums(2, n)),
+    "few elements": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64), lambda n: row_sums(n, 64)),
+    "few elements to scatter": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64 - 4), lambda n: scatter(n, 64)),
+    "few windows": Threshold("schedule.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
     "short pieces of a window": Threshold("kernels.product_forms._SHORTEST_PIECE", fewest, lambda n: convolution(24, n)),
-    "a row with too many equations": smaller("kernels.row_choice._MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
-    "a row with too many buffers": compiled("kernels.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),
-    "work fused into a scatter": Threshold("kernels.row_choice._MOST_FEEDING", most, lambda n: scatter(8, 1024, steps=n)),
-    "a single row": Threshold("kernels.row_choice._FEWEST_ROWS", fewest, lambda n: row_sums(n, 8192)),
-    "few products": Threshold("kernels.row_choice._FEWEST_ROWS", lambda c: fewest(2 * c), lambda n: on_integers(np.matmul, [n, 4, 1024], [n, 1024, 2])),
-    "a sort or a running sum as a kernel": Threshold("kernels.choice._SHORTEST_LINE", fewest, lines),
+    "a row with too many equations": smaller("schedule.row_choice._MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
+    "a row with too many buffers": compiled("schedule.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),
+    "work fused into a scatter": Threshold("schedule.row_choice._MOST_FEEDING", most, lambda n: scatter(8, 1024, steps=n)),
+    "a single row": Threshold("schedule.row_choice._FEWEST_ROWS", fewest, lambda n: row_sums(n, 8192)),
+    "few products": Threshold("schedule.row_choice._FEWEST_ROWS", lambda c: fewest(2 * c), lambda n: on_integers(np.matmul, [n, 4, 1024], [n, 1024, 2])),
+    "a sort or a running sum as a kernel": Threshold("schedule.choice._SHORTEST_LINE", fewest, lines),
 }  # fmt: skip
 
 FUSION = {
@@ -300,8 +300,8 @@ MATRICES = {
     "unrolled steps": Threshold("linear_algebra.triangular._MOST_UNROLLED", most, lambda n: on_definite(lambda a: (linalg.cholesky(a), linalg.inv(a)), n)),
     "blocks of columns": Threshold("linear_algebra.steps._NARROWEST_BLOCK", most, lambda n: on_definite(linalg.cholesky, n)),
     "wider blocks": smaller("linear_algebra.steps._MOST_BLOCKS", 2, lambda c: most(64 * c), lambda n: on_definite(linalg.cholesky, n)),
-    "a matrix on all cores": Threshold("kernels.choice._LARGEST_MATRIX", most, lambda n: triangular_factor(n, 1)),
-    "a batch on all cores": smaller("kernels.choice._LARGEST_MATRIX", 16, lambda c: most(4 * c), lambda n: triangular_factor(2, n, 1)),
+    "a matrix on all cores": Threshold("schedule.choice._LARGEST_MATRIX", most, lambda n: triangular_factor(n, 1)),
+    "a batch on all cores": smaller("schedule.choice._LARGEST_MATRIX", 16, lambda c: most(4 * c), lambda n: triangular_factor(2, n, 1)),
     "short sums of reflections": Threshold("linear_algebra.reflections._SHORT_SUM", lambda c: most(2 * c), lambda n: (lambda a: linalg.qr(a).Q, [normal(n, 3, dtype=float)])),
     "reflections in a loop": Threshold("linear_algebra.reflections._MOST_UNROLLED_BLOCKS", lambda c: most(16 * c), lambda n: on_definite(lambda a: linalg.eigh(a)[1] ** 2, n), given={"linear_algebra.reflections._MOST_UNROLLED_BLOCKS": 1, "linear_algebra.steps._NARROWEST_BLOCK": 16}),
     "a large prime length": Threshold("linear_algebra.fourier._LARGEST_RADIX", lambda c: (c - 3, c + 3), transform),
@@ -309,9 +309,9 @@ MATRICES = {
 }  # fmt: skip
 
 GPUS = {
-    "a loop on one thread": compiled("kernels.small_loops._MOST_ELEMENTS", most, adding_loop, VULKAN),
-    "a step too long for one thread": smaller("kernels.small_loops._MOST_EQUATIONS", 20, most, chain_in_a_loop, machine=VULKAN),
-    "too many carries for one thread": Threshold("kernels.small_loops.MOST_BUFFERS", lambda c: fewest(c // 4), many_carries, VULKAN),
+    "a loop on one thread": compiled("schedule.small_loops._MOST_ELEMENTS", most, adding_loop, VULKAN),
+    "a step too long for one thread": smaller("schedule.small_loops._MOST_EQUATIONS", 20, most, chain_in_a_loop, machine=VULKAN),
+    "too many carries for one thread": Threshold("schedule.small_loops.MOST_BUFFERS", lambda c: fewest(c // 4), many_carries, VULKAN),
     "chunks of steps on one thread": compiled("kernels.loop._WORK_PER_GPU_CHUNK", lambda c: most(c // 8), lambda n: adding_loop(8, n), VULKAN),
     "steps that the host queues": compiled("legalize.host_loops._MOST_QUEUED", most, lambda n: adding_loop(17, n), VULKAN),
     "a long scatter": compiled("legalize.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),

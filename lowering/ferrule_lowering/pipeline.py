@@ -11,10 +11,7 @@ from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering import loop_motion
 from ferrule_lowering.codegen.rounding import round_products
 from ferrule_lowering.cropping import crop_convolutions
-from ferrule_lowering.elementary.functions import call_own_functions
-from ferrule_lowering.kernels.choice import as_sequence_kernel, use_kernels
-from ferrule_lowering.kernels.scaled_products import thin_product_as_sum
-from ferrule_lowering.kernels.small_loops import use_small_loop_kernels
+from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.legalize import (
     aliases,
     arguments,
@@ -37,7 +34,11 @@ from ferrule_lowering.legalize import (
 )
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.passes import only_for, row, run_passes
+from ferrule_lowering.schedule.choice import as_sequence_kernel, use_kernels
 from ferrule_lowering.schedule.plan import fuse_the_rest
+from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
+from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
+from ferrule_lowering.schedule.write_backs import drop_write_back
 
 #: Is shown the name of each pass, and the printed program after it.
 Watch = Callable[[str, str], None]
@@ -87,6 +88,7 @@ def _status_asserted(program: Program, failures: list[Failure]) -> Program:
 
 _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
+    row("write-backs", drop_write_back, targets=vector_kernels),
     row("cropping", crop_convolutions),
     row("rounded products", round_products, targets=exact),
     row("thin products", thin_product_as_sum, targets=vector_kernels),

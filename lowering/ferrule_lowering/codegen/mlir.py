@@ -1,9 +1,7 @@
-"""Renders a kernel as an executable of IREE's. It makes no choices."""
+"""Renders the statements of a kernel as MLIR. It makes no choices."""
 
-import functools
-import hashlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import singledispatch
 
@@ -12,7 +10,7 @@ from ferrule.ops.pointwise import Bitcast, Convert, Select
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register
-from ferrule_lowering.codegen.rounding import Rounded, keeping_denormals
+from ferrule_lowering.codegen.rounding import Rounded
 from ferrule_lowering.legalize.signless import signless, signless_type
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.spellings import arithmetic_name
@@ -21,69 +19,14 @@ from ferrule_lowering.stablehlo.syntax import joined, number
 #: In bytes, of memory on the stack and in the scratch buffer.
 ALIGNMENT = 64
 #: Stands for the kernel's symbol in the names of its functions, as all kernels are linked into one.
-_OWN = "@_"
+OWN_SYMBOL = "@_"
 _ON_INDICES = {
     **{"divide": "divui", "remainder": "remui", "floor_divide": "floordivsi"},
     **{"minimum": "minsi", "maximum": "maxsi", "within": "cmpi ult,", "equal": "cmpi eq,"},
 }
 
 
-def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
-    """Its symbol and its text. Equal kernels have one symbol, so a module holds them once."""
-    renderer = _Renderer(machine)
-    renderer.declare(kernel)
-    renderer.block(kernel.body)
-    enter, leave = keeping_denormals(machine)
-    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
-    functions = "".join(
-        _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
-    )
-    parameters = [f"%v{each}: index" for each in kernel.indices]
-    parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
-    parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
-    header = f"({joined(parameters)})"
-    if kernel.threads > 1 or machine.name == "cpu":
-        header += _as_it_stands(kernel.threads)
-    digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
-    symbol = f"{kernel.name}_{digest[:12]}"
-    text = f"""\
-  stream.executable private @{symbol} {{
-    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
-      %groups = arith.constant {kernel.groups} : index
-      %one = arith.constant 1 : index
-      stream.return %groups, %one, %one : index, index, index
-    }}
-    builtin.module {{
-      func.func @{symbol}{header} {{
-{body}
-      }}{functions}
-    }}
-  }}"""
-    return symbol, text.replace(_OWN, f"@{symbol}_")
-
-
-def _as_it_stands(threads: int, *others: str) -> str:
-    size = f" workgroup_size = [{threads}, 1, 1]" * (threads > 1)
-    pipeline = f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{size}>"
-    return f" attributes {{{joined([f'translation_info = {pipeline}', *others])}}}"
-
-
-def _indented(lines: Sequence[str]) -> str:
-    return "\n".join(f"        {line}" for line in lines)
-
-
-@functools.lru_cache(256)
-def _function(function: ir.Function, is_inlined: bool, machine: Machine) -> str:
-    renderer, kind = _Renderer(machine), _type(function.result)
-    renderer.block(function.body)
-    result = f"return {renderer.names(function.result)} : {kind}"
-    parameters = joined(f"%v{x.number}: {_type(x)}" for x in function.parameters)
-    header = f"func.func private {_OWN}{function.name}({parameters}) -> {kind}"
-    header += _as_it_stands(1, *["no_inline"] * (not is_inlined))
-    return f"\n      {header} {{\n{_indented([*renderer.entry, *renderer.lines, result])}\n      }}"
-
-
-def _type(x: Register) -> str:
+def type_of(x: Register) -> str:
     element = signless_type(x.dtype)
     return element if x.width == 1 else f"vector<{x.width}x{element}>"
 
@@ -99,7 +42,7 @@ def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
     return ("extsi" if source.kind == "i" else "extui") if grows else "trunci"
 
 
-class _Renderer:
+class Renderer:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         #: What any block may use, and the blocks.
@@ -193,79 +136,79 @@ class _Renderer:
 
 
 @singledispatch
-def _render(statement: ir.Statement, out: _Renderer) -> None:
+def _render(statement: ir.Statement, out: Renderer) -> None:
     raise NotImplementedError(statement)
 
 
 @_render.register
-def _constant(statement: ir.Constant, out: _Renderer) -> None:
+def _constant(statement: ir.Constant, out: Renderer) -> None:
     result = statement.result
     text = number(statement.value.view(signless(result.dtype)))
     if result.width > 1 or result.dtype != dtypes.BOOL:
-        text = f"{f'dense<{text}>' if result.width > 1 else text} : {_type(result)}"
+        text = f"{f'dense<{text}>' if result.width > 1 else text} : {type_of(result)}"
     out.define(result, f"arith.constant {text}")
 
 
 @_render.register
-def _compute(statement: ir.Compute, out: _Renderer) -> None:
+def _compute(statement: ir.Compute, out: Renderer) -> None:
     result, primitive, operands = statement.result, statement.primitive, statement.operands
     names, x = out.names(*operands), operands[-1]
     if isinstance(primitive, Select):
-        out.define(result, f"arith.select {names} : {_type(operands[0])}, {_type(x)}")
+        out.define(result, f"arith.select {names} : {type_of(operands[0])}, {type_of(x)}")
     elif isinstance(primitive, Rounded):
-        types = f"({_type(x)}) -> {_type(x)}"
+        types = f"({type_of(x)}) -> {type_of(x)}"
         out.define(result, f'llvm.call_intrinsic "llvm.arithmetic.fence"({names}) : {types}')
     elif not isinstance(primitive, Bitcast | Convert):
-        out.define(result, f"{arithmetic_name(primitive.name, x.dtype)} {names} : {_type(x)}")
-    elif _type(x) == _type(result):
+        out.define(result, f"{arithmetic_name(primitive.name, x.dtype)} {names} : {type_of(x)}")
+    elif type_of(x) == type_of(result):
         out.aliases[result.number] = names
     else:
         name = "bitcast" if isinstance(primitive, Bitcast) else _conversion(x.dtype, result.dtype)
-        out.define(result, f"arith.{name} {names} : {_type(x)} to {_type(result)}")
+        out.define(result, f"arith.{name} {names} : {type_of(x)} to {type_of(result)}")
 
 
 @_render.register
-def _call(call: ir.Call, out: _Renderer) -> None:
-    types = f"({joined(map(_type, call.operands))}) -> {_type(call.result)}"
-    callee = f"{_OWN}{call.function.name}"
+def _call(call: ir.Call, out: Renderer) -> None:
+    types = f"({joined(map(type_of, call.operands))}) -> {type_of(call.result)}"
+    callee = f"{OWN_SYMBOL}{call.function.name}"
     out.define(call.result, f"func.call {callee}({out.names(*call.operands)}) : {types}")
 
 
 @_render.register
-def _multiply_add(statement: ir.MultiplyAdd, out: _Renderer) -> None:
+def _multiply_add(statement: ir.MultiplyAdd, out: Renderer) -> None:
     name = "vector.fma" if (result := statement.result).width > 1 else "math.fma"
-    out.define(result, f"{name} {out.names(*statement.operands)} : {_type(result)}")
+    out.define(result, f"{name} {out.names(*statement.operands)} : {type_of(result)}")
 
 
 @_render.register
-def _pack(statement: ir.Pack, out: _Renderer) -> None:
+def _pack(statement: ir.Pack, out: Renderer) -> None:
     result, (x, *others) = statement.result, statement.operands
     if others:
-        out.define(result, f"vector.from_elements {out.names(x, *others)} : {_type(result)}")
+        out.define(result, f"vector.from_elements {out.names(x, *others)} : {type_of(result)}")
     else:
-        out.define(result, f"vector.broadcast {out.names(x)} : {_type(x)} to {_type(result)}")
+        out.define(result, f"vector.broadcast {out.names(x)} : {type_of(x)} to {type_of(result)}")
 
 
 @_render.register
-def _shuffle(statement: ir.Shuffle, out: _Renderer) -> None:
+def _shuffle(statement: ir.Shuffle, out: Renderer) -> None:
     result, lanes = statement.result, joined(statement.lanes)
     x, y = statement.operands[0], statement.operands[-1]
     if result.width == 1:
-        text = f"vector.extract {out.names(x)}[{lanes}] : {_type(result)} from {_type(x)}"
+        text = f"vector.extract {out.names(x)}[{lanes}] : {type_of(result)} from {type_of(x)}"
     else:
-        text = f"vector.shuffle {out.names(x, y)} [{lanes}] : {_type(x)}, {_type(y)}"
+        text = f"vector.shuffle {out.names(x, y)} [{lanes}] : {type_of(x)}, {type_of(y)}"
     out.define(result, text)
 
 
 @_render.register
-def _define(statement: ir.Define, out: _Renderer) -> None:
+def _define(statement: ir.Define, out: Renderer) -> None:
     out.define(
         statement.variable, f"arith.addi {out.index(statement.index)}, {out.index(0)} : index"
     )
 
 
 @_render.register
-def _index_arithmetic(statement: ir.IndexArithmetic, out: _Renderer) -> None:
+def _index_arithmetic(statement: ir.IndexArithmetic, out: Renderer) -> None:
     left, right = out.index(statement.left), out.index(statement.right)
     if statement.operation == "modulo":
         quotient = out.temporary(f"arith.floordivsi {left}, {right} : index")
@@ -276,63 +219,63 @@ def _index_arithmetic(statement: ir.IndexArithmetic, out: _Renderer) -> None:
 
 
 @_render.register
-def _index_test(statement: ir.IndexTest, out: _Renderer) -> None:
+def _index_test(statement: ir.IndexTest, out: Renderer) -> None:
     operands = joined(map(out.index, (statement.left, statement.right)))
     out.define(statement.result, f"arith.{_ON_INDICES[statement.relation]} {operands} : index")
 
 
 @_render.register
-def _to_index(statement: ir.ToIndex, out: _Renderer) -> None:
+def _to_index(statement: ir.ToIndex, out: Renderer) -> None:
     x = statement.value
-    out.define(statement.variable, f"arith.index_cast {out.names(x)} : {_type(x)} to index")
+    out.define(statement.variable, f"arith.index_cast {out.names(x)} : {type_of(x)} to index")
 
 
 @_render.register
-def _from_index(statement: ir.FromIndex, out: _Renderer) -> None:
+def _from_index(statement: ir.FromIndex, out: Renderer) -> None:
     out.define(statement.result, f"arith.index_cast {out.index(statement.index)} : index to i64")
 
 
 @_render.register
-def _load(statement: ir.Load, out: _Renderer) -> None:
+def _load(statement: ir.Load, out: Renderer) -> None:
     result, (place, kind) = statement.result, out.place(statement.buffer, statement.index)
     if statement.count:
         mask = out.temporary(out.mask(statement.count, result.width))
         zero = number(result.dtype.type(0).view(signless(result.dtype)))
-        zeros = out.once(f"arith.constant dense<{zero}> : {_type(result)}")
-        types = f"{kind}, vector<{result.width}xi1>, {_type(result)} into {_type(result)}"
+        zeros = out.once(f"arith.constant dense<{zero}> : {type_of(result)}")
+        types = f"{kind}, vector<{result.width}xi1>, {type_of(result)} into {type_of(result)}"
         out.define(result, f"vector.maskedload {place}, {mask}, {zeros} : {types}")
     elif result.width > 1:
-        out.define(result, f"vector.load {place} : {kind}, {_type(result)}")
+        out.define(result, f"vector.load {place} : {kind}, {type_of(result)}")
     else:
         out.define(result, f"memref.load {place} : {kind}")
 
 
 @_render.register
-def _store(statement: ir.Store, out: _Renderer) -> None:
+def _store(statement: ir.Store, out: Renderer) -> None:
     value, (place, kind) = statement.value, out.place(statement.buffer, statement.index)
     if statement.count:
         mask = out.temporary(out.mask(statement.count, value.width))
-        types = f"{kind}, vector<{value.width}xi1>, {_type(value)}"
+        types = f"{kind}, vector<{value.width}xi1>, {type_of(value)}"
         out.line(f"vector.maskedstore {place}, {mask}, {out.names(value)} : {types}")
     elif value.width > 1:
-        out.line(f"vector.store {out.names(value)}, {place} : {kind}, {_type(value)}")
+        out.line(f"vector.store {out.names(value)}, {place} : {kind}, {type_of(value)}")
     else:
         out.line(f"memref.store {out.names(value)}, {place} : {kind}")
 
 
 @_render.register
-def _first_lanes(statement: ir.FirstLanes, out: _Renderer) -> None:
+def _first_lanes(statement: ir.FirstLanes, out: Renderer) -> None:
     out.define(statement.result, out.mask(statement.count, statement.result.width))
 
 
 @_render.register
-def _prefetch(statement: ir.Prefetch, out: _Renderer) -> None:
+def _prefetch(statement: ir.Prefetch, out: Renderer) -> None:
     place, kind = out.place(statement.buffer, statement.index)
     out.line(f"memref.prefetch {place}, {statement.purpose}, locality<3>, data : {kind}")
 
 
 @_render.register
-def _host_flag(statement: ir.HostFlag, out: _Renderer) -> None:
+def _host_flag(statement: ir.HostFlag, out: Renderer) -> None:
     address = out.temporary(f"arith.index_castui {out.index(statement.address)} : index to i64")
     pointer = out.temporary(f"llvm.inttoptr {address} : i64 to !llvm.ptr")
     is_set = out.temporary(f"arith.cmpi ne, {address}, {out.once('arith.constant 0 : i64')} : i64")
@@ -343,15 +286,15 @@ def _host_flag(statement: ir.HostFlag, out: _Renderer) -> None:
 
 
 @_render.register
-def _barrier(statement: ir.Barrier, out: _Renderer) -> None:
+def _barrier(statement: ir.Barrier, out: Renderer) -> None:
     out.line("gpu.barrier")
 
 
 @_render.register
-def _for(loop: ir.For, out: _Renderer) -> None:
+def _for(loop: ir.For, out: Renderer) -> None:
     start, stop, step = map(out.index, (loop.start, loop.stop, Index(loop.step)))
     opening = f"scf.for %v{loop.variable} = {start} to {stop} step {step}"
-    types = joined(map(_type, loop.carries))
+    types = joined(map(type_of, loop.carries))
     if loop.carries:
         pairs = zip(map(out.names, loop.carries), map(out.names, loop.initial), strict=True)
         starts = joined(f"{carry} = {value}" for carry, value in pairs)
@@ -363,7 +306,7 @@ def _for(loop: ir.For, out: _Renderer) -> None:
 
 
 @_render.register
-def _while(loop: ir.While, out: _Renderer) -> None:
+def _while(loop: ir.While, out: Renderer) -> None:
     count = f"%v{loop.variable}"
     opening = f"{count}_last = scf.while ({count} = {out.index(0)}) : (index) -> index {{"
     with out.indented(opening, "} do {"):
@@ -375,6 +318,6 @@ def _while(loop: ir.While, out: _Renderer) -> None:
 
 
 @_render.register
-def _if(branch: ir.If, out: _Renderer) -> None:
+def _if(branch: ir.If, out: Renderer) -> None:
     with out.indented(f"scf.if {out.names(branch.condition)} {{"):
         out.block(branch.body)

@@ -8,11 +8,11 @@ import numpy as np
 
 from ferrule.dims import Size
 from ferrule.ir import Program
-from ferrule.ops.base import Operation
 from ferrule.spec import Spec
+from ferrule_lowering.codegen.executable import executable
 from ferrule_lowering.codegen.ir import Kernel
-from ferrule_lowering.codegen.mlir import executable
 from ferrule_lowering.legalize.host_values import index, shaped
+from ferrule_lowering.legalize.kernel_calls import KernelCall
 from ferrule_lowering.legalize.rules import IN_ORDER, NO_HOISTING, VERIFY_ONCE
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
@@ -29,7 +29,7 @@ class Launch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dispatch(Operation):
+class Dispatch(KernelCall):
     """Its `evaluate` says what its kernel must compute."""
 
     machine: Machine = field(repr=False, kw_only=True)
@@ -42,11 +42,6 @@ class Dispatch(Operation):
     def why_stored(self, result: int) -> str:
         """Why a result is not computed in the kernel that reads it."""
         return "this is a kernel of its own"
-
-    @property
-    def ties(self) -> dict[int, int]:
-        """For each result that is written in place, its operand."""
-        return {}
 
     def launch(self, *operands: Spec) -> Launch:
         """One call that does all the work. It binds the operands, and then the results not tied."""

@@ -8,7 +8,7 @@ from ferrule.ops.pointwise import Convert, Pointwise, Select, multiply
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.ir import Function, Register, Registers
 from ferrule_lowering.codegen.rounding import Rounded, RoundedProduct
-from ferrule_lowering.elementary.functions import Elementary
+from ferrule_lowering.kernels.elementary import Elementary
 from ferrule_lowering.kernels.elements import across_lanes
 from ferrule_lowering.machine import Machine
 

@@ -9,7 +9,7 @@ from ferrule.ir import Program
 from ferrule.spec import Spec
 from ferrule.trace.interpreter import interpret
 from ferrule_lowering import cost
-from ferrule_lowering.kernels import operations  # noqa: F401 (registers their code)
+from ferrule_lowering.kernels import indexing  # noqa: F401 (registers their code)
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import Frame
@@ -52,6 +52,10 @@ class FusedKernel(Dispatch):
         self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
     ) -> Self:
         return replace(self, body=on_programs(self.body))
+
+    def overwriting(self, operand: int, result: int) -> Self | None:
+        is_possible = result not in self.ties and self.can_overwrite(operand)
+        return replace(self, in_place=(*self.in_place, (result, operand))) if is_possible else None
 
     def can_overwrite(self, operand: int) -> bool:
         """Whether a result of its type could be written over this operand."""

@@ -18,7 +18,7 @@ from ferrule_lowering.codegen.indices import Extents, Index
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels import (
     dispatch,
-    operations,  # noqa: F401 (registers their code)
+    indexing,  # noqa: F401 (registers their code)
 )
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.control import Interruptible, run_steps, run_while
@@ -50,7 +50,7 @@ class LoopKernel(Dispatch):
     """Holds its loop out of sight of the passes that follow, which are for IREE's code."""
 
     loop: Scan | While
-    multiple_results = True
+    multiple_results = passes_operands_on = True
 
     @property
     def contents(self) -> Program:

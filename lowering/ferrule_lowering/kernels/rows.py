@@ -24,7 +24,7 @@ from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
-from ferrule_lowering.kernels.row_bodies import RowView
+from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 from ferrule_lowering.legalize.reductions import LONGEST_SUM
 

@@ -23,7 +23,7 @@ from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.fused import FusedKernel
 from ferrule_lowering.kernels.generator import Generator, Site, generate
-from ferrule_lowering.kernels.operations import corner
+from ferrule_lowering.kernels.indexing import corner
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS, group_count
 
 

@@ -23,6 +23,17 @@ class View(NamedTuple):
     offset: Size = 0
 
 
+class RowView(NamedTuple):
+    """How a row is found in an operand, in elements."""
+
+    operand: int
+    offset: Size
+    #: A row's number has a digit for each of these strides. All but the first have a base.
+    steps: Shape
+    bases: Shape
+    strides: Shape
+
+
 def dense(x: Var) -> View:
     return View(x, x.shape, tuple(dims.product(x.shape[axis + 1 :]) for axis in range(x.ndim)))
 

@@ -12,9 +12,10 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ops.pointwise import Bitcast
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.trace.builder import bind, build, inline
-from ferrule_lowering.legalize.arguments import KeepAlive, gives_new_arrays
+from ferrule_lowering.legalize.arguments import KeepAlive
 from ferrule_lowering.legalize.indexing import UPDATES, ties
 from ferrule_lowering.legalize.inlining import JointBarrier
+from ferrule_lowering.legalize.kernel_calls import gives_new_arrays
 from ferrule_lowering.legalize.rules import Barrier
 
 

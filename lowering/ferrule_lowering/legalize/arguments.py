@@ -5,18 +5,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import reached
 from ferrule.ops.base import Effect
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
-from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.kernels.fused import FusedKernel
-from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.legalize.host_values import keep_alive
 from ferrule_lowering.legalize.indexing import ties
+from ferrule_lowering.legalize.kernel_calls import KernelCall, gives_new_arrays
 from ferrule_lowering.legalize.rules import forced_copy
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
@@ -39,11 +37,6 @@ class KeepAlive(Effect):
 def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
     keep_alive(writer, x)
     return []
-
-
-def gives_new_arrays(primitive: Primitive) -> bool:
-    """Apart from those that it ties. A loop of no steps gives its operands back."""
-    return isinstance(primitive, Dispatch) and not isinstance(primitive, LoopKernel)
 
 
 def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
@@ -69,13 +62,11 @@ def _written_over_donated(program: Program, donated: Collection[int]) -> Program
         if x in returned or not places or not all(only_reads(equations[n], x) for n in places):
             continue
         kernel, operands, results, _ = last = equations[places[-1]]
-        if not isinstance(kernel, FusedKernel) or places.count(places[-1]) > 1 or x not in operands:
+        if not isinstance(kernel, KernelCall) or places.count(places[-1]) > 1 or x not in operands:
             continue
-        fitting = [n for n, y in enumerate(results) if y in outputs and y.spec == x.spec]
-        free = [n for n in fitting if n not in kernel.ties]
-        if free and kernel.can_overwrite(operand := operands.index(x)):
-            tied = replace(kernel, in_place=(*kernel.in_place, (free[0], operand)))
-            equations[places[-1]] = last._replace(primitive=tied)
+        fitting = (n for n, y in enumerate(results) if y in outputs and y.spec == x.spec)
+        forms = (kernel.overwriting(operands.index(x), result) for result in fitting)
+        equations[places[-1]] = last._replace(primitive=next(filter(None, forms), kernel))
     return replace(program, equations=tuple(equations))
 
 

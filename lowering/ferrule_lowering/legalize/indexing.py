@@ -19,7 +19,7 @@ from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, known_valu
 from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
-from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.legalize.kernel_calls import KernelCall
 from ferrule_lowering.legalize.rules import barrier, forced_copy, on, viewed
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_type
 from ferrule_lowering.machine import Machine
@@ -102,7 +102,7 @@ UPDATES = MaskedScatter | UpdateSlice
 
 def ties(primitive: Primitive) -> dict[int, int]:
     """For each result that is an operand after an update in place, that operand."""
-    if isinstance(primitive, Dispatch):
+    if isinstance(primitive, KernelCall):
         return primitive.ties
     return {0: 0} if isinstance(primitive, UPDATES) else {}
 

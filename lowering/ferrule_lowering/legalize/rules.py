@@ -40,7 +40,7 @@ class _Selective:
 #: update in place before a kernel that reads the old values. With this flag, it moves none.
 IN_ORDER = "--iree-stream-partitioning-favor=debug"
 #: IREE computes what depends only on constants as it loads a module, and keeps the results. For a
-#: bundle that is a second copy of the weights, and a kernel's booleans are stored at the wrong size.
+#: bundle that is a second copy of the weights, and it stores a kernel's booleans wrongly.
 NO_HOISTING = "--iree-opt-const-expr-hoisting=false"
 #: IREE then verifies what it is given, but not again after each of its hundreds of passes. That
 #: takes a third of its time, on kernels that those passes leave as they are.

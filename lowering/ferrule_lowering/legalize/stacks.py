@@ -4,21 +4,22 @@ from ferrule.control.loop import row_of
 from ferrule.ir import Program, Var
 from ferrule.ops.shape import Reshape
 from ferrule.spec import Spec, is_static
-from ferrule_lowering.codegen.mlir import ALIGNMENT
-from ferrule_lowering.legalize.arguments import gives_new_arrays
 from ferrule_lowering.legalize.host_values import index
 from ferrule_lowering.legalize.indexing import ties
+from ferrule_lowering.legalize.kernel_calls import gives_new_arrays
 from ferrule_lowering.stablehlo.syntax import tensor_type
 from ferrule_lowering.stablehlo.writer import Value, Writer
 
 #: In bytes. A smaller row is copied in less time than the host takes to find it.
 _SMALLEST_ROW = 2**14
+#: What IREE assumes of every buffer that it is given.
+_ALIGNMENT = 64
 
 
 def is_read_in_place(body: Program, row: Var) -> bool:
     """Only if kernels read it and nothing else sees it, as IREE takes it for memory of its own."""
     size = row.spec.size * row.dtype.itemsize
-    if not is_static(row.shape) or size < _SMALLEST_ROW or size % ALIGNMENT:
+    if not is_static(row.shape) or size < _SMALLEST_ROW or size % _ALIGNMENT:
         return False
     names = {row}
     for primitive, operands, results, _ in body.equations:

@@ -150,7 +150,7 @@ class Fusion:
         repeats = len({use.path for use in uses}) - 1
         if repeats * self._work.get(equation.results[0], _MOST_REPEATED + 1) > _MOST_REPEATED:
             return "each element is read at several places"
-        return self._limit(*readers, equation, uses)
+        return self._limit(readers.pop(), equation, uses)
 
     def _limit(self, group: Group, equation: Equation, uses: Sequence[Use]) -> str:
         if len(self._reads_with(group.reads, equation)) + len(group.stores) >= MOST_ARRAYS:

@@ -65,13 +65,15 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
         kernels.append(
             f"# kernel {len(kernels) + 1}, with the indices {list(sizes)}\n{show(kernel)}"
         )
-        yield f"{call}  # kernel {len(kernels)}, {kernel.groups} workgroup{'s' * (kernel.groups > 1)}"
+        groups = f"{kernel.groups} workgroup{'s' * (kernel.groups > 1)}"
+        yield f"{call}  # kernel {len(kernels)}, {groups}"
         counts = Counter(_PLAINER_NAMES.get(x := kind(each), x) for each in _work(equation))
         yield f"{indent}    does {joined(x + f' x{n}' * (n > 1) for x, n in counts.items())}"
         yield from (f"{indent}    {location}" for location in lines(equation))
         for position, result in enumerate(results):
             if position in primitive.ties:
-                yield f"{indent}    {labels[result]} overwrites {labels[operands[primitive.ties[position]]]}"
+                target = operands[primitive.ties[position]]
+                yield f"{indent}    {labels[result]} overwrites {labels[target]}"
             if result in read:
                 yield f"{indent}    {labels[result]} is stored: {primitive.why_stored(position)}"
 

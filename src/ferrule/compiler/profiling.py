@@ -93,7 +93,8 @@ def profile(
     call = loaded_call(program, built, device, ())
     arguments = [on_device(x, device, "an argument") for x in tree.flatten((args, kwargs))[0]]
     call(arguments)
-    timings, runs, end = [], Counter[int](), time.perf_counter() + _MOST_SECONDS
+    timings: list[dict[int, float]] = []
+    runs, end = Counter[int](), time.perf_counter() + _MOST_SECONDS
     while len(timings) < _MOST_CALLS and not (timings and time.perf_counter() > end):
         with host.recording_marks() as marks:
             call(arguments)

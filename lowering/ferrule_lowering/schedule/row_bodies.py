@@ -1,26 +1,15 @@
 """Writes a region as the program of one row, and finds where each row's inputs lie."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import cast
 
-from ferrule.dims import Shape, Size
+from ferrule.dims import Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.shape import Broadcast
 from ferrule.spec import Spec
-from ferrule_lowering.kernels.regions import Dataflow, Region
-from ferrule_lowering.kernels.row_forms import leading_axes
-from ferrule_lowering.kernels.views import View, dense, runs, view_of
-
-
-class RowView(NamedTuple):
-    """How a row is found in an operand, in elements."""
-
-    operand: int
-    offset: Size
-    #: A row's number has a digit for each of these strides. All but the first have a base.
-    steps: Shape
-    bases: Shape
-    strides: Shape
+from ferrule_lowering.kernels.views import RowView, View, dense, runs, view_of
+from ferrule_lowering.schedule.regions import Dataflow, Region
+from ferrule_lowering.schedule.row_forms import leading_axes
 
 
 class RowBody:

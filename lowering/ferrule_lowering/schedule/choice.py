@@ -10,7 +10,6 @@ from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
 from ferrule.control.switch import choose
 from ferrule.control.while_loop import While
-from ferrule.dims import Size
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
@@ -24,20 +23,15 @@ from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
-from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
-from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, Plan
+from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel
 from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_product
-from ferrule_lowering.kernels.row_bodies import RowView
-from ferrule_lowering.kernels.row_choice import use_row_kernels
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
-from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
-from ferrule_lowering.kernels.tiles import TileKernel
-from ferrule_lowering.kernels.views import dense
+from ferrule_lowering.kernels.views import RowView, dense
 from ferrule_lowering.legalize.ordering import sort_keys
 from ferrule_lowering.legalize.reductions import (
     LONGEST_PRODUCT,
@@ -48,6 +42,7 @@ from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.linear_algebra.batches import EachMatrix
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.schedule.kinds import is_small_branch
+from ferrule_lowering.schedule.row_choice import use_row_kernels
 
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
@@ -240,41 +235,3 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
     return inline(
         build(lambda *inputs: inline(prepared, inputs, pack), alone.input_specs), operands, wrap
     )
-
-
-def gain_from_threads(program: Program) -> float:
-    """The work that other cores would take over, less what it costs to wake them."""
-    gain: float = -cost.THREAD_WAKE_UP
-    for equation in program.equations:
-        primitive = equation.primitive
-        if isinstance(primitive, LoopKernel):
-            plan = Plan(primitive, [operand.spec for operand in equation.operands])
-            gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
-        elif isinstance(primitive, RowKernel | ScatterKernel | TileKernel):
-            gain += primitive.work * (primitive.groups > 1)
-        elif isinstance(primitive, SerialKernel):
-            continue
-        elif primitive.programs:
-            gain += cost.repeats(primitive) * max(map(gain_from_threads, primitive.programs))
-        else:
-            gain += cost.equation_work(equation)
-    return gain
-
-
-def outgrows_its_arrays(program: Program) -> bool:
-    """Whether a kernel's work has a higher degree in the `Dim`s than any argument or result.
-
-    A caller cannot then tell from those that a call is large, as of the distances between points.
-    """
-
-    def degree(size: Size) -> int:
-        return max((len(monomial) for monomial, _ in dims.terms(size)), default=0)
-
-    seen = max((degree(x.spec.size) for x in (*program.inputs, *program.outputs)), default=0)
-    sizes: list[Size] = []
-    for each in (equation.primitive for equation in program.walk()):
-        if isinstance(each, RowKernel):
-            sizes += [each.rows * x.spec.size for x in each.body.inputs]
-        elif isinstance(each, TileKernel):
-            sizes += [x.spec.size for step in each.body.equations for x in step.results]
-    return any(degree(size) > seen and cost.may_grow(size) for size in sizes)

@@ -13,8 +13,8 @@ from ferrule import dims
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.pointwise import Pointwise
-from ferrule_lowering.kernels.row_forms import Form, row_form
 from ferrule_lowering.kernels.views import VIEWS
+from ferrule_lowering.schedule.row_forms import Form, row_form
 
 
 class Region(NamedTuple):

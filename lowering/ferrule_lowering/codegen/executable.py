@@ -1,0 +1,66 @@
+"""Renders a kernel as an executable of IREE's."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+
+from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen.mlir import OWN_SYMBOL, Renderer, type_of
+from ferrule_lowering.codegen.rounding import keeping_denormals
+from ferrule_lowering.machine import Machine
+from ferrule_lowering.stablehlo.syntax import joined
+
+
+def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
+    """Its symbol and its text. Equal kernels have one symbol, so a module holds them once."""
+    renderer = Renderer(machine)
+    renderer.declare(kernel)
+    renderer.block(kernel.body)
+    enter, leave = keeping_denormals(machine)
+    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
+    functions = "".join(
+        _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
+    )
+    parameters = [f"%v{each}: index" for each in kernel.indices]
+    parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
+    parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
+    header = f"({joined(parameters)})"
+    if kernel.threads > 1 or machine.name == "cpu":
+        header += _as_it_stands(kernel.threads)
+    digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
+    symbol = f"{kernel.name}_{digest[:12]}"
+    text = f"""\
+  stream.executable private @{symbol} {{
+    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
+      %groups = arith.constant {kernel.groups} : index
+      %one = arith.constant 1 : index
+      stream.return %groups, %one, %one : index, index, index
+    }}
+    builtin.module {{
+      func.func @{symbol}{header} {{
+{body}
+      }}{functions}
+    }}
+  }}"""
+    return symbol, text.replace(OWN_SYMBOL, f"@{symbol}_")
+
+
+def _as_it_stands(threads: int, *others: str) -> str:
+    size = f" workgroup_size = [{threads}, 1, 1]" * (threads > 1)
+    pipeline = f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{size}>"
+    return f" attributes {{{joined([f'translation_info = {pipeline}', *others])}}}"
+
+
+def _indented(lines: Sequence[str]) -> str:
+    return "\n".join(f"        {line}" for line in lines)
+
+
+@functools.lru_cache(256)
+def _function(function: ir.Function, is_inlined: bool, machine: Machine) -> str:
+    renderer, kind = Renderer(machine), type_of(function.result)
+    renderer.block(function.body)
+    result = f"return {renderer.names(function.result)} : {kind}"
+    parameters = joined(f"%v{x.number}: {type_of(x)}" for x in function.parameters)
+    header = f"func.func private {OWN_SYMBOL}{function.name}({parameters}) -> {kind}"
+    header += _as_it_stands(1, *["no_inline"] * (not is_inlined))
+    return f"\n      {header} {{\n{_indented([*renderer.entry, *renderer.lines, result])}\n      }}"

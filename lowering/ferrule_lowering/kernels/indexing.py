@@ -1,0 +1,124 @@
+"""The kernel code of reads and writes at given places."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.elementwise import bitwise_and, greater_equal, less
+from ferrule.ops.indexing import COMBINERS, Gather, Scatter
+from ferrule.ops.slicing import UpdateSlice
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.indices import Extent, Extents, Index
+from ferrule_lowering.codegen.ir import Register, Registers
+from ferrule_lowering.kernels import nests
+from ferrule_lowering.kernels.arrays import (
+    Array,
+    Place,
+    Reader,
+    Recipe,
+    below,
+    strided,
+)
+from ferrule_lowering.kernels.generator import Site, generate
+from ferrule_lowering.kernels.operations import combined, number
+
+
+def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
+    """`others`, read now if they would read `x` while it is being updated."""
+    return [site.generator.copied(each) if each.regions & x.regions else each for each in others]
+
+
+@generate.register
+def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -> Array:
+    result = site.updatable(x)
+    site.generator.assign([result.window(site.extents(primitive.starts), update.shape)], [update])
+    return result
+
+
+def corner(code: Code, whole: Array, shape: Extents, starts: Sequence[Array]) -> list[Extent]:
+    """Of a block that fits its array, moved inside it."""
+    found = list[Extent]()
+    for start, size, room in zip(starts, shape, whole.shape, strict=True):
+        if size == room:
+            found.append(0)
+        else:
+            above_zero = code.on_indices(
+                "maximum", code.to_index(Reader(code).read(start, (), 1)), 0
+            )
+            found.append(code.on_indices("minimum", above_zero, room - size))
+    return found
+
+
+@generate.register
+def _dynamic_slice(primitive: DynamicSlice, site: Site, x: Array, *starts: Array) -> Array:
+    return x.remap(site.shape, strided(corner(site.code, x, site.shape, starts), [1] * len(starts)))
+
+
+@generate.register
+def _dynamic_update(
+    primitive: DynamicUpdateSlice, site: Site, x: Array, update: Array, *starts: Array
+) -> Array:
+    first, result = corner(site.code, x, update.shape, starts), site.updatable(x)
+    site.generator.assign([result.window(first, update.shape)], [update])
+    return result
+
+
+def _for_each_index(
+    site: Site, indices: Sequence[Array], visit: Callable[[Place, list[Register]], None]
+) -> None:
+    def at(place: dict[int, Index], _: int, __: Registers) -> None:
+        where, reader = tuple(place[axis] for axis in sorted(place)), Reader(site.code)
+        visit(where, [reader.read(index, where, 1) for index in indices])
+
+    nests.nest(site.code, dict(enumerate(indices[0].shape)), None, 1, at)
+
+
+@generate.register
+def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
+    code = site.code
+
+    def chosen(values: Sequence[Register]) -> Array:
+        above_zero = (code.on_indices("maximum", code.to_index(value), 0) for value in values)
+        pairs = zip(above_zero, x.shape, strict=False)
+        return below(x, [code.on_indices("minimum", i, size - 1) for i, size in pairs])
+
+    def element(reader: Reader, place: Place, width: int) -> Register:
+        where, rest = place[: len(indices[0].shape)], place[len(indices[0].shape) :]
+        if not any(index.has_lanes for index in where):
+            return reader.read(chosen([reader.read(i, where, 1) for i in indices]), rest, width)
+        vectors = [reader.read(index, where, width) for index in indices]
+        rows = (
+            chosen([code.shuffled([each], [lane]) for each in vectors]) for lane in range(width)
+        )
+        return code.gathered([reader.read(row, rest, 1) for row in rows])
+
+    if not site.generator.stores_values:
+        return Recipe(site.shape, site.dtype, element, depth=1)
+    if not indices[0].shape and not x.regions:  # nothing will overwrite it, so it needs no copy
+        return chosen([Reader(code).read(index, (), 1) for index in indices])
+    result = site.allocate()
+    _for_each_index(
+        site, indices, lambda place, values: nests.copy(code, chosen(values), below(result, place))
+    )
+    return result
+
+
+@generate.register
+def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
+    updates, *indices = _detached(site, x, *others)
+    code, result = site.code, site.updatable(x)
+
+    def visit(place: Place, values: list[Register]) -> None:
+        tests = [
+            code.apply(compare, value, number(code, limit))
+            for value, size in zip(values, x.shape, strict=False)
+            for compare, limit in ((greater_equal, 0), (less, size))
+        ]
+        with code.when(functools.reduce(functools.partial(code.apply, bitwise_and), tests)):
+            target, new = below(result, list(map(code.to_index, values))), below(updates, place)
+            if primitive.kind != "set":
+                new = combined(COMBINERS[primitive.kind], target.dtype, target, new)
+            nests.copy(code, new, target)
+
+    _for_each_index(site, indices, visit)
+    return result

@@ -1,0 +1,22 @@
+"""Python ends `x[a:b] += y` with `x[a:b] = x[a:b]`, which would be a second pass over the block."""
+
+from ferrule import dims
+from ferrule.ir import Var
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.slicing import Slice, UpdateSlice
+from ferrule.trace.builder import producer
+from ferrule_lowering.legalize.rules import on
+
+
+@on(UpdateSlice, DynamicUpdateSlice)
+def drop_write_back(
+    primitive: UpdateSlice | DynamicUpdateSlice, x: Var, update: Var, *starts: Var
+) -> Var | None:
+    if not (source := producer(update)) or source.operands != (x, *starts):
+        return None
+    match source.primitive, primitive:
+        case Slice(first, _, steps), UpdateSlice(corner):
+            return x if dims.same(first, corner) and set(steps) <= {1} else None
+        case DynamicSlice(), DynamicUpdateSlice():
+            return x
+    return None
