@@ -6,7 +6,7 @@ from numpy import linalg
 
 import ferrule as fr
 from ferrule.numpy.linalg import lu
-from ferrule_lowering.kernels import choice
+from ferrule_lowering.schedule import choice
 from legalized import Legalized
 from support import assert_same, normal, operations, slow, tree_map
 

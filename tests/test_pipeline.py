@@ -31,12 +31,12 @@ def test_the_dump_shows_the_program_after_each_pass_even_if_it_is_cached(tmp_pat
     monkeypatch.setenv("FERRULE_DUMP_DIR", str(tmp_path / "dumps"))
     np.testing.assert_allclose(fr.jit(function)(X), function(X), 1e-6)
     (folder,) = (tmp_path / "dumps").iterdir()
-    *files, kernels = sorted(folder.iterdir())
+    *files, plan, kernels = sorted(folder.iterdir())
     first, last = files[0], files[-1]
     found = [file.stem[4:].replace("-", " ") for file in files]
     assert found == [each.name for each in PASSES if each.name in found]
     assert "softmax(" in first.read_text() and "softmax(" not in last.read_text()
-    assert "np.cumsum(x)" in kernels.read_text() and "kernel loop(" in kernels.read_text()
+    assert "np.cumsum(x)" in plan.read_text() and "kernel loop(" in kernels.read_text()
 
 
 def test_a_dump_folder_that_cannot_be_made_is_a_clear_error(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Renders the statements of a kernel as MLIR. It makes no choices."""
 
 import itertools
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import singledispatch
@@ -52,7 +53,8 @@ class Renderer:
         self._temporaries = (f"%t{n}" for n in itertools.count())
         #: MLIR's integers have no sign, so a change of sign is only another name.
         self.aliases: dict[int, str] = {}
-        self._depth = 0
+        #: The temporaries that the open blocks hold, by their text.
+        self._visible: ChainMap[str, str] = ChainMap()
 
     def declare(self, kernel: ir.Kernel) -> None:
         self.entry.append(f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index")
@@ -86,10 +88,13 @@ class Renderer:
         return self._at_entry[text]
 
     def line(self, text: str) -> None:
-        self.lines.append("  " * self._depth + text)
+        self.lines.append("  " * (len(self._visible.maps) - 1) + text)
 
     def temporary(self, text: str) -> str:
-        self.line(f"{(name := next(self._temporaries))} = {text}")
+        """Most of a kernel's text is arithmetic on indices, so equal steps are written once."""
+        if (name := self._visible.get(text)) is None:
+            name = self._visible[text] = next(self._temporaries)
+            self.line(f"{name} = {text}")
         return name
 
     def define(self, result: Register | int, text: str) -> None:
@@ -125,9 +130,9 @@ class Renderer:
     @contextmanager
     def indented(self, opening: str, closing: str = "}") -> Iterator[None]:
         self.line(opening)
-        self._depth += 1
+        self._visible = self._visible.new_child()
         yield
-        self._depth -= 1
+        self._visible = self._visible.parents
         self.line(closing)
 
     def block(self, block: ir.Block) -> None:

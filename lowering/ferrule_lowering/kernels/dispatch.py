@@ -13,7 +13,7 @@ from ferrule_lowering.codegen.executable import executable
 from ferrule_lowering.codegen.ir import Kernel
 from ferrule_lowering.legalize.host_values import index, shaped
 from ferrule_lowering.legalize.kernel_calls import KernelCall
-from ferrule_lowering.legalize.rules import IN_ORDER, NO_HOISTING, VERIFY_ONCE
+from ferrule_lowering.legalize.rules import IN_ORDER, NO_HOISTING
 from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.stablehlo.syntax import joined
@@ -79,7 +79,7 @@ def call(
         # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
         writer.flags.add("--iree-scheduling-optimize-bindings=false")
     if machine.name == "cpu":
-        writer.flags.update([NO_HOISTING, VERIFY_ONCE])
+        writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)
     symbol, text = executable(kernel, machine)

@@ -1,21 +1,24 @@
 """Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import reached
-from ferrule.ops.base import Effect
+from ferrule.ops.base import Effect, Operation
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
-from ferrule.spec import is_static
+from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.legalize.host_loops import consumed
 from ferrule_lowering.legalize.host_values import keep_alive
 from ferrule_lowering.legalize.indexing import ties
 from ferrule_lowering.legalize.kernel_calls import KernelCall, gives_new_arrays
 from ferrule_lowering.legalize.rules import forced_copy
+from ferrule_lowering.legalize.signless import as_signless, restored
 from ferrule_lowering.stablehlo.writer import Value, Writer, emit
 
 
@@ -37,6 +40,22 @@ class KeepAlive(Effect):
 def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
     keep_alive(writer, x)
     return []
+
+
+@dataclass(frozen=True)
+class Consume(Operation):
+    """A donated argument. IREE otherwise copies one that is read before it is updated."""
+
+    def infer(self, x: Spec) -> Spec:
+        return x
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        return x
+
+
+@emit.register
+def _consume(primitive: Consume, writer: Writer, x: Value) -> Value:
+    return restored(writer, consumed(writer, as_signless(writer, x)), x.spec.dtype)
 
 
 def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
@@ -138,12 +157,15 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
     is_updated = [n in reuse.updated for n in range(len(program.inputs))]
     sees_updated = reached(program, is_updated, _may_share_memory)
     owners = {*reuse.tied.values(), *reuse.updated.values()}
+    readers = Counter(x for equation in program.equations for x in equation.operands)
+    read_first = {n for n in reuse.updated if readers[program.inputs[n]] > 1}
 
     def protected(*inputs: Var) -> list[Var]:
+        given = [Consume()(x) if n in read_first else x for n, x in enumerate(inputs)]
         outputs = [
             forced_copy(value) if var in sees_updated and number not in owners else value
             for number, (var, value) in enumerate(
-                zip(program.outputs, inline(program, inputs), strict=True)
+                zip(program.outputs, inline(program, given), strict=True)
             )
         ]
         for position, argument in enumerate(inputs):

@@ -30,6 +30,12 @@ def _imported(writer: Writer, view: str, spec: Spec, consume: str = "") -> Value
     return writer.assign(f"hal.tensor.import {consume}{view} : {types}", spec)
 
 
+def consumed(writer: Writer, x: Value) -> Value:
+    """`x` as memory that IREE may overwrite. The barrier keeps the two steps from cancelling."""
+    view = writer.host(f"util.optimization_barrier {exported(writer, x)} : {_VIEW}")
+    return _imported(writer, view, x.spec, "consume ")
+
+
 def _passed(writer: Writer, values: Sequence[Value]) -> list[str]:
     return [writer.use(x) if is_static(x.spec.shape) else exported(writer, x) for x in values]
 

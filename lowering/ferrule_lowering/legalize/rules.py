@@ -42,9 +42,6 @@ IN_ORDER = "--iree-stream-partitioning-favor=debug"
 #: IREE computes what depends only on constants as it loads a module, and keeps the results. For a
 #: bundle that is a second copy of the weights, and it stores a kernel's booleans wrongly.
 NO_HOISTING = "--iree-opt-const-expr-hoisting=false"
-#: IREE then verifies what it is given, but not again after each of its hundreds of passes. That
-#: takes a third of its time, on kernels that those passes leave as they are.
-VERIFY_ONCE = "--verify=false"
 
 
 def on(*kinds: type[Primitive] | Primitive) -> Callable[[Callable[..., Any]], Rule]:

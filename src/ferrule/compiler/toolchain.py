@@ -23,7 +23,8 @@ from ferrule.source import Location
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
 _STEPS = "3"
-#: Errors that come of IREE's own rewrites, which no text can avoid, and a flag that does.
+#: Errors that come of IREE's own rewrites, which no text can avoid, and a flag that does. With
+#: `--verify=false`, which would save a third of the time, the first gives wrong results instead.
 _SECOND_TRIES = {
     # It merges two equal fills after it has put one among kernels that run side by side.
     "used resource not listed in explicit captures": "--iree-stream-partitioning-favor=debug",
