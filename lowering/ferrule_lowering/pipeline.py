@@ -28,13 +28,12 @@ from ferrule_lowering.legalize import (
     ordering,
     parts,
     reductions,
-    repeats,
-    scalars,
     submissions,
 )
 from ferrule_lowering.machine import Machine
 from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.choice import as_sequence_kernel, use_kernels
+from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
 from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
@@ -168,7 +167,7 @@ _KERNELS = (
     ),
     row("small loops", use_small_loop_kernels, targets=gpu_kernels, follows=_TAKES_WHOLE_LOOPS),
 )
-#: Without vector kernels, what is left is IREE's to fuse and compile.
+#: Without vector kernels, IREE compiles each group from StableHLO.
 _FOR_IREES_CODE = only_for(
     no_vector_kernels,
     row("dynamic slices", indexing.slice_by_indices),
@@ -186,43 +185,22 @@ _FOR_IREES_CODE = only_for(
         indexing.clamp_gather,
         indexing.mask_scatter,
         indexing.separate_update,
-        indexing.store_strided_pad,
         indexing.reshape_unit_axes,
         follows={"dynamic slices": "it writes gathers and scatters"},
     ),
     row("dynamic scatters", dynamic_lengths.scatter_in_stages, simplifies=True),
-    row(
-        "stored moves",
-        indexing.store_before_reverse,
-        indexing.store_before_pad,
-        indexing.store_entering_slices,
-        indexing.store_single_element,
-        arithmetic.subtract_by_adding,
-        follows={"dynamic scatters": "it simplifies, which brings moves together"},
-    ),
+    row("signs", indexing.reverse_as_signed, arithmetic.subtract_by_adding),
     row("generated targets of IREE's", indexing.copy_generated_targets),
-    row("paired reductions", repeats.store_paired, targets=cpu),
-    row("repeated reductions", repeats.store_repeated, targets=gpus),
     row("signed division", arithmetic.divide_as_signed, targets=vulkan),
     row("stored dynamic reductions", buffers.store_before_dynamic_reduction, targets=cpu),
-    row("isolated dynamic reductions", buffers.isolate_dynamic_reductions, targets=gpus),
     row("counters", buffers.store_counters),
     row("early parts", buffers.store_early_parts),
-    row("recomputed values", buffers.store_recomputed),
     row(
         "comparisons and bfloat16",
         arithmetic.compare_without_signs,
-        buffers.store_before_bfloat16,
+        buffers.store_bfloat16_constant,
         targets=vulkan,
     ),
-    row(
-        "constants and transposes",
-        buffers.store_constant,
-        buffers.store_widened_transpose,
-        targets=gpus,
-    ),
-    row("long scalar runs", scalars.end_long_runs),
-    row("fused inputs", buffers.limit_fusion),
 )
 _FOR_THE_HOST = (
     row("generated targets", indexing.copy_generated_targets, targets=vector_kernels),
@@ -234,6 +212,12 @@ _FOR_THE_HOST = (
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
     row("borrowed buffers", arguments.protect_borrowed),
+    row(
+        "fences",
+        fence_groups,
+        targets=no_vector_kernels,
+        follows={"aliases": "it does not see through a fence"},
+    ),
     row("submissions", submissions.split_submissions, targets=vector_kernels),
     row("assertions", _status_asserted, follows={"checks": "it writes the status"}),
 )

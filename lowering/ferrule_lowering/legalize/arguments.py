@@ -13,6 +13,7 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.legalize.fence import Fence
 from ferrule_lowering.legalize.host_loops import consumed
 from ferrule_lowering.legalize.host_values import keep_alive
 from ferrule_lowering.legalize.indexing import ties
@@ -110,7 +111,7 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     for number, output in enumerate(program.outputs):
         root, is_updated = output, False
         while source := producers.get(root):
-            if isinstance(source.primitive, Reshape):
+            if isinstance(source.primitive, Reshape | Fence):
                 root = source.operands[0]
             elif before := _overwritten(source).get(root):
                 root, is_updated = before, True

@@ -1,72 +1,25 @@
-"""Stores values where IREE's fusion would go wrong."""
+"""Hides values that IREE would fold, copy or move wrongly, even between fences."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
 from ferrule.dtypes import BFLOAT16
-from ferrule.ir import Constant, Equation, Primitive, Program, Var
-from ferrule.ops.dot import DotGeneral
-from ferrule.ops.indexing import Gather
-from ferrule.ops.pointwise import Bitcast, Convert, Pointwise, Select
+from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, Iota, Reshape, Reverse, Transpose
-from ferrule.ops.slicing import Concatenate, Slice
+from ferrule.ops.shape import Iota
+from ferrule.ops.slicing import Concatenate
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule.transforms.rewrite import apply_rules
-from ferrule_lowering.legalize.rules import Barrier, barrier, on
-from ferrule_lowering.machine import Machine
-
-#: The runtime refuses a kernel with more than 32 buffers. This leaves room for its results.
-_MOST_FUSED_INPUTS = 16
-#: Each may need an offset and sizes, of which a Vulkan kernel takes 32 in all.
-_MOST_DYNAMIC_INPUTS = 8
+from ferrule_lowering.legalize.rules import barrier, on
 
 
-def limit_fusion() -> Rule:
-    """Breaks a chain of operations before it reads too many different arrays."""
-    sources: dict[Var, frozenset[Var]] = {}
-
-    def read_by(operand: Var) -> frozenset[Var]:
-        return sources.get(operand, frozenset([operand]))
-
-    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-        primitive = equation.primitive
-        if primitive.multiple_results or isinstance(primitive, Barrier):
-            return None
-        read = frozenset().union(*map(read_by, operands))
-        dynamic = [x for x in read if not is_static(x.shape)]
-        if len(read) > _MOST_FUSED_INPUTS or len(dynamic) > _MOST_DYNAMIC_INPUTS:
-            operands = [barrier(x) if len(read_by(x)) > 1 else x for x in operands]
-        (result,) = bind(primitive, *operands)
-        sources[result] = frozenset().union(*map(read_by, operands))
-        return [result]
-
-    return rule
-
-
-def store_constant(machine: Machine) -> Rule:
-    """IREE writes a small constant array into the kernel that reads it.
-
-    For cuda it then fails on a slice of that work, and for vulkan on an array of bfloat16.
-    """
-
-    @on(Constant)
-    def rule(primitive: Constant) -> Var | None:
-        is_inlined = primitive.is_small and primitive.value.size > 1
-        fails = machine.name == "cuda" or primitive.value.dtype == BFLOAT16
-        return barrier(bind(primitive)[0]) if is_inlined and fails else None
-
-    return rule
-
-
-@on(Reduce, DotGeneral)
-def isolate_dynamic_reductions(primitive: Reduce | DotGeneral, *operands: Var) -> Var | None:
-    """On a GPU, work that is fused with one of these may want shared memory of run-time size."""
-    if all(is_static(x.shape) for x in operands):
-        return None
-    return barrier(primitive(*(barrier(x) if producer(x) else x for x in operands)))
+@on(Constant)
+def store_bfloat16_constant(primitive: Constant) -> Var | None:
+    """IREE writes a small array into the kernel that reads it, which fails for Vulkan."""
+    is_inlined = primitive.is_small and primitive.value.size > 1
+    return barrier(bind(primitive)[0]) if is_inlined and primitive.value.dtype == BFLOAT16 else None
 
 
 @on(Reduce)
@@ -117,74 +70,3 @@ def store_counters(program: Program) -> Program:
         )
 
     return apply_rules(program, rule) if counters else program
-
-
-@on(Convert)
-def store_widened_transpose(primitive: Convert, x: Var) -> Var | None:
-    """IREE widens before it transposes, which on Vulkan gives the race of `store_recomputed`."""
-    source = producer(x)
-    while (
-        source and isinstance(source.primitive, Reshape | Pointwise) and len(source.operands) == 1
-    ):
-        source = producer(source.operands[0])
-    is_transposed = source and isinstance(source.primitive, Transpose)
-    is_wider = primitive.dtype.itemsize > x.dtype.itemsize
-    return barrier(primitive(x)) if is_transposed and is_wider else None
-
-
-@on(Bitcast)
-def store_before_bfloat16(primitive: Bitcast, x: Var) -> Var | None:
-    """For Vulkan, IREE fails on the vector stores of a product that it has fused with this."""
-    return primitive(barrier(x)) if primitive.dtype == BFLOAT16 and x.ndim else None
-
-
-def store_recomputed(machine: Machine) -> Rule:
-    """IREE repeats a widening conversion, a gather or a reverse in each kernel that reads it.
-
-    On Vulkan a thread then converts only its own elements, even if it reads others too. A
-    reduction that also gives out such work wants more shared memory than a device has, and on any
-    target a slice of it may want the whole array on the stack, or not compile in finite time.
-    """
-    recomputed: set[Var] = set()
-    #: These read no array of their own size, so a choice between two of them widens a boolean.
-    generated: set[Var] = set()
-    stored: dict[Var, Var] = {}
-
-    def store(x: Var) -> Var:
-        if x in recomputed and x not in stored:
-            stored[x] = barrier(x)
-        return stored.get(x, x)
-
-    def is_generated(x: Var) -> bool:
-        source = producer(x)
-        return x in generated or bool(
-            source and isinstance(source.primitive, Broadcast | Constant | Iota)
-        )
-
-    def widens(primitive: Primitive, operands: Sequence[Var]) -> bool:
-        if isinstance(primitive, Convert):
-            return primitive.dtype.itemsize > operands[0].dtype.itemsize
-        return isinstance(primitive, Select) and all(map(is_generated, operands[1:]))
-
-    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-        primitive = equation.primitive
-        is_strided = isinstance(primitive, Slice) and max(primitive.steps, default=1) > 1
-        reads_across = isinstance(primitive, Broadcast | Transpose | DotGeneral | Reduce)
-        # A loop or a branch may read its operands in any of these ways.
-        if is_strided or ((reads_across or primitive.programs) and machine.name != "cpu"):
-            return bind(primitive, *map(store, operands))
-        if isinstance(primitive, Slice) and operands[0] in recomputed:
-            return [barrier(primitive(*operands))]
-        if isinstance(primitive, Gather | Reverse):
-            recomputed.update(results := bind(primitive, *operands))
-            return results
-        if not isinstance(primitive, Pointwise | Reshape | Transpose | Broadcast):
-            return None
-        (result,) = bind(primitive, *operands)
-        if all(map(is_generated, operands)):
-            generated.add(result)
-        if result.ndim and (widens(primitive, operands) or not recomputed.isdisjoint(operands)):
-            recomputed.add(result)
-        return [result]
-
-    return rule

@@ -15,8 +15,8 @@ from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import maximum
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter, clamp, in_range, sized
 from ferrule.ops.pointwise import Bitcast, add, convert, multiply
-from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, known_value, reshape
-from ferrule.ops.slicing import Pad, Slice, UpdateSlice, concatenate, slice_axis
+from ferrule.ops.shape import Broadcast, Reverse, Transpose, known_value, reshape
+from ferrule.ops.slicing import Pad, UpdateSlice, concatenate, slice_axis
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.legalize.kernel_calls import KernelCall
@@ -53,26 +53,9 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
     return reshape(convert(number, dtypes.INT32) if fits else number, [number.spec.size])
 
 
-def _stored_if_sliced(x: Var) -> Var:
-    """A gather or a scatter may not compile if it is fused with a slice."""
-    source = producer(x)
-    while source and isinstance(source.primitive, Reshape | Transpose):
-        source = producer(source.operands[0])
-    return barrier(x) if source and isinstance(source.primitive, Slice) else x
-
-
-def store_entering_slices(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-    """IREE moves a slice into the branch or loop that reads it, where it seems an input."""
-    inner = (each.primitive for program in equation.primitive.programs for each in program.walk())
-    if not any(isinstance(each, Gather | Reverse | UPDATES) for each in inner):
-        return None
-    return bind(equation.primitive, *map(_stored_if_sliced, operands))
-
-
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
     """IREE's gather does not clamp."""
-    x = _stored_if_sliced(x)
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
     if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]
@@ -160,7 +143,7 @@ def mask_scatter(machine: Machine) -> Rule:
     @on(Scatter)
     def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
         """IREE's scatter writes out of bounds, and does not compile with partial windows."""
-        result, numbers = _as_rows(_stored_if_sliced(x), len(indices)), _row_numbers(x, indices)
+        result, numbers = _as_rows(x, len(indices)), _row_numbers(x, indices)
         operands = [
             _apart_from(_as_rows(updates, indices[0].ndim), x),
             numbers,
@@ -211,32 +194,11 @@ def copy_generated_targets() -> Rule:
 
 
 @on(Reverse)
-def store_before_reverse(primitive: Reverse, x: Var) -> Var | None:
-    """IREE misreads a reversed slice (iree-org/iree#23637), and reverses no unsigned array."""
-    if x.dtype.kind == "u":
-        signed = Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x)
-        return Bitcast(x.dtype)(primitive(barrier(signed)))
-    return primitive(barrier(x)) if producer(x) else None
-
-
-@on(Pad)
-def store_before_pad(primitive: Pad, x: Var) -> Var | None:
-    """IREE mistypes two paddings that it merges, and wants a padded scatter on the stack."""
-    return primitive(barrier(x)) if _is_inserted(x) else None
-
-
-@on(Pad)
-def store_strided_pad(primitive: Pad, x: Var) -> Var | None:
-    """IREE merges a padding with the one before it or after it, and misplaces its steps."""
-    return barrier(primitive(barrier(x))) if any(step > 1 for step in primitive.steps) else None
-
-
-@on(Reshape)
-def store_single_element(primitive: Reshape, x: Var) -> Var | None:
-    """IREE folds a reshape of one sliced element into a slice of the wrong rank."""
-    source = producer(x)
-    is_element = dims.same(x.spec.size, 1) and source and isinstance(source.primitive, Slice)
-    return primitive(barrier(x)) if is_element and primitive.shape else None
+def reverse_as_signed(primitive: Reverse, x: Var) -> Var | None:
+    """IREE reverses no unsigned array."""
+    if x.dtype.kind != "u":
+        return None
+    return Bitcast(x.dtype)(primitive(Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x)))
 
 
 @on(Broadcast, Transpose)

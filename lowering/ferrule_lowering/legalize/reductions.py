@@ -6,13 +6,12 @@ from ferrule.numpy.arithmetic import is_nan
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_or, equal
-from ferrule.ops.pointwise import Convert, add, convert, select
+from ferrule.ops.pointwise import add, convert, select
 from ferrule.ops.reduce import ArgReduce, Reduce
 from ferrule.ops.shape import broadcast, iota, reshape, transpose
 from ferrule.ops.slicing import concatenate, slice_axis
 from ferrule.spec import is_static
-from ferrule.trace.builder import producer
-from ferrule_lowering.legalize.rules import barrier, on, viewed
+from ferrule_lowering.legalize.rules import barrier, on
 
 #: The most terms that are added one after another, in a sum and in a product.
 LONGEST_SUM, LONGEST_PRODUCT = 1024, 4096
@@ -95,17 +94,8 @@ def multiply_in_stages(product: DotGeneral, x: Var, y: Var) -> Var | None:
 
 
 @on(DotGeneral)
-def keep_signs_in_products(product: DotGeneral, x: Var, y: Var) -> Var:
-    """IREE folds a conversion into a product and forgets its sign; Vulkan's int8 is unsigned."""
-
-    def sealed(operand: Var) -> Var:
-        if dtypes.is_integer(operand.dtype) and operand.dtype.itemsize < 4:
-            return barrier(convert(operand, dtypes.INT32))
-        source = producer(viewed(operand))
-        while source and isinstance(source.primitive, Convert):
-            if not dtypes.is_float(source.operands[0].dtype):
-                return barrier(operand)
-            source = producer(viewed(source.operands[0]))
-        return operand
-
-    return convert(product(sealed(x), sealed(y)), x.dtype)
+def keep_signs_in_products(product: DotGeneral, x: Var, y: Var) -> Var | None:
+    """IREE takes the operands of a narrow integer product as signed, and on Vulkan as unsigned."""
+    if not dtypes.is_integer(x.dtype) or x.dtype.itemsize >= 4:
+        return None
+    return convert(product(convert(x, dtypes.INT32), convert(y, dtypes.INT32)), x.dtype)

@@ -54,8 +54,12 @@ class Use(NamedTuple):
 
 
 class Fusion:
+    """For our own kernels. `fences.py` narrows the public methods to what IREE can be given."""
+
+    kind_of = staticmethod(kind_of)
+
     def __init__(self, program: Program) -> None:
-        self.equations, self.kinds = program.equations, list(map(kind_of, program.equations))
+        self.equations, self.kinds = program.equations, list(map(self.kind_of, program.equations))
         #: For each stored value of a large operation, why it was not fused into its readers.
         self.reasons: dict[Var, str] = {}
         end = len(self.equations)
@@ -92,7 +96,7 @@ class Fusion:
         uses = [use for result in equation.results for use in self._uses.pop(result, ())]
         if kind is Kind.FREE:
             for operand in equation.operands:
-                self._uses[operand].update(_through_view(equation, use) for use in uses)
+                self._uses[operand].update(self.through_view(equation, use) for use in uses)
             return
         group, paths, chain = Group(kind, place), {_Path()}, 0
         if kind is Kind.SMALL:
@@ -101,13 +105,13 @@ class Fusion:
             self.reasons[equation.results[0]] = reason = self._why_stored(equation, kind, uses)
             if not reason:
                 group, paths = self._groups[uses[0].reader], {use.path for use in uses}
-            elif kind is Kind.MAP and (beside := self._map_group(equation, uses)):
+            elif kind is Kind.MAP and (beside := self.map_group(equation, uses)):
                 group = beside
             if group.members:
                 chain = max(use.chain for use in uses if self._groups[use.reader] is group) + 1
         self._groups[place] = group
         group.members.append(place)
-        group.reads = self._reads_with(group.reads, equation) if kind is not Kind.SMALL else set()
+        group.reads = self.reads_with(group.reads, equation) if kind is not Kind.SMALL else set()
         if any(self._groups[use.reader] is not group for use in uses):
             group.stores.update(equation.results)
         if isinstance(equation.primitive, WRITES) and kind is not Kind.SMALL:
@@ -116,7 +120,18 @@ class Fusion:
             own = (Use(place, path, chain) for path in paths)
             self._uses[operand].update(_into_operand(equation, kind, position, use) for use in own)
 
-    def _reads_with(self, reads: set[Var], equation: Equation) -> set[Var]:
+    def through_view(self, view: Equation, use: Use) -> Use:
+        primitive, (x,), (result,) = view.primitive, view.operands, view.results
+        obstacle = use.obstacle
+        if isinstance(primitive, Broadcast | Windows) and not dims.same(
+            x.spec.size, result.spec.size
+        ):
+            obstacle = obstacle or "each element is read many times"
+        elif regroups(view):
+            obstacle = obstacle or "a reshape regroups its axes"
+        return Use(use.reader, (*use.path, ("view", primitive)), use.chain + 1, obstacle)
+
+    def reads_with(self, reads: set[Var], equation: Equation) -> set[Var]:
         roots = filter(None, map(self.root, equation.operands))
         return reads.difference(equation.results).union(roots)
 
@@ -150,10 +165,10 @@ class Fusion:
         repeats = len({use.path for use in uses}) - 1
         if repeats * self._work.get(equation.results[0], _MOST_REPEATED + 1) > _MOST_REPEATED:
             return "each element is read at several places"
-        return self._limit(readers.pop(), equation, uses)
+        return self.limit(readers.pop(), equation, uses)
 
-    def _limit(self, group: Group, equation: Equation, uses: Sequence[Use]) -> str:
-        if len(self._reads_with(group.reads, equation)) + len(group.stores) >= MOST_ARRAYS:
+    def limit(self, group: Group, equation: Equation, uses: Sequence[Use]) -> str:
+        if len(self.reads_with(group.reads, equation)) + len(group.stores) >= MOST_ARRAYS:
             return "its reader would have too many arrays"
         if max(use.chain for use in uses) >= _LONGEST_CHAIN:
             return "the chain of operations is too long"
@@ -161,7 +176,7 @@ class Fusion:
             return "what it reads is updated before its reader runs"
         return ""
 
-    def _map_group(self, equation: Equation, uses: Sequence[Use]) -> Group | None:
+    def map_group(self, equation: Equation, uses: Sequence[Use]) -> Group | None:
         """Its first reader, if that can compute and store it in its own loop."""
         while True:
             first, *later = sorted({self._groups[use.reader] for use in uses}, key=_place_of)
@@ -169,7 +184,7 @@ class Fusion:
             if first.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):
                 return None
             if not (later and self._merged(first, later[0], uses)):
-                return None if self._limit(first, equation, own) else first
+                return None if self.limit(first, equation, own) else first
 
     def _merged(self, first: Group, second: Group, uses: Sequence[Use]) -> bool:
         """Two loops over one shape that read the same value become one, if nothing is between."""
@@ -196,16 +211,6 @@ class Fusion:
 
 def _place_of(group: Group) -> int:
     return group.place
-
-
-def _through_view(view: Equation, use: Use) -> Use:
-    primitive, (x,), (result,) = view.primitive, view.operands, view.results
-    obstacle = use.obstacle
-    if isinstance(primitive, Broadcast | Windows) and not dims.same(x.spec.size, result.spec.size):
-        obstacle = obstacle or "each element is read many times"
-    elif regroups(view):
-        obstacle = obstacle or "a reshape regroups its axes"
-    return Use(use.reader, (*use.path, ("view", primitive)), use.chain + 1, obstacle)
 
 
 def _into_operand(equation: Equation, kind: Kind, position: int, own: Use) -> Use:

@@ -10,6 +10,7 @@ from ferrule.source import Location
 from ferrule_lowering.codegen.printer import show
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.legalize.arguments import KeepAlive
+from ferrule_lowering.legalize.fence import Fence
 from ferrule_lowering.legalize.submissions import Submit
 from ferrule_lowering.stablehlo.syntax import joined
 
@@ -57,7 +58,7 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
         assigned = f"{typed(results)} = " * bool(results)
         call = f"{indent}{assigned}{kind(equation)}({joined(labels[x] for x in operands)})"
         if not isinstance(primitive, Dispatch):
-            yield call
+            yield call + (f"  # {primitive.reason}" if isinstance(primitive, Fence) else "")
             for inner in primitive.programs:
                 yield from block("body", inner, f"{indent}  ")
             return

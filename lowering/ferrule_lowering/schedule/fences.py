@@ -1,0 +1,81 @@
+"""Forms the groups that IREE compiles from StableHLO, and fences each from its neighbours.
+
+IREE's own fusion gives wrong results for many combinations. So a group is one operation, or
+gathers and elementwise work on one shape, which may end in a reduction. A view is only ever of an
+array in memory.
+"""
+
+from collections.abc import Sequence
+
+from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.indexing import Gather
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Transpose
+from ferrule.ops.slicing import Slice
+from ferrule.spec import is_static
+from ferrule.trace.builder import bind, build, inline, producer
+from ferrule_lowering.legalize.fence import Fence
+from ferrule_lowering.legalize.inlining import JointBarrier
+from ferrule_lowering.legalize.rules import Barrier
+from ferrule_lowering.schedule.fusion import Fusion, Group, Use
+from ferrule_lowering.schedule.kinds import Kind
+
+#: Each may need an offset and sizes, of which a Vulkan kernel takes 32 in all.
+_MOST_DYNAMIC_ARRAYS = 8
+
+
+class _ForIree(Fusion):
+    @staticmethod
+    def kind_of(equation: Equation) -> Kind:
+        primitive = equation.primitive
+        if isinstance(primitive, Broadcast | Reshape | Transpose | Iota | DimensionSize):
+            return Kind.FREE
+        if isinstance(primitive, Constant):
+            return Kind.FREE if primitive.is_small else Kind.HOST
+        if isinstance(primitive, Slice) and set(primitive.steps) <= {1}:
+            return Kind.FREE
+        if isinstance(primitive, Pointwise | Gather):
+            return Kind.MAP
+        return Kind.TILED if isinstance(primitive, Reduce) else Kind.HOST
+
+    def through_view(self, view: Equation, use: Use) -> Use:
+        return Use(use.reader, obstacle=f"{view.primitive.name} reads it from memory")
+
+    def limit(self, group: Group, equation: Equation, uses: Sequence[Use]) -> str:
+        dynamic = [x for x in self.reads_with(group.reads, equation) if not is_static(x.shape)]
+        if len(dynamic) > _MOST_DYNAMIC_ARRAYS:
+            return "its reader would have too many arrays"
+        return super().limit(group, equation, uses)
+
+    def map_group(self, equation: Equation, uses: Sequence[Use]) -> Group | None:
+        return None
+
+
+def fence_groups(program: Program) -> Program:
+    fusion = _ForIree(program)
+    read = {x for equation in program.equations for x in equation.operands}
+    fenced = {x for group in fusion.groups for x in group.stores} & read
+    copies: dict[Var, Var] = {}
+
+    def in_memory(x: Var, reader: str) -> Var:
+        """Only elementwise work, a reduction or a product may read through a view."""
+        source = producer(x)
+        if source and source.operands and fusion.kind_of(source) is Kind.FREE and x not in copies:
+            copies[x] = Fence(f"{reader} reads it from memory")(x)
+        return copies.get(x, x)
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        primitive = equation.primitive
+        reads_views = isinstance(primitive, Pointwise | Reduce | DotGeneral)
+        if not reads_views and fusion.kind_of(equation) is not Kind.FREE:
+            operands = [in_memory(x, primitive.name) for x in operands]
+        results = bind(primitive.map_programs(fence_groups), *operands)
+        if isinstance(primitive, Barrier | JointBarrier | Constant) or primitive.multiple_results:
+            return results
+        (old,), (new,) = equation.results, results
+        reason = fusion.reasons.get(old) or f"{primitive.name} is a group of its own"
+        return [Fence(reason)(new) if old in fenced else new]
+
+    return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
