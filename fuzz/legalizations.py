@@ -8,8 +8,8 @@ from unittest import mock
 import ferrule as fr
 from ferrule.trace.builder import producer
 from ferrule_lowering import pipeline
-from ferrule_lowering.legalize import arguments
-from ferrule_lowering.legalize.arguments import Reuse
+from ferrule_lowering.iree import arguments
+from ferrule_lowering.iree.arguments import Reuse
 from ferrule_lowering.passes import Rewrite
 from fuzz.aimed import AIMED
 from fuzz.batches import verdicts_on
@@ -21,7 +21,11 @@ from fuzz.oracle import VERDICTS
 #: For each legalization and target, modules of so many programs are compiled, until one fails.
 BATCHES = 6, 24
 _AIMED_SEEDS = 100
-_PACKAGE = "ferrule_lowering.legalize"
+_PACKAGES = (
+    "ferrule_lowering.decompose",
+    "ferrule_lowering.iree",
+    "ferrule_lowering.schedule.fences",
+)
 #: It follows the table, as it also decides which donated memory is reused.
 _PROTECT_ARGUMENTS = "arguments.protect_arguments"
 
@@ -42,9 +46,9 @@ class Finding(NamedTuple):
 
 
 def names():
-    """Every function of `legalize/` that is applied to a program."""
+    """Every rewrite in the table that is there for right results, and not to form our kernels."""
     rewrites = (each for row in pipeline.PASSES for each in row.rewrites)
-    listed = (each.name for each in rewrites if each.module.startswith(_PACKAGE))
+    listed = (each.name for each in rewrites if each.module.startswith(_PACKAGES))
     return [*dict.fromkeys(listed), _PROTECT_ARGUMENTS]
 
 

@@ -22,7 +22,7 @@ _ROWS = {
     "schedule.choice._FEWEST_MULTIPLY_ADDS": 8,
     "schedule.choice._SHORTEST_LINE": 3,
 }
-_HOST_LOOPS = {"schedule.choice._MOST_STEP_EQUATIONS": -1, "legalize.stacks._SMALLEST_ROW": 1}
+_HOST_LOOPS = {"schedule.choice._MOST_STEP_EQUATIONS": -1, "iree.stacks._SMALLEST_ROW": 1}
 #: For each schedule, thresholds so low that most programs are past them.
 THRESHOLDS = {"tiles": _TILES, "rows": _TILES | _ROWS, "host": _TILES | _HOST_LOOPS}
 

@@ -4,7 +4,7 @@
 Each gives a new variable, unless it is among the writes.
 """
 
-from fuzz.aimed import AIMED
+from fuzz.aimed import AIMED, FUSED_WRONGLY
 
 UNARY = (
     "absolute|negative|positive|sign|square|sqrt|reciprocal|floor|ceil|rint|trunc|fabs|conjugate|"
@@ -176,7 +176,7 @@ WRITES = {
     "np.put({x}, {places(x.size)}, 1)": 0.1,
 }
 EXPRESSIONS = ELEMENTWISE | VIEWS | JOINING | REDUCTIONS | PRODUCTS | INDEXING | REUSE | SCIENCE
-EXPRESSIONS |= dict.fromkeys(AIMED.values(), 0.05)
+EXPRESSIONS |= dict.fromkeys([*AIMED.values(), *FUSED_WRONGLY], 0.05)
 #: Large arrays are there for kernels and for long sums, so they meet these more often.
 FOR_LARGE = REDUCTIONS | PRODUCTS | INDEXING | REUSE
 

@@ -9,10 +9,10 @@ import ferrule as fr
 from ferrule import layout
 from ferrule.ir.verifier import verify
 from ferrule.trace.interpreter import interpret, specialize
+from ferrule_lowering.iree.module import write_main
 from ferrule_lowering.kernels.inspection import with_interpreted_kernels
-from ferrule_lowering.legalize.functions import write_main
-from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
+from ferrule_lowering.target import Machine
 from support import leaves
 
 #: Fixed, so that a test sees the same choices on any host.

@@ -13,7 +13,7 @@ import cases_symbolic
 import ferrule as fr
 from ferrule.compiler.lowering import portable_constants
 from ferrule.errors import ArgumentError, ParseError, UnsupportedError
-from ferrule_lowering.reading import parser
+from ferrule_lowering.stablehlo.read import parser
 from support import assert_same, leaves, normal, operations, slow
 from test_nesting import FIXED, fixed_calls
 from test_snapshots import FOLDER

@@ -15,6 +15,8 @@ import pytest
 
 import ferrule as fr
 from cases import CASES
+from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.toolchain import compile_text
 from ferrule.runtime import memory
 from fuzz.schedules import preferring
 from legalized import Legalized
@@ -105,6 +107,23 @@ def test_every_operation_is_right_in_tiles_and_none_is_left_to_iree(names):
         names, found, fr.program(function, arguments)(arguments), strict=True
     ):
         assert_same(ours, theirs, label=name)
+
+
+def dispatches_for_cuda(function, *args):
+    module = lower_for(fr.program(function, *args), cuda := fr.Target("cuda")).module
+    return compile_text(module.text, cuda, ["--compile-to=flow"]).decode().count("flow.dispatch @")
+
+
+def test_iree_makes_one_kernel_of_each_fenced_group():
+    """Left to itself, it would fuse the sum with its reader, and the product with the rest."""
+
+    def layer(x, w):
+        y = np.maximum(x @ w + w[0], 0) * 2
+        return y - (x * x).sum(1, keepdims=True)
+
+    args = normal(40, 70), normal(70, 50)
+    assert "dot_general is a group of its own" in str(fr.plan(layer, *args, target="cuda"))
+    assert dispatches_for_cuda(layer, *args) == 3
 
 
 def addresses(arrays):

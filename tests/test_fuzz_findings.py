@@ -8,6 +8,7 @@ from ml_dtypes import bfloat16
 import ferrule as fr
 import ferrule.numpy as fnp
 from cases import joined_after_a_branch
+from conftest import require
 from support import (
     alone,
     assert_compiles_for_cuda,
@@ -19,6 +20,14 @@ from support import (
 from test_operations import with_gradients
 
 N = fr.Dim("n", 0)
+
+
+@pytest.fixture(params=["cpu", "vulkan", pytest.param("fenced cpu", marks=pytest.mark.slow)])
+def target(request):
+    """Many of these are faults of IREE's fusion, which our own kernels never meet."""
+    if request.param == "fenced cpu":
+        return fr.Target("cpu", arch=fr.Target("cpu").arch, kernels=False)
+    return require(request.param)
 
 
 def floats(*values):

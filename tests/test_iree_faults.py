@@ -1,6 +1,6 @@
-"""The plain form of each fault that legalization works round. Each is expected to fail.
+"""What a stock IREE gets wrong in the portable text. Each is expected to fail.
 
-When one passes with a new IREE, its workaround can go.
+These are why groups are fenced and functions decomposed. test_workarounds.py has the other faults.
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ import pytest
 
 import cases_library
 import ferrule as fr
-from cases import BYTES, MASK, X, joined_after_a_branch, shifted_in_place
+from cases import BYTES, X
 from ferrule.compiler.toolchain import compile_text
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.runtime.devices import get_device
@@ -27,18 +27,13 @@ def one_element(x):
 
 ON_CPU = {
     "an update overwrites the argument": (lambda x: fr.at(x)[1:, :2].set(1), X),
-    "an update reads its own target": (shifted_in_place, X),
     "unsigned operands of a product": (lambda u, x: u @ x.T, BYTES, X),
-    "a converted boolean times NaN": (np.multiply, MASK, X * np.nan),
     "a reshaped element": (one_element, floats(1, 2)),
     "a reversed slice": (lambda x: x[::-2], X.reshape(12, 1, 1)[:4]),
-    "a reverse of unsigned integers": (lambda x: x[::-1], BYTES),
     "a gather of a slice": (lambda x, i: x[:, :, 0][i], normal(3, 4, 2), np.array([2, 0])),
     "a sum that meets itself": (lambda x: np.subtract.outer(*[x.sum(1)] * 2), normal(12, 3)),
     "a padded scatter": (lambda x, i: np.pad(fr.at(x)[i].add(1), 1), normal(50_000), np.arange(3)),
     "steps of a slice of a slice": (fr.grad(lambda x: np.sum((x[1:] + 1)[::2] ** 2)), normal(7)),
-    "a branch joined to an earlier result": (joined_after_a_branch, np.array(True), X[0], X[1]),
-    "a long sum": (np.sum, np.full(2**22, 0.1, np.float32)),
     "a negative base": (np.power, floats(-2, 0), floats(3, 0)),
     "the sine of a large argument": (np.sin, floats(1e9, 1e4)),
     "atan2 at zero": (np.arctan2, floats(0, 0), floats(0, 1)),
@@ -55,8 +50,6 @@ ON_VULKAN = {
     "a sum over the first axis, repeated": (lambda x: x - x.sum(0), normal(40, 70)),
     "log1p of a small input": (np.log1p, floats(1e-6, 1e-5, 1e-4)),
     "a remainder with a large quotient": (np.fmod, floats(1e9, 3e8), floats(7, 11)),
-    "an unsigned division": (np.fmod, *[np.arange(1, 33, dtype=np.uint32).reshape(4, 8)] * 2),
-    "a division by a visible zero": (lambda x: np.zeros_like(x) / x, floats(1, 0)),
     "a widened value read twice": cases_library.DISCRETE["a_widened_value_read_twice"],
 }
 is_still_wrong = pytest.mark.xfail(

@@ -8,7 +8,7 @@ import accuracy
 import ferrule as fr
 from ferrule.numpy.linalg import lu, solve_triangular
 from ferrule.testing import check_gradients
-from ferrule_lowering.linear_algebra import rotations
+from ferrule_lowering.decompose.linear_algebra import rotations
 from legalized import Legalized
 from support import assert_same, normal, slow
 

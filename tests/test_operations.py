@@ -11,8 +11,8 @@ import cases_library
 import ferrule as fr
 from ferrule.ir.verifier import verify
 from ferrule.ops.pointwise import ELEMENTWISE
-from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
+from ferrule_lowering.target import Machine
 from support import (
     assert_compiles_for_cuda,
     assert_same,

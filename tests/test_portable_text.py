@@ -10,9 +10,9 @@ from ferrule import nn
 from ferrule.control.checks import Check
 from ferrule.errors import ParseError
 from ferrule.ops.running import Running
-from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration import unversioned as migration
-from ferrule_lowering.stablehlo.syntax import VERSION
+from ferrule_lowering.rules import on
+from ferrule_lowering.stablehlo.write.syntax import VERSION
 from support import leaves, normal, operations, together
 from test_diff import changed_lines
 from test_from_stablehlo import bits

@@ -10,9 +10,9 @@ from ferrule import nn
 from ferrule.compiler.targets import host_levels
 from ferrule.ir.verifier import verify
 from ferrule.trace.interpreter import interpret
-from ferrule_lowering.machine import Machine
 from ferrule_lowering.pipeline import legalize
 from ferrule_lowering.schedule import choice, row_choice
+from ferrule_lowering.target import Machine
 from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded, slow
 
 ROWS = cases.CASES | cases_library.CASES

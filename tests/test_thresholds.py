@@ -7,7 +7,7 @@ import pytest
 import ferrule as fr
 from ferrule.compiler.targets import host_levels
 from ferrule.control import custom_rules
-from ferrule_lowering.legalize import vulkan_commands
+from ferrule_lowering.iree.workarounds import vulkan_commands
 from ferrule_lowering.schedule.threads import gain_from_threads
 from legalized import CPU, Legalized
 from support import assert_same, together

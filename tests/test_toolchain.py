@@ -161,7 +161,7 @@ def test_a_compiler_that_crashes_or_hangs_raises(script, message, tmp_path, monk
 
 
 def test_a_compiler_error_gives_the_users_line_and_a_reproducer(monkeypatch):
-    monkeypatch.setattr("ferrule_lowering.legalize.arithmetic.OWN_FUNCTIONS", {})
+    monkeypatch.setattr("ferrule_lowering.decompose.functions.OWN_FUNCTIONS", {})
 
     def function(x):
         return np.sin(x) + 1  # without our own, Vulkan has none in float64

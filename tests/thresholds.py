@@ -16,8 +16,8 @@ from numpy import linalg
 import ferrule as fr
 from ferrule import nn
 from ferrule.trace.builder import is_tracing
-from ferrule_lowering.linear_algebra import fourier
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.decompose.linear_algebra import fourier
+from ferrule_lowering.target import Machine
 from legalized import CPU, PLAIN_CPU, VULKAN
 from support import normal, python_scan
 
@@ -208,10 +208,10 @@ def symbolic(*fields, **options):
 
 
 SUMS_AND_PRODUCTS = {
-    "a sum in stages": Threshold("legalize.reductions.LONGEST_SUM", most, lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
-    "a product in stages": Threshold("legalize.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2), PLAIN_CPU),
-    "a symbolic sum in stages": symbolic("legalize.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
-    "a symbolic product in stages": symbolic("legalize.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2]), PLAIN_CPU),
+    "a sum in stages": Threshold("iree.workarounds.reductions.LONGEST_SUM", most, lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
+    "a product in stages": Threshold("iree.workarounds.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2), PLAIN_CPU),
+    "a symbolic sum in stages": symbolic("iree.workarounds.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
+    "a symbolic product in stages": symbolic("iree.workarounds.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2]), PLAIN_CPU),
     "a product too deep for its kernel": Threshold("schedule.choice.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
     "a product large enough for its kernel": Threshold("schedule.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
     "a product wide enough for its kernel": Threshold("schedule.choice.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
@@ -234,9 +234,9 @@ LOOPS = {
     "chunks of steps": compiled("kernels.loop.WORK_PER_CHUNK", lambda c: most(c // 2**16), lambda n: adding_loop(2**16, n)),
     "workgroups for many lanes": compiled("kernels.loop._MOST_LANES", most, adding_loop),
     "workgroups for much work": compiled("cost.THREAD_WAKE_UP", lambda c: most(c // 255), lambda n: adding_loop(255, n)),
-    "work hoisted from a loop": Threshold("loop_motion._ELEMENTS_ALWAYS_ALLOWED", lambda c: most(c // 1024 + 4), hoistable),
-    "work hoisted in proportion": Threshold("loop_motion._GROWTH_ALLOWED", most, hoistable, given={"loop_motion._ELEMENTS_ALWAYS_ALLOWED": 0}),
-    "a sum deferred": Threshold("loop_motion._SMALLEST_DEFERRED", fewest, deferrable),
+    "work hoisted from a loop": Threshold("optimize.loop_motion._ELEMENTS_ALWAYS_ALLOWED", lambda c: most(c // 1024 + 4), hoistable),
+    "work hoisted in proportion": Threshold("optimize.loop_motion._GROWTH_ALLOWED", most, hoistable, given={"optimize.loop_motion._ELEMENTS_ALWAYS_ALLOWED": 0}),
+    "a sum deferred": Threshold("optimize.loop_motion._SMALLEST_DEFERRED", fewest, deferrable),
     "a narrow product in a loop": Threshold("kernels.product_forms.FEWEST_COLUMNS", fewest, lambda n: product_in_a_loop(n, 8, n)),
     "a tall product in a loop": Threshold("kernels.product_forms.FEWEST_COLUMNS", lambda c: fewest(2 * c), lambda n: product_in_a_loop(16, 8, n)),
     "a deep product in a loop": Threshold("kernels.product_forms.LONGEST_PRODUCT", most, lambda n: product_in_a_loop(4, n, 4)),
@@ -288,24 +288,23 @@ FUSION = {
 }  # fmt: skip
 
 IREES_CODE = {
-    "a run of scalars": Threshold("legalize.scalars._MOST_BUFFERS", lambda c: fewest(c - 1), many_terms, PLAIN_CPU),
-    "fused inputs": Threshold("legalize.buffers._MOST_FUSED_INPUTS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
-    "fused inputs of symbolic size": symbolic("legalize.buffers._MOST_DYNAMIC_INPUTS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
-    "64-bit places": Threshold("legalize.indexing._LARGEST_INT32", most, last_of_a_huge_table, PLAIN_CPU),
+    "fused inputs": Threshold("schedule.fusion.MOST_ARRAYS", fewest, lambda n: many_terms(n, 3), PLAIN_CPU),
+    "fused inputs of symbolic size": symbolic("schedule.fences._MOST_DYNAMIC_ARRAYS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
+    "64-bit places": Threshold("iree.workarounds.indexing._LARGEST_INT32", most, last_of_a_huge_table, PLAIN_CPU),
     "a constant as a parameter": compiled("ferrule.ir.primitive.SMALL_CONSTANT", most, lambda n: on_normal(lambda x: x * normal(n), [n])),
     "a call on all cores": Threshold("cost.THREAD_WAKE_UP", most, lambda n: (np.invert, [np.arange(n).astype(np.int8)])),
 }  # fmt: skip
 
 MATRICES = {
-    "unrolled steps": Threshold("linear_algebra.triangular._MOST_UNROLLED", most, lambda n: on_definite(lambda a: (linalg.cholesky(a), linalg.inv(a)), n)),
-    "blocks of columns": Threshold("linear_algebra.steps._NARROWEST_BLOCK", most, lambda n: on_definite(linalg.cholesky, n)),
-    "wider blocks": smaller("linear_algebra.steps._MOST_BLOCKS", 2, lambda c: most(64 * c), lambda n: on_definite(linalg.cholesky, n)),
+    "unrolled steps": Threshold("decompose.linear_algebra.triangular._MOST_UNROLLED", most, lambda n: on_definite(lambda a: (linalg.cholesky(a), linalg.inv(a)), n)),
+    "blocks of columns": Threshold("decompose.linear_algebra.steps._NARROWEST_BLOCK", most, lambda n: on_definite(linalg.cholesky, n)),
+    "wider blocks": smaller("decompose.linear_algebra.steps._MOST_BLOCKS", 2, lambda c: most(64 * c), lambda n: on_definite(linalg.cholesky, n)),
     "a matrix on all cores": Threshold("schedule.choice._LARGEST_MATRIX", most, lambda n: triangular_factor(n, 1)),
     "a batch on all cores": smaller("schedule.choice._LARGEST_MATRIX", 16, lambda c: most(4 * c), lambda n: triangular_factor(2, n, 1)),
-    "short sums of reflections": Threshold("linear_algebra.reflections._SHORT_SUM", lambda c: most(2 * c), lambda n: (lambda a: linalg.qr(a).Q, [normal(n, 3, dtype=float)])),
-    "reflections in a loop": Threshold("linear_algebra.reflections._MOST_UNROLLED_BLOCKS", lambda c: most(16 * c), lambda n: on_definite(lambda a: linalg.eigh(a)[1] ** 2, n), given={"linear_algebra.reflections._MOST_UNROLLED_BLOCKS": 1, "linear_algebra.steps._NARROWEST_BLOCK": 16}),
-    "a large prime length": Threshold("linear_algebra.fourier._LARGEST_RADIX", lambda c: (c - 3, c + 3), transform),
-    "stages on whole vectors": Threshold("linear_algebra.fourier._VECTOR", lambda c: (2 * c, 3 * c), transform),
+    "short sums of reflections": Threshold("decompose.linear_algebra.reflections._SHORT_SUM", lambda c: most(2 * c), lambda n: (lambda a: linalg.qr(a).Q, [normal(n, 3, dtype=float)])),
+    "reflections in a loop": Threshold("decompose.linear_algebra.reflections._MOST_UNROLLED_BLOCKS", lambda c: most(16 * c), lambda n: on_definite(lambda a: linalg.eigh(a)[1] ** 2, n), given={"decompose.linear_algebra.reflections._MOST_UNROLLED_BLOCKS": 1, "decompose.linear_algebra.steps._NARROWEST_BLOCK": 16}),
+    "a large prime length": Threshold("decompose.linear_algebra.fourier._LARGEST_RADIX", lambda c: (c - 3, c + 3), transform),
+    "stages on whole vectors": Threshold("decompose.linear_algebra.fourier._VECTOR", lambda c: (2 * c, 3 * c), transform),
 }  # fmt: skip
 
 GPUS = {
@@ -313,10 +312,10 @@ GPUS = {
     "a step too long for one thread": smaller("schedule.small_loops._MOST_EQUATIONS", 20, most, chain_in_a_loop, machine=VULKAN),
     "too many carries for one thread": Threshold("schedule.small_loops.MOST_BUFFERS", lambda c: fewest(c // 4), many_carries, VULKAN),
     "chunks of steps on one thread": compiled("kernels.loop._WORK_PER_GPU_CHUNK", lambda c: most(c // 8), lambda n: adding_loop(8, n), VULKAN),
-    "steps that the host queues": compiled("legalize.host_loops._MOST_QUEUED", most, lambda n: adding_loop(17, n), VULKAN),
-    "a long scatter": compiled("legalize.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
-    "a wide scatter": compiled("legalize.indexing.MOST_UPDATES_ON_VULKAN", most, lambda n: scatter(1, n), VULKAN),
-    "a long symbolic scatter": symbolic("legalize.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
+    "steps that the host queues": compiled("iree.host_loops._MOST_QUEUED", most, lambda n: adding_loop(17, n), VULKAN),
+    "a long scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
+    "a wide scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, lambda n: scatter(1, n), VULKAN),
+    "a long symbolic scatter": symbolic("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
 }  # fmt: skip
 
 THRESHOLDS = SUMS_AND_PRODUCTS | LOOPS | GENERATED_CODE | ROWS | FUSION

@@ -8,8 +8,8 @@ from typing import Any
 
 from ferrule.ir import Program
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.legalize.rules import run_pass
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.rules import run_pass
+from ferrule_lowering.target import Machine
 
 
 @dataclass(frozen=True)

@@ -8,29 +8,30 @@ from ferrule.composites.windows import Windows
 from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Program, Var
 from ferrule.trace.builder import bind, build, inline
-from ferrule_lowering import loop_motion
 from ferrule_lowering.codegen.rounding import round_products
-from ferrule_lowering.cropping import crop_convolutions
-from ferrule_lowering.kernels.elementary import call_own_functions
-from ferrule_lowering.legalize import (
-    aliases,
-    arguments,
-    arithmetic,
-    buffers,
-    dynamic_lengths,
-    foreign,
-    host_control,
-    host_values,
-    indexing,
+from ferrule_lowering.decompose import (
+    functions,
+    guards,
     inlining,
     matrices,
     narrow,
     ordering,
     parts,
+    slices,
+)
+from ferrule_lowering.iree import foreign, host_control, host_values
+from ferrule_lowering.iree.workarounds import (
+    aliases,
+    arithmetic,
+    buffers,
+    dynamic_lengths,
+    indexing,
     reductions,
     submissions,
 )
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.kernels.elementary import call_own_functions
+from ferrule_lowering.optimize import loop_motion
+from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.choice import as_sequence_kernel, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
@@ -38,21 +39,22 @@ from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
 from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
 from ferrule_lowering.schedule.write_backs import drop_write_back
+from ferrule_lowering.target import Machine
 
 #: Is shown the name of each pass, and the printed program after it.
 Watch = Callable[[str, str], None]
 
 
 def cpu(machine: Machine) -> bool:
-    return machine.name == "cpu"
+    return not machine.is_gpu
 
 
 def gpus(machine: Machine) -> bool:
-    return machine.name != "cpu"
+    return machine.is_gpu
 
 
 def vulkan(machine: Machine) -> bool:
-    return machine.name == "vulkan"
+    return machine.is_spirv
 
 
 def vector_kernels(machine: Machine) -> bool:
@@ -107,7 +109,7 @@ _TO_PLAIN_OPERATIONS = (
         follows={"cropping": "it matches composites"},
     ),
     row("linear algebra", matrices.own_factorizations, matrices.fourier_as_products),
-    row("unsafe slices", indexing.unsafe_slice_by_indices),
+    row("unsafe slices", slices.unsafe_slice_by_indices),
     row("sequence kernels", as_sequence_kernel, targets=vector_kernels),
     row(
         "sorts",
@@ -140,21 +142,21 @@ _FOR_ALL_CODE = (
     row("float division", arithmetic.guard_float_division, targets=vulkan),
     row(
         "expansions",
-        reductions.arg_reduce_in_two_passes,
-        arithmetic.expand_gaussians,
+        ordering.arg_reduce_in_two_passes,
+        functions.expand_gaussians,
         narrow.convert_by_bits,
     ),
     row(
         "guards",
-        arithmetic.guard_float_to_integer,
-        arithmetic.guard_shifts,
-        arithmetic.guard_integer_division,
+        guards.guard_float_to_integer,
+        guards.guard_shifts,
+        guards.guard_integer_division,
     ),
     row("calls of functions", call_own_functions, targets=vector_kernels, follows=_FUNCTIONS),
     row(
-        "functions inlined", arithmetic.own_functions, targets=no_vector_kernels, follows=_FUNCTIONS
+        "functions inlined", functions.own_functions, targets=no_vector_kernels, follows=_FUNCTIONS
     ),
-    row("spellings", arithmetic.convert_booleans_by_select, arithmetic.spell_out, simplifies=True),
+    row("spellings", arithmetic.convert_booleans_by_select, functions.spell_out, simplifies=True),
 )
 _TAKES_WHOLE_LOOPS = {"spellings": "a kernel knows only the plain operations"}
 _KERNELS = (
@@ -170,7 +172,7 @@ _KERNELS = (
 #: Without vector kernels, IREE compiles each group from StableHLO.
 _FOR_IREES_CODE = only_for(
     no_vector_kernels,
-    row("dynamic slices", indexing.slice_by_indices),
+    row("dynamic slices", slices.slice_by_indices),
     row(
         "products and dynamic reductions in stages",
         dynamic_lengths.reduce_in_stages,
@@ -181,19 +183,17 @@ _FOR_IREES_CODE = only_for(
     row(
         "reductions and indices",
         reductions.reduce_in_stages,
-        reductions.keep_signs_in_products,
         indexing.clamp_gather,
         indexing.mask_scatter,
         indexing.separate_update,
-        indexing.reshape_unit_axes,
+        arithmetic.reshape_unit_axes,
         follows={"dynamic slices": "it writes gathers and scatters"},
     ),
     row("dynamic scatters", dynamic_lengths.scatter_in_stages, simplifies=True),
-    row("signs", indexing.reverse_as_signed, arithmetic.subtract_by_adding),
-    row("generated targets of IREE's", indexing.copy_generated_targets),
+    row("signs", arithmetic.reverse_as_signed, arithmetic.subtract_by_adding),
+    row("generated targets of IREE's", buffers.copy_generated_targets),
     row("signed division", arithmetic.divide_as_signed, targets=vulkan),
     row("stored dynamic reductions", buffers.store_before_dynamic_reduction, targets=cpu),
-    row("counters", buffers.store_counters),
     row("early parts", buffers.store_early_parts),
     row(
         "comparisons and bfloat16",
@@ -203,7 +203,7 @@ _FOR_IREES_CODE = only_for(
     ),
 )
 _FOR_THE_HOST = (
-    row("generated targets", indexing.copy_generated_targets, targets=vector_kernels),
+    row("generated targets", buffers.copy_generated_targets, targets=vector_kernels),
     row(
         "host code",
         host_control.control_on_host,
@@ -211,7 +211,7 @@ _FOR_THE_HOST = (
         follows={"dynamic scatters": "it writes loops"},
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
-    row("borrowed buffers", arguments.protect_borrowed),
+    row("borrowed buffers", aliases.protect_borrowed),
     row(
         "fences",
         fence_groups,

@@ -9,16 +9,17 @@ from ferrule.ir import Constant, Program, Signature
 from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
-from ferrule_lowering.legalize import arguments, inlining
-from ferrule_lowering.legalize.functions import Module, write_entries, write_main
-from ferrule_lowering.legalize.rules import run_pass
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.decompose import inlining
+from ferrule_lowering.iree import arguments
+from ferrule_lowering.iree.module import Module, write_entries, write_main
 from ferrule_lowering.pipeline import Watch
-from ferrule_lowering.portable import portable_form
+from ferrule_lowering.rules import run_pass
 from ferrule_lowering.schedule.report import Report, report
 from ferrule_lowering.schedule.threads import gain_from_threads, outgrows_its_arrays
 from ferrule_lowering.schedule.timing import Timed, with_marks
-from ferrule_lowering.stablehlo.module import large_constants, write_portable
+from ferrule_lowering.stablehlo.portable import portable_form
+from ferrule_lowering.stablehlo.write.module import large_constants, write_portable
+from ferrule_lowering.target import Machine
 
 
 class Lowered(NamedTuple):

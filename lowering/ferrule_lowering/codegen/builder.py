@@ -13,7 +13,7 @@ from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Pointwise, Sele
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register, Registers
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 #: Shorter loops are unrolled. Their indices are then constants, so small arrays stay in registers.
 _MOST_UNROLLED = 4

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.mlir import OWN_SYMBOL, Renderer, type_of
 from ferrule_lowering.codegen.rounding import keeping_denormals
-from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.syntax import joined
+from ferrule_lowering.stablehlo.write.syntax import joined
+from ferrule_lowering.target import Machine
 
 
 def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
@@ -25,7 +25,7 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
     header = f"({joined(parameters)})"
-    if kernel.threads > 1 or machine.name == "cpu":
+    if kernel.threads > 1 or not machine.is_gpu:
         header += _as_it_stands(kernel.threads)
     digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
     symbol = f"{kernel.name}_{digest[:12]}"

@@ -12,10 +12,10 @@ from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register
 from ferrule_lowering.codegen.rounding import Rounded
-from ferrule_lowering.legalize.signless import signless, signless_type
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.iree.signless import signless, signless_type
 from ferrule_lowering.spellings import arithmetic_name
-from ferrule_lowering.stablehlo.syntax import joined, number
+from ferrule_lowering.stablehlo.write.syntax import joined, number
+from ferrule_lowering.target import Machine
 
 #: In bytes, of memory on the stack and in the scratch buffer.
 ALIGNMENT = 64
@@ -74,7 +74,7 @@ class Renderer:
             kind += ", #gpu.address_space<workgroup>"
             text = f"memref.alloc() alignment = 16 : memref<{kind}>"
         elif buffer.space == "stack":
-            kind += ", #spirv.storage_class<Function>" * (self.machine.name == "vulkan")
+            kind += ", #spirv.storage_class<Function>" * (self.machine.is_spirv)
             text = f"memref.alloca() alignment = {ALIGNMENT} : memref<{kind}>"
         else:
             text = f"stream.binding.subspan %binding{buffer.number}{subspan}<{kind}>"

@@ -6,7 +6,7 @@ from ferrule import dtypes
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Register
-from ferrule_lowering.stablehlo.syntax import joined
+from ferrule_lowering.stablehlo.write.syntax import joined
 
 
 def show(kernel: ir.Kernel) -> str:

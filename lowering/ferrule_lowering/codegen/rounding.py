@@ -7,8 +7,8 @@ from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
 from ferrule.ops.pointwise import Elementwise, Pointwise, multiply
 from ferrule.spec import Spec
-from ferrule_lowering.legalize.rules import on
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.rules import on
+from ferrule_lowering.target import Machine
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from ferrule.ir import Program
 from ferrule.spec import Spec
 from ferrule_lowering.codegen.executable import executable
 from ferrule_lowering.codegen.ir import Kernel
-from ferrule_lowering.legalize.host_values import index, shaped
-from ferrule_lowering.legalize.kernel_calls import KernelCall
-from ferrule_lowering.legalize.rules import IN_ORDER, NO_HOISTING
-from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
-from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.syntax import joined
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
+from ferrule_lowering.iree.host_values import index, shaped
+from ferrule_lowering.iree.kernel_calls import KernelCall
+from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
+from ferrule_lowering.stablehlo.write.syntax import joined
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+from ferrule_lowering.target import Machine
 
 
 class Launch(NamedTuple):
@@ -75,10 +75,10 @@ def call(
     kernel, sizes, scratch_bytes = launch
     indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
     scratch = [Spec([scratch_bytes], np.int8)] * kernel.has_scratch
-    if machine.name == "vulkan":
+    if machine.is_spirv:
         # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
         writer.flags.add("--iree-scheduling-optimize-bindings=false")
-    if machine.name == "cpu":
+    if not machine.is_gpu:
         writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)

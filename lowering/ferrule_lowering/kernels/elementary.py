@@ -15,15 +15,11 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import build
 from ferrule.trace.tracer import Tracer
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.elementary import trigonometry
-from ferrule_lowering.elementary.floats import keeping_order
-from ferrule_lowering.legalize.arithmetic import (
-    OWN_FUNCTIONS,
-    convert_booleans_by_select,
-    is_sound_on_cpu,
-    spell_out,
-)
-from ferrule_lowering.legalize.rules import on, run_pass
+from ferrule_lowering.decompose.elementary import trigonometry
+from ferrule_lowering.decompose.elementary.floats import keeping_order
+from ferrule_lowering.decompose.functions import OWN_FUNCTIONS, is_sound_on_cpu, spell_out
+from ferrule_lowering.iree.workarounds.arithmetic import convert_booleans_by_select
+from ferrule_lowering.rules import on, run_pass
 
 _SHORTCUTS = {
     "sin": (trigonometry.moderate_sin, trigonometry.is_moderate),

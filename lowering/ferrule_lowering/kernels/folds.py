@@ -9,10 +9,10 @@ from ferrule.ops.reduce import Reduce
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index, product
 from ferrule_lowering.codegen.ir import Register, Registers
+from ferrule_lowering.iree.workarounds.reductions import LONGEST_SUM
 from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.elements import across_lanes, combiner
 from ferrule_lowering.kernels.nests import nest, vector_axis
-from ferrule_lowering.legalize.reductions import LONGEST_SUM
 
 #: A long fold takes this many vectors at a time, or each step would wait for the last.
 _SUMS_IN_FLIGHT = 4

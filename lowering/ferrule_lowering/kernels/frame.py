@@ -16,7 +16,7 @@ from ferrule_lowering.kernels.arrays import Memory, row_major, stored_dtype
 from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.extents import Sizes
 from ferrule_lowering.kernels.nests import vector_axis
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 #: What a kernel may take of a worker's stack. More goes to a scratch buffer.
 STACK_BYTES = 32 * 1024

@@ -10,7 +10,7 @@ from ferrule_lowering.codegen.ir import Function, Register, Registers
 from ferrule_lowering.codegen.rounding import Rounded, RoundedProduct
 from ferrule_lowering.kernels.elementary import Elementary
 from ferrule_lowering.kernels.elements import across_lanes
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 
 def applied(code: Code, primitive: Pointwise, operands: Registers) -> Register:

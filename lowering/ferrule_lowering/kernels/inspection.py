@@ -12,7 +12,7 @@ from ferrule_lowering.codegen.interpreter import interpret
 from ferrule_lowering.codegen.ir import Kernel
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.legalize.rules import on, run_pass
+from ferrule_lowering.rules import on, run_pass
 
 
 @dataclass(frozen=True)

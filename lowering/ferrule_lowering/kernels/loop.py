@@ -16,6 +16,9 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.codegen.indices import Extents, Index
 from ferrule_lowering.codegen.ir import Registers
+from ferrule_lowering.iree.host_loops import conditional_loop, stacking_loop
+from ferrule_lowering.iree.host_values import LARGEST_SIZE, ask_host, index, keep_alive
+from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
 from ferrule_lowering.kernels import (
     dispatch,
     indexing,  # noqa: F401 (registers their code)
@@ -28,11 +31,8 @@ from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
-from ferrule_lowering.legalize.host_loops import conditional_loop, stacking_loop
-from ferrule_lowering.legalize.host_values import LARGEST_SIZE, ask_host, index, keep_alive
-from ferrule_lowering.legalize.signless import as_signless, restored, signless_spec
-from ferrule_lowering.machine import Machine
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+from ferrule_lowering.target import Machine
 
 WORK_PER_CHUNK = cost.WORK_PER_POLL
 #: Some Vulkan drivers end a kernel's loops after 65,535 iterations in all.
@@ -100,7 +100,7 @@ class Plan:
         self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
         self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
         is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
-        is_shared = primitive.machine.name == "cpu" and (
+        is_shared = not primitive.machine.is_gpu and (
             is_worth_threads or cost.may_grow(*self.results)
         )
         self.blocks = _block_count(self.lanes, self.step_work, is_shared)
@@ -109,7 +109,7 @@ class Plan:
         if isinstance(self.lanes, int):
             block = -(-self.lanes // int(self.blocks))
             self.block, self.groups = block, -(-self.lanes // block)
-        most = WORK_PER_CHUNK if primitive.machine.name == "cpu" else _WORK_PER_GPU_CHUNK
+        most = _WORK_PER_GPU_CHUNK if primitive.machine.is_gpu else WORK_PER_CHUNK
         work = cost.run_time_work(loop.body)
         self.chunk = dims.maximum(
             most // (self.step_work if isinstance(work, int) else dims.maximum(work, 1)), 1

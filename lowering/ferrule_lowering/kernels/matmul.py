@@ -16,14 +16,14 @@ from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Registers
+from ferrule_lowering.iree.workarounds.reductions import LONGEST_SUM
 from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import STACK_BYTES, Frame
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.products import multiply_matrices, panel_width, tile_height
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
-from ferrule_lowering.legalize.reductions import LONGEST_SUM
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 #: With fewer rows, packing the right operand costs more than it saves.
 _FEWEST_ROWS_TO_PACK = 8

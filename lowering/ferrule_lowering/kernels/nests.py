@@ -86,7 +86,7 @@ def copy_together(code: Code, sources: Sequence[Array], targets: Sequence[Memory
 
 
 def _copy_in_lines(code: Code, source: Array, target: Memory) -> None:
-    if code.machine.name == "cpu" and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
+    if not code.machine.is_gpu and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
         _copy_in_pairs(code, source, target)
     else:
         _copy_in_vectors(code, [source], [target])

@@ -9,16 +9,17 @@ from ferrule import dtypes
 from ferrule.composites.windows import Windows
 from ferrule.dtypes import DType
 from ferrule.ir import Constant
-from ferrule.ir.dataflow import chunks
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Pointwise, add
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Reverse, Transpose, inverse
-from ferrule.ops.slicing import Concatenate, Pad, Slice
+from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape
+from ferrule.ops.slicing import Concatenate, Pad
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import Barrier, JointBarrier
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index, simplest
 from ferrule_lowering.codegen.ir import Register, Registers
+from ferrule_lowering.index_maps import AffineView, view_map
 from ferrule_lowering.kernels import folds, nests
 from ferrule_lowering.kernels.arrays import (
     Array,
@@ -29,13 +30,10 @@ from ferrule_lowering.kernels.arrays import (
     below,
     filled,
     row_major,
-    strided,
 )
 from ferrule_lowering.kernels.functions import applied
 from ferrule_lowering.kernels.generator import Site, generate
 from ferrule_lowering.kernels.products import MatrixProduct, multiply_matrices
-from ferrule_lowering.legalize.inlining import JointBarrier
-from ferrule_lowering.legalize.rules import Barrier
 
 
 @generate.register
@@ -99,41 +97,20 @@ def _joint_barrier(primitive: JointBarrier, site: Site, *operands: Array) -> Seq
 
 
 @generate.register
-def _broadcast(primitive: Broadcast, site: Site, x: Array) -> Array:
-    if isinstance(x, Recipe) and x.depth:
-        x = site.generator.stored(x)
-    return x.remap(site.shape, lambda place: tuple(place[axis] for axis in primitive.axes))
-
-
-@generate.register
-def _transpose(primitive: Transpose, site: Site, x: Array) -> Array:
-    back = inverse(primitive.permutation)
-    return x.remap(site.shape, lambda place: tuple(place[axis] for axis in back))
-
-
-@generate.register
-def _reverse(primitive: Reverse, site: Site, x: Array) -> Array:
-    steps = [-1 if axis in primitive.axes else 1 for axis in range(len(x.shape))]
-    starts = [size - 1 if step < 0 else 0 for size, step in zip(x.shape, steps, strict=True)]
-    return x.remap(site.shape, strided(starts, steps))
-
-
-@generate.register
-def _slice(primitive: Slice, site: Site, x: Array) -> Array:
-    return x.remap(site.shape, strided(site.extents(primitive.starts), primitive.steps))
-
-
-@generate.register
-def _windows(primitive: Windows, site: Site, x: Array) -> Array:
-    rank = len(primitive.sizes)
-    first = len(x.shape) - primitive.trailing - rank
+def _view(primitive: AffineView, site: Site, x: Array) -> Array:
+    is_computed = isinstance(x, Recipe) and x.depth
+    if isinstance(primitive, Windows) or (isinstance(primitive, Broadcast) and is_computed):
+        x = site.generator.stored(x)  # each element is read many times
+    indices = view_map(primitive, site.results[0].shape)
+    starts = site.extents([index.start for index in indices])
 
     def source(place: Place) -> Place:
-        before, starts, offsets, after = chunks(place, first, rank, rank)
-        each_axis = zip(starts, primitive.steps, offsets, primitive.dilations, strict=True)
-        return (*before, *(a * step + b * gap for a, step, b, gap in each_axis), *after)
+        return tuple(
+            sum((place[axis] * step for axis, step in index.steps.items()), Index.of(start))
+            for index, start in zip(indices, starts, strict=True)
+        )
 
-    return site.generator.stored(x).remap(site.shape, source)
+    return x.remap(site.shape, source)
 
 
 @generate.register

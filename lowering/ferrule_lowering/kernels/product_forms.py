@@ -9,9 +9,9 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Reshape, broadcast, reshape, transpose
 from ferrule.trace.builder import producer
 from ferrule_lowering import cost
+from ferrule_lowering.iree.workarounds.reductions import LONGEST_PRODUCT, as_matrices
 from ferrule_lowering.kernels.products import matrix_product
-from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT, as_matrices
-from ferrule_lowering.legalize.rules import on, run_pass
+from ferrule_lowering.rules import on, run_pass
 
 #: A product with fewer columns wastes most of each vector.
 FEWEST_COLUMNS = 4

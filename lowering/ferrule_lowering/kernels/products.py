@@ -10,11 +10,11 @@ from ferrule.ops.pointwise import add, multiply
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import LANE, Extent, Index
 from ferrule_lowering.codegen.ir import Register, Registers
+from ferrule_lowering.iree.workarounds.reductions import LONGEST_PRODUCT
 from ferrule_lowering.kernels.arrays import Memory, Place, Reader
 from ferrule_lowering.kernels.folds import in_stages
 from ferrule_lowering.kernels.nests import nest
-from ferrule_lowering.legalize.reductions import LONGEST_PRODUCT
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 #: Enough independent sums to hide the latency of a multiply-add.
 _SUMS_IN_FLIGHT = 8

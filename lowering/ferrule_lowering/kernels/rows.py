@@ -18,6 +18,7 @@ from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index, product
 from ferrule_lowering.codegen.ir import Registers
+from ferrule_lowering.iree.workarounds.reductions import LONGEST_SUM
 from ferrule_lowering.kernels.arrays import Array, Memory, filled
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import Frame
@@ -26,7 +27,6 @@ from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
-from ferrule_lowering.legalize.reductions import LONGEST_SUM
 
 #: In bytes: a longer row hides its own latency, and a smaller array is likely in cache.
 _LONGEST_FETCHED, _CACHED_BYTES = 2**14, 2**21

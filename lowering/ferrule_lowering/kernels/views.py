@@ -1,16 +1,15 @@
 """Finds the strides at which a rearranged array can be read where it already lies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ferrule import dims
-from ferrule.composites.windows import Windows
 from ferrule.dims import Shape, Size
 from ferrule.ir import Equation, Var
-from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
-from ferrule.ops.slicing import Slice
+from ferrule.ops.shape import Reshape
+from ferrule_lowering.index_maps import AffineView, view_map
 
-VIEWS = Broadcast | Reshape | Reverse | Slice | Transpose | Windows
+VIEWS = AffineView | Reshape
 Source = Callable[[Var], Equation | None]
 
 
@@ -52,29 +51,15 @@ def view_of(x: Var, source: Source) -> View:
 
 def _rearranged(view: View, equation: Equation) -> View | None:
     (base, _, strides, offset), shape = view, equation.results[0].shape
-    match equation.primitive:
-        case Broadcast(_, axes):
-            kept = dict(zip(axes, strides, strict=True))
-            return View(base, shape, tuple(kept.get(a, 0) for a in range(len(shape))), offset)
-        case Transpose(permutation):
-            return View(base, shape, tuple(strides[axis] for axis in permutation), offset)
-        case Reverse(axes):
-            offset += sum((shape[axis] - 1) * strides[axis] for axis in axes)
-            flipped = (-n if axis in axes else n for axis, n in enumerate(strides))
-            return View(base, shape, tuple(flipped), offset)
-        case Slice(starts, _, steps):
-            return View(base, shape, _times(strides, steps), offset + sum(_times(strides, starts)))
-        case Windows(sizes, steps, dilations, trailing):
-            end = len(strides) - trailing
-            slid = strides[(first := end - len(sizes)) : end]
-            twice = (*_times(slid, steps), *_times(slid, dilations))
-            return View(base, shape, (*strides[:first], *twice, *strides[end:]), offset)
+    if isinstance(equation.primitive, AffineView):
+        moved: list[Size] = [0] * len(shape)
+        for stride, index in zip(strides, view_map(equation.primitive, shape), strict=True):
+            offset += index.start * stride
+            for axis, step in index.steps.items():
+                moved[axis] += step * stride
+        return View(base, shape, tuple(moved), offset)
     reshaped = _reshaped(runs(view.shape, strides), shape)
     return None if reshaped is None else View(base, shape, reshaped, offset)
-
-
-def _times(strides: Sequence[Size], factors: Sequence[Size]) -> Shape:
-    return tuple(a * b for a, b in zip(strides, factors, strict=True))
 
 
 def runs(shape: Shape, strides: Shape) -> list[tuple[Size, Size]]:

@@ -6,11 +6,11 @@ from ferrule.ir import Program, Var
 from ferrule.trace.builder import bind
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.legalize.rules import on
-from ferrule_lowering.reading.operations import Module, Operation
-from ferrule_lowering.reading.parser import parse
-from ferrule_lowering.reading.programs import read_program
-from ferrule_lowering.reading.reader import Reader, reads
+from ferrule_lowering.rules import on
+from ferrule_lowering.stablehlo.read.operations import Module, Operation
+from ferrule_lowering.stablehlo.read.parser import parse
+from ferrule_lowering.stablehlo.read.programs import read_program
+from ferrule_lowering.stablehlo.read.reader import Reader, reads
 
 _CHECK = "ferrule.check"
 

@@ -12,14 +12,14 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.trace.builder import Rule
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.legalize.arithmetic import guard_integer_division
+from ferrule_lowering.decompose.guards import guard_integer_division
 from ferrule_lowering.migration.checks import with_separate_checks
 from ferrule_lowering.migration.entries import FORMER_TRACES
 from ferrule_lowering.migration.writing import former_text
-from ferrule_lowering.reading.operations import Module
-from ferrule_lowering.reading.parser import parse
-from ferrule_lowering.reading.programs import read_program
-from ferrule_lowering.stablehlo.syntax import FULL_PRECISION
+from ferrule_lowering.stablehlo.read.operations import Module
+from ferrule_lowering.stablehlo.read.parser import parse
+from ferrule_lowering.stablehlo.read.programs import read_program
+from ferrule_lowering.stablehlo.write.syntax import FULL_PRECISION
 
 _PRODUCTS = "stablehlo.dot_general", "stablehlo.convolution"
 

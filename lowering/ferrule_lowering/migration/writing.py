@@ -18,15 +18,16 @@ from ferrule.ops.running import Recurrence, Running
 from ferrule.spec import Spec
 from ferrule.trace.builder import Function, build, inline
 from ferrule.transforms.rewrite import apply_rules
-from ferrule_lowering.legalize.arithmetic import guard_integer_division
+from ferrule_lowering.decompose.functions import absorbing_product
+from ferrule_lowering.decompose.guards import guard_integer_division
+from ferrule_lowering.decompose.running import in_order
 from ferrule_lowering.migration import changes
 from ferrule_lowering.migration.entries import FORMER_DECOMPOSITIONS
-from ferrule_lowering.portable import portable_form, spell_exactly
-from ferrule_lowering.running import in_order
-from ferrule_lowering.stablehlo.composites import PortableWriter, size_names
-from ferrule_lowering.stablehlo.decompositions import absorbing_product, decomposition
-from ferrule_lowering.stablehlo.module import write_portable
-from ferrule_lowering.stablehlo.writer import Value
+from ferrule_lowering.stablehlo.portable import portable_form, spell_exactly
+from ferrule_lowering.stablehlo.write.composites import PortableWriter, size_names
+from ferrule_lowering.stablehlo.write.decompositions import decomposition
+from ferrule_lowering.stablehlo.write.module import write_portable
+from ferrule_lowering.stablehlo.write.writer import Value
 
 for _module in pkgutil.iter_modules(changes.__path__, f"{changes.__name__}."):
     importlib.import_module(_module.name)

@@ -23,6 +23,13 @@ from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
+from ferrule_lowering.decompose.linear_algebra.batches import EachMatrix
+from ferrule_lowering.decompose.ordering import sort_keys
+from ferrule_lowering.iree.workarounds.reductions import (
+    LONGEST_PRODUCT,
+    multiply_in_stages,
+    reduce_in_stages,
+)
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel
@@ -32,17 +39,10 @@ from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_pro
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.kernels.views import RowView, dense
-from ferrule_lowering.legalize.ordering import sort_keys
-from ferrule_lowering.legalize.reductions import (
-    LONGEST_PRODUCT,
-    multiply_in_stages,
-    reduce_in_stages,
-)
-from ferrule_lowering.legalize.rules import on
-from ferrule_lowering.linear_algebra.batches import EachMatrix
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.rules import on
 from ferrule_lowering.schedule.kinds import is_small_branch
 from ferrule_lowering.schedule.row_choice import use_row_kernels
+from ferrule_lowering.target import Machine
 
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP

@@ -16,9 +16,8 @@ from ferrule.ops.shape import Broadcast, DimensionSize, Iota, Reshape, Transpose
 from ferrule.ops.slicing import Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline, producer
-from ferrule_lowering.legalize.fence import Fence
-from ferrule_lowering.legalize.inlining import JointBarrier
-from ferrule_lowering.legalize.rules import Barrier
+from ferrule_lowering.barriers import Barrier, JointBarrier
+from ferrule_lowering.iree.fence import Fence
 from ferrule_lowering.schedule.fusion import Fusion, Group, Use
 from ferrule_lowering.schedule.kinds import Kind
 

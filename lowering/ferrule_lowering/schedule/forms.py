@@ -16,12 +16,12 @@ from ferrule.ops.slicing import Concatenate, Pad, UpdateSlice, concatenate, slic
 from ferrule.spec import Spec
 from ferrule.trace.builder import append, bind, build, inline, intercept, producer
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import Barrier, barrier
 from ferrule_lowering.kernels.product_forms import as_kernel_product, with_kernel_products
 from ferrule_lowering.kernels.products import MatrixProduct
 from ferrule_lowering.kernels.tiles import PartialReduce
 from ferrule_lowering.kernels.views import VIEWS
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
-from ferrule_lowering.legalize.rules import Barrier, barrier
 from ferrule_lowering.schedule.kinds import (
     MOST_ARRAYS,
     WRITES,

@@ -18,7 +18,7 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast
 from ferrule.ops.slicing import Concatenate
 from ferrule_lowering import cost
-from ferrule_lowering.legalize.rules import Barrier
+from ferrule_lowering.barriers import Barrier
 from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of
 

@@ -14,12 +14,11 @@ from ferrule.ops.shape import DimensionSize, Iota
 from ferrule.ops.slicing import Concatenate, UpdateSlice
 from ferrule.trace.scopes import escaping_names
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import Barrier, JointBarrier
 from ferrule_lowering.kernels.generator import can_generate, has_code
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.tiles import PartialReduce
 from ferrule_lowering.kernels.views import VIEWS
-from ferrule_lowering.legalize.inlining import JointBarrier
-from ferrule_lowering.legalize.rules import Barrier
 
 #: In elements. Such arrays stay in the first-level cache, and are not worth a second core.
 LARGEST_SMALL = 2**13

@@ -9,10 +9,10 @@ from ferrule.ir.dataflow import prune
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.tiles import TileKernel
-from ferrule_lowering.machine import Machine
 from ferrule_lowering.schedule.forms import in_tiled_forms, with_early_reads
 from ferrule_lowering.schedule.fusion import Fusion, Group
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind
+from ferrule_lowering.target import Machine
 
 #: In operations. LLVM's time grows faster than the length of a kernel.
 _LONGEST_KERNEL = 2000

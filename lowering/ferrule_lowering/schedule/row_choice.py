@@ -19,10 +19,10 @@ from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import AlongLines
-from ferrule_lowering.machine import Machine
 from ferrule_lowering.schedule.regions import Dataflow, Edge, Region, find_regions, in_order
 from ferrule_lowering.schedule.row_bodies import RowBody
 from ferrule_lowering.schedule.row_forms import leading_axes
+from ferrule_lowering.target import Machine
 
 #: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
 _SHORTEST_ROW, _LONGEST_ROW = 32, 2**18

@@ -19,8 +19,9 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.ops.slicing import Concatenate, Slice
+from ferrule_lowering.barriers import Barrier
+from ferrule_lowering.index_maps import kept_axes
 from ferrule_lowering.kernels.sequences import AlongLines
-from ferrule_lowering.legalize.rules import Barrier
 
 
 class Form(NamedTuple):
@@ -71,18 +72,20 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
             return Form(Reshape(row))
     if before != after or not dims.same(x.shape[:after], result.shape[:after]):
         return None
+    if isinstance(primitive, AlongLines):
+        return Form(primitive) if row else None
+    if any(kept.get(axis) != axis for kept in kept_axes(equation) for axis in range(after)):
+        return None
     match primitive:
         case Pointwise() | Barrier():
             return Form(primitive)
-        case AlongLines() if row:
-            return Form(primitive)
-        case Transpose(permutation) if permutation[:after] == tuple(range(after)):
+        case Transpose(permutation):
             return Form(Transpose(shifted(permutation[after:], -after)))
-        case Reverse(axes) if min(axes, default=after) >= after:
+        case Reverse(axes):
             return Form(Reverse(shifted(axes, -after)))
         case Slice(starts, sizes, steps):
             return Form(Slice(starts[after:], sizes[after:], steps[after:]))
-        case Windows(sizes, trailing=trailing) if x.ndim - trailing - len(sizes) >= after:
+        case Windows():
             return Form(primitive)
         case Concatenate(axis) if axis >= after:
             return Form(Concatenate(axis - after))

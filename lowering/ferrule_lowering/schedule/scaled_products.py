@@ -7,7 +7,8 @@ from ferrule.ops.pointwise import convert, multiply
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import broadcast, move_axis, reshape, transpose
 from ferrule.spec import is_static
-from ferrule_lowering.legalize.rules import barrier, on
+from ferrule_lowering.barriers import barrier
+from ferrule_lowering.rules import on
 
 
 @on(ScaledProduct)

@@ -15,10 +15,10 @@ from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.scopes import free_names
 from ferrule.transforms.rewrite import apply_rules
 from ferrule_lowering import cost
+from ferrule_lowering.iree.workarounds.arithmetic import compare_without_signs
 from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed
-from ferrule_lowering.legalize.arithmetic import compare_without_signs
-from ferrule_lowering.machine import Machine
+from ferrule_lowering.target import Machine
 
 _PLAIN = Constant | Pointwise | Reduce | Broadcast | Reshape | Reverse | Transpose
 _CUTS = Concatenate | Pad | Slice | UpdateSlice
@@ -30,7 +30,7 @@ def use_small_loop_kernels(program: Program, machine: Machine) -> Program:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive
         if isinstance(primitive, Scan | While) and _is_small(primitive):
-            if machine.name == "vulkan":
+            if machine.is_spirv:
                 primitive = primitive.map_programs(lambda x: apply_rules(x, compare_without_signs))
             return bind(LoopKernel(primitive, machine=machine), *operands)
         return bind(primitive.map_programs(lambda x: use_small_loop_kernels(x, machine)), *operands)

@@ -8,11 +8,11 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ops.base import Effect
 from ferrule.source import Location
 from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.iree.host_loops import exported
+from ferrule_lowering.iree.signless import as_signless
 from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.legalize.host_loops import exported
-from ferrule_lowering.legalize.signless import as_signless
 from ferrule_lowering.schedule.report import kind, lines
-from ferrule_lowering.stablehlo.writer import Value, Writer, emit
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 _SIGNATURE = "(i64, !hal.buffer_view) -> i64"
 

@@ -5,7 +5,7 @@ from ferrule.ir import Var
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.slicing import Slice, UpdateSlice
 from ferrule.trace.builder import producer
-from ferrule_lowering.legalize.rules import on
+from ferrule_lowering.rules import on
 
 
 @on(UpdateSlice, DynamicUpdateSlice)

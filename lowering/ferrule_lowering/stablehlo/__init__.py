@@ -1,1 +1,1 @@
-"""Writes a `Program` as StableHLO text."""
+"""StableHLO both ways, and the form of a program that its portable text shows."""

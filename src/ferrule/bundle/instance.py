@@ -14,6 +14,7 @@ from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
 from ferrule.bundle.state import State
+from ferrule.dims import Size
 from ferrule.runtime import process
 from ferrule.runtime.array import Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
@@ -26,7 +27,7 @@ _MOST_ELEMENTS_ON_ONE_THREAD = 2**16
 
 
 def _is_large(
-    sizes: Mapping[str, int], shapes: Sequence[tuple[int, ...]], results: Sequence[Spec]
+    sizes: Mapping[str, Size], shapes: Sequence[tuple[int, ...]], results: Sequence[Spec]
 ) -> bool:
     counts = [*map(math.prod, shapes), *(x.size for x in results)]
     return bool(sizes) and max(counts) > _MOST_ELEMENTS_ON_ONE_THREAD

@@ -13,9 +13,9 @@ from ferrule.ir import Constant, Program
 from ferrule.runtime.processors import CPU_LEVELS
 
 if TYPE_CHECKING:
-    from ferrule_lowering.machine import Machine
     from ferrule_lowering.schedule.report import Report
     from ferrule_lowering.schedule.timing import Timed
+    from ferrule_lowering.target import Machine
     from ferrule_lowering.texts import Lowered
 
 
@@ -71,7 +71,7 @@ def portable_constants(program: Program) -> list[Constant]:
 
 
 def machine_of(target: Target) -> Machine:
-    from ferrule_lowering.machine import Machine
+    from ferrule_lowering.target import Machine
 
     if target.name != "cpu":
         return Machine(target.name, target.kernels, vector_bytes=4)

@@ -15,7 +15,7 @@ from ferrule.errors import ArgumentError
 from ferrule.ir import Constant, Program
 
 if TYPE_CHECKING:
-    from ferrule_lowering.reading.operations import Module
+    from ferrule_lowering.stablehlo.read.operations import Module
 
 
 def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) -> Program:
@@ -25,7 +25,7 @@ def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) 
     of a safetensors file. They are found by their hashes. Without it, they stay last parameters.
     """
     require_compiler("reading StableHLO")
-    from ferrule_lowering.reading.programs import entry_point
+    from ferrule_lowering.stablehlo.read.programs import entry_point
 
     if not isinstance(text, str | bytes | os.PathLike):
         raise ArgumentError(f"from_stablehlo: a {type(text).__name__} is no text, bytecode or Path")
@@ -40,7 +40,7 @@ def from_stablehlo(text: str | bytes | os.PathLike[str], constants: Any = None) 
 
 def parse(source: str | bytes | os.PathLike[str], label: str) -> Module:
     require_compiler("reading StableHLO")
-    from ferrule_lowering.reading import parser
+    from ferrule_lowering.stablehlo.read import parser
 
     if isinstance(source, os.PathLike):
         with Path(source).open("rb") as file:
@@ -56,7 +56,7 @@ def migrate(unversioned: Module, guide: Module, distance: Callable[[Module], int
 
 def read_function(module: Module, name: str, constants: Any) -> Program:
     from ferrule_lowering.migration.writing import possible_writers
-    from ferrule_lowering.reading.programs import read_program
+    from ferrule_lowering.stablehlo.read.programs import read_program
 
     writers = possible_writers(module.version)
     if constants is None:

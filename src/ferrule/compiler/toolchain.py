@@ -109,7 +109,11 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
 
 
 def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
-    from ferrule_lowering.legalize.vulkan_commands import STAGE, has_too_many_constants, mended
+    from ferrule_lowering.iree.workarounds.vulkan_commands import (
+        STAGE,
+        has_too_many_constants,
+        mended,
+    )
 
     halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
     if has_too_many_constants(halfway):

@@ -24,7 +24,7 @@ from ferrule.review.running import run_both
 from ferrule.review.sources import Document, Side
 
 if TYPE_CHECKING:
-    from ferrule_lowering.reading.operations import Module
+    from ferrule_lowering.stablehlo.read.operations import Module
 
 _IN_THE_FORMER_WAY = (
     "One side has no version, so the other is shown, and its lines are numbered, "

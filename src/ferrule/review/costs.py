@@ -25,7 +25,7 @@ from ferrule.review.graph import (
 )
 
 if TYPE_CHECKING:
-    from ferrule_lowering.reading.attributes import Type
+    from ferrule_lowering.stablehlo.read.attributes import Type
 
 _WHILE = "stablehlo.while"
 #: These count as one operation on each element, as `exponential` does, not as their decompositions.

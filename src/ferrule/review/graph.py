@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ferrule_lowering.reading.attributes import Type
-    from ferrule_lowering.reading.operations import Module, Operation, Port, Region, Value
+    from ferrule_lowering.stablehlo.read.attributes import Type
+    from ferrule_lowering.stablehlo.read.operations import Module, Operation, Port, Region, Value
 
 #: Nodes that are no operation: the ends of a function, a region, and one of several values.
 PARAMETER, RESULT, REGION, ARGUMENT, PART = "parameter", "result", "region", "argument", "part"

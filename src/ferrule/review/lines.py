@@ -14,8 +14,8 @@ from ferrule.review.graph import ARGUMENT, PARAMETER, PART, RESULT, Graph, Node,
 from ferrule.review.report import Hunk, Line
 
 if TYPE_CHECKING:
-    from ferrule_lowering.reading.attributes import Type
-    from ferrule_lowering.reading.operations import Port
+    from ferrule_lowering.stablehlo.read.attributes import Type
+    from ferrule_lowering.stablehlo.read.operations import Port
 
 _MOST_OPERANDS, _MOST_CONTEXT, _LONGEST_ATTRIBUTE = 6, 3, 40
 #: Attributes that are shown only where they changed.

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ferrule.ir import Var
 from ferrule.trace.builder import bind
-from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
-from ferrule_lowering.stablehlo.foreign import AbsentCode
+from ferrule_lowering.rules import on
+from ferrule_lowering.stablehlo.write.foreign import AbsentCode
 
 
 @formerly

@@ -10,8 +10,8 @@ from ferrule.ops.elementwise import greater_equal
 from ferrule.ops.pointwise import Select, add, negative, subtract
 from ferrule.ops.shape import Reverse, is_all, zeros
 from ferrule.trace.builder import producer
-from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
+from ferrule_lowering.rules import on
 
 
 @formerly

@@ -21,8 +21,8 @@ from ferrule.ops.shape import Broadcast, Reshape, Transpose, full, unbroadcast
 from ferrule.ops.slicing import Concatenate, Pad, Slice
 from ferrule.trace.builder import bind, constant, producer
 from ferrule.trace.known import computed_now
-from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
+from ferrule_lowering.rules import on
 
 _MOVES = Broadcast, Concatenate, Gather, Pad, Reshape, Select, Slice, Transpose
 _STEPS = *_MOVES, DotGeneral, Recurrence, Reduce, Running, Scatter

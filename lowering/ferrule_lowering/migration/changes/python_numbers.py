@@ -4,8 +4,8 @@ from ferrule.control.checks import Check
 from ferrule.errors import CheckError
 from ferrule.ir import Var
 from ferrule.trace.intervals import CHECK_PREFIX
-from ferrule_lowering.legalize.rules import on
 from ferrule_lowering.migration.entries import formerly
+from ferrule_lowering.rules import on
 
 
 @formerly

@@ -1,0 +1,1 @@
+"""Passes that write operations and dtypes in terms of plainer ones."""

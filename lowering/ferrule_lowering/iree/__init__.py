@@ -1,0 +1,1 @@
+"""The module that IREE is given: its functions, the host's control flow and foreign code."""

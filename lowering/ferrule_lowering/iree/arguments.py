@@ -1,0 +1,177 @@
+"""Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import reached
+from ferrule.ops.base import Effect, Operation
+from ferrule.ops.pointwise import Pointwise
+from ferrule.ops.shape import Reshape
+from ferrule.spec import Spec
+from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.barriers import forced_copy
+from ferrule_lowering.iree.fence import Fence
+from ferrule_lowering.iree.host_loops import consumed
+from ferrule_lowering.iree.host_values import keep_alive
+from ferrule_lowering.iree.kernel_calls import KernelCall, gives_new_arrays
+from ferrule_lowering.iree.signless import as_signless, restored
+from ferrule_lowering.iree.updates import ties
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+
+class Reuse(NamedTuple):
+    """Which outputs take the memory of which donated inputs. Nothing else shares that memory."""
+
+    #: Outputs that IREE is told to write there.
+    tied: dict[int, int]
+    #: Outputs that are the input after some updates, which IREE makes in place by itself.
+    updated: dict[int, int]
+
+
+@dataclass(frozen=True)
+class KeepAlive(Effect):
+    """A use that comes after all others, so that IREE cannot update its operand in place."""
+
+
+@emit.register
+def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
+    keep_alive(writer, x)
+    return []
+
+
+@dataclass(frozen=True)
+class Consume(Operation):
+    """A donated argument. IREE otherwise copies one that is read before it is updated."""
+
+    def infer(self, x: Spec) -> Spec:
+        return x
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        return x
+
+
+@emit.register
+def _consume(primitive: Consume, writer: Writer, x: Value) -> Value:
+    return restored(writer, consumed(writer, as_signless(writer, x)), x.spec.dtype)
+
+
+def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
+    """The kernel that reads a donated array last writes an output there, if it can."""
+    equations, outputs = list(program.equations), set(program.outputs)
+    #: The array that each reshape shows, and the places that read each array under any name.
+    shown: dict[Var, Var] = {}
+    readers = defaultdict(list)
+    for place, (primitive, operands, results, _) in enumerate(equations):
+        for x in operands:
+            if isinstance(primitive, Reshape):
+                shown[results[0]] = shown.get(x, x)
+            else:
+                readers[shown.get(x, x)].append(place)
+    returned = {shown.get(y, y) for y in outputs}
+
+    def only_reads(equation: Equation, x: Var) -> bool:
+        written = (shown.get(each, each) for each in _overwritten(equation).values())
+        return gives_new_arrays(equation.primitive) and x not in written
+
+    for x in (program.inputs[position] for position in donated):
+        places = readers[x]
+        if x in returned or not places or not all(only_reads(equations[n], x) for n in places):
+            continue
+        kernel, operands, results, _ = last = equations[places[-1]]
+        if not isinstance(kernel, KernelCall) or places.count(places[-1]) > 1 or x not in operands:
+            continue
+        fitting = (n for n, y in enumerate(results) if y in outputs and y.spec == x.spec)
+        forms = (kernel.overwriting(operands.index(x), result) for result in fitting)
+        equations[places[-1]] = last._replace(primitive=next(filter(None, forms), kernel))
+    return replace(program, equations=tuple(equations))
+
+
+def _overwritten(equation: Equation) -> dict[Var, Var]:
+    """For each result that is written in place, its operand."""
+    pairs = ties(equation.primitive).items()
+    return {equation.results[result]: equation.operands[operand] for result, operand in pairs}
+
+
+def _may_share_memory(equation: Equation, result: Var) -> bool:
+    return not gives_new_arrays(equation.primitive) or result in _overwritten(equation)
+
+
+def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
+    """IREE does not order the write to a tied output after other reads of that memory.
+
+    So an output is tied only if the input goes nowhere else, and goes there element by element.
+    """
+    reuse = Reuse({}, {})
+    producers = {var: equation for equation in program.equations for var in equation.results}
+    positions = {program.inputs[position]: position for position in donated}
+    for number, output in enumerate(program.outputs):
+        root, is_updated = output, False
+        while source := producers.get(root):
+            if isinstance(source.primitive, Reshape | Fence):
+                root = source.operands[0]
+            elif before := _overwritten(source).get(root):
+                root, is_updated = before, True
+            else:
+                break
+        if is_updated and root in positions:
+            reuse.updated[positions.pop(root)] = number
+    readers: dict[Var, list[Equation]] = {}
+    for equation in program.equations:
+        for var in equation.operands:
+            readers.setdefault(var, []).append(equation)
+    for argument, position in positions.items():
+        found = _elementwise_descendants(argument, readers)
+        numbers = [number for number, output in enumerate(program.outputs) if output in found]
+        if len(numbers) == 1 and numbers[0] not in reuse.tied.values():
+            output = program.outputs[numbers[0]]
+            if output.spec == argument.spec and output is not argument:
+                reuse.tied[position] = numbers[0]
+    return reuse
+
+
+def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[Var]:
+    """All that depends on `x`, or nothing if any of it is not elementwise work."""
+    found, pending = {x}, [x]
+    while pending:
+        for equation in readers.get(pending.pop(), ()):
+            if not isinstance(equation.primitive, Pointwise):
+                return set()
+            pending += set(equation.results) - found
+            found.update(equation.results)
+    return found
+
+
+def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
+    """IREE writes into any argument that it last uses in an update."""
+    program = _written_over_donated(program, donated)
+    reuse = _plan_reuse(program, donated)
+    overwritten = {*reuse.tied, *reuse.updated}
+    primitives = (equation.primitive for equation in program.walk())
+    writes = any(
+        ties(each) or (each.multiple_results and not gives_new_arrays(each)) for each in primitives
+    )
+    # Any of these might be a view of the updated memory, which the next call will write again.
+    is_updated = [n in reuse.updated for n in range(len(program.inputs))]
+    sees_updated = reached(program, is_updated, _may_share_memory)
+    owners = {*reuse.tied.values(), *reuse.updated.values()}
+    readers = Counter(x for equation in program.equations for x in equation.operands)
+    read_first = {n for n in reuse.updated if readers[program.inputs[n]] > 1}
+
+    def protected(*inputs: Var) -> list[Var]:
+        given = [Consume()(x) if n in read_first else x for n, x in enumerate(inputs)]
+        outputs = [
+            forced_copy(value) if var in sees_updated and number not in owners else value
+            for number, (var, value) in enumerate(
+                zip(program.outputs, inline(program, given), strict=True)
+            )
+        ]
+        for position, argument in enumerate(inputs):
+            if writes and position not in overwritten:
+                bind(KeepAlive(), argument)
+        return outputs
+
+    return build(protected, program.input_specs), reuse

@@ -1,0 +1,177 @@
+"""Loops and branches that IREE's host virtual machine steps through."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ferrule import dims
+from ferrule.control.loop import row_of
+from ferrule.control.recompute import Replay, Sized
+from ferrule.control.scan import Scan
+from ferrule.control.sizes import WithSize
+from ferrule.control.switch import Switch
+from ferrule.control.while_loop import While
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks
+from ferrule.ops.shape import reshape
+from ferrule.spec import Spec, is_static
+from ferrule.trace.builder import bind
+from ferrule_lowering import cost
+from ferrule_lowering.iree.host_loops import (
+    branches,
+    conditional_loop,
+    exported,
+    keep_memory,
+    stacking_loop,
+)
+from ferrule_lowering.iree.host_values import assumed, index, shaped, to_host
+from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
+from ferrule_lowering.iree.stacks import is_read_in_place, row_in_place
+from ferrule_lowering.rules import on
+from ferrule_lowering.stablehlo.write.control import write_sized
+from ferrule_lowering.stablehlo.write.syntax import joined
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+
+@dataclass(frozen=True)
+class HostScan(Scan):
+    """Writes each row in place."""
+
+
+@dataclass(frozen=True)
+class HostWhile(While):
+    """Polls for Ctrl-C."""
+
+
+@dataclass(frozen=True)
+class HostReplay(Replay):
+    """Reads its count once, to size its stacks."""
+
+
+@dataclass(frozen=True)
+class HostWithSize(WithSize):
+    """Reads its size from the device."""
+
+
+@dataclass(frozen=True)
+class HostSwitch(Switch):
+    """Keeps the memory that it passes on."""
+
+
+_HOST_FORMS = {
+    Scan: HostScan,
+    While: HostWhile,
+    Replay: HostReplay,
+    WithSize: HostWithSize,
+    Switch: HostSwitch,
+}
+
+
+@on(*_HOST_FORMS)
+def control_on_host(primitive: Scan | While | Sized | Switch, *operands: Var) -> list[Var]:
+    form = next(form for kind, form in _HOST_FORMS.items() if isinstance(primitive, kind))
+    return bind(form(**primitive.params), *operands)
+
+
+@emit.register
+def _host_switch(switch: HostSwitch, writer: Writer, *operands: Value) -> list[Value]:
+    number, *inputs = operands
+    specs = switch.branches[0].output_specs
+    if all(is_static(spec.shape) for spec in specs):
+        results = emit.dispatch(Switch)(switch, writer, *operands)
+    else:
+        bodies = [partial(_run_signless, writer, each, inputs) for each in switch.branches]
+        results = branches(writer, number, list(map(signless_spec, specs)), bodies)
+    keep_memory(writer, [*inputs, *results])
+    return _restored_all(writer, results, specs)
+
+
+def _restored_all(writer: Writer, values: Sequence[Value], specs: Sequence[Spec]) -> list[Value]:
+    return [restored(writer, x, spec.dtype) for x, spec in zip(values, specs, strict=True)]
+
+
+def _run_signless(writer: Writer, program: Program, inputs: Sequence[Value]) -> list[Value]:
+    outputs = writer.program(program, _restored_all(writer, inputs, program.input_specs))
+    return [as_signless(writer, y) for y in outputs]
+
+
+@emit.register
+def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value]:
+    carries, _, shared = loop.groups(operands)
+    start = [as_signless(writer, carry) for carry in carries]
+    results = conditional_loop(
+        writer, start, lambda state: _run_signless(writer, loop.body, state + shared)
+    )
+    keep_memory(writer, shared)
+    return _restored_all(writer, results, loop.body.output_specs)
+
+
+@emit.register(HostReplay)
+@emit.register(HostWithSize)
+def _host_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
+    outer, number = writer.host_sizes, to_host(writer, size)
+    on_host = writer.host(f"arith.index_cast {number} : i64 to index")
+    if isinstance(sized, WithSize):
+        on_host = assumed(writer, on_host, dims.bounds(sized.size))
+    writer.host_sizes = {**outer, sized.binds: on_host}
+    results = write_sized(sized, writer, size, *operands)
+    writer.host_sizes = outer
+    return results
+
+
+@emit.register
+def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
+    carries, stacks, shared = scan.groups(operands)
+    stacks = [as_signless(writer, stack) for stack in stacks]
+    views = [
+        exported(writer, stack) if is_read_in_place(scan.body, row) else None
+        for stack, row in zip(stacks, scan.groups(scan.body.inputs)[1], strict=True)
+    ]
+    specs = scan.infer(*(operand.spec for operand in operands))
+
+    def step(
+        count: str, state: list[Value], open_stacks: Callable[[], list[Value]]
+    ) -> tuple[list[Value], list[Value]]:
+        if scan.reverse:
+            count = writer.host(f"arith.subi {index(writer, scan.length - 1)}, {count} : index")
+        rows = [
+            row_in_place(writer, view, stack.spec, count)
+            if view
+            else _read_row(writer, stack, count)
+            for stack, view in zip(stacks, views, strict=True)
+        ]
+        outputs = _run_signless(writer, scan.body, state + rows + shared)
+        after, rows = chunks(outputs, scan.carries)
+        return after, [
+            _write_row(writer, y, count, row) for y, row in zip(open_stacks(), rows, strict=True)
+        ]
+
+    start = [as_signless(writer, carry) for carry in carries]
+    filled = list(map(signless_spec, specs[scan.carries :]))
+    results = stacking_loop(writer, scan.length, 1, start, filled, step, cost.work(scan.body))
+    keep_memory(writer, [*operands, *results[: scan.carries]])
+    return _restored_all(writer, results, specs)
+
+
+def _row_place(writer: Writer, stack: Value, row: str) -> tuple[str, Spec]:
+    starts = joined([row, *[index(writer, 0)] * (stack.spec.ndim - 1)])
+    return starts, Spec((1, *stack.spec.shape[1:]), stack.spec.dtype)
+
+
+def _read_row(writer: Writer, stack: Value, row: str) -> Value:
+    starts, block = _row_place(writer, stack, row)
+    sizes = joined(index(writer, size) for size in block.shape)
+    types = f"{shaped(writer, stack.spec)} -> {shaped(writer, block)}"
+    sliced = writer.assign(
+        f"flow.tensor.slice {writer.use(stack)}[{starts} for {sizes}] : {types}", block
+    )
+    return writer.compose(lambda x: reshape(x, row_of(stack.spec).shape), sliced)
+
+
+def _write_row(writer: Writer, stack: Value, row: str, value: Value) -> Value:
+    starts, block = _row_place(writer, stack, row)
+    update = writer.use(writer.compose(lambda x: reshape(x, block.shape), value))
+    types = f"{shaped(writer, block)} -> {stack.name} as {shaped(writer, stack.spec)}"
+    return writer.assign(
+        f"flow.tensor.update {update}, {stack.name}[{starts}] : {types}", stack.spec
+    )

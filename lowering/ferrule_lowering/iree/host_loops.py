@@ -1,0 +1,204 @@
+"""The loops and branches of IREE's host virtual machine, on signless values.
+
+IREE mixes up tensors of run-time size that pass through control flow, so buffer views do.
+"""
+
+from collections.abc import Callable, Sequence
+
+from ferrule.dims import Size
+from ferrule.spec import Spec, is_static
+from ferrule_lowering import cost
+from ferrule_lowering.barriers import forced_copy
+from ferrule_lowering.iree.host_values import index, keep_alive, poll, shaped, to_host
+from ferrule_lowering.stablehlo.write.syntax import joined, tensor_type
+from ferrule_lowering.stablehlo.write.writer import Value, Writer
+
+_VIEW = "!hal.buffer_view"
+_MOST_QUEUED = 256
+
+#: From the step's number, the carries, and a function that opens the stacks for writing, gives
+#: the new carries and the new stacks.
+Step = Callable[[str, list[Value], Callable[[], list[Value]]], tuple[list[Value], list[Value]]]
+
+
+def exported(writer: Writer, x: Value) -> str:
+    return writer.host(f"hal.tensor.export {writer.use(x)} : {shaped(writer, x.spec)} -> {_VIEW}")
+
+
+def _imported(writer: Writer, view: str, spec: Spec, consume: str = "") -> Value:
+    types = f"{_VIEW} -> {shaped(writer, spec)}"
+    return writer.assign(f"hal.tensor.import {consume}{view} : {types}", spec)
+
+
+def consumed(writer: Writer, x: Value) -> Value:
+    """`x` as memory that IREE may overwrite. The barrier keeps the two steps from cancelling."""
+    view = writer.host(f"util.optimization_barrier {exported(writer, x)} : {_VIEW}")
+    return _imported(writer, view, x.spec, "consume ")
+
+
+def _passed(writer: Writer, values: Sequence[Value]) -> list[str]:
+    return [writer.use(x) if is_static(x.spec.shape) else exported(writer, x) for x in values]
+
+
+def _entering(writer: Writer, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
+    """The first carries of a loop.
+
+    An export waits, also for a static carry that is computed with it. Inside a branch, IREE's
+    elision of timepoints then never ends. It does not see through the barrier after a copy.
+    """
+    if not all(is_static(spec.shape) for spec in (*(x.spec for x in carries), *stacks)):
+        carries = [
+            writer.compose(forced_copy, x) if is_static(x.spec.shape) else x for x in carries
+        ]
+    return _passed(writer, carries)
+
+
+def _received(writer: Writer, values: Sequence[Value]) -> list[Value]:
+    return [x if is_static(x.spec.shape) else _imported(writer, x.name, x.spec) for x in values]
+
+
+def _types(specs: Sequence[Spec]) -> list[str]:
+    return [tensor_type(spec) if is_static(spec.shape) else _VIEW for spec in specs]
+
+
+def _names(values: Sequence[Value]) -> list[str]:
+    return [x.name for x in values]
+
+
+def _assignments(names: Sequence[str], values: Sequence[str]) -> str:
+    return joined(f"{name} = {value}" for name, value in zip(names, values, strict=True))
+
+
+def _close(writer: Writer) -> None:
+    """Ends a loop or a branch, and starts the next block with an instruction that means nothing.
+
+    IREE 3.14 gives a block's argument the register of a value that is passed for it, even if the
+    block's first instruction still reads that value.
+    """
+    writer.statement("}")
+    zero = writer.host("arith.constant 0 : i32")
+    hidden = writer.host(f"util.optimization_barrier {zero} : i32")
+    unused = writer.host(f"arith.muli {hidden}, {hidden} : i32")
+    writer.host(f"util.optimization_barrier {unused} : i32")
+
+
+def stacking_loop(
+    writer: Writer,
+    length: Size,
+    stride: Size,
+    carries: Sequence[Value],
+    stacks: Sequence[Spec],
+    step: Step,
+    step_work: int,
+) -> list[Value]:
+    """A counted loop that fills new stacks. Gives the carries, then those.
+
+    IREE copies a tensor that a loop carries at every step, which makes stacking quadratic. So a
+    stack is carried as a buffer view, and is a tensor only while it is written.
+    """
+
+    def load(views: Sequence[str], consume: str) -> list[Value]:
+        return [_imported(writer, *pair, consume) for pair in zip(views, stacks, strict=True)]
+
+    empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, s)}", s) for s in stacks]
+    first = _entering(writer, carries, stacks) + [exported(writer, x) for x in empty]
+    bounds = f"{index(writer, 0)} to {index(writer, length)} step {index(writer, stride)}"
+    state, final = ([writer.like(role, x) for x in carries] for role in ("carry", "for"))
+    views, filled = ([writer.fresh("stack") for _ in stacks] for _ in range(2))
+    types = joined(_types([x.spec for x in carries]) + [_VIEW] * len(stacks))
+    opening = f"scf.for {(count := writer.fresh('step'))} = {bounds}"
+    if first:
+        starts = _assignments(_names(state) + views, first)
+        opening = f"{joined(_names(final) + filled)} = {opening} iter_args({starts}) -> ({types})"
+    writer.line(f"{opening} {{")
+    with writer.region():
+        after, written = step(count, _received(writer, state), lambda: load(views, "consume "))
+        results = _passed(writer, after) + [exported(writer, x) for x in written]
+        if not stacks:  # exporting one waits
+            _keep_pace(writer, count, length, stride, step_work, after)
+        poll(writer)
+        writer.line(f"scf.yield {joined(results)} : {types}" if results else "scf.yield")
+    _close(writer)
+    return _received(writer, final) + load(filled, "")
+
+
+def _keep_pace(
+    writer: Writer, count: str, length: Size, stride: Size, step_work: int, carries: Sequence[Value]
+) -> None:
+    """Waits now and then, or the host would queue every step and then wait, deaf to Ctrl-C."""
+    work = step_work * stride if isinstance(stride, int) else cost.WORK_PER_POLL
+    period = stride * min(max(cost.WORK_PER_POLL // max(work, 1), 1), _MOST_QUEUED)
+    if is_static((length, period)) and length <= period:
+        return
+    phase = writer.host(f"arith.remui {count}, {index(writer, period)} : index")
+    is_due = writer.host(f"arith.cmpi eq, {phase}, {index(writer, 0)} : index")
+    writer.line(f"scf.if {is_due} {{")
+    with writer.region():
+        keep_memory(writer, carries)
+    writer.statement("}")
+
+
+def conditional_loop(
+    writer: Writer, carries: Sequence[Value], step: Callable[[list[Value]], Sequence[Value]]
+) -> list[Value]:
+    """Runs `step` while the first carry is true."""
+    first, types = _entering(writer, carries), _types([x.spec for x in carries])
+    tested, state, final = (
+        [writer.like(role, x) for x in carries] for role in ("tested", "carry", "while")
+    )
+    writer.line(
+        f"{joined(_names(final))} = scf.while ({_assignments(_names(tested), first)}) : "
+        f"({joined(types)}) -> ({joined(types)}) {{"
+    )
+    with writer.region():
+        goes_on = to_host(writer, tested[0])
+        writer.line(f"scf.condition({goes_on}) {joined(_names(tested))} : {joined(types)}")
+    writer.line("} do {")
+    writer.line(f"^bb0({joined(f'{x.name}: {t}' for x, t in zip(state, types, strict=True))}):")
+    with writer.region():
+        after = _passed(writer, step(_received(writer, state)))
+        poll(writer)
+        writer.line(f"scf.yield {joined(after)} : {joined(types)}")
+    _close(writer)
+    results = _received(writer, final)
+    # This also keeps every result: IREE crashes on a loop with fewer of those than of carries.
+    keep_memory(writer, [*carries, *results])
+    return results
+
+
+def branches(
+    writer: Writer,
+    number: Value,
+    specs: Sequence[Spec],
+    bodies: Sequence[Callable[[], Sequence[Value]]],
+) -> list[Value]:
+    """Runs the body of that number, or else the last."""
+    chosen, types = to_host(writer, number), joined(_types(specs))
+
+    def starting_at(position: int) -> list[str]:
+        if position == len(bodies) - 1:
+            return _passed(writer, bodies[position]())
+        kind = number.type[7:-1]
+        own = writer.host(f"arith.constant {position} : {kind}")
+        is_chosen = writer.host(f"arith.cmpi eq, {chosen}, {own} : {kind}")
+        names = [writer.fresh("if") for _ in specs]
+        writer.line(f"{joined(names)} = scf.if {is_chosen} -> ({types}) {{")
+        with writer.region():
+            writer.line(f"scf.yield {joined(_passed(writer, bodies[position]()))} : {types}")
+        writer.line("} else {")
+        with writer.region():
+            writer.line(f"scf.yield {joined(starting_at(position + 1))} : {types}")
+        _close(writer)
+        return names
+
+    return _received(writer, [Value(*pair) for pair in zip(starting_at(0), specs, strict=True)])
+
+
+def keep_memory(writer: Writer, values: Sequence[Value]) -> None:
+    """IREE frees an operand or a result of control flow after what it takes for the last use.
+
+    But a result may be an operand, or the caller's argument, passed on by a branch or by a loop of
+    no steps. What has a use that IREE cannot see into is freed only with its last reference.
+    """
+    for value in {value.name: value for value in values}.values():
+        keep_alive(writer, value)

@@ -1,0 +1,101 @@
+"""Numbers on IREE's host virtual machine: sizes, assertions and polls for Ctrl-C."""
+
+from dataclasses import dataclass
+
+from ferrule.control.checks import Failure
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.ops.base import Effect
+from ferrule.polynomials import Interval
+from ferrule.spec import Spec
+from ferrule_lowering.iree.signless import as_signless
+from ferrule_lowering.stablehlo.write.sizes import compute
+from ferrule_lowering.stablehlo.write.syntax import joined, string, tensor_type
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+#: IREE gives a device sizes as 32-bit numbers.
+LARGEST_SIZE = 2**31 - 1
+_ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"}
+
+
+def index(writer: Writer, size: Size) -> str:
+    """A size as a host value."""
+
+    def apply(function: str, left: str, right: str) -> str:
+        def operation(name: str, first: str, second: str) -> str:
+            return writer.host(f"arith.{name} {first}, {second} : index")
+
+        if function in _ON_INDICES:
+            return operation(_ON_INDICES[function], left, right)
+        quotient = operation("floordivsi", left, right)
+        if function == "floordiv":
+            return quotient
+        return operation("subi", left, operation("muli", quotient, right))
+
+    return compute(
+        size, writer.host_sizes, lambda n: writer.host(f"arith.constant {n} : index"), apply
+    )
+
+
+def assumed(writer: Writer, size: str, bounds: Interval) -> str:
+    """What IREE knows to be small takes half the room among a kernel's few constants."""
+    least, greatest = int(bounds[0]), int(min(bounds[1], LARGEST_SIZE))
+    return writer.host(f"util.assume.int {size}<umin = {least}, umax = {greatest}> : index")
+
+
+def shaped(writer: Writer, spec: Spec) -> str:
+    """A tensor type as IREE's own operations want it, with the values of its run-time sizes."""
+    sizes = [index(writer, size) for size in spec.shape if not isinstance(size, int)]
+    return tensor_type(spec) + (f"{{{joined(sizes)}}}" if sizes else "")
+
+
+def to_host(writer: Writer, scalar: Value) -> str:
+    """Waits for the device."""
+    return writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
+
+
+def keep_alive(writer: Writer, x: Value) -> None:
+    """A use that stays. StableHLO's own barrier is removed if its result is unused."""
+    x = as_signless(writer, x)
+    writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
+
+
+def ask_host(writer: Writer, name: str) -> str:
+    """The i64 that a function of Ferrule's runtime gives, or 0 on a host that lacks it."""
+    writer.declarations[name] = f"  vm.import private optional @host.{name}() -> i64"
+    resolved = writer.host(f"vm.import.resolved @host.{name} : i32")
+    is_there = writer.host(f"arith.trunci {resolved} : i32 to i1")
+    zero, answer = writer.host("arith.constant 0 : i64"), writer.fresh(name)
+    return writer.host(
+        f"scf.if {is_there} -> i64 {{ {answer} = vm.call @host.{name}() : () -> i64 "
+        f"scf.yield {answer} : i64 }} else {{ scf.yield {zero} : i64 }}"
+    )
+
+
+def poll(writer: Writer) -> None:
+    """Lets Python handle a signal, such as Ctrl-C."""
+    ask_host(writer, "check_signals")
+
+
+@dataclass(frozen=True)
+class AssertStatus(Effect):
+    """Fails the call with the message of the check that its operand numbers, if that is not 0."""
+
+    failures: tuple[Failure, ...]
+
+    def evaluate(self, status: NumPyArray) -> list[NumPyArray]:
+        if status:
+            failure = self.failures[int(status) - 1]
+            raise failure.error(failure.message, location=failure.location)
+        return []
+
+
+@emit.register
+def _assert_status(primitive: AssertStatus, writer: Writer, status: Value) -> list[Value]:
+    found = to_host(writer, status)
+    for number, failure in enumerate(primitive.failures, 1):
+        expected = writer.host(f"arith.constant {number} : i32")
+        passed = writer.host(f"arith.cmpi ne, {found}, {expected} : i32")
+        message = f"check {number} failed: {failure.error.__name__}: {failure.message}"
+        writer.line(f"cf.assert {passed}, {string(message)}")
+    return []

@@ -1,0 +1,173 @@
+"""Writes the functions of a module for IREE, which check the sizes that they are given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ferrule import dims, dtypes, shapes
+from ferrule.ir import Constant, Primitive, Program, Signature
+from ferrule.ops.pointwise import convert
+from ferrule.spec import Spec, is_static
+from ferrule_lowering.barriers import Barrier
+from ferrule_lowering.iree.dynamic_shapes import emit_if_dynamic
+from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
+from ferrule_lowering.iree.host_values import LARGEST_SIZE, assumed, index, shaped
+from ferrule_lowering.iree.signless import as_signless, restored, signless
+from ferrule_lowering.iree.updates import UPDATES
+from ferrule_lowering.stablehlo.write.module import (
+    declared,
+    function_text,
+    large_constants,
+    module_text,
+    with_constants,
+)
+from ferrule_lowering.stablehlo.write.sizes import axes_of
+from ferrule_lowering.stablehlo.write.syntax import string, tensor_type
+from ferrule_lowering.stablehlo.write.writer import HostCall, Value, Writer
+from ferrule_lowering.target import Machine
+
+_BUNDLE_FLAGS = (
+    NO_HOISTING,
+    # These leave out the user's paths and lines.
+    "--iree-vm-bytecode-module-strip-source-map=true",
+    "--iree-hal-executable-debug-level=0",
+)
+
+
+class Module(NamedTuple):
+    text: str
+    #: Those that are not in the text: trailing parameters, or in a bundle the scope "constants".
+    constants: list[Constant]
+    host_calls: list[HostCall]
+    #: For IREE's compiler, beyond the target's.
+    flags: list[str]
+
+
+class TargetWriter(Writer):
+    def __init__(self, declarations: dict[str, str]) -> None:
+        super().__init__(declarations, is_portable=False)
+
+    def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
+        if isinstance(primitive, UPDATES):
+            self.flags.add(IN_ORDER)
+        if result := emit_if_dynamic(primitive, self, operands):
+            return result
+        if isinstance(primitive, Barrier) and not is_static((x := operands[0]).spec.shape):
+            # A change of type after the barrier would ask for sizes before they are tied again.
+            stored = super().equation(primitive, [as_signless(self, x)])
+            return restored(self, self._with_shape(stored), x.spec.dtype)
+        result = super().equation(primitive, operands)
+        if primitive.multiple_results and not primitive.programs:
+            return list(map(self._with_shape, result))
+        return result
+
+    def _with_shape(self, x: Value) -> Value:
+        """IREE loses the sizes of what passes through a barrier or a call."""
+        if is_static(x.spec.shape):
+            return x
+        plain = as_signless(self, x)
+        text = f"flow.tensor.tie_shape {self.use(plain)} : {shaped(self, plain.spec)}"
+        return restored(self, self.assign(text, plain.spec), x.spec.dtype)
+
+
+def write_main(program: Program, signature: Signature, donated: Mapping[int, int]) -> Module:
+    """The module for `jit`. `donated` maps inputs to the outputs that are written over them."""
+    writer = TargetWriter({})
+    arguments = list(map(writer.parameter, signature.names, program.input_specs))
+    parameters = [
+        declared(x, name, *[f"iree.abi.output = {donated.get(n)} : index"] * (n in donated))
+        for n, (x, name) in enumerate(zip(arguments, signature.names, strict=True))
+    ]
+    parameters += with_constants(writer, program)
+    writer.finish("return", writer.program(program, _with_sizes(writer, arguments)))
+    text = module_text(writer, [function_text(writer, "main", parameters, program, signature)])
+    return Module(text, large_constants(program), writer.host_calls, sorted(writer.flags))
+
+
+def write_entries(
+    entries: Mapping[str, tuple[Program, Signature]], weights: Sequence[str], machine: Machine
+) -> Module:
+    """The module for a bundle. The first inputs of each program are the weights of these keys."""
+    declarations = {"guard": _processor_guard(machine)} if machine.features else {}
+    functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
+    for name, (program, signature) in entries.items():
+        writer, specs = TargetWriter(declarations), program.input_specs
+        names = signature.names[len(weights) :]
+        arguments = list(map(writer.parameter, names, specs[len(weights) :]))
+        loaded = [_load(writer, "weights", *pair) for pair in zip(weights, specs, strict=False)]
+        for each in large_constants(program):
+            constants[each.digest] = each
+            writer.parameters[each.digest] = _load(writer, "constants", each.digest, each.infer())
+        writer.finish("return", writer.program(program, loaded + _with_sizes(writer, arguments)))
+        parameters = list(map(declared, arguments, names))
+        functions.append(function_text(writer, name, parameters, program, signature))
+        flags |= writer.flags
+    return Module(module_text(writer, functions), list(constants.values()), [], sorted(flags))
+
+
+def _processor_guard(machine: Machine) -> str:
+    """Fails the loading where the code would die of an illegal instruction.
+
+    IREE looks at the CPU when it first loads machine code. If a module has none, it may seem to
+    lack even SSE3.
+    """
+    lines = ["%first = arith.constant 0 : index", "%device = hal.devices.get %first : !hal.device"]
+    for n, feature in enumerate(["sse3", *machine.features]):
+        lines += [
+            f"%known{n}, %has{n} = hal.device.query<%device : !hal.device> "
+            f'key("hal.cpu" :: "{feature}") : i1, i1 = false',
+            f"%ok{n} = arith.cmpi uge, %has{n}, %has0 : i1",
+            f'cf.assert %ok{n}, "this module is for {machine.arch}, and the CPU lacks {feature}"',
+        ]
+    return "\n    ".join(["  util.initializer {", *lines, "util.return\n  }"])
+
+
+def _load(writer: Writer, scope: str, key: str, spec: Spec) -> Value:
+    """An array that the host provides when it loads the module."""
+    stored = Spec(spec.shape, "int8" if spec.dtype == dtypes.BOOL else signless(spec.dtype))
+    symbol, kind = f"@{string(f'{scope}.{key}')}", tensor_type(stored)
+    source = f"#flow.parameter.named<{string(scope)}::{string(key)}>"
+    writer.declarations[symbol] = f"  util.global private {symbol} = {source} : {kind}"
+    value = writer.parameter(f"{scope}.{key}", stored)
+    writer.line(f"{value.name} = util.global.load immutable {symbol} : {kind}")
+    if spec.dtype == dtypes.BOOL:
+        return writer.compose(lambda x: convert(x, dtypes.BOOL), value)
+    return restored(writer, value, spec.dtype)
+
+
+def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
+    """Finds and checks each `Dim`, as IREE compares no run-time sizes."""
+    dynamic = {x.name: as_signless(writer, x) for x in arguments if not is_static(x.spec.shape)}
+    axes = [(x, a) for x, a in axes_of(arguments) if not isinstance(x.spec.shape[a], int)]
+    expected = [x.spec.shape[axis] for x, axis in axes]
+
+    def measured(x: Value, axis: int) -> str:
+        return writer.host(f"tensor.dim {x.name}, {index(writer, axis)} : {x.type}")
+
+    actual = [measured(dynamic[x.name], axis) for x, axis in axes]
+
+    def require(predicate: str, left: str, right: dims.Size, message: str) -> None:
+        holds = writer.host(f"arith.cmpi {predicate}, {left}, {index(writer, right)} : index")
+        writer.line(f"cf.assert {holds}, {string(f'ShapeError: {message}')}")
+
+    for symbol, position, slope, offset in shapes.solutions(expected):
+        size = actual[position]
+        if not dims.same((slope, offset), (1, 0)):
+            size = writer.host(f"arith.subi {size}, {index(writer, offset)} : index")
+            size = writer.host(f"arith.floordivsi {size}, {index(writer, slope)} : index")
+        least, greatest = symbol.least, int(min(symbol.bounds()[1], LARGEST_SIZE))
+        require("sge", size, least, f"Dim {symbol} must be at least {least}")
+        require("sle", size, greatest, f"Dim {symbol} must be at most {greatest}")
+        writer.host_sizes[symbol.name] = assumed(writer, size, symbol.bounds())
+    for (x, axis), wanted, found in zip(axes, expected, actual, strict=True):
+        require("eq", found, wanted, f"axis {axis} of {x.name[1:]} must have the size {wanted}")
+
+    def tied(x: Value) -> Value:
+        """With one value for each size, IREE can tell that two arrays have the same shape."""
+        source = dynamic[x.name]
+        own = [found for (y, _), found in zip(axes, actual, strict=True) if y is x]
+        types = f"{source.type}{{{', '.join(own)}}} -> {shaped(writer, source.spec)}"
+        result = writer.assign(f"flow.tensor.reshape {source.name} : {types}", source.spec)
+        return replace(restored(writer, result, x.spec.dtype), anchor=x.anchor)
+
+    return [tied(x) if x.name in dynamic else x for x in arguments]

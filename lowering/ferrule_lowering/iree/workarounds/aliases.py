@@ -1,0 +1,105 @@
+"""Keeps IREE from updating memory that is still read under another name.
+
+A barrier's result is its operand's memory, but IREE takes the two for separate arrays. So it may
+write into one, where that is last used, while the other is still to be read.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ferrule import dims
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.pointwise import Bitcast
+from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
+from ferrule.spec import is_static
+from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.barriers import Barrier, JointBarrier
+from ferrule_lowering.iree.arguments import (
+    KeepAlive,
+)
+from ferrule_lowering.iree.kernel_calls import gives_new_arrays
+from ferrule_lowering.iree.updates import UPDATES, ties
+
+
+def _may_be_view(equation: Equation) -> bool:
+    """IREE copies a slice that is written or goes to a barrier, so that is none."""
+    (primitive, operands, results, _) = equation
+    is_move = isinstance(primitive, Bitcast | Broadcast | Reshape | Reverse | Transpose)
+    return is_move and dims.same(operands[0].spec.size, results[0].spec.size)
+
+
+def _written(equation: Equation) -> Sequence[int]:
+    """A loop or foreign code may write into any operand."""
+    primitive = equation.primitive
+    if isinstance(primitive, UPDATES) or gives_new_arrays(primitive):
+        return list(ties(primitive).values())
+    is_writer = primitive.multiple_results and not isinstance(primitive, JointBarrier)
+    return range(len(equation.operands) * is_writer)
+
+
+def _read_under_two_names(program: Program) -> set[Var]:
+    #: For each value, where its memory was made and what IREE takes that memory for.
+    origins: dict[Var, tuple[Var, Var]] = {}
+    read = list(program.outputs)
+
+    def origin(x: Var) -> tuple[Var, Var]:
+        return origins.get(x, (x, x))
+
+    for equation in program.equations:
+        if isinstance(equation.primitive, Barrier | JointBarrier):
+            for x, result in zip(equation.operands, equation.results, strict=True):
+                origins[result] = origin(x)[0], result
+        elif _may_be_view(equation):
+            origins[equation.results[0]] = origin(equation.operands[0])
+        else:
+            read += equation.operands
+    names = defaultdict(set)
+    for memory, name in map(origin, read):
+        names[memory].add(name)
+    return {x for x in read if len(names[origin(x)[0]]) > 1}
+
+
+def protect_aliases(program: Program) -> Program:
+    """A later use of such an array makes IREE write into a copy of it."""
+    if not any(isinstance(each.primitive, Barrier | JointBarrier) for each in program.walk()):
+        return program
+    shared = _read_under_two_names(program)
+
+    def protected(*inputs: Var) -> list[Var]:
+        kept: dict[Var, None] = {}
+
+        def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+            written = (n for n in _written(equation) if equation.operands[n] in shared)
+            kept.update(dict.fromkeys(operands[n] for n in written))
+            return bind(equation.primitive.map_programs(protect_aliases), *operands)
+
+        outputs = inline(program, inputs, rule)
+        for x in kept:
+            bind(KeepAlive(), x)
+        return outputs
+
+    return build(protected, program.input_specs)
+
+
+def protect_borrowed(program: Program) -> Program:
+    """What control flow hands over as a buffer view is, to IREE, another argument."""
+    if not any(ties(each.primitive) for each in program.walk()):
+        return program
+
+    def protected(*inputs: Var) -> list[Var]:
+        borrowed = list(inputs)
+
+        def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+            primitive = equation.primitive.map_programs(protect_borrowed)
+            results = bind(primitive, *operands)
+            is_handed_over = primitive.multiple_results and not gives_new_arrays(primitive)
+            borrowed.extend(results if is_handed_over else ())
+            return results
+
+        outputs = inline(program, inputs, rule)
+        for x in borrowed:
+            if not is_static(x.shape):
+                bind(KeepAlive(), x)
+        return outputs
+
+    return build(protected, program.input_specs)

@@ -1,0 +1,76 @@
+"""Hides values that IREE would fold, copy or move wrongly, even between fences."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ferrule.dtypes import BFLOAT16
+from ferrule.ir import Constant, Equation, Var
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import known_value
+from ferrule.ops.slicing import Concatenate
+from ferrule.spec import is_static
+from ferrule.trace.builder import Rule, bind, producer
+from ferrule_lowering.barriers import barrier, forced_copy
+from ferrule_lowering.iree.updates import ties
+from ferrule_lowering.rules import on
+
+
+@on(Constant)
+def store_bfloat16_constant(primitive: Constant) -> Var | None:
+    """IREE writes a small array into the kernel that reads it, which fails for Vulkan."""
+    is_inlined = primitive.is_small and primitive.value.size > 1
+    return barrier(bind(primitive)[0]) if is_inlined and primitive.value.dtype == BFLOAT16 else None
+
+
+@on(Reduce)
+def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
+    """On cpu, IREE miscounts the elements of an operand that it finds to be one constant."""
+    return None if is_static(x.shape) else primitive(barrier(x))
+
+
+def store_early_parts() -> Rule:
+    """IREE has a kernel write straight into a concatenation, and moves the earlier parts above it.
+
+    It moves a branch or a loop without what that captures.
+    """
+    #: For each value, the number of the last branch or loop on which it depends.
+    controls: dict[Var, int] = defaultdict(int)
+    numbers = itertools.count(1)
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        primitive, latest, stored = equation.primitive, 0, []
+        for x in operands:
+            is_early = isinstance(primitive, Concatenate) and controls[x] < latest and producer(x)
+            stored.append(barrier(x) if is_early else x)
+            latest = max(latest, controls[x])
+        results = bind(primitive, *stored)
+        controls.update(dict.fromkeys(results, next(numbers) if primitive.programs else latest))
+        return results
+
+    return rule
+
+
+def copy_generated_targets() -> Rule:
+    """IREE repeats a kernel that reads nothing in place of a copy, and then merges the repeats.
+
+    So an update of such an array, an identity matrix say, would show to its other readers.
+    """
+    generated: set[Var] = set()
+
+    def own(x: Var) -> Var:
+        return forced_copy(x) if x in generated and x.ndim and known_value(x) is None else x
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
+        primitive = equation.primitive
+        inner = (each.primitive for program in primitive.programs for each in program.walk())
+        if written := ties(primitive).values():
+            return bind(primitive, *(own(x) if n in written else x for n, x in enumerate(operands)))
+        if any(map(ties, inner)):
+            return bind(primitive, *map(own, operands))
+        results = bind(primitive, *operands)
+        if generated.issuperset(operands):
+            generated.update(results)
+        return results
+
+    return rule

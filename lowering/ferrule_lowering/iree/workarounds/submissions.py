@@ -1,0 +1,36 @@
+"""IREE's time to schedule one submission grows with the cube of the arrays that it gives out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.base import Effect
+from ferrule.trace.builder import bind, build, inline
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+_MOST_OUTPUTS = 96
+
+
+@dataclass(frozen=True)
+class Submit(Effect):
+    """The kernels before it and those after it are submitted apart. Nothing waits."""
+
+
+@emit.register
+def _submit(primitive: Submit, writer: Writer) -> list[Value]:
+    writer.host(f"util.optimization_barrier {writer.host('arith.constant 0 : i32')} : i32")
+    return []
+
+
+def split_submissions(program: Program) -> Program:
+    outputs, pending = set(program.outputs), set[Var]()
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> None:
+        pending.update(own := outputs.intersection(equation.results))
+        if len(pending) > _MOST_OUTPUTS:
+            bind(Submit())
+            pending.intersection_update(own)
+
+    if len(outputs) <= _MOST_OUTPUTS:
+        return program
+    return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)

@@ -1,0 +1,43 @@
+"""What a target can do. No other module asks for its name, but to print it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Machine:
+    #: "cpu", "vulkan" or "cuda".
+    name: str
+    #: Whether to use kernels of our own where IREE's code is slow.
+    kernels: bool = False
+    #: The level of CPU.
+    arch: str = ""
+    vector_bytes: int = 16
+    vector_registers: int = 16
+    #: What IREE's runtime must find in the CPU.
+    features: tuple[str, ...] = ()
+    #: Whether any product may be fused with a sum, and denormals flushed to zero.
+    fast_math: bool = False
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != "cpu"
+
+    @property
+    def is_spirv(self) -> bool:
+        """Its code is compiled once more, by a driver that has limits and faults of its own."""
+        return self.name == "vulkan"
+
+    @property
+    def ends_long_loops(self) -> bool:
+        """Some Vulkan drivers leave any loop after 65,535 iterations."""
+        return self.is_spirv
+
+    @property
+    def has_vector_kernels(self) -> bool:
+        """A GPU's only kernels are small loops."""
+        return self.kernels and not self.is_gpu
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the user's own arithmetic gives NumPy's bits."""
+        return self.has_vector_kernels and not self.fast_math
