@@ -87,6 +87,11 @@ def widened_after_a_transpose(x):
     return y - y.sum(0) * y.max(1, keepdims=True)
 
 
+def pairs_with_the_first_two(x):
+    x = x[..., None] * x[..., None, :2]
+    return np.maximum(x, x[::-1])[:-1]
+
+
 STATIC = {
     "widened after a transpose": (widened_after_a_transpose, (np.arange(81).reshape(9, 9) % 7).astype(np.float16)),
     "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
@@ -181,6 +186,12 @@ def test_the_gradient_of_a_strided_slice_of_a_slice(target, tmp_path):
     fr.export(slopes, fr.Spec(fr.Dim("n"), "float32"), path=tmp_path, targets=alone(target))
     assert_same(fr.load(tmp_path).main(x), right)
     assert_same(fr.jit(slopes, target=target)(x), right)
+
+
+def test_a_sum_is_split_by_a_size_whose_bounds_are_hard_to_see(tmp_path):
+    slopes, x = fr.grad(lambda x: np.sum(pairs_with_the_first_two(x) ** 2)), normal(11)
+    fr.export(slopes, fr.Spec((N,), "float32"), path=tmp_path, targets=alone("cpu"), examples=())
+    assert_same(fr.load(tmp_path).main(x), slopes(x))
 
 
 def test_arctan2_is_flat_at_infinity():

@@ -1,4 +1,4 @@
-"""Faults that remain on vulkan, where IREE decides what is fused. Each asserts what is right."""
+"""Faults that remain on vulkan, where IREE writes the kernels. Each asserts what is right."""
 
 import itertools
 import re

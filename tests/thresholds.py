@@ -288,7 +288,7 @@ FUSION = {
 }  # fmt: skip
 
 IREES_CODE = {
-    "fused inputs": Threshold("schedule.fusion.MOST_ARRAYS", fewest, lambda n: many_terms(n, 3), PLAIN_CPU),
+    "fused inputs": Threshold("schedule.fusion.MOST_ARRAYS", lambda c: fewest(c - 1), lambda n: many_terms(n, 3), PLAIN_CPU),
     "fused inputs of symbolic size": symbolic("schedule.fences._MOST_DYNAMIC_ARRAYS", most, lambda n: many_terms(n, 3), PLAIN_CPU),
     "64-bit places": Threshold("iree.workarounds.indexing._LARGEST_INT32", most, last_of_a_huge_table, PLAIN_CPU),
     "a constant as a parameter": compiled("ferrule.ir.primitive.SMALL_CONSTANT", most, lambda n: on_normal(lambda x: x * normal(n), [n])),

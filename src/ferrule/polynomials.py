@@ -52,6 +52,7 @@ class Opaque:
             return min(low, other_low), min(high, other_high)
         if self.function == "max":
             return max(low, other_low), max(high, other_high)
+        other_low = max(other_low, 1)  # no division is formed by what may be less
         if self.function == "mod":
             return 0, min(other_high - 1, high if low >= 0 else math.inf)
         return (
