@@ -98,6 +98,7 @@ STATIC = {
     "slices of recomputed work": (slices_of_recomputed_work, normal(101, 102), np.arange(101) // 2),
     "a spread after an update of zeros": (spread_after_an_update, floats(1, 5, 10)),
     "a branch's result, joined to an earlier one": (joined_after_a_branch, np.array(True), normal(4), normal(3)),
+    "work between two concatenations": (lambda x: np.concatenate([np.concatenate([x, -x]) * 2, x]), normal(8200)),
     "a long array less its sum": (lambda x: x - x.sum(), np.arange(70_001) % 5),
     "a quantile between distant integers": (lambda x: np.quantile(x, [0.3, 0.8]), np.int16([-32767, 32767])),
     "zeros of a dtype that has none": (lambda x: [y.view(np.uint8) for y in (np.imag(x), np.zeros_like(x), np.pad(x, 1))], floats(1, 4).astype(ml_dtypes.float8_e8m0fnu)),
@@ -129,6 +130,7 @@ STATIC = {
 SYMBOLIC = {
     "a carry that no step reads": (replaced_at_each_step, normal(9, 40), normal(9, 40) * 2, np.array(2)),
     "symbolic slices of recomputed work": (slices_of_recomputed_work, normal(9, 5), np.arange(9) // 2),
+    "work between two paddings": (fr.grad(lambda x: np.sum((x[:, 1:] * 2)[:, 0] ** 2)), normal(9, 4, 3)),
     "a short sum of ones": (lambda x: np.ones_like(x).sum(1) * x[:, 0], normal(9, 2)),
     "a padding of a reshaped padding": (lambda x: fr.nn.pad(fr.nn.pad(x, 0, [(0, 1, 0), (0, 0, 0)])[:, None], 0, [(0, 0, 0), (0, 1, 0), (0, 0, 0)]), normal(1, 9)),
     "a strided slice of a chosen value": (lambda p: np.where(p, 1.0, 2.0)[1::2].T, normal(9, 9) > 0),

@@ -26,7 +26,6 @@ from ferrule_lowering.schedule.kinds import MOST_ARRAYS, WRITES, Kind, kind_of
 _LONGEST_CHAIN = 100
 #: In operations for each element. Doing so many again costs about what storing it does.
 _MOST_REPEATED = 48
-_PIECE = "piece"
 
 #: The rearrangements between a group's own loops and a value. Equal paths read the same element.
 _Path = tuple[tuple[Hashable, ...], ...]
@@ -51,6 +50,8 @@ class Use(NamedTuple):
     chain: int = 0
     #: Why the value must be in memory for it, if it must.
     obstacle: str = ""
+    #: Whether it goes into a concatenation as it is, with no view or work between.
+    is_piece: bool = False
 
 
 class Fusion:
@@ -151,9 +152,7 @@ class Fusion:
     def _why_stored(self, equation: Equation, kind: Kind, uses: Sequence[Use]) -> str:
         """Or else "", if its one reader can compute it on the way."""
         primitive, readers = equation.primitive, {self._groups[use.reader] for use in uses}
-        is_piece = isinstance(primitive, Concatenate) and all(
-            use.path and all(step[0] == _PIECE for step in use.path) for use in uses
-        )
+        is_piece = isinstance(primitive, Concatenate) and all(use.is_piece for use in uses)
         if obstacle := max(use.obstacle for use in uses):
             return obstacle
         if isinstance(primitive, Barrier):
@@ -221,5 +220,6 @@ def _into_operand(equation: Equation, kind: Kind, position: int, own: Use) -> Us
         return own
     if position == 0 and isinstance(primitive, Gather | DynamicSlice | WRITES):
         return Use(own.reader, obstacle=f"{primitive.name} indexes it")
-    step = _PIECE if isinstance(primitive, Concatenate) else "operand"
-    return own._replace(path=(*own.path, (step, own.reader, position * (step == _PIECE))))
+    is_piece = isinstance(primitive, Concatenate)
+    step = own.reader, position * is_piece
+    return own._replace(path=(*own.path, step), is_piece=is_piece)
