@@ -4,6 +4,7 @@ import os
 import time
 import warnings
 from functools import partial
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import numpy as np
@@ -13,8 +14,8 @@ from workloads import normal, weights
 
 
 def first_call(function, *arguments):
-    """Its seconds, with no cache of compiled modules."""
-    with mock.patch.dict(os.environ, FERRULE_CACHE_MEGABYTES="0"):
+    """Its seconds, with an empty cache of compiled modules."""
+    with TemporaryDirectory() as folder, mock.patch.dict(os.environ, FERRULE_CACHE_DIR=folder):
         start = time.perf_counter()
         function(*arguments)
         return time.perf_counter() - start

@@ -172,6 +172,20 @@ def test_a_host_loop_reads_large_rows_where_they_lie():
     assert_same(fr.jit(functools.partial(layers, fr.scan))(*args), layers(python_scan, *args))
 
 
+@pytest.mark.parametrize(("count", "is_unrolled"), [(32, True), (200, False)])
+def test_the_host_unrolls_a_short_loop_over_large_rows(count, is_unrolled):
+    def layers(scan, x, stacks):
+        step = lambda x, row: (np.tanh(x @ row[0] + row[1]), ())
+        return scan(step, x, stacks, reverse=True)[0]
+
+    specs = fr.Spec((1, 800), "f4"), [fr.Spec((count, *x), "f4") for x in ((800, 800), (800,))]
+    text = fr.lower(functools.partial(layers, fr.scan), *specs, target="cpu")
+    assert ("scf.for %step" not in text) == is_unrolled
+    if is_unrolled:
+        args = normal(1, 400), (normal(5, 400, 400) / 20, normal(5, 400))
+        assert_same(fr.jit(functools.partial(layers, fr.scan))(*args), layers(python_scan, *args))
+
+
 def test_twelve_sines_take_little_more_code_than_one():
     def lines(count):
         sines = lambda a: functools.reduce(lambda a, _: np.sin(a), range(count), a)

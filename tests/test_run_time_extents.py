@@ -5,6 +5,7 @@ import pytest
 
 import ferrule as fr
 from ferrule import nn
+from ferrule_lowering.schedule.short_axes import _LONGEST_SHORT
 from legalized import Legalized
 from support import alone, assert_same, leaves, normal, operations, slow_except, tree_map
 from test_operations import BASIC, CASES, as_loop_step
@@ -95,6 +96,30 @@ def test_a_dim_switches_no_kernel_off_and_needs_no_padded_copy():
     names = operations(Legalized(layers, *specs_of(PROGRAMS["layers"][1])).program)
     assert {"row_kernel", "matmul_kernel"} <= set(names)
     assert not {"dot_general", "update_slice", "host_scan"} & set(names)
+
+
+def nearest(points, centres):
+    gaps = points[:, None] - centres
+    squares = (gaps * gaps).sum(-1)
+    return squares.min(1), centres[squares.argmin(1)], points
+
+
+def test_points_of_few_and_of_many_coordinates_each_have_a_version(tmp_path):
+    d = fr.Dim("d", min=0)
+    specs = [fr.Spec((fr.Dim(n), d), "float32") for n in "nk"]
+    legal = Legalized(nearest, *specs)
+    assert operations(legal.program).count("versions") == 1
+    fr.export(nearest, *specs, path=tmp_path, targets=alone("cpu"), examples=())
+    for width in (0, 1, 3, _LONGEST_SHORT, _LONGEST_SHORT + 1, 70):
+        args = normal(21, width), normal(18, width, seed=1)
+        assert_same(legal.by_kernel_code(*args, n=21, k=18, d=width), nearest(*args))
+        assert_same(fr.load(tmp_path).main(*args), nearest(*args))
+
+
+@pytest.mark.parametrize("bounds", [{"max": _LONGEST_SHORT}, {"min": _LONGEST_SHORT + 1}])
+def test_an_axis_whose_bounds_decide_needs_one_version(bounds):
+    specs = [fr.Spec((fr.Dim(n), fr.Dim("d", **bounds)), "float32") for n in "nk"]
+    assert "versions" not in operations(Legalized(nearest, *specs).program)
 
 
 def test_a_long_sum_of_run_time_length_does_not_drift(tmp_path):

@@ -104,7 +104,7 @@ def assert_right(path, target, function, *args):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", REPRODUCERS)
 def test_the_reproducer_is_right_with_it_and_wrong_without_it(name, tmp_path, monkeypatch):
-    monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0")
+    monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path / "cache"))
     require(REPRODUCERS[name][0].name)
     assert_right(tmp_path / "with", *REPRODUCERS[name])
     with switched_off(name), pytest.raises((AssertionError, CompileError, ExecutionError)):

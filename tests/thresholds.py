@@ -246,6 +246,7 @@ GENERATED_CODE = {
     "scalars or vectors": compiled("kernels.nests._MOST_SCALARS", most, adding_loop),
     "an unrolled nest": compiled("kernels.nests._MOST_UNROLLED_VECTORS", lambda c: most(c * LANES), adding_loop),
     "an unrolled depth": compiled("codegen.builder._MOST_UNROLLED", most, lambda n: product_in_a_loop(4, n, 8)),
+    "a last vector that overlaps": compiled("kernels.nests._MOST_OVERLAPPED_VECTORS", lambda c: (c * LANES - 1, c * LANES + 1), lambda n: many_terms(2, n)),
     "several sums in flight": compiled("kernels.folds._SUMS_IN_FLIGHT", lambda c: fewest(2 * c * LANES), lambda n: on_integers(looped(lambda c: c - c.sum()), [n])),
     "vectors side by side": compiled("kernels.nests.LONG_CHAIN", fewest, lambda n: chain_in_a_loop(n, 128)),
     "a stored chain": compiled("kernels.generator._DEEPEST_RECIPE", most, chain_in_a_loop),

@@ -37,6 +37,7 @@ from ferrule_lowering.schedule.choice import as_sequence_kernel, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
+from ferrule_lowering.schedule.short_axes import version_for_short_axis
 from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
 from ferrule_lowering.schedule.write_backs import drop_write_back
 from ferrule_lowering.target import Machine
@@ -160,6 +161,12 @@ _FOR_ALL_CODE = (
 )
 _TAKES_WHOLE_LOOPS = {"spellings": "a kernel knows only the plain operations"}
 _KERNELS = (
+    row(
+        "short axes",
+        version_for_short_axis,
+        targets=vector_kernels,
+        follows={"spellings": "the two versions are not simplified"},
+    ),
     row("vector kernels", use_kernels, targets=vector_kernels, follows=_TAKES_WHOLE_LOOPS),
     row(
         "fusion",

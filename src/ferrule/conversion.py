@@ -77,11 +77,10 @@ def coerce(value: Any, spec: Spec, what: str) -> Any:
     Numbers, alone or in lists, take on the dtype if they fit it. An array is never cast, also
     inside a list. One that has a `spec` of its own, as an `Array` does, stays where it is.
     """
-    if type(value) in dtypes.PYTHON_SCALARS or isinstance(value, list | tuple):
-        value = _from_numbers(value, spec, what)
-    elif not isinstance(getattr(value, "spec", None), Spec):
-        value = to_numpy(value, what)
-    if value.dtype != spec.dtype or value.ndim != spec.ndim:
+    if not isinstance(found := getattr(value, "spec", None), Spec):
+        is_numbers = type(value) in dtypes.PYTHON_SCALARS or isinstance(value, list | tuple)
+        found = value = _from_numbers(value, spec, what) if is_numbers else to_numpy(value, what)
+    if found.dtype != spec.dtype or len(found.shape) != len(spec.shape):
         raise mismatch(Spec(value.shape, value.dtype), spec, what)
     return value
 

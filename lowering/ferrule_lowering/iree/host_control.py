@@ -1,6 +1,6 @@
 """Loops and branches that IREE's host virtual machine steps through."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,6 +31,9 @@ from ferrule_lowering.rules import on
 from ferrule_lowering.stablehlo.write.control import write_sized
 from ferrule_lowering.stablehlo.write.syntax import joined
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+#: Equal kernels are compiled once, so these cost only their calls.
+_MOST_UNROLLED_CALLS = 256
 
 
 @dataclass(frozen=True)
@@ -80,18 +83,18 @@ def _host_switch(switch: HostSwitch, writer: Writer, *operands: Value) -> list[V
     if all(is_static(spec.shape) for spec in specs):
         results = emit.dispatch(Switch)(switch, writer, *operands)
     else:
-        bodies = [partial(_run_signless, writer, each, inputs) for each in switch.branches]
-        results = branches(writer, number, list(map(signless_spec, specs)), bodies)
+        bodies = [partial(run_signless, writer, each, inputs) for each in switch.branches]
+        results = branches(writer, to_host(writer, number), list(map(signless_spec, specs)), bodies)
     keep_memory(writer, [*inputs, *results])
-    return _restored_all(writer, results, specs)
+    return restored_all(writer, results, specs)
 
 
-def _restored_all(writer: Writer, values: Sequence[Value], specs: Sequence[Spec]) -> list[Value]:
+def restored_all(writer: Writer, values: Sequence[Value], specs: Sequence[Spec]) -> list[Value]:
     return [restored(writer, x, spec.dtype) for x, spec in zip(values, specs, strict=True)]
 
 
-def _run_signless(writer: Writer, program: Program, inputs: Sequence[Value]) -> list[Value]:
-    outputs = writer.program(program, _restored_all(writer, inputs, program.input_specs))
+def run_signless(writer: Writer, program: Program, inputs: Sequence[Value]) -> list[Value]:
+    outputs = writer.program(program, restored_all(writer, inputs, program.input_specs))
     return [as_signless(writer, y) for y in outputs]
 
 
@@ -100,10 +103,10 @@ def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value
     carries, _, shared = loop.groups(operands)
     start = [as_signless(writer, carry) for carry in carries]
     results = conditional_loop(
-        writer, start, lambda state: _run_signless(writer, loop.body, state + shared)
+        writer, start, lambda state: run_signless(writer, loop.body, state + shared)
     )
     keep_memory(writer, shared)
-    return _restored_all(writer, results, loop.body.output_specs)
+    return restored_all(writer, results, loop.body.output_specs)
 
 
 @emit.register(HostReplay)
@@ -128,19 +131,20 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         for stack, row in zip(stacks, scan.groups(scan.body.inputs)[1], strict=True)
     ]
     specs = scan.infer(*(operand.spec for operand in operands))
+    if any(views) and _is_worth_unrolling(scan):
+        results = _unrolled(
+            writer, scan, list(carries), list(zip(stacks, views, strict=True)), shared
+        )
+        keep_memory(writer, [*operands, *results])
+        return restored_all(writer, results, specs)
 
     def step(
         count: str, state: list[Value], open_stacks: Callable[[], list[Value]]
     ) -> tuple[list[Value], list[Value]]:
         if scan.reverse:
             count = writer.host(f"arith.subi {index(writer, scan.length - 1)}, {count} : index")
-        rows = [
-            row_in_place(writer, view, stack.spec, count)
-            if view
-            else _read_row(writer, stack, count)
-            for stack, view in zip(stacks, views, strict=True)
-        ]
-        outputs = _run_signless(writer, scan.body, state + rows + shared)
+        rows = _rows(writer, zip(stacks, views, strict=True), count)
+        outputs = run_signless(writer, scan.body, state + rows + shared)
         after, rows = chunks(outputs, scan.carries)
         return after, [
             _write_row(writer, y, count, row) for y, row in zip(open_stacks(), rows, strict=True)
@@ -150,7 +154,41 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
     filled = list(map(signless_spec, specs[scan.carries :]))
     results = stacking_loop(writer, scan.length, 1, start, filled, step, cost.work(scan.body))
     keep_memory(writer, [*operands, *results[: scan.carries]])
-    return _restored_all(writer, results, specs)
+    return restored_all(writer, results, specs)
+
+
+def _is_worth_unrolling(scan: Scan) -> bool:
+    """Each step of a loop is a submission, which takes tens of microseconds."""
+    steps, body = scan.length, scan.body
+    return (
+        isinstance(steps, int)
+        and 0 < steps * len(body.equations) <= _MOST_UNROLLED_CALLS
+        and steps * cost.work(body) <= cost.WORK_PER_POLL
+        and len(body.outputs) == scan.carries
+        and not any(each.primitive.programs for each in body.equations)
+    )
+
+
+def _unrolled(
+    writer: Writer,
+    scan: Scan,
+    state: list[Value],
+    stacks: Sequence[tuple[Value, str | None]],
+    shared: Sequence[Value],
+) -> list[Value]:
+    """All rows are found first, as the host's work would part the kernels into submissions."""
+    counts = [index(writer, n) for n in range(scan.length)][:: -1 if scan.reverse else 1]
+    for rows in [_rows(writer, stacks, count) for count in counts]:
+        state = run_signless(writer, scan.body, [*state, *rows, *shared])
+    return state
+
+
+def _rows(writer: Writer, stacks: Iterable[tuple[Value, str | None]], count: str) -> list[Value]:
+    """Of each stack, which has a buffer view if it is read in place."""
+    return [
+        row_in_place(writer, view, stack.spec, count) if view else _read_row(writer, stack, count)
+        for stack, view in stacks
+    ]
 
 
 def _row_place(writer: Writer, stack: Value, row: str) -> tuple[str, Spec]:

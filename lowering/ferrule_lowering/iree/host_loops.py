@@ -168,19 +168,18 @@ def conditional_loop(
 
 def branches(
     writer: Writer,
-    number: Value,
+    chosen: str,
     specs: Sequence[Spec],
     bodies: Sequence[Callable[[], Sequence[Value]]],
 ) -> list[Value]:
-    """Runs the body of that number, or else the last."""
-    chosen, types = to_host(writer, number), joined(_types(specs))
+    """Runs the body that an i32 on the host numbers, or else the last."""
+    types = joined(_types(specs))
 
     def starting_at(position: int) -> list[str]:
         if position == len(bodies) - 1:
             return _passed(writer, bodies[position]())
-        kind = number.type[7:-1]
-        own = writer.host(f"arith.constant {position} : {kind}")
-        is_chosen = writer.host(f"arith.cmpi eq, {chosen}, {own} : {kind}")
+        own = writer.host(f"arith.constant {position} : i32")
+        is_chosen = writer.host(f"arith.cmpi eq, {chosen}, {own} : i32")
         names = [writer.fresh("if") for _ in specs]
         writer.line(f"{joined(names)} = scf.if {is_chosen} -> ({types}) {{")
         with writer.region():

@@ -42,7 +42,7 @@ def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, E
     if lanes == 1 or axis is None or axis not in folded:
         return lanes
     size = folded[axis]
-    if code.typical(size) >= 2 * _SUMS_IN_FLIGHT * lanes:
+    if code.typical(size) >= (1 + isinstance(size, int)) * _SUMS_IN_FLIGHT * lanes:
         return lanes * _SUMS_IN_FLIGHT
     is_long = code.typical(product(folded.values())) >= 16 * lanes
     if is_long and isinstance(size, int) and size % lanes == 0:

@@ -15,6 +15,8 @@ from ferrule_lowering.kernels.elements import transposed
 _MOST_SCALARS = 4
 #: A nest of this few vectors is unrolled.
 _MOST_UNROLLED_VECTORS = 4
+#: Along a longer axis, the last vector is worth code of its own.
+_MOST_OVERLAPPED_VECTORS = 8
 #: In operations, each of which needs the last.
 LONG_CHAIN = 6
 
@@ -101,8 +103,23 @@ def _copy_in_vectors(code: Code, sources: Sequence[Array], targets: Sequence[Mem
         for target, value in zip(targets, values, strict=True):
             target.store(code, place, value)
 
+    sizes, axis = dict(enumerate(shape)), vector_axis(code, shape)
     wide = lanes * max(_side_by_side(code, sources[0]) // len(sources), 1)
-    nest(code, dict(enumerate(shape)), vector_axis(code, shape), wide, visit, tail=lanes)
+    # What is left after the full vectors would need all the code a second time.
+    if axis is not None and isinstance(size := shape[axis], int) and size > lanes > 1:
+        # Nothing tracks who reads a target that has no regions.
+        is_apart = all(y.regions and not x.regions & y.regions for x in sources for y in targets)
+        if size < 2 * lanes:
+            wide = size
+        elif size % lanes and size < _MOST_OVERLAPPED_VECTORS * lanes and is_apart:
+
+            def overlapping(indices: dict[int, Index], _: int, __: Registers) -> None:
+                start = code.on_indices("minimum", indices[axis] * lanes, size - lanes)
+                visit({**indices, axis: start + LANE}, lanes, ())
+
+            nest(code, sizes | {axis: code.blocks(size, lanes)}, axis, 1, overlapping)
+            return
+    nest(code, sizes, axis, wide, visit, tail=lanes)
 
 
 def _side_by_side(code: Code, source: Array) -> int:

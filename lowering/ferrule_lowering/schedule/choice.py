@@ -47,6 +47,8 @@ from ferrule_lowering.target import Machine
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
 _MOST_STREAMED_BYTES = 2**21
+#: The host can unroll so many, and a step then costs it little.
+_FEW_STEPS = 32
 #: Bounds the time that LLVM takes.
 _MOST_STEP_EQUATIONS = 5000
 _FEWEST_MULTIPLY_ADDS = 2**16
@@ -167,7 +169,8 @@ def _streams_on_one_core(loop: Loop, equation: Equation) -> bool:
     """Large rows, such as a layer's weights, are read faster by all cores than by one."""
     rows = loop.groups(loop.body.inputs)[1]
     streamed = sum(cost.small_count(x.spec.size) * x.dtype.itemsize for x in rows)
-    if streamed <= _MOST_STREAMED_BYTES:
+    is_unrolled = isinstance(loop, Scan) and dims.bounds(loop.length)[1] <= _FEW_STEPS
+    if streamed <= _MOST_STREAMED_BYTES // (4 if is_unrolled else 1):
         return False
     axis = find_lanes(equation).get(first := equation.results[0])
     return axis is None or dims.same(first.shape[axis], 1)

@@ -14,7 +14,7 @@ from ferrule.conversion import to_numpy
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import DonatedError, ExchangeError, ReadOnlyError
 from ferrule.runtime.devices import Device, get_device
-from ferrule.spec import Spec, static
+from ferrule.spec import Spec
 
 
 class Placement:
@@ -71,7 +71,7 @@ class Array:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return static(self.spec.shape)
+        return self._placement.spec.shape  # type: ignore[return-value]
 
     @property
     def dtype(self) -> DType:

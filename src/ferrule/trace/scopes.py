@@ -79,7 +79,7 @@ def escaping_names(primitive: Primitive) -> set[str]:
     """The sizes in the types of its results that an operation, or one inside it, binds."""
     if not primitive.binds:
         return set()
-    (body,) = primitive.programs
+    body = primitive.programs[-1]
     return ({primitive.binds} & names_in(body.outputs)) | ragged_names(body)
 
 
