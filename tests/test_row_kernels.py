@@ -143,7 +143,7 @@ def test_a_region_with_more_arrays_than_a_kernel_has_buffers_is_split():
 @pytest.fixture
 def eager(monkeypatch):
     """Makes a kernel of whatever can be one, however small."""
-    for name in ("_SHORTEST_ROW", "_FEWEST_ELEMENTS", "_FEWEST_WINDOWS", "_FEWEST_ELEMENTWISE"):
+    for name in ("_SHORTEST_ROW", "_FEWEST_ELEMENTS", "_FEWEST_WINDOWS"):
         monkeypatch.setattr(row_choice, name, 1)
     for name in ("_SHORTEST_LINE", "_FEWEST_MULTIPLY_ADDS"):
         monkeypatch.setattr(choice, name, 2)
