@@ -27,6 +27,7 @@ from ferrule_lowering.iree.host_loops import (
 from ferrule_lowering.iree.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
 from ferrule_lowering.iree.stacks import is_read_in_place, row_in_place
+from ferrule_lowering.iree.workarounds.submissions import submit
 from ferrule_lowering.rules import on
 from ferrule_lowering.stablehlo.write.control import write_sized
 from ferrule_lowering.stablehlo.write.syntax import joined
@@ -130,6 +131,9 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         exported(writer, stack) if is_read_in_place(scan.body, row) else None
         for stack, row in zip(stacks, scan.groups(scan.body.inputs)[1], strict=True)
     ]
+    if any(views):
+        # IREE may otherwise put a stack's kernel in one submission with a reader of its rows.
+        submit(writer)
     specs = scan.infer(*(operand.spec for operand in operands))
     if any(views) and _is_worth_unrolling(scan):
         results = _unrolled(

@@ -14,10 +14,12 @@ from ferrule.numpy.promotion import (
     cast,
     deliver,
     dtype_of,
+    is_weak,
     operand,
     promote,
     traced,
 )
+from ferrule.numpy.ufuncs import loop_dtypes
 from ferrule.ops import elementwise as ops, pointwise
 from ferrule.trace.dispatch import dispatch, implements
 from ferrule.trace.tracer import Traced, Tracer
@@ -79,6 +81,10 @@ def clip(
             type(bound) is int and (bound < least if is_beyond is np.less else bound > greatest)
         )
     }
+    for bound in filter(is_weak, limits.values()):
+        # A Python float takes an 8-bit float to float32 in a ufunc, and to float64 elsewhere.
+        if dtype_of(a) in dtypes.LOW_PRECISION and dtype_of(bound).kind == "f":
+            a = Tracer(cast(a, loop_dtypes(np.maximum, [a, bound], None, "same_kind")[0]))
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
     for is_beyond, bound in zip(limits, bounds, strict=True):
         is_outside = is_beyond(Tracer(x), Tracer(bound)).value

@@ -16,9 +16,13 @@ class Submit(Effect):
     """The kernels before it and those after it are submitted apart. Nothing waits."""
 
 
+def submit(writer: Writer) -> None:
+    writer.host(f"util.optimization_barrier {writer.host('arith.constant 0 : i32')} : i32")
+
+
 @emit.register
 def _submit(primitive: Submit, writer: Writer) -> list[Value]:
-    writer.host(f"util.optimization_barrier {writer.host('arith.constant 0 : i32')} : i32")
+    submit(writer)
     return []
 
 
