@@ -92,7 +92,14 @@ def pairs_with_the_first_two(x):
     return np.maximum(x, x[::-1])[:-1]
 
 
+def two_loops_from_one_start(x):
+    start, count = np.eye(len(x), dtype=x.dtype, like=x), (x[0] > 9).astype(int) + 1
+    fill = lambda value: fr.fori_loop(0, count, lambda i, y: fr.at(y)[i].set(value), start)
+    return fill(x) @ fill(-x), start
+
+
 STATIC = {
+    "two loops from one start": (two_loops_from_one_start, normal(30)),
     "widened after a transpose": (widened_after_a_transpose, (np.arange(81).reshape(9, 9) % 7).astype(np.float16)),
     "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
     "narrow numbers clipped to a float": (lambda x, n: (np.clip(x, 0, 2.5), np.clip(n, 0, 2.5)), floats(-1, 2, 4).astype(ml_dtypes.float8_e4m3fn), np.array([-1, 2, 4], ml_dtypes.int4)),

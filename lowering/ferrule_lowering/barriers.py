@@ -29,13 +29,18 @@ class Barrier(Operation):
 barrier = Barrier()
 
 
-def forced_copy(x: Var, number: int = 0) -> Var:
+@dataclass(frozen=True)
+class DistinctBarrier(Barrier):
+    """IREE merges two barriers on one value, but never two of these."""
+
+
+def forced_copy(x: Var) -> Var:
     """`x` in memory of its own. IREE removes any copy that it can recognize.
 
-    It also merges two copies of one array, unless one has the number 0 and the other 1.
+    Two copies must stay two: IREE cannot compile two loops that start from one barrier's result.
     """
-    yes = barrier(full((), True, BOOL))
-    return barrier(select(broadcast(yes, x.shape), x, number))
+    yes, other = barrier(full((), True, BOOL)), DistinctBarrier()(full((), 0, x.dtype))
+    return barrier(select(broadcast(yes, x.shape), x, broadcast(other, x.shape)))
 
 
 def viewed(x: Var) -> Var:

@@ -8,7 +8,8 @@ from ferrule.dtypes import NumPyArray
 from ferrule.ops.base import Effect
 from ferrule.polynomials import Interval
 from ferrule.spec import Spec
-from ferrule_lowering.iree.signless import as_signless
+from ferrule_lowering.barriers import DistinctBarrier
+from ferrule_lowering.iree.signless import as_signless, restored
 from ferrule_lowering.stablehlo.write.sizes import compute
 from ferrule_lowering.stablehlo.write.syntax import joined, string, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
@@ -54,10 +55,15 @@ def to_host(writer: Writer, scalar: Value) -> str:
     return writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
 
 
-def keep_alive(writer: Writer, x: Value) -> None:
+def keep_alive(writer: Writer, x: Value) -> Value:
     """A use that stays. StableHLO's own barrier is removed if its result is unused."""
     x = as_signless(writer, x)
-    writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
+    return writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
+
+
+@emit.register
+def _distinct_barrier(primitive: DistinctBarrier, writer: Writer, x: Value) -> Value:
+    return restored(writer, keep_alive(writer, x), x.spec.dtype)
 
 
 def ask_host(writer: Writer, name: str) -> str:

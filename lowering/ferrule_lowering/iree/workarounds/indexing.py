@@ -59,7 +59,7 @@ def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
 
 def _apart_from(update: Var, target: Var) -> Var:
     """IREE writes in place, even while the update is still being read from the same memory."""
-    return forced_copy(update, 1) if viewed(update) is viewed(target) else barrier(update)
+    return forced_copy(update) if viewed(update) is viewed(target) else barrier(update)
 
 
 def _in_pieces(scatter: MaskedScatter, x: Var, *operands: Var) -> Var:
