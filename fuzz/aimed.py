@@ -4,6 +4,7 @@ They take part in every search, where they meet other statements at random.
 """
 
 STATIC = {
+    "arguments.protect_arguments": "fr.at({new((50_000,))})[{places(9, (3,))}].add(1)",
     "arithmetic.compare_without_signs": "{new(x.shape, 'int32')}.astype(np.int64) {<|<=|>|>=} {2|(-1)}",
     "arithmetic.guard_float_division": "{np.zeros_like({real}) / {x}|{real} / np.where({mask}, 0, {x} * 0)}",
     "guards.guard_float_to_integer": "np.take({new((5,))}, ({real} * 1e30).astype(np.{int32|int64}), mode='clip')",
