@@ -27,6 +27,7 @@ import memory
 import symbolic
 from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
+from ferrule import tree
 from ferrule.compiler.lowering import lower_for, portable_constants
 from ferrule.compiler.toolchain import compile_text
 from libraries import ferrule_library
@@ -124,9 +125,12 @@ def from_text(options):
         function, arguments = WORKLOADS[name](FERRULE)
         traced = fr.program(function, *arguments)
         values = [x.value for x in portable_constants(traced)]
-        read = fr.from_stablehlo(fr.lower(traced), values, args=arguments)
+        read = fr.from_stablehlo(fr.lower(traced), values)
         placed = fr.device_put(arguments)
-        calls = [partial(fr.jit(each, target=target), *placed) for each in (read, function)]
+        calls = [
+            partial(fr.jit(read, target=target), *tree.flatten(placed)[0]),
+            partial(fr.jit(function, target=target), *placed),
+        ]
         check_agreement(name, *(call() for call in calls))
         table.add_row(name, figure(operator.truediv(*median_times(*calls))))
     return table

@@ -233,6 +233,19 @@ def test_an_array_of_64_kib_is_aligned_and_a_smaller_one_gets_no_filler(tmp_path
     assert_same(tensors.read(path), arrays)
 
 
+def test_each_call_on_device_arrays_has_its_own_arguments_checked(tmp_path):
+    spec = fr.Spec((fr.Dim("n", max=3),), "float32")
+    fr.export(lambda x, y: x - y, spec, spec, path=tmp_path, targets=[HOST], examples=())
+    model = fr.load(tmp_path)
+    for seed, size in enumerate([2, 2, 3, 3, 2]):
+        x, y = fr.device_put([normal(size, seed=seed), normal(size, seed=9)])
+        assert_same([model.main(x, y), model.main(y=x, x=y)], [x - y, y - x])
+        with pytest.raises(fr.errors.ShapeError, match="`y` must be"):
+            model.main(x, fr.device_put(normal(1)))
+        with pytest.raises(fr.errors.StructureError, match="multiple values"):
+            model.main(x, y, y=y)
+
+
 def test_a_nest_may_be_as_deep_as_the_limit_and_no_deeper(tmp_path):
     nest = X
     for _ in range(schema.MOST_DEPTH):

@@ -227,6 +227,15 @@ def test_a_large_kernel_has_workgroups_for_64_cores(function, rows):
     assert "%groups = arith.constant 64 " in text
 
 
+def test_the_workgroups_of_a_loop_take_whole_rows():
+    def steps(h):
+        return fr.scan(lambda h, _: (np.tanh(h), None), h, length=500)[0]
+
+    (kernel,) = fr.plan(steps, fr.Spec((64, 256), "float32")).kernels
+    widths = {int(n) for n in re.findall(r"f32x(\d+)", str(kernel))}
+    assert widths and all(256 % width == 0 for width in widths)
+
+
 ON_SOME_CORES = """
 import hashlib, os, sys
 os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])

@@ -16,6 +16,12 @@ from ferrule_lowering.index_maps import kept_axes
 Axis = tuple[Var, int]
 #: Axes that must be cut alike.
 Link = Sequence[Axis]
+#: A workgroup needs this many lanes to fill tiles, or several vectors if the lanes are adjacent.
+_FEWEST_LANES, _FEWEST_ADJACENT_LANES = 12, 64
+
+
+def fewest_lanes(var: Var, axis: int) -> int:
+    return _FEWEST_ADJACENT_LANES if 0 < axis == var.ndim - 1 else _FEWEST_LANES
 
 
 def find_lanes(equation: Equation) -> dict[Var, int]:
@@ -40,8 +46,9 @@ def find_lanes(equation: Equation) -> dict[Var, int]:
         mixed += [axis for axis in _axes((*each.operands, *each.results)) if axis not in passed]
 
     spoiled = set(map(root, mixed))
-    candidates = [root(axis) for axis in _axes(equation.results[:1]) if root(axis) not in spoiled]
-    for candidate in sorted(candidates, key=lambda axis: -cost.count(axis[0].shape[axis[1]])):
+    axes = [axis for axis in _axes(equation.results[:1]) if root(axis) not in spoiled]
+    axes.sort(key=lambda axis: -cost.count(axis[0].shape[axis[1]]) / fewest_lanes(*axis))
+    for candidate in map(root, axes):
         members = [axis for axis in list(parent) if root(axis) == candidate]
         counts = Counter(var for var, _ in members)
         if set(counts.values()) == {1} and all(var in counts for var in equation.results):

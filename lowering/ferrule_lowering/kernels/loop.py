@@ -28,7 +28,7 @@ from ferrule_lowering.kernels.control import Interruptible, run_steps, run_while
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
-from ferrule_lowering.kernels.lanes import find_lanes
+from ferrule_lowering.kernels.lanes import fewest_lanes, find_lanes
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
@@ -75,7 +75,7 @@ class LoopKernel(Dispatch):
         return _launch(self, Plan(self, list(operands)), in_place=False)
 
 
-def _block_count(lanes: Size, step_work: int, is_shared: bool) -> Size:
+def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> Size:
     """Each block reads the loop's weights again, and fills vectors and tiles with its own lanes."""
 
     def blocks_of(size: int) -> Size:
@@ -84,7 +84,7 @@ def _block_count(lanes: Size, step_work: int, is_shared: bool) -> Size:
     if not is_shared:
         return blocks_of(_MOST_LANES)
     is_wide = step_work >= _WIDE_LANE * cost.count(lanes)
-    pairs = dims.minimum(blocks_of(2 * (12 if is_wide else 128)), MOST_GROUPS // 2)
+    pairs = dims.minimum(blocks_of(2 * (fewest if is_wide else 128)), MOST_GROUPS // 2)
     return dims.maximum(dims.minimum(2 * pairs, lanes), blocks_of(_MOST_LANES))
 
 
@@ -103,7 +103,8 @@ class Plan:
         is_shared = not primitive.machine.is_gpu and (
             is_worth_threads or cost.may_grow(*self.results)
         )
-        self.blocks = _block_count(self.lanes, self.step_work, is_shared)
+        fewest = fewest_lanes(self.results[0], self.axes.get(self.results[0], 0))
+        self.blocks = _block_count(self.lanes, fewest, self.step_work, is_shared)
         self.block: Size = _BLOCK
         self.groups = MOST_GROUPS if is_shared else 1
         if isinstance(self.lanes, int):

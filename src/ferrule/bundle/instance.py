@@ -16,7 +16,7 @@ from ferrule.bundle.signatures import check_failure, sized
 from ferrule.bundle.state import State
 from ferrule.dims import Size
 from ferrule.runtime import process
-from ferrule.runtime.array import Array, as_argument, on_device
+from ferrule.runtime.array import Argument, Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
@@ -75,7 +75,7 @@ class Instance:
             return Executable(loaded(module.threads or is_large), name, results, failure)
 
         self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
-        self._executable, self.state = executable, State(self.manifest.state, self.device, first)
+        self.executable, self.state = executable, State(self.manifest.state, self.device, first)
         process.tell_of_forks(self)
 
     def _after_fork(self) -> None:
@@ -107,8 +107,11 @@ class Instance:
 
     def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
         """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
-        call = self._executable(name, *[array.shape for array in arrays])
-        placed, state = [as_argument(array, self.device) for array in arrays], self.state
+        call = self.executable(name, *[array.shape for array in arrays])
+        return self.run(call, [as_argument(array, self.device) for array in arrays])
+
+    def run(self, call: Executable, placed: Sequence[Argument]) -> list[Array]:
+        state = self.state
         if self.device.name == "cpu":  # other devices took a copy
             for file in self._mapped:
                 file.require_unchanged()
@@ -116,6 +119,6 @@ class Instance:
             return call(placed)
         # The module writes new state beside the old, so a call that fails changes nothing.
         with state.lock:
-            outputs = call(state.arrays + placed)
+            outputs = call([*state.arrays, *placed])
             state.arrays = outputs[:count]
         return outputs[count:]

@@ -8,6 +8,8 @@ from ferrule.bundle.folders import as_path, locked
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import WEIGHTS, Manifest
 from ferrule.errors import BundleError
+from ferrule.runtime.array import Array, Placement
+from ferrule.runtime.executable import Executable
 
 
 class Bundle:
@@ -68,11 +70,20 @@ class Entry:
     def __init__(self, instance: Instance, name: str) -> None:
         self._instance, self._signature = instance, instance.signatures[name]
         self.__signature__ = self._signature.python
+        #: The placements of the last call that took only `Array`s on the device, and what it ran.
+        self._last: tuple[list[Placement | None], Executable] | None = None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        signature = self._signature
-        results = self._instance.call(signature.name, signature.arrays(args, kwargs))
-        return signature.result.unflatten(results)
+        signature, instance, last = self._signature, self._instance, self._last
+        placements = [x._placement if type(x) is Array else None for x in args]
+        if last and last[0] == placements and not kwargs:
+            results = instance.run(last[1], args)
+        else:
+            results = instance.call(signature.name, signature.arrays(args, kwargs))
+            if not kwargs and all(x and x.device is instance.device for x in placements):
+                shapes = (x.shape for x in args)
+                self._last = placements, instance.executable(signature.name, *shapes)
+        return signature.result.structure.unflatten(results)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Entry, (self._instance, self._signature.name)

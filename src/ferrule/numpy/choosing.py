@@ -14,7 +14,6 @@ from ferrule.numpy.promotion import (
     cast,
     deliver,
     dtype_of,
-    is_weak,
     operand,
     promote,
     traced,
@@ -22,7 +21,7 @@ from ferrule.numpy.promotion import (
 from ferrule.numpy.ufuncs import loop_dtypes
 from ferrule.ops import elementwise as ops, pointwise
 from ferrule.trace.dispatch import dispatch, implements
-from ferrule.trace.tracer import Traced, Tracer
+from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
 @implements(np.where)
