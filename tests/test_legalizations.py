@@ -17,7 +17,6 @@ NEEDED_BY = {
     "slices.unsafe_slice_by_indices": ("cpu", lambda x, i: (x * 1j)[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "slices.slice_by_indices": (PLAIN_CPU, lambda x, i: x[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "aliases.protect_aliases": (PLAIN_CPU, lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
-    "arguments.protect_arguments": (PLAIN_CPU, lambda x: fr.at(x)[1:].set(1), X),
     "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
     "arithmetic.divide_as_signed": ("vulkan", np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
     "functions.expand_gaussians": ("cpu", fr.nn.erf, X),
