@@ -102,7 +102,7 @@ STATIC = {
     "two loops from one start": (two_loops_from_one_start, normal(30)),
     "widened after a transpose": (widened_after_a_transpose, (np.arange(81).reshape(9, 9) % 7).astype(np.float16)),
     "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
-    "narrow numbers clipped to a float": (lambda x, n: (np.clip(x, 0, 2.5), np.clip(n, 0, 2.5)), floats(-1, 2, 4).astype(ml_dtypes.float8_e4m3fn), np.array([-1, 2, 4], ml_dtypes.int4)),
+    "narrow numbers clipped to Python's": (lambda x, n: (np.clip(x, 0, 2.5), np.clip(n, 0, 2.5), np.clip(n, 0, 3), np.clip((n > 0).astype(ml_dtypes.uint1), None, 1)), floats(-1, 2, 4).astype(ml_dtypes.float8_e4m3fn), np.array([-1, 2, 4], ml_dtypes.int4)),
     "slices of recomputed work": (slices_of_recomputed_work, normal(101, 102), np.arange(101) // 2),
     "a spread after an update of zeros": (spread_after_an_update, floats(1, 5, 10)),
     "a branch's result, joined to an earlier one": (joined_after_a_branch, np.array(True), normal(4), normal(3)),

@@ -97,6 +97,13 @@ def test_a_summary_takes_the_place_of_its_data(name):
     np.testing.assert_array_equal(folded(X), traced(X))
 
 
+def test_an_empty_constant_is_exported():
+    def function(x):
+        return np.zeros((0, 2)) * x.sum()
+
+    assert exported(function)(X).shape == function(X).shape
+
+
 def test_what_only_grows_captured_arrays_is_not_folded():
     narrow, scales = TRAIN.astype(ml_dtypes.bfloat16), X.astype(np.float32)
 

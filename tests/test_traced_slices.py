@@ -383,3 +383,21 @@ def test_many_lengths_work_in_turn_and_only_so_many_at_once():
     assert_same(most(X, -9), slices(X, -9, MOST_NESTED))
     with pytest.raises(TraceError, match="at once"):
         fr.program(functools.partial(slices, count=MOST_NESTED + 1), X, 0)
+
+
+def test_a_branch_that_loses_a_result_late_still_runs_on_the_host():
+    """As a `stablehlo.case`, IREE gives both of its branches the first one's zeros."""
+
+    def function(x, i, j, table, k):
+        def loss(x):
+            x = x[:i]
+            x = x[i : i + 2] + x[:2]
+            for _ in range(2):
+                x = fr.fori_loop(0, j, lambda n, y, x=x: fr.at(y)[n:].add(x[n:]), x)
+            return np.sum(x**2)
+
+        return fr.grad(loss)(x), table[-1:] * table[1:k]
+
+    args = np.arange(17.0), np.int64(-3), np.int64(5), np.ones((12, 7)), np.int64(3)
+    assert "stablehlo.case" not in fr.lower(function, *args, target="cpu")
+    assert_same(fr.jit(function)(*args), fr.program(function, *args)(*args))

@@ -99,7 +99,7 @@ class _Folder:
 def _is_data(primitive: Primitive) -> bool:
     """A constant whose elements are all alike is only a number."""
     return isinstance(primitive, Constant) and bool(
-        (primitive.value != primitive.value.flat[:1]).any()
+        (primitive.value.ravel() != primitive.value.flat[:1]).any()
     )
 
 

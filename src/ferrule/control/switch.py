@@ -1,7 +1,7 @@
 """The branch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
@@ -75,7 +75,8 @@ class Switch(Carrier):
     def prune(self, used: Sequence[bool]) -> tuple["Switch", list[bool], Sequence[bool]]:
         branches = [prune(branch, used) for branch in self.branches]
         read = either(*map(used_inputs, branches))
-        return Switch(tuple(keep_inputs(branch, read) for branch in branches)), [True, *read], used
+        smaller = tuple(keep_inputs(branch, read) for branch in branches)
+        return replace(self, branches=smaller), [True, *read], used
 
     def jvp(
         self, primals: Sequence[Var], tangents: Sequence[Tangent]
@@ -178,5 +179,5 @@ class Switch(Carrier):
         programs, captured = build_together(
             [partial(smaller, b) for b in self.branches], [()] * len(self.branches)
         )
-        results = bind(Switch(tuple(map(simplify, programs))), index, *captured)
+        results = bind(replace(self, branches=tuple(map(simplify, programs))), index, *captured)
         return merge(results, filter(None, compress(sources[0], passed)), passed)

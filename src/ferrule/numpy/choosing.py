@@ -80,10 +80,10 @@ def clip(
             type(bound) is int and (bound < least if is_beyond is np.less else bound > greatest)
         )
     }
-    for bound in filter(is_weak, limits.values()):
-        # A Python float takes an 8-bit float to float32 in a ufunc, and to float64 elsewhere.
-        if dtype_of(a) in dtypes.LOW_PRECISION and dtype_of(bound).kind == "f":
-            a = Tracer(cast(a, loop_dtypes(np.maximum, [a, bound], None, "same_kind")[0]))
+    if dtype_of(a) in dtypes.LOW_PRECISION and (weak := list(filter(is_weak, limits.values()))):
+        # With a Python number, a ufunc takes these to other dtypes than promotion does.
+        widest = next((bound for bound in weak if dtype_of(bound).kind == "f"), weak[0])
+        a = Tracer(cast(a, loop_dtypes(np.maximum, [a, widest], None, "same_kind")[0]))
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
     for is_beyond, bound in zip(limits, bounds, strict=True):
         is_outside = is_beyond(Tracer(x), Tracer(bound)).value
