@@ -11,6 +11,9 @@ SECONDS_PER_ROUND = 0.05
 
 
 def seconds_per_call(call, repeats):
+    # The first would also pay for what the last contender left behind, such as its freed memory.
+    if repeats > 1:
+        call()
     start = time.perf_counter()
     for _ in range(repeats):
         call()

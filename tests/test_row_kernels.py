@@ -13,6 +13,7 @@ from ferrule.trace.interpreter import interpret
 from ferrule_lowering.pipeline import legalize
 from ferrule_lowering.schedule import choice, row_choice
 from ferrule_lowering.target import Machine
+from legalized import Legalized
 from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded, slow
 
 ROWS = cases.CASES | cases_library.CASES
@@ -132,6 +133,15 @@ def test_row_kernels_take_a_symbolic_count_of_rows_from_zero(tmp_path):
     for count in (0, 1, 7, 9001):
         expected = fr.program(function, *arguments(count))(*arguments(count))
         assert_same(fr.load(tmp_path).main(*arguments(count)), expected, 2e-4)
+
+
+@pytest.mark.parametrize("batch", [1, 5])
+@pytest.mark.parametrize("options", [{"stride": 2}, {"stride": (1, 3), "dilation": (2, 1)}])
+def test_large_windows_are_added_back_with_no_scatter(batch, options):
+    x, w = normal(batch, 15, 14, 9), normal(5, 4, 9, 3)
+    gradient = fr.grad(squares(lambda x: nn.conv(x, w, **options)))
+    assert "scatter" not in str(fr.plan(gradient, x))
+    assert_same(Legalized(gradient, x).by_kernel_code(x), gradient(x))
 
 
 def test_a_region_with_more_arrays_than_a_kernel_has_buffers_is_split():

@@ -1,12 +1,14 @@
 """Kernels whose sizes are symbolic on every axis, or are bound inside them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import ferrule as fr
 from ferrule import nn
 from ferrule_lowering.schedule.short_axes import _LONGEST_SHORT
-from legalized import Legalized
+from legalized import CPU, Legalized
 from support import alone, assert_same, leaves, normal, operations, slow_except, tree_map
 from test_operations import BASIC, CASES, as_loop_step
 from test_row_kernels import normalized, squares
@@ -90,6 +92,14 @@ def test_one_module_is_right_at_each_size(name, tmp_path):
     for sizes in [*SIZES, (2, 200, 300) if name == "recurrent" else (2, 40, 130)]:
         args = arguments(shapes, sizes)
         assert_same(model.main(*args), fr.program(function, *args)(*args), 1e-3, str(sizes))
+
+
+def test_a_product_is_right_with_any_rest_of_rows_and_columns():
+    wide = replace(CPU, vector_bytes=16, vector_registers=32)
+    product = Legalized(np.matmul, fr.Spec((fr.Dim("m"), 3), "f4"), fr.Spec((3, fr.Dim("n")), "f4"), machine=wide)  # fmt: skip
+    for m, n in zip(range(1, 25), [*range(1, 40, 3), *range(16, 27)], strict=True):
+        x, y = normal(m, 3), normal(3, n)
+        assert_same(product.by_kernel_code(x, y, m=m, n=n), x @ y)
 
 
 def test_a_dim_switches_no_kernel_off_and_needs_no_padded_copy():

@@ -234,6 +234,8 @@ LOOPS = {
     "chunks of steps": compiled("kernels.loop.WORK_PER_CHUNK", lambda c: most(c // 2**16), lambda n: adding_loop(2**16, n)),
     "workgroups for many lanes": compiled("kernels.loop._MOST_LANES", most, adding_loop),
     "workgroups for much work": compiled("cost.THREAD_WAKE_UP", lambda c: most(c // 255), lambda n: adding_loop(255, n)),
+    "blocks of wide lanes": compiled("kernels.lanes._FEWEST_LANES", lambda c: most(2 * c), lambda n: on_integers(looped(lambda c, y: c[:, ::-1] + y, 128), [n, 1024], [n, 1024])),
+    "blocks of adjacent lanes": compiled("kernels.lanes._FEWEST_ADJACENT_LANES", lambda c: most(2 * c), lambda n: on_integers(looped(lambda c, y: c[::-1] + y, 64), [600, n], [600, n])),
     "work hoisted from a loop": Threshold("optimize.loop_motion._ELEMENTS_ALWAYS_ALLOWED", lambda c: most(c // 1024 + 4), hoistable),
     "work hoisted in proportion": Threshold("optimize.loop_motion._GROWTH_ALLOWED", most, hoistable, given={"optimize.loop_motion._ELEMENTS_ALWAYS_ALLOWED": 0}),
     "a sum deferred": Threshold("optimize.loop_motion._SMALLEST_DEFERRED", fewest, deferrable),

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ferrule.composites.windows import Windows
 from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Program, Var
 from ferrule.trace.builder import bind, build, inline
@@ -33,7 +32,7 @@ from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.optimize import loop_motion
 from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.passes import only_for, row, run_passes
-from ferrule_lowering.schedule.choice import as_sequence_kernel, use_kernels
+from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
@@ -95,8 +94,8 @@ _TO_PLAIN_OPERATIONS = (
     row("rounded products", round_products, targets=exact),
     row("thin products", thin_product_as_sum, targets=vector_kernels),
     row(
-        "composites but windows",  # which our kernels read where they lie
-        partial(inlining.decompose, Windows),
+        "composites but windows",
+        partial(inlining.decompose, is_better_whole),
         targets=vector_kernels,
         follows={
             **dict.fromkeys(["cropping", "thin products"], "it matches composites"),

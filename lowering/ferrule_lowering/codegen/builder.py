@@ -209,14 +209,18 @@ class Code:
         *,
         unroll: bool = False,
         tail: int = 1,
+        smaller: Sequence[int] = (),
     ) -> Registers:
         """Calls `body(start, count, carried)` for each full block, and then for what is left.
 
-        Of a run-time size, what is left goes in vectors of `tail` lanes, with a mask.
+        Of a run-time size, what is left goes in `smaller` blocks, each of which divides the one
+        before, and then in vectors of `tail` lanes, with a mask.
         """
         if isinstance(size, Index):
-            end = self.on_indices("divide", size, block) * block if block > 1 else size
-            carried = self.loop(0, end, block, lambda at, state: body(at, block, state), carried)
+            end: Extent = 0
+            for each in (block, *smaller):
+                first, end = end, self.on_indices("divide", size, each) * each if each > 1 else size
+                carried = self.loop(first, end, each, partial(_block, body, each), carried)
             if block == 1:
                 return carried
             return self.loop(end, size, tail, partial(self._masked, size, tail, body), carried)
@@ -236,3 +240,7 @@ class Code:
         self.active_lanes = self.on_indices("minimum", size - start, width)
         after, self.active_lanes = body(start, width, carried), None
         return after
+
+
+def _block(body: Callable[..., Any], count: int, start: Index, carried: Registers) -> Any:
+    return body(start, count, carried)

@@ -1,6 +1,6 @@
 """Removes the operations that only mean something to transforms and to readers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ferrule.composites.base import Composite
 from ferrule.control.custom_primitives import Custom, Pullback
@@ -23,10 +23,10 @@ def drop_derivative_marks(primitive: Operation, *operands: Var) -> Var | Sequenc
     return operands[0] if isinstance(primitive, Detach) else []
 
 
-def decompose(kept: type[Composite] | tuple[()] = ()) -> Rule:
+def decompose(is_kept: Callable[[Equation], bool] = lambda _: False) -> Rule:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if not isinstance(primitive, Composite) or isinstance(primitive, kept):
+        if not isinstance(primitive, Composite) or is_kept(equation):
             return None
         return inline(primitive.body([x.spec for x in operands]), operands, rule)
 

@@ -11,7 +11,7 @@ from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
-from ferrule.ir import Program, Var
+from ferrule.ir import Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec, is_static
@@ -69,6 +69,11 @@ _HOST_FORMS = {
     WithSize: HostWithSize,
     Switch: HostSwitch,
 }
+
+
+def is_portable_control(primitive: Primitive) -> bool:
+    """IREE miscompiles some of these as StableHLO has them, so none may reach it."""
+    return type(primitive) in _HOST_FORMS
 
 
 @on(*_HOST_FORMS)
@@ -131,16 +136,15 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         exported(writer, stack) if is_read_in_place(scan.body, row) else None
         for stack, row in zip(stacks, scan.groups(scan.body.inputs)[1], strict=True)
     ]
+    specs = scan.infer(*(operand.spec for operand in operands))
     if any(views):
         # IREE may otherwise put a stack's kernel in one submission with a reader of its rows.
         submit(writer)
-    specs = scan.infer(*(operand.spec for operand in operands))
-    if any(views) and _is_worth_unrolling(scan):
-        results = _unrolled(
-            writer, scan, list(carries), list(zip(stacks, views, strict=True)), shared
-        )
-        keep_memory(writer, [*operands, *results])
-        return restored_all(writer, results, specs)
+        if _is_worth_unrolling(scan):
+            pairs = list(zip(stacks, views, strict=True))
+            results = _unrolled(writer, scan, list(carries), pairs, shared)
+            keep_memory(writer, [*operands, *results])
+            return restored_all(writer, results, specs)
 
     def step(
         count: str, state: list[Value], open_stacks: Callable[[], list[Value]]

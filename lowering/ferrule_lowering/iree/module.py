@@ -11,6 +11,7 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering.barriers import Barrier
 from ferrule_lowering.iree.dynamic_shapes import emit_if_dynamic
 from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
+from ferrule_lowering.iree.host_control import is_portable_control
 from ferrule_lowering.iree.host_values import LARGEST_SIZE, assumed, index, shaped
 from ferrule_lowering.iree.signless import as_signless, restored, signless
 from ferrule_lowering.iree.updates import UPDATES
@@ -48,6 +49,7 @@ class TargetWriter(Writer):
         super().__init__(declarations, is_portable=False)
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
+        assert not is_portable_control(primitive), f"{primitive.name} has no form for the host"
         if isinstance(primitive, UPDATES):
             self.flags.add(IN_ORDER)
         if result := emit_if_dynamic(primitive, self, operands):

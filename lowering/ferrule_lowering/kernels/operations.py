@@ -1,12 +1,12 @@
 """The kernel code of elementwise work, views, reductions and products."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.composites.windows import Windows
+from ferrule.composites.windows import Fold, Windows
 from ferrule.dtypes import DType
 from ferrule.ir import Constant
 from ferrule.ops.dot import DotGeneral
@@ -19,7 +19,7 @@ from ferrule_lowering.barriers import Barrier, JointBarrier
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index, simplest
 from ferrule_lowering.codegen.ir import Register, Registers
-from ferrule_lowering.index_maps import AffineView, view_map
+from ferrule_lowering.index_maps import Affine, AffineView, view_map
 from ferrule_lowering.kernels import folds, nests
 from ferrule_lowering.kernels.arrays import (
     Array,
@@ -101,7 +101,10 @@ def _view(primitive: AffineView, site: Site, x: Array) -> Array:
     is_computed = isinstance(x, Recipe) and x.depth
     if isinstance(primitive, Windows) or (isinstance(primitive, Broadcast) and is_computed):
         x = site.generator.stored(x)  # each element is read many times
-    indices = view_map(primitive, site.results[0].shape)
+    return x.remap(site.shape, _places(site, view_map(primitive, site.results[0].shape)))
+
+
+def _places(site: Site, indices: Sequence[Affine]) -> Callable[[Place], Place]:
     starts = site.extents([index.start for index in indices])
 
     def source(place: Place) -> Place:
@@ -110,7 +113,7 @@ def _view(primitive: AffineView, site: Site, x: Array) -> Array:
             for index, start in zip(indices, starts, strict=True)
         )
 
-    return x.remap(site.shape, source)
+    return source
 
 
 @generate.register
@@ -158,6 +161,30 @@ def _pad(primitive: Pad, site: Site, x: Array) -> Array:
     nests.copy(
         site.code, x, result.window(site.extents(primitive.starts), x.shape, primitive.steps)
     )
+    return result
+
+
+@generate.register
+def _fold(primitive: Fold, site: Site, x: Array) -> Array:
+    """Adds a line of windows at a time, at one place within them, where no two overlap."""
+    code, result, trailing = site.code, site.allocate(), primitive.trailing
+    within = len(x.shape) - trailing - len(primitive.lengths)
+    first = within - len(primitive.lengths)
+    looped = [*range(first, within - 1), *range(within, len(x.shape) - trailing)]
+    layout = Windows((0,) * (within - first), primitive.steps, primitive.dilations, trailing)
+    windows = result.remap(x.shape, _places(site, view_map(layout, (0,) * len(x.shape))))
+
+    def one_line(indices: dict[int, Index], _: int, __: Registers) -> None:
+        def source(place: Place) -> Place:
+            others = iter(place)
+            return tuple(indices[a] if a in indices else next(others) for a in range(len(x.shape)))
+
+        shape = [size for axis, size in enumerate(x.shape) if axis not in indices]
+        target, terms = windows.remap(shape, source), x.remap(shape, source)
+        nests.copy(code, combined(add, site.dtype, target, terms), target)
+
+    nests.copy(code, filled(site.shape, 0, site.dtype), result)
+    nests.nest(code, {axis: x.shape[axis] for axis in looped}, None, 1, one_line)
     return result
 
 

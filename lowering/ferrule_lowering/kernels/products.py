@@ -1,5 +1,6 @@
 """Matrix products, in tiles that live in the vector registers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ferrule import dtypes
@@ -67,8 +68,8 @@ def multiply_matrices(
     def panel(first_column: Index, width: int, _: Registers) -> None:
         vectors = [(first_column + n + LANE, min(lanes, width - n)) for n in range(0, width, lanes)]
 
-        def tile(first_row: Index, height: int, _: Registers) -> None:
-            places = [((first_row + m, column), n) for m in range(height) for column, n in vectors]
+        def tile(own_rows: Sequence[Index]) -> None:
+            places = [((row, column), n) for row in own_rows for column, n in vectors]
             zeros = [code.constant(0, x.dtype, n) for _, n in places]
 
             def step(k: Place, sums: Registers) -> list[Register]:
@@ -94,14 +95,40 @@ def multiply_matrices(
                 totals = in_stages(code, depth, LONGEST_PRODUCT, zeros, stretch)
             else:
                 totals = stretch(Index(), depth)
-            for (place, n), total in zip(places, totals, strict=True):
-                old = [target.load(code, place, n)] if accumulate else []
-                target.store(code, place, code.apply(add, total, *old) if old else total)
+            if accumulate:  # a row may be in the tile twice
+                old = [target.load(code, place, n) for place, n in places]
+                totals = [code.apply(add, *pair) for pair in zip(totals, old, strict=True)]
+            for (place, _), total in zip(places, totals, strict=True):
+                target.store(code, place, total)
 
-        code.in_blocks(rows, tile_height(code.machine, rows, len(vectors)), tile)
+        _in_tiles(code, rows, len(vectors), tile)
 
     widest = panel_width(code.machine, x.dtype, max(code.typical(rows), 1))
-    code.in_blocks(columns, widest, panel, tail=lanes)
+    # Tiles of one vector need a load for each multiply-add, so a run-time rest starts with two.
+    between = (2 * lanes,) if isinstance(columns, Index) and widest > 2 * lanes > 2 else ()
+    code.in_blocks(columns, widest, panel, tail=lanes, smaller=between)
+
+
+def _in_tiles(
+    code: Code, rows: Extent, vectors: int, tile: Callable[[Sequence[Index]], None]
+) -> None:
+    """Of a run-time count, the last tiles are low, and repeat the last row where they pass it."""
+    height = tile_height(code.machine, rows, vectors)
+
+    def full(first: Index, count: int, _: Registers) -> None:
+        tile([first + m for m in range(count)])
+
+    if isinstance(rows, int):
+        code.in_blocks(rows, height, full)
+        return
+    end = code.on_indices("divide", rows, height) * height
+    low = max(min(_SUMS_IN_FLIGHT // vectors, height // 2), 1)
+
+    def last(first: Index, _: Registers) -> None:
+        tile([first, *(code.on_indices("minimum", first + m, rows - 1) for m in range(1, low))])
+
+    code.loop(0, end, height, lambda first, _: full(first, height, ()))
+    code.loop(end, rows, low, last)
 
 
 def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ferrule import dims, dtypes
+from ferrule.composites.windows import Fold, Windows
 from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
 from ferrule.control.switch import choose
@@ -89,6 +90,14 @@ def use_kernels(program: Program, machine: Machine) -> Program:
 
     program = use_row_kernels(_at_top_level(program, loops), machine, _prepared)
     return _at_top_level(program, products)
+
+
+def is_better_whole(equation: Equation) -> bool:
+    """Of a composite. Kernels read windows where they lie, and add them up with no scatter."""
+    primitive, (x, *_) = equation.primitive, equation.operands
+    if isinstance(primitive, Fold):
+        return x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and not primitive.windows(x).is_small
+    return isinstance(primitive, Windows)
 
 
 def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:

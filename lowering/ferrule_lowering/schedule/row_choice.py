@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 
 from ferrule import dims, dtypes
-from ferrule.composites.windows import Windows
+from ferrule.composites.windows import Fold, Windows
 from ferrule.dims import Shape, Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
@@ -121,6 +121,9 @@ def _row_counts(flow: Dataflow, equation: Equation) -> Iterator[Size]:
         shape, axes = operands[0].shape, primitive.axes
         summed = next((n for n in range(len(shape)) if n not in axes), len(shape))
         yield from _splits(shape, min(axes) or summed, _SHORTEST_ROW)
+    elif isinstance(primitive, Fold):
+        shape = results[0].shape
+        yield dims.product(shape[: len(shape) - len(primitive.lengths) - primitive.trailing])
     elif isinstance(primitive, DotGeneral) and primitive.batching[0]:
         yield dims.product(results[0].shape[: len(primitive.batching[0])])
     elif isinstance(primitive, DotGeneral) and (windows := _reads_windows(flow, equation)):
@@ -141,6 +144,8 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
         is_plain |= cost.count(rows) < 2 * _FEWEST_ROWS  # which also shares out a few large ones
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
+    if isinstance(equation.primitive, Fold):  # which has no other kernel for several cores
+        return True
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
     sizes = [cost.small_count(x.spec.size) for x in (*rowed, *equation.results)]
     return (

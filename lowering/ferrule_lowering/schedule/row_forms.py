@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ferrule import dims
-from ferrule.composites.windows import Windows
+from ferrule.composites.windows import Fold, Windows
 from ferrule.dims import Shape, Size
 from ferrule.ir import Equation, Primitive, Var
 from ferrule.ops.base import shifted
@@ -74,6 +74,8 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
         return None
     if isinstance(primitive, AlongLines):
         return Form(primitive) if row else None
+    if isinstance(primitive, Fold):
+        return Form(primitive) if len(row) >= len(primitive.lengths) + primitive.trailing else None
     if any(kept.get(axis) != axis for kept in kept_axes(equation) for axis in range(after)):
         return None
     match primitive:

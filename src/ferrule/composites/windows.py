@@ -45,6 +45,10 @@ class Windows(Composite):
     dilations: tuple[int, ...]
     trailing: int
 
+    @property
+    def is_small(self) -> bool:
+        return is_static(self.sizes) and 0 < dims.product(self.sizes) <= _MOST_SLICES
+
     def decompose(self, x: Var) -> Var:
         end = x.ndim - self.trailing
         first = end - len(self.sizes)
@@ -52,8 +56,7 @@ class Windows(Composite):
         counts = tuple(
             map(window_count, x.shape[first:end], self.sizes, self.steps, self.dilations)
         )
-        is_small = is_static(self.sizes) and 0 < dims.product(self.sizes) <= _MOST_SLICES
-        if not is_small or dims.among(0, counts):
+        if not self.is_small or dims.among(0, counts):
             return self._gathered(x, first, counts)
         steps = (*[1] * first, *self.steps, *[1] * self.trailing)
         pieces = []
@@ -95,7 +98,7 @@ class Fold(Composite):
     dilations: tuple[int, ...]
     trailing: int
 
-    def _windows(self, x: Var | Spec) -> Windows:
+    def windows(self, x: Var | Spec) -> Windows:
         end = x.ndim - self.trailing
         sizes = x.shape[end - len(self.lengths) : end]
         return Windows(sizes, self.steps, self.dilations, self.trailing)
@@ -104,13 +107,13 @@ class Fold(Composite):
         end = x.ndim - self.trailing
         shape = (*x.shape[: end - 2 * len(self.lengths)], *self.lengths, *x.shape[end:])
         whole = Spec(shape, x.dtype)
-        return instantiate(pull_back(self._windows(x).body([whole]), [whole], [x])[0], whole)
+        return instantiate(pull_back(self.windows(x).body([whole]), [whole], [x])[0], whole)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
         return self(instantiate(tangents[0], primals[0]))
 
     def transpose(self, cotangent: Var, x: Spec) -> list[Var]:
-        return [self._windows(x)(cotangent)]
+        return [self.windows(x)(cotangent)]
 
 
 @dataclass(frozen=True)
