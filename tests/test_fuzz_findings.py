@@ -314,3 +314,12 @@ def test_one_conversion_by_two_routes(target):
     signs, means = fr.jit(ordered, target=target)(x)
     assert_same(signs, np.zeros((1, 5, 5), np.complex64))
     assert_same(np.asarray(means).astype(np.float32).ravel(), floats(1, 2, 4, 8, 16))
+
+
+def test_a_transpose_that_is_reshaped_and_also_read_as_it_is(vulkan):
+    def shifted(x, places):
+        rows = x.mT.reshape(200, 2).astype(np.int32) << places
+        return x.mT.astype(np.int32) << places, rows.sum(1, dtype=np.int32)
+
+    args = (np.arange(400) * 7 % 16).astype(np.uint8).reshape(20, 2, 10), np.int32([0, 4])
+    assert_same(fr.jit(shifted, target=vulkan)(*args), shifted(*args))

@@ -18,6 +18,7 @@ from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline, producer
 from ferrule_lowering.barriers import Barrier, JointBarrier
 from ferrule_lowering.iree.fence import Fence
+from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.fusion import Fusion, Group, Use
 from ferrule_lowering.schedule.kinds import Kind
 
@@ -52,6 +53,12 @@ class _ForIree(Fusion):
         return None
 
 
+def _is_transposed(x: Var) -> bool:
+    while (source := producer(x)) and isinstance(source.primitive, Broadcast | Reshape | Slice):
+        x = source.operands[0]
+    return bool(source and isinstance(source.primitive, Transpose))
+
+
 def fence_groups(program: Program) -> Program:
     fusion = _ForIree(program)
     read = {x for equation in program.equations for x in equation.operands}
@@ -68,7 +75,9 @@ def fence_groups(program: Program) -> Program:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive
         reads_views = isinstance(primitive, Pointwise | Reduce | DotGeneral)
-        if not reads_views and fusion.kind_of(equation) is not Kind.FREE:
+        # IREE moves work across a reshaped transpose, and Vulkan's code for that is wrong.
+        is_regrouped = regroups(equation) and _is_transposed(operands[0])
+        if is_regrouped or not (reads_views or fusion.kind_of(equation) is Kind.FREE):
             operands = [in_memory(x, primitive.name) for x in operands]
         results = bind(primitive.map_programs(fence_groups), *operands)
         if isinstance(primitive, Barrier | JointBarrier | Constant) or primitive.multiple_results:
