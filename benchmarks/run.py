@@ -24,6 +24,7 @@ from rich.table import Table as RichTable
 import ferrule as fr
 import growth
 import memory
+import serving
 import symbolic
 from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
@@ -234,6 +235,14 @@ def symbolic_sizes(options):
     return table
 
 
+def served(options):
+    table = Table("work", "the fastest peer", "its ms", "Ferrule")
+    for name in options.models:
+        for work, peer, ours, theirs in serving.MODELS[name](options.arch):
+            table.add_row(work, peer, f"{1e3 * theirs:.4g}", figure(ours / theirs))
+    return table
+
+
 def peak_memory(options):
     table = Table("program", "ms", "peak memory of a call, MB")
     for name in memory.PROGRAMS:
@@ -256,7 +265,7 @@ TABLES = {
     **{"peers": peers, "sizes": other_sizes, "others": other_programs, "start": first_calls},
     **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
-    **{"float64": in_float64, "text": from_text, "repeats": repeats},
+    **{"float64": in_float64, "text": from_text, "repeats": repeats, "serving": served},
 }
 
 
@@ -271,6 +280,7 @@ def main():
         default=list(CONTENDERS),
         help="for the table start",
     )
+    parser.add_argument("--models", nargs="+", choices=serving.MODELS, default=list(serving.MODELS))
     parser.add_argument("--arch", help="a level of CPU for Ferrule, such as x86-64-v3")
     options, console = parser.parse_args(), Console(width=200)
     if unknown := set(options.tables) - set(TABLES):

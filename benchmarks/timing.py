@@ -20,10 +20,16 @@ def seconds_per_call(call, repeats):
     return (time.perf_counter() - start) / repeats
 
 
+def _repeats(call):
+    if all(
+        seconds_per_call(call, 1) > SECONDS_PER_ROUND for _ in range(2)
+    ):  # the first may compile
+        return 1
+    return max(1, int(SECONDS_PER_ROUND / seconds_per_call(call, 3)))
+
+
 def median_times(*calls, rounds=15):
-    for call in calls:
-        call()
-    repeats = [max(1, int(SECONDS_PER_ROUND / seconds_per_call(call, 3))) for call in calls]
+    repeats = list(map(_repeats, calls))
     times = [list(map(seconds_per_call, calls, repeats)) for _ in range(rounds)]
     return [statistics.median(each) for each in zip(*times, strict=True)]
 

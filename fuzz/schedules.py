@@ -19,7 +19,11 @@ _TILES = {
 _ROWS = {
     "schedule.row_choice._FEWEST_ELEMENTS": 4,
     "schedule.row_choice._SHORTEST_ROW": 2,
-    "schedule.choice._FEWEST_MULTIPLY_ADDS": 8,
+    "schedule.product_shapes._FEWEST_MULTIPLY_ADDS": 8,
+    "schedule.block_choice._LARGEST_WHOLE": 4,
+    "schedule.block_choice.BLOCK": 0,
+    "kernels.blocks.BLOCK": 3,
+    "kernels.blocks._FEWEST_BLOCKS": 1,
     "schedule.choice._SHORTEST_LINE": 3,
 }
 _HOST_LOOPS = {"schedule.choice._MOST_STEP_EQUATIONS": -1, "iree.stacks._SMALLEST_ROW": 1}

@@ -110,6 +110,8 @@ PRODUCTS = {
     "np.{convolve|correlate}({vector}, {new((3,))}, {'full'|'same'|'valid'})": 0.2,
     "fr.nn.conv({real}, {new((2,) * (x.ndim - 2) + (x.shape[-1], size), x.dtype)}, stride={1|2}, padding={'same'|'valid'})": 0.2,
     "fr.nn.{max_pool|avg_pool}({real}, 2, stride={1|2}, padding={'same'|'valid'})": 0.2,
+    "np.maximum({real} @ {new((4 + size, x.shape[-1]), 'float16')}.T + {new((4 + size,))}, 0)": 0.5,
+    "fr.nn.conv({real}, {new((2,) * (x.ndim - 2) + (1, x.shape[-1]), x.dtype)}, groups={x.shape[-1]})": 0.1,
     "fr.nn.fold({real}[..., None] * {new((17,))}, {2 * x.shape[-1] + 15}, step=2)": 0.2,
     "fr.nn.attention({real}, {x}, {new(x.shape, x.dtype)}, is_causal={True|False})": 0.05,
 }

@@ -1,6 +1,6 @@
 """GPT-2 in plain NumPy, exported with its key-value cache as state, and run from the bundle.
 
-Usage: gpt2.py [PROMPT] [--compare]. It needs the extra `gpt2`, and for --compare, `peers`.
+Usage: gpt2.py [PROMPT] [--compare]. It needs the extra `models`, and for --compare, `peers`.
 The model is distilbert/distilgpt2 by Hugging Face (Apache 2.0), a download of 350 MB.
 """
 

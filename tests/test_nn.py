@@ -183,3 +183,55 @@ def test_a_mistake_is_named(function, message):
     with pytest.raises(ValueError, match=message) as caught:
         function()
     assert "test_nn.py" in str(caught.value)
+
+
+def test_silu_and_rms_norm():
+    assert_same(nn.silu(WIDE), WIDE * special.expit(WIDE))
+    assert nn.silu(-np.inf) == 0
+    expected = X / np.linalg.norm(X, axis=0) * 3**0.5 * ROW
+    assert_same(nn.rms_norm(X, ROW, axis=0, epsilon=0), expected)
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_rope_turns_each_pair_as_a_complex_number(interleaved):
+    x, places = normal(2, 5, 6, dtype=float), np.array([3, 0, 9, 1, 700])
+    real, imaginary = np.s_[::2, 1::2] if interleaved else np.s_[:3, 3:]
+    turned = (x[..., real] + 1j * x[..., imaginary]) * np.exp(
+        1j * np.outer(places, 50.0 ** -(np.arange(3) / 3))
+    )
+    found = nn.rope(x, places, base=50, interleaved=interleaved)
+    assert_same(found[..., real] + 1j * found[..., imaginary], turned)
+    assert_same(nn.rope(x), nn.rope(x, np.arange(5)))
+    with pytest.raises(ValueError, match="even"):
+        nn.rope(x[..., 1:])
+
+
+def test_dropout_keeps_the_mean():
+    key, x = fr.random.key(0), np.full(20_000, 3, np.float32)
+    dropped = nn.dropout(key, x, 0.25)
+    assert set(dropped) == {0, 4} and abs(dropped.mean() - 3) < 0.05
+    assert_same(fr.grad(lambda x: nn.dropout(key, x, 0.25).sum())(x), dropped / 3)
+    assert_same([nn.dropout(key, x, 0), nn.dropout(key, x, 1)], [x, 0 * x])
+    for call in nn.dropout, fr.program(nn.dropout, key, x, 0.5):
+        with pytest.raises(ValueError, match="from 0 to 1"):
+            call(key, x, 1.5)
+
+
+def test_each_head_of_keys_serves_a_run_of_heads_of_queries():
+    q, k, v = normal(2, 6, 3, 4), normal(2, 2, 5, 4), normal(2, 2, 5, 7)
+    expected = [nn.attention(q[:, n], k[:, n // 3], v[:, n // 3]) for n in range(6)]
+    assert_same(nn.attention(q, k, v), np.stack(expected, 1))
+
+
+@pytest.mark.parametrize(
+    ("options", "lengths"),
+    [
+        ({}, (6, 6)),
+        ({"stride": 2, "padding": "same"}, (8, 10)),
+        ({"stride": (3, 1), "dilation": 2, "padding": [(1, 0), (1, 1)], "groups": 2}, (13, 5)),
+    ],
+)
+def test_conv_transpose_is_the_transpose_of_conv(options, lengths):
+    y, w = normal(2, 4, 5, 6, dtype=float), normal(3, 2, 2, 6, dtype=float)
+    x = normal(2, *lengths, 2 * options.get("groups", 1), dtype=float)
+    assert_same(inner(nn.conv_transpose(y, w, **options), x), inner(y, nn.conv(x, w, **options)))

@@ -31,11 +31,12 @@ from ferrule_lowering.iree.workarounds import (
 from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.optimize import loop_motion
 from ferrule_lowering.optimize.cropping import crop_convolutions
+from ferrule_lowering.optimize.depthwise import depthwise_as_sum
 from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.plan import fuse_the_rest
-from ferrule_lowering.schedule.scaled_products import thin_product_as_sum
+from ferrule_lowering.schedule.scopes import sink_into_scopes
 from ferrule_lowering.schedule.short_axes import version_for_short_axis
 from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
 from ferrule_lowering.schedule.write_backs import drop_write_back
@@ -92,13 +93,18 @@ _TO_PLAIN_OPERATIONS = (
     row("write-backs", drop_write_back, targets=vector_kernels),
     row("cropping", crop_convolutions),
     row("rounded products", round_products, targets=exact),
-    row("thin products", thin_product_as_sum, targets=vector_kernels),
+    row(
+        "depthwise convolutions",
+        depthwise_as_sum,
+        targets=vector_kernels,
+        follows={"rounded products": "a convolution may fuse its own"},
+    ),
     row(
         "composites but windows",
         partial(inlining.decompose, is_better_whole),
         targets=vector_kernels,
         follows={
-            **dict.fromkeys(["cropping", "thin products"], "it matches composites"),
+            **dict.fromkeys(["cropping", "depthwise convolutions"], "it matches composites"),
             "rounded products": "our own functions may fuse theirs",
         },
     ),
@@ -160,6 +166,7 @@ _FOR_ALL_CODE = (
 )
 _TAKES_WHOLE_LOOPS = {"spellings": "a kernel knows only the plain operations"}
 _KERNELS = (
+    row("scopes", sink_into_scopes, targets=vector_kernels),
     row(
         "short axes",
         version_for_short_axis,

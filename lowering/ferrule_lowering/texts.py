@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ferrule.control.checks import Failure
@@ -10,6 +11,7 @@ from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
 from ferrule_lowering.decompose import inlining
+from ferrule_lowering.entries import Entry, entry
 from ferrule_lowering.iree import arguments
 from ferrule_lowering.iree.module import Module, write_entries, write_main
 from ferrule_lowering.pipeline import Watch
@@ -30,6 +32,12 @@ class Lowered(NamedTuple):
     wants_threads: bool
     #: The inputs that are overwritten, and the outputs that then own their memory.
     reuse: dict[int, int]
+
+
+class Entries(NamedTuple):
+    module: Module
+    wants_threads: bool
+    by_name: dict[str, Entry]
 
 
 def portable_text(program: Program) -> str:
@@ -70,20 +78,20 @@ def lower_timed(program: Program, machine: Machine) -> tuple[Lowered, list[Timed
 def lower_entries(
     programs: Mapping[str, Program],
     weights: Sequence[str],
+    states: int,
     machine: Machine,
     watch: Watch | None = None,
-) -> dict[str, Lowered]:
-    """For a bundle. All share one module, and take the weights of these keys first."""
-    legal = {name: _legalize(program, machine, watch) for name, program in programs.items()}
-    functions = {
-        name: (arguments.protect_arguments(legal[name][0], ())[0], _signature(program))
+) -> Entries:
+    """For a bundle. Each takes the weights of these keys, and then so many arrays of state."""
+    state = range(len(weights), len(weights) + states)
+    legalize = partial(_legalize, machine=machine, watch=watch)
+    entries = {
+        name: entry(name, program, _signature(program), state, legalize)
         for name, program in programs.items()
     }
-    module = write_entries(functions, weights, machine)
-    return {
-        name: Lowered(module, failures, _wants_threads(program), {})
-        for name, (program, failures) in legal.items()
-    }
+    functions = {name: f for each in entries.values() for name, f in each.functions.items()}
+    threads = any(_wants_threads(each.legal) for each in entries.values())
+    return Entries(write_entries(functions, weights, machine), threads, entries)
 
 
 def _legalize(

@@ -28,6 +28,7 @@ from ferrule.inspection import eval_shape, program
 from ferrule.ir import Program
 from ferrule.numpy.updates import at
 from ferrule.passes import rewrite
+from ferrule.quantized import quantize
 from ferrule.review import diff
 from ferrule.roots import root
 from ferrule.runtime.array import Array
@@ -83,6 +84,7 @@ __all__ = [
     "plan",
     "profile",
     "program",
+    "quantize",
     "random",
     "remat",
     "rewrite",

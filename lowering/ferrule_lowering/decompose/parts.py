@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, layout, tree
+from ferrule import dtypes, layout, tree
 from ferrule.control.foreign import Foreign
 from ferrule.control.loop import Loop
-from ferrule.dims import Shape
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.complexes import Complex, Part
@@ -22,7 +21,7 @@ from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_and, bitwise_or
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Signed, add, convert, subtract
-from ferrule.ops.shape import Reshape, is_all, reshape, zeros
+from ferrule.ops.shape import is_all, zeros
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, constant, located
 from ferrule.trace.tracer import Tracer
@@ -110,10 +109,6 @@ class _Splitter:
             case Gather() if operands[0][0] in self._stored and len(operands) <= given[0].ndim:
                 table, *indices = chain(*operands)  # only the rows that are read are unpacked
                 return self.unpacked(primitive(self._stored[table], *indices), wanted)
-            case Reshape(shape) if operands[0][0] in self._stored and _by_bytes(given[0], shape):
-                rows = Spec((*shape[:-2], shape[-2] * shape[-1]), wanted.dtype)
-                planes = unpacked(reshape(self._stored[operands[0][0]], shape[:-1]), rows)
-                return [reshape(planes[0], shape)]
             case Complex():
                 return list(chain(*operands))
             case Part(position=position):
@@ -131,13 +126,6 @@ class _Splitter:
         # The rest treat both parts alike. A condition or an index serves both.
         sides = range(len(_part_specs(wanted)))
         return [bind(primitive, *(x[side % len(x)] for x in operands))[0] for side in sides]
-
-
-def _by_bytes(spec: Spec, shape: Shape) -> bool:
-    """Whether each last axis of the new shape is one stored byte, which need not be spread out."""
-    count = layout.per_byte(spec.dtype)
-    fills_bytes = spec.ndim > 0 and dims.same(spec.shape[-1] % count, 0)
-    return len(shape) > 1 and dims.same(shape[-1], count) and fills_bytes
 
 
 def _carrier(primitive: Primitive, given: Sequence[Spec]) -> Primitive:

@@ -1,22 +1,23 @@
 """Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
-from ferrule.ir.dataflow import reached
-from ferrule.ops.base import Effect, Operation
+from ferrule.ir.dataflow import reached, used_inputs
+from ferrule.ops.base import Operation
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.barriers import forced_copy
 from ferrule_lowering.iree.fence import Fence
+from ferrule_lowering.iree.host_control import without_scopes
 from ferrule_lowering.iree.host_loops import consumed
-from ferrule_lowering.iree.host_values import keep_alive
+from ferrule_lowering.iree.host_values import KeepAlive
 from ferrule_lowering.iree.kernel_calls import KernelCall, gives_new_arrays
 from ferrule_lowering.iree.signless import as_signless, restored
 from ferrule_lowering.iree.updates import ties
@@ -28,24 +29,13 @@ class Reuse(NamedTuple):
 
     #: Outputs that IREE is told to write there.
     tied: dict[int, int]
-    #: Outputs that are the input after some updates, which IREE makes in place by itself.
+    #: Outputs that are the input after any updates, which IREE makes in place by itself.
     updated: dict[int, int]
 
 
 @dataclass(frozen=True)
-class KeepAlive(Effect):
-    """A use that comes after all others, so that IREE cannot update its operand in place."""
-
-
-@emit.register
-def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
-    keep_alive(writer, x)
-    return []
-
-
-@dataclass(frozen=True)
 class Consume(Operation):
-    """A donated argument. IREE otherwise copies one that is read before it is updated."""
+    """A donated argument. IREE otherwise copies one that is read before any of its updates."""
 
     def infer(self, x: Spec) -> Spec:
         return x
@@ -109,15 +99,15 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     producers = {var: equation for equation in program.equations for var in equation.results}
     positions = {program.inputs[position]: position for position in donated}
     for number, output in enumerate(program.outputs):
-        root, is_updated = output, False
+        root = output
         while source := producers.get(root):
             if isinstance(source.primitive, Reshape | Fence):
                 root = source.operands[0]
             elif before := _overwritten(source).get(root):
-                root, is_updated = before, True
+                root = before
             else:
                 break
-        if is_updated and root in positions:
+        if root in positions:
             reuse.updated[positions.pop(root)] = number
     readers: dict[Var, list[Equation]] = {}
     for equation in program.equations:
@@ -145,9 +135,14 @@ def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[
     return found
 
 
+def updated_in_place(program: Program, inputs: Collection[int]) -> dict[int, int]:
+    """For each of these inputs that only has parts replaced, the output that it becomes."""
+    return _plan_reuse(without_scopes(program), inputs).updated
+
+
 def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
     """IREE writes into any argument that it last uses in an update."""
-    program = _written_over_donated(program, donated)
+    program = _written_over_donated(without_scopes(program), donated)
     reuse = _plan_reuse(program, donated)
     overwritten = {*reuse.tied, *reuse.updated}
     primitives = (equation.primitive for equation in program.walk())
@@ -158,11 +153,10 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
     is_updated = [n in reuse.updated for n in range(len(program.inputs))]
     sees_updated = reached(program, is_updated, _may_share_memory)
     owners = {*reuse.tied.values(), *reuse.updated.values()}
-    readers = Counter(x for equation in program.equations for x in equation.operands)
-    read_first = {n for n in reuse.updated if readers[program.inputs[n]] > 1}
+    read = used_inputs(replace(program, outputs=()))
 
     def protected(*inputs: Var) -> list[Var]:
-        given = [Consume()(x) if n in read_first else x for n, x in enumerate(inputs)]
+        given = [Consume()(x) if is_updated[n] and read[n] else x for n, x in enumerate(inputs)]
         outputs = [
             forced_copy(value) if var in sees_updated and number not in owners else value
             for number, (var, value) in enumerate(

@@ -11,11 +11,14 @@ from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
-from ferrule.ir import Primitive, Program, Var
+from ferrule.dims import Size
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
+from ferrule.ops.base import Effect
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec, is_static
-from ferrule.trace.builder import bind
+from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.scopes import escaping_names
 from ferrule_lowering import cost
 from ferrule_lowering.iree.host_loops import (
     branches,
@@ -118,14 +121,46 @@ def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value
 @emit.register(HostReplay)
 @emit.register(HostWithSize)
 def _host_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
-    outer, number = writer.host_sizes, to_host(writer, size)
-    on_host = writer.host(f"arith.index_cast {number} : i64 to index")
-    if isinstance(sized, WithSize):
-        on_host = assumed(writer, on_host, dims.bounds(sized.size))
-    writer.host_sizes = {**outer, sized.binds: on_host}
+    outer = writer.host_sizes
+    _read_size(writer, sized.binds, size, sized.size if isinstance(sized, WithSize) else None)
     results = write_sized(sized, writer, size, *operands)
     writer.host_sizes = outer
     return results
+
+
+def _read_size(writer: Writer, name: str, value: Value, size: Size | None) -> None:
+    on_host = writer.host(f"arith.index_cast {to_host(writer, value)} : i64 to index")
+    known = on_host if size is None else assumed(writer, on_host, dims.bounds(size))
+    writer.host_sizes = {**writer.host_sizes, name: known}
+
+
+@dataclass(frozen=True)
+class ReadSize(Effect):
+    """Gives a size its value for the rest of a function."""
+
+    size: Size
+
+
+@emit.register
+def _read_size_for_good(primitive: ReadSize, writer: Writer, value: Value) -> list[Value]:
+    _read_size(writer, str(primitive.size), value, primitive.size)
+    writer.sizes = {**writer.sizes, str(primitive.size): value}
+    return []
+
+
+def without_scopes(program: Program) -> Program:
+    """Only for writing. A scope is no block on the host, so arrays are updated across its edges."""
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        scope = equation.primitive
+        if not isinstance(scope, HostWithSize) or escaping_names(scope):
+            return None
+        bind(ReadSize(scope.size), operands[0])
+        return inline(scope.body, operands[1:], rule)
+
+    if not any(isinstance(each.primitive, HostWithSize) for each in program.equations):
+        return program
+    return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
 
 
 @emit.register

@@ -61,6 +61,17 @@ def keep_alive(writer: Writer, x: Value) -> Value:
     return writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
 
 
+@dataclass(frozen=True)
+class KeepAlive(Effect):
+    """A use that comes after all others, so that IREE cannot update its operand in place."""
+
+
+@emit.register
+def _keep_alive(primitive: KeepAlive, writer: Writer, x: Value) -> list[Value]:
+    keep_alive(writer, x)
+    return []
+
+
 @emit.register
 def _distinct_barrier(primitive: DistinctBarrier, writer: Writer, x: Value) -> Value:
     return restored(writer, keep_alive(writer, x), x.spec.dtype)

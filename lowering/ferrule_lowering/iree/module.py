@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ferrule import dims, dtypes, shapes
 from ferrule.ir import Constant, Primitive, Program, Signature
+from ferrule.ir.dataflow import used_inputs
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.barriers import Barrier
@@ -42,6 +43,11 @@ class Module(NamedTuple):
     host_calls: list[HostCall]
     #: For IREE's compiler, beyond the target's.
     flags: list[str]
+
+
+class Function(NamedTuple):
+    program: Program
+    signature: Signature
 
 
 class TargetWriter(Writer):
@@ -87,7 +93,7 @@ def write_main(program: Program, signature: Signature, donated: Mapping[int, int
 
 
 def write_entries(
-    entries: Mapping[str, tuple[Program, Signature]], weights: Sequence[str], machine: Machine
+    entries: Mapping[str, Function], weights: Sequence[str], machine: Machine
 ) -> Module:
     """The module for a bundle. The first inputs of each program are the weights of these keys."""
     declarations = {"guard": _processor_guard(machine)} if machine.features else {}
@@ -96,7 +102,10 @@ def write_entries(
         writer, specs = TargetWriter(declarations), program.input_specs
         names = signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
-        loaded = [_load(writer, "weights", *pair) for pair in zip(weights, specs, strict=False)]
+        loaded = [
+            _load(writer, "weights", key, spec) if is_used else Value("", spec)
+            for key, spec, is_used in zip(weights, specs, used_inputs(program), strict=False)
+        ]
         for each in large_constants(program):
             constants[each.digest] = each
             writer.parameters[each.digest] = _load(writer, "constants", each.digest, each.infer())

@@ -15,7 +15,7 @@ from ferrule.dtypes import DType
 from ferrule.ops.pointwise import Convert
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index, product, simplest
-from ferrule_lowering.codegen.ir import Buffer, Prefetch, Register
+from ferrule_lowering.codegen.ir import Buffer, FromIndex, Load, Prefetch, Register
 
 Place = tuple[Index, ...]
 #: Up to this stride, a wide load and a shuffle beat a load for each lane.
@@ -151,6 +151,17 @@ class Reader:
             else:
                 self._seen[key] = array.compute(self, place, width)
         return self._seen[key]
+
+
+def access_strides(code: Code, arrays: Sequence[Array]) -> list[Extents]:
+    """Of each access that an element of these needs, found by writing its code on the side."""
+    variables = [code.new_variable() for _ in arrays[0].shape]
+    with code.within([]) as block:
+        reader = Reader(code)
+        for x in arrays:
+            reader.read(x, tuple(map(Index.variable, variables)), 1)
+    indices = dict.fromkeys(x.index for x in block if isinstance(x, Load | FromIndex))
+    return list(dict.fromkeys(tuple(map(index.factor_of, variables)) for index in indices))
 
 
 def reads_only_in_step(x: Array, target: Memory, regions: frozenset[object]) -> bool:

@@ -39,3 +39,20 @@ def transposed(code: Code, vectors: Sequence[Register]) -> Sequence[Register]:
         pairs = zip(vectors[:half], vectors[half:], strict=True)
         vectors = [code.shuffled([x, y], lanes) for x, y in pairs for lanes in halves]
     return vectors
+
+
+def sums_of_lanes(code: Code, vectors: Sequence[Register]) -> Register:
+    """Lane `n` is the sum of vector `n`. There are no more vectors than lanes, a power of two."""
+    count, length, add = len(vectors), vectors[0].width, ELEMENTWISE["add"]
+    level = [*vectors, *[vectors[-1]] * ((1 << (count - 1).bit_length()) - count)]
+
+    def halved(*operands: Register) -> Register:
+        starts = range(0, sum(x.width for x in operands), length)
+        low = [start + n for start in starts for n in range(length // 2)]
+        halves = (code.shuffled(operands, [n + at for n in low]) for at in (0, length // 2))
+        return code.apply(add, *halves)
+
+    while length > 1:
+        level = [halved(*level[n : n + 2]) for n in range(0, len(level), 2)]
+        length //= 2
+    return level[0] if level[0].width == count else code.shuffled(level, range(count))

@@ -56,6 +56,12 @@ class Sizes:
         self._meanings[variable], self.code.typicals[variable] = size, cost.count(size)
         self._scopes.append(_Scope(str(size), self.code.block, {atom: value}))
 
+    def at_most(self, value: Index, bound: Size) -> Index:
+        """Makes a variable an extent, whose memory is sized by `bound`."""
+        (variable,) = value.variables
+        self._meanings[variable], self.code.typicals[variable] = bound, cost.count(bound)
+        return value
+
     def leave(self) -> None:
         self._scopes.pop()
 

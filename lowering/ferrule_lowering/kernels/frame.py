@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ferrule import dims
 from ferrule.dims import Size
@@ -86,6 +87,18 @@ class Frame:
             buffer = self.lent[region] = self._scratch(stored, lines)
         layout = tuple(strides[axis] for axis in range(len(shape)))
         return Memory(tuple(shape), dtype, buffer, Index(), layout, frozenset([region]))
+
+    def allocate_padded(self, shape: Sequence[Extent], dtype: DType) -> Memory:
+        """A long row takes an odd count of lines, or a column would crowd few sets of the cache."""
+        *outer, length = shape
+        line = ALIGNMENT // dtype.itemsize
+        if self.code.typical(length) <= 4 * line:
+            return self.allocate(shape, dtype, dense=True)
+        pairs = self.code.blocks(length + line, 2 * line)
+        if isinstance(pairs, Index):
+            pairs = self.sizes.at_most(pairs, self.sizes.capacity(length) // (2 * line) + 2)
+        room = self.allocate((*outer, pairs * (2 * line) + line), dtype, dense=True)
+        return replace(room, shape=tuple(shape))
 
     def _scratch(self, dtype: DType, lines: Size) -> ir.Buffer:
         per_line = ALIGNMENT // dtype.itemsize

@@ -118,6 +118,15 @@ class Generator:
             copy(self.code, value, target)
 
 
+class Recipes(Generator):
+    """The scheduler has stored all that would be computed too often."""
+
+    stores_values = False
+
+    def stored(self, x: Array) -> Array:  # type: ignore[override]
+        return x
+
+
 class Site:
     """One equation, with what its rule needs to know of the code round it."""
 

@@ -1,6 +1,5 @@
 """Finds an axis along which a loop's lanes never meet, so that workgroups can share them out."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ferrule.control.loop import Loop
@@ -24,36 +23,49 @@ def fewest_lanes(var: Var, axis: int) -> int:
     return _FEWEST_ADJACENT_LANES if 0 < axis == var.ndim - 1 else _FEWEST_LANES
 
 
-def find_lanes(equation: Equation) -> dict[Var, int]:
-    """The lane axis of each value in and round a loop that has one. Every result has one."""
-    parent: dict[Axis, Axis] = {}
-    mixed: list[Axis] = []
+class AxisClasses:
+    """Sorts the axes of some equations' values into those that must be cut alike."""
 
-    def root(axis: Axis) -> Axis:
+    def __init__(self, equations: Iterable[Equation]) -> None:
+        self._parent: dict[Axis, Axis] = {}
+        self._mixed: list[tuple[Axis, Equation]] = []
+        for each in equations:
+            links = list(_links(each))
+            for link in links:
+                self.join(*link)
+            passed = {axis for link in links for axis in link}
+            own = _axes((*each.operands, *each.results))
+            self._mixed += [(axis, each) for axis in own if axis not in passed]
+
+    def join(self, first: Axis, *others: Axis) -> None:
+        for other in (first, *others):
+            self._parent[self.root(other)] = self.root(first)
+
+    def mixers_of(self, axis: Axis) -> list[Equation]:
+        """The equations that do not pass its class on index by index."""
+        return [each for own, each in self._mixed if self.root(own) == self.root(axis)]
+
+    def root(self, axis: Axis) -> Axis:
+        parent = self._parent
         while (above := parent.setdefault(axis, axis)) != axis:
             parent[axis], axis = parent[above], above
         return axis
 
-    inner = [each for program in equation.primitive.programs for each in program.walk()]
-    for each in [equation, *inner]:
-        links = list(_links(each))
-        for first, *others in links:
-            for other in others:
-                parent[root(other)] = root(first)
-            root(first)
-        # An axis that the equation does not pass on lane by lane is one that it mixes.
-        passed = {axis for link in links for axis in link}
-        mixed += [axis for axis in _axes((*each.operands, *each.results)) if axis not in passed]
+    def members(self, axis: Axis) -> dict[Var, int]:
+        """Its class, or nothing if a value has two axes in that."""
+        root = self.root(axis)
+        found = [each for each in list(self._parent) if self.root(each) == root]
+        return dict(found) if len(dict(found)) == len(found) else {}
 
-    spoiled = set(map(root, mixed))
-    axes = [axis for axis in _axes(equation.results[:1]) if root(axis) not in spoiled]
+
+def find_lanes(equation: Equation) -> dict[Var, int]:
+    """The lane axis of each value in and round a loop that has one. Every result has one."""
+    inner = [each for program in equation.primitive.programs for each in program.walk()]
+    classes = AxisClasses([equation, *inner])
+    axes = [x for x in _axes(equation.results[:1]) if not classes.mixers_of(x)]
     axes.sort(key=lambda axis: -cost.count(axis[0].shape[axis[1]]) / fewest_lanes(*axis))
-    for candidate in map(root, axes):
-        members = [axis for axis in list(parent) if root(axis) == candidate]
-        counts = Counter(var for var, _ in members)
-        if set(counts.values()) == {1} and all(var in counts for var in equation.results):
-            return dict(members)
-    return {}
+    candidates = map(classes.members, axes)
+    return next((each for each in candidates if each.keys() >= set(equation.results)), {})
 
 
 def _axes(variables: Iterable[Var]) -> list[Axis]:

@@ -1,193 +1,258 @@
-"""A large product as a kernel of its own. IREE's reaches half of XLA's speed."""
+"""A large product as a kernel of its own, with the elementwise work before and after it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
 
 from ferrule import dims
-from ferrule.dims import Size
+from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Var
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import reached
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import reshape, transpose
-from ferrule.spec import Spec, is_static
+from ferrule.ops.shape import Reshape
+from ferrule.spec import Spec, static
 from ferrule_lowering import cost
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Registers
-from ferrule_lowering.iree.workarounds.reductions import LONGEST_SUM
-from ferrule_lowering.kernels.arrays import Memory
-from ferrule_lowering.kernels.dispatch import Dispatch, Launch
+from ferrule_lowering.kernels.arrays import Array, Memory, below, strided
+from ferrule_lowering.kernels.blocking import MOST_DOT_ROWS, Problem, blocking, shares
+from ferrule_lowering.kernels.columns import merged_columns
+from ferrule_lowering.kernels.dispatch import Launch
+from ferrule_lowering.kernels.dots import multiply_by_dots
 from ferrule_lowering.kernels.frame import STACK_BYTES, Frame
+from ferrule_lowering.kernels.generator import Recipes, Site, generate
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.kernels.products import multiply_matrices, panel_width, tile_height
+from ferrule_lowering.kernels.products import Rows, multiply_matrices
+from ferrule_lowering.kernels.rows import ByRows, row_in
+from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
-from ferrule_lowering.target import Machine
 
-#: With fewer rows, packing the right operand costs more than it saves.
-_FEWEST_ROWS_TO_PACK = 8
-#: The most rows that one task takes, so that its part of the result stays in cache.
-_MOST_ROWS = 2048
-#: A packed panel stays in the second-level cache.
-_PANEL_BYTES = 2**18
-#: The least depth of a part of a thin product.
-_THINNEST_SLAB = 64
-#: A thin product reads this many rows at a time, of at most this many columns.
-_STREAMS, _WIDEST_STREAM = 8, 4096
-#: As many columns as that, if their count is not static.
-_SOME_STREAM = 384
+#: A product of few rows is bound by memory, so it fetches this many columns ahead.
+_COLUMNS_AHEAD = 8
 
 
 @dataclass(frozen=True)
-class MatmulKernel(Dispatch):
-    """[batch, m, k] times [batch, k, n]. An operand that is `flipped` has its last axes swapped."""
+class MatmulKernel(ByRows):
+    """Its `rows` are a batch, and its body gives one matrix of that.
 
-    flipped: tuple[bool, bool]
+    The body has products of [*rows, *depth] by [*depth, columns], each reshaped to a matrix. All
+    have one left operand, which is its first input. A right operand may read columns that lie in
+    blocks, through a reshape. The rest of the body is elementwise.
+    """
+
+    #: Whether the right operands are contiguous along the last axis of the depth.
+    along_depth: bool
+    #: Of the result, and where each matrix lies in that.
+    shape: Shape
+    written: RowView = field(repr=False)
+    #: The operand that the result is written over.
+    overwritten: int | None = field(default=None, repr=False)
 
     @property
-    def product(self) -> DotGeneral:
-        return DotGeneral(((2 - self.flipped[0],), (1 + self.flipped[1],)), ((0,), (0,)))
+    def ties(self) -> dict[int, int]:
+        return {} if self.overwritten is None else {0: self.overwritten}
+
+    def overwriting(self, operand: int, result: int) -> Self | None:
+        """Only if the epilogue alone reads it, and each element where that is written."""
+        factors = {x for each in self.products for x in each.operands}
+        pairs = zip(self.views, self.body.inputs, strict=True)
+        own = {
+            x: dims.same(view[1:], self.written[1:]) for view, x in pairs if view.operand == operand
+        }
+        read_first = factors & reached(self.body, [x in own for x in self.body.inputs])
+        is_possible = all(own.values()) and not read_first and not self.ties
+        return replace(self, overwritten=operand) if is_possible else None
+
+    @property
+    def products(self) -> list[Equation]:
+        return [each for each in self.body.equations if isinstance(each.primitive, DotGeneral)]
+
+    @property
+    def problem(self) -> Problem:
+        (result,), y = self.body.outputs, self.products[0].operands[1]
+        steps = self.views[0].strides[1 - y.ndim :]
+        return Problem(
+            self.rows,
+            result.shape[0],
+            y.shape[:-1],
+            result.shape[1],
+            y.dtype,
+            dims.among(1, steps),
+            self.along_depth,
+            not isinstance(self.body.equations[-1].primitive, Reshape),
+        )
 
     def why_stored(self, result: int) -> str:
-        return "a large product is a kernel of its own"
+        return "a large product takes only the elementwise work that nothing else reads"
 
-    def infer(self, x: Spec, y: Spec) -> Spec:
-        return self.product.infer(x, y)
+    def infer(self, *operands: Spec) -> Spec:
+        return Spec(self.shape, self.body.outputs[0].dtype)
 
-    def evaluate(self, x: NumPyArray, y: NumPyArray) -> NumPyArray:
-        return self.product.evaluate(x, y)
+    def evaluate(self, *operands: NumPyArray) -> NumPyArray:
+        result, (spec,) = (
+            np.zeros(int(self.infer().size), self.infer().dtype),
+            self.body.output_specs,
+        )
+        for row in range(self.rows):
+            (result[self.places_of(self.written, spec, row)],) = self.results_of_row(operands, row)
+        return result.reshape(static(self.shape))
+
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        written = RowView(*map(on_sizes, self.written))
+        return replace(super().specialized(on_sizes, on_programs), written=written)
 
     def launch(self, *operands: Spec) -> Launch:
-        return _launch(self, *operands)
+        return _Writer(self, operands).launch()
 
 
-def as_matmul_kernel(product: DotGeneral, x: Var, y: Var, machine: Machine) -> Var:
-    """Reads each operand in place if its axes are already grouped, in either order."""
-    matrices, flipped = [], []
-    for side, operand in enumerate((x, y)):
-        order, (batch, first, second) = product.as_matrices(side, operand.shape)
-        shared = len(product.batching[0])
-        split = shared + len(product.contracting[1] if side else product.free_axes(0, x.ndim))
-        other = (*order[:shared], *order[split:], *order[shared:split])
-        flipped.append(list(other) == sorted(other) and other != order)
-        sizes = (batch, second, first) if flipped[-1] else (batch, first, second)
-        matrices.append(reshape(transpose(operand, other if flipped[-1] else order), sizes))
-    kernel = MatmulKernel((flipped[0], flipped[1]), machine=machine)
-    if not any(flipped) and (parts := _in_slabs(kernel, *matrices)):
-        return reshape(Reduce("sum", (0,))(parts), product.infer(x.spec, y.spec).shape)
-    return reshape(kernel(*matrices), product.infer(x.spec, y.spec).shape)
-
-
-def _in_slabs(kernel: MatmulKernel, x: Var, y: Var) -> Var | None:
-    """A thin product as partial ones, so that each core reads memory from end to end."""
-    (batch, rows, depth), columns = x.shape, y.shape[2]
-    if not dims.same(batch, 1) or not is_static(x.shape + y.shape) or rows >= _FEWEST_ROWS_TO_PACK:
-        return None
-    most = max(group_count(cost.elements(y), 8 * cost.count(rows * columns)), FEW_GROUPS // 2)
-    counts = range(min(most, int(depth) // _THINNEST_SLAB), 1, -1)
-    if (count := next((n for n in counts if depth % n == 0), None)) is None:
-        return None
-    left = transpose(reshape(x, (rows, count, depth // count)), (1, 0, 2))
-    return kernel(left, reshape(y, (count, depth // count, columns)))
-
-
-def _shares(size: Size, share: Size) -> Size:
-    return (dims.maximum(size, 1) - 1) // share + 1
-
-
-class _Blocking(NamedTuple):
-    """A task is a band of rows by a panel of columns. It goes along the depth in blocks."""
-
-    width: int
-    block: int
-    band: Size
-    packs: bool
-
-
-def _blocking(primitive: MatmulKernel, spec: Spec, depth: Size) -> _Blocking:
-    machine, (batch, rows, columns) = primitive.machine, spec.shape
-    widest = int(min(dims.bounds(columns)[1], _WIDEST_STREAM))
-    typical_rows, lanes = max(cost.count(rows), 1), machine.vector_bytes // spec.dtype.itemsize
-    width = min(panel_width(machine, spec.dtype, typical_rows), widest)
-    if typical_rows < _FEWEST_ROWS_TO_PACK and not primitive.flipped[1]:
-        # Memory is the limit, so each core reads a few long rows of the right operand at a time.
-        parts = 1 if cost.count(batch) > 1 else 2
-        share = (
-            _shares(columns, parts * width) * width if isinstance(columns, int) else _SOME_STREAM
+class _Writer:
+    def __init__(self, kernel: MatmulKernel, operands: Sequence[Spec]) -> None:
+        self.kernel, self.problem = kernel, (problem := kernel.problem)
+        self.width, self.block, band, packs = blocking(problem, kernel.machine)
+        counts = shares(problem.columns, self.width), shares(problem.rows, dims.maximum(band, 1))
+        self.tasks, groups = problem.batch * dims.product(counts), MOST_GROUPS
+        panel = (self.block, *static(problem.depth[1:]), self.width)
+        if isinstance(self.tasks, int):
+            own_elements = cost.count(dims.product(panel)) * packs
+            groups = min(self.tasks, max(group_count(kernel.work, own_elements), FEW_GROUPS))
+        self.frame = frame = Frame("matmul", kernel.machine, groups)
+        self.code = frame.code
+        self.height, self.panels, self.bands = map(frame.sizes.extent, (band, *counts))
+        self.arrays = [
+            frame.array_parameter(
+                "updated" if n == kernel.overwritten else "operand", Spec([x.size], x.dtype)
+            )
+            for n, x in enumerate(operands)
+        ]
+        self.result = (
+            frame.array_parameter("result", kernel.infer())
+            if kernel.overwritten is None
+            else self.arrays[kernel.overwritten]
         )
-        return _Blocking(min(int(share), widest), _STREAMS, rows, False)
-    # A flipped left operand takes a line of cache for each step of the depth, so go less deep.
-    panel_bytes = STACK_BYTES if primitive.flipped[0] else _PANEL_BYTES
-    block = min(panel_bytes // (width * spec.dtype.itemsize), LONGEST_SUM)
-    block = int(_shares(depth, _shares(depth, block))) if isinstance(depth, int) else block
-    others = dims.maximum(batch * _shares(columns, width), 1)
-    # Each band packs the panel again, so only tall ones are made for the sake of many cores.
-    few = dims.minimum(_shares(FEW_GROUPS, others), _shares(rows, 64))
-    many = dims.minimum(_shares(MOST_GROUPS, others), _shares(rows, 512))
-    band = _shares(rows, dims.maximum(_shares(rows, _MOST_ROWS), dims.maximum(few, many)))
-    tile = tile_height(machine, Index(), -(-width // lanes))
-    return _Blocking(
-        width, block, band if isinstance(band, int) else _shares(band, tile) * tile, True
-    )
+        self.packed = None
+        if packs:
+            fits = np.prod(panel) * problem.dtype.itemsize <= STACK_BYTES
+            self.packed = frame.allocate(panel, problem.dtype, dense=True, on_stack=bool(fits))
+        #: Where each product waits for the epilogue.
+        self.tiles = [
+            frame.allocate((self.height, self.width), problem.dtype, dense=True)
+            for _ in kernel.products * problem.has_epilogue
+        ]
 
+    def launch(self) -> Launch:
+        self.code.loop(*self.frame.share_of(self.tasks), 1, self._task)
+        return self.frame.launch()
 
-def _launch(primitive: MatmulKernel, x: Spec, y: Spec) -> Launch:
-    spec, machine = primitive.infer(x, y), primitive.machine
-    batch, row_count, column_count = spec.shape
-    depth_count = x.shape[2 - primitive.flipped[0]]
-    width, block, band_rows, packs = _blocking(primitive, spec, depth_count)
-    panel_count, band_count = (
-        _shares(column_count, width),
-        _shares(row_count, dims.maximum(band_rows, 1)),
-    )
-    task_count, groups = batch * panel_count * band_count, MOST_GROUPS
-    if isinstance(task_count, int):
-        work = cost.count(spec.size * depth_count) // 4 + cost.count(x.size + y.size)
-        groups = min(task_count, max(group_count(work, block * width * packs), FEW_GROUPS))
+    def _task(self, number: Index, _: Registers) -> None:
+        code, kernel = self.code, self.kernel
+        panel, band, matrix = code.digits(number, self.panels, self.bands)
+        corner = band * self.height, panel * self.width
+        result = row_in(
+            self.frame, self.result, kernel.written, kernel.body.output_specs[0], matrix
+        )
+        inputs = [replace(x, ahead=0) for x in kernel.row_inputs(self.frame, self.arrays, matrix)]
+        # A tile is seen as the whole matrix, of which only its own part is ever touched.
+        before = [corner[0] * -1, corner[1] * -1]
+        sums = [tile.window(before, result.shape) for tile in self.tiles] or [result]
+        for count in _band_heights(code, band, result.shape[0], self.height):
+            for span in _full_or_last(code, panel, result.shape[1], self.width):
+                shape = count, span
+                targets = [each.window(corner, shape) for each in sums]
+                for by_dots in self._forms(result.shape[0]):
+                    values = self._values(self._fetching(inputs) if by_dots else inputs, sums)
+                    rights = [values[each.operands[1]] for each in kernel.products]
+                    multiply = self._by_dots if by_dots else self._by_panels
+                    multiply(self._left(inputs[0], corner[0], count), rights, corner[1], targets)
+                if self.tiles:
+                    whole = self._values(inputs, sums)[kernel.body.outputs[0]]
+                    part = whole.remap(shape, strided(corner, (1, 1)))
+                    copy(code, part, result.window(corner, shape))
 
-    frame = Frame("matmul", machine, groups)
-    code, sizes = frame.code, (band_rows, band_count, panel_count, depth_count)
-    height, bands, panels, depth = map(frame.sizes.extent, sizes)
-    _, rows, columns = frame.shape(spec)
-    stacks = [frame.array_parameter("operand", each) for each in (x, y)]
-    stacks.append(frame.array_parameter("result", spec))
-    fits = block * width * spec.dtype.itemsize <= STACK_BYTES
-    packed = (
-        frame.allocate((block, width), spec.dtype, dense=True, on_stack=fits) if packs else None
-    )
+    def _forms(self, rows: Extent) -> Iterator[bool]:
+        """Yields whether to multiply by dots, inside a branch if the count of rows decides."""
+        code, fewest = self.code, dims.bounds(self.problem.rows)[0]
+        if not (self.kernel.along_depth and self.packed and fewest <= MOST_DOT_ROWS):
+            yield self.kernel.along_depth and not self.packed
+            return
+        with code.when(code.test("within", rows, MOST_DOT_ROWS + 1)):
+            yield True
+        with code.when(code.test("within", MOST_DOT_ROWS, rows)):
+            yield False
 
-    def task(number: Index, _: Registers) -> None:
-        panel, band, matrix = code.digits(number, panels, bands)
-        left, right, result = (each.row(matrix) for each in stacks)
-        left, right = map(_flip, (left, right), primitive.flipped)
-        first_row = band * height
+    def _fetching(self, inputs: Sequence[Memory]) -> list[Memory]:
+        return [replace(x, ahead=x.strides[-1] * _COLUMNS_AHEAD) for x in inputs]
 
-        def part(count: Extent, span: Extent) -> None:
-            target = result.window([first_row, panel * width], [count, span])
+    def _values(self, inputs: Sequence[Memory], sums: Sequence[Memory]) -> dict[Var, Array]:
+        values: dict[Var, Array] = dict(zip(self.kernel.body.inputs, inputs, strict=True))
+        generator, pending = Recipes(self.frame), iter(sums)
+        for primitive, operands, (result,), _ in self.kernel.body.equations:
+            if isinstance(primitive, Reshape):
+                x = values.get(operands[0])
+                values[result] = merged_columns(x) if isinstance(x, Memory) else next(pending)
+            elif not isinstance(primitive, DotGeneral):
+                site = Site(generator, [result], {}, set())
+                values[result] = generate(primitive, site, *map(values.__getitem__, operands))
+        return values
 
-            def add_block(start: Index, size: Extent, is_first: bool) -> None:
-                source = right.window([start, panel * width], [size, span])
-                if packed:
-                    source, unpacked = packed.window([0, 0], [size, span]), source
-                    copy(code, unpacked, source)
-                strip = left.window([first_row, start], [count, size])
+    def _left(self, x: Memory, first: Index, count: Extent) -> Memory | Rows:
+        leading = len(x.shape) - len(self.problem.depth)
+        shape = (count, *x.shape[leading:])
+        if leading == 1:
+            return x.window([first, *[0] * len(shape[1:])], shape)
+
+        def row(number: Index) -> Memory:
+            digits = self.code.digits(first + number, *x.shape[1:leading][::-1])
+            return below(x, digits[::-1])
+
+        return Rows(shape, x.dtype, row)
+
+    def _by_dots(
+        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
+    ) -> None:
+        if not (isinstance(x, Memory) and x.strides[-1] == 1):
+            most = int(min(dims.bounds(self.problem.rows)[1], MOST_DOT_ROWS))
+            room = self.frame.allocate((most, *x.shape[1:]), x.dtype, dense=True)
+            source, x = x, replace(room, shape=x.shape)
+            self.code.loop(
+                0, x.shape[0], 1, lambda n, _: copy(self.code, source.row(n), room.row(n))
+            )
+        for y, target in zip(rights, targets, strict=True):
+            columns = _part(y, Index(), y.shape[0], first, target.shape[1])
+            multiply_by_dots(self.code, x, columns, target)
+
+    def _by_panels(
+        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
+    ) -> None:
+        code, (rows, depth, *inner) = self.code, x.shape
+        along = len(inner) if self.kernel.along_depth else None
+
+        def add_block(start: Index, size: Extent, is_first: bool) -> None:
+            starts, shape = [start, *[Index()] * len(inner)], (size, *inner)
+            strip = Rows((rows, *shape), x.dtype, lambda row: x.row(row).window(starts, shape))
+            for y, target in zip(rights, targets, strict=True):
+                source = _part(y, start, size, first, target.shape[1])
+                if self.packed:
+                    packed = self.packed.window([0] * len(source.shape), source.shape)
+                    copy(code, source, packed, along)
+                    source = packed
                 multiply_matrices(
                     code, strip, source, target, accumulate=not is_first, is_short=True
                 )
 
-            _along_depth(code, depth, block, add_block)
-
-        for count in _band_heights(code, band, rows, height):
-            for span in _full_or_last(code, panel, columns, width):
-                part(count, span)
-
-    code.loop(*frame.share_of(task_count), 1, task)
-    return frame.launch()
+        _along_depth(code, depth, self.block, add_block)
 
 
-def _flip(matrix: Memory, flipped: bool) -> Memory:
-    return matrix.remap(matrix.shape[::-1], lambda place: place[::-1]) if flipped else matrix
+def _part(y: Array, start: Index, size: Extent, first: Index, columns: Extent) -> Array:
+    """A stretch of the first axis of its depth, and some of its columns."""
+    inner = y.shape[1:-1]
+    starts = (start, *[Index()] * len(inner), first)
+    return y.remap((size, *inner, columns), strided(starts, [1] * len(starts)))
 
 
 def _along_depth(

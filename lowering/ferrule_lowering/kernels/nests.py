@@ -64,8 +64,9 @@ def nest(
     return level({}, 1, carried) or ()
 
 
-def copy(code: Code, source: Array, target: Memory) -> None:
-    if not (isinstance(source, Memory) and (axes := _crossed_axes(code, source, target))):
+def copy(code: Code, source: Array, target: Memory, along: int | None = None) -> None:
+    """A recipe is read in vectors `along` the axis on which its memory is contiguous, if given."""
+    if not (axes := _crossed_axes(code, source, target, along)):
         _copy_in_lines(code, source, target)
         return
     sizes, lanes = [target.shape[axis] for axis in axes], code.lanes(target.dtype)
@@ -146,19 +147,24 @@ def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
     nest(code, sizes, len(sizes) - 1, code.lanes(target.dtype), at, tail=1)
 
 
-def _crossed_axes(code: Code, source: Memory, target: Memory) -> tuple[int, int] | None:
+def _crossed_axes(
+    code: Code, source: Array, target: Memory, along: int | None
+) -> tuple[int, int] | None:
     """The two long axes along which the arrays are contiguous, if those differ."""
-    lanes, sizes = code.lanes(target.dtype), list(map(code.typical, target.shape))
-    along, across = (
-        next((axis for axis, n in enumerate(sizes) if x.strides[axis] == 1 and n >= lanes), None)
-        for x in (source, target)
-    )
+    lanes = code.lanes(target.dtype)
+    long = [axis for axis, size in enumerate(target.shape) if code.typical(size) >= lanes]
+
+    def contiguous(x: Memory) -> int | None:
+        return next((axis for axis in long if x.strides[axis] == 1), None)
+
+    across = contiguous(target)
+    along = contiguous(source) if isinstance(source, Memory) else along if along in long else None
     if along is None or across is None or along == across:
         return None
     return None if lanes == 1 or source.regions & target.regions else (along, across)
 
 
-def _copy_in_squares(code: Code, source: Memory, target: Memory, along: int, across: int) -> None:
+def _copy_in_squares(code: Code, source: Array, target: Memory, along: int, across: int) -> None:
     """Transposes in registers. Both axes must be as long as a vector."""
     lanes, sizes = code.lanes(target.dtype), dict(enumerate(target.shape))
 
@@ -172,7 +178,8 @@ def _copy_in_squares(code: Code, source: Memory, target: Memory, along: int, acr
             moved = {fixed: indices[fixed] + number, running: indices[running] + LANE}
             return tuple({**indices, **moved}[axis] for axis in sizes)
 
-        vectors = [source.load(code, line(n, across, along), lanes) for n in range(lanes)]
+        reader = Reader(code)
+        vectors = [reader.read(source, line(n, across, along), lanes) for n in range(lanes)]
         for n, vector in enumerate(transposed(code, vectors)):
             target.store(code, line(n, along, across), vector)
 

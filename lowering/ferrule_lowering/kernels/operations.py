@@ -27,13 +27,18 @@ from ferrule_lowering.kernels.arrays import (
     Place,
     Reader,
     Recipe,
+    access_strides,
     below,
     filled,
     row_major,
 )
+from ferrule_lowering.kernels.dots import multiply_by_dots
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.functions import applied
 from ferrule_lowering.kernels.generator import Site, generate
 from ferrule_lowering.kernels.products import MatrixProduct, multiply_matrices
+
+_MOST_THIN_ROWS = 3
 
 
 @generate.register
@@ -198,14 +203,35 @@ def _reduce(primitive: Reduce, site: Site, x: Array) -> Array:
 @generate.register
 def _dot_general(primitive: DotGeneral, site: Site, x: Array, y: Array) -> Array:
     assert isinstance(primitive, MatrixProduct)
-    left, result = site.generator.stored(x), site.allocate(dense=True)
-    right = (
-        y if isinstance(y, Memory) and y.strides[-1] == 1 else site.generator.copied(y, dense=True)
-    )
+    code, left, result = site.code, site.generator.stored(x), site.allocate(dense=True)
+    rows, depth = left.shape[len(site.shape) - 2], left.shape[-1]
+    along = _contiguous_axis(code, y)
+    # With one tile of rows, each element on the right is read once, and so needs no copy.
+    is_thin = isinstance(rows, int) and rows <= _MOST_THIN_ROWS
+    by_dots = is_thin and along == len(y.shape) - 2 and left.strides[-1] == 1
+    by_dots &= code.typical(depth) >= code.lanes(site.dtype) > 1
+    if not (by_dots or (is_thin and along == len(y.shape) - 1)):
+        y = as_right_operand(site.frame, y)
 
     def one_matrix(indices: dict[int, Index], _: int, __: Registers) -> None:
         place = tuple(indices.values())
-        multiply_matrices(site.code, below(left, place), right.row(place[0]), below(result, place))
+        operands = below(left, place), below(y, place[:1]), below(result, place)
+        (multiply_by_dots if by_dots else multiply_matrices)(code, *operands)
 
     nests.nest(site.code, dict(enumerate(site.shape[:-2])), None, 1, one_matrix)
     return result
+
+
+def as_right_operand(frame: Frame, y: Array) -> Memory:
+    if isinstance(y, Memory) and y.strides[-1] == 1:
+        return y
+    packed = frame.allocate_padded(y.shape, y.dtype)
+    nests.copy(frame.code, y, packed, _contiguous_axis(frame.code, y))
+    return packed
+
+
+def _contiguous_axis(code: Code, x: Array) -> int | None:
+    """The last along which all that it reads is contiguous or constant."""
+    strides = [x.strides] if isinstance(x, Memory) else access_strides(code, [x])
+    steps = [{each[axis] for each in strides} - {0} for axis in range(len(x.shape))]
+    return max((axis for axis, own in enumerate(steps) if own == {1}), default=None)

@@ -19,14 +19,14 @@ def buffers_needed(loop: Loop) -> int:
     return len(loop.body.inputs) + len(loop.body.outputs) + 1  # and the scratch space
 
 
-def _pack(values: Sequence[Var], leading: int = 0) -> list[Var]:
+def pack(values: Sequence[Var], leading: int = 0) -> list[Var]:
     """One array for each dtype, with all but the `leading` axes flattened."""
     flat = [reshape(x, (*x.shape[:leading], dims.product(x.shape[leading:]))) for x in values]
     kinds = dict.fromkeys(x.dtype for x in values)
     return [concatenate([x for x in flat if x.dtype == dtype], leading) for dtype in kinds]
 
 
-def _unpack(packed: Sequence[Var], specs: Sequence[Spec]) -> list[Var]:
+def unpack(packed: Sequence[Var], specs: Sequence[Spec]) -> list[Var]:
     arrays = {x.dtype: x for x in packed}
     starts = {
         dtype: accumulate([s.size for s in specs if s.dtype == dtype], initial=0)
@@ -44,18 +44,18 @@ def _unpack(packed: Sequence[Var], specs: Sequence[Spec]) -> list[Var]:
 def packed_loop(loop: Loop, operands: Sequence[Var]) -> list[Var]:
     carries, stacks, shared = loop.groups(operands)
     carry_specs, row_specs, shared_specs = loop.groups(loop.body.input_specs)
-    common, controls = _pack(shared), loop.controls
+    common, controls = pack(shared), loop.controls
 
     def pack_carries(values: list[Var]) -> list[Var]:
-        return values[:controls] + _pack(values[controls:])
+        return values[:controls] + pack(values[controls:])
 
     def unpack_carries(state: list[Var]) -> list[Var]:
-        return state[:controls] + _unpack(state[controls:], carry_specs[controls:])
+        return state[:controls] + unpack(state[controls:], carry_specs[controls:])
 
     def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-        inputs = unpack_carries(state) + _unpack(rows, row_specs) + _unpack(common, shared_specs)
+        inputs = unpack_carries(state) + unpack(rows, row_specs) + unpack(common, shared_specs)
         after, outputs = chunks(inline(loop.body, inputs), loop.carries)
-        return pack_carries(after), _pack(outputs)
+        return pack_carries(after), pack(outputs)
 
-    final, results = loop.loop(step, pack_carries(carries), _pack(stacks, 1))
-    return unpack_carries(final) + _unpack(results, loop.body.output_specs[loop.carries :])
+    final, results = loop.loop(step, pack_carries(carries), pack(stacks, 1))
+    return unpack_carries(final) + unpack(results, loop.body.output_specs[loop.carries :])

@@ -25,7 +25,9 @@ def as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
     left, right = as_matrices(product, x, y)
     (batch, rows, depth), columns = left.shape, right.shape[2]
     height, width = cost.count(rows), cost.count(columns)
-    if max(height, width) < FEWEST_COLUMNS or (isinstance(depth, int) and depth > LONGEST_PRODUCT):
+    if max(height, width) < FEWEST_COLUMNS or (
+        isinstance(depth, int) and depth > 128 * LONGEST_PRODUCT
+    ):
         shape = (batch, rows, depth, columns)
         terms = multiply(broadcast(left, shape, [0, 1, 2]), broadcast(right, shape, [0, 2, 3]))
         result = Reduce("sum", (2,))(terms)

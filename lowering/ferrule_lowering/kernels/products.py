@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ferrule import dtypes
 from ferrule.dtypes import DType
@@ -9,10 +10,10 @@ from ferrule.ir import Var
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import add, multiply
 from ferrule_lowering.codegen.builder import Code
-from ferrule_lowering.codegen.indices import LANE, Extent, Index
+from ferrule_lowering.codegen.indices import LANE, Extent, Extents, Index
 from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.iree.workarounds.reductions import LONGEST_PRODUCT
-from ferrule_lowering.kernels.arrays import Memory, Place, Reader
+from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
 from ferrule_lowering.kernels.folds import in_stages
 from ferrule_lowering.kernels.nests import nest
 from ferrule_lowering.target import Machine
@@ -27,6 +28,14 @@ class MatrixProduct(DotGeneral):
 
     def simplify(self, *operands: Var) -> None:
         return None
+
+
+class Rows(NamedTuple):
+    """A left operand whose rows need not be evenly spaced."""
+
+    shape: Extents
+    dtype: DType
+    row: Callable[[Index], Memory]
 
 
 def matrix_product(x: Var, y: Var) -> Var:
@@ -50,8 +59,8 @@ def tile_height(machine: Machine, rows: int | Index, vectors: int) -> int:
 
 def multiply_matrices(
     code: Code,
-    x: Memory,
-    y: Memory,
+    x: Memory | Rows,
+    y: Array,
     target: Memory,
     *,
     accumulate: bool = False,
@@ -59,11 +68,12 @@ def multiply_matrices(
 ) -> None:
     """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
 
-    The depth may be several axes. Unless it is static or `is_short`, it is summed in stages.
+    The depth may be several axes. Unless it `is_short`, a long one is summed in stages.
     """
     (rows, *_, depth), columns = x.shape, y.shape[-1]
     lanes, outer_depth = code.lanes(x.dtype), dict(enumerate(x.shape[1:-1]))
-    is_staged = isinstance(depth, Index) and not is_short and dtypes.is_float(x.dtype)
+    is_long = isinstance(depth, Index) or depth > LONGEST_PRODUCT
+    is_staged = is_long and not is_short and dtypes.is_float(x.dtype)
 
     def panel(first_column: Index, width: int, _: Registers) -> None:
         vectors = [(first_column + n + LANE, min(lanes, width - n)) for n in range(0, width, lanes)]
@@ -71,15 +81,15 @@ def multiply_matrices(
         def tile(own_rows: Sequence[Index]) -> None:
             places = [((row, column), n) for row in own_rows for column, n in vectors]
             zeros = [code.constant(0, x.dtype, n) for _, n in places]
+            lines = list(map(x.row, own_rows))
 
             def step(k: Place, sums: Registers) -> list[Register]:
                 reader = Reader(code)
                 right = [reader.read(y, (*k, column), n) for column, n in vectors]
+                pairs = ((reader.read(line, k, b.width), b) for line in lines for b in right)
                 return [
-                    _multiply_add(
-                        code, reader.read(x, (place[0], *k), n), right[i % len(right)], total
-                    )
-                    for i, ((place, n), total) in enumerate(zip(places, sums, strict=True))
+                    multiply_add(code, *pair, total)
+                    for pair, total in zip(pairs, sums, strict=True)
                 ]
 
             def stretch(start: Index, length: Extent) -> Registers:
@@ -101,7 +111,7 @@ def multiply_matrices(
             for (place, _), total in zip(places, totals, strict=True):
                 target.store(code, place, total)
 
-        _in_tiles(code, rows, len(vectors), tile)
+        in_tiles(code, rows, len(vectors), tile)
 
     widest = panel_width(code.machine, x.dtype, max(code.typical(rows), 1))
     # Tiles of one vector need a load for each multiply-add, so a run-time rest starts with two.
@@ -109,7 +119,7 @@ def multiply_matrices(
     code.in_blocks(columns, widest, panel, tail=lanes, smaller=between)
 
 
-def _in_tiles(
+def in_tiles(
     code: Code, rows: Extent, vectors: int, tile: Callable[[Sequence[Index]], None]
 ) -> None:
     """Of a run-time count, the last tiles are low, and repeat the last row where they pass it."""
@@ -131,7 +141,7 @@ def _in_tiles(
     code.loop(end, rows, low, last)
 
 
-def _multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:
+def multiply_add(code: Code, x: Register, y: Register, total: Register) -> Register:
     if dtypes.is_float(x.dtype) and x.width > 1:
         return code.multiply_add(x, y, total)
     return code.apply(add, code.apply(multiply, x, y), total)

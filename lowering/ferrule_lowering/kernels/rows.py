@@ -58,15 +58,19 @@ class ByRows(Dispatch):
     def work(self) -> int:
         return _work(self.rows, self.body)
 
+    def places_of(self, view: RowView, spec: Spec, row: int) -> NumPyArray:
+        """Of a row's elements, in a flat array."""
+        steps, bases, strides = map(static, view[2:])
+        digits = np.unravel_index(row, (int(self.rows), *bases))
+        start = int(view.offset) + sum(map(np.multiply, digits, steps))
+        return np.asarray(sum(map(np.multiply, np.indices(static(spec.shape)), strides), start))
+
     def results_of_row(self, operands: Sequence[NumPyArray], row: int) -> list[NumPyArray]:
-        inputs = []
-        for view, spec in zip(self.views, self.body.input_specs, strict=True):
-            steps, bases, strides = map(static, view[2:])
-            digits = np.unravel_index(row, (int(self.rows), *bases))
-            start = int(view.offset) + sum(map(np.multiply, digits, steps))
-            places = sum(map(np.multiply, np.indices(static(spec.shape)), strides), start)
-            inputs.append(np.asarray(operands[view.operand].reshape(-1)[places]))
-        return interpret(self.body, inputs)
+        pairs = zip(self.views, self.body.input_specs, strict=True)
+        inputs = (
+            operands[x.operand].reshape(-1)[self.places_of(x, spec, row)] for x, spec in pairs
+        )
+        return interpret(self.body, list(map(np.asarray, inputs)))
 
     def ahead(self, code: Code, row: Array, step: Extent) -> Extent:
         """Memory would be idle while a row is computed, so the next one is fetched then."""
@@ -75,18 +79,21 @@ class ByRows(Dispatch):
         return step if size <= _LONGEST_FETCHED and most >= _CACHED_BYTES else 0
 
     def row_inputs(self, frame: Frame, operands: Sequence[Memory], row: Index) -> list[Memory]:
-        inputs, code = [], frame.code
+        inputs = []
         for view, spec in zip(self.views, self.body.input_specs, strict=True):
-            (offset,), steps, bases, strides = (
-                tuple(map(frame.sizes.extent, sizes)) for sizes in ([view.offset], *view[2:])
-            )
-            digits = code.digits(row, *bases[::-1])
-            start = sum(map(Index.__mul__, digits, steps[::-1]), Index.of(offset))
-            x = replace(
-                operands[view.operand], shape=frame.shape(spec), offset=start, strides=strides
-            )
-            inputs.append(replace(x, ahead=self.ahead(code, x, steps[-1] if steps else 0)))
+            x = row_in(frame, operands[view.operand], view, spec, row)
+            step = frame.sizes.extent(view.steps[-1]) if view.steps else 0
+            inputs.append(replace(x, ahead=self.ahead(frame.code, x, step)))
         return inputs
+
+
+def row_in(frame: Frame, flat: Memory, view: RowView, spec: Spec, row: Index) -> Memory:
+    (offset,), steps, bases, strides = (
+        tuple(map(frame.sizes.extent, sizes)) for sizes in ([view.offset], *view[2:])
+    )
+    digits = frame.code.digits(row, *bases[::-1])
+    start = sum(map(Index.__mul__, digits, steps[::-1]), Index.of(offset))
+    return replace(flat, shape=frame.shape(spec), offset=start, strides=strides)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from ferrule_lowering.kernels.arrays import Array, Memory
 from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.fused import FusedKernel
-from ferrule_lowering.kernels.generator import Generator, Site, generate
+from ferrule_lowering.kernels.generator import Recipes, Site, generate
 from ferrule_lowering.kernels.indexing import corner
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS, group_count
 
@@ -47,15 +47,6 @@ class PartialReduce(Operation):
 _ENDS = Reduce | PartialReduce | Concatenate | UpdateSlice | DynamicUpdateSlice
 
 
-class _Recipes(Generator):
-    """The scheduler has stored all that would be computed too often."""
-
-    stores_values = False
-
-    def stored(self, x: Array) -> Array:  # type: ignore[override]
-        return x
-
-
 @dataclass(frozen=True)
 class TileKernel(FusedKernel):
     """Its body is elementwise work and views, and may end in a reduction, an update or pieces."""
@@ -78,7 +69,7 @@ class TileKernel(FusedKernel):
         frame = Frame("tiles", self.machine, self.groups)
         operands, results = self.parameters(frame)
         values: dict[Var, Array] = dict(zip(self.body.inputs, operands, strict=True))
-        generator, ends = _Recipes(frame), {}
+        generator, ends = Recipes(frame), {}
         for equation in self.body.equations:
             (result,), site = equation.results, Site(generator, equation.results, {}, set())
             if isinstance(equation.primitive, _ENDS):

@@ -10,7 +10,7 @@ from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index, product, simplest
 from ferrule_lowering.kernels import folds, nests
-from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, strided
+from ferrule_lowering.kernels.arrays import Array, Memory, Place, access_strides, strided
 from ferrule_lowering.kernels.frame import Frame
 
 #: In elements. A tile of each array stays in the first-level cache.
@@ -23,21 +23,21 @@ def copy(frame: Frame, sources: Sequence[Array], targets: Sequence[Memory]) -> N
     """All in one loop, so that what the sources share is computed once."""
     code, count = frame.code, len(sources)
     arrays = [*sources, *targets]
-    arrays = _merged(arrays, _strides(code, arrays), range(len(targets[0].shape)))
+    arrays = _merged(arrays, access_strides(code, arrays), range(len(targets[0].shape)))
     shape = arrays[0].shape
 
     def one_tile(starts: Sequence[Extent], sizes: Extents) -> None:
         parts = [_window(x, starts, sizes) for x in arrays]
         nests.copy_together(code, parts[:count], parts[count:])
 
-    _share_out(frame, shape, _tile(code, shape, _strides(code, arrays), {}), one_tile)
+    _share_out(frame, shape, _tile(code, shape, access_strides(code, arrays), {}), one_tile)
 
 
 def reduce(frame: Frame, primitive: Reduce, x: Array, stack: Memory) -> None:
     """Each row of `stack` gets the reduction of a part of the terms."""
     code, kept = frame.code, other_axes(len(x.shape), primitive.axes)
     spread = stack.row(Index()).remap(x.shape, lambda place: tuple(place[axis] for axis in kept))
-    strides = _strides(code, [x, spread])
+    strides = access_strides(code, [x, spread])
     x, spread = _merged([x, spread], strides, _memory_order(code, x.shape, strides))
     shape, parts = x.shape, stack.shape[0]
     folded = tuple(axis for axis, stride in enumerate(spread.strides) if stride == 0)
@@ -46,7 +46,7 @@ def reduce(frame: Frame, primitive: Reduce, x: Array, stack: Memory) -> None:
     cut = max(folded, key=lambda axis: code.typical(shape[axis]), default=None)
     if parts != 1 and cut is not None:
         fixed[cut] = _part_length(code, shape[cut], parts)
-    tile = _tile(code, shape, _strides(code, [x]), fixed)
+    tile = _tile(code, shape, access_strides(code, [x]), fixed)
 
     def one_tile(starts: Sequence[Extent], sizes: Extents) -> None:
         part, *starts = starts
@@ -77,17 +77,6 @@ def _part_length(code: Code, size: Extent, parts: Extent) -> Extent:
 
 def _window(x: Any, starts: Sequence[Extent], sizes: Extents) -> Any:
     return x.remap(sizes, strided(starts, [1] * len(sizes)))
-
-
-def _strides(code: Code, arrays: Sequence[Array]) -> list[Extents]:
-    """Of each access that an element of these needs, found by writing its code on the side."""
-    variables = [code.new_variable() for _ in arrays[0].shape]
-    with code.within([]) as block:
-        reader = Reader(code)
-        for x in arrays:
-            reader.read(x, tuple(map(Index.variable, variables)), 1)
-    indices = dict.fromkeys(x.index for x in block if isinstance(x, ir.Load | ir.FromIndex))
-    return list(dict.fromkeys(tuple(map(index.factor_of, variables)) for index in indices))
 
 
 def _memory_order(code: Code, shape: Extents, strides: Sequence[Extents]) -> list[int]:

@@ -1,6 +1,7 @@
 """Finds the strides at which a rearranged array can be read where it already lies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ferrule import dims
@@ -11,15 +12,30 @@ from ferrule_lowering.index_maps import AffineView, view_map
 
 VIEWS = AffineView | Reshape
 Source = Callable[[Var], Equation | None]
+#: Sizes and their strides, from the outermost. An index has a digit for each.
+Runs = tuple[tuple[Size, Size], ...]
+#: A rearrangement, and the shape of its result.
+Step = tuple[VIEWS, Shape]
 
 
 class View(NamedTuple):
-    """In elements of the dense array `base`."""
+    """In elements of the dense array `base`. An axis has several runs if a reshape merged them."""
 
     base: Var
-    shape: Shape
-    strides: Shape
+    axes: tuple[Runs, ...]
     offset: Size = 0
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(dims.product(size for size, _ in axis) for axis in self.axes)
+
+    def is_strided(self, first: int = 0) -> bool:
+        """Whether each axis from the `first` on has one stride."""
+        return all(len(axis) <= 1 for axis in self.axes[first:])
+
+    @property
+    def strides(self) -> Shape:
+        return tuple(axis[-1][1] if axis else 0 for axis in self.axes)
 
 
 class RowView(NamedTuple):
@@ -33,53 +49,99 @@ class RowView(NamedTuple):
     strides: Shape
 
 
+def row_view(view: View, operand: int, leading: int) -> RowView:
+    """Its `leading` axes number the rows."""
+    digits = _merged(chain(*view.axes[:leading]))
+    steps, bases = tuple(x for _, x in digits), tuple(n for n, _ in digits[1:])
+    return RowView(operand, view.offset, steps, bases, view.strides[leading:])
+
+
 def dense(x: Var) -> View:
-    return View(x, x.shape, tuple(dims.product(x.shape[axis + 1 :]) for axis in range(x.ndim)))
+    runs = ([(size, dims.product(x.shape[axis + 1 :]))] for axis, size in enumerate(x.shape))
+    return View(x, tuple(map(_merged, runs)))
 
 
-def view_of(x: Var, source: Source) -> View:
-    """Looks through as many rearrangements as strides can express."""
-    chain = []
+def view_chain(x: Var, source: Source) -> tuple[Var, list[Equation]]:
+    """The array that `x` only rearranges, and the rearrangements in order."""
+    found: list[Equation] = []
     while (equation := source(x)) and isinstance(equation.primitive, VIEWS):
-        chain.append(equation)
+        found.insert(0, equation)
         x = equation.operands[0]
-    view = dense(x)
-    for equation in reversed(chain):
-        view = _rearranged(view, equation) or dense(equation.results[0])
+    return x, found
+
+
+def steps_of(equations: Iterable[Equation]) -> tuple[Step, ...]:
+    return tuple((x.primitive, x.results[0].shape) for x in equations)  # type: ignore[misc]
+
+
+def views_of(x: Var, source: Source, later: Sequence[Step] = ()) -> Iterator[View]:
+    """Each way to read `x` after some `later` steps, from the one that needs the fewest copies."""
+    root, equations = view_chain(x, source)
+    steps = (*steps_of(equations), *later)
+    for start, base in enumerate([root, *(each.results[0] for each in equations)]):
+        may_be_stored = not start or base is x or isinstance(steps[start - 1][0], Reshape)
+        if may_be_stored and (view := rearranged(dense(base), steps[start:])):
+            yield view
+
+
+def rearranged(view: View, steps: Iterable[Step]) -> View | None:
+    for primitive, shape in steps:
+        is_reshape = isinstance(primitive, Reshape)
+        after = _reshaped(view, shape) if is_reshape else _moved(view, primitive, shape)  # type: ignore[arg-type]
+        if after is None:
+            return None
+        view = after
     return view
 
 
-def _rearranged(view: View, equation: Equation) -> View | None:
-    (base, _, strides, offset), shape = view, equation.results[0].shape
-    if isinstance(equation.primitive, AffineView):
-        moved: list[Size] = [0] * len(shape)
-        for stride, index in zip(strides, view_map(equation.primitive, shape), strict=True):
-            offset += index.start * stride
-            for axis, step in index.steps.items():
-                moved[axis] += step * stride
-        return View(base, shape, tuple(moved), offset)
-    reshaped = _reshaped(runs(view.shape, strides), shape)
-    return None if reshaped is None else View(base, shape, reshaped, offset)
+def _moved(view: View, primitive: AffineView, shape: Shape) -> View | None:
+    axes, offset = [_merged([(size, 0)]) for size in shape], view.offset
+    for runs, size, stride, index in zip(
+        view.axes, view.shape, view.strides, view_map(primitive, shape), strict=True
+    ):
+        offset += index.start * stride
+        for axis, step in index.steps.items():
+            if len(runs) <= 1:
+                axes[axis] = _merged([(shape[axis], step * stride)])
+            elif step == len(index.steps) == 1 and dims.same((index.start, shape[axis]), (0, size)):
+                axes[axis] = runs
+            else:
+                return None
+    return View(view.base, tuple(axes), offset)
 
 
-def runs(shape: Shape, strides: Shape) -> list[tuple[Size, Size]]:
-    """The fewest sizes and strides that visit the same elements in the same order."""
+def _merged(runs: Iterable[tuple[Size, Size]]) -> Runs:
+    """The fewest that visit the same elements in the same order."""
     merged: list[tuple[Size, Size]] = []
-    for size, stride in zip(shape, strides, strict=True):
+    for size, stride in runs:
         if merged and dims.same(merged[-1][1], size * stride):
             merged[-1] = merged[-1][0] * size, stride
         elif not dims.same(size, 1):
             merged.append((size, stride))
-    return merged
+    return tuple(merged)
 
 
-def _reshaped(left: list[tuple[Size, Size]], shape: Shape) -> Shape | None:
-    """Strides for `shape`, unless one of its axes would span two runs."""
-    strides: list[Size] = []
+def quotient(whole: Size, part: Size) -> Size | None:
+    """If it is known to be exact."""
+    if dims.same(whole, part):
+        return 1
+    return whole // part if dims.bounds(part)[0] > 0 and dims.same(whole % part, 0) else None
+
+
+def _reshaped(view: View, shape: Shape) -> View | None:
+    """Deals the runs out to the new axes, from the last. `taken` is what is used of the next."""
+    left, axes = list(_merged(chain(*view.axes))), list[Runs]()
     taken: Size = 1
     for size in reversed(shape):
-        strides.append(left[-1][1] * taken if left else 0)
+        own: list[tuple[Size, Size]] = []
+        while len(left) > 1 and (rest := quotient(left[-1][0], taken)) is not None:
+            if (more := quotient(size, rest)) is None or dims.among(more, (0, 1)):
+                break
+            own.insert(0, (rest, left.pop()[1] * taken))
+            size, taken = more, 1
+        own.insert(0, (size, left[-1][1] * taken if left else 0))
         taken *= size
         if left and dims.same(taken, left[-1][0]):
             left, taken = left[:-1], 1
-    return None if left else tuple(reversed(strides))
+        axes.insert(0, _merged(own))
+    return None if left else View(view.base, tuple(axes), view.offset)

@@ -12,36 +12,42 @@ from ferrule.control.scan import Scan
 from ferrule.control.switch import choose
 from ferrule.control.while_loop import While
 from ferrule.ir import Equation, Primitive, Program, Var
-from ferrule.ops.base import other_axes
+from ferrule.ir.dataflow import prune
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_xor, greater
-from ferrule.ops.pointwise import Bitcast, convert, multiply
-from ferrule.ops.reduce import Reduce
+from ferrule.ops.pointwise import Bitcast, convert
 from ferrule.ops.running import Running
-from ferrule.ops.shape import Reverse, broadcast, iota, move_axis, reshape, size_value, transpose
+from ferrule.ops.shape import Reverse, iota, move_axis, size_value
 from ferrule.ops.sorting import Argsort, Sort
-from ferrule.trace.builder import Rule, bind, build, inline
+from ferrule.trace.builder import Rule, bind, build, inline, producer
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
 from ferrule_lowering.decompose.linear_algebra.batches import EachMatrix
 from ferrule_lowering.decompose.ordering import sort_keys
 from ferrule_lowering.iree.workarounds.reductions import (
-    LONGEST_PRODUCT,
     multiply_in_stages,
     reduce_in_stages,
 )
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel
-from ferrule_lowering.kernels.matmul import as_matmul_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
-from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS, as_kernel_product
+from ferrule_lowering.kernels.product_forms import as_kernel_product
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.kernels.views import RowView, dense
 from ferrule_lowering.rules import on
+from ferrule_lowering.schedule.block_choice import use_block_kernels
+from ferrule_lowering.schedule.formulas import Widenings
 from ferrule_lowering.schedule.kinds import is_small_branch
+from ferrule_lowering.schedule.product_choice import use_matmul_kernels
+from ferrule_lowering.schedule.product_shapes import (
+    after_rows,
+    before_rows,
+    drifts,
+    suits_matmul_kernel,
+)
 from ferrule_lowering.schedule.row_choice import use_row_kernels
 from ferrule_lowering.target import Machine
 
@@ -52,9 +58,6 @@ _MOST_STREAMED_BYTES = 2**21
 _FEW_STEPS = 32
 #: Bounds the time that LLVM takes.
 _MOST_STEP_EQUATIONS = 5000
-_FEWEST_MULTIPLY_ADDS = 2**16
-#: A thin product with as many columns is faster when the cores share those out.
-_FEWEST_STREAMED = 512
 #: A shorter sort or running sum is better vectorized across its rows.
 _SHORTEST_LINE = 64
 #: The elements of a matrix that one core factors in one kernel.
@@ -74,22 +77,25 @@ def use_kernels(program: Program, machine: Machine) -> Program:
             and not _streams_on_one_core(primitive, equation)
         ):
             return _by_size_of_step(primitive, operands, machine)
-        if isinstance(primitive, DotGeneral) and _drifts(primitive, *operands):
+        if isinstance(primitive, DotGeneral) and drifts(primitive, *operands):
             return multiply_in_stages(equation, operands)
         if is_small_branch(equation):
             return None
         if isinstance(primitive, DotGeneral):
-            return [_as_sum(primitive, *operands) or _with_batch_first(primitive, *operands)]
+            return [before_rows(primitive, operands[0], operands[1], widenings)]
         return _on_host(primitive, operands, machine)
 
     def products(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
-        if isinstance(primitive, DotGeneral) and _suits_matmul_kernel(primitive, *operands):
-            return [as_matmul_kernel(primitive, operands[0], operands[1], machine)]
-        return None
+        if not isinstance(primitive, DotGeneral):
+            return None
+        result = after_rows(primitive, operands[0], operands[1], widenings)
+        return [result] if result else None
 
-    program = use_row_kernels(_at_top_level(program, loops), machine, _prepared)
-    return _at_top_level(program, products)
+    widenings = Widenings(producer)
+    program = use_block_kernels(prune(_at_top_level(program, loops)), machine)
+    program = use_row_kernels(program, machine, _prepared)
+    return use_matmul_kernels(prune(_at_top_level(program, products)), machine, suits_matmul_kernel)
 
 
 def is_better_whole(equation: Equation) -> bool:
@@ -98,37 +104,6 @@ def is_better_whole(equation: Equation) -> bool:
     if isinstance(primitive, Fold):
         return x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and not primitive.windows(x).is_small
     return isinstance(primitive, Windows)
-
-
-def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
-    """A large matrix times a vector is bound by memory, and as a sum it can join a row kernel."""
-    if product.batching[0] or not dtypes.is_float(x.dtype):
-        return None
-    left, right = product.contracting
-    for matrix, own, vector, other in ((x, left, y, right), (y, right, x, left)):
-        depth = [matrix.shape[axis] for axis in own]
-        if not own or not dims.same(vector.spec.size, dims.product(depth)):
-            continue
-        width = cost.count(dims.product(matrix.shape[max(own) + 1 :]))
-        is_in_order = all(list(axes) == sorted(axes) for axes in (own, other))
-        if (
-            is_in_order
-            and width < _FEWEST_STREAMED
-            and cost.most_elements(matrix) >= _FEWEST_MULTIPLY_ADDS
-        ):
-            terms = multiply(matrix, broadcast(reshape(vector, depth), matrix.shape, own))
-            return reshape(Reduce("sum", own)(terms), product.infer(x.spec, y.spec).shape)
-    return None
-
-
-def _with_batch_first(product: DotGeneral, *operands: Var) -> Var:
-    """So that the batch can be the rows of a kernel."""
-    batch, moved, contracting = tuple(range(len(product.batching[0]))), [], []
-    for x, own, contracted in zip(operands, product.batching, product.contracting, strict=True):
-        order = (*own, *other_axes(x.ndim, own))
-        moved.append(transpose(x, order))
-        contracting.append(tuple(map(order.index, contracted)))
-    return DotGeneral((contracting[0], contracting[1]), (batch, batch))(*moved)
 
 
 def _at_top_level(program: Program, rule: Rule) -> Program:
@@ -212,20 +187,6 @@ def _as_row_kernel(loop: EachMatrix, stacks: Sequence[Var], machine: Machine) ->
     sums = (False,) * len(body.outputs)
     groups = groups_for_rows(loop.length, body, sums)
     return bind(RowKernel(loop.length, body, tuple(views), sums, groups, machine=machine), *stacks)
-
-
-def _suits_matmul_kernel(product: DotGeneral, x: Var, y: Var) -> bool:
-    _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
-    columns = cost.count(product.as_matrices(1, y.shape)[1][2])
-    is_large = rows * depth * columns >= _FEWEST_MULTIPLY_ADDS or cost.may_grow(x, y)
-    return is_large and columns >= FEWEST_COLUMNS
-
-
-def _drifts(product: DotGeneral, x: Var, y: Var) -> bool:
-    """The kernel of a product adds up the sums of its blocks one after another."""
-    depth = product.as_matrices(0, x.shape)[1][2]
-    is_deep = isinstance(depth, int) and depth > 128 * LONGEST_PRODUCT
-    return is_deep and _suits_matmul_kernel(product, x, y)
 
 
 def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from ferrule import dims
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import prune
 from ferrule.ops.pointwise import Pointwise
+from ferrule.trace.builder import bind, build, located
 from ferrule_lowering.kernels.views import VIEWS
 from ferrule_lowering.schedule.row_forms import Form, row_form
 
@@ -176,3 +178,37 @@ def in_order(flow: Dataflow, regions: Sequence[Region]) -> Iterator[Region | Equ
             needs[user].remove(unit)
             if not needs[user]:
                 heapq.heappush(ready, user)
+
+
+def region_outputs(flow: Dataflow, region: Region) -> list[Var]:
+    inside, wanted = set(region.members), set(map(flow.root, flow.program.outputs))
+    return [
+        result
+        for place in region.members
+        for result in flow.equations[place].results
+        if result in wanted or any(edge.user not in inside for edge in flow.users[place])
+    ]
+
+
+def with_regions(
+    flow: Dataflow,
+    regions: Sequence[Region],
+    bound: Callable[[Region | Equation, dict[Var, Var]], dict[Var, Var] | None],
+) -> Program:
+    """From the values so far, `bound` gives the results of a region, or perhaps an equation."""
+
+    def body(*inputs: Var) -> list[Var]:
+        values = dict(zip(flow.program.inputs, inputs, strict=True))
+        for unit in in_order(flow, regions):
+            if isinstance(unit, Region):
+                with located(flow.equations[unit.members[-1]].location):
+                    values |= bound(unit, values) or {}
+            elif all(operand in values for operand in unit.operands):  # or it is inside a region
+                with located(unit.location):
+                    if (results := bound(unit, values)) is None:
+                        plain = bind(unit.primitive, *map(values.__getitem__, unit.operands))
+                        results = dict(zip(unit.results, plain, strict=True))
+                values |= results
+        return [values[var] for var in flow.program.outputs]
+
+    return prune(build(body, flow.program.input_specs))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ferrule.ir import Equation, Program, Var
 from ferrule.source import Location
 from ferrule_lowering.codegen.printer import show
-from ferrule_lowering.iree.arguments import KeepAlive
 from ferrule_lowering.iree.fence import Fence
+from ferrule_lowering.iree.host_values import KeepAlive
 from ferrule_lowering.iree.workarounds.submissions import Submit
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.stablehlo.write.syntax import joined

@@ -7,7 +7,7 @@ from ferrule.dims import Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.shape import Broadcast
 from ferrule.spec import Spec
-from ferrule_lowering.kernels.views import RowView, View, dense, runs, view_of
+from ferrule_lowering.kernels.views import RowView, View, dense, row_view, views_of
 from ferrule_lowering.schedule.regions import Dataflow, Region
 from ferrule_lowering.schedule.row_forms import leading_axes
 
@@ -53,9 +53,10 @@ class RowBody:
         return self._values[x]
 
     def _new_row(self, x: Var) -> Var:
-        flow = self._flow
-        root, view = flow.root(x), view_of(x, flow.source)
-        source, shape = flow.source(root), x.shape[cast(int, leading_axes(x.shape, self._rows)) :]
+        flow, leading = self._flow, cast(int, leading_axes(x.shape, self._rows))
+        view = next(each for each in views_of(x, flow.source) if each.is_strided(leading))
+        root = flow.root(x)
+        source, shape = flow.source(root), x.shape[leading:]
         if source and isinstance(source.primitive, Constant) and not root.ndim:
             return self._emit(
                 Broadcast(shape, ()), [self._emit(source.primitive, [], source)], source
@@ -71,13 +72,6 @@ class RowBody:
 
     def _input(self, view: View, rows: Size) -> Var:
         count = cast(int, leading_axes(view.shape, rows))
-        digits = runs(view.shape[:count], view.strides[:count])
-        place = RowView(
-            self.operands.setdefault(view.base, len(self.operands)),
-            view.offset,
-            tuple(stride for _, stride in digits),
-            tuple(size for size, _ in digits[1:]),
-            view.strides[count:],
-        )
+        place = row_view(view, self.operands.setdefault(view.base, len(self.operands)), count)
         spec = Spec(view.shape[count:], view.base.dtype)
         return self.inputs.setdefault((place, spec), Var(spec))

@@ -7,25 +7,31 @@ from ferrule import dims, dtypes
 from ferrule.composites.windows import Fold, Windows
 from ferrule.dims import Shape, Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
-from ferrule.ir.dataflow import prune
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import reshape
-from ferrule.trace.builder import bind, build, located
+from ferrule.trace.builder import bind
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import AlongLines
-from ferrule_lowering.schedule.regions import Dataflow, Edge, Region, find_regions, in_order
+from ferrule_lowering.schedule.regions import (
+    Dataflow,
+    Edge,
+    Region,
+    find_regions,
+    region_outputs,
+    with_regions,
+)
 from ferrule_lowering.schedule.row_bodies import RowBody
 from ferrule_lowering.schedule.row_forms import leading_axes
 from ferrule_lowering.target import Machine
 
 #: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
-_SHORTEST_ROW, _LONGEST_ROW = 32, 2**18
+_SHORTEST_ROW, LONGEST_ROW = 32, 2**18
 #: With fewer elements in all, whole arrays stay in cache.
 _FEWEST_ELEMENTS = 2**13
 #: One row could not be shared out.
@@ -33,7 +39,7 @@ _FEWEST_ROWS = 2
 #: A convolution takes at least so many windows at a time, to fill its tiles.
 _FEWEST_WINDOWS = 24
 #: Bounds the time that LLVM takes.
-_MOST_EQUATIONS = 2000
+MOST_EQUATIONS = 2000
 #: Caps the fused producers, to stay under IREE's limit of 32 bindings.
 _MOST_FEEDING = 12
 
@@ -56,24 +62,15 @@ def use_row_kernels(program: Program, machine: Machine, prepare: Prepare) -> Pro
     if not (regions or scatters):
         return program
 
-    def body(*inputs: Var) -> list[Var]:
-        values = dict(zip(program.inputs, inputs, strict=True))
-        for unit in in_order(flow, regions):
-            if isinstance(unit, Region):
-                with located(flow.equations[unit.members[-1]].location):
-                    values |= _bind_region(flow, unit, values, machine, prepare)
-            elif all(operand in values for operand in unit.operands):  # or it is inside a region
-                with located(unit.location):
-                    region = scatters.get(flow.places[unit.results[0]]) if unit.results else None
-                    results = (
-                        [_bind_scatter(flow, unit, region, values, machine, prepare)]
-                        if region
-                        else bind(unit.primitive, *map(values.__getitem__, unit.operands))
-                    )
-                values.update(zip(unit.results, results, strict=True))
-        return [values[var] for var in program.outputs]
+    def bound(unit: Region | Equation, values: dict[Var, Var]) -> dict[Var, Var] | None:
+        if isinstance(unit, Region):
+            return _bind_region(flow, unit, values, machine, prepare)
+        region = scatters.get(flow.places[unit.results[0]]) if unit.results else None
+        return region and {
+            unit.results[0]: _bind_scatter(flow, unit, region, values, machine, prepare)
+        }
 
-    return prune(build(body, program.input_specs))
+    return with_regions(flow, regions, bound)
 
 
 def _reads_windows(flow: Dataflow, equation: Equation) -> Var | None:
@@ -85,7 +82,7 @@ def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
     """The counts of rows that give rows of a good length, from the most."""
     for axes in range(deepest, 0, -1):
         row = dims.product(shape[axes:])
-        if shortest <= cost.count(row) and cost.small_count(row) <= _LONGEST_ROW:
+        if shortest <= cost.count(row) and cost.small_count(row) <= LONGEST_ROW:
             yield dims.product(shape[:axes])
 
 
@@ -148,25 +145,13 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
         return True
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
     sizes = [cost.small_count(x.spec.size) for x in (*rowed, *equation.results)]
-    return (
-        max(max(sizes) // max(cost.small_count(rows), 1), form.is_sum * sizes[-1]) <= _LONGEST_ROW
-    )
-
-
-def _outputs(flow: Dataflow, region: Region) -> list[Var]:
-    inside, wanted = set(region.members), set(map(flow.root, flow.program.outputs))
-    return [
-        result
-        for place in region.members
-        for result in flow.equations[place].results
-        if result in wanted or any(edge.user not in inside for edge in flow.users[place])
-    ]
+    return max(max(sizes) // max(cost.small_count(rows), 1), form.is_sum * sizes[-1]) <= LONGEST_ROW
 
 
 def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Region]:
     """A region that is too large for one kernel leaves only its seeds."""
-    if len(region.members) <= _MOST_EQUATIONS:
-        buffers = len(RowBody(flow, region).operands) + len(_outputs(flow, region))
+    if len(region.members) <= MOST_EQUATIONS:
+        buffers = len(RowBody(flow, region).operands) + len(region_outputs(flow, region))
         if buffers < MOST_BUFFERS:
             return [region]
     return [Region(seeds[place], [place]) for place in region.members if place in seeds]
@@ -175,7 +160,7 @@ def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Regi
 def _bind_region(
     flow: Dataflow, region: Region, values: dict[Var, Var], machine: Machine, prepare: Prepare
 ) -> dict[Var, Var]:
-    outputs, row = _outputs(flow, region), RowBody(flow, region)
+    outputs, row = region_outputs(flow, region), RowBody(flow, region)
     body = prepare(row.program(outputs))
     forms = (flow.form(flow.places[output], region.rows) for output in outputs)
     sums = tuple(form is not None and form.is_sum for form in forms)

@@ -1,10 +1,11 @@
 """A bundle on a device: its module, its weights and its current state."""
 
+import contextlib
 import functools
 import math
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from ferrule.runtime.array import Argument, Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
+from ferrule.shapes import parse_spec
 from ferrule.spec import Spec
 
 #: A module's `threads` is for typical sizes of its `Dim`s. A call on more elements gets them too.
@@ -33,6 +35,16 @@ def _is_large(
     return bool(sizes) and max(counts) > _MOST_ELEMENTS_ON_ONE_THREAD
 
 
+class Call(NamedTuple):
+    """An entry point at one size of each argument."""
+
+    main: Executable
+    #: The arrays of the state that it overwrites, and what saves and restores the parts of them.
+    in_place: Sequence[int] = ()
+    save: Executable | None = None
+    undo: Executable | None = None
+
+
 class Instance:
     """Takes and gives flat lists of arrays. `Bundle` is the user's view of one.
 
@@ -42,37 +54,58 @@ class Instance:
     _reaches = ("state",)
 
     def __init__(
-        self, manifest: Manifest, module: Module, weights: Any = None, wanted: Any = None
+        self,
+        manifest: Manifest,
+        module: Module,
+        weights: Any = None,
+        wanted: Any = None,
+        threads: int | None = None,
     ) -> None:
         """`wanted` is the target that `module` was chosen for."""
-        self.manifest, self._wanted = manifest, wanted
+        self.manifest, self._wanted, self._threads = manifest, wanted, threads
         # All are kept, for a pickle that lands on another kind of machine.
-        files = (each.file for each in manifest.contents.modules)
-        self._binaries = {file: manifest.path(file).read_bytes() for file in files}
-        first = list(stored.first_state(manifest).values())
-        self._open(module, stored.indices(manifest, weights), first)
+        self._binaries = {each.file: b"" for each in manifest.contents.modules}
+        for file in self._binaries:
+            with contextlib.suppress(OSError), manifest.path(file).open("rb") as opened:
+                self._binaries[file] = opened.read(manifest.contents.files[file].bytes)
+        first, zeros = stored.first_state(manifest), set(manifest.contents.zeros)
+        given = [None if name in zeros else x for name, x in first.items()]
+        self._open(module, stored.indices(manifest, weights), given)
         self._mapped = stored.mapped_files(manifest, weights)
 
     def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
         self._indices, self.device = indices, get_device(module.target)
-        binary, device = self._binaries[module.file], self.device
+        binary = self.manifest.checked_module(module.file, self._binaries[module.file])
+        device, most = self.device, self._threads
 
         @functools.cache
         def loaded(threads: bool) -> LoadedModule:
             providers = [index.create_provider(scope=scope) for scope, index in indices.items()]
-            return LoadedModule(binary, device, threads=threads, providers=providers)
+            return LoadedModule(binary, device, threads=threads, most=most, providers=providers)
 
         loaded(module.threads)
         signatures = {name: self.manifest.signature(name) for name in module.checks}
         state = self.manifest.state.specs
 
         @functools.lru_cache(maxsize=256 * len(signatures))
-        def executable(name: str, *shapes: tuple[int, ...]) -> Executable:
-            sizes = signatures[name].sizes(shapes)
-            results = state + [sized(spec, sizes) for spec in signatures[name].result.specs]
+        def executable(name: str, *shapes: tuple[int, ...]) -> Call:
+            signature, form = signatures[name], module.in_place.get(name)
+            sizes = signature.sizes(shapes)
+            results = state + [sized(spec, sizes) for spec in signature.result.specs]
             failure = functools.partial(check_failure, module.checks[name])
             is_large = device.name == "cpu" and _is_large(sizes, shapes, results)
-            return Executable(loaded(module.threads or is_large), name, results, failure)
+            own = loaded(module.threads or is_large)
+            if form is None:
+                return Call(Executable(own, name, results, failure))
+            main = Executable(own, f"{name}.in_place", results, failure)
+            if not form.saved:
+                return Call(main, form.arrays)
+            saved = [sized(parse_spec(each, signature.dims), sizes) for each in form.saved]
+            small = loaded(False) if device.name == "cpu" else own  # which wakes no worker
+            save = Executable(small, f"{name}.save", saved, failure, turn=main.turn)
+            restored = [state[n] for n in form.arrays]
+            undo = Executable(small, f"{name}.undo", restored, failure, turn=main.turn)
+            return Call(main, form.arrays, save, undo)
 
         self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
         self.executable, self.state = executable, State(self.manifest.state, self.device, first)
@@ -87,12 +120,13 @@ class Instance:
             file.require_unchanged()
         scopes = {scope: stored.contents(index) for scope, index in self._indices.items()}
         first, state = (
-            list(map(np.asarray, each)) for each in (self.state.first, self.state.arrays)
+            [None if x is None else np.asarray(x) for x in each]
+            for each in (self.state.first, self.state.arrays)
         )
-        return self.manifest, self._binaries, self._wanted, scopes, first, state
+        return self.manifest, self._binaries, self._wanted, self._threads, scopes, first, state
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
-        self.manifest, self._binaries, self._wanted, scopes, first, state = saved
+        self.manifest, self._binaries, self._wanted, self._threads, scopes, first, state = saved
         self.manifest.check_runtime()
         indices = {scope: stored.copied(arrays) for scope, arrays in scopes.items()}
         self._open(choose_module(self.manifest, self._wanted), indices, first)
@@ -103,22 +137,25 @@ class Instance:
         return [on_device(array, self.device, "an argument") for array in arrays]
 
     def reset(self) -> None:
-        self.state.arrays = self.state.first
+        self.state.reset()
 
     def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
         """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
         call = self.executable(name, *[array.shape for array in arrays])
         return self.run(call, [as_argument(array, self.device) for array in arrays])
 
-    def run(self, call: Executable, placed: Sequence[Argument]) -> list[Array]:
+    def run(self, call: Call, placed: Sequence[Argument]) -> list[Array]:
         state = self.state
         if self.device.name == "cpu":  # other devices took a copy
             for file in self._mapped:
                 file.require_unchanged()
         if not (count := len(state.first)):
-            return call(placed)
-        # The module writes new state beside the old, so a call that fails changes nothing.
+            return call.main(placed)
         with state.lock:
-            outputs = call([*state.arrays, *placed])
-            state.arrays = outputs[:count]
+            given = [*state.for_call(call.in_place), *placed]
+            if call.save and call.undo:
+                saved = call.save(given)
+                state.begin(call.in_place, functools.partial(call.undo, [*given, *saved]))
+            outputs = call.main(given)
+            state.commit(outputs[:count], call.in_place)
         return outputs[count:]

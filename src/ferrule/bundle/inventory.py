@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ferrule.bundle import tensors
-from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
+from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest
 
 #: A constant with several different elements, which a text spells out.
 _INLINE = re.compile(r"(%\S+) = stablehlo\.constant dense<[\[\"].*> : tensor<((?:\d+x)+)(.+)>")
@@ -29,7 +29,9 @@ def inventory(manifest: Manifest) -> Iterator[Item]:
         source = contents.tied.get(name)
         yield Item(WEIGHTS, name, str(spec), f"tied to {source}" if source else "a weight")
     for name, spec in manifest.state.items():
-        yield Item(STATE, name, str(spec), "the first state")
+        is_stored = name not in contents.zeros
+        file, reason = (STATE, "") if is_stored else (MANIFEST, ", all zeros")
+        yield Item(file, name, str(spec), f"the first state{reason}")
     yield from _constants(manifest)
     for name in contents.entries:
         yield from _vectors(manifest, name)
@@ -58,6 +60,7 @@ def _vectors(manifest: Manifest, name: str) -> Iterator[Item]:
     }
     for n, label in enumerate(outputs):
         reasons[f"output.{n}"] = f"the expected `{label}` for those inputs"
+        reasons[f"places.{n}"] = f"where `{label}` changes"
         reasons[f"bound.{n}"] = f"the rounding error that `{label}` may have"
     for file in entry.vectors:
         for key, spec in sorted(tensors.specs(manifest.path(file)).items()):

@@ -5,11 +5,10 @@ from typing import Any
 
 from ferrule.bundle.choosing import choose_module
 from ferrule.bundle.folders import as_path, locked
-from ferrule.bundle.instance import Instance
-from ferrule.bundle.manifest import WEIGHTS, Manifest
-from ferrule.errors import BundleError
+from ferrule.bundle.instance import Call, Instance
+from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
+from ferrule.errors import ArgumentError, BundleError
 from ferrule.runtime.array import Array, Placement
-from ferrule.runtime.executable import Executable
 
 
 class Bundle:
@@ -71,7 +70,7 @@ class Entry:
         self._instance, self._signature = instance, instance.signatures[name]
         self.__signature__ = self._signature.python
         #: The placements of the last call that took only `Array`s on the device, and what it ran.
-        self._last: tuple[list[Placement | None], Executable] | None = None
+        self._last: tuple[list[Placement | None], Call] | None = None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         signature, instance, last = self._signature, self._instance, self._last
@@ -92,20 +91,35 @@ class Entry:
         return str(self._signature)
 
 
-def instantiate(path: str | os.PathLike[str], target: Any = None, weights: Any = None) -> Instance:
+def instantiate(
+    path: str | os.PathLike[str],
+    target: Any = None,
+    weights: Any = None,
+    threads: int | None = None,
+) -> Instance:
     """What `load` does, for Ferrule's own tools."""
     with locked(as_path(path), for_writing=False):
         manifest = Manifest(path)
         manifest.check_runtime()
         module = choose_module(manifest, target)
-        manifest.check_files(unused=[WEIGHTS] * (weights is not None))
-        return Instance(manifest, module, weights, target)
+        manifest.check_files([module.file, STATE, CONSTANTS, *[WEIGHTS] * (weights is None)])
+        return Instance(manifest, module, weights, target, threads)
 
 
-def load(path: str | os.PathLike[str], target: Any = None, weights: Any = None) -> Any:
+def load(
+    path: str | os.PathLike[str],
+    target: Any = None,
+    weights: Any = None,
+    *,
+    threads: int | None = None,
+) -> Any:
     """The bundle at `path`, on `target` or else on the best device present.
 
-    `weights`, a nest or the path of a safetensors file, replaces the bundle's own. A bundle holds
-    native code, so load only one that you trust.
+    `weights`, a nest or the path of a safetensors file, replaces the bundle's own. `threads` caps
+    the workers on cpu. A bundle holds native code, so load only one that you trust.
     """
-    return Bundle(instantiate(path, target, weights))
+    if threads is not None and (
+        type(threads) is bool or not hasattr(threads, "__index__") or threads < 1
+    ):
+        raise ArgumentError(f"load: threads must be a positive integer, not {threads!r}")
+    return Bundle(instantiate(path, target, weights, threads))

@@ -16,7 +16,7 @@ from ferrule.bundle.folders import PENDING, as_path, current
 from ferrule.bundle.schema import FORMAT, KIND, Contents
 from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.errors import BundleError
-from ferrule.spec import is_static
+from ferrule.spec import Spec, is_static
 
 MANIFEST = "manifest.json"
 WEIGHTS, STATE, CONSTANTS = (f"{name}.safetensors" for name in ("weights", "state", "constants"))
@@ -105,15 +105,24 @@ class Manifest:
 
     def _require_consistency(self) -> None:
         malformed = f"{self.folder / MANIFEST} is malformed"
-        for file, nest in ((WEIGHTS, self.weights), (STATE, self.state)):
-            if bool(nest.specs) != (file in self):
+        for file, arrays in ((WEIGHTS, self.weights.specs), (STATE, self.stored_state)):
+            if bool(arrays) != (file in self):
                 raise BundleError(f"{malformed}: it must list {file} if that has arrays", _AGAIN)
+        for file, nest in ((WEIGHTS, self.weights), (STATE, self.state)):
             if not all(is_static(spec.shape) for spec in nest.specs):
                 raise BundleError(f"{malformed}: an array of {file} has a symbolic size", _AGAIN)
+        forms = (each for module in self.contents.modules for each in module.in_place.values())
+        if not all(0 <= n < len(self.state.specs) for each in forms for n in each.arrays):
+            raise BundleError(f"{malformed}: `in_place` names no array of the state", _AGAIN)
         specs, tied = dict(self.weights.items()), self.contents.tied
         for name, source in tied.items():
             if source in tied or name not in specs or specs[name] != specs.get(source):
                 raise BundleError(f"{malformed}: {name!r} cannot be tied to {source!r}", _AGAIN)
+
+    @property
+    def stored_state(self) -> dict[str, Spec]:
+        zeros = set(self.contents.zeros)
+        return {name: spec for name, spec in self.state.items() if name not in zeros}
 
     def signature(self, name: str) -> EntrySignature:
         return EntrySignature(name, self.contents.entries[name])
@@ -134,10 +143,10 @@ class Manifest:
             raise BundleError(f"{self.folder / MANIFEST} has no checksum for {name!r}", _AGAIN)
         return self._paths[name]
 
-    def check_files(self, unused: Collection[str] = ()) -> None:
-        """One wrong byte in a module could crash the process, or change a result."""
+    def check_files(self, names: Collection[str] | None = None) -> None:
+        """These, or all. One wrong byte in a module could crash the process, or change a result."""
         for name, expected in self.contents.files.items():
-            if name in unused:
+            if names is not None and name not in names:
                 continue
             try:
                 size = self.path(name).stat().st_size
@@ -153,6 +162,12 @@ class Manifest:
             except OSError as error:
                 cause = f"cannot be read: {error.strerror}"
             raise BundleError(f"{name} in the bundle {self.folder} {cause}", _AGAIN)
+
+    def checked_module(self, name: str, binary: bytes) -> bytes:
+        """For one that was read earlier, when it was not needed."""
+        if hashlib.sha256(binary).hexdigest() != self.contents.files[name].sha256:
+            raise BundleError(f"{name} in the bundle {self.folder} was missing or altered", _AGAIN)
+        return binary
 
     def check_runtime(self) -> None:
         """Any minor release of IREE may change its bytecode or the interface of its modules."""

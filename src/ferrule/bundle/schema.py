@@ -11,7 +11,7 @@ from ferrule.bundle.attributes import fixed_attributes, require_fixed
 from ferrule.errors import StructureError
 from ferrule.spec import Spec
 
-KIND, FORMAT = "ferrule bundle", 1
+KIND, FORMAT = "ferrule bundle", 2
 #: Of nests within each other. The functions on a nest are recursive.
 MOST_DEPTH = 100
 
@@ -151,12 +151,20 @@ class Check(Struct):
     message: str
 
 
-class Module(Struct):
+class InPlace(Struct):
+    #: The positions in the state of those that are overwritten.
+    arrays: list[int]
+    #: The types of what is saved to undo that.
+    saved: list[str]
+
+
+class Module(Struct, omit_defaults=True):
     target: str
     arch: str
     file: str
     threads: bool
     checks: dict[str, list[Check]]
+    in_place: dict[str, InPlace] = {}
 
 
 class File(Struct):
@@ -175,6 +183,8 @@ class Contents(Struct, kw_only=True, omit_defaults=True):
     #: For each weight that is not stored, the name of the one that it is the same array as.
     tied: dict[str, str] = {}
     state: Nest | None
+    #: The arrays of the state that start as zeros, and so are not stored.
+    zeros: list[str] = []
     modules: list[Module]
     files: dict[str, File]
     checksum: str

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, layout, tree
+from ferrule import dtypes, tree
 from ferrule.bundle import tensors
 from ferrule.bundle.folders import as_path
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
 from ferrule.bundle.mapping import MappedFile
-from ferrule.bundle.signatures import TypedNest
 from ferrule.conversion import mismatch
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, BundleError, StructureError
 from ferrule.runtime.devices import IREE_ERRORS, iree
+from ferrule.spec import Spec, static
 
 
 def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
         found["weights"] = _mapped_weights(path, manifest)
     else:
         arrays = manifest.weights.arrays(weights, "load: weights")
-        given = {name: _bytes_of(array) for name, array in arrays.items()}
+        given = {name: tensors.raw_bytes(array) for name, array in arrays.items()}
         sources = _sources(given, manifest.contents.tied)
         found["weights"] = copied({name: given[source] for name, source in sources.items()})
     if CONSTANTS in manifest:
@@ -49,26 +49,31 @@ def mapped_files(manifest: Manifest, weights: Any) -> list[MappedFile]:
 
 def weights(manifest: Manifest) -> dict[str, NumPyArray]:
     """The bundle's own, in the order in which an entry point's text takes them."""
-    return _read(manifest, WEIGHTS, manifest.weights, manifest.contents.tied)
+    return _read(manifest, WEIGHTS, dict(manifest.weights.items()), manifest.contents.tied)
 
 
 def first_state(manifest: Manifest) -> dict[str, NumPyArray]:
-    return _read(manifest, STATE, manifest.state, {})
+    """Its zeros take no memory until they are written."""
+    stored = _read(manifest, STATE, manifest.stored_state, {})
+    return {
+        name: stored[name] if name in stored else np.zeros(static(spec.shape), spec.dtype)
+        for name, spec in manifest.state.items()
+    }
 
 
 def _read(
-    manifest: Manifest, file: str, nest: TypedNest, tied: Mapping[str, str]
+    manifest: Manifest, file: str, specs: Mapping[str, Spec], tied: Mapping[str, str]
 ) -> dict[str, NumPyArray]:
     if file not in manifest:
         return {}
-    _check(manifest.path(file), nest, tied)
+    _check(manifest.path(file), specs, tied)
     arrays = {tied.get(name, name): x for name, x in tensors.read(manifest.path(file)).items()}
-    return {name: arrays[tied.get(name, name)] for name in nest.names}
+    return {name: arrays[tied.get(name, name)] for name in specs}
 
 
-def _check(path: Path, nest: TypedNest, tied: Mapping[str, str]) -> None:
+def _check(path: Path, expected: Mapping[str, Spec], tied: Mapping[str, str]) -> None:
     """IREE checks only that an array has enough bytes. Of tied names, a file needs any one."""
-    found, expected = tensors.specs(path), dict(nest.items())
+    found = tensors.specs(path)
     spared = {*tied, *(tied.get(name) for name in found)}
     needed = [name for name in expected if name in found or name not in spared]
     tree.require_keys(needed, list(found), f"load: {path}")
@@ -91,13 +96,13 @@ def _sources(given: Mapping[str, NumPyArray], tied: Mapping[str, str]) -> dict[s
 
 
 def _mapped_weights(path: Path, manifest: Manifest) -> Any:
-    _check(path, manifest.weights, manifest.contents.tied)
-    whole, specs = _mapped(path), dict(manifest.weights.items())
+    _check(path, specs := dict(manifest.weights.items()), manifest.contents.tied)
+    whole = _mapped(path)
     entries, index = dict(whole.items()), iree().ParameterIndex()
     given = {name: data for name, data in contents(whole).items() if name in specs}
     for name, source in _sources(given, manifest.contents.tied).items():
         if specs[name].dtype == dtypes.BOOL:  # another program may write any byte for true
-            index.add_buffer(name, _aligned(_bytes_of(given[source].view(bool))))
+            index.add_buffer(name, _aligned(tensors.raw_bytes(given[source].view(bool))))
         else:
             handle, offset = entries[source].file_storage
             index.add_from_file_handle(name, handle, entries[source].length, offset)
@@ -113,10 +118,6 @@ def _mapped(path: Path) -> Any:
     except IREE_ERRORS as error:
         raise BundleError(f"IREE cannot read {path}: {error}") from None
     return index
-
-
-def _bytes_of(array: Any) -> NumPyArray:
-    return np.ascontiguousarray(layout.to_stored(np.asarray(array))).reshape(-1).view(np.uint8)
 
 
 def _aligned(data: NumPyArray) -> NumPyArray:

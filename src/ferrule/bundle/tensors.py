@@ -37,6 +37,11 @@ def is_reserved(name: str) -> bool:
     return name == "__metadata__" or name.startswith(_FILLER)
 
 
+def raw_bytes(array: Any) -> NumPyArray:
+    """In its stored form."""
+    return np.ascontiguousarray(layout.to_stored(np.asarray(array))).reshape(-1).view(np.uint8)
+
+
 def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
     """The library's own writer aligns to 8 bytes. The format has no gaps, so arrays fill them."""
 

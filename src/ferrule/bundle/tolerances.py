@@ -44,6 +44,14 @@ def distance(found: NumPyArray, expected: NumPyArray) -> NumPyArray:
         return np.where(same, 0, np.where(np.isnan(errors), np.inf, errors))
 
 
+def changed(found: NumPyArray, expected: NumPyArray) -> NumPyArray:
+    """The flat places at which two arrays of one type have other bits."""
+    words = max(found.itemsize // 8, 1)
+    a, b = (x.ravel().view(f"u{x.itemsize // words}") for x in (found, expected))
+    places = np.flatnonzero(a != b)
+    return places if words == 1 else np.unique(places // words)
+
+
 def compare(
     found: Any,
     expected: NumPyArray,

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ferrule.bundle import tensors, tolerances
 from ferrule.bundle.choosing import why_cannot_run
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
+from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, BundleError, FerruleError, TargetError
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
@@ -58,8 +61,10 @@ def _compare_entry(
     for file in entry.vectors:
         stored = tensors.read(manifest.path(file))
         instance.reset()
+        first = instance.state.arrays
         results = instance.call(name, signature.inputs_in(stored, file))
-        for n, found in enumerate(instance.state.arrays + results):
+        outputs: list[Any] = instance.state.arrays + results
+        for n, found in enumerate(outputs):
             if (expected := stored.get(f"output.{n}")) is None:
                 raise BundleError(f"{file} lacks the array output.{n}")
             bound = stored.get(f"bound.{n}")  # older bundles have none
@@ -67,8 +72,31 @@ def _compare_entry(
                 if bound.dtype.kind != "i" or bound.shape not in ((), expected.shape):
                     raise BundleError(f"bound.{n} in {file} does not fit output.{n}")
                 bound = tolerances.unpack(bound)
+            if (places := stored.get(f"places.{n}")) is not None:
+                if n >= len(first) or not _fit(places, expected, first[n].size):
+                    raise BundleError(f"places.{n} in {file} does not fit output.{n}")
+                found, expected, bound = _changes(found, first[n], places, expected, bound)
             errors = tolerances.compare(found, expected, bound, entry.precision, rtol, atol)
             yield *errors, f"`{labels[n]}` differs in {file}"
+
+
+def _fit(places: NumPyArray, values: NumPyArray, size: int) -> bool:
+    is_list = places.dtype == np.int64 and places.shape == values.shape == (places.size,)
+    return is_list and bool(np.all((places >= 0) & (places < size)))
+
+
+def _changes(
+    found: Any, first: Any, places: NumPyArray, values: NumPyArray, bound: NumPyArray | None
+) -> tuple[NumPyArray, NumPyArray, NumPyArray]:
+    """The elements of a state that should have changed, and then any others that did."""
+    found, first = np.asarray(found), np.asarray(first)
+    others = np.setdiff1d(tolerances.changed(found, first), places)
+    own = np.broadcast_to(0.0 if bound is None else bound, values.shape)
+    return (
+        found.flat[np.concatenate([places, others])],
+        np.concatenate([values, first.flat[others]]),
+        np.pad(own, (0, len(others))),
+    )
 
 
 def _outcomes(

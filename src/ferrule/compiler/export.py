@@ -3,12 +3,13 @@
 import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from ferrule import dims, layout, tree
-from ferrule.bundle import schema
+from ferrule.bundle import schema, tensors
 from ferrule.bundle.folders import as_path
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
@@ -21,7 +22,7 @@ from ferrule.compiler.shared_arrays import SharedArrays
 from ferrule.compiler.summaries import fold_summaries
 from ferrule.compiler.targets import Target, for_bundle
 from ferrule.compiler.toolchain import Compilers, compiler_version
-from ferrule.compiler.vectors import vectors_for
+from ferrule.compiler.vectors import Vectors
 from ferrule.control.foreign import Callback
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, ShapeError, StructureError, UnsupportedError
@@ -35,6 +36,9 @@ from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
 from ferrule.trace.scopes import ragged_error, ragged_names
 from ferrule.trace.writes import keeping_writes
+
+if TYPE_CHECKING:
+    from ferrule_lowering.texts import Entries
 
 
 class _Entry(NamedTuple):
@@ -133,26 +137,35 @@ class Exporter:
                 )
         folder, tied = as_path(path), weights.tied()
         distinct = {name: x for name, x in weights.arrays.items() if name not in tied}
-        stored = {WEIGHTS: distinct, STATE: state.arrays}
+        zeros = [name for name, x in state.arrays.items() if not tensors.raw_bytes(x).any()]
+        first = {name: x for name, x in state.arrays.items() if name not in zeros}
+        stored = {WEIGHTS: distinct, STATE: first}
         files: dict[str, Content] = {name: arrays for name, arrays in stored.items() if arrays}
         check_destination(folder, files)  # refuses before the long work
         constants: dict[str, NumPyArray] = {}
-        entries, signatures = {}, []
-        for name, entry in self._entries.items():
-            begin(f"the text and the test vectors of {name}")
-            signatures.append(signature := EntrySignature(name, entry.described))
-            shared = [*weights.arrays.values(), *state.arrays.values()]
-            found = vectors_for(entry.program, signature, shared, entry.examples)
-            vectors = {f"vectors/{name}.{n}.safetensors": x for n, x in enumerate(found)}
-            files |= {entry.described.stablehlo: lower(entry.program), **vectors}
-            constants |= {each.digest: each.value for each in portable_constants(entry.program)}
-            entries[name] = msgspec.structs.replace(
-                entry.described,
-                vectors=list(vectors),
-                vectors_from="seed" if entry.examples is None else "examples",
-            )
-        keys = [tied.get(name, name) for name in weights.arrays]
-        modules = self._compile(targets, keys, files, constants, begin)
+        keys, entries, signatures = [tied.get(name, name) for name in weights.arrays], {}, []
+        programs = {name: entry.program for name, entry in self._entries.items()}
+        with Compilers() as compilers:
+            modules = []
+            for target in targets:
+                begin(f"lowering for {target.arch or target.name}")
+                lowered = lower_entries(programs, keys, len(state.arrays), target)
+                constants |= {each.digest: each.value for each in lowered.module.constants}
+                binary = compilers.submit(lowered.module.text, target, lowered.module.flags)
+                modules.append((_described_module(lowered, target), binary))
+            vectors = Vectors(list(weights.arrays.values()), list(state.arrays.values()))
+            for name, entry in self._entries.items():
+                begin(f"the text and the test vectors of {name}")
+                signatures.append(signature := EntrySignature(name, entry.described))
+                found = vectors.of_entry(entry.program, signature, entry.examples)
+                named = {f"vectors/{name}.{n}.safetensors": x for n, x in enumerate(found)}
+                files |= {entry.described.stablehlo: lower(entry.program), **named}
+                constants |= {each.digest: each.value for each in portable_constants(entry.program)}
+                origin: Any = "seed" if entry.examples is None else "examples"
+                entries[name] = replace(entry.described, vectors=list(named), vectors_from=origin)
+            for number, (module, binary) in enumerate(modules, 1):
+                begin(f"compiling module {number} of {len(modules)}")
+                files[module.file] = _finished(binary)
         if constants:
             files[CONSTANTS] = constants
         files["entries.pyi"] = stub(signatures, TypedNest(state.nest).structure)
@@ -164,47 +177,37 @@ class Exporter:
             weights=weights.nest,
             tied=tied,
             state=state.nest,
-            modules=modules,
+            zeros=zeros,
+            modules=[module for module, _ in modules],
             files={},
             checksum="",
         )
         begin("writing the files")
         write_bundle(folder, contents, files)
 
-    def _compile(
-        self,
-        targets: Sequence[Target],
-        keys: Sequence[str],
-        files: dict[str, Content],
-        constants: dict[str, NumPyArray],
-        begin: Callable[[str], None],
-    ) -> list[schema.Module]:
-        """Adds to `files` and `constants`, and gives the manifest's modules."""
-        programs = {name: entry.program for name, entry in self._entries.items()}
-        modules, binaries = [], {}
-        with Compilers() as compilers:
-            for target in targets:
-                begin(f"lowering for {target.arch or target.name}")
-                lowered = lower_entries(programs, keys, target)
-                module = next(iter(lowered.values())).module
-                file = f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb"
-                binaries[file] = compilers.submit(module.text, target, module.flags)
-                constants |= {each.digest: each.value for each in module.constants}
-                checks = {
-                    name: [schema.Check(x.error.__name__, x.message) for x in each.failures]
-                    for name, each in lowered.items()
-                }
-                threads = any(each.wants_threads for each in lowered.values())
-                modules.append(schema.Module(target.name, target.arch, file, threads, checks))
-            try:
-                for number, (file, binary) in enumerate(binaries.items(), 1):
-                    begin(f"compiling module {number} of {len(binaries)}")
-                    files[file] = binary.result()
-            except FerruleError as error:
-                # The thread that compiled has no frame of the user's.
-                error.location = error.location or user_location()
-                raise
-        return modules
+
+def _described_module(lowered: "Entries", target: Target) -> schema.Module:
+    entries = lowered.by_name.items()
+    return schema.Module(
+        target.name,
+        target.arch,
+        f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb",
+        lowered.wants_threads,
+        {n: [schema.Check(x.error.__name__, x.message) for x in e.failures] for n, e in entries},
+        {
+            name: schema.InPlace(list(each.in_place), list(map(str, each.saved)))
+            for name, each in entries
+            if each.in_place
+        },
+    )
+
+
+def _finished(binary: Future[bytes]) -> bytes:
+    try:
+        return binary.result()
+    except FerruleError as error:
+        error.location = error.location or user_location()  # which the compiling thread lacks
+        raise
 
 
 def export(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ferrule_lowering.schedule.report import Report
     from ferrule_lowering.schedule.timing import Timed
     from ferrule_lowering.target import Machine
-    from ferrule_lowering.texts import Lowered
+    from ferrule_lowering.texts import Entries, Lowered
 
 
 def lower(
@@ -56,11 +56,11 @@ def lower_timed(program: Program, target: Target) -> tuple[Lowered, list[Timed]]
 
 
 def lower_entries(
-    programs: Mapping[str, Program], weights: Sequence[str], target: Target
-) -> dict[str, Lowered]:
+    programs: Mapping[str, Program], weights: Sequence[str], states: int, target: Target
+) -> Entries:
     from ferrule_lowering import texts
 
-    return texts.lower_entries(programs, weights, machine_of(target), dumper(target))
+    return texts.lower_entries(programs, weights, states, machine_of(target), dumper(target))
 
 
 def portable_constants(program: Program) -> list[Constant]:

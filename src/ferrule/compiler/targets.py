@@ -1,7 +1,6 @@
 """The targets, and the flags that make IREE compile rightly for each."""
 
 import functools
-import os
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -94,10 +93,6 @@ def for_bundle(targets: Iterable[str | Target]) -> list[Target]:
     if not found:
         raise TargetError("a bundle needs at least one target")
     return [found[place] for place in sorted(found)]
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def flags(target: Target) -> list[str]:

@@ -16,8 +16,9 @@ from pathlib import Path
 
 from ferrule.compiler import cache
 from ferrule.compiler.settings import setting
-from ferrule.compiler.targets import Target, flags, usable_cores
+from ferrule.compiler.targets import Target, flags
 from ferrule.errors import CompileError
+from ferrule.runtime.workers import usable_cores
 from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600

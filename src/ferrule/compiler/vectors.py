@@ -12,6 +12,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, StructureError
 from ferrule.ir import Program
 from ferrule.rounding import Reference
+from ferrule.rounding.exact_work import ExactWork
 from ferrule.source import user_location
 from ferrule.trace.interpreter import specialize
 
@@ -21,45 +22,57 @@ Vector = dict[str, NumPyArray]
 MOST_STEPS = 2**15
 
 
-def vectors_for(
-    program: Program,
-    signature: EntrySignature,
-    shared: Sequence[NumPyArray],
-    examples: Sequence[Any] | None,
-) -> list[Vector]:
-    """`shared` holds the weights and the state. Without `examples`, all inputs are drawn."""
+class Vectors:
+    def __init__(self, weights: Sequence[NumPyArray], state: Sequence[NumPyArray]) -> None:
+        self._weights, self._state, self._widened = weights, state, ExactWork(weights)
 
-    def vector(inputs: Sequence[NumPyArray], most_steps: float) -> Vector:
-        sizes = signature.sizes([x.shape for x in inputs])
-        reference = Reference(specialize(program, sizes), [*shared, *inputs], most_steps)
-        bounds = list(map(tolerances.pack, reference.bounds()))
-        named = ("input", inputs), ("output", reference.results), ("bound", bounds)
-        return {f"{role}.{n}": x for role, arrays in named for n, x in enumerate(arrays)}
+    def of_entry(
+        self, program: Program, signature: EntrySignature, examples: Sequence[Any] | None
+    ) -> list[Vector]:
+        """Without `examples`, all inputs are drawn."""
 
-    def drawn(odd: bool, signed: bool) -> list[Vector]:
-        rng, sizes = np.random.default_rng(int(odd)), signature.small_sizes(odd)
-        inputs = [draw(sized(spec, sizes), rng, signed) for _, spec in signature.arguments]
-        try:
-            return [vector(inputs, MOST_STEPS)]
-        except FerruleError as error:
-            failures.append(error.message)
-            return []
+        def vector(inputs: Sequence[NumPyArray], most_steps: float) -> Vector:
+            sizes = signature.sizes([x.shape for x in inputs])
+            return self._vector(specialize(program, sizes), inputs, most_steps)
 
-    if examples is not None:
-        return [vector(_inputs(signature, example), np.inf) for example in examples]
-    failures: list[str] = []
-    found = drawn(odd=False, signed=False)
-    if signature.arguments:
-        # A check may want positive values, and an index 0.
-        found += drawn(odd=True, signed=True) or drawn(odd=True, signed=False)
-    if not found:
-        message = (
-            f"export: stored no test vectors for {signature.name}, as it fails on inputs drawn "
-            f"from a seed: {failures[0]}. To add some, give examples=[(...)] with inputs that you "
-            "are willing to ship. examples=() stores none, and is silent."
-        )
-        warnings.warn_explicit(message, UserWarning, *(user_location() or ("", 0)))
-    return found
+        def drawn(odd: bool, signed: bool) -> list[Vector]:
+            rng, sizes = np.random.default_rng(int(odd)), signature.small_sizes(odd)
+            inputs = [draw(sized(spec, sizes), rng, signed) for _, spec in signature.arguments]
+            try:
+                return [vector(inputs, MOST_STEPS)]
+            except FerruleError as error:
+                failures.append(error.message)
+                return []
+
+        if examples is not None:
+            return [vector(_inputs(signature, example), np.inf) for example in examples]
+        failures: list[str] = []
+        found = drawn(odd=False, signed=False)
+        if signature.arguments:
+            # A check may want positive values, and an index 0.
+            found += drawn(odd=True, signed=True) or drawn(odd=True, signed=False)
+        if not found:
+            message = (
+                f"export: stored no test vectors for {signature.name}, as it fails on inputs drawn "
+                f"from a seed: {failures[0]}. To add some, give examples=[(...)] with inputs that "
+                "you are willing to ship. examples=() stores none, and is silent."
+            )
+            warnings.warn_explicit(message, UserWarning, *(user_location() or ("", 0)))
+        return found
+
+    def _vector(self, program: Program, inputs: Sequence[NumPyArray], most_steps: float) -> Vector:
+        arguments = [*self._weights, *self._state, *inputs]
+        reference = Reference(program, arguments, most_steps, self._widened)
+        vector = {f"input.{n}": x for n, x in enumerate(inputs)}
+        for n, (y, bound) in enumerate(zip(reference.results, reference.bounds(), strict=True)):
+            if n < len(self._state):
+                places = np.union1d(
+                    tolerances.changed(y, self._state[n]), np.flatnonzero(bound != 0)
+                )
+                if places.nbytes < y.nbytes // 2:
+                    vector[f"places.{n}"], y, bound = places, y.flat[places], bound.flat[places]
+            vector |= {f"output.{n}": y, f"bound.{n}": tolerances.pack(bound)}
+        return vector
 
 
 def _inputs(signature: EntrySignature, example: Any) -> list[NumPyArray]:

@@ -3,8 +3,8 @@
 Each function takes traced arrays inside a trace, and plain ones outside.
 """
 
-from ferrule.nn.activations import erf, gelu, one_hot, relu, sigmoid
-from ferrule.nn.convolution import avg_pool, conv, fold, max_pool, windows
+from ferrule.nn.activations import dropout, erf, gelu, one_hot, relu, sigmoid, silu
+from ferrule.nn.convolution import avg_pool, conv, conv_transpose, fold, max_pool, windows
 from ferrule.nn.prefixes import running
 from ferrule.nn.products import contract, segmented_matmul, segmented_outer
 from ferrule.nn.regions import assemble, dynamic_slice, dynamic_update_slice, pad
@@ -14,6 +14,8 @@ from ferrule.nn.rows import (
     log_softmax,
     logsumexp,
     moments,
+    rms_norm,
+    rope,
     softmax,
     sparse_cross_entropy,
     top_k,
@@ -25,6 +27,8 @@ __all__ = [
     "avg_pool",
     "contract",
     "conv",
+    "conv_transpose",
+    "dropout",
     "dynamic_slice",
     "dynamic_update_slice",
     "erf",
@@ -38,10 +42,13 @@ __all__ = [
     "one_hot",
     "pad",
     "relu",
+    "rms_norm",
+    "rope",
     "running",
     "segmented_matmul",
     "segmented_outer",
     "sigmoid",
+    "silu",
     "softmax",
     "sparse_cross_entropy",
     "top_k",

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.control.checks import require
+from ferrule.errors import ArgumentError
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.grids import count_to
 from ferrule.numpy.promotion import float_dtype, traced
 from ferrule.ops import elementwise as ops
+from ferrule.random import bernoulli
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
@@ -36,6 +39,29 @@ def relu(x: Any) -> Any:
 @staged
 def sigmoid(x: Any) -> Any:
     return Tracer(ops.logistic(floats(x).value))
+
+
+@staged
+def silu(x: Any) -> Any:
+    """x * sigmoid(x)."""
+    return computed_wide(lambda x: np.where(x == -np.inf, 0, x * sigmoid(x)), x)
+
+
+@staged
+def dropout(key: Any, x: Any, rate: Any = 0.5) -> Any:
+    """Each element becomes 0 with the probability `rate`, and the rest grow to keep the mean."""
+    if np.ndim(rate) or not (isinstance(rate, Tracer) or 0 <= rate <= 1):
+        raise ArgumentError(f"dropout: the rate must be one number from 0 to 1, not {rate}")
+    if isinstance(rate, Tracer):
+        require(
+            ((rate >= 0) & (rate <= 1)).value, ArgumentError, "dropout: the rate is not from 0 to 1"
+        )
+
+    def compute(x: Traced) -> Traced:
+        share = (1 - traced(rate)).astype(x.dtype)
+        return np.where(bernoulli(key, share, x.shape), x / np.where(share == 0, 1, share), 0)
+
+    return computed_wide(compute, x)
 
 
 @staged

@@ -1,6 +1,7 @@
 """Convolution, pooling and the windows under them."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ferrule.composites.windows import Conv, Fold, Windows, window_count
 from ferrule.control.custom_rules import custom_jvp
 from ferrule.dims import Shape, Size
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
-from ferrule.nn.activations import computed_wide
+from ferrule.nn.activations import computed_wide, floats
 from ferrule.numpy.creation import known_shape
 from ferrule.numpy.promotion import (
     integer,
@@ -26,6 +27,7 @@ from ferrule.ops.shape import move_axis
 from ferrule.ops.slicing import span
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
+from ferrule.transforms.linearity import linear_transpose
 
 
 def _for_each_axis(name: str, what: str, given: Any, rank: int) -> tuple[int, ...]:
@@ -87,6 +89,36 @@ def conv(
     images = x.reshape(dims.product(lead), *each)
     result = Tracer(Conv(strides, dilations, groups)(images.value, w.value))
     return result.reshape(*lead, *result.shape[1:])
+
+
+@staged
+def conv_transpose(
+    x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
+) -> Any:
+    """The transpose of `conv` with the same `w` and options. It gives the shape of its input."""
+    x, w = map(floats, promote_strongly(x, w))
+    rank, name = w.ndim - 2, "conv_transpose"
+    if not 0 < rank < x.ndim or not dims.same(x.shape[-1], w.shape[-1]):
+        raise ShapeError(
+            f"{name}: the kernel {w.value.spec} does not fit the input {x.value.spec}",
+            "The input is [batch, *lengths, in], and the kernel [*window, out / groups, in].",
+        )
+    strides = _for_each_axis(name, "stride", stride, rank)
+    spans = map(span, w.shape, _for_each_axis(name, "dilation", dilation, rank))
+    is_pairs = not isinstance(padding, str) and np.shape(padding) == (rank, 2)
+    edges = map(sum, padding) if is_pairs else [0] * rank
+    is_same = isinstance(padding, str) and padding == "same"
+    lengths = [
+        count * step if is_same else (count - 1) * step + reach - edge
+        for count, step, reach, edge in zip(
+            x.shape[-rank - 1 : -1], strides, spans, edges, strict=True
+        )
+    ]
+    if any(length < 0 for length in lengths):
+        raise ShapeError(f"{name}: the padding {padding} cuts off more than there is")
+    shape = (*x.shape[: -rank - 1], *lengths, w.shape[-2] * int(integer(name, "groups", groups)))
+    forward = partial(conv, w=w, stride=stride, padding=padding, dilation=dilation, groups=groups)
+    return linear_transpose(forward, np.zeros_like(x, shape=shape))(x)[0]
 
 
 def _pooled(

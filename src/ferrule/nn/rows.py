@@ -9,6 +9,7 @@ from ferrule.composites.probabilities import Attention, Softmax, SparseCrossEntr
 from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DTypeError, IndexingError, ShapeError
 from ferrule.nn.activations import computed_wide, floats
+from ferrule.numpy.grids import count_to
 from ferrule.numpy.ordering import argsort
 from ferrule.numpy.promotion import broadcast_shapes, integer, promote_strongly, traced
 from ferrule.numpy.reductions import Reduction, detached, log_sum_exp, merge_last
@@ -75,6 +76,12 @@ def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
     return computed_wide(lambda x: Tracer(SparseCrossEntropy()(x.value, labels.value)), logits)
 
 
+def _for_each_head(x: Traced, query: Traced) -> Traced:
+    own, wanted = (each.shape[-3] if each.ndim > 2 else 1 for each in (x, query))
+    is_grouped = isinstance(own, int) and isinstance(wanted, int) and 1 < own < wanted
+    return np.repeat(x, wanted // own, -3) if is_grouped and wanted % own == 0 else x
+
+
 @staged
 def attention(
     query: Any,
@@ -89,6 +96,7 @@ def attention(
     """softmax(scale * query @ key.mT + bias) @ value, for arrays of [..., length, depth].
 
     A query sees the keys at which `mask` is true and, if `is_causal`, that are no later than it.
+    The keys and values may have fewer heads, each of which serves a run of the query's.
     """
     arrays = query, key, value = list(map(floats, promote_strongly(query, key, value)))
     shapes = [x.shape for x in arrays]
@@ -98,7 +106,8 @@ def attention(
         or not dims.same(shapes[1][-2], shapes[2][-2])
     ):
         raise ShapeError(f"attention: the query, key and value {shapes} do not fit each other")
-    dtype, wide = query.dtype, dtypes.widened(query.dtype)
+    key, value = _for_each_head(key, query), _for_each_head(value, query)
+    arrays, dtype, wide = [query, key, value], query.dtype, dtypes.widened(query.dtype)
     others = [] if bias is None else [traced(bias).astype(wide)]
     others += [] if mask is None else [Tracer(as_mask("attention", mask))]
     lead = broadcast_shapes("attention", *(x.shape[:-2] for x in (*arrays, *others)))
@@ -134,6 +143,40 @@ def layer_norm(
     result = computed_wide(standardize, x)
     result = result if scale is None else result * scale
     return result if bias is None else result + bias
+
+
+@staged
+def rms_norm(x: Any, scale: Any = None, *, axis: Any = -1, epsilon: float = 1e-6) -> Any:
+    """x / sqrt(mean(x ** 2) + epsilon) * scale."""
+    result = computed_wide(lambda x: x / np.sqrt((x * x).mean(axis, keepdims=True) + epsilon), x)
+    return result if scale is None else result * scale
+
+
+@staged
+def rope(
+    x: Any, positions: Any = None, *, base: float = 10_000.0, interleaved: bool = False
+) -> Any:
+    """Rotates pairs of features of [..., length, depth] by angles that grow with the position.
+
+    A pair is `i` and `i + depth / 2` or, if `interleaved`, two neighbours.
+    """
+    x = floats(x)
+    if x.ndim < 2 or not isinstance(depth := x.shape[-1], int) or depth % 2:
+        raise ShapeError(
+            f"rope: needs [..., length, depth] with an even, fixed depth, not {x.shape}"
+        )
+    places = count_to(x.shape[-2]) if positions is None else traced(positions)
+    if not dims.same(broadcast_shapes("rope", places.shape, x.shape[:-1]), x.shape[:-1]):
+        raise ShapeError(f"rope: the positions {places.shape} do not fit {x.shape}")
+
+    def compute(x: Traced) -> Traced:
+        rates = (float(base) ** -(np.arange(0, depth, 2) / depth)).astype(x.dtype)
+        angles = places[..., None].astype(x.dtype) * rates
+        a, b = (x[..., ::2], x[..., 1::2]) if interleaved else np.split(x, 2, -1)
+        pair = a * np.cos(angles) - b * np.sin(angles), b * np.cos(angles) + a * np.sin(angles)
+        return np.stack(pair, -1 if interleaved else -2).reshape(x.shape)
+
+    return computed_wide(compute, x)
 
 
 @staged

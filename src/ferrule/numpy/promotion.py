@@ -19,6 +19,7 @@ from ferrule.ops.elementwise import bitwise_and, greater_equal, less_equal
 from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import broadcast, broadcast_to, reshape
 from ferrule.ops.slicing import concatenate
+from ferrule.quantized import Quantized
 from ferrule.trace import intervals
 from ferrule.trace.advice import ways_to_make_arrays
 from ferrule.trace.builder import constant
@@ -31,6 +32,8 @@ def operand(value: Any) -> Any:
         return value
     if isinstance(value, Dim):
         return dims.as_number(value)
+    if isinstance(value, Quantized):
+        return operand(value.dequantized())
     if isinstance(value, list | tuple) and holds_traced(value):
         items = list(map(operand, value))
         dtype = dtypes.promoted(*set(map(dtype_of, items)))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes
-from ferrule.bundle.tolerances import distance
+from ferrule.bundle.tolerances import changed, distance
 from ferrule.control.foreign import CustomCall, Foreign
 from ferrule.control.while_loop import While
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import CheckError
 from ferrule.ir import Primitive, Program
 from ferrule.ops.pointwise import Convert
+from ferrule.rounding.exact_work import ExactWork
 from ferrule.rounding.hooks import hooked
 from ferrule.rounding.model import ARITHMETIC, Errors, epsilon, rounds
 from ferrule.trace.interpreter import interpret
@@ -29,10 +30,15 @@ class Reference:
     """Interprets a program of static shapes once. `bounds` runs it again, with errors."""
 
     def __init__(
-        self, program: Program, arguments: Sequence[NumPyArray], most_steps: float = np.inf
+        self,
+        program: Program,
+        arguments: Sequence[NumPyArray],
+        most_steps: float = np.inf,
+        exact: ExactWork | None = None,
     ) -> None:
+        self._exact = exact or ExactWork()
         self._program, self._arguments, self._record = program, arguments, _Record(most_steps)
-        self.results = interpret(hooked(program, self._record), arguments)
+        self.results = interpret(hooked(program, self._exact.before(self._record)), arguments)
 
     def bounds(self, other: "Reference | None" = None) -> list[NumPyArray]:
         """For each result, the error that each element may have. It is infinite if any value may.
@@ -49,16 +55,24 @@ class Reference:
             run = _Perturbed(number, self._record, alike)
             number += 1
             try:
-                results = interpret(hooked(self._program, run), self._arguments)
+                results = interpret(hooked(self._program, self._exact.before(run)), self._arguments)
             except _RefusedError:
                 continue
             for spread, found, expected in zip(spreads, results, self.results, strict=True):
-                # Rounding can move the end of a slice, and then any value may result.
-                moved = distance(found, expected) if found.shape == expected.shape else np.inf
-                np.maximum(spread, moved, out=spread)
+                _widen(spread, found, expected)
             count = _NARROW_RUNS if run.doubts > 1 else count
-        with np.errstate(over="ignore"):
-            return [np.asarray(_MARGIN * spread) for spread in spreads]
+        return spreads
+
+
+def _widen(spread: NumPyArray, found: NumPyArray, expected: NumPyArray) -> None:
+    if found.shape != expected.shape:  # rounding can move the end of a slice
+        spread[...] = np.inf
+        return
+    # Most of a large state is the same in every run, and its spread then takes no memory.
+    places = changed(found, expected)
+    with np.errstate(over="ignore"):
+        moved = distance(found.flat[places], expected.flat[places]).astype(spread.dtype)
+        spread.flat[places] = np.maximum(spread.flat[places], _MARGIN * moved)
 
 
 class _RefusedError(Exception):

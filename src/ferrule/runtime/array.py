@@ -226,21 +226,29 @@ def _restore(host: NumPyArray, name: str) -> Array:
     return upload(host, get_device(name))
 
 
-def as_state(array: Array) -> Array:
-    """Another Array on the same memory. Donating either copies it, and leaves the new one valid."""
+def as_state(array: Array, *, is_watched: bool = False) -> Array:
+    """Another Array on the same memory. Donating either copies it, and leaves the new one valid.
+
+    If it `is_watched`, `is_untouched` can later tell whether its memory has been passed on.
+    """
     array._is_exclusive = False
     if (view := array._view) is None:
         raise donated(array)
-    state = Array(view, array._placement)
+    state = Array(view, array._placement, is_watched)
     state._is_state = True
     return state
+
+
+def is_untouched(array: Array) -> bool:
+    """Whether no other Array and no NumPy array has come to share its memory through this one."""
+    is_mapped = array.device == "cpu" and array._host is not None and array._host() is not None
+    return array._is_exclusive and not is_mapped
 
 
 def surrender(array: Array) -> Any:
     """A view that a call may overwrite. It is a copy if anything else can see the memory."""
     if array._view is None:
         raise donated(array)
-    is_mapped = array.device == "cpu" and array._host is not None and array._host() is not None
-    if array._is_exclusive and not is_mapped:
+    if is_untouched(array) and not array._is_state:
         return array._view
     return array._placement.device.duplicate(array._view)

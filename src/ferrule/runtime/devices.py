@@ -1,6 +1,7 @@
 """Opens devices, and moves memory to and from them."""
 
 import functools
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from ferrule.spec import Spec, static
 
 TARGETS = ("cpu", "vulkan", "cuda")
 _DRIVERS = {"cpu": "local-sync", "vulkan": "vulkan", "cuda": "cuda"}
+#: A driver, whose name a count of workers may follow.
+_WITH_WORKERS = "local-task"
 #: How IREE's bindings raise.
 IREE_ERRORS = RuntimeError, ValueError, LookupError
 _FORKED = "this process was forked from one that had opened its driver, so use spawn, not fork"
@@ -54,7 +57,8 @@ class _Drivers:
     def _after_fork(self) -> None:
         self.lock = threading.RLock()
         for opened in (self._drivers, self._devices):
-            opened.pop("local-task", None)  # its workers are gone
+            for name in [name for name in opened if name.startswith(_WITH_WORKERS)]:
+                del opened[name]  # its workers are gone
         memory.cache.allocators = [
             opened.allocator for name, opened in self._devices.items() if name == "local-sync"
         ]
@@ -63,7 +67,10 @@ class _Drivers:
     def driver(self, name: str) -> Any:
         with self.lock:
             if name not in self._drivers:
-                self._drivers[name] = process.forever(iree()._binding.create_hal_driver(name))
+                kind, _, count = name.partition(" ")
+                if kind == _WITH_WORKERS:
+                    iree().flags.parse_flags(f"--task_topology_group_count={count or 0}")
+                self._drivers[name] = process.forever(iree()._binding.create_hal_driver(kind))
             return self._drivers[name]
 
     def device(self, name: str) -> Any:
@@ -126,10 +133,14 @@ class Device:
             refuse(self.name)
         process.end_if_exiting()
 
-    def executor(self, threads: bool) -> Any:
-        """IREE's device for a call. The CPU has two, which share memory."""
+    def executor(self, workers: int) -> Any:
+        """IREE's device for a call. The CPU has one for each count, and they share memory."""
         self._require_usable()
-        return _drivers.device("local-task") if threads and self.name == "cpu" else self._hal
+        if workers == 1:
+            return self._hal
+        # IREE's own choice pins a worker to each core, which suits a process that has them all.
+        has_all = workers == os.cpu_count()
+        return _drivers.device(_WITH_WORKERS if has_all else f"{_WITH_WORKERS} {workers}")
 
     @process.awaited_at_exit
     def upload(self, value: Any, cached: bool = True) -> Any:

@@ -25,8 +25,12 @@ class Executable:
         results: Sequence[Spec],
         failure: Callable[[int], Exception],
         reusing: Collection[int] = (),
+        turn: object = None,
     ) -> None:
-        """`failure` makes the error for a check's number. Results `reusing` own donated memory."""
+        """`failure` makes the error for a check's number. Results `reusing` own donated memory.
+
+        Functions that always run together share a `turn` at the cache of buffers.
+        """
         self._loaded, self._main = loaded, loaded.module.lookup_function(name)
         self._list = iree().VmVariantList
         #: The results whose shapes depend on data. Each call gives them their placements.
@@ -39,7 +43,7 @@ class Executable:
             )
             for n, spec in enumerate(results)
         ]
-        self._failure, self._turn = failure, object()
+        self._failure, self.turn = failure, turn or object()
         #: For each argument that has been no Array, by its position.
         self._uploaders: dict[int, Callable[[Argument], Any]] = {}
         cache.empty()  # its sizes are likely to be new
@@ -49,8 +53,8 @@ class Executable:
         """This is the path of every call, so it does as little as it can."""
         if process.exiting:
             process.end_if_exiting()
-        if cache.turn is not self._turn:
-            cache.start_turn(self._turn)
+        if cache.turn is not self.turn:
+            cache.start_turn(self.turn)
         if monotonic() > cache.deadline:
             cache.empty()
         loaded, new_list = self._loaded, self._list

@@ -9,6 +9,7 @@ from ferrule.runtime import memory, process
 from ferrule.runtime.devices import IREE_ERRORS, Device, explained, instance, iree
 from ferrule.runtime.host import HostCall, host_module, with_our_allocator
 from ferrule.runtime.scheduling import Invoke, as_batch_thread
+from ferrule.runtime.workers import worker_count
 
 #: A module whose every context would copy more bytes of weights has only one context.
 MOST_COPIED_BYTES = 2**22
@@ -27,11 +28,14 @@ class LoadedModule:
         device: Device,
         *,
         threads: bool,
+        most: int | None = None,
         host_calls: Sequence[HostCall] = (),
         providers: Sequence[Any] = (),
     ) -> None:
-        """`providers` are IREE's, and hold the arrays that the module loads by name."""
-        self.device, self._has_workers = device, threads and device.name == "cpu"
+        """It has at `most` so many `threads`. IREE's `providers` hold what it loads by name."""
+        count = worker_count(most) if device.name == "cpu" else 1
+        self.device, self._workers = device, count if threads else 1
+        self._has_workers = self._workers > 1
         self._host_calls, self._providers = host_calls, providers
         try:
             self.module = iree().VmModule.copy_buffer(
@@ -53,7 +57,7 @@ class LoadedModule:
     def new_context(self) -> Invoke:
         if self._only:
             return self._only
-        runtime, vm, executor = iree(), instance(), self.device.executor(self._has_workers)
+        runtime, vm, executor = iree(), instance(), self.device.executor(self._workers)
         before = memory.cache.held()
         try:
             imports = [

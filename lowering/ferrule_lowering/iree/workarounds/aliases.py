@@ -14,9 +14,7 @@ from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.barriers import Barrier, JointBarrier
-from ferrule_lowering.iree.arguments import (
-    KeepAlive,
-)
+from ferrule_lowering.iree.host_values import KeepAlive
 from ferrule_lowering.iree.kernel_calls import gives_new_arrays
 from ferrule_lowering.iree.updates import UPDATES, ties
 

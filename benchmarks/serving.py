@@ -1,0 +1,96 @@
+"""The samples' models from their bundles, beside ONNX Runtime and llama.cpp."""
+
+import sys
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+import ferrule as fr
+from timing import check_agreement, median_times
+
+sys.path.append(str(Path(__file__).parents[1] / "samples"))
+FOLDER = Path("build/serving")
+
+
+def _served(sample, name, weights, arch):
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    sample.export(weights, FOLDER / name, [fr.Target("cpu", arch=arch).arch])
+    return fr.load(FOLDER / name)
+
+
+def embeddings(arch):
+    import minilm
+
+    from serving_peers import onnx_minilm
+
+    model, peer = _served(minilm, "minilm", minilm.download_weights(), arch), onnx_minilm()
+    for shape in (1, 13), (1, 200), (16, 75), (4, 512):
+        args = np.random.default_rng(0).integers(999, 30_000, shape, np.int32), np.ones(shape, bool)
+        calls = partial(model.embed, *args), partial(peer, *args)
+        check_agreement("MiniLM", *(call() for call in calls))
+        yield "MiniLM, {} x {}".format(*shape), "ONNX Runtime", *median_times(*calls, rounds=9)
+
+
+def pictures(arch):
+    import resnet
+
+    from serving_peers import onnx_resnet
+
+    model = _served(resnet, "resnet", resnet.download_weights(), arch)
+    peer = onnx_resnet(resnet.MODEL, FOLDER / "resnet.onnx")
+    for images in map(resnet.noise, (1, 8)):
+        normalized = ((images - resnet.MEAN) / resnet.SPREAD).transpose(0, 3, 1, 2).copy()
+        calls = partial(model.logits, images), partial(peer, normalized)
+        check_agreement("ResNet-50", *(call() for call in calls))
+        yield f"ResNet-50, batch {len(images)}", "ONNX Runtime", *median_times(*calls, rounds=9)
+
+
+class _Chat:
+    """A bundle with the interface of `Llama`."""
+
+    def __init__(self, model):
+        self._model = model
+
+    def read(self, tokens, start):
+        self._model.state["length"] = start
+        return self._model.read(tokens) if len(tokens) > 1 else self._model.decode(tokens[0])
+
+
+@cache
+def text_tokens():
+    return np.random.default_rng(0).integers(100, 20_000, 2001).tolist()
+
+
+def language(arch, widths=(16, 8, 4)):
+    import smollm
+
+    from serving_peers import Llama
+
+    weights, tokens = smollm.download_weights(), text_tokens()
+    kinds = {16: ["BF16", "F16"], 8: ["Q8_0"], 4: ["Q4_0"]}
+    for bits in widths:
+        ours = _Chat(_served(smollm, f"smollm{bits}", smollm.narrowed(weights, bits), arch))
+        peers = {
+            f"llama.cpp, {kind}{', flash attention' * flash}": Llama(
+                smollm.MODEL, kind, FOLDER, smollm.CONTEXT, flash
+            )
+            for kind in kinds[bits]
+            for flash in (False, True)
+        }
+
+        def row(title, own, start, rounds, ours=ours, peers=peers, bits=bits):
+            calls = [partial(each.read, own, start) for each in (ours, *peers.values())]
+            mine, *others = median_times(*calls, rounds=rounds)
+            seconds, fastest = min(zip(others, peers, strict=True))
+            return f"SmolLM2, {bits} bits, {title}", fastest, mine, seconds
+
+        for length in 100, 2000:
+            logits = [np.array(each.read(tokens[:length], 0)) for each in (ours, *peers.values())]
+            assert np.corrcoef(logits)[0].min() > (0.999 if bits == 16 else 0.8)
+            yield row(f"a token after {length:,}", tokens[length : length + 1], length, 9)
+        for length, rounds in [(128, 5), (2000, 1)] * (bits == 16):
+            yield row(f"a prompt of {length:,}", tokens[:length], 0, rounds)
+
+
+MODELS = {"minilm": embeddings, "resnet": pictures, "smollm": language}

@@ -1,0 +1,180 @@
+"""A row kernel whose rows are too long for the cache, and so run in blocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ferrule import dims
+from ferrule.dims import Size
+from ferrule.ir import Program, Var
+from ferrule.ops.pointwise import Select, add
+from ferrule.spec import Spec
+from ferrule_lowering.codegen.indices import Extent, Extents, Index
+from ferrule_lowering.codegen.ir import Registers
+from ferrule_lowering.kernels.arrays import Array, Memory, Reader, Recipe, filled, strided
+from ferrule_lowering.kernels.block_split import Split, closed, split_into_blocks
+from ferrule_lowering.kernels.blocking import shares
+from ferrule_lowering.kernels.dispatch import Launch
+from ferrule_lowering.kernels.frame import Frame
+from ferrule_lowering.kernels.generator import Generator
+from ferrule_lowering.kernels.masks import are_finite, find_masking, keys_to_visit
+from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.kernels.operations import as_right_operand, combined, number
+from ferrule_lowering.kernels.products import MatrixProduct
+from ferrule_lowering.kernels.rows import RowKernel, flat_operand
+from ferrule_lowering.kernels.workgroups import MOST_GROUPS
+
+#: It is whole tiles of each height, and whole vectors.
+BLOCK = 48
+#: Each part of a row does again what comes before the blocks, so it takes at least so many.
+_FEWEST_BLOCKS = 8
+
+
+@dataclass(frozen=True)
+class BlockKernel(RowKernel):
+    """`split_into_blocks` can cut its body. None of its results is a sum over the rows."""
+
+    def launch(self, *operands: Spec) -> Launch:
+        split = split_into_blocks(self.body)
+        assert split is not None
+        return _Writer(self, split, operands).launch()
+
+
+def task_count(rows: Size, split: Split) -> Size:
+    return rows * _parts(rows, split)
+
+
+def _length(split: Split) -> Size:
+    x, axis = next(iter(split.axes.items()))
+    return x.shape[axis]
+
+
+def _parts(rows: Size, split: Split) -> Size:
+    """Workgroups share out the blocks of a row too, unless those add up."""
+    wanted = shares(MOST_GROUPS, dims.maximum(rows, 1))
+    return 1 if split.sums else dims.minimum(wanted, shares(_length(split), _FEWEST_BLOCKS * BLOCK))
+
+
+class _Writer:
+    def __init__(self, kernel: BlockKernel, split: Split, operands: Sequence[Spec]) -> None:
+        self.kernel, self.split, self.masking = kernel, split, find_masking(kernel.body, split)
+        self.frame = frame = Frame("blocks", kernel.machine, kernel.groups)
+        self.code, self.whole = frame.code, Generator(frame)
+        self.arrays = [flat_operand(frame, each) for each in operands]
+        self.results = [frame.array_parameter("result", spec) for spec in kernel.infer()]
+        self.step = closed(split.step, [*split.sums, *kernel.body.outputs])
+
+    def launch(self) -> Launch:
+        tasks = task_count(self.kernel.rows, self.split)
+        self.code.loop(*self.frame.share_of(tasks), 1, self._task)
+        return self.frame.launch()
+
+    def _task(self, task: Index, _: Registers) -> None:
+        code, body, split = self.code, self.kernel.body, self.split
+        parts = self.frame.sizes.extent(_parts(self.kernel.rows, split))
+        part, row = code.digits(task, parts)
+        inputs = (replace(x, ahead=0) for x in self.kernel.row_inputs(self.frame, self.arrays, row))
+        values: dict[Var, Array] = dict(zip(body.inputs, inputs, strict=True))
+        after = closed(split.after, body.outputs)
+        self._run(closed(split.before, [*self.step.inputs, *after.inputs, *body.outputs]), values)
+        self._prepare(values)
+        outputs = [(y, z.row(row)) for y, z in zip(body.outputs, self.results, strict=True)]
+        totals = {y: self.whole.copied(filled(self.frame.shape(y), 0, y.dtype)) for y in split.sums}
+        length = self.frame.sizes.extent(_length(split))
+        fewest_keys = self._fewest_keys(values)
+
+        def one_block(turn: Index, _: Registers) -> None:
+            # A part takes every so-many block, as under a causal mask the later ones cost more.
+            start = (turn * parts + part) * BLOCK
+            size: Extent = BLOCK
+            if not isinstance(length, int) or length % BLOCK:
+                size = self.frame.sizes.at_most(
+                    code.on_indices("minimum", length - start, BLOCK), BLOCK
+                )
+            block = _Block(self, start, size, values, fewest_keys)
+            found = dict(zip(self.step.outputs, block.run(self.step), strict=True))
+            for y, total in totals.items():
+                copy(code, combined(add, y.dtype, total, found[y]), total)
+            for y, target in outputs:
+                if y in split.axes:
+                    copy(code, found.get(y) or block.part(y, values[y]), block.part(y, target))
+
+        turns = code.on_indices("divide", code.blocks(length, BLOCK) + parts - 1 - part, parts)
+        code.loop(0, turns, 1, one_block)
+        values |= totals
+        self._run(after, values)
+        with code.when(code.test("equal", part, 0)):
+            for y, target in outputs:
+                if y not in split.axes:
+                    copy(code, values[y], target)
+
+    def _run(self, program: Program, values: dict[Var, Array]) -> None:
+        results = self.whole.run(program, [values[x] for x in program.inputs])
+        values.update(zip(program.outputs, results, strict=True))
+
+    def _prepare(self, values: dict[Var, Array]) -> None:
+        """Stores what each block would otherwise compute or pack again."""
+        products = (each for each in self.split.step if isinstance(each.primitive, MatrixProduct))
+        rights = {each.operands[1] for each in products}
+        for x in self.step.inputs:
+            value = values[x]
+            if x in self.split.axes:
+                continue
+            if x in rights:
+                values[x] = as_right_operand(self.frame, value)
+            elif isinstance(value, Recipe) and value.depth:
+                values[x] = self.whole.copied(value)
+
+    def _fewest_keys(self, values: dict[Var, Array]) -> Extent:
+        """All, if a zero would meet an infinity or a NaN among the hidden ones."""
+        if not (masking := self.masking):
+            return 0
+        code, keys = self.code, self.frame.shape(masking.mask)[masking.keys[masking.mask]]
+        fewest = number(code, 0)
+        for x in masking.factors:
+            (is_finite,) = self.whole.run(are_finite(x), [values[x]])
+            fewest = code.apply(
+                Select(), Reader(code).read(is_finite, (), 1), fewest, number(code, keys)
+            )
+        return code.to_index(fewest)
+
+
+class _Block:
+    def __init__(
+        self, writer: _Writer, start: Index, size: Extent, values: dict[Var, Array], fewest: Extent
+    ) -> None:
+        self._frame, self._values = writer.frame, values
+        #: The axes that are cut, each with where its part starts and how long that is.
+        self._cuts: list[tuple[dict[Var, int], Extent, Extent]] = [(writer.split.axes, start, size)]
+        if masking := writer.masking:
+            code, mask, program = writer.code, masking.mask, keys_to_visit(masking)
+            (count,) = _run_on_part(writer.frame, program, self.part(mask, values[mask]))
+            keys = code.on_indices(
+                "maximum", code.to_index(Reader(code).read(count, (), 1)), fewest
+            )
+            whole = mask.shape[masking.keys[mask]]
+            self._cuts.append((masking.keys, 0, writer.frame.sizes.at_most(keys, whole)))
+
+    def _shape(self, x: Var) -> Extents:
+        shape = list(self._frame.shape(x))
+        for axes, _, size in self._cuts:
+            if x in axes:
+                shape[axes[x]] = size
+        return tuple(shape)
+
+    def part(self, x: Var, whole: Array) -> Memory:
+        starts: list[Extent] = [0] * x.ndim
+        for axes, start, _ in self._cuts:
+            if x in axes:
+                starts[axes[x]] = start
+        return whole.remap(self._shape(x), strided(starts, [1] * x.ndim))  # type: ignore[return-value]
+
+    def run(self, step: Program) -> list[Array]:
+        inputs = [self.part(x, self._values[x]) for x in step.inputs]
+        return Generator(self._frame, self._shape).run(step, inputs)
+
+
+def _run_on_part(frame: Frame, program: Program, block: Array) -> list[Array]:
+    """Each of its values with as many axes as its input is cut like that."""
+    return Generator(frame, lambda x: block.shape if x.ndim == 2 else frame.shape(x)).run(
+        program, [block]
+    )

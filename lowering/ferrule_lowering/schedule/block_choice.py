@@ -1,0 +1,89 @@
+"""Finds the long rows that can run in blocks, so that attention stores no scores at any length."""
+
+from ferrule import dims, dtypes
+from ferrule.dims import Size
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.dot import DotGeneral
+from ferrule.ops.shape import reshape
+from ferrule.trace.builder import bind
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering import cost
+from ferrule_lowering.kernels.block_split import split_into_blocks
+from ferrule_lowering.kernels.blocks import BLOCK, BlockKernel, task_count
+from ferrule_lowering.kernels.packing import MOST_BUFFERS
+from ferrule_lowering.kernels.product_forms import with_kernel_products
+from ferrule_lowering.kernels.workgroups import MOST_GROUPS
+from ferrule_lowering.schedule.regions import (
+    Dataflow,
+    Region,
+    find_regions,
+    region_outputs,
+    with_regions,
+)
+from ferrule_lowering.schedule.row_bodies import RowBody
+from ferrule_lowering.schedule.row_choice import MOST_EQUATIONS
+from ferrule_lowering.target import Machine
+
+#: In elements. A few such values fit the second-level cache whole.
+_LARGEST_WHOLE = 2**16
+
+
+def use_block_kernels(program: Program, machine: Machine) -> Program:
+    """A seed is a batched product whose matrices are large, and are not stored."""
+    flow = Dataflow(program)
+    counts = {place: _row_count(each) for place, each in enumerate(flow.equations)}
+    seeds = {n: rows for n, rows in counts.items() if rows is not None and flow.form(n, rows)}
+
+    def may_join(place: int, rows: Size) -> bool:
+        form, primitive = flow.form(place, rows), flow.equations[place].primitive
+        is_plain = isinstance(primitive, DotGeneral) and not primitive.batching[0]
+        return form is not None and not form.is_sum and not is_plain
+
+    kernels, regions = {}, []
+    for region in find_regions(flow, seeds, may_join):
+        outputs = region_outputs(flow, region)
+        scores = {flow.equations[place].results[0] for place in region.members if place in seeds}
+        if not scores.issubset(outputs) and (found := _kernel(flow, region, outputs, machine)):
+            kernels[region.members[-1]] = *found, outputs
+            regions.append(region)
+
+    def bound(unit: Region | Equation, values: dict[Var, Var]) -> dict[Var, Var] | None:
+        if not isinstance(unit, Region):
+            return None
+        kernel, operands, outputs = kernels[unit.members[-1]]
+        results = bind(kernel, *map(values.__getitem__, operands))
+        return {y: reshape(result, y.shape) for y, result in zip(outputs, results, strict=True)}
+
+    return with_regions(flow, regions, bound) if regions else program
+
+
+def _row_count(equation: Equation) -> Size | None:
+    product = equation.primitive
+    if not (isinstance(product, DotGeneral) and product.batching[0]):
+        return None
+    (x, y), (result,) = equation.operands, equation.results
+    (batch, rows, _), columns = (
+        product.as_matrices(0, x.shape)[1],
+        product.as_matrices(1, y.shape)[1][2],
+    )
+    is_large = dims.bounds(rows * columns)[1] > _LARGEST_WHOLE
+    is_wide = min(dims.bounds(rows)[1], dims.bounds(columns)[1]) > 4 * BLOCK
+    is_float = result.dtype in (dtypes.FLOAT32, dtypes.FLOAT64)
+    return batch if is_large and is_wide and is_float and cost.count(batch) > 1 else None
+
+
+def _kernel(
+    flow: Dataflow, region: Region, outputs: list[Var], machine: Machine
+) -> tuple[BlockKernel, list[Var]] | None:
+    if len(region.members) > MOST_EQUATIONS:
+        return None
+    row = RowBody(flow, region)
+    body = simplify(with_kernel_products(row.program(outputs)))
+    split = split_into_blocks(body) if len(row.operands) + len(outputs) < MOST_BUFFERS else None
+    if not split:
+        return None
+    groups = max(int(min(dims.bounds(task_count(region.rows, split))[1], MOST_GROUPS)), 1)
+    sums = (False,) * len(outputs)
+    return BlockKernel(region.rows, body, row.views, sums, groups, machine=machine), list(
+        row.operands
+    )

@@ -1,0 +1,150 @@
+"""Weights in 8 or 4 bits, which a model's code uses as it did its floats."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from ferrule import dtypes, tree
+from ferrule.conversion import to_numpy
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import ArgumentError
+from ferrule.trace.operands import is_array
+
+_CODES = {8: np.int8, 4: ml_dtypes.int4}
+#: How far past the end of its codes a block's largest element may lie, in steps, for each try.
+_OVERSHOOTS = {8: (0,), 4: (0, -1, -0.5, 0.5, 1)}
+#: In elements, so that the tries stay in cache.
+_STRETCH = 2**16
+
+
+@dataclass(eq=False)
+class Quantized(NDArrayOperatorsMixin):
+    """A float32 matrix, as integers and a scale for each block of a row."""
+
+    codes: Any
+    scales: Any
+
+    @property
+    def shape(self) -> Any:
+        return self.codes.shape
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def dequantized(self) -> Any:
+        """On cpu, a product computes these in registers."""
+        blocks = self.codes.astype(np.float32).reshape(*self.scales.shape, self._block)
+        return (blocks * self.scales.astype(np.float32)[..., None]).reshape(self.shape)
+
+    @property
+    def _block(self) -> Any:
+        return self.shape[-1] // self.scales.shape[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        takes_rows = not isinstance(index, tuple) and index is not ... and index is not None
+        if takes_rows and not (getattr(index, "dtype", None) == dtypes.BOOL and index.ndim != 1):
+            return Quantized(self.codes[index], self.scales[index]).dequantized()
+        return self.dequantized()[index]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("codes", "scales"):
+            raise AttributeError(name)
+        return getattr(self.dequantized(), name)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumPyArray:
+        return np.asarray(self.dequantized(), dtype)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
+        if any(isinstance(each, Quantized) for each in options.get("out", ())):
+            raise ArgumentError(f"{ufunc.__name__}: quantized weights cannot be written to")
+        return _on_values(getattr(ufunc, method), args, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return _on_values(function, args, options)
+
+
+def _on_values(function: Callable[..., Any], args: Any, options: Any) -> Any:
+    def plain(x: Any) -> Any:
+        if type(x) in (list, tuple):
+            return type(x)(map(plain, x))
+        return x.dequantized() if isinstance(x, Quantized) else x
+
+    return function(*plain(args), **{key: plain(value) for key, value in options.items()})
+
+
+def quantize(weights: Any, bits: int = 8, *, block: int = 32) -> Any:
+    """The nest, with each float matrix whose rows are whole blocks in 8 or 4 `bits`.
+
+    Each `block` of a row gets a scale of its own. Any other leaf stays as it is.
+    """
+    if bits not in _CODES or type(block) is not int or block < 1:
+        raise ArgumentError(
+            f"quantize: needs 8 or 4 bits and a positive block, not {bits} and {block}"
+        )
+    leaves, structure = tree.flatten(weights, sort_keys=False)
+    if any(kind is Quantized for kind, _ in tree.nodes(structure)):
+        raise ArgumentError("quantize: some of these weights are quantized already")
+    names = {
+        id(leaf): tree.dotted(path)
+        for leaf, path in zip(leaves, tree.named_paths(structure), strict=True)
+    }
+    by_identity = {id(leaf): leaf for leaf in leaves}
+
+    @functools.cache  # so that tied weights stay tied
+    def replaced(identity: int) -> Any:
+        leaf = by_identity[identity]
+        is_matrix = is_array(leaf) and leaf.ndim == 2 and dtypes.is_float(leaf.dtype)
+        if not (is_matrix and leaf.size and leaf.shape[1] % block == 0):
+            return leaf
+        return _quantized(to_numpy(leaf, "quantize: a weight"), bits, block, names[identity])
+
+    return structure.unflatten(replaced(id(leaf)) for leaf in leaves)
+
+
+def _quantized(matrix: NumPyArray, bits: int, block: int, name: str) -> Quantized:
+    blocks, count = matrix.reshape(-1, block), max(_STRETCH // block, 1)
+    with np.errstate(over="ignore"):
+        stretches = [blocks[n : n + count] for n in range(0, len(blocks), count)]
+        largest = np.concatenate([_largest(x.astype(np.float32)) for x in stretches])
+    if not np.isfinite(largest).all():
+        raise ArgumentError(
+            f"quantize: `{name or 'the matrix'}` has elements that are not finite in float32"
+        )
+    # float16 must hold each scale that matters as a normal number, with room for the tries.
+    top, half = float(np.abs(largest).max()) / 2 ** (bits - 1), np.finfo(np.float16)
+    dtype = np.float16 if 4 * float(half.tiny) <= top <= float(half.max) / 2 else np.float32
+    codes, scales = zip(
+        *(_fitted(x.astype(np.float32), bits, dtype) for x in stretches), strict=True
+    )
+    return Quantized(
+        np.concatenate(codes).reshape(matrix.shape), np.concatenate(scales).reshape(len(matrix), -1)
+    )
+
+
+def _largest(blocks: NumPyArray) -> NumPyArray:
+    """In size, with its sign."""
+    return np.take_along_axis(blocks, np.abs(blocks).argmax(1, keepdims=True), 1)
+
+
+def _fitted(blocks: NumPyArray, bits: int, dtype: Any) -> tuple[NumPyArray, NumPyArray]:
+    """The largest element goes near the least code, as there is a -8 but no 8."""
+    least, largest = -(2 ** (bits - 1)), _largest(blocks)
+    unit = np.where(largest == 0, 1, largest)
+    blocks = blocks / unit  # so that no square overflows
+
+    def codes_at(steps: NumPyArray | float) -> NumPyArray:
+        return np.rint(blocks / steps).clip(least, -least - 1)
+
+    tries = np.stack([codes_at(1 / (least - more)) for more in _OVERSHOOTS[bits]])
+    along, squares = (
+        np.einsum("tbn,tbn->tb", tries, x) for x in np.broadcast_arrays(blocks, tries)
+    )
+    steps = along / np.maximum(squares, 1)  # by least squares
+    best = np.take_along_axis(steps, (along * steps).argmax(0)[None], 0).T
+    scales = (best * unit).astype(dtype)
+    return codes_at(np.where(scales == 0, np.inf, scales / unit)).astype(_CODES[bits]), scales

@@ -1,0 +1,59 @@
+"""Remembers what no run can change, such as widened weights, which cost more than all the rest."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Primitive
+from ferrule.ops.pointwise import Convert, multiply
+from ferrule.ops.shape import Linear
+from ferrule.rounding.hooks import Hook
+from ferrule.rounding.model import rounds
+
+_MOST_BYTES = 2**31
+#: A smaller array is computed again.
+_FEWEST_ELEMENTS = 2**10
+
+
+class ExactWork:
+    def __init__(self, fixed: Sequence[NumPyArray] = ()) -> None:
+        """Nothing may write to the `fixed` arrays while this is in use."""
+        self._fixed = {id(x): x for x in fixed if x.size >= _FEWEST_ELEMENTS}
+        #: None stands for a result that is rounded, or that found no room.
+        self._results: dict[Hashable, NumPyArray | None] = {}
+        self._room = _MOST_BYTES
+
+    def before(self, hook: Hook) -> Hook:
+        """A hook that answers from memory where it can, and else asks this one."""
+
+        def answer(primitive: Primitive, *operands: NumPyArray) -> Any:
+            if not (operands and all(id(x) in self._fixed for x in operands)):
+                return hook(primitive, *operands)
+            if not (isinstance(primitive, Convert | Linear) or primitive == multiply):
+                return hook(primitive, *operands)
+            if (key := (primitive, *map(id, operands))) not in self._results:
+                self._results[key] = self._if_exact(primitive, operands)
+            known = self._results[key]
+            return hook(primitive, *operands) if known is None else known
+
+        return answer if self._fixed else hook
+
+    def _if_exact(self, primitive: Primitive, operands: Sequence[NumPyArray]) -> NumPyArray | None:
+        if self._room < 0:
+            return None
+        y = np.asarray(primitive.evaluate(*operands))
+        if rounds(primitive, operands) and not _is_exact_product(y, *operands):
+            return None
+        self._room -= 0 if np.may_share_memory(y, operands[0]) else y.nbytes
+        return self._fixed.setdefault(id(y), y)
+
+
+def _is_exact_product(y: NumPyArray, *factors: NumPyArray) -> bool:
+    """As that of a narrow integer and its scale is. A target may flush a denormal one."""
+    if len(factors) != 2 or y.dtype != dtypes.FLOAT32:
+        return False
+    is_denormal = (y != 0) & (np.abs(y) < np.finfo(y.dtype).tiny)
+    return np.array_equal(np.multiply(*factors, dtype=np.float64), y) and not is_denormal.any()

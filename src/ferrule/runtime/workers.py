@@ -1,0 +1,28 @@
+"""How many workers run a call on cpu."""
+
+import contextlib
+import math
+import os
+from pathlib import Path
+
+from ferrule.errors import ArgumentError
+
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def usable_cores() -> int:
+    """Those of the process's affinity, or fewer if its container has a quota."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with contextlib.suppress(OSError, ValueError):  # it says "max" if there is none
+        quota, period = map(int, _QUOTA.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
+
+
+def worker_count(most: int | None) -> int:
+    text = os.environ.get("FERRULE_THREADS", "").strip()
+    if most is None and text and not (text.isdecimal() and (most := int(text))):
+        raise ArgumentError(f"FERRULE_THREADS must be a positive integer, not {text!r}")
+    return min(usable_cores(), most or usable_cores())
