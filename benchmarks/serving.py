@@ -1,7 +1,8 @@
 """The samples' models from their bundles, beside ONNX Runtime and llama.cpp."""
 
 import sys
-from functools import cache, partial
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from timing import check_agreement, median_times
 
 sys.path.append(str(Path(__file__).parents[1] / "samples"))
 FOLDER = Path("build/serving")
+#: How many are decoded in a row.
+TOKENS = 8
 
 
 def _served(sample, name, weights, arch):
@@ -53,13 +56,9 @@ class _Chat:
         self._model = model
 
     def read(self, tokens, start):
-        self._model.state["length"] = start
+        if start is not None:
+            self._model.state["length"] = start
         return self._model.read(tokens) if len(tokens) > 1 else self._model.decode(tokens[0])
-
-
-@cache
-def text_tokens():
-    return np.random.default_rng(0).integers(100, 20_000, 2001).tolist()
 
 
 def language(arch, widths=(16, 8, 4)):
@@ -67,7 +66,10 @@ def language(arch, widths=(16, 8, 4)):
 
     from serving_peers import Llama
 
-    weights, tokens = smollm.download_weights(), text_tokens()
+    weights, tokens = (
+        smollm.download_weights(),
+        np.random.default_rng(0).integers(100, 20_000, 2100).tolist(),
+    )
     kinds = {16: ["BF16", "F16"], 8: ["Q8_0"], 4: ["Q4_0"]}
     for bits in widths:
         ours = _Chat(_served(smollm, f"smollm{bits}", smollm.narrowed(weights, bits), arch))
@@ -79,18 +81,24 @@ def language(arch, widths=(16, 8, 4)):
             for flash in (False, True)
         }
 
-        def row(title, own, start, rounds, ours=ours, peers=peers, bits=bits):
-            calls = [partial(each.read, own, start) for each in (ours, *peers.values())]
+        def row(title, call, rounds, count=1, ours=ours, peers=peers, bits=bits):
+            calls = [partial(call, each) for each in (ours, *peers.values())]
             mine, *others = median_times(*calls, rounds=rounds)
             seconds, fastest = min(zip(others, peers, strict=True))
-            return f"SmolLM2, {bits} bits, {title}", fastest, mine, seconds
+            return f"SmolLM2, {bits} bits, {title}", fastest, mine / count, seconds / count
 
         for length in 100, 2000:
             logits = [np.array(each.read(tokens[:length], 0)) for each in (ours, *peers.values())]
             assert np.corrcoef(logits)[0].min() > (0.999 if bits == 16 else 0.8)
-            yield row(f"a token after {length:,}", tokens[length : length + 1], length, 9)
-        for length, rounds in [(128, 5), (2000, 1)] * (bits == 16):
-            yield row(f"a prompt of {length:,}", tokens[:length], 0, rounds)
+            decode = partial(_decode, tokens[length:][:TOKENS], length)
+            yield row(f"a token after {length:,}", decode, 7, TOKENS)
+        for length, rounds in [(128, 7), (2000, 1)] * (bits == 16):
+            yield row(f"a prompt of {length:,}", methodcaller("read", tokens[:length], 0), rounds)
+
+
+def _decode(tokens, start, model):
+    for n, token in enumerate(tokens):
+        model.read([token], None if n else start)
 
 
 MODELS = {"minilm": embeddings, "resnet": pictures, "smollm": language}

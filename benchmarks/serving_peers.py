@@ -100,7 +100,8 @@ class Llama:
         self._logits = lambda: llama_cpp.llama_get_logits_ith(self._model.ctx, -1)
 
     def read(self, tokens, start):
-        """The logits after these tokens, which follow the first `start` in its cache."""
-        self._model.n_tokens = start
+        """The logits after these tokens, which follow the first `start` in its cache, or all."""
+        if start is not None:
+            self._model.n_tokens = start
         self._model.eval(tokens)
         return np.ctypeslib.as_array(self._logits(), (self._model.n_vocab(),))

@@ -328,8 +328,8 @@ def flip_a_byte(path):
 
 
 def link_outside(folder):
-    (folder / "state.safetensors").rename(folder.parent / "outside")
-    (folder / "state.safetensors").symlink_to(folder.parent / "outside")
+    (folder / "weights.safetensors").rename(folder.parent / "outside")
+    (folder / "weights.safetensors").symlink_to(folder.parent / "outside")
 
 
 @pytest.mark.parametrize(
@@ -339,17 +339,16 @@ def link_outside(folder):
         (lambda b: (b / "manifest.json").unlink(), "manifest.json is missing"),
         (lambda b: os.truncate(b / "manifest.json", 99), "manifest.json is truncated"),
         (lambda b: (b / "weights.safetensors").unlink(), "weights.safetensors .* is missing"),
-        (lambda b: os.truncate(b / "modules/vulkan.vmfb", 99), "vulkan.vmfb .* is truncated"),
+        (lambda b: os.truncate(b / f"modules/cpu-{HOST}.vmfb", 99), "vmfb .* is truncated"),
         (lambda b: flip_a_byte(b / f"modules/cpu-{HOST}.vmfb"), "vmfb .* was altered"),
-        (lambda b: flip_a_byte(b / "stablehlo/square.mlir"), "square.mlir .* was altered"),
         (lambda b: edit_manifest(b, lambda m: m.pop("state"), False), "manifest.json was altered"),
-        (lambda b: edit_manifest(b, lambda m: m.update(format=2), False), "has format 2"),
+        (lambda b: edit_manifest(b, lambda m: m.update(format=3), False), "has format 3"),
         (lambda b: edit_manifest(b, lambda m: m.update(iree="3.99.0")), "3.99.0.* incompatible"),
         (lambda b: edit_manifest(b, lambda m: m.update(iree="3.13.0")), "3.13.0.* incompatible"),
         (lambda b: edit_manifest(b, lambda m: m.pop("state")), "missing required field `state`"),
         (lambda b: edit_manifest(b, lambda m: m["modules"][0].update(threads=1)), "0].threads"),
         (lambda b: edit_manifest(b, lambda m: m["state"].update(list=[])), "a record .*state"),
-        (lambda b: edit_manifest(b, lambda m: m.update(state=None)), "list state.safetensors"),
+        (lambda b: edit_manifest(b, lambda m: m.update(zeros=[])), "list state.safetensors"),
         (lambda b: edit_manifest(b, lambda m: m.update(tied={"a": "b"})), "cannot be tied"),
         (lambda b: edit_manifest(b, lambda m: m["files"].update({"../x": EMPTY})), "leaves its"),
         (link_outside, "leaves its folder"),
@@ -360,6 +359,23 @@ def test_a_damaged_bundle_names_its_cause(bundle, damage, cause):
     for function in (fr.load, fr.verify):
         with pytest.raises(BundleError, match=cause):
             function(bundle)
+
+
+@pytest.mark.parametrize(
+    "file", ["modules/vulkan.vmfb", "stablehlo/square.mlir", "vectors/square.0.safetensors"]
+)
+def test_only_verify_checks_the_files_that_a_call_does_not_need(bundle, file):
+    flip_a_byte(bundle / file)
+    assert_same(fr.load(bundle, "cpu").predict(X).scores, EXPECTED[1].scores)
+    with pytest.raises(BundleError, match=f"{file} .* was altered"):
+        fr.verify(bundle)
+
+
+def test_a_pickle_checks_a_module_before_its_first_use(bundle):
+    flip_a_byte(bundle / "modules/vulkan.vmfb")
+    instance = fr.load(bundle, "cpu")._instance
+    with pytest.raises(BundleError, match=r"vulkan.vmfb .* altered"):
+        instance.manifest.checked_module(file := "modules/vulkan.vmfb", instance._binaries[file])
 
 
 def test_texts_saved_by_an_editor_on_windows_are_no_damage(bundle):

@@ -23,7 +23,7 @@ def test_a_plan_gives_each_kernels_lines_and_why_its_result_is_stored():
     text = str(plan)
     assert text.startswith("plan(x: f32[100,200], w: f32[200,300]):")
     assert text.index("matmul(") < text.index("h = x @ w") < text.index("h = np.tanh(h) * 2")
-    assert "is stored: a large product is a kernel of its own" in text
+    assert "is stored: a large product takes only the elementwise work" in text
     assert len(plan.kernels) == text.count("# kernel") and "multiply_add(" in plan.kernels[0]
 
 
@@ -40,7 +40,7 @@ def test_a_profile_counts_the_runs_of_each_kernel():
     assert [row.kernel for row in rows] == list(range(len(plan.kernels) + 1))
     (product,) = (row for row in rows if row.kind == "matmul")
     assert product.runs == 1 and product.seconds > 0
-    assert [line.code for line in product.lines] == ["h = x @ w"]
+    assert [line.code for line in product.lines] == ["h = x @ w", "h = np.tanh(h) * 2"]
     assert [row.runs for row in rows].count(0) == 2  # the branches that are not taken
     assert "h = x @ w" in str(profile)
 

@@ -11,7 +11,7 @@ from ferrule.compiler.targets import host_levels
 from ferrule.ir.verifier import verify
 from ferrule.trace.interpreter import interpret
 from ferrule_lowering.pipeline import legalize
-from ferrule_lowering.schedule import choice, row_choice
+from ferrule_lowering.schedule import choice, product_shapes, row_choice
 from ferrule_lowering.target import Machine
 from legalized import Legalized
 from support import assert_same, assert_target_matches_interpreter, leaves, normal, seeded, slow
@@ -155,8 +155,8 @@ def eager(monkeypatch):
     """Makes a kernel of whatever can be one, however small."""
     for name in ("_SHORTEST_ROW", "_FEWEST_ELEMENTS", "_FEWEST_WINDOWS"):
         monkeypatch.setattr(row_choice, name, 1)
-    for name in ("_SHORTEST_LINE", "_FEWEST_MULTIPLY_ADDS"):
-        monkeypatch.setattr(choice, name, 2)
+    monkeypatch.setattr(choice, "_SHORTEST_LINE", 2)
+    monkeypatch.setattr(product_shapes, "_FEWEST_MULTIPLY_ADDS", 2)
 
 
 @pytest.mark.slow

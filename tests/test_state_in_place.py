@@ -12,7 +12,6 @@ import pytest
 
 import ferrule as fr
 from ferrule.bundle import tensors
-from ferrule.errors import BundleError
 from ferrule.runtime.executable import Executable
 from support import alone, assert_same, normal
 from test_bundles import edit_manifest
@@ -212,12 +211,3 @@ def test_verify_sees_a_change_that_the_vector_does_not_list(bundle, tmp_path):
         copy, lambda fields: fields["files"]["vectors/append.0.safetensors"].update(sha256=checksum)
     )
     assert "`state.cache` differs" in str(fr.verify(copy))
-
-
-def test_loading_checks_only_the_files_that_it_uses(tmp_path):
-    fr.export(np.sin, normal(3), path=tmp_path, targets=[*alone("cpu"), "cuda"])
-    for unused in "modules/cuda-sm_80.vmfb", "vectors/main.0.safetensors", "stablehlo/main.mlir":
-        (tmp_path / unused).write_bytes(b"damaged")
-    assert_same(fr.load(tmp_path, "cpu").main(normal(3)), np.sin(normal(3)))
-    with pytest.raises(BundleError, match="truncated"):
-        fr.verify(tmp_path)

@@ -212,18 +212,18 @@ SUMS_AND_PRODUCTS = {
     "a product in stages": Threshold("iree.workarounds.reductions.LONGEST_PRODUCT", most, lambda n: product(2, n, 2), PLAIN_CPU),
     "a symbolic sum in stages": symbolic("iree.workarounds.dynamic_lengths.LONGEST_SUM", lambda c: most(4 * c), lambda n: on_integers(np.sum, [n]), PLAIN_CPU),
     "a symbolic product in stages": symbolic("iree.workarounds.dynamic_lengths.LONGEST_PRODUCT", most, lambda n: on_integers(lambda x, y: x.T @ y, [n, 2], [n, 2]), PLAIN_CPU),
-    "a product too deep for its kernel": Threshold("schedule.choice.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
-    "a product large enough for its kernel": Threshold("schedule.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
-    "a product wide enough for its kernel": Threshold("schedule.choice.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
-    "a matrix times a vector as a sum": Threshold("schedule.choice._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 64), lambda n: product(n, 64, 1)),
-    "a vector times a wide matrix": Threshold("schedule.choice._FEWEST_STREAMED", fewest, lambda n: product(1, 256, n)),
-    "a thin product in slabs": Threshold("kernels.matmul._THINNEST_SLAB", lambda c: (2 * c - 2, 2 * c), lambda n: product(2, n, 512)),
-    "a packed operand": compiled("kernels.matmul._FEWEST_ROWS_TO_PACK", fewest, lambda n: product(n, 100, 96)),
-    "bands of rows": compiled("kernels.matmul._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
-    "blocks of depth": compiled("kernels.matmul.LONGEST_SUM", most, lambda n: product(12, n, PANEL)),
-    "blocks of depth for a wide panel": smaller("kernels.matmul._PANEL_BYTES", 2**15, lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
+    "a product too deep for its kernel": Threshold("schedule.product_shapes.LONGEST_PRODUCT", lambda c: most(128 * c), lambda n: product(2, n, 4)),
+    "a product large enough for its kernel": Threshold("schedule.product_shapes._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 256), lambda n: product(n, 16, 16)),
+    "a product wide enough for its kernel": Threshold("schedule.product_shapes.FEWEST_COLUMNS", fewest, lambda n: product(256, 128, n)),
+    "a matrix times a vector as a sum": Threshold("schedule.product_shapes._FEWEST_MULTIPLY_ADDS", lambda c: fewest(c // 64), lambda n: product(n, 64, 1)),
+    "a vector times a wide matrix": Threshold("schedule.product_shapes._FEWEST_STREAMED", fewest, lambda n: product(1, 256, n)),
+    "a thin product in slabs": Threshold("schedule.product_shapes._THINNEST_SLAB", lambda c: (2 * c - 2, 2 * c), lambda n: product(2, n, 512)),
+    "a packed operand": compiled("kernels.blocking.FEWEST_ROWS_TO_PACK", fewest, lambda n: product(n, 100, 96)),
+    "bands of rows": compiled("kernels.blocking._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
+    "blocks of depth": compiled("kernels.blocking.LONGEST_SUM", most, lambda n: product(12, n, PANEL)),
+    "blocks of depth for a wide panel": smaller("kernels.blocking._PANEL_BYTES", 2**15, lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
     "a packed panel off the stack": compiled("kernels.matmul.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
-    "streams of columns": compiled("kernels.matmul._WIDEST_STREAM", lambda c: most(2 * c), lambda n: product(2, 8, n)),
+    "streams of columns": compiled("kernels.blocking._WIDEST_STREAM", lambda c: most(2 * c), lambda n: product(2, 8, n)),
 }  # fmt: skip
 
 LOOPS = {
@@ -241,7 +241,7 @@ LOOPS = {
     "a sum deferred": Threshold("optimize.loop_motion._SMALLEST_DEFERRED", fewest, deferrable),
     "a narrow product in a loop": Threshold("kernels.product_forms.FEWEST_COLUMNS", fewest, lambda n: product_in_a_loop(n, 8, n)),
     "a tall product in a loop": Threshold("kernels.product_forms.FEWEST_COLUMNS", lambda c: fewest(2 * c), lambda n: product_in_a_loop(16, 8, n)),
-    "a deep product in a loop": Threshold("kernels.product_forms.LONGEST_PRODUCT", most, lambda n: product_in_a_loop(4, n, 4)),
+    "a deep product in a loop": Threshold("kernels.products.LONGEST_PRODUCT", most, lambda n: product_in_a_loop(4, n, 4)),
 }  # fmt: skip
 
 GENERATED_CODE = {
@@ -263,12 +263,12 @@ GENERATED_CODE = {
 
 ROWS = {
     "a short row": Threshold("schedule.row_choice._SHORTEST_ROW", fewest, lambda n: row_sums(300, n)),
-    "a long row": Threshold("schedule.row_choice._LONGEST_ROW", most, lambda n: row_sums(2, n)),
+    "a long row": Threshold("schedule.row_choice.LONGEST_ROW", most, lambda n: row_sums(2, n)),
     "few elements": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64), lambda n: row_sums(n, 64)),
     "few elements to scatter": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64 - 4), lambda n: scatter(n, 64)),
     "few windows": Threshold("schedule.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
     "short pieces of a window": Threshold("kernels.product_forms._SHORTEST_PIECE", fewest, lambda n: convolution(24, n)),
-    "a row with too many equations": smaller("schedule.row_choice._MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
+    "a row with too many equations": smaller("schedule.row_choice.MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
     "a row with too many buffers": compiled("schedule.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),
     "work fused into a scatter": Threshold("schedule.row_choice._MOST_FEEDING", most, lambda n: scatter(8, 1024, steps=n)),
     "a single row": Threshold("schedule.row_choice._FEWEST_ROWS", fewest, lambda n: row_sums(n, 8192)),

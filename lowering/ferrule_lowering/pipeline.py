@@ -149,6 +149,7 @@ _FOR_ALL_CODE = (
     row(
         "expansions",
         ordering.arg_reduce_in_two_passes,
+        functions.expand_quick_cdf,
         functions.expand_gaussians,
         narrow.convert_by_bits,
     ),

@@ -41,3 +41,8 @@ class Machine:
     def is_exact(self) -> bool:
         """Whether the user's own arithmetic gives NumPy's bits."""
         return self.has_vector_kernels and not self.fast_math
+
+    @property
+    def has_tables(self) -> bool:
+        """Whether our kernels can look up each lane in a register of 16 floats."""
+        return self.has_vector_kernels and "avx512f" in self.features

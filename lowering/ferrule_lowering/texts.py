@@ -40,10 +40,14 @@ class Entries(NamedTuple):
     by_name: dict[str, Entry]
 
 
-def portable_text(program: Program) -> str:
-    """StableHLO that any consumer can run."""
+def portable(program: Program) -> tuple[str, list[Constant]]:
+    """StableHLO that any consumer can run, and its trailing parameters."""
     defined, failures = portable_form(_without_marks(program))
-    return write_portable(defined, _signature(program), failures)
+    return write_portable(defined, _signature(program), failures), large_constants(defined)
+
+
+def portable_text(program: Program) -> str:
+    return portable(program)[0]
 
 
 def portable_constants(program: Program) -> list[Constant]:

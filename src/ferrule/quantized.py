@@ -108,32 +108,20 @@ def quantize(weights: Any, bits: int = 8, *, block: int = 32) -> Any:
 
 def _quantized(matrix: NumPyArray, bits: int, block: int, name: str) -> Quantized:
     blocks, count = matrix.reshape(-1, block), max(_STRETCH // block, 1)
-    with np.errstate(over="ignore"):
-        stretches = [blocks[n : n + count] for n in range(0, len(blocks), count)]
-        largest = np.concatenate([_largest(x.astype(np.float32)) for x in stretches])
-    if not np.isfinite(largest).all():
-        raise ArgumentError(
-            f"quantize: `{name or 'the matrix'}` has elements that are not finite in float32"
-        )
-    # float16 must hold each scale that matters as a normal number, with room for the tries.
-    top, half = float(np.abs(largest).max()) / 2 ** (bits - 1), np.finfo(np.float16)
-    dtype = np.float16 if 4 * float(half.tiny) <= top <= float(half.max) / 2 else np.float32
-    codes, scales = zip(
-        *(_fitted(x.astype(np.float32), bits, dtype) for x in stretches), strict=True
-    )
+    with np.errstate(all="ignore"):
+        stretches = (blocks[n : n + count].astype(np.float32) for n in range(0, len(blocks), count))
+        codes, scales = zip(*(_fitted(each, bits) for each in stretches), strict=True)
+    if not all(np.isfinite(each).all() for each in scales):
+        raise ArgumentError(f"quantize: `{name or 'the matrix'}` has elements that are not finite")
     return Quantized(
         np.concatenate(codes).reshape(matrix.shape), np.concatenate(scales).reshape(len(matrix), -1)
     )
 
 
-def _largest(blocks: NumPyArray) -> NumPyArray:
-    """In size, with its sign."""
-    return np.take_along_axis(blocks, np.abs(blocks).argmax(1, keepdims=True), 1)
-
-
-def _fitted(blocks: NumPyArray, bits: int, dtype: Any) -> tuple[NumPyArray, NumPyArray]:
+def _fitted(blocks: NumPyArray, bits: int) -> tuple[NumPyArray, NumPyArray]:
     """The largest element goes near the least code, as there is a -8 but no 8."""
-    least, largest = -(2 ** (bits - 1)), _largest(blocks)
+    least = -(2 ** (bits - 1))
+    largest = np.take_along_axis(blocks, np.abs(blocks).argmax(1, keepdims=True), 1)
     unit = np.where(largest == 0, 1, largest)
     blocks = blocks / unit  # so that no square overflows
 
@@ -146,5 +134,5 @@ def _fitted(blocks: NumPyArray, bits: int, dtype: Any) -> tuple[NumPyArray, NumP
     )
     steps = along / np.maximum(squares, 1)  # by least squares
     best = np.take_along_axis(steps, (along * steps).argmax(0)[None], 0).T
-    scales = (best * unit).astype(dtype)
+    scales = (best * unit).astype(dtypes.BFLOAT16)
     return codes_at(np.where(scales == 0, np.inf, scales / unit)).astype(_CODES[bits]), scales

@@ -13,6 +13,7 @@ from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Pointwise, Sele
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register, Registers
+from ferrule_lowering.decompose.tables import Decode
 from ferrule_lowering.target import Machine
 
 #: Shorter loops are unrolled. Their indices are then constants, so small arrays stay in registers.
@@ -107,6 +108,8 @@ class Code:
         dtype, width = operands[-1].dtype, operands[-1].width
         if isinstance(primitive, Bitcast | Convert):
             dtype = primitive.dtype
+        elif isinstance(primitive, Decode):
+            dtype = dtypes.FLOAT32
         elif isinstance(primitive, Elementwise) and primitive.gives_bool:
             dtype = dtypes.BOOL
         return self._define(ir.Compute, dtype, width, primitive, operands)

@@ -181,7 +181,8 @@ class Prefetch:
 
     buffer: Buffer
     index: Index
-    purpose: Literal["read", "write"]
+    #: What is read "later" is fetched only as far as the second-level cache.
+    purpose: Literal["read", "write", "later"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer, Register
 from ferrule_lowering.codegen.rounding import Rounded
+from ferrule_lowering.decompose.tables import Decode
 from ferrule_lowering.iree.signless import signless, signless_type
 from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.write.syntax import joined, number
@@ -163,6 +164,11 @@ def _compute(statement: ir.Compute, out: Renderer) -> None:
     elif isinstance(primitive, Rounded):
         types = f"({type_of(x)}) -> {type_of(x)}"
         out.define(result, f'llvm.call_intrinsic "llvm.arithmetic.fence"({names}) : {types}')
+    elif isinstance(primitive, Decode):
+        kind = type_of(result)
+        table = out.once(f"arith.constant dense<[{joined(map(number, primitive.table))}]> : {kind}")
+        call = f'llvm.call_intrinsic "llvm.x86.avx512.permvar.sf.512"({table}, {names})'
+        out.define(result, f"{call} : ({kind}, {type_of(x)}) -> {kind}")
     elif not isinstance(primitive, Bitcast | Convert):
         out.define(result, f"{arithmetic_name(primitive.name, x.dtype)} {names} : {type_of(x)}")
     elif type_of(x) == type_of(result):
@@ -276,7 +282,8 @@ def _first_lanes(statement: ir.FirstLanes, out: Renderer) -> None:
 @_render.register
 def _prefetch(statement: ir.Prefetch, out: Renderer) -> None:
     place, kind = out.place(statement.buffer, statement.index)
-    out.line(f"memref.prefetch {place}, {statement.purpose}, locality<3>, data : {kind}")
+    purpose, locality = ("read", 2) if statement.purpose == "later" else (statement.purpose, 3)
+    out.line(f"memref.prefetch {place}, {purpose}, locality<{locality}>, data : {kind}")
 
 
 @_render.register

@@ -47,6 +47,12 @@ def expand_gaussians(primitive: Elementwise, x: Var) -> Var:
     return getattr(gaussian, primitive.name)(Tracer(x)).value
 
 
+@on(ops.normal_cdf)
+def expand_quick_cdf(primitive: Elementwise, x: Var) -> Var:
+    """The portable text keeps the form that it has always had."""
+    return gaussian.normal_cdf(Tracer(x), gaussian.quick_bell).value
+
+
 def own_functions(machine: Machine) -> Rule:
     @on(Elementwise)
     def rule(primitive: Elementwise, *operands: Var) -> Var | None:

@@ -27,17 +27,19 @@ from ferrule.trace.builder import bind, build, constant, located
 from ferrule.trace.tracer import Tracer
 from ferrule_lowering.decompose.elementary import codes, complexes
 from ferrule_lowering.decompose.stored_forms import packed, unpacked
+from ferrule_lowering.decompose.tables import Decode
+from ferrule_lowering.target import Machine
 
 Parts = Sequence[Var]
 
 
-def without_special_dtypes(program: Program) -> Program:
+def without_special_dtypes(program: Program, machine: Machine | None = None) -> Program:
     values = chain(program.inputs, (var for each in program.walk() for var in each.results))
     if not any(layout.is_recoded(var.dtype) for var in values):
         return program
 
     def body(*inputs: Var) -> list[Var]:
-        splitter = _Splitter()
+        splitter = _Splitter(bool(machine and machine.has_tables))
         outputs = splitter.run(program, list(map(splitter.unpacked, inputs, program.input_specs)))
         return list(map(packed, outputs, program.output_specs))
 
@@ -59,15 +61,18 @@ def _grouped(values: Sequence[Var], specs: Sequence[Spec]) -> list[Parts]:
     return [[next(flat) for _ in _part_specs(spec)] for spec in specs]
 
 
-def _nested(program: Program) -> Program:
+def _nested(program: Program, has_tables: bool) -> Program:
     def body(*inputs: Var) -> list[Var]:
-        return list(chain(*_Splitter().run(program, _grouped(inputs, program.input_specs))))
+        return list(
+            chain(*_Splitter(has_tables).run(program, _grouped(inputs, program.input_specs)))
+        )
 
     return build(body, _flat_specs(program.input_specs))
 
 
 class _Splitter:
-    def __init__(self) -> None:
+    def __init__(self, has_tables: bool) -> None:
+        self._has_tables = has_tables
         #: For codes that were unpacked, their bytes.
         self._stored: dict[Var, Var] = {}
 
@@ -93,7 +98,9 @@ class _Splitter:
             stored = bind(_on_stored(primitive, given), *map(packed, operands, given))
             return list(map(self.unpacked, stored, wanted))
         if is_plain or primitive.multiple_results:
-            return _grouped(bind(_carrier(primitive, given), *chain(*operands)), wanted)
+            return _grouped(
+                bind(_carrier(primitive, given, self._has_tables), *chain(*operands)), wanted
+            )
         return [self._result(primitive, operands, given, wanted[0])]
 
     def _result(
@@ -113,6 +120,10 @@ class _Splitter:
                 return list(chain(*operands))
             case Part(position=position):
                 return [operands[0][position]]
+            case Convert(dtypes.FLOAT32) if (
+                self._has_tables and dtypes.bit_width(given[0].dtype) == 4
+            ):
+                return [Decode(given[0].dtype)(convert(operands[0][0], dtypes.INT32))]
             case Convert(dtype):
                 return _converted(operands[0], given[0].dtype, dtype)
             case Bitcast(dtype):
@@ -128,11 +139,11 @@ class _Splitter:
         return [bind(primitive, *(x[side % len(x)] for x in operands))[0] for side in sides]
 
 
-def _carrier(primitive: Primitive, given: Sequence[Spec]) -> Primitive:
+def _carrier(primitive: Primitive, given: Sequence[Spec], has_tables: bool) -> Primitive:
     if isinstance(primitive, Loop):
         carries, stacks, _ = (len(_flat_specs(group)) for group in primitive.groups(given))
         primitive = replace(primitive, carries=carries, stacks=stacks)
-    return primitive.map_programs(_nested)
+    return primitive.map_programs(lambda inner: _nested(inner, has_tables))
 
 
 def _on_stored(call: Foreign, given: Sequence[Spec]) -> Foreign:

@@ -6,15 +6,15 @@ import numpy as np
 
 from ferrule import dtypes, layout
 from ferrule.ir import Var
-from ferrule.ops.shape import Iota, broadcast, reshape
+from ferrule.ops.shape import broadcast, reshape
 from ferrule.ops.slicing import Pad, concatenate, slice_axis
 from ferrule.spec import Spec
+from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Traced, Tracer
 
 
 def _shifts(spec: Spec) -> Traced:
-    places: Traced = Tracer(Iota(layout.per_byte(spec.dtype))())
-    return (places * dtypes.bit_width(spec.dtype)).astype(np.int32)
+    return Tracer(constant(np.arange(0, 8, dtypes.bit_width(spec.dtype), np.int32)))
 
 
 def unpacked(stored: Var, spec: Spec) -> list[Var]:

@@ -18,7 +18,7 @@ from ferrule.ops.base import Effect
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import bind, build, inline
-from ferrule.trace.scopes import escaping_names
+from ferrule.trace.scopes import ragged_names
 from ferrule_lowering import cost
 from ferrule_lowering.iree.host_loops import (
     branches,
@@ -153,12 +153,13 @@ def without_scopes(program: Program) -> Program:
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         scope = equation.primitive
-        if not isinstance(scope, HostWithSize) or escaping_names(scope):
+        if not isinstance(scope, HostWithSize):
             return None
         bind(ReadSize(scope.size), operands[0])
         return inline(scope.body, operands[1:], rule)
 
-    if not any(isinstance(each.primitive, HostWithSize) for each in program.equations):
+    has_scope = any(isinstance(each.primitive, HostWithSize) for each in program.equations)
+    if not has_scope or ragged_names(program):
         return program
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
 

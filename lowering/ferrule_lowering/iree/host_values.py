@@ -22,9 +22,14 @@ _ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"
 def index(writer: Writer, size: Size) -> str:
     """A size as a host value."""
 
+    def once(text: str) -> str:
+        if text not in writer.computed:
+            writer.computed[text] = writer.host(text)
+        return writer.computed[text]
+
     def apply(function: str, left: str, right: str) -> str:
         def operation(name: str, first: str, second: str) -> str:
-            return writer.host(f"arith.{name} {first}, {second} : index")
+            return once(f"arith.{name} {first}, {second} : index")
 
         if function in _ON_INDICES:
             return operation(_ON_INDICES[function], left, right)
@@ -33,9 +38,7 @@ def index(writer: Writer, size: Size) -> str:
             return quotient
         return operation("subi", left, operation("muli", quotient, right))
 
-    return compute(
-        size, writer.host_sizes, lambda n: writer.host(f"arith.constant {n} : index"), apply
-    )
+    return compute(size, writer.host_sizes, lambda n: once(f"arith.constant {n} : index"), apply)
 
 
 def assumed(writer: Writer, size: str, bounds: Interval) -> str:

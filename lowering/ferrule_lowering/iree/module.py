@@ -1,6 +1,6 @@
 """Writes the functions of a module for IREE, which check the sizes that they are given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -98,9 +98,10 @@ def write_entries(
     """The module for a bundle. The first inputs of each program are the weights of these keys."""
     declarations = {"guard": _processor_guard(machine)} if machine.features else {}
     functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
+    known: dict[Hashable, Any] = {}
     for name, (program, signature) in entries.items():
         writer, specs = TargetWriter(declarations), program.input_specs
-        names = signature.names[len(weights) :]
+        writer.known, names = known, signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
         loaded = [
             _load(writer, "weights", key, spec) if is_used else Value("", spec)

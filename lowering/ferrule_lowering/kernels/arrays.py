@@ -21,7 +21,7 @@ Place = tuple[Index, ...]
 #: Up to this stride, a wide load and a shuffle beat a load for each lane.
 _WIDEST_SHUFFLE = 4
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 def stored_dtype(dtype: DType) -> DType:
@@ -43,7 +43,7 @@ class Memory:
     def _prefetch(
         self, code: Code, address: Index, width: int, purpose: Literal["read", "write"]
     ) -> None:
-        for start in range(0, width if self.ahead else 0, _CACHE_LINE // self.dtype.itemsize):
+        for start in range(0, width if self.ahead else 0, CACHE_LINE // self.dtype.itemsize):
             code.append(Prefetch(self.buffer, address.at_lane(0) + start + self.ahead, purpose))
 
     def address(self, place: Place) -> Index:

@@ -20,8 +20,6 @@ FEWEST_ROWS_TO_PACK = 8
 MOST_DOT_ROWS = 16
 #: The most rows that one task takes, so that its part of the result stays in cache.
 _MOST_ROWS, _MOST_ROWS_WITH_EPILOGUE = 2048, 512
-#: A packed panel stays in the second-level cache.
-_PANEL_BYTES = 2**18
 #: A thin product reads this many rows at a time, of at most this many columns.
 _STREAMS, _WIDEST_STREAM = 8, 4096
 #: As many columns as that, if their count is not static.
@@ -34,9 +32,8 @@ class Problem(NamedTuple):
     depth: Shape
     columns: Size
     dtype: DType
-    #: Whether the operands are contiguous along the depth.
-    left_along_depth: bool
-    right_along_depth: bool
+    #: Whether the right operand is contiguous along the depth.
+    along_depth: bool
     has_epilogue: bool
 
 
@@ -59,16 +56,15 @@ def blocking(problem: Problem, machine: Machine) -> Blocking:
     widest, within = int(min(dims.bounds(columns)[1], _WIDEST_STREAM)), math.prod(map(int, inner))
     typical_rows, lanes = max(cost.count(rows), 1), machine.vector_bytes // dtype.itemsize
     width = min(panel_width(machine, dtype, typical_rows), widest)
-    if problem.right_along_depth and dims.bounds(rows)[1] <= MOST_DOT_ROWS:
+    if problem.along_depth and dims.bounds(rows)[1] <= MOST_DOT_ROWS:
         return Blocking(min(2 * lanes, widest), 1, rows, False)
-    if typical_rows < FEWEST_ROWS_TO_PACK and not problem.right_along_depth:
+    if typical_rows < FEWEST_ROWS_TO_PACK and not problem.along_depth:
         # Memory is the limit, so each core reads a few long rows of the right operand at a time.
         parts = 1 if cost.count(batch) > 1 else 2
         share = shares(columns, parts * width) * width if isinstance(columns, int) else _SOME_STREAM
         return Blocking(min(int(share), widest), max(_STREAMS // within, 1), rows, False)
-    # A left operand that is not takes a line of cache for each step of the depth, so go less deep.
-    panel_bytes = _PANEL_BYTES if problem.left_along_depth else STACK_BYTES
-    block = max(min(panel_bytes // (width * dtype.itemsize), LONGEST_SUM) // within, 1)
+    # A packed panel lies on the stack, and so stays in the first-level cache from task to task.
+    block = max(min(STACK_BYTES // (width * dtype.itemsize), LONGEST_SUM) // within, 1)
     block = int(shares(depth, shares(depth, block))) if isinstance(depth, int) else block
     others = dims.maximum(batch * shares(columns, width), 1)
     # Each band packs the panel again, so only tall ones are made for the sake of many cores.

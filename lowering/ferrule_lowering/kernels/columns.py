@@ -3,6 +3,7 @@
 from ferrule_lowering.codegen.indices import LANE, Index, product
 from ferrule_lowering.codegen.ir import Register
 from ferrule_lowering.kernels.arrays import Memory, Place, Reader, Recipe
+from ferrule_lowering.kernels.elements import joined_vectors
 
 
 def merged_columns(x: Memory) -> Recipe:
@@ -16,13 +17,13 @@ def merged_columns(x: Memory) -> Recipe:
             block, count = code.on_indices("divide", start, size), width // size
             planes = [reader.read(x, (*outer, block + LANE, Index(n)), count) for n in range(size)]
             order = [n * count + lane for lane in range(count) for n in range(size)]
-            return code.shuffled([_joined(reader, planes)], order)
+            return code.shuffled([joined_vectors(code, planes)], order)
         if size % width == 0:
             within, block = code.digits(start, size)
             return reader.read(x, (*outer, block, within + LANE), width)
         part = min(code.lanes(x.dtype), size)
-        return _joined(
-            reader, [vector(reader, outer, start + n, part) for n in range(0, width, part)]
+        return joined_vectors(
+            code, [vector(reader, outer, start + n, part) for n in range(0, width, part)]
         )
 
     def compute(reader: Reader, place: Place, width: int) -> Register:
@@ -32,12 +33,3 @@ def merged_columns(x: Memory) -> Recipe:
         return reader.read(x, (*outer, *reader.code.digits(column, size)[::-1]), width)
 
     return Recipe((*x.shape[:-2], product(x.shape[-2:])), x.dtype, compute)
-
-
-def _joined(reader: Reader, vectors: list[Register]) -> Register:
-    if vectors[0].width == 1:
-        return reader.code.gathered(vectors)
-    whole = vectors[0]
-    for each in vectors[1:]:
-        whole = reader.code.shuffled([whole, each], range(whole.width + each.width))
-    return whole

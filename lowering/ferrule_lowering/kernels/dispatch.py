@@ -51,7 +51,9 @@ class Dispatch(KernelCall):
 @emit.register
 def _dispatch(primitive: Dispatch, writer: Writer, *operands: Value) -> Value | list[Value]:
     given = [operand.spec for operand in operands]
-    launch, specs = primitive.launch(*given), primitive.listed(primitive.infer(*given))
+    if (key := (primitive, *given)) not in writer.known:  # as a model's layers are alike
+        writer.known[key] = primitive.launch(*given)
+    launch, specs = writer.known[key], primitive.listed(primitive.infer(*given))
     signless = [as_signless(writer, operand) for operand in operands]
     ties = primitive.ties
     wanted = [signless[ties[n]] if n in ties else signless_spec(x) for n, x in enumerate(specs)]
@@ -82,8 +84,9 @@ def call(
         writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)
-    symbol, text = executable(kernel, machine)
-    writer.declarations[symbol] = text
+    if id(kernel) not in writer.known:  # which holds the kernel too, so that its id stays its own
+        writer.known[id(kernel)] = *executable(kernel, machine), kernel
+    symbol, writer.declarations[symbol], _ = writer.known[id(kernel)]
     names = joined([*indices, writer.use(*operands)] if operands else indices)
     operand_types = joined(["index"] * len(indices) + [shaped(writer, x.spec) for x in operands])
     wanted = [*results, *scratch]

@@ -7,17 +7,15 @@ from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import LANE, Extent, Index
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.iree.workarounds.reductions import LONGEST_PRODUCT
-from ferrule_lowering.kernels.arrays import Array, Memory, Reader
+from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader
 from ferrule_lowering.kernels.elements import sums_of_lanes
 from ferrule_lowering.kernels.folds import in_stages
-from ferrule_lowering.kernels.nests import nest
 from ferrule_lowering.kernels.products import in_tiles, multiply_add
 
 
 def multiply_by_dots(code: Code, x: Memory, y: Array, target: Memory) -> None:
     """Writes x @ y to `target`. Both should be contiguous along the last axis of the depth."""
     (rows, *outer, depth), lanes = x.shape, code.lanes(x.dtype)
-    outer_depth = dict(enumerate(outer))
     most_columns = min(8 if rows == 1 else 4, lanes)
     is_long = isinstance(depth, Index) or depth > LONGEST_PRODUCT
 
@@ -26,9 +24,8 @@ def multiply_by_dots(code: Code, x: Memory, y: Array, target: Memory) -> None:
             zeros = [code.constant(0, x.dtype, lanes)] * (len(own_rows) * count)
 
             def stretch(start: Index, length: Extent) -> Registers:
-                def step(indices: dict[int, Index], _: int, sums: Registers) -> Registers:
-                    reader, (*k, last) = Reader(code), indices.values()
-                    k.append(start + last)
+                def step(k: Place, sums: Registers) -> Registers:
+                    reader = Reader(code)
                     read = (reader.read(y, (*k, first + n), lanes) for n in range(count))
                     right = [code.active_or(each, 0) for each in read]
                     pairs = ((reader.read(x, (m, *k), lanes), b) for m in own_rows for b in right)
@@ -37,10 +34,28 @@ def multiply_by_dots(code: Code, x: Memory, y: Array, target: Memory) -> None:
                         for pair, total in zip(pairs, sums, strict=True)
                     ]
 
-                # A run-time length ends in a masked vector, which joins the same sums.
-                is_whole = isinstance(length, int) and length % lanes == 0
-                sizes = outer_depth | {len(outer): length if is_whole else Index.of(length)}
-                return nest(code, sizes, len(outer), lanes, step, zeros)
+                def level(k: Place, sums: Registers) -> Registers:
+                    """Short axes are unrolled, so that a block's bytes and scale are read once."""
+                    if len(k) < len(outer):
+                        return code.in_blocks(
+                            outer[len(k)],
+                            1,
+                            lambda at, _, own: level((*k, at), own),
+                            sums,
+                            unroll=bool(k),
+                        )
+                    # A run-time length ends in a masked vector, which joins the same sums.
+                    is_whole = isinstance(length, int) and length % lanes == 0
+                    return code.in_blocks(
+                        length if is_whole else Index.of(length),
+                        lanes,
+                        lambda at, _, own: step((*k, start + at + LANE), own),
+                        sums,
+                        unroll=bool(outer),
+                        tail=lanes,
+                    )
+
+                return level((), zeros)
 
             if is_long and dtypes.is_float(x.dtype):
                 totals = in_stages(code, depth, LONGEST_PRODUCT, zeros, stretch)

@@ -56,3 +56,12 @@ def sums_of_lanes(code: Code, vectors: Sequence[Register]) -> Register:
         level = [halved(*level[n : n + 2]) for n in range(0, len(level), 2)]
         length //= 2
     return level[0] if level[0].width == count else code.shuffled(level, range(count))
+
+
+def joined_vectors(code: Code, vectors: Sequence[Register]) -> Register:
+    if vectors[0].width == 1:
+        return code.gathered(vectors)
+    whole = vectors[0]
+    for each in vectors[1:]:
+        whole = code.shuffled([whole, each], range(whole.width + each.width))
+    return whole

@@ -8,8 +8,9 @@ from ferrule.ops.pointwise import Convert, Pointwise, Select, multiply
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.ir import Function, Register, Registers
 from ferrule_lowering.codegen.rounding import Rounded, RoundedProduct
+from ferrule_lowering.decompose.tables import TABLE_LANES, Decode
 from ferrule_lowering.kernels.elementary import Elementary
-from ferrule_lowering.kernels.elements import across_lanes
+from ferrule_lowering.kernels.elements import across_lanes, joined_vectors
 from ferrule_lowering.target import Machine
 
 
@@ -18,7 +19,19 @@ def applied(code: Code, primitive: Pointwise, operands: Registers) -> Register:
         return code.apply(Rounded(), code.apply(multiply, *operands))
     if isinstance(primitive, Elementary):
         return _called(code, primitive, operands)
+    if isinstance(primitive, Decode) and operands[0].width != TABLE_LANES:
+        return _decoded_in_parts(code, primitive, *operands)
     return code.apply(primitive, *operands)
+
+
+def _decoded_in_parts(code: Code, primitive: Decode, codes: Register) -> Register:
+    """The instruction takes a whole register."""
+    width, parts = codes.width, []
+    codes = code.splat(codes, max(width, 2))
+    for start in range(0, width, TABLE_LANES):
+        lanes = [min(start + n, width - 1) for n in range(TABLE_LANES)]
+        parts.append(code.apply(primitive, code.shuffled([codes], lanes)))
+    return code.shuffled([joined_vectors(code, parts)], range(width))
 
 
 def _called(code: Code, primitive: Elementary, operands: Registers) -> Register:

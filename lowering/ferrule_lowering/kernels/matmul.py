@@ -9,7 +9,7 @@ import numpy as np
 from ferrule import dims
 from ferrule.dims import Shape
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ir.dataflow import reached
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.shape import Reshape
@@ -26,7 +26,9 @@ from ferrule_lowering.kernels.dots import multiply_by_dots
 from ferrule_lowering.kernels.frame import STACK_BYTES, Frame
 from ferrule_lowering.kernels.generator import Recipes, Site, generate
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.kernels.products import Rows, multiply_matrices
+from ferrule_lowering.kernels.operations import written_out
+from ferrule_lowering.kernels.prefetch import fetcher
+from ferrule_lowering.kernels.products import Rows, multiply_matrices, tile_height
 from ferrule_lowering.kernels.rows import ByRows, row_in
 from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
@@ -49,6 +51,8 @@ class MatmulKernel(ByRows):
     #: Of the result, and where each matrix lies in that.
     shape: Shape
     written: RowView = field(repr=False)
+    #: Small ones, which the views number after the operands. The code holds their values.
+    constants: tuple[Constant, ...] = field(repr=False)
     #: The operand that the result is written over.
     overwritten: int | None = field(default=None, repr=False)
 
@@ -74,14 +78,12 @@ class MatmulKernel(ByRows):
     @property
     def problem(self) -> Problem:
         (result,), y = self.body.outputs, self.products[0].operands[1]
-        steps = self.views[0].strides[1 - y.ndim :]
         return Problem(
             self.rows,
             result.shape[0],
             y.shape[:-1],
             result.shape[1],
             y.dtype,
-            dims.among(1, steps),
             self.along_depth,
             not isinstance(self.body.equations[-1].primitive, Reshape),
         )
@@ -97,8 +99,9 @@ class MatmulKernel(ByRows):
             np.zeros(int(self.infer().size), self.infer().dtype),
             self.body.output_specs,
         )
+        arrays = [*operands, *(each.value for each in self.constants)]
         for row in range(self.rows):
-            (result[self.places_of(self.written, spec, row)],) = self.results_of_row(operands, row)
+            (result[self.places_of(self.written, spec, row)],) = self.results_of_row(arrays, row)
         return result.reshape(static(self.shape))
 
     def specialized(
@@ -135,6 +138,7 @@ class _Writer:
             if kernel.overwritten is None
             else self.arrays[kernel.overwritten]
         )
+        self.arrays += (written_out(frame, each.value.ravel()) for each in kernel.constants)
         self.packed = None
         if packs:
             fits = np.prod(panel) * problem.dtype.itemsize <= STACK_BYTES
@@ -241,11 +245,47 @@ class _Writer:
                     packed = self.packed.window([0] * len(source.shape), source.shape)
                     copy(code, source, packed, along)
                     source = packed
+                fetch = self._fetcher(y, start + size, first, rows)
                 multiply_matrices(
-                    code, strip, source, target, accumulate=not is_first, is_short=True
+                    code,
+                    strip,
+                    source,
+                    target,
+                    accumulate=not is_first,
+                    is_short=True,
+                    meanwhile=fetch,
                 )
 
         _along_depth(code, depth, self.block, add_block)
+
+    def _fetcher(self, y: Array, end: Index, first: Index, rows: Extent) -> Callable[[Index], None]:
+        """Of the block that starts at the `end` of this one, or else the next panel's first."""
+        code, weights = (
+            self.code,
+            max(
+                _arrays(y),
+                key=lambda x: sum(map(self.code.typical, x.strides)) * x.dtype.itemsize,
+                default=None,
+            ),
+        )
+        if not (self.packed and weights):
+            return lambda _: None
+        start, further = code.digits(end, code.on_indices("maximum", y.shape[0], 1))
+        block = _part(weights, start, self.block, first + further * self.width, self.width)
+        assert isinstance(block, Memory)
+        along = len(block.shape) - 1 - self.kernel.along_depth
+        return fetcher(
+            code,
+            block,
+            along,
+            rows,
+            tile_height(code.machine, rows, -(-self.width // code.lanes(y.dtype))),
+        )
+
+
+def _arrays(x: Array) -> list[Memory]:
+    """Those that it reads element by element."""
+    return [x] if isinstance(x, Memory) else [y for each in x.operands for y in _arrays(each)]
 
 
 def _part(y: Array, start: Index, size: Extent, first: Index, columns: Extent) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.composites.windows import Fold, Windows
-from ferrule.dtypes import DType
+from ferrule.dtypes import DType, NumPyArray
 from ferrule.ir import Constant
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import Pointwise, add
@@ -45,10 +45,16 @@ _MOST_THIN_ROWS = 3
 def _constant(primitive: Constant, site: Site) -> Array:
     if not site.shape:
         return filled((), primitive.value, site.dtype)
-    result = site.allocate()  # a large one is an operand
-    for place, element in np.ndenumerate(primitive.value):
-        result.store(site.code, tuple(map(Index, place)), site.code.constant(element, site.dtype))
-    return result
+    return written_out(site.frame, primitive.value, site.allocate())  # a large one is an operand
+
+
+def written_out(frame: Frame, value: NumPyArray, target: Memory | None = None) -> Memory:
+    target = target or frame.allocate(value.shape, value.dtype, on_stack=True)
+    for place, element in np.ndenumerate(value):
+        target.store(
+            frame.code, tuple(map(Index, place)), frame.code.constant(element, value.dtype)
+        )
+    return target
 
 
 def number(code: Code, extent: Extent) -> Register:

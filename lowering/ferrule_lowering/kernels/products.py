@@ -65,10 +65,12 @@ def multiply_matrices(
     *,
     accumulate: bool = False,
     is_short: bool = False,
+    meanwhile: Callable[[Index], None] = lambda row: None,
 ) -> None:
     """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
 
     The depth may be several axes. Unless it `is_short`, a long one is summed in stages.
+    `meanwhile` is called as each tile starts, with its first row.
     """
     (rows, *_, depth), columns = x.shape, y.shape[-1]
     lanes, outer_depth = code.lanes(x.dtype), dict(enumerate(x.shape[1:-1]))
@@ -82,6 +84,7 @@ def multiply_matrices(
             places = [((row, column), n) for row in own_rows for column, n in vectors]
             zeros = [code.constant(0, x.dtype, n) for _, n in places]
             lines = list(map(x.row, own_rows))
+            meanwhile(own_rows[0])
 
             def step(k: Place, sums: Registers) -> list[Register]:
                 reader = Reader(code)

@@ -22,9 +22,11 @@ from ferrule_lowering.schedule.regions import Dataflow, Edge
 from ferrule_lowering.target import Machine
 
 #: Bounds the time that LLVM takes, as the epilogue is written for each shape of a task.
-_LONGEST_EPILOGUE = 48
+_LONGEST_EPILOGUE = 96
 #: Two share their left operand in a gated layer.
 _MOST_PRODUCTS = 2
+#: The elements of a constant that the code holds, such as the shifts that unpack a byte.
+_MOST_HELD = 8
 
 
 class _Group(NamedTuple):
@@ -180,17 +182,25 @@ def _kernel(
     program = body.program(body.value(epilogue, shape[1:]))
     if len(body.operands) + 1 > MOST_ARRAYS:
         return None
-    views = tuple(view for view, _ in body.inputs)
+    sources = {x: source.primitive for x in body.operands if (source := flow.source(x))}
+    small = {
+        x: each
+        for x, each in sources.items()
+        if isinstance(each, Constant) and x.spec.size <= _MOST_HELD
+    }
+    operands = [x for x in body.operands if x not in small]
+    numbers = {body.operands[x]: number for number, x in enumerate([*operands, *small])}
     kernel = MatmulKernel(
         batch,
         program,
-        views,
+        tuple(view._replace(operand=numbers[view.operand]) for view, _ in body.inputs),
         found.along_depth,
         result.shape,
         row_view(written, 0, 1),
+        tuple(small.values()),
         machine=machine,
     )
-    return kernel, list(body.operands)
+    return kernel, operands
 
 
 class _Body:

@@ -38,6 +38,8 @@ _FEWEST_ELEMENTS = 2**13
 _FEWEST_ROWS = 2
 #: A convolution takes at least so many windows at a time, to fill its tiles.
 _FEWEST_WINDOWS = 24
+#: Each row reads all of a convolution's weights, so those must stay in the second-level cache.
+_MOST_WEIGHTS = 2**16
 #: Bounds the time that LLVM takes.
 MOST_EQUATIONS = 2000
 #: Caps the fused producers, to stay under IREE's limit of 32 bindings.
@@ -139,6 +141,8 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
     if isinstance(equation.primitive, DotGeneral):  # a plain product has a better kernel
         is_plain = not (equation.primitive.batching[0] or _reads_windows(flow, equation))
         is_plain |= cost.count(rows) < 2 * _FEWEST_ROWS  # which also shares out a few large ones
+        shared = (equation.operands[position] for position in form.shared)
+        is_plain |= any(cost.small_count(x.spec.size) > _MOST_WEIGHTS for x in shared)
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
     if isinstance(equation.primitive, Fold):  # which has no other kernel for several cores

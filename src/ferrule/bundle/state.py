@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ferrule.bundle.signatures import TypedNest
-from ferrule.runtime.array import Array, as_state, is_untouched, on_device
+from ferrule.runtime.array import Array, as_state, is_untouched, on_device, placement
 from ferrule.runtime.devices import Device
-from ferrule.spec import static
 
 
 class _Current(NamedTuple):
@@ -52,7 +51,9 @@ class State:
 
     def reset(self) -> None:
         zeros = {n: x for n, x in enumerate(self._types.specs) if self.first[n] is None}
-        made = (self._placed(np.zeros(static(x.shape), x.dtype)) for x in zeros.values())
+        made = (
+            Array(self._device.zeros(x).ref, placement(x, self._device)) for x in zeros.values()
+        )
         with self.lock:
             self._rebind([next(made) if x is None else x for x in self.first], frozenset(zeros))
 

@@ -16,7 +16,7 @@ from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
 from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, check_destination, write_bundle
-from ferrule.compiler.lowering import lower, lower_entries, portable_constants
+from ferrule.compiler.lowering import lower_entries, portable
 from ferrule.compiler.progress import progress
 from ferrule.compiler.shared_arrays import SharedArrays
 from ferrule.compiler.summaries import fold_summaries
@@ -159,8 +159,9 @@ class Exporter:
                 signatures.append(signature := EntrySignature(name, entry.described))
                 found = vectors.of_entry(entry.program, signature, entry.examples)
                 named = {f"vectors/{name}.{n}.safetensors": x for n, x in enumerate(found)}
-                files |= {entry.described.stablehlo: lower(entry.program), **named}
-                constants |= {each.digest: each.value for each in portable_constants(entry.program)}
+                text, trailing = portable(entry.program)
+                files |= {entry.described.stablehlo: text, **named}
+                constants |= {each.digest: each.value for each in trailing}
                 origin: Any = "seed" if entry.examples is None else "examples"
                 entries[name] = replace(entry.described, vectors=list(named), vectors_from=origin)
             for number, (module, binary) in enumerate(modules, 1):

@@ -63,6 +63,13 @@ def lower_entries(
     return texts.lower_entries(programs, weights, states, machine_of(target), dumper(target))
 
 
+def portable(program: Program) -> tuple[str, list[Constant]]:
+    """The portable text, and its trailing parameters."""
+    from ferrule_lowering import texts
+
+    return texts.portable(program)
+
+
 def portable_constants(program: Program) -> list[Constant]:
     """The trailing parameters of the portable text."""
     from ferrule_lowering import texts

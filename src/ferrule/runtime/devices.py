@@ -162,6 +162,16 @@ class Device:
             what = f"cannot put {dense.nbytes:,} bytes on {self.name}"
             raise explained(str(error), what) from None
 
+    def zeros(self, spec: Spec) -> Any:
+        """On cpu, new pages are zeros already, and take no memory until they are written."""
+        stored = layout.stored_spec(spec)
+        if self.name == "cpu" and (size := int(stored.size) * stored.dtype.itemsize):
+            buffer = self.allocate(self._memory, self._uncached_usage, size)
+            view = self._view_type(buffer, stored.shape, _element_type(stored.dtype))
+            if not np.frombuffer(memoryview(view.map()), np.uint8).any():
+                return view
+        return self.upload(np.zeros(static(spec.shape), spec.dtype), cached=False)
+
     def uploader(self, dtype: DType, size: int) -> Callable[[Any], Any]:
         """`upload`, for values of one type. It decides beforehand what it can, for speed."""
         if self.name != "cpu" or not size or dtype.kind not in "iuf" or layout.is_recoded(dtype):

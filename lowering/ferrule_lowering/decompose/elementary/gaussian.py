@@ -61,6 +61,13 @@ def _bell(x: Traced) -> Traced:
     return large + large * np.expm1(-0.5 * (rounded(x - head) * (x + head)))
 
 
+def quick_bell(x: Traced) -> Traced:
+    """The same. Where the result is not 0, the second part is so small that a short series does."""
+    head = upper_half(x)
+    large, rest = np.exp(-0.5 * (head * head)), -0.5 * (rounded(x - head) * (x + head))
+    return large + large * (rest * polynomial(rest, [1 / math.factorial(n) for n in range(1, 6)]))
+
+
 def _tail(x: Traced, bell: Callable[[Traced], Traced]) -> Traced:
     """P(X > x), for x that is not negative."""
     x = np.minimum(x, _FARTHEST)
@@ -68,8 +75,8 @@ def _tail(x: Traced, bell: Callable[[Traced], Traced]) -> Traced:
     return polynomial(t, _tail_series(series_length(x, 11, 24))) / (1 + x) * bell(x)
 
 
-def normal_cdf(x: Traced) -> Traced:
-    tail = _tail(np.abs(x), _bell)
+def normal_cdf(x: Traced, bell: Callable[[Traced], Traced] = _bell) -> Traced:
+    tail = _tail(np.abs(x), bell)
     return np.where(x > 0, 1 - tail, tail)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import ChainMap, Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import singledispatch
@@ -82,6 +82,9 @@ class Writer:
         self.sizes: dict[str, Value] = {}
         #: The same dimensions as indices on IREE's host machine, in text for a target.
         self.host_sizes: dict[str, str] = {}
+        #: What has been worked out for the whole module, and what the open blocks have computed.
+        self.known: dict[Hashable, Any] = {}
+        self.computed: ChainMap[Hashable, str] = ChainMap()
         #: What the module needs of the runtime, and of the compiler.
         self.host_calls: list[HostCall] = []
         self.flags: set[str] = set()
@@ -172,12 +175,12 @@ class Writer:
 
     @contextmanager
     def region(self) -> Iterator[None]:
-        context = self.location, self.anchor, self._constants
+        context = self.location, self.anchor, self._constants, self.computed
         self._depth += 1
-        self._constants = self._constants.new_child()
+        self._constants, self.computed = self._constants.new_child(), self.computed.new_child()
         yield
         self._depth -= 1
-        self.location, self.anchor, self._constants = context
+        self.location, self.anchor, self._constants, self.computed = context
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
         return emit(primitive, self, *operands)
