@@ -117,7 +117,7 @@ class _Thread:
     def run(self, block: ir.Block) -> Iterator[ir.Barrier]:
         """Stops at each barrier."""
         for statement in block:
-            if isinstance(statement, ir.For | ir.While | ir.If):
+            if isinstance(statement, ir.For | ir.While | ir.If | ir.Claim):
                 yield from self.control(statement)
             elif isinstance(statement, ir.Barrier):
                 yield statement
@@ -129,7 +129,7 @@ class _Thread:
                     text = f"{self.kernel.name}: in {where}, `{show_statement(statement)}` {error}"
                     raise VerificationError(text) from None
 
-    def control(self, statement: ir.For | ir.While | ir.If) -> Iterator[ir.Barrier]:
+    def control(self, statement: ir.For | ir.While | ir.If | ir.Claim) -> Iterator[ir.Barrier]:
         values = self.values
         if isinstance(statement, ir.For):
             self.assign(statement.carries, statement.initial)
@@ -145,6 +145,11 @@ class _Thread:
                 if not values[statement.condition.number][0]:
                     break
                 yield from self.run(statement.body)
+        elif isinstance(statement, ir.Claim):  # none is released, as all workgroups may run at once
+            taken = self.memory(statement.taken).values
+            values[statement.variable] = number = int(taken.argmin())
+            taken[number] = 1
+            yield from self.run(statement.body)
         elif values[statement.condition.number][0]:
             yield from self.run(statement.body)
 

@@ -194,6 +194,18 @@ class HostFlag:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """Runs its body with the least number that no running workgroup has claimed.
+
+    It marks that in `taken`, which must start as zeros and have an int32 for each workgroup.
+    """
+
+    variable: int
+    taken: Buffer
+    body: Block
+
+
+@dataclass(frozen=True)
 class Barrier:
     """Waits for every thread of the workgroup, whose writes so far can then be read."""
 
@@ -232,7 +244,7 @@ class If:
 Statement: TypeAlias = (
     Constant | Compute | Call | MultiplyAdd | Pack | Shuffle
     | Define | IndexArithmetic | IndexTest | ToIndex | FromIndex
-    | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If
+    | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If | Claim
 )  # fmt: skip
 Block: TypeAlias = Sequence[Statement]
 

@@ -61,7 +61,7 @@ class Renderer:
         self.entry.append(f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index")
         thread = "gpu.thread_id x" if kernel.threads > 1 else "arith.constant 0 : index"
         self.entry.append(f"%v{ir.THREAD} = {thread}")
-        self._memories = {each: self._declare(each) for each in kernel.buffers}
+        self.memories = {each: self._declare(each) for each in kernel.buffers}
 
     def _declare(self, buffer: Buffer) -> tuple[str, str]:
         """Its name and its type."""
@@ -117,7 +117,7 @@ class Renderer:
         return self.temporary(f"arith.addi {total}, {constant} : index") if total else constant
 
     def place(self, buffer: Buffer, index: Index) -> tuple[str, str]:
-        name, kind = self._memories[buffer]
+        name, kind = self.memories[buffer]
         return f"{name}[{self.index(index + buffer.start)}]", kind
 
     def mask(self, count: Index, width: int) -> str:
@@ -333,3 +333,23 @@ def _while(loop: ir.While, out: Renderer) -> None:
 def _if(branch: ir.If, out: Renderer) -> None:
     with out.indented(f"scf.if {out.names(branch.condition)} {{"):
         out.block(branch.body)
+
+
+@_render.register
+def _claim(claim: ir.Claim, out: Renderer) -> None:
+    def swap(value: int, number: str) -> str:
+        name, kind = out.memories[claim.taken]
+        mark = out.once(f"arith.constant {value} : i32")
+        return f"memref.atomic_rmw assign {mark}, {name}[{number}] : (i32, {kind}) -> i32"
+
+    own = f"%v{claim.variable}"
+    opening = f"{own} = scf.while ({own}_try = {out.index(0)}) : (index) -> index {{"
+    with out.indented(opening, "} do {"):
+        is_taken = out.temporary(f"arith.trunci {out.temporary(swap(1, f'{own}_try'))} : i32 to i1")
+        out.line(f"scf.condition({is_taken}) {own}_try : index")
+    with out.indented(f"^bb0({own}_try: index):"):
+        out.line(
+            f"scf.yield {out.temporary(f'arith.addi {own}_try, {out.index(1)} : index')} : index"
+        )
+    out.block(claim.body)
+    out.temporary(swap(0, own))

@@ -70,6 +70,9 @@ def _lines(statement: ir.Statement) -> Iterator[str]:
         case ir.If(condition, body):
             yield f"if {_names(condition)}:"
             yield from _block(body)
+        case ir.Claim(variable, taken, body):
+            yield f"with claim(b{taken.number}) as i{variable}:"
+            yield from _block(body)
         case ir.Store(buffer, index, value, count):
             yield f"{_place(buffer, index, count)} = {_names(value)}"
         case ir.Prefetch(buffer, index, purpose):

@@ -73,6 +73,8 @@ class _Verifier:
                 inside = visible | self.define(statement, [statement.variable])
                 self.use(statement, [statement.condition], self.block(statement.test, inside))
                 self.block(statement.body, inside)
+            elif isinstance(statement, ir.Claim):
+                self.block(statement.body, visible | self.define(statement, [statement.variable]))
             elif isinstance(statement, ir.If):
                 self.block(statement.body, visible)
             else:

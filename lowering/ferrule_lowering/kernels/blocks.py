@@ -60,12 +60,13 @@ class _Writer:
         self.frame = frame = Frame("blocks", kernel.machine, kernel.groups)
         self.code, self.whole = frame.code, Generator(frame)
         self.arrays = [flat_operand(frame, each) for each in operands]
+        self.share = frame.share_of(task_count(kernel.rows, split))
+        frame.claim_scratch(*self.share)
         self.results = [frame.array_parameter("result", spec) for spec in kernel.infer()]
         self.step = closed(split.step, [*split.sums, *kernel.body.outputs])
 
     def launch(self) -> Launch:
-        tasks = task_count(self.kernel.rows, self.split)
-        self.code.loop(*self.frame.share_of(tasks), 1, self._task)
+        self.code.loop(*self.share, 1, self._task)
         return self.frame.launch()
 
     def _task(self, task: Index, _: Registers) -> None:

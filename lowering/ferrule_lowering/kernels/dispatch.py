@@ -8,6 +8,7 @@ import numpy as np
 
 from ferrule.dims import Size
 from ferrule.ir import Program
+from ferrule.ops.shape import zeros
 from ferrule.spec import Spec
 from ferrule_lowering.codegen.executable import executable
 from ferrule_lowering.codegen.ir import Kernel
@@ -26,6 +27,8 @@ class Launch(NamedTuple):
     sizes: tuple[Size, ...]
     #: For all workgroups together.
     scratch_bytes: Size = 0
+    #: Whether it has a `Claim`, whose marks are one more operand, updated in place.
+    claims: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,11 @@ def call(
 
     A result that is given as a value is that operand, updated in place. All are signless.
     """
-    kernel, sizes, scratch_bytes = launch
+    kernel, sizes, scratch_bytes, claims = launch
+    count = len(results)
+    if claims:
+        marks = writer.compose(lambda: zeros(Spec([kernel.groups], np.int32)))
+        operands, results = [*operands, marks], [*results, marks]
     indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
     scratch = [Spec([scratch_bytes], np.int8)] * kernel.has_scratch
     if machine.is_spirv:
@@ -99,4 +106,4 @@ def call(
         f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : "
         f"({operand_types}) -> ({types})"
     )
-    return values[: len(results)]
+    return values[:count]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ferrule import dims
 from ferrule.dims import Size
-from ferrule.dtypes import DType
+from ferrule.dtypes import INT32, DType
 from ferrule.ir import Var
 from ferrule.spec import Spec
 from ferrule_lowering.codegen import ir
@@ -38,15 +38,33 @@ class Frame:
         #: Which part of the scratch buffer is this workgroup's, and how many parts there are.
         self._part = self.code.group
         self._parts: Size = groups
+        self._claim: tuple[ir.Buffer, ir.Register] | None = None
         #: The scratch memory that is in use, by its region, and that which is free, by its type.
         self.lent: dict[object, ir.Buffer] = {}
         self._free: defaultdict[tuple[DType, Extent], list[ir.Buffer]] = defaultdict(list)
 
     def launch(self) -> Launch:
-        start = self._part * self.sizes.extent(self._scratch_used)
-        self.code.prologue.append(ir.Define(self._scratch_start, start))
-        kernel, parameters = self.code.finished(self.name, self.groups), self.sizes.parameters
-        return Launch(kernel, tuple(parameters), self._scratch_used * ALIGNMENT * self._parts)
+        code, used = self.code, self.sizes.extent(self._scratch_used)
+        if self._claim:
+            taken, has_tasks = self._claim
+            part = code.new_variable()
+            body = [ir.Define(self._scratch_start, Index.variable(part) * used), *code.block]
+            code.block = [ir.If(has_tasks, [ir.Claim(part, taken, body)])]
+        else:
+            code.prologue.append(ir.Define(self._scratch_start, self._part * used))
+        kernel, parameters = code.finished(self.name, self.groups), tuple(self.sizes.parameters)
+        return Launch(
+            kernel, parameters, self._scratch_used * ALIGNMENT * self._parts, bool(self._claim)
+        )
+
+    def claim_scratch(self, start: Index, stop: Index) -> None:
+        """A workgroup with these tasks takes a free part, so only one for each core is touched.
+
+        Call it between declaring the operands and the results.
+        """
+        with self.code.within(self.code.prologue):
+            taken = self.code.buffer("updated", INT32, self.groups)
+            self._claim = taken, self.code.test("within", start, stop)
 
     def shape(self, x: Var | Spec) -> Extents:
         return tuple(map(self.sizes.extent, x.shape))

@@ -6,6 +6,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Program, Var
 from ferrule.ops.base import Operation
+from ferrule.ops.shape import zeros
 from ferrule.spec import Spec, static
 from ferrule.trace.builder import bind
 from ferrule_lowering.codegen.interpreter import interpret
@@ -42,11 +43,16 @@ def with_interpreted_kernels(program: Program) -> Program:
     @on(Dispatch)
     def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:
         specs = [x.spec for x in operands]
-        kernel, sizes, scratch_bytes = primitive.launch(*specs)
+        kernel, sizes, scratch_bytes, claims = primitive.launch(*specs)
         verify(kernel)
         wanted = tuple(primitive.listed(primitive.infer(*specs)))
         ties = tuple(primitive.ties.items())
+        if claims:
+            marks = zeros(Spec([kernel.groups], "int32"))
+            ties += ((len(wanted), len(operands)),)
+            operands, wanted = (*operands, marks), (*wanted, marks.spec)
         results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, ties), *operands)
+        results = results[: len(results) - claims]
         return results if primitive.multiple_results else results[0]
 
     return run_pass(program, rule)

@@ -79,7 +79,9 @@ def _kernel(
         return None
     row = RowBody(flow, region)
     body = simplify(with_kernel_products(row.program(outputs)))
-    split = split_into_blocks(body) if len(row.operands) + len(outputs) < MOST_BUFFERS else None
+    split = (
+        split_into_blocks(body) if len(row.operands) + len(outputs) + 2 <= MOST_BUFFERS else None
+    )
     if not split:
         return None
     groups = max(int(min(dims.bounds(task_count(region.rows, split))[1], MOST_GROUPS)), 1)

@@ -62,7 +62,7 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
             for inner in primitive.programs:
                 yield from block("body", inner, f"{indent}  ")
             return
-        kernel, sizes, _ = primitive.launch(*(x.spec for x in operands))
+        kernel, sizes, *_ = primitive.launch(*(x.spec for x in operands))
         kernels.append(
             f"# kernel {len(kernels) + 1}, with the indices {list(sizes)}\n{show(kernel)}"
         )

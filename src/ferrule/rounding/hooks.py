@@ -4,12 +4,14 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 from ferrule.composites.base import Composite
+from ferrule.control.sizes import WithSize
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Primitive, Program
 from ferrule.spec import Spec
-from ferrule.trace.interpreter import interpret
+from ferrule.trace.interpreter import interpret, specialize
 
 #: Takes a primitive and its operands, and gives what its `evaluate` would.
 Hook = Callable[..., Any]
@@ -17,11 +19,13 @@ Hook = Callable[..., Any]
 
 def hooked(program: Program, hook: Hook) -> Program:
     """`program`, for the interpreter only. The hook also sees inside loops and composites."""
-    inside = functools.partial(hooked, hook=hook)
-    equations = (
-        each._replace(primitive=_Hooked(each.primitive.map_programs(inside), hook))
-        for each in program.equations
-    )
+
+    def wrapped(primitive: Primitive) -> Primitive:
+        if not isinstance(primitive, WithSize):  # whose body is hooked once it has its size
+            primitive = primitive.map_programs(lambda inner: hooked(inner, hook))
+        return _Hooked(primitive, hook)
+
+    equations = (each._replace(primitive=wrapped(each.primitive)) for each in program.equations)
     return replace(program, equations=tuple(equations))
 
 
@@ -44,6 +48,10 @@ class _Hooked(Primitive):
         return replace(self, inner=self.inner.specialized(on_sizes, on_programs))
 
     def evaluate(self, *operands: NumPyArray) -> Any:
+        if isinstance(self.inner, WithSize):
+            return interpret(
+                hooked(_at_size(self.inner, int(operands[0])), self.hook), operands[1:]
+            )
         if not isinstance(self.inner, Composite):
             return self.hook(self.inner, *operands)
         body = _decomposition(self.inner, tuple(Spec(x.shape, x.dtype) for x in operands))
@@ -57,3 +65,14 @@ class _Hooked(Primitive):
 @functools.lru_cache(maxsize=256)
 def _decomposition(composite: Composite, specs: tuple[Spec, ...]) -> Program:
     return composite.body(specs)
+
+
+#: For each scope's body, the last size that it had and its program there, which most runs share.
+_latest: WeakKeyDictionary[Program, tuple[dict[str, int], Program]] = WeakKeyDictionary()
+
+
+def _at_size(scope: WithSize, size: int) -> Program:
+    sizes, known = {scope.binds: size}, _latest.get(scope.body)
+    if not known or known[0] != sizes:
+        known = _latest[scope.body] = sizes, specialize(scope.body, sizes)
+    return known[1]
