@@ -1,6 +1,7 @@
 """The samples' models from their bundles, beside ONNX Runtime and llama.cpp."""
 
 import sys
+from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import ferrule as fr
+from ferrule.runtime.processors import runnable_levels
 from timing import check_agreement, median_times
 
 sys.path.append(str(Path(__file__).parents[1] / "samples"))
@@ -94,6 +96,29 @@ def language(arch, widths=(16, 8, 4)):
             yield row(f"a token after {length:,}", decode, 7, TOKENS)
         for length, rounds in [(128, 7), (2000, 1)] * (bits == 16):
             yield row(f"a prompt of {length:,}", methodcaller("read", tokens[:length], 0), rounds)
+        if bits == 16 and not arch and (level := "x86-64-v4-bf16") in runnable_levels():
+            layers = fr.tree.mapped(lambda x: _Rounding(x) if x.ndim == 2 else x, weights["layers"])
+            rounding = _Chat(_served(smollm, "rounding", weights | {"layers": layers}, level))
+            for length, rounds in (128, 7), (2000, 1):
+                read = methodcaller("read", tokens[:length], 0)
+                yield row(
+                    f"a prompt of {length:,}, activations rounded", read, rounds, ours=rounding
+                )
+
+
+@dataclass
+class _Rounding:
+    """A matrix of bfloat16 that asks for the activations to be rounded to that too."""
+
+    matrix: np.ndarray
+    __array_ufunc__ = None
+    T = property(lambda self: self)
+
+    def __len__(self):
+        return len(self.matrix)
+
+    def __rmatmul__(self, x):
+        return fr.nn.contract(x.astype(self.matrix.dtype), self.matrix, [(-1, 1)])
 
 
 def _decode(tokens, start, model):

@@ -6,6 +6,9 @@ from ml_dtypes import bfloat16, float8_e4m3fn
 
 import ferrule as fr
 from ferrule import nn
+from ferrule.compiler.lowering import machine_of
+from ferrule.compiler.targets import for_bundle
+from ferrule.runtime.processors import host_levels, runnable_levels
 from ferrule_lowering.kernels.dispatch import Dispatch
 from legalized import CPU, Legalized
 from support import alone, assert_same, normal, slow_except, together
@@ -53,9 +56,7 @@ def test_their_code_is_right_and_in_bounds_for_any_count_of_rows(kind, layout):
         assert_same(legal.by_kernel_code(x := normal(rows, 32), w, rows=rows), function(x, w))
 
 
-@pytest.mark.parametrize(
-    "level", slow_except([fr.Target("cpu").arch], fr.runtime.processors.host_levels())
-)
+@pytest.mark.parametrize("level", slow_except([fr.Target("cpu").arch], host_levels()))
 def test_they_are_right_once_compiled(level):
     calls = [
         (LAYOUTS[layout][0], (normal(rows, 256), NARROW[kind](normal(*LAYOUTS[layout][1]))))
@@ -142,3 +143,40 @@ def test_convolutions_are_right_once_compiled_for_any_batch(tmp_path):
     fr.export(layers, fr.Spec((ROWS, 21, 19, 16), "float32"), path=tmp_path, targets=alone("cpu"))
     for batch in 0, 1, 5:
         assert_same(fr.load(tmp_path).main(x := normal(batch, 21, 19, 16)), layers(x))
+
+
+def narrow_pair(dtype, rows, shape):
+    if dtype == np.int8:
+        rng = np.random.default_rng(rows)
+        return [rng.integers(-128, 128, each, np.int8) for each in ((rows, shape[0]), shape)]
+    return normal(rows, shape[0], dtype=dtype), normal(*shape, dtype=dtype)
+
+
+def in_both_layouts(x, w, flipped):
+    return nn.contract(x, w, [(1, 0)]) + 1, nn.contract(x, flipped, [(1, 1)])
+
+
+@pytest.mark.parametrize("dtype", [bfloat16, np.int8])
+def test_the_code_for_two_narrow_operands_is_right_and_in_bounds(dtype):
+    machine, (x, w) = (
+        machine_of(fr.Target("cpu", arch="x86-64-v4-bf16")),
+        narrow_pair(dtype, 19, (64, 80)),
+    )
+    legal = Legalized(in_both_layouts, fr.Spec((ROWS, 64), dtype), w, w.T.copy(), machine=machine)
+    assert [each.primitive.in_words for each in kernels(legal)] == [True] * 2
+    for part in x, x[:2]:
+        found = legal.by_kernel_code(part, w, w.T.copy(), rows=len(part))
+        assert_same(found, in_both_layouts(part, w, w.T))
+
+
+@pytest.mark.parametrize(
+    ("level", "dtype"), [("x86-64-v4-bf16", bfloat16), ("x86-64-v4-vnni", np.int8)]
+)
+def test_a_level_with_narrow_products_is_taken_only_where_it_runs(level, dtype, tmp_path):
+    x, w = narrow_pair(dtype, 45, (576, 144))
+    args = x, w, w.T.copy()
+    fr.export(in_both_layouts, *args, path=tmp_path, targets=[*alone("cpu"), level])
+    outcomes = {each.arch: each.status for each in fr.verify(tmp_path).outcomes}
+    assert outcomes[level] == ("passed" if level in runnable_levels() else "not run")
+    assert_same(fr.load(tmp_path).main(*args), in_both_layouts(*args))
+    assert level not in [each.arch for each in for_bundle(["cpu"])]

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+from ferrule.dtypes import FLOAT32, INT32, DType
+
+#: By the dtype of the sums.
+_WORD_FEATURES = {FLOAT32: "avx512bf16", INT32: "avx512vnni"}
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -46,3 +51,7 @@ class Machine:
     def has_tables(self) -> bool:
         """Whether our kernels can look up each lane in a register of 16 floats."""
         return self.has_vector_kernels and "avx512f" in self.features
+
+    def multiplies_words(self, dtype: DType) -> bool:
+        """Whether one instruction adds up the products of the narrow elements in each 32 bits."""
+        return self.has_vector_kernels and _WORD_FEATURES.get(dtype) in self.features

@@ -123,6 +123,9 @@ class Code:
     def multiply_add(self, x: Register, y: Register, z: Register) -> Register:
         return self._define(ir.MultiplyAdd, x.dtype, x.width, (x, y, z))
 
+    def word_products(self, x: Register, y: Register, z: Register) -> Register:
+        return self._define(ir.WordProducts, z.dtype, z.width, (x, y, z))
+
     def splat(self, x: Register, width: int) -> Register:
         return x if x.width == width else self._define(ir.Pack, x.dtype, width, (x,))
 

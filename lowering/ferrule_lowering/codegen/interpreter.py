@@ -196,6 +196,12 @@ class _Thread:
             case ir.MultiplyAdd(_, operands):
                 x, y, z = self.read(operands)
                 return x.astype(np.longdouble) * y + z
+            case ir.WordProducts(result, operands):
+                *narrow, z = self.read(operands)
+                x, y = (v.view(dtypes.BFLOAT16) if v.itemsize == 2 else v for v in narrow)
+                return z + (x.astype(z.dtype) * y.astype(z.dtype)).reshape(result.width, -1).sum(
+                    1, z.dtype
+                )
             case ir.Pack(result, operands):
                 return np.concatenate(self.read(operands)).repeat(result.width // len(operands))
             case ir.Shuffle(_, operands, lanes):

@@ -87,6 +87,17 @@ class MultiplyAdd:
 
 
 @dataclass(frozen=True)
+class WordProducts:
+    """`z`, plus in each lane the products of the elements of `x` and `y` that lie in its 32 bits.
+
+    For float32 those are two bfloat16, as int16, and for int32 four uint8 and four int8.
+    """
+
+    result: Register
+    operands: Registers
+
+
+@dataclass(frozen=True)
 class Pack:
     """A vector of one scalar for each lane, or of the same one in all."""
 
@@ -242,7 +253,7 @@ class If:
 
 
 Statement: TypeAlias = (
-    Constant | Compute | Call | MultiplyAdd | Pack | Shuffle
+    Constant | Compute | Call | MultiplyAdd | WordProducts | Pack | Shuffle
     | Define | IndexArithmetic | IndexTest | ToIndex | FromIndex
     | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If | Claim
 )  # fmt: skip

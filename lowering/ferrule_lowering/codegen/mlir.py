@@ -192,6 +192,17 @@ def _multiply_add(statement: ir.MultiplyAdd, out: Renderer) -> None:
 
 
 @_render.register
+def _word_products(statement: ir.WordProducts, out: Renderer) -> None:
+    (x, y, z), name = statement.operands, "avx512.vpdpbusd"
+    factors, kind = [out.names(x), out.names(y)], type_of(x)
+    if dtypes.is_float(z.dtype):
+        name, kind = "avx512bf16.dpbf16ps", f"vector<{x.width}xbf16>"
+        factors = [out.temporary(f"arith.bitcast {v} : {type_of(x)} to {kind}") for v in factors]
+    call = f'llvm.call_intrinsic "llvm.x86.{name}.512"({joined([out.names(z), *factors])})'
+    out.define(statement.result, f"{call} : ({type_of(z)}, {kind}, {kind}) -> {type_of(z)}")
+
+
+@_render.register
 def _pack(statement: ir.Pack, out: Renderer) -> None:
     result, (x, *others) = statement.result, statement.operands
     if others:

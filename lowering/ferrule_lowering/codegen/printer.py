@@ -99,6 +99,8 @@ def _value(statement: ir.Statement) -> str:
             return f"{function.name}({_names(*operands)})"
         case ir.MultiplyAdd(_, operands):
             return f"multiply_add({_names(*operands)})"
+        case ir.WordProducts(_, operands):
+            return f"word_products({_names(*operands)})"
         case ir.Pack(_, operands):
             return f"pack({_names(*operands)})"
         case ir.Shuffle(_, operands, lanes):

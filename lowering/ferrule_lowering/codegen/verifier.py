@@ -104,6 +104,9 @@ def _is_well_typed(statement: ir.Statement) -> bool:
             return (
                 dtypes.is_float(result.dtype) and list(map(_spec, operands)) == [_spec(result)] * 3
             )
+        case ir.WordProducts(result, (x, y, z)):
+            sizes = {each.width * each.dtype.itemsize for each in (x, y, z)}
+            return _spec(z) == _spec(result) and len(sizes) == 1
         case ir.Pack(result, operands):
             are_scalars = set(map(_spec, operands)) == {Spec([1], result.dtype)}
             return are_scalars and result.width > 1 and len(operands) in (1, result.width)

@@ -34,6 +34,8 @@ class Problem(NamedTuple):
     dtype: DType
     #: Whether the right operand is contiguous along the depth.
     along_depth: bool
+    #: Of an element of the operands, if they are multiplied in words, and else 0.
+    narrow_bytes: int
     has_epilogue: bool
 
 
@@ -66,6 +68,8 @@ def blocking(problem: Problem, machine: Machine) -> Blocking:
     # A packed panel lies on the stack, and so stays in the first-level cache from task to task.
     block = max(min(STACK_BYTES // (width * dtype.itemsize), LONGEST_SUM) // within, 1)
     block = int(shares(depth, shares(depth, block))) if isinstance(depth, int) else block
+    if problem.narrow_bytes:
+        block = min(STACK_BYTES // (width * problem.narrow_bytes), int(depth))
     others = dims.maximum(batch * shares(columns, width), 1)
     # Each band packs the panel again, so only tall ones are made for the sake of many cores.
     few = dims.minimum(shares(FEW_GROUPS, others), shares(rows, 64))

@@ -32,9 +32,11 @@ def across_lanes(code: Code, kind: str, x: Register) -> Register:
 
 
 def transposed(code: Code, vectors: Sequence[Register]) -> Sequence[Register]:
-    """Of as many vectors as each has lanes, a power of two. Each round interleaves the halves."""
+    """Of a power of two of vectors, each cut into as many parts. Each round interleaves halves."""
     count, half = len(vectors), len(vectors) // 2
     halves = [[n + side for n in range(at, at + half) for side in (0, count)] for at in (0, half)]
+    part = vectors[0].width // count
+    halves = [[n * part + lane for n in each for lane in range(part)] for each in halves]
     for _ in range(count.bit_length() - 1):
         pairs = zip(vectors[:half], vectors[half:], strict=True)
         vectors = [code.shuffled([x, y], lanes) for x, y in pairs for lanes in halves]

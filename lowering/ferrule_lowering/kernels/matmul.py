@@ -31,6 +31,7 @@ from ferrule_lowering.kernels.prefetch import fetcher
 from ferrule_lowering.kernels.products import Rows, multiply_matrices, tile_height
 from ferrule_lowering.kernels.rows import ByRows, row_in
 from ferrule_lowering.kernels.views import RowView
+from ferrule_lowering.kernels.words import multiply_words, pack_words
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 
 #: A product of few rows is bound by memory, so it fetches this many columns ahead.
@@ -42,12 +43,14 @@ class MatmulKernel(ByRows):
     """Its `rows` are a batch, and its body gives one matrix of that.
 
     The body has products of [*rows, *depth] by [*depth, columns], each reshaped to a matrix. All
-    have one left operand, which is its first input. A right operand may read columns that lie in
+    have one left operand. A right operand may read columns that lie in
     blocks, through a reshape. The rest of the body is elementwise.
     """
 
     #: Whether the right operands are contiguous along the last axis of the depth.
     along_depth: bool
+    #: Whether both operands are widened, and the CPU can multiply them as they are.
+    in_words: bool
     #: Of the result, and where each matrix lies in that.
     shape: Shape
     written: RowView = field(repr=False)
@@ -85,6 +88,7 @@ class MatmulKernel(ByRows):
             result.shape[1],
             y.dtype,
             self.along_depth,
+            self.body.inputs[0].dtype.itemsize if self.in_words else 0,
             not isinstance(self.body.equations[-1].primitive, Reshape),
         )
 
@@ -140,7 +144,15 @@ class _Writer:
         )
         self.arrays += (written_out(frame, each.value.ravel()) for each in kernel.constants)
         self.packed = None
-        if packs:
+        if packs and kernel.in_words:
+            narrow, words = (
+                np.dtype(f"i{problem.narrow_bytes}"),
+                self.block * problem.narrow_bytes // 4,
+            )
+            self.packed = frame.allocate(
+                (words, self.width * 4 // narrow.itemsize), narrow, dense=True, on_stack=True
+            )
+        elif packs:
             fits = np.prod(panel) * problem.dtype.itemsize <= STACK_BYTES
             self.packed = frame.allocate(panel, problem.dtype, dense=True, on_stack=bool(fits))
         #: Where each product waits for the epilogue.
@@ -171,8 +183,12 @@ class _Writer:
                 for by_dots in self._forms(result.shape[0]):
                     values = self._values(self._fetching(inputs) if by_dots else inputs, sums)
                     rights = [values[each.operands[1]] for each in kernel.products]
-                    multiply = self._by_dots if by_dots else self._by_panels
-                    multiply(self._left(inputs[0], corner[0], count), rights, corner[1], targets)
+                    left = values[kernel.products[0].operands[0]]
+                    if kernel.in_words and not by_dots:
+                        left, multiply = _arrays(left)[0], self._by_words
+                    else:
+                        multiply = self._by_dots if by_dots else self._by_panels
+                    multiply(self._left(left, corner[0], count), rights, corner[1], targets)
                 if self.tiles:
                     whole = self._values(inputs, sums)[kernel.body.outputs[0]]
                     part = whole.remap(shape, strided(corner, (1, 1)))
@@ -204,10 +220,10 @@ class _Writer:
                 values[result] = generate(primitive, site, *map(values.__getitem__, operands))
         return values
 
-    def _left(self, x: Memory, first: Index, count: Extent) -> Memory | Rows:
+    def _left(self, x: Array, first: Index, count: Extent) -> Memory | Rows:
         leading = len(x.shape) - len(self.problem.depth)
         shape = (count, *x.shape[leading:])
-        if leading == 1:
+        if leading == 1 and isinstance(x, Memory):
             return x.window([first, *[0] * len(shape[1:])], shape)
 
         def row(number: Index) -> Memory:
@@ -258,16 +274,26 @@ class _Writer:
 
         _along_depth(code, depth, self.block, add_block)
 
+    def _by_words(
+        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
+    ) -> None:
+        def add_block(start: Index, size: Extent, is_first: bool) -> None:
+            assert isinstance(x, Memory) and self.packed
+            for y, target in zip(rights, targets, strict=True):
+                source = _arrays(y)[0].window([start, first], [size, target.shape[1]])
+                pack_words(self.code, source, self.packed)
+                strip, fetch = (
+                    x.window([0, start], [x.shape[0], size]),
+                    self._fetcher(y, start + size, first, x.shape[0]),
+                )
+                multiply_words(self.code, strip, self.packed, target, not is_first, fetch)
+
+        _along_depth(self.code, x.shape[1], self.block, add_block)
+
     def _fetcher(self, y: Array, end: Index, first: Index, rows: Extent) -> Callable[[Index], None]:
         """Of the block that starts at the `end` of this one, or else the next panel's first."""
-        code, weights = (
-            self.code,
-            max(
-                _arrays(y),
-                key=lambda x: sum(map(self.code.typical, x.strides)) * x.dtype.itemsize,
-                default=None,
-            ),
-        )
+        code = self.code
+        weights = max(_arrays(y), key=lambda x: _spread(code, x), default=None)
         if not (self.packed and weights):
             return lambda _: None
         start, further = code.digits(end, code.on_indices("maximum", y.shape[0], 1))
@@ -281,6 +307,11 @@ class _Writer:
             rows,
             tile_height(code.machine, rows, -(-self.width // code.lanes(y.dtype))),
         )
+
+
+def _spread(code: Code, x: Memory) -> int:
+    """It is greatest for the array that takes the most memory."""
+    return sum(map(code.typical, x.strides)) * x.dtype.itemsize
 
 
 def _arrays(x: Array) -> list[Memory]:

@@ -13,6 +13,7 @@ from ferrule_lowering.kernels.blocks import BLOCK, BlockKernel, task_count
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.product_forms import with_kernel_products
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
+from ferrule_lowering.schedule.narrow_products import left_widenings
 from ferrule_lowering.schedule.regions import (
     Dataflow,
     Region,
@@ -34,10 +35,12 @@ def use_block_kernels(program: Program, machine: Machine) -> Program:
     counts = {place: _row_count(each) for place, each in enumerate(flow.equations)}
     seeds = {n: rows for n, rows in counts.items() if rows is not None and flow.form(n, rows)}
 
+    taken = left_widenings(flow, machine) if seeds else set()
+
     def may_join(place: int, rows: Size) -> bool:
         form, primitive = flow.form(place, rows), flow.equations[place].primitive
         is_plain = isinstance(primitive, DotGeneral) and not primitive.batching[0]
-        return form is not None and not form.is_sum and not is_plain
+        return form is not None and not (form.is_sum or is_plain or place in taken)
 
     kernels, regions = {}, []
     for region in find_regions(flow, seeds, may_join):

@@ -18,6 +18,7 @@ from ferrule_lowering.kernels.views import RowView, Step, View, dense, rearrange
 from ferrule_lowering.schedule.factors import Factors, factors
 from ferrule_lowering.schedule.formulas import Computed, Formula, Widenings, formula_of, leaves
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS
+from ferrule_lowering.schedule.narrow_products import left_widenings, narrow_operands
 from ferrule_lowering.schedule.regions import Dataflow, Edge
 from ferrule_lowering.target import Machine
 
@@ -44,7 +45,7 @@ def use_matmul_kernels(
 ) -> Program:
     flow = Dataflow(program)
     widenings, kernels = Widenings(flow.source), dict[Var, tuple[MatmulKernel, list[Var]]]()
-    taken: set[int] = set()
+    taken = left_widenings(flow, machine)
     for place in reversed(range(len(flow.equations))):
         if place in taken or not suits(flow.equations[place]):
             continue
@@ -157,11 +158,26 @@ def _kernel(
     products = [flow.equations[place] for place in group.products]
     product, x = products[0].primitive, products[0].operands[0]
     assert isinstance(product, DotGeneral)
-    found = factors(product, x, [each.operands[1] for each in products], flow.source, widenings)
+    pairs = [
+        pair
+        for each in products
+        if (pair := narrow_operands(each, flow.source, widenings, machine))
+    ]
+    if in_words := len(pairs) == len(products):
+        (left, right), *_ = pairs
+        along_depth = dims.same(right.stored.strides[1], 1)
+        found: Factors | None = Factors(
+            left.stored, [y.formula for _, y in pairs], left.stored.shape[2:], (0,), along_depth
+        )
+    else:
+        found = factors(product, x, [each.operands[1] for each in products], flow.source, widenings)
     if found is None:
         return None
     (batch, rows, _), columns = found.left.shape, leaves(found.rights[0])[0].shape[2]
-    shape, body = (batch, rows, columns), _Body(found)
+    shape, body = (
+        (batch, rows, columns),
+        _Body(found, pairs[0][0].formula if in_words else found.left),
+    )
     for equation, right in zip(products, found.rights, strict=True):
         body.multiply(equation, right, shape[1:])
     (result,) = flow.equations[group.last].results
@@ -195,6 +211,7 @@ def _kernel(
         program,
         tuple(view._replace(operand=numbers[view.operand]) for view, _ in body.inputs),
         found.along_depth,
+        in_words,
         result.shape,
         row_view(written, 0, 1),
         tuple(small.values()),
@@ -206,13 +223,17 @@ def _kernel(
 class _Body:
     """The program of one matrix of the batch."""
 
-    def __init__(self, found: Factors) -> None:
+    def __init__(self, found: Factors, left: Formula) -> None:
         self._factors = found
         self.operands: dict[Var, int] = {}
         self.inputs: dict[tuple[RowView, Spec], Var] = {}
         self._equations: list[Equation] = []
         self._values: dict[object, Var] = {}
-        self._left = self._input(found.arranged(found.left, 0))
+        self._left = (
+            self.value(left, found.left.shape[1:])
+            if isinstance(left, Computed)
+            else self._input(found.arranged(found.left, 0))
+        )
 
     def program(self, output: Var) -> Program:
         return Program(tuple(self.inputs.values()), tuple(self._equations), (output,))

@@ -18,6 +18,7 @@ from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.sequences import AlongLines
+from ferrule_lowering.schedule.narrow_products import left_widenings
 from ferrule_lowering.schedule.regions import (
     Dataflow,
     Edge,
@@ -53,6 +54,7 @@ def use_row_kernels(program: Program, machine: Machine, prepare: Prepare) -> Pro
     flow = Dataflow(program)
     scatters = dict(_scatters(flow))
     taken = {member for region in scatters.values() for member in region.members}
+    taken |= left_widenings(flow, machine)
     seeds = dict(seed for seed in _seeds(flow) if seed[0] not in taken)
 
     def may_join(place: int, rows: Size) -> bool:

@@ -6,18 +6,18 @@ from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.errors import TargetError
 from ferrule.runtime.devices import is_emulated, why_unavailable
-from ferrule.runtime.processors import host_levels
+from ferrule.runtime.processors import runnable_levels
 
 
 def why_cannot_run(module: Module) -> str | None:
-    if module.target == "cpu" and module.arch not in host_levels():
+    if module.target == "cpu" and module.arch not in runnable_levels():
         return f"this CPU does not run {module.arch}"
     return why_unavailable(module.target)
 
 
 def _preference(module: Module) -> tuple[int, int]:
     if module.target == "cpu":
-        return 2, host_levels().index(module.arch)
+        return 2, runnable_levels().index(module.arch)
     return 3 if is_emulated(module.target) else int(module.target != "cuda"), 0
 
 

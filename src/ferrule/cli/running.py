@@ -22,7 +22,7 @@ from ferrule.cli.reporting import FAILED, AsJson, command, print_json, print_tab
 from ferrule.errors import ArgumentError, FerruleError
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import TARGETS, device_name, why_unavailable
-from ferrule.runtime.processors import host_levels
+from ferrule.runtime.processors import runnable_levels
 from ferrule.spec import Spec
 
 Folder = Annotated[Path, typer.Argument(help="The bundle's folder.")]
@@ -201,7 +201,7 @@ def targets(as_json: AsJson = False) -> None:
     for name in TARGETS:
         reason = why_unavailable(name)
         device = None if reason else device_name(name)
-        device = ", ".join(host_levels()) if name == "cpu" else device
+        device = ", ".join(runnable_levels()) if name == "cpu" else device
         rows.append({"target": name, "available": not reason, "device": device, "reason": reason})
     if as_json:
         return print_json(rows)

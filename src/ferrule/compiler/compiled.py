@@ -12,15 +12,15 @@ from ferrule.runtime.array import upload
 from ferrule.runtime.devices import Device, get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
-from ferrule.runtime.processors import host_levels
+from ferrule.runtime.processors import runnable_levels
 from ferrule.spec import is_static
 
 
 def device_for(target: Target) -> Device:
-    if target.name == "cpu" and target.arch not in host_levels():
+    if target.name == "cpu" and target.arch not in runnable_levels():
         raise TargetError(
             f"the target cpu with arch {target.arch} cannot run here",
-            f"This machine runs {', '.join(host_levels())}.",
+            f"This machine runs {', '.join(runnable_levels())}.",
         )
     return get_device(target.name)
 

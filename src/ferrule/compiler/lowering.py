@@ -82,5 +82,5 @@ def machine_of(target: Target) -> Machine:
 
     if target.name != "cpu":
         return Machine(target.name, target.kernels, vector_bytes=4)
-    _, features, width, registers = CPU_LEVELS[target.arch]
+    _, features, width, registers, _ = CPU_LEVELS[target.arch]
     return Machine("cpu", target.kernels, target.arch, width, registers, features, target.fast_math)

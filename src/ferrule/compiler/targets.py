@@ -84,7 +84,8 @@ def for_bundle(targets: Iterable[str | Target]) -> list[Target]:
         target = Target("cpu", arch=each) if each in CPU_LEVELS else as_target(each)
         variants = [target]
         if target.name == "cpu" and not target._has_own_arch:
-            levels = [arch for arch in CPU_LEVELS if arch.startswith("x86") or arch == target.arch]
+            usual = (arch for arch, level in CPU_LEVELS.items() if not level.extends)
+            levels = [arch for arch in usual if arch.startswith("x86") or arch == target.arch]
             variants = [Target("cpu", arch=arch, **target._switches) for arch in levels]
         for variant in variants:
             place = variant.name, variant.arch if variant.name == "cpu" else ""
@@ -118,7 +119,11 @@ def flags(target: Target) -> list[str]:
             # With it, sum(-x) and a layer norm's gradient do not compile.
             "--iree-codegen-llvmgpu-use-reduction-vector-distribution=false",
         ]
+    level = CPU_LEVELS[target.arch]
     cpu, family = ("generic", "aarch64") if target.arch == "aarch64" else (target.arch, "x86_64")
+    if level.extends:
+        cpu, more = level.extends, ",".join(f"+{each}" for each in level.iree_features)
+        common.append(f"--iree-llvmcpu-target-cpu-features={more}")
     return [
         *common,
         "--iree-hal-target-device=local",
