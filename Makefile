@@ -29,7 +29,7 @@ fuzz: .venv/installed-dev
 	$(BIN)/python -m fuzz $(OPTIONS)
 
 # NumPy's threads would spin through the next contender's turn.
-bench: .venv/installed-bench
+bench: .venv/installed-bench $(if $(filter serving,$(OPTIONS)),.venv/installed-serving)
 	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/python benchmarks/run.py $(OPTIONS)
 
 gpu-kit: .venv/installed-dev

@@ -286,7 +286,8 @@ def main():
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
     console.print(machine(options.arch))
-    for name in options.tables or TABLES:
+    # Serving needs models from the hub, and peers that take minutes to build.
+    for name in options.tables or [name for name in TABLES if name != "serving"]:
         console.print(name, TABLES[name](options))
 
 

@@ -51,6 +51,18 @@ def pictures(arch):
         yield f"ResNet-50, batch {len(images)}", "ONNX Runtime", *median_times(*calls, rounds=9)
 
 
+def sounds(arch):
+    import speech
+    from serving_peers import onnx_encoder
+
+    model = _served(speech, "whisper", speech.download_weights(), arch)
+    spectrum = np.random.default_rng(0).random((1, speech.BANDS, speech.FRAMES), np.float32)
+    peer = onnx_encoder(speech.MODEL, spectrum.shape, FOLDER / "whisper.onnx")
+    calls = partial(model.encode, spectrum), partial(peer, spectrum)
+    check_agreement("Whisper", *(call() for call in calls))
+    yield "Whisper-tiny's encoder, 30 seconds", "ONNX Runtime", *median_times(*calls, rounds=9)
+
+
 class _Chat:
     """A bundle with the interface of `Llama`."""
 
@@ -126,4 +138,4 @@ def _decode(tokens, start, model):
         model.read([token], None if n else start)
 
 
-MODELS = {"minilm": embeddings, "resnet": pictures, "smollm": language}
+MODELS = {"minilm": embeddings, "resnet": pictures, "smollm": language, "whisper": sounds}

@@ -35,19 +35,30 @@ def onnx_minilm():
     return embed
 
 
-def onnx_resnet(model, path):
-    """It takes normalized pictures with their channels first."""
+def _from_torch(network, example, path):
+    """For any batch. `network` gives the module, and is called only if there is no file yet."""
     if not path.exists():
         import torch
-        from transformers import AutoModelForImageClassification
 
-        network = AutoModelForImageClassification.from_pretrained(model, return_dict=False)
-        example, batched = (torch.zeros(1, 3, 224, 224),), {"images": {0: "batch"}}
-        torch.onnx.export(
-            network, example, path, input_names=["images"], dynamic_axes=batched, dynamo=False
-        )
+        options = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}, "dynamo": False}
+        torch.onnx.export(network(), (torch.zeros(example),), path, **options)
     session = onnx_session(path)
-    return lambda images: session.run(None, {"images": images})[0]
+    return lambda x: session.run(None, {"x": x})[0]
+
+
+def onnx_resnet(model, path):
+    """It takes normalized pictures with their channels first."""
+    from transformers import AutoModelForImageClassification as Network
+
+    return _from_torch(
+        lambda: Network.from_pretrained(model, return_dict=False), (1, 3, 224, 224), path
+    )
+
+
+def onnx_encoder(model, example, path):
+    from transformers import AutoModel
+
+    return _from_torch(lambda: AutoModel.from_pretrained(model).encoder, example, path)
 
 
 def _write_gguf(model, path):

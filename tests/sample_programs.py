@@ -54,9 +54,56 @@ def gpt2():
     return sample("gpt2.py").decode, weights, state, np.int32(3)
 
 
+def smollm():
+    sizes = {"self_attn.q": 128, "self_attn.k": 64, "self_attn.v": 64, "self_attn.o": 128}
+    sizes |= {"mlp.gate": 128, "mlp.up": 128, "mlp.down": 128}
+    layer = {
+        f"{name}_proj": normal(size, 128, seed=n) / 11
+        for n, (name, size) in enumerate(sizes.items())
+    }
+    layer |= {"input_layernorm": normal(128), "post_attention_layernorm": normal(128, seed=1)}
+    weights = {"words": normal(50, 128), "norm": normal(128) / 11, "layers": [layer]}
+    state = {"caches": [normal(2, 1, 12, 64)], "length": np.int64(2)}
+    return sample("smollm.py").read, weights, state, np.int32([3, 1, 4])
+
+
+def minilm():
+    tables = {"word": 50, "token_type": 2, "position": 512}
+    weights = {f"embeddings.{name}_embeddings.weight": normal(n, 64) for name, n in tables.items()}
+    linear = [f"attention.self.{role}" for role in ("query", "key", "value")]
+    linear += [f"{name}.dense" for name in ("attention.output", "intermediate", "output")]
+    shapes = {f"encoder.layer.0.{name}": (64, 64) for name in linear}
+    for name in "embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output":
+        shapes[f"{name}.LayerNorm"] = (64,)
+    for n, (name, shape) in enumerate(shapes.items()):
+        weights[f"{name}.weight"] = normal(*shape, seed=n) / 8 ** (len(shape) - 1)
+        weights[f"{name}.bias"] = normal(64, seed=n) / 8
+    tokens = np.int32([[3, 1, 4, 1, 5], [9, 2, 0, 0, 0]])
+    return sample("minilm.py").embed, weights, tokens, tokens > 0
+
+
+def resnet():
+    weights = {"classifier.1.weight": normal(5, 16) / 4, "classifier.1.bias": normal(5)}
+    block = {
+        "shortcut": (1, 8, 16),
+        "layer.0": (1, 8, 4),
+        "layer.1": (3, 4, 4),
+        "layer.2": (1, 4, 16),
+    }
+    shapes = {f"resnet.encoder.stages.1.layers.0.{name}": shape for name, shape in block.items()}
+    for name, (side, *channels) in ({"resnet.embedder.embedder": (7, 3, 8)} | shapes).items():
+        weights[f"{name}.convolution.weight"] = normal(side, side, *channels) / side / 3
+        for n, part in enumerate(["running_mean", "running_var", "weight", "bias"]):
+            weights[f"{name}.normalization.{part}"] = 1 + normal(channels[1], seed=n) / 5
+    return sample("resnet.py").logits, weights, normal(2, 16, 16, 3)
+
+
 def review():
     return sample("review.py").before, [normal(4, 4)] * 2, normal(3, 4)
 
 
 #: Each gives a function and its arguments.
-SAMPLES = {each.__name__: each for each in (digits, convnet, ode, heat, adam, gpt2, review)}
+SAMPLES = {
+    each.__name__: each
+    for each in (digits, convnet, ode, heat, adam, gpt2, smollm, minilm, resnet, review)
+}

@@ -9,6 +9,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 from packaging.requirements import Requirement
@@ -17,8 +18,9 @@ from typer.testing import CliRunner
 
 import ferrule as fr
 import models
+import sample_programs
 from ferrule.cli.main import app
-from support import assert_same, normal
+from support import assert_same, normal, tree_map
 
 ROOT, HOST = Path(__file__).parents[1], fr.Target("cpu").arch
 N, M = fr.Dim("n", 1, 300), fr.Dim("m", 2, 50)
@@ -140,6 +142,36 @@ def test_the_gpt2_sample_decodes_as_it_prefills(tmp_path, monkeypatch):
     model = fr.load(tmp_path)
     model.prefill([3, 1, 4])
     assert_same([model.decode(1), model.decode(5)][1], model.prefill([3, 1, 4, 1, 5]))
+    assert fr.verify(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bits", [16, 8, 4])
+def test_the_chat_sample_gives_numpys_logits_from_its_bundle(bits, tmp_path):
+    code, weights = sample_programs.sample("smollm.py"), sample_programs.smollm()[1]
+    weights = code.narrowed(tree_map(lambda x: x.astype(ml_dtypes.bfloat16), weights), bits)
+    code.export(weights, tmp_path, [HOST])
+    model, state = fr.load(tmp_path), code.empty_state(weights)
+    for tokens in np.arange(70) % 50, [1], [5], [9, 2, 6]:
+        state, expected = code.read(weights, state, np.int32(tokens))
+        found = model.read(np.int32(tokens)) if len(tokens) > 1 else model.decode(tokens[0])
+        assert_same(found, expected, 1e-3)  # the cache rounds to float16
+    assert fr.verify(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["minilm", "resnet"])
+def test_a_served_sample_gives_numpys_results_for_any_batch(name, tmp_path):
+    code, (function, weights, *args) = (
+        sample_programs.sample(f"{name}.py"),
+        getattr(sample_programs, name)(),
+    )
+    code.export(weights, tmp_path, [HOST])
+    args = [code.noise(2)] if name == "resnet" else args
+    for batch in args, [x[:1] for x in args]:
+        assert_same(
+            getattr(fr.load(tmp_path), function.__name__)(*batch), function(weights, *batch)
+        )
     assert fr.verify(tmp_path)
 
 

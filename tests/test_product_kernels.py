@@ -9,6 +9,7 @@ from ferrule import nn
 from ferrule.compiler.lowering import machine_of
 from ferrule.compiler.targets import for_bundle
 from ferrule.runtime.processors import host_levels, runnable_levels
+from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch
 from legalized import CPU, Legalized
 from support import alone, assert_same, normal, slow_except, together
@@ -54,6 +55,13 @@ def test_their_code_is_right_and_in_bounds_for_any_count_of_rows(kind, layout):
     legal = Legalized(function, fr.Spec((ROWS, 32), "float32"), w)
     for rows in 0, 3, 17:
         assert_same(legal.by_kernel_code(x := normal(rows, 32), w, rows=rows), function(x, w))
+
+
+@pytest.mark.parametrize("layout", ["x @ w.T", "x @ w"])
+def test_a_panel_leaves_room_on_the_stack_for_the_constants(layout):
+    function, w = LAYOUTS[layout][0], NARROW["4 bits"](normal(512, 512))
+    for each in kernels(Legalized(function, normal(64, 512), w)):
+        verify(each.primitive.launch(*(x.spec for x in each.operands)).kernel)
 
 
 @pytest.mark.parametrize("level", slow_except([fr.Target("cpu").arch], host_levels()))

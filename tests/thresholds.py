@@ -7,7 +7,7 @@ import contextlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from unittest import mock
 
 import numpy as np
@@ -149,6 +149,23 @@ def convolution(width, channels):
     return on_integers(function, [4, 10, width + 2, channels], [2, 2, channels, 8])
 
 
+def depthwise(taps):
+    def function(x, w):
+        if is_tracing():
+            return nn.conv(x, w, groups=16)
+        return np.einsum(
+            "bxct,tc->bxc", np.lib.stride_tricks.sliding_window_view(x, taps, 1), w[:, 0]
+        )
+
+    return on_integers(function, [2, 20, 16], [taps, 1, 16])
+
+
+def attention(length):
+    return on_integers(
+        lambda q, k, v: np.maximum(q @ k.mT, 0) @ v, [2, 128, 8], *[[2, length, 8]] * 2
+    )
+
+
 def scatter(count, *row, steps=0):
     def function(updates, places):
         blank, updates = np.zeros_like(updates, shape=(4, *row)), added(steps, updates, updates)
@@ -220,9 +237,10 @@ SUMS_AND_PRODUCTS = {
     "a thin product in slabs": Threshold("schedule.product_shapes._THINNEST_SLAB", lambda c: (2 * c - 2, 2 * c), lambda n: product(2, n, 512)),
     "a packed operand": compiled("kernels.blocking.FEWEST_ROWS_TO_PACK", fewest, lambda n: product(n, 100, 96)),
     "bands of rows": compiled("kernels.blocking._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
-    "blocks of depth": compiled("kernels.blocking.LONGEST_SUM", most, lambda n: product(12, n, PANEL)),
-    "blocks of depth for a wide panel": smaller("kernels.blocking._PANEL_BYTES", 2**15, lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
-    "a packed panel off the stack": compiled("kernels.matmul.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
+    "dot products or a packed panel": compiled("kernels.blocking.MOST_DOT_ROWS", most, lambda n: on_integers(lambda x, w: x @ w.T, [n, 100], [96, 100])),
+    "blocks of depth": compiled("kernels.blocking.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
+    "a long epilogue": smaller("schedule.product_choice._LONGEST_EPILOGUE", 4, most, lambda n: on_integers(lambda x, w, y: added(n, x @ w, y), [128, 32], [32, 96], [128, 96])),
+    "products that share an epilogue": Threshold("schedule.product_choice._MOST_PRODUCTS", most, lambda n: on_integers(lambda x, *ws: reduce(np.maximum, [x @ w for w in ws]), [128, 32], *[[32, 96]] * n)),
     "streams of columns": compiled("kernels.blocking._WIDEST_STREAM", lambda c: most(2 * c), lambda n: product(2, 8, n)),
 }  # fmt: skip
 
@@ -267,6 +285,9 @@ ROWS = {
     "few elements": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64), lambda n: row_sums(n, 64)),
     "few elements to scatter": Threshold("schedule.row_choice._FEWEST_ELEMENTS", lambda c: fewest(c // 64 - 4), lambda n: scatter(n, 64)),
     "few windows": Threshold("schedule.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
+    "weights too large for rows": smaller("schedule.row_choice._MOST_WEIGHTS", 2**9, lambda c: most(c // 32), lambda n: convolution(24, n)),
+    "a depthwise window as shifts": smaller("optimize.depthwise._MOST_TAPS", 4, most, depthwise),
+    "scores whole or in blocks": smaller("schedule.block_choice._LARGEST_WHOLE", 2**13, lambda c: most(c // 128), attention),
     "short pieces of a window": Threshold("kernels.product_forms._SHORTEST_PIECE", fewest, lambda n: convolution(24, n)),
     "a row with too many equations": smaller("schedule.row_choice.MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
     "a row with too many buffers": compiled("schedule.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),

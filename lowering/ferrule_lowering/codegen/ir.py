@@ -31,6 +31,10 @@ Space: TypeAlias = Literal["operand", "updated", "result", "stack", "workgroup",
 
 #: The size of an operand or a result whose shape is not static.
 MOST_ELEMENTS = 2**40
+#: In bytes, of memory on the stack and in the scratch buffer.
+ALIGNMENT = 64
+#: What IREE lets a kernel take of a worker's stack.
+STACK_BYTES = 32 * 1024
 
 
 class Buffer(NamedTuple):

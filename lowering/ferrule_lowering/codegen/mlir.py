@@ -18,8 +18,6 @@ from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.write.syntax import joined, number
 from ferrule_lowering.target import Machine
 
-#: In bytes, of memory on the stack and in the scratch buffer.
-ALIGNMENT = 64
 #: Stands for the kernel's symbol in the names of its functions, as all kernels are linked into one.
 OWN_SYMBOL = "@_"
 _ON_INDICES = {
@@ -76,7 +74,7 @@ class Renderer:
             text = f"memref.alloc() alignment = 16 : memref<{kind}>"
         elif buffer.space == "stack":
             kind += ", #spirv.storage_class<Function>" * (self.machine.is_spirv)
-            text = f"memref.alloca() alignment = {ALIGNMENT} : memref<{kind}>"
+            text = f"memref.alloca() alignment = {ir.ALIGNMENT} : memref<{kind}>"
         else:
             text = f"stream.binding.subspan %binding{buffer.number}{subspan}<{kind}>"
         self.entry.append(f"{name} = {text}")

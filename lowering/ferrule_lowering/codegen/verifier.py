@@ -19,6 +19,10 @@ _LATE = {ir.For: ("yielded",), ir.While: ("condition",)}
 
 def verify(kernel: ir.Kernel) -> None:
     _Verifier(kernel).block(kernel.body, {ir.GROUP, ir.THREAD, *kernel.indices, *kernel.buffers})
+    sizes = (x.size * x.dtype.itemsize for x in kernel.buffers if x.space == "stack")
+    used = sum(size + -size % ir.ALIGNMENT for size in sizes if isinstance(size, int))
+    if used > ir.STACK_BYTES:
+        raise VerificationError(f"{kernel.name}: takes {used} bytes of stack, which is too much")
     for each in kernel.functions:
         verifier = _Verifier(ir.Kernel(each.name, 1, 1, (), (), each.body))
         if each.result not in verifier.block(each.body, set(each.parameters)):

@@ -8,8 +8,8 @@ from ferrule.dims import Shape, Size
 from ferrule.dtypes import DType
 from ferrule_lowering import cost
 from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.codegen.ir import ALIGNMENT, STACK_BYTES
 from ferrule_lowering.iree.workarounds.reductions import LONGEST_SUM
-from ferrule_lowering.kernels.frame import STACK_BYTES
 from ferrule_lowering.kernels.products import panel_width, tile_height
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS
 from ferrule_lowering.target import Machine
@@ -37,6 +37,13 @@ class Problem(NamedTuple):
     #: Of an element of the operands, if they are multiplied in words, and else 0.
     narrow_bytes: int
     has_epilogue: bool
+    #: How many small constants the code holds. Each takes a line of the stack.
+    constants: int
+
+    @property
+    def stack_bytes(self) -> int:
+        """What is left for a panel."""
+        return STACK_BYTES - self.constants * ALIGNMENT
 
 
 class Blocking(NamedTuple):
@@ -66,10 +73,11 @@ def blocking(problem: Problem, machine: Machine) -> Blocking:
         share = shares(columns, parts * width) * width if isinstance(columns, int) else _SOME_STREAM
         return Blocking(min(int(share), widest), max(_STREAMS // within, 1), rows, False)
     # A packed panel lies on the stack, and so stays in the first-level cache from task to task.
-    block = max(min(STACK_BYTES // (width * dtype.itemsize), LONGEST_SUM) // within, 1)
+    block = max(min(problem.stack_bytes // (width * dtype.itemsize), LONGEST_SUM) // within, 1)
     block = int(shares(depth, shares(depth, block))) if isinstance(depth, int) else block
     if problem.narrow_bytes:
-        block = min(STACK_BYTES // (width * problem.narrow_bytes), int(depth))
+        lines = problem.stack_bytes // (width * ALIGNMENT)
+        block = min(lines * ALIGNMENT // problem.narrow_bytes, int(depth))
     others = dims.maximum(batch * shares(columns, width), 1)
     # Each band packs the panel again, so only tall ones are made for the sake of many cores.
     few = dims.minimum(shares(FEW_GROUPS, others), shares(rows, 64))

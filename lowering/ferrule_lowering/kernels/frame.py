@@ -12,15 +12,13 @@ from ferrule.spec import Spec
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index
-from ferrule_lowering.codegen.mlir import ALIGNMENT
+from ferrule_lowering.codegen.ir import ALIGNMENT, STACK_BYTES
 from ferrule_lowering.kernels.arrays import Memory, row_major, stored_dtype
 from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.extents import Sizes
 from ferrule_lowering.kernels.nests import vector_axis
 from ferrule_lowering.target import Machine
 
-#: What a kernel may take of a worker's stack. More goes to a scratch buffer.
-STACK_BYTES = 32 * 1024
 #: An array this small goes on the stack, from where LLVM can lift it into registers.
 _SMALL_BYTES = 512
 

@@ -22,16 +22,14 @@ from ferrule_lowering.kernels.arrays import Array, Memory, below, strided
 from ferrule_lowering.kernels.blocking import MOST_DOT_ROWS, Problem, blocking, shares
 from ferrule_lowering.kernels.columns import merged_columns
 from ferrule_lowering.kernels.dispatch import Launch
-from ferrule_lowering.kernels.dots import multiply_by_dots
-from ferrule_lowering.kernels.frame import STACK_BYTES, Frame
+from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Recipes, Site, generate
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import written_out
-from ferrule_lowering.kernels.prefetch import fetcher
-from ferrule_lowering.kernels.products import Rows, multiply_matrices, tile_height
+from ferrule_lowering.kernels.panels import Panel, arrays_read, panel_shape
+from ferrule_lowering.kernels.products import Rows
 from ferrule_lowering.kernels.rows import ByRows, row_in
 from ferrule_lowering.kernels.views import RowView
-from ferrule_lowering.kernels.words import multiply_words, pack_words
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 
 #: A product of few rows is bound by memory, so it fetches this many columns ahead.
@@ -90,6 +88,7 @@ class MatmulKernel(ByRows):
             self.along_depth,
             self.body.inputs[0].dtype.itemsize if self.in_words else 0,
             not isinstance(self.body.equations[-1].primitive, Reshape),
+            len(self.constants),
         )
 
     def why_stored(self, result: int) -> str:
@@ -121,12 +120,12 @@ class MatmulKernel(ByRows):
 class _Writer:
     def __init__(self, kernel: MatmulKernel, operands: Sequence[Spec]) -> None:
         self.kernel, self.problem = kernel, (problem := kernel.problem)
-        self.width, self.block, band, packs = blocking(problem, kernel.machine)
+        cut = blocking(problem, kernel.machine)
+        self.width, band = cut.width, cut.band
         counts = shares(problem.columns, self.width), shares(problem.rows, dims.maximum(band, 1))
         self.tasks, groups = problem.batch * dims.product(counts), MOST_GROUPS
-        panel = (self.block, *static(problem.depth[1:]), self.width)
         if isinstance(self.tasks, int):
-            own_elements = cost.count(dims.product(panel)) * packs
+            own_elements = cost.count(dims.product(panel_shape(problem, cut))) * cut.packs
             groups = min(self.tasks, max(group_count(kernel.work, own_elements), FEW_GROUPS))
         self.frame = frame = Frame("matmul", kernel.machine, groups)
         self.code = frame.code
@@ -143,18 +142,7 @@ class _Writer:
             else self.arrays[kernel.overwritten]
         )
         self.arrays += (written_out(frame, each.value.ravel()) for each in kernel.constants)
-        self.packed = None
-        if packs and kernel.in_words:
-            narrow, words = (
-                np.dtype(f"i{problem.narrow_bytes}"),
-                self.block * problem.narrow_bytes // 4,
-            )
-            self.packed = frame.allocate(
-                (words, self.width * 4 // narrow.itemsize), narrow, dense=True, on_stack=True
-            )
-        elif packs:
-            fits = np.prod(panel) * problem.dtype.itemsize <= STACK_BYTES
-            self.packed = frame.allocate(panel, problem.dtype, dense=True, on_stack=bool(fits))
+        self.panel = Panel(frame, problem, cut)
         #: Where each product waits for the epilogue.
         self.tiles = [
             frame.allocate((self.height, self.width), problem.dtype, dense=True)
@@ -185,9 +173,9 @@ class _Writer:
                     rights = [values[each.operands[1]] for each in kernel.products]
                     left = values[kernel.products[0].operands[0]]
                     if kernel.in_words and not by_dots:
-                        left, multiply = _arrays(left)[0], self._by_words
+                        left, multiply = arrays_read(left)[0], self.panel.by_words
                     else:
-                        multiply = self._by_dots if by_dots else self._by_panels
+                        multiply = self.panel.by_dots if by_dots else self.panel.by_panels
                     multiply(self._left(left, corner[0], count), rights, corner[1], targets)
                 if self.tiles:
                     whole = self._values(inputs, sums)[kernel.body.outputs[0]]
@@ -197,8 +185,8 @@ class _Writer:
     def _forms(self, rows: Extent) -> Iterator[bool]:
         """Yields whether to multiply by dots, inside a branch if the count of rows decides."""
         code, fewest = self.code, dims.bounds(self.problem.rows)[0]
-        if not (self.kernel.along_depth and self.packed and fewest <= MOST_DOT_ROWS):
-            yield self.kernel.along_depth and not self.packed
+        if not (self.kernel.along_depth and self.panel.packed and fewest <= MOST_DOT_ROWS):
+            yield self.kernel.along_depth and not self.panel.packed
             return
         with code.when(code.test("within", rows, MOST_DOT_ROWS + 1)):
             yield True
@@ -231,115 +219,6 @@ class _Writer:
             return below(x, digits[::-1])
 
         return Rows(shape, x.dtype, row)
-
-    def _by_dots(
-        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
-    ) -> None:
-        if not (isinstance(x, Memory) and x.strides[-1] == 1):
-            most = int(min(dims.bounds(self.problem.rows)[1], MOST_DOT_ROWS))
-            room = self.frame.allocate((most, *x.shape[1:]), x.dtype, dense=True)
-            source, x = x, replace(room, shape=x.shape)
-            self.code.loop(
-                0, x.shape[0], 1, lambda n, _: copy(self.code, source.row(n), room.row(n))
-            )
-        for y, target in zip(rights, targets, strict=True):
-            columns = _part(y, Index(), y.shape[0], first, target.shape[1])
-            multiply_by_dots(self.code, x, columns, target)
-
-    def _by_panels(
-        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
-    ) -> None:
-        code, (rows, depth, *inner) = self.code, x.shape
-        along = len(inner) if self.kernel.along_depth else None
-
-        def add_block(start: Index, size: Extent, is_first: bool) -> None:
-            starts, shape = [start, *[Index()] * len(inner)], (size, *inner)
-            strip = Rows((rows, *shape), x.dtype, lambda row: x.row(row).window(starts, shape))
-            for y, target in zip(rights, targets, strict=True):
-                source = _part(y, start, size, first, target.shape[1])
-                if self.packed:
-                    packed = self.packed.window([0] * len(source.shape), source.shape)
-                    copy(code, source, packed, along)
-                    source = packed
-                fetch = self._fetcher(y, start + size, first, rows)
-                multiply_matrices(
-                    code,
-                    strip,
-                    source,
-                    target,
-                    accumulate=not is_first,
-                    is_short=True,
-                    meanwhile=fetch,
-                )
-
-        _along_depth(code, depth, self.block, add_block)
-
-    def _by_words(
-        self, x: Memory | Rows, rights: Sequence[Array], first: Index, targets: Sequence[Memory]
-    ) -> None:
-        def add_block(start: Index, size: Extent, is_first: bool) -> None:
-            assert isinstance(x, Memory) and self.packed
-            for y, target in zip(rights, targets, strict=True):
-                source = _arrays(y)[0].window([start, first], [size, target.shape[1]])
-                pack_words(self.code, source, self.packed)
-                strip, fetch = (
-                    x.window([0, start], [x.shape[0], size]),
-                    self._fetcher(y, start + size, first, x.shape[0]),
-                )
-                multiply_words(self.code, strip, self.packed, target, not is_first, fetch)
-
-        _along_depth(self.code, x.shape[1], self.block, add_block)
-
-    def _fetcher(self, y: Array, end: Index, first: Index, rows: Extent) -> Callable[[Index], None]:
-        """Of the block that starts at the `end` of this one, or else the next panel's first."""
-        code = self.code
-        weights = max(_arrays(y), key=lambda x: _spread(code, x), default=None)
-        if not (self.packed and weights):
-            return lambda _: None
-        start, further = code.digits(end, code.on_indices("maximum", y.shape[0], 1))
-        block = _part(weights, start, self.block, first + further * self.width, self.width)
-        assert isinstance(block, Memory)
-        along = len(block.shape) - 1 - self.kernel.along_depth
-        return fetcher(
-            code,
-            block,
-            along,
-            rows,
-            tile_height(code.machine, rows, -(-self.width // code.lanes(y.dtype))),
-        )
-
-
-def _spread(code: Code, x: Memory) -> int:
-    """It is greatest for the array that takes the most memory."""
-    return sum(map(code.typical, x.strides)) * x.dtype.itemsize
-
-
-def _arrays(x: Array) -> list[Memory]:
-    """Those that it reads element by element."""
-    return [x] if isinstance(x, Memory) else [y for each in x.operands for y in _arrays(each)]
-
-
-def _part(y: Array, start: Index, size: Extent, first: Index, columns: Extent) -> Array:
-    """A stretch of the first axis of its depth, and some of its columns."""
-    inner = y.shape[1:-1]
-    starts = (start, *[Index()] * len(inner), first)
-    return y.remap((size, *inner, columns), strided(starts, [1] * len(starts)))
-
-
-def _along_depth(
-    code: Code, depth: Extent, block: int, add: Callable[[Index, Extent, bool], None]
-) -> None:
-    """Calls `add(start, size, is_first)` for each block."""
-    if isinstance(depth, int):
-        add(Index(), block := min(block, depth), True)
-        code.in_blocks(depth - block, block, lambda at, size, _: add(at + block, size, False))
-        return
-
-    def add_from(start: Index, is_first: bool) -> None:
-        add(start, code.on_indices("minimum", depth - start, block), is_first)
-
-    add_from(Index(), True)
-    code.loop(block, depth, block, lambda start, _: add_from(start, False))
 
 
 def _band_heights(code: Code, number: Index, size: Extent, block: Extent) -> Iterator[Extent]:
