@@ -121,7 +121,7 @@ def test_the_best_variant_is_chosen_and_software_is_the_last_resort(monkeypatch)
     from ferrule.bundle import choosing
 
     monkeypatch.setattr(choosing, "why_unavailable", lambda name: "none" * (name == "cuda"))
-    monkeypatch.setattr(choosing, "host_levels", lambda: ["x86-64-v3", "x86-64-v2"])
+    monkeypatch.setattr(choosing, "runnable_levels", lambda: ["x86-64-v3", "x86-64-v2"])
     choose = lambda: choosing.choose_module(manifest.Manifest(FORMAT_1), None).file
     monkeypatch.setattr(choosing, "is_emulated", lambda name: True)
     assert choose() == "modules/cpu-x86-64-v3.vmfb"

@@ -20,6 +20,7 @@ NEEDED_BY = {
     "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
     "arithmetic.divide_as_signed": ("vulkan", np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
     "functions.expand_gaussians": ("cpu", fr.nn.erf, X),
+    "functions.expand_quick_cdf": ("cpu", lambda x: fr.nn.gelu(x, approximate=False), X),
     "guards.guard_integer_division": ("cpu", np.fmod, WHOLE, WHOLE),
     "functions.own_functions": (PLAIN_CPU, np.sin, X),
     "functions.spell_out": ("cpu", np.sign, X),

@@ -83,7 +83,7 @@ def calls_at(a, b, c, dtype):
 
 def test_the_gradient_of_a_padded_convolution_computes_no_edges():
     function, args, _ = calls_at(4, 40, 64, np.float32)["deep_conv"]
-    legal = legalize(fr.program(function, *args), Machine("cpu", True, "x86-64-v3", 32, 16, 2))[0]
+    legal = legalize(fr.program(function, *args), Machine("cpu", True, "x86-64-v3", 32, 16))[0]
     assert "slice" not in [equation.primitive.name for equation in legal.equations]
 
 
@@ -96,7 +96,7 @@ def drawn_sizes(seed):
 def test_regions_give_what_their_operations_do(name, seed):
     function, args, kernel = calls_at(*drawn_sizes(seed), np.float64)[name]
     program = fr.program(function, *args)
-    legal = legalize(program, Machine("cpu", True, "x86-64-v3", 32, 16, 2))[0]
+    legal = legalize(program, Machine("cpu", True, "x86-64-v3", 32, 16))[0]
     verify(legal)
     assert f"{kernel}_kernel" in [equation.primitive.name for equation in legal.equations]
     assert_same(interpret(legal, args), list(map(np.asarray, leaves(program(*args)))), 1e-9)
@@ -164,7 +164,7 @@ def eager(monkeypatch):
 def test_every_case_keeps_its_result_in_the_smallest_rows(name, eager):
     function, args = ROWS[name]
     program = fr.program(function, *args)
-    legal = legalize(program, Machine("cpu", True, "x86-64-v3", 32, 16, 1))[0]
+    legal = legalize(program, Machine("cpu", True, "x86-64-v3", 32, 16))[0]
     verify(legal)
     found = interpret(legal, list(map(np.asarray, leaves(args))))
     assert_same(found, list(map(np.asarray, leaves(program(*args)))))

@@ -170,7 +170,9 @@ def test_inspect_lists_every_array_and_why(folder):
     items = {(x["file"], x["name"]): x["reason"] for x in listed(folder)}
     files = folder.rglob("*.safetensors")
     stored = {(x.relative_to(folder).as_posix(), name) for x in files for name in load_file(x)}
-    assert stored < items.keys() and len(items) == len(stored) + 1  # TRAIN[0] is in the text
+    # TRAIN[0] is in the text, and the manifest has the state's two arrays of zeros.
+    assert stored < items.keys() and len(items) == len(stored) + 3
+    assert items["manifest.json", "total"] == "the first state, all zeros"
     assert items["weights.safetensors", "w"] == "a weight"
     assert items["vectors/step.0.safetensors", "input.0"].endswith("`layer.w`, drawn from a seed")
     assert "captured by step" in CliRunner().invoke(app, ["inspect", str(folder)]).output

@@ -96,6 +96,7 @@ TIED_TO_THEIR_SIZES = {
     *("reshape", "broadcast", "split", "repeat", "gather_apart", "plain_mask", "assign_slice"),
     *("assign_strided", "assign_columns", "grids", "more_products", "convolve", "pad", "block"),
     *("masked_writes", "grouped_conv", "fold", "random", "updates_of_a_generated_array"),
+    *("depthwise_conv", "rms_norm_and_rope"),
 }
 
 

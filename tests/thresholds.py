@@ -162,7 +162,7 @@ def depthwise(taps):
 
 def attention(length):
     return on_integers(
-        lambda q, k, v: np.maximum(q @ k.mT, 0) @ v, [2, 128, 8], *[[2, length, 8]] * 2
+        lambda q, k, v: np.maximum(q @ k.mT, 0) @ v, [2, 256, 8], *[[2, length, 8]] * 2
     )
 
 
@@ -239,7 +239,7 @@ SUMS_AND_PRODUCTS = {
     "bands of rows": compiled("kernels.blocking._MOST_ROWS", most, lambda n: product(n, 2, 64 * PANEL)),
     "dot products or a packed panel": compiled("kernels.blocking.MOST_DOT_ROWS", most, lambda n: on_integers(lambda x, w: x @ w.T, [n, 100], [96, 100])),
     "blocks of depth": compiled("kernels.blocking.STACK_BYTES", lambda c: most(c // (4 * PANEL)), lambda n: product(12, n, PANEL)),
-    "a long epilogue": smaller("schedule.product_choice._LONGEST_EPILOGUE", 4, most, lambda n: on_integers(lambda x, w, y: added(n, x @ w, y), [128, 32], [32, 96], [128, 96])),
+    "a long epilogue": smaller("schedule.product_choice._LONGEST_EPILOGUE", 4, fewest, lambda n: on_integers(lambda x, w, y: added(n, x @ w, y), [128, 32], [32, 96], [128, 96])),
     "products that share an epilogue": Threshold("schedule.product_choice._MOST_PRODUCTS", most, lambda n: on_integers(lambda x, *ws: reduce(np.maximum, [x @ w for w in ws]), [128, 32], *[[32, 96]] * n)),
     "streams of columns": compiled("kernels.blocking._WIDEST_STREAM", lambda c: most(2 * c), lambda n: product(2, 8, n)),
 }  # fmt: skip
@@ -287,7 +287,7 @@ ROWS = {
     "few windows": Threshold("schedule.row_choice._FEWEST_WINDOWS", fewest, lambda n: convolution(n, 8)),
     "weights too large for rows": smaller("schedule.row_choice._MOST_WEIGHTS", 2**9, lambda c: most(c // 32), lambda n: convolution(24, n)),
     "a depthwise window as shifts": smaller("optimize.depthwise._MOST_TAPS", 4, most, depthwise),
-    "scores whole or in blocks": smaller("schedule.block_choice._LARGEST_WHOLE", 2**13, lambda c: most(c // 128), attention),
+    "scores whole or in blocks": Threshold("schedule.block_choice._LARGEST_WHOLE", lambda c: most(c // 256), attention),
     "short pieces of a window": Threshold("kernels.product_forms._SHORTEST_PIECE", fewest, lambda n: convolution(24, n)),
     "a row with too many equations": smaller("schedule.row_choice.MOST_EQUATIONS", 10, most, lambda n: on_integers(lambda x, y: added(n - 1, x, y).sum(1), [8, 1024], [8, 1024])),
     "a row with too many buffers": compiled("schedule.row_choice.MOST_BUFFERS", lambda c: fewest(c - 1), lambda n: on_integers(lambda x, *others: sum(others, x).sum(1), *[[8, 1024]] * n)),

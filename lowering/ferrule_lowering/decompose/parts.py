@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, layout, tree
+from ferrule import dims, dtypes, layout, tree
 from ferrule.control.foreign import Foreign
 from ferrule.control.loop import Loop
+from ferrule.dims import Shape
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.complexes import Complex, Part
@@ -21,7 +22,7 @@ from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import bitwise_and, bitwise_or
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Bitcast, Convert, Elementwise, Signed, add, convert, subtract
-from ferrule.ops.shape import is_all, zeros
+from ferrule.ops.shape import Reshape, is_all, reshape, zeros
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, constant, located
 from ferrule.trace.tracer import Tracer
@@ -34,12 +35,13 @@ Parts = Sequence[Var]
 
 
 def without_special_dtypes(program: Program, machine: Machine | None = None) -> Program:
+    """Without a `machine`, it is for the portable text."""
     values = chain(program.inputs, (var for each in program.walk() for var in each.results))
     if not any(layout.is_recoded(var.dtype) for var in values):
         return program
 
     def body(*inputs: Var) -> list[Var]:
-        splitter = _Splitter(bool(machine and machine.has_tables))
+        splitter = _Splitter(machine)
         outputs = splitter.run(program, list(map(splitter.unpacked, inputs, program.input_specs)))
         return list(map(packed, outputs, program.output_specs))
 
@@ -61,23 +63,21 @@ def _grouped(values: Sequence[Var], specs: Sequence[Spec]) -> list[Parts]:
     return [[next(flat) for _ in _part_specs(spec)] for spec in specs]
 
 
-def _nested(program: Program, has_tables: bool) -> Program:
+def _nested(program: Program, machine: Machine | None) -> Program:
     def body(*inputs: Var) -> list[Var]:
-        return list(
-            chain(*_Splitter(has_tables).run(program, _grouped(inputs, program.input_specs)))
-        )
+        return list(chain(*_Splitter(machine).run(program, _grouped(inputs, program.input_specs))))
 
     return build(body, _flat_specs(program.input_specs))
 
 
 class _Splitter:
-    def __init__(self, has_tables: bool) -> None:
-        self._has_tables = has_tables
+    def __init__(self, machine: Machine | None) -> None:
+        self._machine = machine
         #: For codes that were unpacked, their bytes.
         self._stored: dict[Var, Var] = {}
 
     def unpacked(self, stored: Var, spec: Spec) -> Parts:
-        parts = unpacked(stored, spec)
+        parts = unpacked(stored, spec, not self._machine)
         if layout.per_byte(spec.dtype) > 1:
             self._stored[parts[0]] = stored
         return parts
@@ -99,7 +99,7 @@ class _Splitter:
             return list(map(self.unpacked, stored, wanted))
         if is_plain or primitive.multiple_results:
             return _grouped(
-                bind(_carrier(primitive, given, self._has_tables), *chain(*operands)), wanted
+                bind(_carrier(primitive, given, self._machine), *chain(*operands)), wanted
             )
         return [self._result(primitive, operands, given, wanted[0])]
 
@@ -116,12 +116,16 @@ class _Splitter:
             case Gather() if operands[0][0] in self._stored and len(operands) <= given[0].ndim:
                 table, *indices = chain(*operands)  # only the rows that are read are unpacked
                 return self.unpacked(primitive(self._stored[table], *indices), wanted)
+            case Reshape(shape) if operands[0][0] in self._stored and _by_bytes(given[0], shape):
+                rows = Spec((*shape[:-2], shape[-2] * shape[-1]), wanted.dtype)
+                stored = reshape(self._stored[operands[0][0]], shape[:-1])
+                return [reshape(unpacked(stored, rows, not self._machine)[0], shape)]
             case Complex():
                 return list(chain(*operands))
             case Part(position=position):
                 return [operands[0][position]]
             case Convert(dtypes.FLOAT32) if (
-                self._has_tables and dtypes.bit_width(given[0].dtype) == 4
+                self._machine and self._machine.has_tables and dtypes.bit_width(given[0].dtype) == 4
             ):
                 return [Decode(given[0].dtype)(convert(operands[0][0], dtypes.INT32))]
             case Convert(dtype):
@@ -139,11 +143,18 @@ class _Splitter:
         return [bind(primitive, *(x[side % len(x)] for x in operands))[0] for side in sides]
 
 
-def _carrier(primitive: Primitive, given: Sequence[Spec], has_tables: bool) -> Primitive:
+def _by_bytes(spec: Spec, shape: Shape) -> bool:
+    """Whether each last axis of the new shape is one stored byte, which need not be spread out."""
+    count = layout.per_byte(spec.dtype)
+    fills_bytes = spec.ndim > 0 and dims.same(spec.shape[-1] % count, 0)
+    return len(shape) > 1 and dims.same(shape[-1], count) and fills_bytes
+
+
+def _carrier(primitive: Primitive, given: Sequence[Spec], machine: Machine | None) -> Primitive:
     if isinstance(primitive, Loop):
         carries, stacks, _ = (len(_flat_specs(group)) for group in primitive.groups(given))
         primitive = replace(primitive, carries=carries, stacks=stacks)
-    return primitive.map_programs(lambda inner: _nested(inner, has_tables))
+    return primitive.map_programs(lambda inner: _nested(inner, machine))
 
 
 def _on_stored(call: Foreign, given: Sequence[Spec]) -> Foreign:

@@ -6,18 +6,23 @@ import numpy as np
 
 from ferrule import dtypes, layout
 from ferrule.ir import Var
-from ferrule.ops.shape import broadcast, reshape
+from ferrule.ops.shape import Iota, broadcast, reshape
 from ferrule.ops.slicing import Pad, concatenate, slice_axis
 from ferrule.spec import Spec
 from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Traced, Tracer
 
 
-def _shifts(spec: Spec) -> Traced:
-    return Tracer(constant(np.arange(0, 8, dtypes.bit_width(spec.dtype), np.int32)))
+def _shifts(spec: Spec, is_portable: bool = True) -> Traced:
+    """The portable text computes them, and a product's kernel needs them as a constant."""
+    width = dtypes.bit_width(spec.dtype)
+    if not is_portable:
+        return Tracer(constant(np.arange(0, 8, width, dtype=np.int32)))
+    places: Traced = Tracer(Iota(layout.per_byte(spec.dtype))())
+    return (places * width).astype(np.int32)
 
 
-def unpacked(stored: Var, spec: Spec) -> list[Var]:
+def unpacked(stored: Var, spec: Spec, is_portable: bool) -> list[Var]:
     if dtypes.is_complex(spec.dtype):
         return [reshape(slice_axis(stored, spec.ndim, side, 1), spec.shape) for side in (0, 1)]
     count = layout.per_byte(spec.dtype)
@@ -26,7 +31,8 @@ def unpacked(stored: Var, spec: Spec) -> list[Var]:
     # First as planes, one for each place in a byte. A reader that wants those loses no time.
     *lead, size = stored.shape
     wide: Traced = Tracer(broadcast(stored, (*lead, count, size), [*range(len(lead)), spec.ndim]))
-    planes = (wide.astype(np.int32) >> (_shifts(spec) & 7)[:, None]) & (2 ** (8 // count) - 1)
+    shifts = _shifts(spec, is_portable) & 7
+    planes = (wide.astype(np.int32) >> shifts[:, None]) & (2 ** (8 // count) - 1)
     whole = reshape(planes.astype(np.uint8).mT.value, (*lead, size * count))
     return [slice_axis(whole, len(lead), 0, spec.shape[-1])]
 

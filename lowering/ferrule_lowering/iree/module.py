@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ferrule import dims, dtypes, shapes
+from ferrule.errors import UnsupportedError
 from ferrule.ir import Constant, Primitive, Program, Signature
 from ferrule.ir.dataflow import used_inputs
 from ferrule.ops.pointwise import convert
@@ -55,7 +56,8 @@ class TargetWriter(Writer):
         super().__init__(declarations, is_portable=False)
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
-        assert not is_portable_control(primitive), f"{primitive.name} has no form for the host"
+        if is_portable_control(primitive):
+            raise UnsupportedError(f"{primitive.name} has no form for the host")
         if isinstance(primitive, UPDATES):
             self.flags.add(IN_ORDER)
         if result := emit_if_dynamic(primitive, self, operands):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ferrule import dims, dtypes
+from ferrule.dtypes import DType
 from ferrule.ir import Constant, Equation
 from ferrule.ops.dot import DotGeneral
 from ferrule.spec import is_static
@@ -16,7 +17,7 @@ from ferrule_lowering.schedule.regions import Dataflow
 from ferrule_lowering.target import Machine
 
 #: The operations that widen an element, from the last.
-_WIDENINGS = {
+_WIDENINGS: dict[DType, list[tuple[str, ...]]] = {
     dtypes.FLOAT32: [
         ("bitcast", "left_shift", "convert"),
         ("bitcast", "left_shift", "convert", "bitcast"),
@@ -65,7 +66,8 @@ def _narrow(formula: Formula | None) -> Narrow | None:
     while isinstance(node, Computed):
         if not all(isinstance(x, Constant) and x.value == 16 for x in node.operands[1:]):
             return None
-        node, steps = node.operands[0], [*steps, node.equation]
+        steps.append(node.equation)
+        node = node.operands[0]
     if not (formula and steps and isinstance(node, View)):
         return None
     wide, names = steps[0].results[0].dtype, tuple(each.primitive.name for each in steps)

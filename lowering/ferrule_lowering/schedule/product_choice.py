@@ -178,8 +178,8 @@ def _kernel(
         (batch, rows, columns),
         _Body(found, pairs[0][0].formula if in_words else found.left),
     )
-    for equation, right in zip(products, found.rights, strict=True):
-        body.multiply(equation, right, shape[1:])
+    for equation, formula in zip(products, found.rights, strict=True):
+        body.multiply(equation, formula, shape[1:])
     (result,) = flow.equations[group.last].results
     steps = (*group.back, (Reshape(shape), shape))
     written = rearranged(dense(result), steps)
