@@ -190,8 +190,15 @@ def test_a_symbolic_batch_can_be_exported_again(tmp_path):
     assert_same(fr.load(tmp_path).main(X), centred(X))
 
 
+TRACED_LENGTH = pytest.mark.xfail(
+    raises=jax.errors.JaxRuntimeError, reason="XLA has no slice of a traced length", strict=True
+)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[TRACED_LENGTH] * (x == "smollm")) for x in SAMPLES]
+)
 def test_xla_runs_the_text_of_each_sample(name):
     function, *args = SAMPLES[name]()
     program = fr.program(function, *args)

@@ -8,6 +8,7 @@ import ferrule as fr
 from ferrule.compiler.toolchain import compiler_path
 from libraries import ferrule_library
 from numerical import FLOAT64, SCALARS
+from sample_programs import SAMPLES
 from support import assert_same
 from workloads import USUAL, WORKLOADS
 
@@ -25,6 +26,14 @@ def test_it_gives_the_same_results_without_kernels(name):
     function, arguments = (WORKLOADS | FLOAT64)[name](ferrule_library(), USUAL)
     targets = "cpu", fr.Target("cpu", kernels=False)
     assert_same(*(fr.jit(function, target=each)(*arguments) for each in targets), 1e-3)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_gives_the_interpreters_results_with_kernels_and_without(name):
+    function, *arguments = SAMPLES[name]()
+    expected = fr.program(function, *arguments)(*arguments)
+    for target in "cpu", fr.Target("cpu", kernels=False):
+        assert_same(fr.jit(function, target=target)(*arguments), expected, 1e-4)
 
 
 CRASHES = pytest.mark.xfail(
