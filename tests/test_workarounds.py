@@ -13,9 +13,10 @@ from conftest import require
 from ferrule.errors import CompileError, ExecutionError
 from ferrule.ops.indexing import Gather
 from ferrule.trace.tracer import Tracer
+from ferrule_lowering.iree import module
 from ferrule_lowering.pipeline import PASSES
 from fuzz.legalizations import switched_off
-from support import assert_same, normal
+from support import assert_same, normal, slow
 
 CPU = fr.Target("cpu", arch=fr.Target("cpu").arch, kernels=False)
 VULKAN = fr.Target("vulkan", kernels=False)
@@ -109,3 +110,20 @@ def test_the_reproducer_is_right_with_it_and_wrong_without_it(name, tmp_path, mo
     assert_right(tmp_path / "with", *REPRODUCERS[name])
     with switched_off(name), pytest.raises((AssertionError, CompileError, ExecutionError)):
         assert_right(tmp_path / "without", *REPRODUCERS[name])
+
+
+def read_before_an_awaited_update(x):
+    total, y = x.sum(0), fr.at(x)[3].set(-5)
+    return total * y[: np.argmin(y.min(1))].sum(0), y
+
+
+@pytest.mark.parametrize("is_on", [True, slow(False)])
+def test_an_update_that_the_host_waits_for_overtakes_no_read(is_on, tmp_path, monkeypatch):
+    """This workaround follows the table, as it must see which donated arrays are overwritten."""
+    monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path))
+    if not is_on:
+        monkeypatch.setattr(module, "finish_reads", lambda program: program)
+    x = np.abs(normal(300, 100))
+    expected = fr.program(read_before_an_awaited_update, x)(x)[0]
+    found = fr.jit(read_before_an_awaited_update, donate_argnums=0)(x)[0]
+    assert np.allclose(found, expected, 1e-4) == is_on

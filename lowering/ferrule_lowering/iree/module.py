@@ -17,6 +17,7 @@ from ferrule_lowering.iree.host_control import is_portable_control
 from ferrule_lowering.iree.host_values import LARGEST_SIZE, assumed, index, shaped
 from ferrule_lowering.iree.signless import as_signless, restored, signless
 from ferrule_lowering.iree.updates import UPDATES
+from ferrule_lowering.iree.workarounds.reads import finish_reads
 from ferrule_lowering.stablehlo.write.module import (
     declared,
     function_text,
@@ -89,7 +90,7 @@ def write_main(program: Program, signature: Signature, donated: Mapping[int, int
         for n, (x, name) in enumerate(zip(arguments, signature.names, strict=True))
     ]
     parameters += with_constants(writer, program)
-    writer.finish("return", writer.program(program, _with_sizes(writer, arguments)))
+    writer.finish("return", writer.program(finish_reads(program), _with_sizes(writer, arguments)))
     text = module_text(writer, [function_text(writer, "main", parameters, program, signature)])
     return Module(text, large_constants(program), writer.host_calls, sorted(writer.flags))
 
@@ -112,7 +113,9 @@ def write_entries(
         for each in large_constants(program):
             constants[each.digest] = each
             writer.parameters[each.digest] = _load(writer, "constants", each.digest, each.infer())
-        writer.finish("return", writer.program(program, loaded + _with_sizes(writer, arguments)))
+        writer.finish(
+            "return", writer.program(finish_reads(program), loaded + _with_sizes(writer, arguments))
+        )
         parameters = list(map(declared, arguments, names))
         functions.append(function_text(writer, name, parameters, program, signature))
         flags |= writer.flags

@@ -26,7 +26,7 @@ def _may_be_view(equation: Equation) -> bool:
     return is_move and dims.same(operands[0].spec.size, results[0].spec.size)
 
 
-def _written(equation: Equation) -> Sequence[int]:
+def written(equation: Equation) -> Sequence[int]:
     """A loop or foreign code may write into any operand."""
     primitive = equation.primitive
     if isinstance(primitive, UPDATES) or gives_new_arrays(primitive):
@@ -67,8 +67,8 @@ def protect_aliases(program: Program) -> Program:
         kept: dict[Var, None] = {}
 
         def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
-            written = (n for n in _written(equation) if equation.operands[n] in shared)
-            kept.update(dict.fromkeys(operands[n] for n in written))
+            places = (n for n in written(equation) if equation.operands[n] in shared)
+            kept.update(dict.fromkeys(operands[n] for n in places))
             return bind(equation.primitive.map_programs(protect_aliases), *operands)
 
         outputs = inline(program, inputs, rule)
