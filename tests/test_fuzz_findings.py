@@ -323,3 +323,24 @@ def test_a_transpose_that_is_reshaped_and_also_read_as_it_is(vulkan):
 
     args = (np.arange(400) * 7 % 16).astype(np.uint8).reshape(20, 2, 10), np.int32([0, 4])
     assert_same(fr.jit(shifted, target=vulkan)(*args), shifted(*args))
+
+
+def test_half_powers_of_float16_at_the_ends(target):
+    def roots(x):
+        return x**0.5, np.power(x, 0.5)
+
+    x = np.float16([-np.inf, -0.0, 4, -1])
+    with np.errstate(invalid="ignore"):
+        expected = roots(x)
+    assert_same(fr.program(roots, x)(x), expected)
+    assert_same(fr.jit(roots, target=target)(x), expected)
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e8m0fnu, ml_dtypes.float8_e4m3fn])
+def test_clip_of_a_narrow_float_computes_in_the_dtype_that_numpy_does(dtype):
+    def clipped(x):
+        return np.clip(x, 0, x), np.clip(x, x, x), np.clip(x, 1, None), np.clip(x, None, 0.5)
+
+    x = floats(0.25, 1, np.nan).astype(dtype)
+    with np.errstate(invalid="ignore"):
+        assert_same(fr.program(clipped, x)(x), clipped(x))

@@ -21,7 +21,10 @@ from ferrule.numpy.promotion import (
 from ferrule.numpy.ufuncs import loop_dtypes
 from ferrule.ops import elementwise as ops, pointwise
 from ferrule.trace.dispatch import dispatch, implements
-from ferrule.trace.tracer import Traced, Tracer, is_weak
+from ferrule.trace.tracer import Traced, Tracer
+
+#: The ufunc that `np.clip` calls if it has both bounds.
+_CLIP: np.ufunc = vars(np)["_core"].umath.clip
 
 
 @implements(np.where)
@@ -80,10 +83,10 @@ def clip(
             type(bound) is int and (bound < least if is_beyond is np.less else bound > greatest)
         )
     }
-    if dtype_of(a) in dtypes.LOW_PRECISION and (weak := list(filter(is_weak, limits.values()))):
-        # With a Python number, a ufunc takes these to other dtypes than promotion does.
-        widest = next((bound for bound in weak if dtype_of(bound).kind == "f"), weak[0])
-        a = Tracer(cast(a, loop_dtypes(np.maximum, [a, widest], None, "same_kind")[0]))
+    if dtype_of(a) in dtypes.LOW_PRECISION and limits:
+        # NumPy's ufuncs take these to other dtypes than promotion does.
+        ufunc, given = (_CLIP if len(limits) == 2 else np.maximum), map(operand, limits.values())
+        a = Tracer(cast(a, loop_dtypes(ufunc, [a, *given], None, "same_kind")[0]))
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))
     for is_beyond, bound in zip(limits, bounds, strict=True):
         is_outside = is_beyond(Tracer(x), Tracer(bound)).value

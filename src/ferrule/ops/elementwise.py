@@ -58,6 +58,16 @@ class Quotient(Elementwise):
 
 
 @dataclass(frozen=True)
+class Power(Elementwise):
+    def evaluate(self, *operands: NumPyArray) -> Any:
+        """NumPy takes a square root for a broadcast 0.5, and C's pow differs at -0 and -inf."""
+        (x, y), result = operands, super().evaluate(*operands)
+        if x.dtype.kind == "c" or not (is_root := y == 0.5).any():
+            return result
+        return np.where(is_root & ((x == 0) | (x == -np.inf)), np.abs(x), result)
+
+
+@dataclass(frozen=True)
 class Connective(Elementwise):
     """And, or or. On booleans a known operand decides the result, or drops out."""
 
@@ -147,7 +157,9 @@ divide: Elementwise = Quotient(
 fmod = exact(np.fmod, REALS, lambda x, y, result: full(x.shape, 1, x.dtype), _fmod_by_divisor)
 
 sqrt = exact(np.sqrt, INEXACT, lambda x, y: divide(0.5, y))
-power: Elementwise = transcendental(np.power, _power_by_base, _power_by_exponent)
+power: Elementwise = Power(
+    "power", np.power, INEXACT, (_power_by_base, _power_by_exponent), exact=False
+)
 exp = transcendental(np.exp, lambda x, y: y)
 expm1 = transcendental(np.expm1, lambda x, y: exp(x))  # y + 1 cancels
 log = transcendental(np.log, lambda x, y: divide(1, x))

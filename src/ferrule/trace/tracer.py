@@ -272,6 +272,10 @@ class Tracer(Stored):
         # NumPy hands this to `square`, which makes booleans int8 where `power` makes them int64.
         if self.dtype == bool and not self.is_scalar and type(exponent) is int and exponent == 2:
             return dispatch(np.square, (self,), {})
+        # And this to `sqrt`, which differs at -0 and -inf. In other dtypes `power` does that too.
+        is_root = type(exponent) is float and exponent == 0.5
+        if is_root and self.dtype == np.float16 and not self.is_scalar:
+            return dispatch(np.sqrt, (self,), {})
         return operate(np.power, self, exponent)
 
     def __divmod__(self, other: Any) -> Any:
