@@ -33,6 +33,7 @@ from ferrule.review import diff
 from ferrule.roots import root
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import available_targets
+from ferrule.scripting.function import script
 from ferrule.spec import Spec
 from ferrule.trace.faults import reporting_faults as _reporting_faults
 from ferrule.transforms.batch import vmap
@@ -90,6 +91,7 @@ __all__ = [
     "rewrite",
     "root",
     "scan",
+    "script",
     "switch",
     "testing",
     "value_and_grad",

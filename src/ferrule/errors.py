@@ -1,5 +1,8 @@
 """Ferrule's errors. Each also derives from the built-in class that NumPy would raise."""
 
+import builtins as _builtins
+import functools as _functools
+
 from numpy import exceptions as _numpy_errors, linalg as _numpy_linalg
 
 from ferrule.source import Location, user_location
@@ -124,4 +127,31 @@ class InternalError(FerruleError, RuntimeError):
 
 def class_named(name: str) -> type[FerruleError]:
     """That of a stored check. One that only a later release has is a `CheckError`."""
-    return globals().get(name, CheckError) if name.endswith("Error") else CheckError
+    if name in globals() or not name.startswith("Raised"):
+        return globals().get(name, CheckError) if name.endswith("Error") else CheckError
+    kind = vars(_builtins).get(name.removeprefix("Raised"))
+    return raised(kind) if isinstance(kind, type) and issubclass(kind, Exception) else CheckError
+
+
+@_functools.cache
+def raised(kind: type[BaseException]) -> type[FerruleError]:
+    """What a `raise` under `script` becomes: a `CheckError` that is also the built-in class."""
+    base = next(each for each in kind.__mro__ if each.__module__ == "builtins")
+    if issubclass(CheckError, base) or not issubclass(base, Exception):
+        return CheckError
+    if base is not kind:
+        return raised(base)
+    members = {"__module__": __name__, "__reduce__": _reduced}
+    try:
+        return type(f"Raised{base.__name__}", (CheckError, base), members)
+    except TypeError:  # Python cannot join the two
+        return CheckError
+
+
+def _reduced(error: FerruleError) -> tuple[object, ...]:
+    """Pickle cannot find these classes by name."""
+    return _rebuilt, (type(error).__name__, error.message), vars(error)
+
+
+def _rebuilt(name: str, message: str) -> FerruleError:
+    return class_named(name)(message)

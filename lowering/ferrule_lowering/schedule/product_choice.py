@@ -81,9 +81,11 @@ def _steps_back(flow: Dataflow, product: int) -> tuple[Step, ...] | None:
     seen = {flow.equations[edge.user].operands[edge.position] for edge in flow.users[product]}
     if all(_keeps_order(flow, edge) for edge in flow.users[product]):
         return ()
+    if len(seen) > 1:
+        return None
     steps: list[Step] = []
-    for primitive, (x,), _, _ in map(flow.equations.__getitem__, flow.views(min(seen, key=id))):
-        if not isinstance(primitive, Reshape | Transpose) or len(seen) > 1:
+    for primitive, (x,), _, _ in map(flow.equations.__getitem__, flow.views(seen.pop())):
+        if not isinstance(primitive, Reshape | Transpose):
             return None
         steps.append(
             (

@@ -70,7 +70,7 @@ class Jitted:
         self._compiling = {}
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        from ferrule.compiler.pickling import reduced
+        from ferrule.pickling import reduced
 
         return reduced(self)
 

@@ -61,7 +61,7 @@ def trace_step(
         ]
         for position, (label, old, new) in enumerate(zip(labels, carries, adopted, strict=True)):
             if type(old) is int and new is not old:
-                _require_same_first_step(f"{name}: {label}", body, position, old, new.dtype)
+                require_same_first_step(f"{name}: {label}", body, position, old, new.dtype)
         shows = any(_shows_weakness(equation.primitive) for equation in body.walk())
         settled = all(a is b for a, b in zip(adopted, carries, strict=True))
         carries = adopted
@@ -80,7 +80,7 @@ def _shows_weakness(primitive: Primitive) -> bool:
     return isinstance(primitive, Convert)
 
 
-def _require_same_first_step(
+def require_same_first_step(
     what: str, body: Program, position: int, first: int, dtype: dtypes.DType
 ) -> None:
     """Python's first step computes with an unbounded integer, where ours would wrap in `dtype`."""

@@ -10,9 +10,9 @@ from ferrule.trace.intervals import LARGEST_COUNT, Interval
 from ferrule.trace.operands import spec_of
 from ferrule.trace.tracer import Tracer, is_weak
 
-_LARGEST_INCREMENT = 2**10
+LARGEST_INCREMENT = 2**10
 #: A counter that starts within `LARGEST_COUNT` of 0 never gets this far.
-_LIMIT = (_LARGEST_INCREMENT + 1) * LARGEST_COUNT
+COUNTER_LIMIT = (LARGEST_INCREMENT + 1) * LARGEST_COUNT
 
 
 def index_bounds(lower: Any, upper: Any) -> Interval:
@@ -28,7 +28,7 @@ def first_guess(first: Any) -> Interval | None:
         return None
     start = intervals.of(first)
     return (
-        (start[0], _LIMIT) if intervals.is_inside(start, (-LARGEST_COUNT, LARGEST_COUNT)) else None
+        (start[0], COUNTER_LIMIT) if intervals.is_inside(start, (-LARGEST_COUNT, LARGEST_COUNT)) else None
     )
 
 
@@ -45,6 +45,6 @@ def next_guess(old: Tracer, new: Any) -> Interval | None:
         or (source.primitive == subtract and old.value is source.operands[0])
     )
     increments = after[0] - old.bounds[0], after[1] - old.bounds[1]
-    if not (counts and intervals.is_inside(increments, (-_LARGEST_INCREMENT, _LARGEST_INCREMENT))):
+    if not (counts and intervals.is_inside(increments, (-LARGEST_INCREMENT, LARGEST_INCREMENT))):
         return None
-    return old.bounds if increments[0] >= 0 else (-_LIMIT, _LIMIT)
+    return old.bounds if increments[0] >= 0 else (-COUNTER_LIMIT, COUNTER_LIMIT)

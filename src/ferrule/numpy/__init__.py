@@ -33,12 +33,19 @@ from ferrule.numpy import (  # noqa: F401 (importing them registers their functi
     quantiles as _quantiles,
     reductions as _reductions,
     signals as _signals,
+    special as _special,
     statistics as _statistics,
     taking as _taking,
     ufunc_methods as _ufunc_methods,
     views as _views,
 )
-from ferrule.numpy.index_tricks import c_, r_  # noqa: F401 (`__all__` has NumPy's names)
+from ferrule.numpy.index_tricks import (  # noqa: F401 (`__all__` has NumPy's names)
+    c_,
+    mgrid,
+    ndarray,
+    ogrid,
+    r_,
+)
 from ferrule.numpy.namespace import mirror as _mirror, mirrored as _mirrored
 
 __getattr__, __dir__ = _mirror(_numpy)

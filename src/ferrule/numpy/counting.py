@@ -10,6 +10,7 @@ from ferrule.control.checks import require
 from ferrule.errors import ArgumentError, DTypeError, ShapeError, TraceError
 from ferrule.numpy.creation import full, known_shape
 from ferrule.numpy.grids import linspace
+from ferrule.numpy.masks import true_places
 from ferrule.numpy.ordering import argsort, searchsorted
 from ferrule.numpy.promotion import common_dtype, float_dtype, operand, plain, stacked, traced
 from ferrule.numpy.reductions import detached
@@ -19,28 +20,20 @@ from ferrule.trace.dispatch import implements, implements_each, unsupported
 from ferrule.trace.tracer import Traced, Tracer
 
 
-def _needs_size(name: str, option: str = "size") -> TraceError:
-    return TraceError(
-        f"the shape of {name}'s result would depend on data",
-        f"Fix it with ferrule.numpy.{name}(..., {option}=n), or keep every element with np.where.",
-    )
-
-
-def _true_places(name: str, a: Any, size: Any) -> Traced:
+def _true_places(a: Any, size: Any) -> Traced:
     """The flat places of the first `size` elements that are not zero, and then -1."""
-    is_true = traced(a).astype(bool).ravel()
+    is_true = traced(a).astype(bool)
     if size is None:
-        if (known := is_true.known()) is None:
-            raise _needs_size(name)
-        return traced(np.flatnonzero(known))
-    result = full(size, -1)
+        known = is_true.known()
+        return Tracer(true_places(is_true.value)) if known is None else traced(np.flatnonzero(known))
+    result, is_true = full(size, -1), is_true.ravel()
     rank = np.where(is_true, is_true.cumsum() - 1, result.size)
     return at(result)[rank].set(Tracer(Iota(is_true.size)()), "drop", unique_indices=True)
 
 
 @implements(np.flatnonzero)
 def flatnonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
-    places = _true_places("flatnonzero", a, size)
+    places = _true_places(a, size)
     return np.where(places < 0, fill_value, places)
 
 
@@ -48,7 +41,7 @@ def flatnonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
 def nonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> tuple[Traced, ...]:
     if not np.ndim(a := traced(a)):
         raise ShapeError("nonzero needs an array with axes")
-    places = _true_places("nonzero", a, size)
+    places = _true_places(a, size)
     return tuple(np.where(places < 0, fill_value, i) for i in _unravelled(places, np.shape(a)))
 
 
@@ -93,7 +86,7 @@ def unique(
     differs = values[1:] != values[:-1]
     differs = differs & ~np.isnan(values[:-1]) if equal_nan else differs
     is_first = np.concatenate([np.ones_like(values[:1], bool), differs])
-    starts, group = _true_places("unique", is_first, size), is_first.cumsum() - 1
+    starts, group = _true_places(is_first, size), is_first.cumsum() - 1
     starts = np.where(starts < 0, x.size, starts)
     results = [at(values)[starts].get("fill", fill_value)]
     if return_index:
@@ -126,7 +119,10 @@ def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = N
         length = max(known.max(initial=-1) + 1, minlength)
     if length is None:
         if minlength == 0:
-            raise _needs_size("bincount", "length")
+            raise TraceError(
+                "the shape of bincount's result would depend on data",
+                "Fix it with ferrule.numpy.bincount(..., length=n).",
+            )
         message = f"bincount: a value is not below minlength={minlength}, which fixed the shape"
         require((index < (length := minlength)).value, ArgumentError, message)
     counts = full(length, 0 if weights is None else 0.0)

@@ -39,11 +39,12 @@ def known_shape(name: str, shape: Any) -> Shape:
     """`shape`, which may not be traced."""
     shape = plain(shape)
     sizes = list(map(plain, shape)) if np.iterable(shape) else [shape]
-    if any(isinstance(size, Tracer) for size in sizes):
+    found = [x.known(runs_loops=True) if isinstance(x, Tracer) else x for x in sizes]
+    if any(size is None is not given for size, given in zip(found, sizes, strict=True)):
         raise ShapeError(
             f"{name}: a shape cannot be traced", "Name the argument in jit's static_argnums."
         )
-    return as_shape(sizes)
+    return as_shape([x[()] if type(x) is np.ndarray else x for x in found])
 
 
 @implements(np.full)

@@ -104,6 +104,11 @@ def indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
     return grids if sparse else np.stack(grids) if grids else _new(np.zeros(0, dtype))
 
 
+@implements(np.fromfunction)
+def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **options: Any) -> Any:
+    return function(*indices(shape, dtype), **options)
+
+
 def _diagonal_numbers(name: str, rows: Any, columns: Any) -> Traced:
     """For each place in a matrix, how far it is above the main diagonal."""
     shape = known_shape(name, (rows, rows if columns is None else columns))

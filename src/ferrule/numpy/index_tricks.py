@@ -1,4 +1,4 @@
-"""`r_` and `c_`, which NumPy builds in a way that gives a traced array no turn."""
+"""`r_`, `c_`, `mgrid`, `ogrid` and `ndarray`, which NumPy builds in a way that gives a traced array no turn."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from ferrule.numpy.creation import asarray
 from ferrule.numpy.grids import arange, linspace
 from ferrule.numpy.promotion import common_dtype, holds_traced, operand
 from ferrule.numpy.views import at_least
-from ferrule.trace.dispatch import unsupported
+from ferrule.trace.builder import is_tracing
+from ferrule.trace.dispatch import dispatch, unsupported
 from ferrule.trace.tracer import Traced
 
 
@@ -55,4 +56,57 @@ def _with_rank(x: Traced, rank: int, place: int) -> Traced:
     return x.reshape(*[1] * before, *x.shape, *[1] * (added - before))
 
 
+class Grid:
+    """Inside a trace it gives traced arrays."""
+
+    def __init__(self, name: str) -> None:
+        self._original = getattr(np, name)
+
+    def __getitem__(self, key: Any) -> Any:
+        items = key if isinstance(key, tuple) else [key]
+        if not is_tracing():
+            return self._original[key]
+        if not holds_traced([(item.start, item.stop, item.step) for item in items]):
+            if not isinstance(key, tuple):
+                return asarray(self._original[key], copy=True)
+            lines = [asarray(x, copy=True) for x in np.ogrid[key]]
+        else:
+            ranges = list(map(_range, items))
+            if not isinstance(key, tuple):
+                return ranges[0]
+            dtype = common_dtype(*ranges)
+            lines = list(np.meshgrid(*(x.astype(dtype) for x in ranges), indexing="ij", sparse=True))
+        return tuple(lines) if self._original.sparse else np.stack(np.broadcast_arrays(*lines))
+
+
+class _Maker(type):
+    def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        """A user's subclass derives from NumPy's own class."""
+        if any(isinstance(each, _Maker) for each in bases):
+            return type(name, tuple(np.ndarray if isinstance(x, _Maker) else x for x in bases), members)
+        return super().__new__(cls, name, bases, members)
+
+    def __call__(cls, shape: Any, dtype: Any = float, *others: Any, **options: Any) -> Any:
+        if not is_tracing() or others or options.keys() - {"order"}:
+            return np.ndarray(shape, dtype, *others, **options)
+        return dispatch(np.empty, (shape, dtype), options)
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, np.ndarray)
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return issubclass(kind, np.ndarray)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is np.ndarray
+
+    def __hash__(cls) -> int:
+        return hash(np.ndarray)
+
+
+class ndarray(np.ndarray, metaclass=_Maker):  # type: ignore[type-arg]  # noqa: N801
+    """Stands for NumPy's class. Called inside a trace, it gives a traced array."""
+
+
+mgrid, ogrid = Grid("mgrid"), Grid("ogrid")
 r_, c_ = Concatenator("r_", 0, 1, -1), Concatenator("c_", -1, 2, 0)

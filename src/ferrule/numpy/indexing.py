@@ -14,8 +14,9 @@ from ferrule.control.sizes import may_be_equal, require_equal
 from ferrule.dims import Shape, Size
 from ferrule.errors import IndexingError, ShapeError
 from ferrule.ir import Var
+from ferrule.numpy import masks
 from ferrule.numpy.promotion import cast, operand, require_items_fit, stretched
-from ferrule.numpy.selection import Selection, parse, traced_mask_error
+from ferrule.numpy.selection import Selection, fitted_mask, parse
 from ferrule.ops import shape as ops
 from ferrule.ops.base import other_axes
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
@@ -154,6 +155,8 @@ def without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:
 
 @implements(operator.getitem)
 def get_item(x: Tracer, index: Any) -> Tracer:
+    if _is_traced_mask(index):
+        return Tracer(masks.selected(x.value, fitted_mask(index, x.shape, 0).value))
     selection = parse(index, x.shape)
     is_element = not (result_shape(selection) or selection.has_ellipsis)
     if is_element or x.is_scalar or not selection.is_view:
@@ -173,20 +176,21 @@ def _is_traced_mask(item: Any) -> bool:
     return isinstance(item, Tracer) and item.dtype == dtypes.BOOL and item.known() is None
 
 
-def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind: str) -> Var:
+def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind: str) -> Var | None:
     """Selects, so that nothing's shape depends on the mask, `items[place]`."""
     mask, before, after = items[place].value, items[:place], items[place + 1 :]
+    if any(np.ndim(operand(item)) or _is_traced_mask(item) for item in before + after if _is_index(item)):
+        return None
     selection = parse((*before, *[slice(None)] * mask.ndim, *after), x.shape)
     if not selection.is_view:
-        raise traced_mask_error()
+        return None
     block = read(selection, x)
     keeps = [item is None or isinstance(item, slice) for item in items]
     first = sum(keeps[:place])
     if any(item is ... for item in before):
         first += block.ndim - mask.ndim - sum(keeps)
     axes = range(first, first + mask.ndim)
-    if not dims.same(tuple(block.shape[axis] for axis in axes), mask.shape):
-        raise IndexingError(f"a mask of shape {mask.shape} does not fit {x.spec}")
+    mask = fitted_mask(Tracer(mask), block.shape, first).value
     order = (*axes, *other_axes(block.ndim, axes))
     block = ops.transpose(block, order)
     advanced = [n for n, item in enumerate(items) if not keeps[n] and item is not ...]
@@ -196,6 +200,10 @@ def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind:
     values = values if kind == "set" else COMBINERS[kind](block, values)
     block = select(ops.broadcast(mask, block.shape, range(mask.ndim)), values, block)
     return write(selection, x, ops.transpose(block, ops.inverse(order)))
+
+
+def _is_index(item: Any) -> bool:
+    return not (item is None or item is ... or isinstance(item, slice))
 
 
 def _with_rank(values: Var, rank: int) -> Var:
@@ -211,9 +219,12 @@ def _spread_over(mask: Var, values: Var, axis: int) -> Var:
     count, *rest = values.shape
     if dims.same(count, 1):
         return ops.reshape(values, (*[1] * mask.ndim, *rest))
-    flags = Tracer(mask).ravel()
-    message = f"a mask does not have as many true elements as the {count} values to assign"
-    require((flags.sum() == count).value, ShapeError, message)
+    if whole := masks.in_place(values, mask):
+        return whole
+    flags, is_fixed = Tracer(mask).ravel(), not dims.depends_on_data(count)
+    fits = flags.sum() == count
+    message = f"a mask does not have as many true elements as the {f'{count} ' * is_fixed}values to assign"
+    require((fits if is_fixed else fits | (dims.as_number(count) == 1)).value, ShapeError, message)
     return Gather()(values, (flags.cumsum() - 1).reshape(mask.shape).value)
 
 
@@ -225,8 +236,8 @@ def updated(x: Var, index: Any, values: Any, kind: str, mode: str | None, unique
         return convert(updated(*counts), dtypes.BOOL)
     items = list(index) if isinstance(index, tuple) else [index]
     for place, item in enumerate(items):
-        if _is_traced_mask(item):
-            return _write_through_mask(x, items, place, new, kind)
+        if _is_traced_mask(item) and (found := _write_through_mask(x, items, place, new, kind)):
+            return found
     selection = parse(index, x.shape, mode)
     selection.is_unique |= unique
     return write(selection, x, new, kind)

@@ -26,7 +26,7 @@ def _has_foreign(values: Sequence[Any]) -> bool:
     return any(map(has_own_ways, kinds)) or any(map(_has_foreign, nested))
 
 
-class _TracedInsideTrace:
+class TracedInsideTrace:
     def __init__(self, original: Any) -> None:
         functools.update_wrapper(self, original, updated=())
         self._original = original
@@ -72,7 +72,7 @@ def mirror(module: ModuleType) -> tuple[Callable[[str], Any], Callable[[], list[
         if name.startswith("__"):
             raise AttributeError(name)
         value = getattr(module, name)
-        return _TracedInsideTrace(value) if callable(value) and value in implemented() else value
+        return TracedInsideTrace(value) if callable(value) and value in implemented() else value
 
     return attribute, lambda: [name for name in dir(module) if not name.startswith("_")]
 

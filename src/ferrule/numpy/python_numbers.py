@@ -15,6 +15,7 @@ from ferrule.control.checks import require
 from ferrule.dims import Dim
 from ferrule.errors import ArgumentError, DivisionError, FerruleError, RangeError
 from ferrule.ir import Var
+from ferrule.numpy import formulas
 from ferrule.numpy.promotion import plain
 from ferrule.ops.shape import size_value
 from ferrule.polynomials import Symbol
@@ -35,7 +36,7 @@ _SYMBOLS: dict[np.ufunc, str] = {
 _EXACT_IN_FLOATS = 2**53
 
 
-def _require(holds: Any, error: type[FerruleError], name: str, problem: str) -> None:
+def check(holds: Any, error: type[FerruleError], name: str, problem: str) -> None:
     message = f"{CHECK_PREFIX}{name} {problem}"
     if isinstance(holds, Tracer):
         require(holds.value, error, message)
@@ -43,7 +44,7 @@ def _require(holds: Any, error: type[FerruleError], name: str, problem: str) -> 
         raise error(message)
 
 
-def _number(x: Traced, bounds: Interval | None = None) -> Traced:
+def as_python_number(x: Traced, bounds: Interval | None = None) -> Traced:
     number = Tracer(x.value, weak=True)
     number.bounds = bounds
     return number
@@ -59,33 +60,36 @@ def operate(ufunc: np.ufunc, *operands: Any) -> Traced:
     operands = tuple(map(dims.as_number, operands))
     if ufunc not in _BITWISE:  # True counts as 1
         operands = tuple(
-            _number(x.astype(int), (0, 1)) if getattr(x, "dtype", None) == np.bool_ else x
+            as_python_number(x.astype(int), (0, 1)) if getattr(x, "dtype", None) == np.bool_ else x
             for x in operands
         )
     if ufunc is np.power and _has_negative_integer_exponent(*operands):
         operands = operands[0], operands[1] * 1.0
     result = dispatch(ufunc, operands, {})
     if result.dtype == dtypes.BOOL:
-        return _number(result)
+        return as_python_number(result)
     name, ranges = _SYMBOLS.get(ufunc, ""), list(map(_bounds, operands))
     if ufunc in _DIVISIONS and intervals.holds(ranges[1], 0):
-        _require(np.not_equal(operands[1], 0), DivisionError, name, "divides by zero")
+        check(np.not_equal(operands[1], 0), DivisionError, name, "divides by zero")
     if ufunc in (np.left_shift, np.right_shift) and ranges[1][0] < 0:
-        _require(np.greater_equal(operands[1], 0), ArgumentError, name, "has a negative count")
+        check(np.greater_equal(operands[1], 0), ArgumentError, name, "has a negative count")
     if dtypes.is_complex(result.dtype):
         if ufunc is np.power:
             _check_complex_power(result, *operands)
-        return _number(result)
+        return as_python_number(result)
     if ufunc is np.power and result.dtype == dtypes.INT64:  # which refuses a negative exponent
         ranges[1] = intervals.within(ranges[1], (0, math.inf))
     bounds = intervals.of_result(ufunc, *ranges)
     if result.dtype != dtypes.INT64:
         if ufunc is np.power:
             _check_float_power(result, bounds, *operands)
-        return _number(result, (float(bounds[0]), float(bounds[1])))
+        return as_python_number(result, (float(bounds[0]), float(bounds[1])))
+    if ufunc is np.remainder and ranges[1][0] > 0 and formulas.has_ranges():
+        bounds = 0, ranges[1][1] - 1
+    bounds = intervals.within(bounds, formulas.bounds(result.value))
     if not intervals.is_inside(bounds, INT64):
-        _require(_is_exact(ufunc, result, *operands), RangeError, name, "overflows int64")
-    return _number(result, intervals.within(bounds, INT64))
+        check(_is_exact(ufunc, result, *operands), RangeError, name, "overflows int64")
+    return as_python_number(result, intervals.within(bounds, INT64))
 
 
 def _has_negative_integer_exponent(base: Any, exponent: Any) -> bool:
@@ -108,26 +112,26 @@ def _check_float_power(result: Traced, bounds: Interval, base: Any, exponent: An
     bases, exponents = intervals.of(base), intervals.of(exponent)
     if intervals.holds(bases, 0) and exponents[0] < 0:
         is_pole = np.equal(base, 0) & np.less(exponent, 0) & np.isfinite(exponent)
-        _require(~is_pole, DivisionError, "**", "raises zero to a negative power")
+        check(~is_pole, DivisionError, "**", "raises zero to a negative power")
     is_whole = spec_of(exponent).dtype == dtypes.INT64 or (
         exponents[0] == exponents[1] and float(exponents[0]).is_integer()
     )
     if bases[0] < 0 and not is_whole:
         is_complex = np.less(base, 0) & np.less(np.floor(exponent), exponent)
-        _require(~is_complex, ArgumentError, "**", "of a negative number would be complex")
+        check(~is_complex, ArgumentError, "**", "of a negative number would be complex")
     if not (all(map(math.isfinite, bounds)) or intervals.is_inside(exponents, (0, 1))):
         _check_overflow(result, base, exponent)
 
 
 def _check_complex_power(result: Traced, base: Any, exponent: Any) -> None:
     is_pole = np.equal(base, 0) & (np.less(exponent.real, 0) | np.not_equal(exponent.imag, 0))
-    _require(~is_pole, DivisionError, "**", "raises zero to a negative or complex power")
+    check(~is_pole, DivisionError, "**", "raises zero to a negative or complex power")
     _check_overflow(result, base, exponent)
 
 
 def _check_overflow(result: Traced, base: Any, exponent: Any) -> None:
     overflows = ~np.isfinite(result) & np.isfinite(base) & np.isfinite(exponent)
-    _require(~overflows, RangeError, "**", f"overflows {result.dtype}")
+    check(~overflows, RangeError, "**", f"overflows {result.dtype}")
 
 
 @implements(Dim)
@@ -148,20 +152,20 @@ def _round(x: Traced, digits: int | None) -> Traced:
         if not x.weak:
             return x.round(digits)
         if dtypes.is_inexact(x.dtype):
-            return _number(x.round(digits))
+            return as_python_number(x.round(digits))
         if digits < 0 and not intervals.is_inside(
             intervals.of(x), (-_EXACT_IN_FLOATS, _EXACT_IN_FLOATS)
         ):
             fits = (x >= -_EXACT_IN_FLOATS) & (x <= _EXACT_IN_FLOATS)
-            _require(fits, RangeError, "round", "takes a traced integer only up to 2**53")
-        return _number(x.round(digits).astype(int))
+            check(fits, RangeError, "round", "takes a traced integer only up to 2**53")
+        return as_python_number(x.round(digits).astype(int))
     whole, (low, high) = x.round(), _bounds(x)
     if dtypes.is_float(x.dtype) and not intervals.is_inside((low, high), (-(2**62), 2**62)):
         wide = whole.astype(dtypes.widened(x.dtype))
-        _require(plain(~np.isnan(wide)), ArgumentError, "round", "cannot make an integer of NaN")
+        check(plain(~np.isnan(wide)), ArgumentError, "round", "cannot make an integer of NaN")
         fits = (wide >= -(2.0**63)) & (wide < 2.0**63)
-        _require(plain(fits), RangeError, "round", "overflows int64")
+        check(plain(fits), RangeError, "round", "overflows int64")
     elif x.dtype == dtypes.UINT64:
-        _require(plain(x <= INT64[1]), RangeError, "round", "overflows int64")
+        check(plain(x <= INT64[1]), RangeError, "round", "overflows int64")
     low, high = intervals.within((low, high), INT64)
-    return _number(whole.astype(int), (math.floor(low), math.ceil(high)))
+    return as_python_number(whole.astype(int), (math.floor(low), math.ceil(high)))

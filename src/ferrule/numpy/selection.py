@@ -7,10 +7,13 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.control.checks import require
+from ferrule.control.sizes import may_be_equal, with_sizes
 from ferrule.dims import Dim, Shape, Size
-from ferrule.errors import ArgumentError, IndexingError, ShapeError, TraceError
+from ferrule.errors import ArgumentError, IndexingError, ShapeError
 from ferrule.ir import Var
-from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand
+from ferrule.numpy import formulas
+from ferrule.numpy.masks import true_places
+from ferrule.numpy.promotion import broadcast_all, is_plain_integer, operand, traced
 from ferrule.numpy.slices import is_traced, run_of
 from ferrule.ops.elementwise import greater, less
 from ferrule.ops.indexing import clamp, in_range, sized
@@ -65,7 +68,8 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
         problem = "too many indices" if spare < 0 else "more than one ellipsis"
         raise IndexingError(f"{problem} for an array of shape {shape}")
     selection = Selection(has_ellipsis=bool(ellipses))
-    selection.is_view = all(getattr(item, "is_scalar", not _is_array(item)) for item in items)
+    are_single = (getattr(item, "is_scalar", not _is_array(item)) for item in items)
+    selection.is_view = all(are_single) and not any(map(_is_mask, items))
     places: list[Any] = []
     # With a traced slice beside it, an index is the start of that block, which then holds no more.
     has_traced_slice = any(isinstance(item, slice) and is_traced(item) for item in items)
@@ -89,15 +93,12 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
             selection.take(*run_of(item, shape[axis]))
         elif _is_mask(item) and not item.ndim:
             selection.indexed_axes.append(len(selection.block_shape))
-            places.append(np.zeros(int(item), np.int64))
+            is_known = not isinstance(item, Tracer)
+            places.append(np.zeros(int(item), np.int64) if is_known else true_places(item.value))
             selection.block_shape.append(1)
             selection.sources.append(None)
         elif _is_mask(item):
-            if not dims.same(item.shape, shape[axis : axis + item.ndim]):
-                raise IndexingError(
-                    f"a mask of shape {item.shape} does not fit axis {axis} of {shape}"
-                )
-            for nonzero in item.nonzero():
+            for nonzero in fitted_mask(item, shape, axis).nonzero():
                 gather(nonzero)
         elif selection.is_view and not _is_array(item) and _is_surely_inside(item, shape[axis]):
             selection.take(item + shape[axis] if item < 0 else item, 1, 1, keep=False)
@@ -114,6 +115,16 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
         if advanced[-1] - advanced[0] == len(advanced) - 1:
             selection.position = selection.indexed_axes[0]
     return selection
+
+
+def fitted_mask(mask: Any, shape: Shape, axis: int) -> Any:
+    """A length that depends on data is checked as the program runs."""
+    sizes = shape[axis : axis + mask.ndim]
+    if len(sizes) == mask.ndim and any(map(may_be_equal, mask.shape, sizes)):
+        mask = Tracer(with_sizes("a mask", traced(mask).value, sizes), as_array=True)
+    if not dims.same(mask.shape, sizes):
+        raise IndexingError(f"a mask of shape {mask.shape} does not fit axis {axis} of {shape}")
+    return mask
 
 
 def _finish(selection: Selection, places: list[Any]) -> None:
@@ -138,19 +149,11 @@ def _classify(item: Any) -> Any:
         value = np.asarray(value, None if np.size(value) or item is value else np.int64)
     elif (known := known_value(value.value)) is not None and dims.same(known.shape, value.shape):
         value = known.item() if value.is_scalar and dtypes.is_integer(known.dtype) else known
-    elif value.dtype == dtypes.BOOL and (value := value.known()) is None:
-        raise traced_mask_error()
+    elif value.dtype == dtypes.BOOL and (known := value.known()) is not None:
+        value = known
     if type(value) is not int and dtypes.is_float(value.dtype):
         raise IndexingError(f"an index must hold integers or booleans, not {value.dtype}")
     return value
-
-
-def traced_mask_error() -> TraceError:
-    return TraceError(
-        "a traced mask would give a result whose shape depends on data",
-        "Use np.where(mask, x, 0) or a reduction's where=, assign with x[mask] = value, or index "
-        "with ferrule.numpy.nonzero(mask, size=n).",
-    )
 
 
 def _is_array(item: Any) -> bool:
@@ -185,7 +188,11 @@ def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
     given = operand(index)
     x = given.value if isinstance(given, Tracer) else constant(given)
     signed, x = x.dtype.kind == "i", convert(x, dtypes.INT64)
+    if formulas.lies_within(given, 0, size - 1):
+        return x
     x = select(less(x, 0), add(x, sized(size, x)), x) if signed else x
+    if formulas.lies_within(given, -size, size - 1):
+        return x
     if checked or (mode == "clip" and dims.same(size, 0)):
         message = f"an index is out of bounds for axis {axis} with size {size}"
         require(in_range([x], (size,)), IndexingError, message)

@@ -176,3 +176,16 @@ def polyval(p: Any, x: Any) -> Traced:
     for coefficient in traced(p):
         result = result * x + coefficient
     return result
+
+
+@implements(np.unwrap)
+def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.pi) -> Traced:
+    x = np.moveaxis(traced(p), axis, -1)
+    steps = np.diff(x)
+    dtype = np.result_type(steps, period)
+    half, odd = divmod(period, 2) if dtypes.is_integer(dtype) else (period / 2, 0)
+    wrapped = (steps + half) % period - half
+    wrapped = np.where((wrapped == -half) & (steps > 0) & (odd == 0), half, wrapped)
+    is_kept = np.abs(steps) < (period / 2 if discont is None else discont)
+    turns = np.where(is_kept, 0, wrapped - steps).cumsum(-1)
+    return np.moveaxis(np.concatenate([x[..., :1], x[..., 1:] + turns], -1).astype(dtype), -1, axis)

@@ -12,6 +12,7 @@ from ferrule.control.sizes import bound_size
 from ferrule.dims import Dim, Size
 from ferrule.errors import ArgumentError, DTypeError, TraceError
 from ferrule.ir import Constant, Var
+from ferrule.numpy import formulas
 from ferrule.numpy.promotion import plain
 from ferrule.ops.pointwise import Convert, add, multiply, negative, subtract
 from ferrule.ops.shape import DimensionSize, size_value
@@ -19,15 +20,6 @@ from ferrule.ops.slicing import span
 from ferrule.trace import intervals
 from ferrule.trace.builder import producer
 from ferrule.trace.tracer import Traced, Tracer
-
-_ARITHMETIC: dict[Any, Callable[..., Size]] = {
-    add: operator.add,
-    subtract: operator.sub,
-    multiply: operator.mul,
-    negative: operator.neg,
-}
-#: Deeper arithmetic counts as unknown, which costs at most a check at run time.
-_DEEPEST_FORMULA = 6
 
 
 class Run(NamedTuple):
@@ -111,7 +103,7 @@ def _traced_run(start: Any, stop: Any, step: int, size: Size) -> Run:
     near, far = (start, stop) if step > 0 else (stop, start)
     first, last = _end(near, size, step, low), _end(far, size, step, high)
     count = _count(last.formula - first.formula, step)
-    if _has_unknowns(count):
+    if formulas.has_unknowns(count):
         count = _traced_count(first, last, _width(near, far), step, size)
     if step < 0:
         return Run((last.value + 1 - Tracer(size_value(span(count, -step)))).value, count, step)
@@ -153,9 +145,11 @@ def _end(given: Any, size: Size, step: int, default: Size) -> _End:
     least, greatest = intervals.of(given)
     x: Traced = Tracer(given.value)
     x = (np.minimum(x, 2**62) if x.dtype == dtypes.UINT64 else x).astype(np.int64)
-    formula, length = _formula(given.value), Tracer(size_value(size))
+    formula, length = formulas.of(given.value), Tracer(size_value(size))
     if given.dtype == dtypes.INT64 and least >= 0 and greatest <= shortest + low:
         return _End(x, formula, (least, greatest), rests_on_checks=True)
+    if formulas.lies_within(given, 0, size + low):
+        return _End(x, formula, (max(least, 0), min(greatest, longest + low)), rests_on_checks=True)
     if given.dtype == dtypes.INT64 and greatest < 0 and least + shortest >= low:
         bounds = least + shortest, greatest + longest
         return _End(x + length, formula + size, bounds, rests_on_checks=True)
@@ -164,7 +158,7 @@ def _end(given: Any, size: Size, step: int, default: Size) -> _End:
         bounds = min(least, shortest + low), min(greatest, longest + low)
     else:
         x = np.where(x < 0, np.maximum(x + length, low), x)[()]
-    clamped = _unknown(f"clamp({given.dtype}, {formula}, {size}, {low})")
+    clamped = formulas.unknown(f"clamp({given.dtype}, {formula}, {size}, {low})")
     may_wrap = given.dtype != dtypes.INT64 and longest > dtypes.extremes(given.dtype)[1]
     x = np.minimum(x, Tracer(size_value(high)))
     return _End(x, clamped, bounds, None, may_wrap, least >= 0 and given.bounds is not None)
@@ -174,30 +168,9 @@ def _width(near: Any, far: Any) -> Size | None:
     """How far apart two traced ends are, if that is known. Clamping only shortens a slice."""
     if not (isinstance(near, Tracer) and isinstance(far, Tracer) and near.dtype == far.dtype):
         return None
-    width = _formula(far.value) - _formula(near.value)
-    if _has_unknowns(width) or dims.bounds(width)[0] < 0:
+    width = formulas.of(far.value) - formulas.of(near.value)
+    if formulas.has_unknowns(width) or dims.bounds(width)[0] < 0:
         return None
     return width
 
 
-def _formula(x: Var, depth: int = _DEEPEST_FORMULA) -> Size:
-    """An integer as a polynomial, which is exact unless the arithmetic of its dtype wraps round."""
-    if depth and dtypes.is_integer(x.dtype) and (source := producer(x)):
-        primitive, operands = source.primitive, source.operands
-        if isinstance(primitive, Constant):
-            return int(primitive.value)
-        if isinstance(primitive, DimensionSize):
-            return primitive.size
-        if isinstance(primitive, Convert) and operands[0].dtype == dtypes.INT64:
-            return _formula(operands[0], depth - 1)
-        if not primitive.programs and primitive in _ARITHMETIC:
-            return _ARITHMETIC[primitive](*(_formula(each, depth - 1) for each in operands))
-    return _unknown(str(id(x)))
-
-
-def _unknown(name: str) -> Size:
-    return dims.symbolic(f"?{name}", *intervals.INT64)
-
-
-def _has_unknowns(formula: Size) -> bool:
-    return any(name.startswith("?") for name in dims.symbols([formula]))

@@ -43,7 +43,7 @@ def _broadcast_solve(
     return solve(*spread, np.broadcast_to(b, batch + b.shape[-2:]))
 
 
-def _solve(name: str, a: Traced, b: Traced, *, checked: bool = True) -> Traced:
+def solved(name: str, a: Traced, b: Traced, *, checked: bool = True) -> Traced:
     packed, order = factors_to_solve(a)
     if checked:
         fail_unless(diagonal(packed) != 0, f"{name}: the matrix is singular")
@@ -53,7 +53,7 @@ def _solve(name: str, a: Traced, b: Traced, *, checked: bool = True) -> Traced:
 @implements(np.linalg.solve)
 def solve(a: Any, b: Any) -> Traced:
     a, b, is_vector = system("solve", a, b)
-    x = _solve("solve", a, b)
+    x = solved("solve", a, b)
     return x[..., 0] if is_vector else x
 
 
@@ -76,9 +76,19 @@ def solve_triangular(
     return x[..., 0] if is_vector else x
 
 
+@staged
+def cho_solve(c_and_lower: tuple[Any, bool], b: Any) -> Any:
+    """As SciPy's: solves with a Cholesky factor, of which it reads only the named triangle."""
+    factor, lower = c_and_lower
+    factor, b, is_vector = system("cho_solve", factor, b)
+    for trans in ("N", "C") if lower else ("C", "N"):
+        b = solve_triangular(factor, b, trans, lower)
+    return b[..., 0] if is_vector else b
+
+
 def inverse(name: str, a: Any, *, checked: bool = True) -> Traced:
     a = matrices(name, a, square=True)
-    return _solve(name, a, identity(a, a.shape[-1]), checked=checked)
+    return solved(name, a, identity(a, a.shape[-1]), checked=checked)
 
 
 implements(np.linalg.inv)(lambda a: inverse("inv", a))

@@ -16,7 +16,7 @@ from ferrule.numpy.promotion import (
     require_items_fit,
     traced,
 )
-from ferrule.numpy.selection import parse, traced_mask_error
+from ferrule.numpy.selection import parse
 from ferrule.numpy.updates import at
 from ferrule.ops.shape import iota
 from ferrule.trace.advice import ways_to_make_arrays
@@ -110,9 +110,7 @@ def putmask(a: Any, mask: Any, values: Any) -> None:
 
 @implements(np.compress)
 def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -> Traced:
-    if isinstance(known := plain(traced(condition)), Tracer):
-        raise traced_mask_error()
-    if np.ndim(known) != 1:
+    if np.ndim(known := plain(traced(condition))) != 1:
         raise ShapeError(f"compress: the condition must have one axis, not {np.shape(known)}")
     return take(a, np.flatnonzero(known), axis, out)
 

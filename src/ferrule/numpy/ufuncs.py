@@ -26,34 +26,36 @@ def ufunc(original: np.ufunc) -> Callable[[Compute], Compute]:
     """Registers `compute`, which gets its operands as `Var`s, promoted and broadcast."""
 
     def register(compute: Compute) -> Compute:
-        name, count = original.__name__, original.nin
-
-        @implements(original)
-        def call(
-            *args: Any,
-            out: Any = None,
-            where: Any = True,
-            dtype: Any = None,
-            casting: Any = "same_kind",
-        ) -> Any:
-            if not count <= len(args) <= original.nargs:
-                raise DTypeError(f"{name} takes {count} operands, not {len(args)}")
-            outs = args[count:] or (out if isinstance(out, tuple) else (out,))
-            operands = list(map(operand, args[:count]))
-            values = list(map(cast, operands, loop_dtypes(original, operands, dtype, casting)))
-            is_complex = dtypes.is_complex(values[0].dtype)
-            results = (_for_complex(original) if is_complex else compute)(
-                *broadcast_all(name, values)
-            )
-            delivered = tuple(
-                deliver(name, _masked(name, result, where, place), place, casting)
-                for result, place in zip_longest(results if original.nout > 1 else [results], outs)
-            )
-            return delivered if original.nout > 1 else delivered[0]
-
+        implements(original)(as_ufunc(original, compute, _for_complex(original)))
         return compute
 
     return register
+
+
+def as_ufunc(original: np.ufunc, compute: Compute, on_complex: Compute) -> Compute:
+    name, count = original.__name__, original.nin
+
+    def call(
+        *args: Any,
+        out: Any = None,
+        where: Any = True,
+        dtype: Any = None,
+        casting: Any = "same_kind",
+    ) -> Any:
+        if not count <= len(args) <= original.nargs:
+            raise DTypeError(f"{name} takes {count} operands, not {len(args)}")
+        outs = args[count:] or (out if isinstance(out, tuple) else (out,))
+        operands = list(map(operand, args[:count]))
+        values = list(map(cast, operands, loop_dtypes(original, operands, dtype, casting)))
+        is_complex = dtypes.is_complex(values[0].dtype)
+        results = (on_complex if is_complex else compute)(*broadcast_all(name, values))
+        delivered = tuple(
+            deliver(name, _masked(name, result, where, place), place, casting)
+            for result, place in zip_longest(results if original.nout > 1 else [results], outs)
+        )
+        return delivered if original.nout > 1 else delivered[0]
+
+    return call
 
 
 def _for_complex(original: np.ufunc) -> Compute:

@@ -66,6 +66,12 @@ class Reach:
                 are_absent = partial(namespace.keys().isdisjoint, absent)
                 self._place(f"the attributes of {label}", owner, (), are_absent)
 
+    @property
+    def functions(self) -> list[types.FunctionType]:
+        """The user's."""
+        found = (each for each in self._seen.values() if type(each) is types.FunctionType)
+        return [each for each in found if not self._is_library(each.__globals__.get("__name__"))]
+
     def _is_library(self, module: object) -> bool:
         return is_library(module) and package_of(module) not in self._users
 

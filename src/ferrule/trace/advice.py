@@ -1,10 +1,11 @@
 """The way out of a common slip, guessed from the user's line, as NumPy does not tell who asked."""
 
+import os
 import re
 import sys
 import traceback
 
-from ferrule.source import user_location
+from ferrule.source import is_users, user_location
 
 _ADVICE = {
     r"\.dot\(": "A plain array's methods take no traced one: write a @ b.",
@@ -15,6 +16,7 @@ _ADVICE = {
     r"\bnp\.random\.": "Draw with fr.random.",
     r"\b(vectorize|apply_along_axis)\(": "Map with fr.vmap.",
 }
+_IN_OUR_LINALG = "cho_solve", "cholesky", "expm", "inv", "lu", "solve", "solve_triangular"
 
 
 def _users_code() -> str:
@@ -23,7 +25,24 @@ def _users_code() -> str:
 
 def with_advice(hint: str) -> str:
     code = _users_code()
-    return " ".join([*(text for slip, text in _ADVICE.items() if re.search(slip, code)), hint])
+    slips = (text for slip, text in _ADVICE.items() if re.search(slip, code))
+    return " ".join([*_for_scipy(), *slips, hint])
+
+
+def _for_scipy() -> list[str]:
+    """If the user's line has called SciPy, and that has asked for a value."""
+    names: list[str] = []
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if is_users(frame):
+            break
+        if str(frame.f_globals.get("__name__")).startswith("scipy."):
+            # SciPy's decorators hold the function in `f`.
+            names += frame.f_code.co_name, getattr(frame.f_locals.get("f"), "__name__", "")
+    for name in filter(_IN_OUR_LINALG.__contains__, names):
+        return [f"Call ferrule.numpy.linalg.{name} in place of SciPy's."]
+    if names and not os.environ.get("SCIPY_ARRAY_API"):
+        return ["Many of SciPy's functions trace if SCIPY_ARRAY_API=1 is set before it is imported."]
+    return []
 
 
 def tests_a_condition() -> bool:
@@ -42,7 +61,7 @@ def ways_to_make_arrays() -> str:
             scope = {**frame.f_globals, **frame.f_locals}
             if any(scope.get(name) is ours for name in names):
                 return (
-                    "np.zeros, np.empty or np.asarray inside the traced function. np.ndarray(...), "
-                    "and what docs/numpy.md does not list, take and make only plain arrays"
+                    "np.zeros, np.empty or np.asarray inside the traced function. What docs/numpy.md "
+                    "does not list takes and makes only plain arrays"
                 )
     return "np.zeros_like(x), like=x or `import ferrule.numpy as np`"

@@ -35,6 +35,10 @@ class Builder:
         self.sizes: dict[str, tuple[Primitive, Var]] = {}
         #: The same sizes, by what they were computed from.
         self.sizes_by_key: dict[Hashable, Size] = {}
+        #: The least and the greatest value of the indices of `script`'s loops, as formulas.
+        self.ranges: dict[str, tuple[Size, Size]] = {}
+        #: For the places where a traced mask is true, what identifies that mask.
+        self.masks: dict[Var, Hashable] = {}
         #: If not, the caller cuts the program up first, and closes the sizes of each part.
         self.closes_sizes = True
         #: Set while the user's code runs.
@@ -62,6 +66,8 @@ class _State(threading.local):
     builder: Builder | None = None
     #: Set while a pass runs, so that what it writes keeps the line of what it replaces.
     location: Location | None = None
+    #: The innermost of the loops and branches of `script` that are being traced, a `Block`.
+    block: Any = None
 
 
 state = _State()
@@ -181,7 +187,7 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
         return program, list(builder.captures)
     finally:
         state.builder, builder.parent, builder.interceptor = builder.parent, None, None
-        builder.loop_watch = None
+        builder.loop_watch, builder.masks, builder.sizes_by_key = None, {}, {}
         builder.inputs, builder.equations, builder.producers, builder.captures = [], [], {}, {}
 
 

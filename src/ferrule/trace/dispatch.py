@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -16,6 +17,8 @@ from ferrule.trace.mistakes import explained
 Implementation = Callable[..., Any]
 
 _implementations: dict[Any, Implementation] = {}
+#: By the name of a ufunc in `scipy.special`, what makes its traced form.
+SCIPY_UFUNCS: dict[str, Callable[[Any], Implementation]] = {}
 #: Options that make no difference to a traced array, unless its function takes them.
 _IDLE_OPTIONS = frozenset(["like", "subok", "device", "order"])
 #: NumPy's mark for an option that was not given.
@@ -55,7 +58,7 @@ def _parameters(implementation: Implementation) -> Collection[str]:
 
 
 def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    implementation = _implementations.get(function)
+    implementation = _implementations.get(function) or _of_scipy(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
     options = {
@@ -82,6 +85,12 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         raise
     lay_out(function, args, kwargs, results)
     return results
+
+
+def _of_scipy(function: Any) -> Implementation | None:
+    name = getattr(function, "__name__", "")
+    is_scipys = getattr(sys.modules.get("scipy.special"), name, None) is function
+    return SCIPY_UFUNCS[name](function) if is_scipys and name in SCIPY_UFUNCS else None
 
 
 def qualified_name(function: Any) -> str:

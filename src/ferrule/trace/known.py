@@ -3,20 +3,29 @@
 from ferrule.dims import Dim
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import prune
 from ferrule.spec import is_static
 from ferrule.trace.builder import producer
 from ferrule.trace.interpreter import interpret
+from ferrule.trace.scopes import free_names
 from ferrule.tree import flatten
 
 
-def computed_now(x: Var) -> NumPyArray | None:
-    """The value of `x`, if constants alone give it, without loops or foreign code."""
+def computed_now(x: Var, runs_loops: bool = False) -> NumPyArray | None:
+    """The value of `x`, if constants alone give it, without foreign code.
+
+    A loop may take long, so only a caller that cannot go on without the value `runs_loops`.
+    """
     equations: dict[Var, Equation] = {}
     pending = [x]
     while pending:
         var = pending[-1]
         source = producer(var)
-        if source is None or source.primitive.multiple_results or not is_static(var.shape):
+        if source and runs_loops and source.primitive.programs:
+            source = _only_for(var, source)
+        elif source and source.primitive.multiple_results:
+            return None
+        if source is None or not is_static(var.shape):
             return None
         if any(isinstance(each, Dim) for each in flatten(source.primitive.params)[0]):
             return None
@@ -25,3 +34,17 @@ def computed_now(x: Var) -> NumPyArray | None:
         else:
             equations.setdefault(pending.pop(), source)
     return interpret(Program((), tuple(equations.values()), (x,)), [])[0]
+
+
+def _only_for(result: Var, source: Equation) -> Equation | None:
+    """The part of a loop or a branch that gives one result."""
+    program = prune(_without_checks(Program((), (source,), (result,))))
+    is_plain = all(x.primitive.programs or not x.primitive.multiple_results for x in program.walk())
+    return program.equations[0] if is_plain and not free_names(program) else None
+
+
+def _without_checks(program: Program) -> Program:
+    """They stay in the trace, which still runs them."""
+    kept = (each for each in program.equations if each.results)
+    inner = (x._replace(primitive=x.primitive.map_programs(_without_checks)) for x in kept)
+    return Program(program.inputs, tuple(inner), program.outputs)

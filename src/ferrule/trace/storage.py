@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ferrule.dims import Shape, Size
 from ferrule.dtypes import DType
 from ferrule.errors import ReadOnlyError, TraceError
 from ferrule.ir import Var
 from ferrule.source import Location, user_location
-from ferrule.trace.builder import state
+from ferrule.trace.builder import Builder, state
 from ferrule.trace.strides import Order, contiguous_strides, strides_in_order
 
 
@@ -24,20 +25,22 @@ class Lens(NamedTuple):
     strides: Shape
 
 
-class Overlap:
-    """Storages that may be one memory in NumPy. After a write to one, the others are unknown."""
+class Uncertainty(NamedTuple):
+    cause: str
+    hint: str
 
-    __slots__ = ("location", "writer")
 
-    def __init__(self) -> None:
-        self.writer: Storage | None = None
-        self.location: Location | None = None
+_MEMORY_ORDER = Uncertainty(
+    "NumPy's reshape gives a view or a copy, by a memory order that the trace does not know",
+    "To share the write, reshape a .copy() of the array, and go on with that copy. "
+    "To keep the two apart, .copy() the reshaped array.",
+)
 
 
 class Storage:
     """The current value of a base array."""
 
-    __slots__ = ("is_order_known", "overlap", "read_only", "strides", "value")
+    __slots__ = ("__weakref__", "doubt", "is_order_known", "read_only", "strides", "twins", "value")
 
     def __init__(self, value: Var, read_only: str = "") -> None:
         self.value = value
@@ -45,16 +48,27 @@ class Storage:
         #: None stands for C order, which is also what is assumed while the order is unknown.
         self.strides: Shape | None = None
         self.is_order_known = True
-        self.overlap: Overlap | None = None
+        #: The storages that may be the same memory in NumPy, and why the trace cannot tell.
+        self.twins: MutableMapping[Storage, Uncertainty] | None = None
+        #: Set once a twin is written to, as the value is then unknown.
+        self.doubt: tuple[Uncertainty, Location | None] | None = None
+
+    def pair(self, other: Storage, why: Uncertainty) -> None:
+        for first, second in (self, other), (other, self):
+            first.twins = WeakKeyDictionary() if first.twins is None else first.twins
+            first.twins[second] = why
 
     def require_known_value(self) -> None:
-        if self.overlap and self.overlap.writer not in (None, self):
-            raise TraceError(
-                f"cannot tell if this array sees the write at {self.overlap.location}: NumPy's "
-                "reshape gives a view or a copy, by a memory order that the trace does not know",
-                "To share the write, reshape a .copy() of the array, and go on with that copy. "
-                "To keep the two apart, .copy() the reshaped array.",
-            )
+        if self.doubt:
+            (cause, hint), location = self.doubt
+            raise TraceError(f"cannot tell if this array sees the write at {location}: {cause}", hint)
+
+    def note_write(self) -> None:
+        for twin, why in list(self.twins.items()) if self.twins else ():
+            if not twin.doubt:
+                twin.doubt = why, user_location()
+                if state.block:
+                    state.block.doubted.append(twin)
 
 
 class View:
@@ -80,8 +94,10 @@ class View:
         return self.storage.strides or contiguous_strides(self.value_seen.shape)
 
     def read(self) -> Var:
-        if self.storage.overlap:
+        if self.storage.doubt:
             self.storage.require_known_value()
+        if state.block and state.block.repeats_anywhere and not self.storage.read_only:
+            state.block.admit(self.storage, to_write=False)
         if self.base_seen is self.storage.value:
             return self.value_seen
         value = self.storage.value
@@ -93,10 +109,9 @@ class View:
         return value
 
     def write(self, value: Var) -> None:
-        lenses = self._lenses()
-        reason = self.storage.read_only
-        if not reason and any(lens.write is None for lens in lenses):
-            reason = "a broadcast, a diagonal or a view of windows"
+        lenses, reason = self._lenses(), self.read_only
+        if state.block and not reason:
+            state.block.admit(self.storage, to_write=True)
         if not reason and self.storage.value.scope is not state.builder:
             reason = "an array that a nested function captured"
         if reason:
@@ -113,8 +128,13 @@ class View:
             value = lens.write(parents.pop(), value)
         assert state.builder is not None
         self.storage.value = state.builder.local(value)
-        if overlap := self.storage.overlap:
-            overlap.writer, overlap.location = self.storage, user_location()
+        self.storage.note_write()
+
+    @property
+    def read_only(self) -> str:
+        """What it is, if that is why nothing may write to it."""
+        is_fixed = any(lens.write is None for lens in self._lenses())
+        return self.storage.read_only or "a broadcast, a diagonal or a view of windows" * is_fixed
 
     def _lenses(self) -> list[Lens]:
         lenses, view = [], self
@@ -147,6 +167,15 @@ class Stored:
         return self._view.storage
 
     @property
+    def read_only(self) -> str:
+        return self._view.read_only
+
+    @property
+    def maker(self) -> Builder | None:
+        """That of the trace in which it was made."""
+        return self._view.owner
+
+    @property
     def element_strides(self) -> Shape:
         return self._view.strides
 
@@ -172,13 +201,13 @@ class Stored:
         mine.is_order_known = False
         if theirs.read_only:
             return
+        if state.block:
+            state.block.admit(theirs, to_write=True)
         if theirs.value.scope is not state.builder:
             mine.read_only = "what may be a view of an array that a nested function captured"
             return
-        # `other` has just been read, so any earlier write was its own.
-        if theirs.overlap is None or theirs.overlap.writer:
-            theirs.overlap = Overlap()
-        mine.overlap = theirs.overlap
+        for twin, why in [(theirs, _MEMORY_ORDER), *(theirs.twins or {}).items()]:
+            mine.pair(twin, why)
 
     @property
     def shape(self) -> Shape:

@@ -175,12 +175,12 @@ class Tracer(Stored):
         message = f"{wanted} needs the value of a traced {self.value.spec}"
         return TraceError(message, with_advice(hint))
 
-    def known(self) -> NumPyArray | None:
+    def known(self, *, runs_loops: bool = False) -> NumPyArray | None:
         """Its value, if that depends on no argument."""
-        return computed_now(self.value)
+        return computed_now(self.value, runs_loops)
 
     def __bool__(self) -> bool:
-        if (value := self.known()) is not None:
+        if (value := self.known(runs_loops=True)) is not None:
             return bool(value)
         if not tests_a_condition():
             raise self._has_no_value(
@@ -190,16 +190,17 @@ class Tracer(Stored):
             )
         raise self._has_no_value(
             "Python's if, while, and, or or not",
-            "Choose with np.where or fr.cond, loop with fr.iterate, or make the argument static.",
+            "fr.script(f) compiles them as they are written. Or choose with np.where or fr.cond, "
+            "loop with fr.iterate, or make the argument static.",
         )
 
     def _as_number(self, function: Callable[..., Any], *args: Any) -> Any:
-        if (value := self.known()) is not None:
+        if (value := self.known(runs_loops=True)) is not None:
             return function(value, *args)
         raise self._has_no_value(
             "a Python number, a size, or an element or index of a plain array",
-            "Cast with .astype, choose with np.where or fr.cond, loop with fr.iterate, or make the "
-            "argument static. To write into an array, make it with "
+            "Cast with .astype, use fr.script, choose with np.where or fr.cond, loop with "
+            "fr.iterate, or make the argument static. To write into an array, make it with "
             f"{ways_to_make_arrays()}.",
         )
 

@@ -14,6 +14,17 @@ MOST_UNROLLED = 5000
 INTERVAL = 50
 
 
+def warn(frame: FrameType, line: int, advice: str) -> None:
+    warnings.warn_explicit(
+        f"tracing has unrolled this loop into over {MOST_UNROLLED:,} operations, which take long "
+        f"to compile. {advice}",
+        UserWarning,
+        frame.f_code.co_filename,
+        line,
+        registry=frame.f_globals.setdefault("__warningregistry__", {}),
+    )
+
+
 class LoopWatch:
     """Follows the loops of the user's code that `root` has called."""
 
@@ -29,14 +40,7 @@ class LoopWatch:
         for (frame, line), start in reversed(self._starts.items()):
             if count - start > MOST_UNROLLED:
                 self._root = None
-                warnings.warn_explicit(
-                    f"tracing has unrolled this loop into over {MOST_UNROLLED:,} operations, which "
-                    "take long to compile. fr.scan and fr.fori_loop trace a loop's body once.",
-                    UserWarning,
-                    frame.f_code.co_filename,
-                    line,
-                    registry=frame.f_globals.setdefault("__warningregistry__", {}),
-                )
+                warn(frame, line, "fr.script(f), fr.scan and fr.fori_loop trace a loop's body once.")
                 return
 
     def _running(self) -> Iterator[tuple[FrameType, int]]:

@@ -22,10 +22,10 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
         # With copies of its own, a check round one of our wrappers does not see the write again.
         leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
         positional, named = structure.unflatten(leaves)
-        if not (before := list(_containers({**dict(enumerate(positional)), **named}))):
+        if not (before := list(containers({**dict(enumerate(positional)), **named}))):
             return function(*args, **kwargs)
         result = function(*positional, **named)
-        returned = {id(container) for _, container, _ in _containers({"": result})}
+        returned = {id(container) for _, container, _ in containers({"": result})}
         for path, container, children in before:
             if id(container) not in returned and (key := _change(children, container)) is not None:
                 first, *rest = *path, key
@@ -50,7 +50,7 @@ def _children(value: Any) -> dict[Any, Any] | None:
     return dict(value) if isinstance(value, dict) else dict(enumerate(value))
 
 
-def _containers(
+def containers(
     children: dict[Any, Any], path: tuple[Any, ...] = ()
 ) -> Iterator[tuple[tuple[Any, ...], Any, dict[Any, Any]]]:
     """Each container that can be changed, with its path and what it holds now."""
@@ -58,7 +58,7 @@ def _containers(
         if (inner := _children(child)) is not None:
             if isinstance(child, dict | list | deque) or dataclasses.is_dataclass(child):
                 yield (*path, key), child, inner
-            yield from _containers(inner, (*path, key))
+            yield from containers(inner, (*path, key))
 
 
 def _change(before: dict[Any, Any], container: Any) -> Any:

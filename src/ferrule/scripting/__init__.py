@@ -1,0 +1,1 @@
+"""`script`: rewrites a function's source, so that a trace keeps its loops and branches."""

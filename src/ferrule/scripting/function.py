@@ -1,0 +1,61 @@
+"""`script`, and the function that it gives."""
+
+import functools
+import types
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from ferrule.errors import ArgumentError
+from ferrule.reach.code import is_own
+from ferrule.reach.walk import Reach
+from ferrule.scripting import calls, effects, runtime, sources
+from ferrule.trace.builder import is_tracing
+from ferrule.trace.functions import require_function
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+calls.runtime = runtime
+
+
+class Script(calls.Wrapper):
+    _reaches = ("function",)
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function, updated=())
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not is_tracing():
+            return self.function(*args, **kwargs)
+        with effects.running():
+            return calls.entry(self.function)(*args, **kwargs)
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from ferrule.pickling import reduced
+
+        return reduced(self)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Another process may not have the source of a notebook, or of the main program."""
+        reached = Reach([("the function", self.function)]).functions
+        return self.function, sources.packed(each.__code__ for each in reached)
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        Script.__init__(self, saved[0])
+        sources.unpack(saved[1])
+
+
+def script(f: _Function) -> _Function:
+    """`f`, with its `for`, `while` and `if` kept as loops and branches when it is traced."""
+    require_function("script: f", f)
+    if isinstance(f, Script):
+        return cast(_Function, f)
+    if is_own(getattr(f, "__globals__", {}).get("__name__", type(f).__module__)):
+        raise ArgumentError(
+            "script: takes your own function, not one that Ferrule has made",
+            "Put it innermost, as in fr.jit(fr.grad(fr.script(f))).",
+        )
+    return cast(_Function, Script(f))

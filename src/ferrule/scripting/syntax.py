@@ -1,0 +1,62 @@
+"""Builds the syntax of generated code. Its names are no identifiers, so they meet no user's."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+_Node = TypeVar("_Node", bound=ast.AST)
+
+#: The variable that holds the module `runtime`.
+RUNTIME = ".runtime"
+
+
+def load(name: str) -> ast.expr:
+    return ast.Name(name, ast.Load())
+
+
+def member(name: str) -> ast.expr:
+    return ast.Attribute(load(RUNTIME), name, ast.Load())
+
+
+def hook(name: str, *args: Any) -> ast.expr:
+    return ast.Call(member(name), list(map(_expression, args)), [])
+
+
+def _expression(value: Any) -> ast.expr:
+    return value if isinstance(value, ast.expr) else ast.Constant(value)
+
+
+def assign(name: str, value: Any) -> ast.stmt:
+    return ast.Assign([ast.Name(name, ast.Store())], _expression(value))
+
+
+def _arguments(names: Iterable[str]) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+
+
+def thunk(value: ast.expr, parameters: Iterable[str] = ()) -> ast.expr:
+    return ast.Lambda(_arguments(parameters), value)
+
+
+def function(name: str, parameters: Iterable[str], body: Sequence[ast.stmt]) -> ast.FunctionDef:
+    node = ast.parse("def f(): pass").body[0]
+    assert isinstance(node, ast.FunctionDef)
+    return ast.FunctionDef(
+        **{field: getattr(node, field) for field in node._fields}
+        | {"name": name, "args": _arguments(parameters), "body": list(body) or [ast.Pass()]}
+    )
+
+
+def cells(names: Iterable[str]) -> ast.expr:
+    """A function whose closure holds these variables."""
+    return thunk(ast.Tuple([load(name) for name in sorted(names)], ast.Load()))
+
+
+def at(node: _Node, original: ast.AST) -> _Node:
+    """Gives new syntax the place of what it replaces, or the first line of that."""
+    if getattr(original, "lineno", None) is None:
+        return node
+    ast.copy_location(node, original)
+    if vars(node)["end_lineno"] != vars(node)["lineno"]:
+        vars(node).update(end_lineno=vars(node)["lineno"], end_col_offset=vars(node)["col_offset"])
+    return node
