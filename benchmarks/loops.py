@@ -327,7 +327,7 @@ def convolution(image, weights):
     return result
 
 
-@kernel(lambda rng, n: (rng.random(n) + 1j * rng.random(n),), (2**15,), (8,))
+@kernel(lambda rng, n: (rng.random(n) + 1j * rng.random(n),), (2**16,), (8,))
 def fourier_transform(x):
     n, j = len(x), 0
     for i in range(1, n):

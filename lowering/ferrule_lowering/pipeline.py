@@ -32,6 +32,8 @@ from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.optimize import loop_motion
 from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.optimize.depthwise import depthwise_as_sum
+from ferrule_lowering.optimize.independence import mark_parallel_loops
+from ferrule_lowering.optimize.whole_arrays import loops_as_arrays
 from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
@@ -90,7 +92,7 @@ def _status_asserted(program: Program, failures: list[Failure]) -> Program:
 
 _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
-    row("write-backs", drop_write_back, targets=vector_kernels),
+    row("write-backs", drop_write_back, simplifies=True),
     row("cropping", crop_convolutions),
     row("rounded products", round_products, targets=exact),
     row(
@@ -140,6 +142,17 @@ _TO_PLAIN_OPERATIONS = (
     row("deferred sums", loop_motion.defer_sums, simplifies=True),
     row("hoisted row work", loop_motion.hoist_row_work, simplifies=True),
     row("remat", inlining.inline_remat),
+    row(
+        "loops as arrays",
+        loops_as_arrays,
+        follows={"write-backs": "they would be writes of their own"},
+    ),
+    row(
+        "parallel loops",
+        mark_parallel_loops,
+        targets=vector_kernels,
+        follows={"loops as arrays": "it takes the loops that are left"},
+    ),
     row("checks", _checks_as_status),
 )
 _FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need none"}

@@ -15,6 +15,7 @@ from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator, Shapes, Site, generate
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.size_marks import SizeMark
+from ferrule_lowering.optimize.accesses import origin
 
 
 class Interruptible(Generator):
@@ -37,9 +38,12 @@ def run_steps(
     last: Index,
     operands: Sequence[Array],
     results: Sequence[Memory],
-) -> None:
-    """Runs a range of steps, of which `last` is the scan's last. Updates the carries in place."""
-    carries, stacks, shared = scan.groups(operands)
+) -> bool:
+    """Runs a range of steps, of which `last` is the scan's last, and updates the carries.
+
+    Tells whether every step writes to them where they lie, with no copy.
+    """
+    (carries, stacks, shared), in_place = scan.groups(operands), list[bool]()
 
     def step(count: Index, _: Registers) -> None:
         index = last - count if scan.reverse else count
@@ -50,8 +54,10 @@ def run_steps(
         for output, result in zip(outputs, results, strict=True):
             copy(generator.code, output, result.row(index))
         generator.assign(carries, after)
+        in_place.extend(x is y for x, y in zip(carries, after, strict=True))
 
     generator.code.loop(*steps, 1, step)
+    return all(in_place)
 
 
 def run_while(
@@ -76,6 +82,7 @@ def run_while(
 
 def own_carries(site: Site, carries: Sequence[Array], others: Sequence[Array]) -> list[Memory]:
     """The first carries of a loop, each in memory that only that carry uses."""
+    carries = [site.apart(x, carries) for x in carries]
     return [
         site.updatable(carry, [*carries[:position], *carries[position + 1 :], *others])
         for position, carry in enumerate(carries)
@@ -85,7 +92,8 @@ def own_carries(site: Site, carries: Sequence[Array], others: Sequence[Array]) -
 @generate.register
 def _scan(scan: Scan, site: Site, *operands: Array) -> list[Memory]:
     first, stacks, shared = scan.groups(operands)
-    shared = list(map(site.generator.stored, shared))
+    shared = [site.apart(x, first) for x in map(site.generator.stored, shared)]
+    stacks = [site.apart(x, first) for x in stacks]
     carries = own_carries(site, first, stacks + shared)
     results = [site.allocate(position) for position in range(scan.carries, len(site.results))]
     (length,) = site.extents([scan.length])
@@ -103,7 +111,7 @@ def _scan(scan: Scan, site: Site, *operands: Array) -> list[Memory]:
 @generate.register
 def _while(loop: While, site: Site, *operands: Array) -> list[Memory]:
     first, _, shared = loop.groups(operands)
-    shared = list(map(site.generator.stored, shared))
+    shared = [site.apart(x, first) for x in map(site.generator.stored, shared)]
     carries = own_carries(site, first, shared)
     run_while(site.generator, loop, [*carries, *shared])
     return carries
@@ -113,8 +121,15 @@ def _while(loop: While, site: Site, *operands: Array) -> list[Memory]:
 def _switch(switch: Switch, site: Site, index: Array, *operands: Array) -> list[Memory]:
     code, generator = site.code, site.generator
     number = Reader(code).read(index, (), 1)
-    inputs = list(map(generator.stored, operands))
-    results = [site.allocate(position) for position in range(len(site.results))]
+    inputs = [site.apart(x, operands) for x in map(generator.stored, operands)]
+    owned: dict[int, Memory] = {}
+    for position, result in enumerate(site.results):
+        found = {origin(each, each.outputs[position]) for each in switch.branches} - {None}
+        operand = found.pop() if len(found) == 1 and result.ndim else None
+        if operand is not None and inputs[operand] not in owned.values():
+            others = [*inputs[:operand], *inputs[operand + 1 :]]
+            owned[position] = inputs[operand] = site.updatable(inputs[operand], others)
+    results = [owned.get(n) or site.allocate(n) for n in range(len(site.results))]
     is_taken = [
         code.apply(equal, number, code.constant(n, number.dtype))
         for n in range(len(switch.branches) - 1)
@@ -124,7 +139,7 @@ def _switch(switch: Switch, site: Site, index: Array, *operands: Array) -> list[
         is_last = code.apply(bitwise_xor, is_last, test)
     for branch, test in zip(switch.branches, [*is_taken, is_last], strict=True):
         with code.when(test):
-            generator.assign(results, generator.run(branch, inputs))
+            generator.assign(results, generator.run(branch, inputs, list(owned.values())))
     return results
 
 

@@ -6,6 +6,7 @@ them. A value is stored if it would otherwise be computed more than once.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import singledispatch
@@ -17,10 +18,11 @@ from ferrule.control.sizes import WithSize
 from ferrule.dims import Size
 from ferrule.dtypes import DType
 from ferrule.ir import Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import used_inputs
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape, Reverse, Transpose
-from ferrule_lowering.codegen.indices import Extents
+from ferrule_lowering.codegen.indices import Extent, Extents
 from ferrule_lowering.kernels.arrays import Array, Memory, Recipe, reads_only_in_step
 from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.frame import Frame
@@ -66,11 +68,19 @@ class Generator:
         self.shape_of = shape_of or frame.shape
         #: Where some values are wanted in the end, so that they can be computed there.
         self.destinations: dict[Var, Memory] = {}
+        #: The regions that the loops round the current code update in place.
+        self.updated: frozenset[object] = frozenset()
+        #: The starts of blocks, once each for a read and a write of one block to be seen as one.
+        self.corners: dict[tuple[Array, Extent, Extent], tuple[object, Extent]] = {}
 
     def copied(self, x: Array, *, dense: bool = False) -> Memory:
         memory = self.frame.allocate(x.shape, x.dtype, dense=dense)
         copy(self.code, x, memory)
         return memory
+
+    def forget_corners_from(self, x: Array) -> None:
+        """As `x` is about to change."""
+        self.corners = {k: v for k, v in self.corners.items() if not k[0].regions & x.regions}
 
     def stored(self, x: Array) -> Memory:
         return x if isinstance(x, Memory) else self.copied(x)
@@ -80,12 +90,14 @@ class Generator:
     ) -> list[Array]:
         """The outputs of `program`, which may overwrite the `owned` memory."""
         program = flattened(program)
-        values = dict(zip(program.inputs, inputs, strict=True))
+        pairs = zip(program.inputs, inputs, used_inputs(program), strict=True)
+        values = {var: x for var, x, is_used in pairs if is_used}
         reused, writable = _computed_repeatedly(program), set(owned)
         last_use = {var: each for each in program.equations for var in each.operands}
         for var in program.outputs:
             last_use.pop(var, None)
-        others = set(self.frame.lent)
+        others, outer = set(self.frame.lent), self.updated
+        self.updated = outer.union(*(x.regions for x in owned))
         for equation in program.equations:
             operands = [values[var] for var in equation.operands]
             for var in equation.operands:
@@ -104,6 +116,7 @@ class Generator:
                 needed = frozenset().union(*(x.regions for x in values.values()))
                 for region in filterfalse(needed.__contains__, lent):
                     self.frame.take_back(region)
+        self.updated = outer
         return [values[var] for var in program.outputs]
 
     def assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
@@ -166,11 +179,25 @@ class Site:
 
     def updatable(self, x: Array, others: Sequence[Array] = ()) -> Memory:
         """`x` in memory that may be changed: its own, if nothing else will read that."""
-        readers = [*self._live.values(), *others]
-        if x in self._writable and not any(reader.regions & x.regions for reader in readers):
-            assert isinstance(x, Memory)
-            return x
-        return self.own(self.generator.copied(x))
+        self.generator.forget_corners_from(x)
+        if x not in self._writable or any(other.regions & x.regions for other in others):
+            return self.own(self.generator.copied(x))
+        assert isinstance(x, Memory)
+        readers = {var: each for var, each in self._live.items() if each.regions & x.regions}
+        if not all(self._is_part(each, x) for each in readers.values()):
+            return self.own(self.generator.copied(x))
+        # It is cheaper to read the parts now than to copy the whole.
+        self._live.update((var, self.generator.copied(each)) for var, each in readers.items())
+        return x
+
+    def _is_part(self, x: Array, whole: Array) -> bool:
+        size, room = (math.prod(map(self.code.typical, each.shape)) for each in (x, whole))
+        return 2 * size <= room
+
+    def apart(self, x: Any, arrays: Sequence[Array]) -> Any:
+        """`x`, or a copy if it is a small part of one of these, which may then be overwritten."""
+        is_part = any(x.regions & each.regions and self._is_part(x, each) for each in arrays)
+        return self.own(self.generator.copied(x)) if is_part else x
 
 
 def _computed_repeatedly(program: Program) -> set[Var]:

@@ -7,7 +7,6 @@ from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import bitwise_and, greater_equal, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
 from ferrule.ops.slicing import UpdateSlice
-from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import Extent, Extents, Index
 from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels import nests
@@ -19,7 +18,7 @@ from ferrule_lowering.kernels.arrays import (
     below,
     strided,
 )
-from ferrule_lowering.kernels.generator import Site, generate
+from ferrule_lowering.kernels.generator import Generator, Site, generate
 from ferrule_lowering.kernels.operations import combined, number
 
 
@@ -35,30 +34,31 @@ def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -
     return result
 
 
-def corner(code: Code, whole: Array, shape: Extents, starts: Sequence[Array]) -> list[Extent]:
+def corner(
+    generator: Generator, whole: Array, shape: Extents, starts: Sequence[Array]
+) -> list[Extent]:
     """Of a block that fits its array, moved inside it."""
-    found = list[Extent]()
-    for start, size, room in zip(starts, shape, whole.shape, strict=True):
-        if size == room:
-            found.append(0)
-        else:
-            above_zero = code.on_indices(
-                "maximum", code.to_index(Reader(code).read(start, (), 1)), 0
-            )
-            found.append(code.on_indices("minimum", above_zero, room - size))
+    code, found = generator.code, list[Extent]()
+    for start, size, room in zip(starts, shape, whole.shape, strict=False):
+        block, index = generator.corners.get(key := (start, size, room), (None, 0))
+        if size != room and block is not code.block:
+            above_zero = code.on_indices("maximum", code.to_index(Reader(code).read(start, (), 1)), 0)
+            index = code.on_indices("minimum", above_zero, room - size)
+            generator.corners[key] = code.block, index
+        found.append(index)
     return found
 
 
 @generate.register
 def _dynamic_slice(primitive: DynamicSlice, site: Site, x: Array, *starts: Array) -> Array:
-    return x.remap(site.shape, strided(corner(site.code, x, site.shape, starts), [1] * len(starts)))
+    return x.remap(site.shape, strided(corner(site.generator, x, site.shape, starts), [1] * len(starts)))
 
 
 @generate.register
 def _dynamic_update(
     primitive: DynamicUpdateSlice, site: Site, x: Array, update: Array, *starts: Array
 ) -> Array:
-    first, result = corner(site.code, x, update.shape, starts), site.updatable(x)
+    first, result = corner(site.generator, x, update.shape, starts), site.updatable(x)
     site.generator.assign([result.window(first, update.shape)], [update])
     return result
 
@@ -94,8 +94,8 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
 
     if not site.generator.stores_values:
         return Recipe(site.shape, site.dtype, element, depth=1)
-    if not indices[0].shape and not x.regions:  # nothing will overwrite it, so it needs no copy
-        return chosen([Reader(code).read(index, (), 1) for index in indices])
+    if not indices[0].shape and (site.shape or not x.regions):  # a scalar goes to a register now
+        return below(x, list(map(Index.of, corner(site.generator, x, (1,) * len(indices), indices))))
     result = site.allocate()
     _for_each_index(
         site, indices, lambda place, values: nests.copy(code, chosen(values), below(result, place))
@@ -105,7 +105,11 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
 
 @generate.register
 def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
-    updates, *indices = _detached(site, x, *others)
+    is_single = not others[1].shape
+    updates, *indices = others if is_single else _detached(site, x, *others)
+    values = [Reader(site.code).read(index, (), 1) for index in indices] if is_single else []
+    # Where the write is not dropped, these are its indices too.
+    moved = corner(site.generator, x, (1,) * len(indices), indices) if is_single and updates.shape else []
     code, result = site.code, site.updatable(x)
 
     def visit(place: Place, values: list[Register]) -> None:
@@ -115,10 +119,14 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
             for compare, limit in ((greater_equal, 0), (less, size))
         ]
         with code.when(functools.reduce(functools.partial(code.apply, bitwise_and), tests)):
-            target, new = below(result, list(map(code.to_index, values))), below(updates, place)
+            where = list(map(Index.of, moved)) or list(map(code.to_index, values))
+            target, new = below(result, where), below(updates, place)
             if primitive.kind != "set":
                 new = combined(COMBINERS[primitive.kind], target.dtype, target, new)
-            nests.copy(code, new, target)
+            site.generator.assign([target], [new])
 
-    _for_each_index(site, indices, visit)
+    if is_single:
+        visit((), values)
+    else:
+        _for_each_index(site, indices, visit)
     return result

@@ -179,7 +179,7 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
     return frame.launch()
 
 
-def _call_watched(
+def call_watched(
     writer: Writer,
     launch: Launch,
     machine: Machine,
@@ -206,7 +206,7 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     is_chunked = not is_static((steps, plan.chunk)) or steps > plan.chunk
     launch = _launch(primitive, plan, is_chunked)
     call = partial(
-        _call_watched if plan.is_watched else dispatch.call, writer, launch, primitive.machine
+        call_watched if plan.is_watched else dispatch.call, writer, launch, primitive.machine
     )
     zero, length = index(writer, 0), index(writer, steps)
 

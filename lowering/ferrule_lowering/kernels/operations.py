@@ -112,6 +112,9 @@ def _view(primitive: AffineView, site: Site, x: Array) -> Array:
     is_computed = isinstance(x, Recipe) and x.depth
     if isinstance(primitive, Windows) or (isinstance(primitive, Broadcast) and is_computed):
         x = site.generator.stored(x)  # each element is read many times
+    elif isinstance(primitive, Broadcast) and x.regions & site.generator.updated:
+        # Else what reads it could not be written in place, as in `a -= np.outer(a[:, 0], a[0])`.
+        x = site.apart(x, [replace(x, shape=site.shape)])
     return x.remap(site.shape, _places(site, view_map(primitive, site.results[0].shape)))
 
 

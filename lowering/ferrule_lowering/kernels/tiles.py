@@ -105,7 +105,7 @@ def _end(
             starts = (
                 list(map(frame.sizes.extent, primitive.starts))
                 if isinstance(primitive, UpdateSlice)
-                else corner(frame.code, target, update.shape, indices)
+                else corner(Recipes(frame), target, update.shape, indices)
             )
             tiling.copy(frame, [update], [target.window(starts, update.shape)])
 

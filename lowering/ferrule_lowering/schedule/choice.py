@@ -33,10 +33,12 @@ from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
+from ferrule_lowering.kernels.parallel import ParallelKernel
 from ferrule_lowering.kernels.product_forms import as_kernel_product
 from ferrule_lowering.kernels.rows import RowKernel, groups_for_rows
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.kernels.views import RowView, dense
+from ferrule_lowering.optimize.independence import ParallelScan
 from ferrule_lowering.rules import on
 from ferrule_lowering.schedule.block_choice import use_block_kernels
 from ferrule_lowering.schedule.formulas import Widenings
@@ -71,8 +73,11 @@ def use_kernels(program: Program, machine: Machine) -> Program:
         primitive = equation.primitive
         if isinstance(primitive, EachMatrix) and _suits_one_core(primitive):
             return _as_row_kernel(primitive, operands, machine)
+        if isinstance(primitive, ParallelScan) and _fits_kernel(primitive) and buffers_needed(primitive) <= MOST_BUFFERS:
+            return _as_loop_kernel(primitive, operands, machine)
         if (
             isinstance(primitive, Loop)
+            and not any(isinstance(x.primitive, ParallelScan) for x in primitive.body.walk())
             and _fits_kernel(primitive)
             and not _streams_on_one_core(primitive, equation)
         ):
@@ -196,14 +201,18 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
 
     @on(Loop)
     def pack(inner: Loop, *inputs: Var) -> list[Var] | None:
-        return packed_loop(inner, inputs) if buffers_needed(inner) > MOST_BUFFERS else None
+        if buffers_needed(inner) <= MOST_BUFFERS:
+            return None
+        return packed_loop(Scan(**inner.params) if isinstance(inner, Scan) else inner, inputs)
 
     @on(Loop)
     def wrap(inner: Scan | While, *inputs: Var) -> list[Var]:
-        return bind(
-            LoopKernel(inner, machine=machine) if buffers_needed(inner) <= MOST_BUFFERS else inner,
-            *inputs,
-        )
+        if buffers_needed(inner) > MOST_BUFFERS:
+            return bind(inner, *inputs)
+        # An array that is updated where it lies cannot be another operand too.
+        if isinstance(inner, ParallelScan) and len(set(inputs)) == len(inputs):
+            return bind(ParallelKernel(inner, machine=machine), *inputs)
+        return bind(LoopKernel(inner, machine=machine), *inputs)
 
     return inline(
         build(lambda *inputs: inline(prepared, inputs, pack), alone.input_specs), operands, wrap

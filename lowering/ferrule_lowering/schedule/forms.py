@@ -22,14 +22,8 @@ from ferrule_lowering.kernels.products import MatrixProduct
 from ferrule_lowering.kernels.tiles import PartialReduce
 from ferrule_lowering.kernels.views import VIEWS
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
-from ferrule_lowering.schedule.kinds import (
-    MOST_ARRAYS,
-    WRITES,
-    Kind,
-    is_small,
-    is_small_array,
-    kind_of,
-)
+from ferrule_lowering.optimize.accesses import WRITES
+from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind, is_small, is_small_array, kind_of
 
 #: A reduction is split among workgroups if it has fewer results, and more terms in each part.
 _FEWEST_RESULTS, _FEWEST_TERMS = 2**11, 2**12

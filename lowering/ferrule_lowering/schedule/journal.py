@@ -22,7 +22,7 @@ from ferrule_lowering import cost
 from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.packing import pack, unpack
 from ferrule_lowering.kernels.size_marks import SizeMark, flattened
-from ferrule_lowering.schedule.kinds import WRITES
+from ferrule_lowering.optimize.accesses import WRITES
 
 #: A smaller array is copied sooner than the two functions are called.
 _FEWEST_BYTES = 2**17

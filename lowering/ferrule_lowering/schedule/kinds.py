@@ -7,7 +7,7 @@ from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
 from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
-from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import DimensionSize, Iota
@@ -24,7 +24,6 @@ from ferrule_lowering.kernels.views import VIEWS
 LARGEST_SMALL = 2**13
 #: One binding is kept for scratch memory.
 MOST_ARRAYS = MOST_BUFFERS - 1
-WRITES = Scatter | UpdateSlice | DynamicUpdateSlice
 
 
 class Kind(Enum):

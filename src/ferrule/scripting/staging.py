@@ -202,7 +202,8 @@ class Staged:
 
         def value() -> Var:
             # A Python integer leaves its bounds after a failed check, and code then runs on.
-            return (Tracer(subtract(count.value, self._start))).clip(low, high).value
+            steps = subtract(count.value, self._start) if self._start else count.value
+            return Tracer(steps).clip(low, high).value
 
         return bound_size(key, value, (low, high), None)
 

@@ -1,0 +1,171 @@
+"""Follows an array through its updates in place, and lists the parts that are read and written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ferrule import dims
+from ferrule.control.loop import Loop
+from ferrule.control.recompute import Recomputed
+from ferrule.control.switch import Switch
+from ferrule.dims import Size
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.slicing import Slice, UpdateSlice, span
+from ferrule_lowering.optimize.integers import Integers, slope_of
+
+WRITES = Scatter | UpdateSlice | DynamicUpdateSlice
+
+
+def updated_operand(equation: Equation, result: int) -> int | None:
+    """The operand that a result is, but for some of its parts."""
+    primitive, operands, _, _ = equation
+    if isinstance(primitive, WRITES):
+        return 0
+    if not isinstance(primitive, Loop | Switch | Recomputed):
+        return None
+    if isinstance(primitive, Loop) and result >= primitive.carries:
+        return None
+    found = {origin(each, each.outputs[result]) for each in primitive.programs}
+    position = found.pop()
+    if found or position is None or (isinstance(primitive, Loop) and position != result):
+        return None
+    return position + len(operands) - len(primitive.programs[0].inputs)
+
+
+def updates(program: Program, y: Var) -> tuple[Var, list[tuple[Equation, Var, Var]]]:
+    """The array that `y` started as, and each update with the array before and after it."""
+    found = []
+    for equation in reversed(program.equations):
+        if y in equation.results:
+            if (operand := updated_operand(equation, equation.results.index(y))) is None:
+                break
+            found.append((equation, equation.operands[operand], y))
+            y = equation.operands[operand]
+    return y, found[::-1]
+
+
+def origin(program: Program, y: Var) -> int | None:
+    """The input that `y` is, but for some of its parts."""
+    first = updates(program, y)[0]
+    return program.inputs.index(first) if first in program.inputs else None
+
+
+class Part(NamedTuple):
+    """Of one axis."""
+
+    start: Size
+    size: Size
+
+
+class Access(NamedTuple):
+    is_write: bool
+    #: None stands for any part of an axis.
+    parts: tuple[Part | None, ...]
+    integers: Integers
+
+
+def parts_of(equation: Equation, integers: Integers) -> tuple[Part | None, ...]:
+    """Of the first operand. An index that may be out of range is moved, so its part is unknown."""
+    primitive, (x, *others), results, _ = equation
+    found: Sequence[Part | None] = ()
+    match primitive:
+        case Gather() | Scatter():
+            indices = others[isinstance(primitive, Scatter) :]
+            found = [None if index.ndim else Part(integers.of(index), 1) for index in indices]
+        case Slice(starts, sizes, steps):
+            found = list(map(Part, starts, map(span, sizes, steps)))
+        case UpdateSlice(starts):
+            found = list(map(Part, starts, others[0].shape))
+        case DynamicSlice():
+            found = list(map(Part, map(integers.of, others), results[0].shape))
+        case DynamicUpdateSlice():
+            found = list(map(Part, map(integers.of, others[1:]), others[0].shape))
+
+    def if_inside(part: Part | None, whole: Size) -> Part | None:
+        if part is None or not integers.is_at_most(0, part.start):
+            return None
+        return part if integers.is_at_most(part.start + integers.most(part.size), whole) else None
+
+    return *map(if_inside, found, x.shape), *[None] * (x.ndim - len(found))
+
+
+@dataclass
+class Uses:
+    """Of all the values that one array takes, in a program and in those inside it."""
+
+    accesses: list[Access] = field(default_factory=list)
+    versions: set[Var] = field(default_factory=set)
+
+    def follow(self, integers: Integers, x: Var, y: Var | None) -> None:
+        """From the input `x` to the output `y`, if the program gives the array back."""
+        program = integers.program
+        links = {id(each): after for each, _, after in updates(program, y)[1]} if y else {}
+        versions = {x, *links.values()}
+        self.versions |= versions
+        whole = Access(False, (None,) * x.ndim, integers)
+        if sum(each in versions for each in program.outputs) > (y is not None):
+            self.accesses.append(whole)
+        for equation in program.equations:
+            after = links.get(id(equation))
+            for position in (n for n, each in enumerate(equation.operands) if each in versions):
+                if equation.primitive.programs:
+                    self._follow_inside(integers, equation, position, after)
+                elif position or (isinstance(equation.primitive, WRITES) and after is None):
+                    self.accesses.append(whole)
+                else:
+                    self.accesses.append(Access(bool(after), parts_of(equation, integers), integers))
+
+    def _follow_inside(
+        self, integers: Integers, equation: Equation, position: int, after: Var | None
+    ) -> None:
+        primitive, operands, results, _ = equation
+        result = None if after is None else results.index(after)
+        if result is not None and updated_operand(equation, result) != position:
+            result = None
+        is_row = isinstance(primitive, Loop) and position < primitive.carries + primitive.stacks
+        if not isinstance(primitive, Loop | Switch | Recomputed) or (is_row and result is None):
+            self.accesses.append(Access(False, (None,) * operands[position].ndim, integers))
+            return
+        for program in primitive.programs:
+            x = program.inputs[position - len(operands)]
+            y = None if result is None else program.outputs[result]
+            self.follow(integers.inside(equation, program), x, y)
+
+
+def never_meet(first: Access, second: Access, depth: int) -> bool:
+    """Whether no two steps of the loop that lies inside `depth` others share an element by these."""
+    return any(
+        a and b and (_move_together(first, a, second, b, depth) or _are_apart(first, a, second, b, depth))
+        for a, b in zip(first.parts, second.parts, strict=True)
+    )
+
+
+def _ends(access: Access, part: Part, depth: int) -> tuple[Size, Size] | None:
+    """Its first index and the one past its last, over the loops that lie inside `depth` others."""
+    integers = access.integers
+    low = integers.greatest(-part.start, depth)
+    high = integers.greatest(part.start + integers.most(part.size), depth)
+    return None if low is None or high is None else (-low, high)
+
+
+def _move_together(first: Access, a: Part, second: Access, b: Part, depth: int) -> bool:
+    """Both lie in a window that moves by at least its own width."""
+    integers, these, those = first.integers, _ends(first, a, depth + 1), _ends(second, b, depth + 1)
+    if these is None or those is None:
+        return False
+    name = integers.steps[-1 - depth][0]
+    slope, *others = {slope_of(end, name) for end in (*these, *those)}
+    is_fixed = (integers.is_fixed(dims.substitute(x, {name: 0}), depth) for x in (*these, *those))
+    if others or not slope or not all(is_fixed):
+        return False
+    widths = these[1] - those[0], those[1] - these[0]
+    return all(integers.is_at_most(width, abs(slope)) for width in widths)
+
+
+def _are_apart(first: Access, a: Part, second: Access, b: Part, depth: int) -> bool:
+    integers, these, those = first.integers, _ends(first, a, depth), _ends(second, b, depth)
+    if these is None or those is None or not all(integers.is_fixed(x, depth) for x in (*these, *those)):
+        return False
+    return integers.is_at_most(these[1], those[0]) or integers.is_at_most(those[1], these[0])

@@ -1,0 +1,162 @@
+"""Finds the counted loops whose steps do not depend on each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ferrule import dtypes
+from ferrule.control.carrier import Threading
+from ferrule.control.checks import Check
+from ferrule.control.scan import Scan
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import chunks, merge, separate
+from ferrule.ops.elementwise import equal
+from ferrule.ops.indexing import Gather
+from ferrule.ops.pointwise import add, multiply, select
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import Iota, broadcast, reshape, size_value
+from ferrule.ops.slicing import concatenate
+from ferrule.trace.builder import bind, build, inline
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering import cost
+from ferrule_lowering.optimize.accesses import Uses, never_meet, origin
+from ferrule_lowering.optimize.integers import Integers, counters
+
+#: Bounds the time of the test, which compares every write with every access.
+_MOST_PAIRS = 2000
+_FEWEST_STEPS = 2
+_LEAST_WORK = cost.THREAD_WAKE_UP // 2
+
+
+class Independent(NamedTuple):
+    #: Inside the body.
+    integers: Integers
+    #: For the carries that count, their increments.
+    counters: dict[int, int]
+    #: The values that the other carries take. They are arrays, and each step has its own parts.
+    versions: set[Var]
+
+
+def may_be_independent(scan: Scan) -> bool:
+    """A quick test, for what `independent` would refuse."""
+    counted, body = counters(scan), scan.body
+    others = [n for n in range(scan.carries) if n not in counted]
+    effects = (x.primitive for x in body.walk() if x.primitive.has_effect and not x.primitive.programs)
+    return (
+        type(scan) is Scan
+        and bool(counted)
+        and not scan.reverse
+        and all(body.inputs[n].ndim and origin(body, body.outputs[n]) == n for n in others)
+        and all(isinstance(each, Check) for each in effects)
+    )
+
+
+def independent(equation: Equation, outer: Integers) -> Independent | None:
+    scan = equation.primitive
+    if not (isinstance(scan, Scan) and may_be_independent(scan)):
+        return None
+    integers, counted, versions = outer.inside(equation, scan.body), counters(scan), set[Var]()
+    for position in set(range(scan.carries)) - counted.keys():
+        (uses := Uses()).follow(integers, scan.body.inputs[position], scan.body.outputs[position])
+        writes = [each for each in uses.accesses if each.is_write]
+        pairs = ((write, other) for write in writes for other in uses.accesses)
+        if len(writes) * len(uses.accesses) > _MOST_PAIRS:
+            return None
+        if not all(never_meet(*pair, len(outer.steps)) for pair in pairs):
+            return None
+        versions |= uses.versions
+    return Independent(integers, counted, versions)
+
+
+def counted_lines(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
+    """Each counter's values in all steps."""
+    numbers = Iota(scan.length)()
+    return [add(multiply(numbers, step), broadcast(first[n], numbers.shape)) for n, step in counted.items()]
+
+
+def final_counts(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
+    return [add(first[n], size_value(scan.length * step)) for n, step in counted.items()]
+
+
+@dataclass(frozen=True)
+class ParallelScan(Scan):
+    """Its steps can run in any order, or at once. No two touch one element that either writes."""
+
+    def thread(
+        self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
+    ) -> tuple[list[Var], list[Var]]:
+        """Each step has a status of its own, and the first that is not 0 counts."""
+        (carries, stacks, shared), (status,) = self.groups(operands), state
+
+        def step(own: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+            outputs, after = threading.through(self.body, own + rows + shared, [status])
+            return outputs[: self.carries], outputs[self.carries :] + after
+
+        final, (*results, found) = self.loop(step, carries, stacks)
+        found = concatenate([found, reshape(status, [1])], 0)
+        places = select(equal(found, 0), broadcast(size_value(self.length), found.shape), Iota(found.shape[0])())
+        assert found.dtype == dtypes.INT32
+        return final + results, [Gather()(found, Reduce("min", (0,))(places))]
+
+
+#: From an equation and what is known round it, a function of its operands, or None to keep it.
+Replace = Callable[[Equation, Integers], Callable[..., Sequence[Var]] | None]
+
+
+def rewritten(integers: Integers, replace: Replace, *, inside_first: bool) -> Program:
+    """The program of `integers`, with loops at any depth replaced."""
+    program, found = integers.program, dict[int, Callable[..., Sequence[Var]]]()
+    for equation in program.equations:
+        if not (old := equation.primitive).programs:
+            continue
+        new = None if inside_first else replace(equation, integers)
+        if new is None:
+
+            def inner(nested: Program, equation: Equation = equation) -> Program:
+                if not any(isinstance(each.primitive, Scan) and counters(each.primitive) for each in nested.walk()):
+                    return nested
+                return rewritten(integers.inside(equation, nested), replace, inside_first=inside_first)
+
+            changed = old.map_programs(inner)
+            new = replace(equation._replace(primitive=changed), integers) if inside_first else None
+            if new is None and any(a is not b for a, b in zip(old.programs, changed.programs, strict=True)):
+                new = lambda *operands, changed=changed: bind(changed, *operands)  # noqa: E731
+        if new:
+            found[id(equation)] = new
+    if not found:
+        return program
+
+    def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
+        return found[id(equation)](*operands) if id(equation) in found else None
+
+    return simplify(build(lambda *inputs: inline(program, inputs, rule), program.input_specs))
+
+
+def mark_parallel_loops(program: Program) -> Program:
+    """The outermost that are worth other cores."""
+
+    def replace(equation: Equation, integers: Integers) -> Callable[..., Sequence[Var]] | None:
+        scan = equation.primitive
+        if not isinstance(scan, Scan) or cost.count(scan.length) < _FEWEST_STEPS:
+            return None
+        found = cost.equation_work(equation) >= _LEAST_WORK and independent(equation, integers)
+        if not found:
+            return None
+        counted = found.counters
+        counts = [n in counted for n in range(scan.carries)]
+
+        def parallel(*operands: Var) -> list[Var]:
+            first, stacks, shared = scan.groups(operands)
+
+            def step(arrays: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+                numbers, rows = chunks(rows, len(counted))
+                outputs = inline(scan.body, merge(arrays, numbers, counts) + rows + shared)
+                return separate(outputs[: scan.carries], counts)[0], outputs[scan.carries :]
+
+            lines = counted_lines(scan, counted, first)
+            final, results = ParallelScan(**scan.params).loop(step, separate(first, counts)[0], lines + stacks)
+            return merge(final, final_counts(scan, counted, first), counts) + results
+
+        return parallel
+
+    return rewritten(Integers(program), replace, inside_first=False)

@@ -1,0 +1,144 @@
+"""The integers in a nest of loops, as polynomials in the numbers of the loops' steps."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ferrule import dims, dtypes
+from ferrule.control.loop import Loop
+from ferrule.control.scan import Scan
+from ferrule.control.sizes import WithSize
+from ferrule.dims import Size
+from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.numpy import formulas
+from ferrule.ops.elementwise import greater, less
+from ferrule.ops.pointwise import Select, add
+from ferrule.ops.shape import DimensionSize
+from ferrule.spec import Spec
+from ferrule.trace.intervals import LARGEST_COUNT
+
+_INTEGER = Spec((), dtypes.INT64)
+#: Bounds the time that arithmetic on polynomials takes.
+_MOST_TERMS = 8
+
+
+def counters(loop: Loop) -> dict[int, int]:
+    """For each carry that a step only adds a constant to, that constant."""
+    body, found = loop.body, {}
+    sources = {y: each for each in body.equations for y in each.results}
+    for position, (before, after) in enumerate(zip(body.inputs[: loop.carries], body.outputs, strict=False)):
+        source = sources.get(after)
+        if before.spec == _INTEGER and source and source.primitive is add and before in source.operands:
+            other = sources.get(source.operands[source.operands[0] is before])
+            if other and isinstance(other.primitive, Constant):
+                found[position] = int(other.primitive.value)
+    return found
+
+
+@dataclass(frozen=True)
+class Integers:
+    """What is known inside one program of the nest."""
+
+    program: Program
+    #: The symbol of each loop round it, innermost first, with its last value. Each starts at 0.
+    steps: tuple[tuple[str, Size], ...] = ()
+    #: For a size that depends on data, what it cannot exceed unless it is 0.
+    limits: dict[str, Size] = field(default_factory=dict)
+    known: dict[Var, Size] = field(default_factory=dict)
+    #: For each symbol, how many loops were round the place that defines it.
+    depths: dict[str, int] = field(default_factory=dict)
+    numbers: Iterator[int] = field(default_factory=itertools.count)
+    sources: dict[Var, Equation] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.sources.update((y, each) for each in self.program.equations for y in each.results)
+
+    def of(self, x: Var) -> Size:
+        """Of an int64 scalar. What is no polynomial becomes a symbol."""
+        pending = [x]
+        while pending:
+            source = self.sources.get(var := pending[-1])
+            is_sum = source and not source.primitive.programs and source.primitive in formulas.ARITHMETIC
+            if source and is_sum and (missing := [x for x in source.operands if x not in self.known]):
+                pending += missing
+                continue
+            if pending.pop() in self.known:
+                continue
+            found: Size | None = None
+            if source and is_sum:
+                found = formulas.ARITHMETIC[source.primitive](*map(self.known.get, source.operands))
+            elif source and isinstance(source.primitive, Constant):
+                found = int(source.primitive.value)
+            elif source and isinstance(source.primitive, DimensionSize):
+                found = source.primitive.size
+            is_short = found is not None and len(dims.terms(found)) <= _MOST_TERMS
+            self.known[var] = found if is_short and found is not None else self._symbol(len(self.steps))
+        return self.known[x]
+
+    def _symbol(self, depth: int) -> Size:
+        symbol = formulas.unknown(str(next(self.numbers)))
+        self.depths[str(symbol)] = depth
+        return symbol
+
+    def inside(self, equation: Equation, program: Program) -> Integers:
+        """Of one of the programs that an equation of this one carries."""
+        primitive, operands, _, _ = equation
+        pairs = zip(reversed(program.inputs), reversed(operands), strict=False)
+        first = primitive.carries + primitive.stacks if isinstance(primitive, Loop) else 0
+        varying = set(program.inputs[:first])
+        known = {x: self.of(outer) for x, outer in pairs if x.spec == _INTEGER and x not in varying}
+        steps, limits = self.steps, self.limits
+        if isinstance(primitive, Loop):
+            number = self._symbol(len(steps) + 1)
+            length = self.most(primitive.length) if isinstance(primitive, Scan) else LARGEST_COUNT
+            steps = ((str(number), length - 1), *steps)
+            for position, increment in counters(primitive).items():
+                known[program.inputs[position]] = self.of(operands[position]) + increment * number
+        if primitive.binds:
+            self.depths[primitive.binds] = len(steps)
+            limits = {name: each for name, each in limits.items() if name != primitive.binds}
+        if isinstance(primitive, WithSize):
+            limits[primitive.binds] = self._limit(operands[0])
+        return Integers(program, steps, limits, known, self.depths, self.numbers)
+
+    def _limit(self, x: Var) -> Size:
+        """Looks through a clip."""
+        match self.sources.get(x):
+            case (Select(), [test, end, inner], _, _) if compared := self.sources.get(test):
+                if compared.operands == (inner, end) and compared.primitive in (greater, less):
+                    limit, low = self._limit(inner), self.of(end)
+                    if compared.primitive is greater or self.is_at_most(low, 0) or self.is_at_most(low, limit):
+                        return limit
+        return self.of(x)
+
+    def most(self, size: Size) -> Size:
+        """No less than a size, unless that is 0."""
+        return self.limits.get(str(size), size)
+
+    def is_at_most(self, low: Size, high: Size) -> bool:
+        """Whether that holds in every step."""
+        excess = self.greatest(low - high, 0)
+        return excess is not None and not formulas.has_unknowns(excess) and dims.bounds(excess)[1] <= 0
+
+    def greatest(self, formula: Size, depth: int) -> Size | None:
+        """Over all steps of the loops that lie inside `depth` others."""
+        for name, last in self.steps[: len(self.steps) - depth]:
+            if (slope := slope_of(formula, name)) is None:
+                return None
+            formula = dims.substitute(formula, {name: last if slope > 0 else 0}) if slope else formula
+        return formula
+
+    def is_fixed(self, formula: Size, depth: int) -> bool:
+        """Whether it is the same in all steps of the loops that lie inside `depth` others."""
+        return all(self.depths.get(name, 0) <= depth for name in dims.symbols([formula]))
+
+
+def slope_of(formula: Size, name: str) -> int | None:
+    """None unless the formula is a constant times the symbol, plus what lacks the symbol."""
+    if name not in dims.symbols([formula]):
+        return 0
+    slope = dims.substitute(formula, {name: 1}) - (rest := dims.substitute(formula, {name: 0}))
+    is_linear = isinstance(slope, int) and dims.same(formula, rest + slope * formulas.unknown(name[1:]))
+    return int(slope) if is_linear else None

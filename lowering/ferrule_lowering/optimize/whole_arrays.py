@@ -1,0 +1,235 @@
+"""Turns a loop of independent steps into operations on whole arrays, which get vectors and cores.
+
+Each operation runs for all steps before the next does. An element sees the same arithmetic in the
+same order, so no bit changes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ferrule import dims
+from ferrule.control.recompute import Recomputed
+from ferrule.control.scan import Scan
+from ferrule.control.sizes import WithSize
+from ferrule.dims import Size
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import chunks, merge, reach, reached, separate
+from ferrule.numpy.formulas import ARITHMETIC
+from ferrule.ops.base import Batched
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.indexing import COMBINERS, Gather, Scatter
+from ferrule.ops.pointwise import add
+from ferrule.ops.shape import Reverse, move_axis, reshape, size_value, with_lanes
+from ferrule.ops.slicing import Slice, span
+from ferrule.trace.builder import located
+from ferrule.transforms.batch import map_lanes, mapped_as
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering import cost
+from ferrule_lowering.optimize import independence
+from ferrule_lowering.optimize.accesses import parts_of
+from ferrule_lowering.optimize.independence import Independent
+from ferrule_lowering.optimize.integers import Integers, slope_of
+from ferrule_lowering.optimize.predication import both_branches
+from ferrule_lowering.rules import run_pass
+
+_FEWEST_STEPS = 4
+#: A step on fewer elements leaves most of each vector empty.
+_NARROW = 16
+
+
+def loops_as_arrays(program: Program) -> Program:
+    return independence.rewritten(Integers(program), _as_arrays, inside_first=True)
+
+
+class _Value(NamedTuple):
+    all_steps: Batched
+    #: Of an integer that is a polynomial, its value in the first step.
+    first: Var | None = None
+
+
+def _as_arrays(equation: Equation, outer: Integers) -> Callable[..., Sequence[Var]] | None:
+    scan = equation.primitive
+    if not isinstance(scan, Scan) or cost.count(scan.length) < _FEWEST_STEPS:
+        return None
+    if not independence.may_be_independent(scan):
+        return None
+    if (flat := run_pass(scan.body, both_branches)) is not scan.body:
+        scan = replace(scan, body=simplify(flat))
+    if not (found := independence.independent(equation._replace(primitive=scan), outer)):
+        return None
+    steps = _AllSteps(scan.length, found)
+    counts = [n in found.counters for n in range(scan.carries)]
+    marks = [*counts, *[True] * scan.stacks]
+    marks += [False] * (len(scan.body.inputs) - len(marks))
+    if not (steps.can_run(found.integers, marks) and _pays(scan, found)):
+        return None
+
+    def whole(*operands: Var) -> list[Var]:
+        first, stacks, shared = scan.groups(operands)
+        lines = independence.counted_lines(scan, found.counters, first)
+        arrays, starts = separate(first, counts)
+        counted = [_Value(Batched(line, True), start) for line, start in zip(lines, starts, strict=True)]
+        inputs = merge(map(_shared, arrays), counted, counts)
+        inputs += [*(_Value(Batched(x, True)) for x in stacks), *map(_shared, shared)]
+        after, rows = chunks(steps.run(found.integers, inputs), scan.carries)
+        last = independence.final_counts(scan, found.counters, first)
+        final = merge([x.var for x in separate(after, counts)[0]], last, counts)
+        return final + [with_lanes(row, scan.length) for row in rows]
+
+    return whole
+
+
+def _shared(x: Var) -> _Value:
+    return _Value(Batched(x, False), x)
+
+
+def _pays(scan: Scan, found: Independent) -> bool:
+    """A wide step has vectors already, and all steps' values together might leave the cache."""
+    work = [each for each in scan.body.walk() if not each.primitive.programs]
+    made = (y for each in work for y in each.results if y not in found.versions)
+    widest = max(map(cost.elements, made), default=1)
+    if widest < _NARROW:
+        return True
+    largest = max(map(cost.elements, found.versions), default=0)
+    has_loop = any(isinstance(each.primitive, Scan) for each in scan.body.walk())
+    return not has_loop and widest * cost.count(scan.length) <= largest
+
+
+class _Window(NamedTuple):
+    """The elements that all steps take of an array: one index of one axis for each step."""
+
+    axis: int
+    stride: int
+
+
+class _AllSteps:
+    """Like `vmap`, but all steps write to the one array that the loop carries."""
+
+    def __init__(self, length: Size, found: Independent) -> None:
+        self._length, self._versions = length, found.versions
+        self._name, self._depth = found.integers.steps[0][0], len(found.integers.steps) - 1
+        self._flow = partial(reach, follow=self._follows)
+
+    def _follows(self, _: Equation, result: Var) -> bool:
+        return result not in self._versions
+
+    def _window(self, equation: Equation, integers: Integers, moving: Sequence[bool]) -> _Window | None:
+        """`moving` marks the operands that differ between steps."""
+        primitive = equation.primitive
+        if not isinstance(primitive, Gather | Scatter | DynamicSlice | DynamicUpdateSlice) or moving[0]:
+            return None
+        places = moving[1 + isinstance(primitive, Scatter | DynamicUpdateSlice) :]
+        if sum(places) != 1 or not (part := parts_of(equation, integers)[axis := places.index(True)]):
+            return None
+        stride = slope_of(part.start, self._name)
+        is_line = stride and dims.same(part.size, 1) and self._is_polynomial(part.start, integers)
+        return _Window(axis, stride) if is_line and stride else None
+
+    def _is_polynomial(self, formula: Size, integers: Integers) -> bool:
+        numbers = {name: 0 for name, _ in integers.steps}
+        return integers.is_fixed(dims.substitute(formula, numbers), self._depth)
+
+    def can_run(self, integers: Integers, marks: Sequence[bool]) -> bool:
+        moving = reached(integers.program, marks, self._follows)
+        for equation in integers.program.equations:
+            primitive, operands, results, _ = equation
+            own = [x in moving for x in operands]
+            if isinstance(primitive, Scan | WithSize):
+                if isinstance(primitive, WithSize) and own[0]:
+                    return False
+                inner = primitive.settle(own, self._flow)[0] if isinstance(primitive, Scan) else own[1:]
+                if not self.can_run(integers.inside(equation, primitive.body), inner):
+                    return False
+            elif primitive.programs or (primitive.multiple_results and results):
+                return False
+            elif not self._versions.isdisjoint(results):
+                window = self._window(equation, integers, own)
+                is_scatter = isinstance(primitive, Scatter) and not operands[2].ndim
+                if not (is_scatter or (window and abs(window.stride) == 1)):
+                    return False
+        return True
+
+    def run(self, integers: Integers, inputs: Sequence[_Value]) -> list[Batched]:
+        program = integers.program
+        values = dict(zip(program.inputs, inputs, strict=True))
+        for equation in program.equations:
+            given = [values[x] for x in equation.operands]
+            with located(equation.location):
+                values.update(zip(equation.results, self._apply(equation, integers, given), strict=True))
+        return [values[y].all_steps for y in program.outputs]
+
+    def _apply(self, equation: Equation, integers: Integers, given: list[_Value]) -> list[_Value]:
+        primitive, operands, results, _ = equation
+        batched = [x.all_steps for x in given]
+        window = self._window(equation, integers, [x.mapped for x in batched])
+        if isinstance(primitive, Scan | Recomputed):
+            inner = integers.inside(equation, primitive.body)
+            found = (self._scan if isinstance(primitive, Scan) else self._scope)(primitive, inner, given)
+        elif not self._versions.isdisjoint(results):
+            found = [Batched(self._write(equation, window, given), False)]
+        elif window and isinstance(primitive, Gather | DynamicSlice) and all(x.first for x in given[1:]):
+            found = [Batched(self._read(equation, window, given), True)]
+        else:
+            own = tuple(Var(x.spec) for x in operands)
+            alone = Program(own, (equation._replace(operands=own),), results)
+            found = map_lanes(alone, self._length, batched)
+            firsts = [x.first for x in given]
+            if primitive in ARITHMETIC and all(firsts) and found[0].mapped:
+                return [_Value(found[0], primitive(*firsts))]  # type: ignore[operator]
+        return [_Value(x, None if x.mapped else x.var) for x in found]
+
+    def _block(self, x: Var, like: Var, window: _Window, places: Sequence[_Value], is_block: bool) -> tuple[list[Var], list[Size]]:
+        """The corner and the shape of what all steps take."""
+        corner = [each.first for each in places if each.first]
+        shape = list(like.shape) if is_block else [1] * len(places) + list(like.shape)
+        corner += [size_value(0)] * (x.ndim - len(corner))
+        shape[window.axis] = self._length
+        if window.stride < 0:
+            corner[window.axis] = add(corner[window.axis], size_value((self._length - 1) * window.stride))
+        return corner, shape
+
+    def _read(self, equation: Equation, window: _Window, given: Sequence[_Value]) -> Var:
+        x, (y,), (axis, stride) = given[0].all_steps.var, equation.results, window
+        corner, shape = self._block(x, y, window, given[1:], isinstance(equation.primitive, DynamicSlice))
+        spans = [span(size, abs(stride)) if n == axis else size for n, size in enumerate(shape)]
+        steps = tuple(abs(stride) if n == axis else 1 for n in range(x.ndim))
+        block = Slice((0,) * x.ndim, tuple(shape), steps)(DynamicSlice(tuple(spans))(x, *corner))
+        block = Reverse((axis,))(block) if stride < 0 else block
+        return reshape(move_axis(block, axis, 0), (self._length, *y.shape))
+
+    def _write(self, equation: Equation, window: _Window | None, given: Sequence[_Value]) -> Var:
+        primitive, x = equation.primitive, given[0].all_steps.var
+        new = with_lanes(given[1].all_steps, self._length)
+        if not (window and abs(window.stride) == 1 and all(each.first for each in given[2:])):
+            assert isinstance(primitive, Scatter)
+            return primitive(x, new, *(with_lanes(each.all_steps, self._length) for each in given[2:]))
+        is_block, axis = isinstance(primitive, DynamicUpdateSlice), window.axis
+        corner, shape = self._block(x, equation.operands[1], window, given[2:], is_block)
+        block = move_axis(reshape(new, (self._length, *shape[:axis], *shape[axis + 1 :])), 0, axis)
+        block = Reverse((axis,))(block) if window.stride < 0 else block
+        if isinstance(primitive, Scatter) and primitive.kind != "set":
+            block = COMBINERS[primitive.kind](DynamicSlice(block.shape)(x, *corner), block)
+        return DynamicUpdateSlice()(x, block, *corner)
+
+    def _scope(self, scope: Recomputed, inner: Integers, given: Sequence[_Value]) -> list[Batched]:
+        marks = self._flow(scope.body, [x.all_steps.mapped for x in given[1:]])
+        results = scope.round(
+            [given[0].all_steps.var], lambda: mapped_as(self.run(inner, given[1:]), marks, self._length)
+        )
+        return list(map(Batched, results, marks))
+
+    def _scan(self, scan: Scan, inner: Integers, given: Sequence[_Value]) -> list[Batched]:
+        before, after = scan.settle([x.all_steps.mapped for x in given], self._flow)
+        carries, stacks, _ = scan.groups([x.all_steps for x in given])
+
+        def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+            own = [_Value(Batched(x, True)) if flag else _shared(x) for x, flag in zip(state + rows, before, strict=False)]
+            outputs = mapped_as(self.run(inner, [*own, *given[len(own) :]]), after, self._length)
+            return outputs[: scan.carries], outputs[scan.carries :]
+
+        first = mapped_as(carries, before[: scan.carries], self._length)
+        final, results = scan.loop(step, first, [move_axis(x.var, 0, 1) if x.mapped else x.var for x in stacks])
+        flags = zip(results, after[scan.carries :], strict=True)
+        return list(map(Batched, final + [move_axis(y, 1, 0) if flag else y for y, flag in flags], after))
