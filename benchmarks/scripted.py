@@ -14,7 +14,11 @@ from ferrule import tree
 from timing import median_times
 
 #: The kernels whose gradients are timed.
-DIFFERENTIATED = ()
+DIFFERENTIATED = (
+    *("leapfrog_wave", "alternating_directions", "gauss_seidel", "rank_updates"),
+    *("sparse_product", "knapsack", "n_bodies", "recursive_filter"),
+    *("heat_with_edges", "cholesky", "triangular_solves", "convolution"),
+)
 
 
 def with_copies(function, name, size):

@@ -11,6 +11,8 @@ from fuzz import legalizations, schedules
 from fuzz.campaign import Campaign, label, shrunk
 from fuzz.chains import generate_chain
 from fuzz.generator import generate
+from fuzz.products import generate_products
+from fuzz.scripts import check_control
 from fuzz.slices import generate_slices
 
 
@@ -22,6 +24,8 @@ def parsed():
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")
     option("--slices", action="store_true", help="take such chains, with traced ends")
+    option("--control", action="store_true", help="take Python's own loops, under script")
+    option("--products", action="store_true", help="take products and the work round them")
     option("--symbolic", action="store_true", help="give every program that can have one a Dim")
     option("--schedule", choices=schedules.THRESHOLDS, help="give small programs these kernels")
     option("--kernels-only", action="store_true", help="do not compile again with kernels=False")
@@ -35,8 +39,11 @@ def parsed():
 
 def checked(seeds, options):
     """The record of one batch."""
+    if options.control:
+        return check_control(seeds, options.targets)
     campaign, faults = Campaign(options.targets, not options.kernels_only), []
     family = generate_slices if options.slices else generate_chain if options.chains else generate
+    family = generate_products if options.products else family
     shares = {"symbolic_share": 1} if options.symbolic else {}
     for fault in campaign.check([family(seed, **shares) for seed in seeds]):
         faults.append([fault.case.seed, label(fault.stage)])
@@ -52,7 +59,7 @@ def search(seeds, options):
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
         name |= {
             key: getattr(options, key)
-            for key in ("chains", "slices", "symbolic", "schedule", "kernels_only")
+            for key in ("chains", "slices", "control", "products", "symbolic", "schedule", "kernels_only")
         }
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:

@@ -42,6 +42,9 @@ def preferring(schedule):
 
 
 def reached_by(program):
-    legal, _ = legalize(program, machine_of(fr.Target("cpu")))
+    return kinds_in(legalize(program, machine_of(fr.Target("cpu")))[0])
+
+
+def kinds_in(legal):
     primitives = (equation.primitive for equation in legal.walk())
     return {each.name for each in primitives if isinstance(each, Dispatch) or each.programs}

@@ -30,9 +30,13 @@ from ferrule_lowering.iree.workarounds import (
 )
 from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.optimize import loop_motion
+from ferrule_lowering.optimize.checks import drop_repeated_checks
 from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.optimize.depthwise import depthwise_as_sum
 from ferrule_lowering.optimize.independence import mark_parallel_loops
+from ferrule_lowering.optimize.ranges import decide_by_ranges
+from ferrule_lowering.optimize.residuals import spare_residuals
+from ferrule_lowering.optimize.sparse_sums import add_sparse_terms_in_place
 from ferrule_lowering.optimize.whole_arrays import loops_as_arrays
 from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
@@ -92,7 +96,10 @@ def _status_asserted(program: Program, failures: list[Failure]) -> Program:
 
 _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
-    row("write-backs", drop_write_back, simplifies=True),
+    row("write-backs", drop_write_back),
+    row("residuals", spare_residuals, follows={"write-backs": "they would be saved too"}),
+    row("ranges", decide_by_ranges, follows={"residuals": "it gives the backward loop counters"}, simplifies=True),
+    row("sparse sums", add_sparse_terms_in_place, simplifies=True),
     row("cropping", crop_convolutions),
     row("rounded products", round_products, targets=exact),
     row(
@@ -142,6 +149,7 @@ _TO_PLAIN_OPERATIONS = (
     row("deferred sums", loop_motion.defer_sums, simplifies=True),
     row("hoisted row work", loop_motion.hoist_row_work, simplifies=True),
     row("remat", inlining.inline_remat),
+    row("repeated checks", drop_repeated_checks),
     row(
         "loops as arrays",
         loops_as_arrays,

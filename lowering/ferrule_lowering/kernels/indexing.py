@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable, Sequence
 
+from ferrule.dtypes import BOOL
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
-from ferrule.ops.elementwise import bitwise_and, greater_equal, less
+from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal, greater_equal, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
+from ferrule.ops.pointwise import add
 from ferrule.ops.slicing import UpdateSlice
-from ferrule_lowering.codegen.indices import Extent, Extents, Index
+from ferrule_lowering.codegen.builder import Code
+from ferrule_lowering.codegen.indices import LANE, Extent, Extents, Index
 from ferrule_lowering.codegen.ir import Register, Registers
 from ferrule_lowering.kernels import nests
 from ferrule_lowering.kernels.arrays import (
@@ -18,8 +21,10 @@ from ferrule_lowering.kernels.arrays import (
     below,
     strided,
 )
+from ferrule_lowering.kernels.elements import across_lanes
 from ferrule_lowering.kernels.generator import Generator, Site, generate
 from ferrule_lowering.kernels.operations import combined, number
+from ferrule_lowering.optimize.whole_arrays import MostlyDenseGather
 
 
 def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
@@ -73,6 +78,20 @@ def _for_each_index(
     nests.nest(site.code, dict(enumerate(indices[0].shape)), None, 1, at)
 
 
+def _are_dense(code: Code, vectors: Registers, firsts: Registers, size: Extent) -> Register:
+    """Whether the last index counts up inside its axis, and the others stay as they are."""
+    width = vectors[0].width
+    expected = [code.splat(each, width) for each in firsts]
+    expected[-1] = code.apply(add, expected[-1], code.gathered([number(code, n) for n in range(width)]))
+    same = (code.apply(equal, *pair) for pair in zip(vectors, expected, strict=True))
+    tests = (
+        across_lanes(code, "min", functools.reduce(functools.partial(code.apply, bitwise_and), same)),
+        code.apply(greater_equal, firsts[-1], number(code, 0)),
+        code.apply(less, firsts[-1], number(code, size - width + 1)),
+    )
+    return functools.reduce(functools.partial(code.apply, bitwise_and), tests)
+
+
 @generate.register
 def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
     code = site.code
@@ -90,10 +109,24 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
         rows = (
             chosen([code.shuffled([each], [lane]) for each in vectors]) for lane in range(width)
         )
-        return code.gathered([reader.read(row, rest, 1) for row in rows])
+        if not is_mostly_dense or code.active_lanes or rest:
+            return code.gathered([reader.read(row, rest, 1) for row in rows])
+        lanes, found = (LANE,), site.frame.allocate((width,), site.dtype, on_stack=True)
+        firsts = [code.shuffled([each], [0]) for each in vectors]
+        is_dense = _are_dense(code, vectors, firsts, x.shape[-1])
+        with code.when(is_dense):
+            line = chosen(firsts[:-1])
+            found.store(code, lanes, Reader(code).read(line, (code.to_index(firsts[-1]) + LANE,), width))
+        with code.when(code.apply(bitwise_xor, is_dense, code.constant(True, BOOL))):
+            found.store(code, lanes, code.gathered([Reader(code).read(row, (), 1) for row in rows]))
+        return found.load(code, lanes, width)
 
+    is_mostly_dense = isinstance(primitive, MostlyDenseGather) and not code.machine.is_gpu
     if not site.generator.stores_values:
         return Recipe(site.shape, site.dtype, element, depth=1)
+    if is_mostly_dense:
+        nests.copy(code, Recipe(site.shape, site.dtype, element, x.regions, 1), result := site.allocate())
+        return result
     if not indices[0].shape and (site.shape or not x.regions):  # a scalar goes to a register now
         return below(x, list(map(Index.of, corner(site.generator, x, (1,) * len(indices), indices))))
     result = site.allocate()

@@ -14,6 +14,7 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import viewed
 from ferrule_lowering.codegen.indices import Extents, Index
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.iree.host_loops import conditional_loop, stacking_loop
@@ -31,6 +32,7 @@ from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.lanes import fewest_lanes, find_lanes
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
+from ferrule_lowering.optimize.accesses import origin
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 from ferrule_lowering.target import Machine
 
@@ -41,6 +43,8 @@ _WORK_PER_GPU_CHUNK = 2**15
 _MOST_LANES = 256
 #: With more work in a step, a lane fills vectors by itself.
 _WIDE_LANE = 512
+#: In elements. A smaller carry is copied in no time.
+_FEWEST_IN_PLACE = 2**13
 #: The lanes in a block, if their count is not static.
 _BLOCK = dims.run_time_size("lanes", 1, _MOST_LANES)
 
@@ -50,7 +54,13 @@ class LoopKernel(Dispatch):
     """Holds its loop out of sight of the passes that follow, which are for IREE's code."""
 
     loop: Scan | While
+    #: The carries that it updates where they lie.
+    in_place: tuple[int, ...] = ()
     multiple_results = passes_operands_on = True
+
+    @property
+    def ties(self) -> dict[int, int]:
+        return {n: n for n in self.in_place}
 
     @property
     def contents(self) -> Program:
@@ -73,6 +83,25 @@ class LoopKernel(Dispatch):
     def launch(self, *operands: Spec) -> Launch:
         """The host calls the same kernel in chunks of steps, and polls for Ctrl-C between them."""
         return _launch(self, Plan(self, list(operands)), in_place=False)
+
+
+def loop_kernel(loop: Scan | While, operands: Sequence[Var], machine: Machine) -> LoopKernel:
+    """A large carry of which the steps replace parts is not copied in and out, if one call of one
+    workgroup does all."""
+    kernel, body = LoopKernel(loop, machine=machine), loop.body
+    arrays = list(map(viewed, operands))
+    updated = tuple(
+        n
+        for n, x in enumerate(operands[: loop.carries])
+        if cost.elements(x) >= _FEWEST_IN_PLACE
+        and cost.count(x.shape[-1]) >= 8  # or else the kernel lays it out in another order
+        and arrays.count(arrays[n]) == 1
+        and origin(body, body.outputs[n]) == n
+    )
+    if not (updated and isinstance(loop, Scan)):
+        return kernel
+    plan = Plan(kernel, [x.spec for x in operands])
+    return kernel if plan.axes or plan.is_chunked else replace(kernel, in_place=updated)
 
 
 def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> Size:
@@ -117,6 +146,8 @@ class Plan:
         )
         #: Whether a step holds a loop that no chunk bounds.
         self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
+        self.steps = loop.length if isinstance(loop, Scan) else self.chunk
+        self.is_chunked = not is_static((self.steps, self.chunk)) or self.steps > self.chunk
 
     def part_of(self, var: Var) -> Spec:
         """What one block of lanes holds of a value."""
@@ -143,9 +174,16 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
     steps = loop.length if isinstance(loop, Scan) else LARGEST_SIZE
     start, stop, length = map(sizes.parameter, (0, steps, steps))
     last_vars, stack_vars = chunks(plan.results, loop.carries)
-    whole = {var: frame.array_parameter("operand", var.spec) for var in plan.operands}
+    tied = {last_vars[n]: plan.operands[n] for n in primitive.in_place}
+    whole = {
+        var: replace(frame.array_parameter("updated", var.spec), regions=frozenset([var]))
+        if var in tied.values()
+        else frame.array_parameter("operand", var.spec)
+        for var in plan.operands
+    }
     for var in stack_vars + last_vars if in_place else plan.results:
-        whole[var] = frame.array_parameter("result", var.spec)
+        if var not in tied:
+            whole[var] = frame.array_parameter("result", var.spec)
 
     def run_block(first_lane: Index) -> None:
         def part(var: Var) -> Memory:
@@ -153,14 +191,15 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
             return whole[var].window(starts, shape_of(var))
 
         first, others = chunks(list(map(part, plan.operands)), loop.carries)
-        carries = list(map(generator.copied, first))
+        carries = [x if x.regions else generator.copied(x) for x in first]
         if isinstance(loop, Scan):
             stacks = list(map(part, stack_vars))
             run_steps(generator, loop, (start, stop), length - 1, [*carries, *others], stacks)
         else:
             run_while(generator, loop, [*carries, *others], stop)
         for carry, var in zip(carries, last_vars, strict=True):
-            copy(code, carry, part(var))
+            if var not in tied:
+                copy(code, carry, part(var))
 
     if isinstance(plan.lanes, int) and isinstance(plan.block, int):
         # The last workgroup may overlap the one before it. Both then write the same values.
@@ -202,8 +241,7 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     carry_specs, stack_specs = chunks(
         [signless_spec(var.spec) for var in plan.results], loop.carries
     )
-    steps = loop.length if isinstance(loop, Scan) else plan.chunk
-    is_chunked = not is_static((steps, plan.chunk)) or steps > plan.chunk
+    steps, is_chunked = plan.steps, plan.is_chunked
     launch = _launch(primitive, plan, is_chunked)
     call = partial(
         call_watched if plan.is_watched else dispatch.call, writer, launch, primitive.machine
@@ -211,7 +249,8 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     zero, length = index(writer, 0), index(writer, steps)
 
     def whole(state: list[Value]) -> list[Value]:
-        return call([zero, length, length], state + others, carry_specs + stack_specs)
+        wanted = [state[n] if n in primitive.in_place else x for n, x in enumerate(carry_specs)]
+        return call([zero, length, length], state + others, [*wanted, *stack_specs])
 
     def chunk(
         start: str, state: list[Value], open_stacks: Callable[[], list[Value]]

@@ -10,10 +10,11 @@ from ferrule.control.recompute import Recomputed
 from ferrule.control.switch import Switch
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
+from ferrule.numpy.formulas import slope_of
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.slicing import Slice, UpdateSlice, span
-from ferrule_lowering.optimize.integers import Integers, slope_of
+from ferrule_lowering.optimize.integers import Integers
 
 WRITES = Scatter | UpdateSlice | DynamicUpdateSlice
 
@@ -66,7 +67,7 @@ class Access(NamedTuple):
     integers: Integers
 
 
-def parts_of(equation: Equation, integers: Integers) -> tuple[Part | None, ...]:
+def parts_of(equation: Equation, integers: Integers, must_be_inside: bool = True) -> tuple[Part | None, ...]:
     """Of the first operand. An index that may be out of range is moved, so its part is unknown."""
     primitive, (x, *others), results, _ = equation
     found: Sequence[Part | None] = ()
@@ -84,9 +85,12 @@ def parts_of(equation: Equation, integers: Integers) -> tuple[Part | None, ...]:
             found = list(map(Part, map(integers.of, others[1:]), others[0].shape))
 
     def if_inside(part: Part | None, whole: Size) -> Part | None:
-        if part is None or not integers.is_at_most(0, part.start):
+        part = part and Part(*map(integers.size, part))
+        if part is None or not must_be_inside:
+            return part
+        if not integers.is_at_most(0, part.start):
             return None
-        return part if integers.is_at_most(part.start + integers.most(part.size), whole) else None
+        return part if integers.is_at_most(part.start + integers.most(part.size), integers.size(whole)) else None
 
     return *map(if_inside, found, x.shape), *[None] * (x.ndim - len(found))
 
@@ -95,6 +99,8 @@ def parts_of(equation: Equation, integers: Integers) -> tuple[Part | None, ...]:
 class Uses:
     """Of all the values that one array takes, in a program and in those inside it."""
 
+    #: If not, a part is as the program names it, before it is moved inside the array.
+    must_be_inside: bool = True
     accesses: list[Access] = field(default_factory=list)
     versions: set[Var] = field(default_factory=set)
 
@@ -111,13 +117,13 @@ class Uses:
             after = links.get(id(equation))
             for position in (n for n, each in enumerate(equation.operands) if each in versions):
                 if equation.primitive.programs:
-                    self._follow_inside(integers, equation, position, after)
+                    self.follow_inside(integers, equation, position, after)
                 elif position or (isinstance(equation.primitive, WRITES) and after is None):
                     self.accesses.append(whole)
                 else:
-                    self.accesses.append(Access(bool(after), parts_of(equation, integers), integers))
+                    self.accesses.append(Access(bool(after), parts_of(equation, integers, self.must_be_inside), integers))
 
-    def _follow_inside(
+    def follow_inside(
         self, integers: Integers, equation: Equation, position: int, after: Var | None
     ) -> None:
         primitive, operands, results, _ = equation

@@ -14,13 +14,14 @@ from ferrule.ops.elementwise import equal
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, multiply, select
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, broadcast, reshape, size_value
+from ferrule.ops.shape import Iota, Reverse, broadcast, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.builder import bind, build, inline
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
 from ferrule_lowering.optimize.accesses import Uses, never_meet, origin
 from ferrule_lowering.optimize.integers import Integers, counters
+from ferrule_lowering.optimize.ranges import has_counted_loop
 
 #: Bounds the time of the test, which compares every write with every access.
 _MOST_PAIRS = 2000
@@ -45,7 +46,6 @@ def may_be_independent(scan: Scan) -> bool:
     return (
         type(scan) is Scan
         and bool(counted)
-        and not scan.reverse
         and all(body.inputs[n].ndim and origin(body, body.outputs[n]) == n for n in others)
         and all(isinstance(each, Check) for each in effects)
     )
@@ -113,7 +113,7 @@ def rewritten(integers: Integers, replace: Replace, *, inside_first: bool) -> Pr
         if new is None:
 
             def inner(nested: Program, equation: Equation = equation) -> Program:
-                if not any(isinstance(each.primitive, Scan) and counters(each.primitive) for each in nested.walk()):
+                if not has_counted_loop(nested):
                     return nested
                 return rewritten(integers.inside(equation, nested), replace, inside_first=inside_first)
 
@@ -154,6 +154,7 @@ def mark_parallel_loops(program: Program) -> Program:
                 return separate(outputs[: scan.carries], counts)[0], outputs[scan.carries :]
 
             lines = counted_lines(scan, counted, first)
+            lines = list(map(Reverse((0,)), lines)) if scan.reverse else lines
             final, results = ParallelScan(**scan.params).loop(step, separate(first, counts)[0], lines + stacks)
             return merge(final, final_counts(scan, counted, first), counts) + results
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -19,7 +20,7 @@ from ferrule.ops.shape import DimensionSize
 from ferrule.spec import Spec
 from ferrule.trace.intervals import LARGEST_COUNT
 
-_INTEGER = Spec((), dtypes.INT64)
+INTEGER = Spec((), dtypes.INT64)
 #: Bounds the time that arithmetic on polynomials takes.
 _MOST_TERMS = 8
 
@@ -30,7 +31,7 @@ def counters(loop: Loop) -> dict[int, int]:
     sources = {y: each for each in body.equations for y in each.results}
     for position, (before, after) in enumerate(zip(body.inputs[: loop.carries], body.outputs, strict=False)):
         source = sources.get(after)
-        if before.spec == _INTEGER and source and source.primitive is add and before in source.operands:
+        if before.spec == INTEGER and source and source.primitive is add and before in source.operands:
             other = sources.get(source.operands[source.operands[0] is before])
             if other and isinstance(other.primitive, Constant):
                 found[position] = int(other.primitive.value)
@@ -44,7 +45,9 @@ class Integers:
     program: Program
     #: The symbol of each loop round it, innermost first, with its last value. Each starts at 0.
     steps: tuple[tuple[str, Size], ...] = ()
-    #: For a size that depends on data, what it cannot exceed unless it is 0.
+    #: A symbol for each size that is bound round it, as the scopes of a nest share their names.
+    sizes: dict[str, Size] = field(default_factory=dict)
+    #: For such a symbol, what it cannot exceed unless it is 0.
     limits: dict[str, Size] = field(default_factory=dict)
     known: dict[Var, Size] = field(default_factory=dict)
     #: For each symbol, how many loops were round the place that defines it.
@@ -72,7 +75,7 @@ class Integers:
             elif source and isinstance(source.primitive, Constant):
                 found = int(source.primitive.value)
             elif source and isinstance(source.primitive, DimensionSize):
-                found = source.primitive.size
+                found = self.size(source.primitive.size)
             is_short = found is not None and len(dims.terms(found)) <= _MOST_TERMS
             self.known[var] = found if is_short and found is not None else self._symbol(len(self.steps))
         return self.known[x]
@@ -88,20 +91,25 @@ class Integers:
         pairs = zip(reversed(program.inputs), reversed(operands), strict=False)
         first = primitive.carries + primitive.stacks if isinstance(primitive, Loop) else 0
         varying = set(program.inputs[:first])
-        known = {x: self.of(outer) for x, outer in pairs if x.spec == _INTEGER and x not in varying}
-        steps, limits = self.steps, self.limits
+        known = {x: self.of(outer) for x, outer in pairs if x.spec == INTEGER and x not in varying}
+        steps, sizes, limits = self.steps, self.sizes, self.limits
         if isinstance(primitive, Loop):
             number = self._symbol(len(steps) + 1)
-            length = self.most(primitive.length) if isinstance(primitive, Scan) else LARGEST_COUNT
+            length = self.most(self.size(primitive.length)) if isinstance(primitive, Scan) else LARGEST_COUNT
             steps = ((str(number), length - 1), *steps)
             for position, increment in counters(primitive).items():
                 known[program.inputs[position]] = self.of(operands[position]) + increment * number
         if primitive.binds:
-            self.depths[primitive.binds] = len(steps)
-            limits = {name: each for name, each in limits.items() if name != primitive.binds}
-        if isinstance(primitive, WithSize):
-            limits[primitive.binds] = self._limit(operands[0])
-        return Integers(program, steps, limits, known, self.depths, self.numbers)
+            bounds = dims.bounds(primitive.size) if isinstance(primitive, WithSize) else (1, math.inf)
+            symbol = dims.run_time_size(f"size{next(self.numbers)}", *bounds)
+            sizes, self.depths[str(symbol)] = {**sizes, primitive.binds: symbol}, len(steps)
+            if isinstance(primitive, WithSize):
+                limits = {**limits, str(symbol): self._limit(operands[0])}
+        return Integers(program, steps, sizes, limits, known, self.depths, self.numbers)
+
+    def size(self, size: Size) -> Size:
+        """A size of the program, as a formula."""
+        return dims.substitute(size, self.sizes) if self.sizes else size
 
     def _limit(self, x: Var) -> Size:
         """Looks through a clip."""
@@ -114,7 +122,7 @@ class Integers:
         return self.of(x)
 
     def most(self, size: Size) -> Size:
-        """No less than a size, unless that is 0."""
+        """No less than the formula of a size, unless that is 0."""
         return self.limits.get(str(size), size)
 
     def is_at_most(self, low: Size, high: Size) -> bool:
@@ -125,7 +133,7 @@ class Integers:
     def greatest(self, formula: Size, depth: int) -> Size | None:
         """Over all steps of the loops that lie inside `depth` others."""
         for name, last in self.steps[: len(self.steps) - depth]:
-            if (slope := slope_of(formula, name)) is None:
+            if (slope := formulas.slope_of(formula, name)) is None:
                 return None
             formula = dims.substitute(formula, {name: last if slope > 0 else 0}) if slope else formula
         return formula
@@ -133,12 +141,3 @@ class Integers:
     def is_fixed(self, formula: Size, depth: int) -> bool:
         """Whether it is the same in all steps of the loops that lie inside `depth` others."""
         return all(self.depths.get(name, 0) <= depth for name in dims.symbols([formula]))
-
-
-def slope_of(formula: Size, name: str) -> int | None:
-    """None unless the formula is a constant times the symbol, plus what lacks the symbol."""
-    if name not in dims.symbols([formula]):
-        return 0
-    slope = dims.substitute(formula, {name: 1}) - (rest := dims.substitute(formula, {name: 0}))
-    is_linear = isinstance(slope, int) and dims.same(formula, rest + slope * formulas.unknown(name[1:]))
-    return int(slope) if is_linear else None

@@ -5,22 +5,22 @@ same order, so no bit changes.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ferrule import dims
+from ferrule import dims, dtypes
 from ferrule.control.recompute import Recomputed
 from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, merge, reach, reached, separate
-from ferrule.numpy.formulas import ARITHMETIC
+from ferrule.numpy.formulas import ARITHMETIC, slope_of
 from ferrule.ops.base import Batched
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
-from ferrule.ops.pointwise import add
+from ferrule.ops.pointwise import Elementwise, Pointwise, add
 from ferrule.ops.shape import Reverse, move_axis, reshape, size_value, with_lanes
 from ferrule.ops.slicing import Slice, span
 from ferrule.trace.builder import located
@@ -30,17 +30,24 @@ from ferrule_lowering import cost
 from ferrule_lowering.optimize import independence
 from ferrule_lowering.optimize.accesses import parts_of
 from ferrule_lowering.optimize.independence import Independent
-from ferrule_lowering.optimize.integers import Integers, slope_of
+from ferrule_lowering.optimize.integers import INTEGER, Integers
 from ferrule_lowering.optimize.predication import both_branches
 from ferrule_lowering.rules import run_pass
 
 _FEWEST_STEPS = 4
 #: A step on fewer elements leaves most of each vector empty.
 _NARROW = 16
+#: In operations: an elementary function, and an access that puts a vector together lane by lane.
+_FUNCTION, _SCATTERED = 20, 8
 
 
 def loops_as_arrays(program: Program) -> Program:
     return independence.rewritten(Integers(program), _as_arrays, inside_first=True)
+
+
+@dataclass(frozen=True)
+class MostlyDenseGather(Gather):
+    """Its last index follows from a counter by arithmetic, and so tends to rise by 1."""
 
 
 class _Value(NamedTuple):
@@ -65,9 +72,13 @@ def _as_arrays(equation: Equation, outer: Integers) -> Callable[..., Sequence[Va
     marks += [False] * (len(scan.body.inputs) - len(marks))
     if not (steps.can_run(found.integers, marks) and _pays(scan, found)):
         return None
+    if steps.operations < _SCATTERED * steps.scattered:
+        return None
 
     def whole(*operands: Var) -> list[Var]:
         first, stacks, shared = scan.groups(operands)
+        in_order = Reverse((0,)) if scan.reverse else lambda x: x
+        stacks = list(map(in_order, stacks))
         lines = independence.counted_lines(scan, found.counters, first)
         arrays, starts = separate(first, counts)
         counted = [_Value(Batched(line, True), start) for line, start in zip(lines, starts, strict=True)]
@@ -76,7 +87,7 @@ def _as_arrays(equation: Equation, outer: Integers) -> Callable[..., Sequence[Va
         after, rows = chunks(steps.run(found.integers, inputs), scan.carries)
         last = independence.final_counts(scan, found.counters, first)
         final = merge([x.var for x in separate(after, counts)[0]], last, counts)
-        return final + [with_lanes(row, scan.length) for row in rows]
+        return final + [in_order(with_lanes(row, scan.length)) for row in rows]
 
     return whole
 
@@ -110,6 +121,8 @@ class _AllSteps:
     def __init__(self, length: Size, found: Independent) -> None:
         self._length, self._versions = length, found.versions
         self._name, self._depth = found.integers.steps[0][0], len(found.integers.steps) - 1
+        #: How many accesses go element by element, and how many other operations there are.
+        self.scattered = self.operations = 0
         self._flow = partial(reach, follow=self._follows)
 
     def _follows(self, _: Equation, result: Var) -> bool:
@@ -131,6 +144,20 @@ class _AllSteps:
         numbers = {name: 0 for name, _ in integers.steps}
         return integers.is_fixed(dims.substitute(formula, numbers), self._depth)
 
+    def _is_mostly_dense(self, equation: Equation, integers: Integers, moving: Sequence[bool]) -> bool:
+        """As an index is that wraps round, is clamped, or has an offset that depends on data."""
+
+        def rises(x: Var) -> bool:
+            if slope := slope_of(integers.of(x), self._name):
+                return slope == 1
+            source = integers.sources.get(x)
+            is_pointwise = source is not None and isinstance(source.primitive, Pointwise)
+            return is_pointwise and any(rises(y) for y in source.operands if y.spec == INTEGER)  # type: ignore[union-attr]
+
+        primitive, operands, results, _ = equation
+        is_last = isinstance(primitive, Gather) and not results[0].ndim and not any(moving[:-1])
+        return is_last and rises(operands[-1])
+
     def can_run(self, integers: Integers, marks: Sequence[bool]) -> bool:
         moving = reached(integers.program, marks, self._follows)
         for equation in integers.program.equations:
@@ -144,11 +171,15 @@ class _AllSteps:
                     return False
             elif primitive.programs or (primitive.multiple_results and results):
                 return False
-            elif not self._versions.isdisjoint(results):
-                window = self._window(equation, integers, own)
-                is_scatter = isinstance(primitive, Scatter) and not operands[2].ndim
-                if not (is_scatter or (window and abs(window.stride) == 1)):
+            elif any(own) or not self._versions.isdisjoint(results):
+                window, is_write = self._window(equation, integers, own), results and results[0] in self._versions
+                is_dense = window and (abs(window.stride) == 1 or not is_write)
+                if is_write and not is_dense and (not isinstance(primitive, Scatter) or operands[2].ndim):
                     return False
+                is_access = isinstance(primitive, Gather | Scatter | DynamicSlice)
+                self.scattered += is_access and not (is_dense or self._is_mostly_dense(equation, integers, own))
+                if isinstance(primitive, Elementwise) and dtypes.is_float(operands[0].dtype):
+                    self.operations += 1 if primitive.is_exact else _FUNCTION
         return True
 
     def run(self, integers: Integers, inputs: Sequence[_Value]) -> list[Batched]:
@@ -171,6 +202,9 @@ class _AllSteps:
             found = [Batched(self._write(equation, window, given), False)]
         elif window and isinstance(primitive, Gather | DynamicSlice) and all(x.first for x in given[1:]):
             found = [Batched(self._read(equation, window, given), True)]
+        elif self._is_mostly_dense(equation, integers, [x.mapped for x in batched]):
+            places = (with_lanes(x, self._length) for x in batched[1:])
+            found = [Batched(MostlyDenseGather()(batched[0].var, *places), True)]
         else:
             own = tuple(Var(x.spec) for x in operands)
             alone = Program(own, (equation._replace(operands=own),), results)

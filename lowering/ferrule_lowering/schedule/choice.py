@@ -23,6 +23,7 @@ from ferrule.trace.builder import Rule, bind, build, inline, producer
 from ferrule.transforms.rewrite import apply_rules
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import viewed
 from ferrule_lowering.decompose.linear_algebra.batches import EachMatrix
 from ferrule_lowering.decompose.ordering import sort_keys
 from ferrule_lowering.iree.workarounds.reductions import (
@@ -31,7 +32,7 @@ from ferrule_lowering.iree.workarounds.reductions import (
 )
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
-from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel
+from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, loop_kernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.parallel import ParallelKernel
 from ferrule_lowering.kernels.product_forms import as_kernel_product
@@ -210,9 +211,10 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
         if buffers_needed(inner) > MOST_BUFFERS:
             return bind(inner, *inputs)
         # An array that is updated where it lies cannot be another operand too.
-        if isinstance(inner, ParallelScan) and len(set(inputs)) == len(inputs):
+        arrays = list(map(viewed, inputs))
+        if isinstance(inner, ParallelScan) and all(arrays.count(x) == 1 for x in arrays[: inner.carries]):
             return bind(ParallelKernel(inner, machine=machine), *inputs)
-        return bind(LoopKernel(inner, machine=machine), *inputs)
+        return bind(loop_kernel(inner, inputs, machine), *inputs)
 
     return inline(
         build(lambda *inputs: inline(prepared, inputs, pack), alone.input_specs), operands, wrap

@@ -7,6 +7,7 @@ from typing import Any
 from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.ir import Constant, Var
+from ferrule.ops.elementwise import greater, greater_equal, invert, less, less_equal
 from ferrule.ops.pointwise import Convert, add, multiply, negative, subtract
 from ferrule.ops.shape import DimensionSize
 from ferrule.trace import intervals
@@ -19,6 +20,13 @@ ARITHMETIC: dict[Any, Callable[..., Size]] = {
     subtract: operator.sub,
     multiply: operator.mul,
     negative: operator.neg,
+}
+#: `x < y` holds if 1 * (y - x) is at least 1, and so on.
+ORDERS: dict[Any, tuple[int, int]] = {
+    less: (1, 1),
+    less_equal: (1, 0),
+    greater: (-1, 1),
+    greater_equal: (-1, 0),
 }
 #: Deeper arithmetic counts as unknown, which costs at most a check at run time.
 _DEEPEST = 6
@@ -36,6 +44,8 @@ def of(x: Var, depth: int = _DEEPEST) -> Size:
             return of(operands[0], depth - 1)
         if not primitive.programs and primitive in ARITHMETIC:
             return ARITHMETIC[primitive](*(of(each, depth - 1) for each in operands))
+    *_, outermost = enclosing_builders()
+    outermost.named[id(x)] = x
     return unknown(str(id(x)))
 
 
@@ -51,16 +61,52 @@ def has_ranges() -> bool:
     return any(builder.ranges for builder in enclosing_builders())
 
 
+def slope_of(formula: Size, name: str) -> int | None:
+    """None unless the formula is a constant times this unknown, plus what lacks it."""
+    if name not in dims.symbols([formula]):
+        return 0
+    rest = dims.substitute(formula, {name: 0})
+    slope = dims.substitute(formula, {name: 1}) - rest
+    is_linear = isinstance(slope, int) and dims.same(formula, rest + slope * unknown(name[1:]))
+    return int(slope) if is_linear else None
+
+
+def facts_of(test: Var, holds: bool = True) -> list[Size]:
+    """Formulas that are not negative if the test gives `holds`."""
+    match producer(test):
+        case (primitive, [x, y], _, _) if x.dtype == dtypes.INT64 and primitive in ORDERS:
+            sign, least = ORDERS[primitive]
+            margin = sign * (of(y) - of(x)) - least
+            return [margin if holds else -margin - 1]
+        case (primitive, [x], _, _) if primitive is invert:
+            return facts_of(x, not holds)
+    return list(test.scope.implied.get(test, ())) if holds else []
+
+
 def _greatest(formula: Size) -> float:
+    """Tries each test that is known to hold, to take an unknown out of the formula."""
+    forms = [formula]
+    for fact in (each for builder in enclosing_builders() for each in builder.facts):
+        for name in dims.symbols([fact]).keys() & dims.symbols([formula]).keys():
+            own, other = (slope_of(x, name) if name[0] == "?" else 0 for x in (formula, fact))
+            if own and other and own * other < 0 and own % other == 0:
+                forms.append(formula - own // other * fact)
+    return min(map(_over_ranges, forms))
+
+
+def _over_ranges(formula: Size) -> float:
     """Puts in an end of each loop's range, from the innermost loop outwards."""
     for builder in enclosing_builders():
         for name, (low, high) in builder.ranges.items():
-            if name in dims.symbols([formula]):
-                rest = dims.substitute(formula, {name: 0})
-                slope = dims.substitute(formula, {name: 1}) - rest
-                if isinstance(slope, int) and dims.same(formula, rest + slope * unknown(name[1:])):
-                    formula = rest + slope * (high if slope > 0 else low)
+            if slope := slope_of(formula, name):
+                formula = dims.substitute(formula, {name: high if slope > 0 else low})
     return intervals.ANY[1] if has_unknowns(formula) else dims.bounds(formula)[1]
+
+
+def interval(x: Any) -> Interval:
+    """Of a real scalar, which the loops and tests round it may narrow."""
+    is_integer = isinstance(x, Tracer) and x.dtype == dtypes.INT64 and not x.ndim
+    return intervals.within(intervals.of(x), bounds(x.value)) if is_integer else intervals.of(x)
 
 
 def bounds(x: Var) -> Interval:
@@ -68,7 +114,8 @@ def bounds(x: Var) -> Interval:
     if not has_ranges():
         return intervals.ANY
     formula = of(x)
-    return -_greatest(-formula), _greatest(formula)
+    low = -_greatest(-formula)
+    return low, max(low, _greatest(formula))  # they cross in code that never runs
 
 
 def lies_within(x: Any, low: Size, high: Size) -> bool:

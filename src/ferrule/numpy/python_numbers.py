@@ -51,7 +51,7 @@ def as_python_number(x: Traced, bounds: Interval | None = None) -> Traced:
 
 
 def _bounds(x: Any) -> Interval:
-    return ANY if dtypes.is_complex(spec_of(x).dtype) else intervals.of(x)
+    return ANY if dtypes.is_complex(spec_of(x).dtype) else formulas.interval(x)
 
 
 @implements(Number)
@@ -103,6 +103,9 @@ def _is_exact(ufunc: np.ufunc, result: Traced, *operands: Any) -> Any:
         return np.right_shift(result, operands[1]) == operands[0]
     if ufunc is np.floor_divide:
         return np.not_equal(operands[0], INT64[0]) | np.not_equal(operands[1], -1)
+    if ufunc in (np.add, np.subtract) and formulas.has_ranges():  # where each operation counts
+        x, y = operands
+        return np.less(result, x) == (np.less if ufunc is np.add else np.greater)(y, 0)
     # Wrapping moves a result by 2**64 or more, which even float32 tells from its own rounding.
     rough = (x.astype(np.float32) if isinstance(x, Tracer) else np.float32(x) for x in operands)
     return np.abs(ufunc(*rough) - result.astype(np.float32)) < 2.0**62

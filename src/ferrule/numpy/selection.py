@@ -1,5 +1,6 @@
 """Parses a NumPy index into a block to slice, and places to gather from that."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ from ferrule.ops.elementwise import greater, less
 from ferrule.ops.indexing import clamp, in_range, sized
 from ferrule.ops.pointwise import add, convert, select
 from ferrule.ops.shape import known_value
+from ferrule.trace import intervals
 from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Tracer
 
@@ -73,7 +75,13 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
     places: list[Any] = []
     # With a traced slice beside it, an index is the start of that block, which then holds no more.
     has_traced_slice = any(isinstance(item, slice) and is_traced(item) for item in items)
-    joins_block = has_traced_slice and selection.is_view and mode in (None, "raise", "clip")
+    # So it is in a loop of `script`, where the whole array then stays in place, unless every
+    # other axis is whole and comes later.
+    is_in_loop = selection.is_view and formulas.has_ranges() and Tracer in map(type, items)
+    rest = itertools.dropwhile(lambda item: isinstance(item, int | Tracer | Dim), items)
+    is_row = is_in_loop and all(item is ... or _is_whole(item) for item in rest)
+    is_block = has_traced_slice or (is_in_loop and not is_row)
+    joins_block = is_block and selection.is_view and mode in (None, "raise", "clip")
 
     def gather(value: Any) -> None:
         axis = len(selection.starts)
@@ -100,7 +108,7 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
         elif _is_mask(item):
             for nonzero in fitted_mask(item, shape, axis).nonzero():
                 gather(nonzero)
-        elif selection.is_view and not _is_array(item) and _is_surely_inside(item, shape[axis]):
+        elif selection.is_view and not (is_row or _is_array(item)) and _is_surely_inside(item, shape[axis]):
             selection.take(item + shape[axis] if item < 0 else item, 1, 1, keep=False)
         elif joins_block and isinstance(item, Tracer) and dims.bounds(shape[axis])[0] > 0:
             selection.take(_resolve(item, axis, shape[axis], mode), 1, 1, keep=False)
@@ -156,6 +164,10 @@ def _classify(item: Any) -> Any:
     return value
 
 
+def _is_whole(item: Any) -> bool:
+    return isinstance(item, slice) and all(x is None for x in (item.start, item.stop, item.step))
+
+
 def _is_array(item: Any) -> bool:
     return isinstance(item, Tracer | np.ndarray)
 
@@ -190,7 +202,8 @@ def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
     signed, x = x.dtype.kind == "i", convert(x, dtypes.INT64)
     if formulas.lies_within(given, 0, size - 1):
         return x
-    x = select(less(x, 0), add(x, sized(size, x)), x) if signed else x
+    if signed and not formulas.lies_within(given, 0, intervals.INT64[1]):
+        x = select(less(x, 0), add(x, sized(size, x)), x)
     if formulas.lies_within(given, -size, size - 1):
         return x
     if checked or (mode == "clip" and dims.same(size, 0)):

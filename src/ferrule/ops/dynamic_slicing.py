@@ -4,6 +4,7 @@ The starts are int64 scalars, one for each axis. As in StableHLO, a block that w
 the array is moved inside it. NumPy's clamping, which shortens the block, is the front end's work.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -164,8 +165,9 @@ def _lies_inside(whole: Shape, sizes: Shape, starts: Shape) -> bool:
 
 
 def takes_single_indices(whole: Shape, sizes: Shape) -> bool:
-    """Whether the block is what integer indices select, as a row of a scan is."""
-    return all(dims.among(size, (1, n)) for n, size in zip(whole, sizes, strict=True))
+    """Whether the block is what integer indices of the first axes select, as a scan's row is."""
+    rest = itertools.dropwhile(lambda axis: dims.same(axis[1], 1), zip(whole, sizes, strict=True))
+    return all(dims.same(*axis) for axis in rest)
 
 
 def _has_no_slice_form(whole: Shape, sizes: Shape) -> bool:

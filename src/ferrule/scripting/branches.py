@@ -7,13 +7,14 @@ from typing import Any
 
 from ferrule import dims, dtypes
 from ferrule.control.switch import choose
-from ferrule.dims import Dim
+from ferrule.dims import Dim, Size
 from ferrule.errors import ShapeError, TraceError
+from ferrule.numpy import formulas
 from ferrule.ops.elementwise import invert
 from ferrule.ops.pointwise import convert
 from ferrule.ops.shape import reshape
 from ferrule.scripting import effects, forms
-from ferrule.scripting.blocks import Failed, Traced, Variable, Variables, link, trace_block
+from ferrule.scripting.blocks import Block, Failed, Traced, Variable, Variables, link, trace_block
 from ferrule.scripting.forms import Form, Slots, Snapshot
 from ferrule.source import user_location
 from ferrule.trace.builder import is_tracing, state
@@ -39,6 +40,8 @@ def truth(value: Any) -> Any:
         )
     if (known := value.known()) is not None:
         return bool(known)
+    if value.weak and value.dtype == dtypes.BOOL:
+        return value
     return Tracer(convert(reshape(value.value, ()), dtypes.BOOL), weak=True)
 
 
@@ -60,8 +63,8 @@ def branch(
         return
     where = f"the traced test on {place()}"
     taken, other = (
-        trace_block(f"a branch of {where}", partial(_run, side), variables.assigned, variables.kept)
-        for side in (then, otherwise)
+        trace_block(f"a branch of {where}", partial(_run, side, formulas.facts_of(holds.value, value)), variables.assigned, variables.kept)
+        for side, value in ((then, True), (otherwise, False))
     )
     going = [side for side in (taken, other) if not side.has_failed]
     merged = {each: _merged(each, going, where, mismatch) for each in variables.kept if going}
@@ -87,7 +90,8 @@ def branch(
 _NOTHING = Snapshot(Form(), {}, {})
 
 
-def _run(side: Thunk, _: Any) -> None:
+def _run(side: Thunk, facts: list[Size], block: Block) -> None:
+    block.builder.facts = facts
     side()
 
 
@@ -132,7 +136,19 @@ def _assign(variable: Variable, value: Thunk) -> None:
 
 
 def both(first: Any, second: Thunk) -> Any:
-    return chosen(first, second, lambda: first)
+    facts: list[Size] = []
+
+    def noted(value: Any) -> Any:
+        if type(value) is Tracer and value.dtype == dtypes.BOOL and not value.ndim:
+            facts.extend(formulas.facts_of(value.value))
+        return value
+
+    if type(holds := truth(first)) is bool:
+        return second() if holds else first
+    result = chosen(noted(holds), lambda: noted(second()), lambda: first)
+    if type(result) is Tracer and result.dtype == dtypes.BOOL and result.value.scope is state.builder:
+        result.value.scope.implied.setdefault(result.value, facts)
+    return result
 
 
 def either(first: Any, second: Thunk) -> Any:

@@ -47,7 +47,7 @@ def while_loop(test: Thunk, body: Thunk, stops: Thunk, variables: Variables) -> 
         body()
         return both(negated(stops()), lambda: truth(test()))
 
-    _run(Loop(variables, step), 0, truth(test()))
+    _run(Loop(variables, step, test=lambda: truth(test())), 0, truth(test()))
 
 
 def _run(loop: Loop, start: int, goes_on: Any, peeled: int = 0) -> None:

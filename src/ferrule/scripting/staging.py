@@ -51,6 +51,8 @@ class Loop:
     step: Callable[[Any], Any]
     #: None if only `step` ends it.
     count: Any = None
+    #: That of a `while`, which holds whenever a step starts.
+    test: Callable[[], Any] | None = None
 
 
 class Staged:
@@ -89,10 +91,27 @@ class Staged:
             variable.value = forms.made(variable, form, given, arrays)
         link(self._sharing, arrays)
         began, number = {each: each.value for each in self._forms}, self._number(block)
+        block.builder.facts = self._facts()
         goes_on = self._loop.step(number)
         self._untouched = {each for each, value in began.items() if each.value is value}
         self._goes_on = None if goes_on is True else to_var(goes_on)
         return [self._goes_on] if self._goes_on else []
+
+    def _facts(self) -> list[Size]:
+        """Traces the test on the side. One that changes something might not give the same again."""
+        test, assigned, facts = self._loop.test, self._loop.variables.assigned, list[Size]()
+        before = [each.value for each in assigned]
+
+        def run(_: Block) -> None:
+            holds = test() if test else None
+            is_same = all(x.value is value for x, value in zip(assigned, before, strict=True))
+            if is_same and type(holds) is Tracer:
+                facts.extend(formulas.facts_of(holds.value))
+
+        try:
+            return [] if not test or trace_block(self._where, run, assigned, []).written else facts
+        except TraceError:  # it reads a variable that no step does, and that is not carried
+            return []
 
     def _number(self, block: Block) -> Tracer:
         number, count = Tracer(self._placeholders[_NUMBER], weak=True), self._loop.count
@@ -233,9 +252,12 @@ def _first_guess(form: Form) -> Form:
 
 
 def _counting(bounds: intervals.Interval | None) -> intervals.Interval | None:
+    """No loop takes so many steps that small increments carry a counter past its limit."""
+    if bounds is None:
+        return None
     limit = COUNTER_LIMIT + LARGEST_INCREMENT
-    is_counter = bounds is not None and intervals.is_inside(bounds, (-limit, limit))
-    return (max(bounds[0], -COUNTER_LIMIT), COUNTER_LIMIT) if is_counter and bounds else None
+    low = max(bounds[0], -COUNTER_LIMIT) if bounds[0] >= -limit else intervals.INT64[0]
+    return low, COUNTER_LIMIT if bounds[1] <= limit else intervals.INT64[1]
 
 
 def _widened(name: str, old: Form, new: Form, where: str) -> Form:
@@ -250,10 +272,9 @@ def _widened(name: str, old: Form, new: Form, where: str) -> Form:
 
 
 def _with_wide_bounds(leaf: Leaf, old: Leaf) -> Leaf:
-    """No loop takes so many steps that small increments carry a counter past its limit."""
     bounds = leaf.bounds if leaf.same else _counting(leaf.bounds)
     if bounds and old.bounds and bounds[0] < old.bounds[0]:
-        bounds = -COUNTER_LIMIT, bounds[1]
+        bounds = 0 if bounds[0] >= 0 else min(bounds[0], -COUNTER_LIMIT), bounds[1]
     return replace(leaf, bounds=bounds)
 
 

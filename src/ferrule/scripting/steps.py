@@ -74,8 +74,17 @@ def _integer(value: Any) -> Any:
     if value.ndim or dtypes.is_inexact(value.dtype):
         raise DTypeError(f"range takes integers, not a traced {value.value.spec}")
     if value.weak and value.dtype == dtypes.INT64:
-        return value
+        return with_bounds(value, formulas.interval(value))
     return as_python_number(value.astype(np.int64), intervals.within(intervals.of(value), intervals.INT64))
+
+
+def with_bounds(number: Tracer, bounds: intervals.Interval) -> Tracer:
+    """The very same value, which a new `Tracer` would capture under another name."""
+    narrowed = object.__new__(Tracer)
+    for name in ("_view", "is_scalar", "is_0d_array", "weak"):
+        setattr(narrowed, name, getattr(number, name))
+    narrowed.bounds = bounds
+    return narrowed
 
 
 def _range(start: Any, stop: Any, step: Any = 1) -> Steps:
@@ -83,20 +92,23 @@ def _range(start: Any, stop: Any, step: Any = 1) -> Steps:
     if type(step) is not int:
         step = dims.as_number(step)
         check(step != 0, ArgumentError, "range", "has a step of zero")
-        sign = as_python_number(np.sign(step), (-1, 1))
+        sign = 1 if intervals.of(step)[0] >= 0 else as_python_number(np.sign(step), (-1, 1))
         count = ((stop - start) * sign - 1) // abs(step) + 1
-        return Steps(count, lambda n: _unchecked(np.add, start, _unchecked(np.multiply, n, step)))
-    if not step:
+    elif not step:
         raise ArgumentError("range() arg 3 must not be zero")
-    distance = _unchecked(np.subtract, *((stop, start) if step > 0 else (start, stop)))
-    count = distance if abs(step) == 1 else (distance - 1) // abs(step) + 1
+    else:
+        distance = _unchecked(np.subtract, *((stop, start) if step > 0 else (start, stop)))
+        count = distance if abs(step) == 1 else (distance - 1) // abs(step) + 1
+    # Whether it may rise, and whether it may fall.
+    rises, falls = intervals.of(step)[1] > 0, intervals.of(step)[0] < 0
 
     def item(number: Any) -> Any:
         index = _unchecked(np.add, start, _unchecked(np.multiply, number, step))
         if type(index) is Tracer and type(number) is Tracer:
-            low, high = (start, stop) if step > 0 else (stop, start)
-            least, greatest = intervals.of(low)[0] + (step < 0), intervals.of(high)[1] - (step > 0)
-            index = as_python_number(index, intervals.within(intervals.of(index), (least, max(least, greatest))))
+            (first_low, first_high), (low, high) = intervals.of(start), intervals.of(stop)
+            least = min([first_low] * rises + [low + 1] * falls, default=0)
+            greatest = max([high - 1] * rises + [first_high] * falls, default=0)
+            index = with_bounds(index, intervals.within(intervals.of(index), (least, max(least, greatest))))
         return index
 
     return Steps(count, item)

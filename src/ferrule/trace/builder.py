@@ -37,6 +37,11 @@ class Builder:
         self.sizes_by_key: dict[Hashable, Size] = {}
         #: The least and the greatest value of the indices of `script`'s loops, as formulas.
         self.ranges: dict[str, tuple[Size, Size]] = {}
+        #: Formulas that are not negative here, and more that are not where some test is true.
+        self.facts: list[Size] = []
+        self.implied: dict[Var, list[Size]] = {}
+        #: Keeps the values that formulas name by their ids.
+        self.named: dict[int, Var] = {}
         #: For the places where a traced mask is true, what identifies that mask.
         self.masks: dict[Var, Hashable] = {}
         #: If not, the caller cuts the program up first, and closes the sizes of each part.
@@ -188,6 +193,7 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
     finally:
         state.builder, builder.parent, builder.interceptor = builder.parent, None, None
         builder.loop_watch, builder.masks, builder.sizes_by_key = None, {}, {}
+        builder.implied, builder.named = {}, {}
         builder.inputs, builder.equations, builder.producers, builder.captures = [], [], {}, {}
 
 

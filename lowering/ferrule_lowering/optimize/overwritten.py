@@ -1,0 +1,67 @@
+"""Saves the block of an array that an update may overwrite, and writes it back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ferrule import dims
+from ferrule.dims import Shape, Size
+from ferrule.ir import Equation, Program, Var
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.shape import size_value
+from ferrule.ops.slicing import UpdateSlice
+from ferrule_lowering.optimize.accesses import Part, Uses
+from ferrule_lowering.optimize.integers import INTEGER, Integers
+
+
+class Cover(NamedTuple):
+    """It holds all that one update writes."""
+
+    #: A corner, or the indices of a scatter. Each is a size, or a value of the update's program.
+    places: tuple[Size | Var, ...]
+    shape: Shape
+    is_scattered: bool = False
+
+    @property
+    def operands(self) -> list[Var]:
+        return [each for each in self.places if isinstance(each, Var)]
+
+    def _places(self, operands: Sequence[Var]) -> list[Var]:
+        given = iter(operands)
+        return [next(given) if isinstance(x, Var) else size_value(x) for x in self.places]
+
+    def save(self, x: Var, operands: Sequence[Var]) -> Var:
+        """`operands` stand for its own."""
+        return (Gather() if self.is_scattered else DynamicSlice(self.shape))(x, *self._places(operands))
+
+    def restore(self, x: Var, saved: Var, operands: Sequence[Var]) -> Var:
+        """Where a scatter's indices repeat, so do the saved elements."""
+        write = Scatter("set") if self.is_scattered else DynamicUpdateSlice()
+        return write(x, saved, *self._places(operands))
+
+
+def cover_of(program: Program, update: Equation, before: Var, after: Var) -> Cover:
+    """Of a write, or of a loop, a branch or a scope with writes inside."""
+    primitive, (_, *others), _, _ = update
+    if isinstance(primitive, UpdateSlice):
+        return Cover(primitive.starts, others[0].shape)
+    if not primitive.programs:
+        return Cover(tuple(others[1:]), others[0].shape, isinstance(primitive, Scatter))
+    integers, uses = Integers(program), Uses(must_be_inside=False)
+    uses.follow_inside(integers, update, update.operands.index(before), after)
+    earlier = program.equations[: [id(each) for each in program.equations].index(id(update))]
+    known = [x for x in (*program.inputs, *(y for e in earlier for y in e.results)) if x.spec == INTEGER]
+    outer = dims.symbols([size for x in program.inputs for size in x.shape]).keys()
+
+    def along(whole: Size, *parts: Part | None) -> tuple[Size | Var, Size]:
+        first = parts[0] if parts else None
+        if first is None or not all(each and dims.same(each, first) for each in parts):
+            return 0, whole
+        values = (x for x in known if dims.same(integers.of(x), first.start))
+        start = first.start if isinstance(first.start, int) else next(values, None)
+        is_fixed = start is not None and dims.symbols([first.size]).keys() <= outer
+        return (start, first.size) if is_fixed and start is not None else (0, whole)
+
+    writes = [each.parts for each in uses.accesses if each.is_write]
+    places, shape = zip(*map(along, before.shape, *writes), strict=True)
+    return Cover(places, shape)
