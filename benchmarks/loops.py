@@ -218,7 +218,9 @@ def edit_distance(s, t):
     for i in range(1, len(s) + 1):
         for j in range(1, len(t) + 1):
             change = 0 if s[i - 1] == t[j - 1] else 1
-            table[i, j] = min(table[i - 1, j] + 1, table[i, j - 1] + 1, table[i - 1, j - 1] + change)
+            table[i, j] = min(
+                table[i - 1, j] + 1, table[i, j - 1] + 1, table[i - 1, j - 1] + change
+            )
     return table[-1, -1]
 
 
@@ -255,7 +257,9 @@ def checksum(data):
     return crc ^ 0xFFFFFFFF
 
 
-@kernel(lambda rng, n, most: (np.linspace(-2, 1, n), np.linspace(-1, 1, n), most), (200, 100), (5, 9))
+@kernel(
+    lambda rng, n, most: (np.linspace(-2, 1, n), np.linspace(-1, 1, n), most), (200, 100), (5, 9)
+)
 def escape_times(xs, ys, most):
     counts = np.zeros((len(ys), len(xs)), np.int64)
     for i in range(len(ys)):

@@ -60,7 +60,9 @@ def numbas(name, expected):
 
     calls, firsts = [], []
     for parallel in False, True:
-        function, arrays = with_copies(numba.njit(parallel=parallel)(loops.KERNELS[name][0]), name, "large")
+        function, arrays = with_copies(
+            numba.njit(parallel=parallel)(loops.KERNELS[name][0]), name, "large"
+        )
         try:
             with warnings.catch_warnings(action="ignore"):
                 found, seconds = timed(call := partial(function, *arrays))
@@ -98,7 +100,11 @@ def gradient_row(name):
     rng, step = np.random.default_rng(1), 1e-7
     moves = {n: rng.standard_normal(arrays[n].shape) for n in floats}
     ends = [
-        float(forward.func(*(x + sign * step * moves[n] if n in moves else x for n, x in enumerate(arrays))))
+        float(
+            forward.func(
+                *(x + sign * step * moves[n] if n in moves else x for n, x in enumerate(arrays))
+            )
+        )
         for sign in (1, -1)
     ]
     terms = [np.asarray(g) * moves[n] for g, n in zip(gradients, floats, strict=True)]

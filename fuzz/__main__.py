@@ -59,7 +59,15 @@ def search(seeds, options):
         name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
         name |= {
             key: getattr(options, key)
-            for key in ("chains", "slices", "control", "products", "symbolic", "schedule", "kernels_only")
+            for key in (
+                "chains",
+                "slices",
+                "control",
+                "products",
+                "symbolic",
+                "schedule",
+                "kernels_only",
+            )
         }
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:

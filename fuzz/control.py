@@ -55,7 +55,11 @@ class _General:
         return self.filled(
             {"{K}": 4, "{small}": 4, "{integer} + {small}": 2, "({integer}) * 3 % 11": 1}
             | {"int({number})": 0.5, "math.floor({number})": 0.3, "abs({K} - 4)": 0.5}
-            | {"max({K}, {small})": 0.5, "first_above({A}, {atom})": 0.4, "len({A}[{A} > {atom}])": 0.2}
+            | {
+                "max({K}, {small})": 0.5,
+                "first_above({A}, {atom})": 0.4,
+                "len({A}[{A} > {atom}])": 0.2,
+            }
             | {"({K} if {test} else {small})": 0.4, "({K}) // 2": 0.5}
         )
 
@@ -63,7 +67,12 @@ class _General:
         items = dict.fromkeys(self.items, 4)
         return self.filled(
             {"{A}[{index}]": 6, "{M}[{index}, {index}]": 3, "{F}": 4, "0.5": 1, "x": 1, "-2": 1}
-            | {"v[{index}]": 0.7, "w[{small} % 6]": 0.5, "TABLE[{index}]": 0.5, "{M}[{index}][{index}]": 0.3}
+            | {
+                "v[{index}]": 0.7,
+                "w[{small} % 6]": 0.5,
+                "TABLE[{index}]": 0.5,
+                "{M}[{index}][{index}]": 0.3,
+            }
             | items
         )
 
@@ -72,8 +81,15 @@ class _General:
             {"{atom}": 10, "{atom} + {number}": 3, "{atom} - {number}": 2, "0.5 * {atom}": 2}
             | {"float({small})": 0.5, "abs({number})": 0.5, "min({number}, {atom})": 0.7}
             | {"max({atom}, {number}, 0.25)": 0.5, "({atom} if {test} else {atom})": 0.7}
-            | {"{A}[:{small}].sum()": 1, "{A}[{A} > {atom}].sum()": 0.3, "{M}[{small}:, {index}].sum()": 0.5}
-            | {"sum(a[e] for e in range({small}) if b[e] > 0)": 0.3, "math.copysign(1, {atom} + 0.125)": 0.2}
+            | {
+                "{A}[:{small}].sum()": 1,
+                "{A}[{A} > {atom}].sum()": 0.3,
+                "{M}[{small}:, {index}].sum()": 0.5,
+            }
+            | {
+                "sum(a[e] for e in range({small}) if b[e] > 0)": 0.3,
+                "math.copysign(1, {atom} + 0.125)": 0.2,
+            }
             | {"{atom} * math.floor({atom} % 2)": 0.3}
         )
 
@@ -94,7 +110,11 @@ class _General:
             | {"{A}[:{small}] *= 0.5": 1, "{A}[1:] -= {A}[:-1]": 0.6, "v += {atom}": 0.5}
             | {"w[::2] = {atom}": 0.5, "v = {M}[{index}]": 0.3, "bump({A}, {index}, {atom})": 1}
             | {"c = a": 0.15, "{A} = {A}.copy()": 0.4, "log.append(len(log))": 0.3}
-            | {"a[a > {atom}] -= 1": 0.5, "b[b < 0] = a[b < 0] * 2": 0.3, "{M}[{index}, {small}:] += 1": 0.7}
+            | {
+                "a[a > {atom}] -= 1": 0.5,
+                "b[b < 0] = a[b < 0] * 2": 0.3,
+                "{M}[{index}, {small}:] += 1": 0.7,
+            }
             | {"assert {atom} < 3, 'large'": 0.2, "r = {M}[{index}]; r[{index}] = {atom}": 0.7}
             | {"m[{small}], m[0] = m[0].copy(), m[{small}].copy()": 0.3}
         )
@@ -126,7 +146,11 @@ class _General:
         heads = {
             **{"@i in range(4)": 4, "@i in range({small})": 3, "@i in range({small}, 7)": 2},
             **{"@i in range(6, {small}, -1)": 1, "@i in range(1, 8, 3)": 1, "@i in (1, 4)": 0.4},
-            **{"@i in range(0, 8, 1 + n)": 0.5, "@i in reversed(range({small}))": 1, "@e in {A}": 1},
+            **{
+                "@i in range(0, 8, 1 + n)": 0.5,
+                "@i in reversed(range({small}))": 1,
+                "@e in {A}": 1,
+            },
             **{"@i, @e in enumerate({A}[:{small}])": 1, "@i, @e in zip(range(5), {M}[:, 2])": 0.7},
         }
         head = self.filled(heads).replace("@i", i).replace("@e", e)
@@ -152,7 +176,12 @@ class _Nests(_General):
     def index(self):
         return self.filled(
             {"{small}": 14, "{small} - 1": 2, "{small} + 1": 2, "7 - {small}": 1, "0": 1}
-            | {"{small} - n": 0.5, "ids[{small}]": 0.3, "2 * {small} - 7": 0.3, "({small} + 5) % 8": 0.4}
+            | {
+                "{small} - n": 0.5,
+                "ids[{small}]": 0.3,
+                "2 * {small} - 7": 0.3,
+                "({small} + 5) % 8": 0.4,
+            }
         )
 
     def atom(self):
@@ -185,7 +214,9 @@ class _Nests(_General):
         return textwrap.indent("\n".join(self.statement(depth) for _ in range(count)), "    ")
 
     def statement(self, depth):
-        kind = weighted(self.rng, {"simple": 2 * depth**2, "if": depth / 2, "for": max(3 - depth, 0)})
+        kind = weighted(
+            self.rng, {"simple": 2 * depth**2, "if": depth / 2, "for": max(3 - depth, 0)}
+        )
         if kind == "for":
             self.names += 1
             return self.loop(depth, f"i{self.names}")

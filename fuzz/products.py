@@ -7,7 +7,10 @@ from fuzz.values import weighted
 
 _OPERANDS = {
     **{"{x}": 10, "{x}.T": 5, "{x}[::-1]": 1, "{x}[:, ::-1]": 1, "({x} * 2 - 1)": 2},
-    **{"{x}.astype(ml_dtypes.bfloat16).astype(a0.dtype)": 1, "{x}.astype(np.int8).astype(a0.dtype).T": 1},
+    **{
+        "{x}.astype(ml_dtypes.bfloat16).astype(a0.dtype)": 1,
+        "{x}.astype(np.int8).astype(a0.dtype).T": 1,
+    },
     **{"np.broadcast_to({x}[0], a0.shape)": 0.5, "({x} * a1[0])": 1, "({x} > 0)": 0.5},
 }
 #: `{y}` and `{z}` are products, or what has been made of them.
@@ -15,9 +18,16 @@ _WORK = {
     **{"{y} + a2[0]": 3, "np.maximum({y}, 0)": 3, "{y} * {z}": 3, "{y} + a2": 3, "{y} - a2.T": 1},
     **{"{y} + {y}.T": 1, "{y} - {y}[::-1]": 1, "{y}.T": 2, "{y}[:, ::-1]": 1, "{y} * a2[:, :1]": 1},
     **{"np.where({y} > {z}, {y}, a0)": 1, "{y} - {y}.max(1, keepdims=True)": 1, "{y} + {y}[0]": 1},
-    **{"{y}.reshape(-1, 4, 2).swapaxes(1, 2).reshape(a0.shape)": 1, "np.roll({y}, 1, 0) + {z}": 0.5},
+    **{
+        "{y}.reshape(-1, 4, 2).swapaxes(1, 2).reshape(a0.shape)": 1,
+        "np.roll({y}, 1, 0) + {z}": 0.5,
+    },
     **{"{y}.astype(np.int32).astype(a0.dtype)": 1, "fr.at({y})[1].set({z}[0])": 0.5},
-    **{"np.clip({y}, -2, 2) @ a1": 2, "a1.T @ np.sign({y})": 1, "{y}.ravel()[::-1].reshape(a0.shape)": 0.5},
+    **{
+        "np.clip({y}, -2, 2) @ a1": 2,
+        "a1.T @ np.sign({y})": 1,
+        "{y}.ravel()[::-1].reshape(a0.shape)": 0.5,
+    },
 }
 
 
@@ -31,10 +41,17 @@ def generate_products(seed, symbolic_share=0.3):
     }
     left, right = (weighted(rng, _OPERANDS).format(x=f"a{rng.randrange(3)}") for _ in range(2))
     other = weighted(rng, _OPERANDS).format(x="a2")
-    lines = [f"v0 = {left}", f"v1 = v0 @ ({right} + 0 * a0[0, 0])" if ">" in left else f"v1 = v0 @ {right}"]
-    lines += [f"v2 = v0 @ ({other} + 0 * a0)" if ">" in left else f"v2 = v0 @ {other}"] * (rng.random() < 0.4)
+    lines = [
+        f"v0 = {left}",
+        f"v1 = v0 @ ({right} + 0 * a0[0, 0])" if ">" in left else f"v1 = v0 @ {right}",
+    ]
+    lines += [f"v2 = v0 @ ({other} + 0 * a0)" if ">" in left else f"v2 = v0 @ {other}"] * (
+        rng.random() < 0.4
+    )
     for _ in range(rng.randint(1, 4)):
-        y, z = (f"v{rng.choice([len(lines) - 1] * odds + [*range(1, len(lines))])}" for odds in (6, 0))
+        y, z = (
+            f"v{rng.choice([len(lines) - 1] * odds + [*range(1, len(lines))])}" for odds in (6, 0)
+        )
         lines.append(f"v{len(lines)} = {weighted(rng, _WORK).format(y=y, z=z)}")
     results = {f"v{len(lines) - 1}", *[f"v{rng.randrange(1, len(lines))}"] * (rng.random() < 0.3)}
     body = "\n".join([*lines, f"return [{', '.join(sorted(results))}]"])

@@ -41,7 +41,12 @@ def function_of(seed, numpy):
 def arguments(seed, call):
     rng = np.random.default_rng([seed, call])
     floats = (rng.integers(-8, 9, shape) / 4 for shape in (8, 8, (8, 8), (8, 8), (8, 8)))
-    return [*floats, rng.integers(-8, 8, 8), np.int64(rng.integers(7)), np.float64(rng.integers(-4, 5) / 4)]
+    return [
+        *floats,
+        rng.integers(-8, 8, 8),
+        np.int64(rng.integers(7)),
+        np.float64(rng.integers(-4, 5) / 4),
+    ]
 
 
 def _outcome(function, args):
@@ -62,7 +67,9 @@ def _difference(found, expected):
     for number, (x, y) in enumerate(zip(found, expected, strict=True)):
         if x.shape != y.shape or (x.ndim and x.dtype != y.dtype):
             return f"wrong type of result {number}"
-        if not np.allclose(x, y, rtol=0, atol=1e-12 * np.abs(y.astype(float)).max(), equal_nan=True):
+        if not np.allclose(
+            x, y, rtol=0, atol=1e-12 * np.abs(y.astype(float)).max(), equal_nan=True
+        ):
             return f"wrong value of result {number}: {x.tolist()} for {y.tolist()}"
     return None
 
@@ -91,7 +98,7 @@ class Checker:
                 return fr.program(function, *arguments(seed, 0)), log
         except fr.errors.InternalError:
             raise
-        except (fr.FerruleError, KeyError, AssertionError) as error:
+        except (fr.FerruleError, LookupError, AssertionError) as error:
             self.counts["refused"][getattr(error, "message", "it always raises")[:28]] += 1
             return None
 
@@ -114,7 +121,9 @@ class Checker:
         legal = legalize(program, machine_of(fr.Target("cpu")))[0]
         self.counts["reached on cpu"].update(kinds_in(legal))
         runnable = with_interpreted_kernels(legal)
-        return _difference(_outcome(lambda *x: interpret(runnable, list(map(np.asarray, x))), args), expected)
+        return _difference(
+            _outcome(lambda *x: interpret(runnable, list(map(np.asarray, x))), args), expected
+        )
 
     def check(self, seeds):
         programs, calls = {}, {}

@@ -188,3 +188,12 @@ def test_a_level_with_narrow_products_is_taken_only_where_it_runs(level, dtype, 
     assert outcomes[level] == ("passed" if level in runnable_levels() else "not run")
     assert_same(fr.load(tmp_path).main(*args), in_both_layouts(*args))
     assert level not in [each.arch for each in for_bundle(["cpu"])]
+
+
+@pytest.mark.parametrize("view", [np.fliplr, np.transpose, lambda y: y[:1]])
+def test_a_product_that_is_also_read_through_a_view_is_stored(view):
+    def f(x):
+        y = x @ x
+        return y + view(y), view(y := x.T @ x) * y
+
+    assert_same(Legalized(f, x := normal(48, 48))(x), f(x), 1e-4)

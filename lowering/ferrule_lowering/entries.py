@@ -35,7 +35,9 @@ def entry(
     """`state` has the positions of the state among the inputs, which follow the weights."""
     (legal, failures), updates = legalize(program), Updates(program, state)
     # Ctrl-C can end a loop while earlier kernels still run, and those would race with the undo.
-    has_loop = any(isinstance(x.primitive, Loop | Replay | LoopKernel | ParallelKernel) for x in legal.walk())
+    has_loop = any(
+        isinstance(x.primitive, Loop | Replay | LoopKernel | ParallelKernel) for x in legal.walk()
+    )
     found = {} if has_loop else arguments.updated_in_place(legal, updates.writes)
     positions = [n for n, output in found.items() if output == n - state.start]
     functions = {name: Function(_protected(legal, ()), signature)}

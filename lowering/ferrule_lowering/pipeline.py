@@ -98,7 +98,12 @@ _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
     row("write-backs", drop_write_back),
     row("residuals", spare_residuals, follows={"write-backs": "they would be saved too"}),
-    row("ranges", decide_by_ranges, follows={"residuals": "it gives the backward loop counters"}, simplifies=True),
+    row(
+        "ranges",
+        decide_by_ranges,
+        follows={"residuals": "it gives the backward loop counters"},
+        simplifies=True,
+    ),
     row("sparse sums", add_sparse_terms_in_place, simplifies=True),
     row("cropping", crop_convolutions),
     row("rounded products", round_products, targets=exact),

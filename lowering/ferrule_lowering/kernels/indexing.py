@@ -47,7 +47,9 @@ def corner(
     for start, size, room in zip(starts, shape, whole.shape, strict=False):
         block, index = generator.corners.get(key := (start, size, room), (None, 0))
         if size != room and block is not code.block:
-            above_zero = code.on_indices("maximum", code.to_index(Reader(code).read(start, (), 1)), 0)
+            above_zero = code.on_indices(
+                "maximum", code.to_index(Reader(code).read(start, (), 1)), 0
+            )
             index = code.on_indices("minimum", above_zero, room - size)
             generator.corners[key] = code.block, index
         found.append(index)
@@ -56,7 +58,9 @@ def corner(
 
 @generate.register
 def _dynamic_slice(primitive: DynamicSlice, site: Site, x: Array, *starts: Array) -> Array:
-    return x.remap(site.shape, strided(corner(site.generator, x, site.shape, starts), [1] * len(starts)))
+    return x.remap(
+        site.shape, strided(corner(site.generator, x, site.shape, starts), [1] * len(starts))
+    )
 
 
 @generate.register
@@ -82,10 +86,14 @@ def _are_dense(code: Code, vectors: Registers, firsts: Registers, size: Extent) 
     """Whether the last index counts up inside its axis, and the others stay as they are."""
     width = vectors[0].width
     expected = [code.splat(each, width) for each in firsts]
-    expected[-1] = code.apply(add, expected[-1], code.gathered([number(code, n) for n in range(width)]))
+    expected[-1] = code.apply(
+        add, expected[-1], code.gathered([number(code, n) for n in range(width)])
+    )
     same = (code.apply(equal, *pair) for pair in zip(vectors, expected, strict=True))
     tests = (
-        across_lanes(code, "min", functools.reduce(functools.partial(code.apply, bitwise_and), same)),
+        across_lanes(
+            code, "min", functools.reduce(functools.partial(code.apply, bitwise_and), same)
+        ),
         code.apply(greater_equal, firsts[-1], number(code, 0)),
         code.apply(less, firsts[-1], number(code, size - width + 1)),
     )
@@ -116,7 +124,9 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
         is_dense = _are_dense(code, vectors, firsts, x.shape[-1])
         with code.when(is_dense):
             line = chosen(firsts[:-1])
-            found.store(code, lanes, Reader(code).read(line, (code.to_index(firsts[-1]) + LANE,), width))
+            found.store(
+                code, lanes, Reader(code).read(line, (code.to_index(firsts[-1]) + LANE,), width)
+            )
         with code.when(code.apply(bitwise_xor, is_dense, code.constant(True, BOOL))):
             found.store(code, lanes, code.gathered([Reader(code).read(row, (), 1) for row in rows]))
         return found.load(code, lanes, width)
@@ -125,10 +135,14 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
     if not site.generator.stores_values:
         return Recipe(site.shape, site.dtype, element, depth=1)
     if is_mostly_dense:
-        nests.copy(code, Recipe(site.shape, site.dtype, element, x.regions, 1), result := site.allocate())
+        nests.copy(
+            code, Recipe(site.shape, site.dtype, element, x.regions, 1), result := site.allocate()
+        )
         return result
     if not indices[0].shape and (site.shape or not x.regions):  # a scalar goes to a register now
-        return below(x, list(map(Index.of, corner(site.generator, x, (1,) * len(indices), indices))))
+        return below(
+            x, list(map(Index.of, corner(site.generator, x, (1,) * len(indices), indices)))
+        )
     result = site.allocate()
     _for_each_index(
         site, indices, lambda place, values: nests.copy(code, chosen(values), below(result, place))
@@ -142,7 +156,11 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
     updates, *indices = others if is_single else _detached(site, x, *others)
     values = [Reader(site.code).read(index, (), 1) for index in indices] if is_single else []
     # Where the write is not dropped, these are its indices too.
-    moved = corner(site.generator, x, (1,) * len(indices), indices) if is_single and updates.shape else []
+    moved = (
+        corner(site.generator, x, (1,) * len(indices), indices)
+        if is_single and updates.shape
+        else []
+    )
     code, result = site.code, site.updatable(x)
 
     def visit(place: Place, values: list[Register]) -> None:

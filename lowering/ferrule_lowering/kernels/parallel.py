@@ -68,10 +68,13 @@ class ParallelKernel(Dispatch):
         code, generator = frame.code, Interruptible(frame, frame.shape, frame.sizes.parameter(0))
         carries, others = chunks(operands, loop.carries)
         arrays = [
-            replace(frame.array_parameter("updated", x), regions=frozenset([object()])) for x in carries
+            replace(frame.array_parameter("updated", x), regions=frozenset([object()]))
+            for x in carries
         ]
         arrays += (frame.array_parameter("operand", x) for x in others)
-        results = [frame.array_parameter("result", x) for x in self.infer(*operands)[loop.carries :]]
+        results = [
+            frame.array_parameter("result", x) for x in self.infer(*operands)[loop.carries :]
+        ]
         last, in_place = Index.of(frame.sizes.extent(loop.length)) - 1, list[bool]()
         start, stop = frame.share_of(loop.length)
 

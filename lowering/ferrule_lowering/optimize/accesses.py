@@ -67,7 +67,9 @@ class Access(NamedTuple):
     integers: Integers
 
 
-def parts_of(equation: Equation, integers: Integers, must_be_inside: bool = True) -> tuple[Part | None, ...]:
+def parts_of(
+    equation: Equation, integers: Integers, must_be_inside: bool = True
+) -> tuple[Part | None, ...]:
     """Of the first operand. An index that may be out of range is moved, so its part is unknown."""
     primitive, (x, *others), results, _ = equation
     found: Sequence[Part | None] = ()
@@ -90,7 +92,11 @@ def parts_of(equation: Equation, integers: Integers, must_be_inside: bool = True
             return part
         if not integers.is_at_most(0, part.start):
             return None
-        return part if integers.is_at_most(part.start + integers.most(part.size), integers.size(whole)) else None
+        return (
+            part
+            if integers.is_at_most(part.start + integers.most(part.size), integers.size(whole))
+            else None
+        )
 
     return *map(if_inside, found, x.shape), *[None] * (x.ndim - len(found))
 
@@ -121,7 +127,11 @@ class Uses:
                 elif position or (isinstance(equation.primitive, WRITES) and after is None):
                     self.accesses.append(whole)
                 else:
-                    self.accesses.append(Access(bool(after), parts_of(equation, integers, self.must_be_inside), integers))
+                    self.accesses.append(
+                        Access(
+                            bool(after), parts_of(equation, integers, self.must_be_inside), integers
+                        )
+                    )
 
     def follow_inside(
         self, integers: Integers, equation: Equation, position: int, after: Var | None
@@ -143,7 +153,9 @@ class Uses:
 def never_meet(first: Access, second: Access, depth: int) -> bool:
     """Whether no two steps of the loop that lies inside `depth` others share an element by these."""
     return any(
-        a and b and (_move_together(first, a, second, b, depth) or _are_apart(first, a, second, b, depth))
+        a
+        and b
+        and (_move_together(first, a, second, b, depth) or _are_apart(first, a, second, b, depth))
         for a, b in zip(first.parts, second.parts, strict=True)
     )
 
@@ -172,6 +184,10 @@ def _move_together(first: Access, a: Part, second: Access, b: Part, depth: int) 
 
 def _are_apart(first: Access, a: Part, second: Access, b: Part, depth: int) -> bool:
     integers, these, those = first.integers, _ends(first, a, depth), _ends(second, b, depth)
-    if these is None or those is None or not all(integers.is_fixed(x, depth) for x in (*these, *those)):
+    if (
+        these is None
+        or those is None
+        or not all(integers.is_fixed(x, depth) for x in (*these, *those))
+    ):
         return False
     return integers.is_at_most(these[1], those[0]) or integers.is_at_most(those[1], these[0])

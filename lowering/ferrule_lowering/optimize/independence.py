@@ -42,7 +42,9 @@ def may_be_independent(scan: Scan) -> bool:
     """A quick test, for what `independent` would refuse."""
     counted, body = counters(scan), scan.body
     others = [n for n in range(scan.carries) if n not in counted]
-    effects = (x.primitive for x in body.walk() if x.primitive.has_effect and not x.primitive.programs)
+    effects = (
+        x.primitive for x in body.walk() if x.primitive.has_effect and not x.primitive.programs
+    )
     return (
         type(scan) is Scan
         and bool(counted)
@@ -71,7 +73,10 @@ def independent(equation: Equation, outer: Integers) -> Independent | None:
 def counted_lines(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
     """Each counter's values in all steps."""
     numbers = Iota(scan.length)()
-    return [add(multiply(numbers, step), broadcast(first[n], numbers.shape)) for n, step in counted.items()]
+    return [
+        add(multiply(numbers, step), broadcast(first[n], numbers.shape))
+        for n, step in counted.items()
+    ]
 
 
 def final_counts(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
@@ -94,7 +99,9 @@ class ParallelScan(Scan):
 
         final, (*results, found) = self.loop(step, carries, stacks)
         found = concatenate([found, reshape(status, [1])], 0)
-        places = select(equal(found, 0), broadcast(size_value(self.length), found.shape), Iota(found.shape[0])())
+        places = select(
+            equal(found, 0), broadcast(size_value(self.length), found.shape), Iota(found.shape[0])()
+        )
         assert found.dtype == dtypes.INT32
         return final + results, [Gather()(found, Reduce("min", (0,))(places))]
 
@@ -115,11 +122,15 @@ def rewritten(integers: Integers, replace: Replace, *, inside_first: bool) -> Pr
             def inner(nested: Program, equation: Equation = equation) -> Program:
                 if not has_counted_loop(nested):
                     return nested
-                return rewritten(integers.inside(equation, nested), replace, inside_first=inside_first)
+                return rewritten(
+                    integers.inside(equation, nested), replace, inside_first=inside_first
+                )
 
             changed = old.map_programs(inner)
             new = replace(equation._replace(primitive=changed), integers) if inside_first else None
-            if new is None and any(a is not b for a, b in zip(old.programs, changed.programs, strict=True)):
+            if new is None and any(
+                a is not b for a, b in zip(old.programs, changed.programs, strict=True)
+            ):
                 new = lambda *operands, changed=changed: bind(changed, *operands)  # noqa: E731
         if new:
             found[id(equation)] = new
@@ -155,7 +166,9 @@ def mark_parallel_loops(program: Program) -> Program:
 
             lines = counted_lines(scan, counted, first)
             lines = list(map(Reverse((0,)), lines)) if scan.reverse else lines
-            final, results = ParallelScan(**scan.params).loop(step, separate(first, counts)[0], lines + stacks)
+            final, results = ParallelScan(**scan.params).loop(
+                step, separate(first, counts)[0], lines + stacks
+            )
             return merge(final, final_counts(scan, counted, first), counts) + results
 
         return parallel

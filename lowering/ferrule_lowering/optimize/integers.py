@@ -29,9 +29,16 @@ def counters(loop: Loop) -> dict[int, int]:
     """For each carry that a step only adds a constant to, that constant."""
     body, found = loop.body, {}
     sources = {y: each for each in body.equations for y in each.results}
-    for position, (before, after) in enumerate(zip(body.inputs[: loop.carries], body.outputs, strict=False)):
+    for position, (before, after) in enumerate(
+        zip(body.inputs[: loop.carries], body.outputs, strict=False)
+    ):
         source = sources.get(after)
-        if before.spec == INTEGER and source and source.primitive is add and before in source.operands:
+        if (
+            before.spec == INTEGER
+            and source
+            and source.primitive is add
+            and before in source.operands
+        ):
             other = sources.get(source.operands[source.operands[0] is before])
             if other and isinstance(other.primitive, Constant):
                 found[position] = int(other.primitive.value)
@@ -63,8 +70,14 @@ class Integers:
         pending = [x]
         while pending:
             source = self.sources.get(var := pending[-1])
-            is_sum = source and not source.primitive.programs and source.primitive in formulas.ARITHMETIC
-            if source and is_sum and (missing := [x for x in source.operands if x not in self.known]):
+            is_sum = (
+                source and not source.primitive.programs and source.primitive in formulas.ARITHMETIC
+            )
+            if (
+                source
+                and is_sum
+                and (missing := [x for x in source.operands if x not in self.known])
+            ):
                 pending += missing
                 continue
             if pending.pop() in self.known:
@@ -77,7 +90,9 @@ class Integers:
             elif source and isinstance(source.primitive, DimensionSize):
                 found = self.size(source.primitive.size)
             is_short = found is not None and len(dims.terms(found)) <= _MOST_TERMS
-            self.known[var] = found if is_short and found is not None else self._symbol(len(self.steps))
+            self.known[var] = (
+                found if is_short and found is not None else self._symbol(len(self.steps))
+            )
         return self.known[x]
 
     def _symbol(self, depth: int) -> Size:
@@ -95,12 +110,18 @@ class Integers:
         steps, sizes, limits = self.steps, self.sizes, self.limits
         if isinstance(primitive, Loop):
             number = self._symbol(len(steps) + 1)
-            length = self.most(self.size(primitive.length)) if isinstance(primitive, Scan) else LARGEST_COUNT
+            length = (
+                self.most(self.size(primitive.length))
+                if isinstance(primitive, Scan)
+                else LARGEST_COUNT
+            )
             steps = ((str(number), length - 1), *steps)
             for position, increment in counters(primitive).items():
                 known[program.inputs[position]] = self.of(operands[position]) + increment * number
         if primitive.binds:
-            bounds = dims.bounds(primitive.size) if isinstance(primitive, WithSize) else (1, math.inf)
+            bounds = (
+                dims.bounds(primitive.size) if isinstance(primitive, WithSize) else (1, math.inf)
+            )
             symbol = dims.run_time_size(f"size{next(self.numbers)}", *bounds)
             sizes, self.depths[str(symbol)] = {**sizes, primitive.binds: symbol}, len(steps)
             if isinstance(primitive, WithSize):
@@ -117,7 +138,11 @@ class Integers:
             case (Select(), [test, end, inner], _, _) if compared := self.sources.get(test):
                 if compared.operands == (inner, end) and compared.primitive in (greater, less):
                     limit, low = self._limit(inner), self.of(end)
-                    if compared.primitive is greater or self.is_at_most(low, 0) or self.is_at_most(low, limit):
+                    if (
+                        compared.primitive is greater
+                        or self.is_at_most(low, 0)
+                        or self.is_at_most(low, limit)
+                    ):
                         return limit
         return self.of(x)
 
@@ -128,14 +153,18 @@ class Integers:
     def is_at_most(self, low: Size, high: Size) -> bool:
         """Whether that holds in every step."""
         excess = self.greatest(low - high, 0)
-        return excess is not None and not formulas.has_unknowns(excess) and dims.bounds(excess)[1] <= 0
+        return (
+            excess is not None and not formulas.has_unknowns(excess) and dims.bounds(excess)[1] <= 0
+        )
 
     def greatest(self, formula: Size, depth: int) -> Size | None:
         """Over all steps of the loops that lie inside `depth` others."""
         for name, last in self.steps[: len(self.steps) - depth]:
             if (slope := formulas.slope_of(formula, name)) is None:
                 return None
-            formula = dims.substitute(formula, {name: last if slope > 0 else 0}) if slope else formula
+            formula = (
+                dims.substitute(formula, {name: last if slope > 0 else 0}) if slope else formula
+            )
         return formula
 
     def is_fixed(self, formula: Size, depth: int) -> bool:

@@ -32,7 +32,9 @@ class Cover(NamedTuple):
 
     def save(self, x: Var, operands: Sequence[Var]) -> Var:
         """`operands` stand for its own."""
-        return (Gather() if self.is_scattered else DynamicSlice(self.shape))(x, *self._places(operands))
+        return (Gather() if self.is_scattered else DynamicSlice(self.shape))(
+            x, *self._places(operands)
+        )
 
     def restore(self, x: Var, saved: Var, operands: Sequence[Var]) -> Var:
         """Where a scatter's indices repeat, so do the saved elements."""
@@ -50,7 +52,9 @@ def cover_of(program: Program, update: Equation, before: Var, after: Var) -> Cov
     integers, uses = Integers(program), Uses(must_be_inside=False)
     uses.follow_inside(integers, update, update.operands.index(before), after)
     earlier = program.equations[: [id(each) for each in program.equations].index(id(update))]
-    known = [x for x in (*program.inputs, *(y for e in earlier for y in e.results)) if x.spec == INTEGER]
+    known = [
+        x for x in (*program.inputs, *(y for e in earlier for y in e.results)) if x.spec == INTEGER
+    ]
     outer = dims.symbols([size for x in program.inputs for size in x.shape]).keys()
 
     def along(whole: Size, *parts: Part | None) -> tuple[Size | Var, Size]:

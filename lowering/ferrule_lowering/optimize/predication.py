@@ -32,7 +32,9 @@ def both_branches(switch: Switch, index: Var, *operands: Var) -> list[Var] | Non
                 return None
             updated[result] = root
     inputs, is_first, outputs = list(operands), equal(index, 0), []
-    for branch, own, is_taken in zip(switch.branches, chains, (is_first, invert(is_first)), strict=True):
+    for branch, own, is_taken in zip(
+        switch.branches, chains, (is_first, invert(is_first)), strict=True
+    ):
         writes = {id(each) for _, links in own for each, _, _ in links}
         outputs.append(_run_masked(branch, inputs, is_taken, writes))
         for result, operand in updated.items():
@@ -43,15 +45,20 @@ def both_branches(switch: Switch, index: Var, *operands: Var) -> list[Var] | Non
     ]
 
 
-def _can_be_masked(branch: Program, chains: Sequence[tuple[Var, list[tuple[Equation, Var, Var]]]]) -> bool:
+def _can_be_masked(
+    branch: Program, chains: Sequence[tuple[Var, list[tuple[Equation, Var, Var]]]]
+) -> bool:
     writes = (each for _, links in chains for each, _, _ in links)
     scatters = (each for each in writes if isinstance(each.primitive, Scatter))
     return all(
-        isinstance(each.primitive, Check) or not each.primitive.multiple_results for each in branch.equations
+        isinstance(each.primitive, Check) or not each.primitive.multiple_results
+        for each in branch.equations
     ) and all(x.primitive == Scatter("set") and not x.operands[2].ndim for x in scatters)
 
 
-def _run_masked(branch: Program, inputs: Sequence[Var], is_taken: Var, writes: set[int]) -> list[Var]:
+def _run_masked(
+    branch: Program, inputs: Sequence[Var], is_taken: Var, writes: set[int]
+) -> list[Var]:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
         if isinstance(primitive, Check):

@@ -72,13 +72,19 @@ def spare_residuals(program: Program) -> Program:
     return simplify(rebuilt) if plans else rebuilt
 
 
-def _plan(backward: Equation, sources: dict[Var, Equation]) -> tuple[Equation, _Again, list[int]] | None:
+def _plan(
+    backward: Equation, sources: dict[Var, Equation]
+) -> tuple[Equation, _Again, list[int]] | None:
     """The forward loop, what to run again, and the stacks of the backward loop that this gives."""
     if not isinstance(scan := backward.primitive, Scan):
         return None
     stacks = scan.groups(backward.operands)[1]
-    forward = next((sources[x] for x in stacks if x in sources and type(sources[x].primitive) is Scan), None)
-    if not (forward and isinstance(first := forward.primitive, Scan) and first.reverse != scan.reverse):
+    forward = next(
+        (sources[x] for x in stacks if x in sources and type(sources[x].primitive) is Scan), None
+    )
+    if not (
+        forward and isinstance(first := forward.primitive, Scan) and first.reverse != scan.reverse
+    ):
         return None
     body, counted = first.body, counters(first)
     arrays = {
@@ -89,21 +95,31 @@ def _plan(backward: Equation, sources: dict[Var, Equation]) -> tuple[Equation, _
 
     def part(outputs: Sequence[Var]) -> tuple[Program, list[int]]:
         step = prune(without_effects(replace(body, outputs=tuple(outputs))))
-        return step, [n for n, used in enumerate(used_inputs(step)[: first.carries]) if used and n not in counted]
+        return step, [
+            n
+            for n, used in enumerate(used_inputs(step)[: first.carries])
+            if used and n not in counted
+        ]
 
     def is_spared(y: Var) -> bool:
         step, read = part([y])
         if not read:
             return all(map(_is_cheap, step.walk()))
         saved = sum(_saved_elements(body.inputs[n], arrays.get(n)) for n in read)
-        holds_array = any(dims.same(y.shape[-x.ndim :], x.shape) for x in map(body.inputs.__getitem__, arrays))
+        holds_array = any(
+            dims.same(y.shape[-x.ndim :], x.shape) for x in map(body.inputs.__getitem__, arrays)
+        )
         return holds_array and 2 * saved <= cost.elements(y)
 
     rows = dict(zip(forward.results[first.carries :], body.outputs[first.carries :], strict=True))
     if not (places := [n for n, x in enumerate(stacks) if x in rows and is_spared(rows[x])]):
         return None
     step, read = part([rows[stacks[n]] for n in places])
-    undone = {n: arrays[n] for n in read if _saved_elements(body.inputs[n], arrays.get(n)) < cost.elements(body.inputs[n])}
+    undone = {
+        n: arrays[n]
+        for n in read
+        if _saved_elements(body.inputs[n], arrays.get(n)) < cost.elements(body.inputs[n])
+    }
     return forward, _Again(step, undone, [n for n in read if n not in undone]), places
 
 
@@ -124,7 +140,9 @@ def _saving(scan: Scan, again: _Again, operands: Sequence[Var]) -> list[Var]:
     body, reads, saved = scan.body, defaultdict[int, list[Equation]](list), list[Var]()
     for cover, update, before in (link for each in again.undone.values() for link in each):
         given = (before, *cover.operands)
-        read = build(lambda x, *places, cover=cover: [cover.save(x, places)], [x.spec for x in given])
+        read = build(
+            lambda x, *places, cover=cover: [cover.save(x, places)], [x.spec for x in given]
+        )
         renamed = dict(zip(read.inputs, given, strict=True))
         reads[id(update)] += (
             each._replace(operands=tuple(renamed.get(x, x) for x in each.operands))
@@ -134,7 +152,9 @@ def _saving(scan: Scan, again: _Again, operands: Sequence[Var]) -> list[Var]:
     # Each block is read just before its update, which can then be in place.
     equations = tuple(each for update in body.equations for each in (*reads[id(update)], update))
     outputs = *body.outputs, *(body.inputs[n] for n in again.stacked), *saved
-    return bind(replace(scan, body=spare_residuals(Program(body.inputs, equations, outputs))), *operands)
+    return bind(
+        replace(scan, body=spare_residuals(Program(body.inputs, equations, outputs))), *operands
+    )
 
 
 def _backward(
@@ -147,7 +167,10 @@ def _backward(
     results: Sequence[Var],
 ) -> list[Var]:
     """`given` and `results` are those of the forward loop."""
-    (carries, stacks, shared), (first, rows_in, common) = scan.groups(operands), forward.groups(given)
+    (carries, stacks, shared), (first, rows_in, common) = (
+        scan.groups(operands),
+        forward.groups(given),
+    )
     saved, outer = results[len(forward.body.outputs) :], [*shared, *first, *common]
     starts = [*carries, size_value(0), *(results[n] for n in again.undone)]
 
@@ -163,12 +186,16 @@ def _backward(
     def undone_step(*inputs: Var) -> list[Var]:
         counts = len(carries), 1, len(again.undone), len(stacks), len(rows_in), len(again.stacked)
         own, (number,), arrays, rows, their_rows, stacked, rest = chunks(inputs, *counts)
-        _, own_shared, began, their_shared = chunks(rest, len(saved) - len(stacked), len(shared), len(first))
+        _, own_shared, began, their_shared = chunks(
+            rest, len(saved) - len(stacked), len(shared), len(first)
+        )
         state = dict(zip([*again.undone, *again.stacked], [*arrays, *stacked], strict=True))
         done = subtract(size_value(scan.length - 1), number)
         state |= {n: add(began[n], multiply(done, step)) for n, step in counters(forward).items()}
         state_in = [state.get(n, x) for n, x in enumerate(began)]
-        for place, row in zip(places, inline(again.step, state_in + their_rows + their_shared), strict=True):
+        for place, row in zip(
+            places, inline(again.step, state_in + their_rows + their_shared), strict=True
+        ):
             rows[place] = row
         return inline(scan.body, own + rows + own_shared)
 
@@ -179,7 +206,10 @@ def _backward(
         body = _with_last_update(body, position)
 
     def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-        (own, (number,), arrays), log = chunks(state, len(carries), 1), rows[len(all_stacks) - len(saved) + len(again.stacked) :]
+        (own, (number,), arrays), log = (
+            chunks(state, len(carries), 1),
+            rows[len(all_stacks) - len(saved) + len(again.stacked) :],
+        )
         outputs = inline(body, [*own, number, *restored(arrays, log), *rows, *outer])
         after, stacked, last = chunks(outputs, len(carries), len(scan.body.outputs) - len(carries))
         # What the step has run again wrote only where the forward step did.
@@ -196,12 +226,18 @@ def _with_last_update(program: Program, position: int) -> Program:
         primitive, operands, results, _ = equation
         if x not in operands:
             continue
-        updated = (y for n, y in enumerate(results) if (k := updated_operand(equation, n)) is not None and operands[k] is x)
+        updated = (
+            y
+            for n, y in enumerate(results)
+            if (k := updated_operand(equation, n)) is not None and operands[k] is x
+        )
         if after := next(updated, None):
             x = after
         elif isinstance(primitive, WithSize):
             body = _with_last_update(primitive.body, operands.index(x) - 1)
             if body.outputs[-1] not in body.inputs:
                 x = Var(x.spec)
-                equations[place] = equation._replace(primitive=replace(primitive, body=body), results=(*results, x))
+                equations[place] = equation._replace(
+                    primitive=replace(primitive, body=body), results=(*results, x)
+                )
     return Program(program.inputs, tuple(equations), (*program.outputs, x))

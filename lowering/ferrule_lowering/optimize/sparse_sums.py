@@ -30,7 +30,12 @@ def add_sparse_terms_in_place(program: Program) -> Program:
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         is_backward = isinstance(equation.primitive, Scan) and equation.primitive.reverse
-        return bind(equation.primitive.map_programs(_in_place if is_backward else add_sparse_terms_in_place), *operands)
+        return bind(
+            equation.primitive.map_programs(
+                _in_place if is_backward else add_sparse_terms_in_place
+            ),
+            *operands,
+        )
 
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
 
@@ -75,20 +80,34 @@ class _Sums:
         primitive, position = source.primitive, source.results.index(x)
         if isinstance(primitive, Scan) and position < primitive.carries:
             body, inner = primitive.body, _Sums(primitive.body)
-            is_sum = inner._uses[carry := body.inputs[position]] == inner._uses[body.outputs[position]] == 1
-            return is_sum and self._is_zero(source.operands[position]) and carry in inner._terms(body.outputs[position])
+            is_sum = (
+                inner._uses[carry := body.inputs[position]]
+                == inner._uses[body.outputs[position]]
+                == 1
+            )
+            return (
+                is_sum
+                and self._is_zero(source.operands[position])
+                and carry in inner._terms(body.outputs[position])
+            )
         return isinstance(primitive, Switch | WithSize) and all(
             _Sums(each)._has_sparse_term(each.outputs[position]) for each in primitive.programs
         )
 
     def _has_sparse_term(self, y: Var) -> bool:
-        return bool(y.ndim) and any(self._is_sparse(x) or self._takes_a_start(x) for x in self._terms(y))
+        return bool(y.ndim) and any(
+            self._is_sparse(x) or self._takes_a_start(x) for x in self._terms(y)
+        )
 
     def run(self, inputs: Sequence[Var], starts: Mapping[int, Var]) -> list[Var]:
         """Appends the program. Each of `starts` is added to the output at its position."""
         program = self._program
         self._values = dict(zip(program.inputs, inputs, strict=True))
-        begun = {y: starts[n] for n, y in enumerate(program.outputs) if n in starts and self._uses[y] == 1}
+        begun = {
+            y: starts[n]
+            for n, y in enumerate(program.outputs)
+            if n in starts and self._uses[y] == 1
+        }
         sums = {y: _Sum(begun.get(y), self._terms(y)) for y in (*self._roots(), *begun)}
         owners = {x: each for each in sums.values() for x in each.terms if self._takes_a_start(x)}
         for equation in program.equations:
@@ -104,7 +123,9 @@ class _Sums:
                 self._values.update(zip(equation.results, results, strict=True))
                 for y in sums.keys() & equation.results:
                     self._values[y] = self._finished(sums[y], y)
-        outputs = [self._finished(sums[y], y) if y in sums else self._values[y] for y in program.outputs]
+        outputs = [
+            self._finished(sums[y], y) if y in sums else self._values[y] for y in program.outputs
+        ]
         late = (n for n in starts if program.outputs[n] not in begun)
         for n in late:
             outputs[n] = add(starts[n], outputs[n])
@@ -114,13 +135,17 @@ class _Sums:
         """The sums that are no mere part of another, and that have a sparse term."""
         sums = [each for each in self._program.equations if each.primitive is add]
         parts = {x for each in sums for x in each.operands if self._uses[x] == 1}
-        return [y for each in sums for y in each.results if y not in parts and self._has_sparse_term(y)]
+        return [
+            y for each in sums for y in each.results if y not in parts and self._has_sparse_term(y)
+        ]
 
     def _so_far(self, own: _Sum) -> Var | None:
         """Adds the terms that have been computed. The sparse ones wait for an array to go into."""
         for x in sorted((x for x in own.terms if x in self._values), key=self._is_sparse):
             if not self._is_sparse(x):
-                own.total = self._values[x] if own.total is None else add(own.total, self._values[x])
+                own.total = (
+                    self._values[x] if own.total is None else add(own.total, self._values[x])
+                )
             elif own.total is None:
                 break
             else:
@@ -135,9 +160,17 @@ class _Sums:
     def _apply(self, equation: Equation, starts: Mapping[int, Var]) -> list[Var]:
         primitive, operands = equation.primitive, [self._values[x] for x in equation.operands]
         if isinstance(primitive, Switch):
-            return choose(operands[0], [lambda each=each: _Sums(each).run(operands[1:], starts) for each in primitive.branches])
+            return choose(
+                operands[0],
+                [
+                    lambda each=each: _Sums(each).run(operands[1:], starts)
+                    for each in primitive.branches
+                ],
+            )
         if isinstance(primitive, WithSize):
-            return primitive.round(operands[:1], lambda: _Sums(primitive.body).run(operands[1:], starts))
+            return primitive.round(
+                operands[:1], lambda: _Sums(primitive.body).run(operands[1:], starts)
+            )
         given = (starts.get(n, x) for n, x in enumerate(operands))
         return bind(primitive.map_programs(_in_place), *given)
 
@@ -150,7 +183,10 @@ class _Sums:
         read: Primitive = Gather()
         write: Primitive = Scatter("set")
         if isinstance(primitive, Pad | UpdateSlice):
-            read, write = Slice(primitive.starts, new.shape, (1,) * new.ndim), UpdateSlice(primitive.starts)
+            read, write = (
+                Slice(primitive.starts, new.shape, (1,) * new.ndim),
+                UpdateSlice(primitive.starts),
+            )
         elif isinstance(primitive, DynamicUpdateSlice):
             read, write = DynamicSlice(new.shape), primitive
         elif places[0].ndim:

@@ -4,6 +4,7 @@ Each operation runs for all steps before the next does. An element sees the same
 same order, so no bit changes.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,12 +14,12 @@ from ferrule import dims, dtypes
 from ferrule.control.recompute import Recomputed
 from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
-from ferrule.dims import Size
+from ferrule.dims import Shape, Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, merge, reach, reached, separate
 from ferrule.numpy.formulas import ARITHMETIC, slope_of
 from ferrule.ops.base import Batched
-from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice, takes_single_indices
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
 from ferrule.ops.pointwise import Elementwise, Pointwise, add
 from ferrule.ops.shape import Reverse, move_axis, reshape, size_value, with_lanes
@@ -81,7 +82,9 @@ def _as_arrays(equation: Equation, outer: Integers) -> Callable[..., Sequence[Va
         stacks = list(map(in_order, stacks))
         lines = independence.counted_lines(scan, found.counters, first)
         arrays, starts = separate(first, counts)
-        counted = [_Value(Batched(line, True), start) for line, start in zip(lines, starts, strict=True)]
+        counted = [
+            _Value(Batched(line, True), start) for line, start in zip(lines, starts, strict=True)
+        ]
         inputs = merge(map(_shared, arrays), counted, counts)
         inputs += [*(_Value(Batched(x, True)) for x in stacks), *map(_shared, shared)]
         after, rows = chunks(steps.run(found.integers, inputs), scan.carries)
@@ -108,6 +111,19 @@ def _pays(scan: Scan, found: Independent) -> bool:
     return not has_loop and widest * cost.count(scan.length) <= largest
 
 
+def _single_indices(x: Var, shape: Shape) -> int:
+    """How many select the block, or 0. Their gather stays one of scalars, for an outer loop."""
+    ones = itertools.takewhile(lambda size: dims.same(size, 1), shape)
+    return len(list(ones)) * takes_single_indices(x.shape, shape)
+
+
+def _block_of(x: Var, shape: Shape, corner: Sequence[Var]) -> Var:
+    count = _single_indices(x, shape)
+    return (
+        reshape(Gather()(x, *corner[:count]), shape) if count else DynamicSlice(shape)(x, *corner)
+    )
+
+
 class _Window(NamedTuple):
     """The elements that all steps take of an array: one index of one axis for each step."""
 
@@ -128,13 +144,20 @@ class _AllSteps:
     def _follows(self, _: Equation, result: Var) -> bool:
         return result not in self._versions
 
-    def _window(self, equation: Equation, integers: Integers, moving: Sequence[bool]) -> _Window | None:
+    def _window(
+        self, equation: Equation, integers: Integers, moving: Sequence[bool]
+    ) -> _Window | None:
         """`moving` marks the operands that differ between steps."""
         primitive = equation.primitive
-        if not isinstance(primitive, Gather | Scatter | DynamicSlice | DynamicUpdateSlice) or moving[0]:
+        if (
+            not isinstance(primitive, Gather | Scatter | DynamicSlice | DynamicUpdateSlice)
+            or moving[0]
+        ):
             return None
         places = moving[1 + isinstance(primitive, Scatter | DynamicUpdateSlice) :]
-        if sum(places) != 1 or not (part := parts_of(equation, integers)[axis := places.index(True)]):
+        if sum(places) != 1 or not (
+            part := parts_of(equation, integers)[axis := places.index(True)]
+        ):
             return None
         stride = slope_of(part.start, self._name)
         is_line = stride and dims.same(part.size, 1) and self._is_polynomial(part.start, integers)
@@ -144,7 +167,9 @@ class _AllSteps:
         numbers = {name: 0 for name, _ in integers.steps}
         return integers.is_fixed(dims.substitute(formula, numbers), self._depth)
 
-    def _is_mostly_dense(self, equation: Equation, integers: Integers, moving: Sequence[bool]) -> bool:
+    def _is_mostly_dense(
+        self, equation: Equation, integers: Integers, moving: Sequence[bool]
+    ) -> bool:
         """As an index is that wraps round, is clamped, or has an offset that depends on data."""
 
         def rises(x: Var) -> bool:
@@ -166,18 +191,29 @@ class _AllSteps:
             if isinstance(primitive, Scan | WithSize):
                 if isinstance(primitive, WithSize) and own[0]:
                     return False
-                inner = primitive.settle(own, self._flow)[0] if isinstance(primitive, Scan) else own[1:]
+                inner = (
+                    primitive.settle(own, self._flow)[0] if isinstance(primitive, Scan) else own[1:]
+                )
                 if not self.can_run(integers.inside(equation, primitive.body), inner):
                     return False
             elif primitive.programs or (primitive.multiple_results and results):
                 return False
             elif any(own) or not self._versions.isdisjoint(results):
-                window, is_write = self._window(equation, integers, own), results and results[0] in self._versions
+                window, is_write = (
+                    self._window(equation, integers, own),
+                    results and results[0] in self._versions,
+                )
                 is_dense = window and (abs(window.stride) == 1 or not is_write)
-                if is_write and not is_dense and (not isinstance(primitive, Scatter) or operands[2].ndim):
+                if (
+                    is_write
+                    and not is_dense
+                    and (not isinstance(primitive, Scatter) or operands[2].ndim)
+                ):
                     return False
                 is_access = isinstance(primitive, Gather | Scatter | DynamicSlice)
-                self.scattered += is_access and not (is_dense or self._is_mostly_dense(equation, integers, own))
+                self.scattered += is_access and not (
+                    is_dense or self._is_mostly_dense(equation, integers, own)
+                )
                 if isinstance(primitive, Elementwise) and dtypes.is_float(operands[0].dtype):
                     self.operations += 1 if primitive.is_exact else _FUNCTION
         return True
@@ -188,7 +224,9 @@ class _AllSteps:
         for equation in program.equations:
             given = [values[x] for x in equation.operands]
             with located(equation.location):
-                values.update(zip(equation.results, self._apply(equation, integers, given), strict=True))
+                values.update(
+                    zip(equation.results, self._apply(equation, integers, given), strict=True)
+                )
         return [values[y].all_steps for y in program.outputs]
 
     def _apply(self, equation: Equation, integers: Integers, given: list[_Value]) -> list[_Value]:
@@ -197,10 +235,16 @@ class _AllSteps:
         window = self._window(equation, integers, [x.mapped for x in batched])
         if isinstance(primitive, Scan | Recomputed):
             inner = integers.inside(equation, primitive.body)
-            found = (self._scan if isinstance(primitive, Scan) else self._scope)(primitive, inner, given)
+            found = (self._scan if isinstance(primitive, Scan) else self._scope)(
+                primitive, inner, given
+            )
         elif not self._versions.isdisjoint(results):
             found = [Batched(self._write(equation, window, given), False)]
-        elif window and isinstance(primitive, Gather | DynamicSlice) and all(x.first for x in given[1:]):
+        elif (
+            window
+            and isinstance(primitive, Gather | DynamicSlice)
+            and all(x.first for x in given[1:])
+        ):
             found = [Batched(self._read(equation, window, given), True)]
         elif self._is_mostly_dense(equation, integers, [x.mapped for x in batched]):
             places = (with_lanes(x, self._length) for x in batched[1:])
@@ -214,22 +258,28 @@ class _AllSteps:
                 return [_Value(found[0], primitive(*firsts))]  # type: ignore[operator]
         return [_Value(x, None if x.mapped else x.var) for x in found]
 
-    def _block(self, x: Var, like: Var, window: _Window, places: Sequence[_Value], is_block: bool) -> tuple[list[Var], list[Size]]:
+    def _block(
+        self, x: Var, like: Var, window: _Window, places: Sequence[_Value], is_block: bool
+    ) -> tuple[list[Var], list[Size]]:
         """The corner and the shape of what all steps take."""
         corner = [each.first for each in places if each.first]
         shape = list(like.shape) if is_block else [1] * len(places) + list(like.shape)
         corner += [size_value(0)] * (x.ndim - len(corner))
         shape[window.axis] = self._length
         if window.stride < 0:
-            corner[window.axis] = add(corner[window.axis], size_value((self._length - 1) * window.stride))
+            corner[window.axis] = add(
+                corner[window.axis], size_value((self._length - 1) * window.stride)
+            )
         return corner, shape
 
     def _read(self, equation: Equation, window: _Window, given: Sequence[_Value]) -> Var:
         x, (y,), (axis, stride) = given[0].all_steps.var, equation.results, window
-        corner, shape = self._block(x, y, window, given[1:], isinstance(equation.primitive, DynamicSlice))
+        corner, shape = self._block(
+            x, y, window, given[1:], isinstance(equation.primitive, DynamicSlice)
+        )
         spans = [span(size, abs(stride)) if n == axis else size for n, size in enumerate(shape)]
         steps = tuple(abs(stride) if n == axis else 1 for n in range(x.ndim))
-        block = Slice((0,) * x.ndim, tuple(shape), steps)(DynamicSlice(tuple(spans))(x, *corner))
+        block = Slice((0,) * x.ndim, tuple(shape), steps)(_block_of(x, tuple(spans), corner))
         block = Reverse((axis,))(block) if stride < 0 else block
         return reshape(move_axis(block, axis, 0), (self._length, *y.shape))
 
@@ -238,19 +288,24 @@ class _AllSteps:
         new = with_lanes(given[1].all_steps, self._length)
         if not (window and abs(window.stride) == 1 and all(each.first for each in given[2:])):
             assert isinstance(primitive, Scatter)
-            return primitive(x, new, *(with_lanes(each.all_steps, self._length) for each in given[2:]))
+            return primitive(
+                x, new, *(with_lanes(each.all_steps, self._length) for each in given[2:])
+            )
         is_block, axis = isinstance(primitive, DynamicUpdateSlice), window.axis
         corner, shape = self._block(x, equation.operands[1], window, given[2:], is_block)
         block = move_axis(reshape(new, (self._length, *shape[:axis], *shape[axis + 1 :])), 0, axis)
         block = Reverse((axis,))(block) if window.stride < 0 else block
         if isinstance(primitive, Scatter) and primitive.kind != "set":
-            block = COMBINERS[primitive.kind](DynamicSlice(block.shape)(x, *corner), block)
+            block = COMBINERS[primitive.kind](_block_of(x, block.shape, corner), block)
+        if count := _single_indices(x, block.shape):
+            return Scatter("set")(x, reshape(block, x.shape[count:]), *corner[:count])
         return DynamicUpdateSlice()(x, block, *corner)
 
     def _scope(self, scope: Recomputed, inner: Integers, given: Sequence[_Value]) -> list[Batched]:
         marks = self._flow(scope.body, [x.all_steps.mapped for x in given[1:]])
         results = scope.round(
-            [given[0].all_steps.var], lambda: mapped_as(self.run(inner, given[1:]), marks, self._length)
+            [given[0].all_steps.var],
+            lambda: mapped_as(self.run(inner, given[1:]), marks, self._length),
         )
         return list(map(Batched, results, marks))
 
@@ -259,11 +314,18 @@ class _AllSteps:
         carries, stacks, _ = scan.groups([x.all_steps for x in given])
 
         def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-            own = [_Value(Batched(x, True)) if flag else _shared(x) for x, flag in zip(state + rows, before, strict=False)]
+            own = [
+                _Value(Batched(x, True)) if flag else _shared(x)
+                for x, flag in zip(state + rows, before, strict=False)
+            ]
             outputs = mapped_as(self.run(inner, [*own, *given[len(own) :]]), after, self._length)
             return outputs[: scan.carries], outputs[scan.carries :]
 
         first = mapped_as(carries, before[: scan.carries], self._length)
-        final, results = scan.loop(step, first, [move_axis(x.var, 0, 1) if x.mapped else x.var for x in stacks])
+        final, results = scan.loop(
+            step, first, [move_axis(x.var, 0, 1) if x.mapped else x.var for x in stacks]
+        )
         flags = zip(results, after[scan.carries :], strict=True)
-        return list(map(Batched, final + [move_axis(y, 1, 0) if flag else y for y, flag in flags], after))
+        return list(
+            map(Batched, final + [move_axis(y, 1, 0) if flag else y for y, flag in flags], after)
+        )

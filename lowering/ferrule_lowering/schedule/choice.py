@@ -74,7 +74,11 @@ def use_kernels(program: Program, machine: Machine) -> Program:
         primitive = equation.primitive
         if isinstance(primitive, EachMatrix) and _suits_one_core(primitive):
             return _as_row_kernel(primitive, operands, machine)
-        if isinstance(primitive, ParallelScan) and _fits_kernel(primitive) and buffers_needed(primitive) <= MOST_BUFFERS:
+        if (
+            isinstance(primitive, ParallelScan)
+            and _fits_kernel(primitive)
+            and buffers_needed(primitive) <= MOST_BUFFERS
+        ):
             return _as_loop_kernel(primitive, operands, machine)
         if (
             isinstance(primitive, Loop)
@@ -212,7 +216,9 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
             return bind(inner, *inputs)
         # An array that is updated where it lies cannot be another operand too.
         arrays = list(map(viewed, inputs))
-        if isinstance(inner, ParallelScan) and all(arrays.count(x) == 1 for x in arrays[: inner.carries]):
+        if isinstance(inner, ParallelScan) and all(
+            arrays.count(x) == 1 for x in arrays[: inner.carries]
+        ):
             return bind(ParallelKernel(inner, machine=machine), *inputs)
         return bind(loop_kernel(inner, inputs, machine), *inputs)
 

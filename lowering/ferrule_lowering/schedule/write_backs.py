@@ -11,9 +11,7 @@ from ferrule_lowering.rules import on
 
 
 @on(UpdateSlice, DynamicUpdateSlice, Scatter)
-def drop_write_back(
-    primitive: WRITES, x: Var, update: Var, *starts: Var
-) -> Var | None:
+def drop_write_back(primitive: WRITES, x: Var, update: Var, *starts: Var) -> Var | None:
     if not (source := producer(update)) or source.operands != (x, *starts):
         return None
     match source.primitive, primitive:

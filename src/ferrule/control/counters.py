@@ -28,7 +28,9 @@ def first_guess(first: Any) -> Interval | None:
         return None
     start = intervals.of(first)
     return (
-        (start[0], COUNTER_LIMIT) if intervals.is_inside(start, (-LARGEST_COUNT, LARGEST_COUNT)) else None
+        (start[0], COUNTER_LIMIT)
+        if intervals.is_inside(start, (-LARGEST_COUNT, LARGEST_COUNT))
+        else None
     )
 
 

@@ -25,7 +25,9 @@ def _true_places(a: Any, size: Any) -> Traced:
     is_true = traced(a).astype(bool)
     if size is None:
         known = is_true.known()
-        return Tracer(true_places(is_true.value)) if known is None else traced(np.flatnonzero(known))
+        return (
+            Tracer(true_places(is_true.value)) if known is None else traced(np.flatnonzero(known))
+        )
     result, is_true = full(size, -1), is_true.ravel()
     rank = np.where(is_true, is_true.cumsum() - 1, result.size)
     return at(result)[rank].set(Tracer(Iota(is_true.size)()), "drop", unique_indices=True)

@@ -10,10 +10,13 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.control.loops import fori_loop
 from ferrule.numpy.reductions import detached
-from ferrule.trace.tracer import Traced
+from ferrule.ops.elementwise import normal_cdf
+from ferrule.trace.tracer import Traced, Tracer
 
 #: From here on Stirling's series is exact to the last bit.
 _LARGE = 12
+#: From this shape on, an expansion round the normal distribution gives the incomplete function.
+_NEARLY_NORMAL = 1e5
 #: B2, B4 and so on.
 _BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6
 
@@ -45,7 +48,11 @@ def _near_two(x: Traced) -> tuple[Traced, Traced, Traced]:
     t, factor = x - whole, np.ones_like(x)
     for n in range(2, _LARGE):
         factor = np.where(whole > n, factor * (t + n), factor)
-    return whole, t * polynomial(t, _series_at_two()[: 27 if x.dtype == dtypes.FLOAT64 else 13]), factor
+    return (
+        whole,
+        t * polynomial(t, _series_at_two()[: 27 if x.dtype == dtypes.FLOAT64 else 13]),
+        factor,
+    )
 
 
 def _stirling_rest(x: Traced) -> Traced:
@@ -74,7 +81,9 @@ def gammaln(x: Traced) -> Traced:
 def gamma(x: Traced) -> Traced:
     y = np.where(x < -0.5, -x, x)
     whole, series, factor = _near_two(small := np.minimum(y, _LARGE))
-    near = np.exp(series) * factor / np.where(whole < 2, small * np.where(whole == 0, 1 + small, 1), 1)
+    near = (
+        np.exp(series) * factor / np.where(whole < 2, small * np.where(whole == 0, 1 + small, 1), 1)
+    )
     # Past the upper limit the result has overflowed, and the factors would make NaN of that.
     large = np.clip(y, _LARGE, 200 if x.dtype == dtypes.FLOAT64 else 45)
     root = large ** (large / 2 - 0.25)
@@ -114,12 +123,22 @@ def _density(a: Traced, x: Traced) -> Traced:
     return np.exp(np.where(a < _LARGE, a * np.log(x) - x - gammaln(a), far))
 
 
+def _nearly_normal(a: Traced, x: Traced) -> Traced:
+    """Temme's uniform expansion. Past the clip the result is 0 or 1."""
+    excess = np.clip((x - a) / a, -0.15, 0.15)
+    eta = excess * np.sqrt(polynomial(-excess, [2 / n for n in range(2, 20)]))
+    first = polynomial(eta, [-1 / 3, 1 / 12, -2 / 135, 1 / 864, 1 / 2835, -139 / 777600])
+    rest = (first + polynomial(eta, [-1 / 540, -1 / 288, 1 / 378]) / a) / np.sqrt(math.tau * a)
+    z = eta * np.sqrt(a)
+    return Tracer(normal_cdf(z.value)) - np.exp(-z * z / 2) * rest
+
+
 def gammainc(a: Traced, x: Traced) -> Traced:
     """A series below the mean, and a continued fraction for what is left above it."""
     density, is_below = _density(a, x), x < np.maximum(a + 1, 5)
     # The count must not follow the values' convergence, as the derivatives need more terms.
-    hardest = detached(np.where(density > 0, a, 0)).max(initial=0)
-    count = 50 + (9 * np.sqrt(np.minimum(hardest, 1e12))).astype(np.int64)
+    hardest = detached(np.where((density > 0) & (a < _NEARLY_NORMAL), a, 0)).max(initial=0)
+    count = 50 + (9 * np.sqrt(hardest)).astype(np.int64)
 
     def step(done: Any, tail: Traced) -> Traced:
         n = (count - done).astype(x.dtype)
@@ -128,6 +147,7 @@ def gammainc(a: Traced, x: Traced) -> Traced:
 
     tail = fori_loop(0, count, step, np.zeros_like(x))
     result = np.where(is_below, density * (1 + tail) / a, 1 - density / (x - a + 1 + tail))
+    result = np.where(a < _NEARLY_NORMAL, result, _nearly_normal(a, x))
     result = np.where((x == np.inf) | (a == 0), 1, np.where((x == 0) | (a == np.inf), 0, result))
     is_open = ((a == 0) & (x == 0)) | ((a == np.inf) & (x == np.inf))
     return np.where((a >= 0) & (x >= 0) & ~is_open, result, np.nan)

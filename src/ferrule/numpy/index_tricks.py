@@ -75,7 +75,9 @@ class Grid:
             if not isinstance(key, tuple):
                 return ranges[0]
             dtype = common_dtype(*ranges)
-            lines = list(np.meshgrid(*(x.astype(dtype) for x in ranges), indexing="ij", sparse=True))
+            lines = list(
+                np.meshgrid(*(x.astype(dtype) for x in ranges), indexing="ij", sparse=True)
+            )
         return tuple(lines) if self._original.sparse else np.stack(np.broadcast_arrays(*lines))
 
 
@@ -83,7 +85,9 @@ class _Maker(type):
     def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
         """A user's subclass derives from NumPy's own class."""
         if any(isinstance(each, _Maker) for each in bases):
-            return type(name, tuple(np.ndarray if isinstance(x, _Maker) else x for x in bases), members)
+            return type(
+                name, tuple(np.ndarray if isinstance(x, _Maker) else x for x in bases), members
+            )
         return super().__new__(cls, name, bases, members)
 
     def __call__(cls, shape: Any, dtype: Any = float, *others: Any, **options: Any) -> Any:

@@ -179,7 +179,11 @@ def _is_traced_mask(item: Any) -> bool:
 def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind: str) -> Var | None:
     """Selects, so that nothing's shape depends on the mask, `items[place]`."""
     mask, before, after = items[place].value, items[:place], items[place + 1 :]
-    if any(np.ndim(operand(item)) or _is_traced_mask(item) for item in before + after if _is_index(item)):
+    if any(
+        np.ndim(operand(item)) or _is_traced_mask(item)
+        for item in before + after
+        if _is_index(item)
+    ):
         return None
     selection = parse((*before, *[slice(None)] * mask.ndim, *after), x.shape)
     if not selection.is_view:
@@ -190,7 +194,7 @@ def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind:
     if any(item is ... for item in before):
         first += block.ndim - mask.ndim - sum(keeps)
     axes = range(first, first + mask.ndim)
-    mask = fitted_mask(Tracer(mask), block.shape, first).value
+    mask = fitted_mask(items[place], block.shape, first).value
     order = (*axes, *other_axes(block.ndim, axes))
     block = ops.transpose(block, order)
     advanced = [n for n, item in enumerate(items) if not keeps[n] and item is not ...]

@@ -108,7 +108,11 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
         elif _is_mask(item):
             for nonzero in fitted_mask(item, shape, axis).nonzero():
                 gather(nonzero)
-        elif selection.is_view and not (is_row or _is_array(item)) and _is_surely_inside(item, shape[axis]):
+        elif (
+            selection.is_view
+            and not (is_row or _is_array(item))
+            and _is_surely_inside(item, shape[axis])
+        ):
             selection.take(item + shape[axis] if item < 0 else item, 1, 1, keep=False)
         elif joins_block and isinstance(item, Tracer) and dims.bounds(shape[axis])[0] > 0:
             selection.take(_resolve(item, axis, shape[axis], mode), 1, 1, keep=False)

@@ -172,5 +172,3 @@ def _width(near: Any, far: Any) -> Size | None:
     if formulas.has_unknowns(width) or dims.bounds(width)[0] < 0:
         return None
     return width
-
-

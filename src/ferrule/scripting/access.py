@@ -84,7 +84,11 @@ class _Attributes:
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, _, read = object.__getattribute__(self, "held")
-        if type(owner) is Tracer and name in ("shape", "dtype") and owner.maker is not state.builder:
+        if (
+            type(owner) is Tracer
+            and name in ("shape", "dtype")
+            and owner.maker is not state.builder
+        ):
             effects.effect(f"sets an array's {name}")
         is_stored = name in getattr(owner, "__dict__", ()) and value is read
         if not (is_stored and type(value) is Tracer):  # as `self.u += du` ends

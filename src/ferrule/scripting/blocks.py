@@ -5,11 +5,14 @@ import types
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ferrule import errors
+from ferrule.control.checks import require
 from ferrule.errors import TraceError
 from ferrule.ir import Program, Var
 from ferrule.scripting.forms import UNBOUND, Slots, Snapshot, Unsettled, snapshot
+from ferrule.source import location_of
 from ferrule.spec import Spec
-from ferrule.trace.builder import build_open, inline, state
+from ferrule.trace.builder import build_open, constant, inline, located, state
 from ferrule.trace.storage import Storage, Uncertainty
 
 #: The reader of StableHLO takes regions only 64 deep.
@@ -166,6 +169,14 @@ def _ended(
         outputs = list(run(block) or ())
     except Failed:
         return empty
+    except (LookupError, ZeroDivisionError) as error:
+        if block.repeats_anywhere:  # a traced index may be the cause
+            raise
+        with located(getattr(error, "location", None) or location_of(error)):
+            require(
+                constant(False), errors.raised(type(error)), getattr(error, "message", repr(error))
+            )
+        return empty
     ends = {each: snapshot(each.name, each.value, before[each]) for each in kept}
     written = {x: x.value for x, (_, _, first) in block.admitted.items() if x.value is not first}
     for storage in block.admitted if block.repeats else ():
@@ -174,7 +185,9 @@ def _ended(
 
     def is_outer(storage: Storage) -> bool:
         scope = storage.value.scope
-        return storage in block.admitted or (scope is not block.builder and block.builder.can_see(storage.value))
+        return storage in block.admitted or (
+            scope is not block.builder and block.builder.can_see(storage.value)
+        )
 
     return empty._replace(
         outputs=[*outputs, *written.values()],
@@ -186,7 +199,9 @@ def _ended(
     )
 
 
-def sharing_among(ends: Mapping[Variable, Snapshot], is_outer: Callable[[Storage], bool]) -> Sharing:
+def sharing_among(
+    ends: Mapping[Variable, Snapshot], is_outer: Callable[[Storage], bool]
+) -> Sharing:
     own = {(variable, n): x for variable, end in ends.items() for n, x in end.storages.items()}
     memory = {slot: {x, *(x.twins or ())} for slot, x in own.items()}
     found: Sharing = {(slot, x) for slot in own for x in memory[slot] if is_outer(x)}

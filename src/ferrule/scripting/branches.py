@@ -63,7 +63,12 @@ def branch(
         return
     where = f"the traced test on {place()}"
     taken, other = (
-        trace_block(f"a branch of {where}", partial(_run, side, formulas.facts_of(holds.value, value)), variables.assigned, variables.kept)
+        trace_block(
+            f"a branch of {where}",
+            partial(_run, side, formulas.facts_of(holds.value, value)),
+            variables.assigned,
+            variables.kept,
+        )
         for side, value in ((then, True), (otherwise, False))
     )
     going = [side for side in (taken, other) if not side.has_failed]
@@ -146,7 +151,11 @@ def both(first: Any, second: Thunk) -> Any:
     if type(holds := truth(first)) is bool:
         return second() if holds else first
     result = chosen(noted(holds), lambda: noted(second()), lambda: first)
-    if type(result) is Tracer and result.dtype == dtypes.BOOL and result.value.scope is state.builder:
+    if (
+        type(result) is Tracer
+        and result.dtype == dtypes.BOOL
+        and result.value.scope is state.builder
+    ):
         result.value.scope.implied.setdefault(result.value, facts)
     return result
 

@@ -66,7 +66,9 @@ def call(function: Any, package: str | None = None) -> Any:
         return functools.partial(call(function.func, package), *function.args, **function.keywords)
     if kind is types.FunctionType and _is_users(function.__globals__.get("__name__"), package):
         try:
-            return function if is_rewritten(function) else _as_generator(rewritten(function, runtime))
+            return (
+                function if is_rewritten(function) else _as_generator(rewritten(function, runtime))
+            )
         except NoSource as error:
             effects.effect(f"calls {_name(function)}, which {error}")
             return function
@@ -105,7 +107,11 @@ def _construct(kind: Any, /, *args: Any, **options: Any) -> Any:
     start = kind.__init__
     is_generated = dataclasses.is_dataclass(kind) and start.__code__.co_filename.startswith("<")
     is_record = issubclass(kind, tuple) and hasattr(kind, "_fields")
-    if is_record or issubclass(kind, BaseException) or (is_generated and not hasattr(kind, "__post_init__")):
+    if (
+        is_record
+        or issubclass(kind, BaseException)
+        or (is_generated and not hasattr(kind, "__post_init__"))
+    ):
         return effects.fresh(kind(*args, **options))
     if kind.__new__ is not object.__new__ or type(start) is not types.FunctionType:
         effects.effect(f"makes a {kind.__name__}")
@@ -155,4 +161,8 @@ def _as_callback(value: Any) -> Any:
     if not is_function or is_ours:
         return value
     new = call(value)
-    return new if type(new) is types.FunctionType else functools.update_wrapper(functools.partial(new), value)
+    return (
+        new
+        if type(new) is types.FunctionType
+        else functools.update_wrapper(functools.partial(new), value)
+    )

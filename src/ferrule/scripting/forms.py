@@ -79,7 +79,11 @@ class Leaf:
     def __str__(self) -> str:
         if self.spec is None:
             return f"a {type(self.same and self.same.value).__name__}"
-        return f"a Python {type(self.spec.dtype.type().item()).__name__}" if self.weak else str(self.spec)
+        return (
+            f"a Python {type(self.spec.dtype.type().item()).__name__}"
+            if self.weak
+            else str(self.spec)
+        )
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,9 @@ def snapshot(name: str, value: Any, before: Any) -> Snapshot:
         found = [_leaf(each, is_outer=same is not None) for each in items]
     except (FerruleError, OverflowError) as error:
         why = getattr(error, "message", error)
-        return Snapshot(Form(same=same, problem=f"{name} cannot leave a loop or branch: {why}"), {}, {})
+        return Snapshot(
+            Form(same=same, problem=f"{name} cannot leave a loop or branch: {why}"), {}, {}
+        )
     variables |= {n: var for n, (_, var) in enumerate(found) if var}
     storages = {n: x.storage for n, x in enumerate(items) if type(x) is Tracer}
     shared = tuple(x for _, x, _ in containers({"": value}) if not effects.is_fresh(x))
@@ -163,7 +169,9 @@ def joined(name: str, first: Form, second: Form, where: str) -> Form:
         return Form(problem=(first if first.is_lost else second).problem)
     if first.structure is None or second.structure is None:
         bound = first if second.structure is None else second
-        return optional(bound, f"{name} is not assigned on this path") if bound.structure else Form()
+        return (
+            optional(bound, f"{name} is not assigned on this path") if bound.structure else Form()
+        )
     leaves = list(map(_joined_leaf, first.leaves, second.leaves))
     if first.structure != second.structure or None in leaves:
         return Form(problem=f"{name} is {first} or {second}, depending on {where}")
@@ -210,7 +218,9 @@ def slots(key: Hashable, found: Snapshot, form: Form, moved: Callable[[Var], Var
         if leaf.spec is not None and not leaf.same:
             x = moved(found.variables[n]) if is_bound else zeros(leaf.spec)
             is_other = x.dtype != leaf.spec.dtype
-            given[key, n] = cast(Tracer(x, weak=found.form.leaves[n].weak), leaf.spec.dtype) if is_other else x
+            given[key, n] = (
+                cast(Tracer(x, weak=found.form.leaves[n].weak), leaf.spec.dtype) if is_other else x
+            )
     if form.problem:
         flag = found.variables.get(_FLAG)
         given[key, _FLAG] = moved(flag) if flag else constant(is_bound)
@@ -245,5 +255,7 @@ def specs(key: Hashable, form: Form) -> list[tuple[Hashable, Spec]]:
     """Those of its slots."""
     if form.same or form.structure is None:
         return []
-    own = [((key, n), x.spec) for n, x in enumerate(form.leaves) if x.spec is not None and not x.same]
+    own = [
+        ((key, n), x.spec) for n, x in enumerate(form.leaves) if x.spec is not None and not x.same
+    ]
     return [*own, *[((key, _FLAG), Spec((), dtypes.BOOL))] * bool(form.problem)]

@@ -28,7 +28,9 @@ def never() -> bool:
     return False
 
 
-def for_loop(iterable: Any, body: Callable[[Any], None], stops: Thunk, variables: Variables) -> None:
+def for_loop(
+    iterable: Any, body: Callable[[Any], None], stops: Thunk, variables: Variables
+) -> None:
     if (steps := as_steps(iterable)) is None:
         _run_in_python(iterable, body, stops, variables)
         return
@@ -63,7 +65,13 @@ def _run(loop: Loop, start: int, goes_on: Any, peeled: int = 0) -> None:
             is_known = type(loop.count) is int or (loop.count is None and is_going is True)
             try:
                 if number == next_try or not is_known:
-                    if _is_kept(loop, number, is_going, is_known):
+                    if _is_kept(
+                        Staged(loop, number, is_going, peeled < _MOST_PEELED),
+                        loop,
+                        number,
+                        is_going,
+                        is_known,
+                    ):
                         return
                     next_try = _MOST_PLAIN_STEPS
             except Exception as error:
@@ -80,8 +88,7 @@ def _run(loop: Loop, start: int, goes_on: Any, peeled: int = 0) -> None:
         watch()
 
 
-def _is_kept(loop: Loop, number: int, is_going: Any, is_known: bool) -> bool:
-    staged = Staged(loop, number, is_going)
+def _is_kept(staged: Staged, loop: Loop, number: int, is_going: Any, is_known: bool) -> bool:
     if is_known and staged.lost:
         raise TraceError(staged.lost)
     is_short = loop.count is None or (is_known and loop.count <= _MOST_PLAIN_STEPS)
@@ -110,7 +117,9 @@ def _step_if(is_going: Any, step: Thunk, variables: Variables) -> Any:
     return flag.value
 
 
-def _run_in_python(iterable: Any, body: Callable[[Any], None], stops: Thunk, variables: Variables) -> None:
+def _run_in_python(
+    iterable: Any, body: Callable[[Any], None], stops: Thunk, variables: Variables
+) -> None:
     goes_on, watch = True, _Watch()
 
     def step(item: Any) -> Any:
@@ -156,7 +165,10 @@ class _Watch:
         self._start = len(self._builder.equations) if self._builder else 0
 
     def __call__(self) -> None:
-        if not self._builder or len(self._builder.equations) - self._start <= unrolling.MOST_UNROLLED:
+        if (
+            not self._builder
+            or len(self._builder.equations) - self._start <= unrolling.MOST_UNROLLED
+        ):
             return
         self._builder, frame = None, sys._getframe()
         while frame.f_back and not is_users(frame):

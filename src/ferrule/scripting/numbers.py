@@ -51,7 +51,9 @@ def _complex(real: Any, imaginary: Any = None) -> Traced:
     if imaginary is not None:
         parts = asarray(parts, copy=True)
         parts.real = parts.real - np.imag(imaginary) if np.iscomplexobj(imaginary) else parts.real
-        parts.imag = parts.imag + np.real(imaginary) if np.iscomplexobj(real) else np.real(imaginary)
+        parts.imag = (
+            parts.imag + np.real(imaginary) if np.iscomplexobj(real) else np.real(imaginary)
+        )
     return as_python_number(parts)
 
 
@@ -114,7 +116,7 @@ def _is_close(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any
 def _of_integers(ufunc: np.ufunc) -> Any:
     def compute(*args: Any) -> Traced:
         whole = [_scalar(ufunc.__name__, x).astype(int, casting="same_kind") for x in args]
-        return as_python_number(functools.reduce(ufunc, whole, abs(whole[0])))
+        return as_python_number(abs(functools.reduce(ufunc, whole)))
 
     return compute
 
@@ -147,7 +149,9 @@ def _better(relation: str, best: Any, other: Any) -> Any:
     if not form.same and form.structure is None:
         return forms.read(forms.made(None, form, {}, {}))
     old, new = (forms.slots(None, each, form, lambda var: var) for each in (first, second))
-    result = forms.made(None, form, {key: select(wins.value, new[key], old[key]) for key in old}, {})
+    result = forms.made(
+        None, form, {key: select(wins.value, new[key], old[key]) for key in old}, {}
+    )
     if type(result) is Tracer and result.bounds and result is not best:
         pick = max if relation == "Gt" else min
         result.bounds = tuple(map(pick, intervals.of(best), intervals.of(other)))
@@ -188,7 +192,9 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
     len: _length,
     **{each: functools.partial(_extreme, each) for each in (min, max)},
     **{each: functools.partial(_truths, each) for each in (any, all)},
-    **{getattr(math, x): _rounding(getattr(np, x), f"math.{x}") for x in ("floor", "ceil", "trunc")},
+    **{
+        getattr(math, x): _rounding(getattr(np, x), f"math.{x}") for x in ("floor", "ceil", "trunc")
+    },
     **{
         getattr(math, x): _real(getattr(np, x), x)
         for x in "atan asinh tanh cbrt fabs atan2 copysign degrees radians isnan isinf isfinite".split()
@@ -226,6 +232,8 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
 def on_traced(function: Any, options: dict[str, Any]) -> Callable[..., Any] | None:
     """The form of a function for traced operands, if Python would need their values."""
     if isinstance(function, type) and issubclass(function, np.number | np.bool_):
-        return lambda x: asarray(x, function, copy=True)[()] if not np.ndim(traced(x)) else asarray(x, function)
+        return lambda x: (
+            asarray(x, function, copy=True)[()] if not np.ndim(traced(x)) else asarray(x, function)
+        )
     is_known = type(function).__hash__ is not None and (not options or function is math.isclose)
     return _ON_TRACED.get(function) if is_known else None

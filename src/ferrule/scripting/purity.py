@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ferrule.numpy.namespace import TracedInsideTrace
-from ferrule.reach.code import is_own
+from ferrule.reach.code import is_own, package_of
 from ferrule.scripting import effects
 from ferrule.trace.dispatch import implemented
 
@@ -67,7 +67,8 @@ def is_numpys(function: Any) -> bool:
         return function.__name__ not in _IMPURE
     if kind is type(np.sum):
         return function.__name__ not in _IMPURE
-    return kind.__hash__ is not None and function in implemented()
+    is_in_numpy = package_of(getattr(function, "__module__", None)) == "numpy"
+    return is_in_numpy and kind.__hash__ is not None and function in implemented()
 
 
 def is_pure(function: Any) -> bool:
@@ -79,7 +80,11 @@ def is_pure(function: Any) -> bool:
     if issubclass(type(function), type):
         return issubclass(function, np.generic | BaseException) or is_own(function.__module__)
     is_record = getattr(function, "__name__", "") in ("_replace", "_asdict")
-    return is_own(module) or is_own(type(function).__module__) or (is_record and module == "collections")
+    return (
+        is_own(module)
+        or is_own(type(function).__module__)
+        or (is_record and module == "collections")
+    )
 
 
 def changed_by(function: Any) -> Any:

@@ -1,7 +1,9 @@
 """All that rewritten code calls."""
 
+import functools
 import itertools
 import sys
+import types
 from collections.abc import Sized
 from typing import Any
 
@@ -18,13 +20,34 @@ from ferrule.scripting.folds import fold
 from ferrule.scripting.forms import UNBOUND, Unsettled, read
 from ferrule.scripting.loops import Listed, for_loop, never, while_loop
 from ferrule.scripting.numbers import modulo, shown
+from ferrule.scripting.rewriting import is_rewritten
 from ferrule.trace.builder import constant, is_tracing, state
 
 __all__ = [
-    *("UNBOUND", "asserted", "attributes", "both", "branch", "call", "chosen", "compared", "effect"),
-    *("either", "entered", "fold", "for_loop", "fresh", "handling", "items", "iterated", "loop_call"),
+    *(
+        "UNBOUND",
+        "asserted",
+        "attributes",
+        "both",
+        "branch",
+        "call",
+        "chosen",
+        "compared",
+        "effect",
+    ),
+    *(
+        "either",
+        "entered",
+        "fold",
+        "for_loop",
+        "fresh",
+        "handling",
+        "items",
+        "iterated",
+        "loop_call",
+    ),
     *("modulo", "negated", "never", "raised", "read", "rebinding", "result", "shown", "truth"),
-    *("updated", "variables", "while_loop"),
+    *("statement_call", "updated", "variables", "while_loop"),
 ]
 
 
@@ -41,6 +64,19 @@ def loop_call(function: Any) -> Any:
         return Listed(iterable) if is_ours and are_listed else iterable
 
     return made
+
+
+def statement_call(function: Any) -> Any:
+    """`call`, where nothing takes the result."""
+    found = call(function)
+    is_as_written = found is function and not (
+        type(found) is types.FunctionType and is_rewritten(found)
+    )
+    return found if is_as_written else functools.partial(_discard, found)
+
+
+def _discard(function: Any, /, *args: Any, **options: Any) -> None:
+    function(*args, **options)
 
 
 def updated(value: Any) -> Any:
@@ -61,6 +97,8 @@ def rebinding(closure: Any) -> None:
 
 
 def result(value: Any, always_returns: bool) -> Any:
+    if sys._getframe(2).f_code is _discard.__code__:  # so it need not be one on every path
+        return None
     if type(value) is Unsettled and value.is_bound:
         if always_returns or value.value is None:
             return value.value

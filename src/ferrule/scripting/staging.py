@@ -58,7 +58,8 @@ class Loop:
 class Staged:
     """A loop from step `start` on, which begins if `is_going`."""
 
-    def __init__(self, loop: Loop, start: int, is_going: Any) -> None:
+    def __init__(self, loop: Loop, start: int, is_going: Any, may_peel: bool) -> None:
+        self._may_peel = may_peel
         self._loop, self._start, self._is_going = loop, start, is_going
         self._where = f"the loop on {place()}"
         _, kept, carried = loop.variables
@@ -130,8 +131,14 @@ class Staged:
         for variable, old in before[0].items():
             new = self.traced.ends[variable].form
             self._forms[variable] = form = _widened(variable.name, old, new, self._where)
-            if form.is_lost and not (old.is_lost or new.is_lost):
-                raise TraceError(form.problem.replace("depending on", "as the steps go by in"))
+            # After a step in Python the variable may have the type that each step leaves it with.
+            is_coerced = new.structure and _has_types_of(old, form) and not _has_types_of(new, form)
+            if (form.is_lost and not (old.is_lost or new.is_lost)) or (
+                is_coerced and self._may_peel
+            ):
+                raise TraceError(
+                    f"a step of {self._where} changes {variable.name} from {old} to {new}"
+                )
         self._sharing |= self.traced.sharing
         return before != (self._forms, self._among_carries())
 
@@ -200,7 +207,9 @@ class Staged:
         if (length := self._length()) is None:
             last = self._as_while(step, list(first.values()))
         else:
-            last = scan_over(lambda state, _: (step(state)[0], []), [*first.values()], [], length)[0]
+            last = scan_over(lambda state, _: (step(state)[0], []), [*first.values()], [], length)[
+                0
+            ]
         sharing = traced.sharing if self._is_going is True else self._sharing
         kept = {each: final[each] for each in self._loop.variables.kept}
         results = dict(zip(first, last, strict=True))
@@ -248,7 +257,9 @@ def _first_guess(form: Form) -> Form:
     (leaf,) = form.leaves
     if leaf.is_array or leaf.spec is None:
         return form
-    return replace(form, same=None, leaves=(replace(leaf, same=None, bounds=_counting(leaf.bounds)),))
+    return replace(
+        form, same=None, leaves=(replace(leaf, same=None, bounds=_counting(leaf.bounds)),)
+    )
 
 
 def _counting(bounds: intervals.Interval | None) -> intervals.Interval | None:
@@ -265,9 +276,9 @@ def _widened(name: str, old: Form, new: Form, where: str) -> Form:
     if form.same or form.structure is None:
         return old if old.is_lost else form
     if old.structure is None or new.structure is None:
-        return replace(form, leaves=tuple(replace(x, bounds=_counting(x.bounds)) for x in form.leaves))
-    if _has_types_of(old, form) and not _has_types_of(new, form):
-        return Form(problem=f"{name} is {old} or {new}, depending on {where}")
+        return replace(
+            form, leaves=tuple(replace(x, bounds=_counting(x.bounds)) for x in form.leaves)
+        )
     return replace(form, leaves=tuple(map(_with_wide_bounds, form.leaves, old.leaves)))
 
 

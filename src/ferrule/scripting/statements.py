@@ -20,7 +20,9 @@ def rewritten_function(node: Function, outside: Names) -> Any:
     shared = (each.names for each in ast.walk(node) if isinstance(each, ast.Nonlocal))
     is_early = any(isinstance(x, ast.Return | ast.Break | ast.Continue) for x in ast.walk(node))
     # After an exit, any later statement may stand in a branch.
-    blocks = [each for each in ast.walk(node) if isinstance(each, ast.stmt)] if is_early else compound
+    blocks = (
+        [each for each in ast.walk(node) if isinstance(each, ast.stmt)] if is_early else compound
+    )
     return _Scope(names.assigned(blocks).union(*shared), outside, node).rewritten()
 
 
@@ -35,7 +37,9 @@ class _Scope(Expressions):
         pauses = any(isinstance(x, ast.Yield | ast.YieldFrom) for x in names.in_scope(body))
         #: If not, its control flow stays Python's.
         self._is_staged = isinstance(node, ast.FunctionDef) and not pauses
-        self._globals, self._nonlocals = (names.declared(body, x) for x in (ast.Global, ast.Nonlocal))
+        self._globals, self._nonlocals = (
+            names.declared(body, x) for x in (ast.Global, ast.Nonlocal)
+        )
         own = (names.assigned(body) | names.parameters(node)) - self._globals - self._nonlocals
         self._outside = outside - own
         self._captured, self._shared = names.used_by_closures(body)
@@ -51,7 +55,9 @@ class _Scope(Expressions):
         body = without_exits(node.body) if self._is_staged else node.body
         own = names.assigned(body) - self._globals - self._nonlocals - names.parameters(node)
         # An annotation makes a variable the function's own, though only closures now assign it.
-        marks = [ast.AnnAssign(ast.Name(x, ast.Store()), ast.Constant(0), None, 1) for x in sorted(own)]
+        marks = [
+            ast.AnnAssign(ast.Name(x, ast.Store()), ast.Constant(0), None, 1) for x in sorted(own)
+        ]
         docstring = node.body[:1] * bool(ast.get_docstring(node))
         start = self._declarations(self._nonlocals) + marks * self._is_staged
         node.body = docstring + start + self._block(body, _NONE)
@@ -81,7 +87,9 @@ class _Scope(Expressions):
         return done or [ast.Pass()]
 
     def _outer_writes(self, statement: ast.stmt) -> list[ast.stmt]:
-        parts = [x for x in ast.iter_child_nodes(statement) if isinstance(x, ast.expr | ast.withitem)]
+        parts = [
+            x for x in ast.iter_child_nodes(statement) if isinstance(x, ast.expr | ast.withitem)
+        ]
         written = names.assigned(parts if hasattr(statement, "body") else [statement])
         effects = [
             hook("effect", f"assigns `{name}` outside its function")
@@ -110,7 +118,9 @@ class _Scope(Expressions):
             if field in ("body", "orelse", "finalbody"):
                 setattr(node, field, value and self._block(value, live))
             elif isinstance(value, list):
-                setattr(node, field, [self.visit(x) if isinstance(x, ast.AST) else x for x in value])
+                setattr(
+                    node, field, [self.visit(x) if isinstance(x, ast.AST) else x for x in value]
+                )
             elif isinstance(value, ast.expr):
                 setattr(node, field, self.visit(value))
         self._always = always
@@ -156,6 +166,11 @@ class _Scope(Expressions):
         call = hook("while_loop", load("<test>"), load("<while>"), stops, variables)
         return [test, closure, ast.Expr(call)]
 
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        if not isinstance(node.value, ast.Call):
+            return self.generic_visit(node)
+        return ast.Expr(at(self.visit_Call(node.value, "statement_call"), node))
+
     def visit_Assign(self, node: ast.Assign) -> Any:
         self.generic_visit(node)
         if any(isinstance(each, ast.Tuple | ast.List) for each in node.targets):
@@ -178,7 +193,9 @@ class _Scope(Expressions):
     def visit_Assert(self, node: ast.Assert) -> Any:
         if not (self._is_staged and can_wait(node.msg or ast.Pass())):
             return self.generic_visit(node)
-        text = f"assert {ast.unparse(node.test)}" + (f", {ast.unparse(node.msg)}" if node.msg else "")
+        text = f"assert {ast.unparse(node.test)}" + (
+            f", {ast.unparse(node.msg)}" if node.msg else ""
+        )
         message = thunk(self.visit(node.msg)) if node.msg else None
         call = hook("asserted", self.test(node.test), message, text)
         return ast.If(load("__debug__"), [ast.Expr(call)], [])

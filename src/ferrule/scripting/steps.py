@@ -75,7 +75,9 @@ def _integer(value: Any) -> Any:
         raise DTypeError(f"range takes integers, not a traced {value.value.spec}")
     if value.weak and value.dtype == dtypes.INT64:
         return with_bounds(value, formulas.interval(value))
-    return as_python_number(value.astype(np.int64), intervals.within(intervals.of(value), intervals.INT64))
+    return as_python_number(
+        value.astype(np.int64), intervals.within(intervals.of(value), intervals.INT64)
+    )
 
 
 def with_bounds(number: Tracer, bounds: intervals.Interval) -> Tracer:
@@ -108,7 +110,9 @@ def _range(start: Any, stop: Any, step: Any = 1) -> Steps:
             (first_low, first_high), (low, high) = intervals.of(start), intervals.of(stop)
             least = min([first_low] * rises + [low + 1] * falls, default=0)
             greatest = max([high - 1] * rises + [first_high] * falls, default=0)
-            index = with_bounds(index, intervals.within(intervals.of(index), (least, max(least, greatest))))
+            index = with_bounds(
+                index, intervals.within(intervals.of(index), (least, max(least, greatest)))
+            )
         return index
 
     return Steps(count, item)
@@ -135,7 +139,12 @@ def _zipped(parts: list[Steps], strict: bool = False) -> Steps | None:
             both = [dims.as_number(each) for each in (count, part.count)]
             bounds = tuple(map(min, *map(intervals.of, both)))
             if strict:
-                check(np.equal(*(np.maximum(x, 0) for x in both)), ArgumentError, "zip", "has unequal lengths")
+                check(
+                    np.equal(*(np.maximum(x, 0) for x in both)),
+                    ArgumentError,
+                    "zip",
+                    "has unequal lengths",
+                )
             count = as_python_number(np.minimum(*both), bounds)
         elif strict and not dims.same(count, part.count):
             return None

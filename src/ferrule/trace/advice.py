@@ -41,7 +41,9 @@ def _for_scipy() -> list[str]:
     for name in filter(_IN_OUR_LINALG.__contains__, names):
         return [f"Call ferrule.numpy.linalg.{name} in place of SciPy's."]
     if names and not os.environ.get("SCIPY_ARRAY_API"):
-        return ["Many of SciPy's functions trace if SCIPY_ARRAY_API=1 is set before it is imported."]
+        return [
+            "Many of SciPy's functions trace if SCIPY_ARRAY_API=1 is set before it is imported."
+        ]
     return []
 
 

@@ -61,7 +61,9 @@ class Storage:
     def require_known_value(self) -> None:
         if self.doubt:
             (cause, hint), location = self.doubt
-            raise TraceError(f"cannot tell if this array sees the write at {location}: {cause}", hint)
+            raise TraceError(
+                f"cannot tell if this array sees the write at {location}: {cause}", hint
+            )
 
     def note_write(self) -> None:
         for twin, why in list(self.twins.items()) if self.twins else ():

@@ -40,7 +40,9 @@ class LoopWatch:
         for (frame, line), start in reversed(self._starts.items()):
             if count - start > MOST_UNROLLED:
                 self._root = None
-                warn(frame, line, "fr.script(f), fr.scan and fr.fori_loop trace a loop's body once.")
+                warn(
+                    frame, line, "fr.script(f), fr.scan and fr.fori_loop trace a loop's body once."
+                )
                 return
 
     def _running(self) -> Iterator[tuple[FrameType, int]]:
