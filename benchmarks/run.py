@@ -23,7 +23,9 @@ from rich.table import Table as RichTable
 
 import ferrule as fr
 import growth
+import loops
 import memory
+import scripted
 import serving
 import symbolic
 from calls import rows as call_rows
@@ -116,6 +118,41 @@ def in_float64(options):
             ours, theirs = median_times(*(each.call for each in ready))
             ratios = map(figure, (ours / theirs, first[1], first[0] / first[1]))
             table.add_row(name, f"{1e3 * theirs:.3g}", *ratios)
+    return table
+
+
+def python_loops(options):
+    table = Table(
+        "kernel",
+        "NumPy, ms",
+        "Numba, ms",
+        "Ferrule / Numba",
+        "Ferrule / NumPy",
+        "first call, s",
+        "Numba's, s",
+        "gradient / function",
+    )
+    ratios = []
+    for name in options.kernels:
+        numpy, numba, ours, their_first, first = scripted.row(name)
+        forward, backward = (
+            scripted.gradient_row(name) if name in scripted.DIFFERENTIATED else (0, 0)
+        )
+        ratios.append(ours / numba)
+        times = (
+            f"{1e3 * numpy:.0f}",
+            f"{1e3 * numba:.3g}",
+            figure(ratios[-1]),
+            f"{ours / numpy:.3f}",
+        )
+        table.add_row(
+            name,
+            *times,
+            f"{first:.1f}",
+            f"{their_first:.1f}",
+            f"{backward / forward:.1f}" if forward else "",
+        )
+    table.add_row("geometric mean", "", "", figure(statistics.geometric_mean(ratios)))
     return table
 
 
@@ -266,6 +303,7 @@ TABLES = {
     **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
     **{"float64": in_float64, "text": from_text, "repeats": repeats, "serving": served},
+    "loops": python_loops,
 }
 
 
@@ -281,6 +319,7 @@ def main():
         help="for the table start",
     )
     parser.add_argument("--models", nargs="+", choices=serving.MODELS, default=list(serving.MODELS))
+    parser.add_argument("--kernels", nargs="+", choices=loops.KERNELS, default=list(loops.KERNELS))
     parser.add_argument("--arch", help="a level of CPU for Ferrule, such as x86-64-v3")
     options, console = parser.parse_args(), Console(width=200)
     if unknown := set(options.tables) - set(TABLES):

@@ -77,7 +77,7 @@ def numbas(name, expected):
 
 
 def row(name):
-    """The seconds of NumPy, of the faster Numba and of Ferrule, and of the last two's first calls."""
+    """The seconds of NumPy, the faster Numba and Ferrule, and of the last two's first calls."""
     function, arrays = plain(name, "large")
     expected, numpy_seconds = timed(partial(function, *arrays))
     ours, found, first = compiled(*scripted(name, "large"))

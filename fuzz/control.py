@@ -157,7 +157,8 @@ class _General:
         start = f"for {head}:"
         if kind == "while":
             head = i
-            start = f"{i} = 0\nwhile {i} < {self.rng.choice([3, 5, 'n'])} and ({self.test()}):\n    {i} += 1"
+            test = f"{i} < {self.rng.choice([3, 5, 'n'])} and ({self.test()})"
+            start = f"{i} = 0\nwhile {test}:\n    {i} += 1"
         outer = self.indices, self.items
         own = head.split(" in ")[0].split(", ")
         self.indices, self.items = outer[0] + [i] * (i in own), outer[1] + [e] * (e in own)

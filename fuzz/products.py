@@ -36,7 +36,7 @@ def generate_products(seed, symbolic_share=0.3):
     rng = random.Random(seed)
     size, dtype = rng.choice([44, 48, 52, 64, 100]), rng.choice(["float32", "float32", "float64"])
     arguments = {
-        f"a{n}": f"np.random.default_rng({3 * seed + n}).integers(-2, 3, ({size}, {size})).astype(np.{dtype})"
+        f"a{n}": f"np.{dtype}(np.random.default_rng({3 * seed + n}).integers(-2, 3, {size, size}))"
         for n in range(3)
     }
     left, right = (weighted(rng, _OPERANDS).format(x=f"a{rng.randrange(3)}") for _ in range(2))

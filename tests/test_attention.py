@@ -88,3 +88,18 @@ def test_a_cache_is_read_up_to_its_length_with_no_copy_for_its_repeated_heads():
     legal = Legalized(attend, q, cache, np.int64(37))
     assert largest_stored(legal) == q.size
     assert_same(legal.by_kernel_code(q, cache, np.int64(37)), attend(q, cache, 37))
+
+
+@pytest.mark.parametrize("batch", [(), (1,)])
+def test_a_single_head_stores_no_scores_either(batch, monkeypatch):
+    def attend(q, k, v):
+        return softmax(q @ k.mT) @ v
+
+    specs = [fr.Spec((*batch, 3000, 16), "float32")] * 3
+    assert (
+        max(largest_stored(Legalized(f, *specs)) for f in (attend, gradient(attend))) < 3000 * 100
+    )
+    args = [normal(*batch, BLOCK + 3, 8, seed=n) for n in range(3)]
+    for each in attend, gradient(attend):
+        legal = Legalized(each, *[fr.Spec((*batch, S, 8), "float32")] * 3)
+        assert_same(legal.by_kernel_code(*args, s=BLOCK + 3), fr.program(each, *args)(*args), 1e-4)

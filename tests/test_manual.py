@@ -31,6 +31,7 @@ def run(sample, folder, **environment):
     ("sample", "output"),
     [
         ("fit_ode.py", "Fitted"),
+        ("fit_conductivity.py", "step 600"),
         ("custom_kernel.py", "[["),
         ("rewrites.py", "absolute"),
         ("heat.py", "agree"),

@@ -182,3 +182,13 @@ def test_scans_without_the_loop_kernel():
 @pytest.mark.slow
 def test_scans_compile_for_cuda():
     assert_compiles_for_cuda(*together(list(all_calls().values())))
+
+
+def test_the_gradient_of_a_loop_that_only_holds_a_counted_one():
+    def f(row):
+        def add_to_rows(_, x):
+            return fr.fori_loop(0, 2, lambda i, y: fr.at(y)[i].add(row), x)
+
+        return fr.remat(lambda: fr.fori_loop(0, 3, add_to_rows, np.zeros((2, 4))))().sum()
+
+    np.testing.assert_array_equal(fr.grad(f)(np.ones(4)), np.full(4, 6.0))

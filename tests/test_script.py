@@ -51,7 +51,7 @@ def ranges(x, n, step):
         total = total * 0.5 + x[i]
     for i in range(n, -1, step):
         total -= x[i] * i
-    for i in range(n, 3):
+    for i in range(n, 3):  # noqa: B007
         total += 100
     return total, i
 

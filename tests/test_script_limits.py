@@ -292,7 +292,8 @@ def test_a_notebooks_function_pickles_with_its_own_source_alone(monkeypatch):
     )
     pickled = pickle.dumps(fr.script(defined(cell, "<cell 1>")))
     assert b"secret" not in pickled
-    code = "import sys, pickle, ferrule as fr; print(fr.program(pickle.load(sys.stdin.buffer), 3.0)(3.0))"
+    code = "import sys, pickle, ferrule as fr; f = pickle.load(sys.stdin.buffer)"
+    code += "; print(fr.program(f, 3.0)(3.0))"
     assert subprocess.check_output([sys.executable, "-c", code], input=pickled) == b"0.75\n"
 
 

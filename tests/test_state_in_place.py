@@ -13,6 +13,7 @@ import pytest
 import ferrule as fr
 from ferrule.bundle import tensors
 from ferrule.runtime.executable import Executable
+from ferrule.runtime.memory import cache
 from support import alone, assert_same, normal
 from test_bundles import edit_manifest
 
@@ -49,12 +50,25 @@ def repeat(state, count):
     }, ()
 
 
+def sweep(state, value):
+    """One loop writes a column, and another stands beside it."""
+    place = state["length"] % 8
+    table = fr.fori_loop(
+        1, 50, lambda i, x: fr.at(x)[i, place].set(x[i - 1, place] + value), state["table"]
+    )
+    cache = fr.at(state["cache"])[0, place].set(value)
+    halved = fr.while_loop(lambda x: x > 1, lambda x: x / 2, value)
+    fr.check(table[49, place] < 1000, "too large")
+    return state | {"table": table, "cache": cache}, halved
+
+
 def export(path, targets):
     exporter, n = fr.Exporter(state=FIRST), fr.Dim("n", max=64)
     exporter.add("append", append, fr.Spec((n, 8), "float32"))
     exporter.add("bump", bump, fr.Spec((n,), "int64"))
     exporter.add("peek", peek)
     exporter.add("repeat", repeat, 1)
+    exporter.add("sweep", sweep, np.float32(0))
     exporter.save(path, targets)
     return path
 
@@ -79,6 +93,8 @@ def follow(model):
         (peek,),
         (append, normal(2, 8)),
         (repeat, 3),
+        (sweep, np.float32(3)),
+        (sweep, np.float32(500)),
         (bump, np.array([0])),
     ]:
         try:
@@ -101,12 +117,25 @@ def test_the_same_on_vulkan(vulkan, tmp_path):
     follow(fr.load(export(tmp_path, [vulkan])))
 
 
+def test_a_repeated_call_takes_no_new_memory(bundle):
+    def allocated():
+        return sum(each.statistics["device_bytes_allocated"] for each in cache.allocators)
+
+    model, rows = fr.load(bundle), normal(1, 8)
+    for _ in range(3):
+        model.append(rows)
+    before = allocated()
+    for _ in range(20):
+        model.append(rows)
+    assert allocated() == before
+
+
 def test_the_memory_stays_where_it_is_while_nothing_else_sees_it(bundle):
     model = fr.load(bundle)
     model.bump([0])  # the first table is kept for `reset`
     before = address(model), address(model, "table")
     for _ in range(3):
-        model.append(normal(2, 8)), model.bump([5]), model.peek()
+        model.append(normal(2, 8)), model.bump([5]), model.peek(), model.sweep(1)
         model.state["length"] = int(model.state["length"]) + 1
         with pytest.raises(fr.CheckError):
             model.append(np.full((1, 8), 200, np.float32))

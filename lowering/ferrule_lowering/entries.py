@@ -7,17 +7,22 @@ from typing import NamedTuple
 from ferrule.control.checks import Failure
 from ferrule.control.loop import Loop
 from ferrule.control.recompute import Replay
-from ferrule.ir import Equation, Program, Signature
+from ferrule.ir import Equation, Program, Signature, Var
+from ferrule.ops.shape import Reshape
 from ferrule.spec import Spec
 from ferrule.trace.functions import flat_signature
 from ferrule_lowering.iree import arguments
+from ferrule_lowering.iree.fence import Fence
 from ferrule_lowering.iree.host_values import AssertStatus, KeepAlive
 from ferrule_lowering.iree.module import Function
+from ferrule_lowering.iree.updates import ties
+from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.kernels.parallel import ParallelKernel
 from ferrule_lowering.schedule.journal import Updates
 
 Legalize = Callable[[Program], tuple[Program, list[Failure]]]
+_LOOPS = Loop | Replay | LoopKernel | ParallelKernel
 
 
 class Entry(NamedTuple):
@@ -33,14 +38,13 @@ def entry(
     name: str, program: Program, signature: Signature, state: range, legalize: Legalize
 ) -> Entry:
     """`state` has the positions of the state among the inputs, which follow the weights."""
-    (legal, failures), updates = legalize(program), Updates(program, state)
-    # Ctrl-C can end a loop while earlier kernels still run, and those would race with the undo.
-    has_loop = any(
-        isinstance(x.primitive, Loop | Replay | LoopKernel | ParallelKernel) for x in legal.walk()
-    )
-    found = {} if has_loop else arguments.updated_in_place(legal, updates.writes)
-    positions = [n for n, output in found.items() if output == n - state.start]
+    legal, failures = legalize(program)
     functions = {name: Function(_protected(legal, ()), signature)}
+    if not state:
+        return Entry(legal, failures, functions)
+    updates = Updates(program, state)
+    found = arguments.updated_in_place(legal, updates.writes)
+    positions = [n for n, output in found.items() if output == n - state.start]
     if not positions:
         return Entry(legal, failures, functions)
     arrays, (save, undo) = [n - state.start for n in positions], updates.journal(positions)
@@ -59,10 +63,25 @@ def _protected(legal: Program, donated: Sequence[int]) -> Program:
 
 
 def _finished_first(program: Program, outputs: Sequence[int]) -> Program:
-    """A check fails the call only once no kernel can still write to these."""
-    equations = list(program.equations)
-    for place, equation in enumerate(program.equations):
-        if isinstance(equation.primitive, AssertStatus):
-            waits = (Equation(KeepAlive(), (program.outputs[n],), (), None) for n in outputs)
-            equations[place:place] = waits
+    """A check, or Ctrl-C in a loop, ends the call only once no kernel can still write to these.
+
+    Or else that kernel would race with the undo.
+    """
+    owners = {program.outputs[n]: n for n in outputs}
+    for primitive, operands, results, _ in reversed(program.equations):
+        tied = {0: 0} if isinstance(primitive, Reshape | Fence) else ties(primitive)
+        owners |= {operands[x]: owners[results[y]] for y, x in tied.items() if results[y] in owners}
+    equations, unfinished = list[Equation](), dict[int, Var]()
+    for equation in program.equations:
+        primitive, operands, results, _ = equation
+        inside = (each.primitive for each in Program((), (equation,), ()).walk())
+        if isinstance(primitive, AssertStatus) or any(isinstance(each, _LOOPS) for each in inside):
+            # A loop kernel that takes an array follows its writes, and is itself waited for.
+            own = operands if isinstance(primitive, Dispatch) else ()
+            for n in [n for n, y in unfinished.items() if y not in own]:
+                equations.append(Equation(KeepAlive(), (unfinished.pop(n),), (), None))
+        equations.append(equation)
+        unfinished |= {
+            owners[results[y]]: results[y] for y in ties(primitive) if results[y] in owners
+        }
     return replace(program, equations=tuple(equations))

@@ -133,17 +133,18 @@ def class_named(name: str) -> type[FerruleError]:
     return raised(kind) if isinstance(kind, type) and issubclass(kind, Exception) else CheckError
 
 
-@_functools.cache
 def raised(kind: type[BaseException]) -> type[FerruleError]:
     """What a `raise` under `script` becomes: a `CheckError` that is also the built-in class."""
     base = next(each for each in kind.__mro__ if each.__module__ == "builtins")
-    if issubclass(CheckError, base) or not issubclass(base, Exception):
-        return CheckError
-    if base is not kind:
-        return raised(base)
+    is_usual = issubclass(CheckError, base) or not issubclass(base, Exception)
+    return CheckError if is_usual else _raised(base.__name__)
+
+
+@_functools.cache
+def _raised(name: str) -> type[FerruleError]:
     members = {"__module__": __name__, "__reduce__": _reduced}
     try:
-        return type(f"Raised{base.__name__}", (CheckError, base), members)
+        return type(f"Raised{name}", (CheckError, vars(_builtins)[name]), members)
     except TypeError:  # Python cannot join the two
         return CheckError
 

@@ -1,4 +1,4 @@
-"""Pickles a jitted or scripted function: by name if a module has it, and otherwise with its code."""
+"""Pickles what `jit` or `script` gives: by name if a module has it, and else with its code."""
 
 import io
 import operator

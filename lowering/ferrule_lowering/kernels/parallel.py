@@ -96,6 +96,6 @@ class ParallelKernel(Dispatch):
 def _parallel(kernel: ParallelKernel, writer: Writer, *operands: Value) -> list[Value]:
     given, count = [x.spec for x in operands], kernel.loop.carries
     specs, signless = kernel.infer(*given), [as_signless(writer, x) for x in operands]
-    wanted = [*signless[:count], *map(signless_spec, specs[count:])]
+    wanted: list[Spec | Value] = [*signless[:count], *map(signless_spec, specs[count:])]
     values = call_watched(writer, kernel.launch(*given), kernel.machine, [], signless, wanted)
     return [restored(writer, x, spec.dtype) for x, spec in zip(values, specs, strict=True)]

@@ -151,7 +151,7 @@ class Uses:
 
 
 def never_meet(first: Access, second: Access, depth: int) -> bool:
-    """Whether no two steps of the loop that lies inside `depth` others share an element by these."""
+    """Whether no two steps of the loop inside `depth` others share an element through these."""
     return any(
         a
         and b

@@ -1,5 +1,6 @@
 """Saves the block of an array that an update may overwrite, and writes it back."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -63,8 +64,10 @@ def cover_of(program: Program, update: Equation, before: Var, after: Var) -> Cov
             return 0, whole
         values = (x for x in known if dims.same(integers.of(x), first.start))
         start = first.start if isinstance(first.start, int) else next(values, None)
-        is_fixed = start is not None and dims.symbols([first.size]).keys() <= outer
-        return (start, first.size) if is_fixed and start is not None else (0, whole)
+        size, most = first.size, dims.bounds(first.size)[1]
+        if not dims.symbols([size]).keys() <= outer:  # the longest that it can be covers any less
+            size = whole if most == math.inf else dims.minimum(int(most), whole)
+        return (0, whole) if start is None else (start, size)
 
     writes = [each.parts for each in uses.accesses if each.is_write]
     places, shape = zip(*map(along, before.shape, *writes), strict=True)

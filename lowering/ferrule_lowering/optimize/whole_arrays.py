@@ -4,7 +4,6 @@ Each operation runs for all steps before the next does. An element sees the same
 same order, so no bit changes.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,16 +13,15 @@ from ferrule import dims, dtypes
 from ferrule.control.recompute import Recomputed
 from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
-from ferrule.dims import Shape, Size
-from ferrule.ir import Equation, Program, Var
+from ferrule.dims import Size
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks, merge, reach, reached, separate
 from ferrule.numpy.formulas import ARITHMETIC, slope_of
 from ferrule.ops.base import Batched
-from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice, takes_single_indices
-from ferrule.ops.indexing import COMBINERS, Gather, Scatter
-from ferrule.ops.pointwise import Elementwise, Pointwise, add
-from ferrule.ops.shape import Reverse, move_axis, reshape, size_value, with_lanes
-from ferrule.ops.slicing import Slice, span
+from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.pointwise import Elementwise, Pointwise
+from ferrule.ops.shape import Reverse, move_axis, with_lanes
 from ferrule.trace.builder import located
 from ferrule.transforms.batch import map_lanes, mapped_as
 from ferrule.transforms.simplify import simplify
@@ -33,6 +31,7 @@ from ferrule_lowering.optimize.accesses import parts_of
 from ferrule_lowering.optimize.independence import Independent
 from ferrule_lowering.optimize.integers import INTEGER, Integers
 from ferrule_lowering.optimize.predication import both_branches
+from ferrule_lowering.optimize.windows import Window
 from ferrule_lowering.rules import run_pass
 
 _FEWEST_STEPS = 4
@@ -111,26 +110,6 @@ def _pays(scan: Scan, found: Independent) -> bool:
     return not has_loop and widest * cost.count(scan.length) <= largest
 
 
-def _single_indices(x: Var, shape: Shape) -> int:
-    """How many select the block, or 0. Their gather stays one of scalars, for an outer loop."""
-    ones = itertools.takewhile(lambda size: dims.same(size, 1), shape)
-    return len(list(ones)) * takes_single_indices(x.shape, shape)
-
-
-def _block_of(x: Var, shape: Shape, corner: Sequence[Var]) -> Var:
-    count = _single_indices(x, shape)
-    return (
-        reshape(Gather()(x, *corner[:count]), shape) if count else DynamicSlice(shape)(x, *corner)
-    )
-
-
-class _Window(NamedTuple):
-    """The elements that all steps take of an array: one index of one axis for each step."""
-
-    axis: int
-    stride: int
-
-
 class _AllSteps:
     """Like `vmap`, but all steps write to the one array that the loop carries."""
 
@@ -146,7 +125,7 @@ class _AllSteps:
 
     def _window(
         self, equation: Equation, integers: Integers, moving: Sequence[bool]
-    ) -> _Window | None:
+    ) -> Window | None:
         """`moving` marks the operands that differ between steps."""
         primitive = equation.primitive
         if (
@@ -161,7 +140,7 @@ class _AllSteps:
             return None
         stride = slope_of(part.start, self._name)
         is_line = stride and dims.same(part.size, 1) and self._is_polynomial(part.start, integers)
-        return _Window(axis, stride) if is_line and stride else None
+        return Window(axis, stride, self._length) if is_line and stride else None
 
     def _is_polynomial(self, formula: Size, integers: Integers) -> bool:
         numbers = {name: 0 for name, _ in integers.steps}
@@ -233,21 +212,21 @@ class _AllSteps:
         primitive, operands, results, _ = equation
         batched = [x.all_steps for x in given]
         window = self._window(equation, integers, [x.mapped for x in batched])
-        if isinstance(primitive, Scan | Recomputed):
-            inner = integers.inside(equation, primitive.body)
-            found = (self._scan if isinstance(primitive, Scan) else self._scope)(
-                primitive, inner, given
-            )
+        if isinstance(primitive, Scan):
+            found = self._scan(primitive, integers.inside(equation, primitive.body), given)
+        elif isinstance(primitive, Recomputed):
+            found = self._scope(primitive, integers.inside(equation, primitive.body), given)
         elif not self._versions.isdisjoint(results):
-            found = [Batched(self._write(equation, window, given), False)]
+            found = [Batched(self._write(primitive, window, given), False)]
         elif (
             window
             and isinstance(primitive, Gather | DynamicSlice)
             and all(x.first for x in given[1:])
         ):
-            found = [Batched(self._read(equation, window, given), True)]
+            places = [x.first for x in given[1:] if x.first]
+            found = [Batched(window.read(batched[0].var, results[0].shape, places), True)]
         elif self._is_mostly_dense(equation, integers, [x.mapped for x in batched]):
-            places = (with_lanes(x, self._length) for x in batched[1:])
+            places = [with_lanes(x, self._length) for x in batched[1:]]
             found = [Batched(MostlyDenseGather()(batched[0].var, *places), True)]
         else:
             own = tuple(Var(x.spec) for x in operands)
@@ -258,48 +237,13 @@ class _AllSteps:
                 return [_Value(found[0], primitive(*firsts))]  # type: ignore[operator]
         return [_Value(x, None if x.mapped else x.var) for x in found]
 
-    def _block(
-        self, x: Var, like: Var, window: _Window, places: Sequence[_Value], is_block: bool
-    ) -> tuple[list[Var], list[Size]]:
-        """The corner and the shape of what all steps take."""
-        corner = [each.first for each in places if each.first]
-        shape = list(like.shape) if is_block else [1] * len(places) + list(like.shape)
-        corner += [size_value(0)] * (x.ndim - len(corner))
-        shape[window.axis] = self._length
-        if window.stride < 0:
-            corner[window.axis] = add(
-                corner[window.axis], size_value((self._length - 1) * window.stride)
-            )
-        return corner, shape
-
-    def _read(self, equation: Equation, window: _Window, given: Sequence[_Value]) -> Var:
-        x, (y,), (axis, stride) = given[0].all_steps.var, equation.results, window
-        corner, shape = self._block(
-            x, y, window, given[1:], isinstance(equation.primitive, DynamicSlice)
-        )
-        spans = [span(size, abs(stride)) if n == axis else size for n, size in enumerate(shape)]
-        steps = tuple(abs(stride) if n == axis else 1 for n in range(x.ndim))
-        block = Slice((0,) * x.ndim, tuple(shape), steps)(_block_of(x, tuple(spans), corner))
-        block = Reverse((axis,))(block) if stride < 0 else block
-        return reshape(move_axis(block, axis, 0), (self._length, *y.shape))
-
-    def _write(self, equation: Equation, window: _Window | None, given: Sequence[_Value]) -> Var:
-        primitive, x = equation.primitive, given[0].all_steps.var
-        new = with_lanes(given[1].all_steps, self._length)
-        if not (window and abs(window.stride) == 1 and all(each.first for each in given[2:])):
-            assert isinstance(primitive, Scatter)
-            return primitive(
-                x, new, *(with_lanes(each.all_steps, self._length) for each in given[2:])
-            )
-        is_block, axis = isinstance(primitive, DynamicUpdateSlice), window.axis
-        corner, shape = self._block(x, equation.operands[1], window, given[2:], is_block)
-        block = move_axis(reshape(new, (self._length, *shape[:axis], *shape[axis + 1 :])), 0, axis)
-        block = Reverse((axis,))(block) if window.stride < 0 else block
-        if isinstance(primitive, Scatter) and primitive.kind != "set":
-            block = COMBINERS[primitive.kind](_block_of(x, block.shape, corner), block)
-        if count := _single_indices(x, block.shape):
-            return Scatter("set")(x, reshape(block, x.shape[count:]), *corner[:count])
-        return DynamicUpdateSlice()(x, block, *corner)
+    def _write(self, primitive: Primitive, window: Window | None, given: Sequence[_Value]) -> Var:
+        x, new = given[0].all_steps.var, with_lanes(given[1].all_steps, self._length)
+        places = [each.first for each in given[2:] if each.first]
+        if window and abs(window.stride) == 1 and len(places) == len(given) - 2:
+            return window.write(primitive, x, new, places)
+        assert isinstance(primitive, Scatter)
+        return primitive(x, new, *(with_lanes(each.all_steps, self._length) for each in given[2:]))
 
     def _scope(self, scope: Recomputed, inner: Integers, given: Sequence[_Value]) -> list[Batched]:
         marks = self._flow(scope.body, [x.all_steps.mapped for x in given[1:]])

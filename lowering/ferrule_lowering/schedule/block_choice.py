@@ -4,10 +4,10 @@ from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ops.dot import DotGeneral
+from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import reshape
 from ferrule.trace.builder import bind
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering import cost
 from ferrule_lowering.kernels.block_split import split_into_blocks
 from ferrule_lowering.kernels.blocks import BLOCK, BlockKernel, task_count
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
@@ -27,19 +27,29 @@ from ferrule_lowering.target import Machine
 
 #: In elements. A few such values fit the second-level cache whole.
 _LARGEST_WHOLE = 2**16
+#: The same for one matrix alone, whose blocks cannot be shared out if they add up.
+_LARGEST_SINGLE = 2**22
+#: Such a matrix of scores has a depth of at most this, and sides of so many times its depth.
+_DEEPEST, _FEWEST_DEPTHS = 256, 16
 
 
 def use_block_kernels(program: Program, machine: Machine) -> Program:
-    """A seed is a batched product whose matrices are large, and are not stored."""
+    """A seed is a product whose matrices are large, and are not stored."""
     flow = Dataflow(program)
     counts = {place: _row_count(each) for place, each in enumerate(flow.equations)}
     seeds = {n: rows for n, rows in counts.items() if rows is not None and flow.form(n, rows)}
-
+    sizes = [
+        flow.equations[n].results[0].spec.size for n, rows in seeds.items() if dims.same(rows, 1)
+    ]
     taken = left_widenings(flow, machine) if seeds else set()
 
     def may_join(place: int, rows: Size) -> bool:
         form, primitive = flow.form(place, rows), flow.equations[place].primitive
         is_plain = isinstance(primitive, DotGeneral) and not primitive.batching[0]
+        if dims.same(rows, 1):  # any operation has such a form
+            _, operands, results, _ = flow.equations[place]
+            has_scores = any(dims.among(x.spec.size, sizes) for x in (*operands, *results))
+            is_plain = not (has_scores or isinstance(primitive, Pointwise))
         return form is not None and not (form.is_sum or is_plain or place in taken)
 
     kernels, regions = {}, []
@@ -62,17 +72,26 @@ def use_block_kernels(program: Program, machine: Machine) -> Program:
 
 def _row_count(equation: Equation) -> Size | None:
     product = equation.primitive
-    if not (isinstance(product, DotGeneral) and product.batching[0]):
+    if not isinstance(product, DotGeneral):
         return None
     (x, y), (result,) = equation.operands, equation.results
-    (batch, rows, _), columns = (
+    (batch, rows, depth), columns = (
         product.as_matrices(0, x.shape)[1],
         product.as_matrices(1, y.shape)[1][2],
     )
     is_large = dims.bounds(rows * columns)[1] > _LARGEST_WHOLE
     is_wide = min(dims.bounds(rows)[1], dims.bounds(columns)[1]) > 4 * BLOCK
     is_float = result.dtype in (dtypes.FLOAT32, dtypes.FLOAT64)
-    return batch if is_large and is_wide and is_float and cost.count(batch) > 1 else None
+    if dims.same(batch, 1):  # as of one head. A layer's product is better as a kernel of its own.
+        is_shallow = dims.bounds(depth)[1] * _FEWEST_DEPTHS <= min(
+            dims.bounds(n)[1] for n in (rows, columns)
+        )
+        is_large = (
+            dims.bounds(rows * columns)[1] > _LARGEST_SINGLE
+            and is_shallow
+            and dims.bounds(depth)[1] <= _DEEPEST
+        )
+    return batch if is_large and is_wide and is_float else None
 
 
 def _kernel(

@@ -19,8 +19,8 @@ from ferrule.ops.shape import Broadcast
 from ferrule.ops.slicing import Concatenate
 from ferrule_lowering import cost
 from ferrule_lowering.barriers import Barrier
-from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.optimize.accesses import WRITES
+from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind, kind_of
 
 #: Keeps Python's stack short while an element's code is written.

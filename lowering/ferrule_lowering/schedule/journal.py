@@ -4,17 +4,19 @@ One small function saves what the call will overwrite, and another writes that b
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from ferrule import dims
+from ferrule import dims, dtypes
 from ferrule.control.sizes import WithSize
 from ferrule.dims import Shape
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks, prune
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter
-from ferrule.ops.shape import size_value
+from ferrule.ops.shape import DimensionSize, size_value
 from ferrule.ops.slicing import UpdateSlice
+from ferrule.spec import Spec
 from ferrule.trace.builder import build, inline
 from ferrule.trace.scopes import free_names, names_in
 from ferrule.transforms.simplify import simplify
@@ -22,7 +24,8 @@ from ferrule_lowering import cost
 from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.packing import pack, unpack
 from ferrule_lowering.kernels.size_marks import SizeMark, flattened
-from ferrule_lowering.optimize.accesses import WRITES
+from ferrule_lowering.optimize.accesses import updates
+from ferrule_lowering.optimize.overwritten import cover_of
 
 #: A smaller array is copied sooner than the two functions are called.
 _FEWEST_BYTES = 2**17
@@ -45,16 +48,14 @@ class Updates:
         flat = flattened(program)
         work = (x for x in flat.equations if not isinstance(x.primitive, SizeMark))
         self._program = Program(flat.inputs, tuple(x for x in work if x.results), ())
-        self._sources = {y: equation for equation in flat.equations for y in equation.results}
+        self._flat = flat
         found = zip(inputs, flat.outputs, strict=False)
         #: For each input that only has parts replaced, the operations that replace them.
         self.writes = {n: own for n, y in found if (own := self._writes(n, y)) is not None}
 
     def _writes(self, position: int, y: Var) -> list[Equation] | None:
-        x, found = self._program.inputs[position], []
-        while (source := self._sources.get(y)) and isinstance(source.primitive, WRITES):
-            found.append(source)
-            y = source.operands[0]
+        x, (y, links) = self._program.inputs[position], updates(self._flat, y)
+        found = [self._as_write(*link) for link in reversed(links)]
         if y is not x or x.spec.size * x.dtype.itemsize < _FEWEST_BYTES:
             return None
         places = self._places(found)
@@ -63,9 +64,31 @@ class Updates:
         # It must cost less to find the places twice than to copy the array.
         return found if is_known and cost.work(places) < cost.elements(x) else None
 
+    def _as_write(self, update: Equation, before: Var, after: Var) -> Equation:
+        """A loop or a branch stands as one write of a block that covers all of its own."""
+        if not update.primitive.programs:
+            return update
+        cover, starts = cover_of(self._flat, update, before, after), list[Var]()
+        for place in cover.places:
+            starts.append(place if isinstance(place, Var) else Var(Spec((), dtypes.INT64)))
+            if not isinstance(place, Var):
+                equation = Equation(DimensionSize(place), (), (starts[-1],), update.location)
+                self._program = replace(
+                    self._program, equations=(equation, *self._program.equations)
+                )
+        block = Var(Spec(cover.shape, before.dtype))
+        return Equation(DynamicUpdateSlice(), (before, block, *starts), (after,), update.location)
+
     def _places(self, writes: Sequence[Equation]) -> Program:
         indices = dict.fromkeys(index for each in writes for index in each.operands[2:])
-        return prune(Program(self._program.inputs, self._program.equations, tuple(indices)))
+        needed, kept = set(indices), []
+        for equation in reversed(
+            self._program.equations
+        ):  # a loop with checks may not be among them
+            if not needed.isdisjoint(equation.results):
+                needed.update(equation.operands)
+                kept.append(equation)
+        return prune(Program(self._program.inputs, tuple(reversed(kept)), tuple(indices)))
 
     def _block(self, write: Equation) -> Shape | None:
         """Of a size that depends on data, the most is saved, which covers any less."""

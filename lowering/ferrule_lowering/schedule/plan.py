@@ -9,9 +9,9 @@ from ferrule.ir.dataflow import prune
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.fused import SerialKernel
 from ferrule_lowering.kernels.tiles import TileKernel
+from ferrule_lowering.optimize.accesses import WRITES
 from ferrule_lowering.schedule.forms import in_tiled_forms, with_early_reads
 from ferrule_lowering.schedule.fusion import Fusion, Group
-from ferrule_lowering.optimize.accesses import WRITES
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind
 from ferrule_lowering.target import Machine
 

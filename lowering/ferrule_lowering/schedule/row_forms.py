@@ -62,7 +62,7 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
         case Broadcast(_, axes):
             inner_axes = shifted([axis for axis in axes if axis >= after], -after)
             if len(inner_axes) == len(axes):
-                return Form(Broadcast(row, inner_axes), [0])
+                return Form(Broadcast(row, inner_axes), [0] * (not dims.same(rows, 1)))
             is_whole = before == len(axes) - len(inner_axes)
             return Form(Broadcast(row, inner_axes)) if is_whole else None
         case Gather() if leading_axes(operands[1].shape, rows) == after:
@@ -98,7 +98,7 @@ def _product_form(product: DotGeneral, x: Var, y: Var, rows: Size) -> Form | Non
     """The rows may be its batch, free axes of the left operand, or contracted."""
     left, right = leading_axes(x.shape, rows), leading_axes(y.shape, rows)
     if not left:
-        return None
+        return Form(product) if dims.same(rows, 1) else None
 
     def without(
         pairs: tuple[Sequence[int], Sequence[int]], count: int, other: int

@@ -22,10 +22,10 @@ from ferrule.ops.base import Operand, Tangent
 from ferrule.ops.pointwise import add
 from ferrule.ops.shape import instantiate, zeros
 from ferrule.spec import Spec, static
-from ferrule.trace.builder import inline
+from ferrule.trace.builder import bind, inline
 from ferrule.trace.interpreter import interpret
 from ferrule.transforms.jvp import present
-from ferrule.transforms.split import split
+from ferrule.transforms.split import disentangle, split
 from ferrule.transforms.transpose import pull_back
 
 
@@ -59,7 +59,10 @@ class Scan(Loop):
         """Stacks every residual. `simplify` then finds those that need no stack of their own."""
         marked, waiting = self.settle(linear)
         if all(waiting) and not self.has_effect and all(marked[: self.carries]):
-            return None
+            if not any(each.primitive.programs for each in self.body.equations):
+                return None
+            # An inner loop may still have a counter of its own.
+            return bind(replace(self, body=disentangle(self.body, marked)), *operands)
         known, rest, waiting = split(self.body, marked, waiting)
         carries, stacks, shared = map(separate, self.groups(operands), self.groups(marked))
 

@@ -106,7 +106,8 @@ def digamma(x: Traced) -> Traced:
 
 
 def betaln(a: Traced, b: Traced) -> Traced:
-    low, high = np.where(a < b, a, b), np.where(a < b, b, a)
+    low: Traced = np.where(a < b, a, b)
+    high: Traced = np.where(a < b, b, a)
     # The logarithms of the two larger factors cancel, so Stirling's series gives their difference.
     rests = _stirling_rest(high) - _stirling_rest(a + b)
     difference = rests + low * (1 - np.log(a + b)) - (high - 0.5) * np.log1p(low / high)

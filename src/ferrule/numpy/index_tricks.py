@@ -1,4 +1,4 @@
-"""`r_`, `c_`, `mgrid`, `ogrid` and `ndarray`, which NumPy builds in a way that gives a traced array no turn."""
+"""`r_`, `c_`, the grids and `ndarray`, which NumPy builds in ways that give a trace no turn."""
 
 from typing import Any
 
@@ -108,7 +108,7 @@ class _Maker(type):
         return hash(np.ndarray)
 
 
-class ndarray(np.ndarray, metaclass=_Maker):  # type: ignore[type-arg]  # noqa: N801
+class ndarray(np.ndarray, metaclass=_Maker):
     """Stands for NumPy's class. Called inside a trace, it gives a traced array."""
 
 

@@ -12,7 +12,7 @@ from ferrule import dims, dtypes
 from ferrule.control.checks import require
 from ferrule.control.sizes import may_be_equal, require_equal
 from ferrule.dims import Shape, Size
-from ferrule.errors import IndexingError, ShapeError
+from ferrule.errors import ShapeError
 from ferrule.ir import Var
 from ferrule.numpy import masks
 from ferrule.numpy.promotion import cast, operand, require_items_fit, stretched
@@ -227,7 +227,8 @@ def _spread_over(mask: Var, values: Var, axis: int) -> Var:
         return whole
     flags, is_fixed = Tracer(mask).ravel(), not dims.depends_on_data(count)
     fits = flags.sum() == count
-    message = f"a mask does not have as many true elements as the {f'{count} ' * is_fixed}values to assign"
+    given = f"{count} values" if is_fixed else "values"
+    message = f"a mask does not have as many true elements as the {given} to assign"
     require((fits if is_fixed else fits | (dims.as_number(count) == 1)).value, ShapeError, message)
     return Gather()(values, (flags.cumsum() - 1).reshape(mask.shape).value)
 

@@ -2,7 +2,6 @@
 
 import math
 import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +10,12 @@ from ferrule import dims, dtypes
 from ferrule.control.sizes import bound_size
 from ferrule.dims import Dim, Size
 from ferrule.errors import ArgumentError, DTypeError, TraceError
-from ferrule.ir import Constant, Var
+from ferrule.ir import Var
 from ferrule.numpy import formulas
 from ferrule.numpy.promotion import plain
-from ferrule.ops.pointwise import Convert, add, multiply, negative, subtract
-from ferrule.ops.shape import DimensionSize, size_value
+from ferrule.ops.shape import size_value
 from ferrule.ops.slicing import span
 from ferrule.trace import intervals
-from ferrule.trace.builder import producer
 from ferrule.trace.tracer import Traced, Tracer
 
 

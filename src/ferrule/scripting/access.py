@@ -3,19 +3,17 @@
 import inspect
 import types
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ferrule.numpy.promotion import holds_traced, traced
 from ferrule.scripting import effects
+from ferrule.scripting.calls import call
 from ferrule.trace.builder import is_tracing, state
 from ferrule.trace.tracer import Tracer
 
 _MISSING = object()
-#: `calls.call`, which is built on this module.
-call: Callable[[Any], Any]
 
 
 def items(owner: Any, is_updated: bool) -> Any:

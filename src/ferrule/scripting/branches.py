@@ -17,7 +17,7 @@ from ferrule.scripting import effects, forms
 from ferrule.scripting.blocks import Block, Failed, Traced, Variable, Variables, link, trace_block
 from ferrule.scripting.forms import Form, Slots, Snapshot
 from ferrule.source import user_location
-from ferrule.trace.builder import is_tracing, state
+from ferrule.trace.builder import enclosing_builders, is_tracing, state
 from ferrule.trace.storage import Storage
 from ferrule.trace.tracer import Tracer
 
@@ -156,7 +156,7 @@ def both(first: Any, second: Thunk) -> Any:
         and result.dtype == dtypes.BOOL
         and result.value.scope is state.builder
     ):
-        result.value.scope.implied.setdefault(result.value, facts)
+        next(enclosing_builders()).implied.setdefault(result.value, facts)
     return result
 
 

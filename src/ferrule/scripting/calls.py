@@ -15,7 +15,7 @@ from ferrule.errors import TraceError
 from ferrule.numpy.namespace import TracedInsideTrace
 from ferrule.numpy.promotion import holds_traced
 from ferrule.reach.code import is_library, is_own, package_of
-from ferrule.scripting import access, effects, numbers, purity
+from ferrule.scripting import effects, numbers, purity
 from ferrule.scripting.rewriting import is_rewritten, rewritten
 from ferrule.scripting.sources import NoSource
 from ferrule.source import LIBRARIES, is_users
@@ -24,9 +24,6 @@ from ferrule.trace.dispatch import implemented
 
 #: These keep the function that they are given, to call it outside the trace.
 _KEEPERS = frozenset(["callback", "custom_call", "jit", "script", "Script"])
-
-#: The module that rewritten code calls, which is built on this one.
-runtime: types.ModuleType
 
 
 class Wrapper:
@@ -44,7 +41,7 @@ def entry(function: Any) -> Any:
     if type(inner) is not types.FunctionType:
         raise TraceError(f"script: {_name(function)} has no source, as it is not written in Python")
     try:
-        rewritten(inner, runtime)
+        rewritten(inner)
     except NoSource as error:
         raise TraceError(
             f"script: {_name(inner)} {error}",
@@ -66,9 +63,7 @@ def call(function: Any, package: str | None = None) -> Any:
         return functools.partial(call(function.func, package), *function.args, **function.keywords)
     if kind is types.FunctionType and _is_users(function.__globals__.get("__name__"), package):
         try:
-            return (
-                function if is_rewritten(function) else _as_generator(rewritten(function, runtime))
-            )
+            return function if is_rewritten(function) else _as_generator(rewritten(function))
         except NoSource as error:
             effects.effect(f"calls {_name(function)}, which {error}")
             return function
@@ -77,9 +72,6 @@ def call(function: Any, package: str | None = None) -> Any:
     if type(method := kind.__call__) is types.FunctionType and _is_users(kind.__module__, package):
         return functools.partial(call(method, package), function)
     return _of_library(function)
-
-
-access.call = call
 
 
 def _as_generator(function: types.FunctionType) -> Any:

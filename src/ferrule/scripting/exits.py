@@ -9,7 +9,7 @@ from ferrule.scripting.names import in_scope
 from ferrule.scripting.sources import NoSource
 from ferrule.scripting.syntax import assign, at, hook, load, member
 
-RESULT, _RETURNED = ".result", ".returned"
+_RESULT, _RETURNED = ".result", ".returned"
 #: Starts the name of the flag that ends a loop. The last statement of its body reads it.
 STOPS = ".stops"
 
@@ -26,7 +26,7 @@ def without_exits(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     if not any(isinstance(x, ast.Return) and x is not body[-1] for x in in_scope(body)):
         last = list(body[-1:]) if isinstance(body[-1], ast.Return) else []
         return _Exits(numbers).block(body[: len(body) - len(last)], ()) + last
-    result = hook("result", load(RESULT), _always_exits(body))
+    result = hook("result", load(_RESULT), _always_exits(body))
     return [*_not_returned(), *_Exits(numbers).block(body, ()), at(ast.Return(result), body[-1])]
 
 
@@ -38,7 +38,7 @@ def stop_flag(loop: ast.For | ast.While) -> str | None:
 
 
 def _not_returned() -> list[ast.stmt]:
-    return [assign(_RETURNED, False), assign(RESULT, member("UNBOUND"))]
+    return [assign(_RETURNED, False), assign(_RESULT, member("UNBOUND"))]
 
 
 def _returns(statements: Sequence[ast.AST]) -> bool:
@@ -100,7 +100,7 @@ class _Exits(NamedTuple):
         match node:
             case ast.Return(value):
                 flags = [_RETURNED, *itertools.chain(*loops)]
-                first = [assign(RESULT, value)]
+                first = [assign(_RESULT, value)]
             case ast.Break():
                 flags, first = loops[-1], []
             case ast.Continue():

@@ -67,8 +67,8 @@ class Expressions(ast.NodeTransformer):
                 forms = isinstance(source.target, ast.Name), isinstance(whole, ast.GeneratorExp)
                 return hook("fold", *given, *(thunk(each, targets) for each in steps), *forms)
         visit = self.iterable if hook_name == "loop_call" else self.visit
-        function = at(hook(hook_name, self.visit(node.func)), node)
-        return ast.Call(function, list(map(visit, node.args)), list(map(self.visit, node.keywords)))
+        callee = at(hook(hook_name, self.visit(node.func)), node)
+        return ast.Call(callee, list(map(visit, node.args)), list(map(self.visit, node.keywords)))
 
     def iterable(self, node: ast.expr) -> Any:
         """What a loop runs over, where `range` and its kin may be given traced values."""

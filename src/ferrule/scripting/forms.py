@@ -118,7 +118,8 @@ class Snapshot(NamedTuple):
 
 def snapshot(name: str, value: Any, before: Any) -> Snapshot:
     """If it is not the object that it was `before` the current block, the block has made it."""
-    same, variables, problem = Same(value) if value is before else None, {}, ""
+    same, problem = Same(value) if value is before else None, ""
+    variables: dict[Hashable, Any] = {}
     if type(value) is Unsettled:
         if value.is_bound is None:
             return Snapshot(Form(same=same, problem=value.problem), {}, {})

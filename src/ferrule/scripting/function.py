@@ -8,13 +8,11 @@ from typing import Any, TypeVar, cast
 from ferrule.errors import ArgumentError
 from ferrule.reach.code import is_own
 from ferrule.reach.walk import Reach
-from ferrule.scripting import calls, effects, runtime, sources
+from ferrule.scripting import calls, effects, sources
 from ferrule.trace.builder import is_tracing
 from ferrule.trace.functions import require_function
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-calls.runtime = runtime
 
 
 class Script(calls.Wrapper):

@@ -1,4 +1,4 @@
-"""`for` and `while`. A loop stays a loop if it can, and else runs in Python if its length is known."""
+"""`for` and `while`. A loop stays a loop if it can, and else is unrolled if it can be."""
 
 import itertools
 import sys
@@ -161,7 +161,8 @@ class _Watch:
     """Warns once if a loop has been unrolled into many operations, and says why it was."""
 
     def __init__(self) -> None:
-        self._builder, self.reason = state.builder, None
+        self._builder = state.builder
+        self.reason: BaseException | None = None
         self._start = len(self._builder.equations) if self._builder else 0
 
     def __call__(self) -> None:

@@ -43,7 +43,7 @@ def _float(x: Any, name: str = "float") -> Traced:
     if dtypes.is_complex((x := _scalar(name, x)).dtype):
         raise DTypeError(f"{name} takes a real number, not {x.dtype}")
     bounds = None if dtypes.is_inexact(x.dtype) and not x.weak else intervals.of(x)
-    return as_python_number(x.astype(np.float64), bounds and tuple(map(float, bounds)))
+    return as_python_number(x.astype(np.float64), bounds and (float(bounds[0]), float(bounds[1])))
 
 
 def _complex(real: Any, imaginary: Any = None) -> Traced:
@@ -197,19 +197,32 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
     },
     **{
         getattr(math, x): _real(getattr(np, x), x)
-        for x in "atan asinh tanh cbrt fabs atan2 copysign degrees radians isnan isinf isfinite".split()
+        for x in [
+            "atan",
+            "asinh",
+            "tanh",
+            "cbrt",
+            "fabs",
+            "atan2",
+            "copysign",
+            "degrees",
+            "radians",
+            "isnan",
+            "isinf",
+            "isfinite",
+        ]
     },
     **{
         getattr(math, x): _real(getattr(np, x), x, domain=True)
-        for x in "sqrt sin cos tan asin acos acosh fmod".split()
+        for x in ["sqrt", "sin", "cos", "tan", "asin", "acos", "acosh", "fmod"]
     },
     **{
         getattr(math, x): _real(getattr(np, x), x, range_=RangeError)
-        for x in "exp exp2 expm1 sinh cosh".split()
+        for x in ["exp", "exp2", "expm1", "sinh", "cosh"]
     },
     **{
         getattr(math, x): _real(getattr(np, x), x, domain=True, range_=ArgumentError)
-        for x in "log2 log10 log1p atanh".split()
+        for x in ["log2", "log10", "log1p", "atanh"]
     },
     math.log: lambda x, base=None: _log(x) if base is None else _log(x) / _log(base),
     math.pow: _power,
@@ -224,7 +237,10 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
     math.frexp: lambda x: (as_python_number((both := np.frexp(_float(x)))[0]), round(both[1])),
     math.gcd: _of_integers(np.gcd),
     math.isqrt: _integer_root,
-    **{getattr(cmath, x): _on_complex(getattr(np, x), x) for x in "exp log sqrt sin cos".split()},
+    **{
+        getattr(cmath, x): _on_complex(getattr(np, x), x)
+        for x in ["exp", "log", "sqrt", "sin", "cos"]
+    },
     cmath.phase: lambda x: as_python_number(np.angle(_complex(x))),
 }
 

@@ -23,7 +23,8 @@ _MAKERS = "dict enumerate filter iter list map reversed set sorted zip"
 _TEXTS = "ascii format repr str"
 _OTHERS = (
     "abs all any bin bool callable chr complex divmod float frozenset getattr hasattr hex int "
-    "isinstance issubclass len max min next object oct ord pow range round slice sum super tuple type"
+    "isinstance issubclass len max min next object oct ord pow range round slice sum "
+    "super tuple type"
 )
 _BUILT_IN = [vars(builtins)[name] for name in f"{_MAKERS} {_TEXTS} {_OTHERS}".split()]
 _IN_PLACE = [x for x in dir(operator) if x.startswith("i") and hasattr(np.ndarray, f"__{x}__")]
@@ -44,12 +45,36 @@ _PURE = {
 _CONTAINERS = list, dict, set
 #: The methods of those that change nothing.
 _READERS = frozenset(
-    "copy count difference get index intersection isdisjoint issubset items keys union values".split()
+    [
+        "copy",
+        "count",
+        "difference",
+        "get",
+        "index",
+        "intersection",
+        "isdisjoint",
+        "issubset",
+        "items",
+        "keys",
+        "union",
+        "values",
+    ]
 )
 _VALUES = int, float, complex, str, bytes, tuple, frozenset, range, slice, np.generic, np.dtype
 #: NumPy's functions and methods whose effects a read-only array does not stop.
 _IMPURE = frozenset(
-    "dump resize save savetxt savez savez_compressed setflags tofile genfromtxt loadtxt".split()
+    [
+        "dump",
+        "resize",
+        "save",
+        "savetxt",
+        "savez",
+        "savez_compressed",
+        "setflags",
+        "tofile",
+        "genfromtxt",
+        "loadtxt",
+    ]
 )
 
 

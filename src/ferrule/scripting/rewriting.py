@@ -1,8 +1,9 @@
-"""Gives the rewritten form of a function, which shares the globals and the cells of the original."""
+"""Gives the rewritten form of a function, which shares the original's globals and cells."""
 
 import ast
 import copy
 import functools
+import importlib
 import types
 import warnings
 
@@ -19,14 +20,15 @@ def is_rewritten(function: types.FunctionType) -> bool:
     return RUNTIME in function.__code__.co_freevars or _NAME in function.__code__.co_qualname
 
 
-def rewritten(function: types.FunctionType, runtime: types.ModuleType) -> types.FunctionType:
+def rewritten(function: types.FunctionType) -> types.FunctionType:
     """Raises `NoSource` if it cannot be."""
     if is_rewritten(function):
         return function
     old = function.__code__
     code = _rewritten_code(old, old.co_filename, _Uncompared(function))
     cells = dict(zip(old.co_freevars, function.__closure__ or (), strict=True))
-    cells[RUNTIME] = types.CellType(runtime)
+    # That module is built on this one, as it rewrites what the function calls.
+    cells[RUNTIME] = types.CellType(importlib.import_module(f"{__package__}.runtime"))
     closure = tuple(cells.get(name, types.CellType()) for name in code.co_freevars)
     new = types.FunctionType(code, function.__globals__, None, function.__defaults__, closure)
     new.__kwdefaults__, new.__qualname__ = function.__kwdefaults__, function.__qualname__

@@ -103,7 +103,7 @@ def _encloses(node: Function, code: CodeType) -> bool:
         (node.body.end_lineno, node.body.end_col_offset),
     )
     places = [each for each in code.co_positions() if each[3]]
-    return any(start <= (a, b) and (c, d) <= end for a, c, b, d in places)  # type: ignore[operator]
+    return any(start <= (a, b) and (c, d) <= end for a, c, b, d in places)
 
 
 def _is_compiled_from(code: CodeType, compiled: CodeType, node: Function) -> bool:

@@ -1,5 +1,6 @@
 """Traces the body of a Python loop until its variables keep their types, and binds the loop."""
 
+import functools
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -119,7 +120,7 @@ class Staged:
         last = intervals.LARGEST_COUNT if count is None else intervals.of(count)[1] - 1
         number.bounds = self._start, max(min(last, intervals.LARGEST_COUNT), self._start)
         formula = formulas.of(count.value) if type(count) is Tracer else count
-        high = number.bounds[1] if count is None else formula - 1
+        high: Any = number.bounds[1] if count is None else formula - 1
         block.builder.ranges[str(formulas.of(number.value))] = self._start, high
         return number
 
@@ -240,8 +241,8 @@ class Staged:
 
         def tested(state: list[Var]) -> list[Var]:
             after, goes_on = step(state[1:])
-            tests = [goes_on, count and less(after[0], count)]
-            holds = bitwise_and(*tests) if all(tests) else tests[0] or tests[1] or to_var(True)
+            tests = [x for x in (goes_on, count and less(after[0], count)) if x] or [to_var(True)]
+            holds = functools.reduce(bitwise_and, tests)
             return [holds, *after]
 
         return loop_while(tested, [to_var(self._is_going), *first])[1:]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ferrule.scripting import names, syntax
-from ferrule.scripting.exits import RESULT, stop_flag, without_exits
+from ferrule.scripting.exits import stop_flag, without_exits
 from ferrule.scripting.expressions import Expressions, can_wait
 from ferrule.scripting.names import Names
 from ferrule.scripting.sources import Function
@@ -228,8 +228,8 @@ class _Scope(Expressions):
 
     visit_Nonlocal = visit_Global
 
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return node if node.id == RESULT else super().visit_Name(node)
+    def visit(self, node: ast.AST) -> Any:
+        return node if syntax.is_generated(node) else super().visit(node)
 
 
 def _stops(loop: ast.For | ast.While) -> ast.expr:

@@ -43,7 +43,7 @@ def made_by(function: Any, args: Sequence[Any], options: dict[str, Any]) -> Step
     if function is range and not options and 1 <= len(args) <= 3:
         return _range(*((0, *args) if len(args) == 1 else args))
     if function is itertools.count and not options and all(type(x) is int for x in args):
-        start, step = (*args, *(0, 1)[len(args) :])
+        start, step = [*args, *(0, 1)[len(args) :]][:2]
         return Steps(intervals.LARGEST_COUNT, lambda n: start + n * step)
     if function is np.ndindex and not options:
         sizes = args[0] if len(args) == 1 and type(args[0]) is tuple else args

@@ -22,6 +22,14 @@ def hook(name: str, *args: Any) -> ast.expr:
     return ast.Call(member(name), list(map(_expression, args)), [])
 
 
+def is_generated(node: ast.AST) -> bool:
+    """Whether it is a member of `runtime`, or a call of one."""
+    match getattr(node, "func", node):
+        case ast.Attribute(ast.Name(name)):
+            return name == RUNTIME
+    return False
+
+
 def _expression(value: Any) -> ast.expr:
     return value if isinstance(value, ast.expr) else ast.Constant(value)
 
@@ -41,10 +49,8 @@ def thunk(value: ast.expr, parameters: Iterable[str] = ()) -> ast.expr:
 def function(name: str, parameters: Iterable[str], body: Sequence[ast.stmt]) -> ast.FunctionDef:
     node = ast.parse("def f(): pass").body[0]
     assert isinstance(node, ast.FunctionDef)
-    return ast.FunctionDef(
-        **{field: getattr(node, field) for field in node._fields}
-        | {"name": name, "args": _arguments(parameters), "body": list(body) or [ast.Pass()]}
-    )
+    node.name, node.args, node.body = name, _arguments(parameters), list(body) or [ast.Pass()]
+    return node
 
 
 def cells(names: Iterable[str]) -> ast.expr:

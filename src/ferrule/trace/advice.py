@@ -63,7 +63,7 @@ def ways_to_make_arrays() -> str:
             scope = {**frame.f_globals, **frame.f_locals}
             if any(scope.get(name) is ours for name in names):
                 return (
-                    "np.zeros, np.empty or np.asarray inside the traced function. What docs/numpy.md "
-                    "does not list takes and makes only plain arrays"
+                    "np.zeros, np.empty or np.asarray inside the traced function. What "
+                    "docs/numpy.md does not list takes and makes only plain arrays"
                 )
     return "np.zeros_like(x), like=x or `import ferrule.numpy as np`"
