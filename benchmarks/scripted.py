@@ -17,7 +17,7 @@ from timing import median_times
 DIFFERENTIATED = (
     *("leapfrog_wave", "alternating_directions", "gauss_seidel", "rank_updates"),
     *("sparse_product", "knapsack", "n_bodies", "recursive_filter"),
-    *("heat_with_edges", "cholesky", "triangular_solves", "convolution"),
+    *("heat_with_edges", "maxwell", "cholesky", "triangular_solves", "convolution"),
 )
 
 

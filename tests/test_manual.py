@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from operator import attrgetter
@@ -69,7 +70,8 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     assert any("assert" in example for example in examples)
-    exec("\n".join(examples), {"__name__": page.stem})
+    (path := tmp_path / "examples.py").write_text("\n".join(examples))  # which `script` reads
+    runpy.run_path(str(path), run_name=page.stem)
 
 
 def test_the_manual_lists_exactly_the_supported_functions():

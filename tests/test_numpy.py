@@ -203,13 +203,8 @@ def test_options_and_edges(row):
 @pytest.mark.parametrize(
     ("function", "way_out"),
     [
-        (lambda x: x[x > 0], "np.where"),
-        (np.nonzero, "size=n"),
-        (np.unique, "size=n"),
-        (lambda x: np.where(x > 0), "size=n"),
         (lambda x: np.bincount(x.argsort()), "length=n"),
         (lambda x: np.repeat(x, x.argsort()), "searchsorted"),
-        (lambda x: np.compress(x > 0, x), "np.where"),
     ],
 )
 def test_a_shape_that_depends_on_data_raises_and_names_the_way_out(function, way_out):

@@ -156,14 +156,14 @@ def test_a_plain_range_of_a_symbolic_size_does_not_blame_a_condition(function):
 
 def test_no_advice_names_the_import_that_is_in_use():
     def write(x, np=fnp):
-        plain = np.ndarray(6)
+        plain = np.frombuffer(bytearray(48))
         plain[0] = x[0, 0]
 
     def add(x, np=fnp):
-        plain = np.ndarray(3)
+        plain = np.frombuffer(bytearray(24))
         plain += x[0]
 
-    put = lambda x: fnp.put(fnp.ndarray(6), 0, x)
-    for function in (write, add, put, lambda x: fnp.unwrap([x[0, 0], x[0, 1]])):
+    put = lambda x: fnp.put(fnp.frombuffer(bytearray(48)), 0, x)
+    for function in (write, add, put, lambda x: fnp.sort_complex([x[0, 0], x[0, 1]])):
         hint = error_of(function, X).hint
         assert "import" not in hint and "np.empty" in hint

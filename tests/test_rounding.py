@@ -173,7 +173,7 @@ def test_a_stored_bound_is_at_most_twice_as_wide(bound):
         ("np.array([3, np.nan, 1, 2], ml_dtypes.bfloat16)", "np.sort(a0)"),
         ("np.array([7, 7, 6, 5], ml_dtypes.int4)", "np.mean(a0, keepdims=True)"),
         ("np.array([1, 7], ml_dtypes.int4)", "np.max(a0, keepdims=True)"),
-        ("np.array([3, -1, 0.5], ml_dtypes.float8_e5m2)", "np.clip(a0, 0, 1)"),
+        ("np.array([3, -1, 0.5], ml_dtypes.float8_e5m2)", "np.sinc(a0)"),
         ("np.array([2**60, 5], np.uint64)", "(y := a0.copy(), np.add.at(y, [0], 1))[0]"),
     ],
 )

@@ -14,7 +14,7 @@ from ferrule.ops.elementwise import equal
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, multiply, select
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, Reverse, broadcast, reshape, size_value
+from ferrule.ops.shape import Iota, Reverse, broadcast, is_all, reshape, size_value
 from ferrule.ops.slicing import concatenate
 from ferrule.trace.builder import bind, build, inline
 from ferrule.transforms.simplify import simplify
@@ -73,10 +73,12 @@ def independent(equation: Equation, outer: Integers) -> Independent | None:
 def counted_lines(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
     """Each counter's values in all steps."""
     numbers = Iota(scan.length)()
-    return [
-        add(multiply(numbers, step), broadcast(first[n], numbers.shape))
-        for n, step in counted.items()
-    ]
+
+    def line(start: Var, step: int) -> Var:
+        steps = numbers if step == 1 else multiply(numbers, step)
+        return steps if is_all(start, 0) else add(steps, broadcast(start, numbers.shape))
+
+    return [line(first[n], step) for n, step in counted.items()]
 
 
 def final_counts(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:

@@ -1,6 +1,7 @@
 """Replaces a branch by selects, so that the steps of a loop can take it side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ferrule.control.checks import Check
 from ferrule.control.switch import Switch
@@ -12,12 +13,12 @@ from ferrule.ops.pointwise import select
 from ferrule.ops.shape import broadcast
 from ferrule.ops.slicing import Slice, UpdateSlice
 from ferrule.trace.builder import bind, inline
+from ferrule.transforms.simplify import simplify
 from ferrule_lowering.optimize.accesses import updates
 from ferrule_lowering.rules import on
 
 
-@on(Switch)
-def both_branches(switch: Switch, index: Var, *operands: Var) -> list[Var] | None:
+def _as_selects(switch: Switch, index: Var, *operands: Var) -> list[Var] | None:
     """An array is updated by both in turn. The one that is not taken writes back what it finds."""
     chains = [[updates(each, y) for y in each.outputs] for each in switch.branches]
     if len(switch.branches) != 2 or not all(map(_can_be_masked, switch.branches, chains)):
@@ -31,6 +32,8 @@ def both_branches(switch: Switch, index: Var, *operands: Var) -> list[Var] | Non
             if len(roots) > 1 or (root := roots.pop()) is None or root in updated.values():
                 return None
             updated[result] = root
+    if written := _write_once(switch, index, operands, updated):
+        return written
     inputs, is_first, outputs = list(operands), equal(index, 0), []
     for branch, own, is_taken in zip(
         switch.branches, chains, (is_first, invert(is_first)), strict=True
@@ -43,6 +46,50 @@ def both_branches(switch: Switch, index: Var, *operands: Var) -> list[Var] | Non
         y if result in updated else select(broadcast(is_first, x.shape), x, y)
         for result, (x, y) in enumerate(zip(*outputs, strict=True))
     ]
+
+
+both_branches = on(Switch)(_as_selects)
+
+
+def _write_once(
+    switch: Switch, index: Var, operands: Sequence[Var], updated: dict[int, int]
+) -> list[Var] | None:
+    """Where both branches end by writing the same element, they need only choose its value."""
+    for result in updated:
+        writes = [_only_write(each, each.outputs[result]) for each in switch.branches]
+        if (
+            not (writes[0] and writes[1])
+            or writes[0].operands[1].spec != writes[1].operands[1].spec
+        ):
+            continue
+        pairs = list(zip(switch.branches, (writes[0], writes[1]), strict=True))
+        first, second = (_computing(branch, write.operands[2:]) for branch, write in pairs)
+        if first == second:
+            branches = tuple(
+                simplify(replace(x, outputs=_with(x.outputs, result, write.operands[1])))
+                for x, write in pairs
+            )
+            chooser = replace(switch, branches=branches)
+            found = _as_selects(chooser, index, *operands) or bind(chooser, index, *operands)
+            array, places = operands[updated[result]], inline(first, operands)
+            return list(_with(found, result, Scatter("set")(array, found[result], *places)))
+    return None
+
+
+def _only_write(branch: Program, y: Var) -> Equation | None:
+    match updates(branch, y)[1]:
+        case [(write, _, _)] if isinstance(write.primitive, Scatter):
+            return write
+    return None
+
+
+def _computing(branch: Program, values: Sequence[Var]) -> Program:
+    pure = tuple(each for each in branch.equations if not each.primitive.has_effect)
+    return simplify(Program(branch.inputs, pure, tuple(values)))
+
+
+def _with(values: Sequence[Var], position: int, new: Var) -> tuple[Var, ...]:
+    return (*values[:position], new, *values[position + 1 :])
 
 
 def _can_be_masked(
