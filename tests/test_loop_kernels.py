@@ -114,6 +114,44 @@ def test_only_the_loops_whose_steps_depend_on_each_other_stay():
     assert counts == [0, 1, 1]
 
 
+def same_element(a, b):
+    a = a.copy()
+    for j in range(len(b)):
+        if b[j] > 0:
+            a[1, j] = a[0, j] + a[1, j]
+        else:
+            a[1, j] = -b[j]
+    return a
+
+
+def same_element_read_again(a, b):
+    a, total = a.copy(), np.zeros_like(b)
+    for j in range(len(b)):
+        if b[j] > 0:
+            a[1, j] = a[0, j] + a[1, j]
+            total[j] = a[1, j]
+        else:
+            a[1, j] = -b[j]
+    return a, total
+
+
+def other_elements(a, b):
+    a = a.copy()
+    for j in range(len(b)):
+        if b[j] > 0:
+            a[1, j] = a[2, j]
+        else:
+            a[2, j] = a[1, j]
+    return a
+
+
+@pytest.mark.parametrize("function", [same_element, same_element_read_again, other_elements])
+def test_branches_that_write_one_element_or_two_run_side_by_side(function):
+    args = normal(3, 40), normal(40)
+    assert not {"loop_kernel", "scan"} & set(names(function, *args))
+    assert_same(Legalized(fr.script(function), *args).by_kernel_code(*args), function(*args))
+
+
 def test_independent_steps_share_all_cores_and_still_fail_their_checks():
     args = normal(100, 100), normal(100)
     assert "parallel_kernel" in names(triangle, *args)

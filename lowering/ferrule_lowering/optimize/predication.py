@@ -77,8 +77,9 @@ def _write_once(
 
 
 def _only_write(branch: Program, y: Var) -> Equation | None:
+    is_read = any(y in each.operands for each in branch.equations)
     match updates(branch, y)[1]:
-        case [(write, _, _)] if isinstance(write.primitive, Scatter):
+        case [(write, _, _)] if isinstance(write.primitive, Scatter) and not is_read:
             return write
     return None
 
