@@ -5,6 +5,7 @@ import pytest
 
 import ferrule as fr
 from support import (
+    alone,
     assert_same,
     assert_target_matches_interpreter,
     central_difference,
@@ -100,3 +101,17 @@ def test_lengths_that_differ_raise():
         fr.program(written(mismatched), X[0, :3])(np.array([1.0, -1, -2]))
     with pytest.raises(IndexError, match="does not fit"):
         fr.program(lambda x: x[x[0] > 0], X)
+
+
+def test_a_bundle_cuts_its_results_to_their_lengths(tmp_path):
+    def select(count, x, k):
+        return count + (x > 0).sum(), (x[x[:, 0] > 0], np.nonzero(x > 0), x[:k, 1:])
+
+    exporter = fr.Exporter(state=np.int64(0))
+    exporter.add("select", select, fr.Spec((fr.Dim("length0"), 3), float), fr.Spec((), int))
+    exporter.save(tmp_path, alone("cpu"))
+    model, x = fr.load(tmp_path), np.random.default_rng(0).normal(size=(9, 3))
+    for args in (x, 4), (x[:5], 7), (-abs(x), 0):
+        assert_same(model.select(*args), select(0, *args)[1])
+    assert model.state == (x > 0).sum() + (x[:5] > 0).sum()
+    fr.verify(tmp_path)

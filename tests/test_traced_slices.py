@@ -364,9 +364,7 @@ def test_what_cannot_have_a_shape_raises_with_the_users_line(function, error, me
     assert raised.value.location.path == __file__
 
 
-def test_a_result_of_unknown_length_is_refused_by_export_and_in_a_packed_axis(tmp_path):
-    with pytest.raises(TraceError, match="depends on data"):
-        fr.export(lambda x, k: x[:k], X, 0, path=tmp_path)
+def test_a_result_of_unknown_length_is_refused_in_a_packed_axis():
     with pytest.raises(UnsupportedError, match="8-bit"):
         fr.jit(lambda x, k: x[:k].astype("int4"))(X, 1)
 

@@ -22,7 +22,7 @@ from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
 from ferrule.shapes import parse_spec
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
 
 #: A module's `threads` is for typical sizes of its `Dim`s. A call on more elements gets them too.
 _MOST_ELEMENTS_ON_ONE_THREAD = 2**16
@@ -31,7 +31,7 @@ _MOST_ELEMENTS_ON_ONE_THREAD = 2**16
 def _is_large(
     sizes: Mapping[str, Size], shapes: Sequence[tuple[int, ...]], results: Sequence[Spec]
 ) -> bool:
-    counts = [*map(math.prod, shapes), *(x.size for x in results)]
+    counts = [*map(math.prod, shapes), *(x.size for x in results if is_static(x.shape))]
     return bool(sizes) and max(counts) > _MOST_ELEMENTS_ON_ONE_THREAD
 
 

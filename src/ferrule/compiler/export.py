@@ -1,7 +1,9 @@
 """`Exporter` and `export`: trace entry points, compile them for each target, and write a bundle."""
 
 import functools
+import itertools
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,7 +36,6 @@ from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
-from ferrule.trace.scopes import ragged_error, ragged_names
 from ferrule.trace.writes import keeping_writes
 
 if TYPE_CHECKING:
@@ -84,8 +85,6 @@ class Exporter:
         has_state = self._shared["state"] is not None
         function = _keeping_types(name, f, state) if has_state else f
         program = fold_summaries(closed_program("export", function, (*shared, *args), {}))
-        if ragged_names(program):
-            raise ragged_error(f"export: {name}", program.equations[-1].location)
         for equation in program.walk():
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(
@@ -259,12 +258,24 @@ def _describe(
             for key, value in zip(names, args, strict=True)
         ],
         result=schema.describe(
-            results if states is None else results.child(1), program.output_specs[states:], "result"
+            results if states is None else results.child(1),
+            _with_named_lengths(program.output_specs[states:], symbols),
+            "result",
         ),
         precision=narrowest_float(program),
         stablehlo=f"stablehlo/{name}.mlir",
         vectors=[],
     )
+
+
+def _with_named_lengths(specs: Sequence[Spec], taken: Collection[str]) -> list[Spec]:
+    """A length that depends on data gets a name which is no `Dim` of the arguments."""
+    free = (name for n in itertools.count() if (name := f"length{n}") not in taken)
+    names: dict[str, dims.Dim] = defaultdict(lambda: dims.Dim(next(free)))
+    return [
+        Spec([names[str(n)] if dims.depends_on_data(n) else n for n in spec.shape], spec.dtype)
+        for spec in specs
+    ]
 
 
 def _require_unpacked_sizes(program: Program) -> None:
