@@ -70,9 +70,13 @@ class _Chat:
         self._model = model
 
     def read(self, tokens, start):
+        import smollm
+
         if start is not None:
             self._model.state["length"] = start
-        return self._model.read(tokens) if len(tokens) > 1 else self._model.decode(tokens[0])
+        if len(tokens) == 1:
+            return self._model.decode(tokens[0])
+        return smollm.read_in_pieces(self._model, tokens)
 
 
 def language(arch, widths=(16, 8, 4)):

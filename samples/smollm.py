@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 import ferrule as fr
 
 MODEL, BUNDLE = "HuggingFaceTB/SmolLM2-135M-Instruct", "build/smollm.ferrule"
-CONTEXT, HEAD, END_OF_TURN = 8192, 64, 2
+CONTEXT, HEAD, END_OF_TURN, PIECE = 8192, 64, 2, 256
 
 
 def rms_norm(x, gain):
@@ -99,8 +99,15 @@ def export(weights, path, targets):
     exporter.save(path, targets)
 
 
+def read_in_pieces(model, prompt):
+    """So that a long prompt needs no more room for its activations than a short one."""
+    for start in range(0, len(prompt), PIECE):
+        logits = model.read(prompt[start : start + PIECE])
+    return logits
+
+
 def generate(model, prompt, most):
-    token = int(np.argmax(model.read(prompt)))
+    token = int(np.argmax(read_in_pieces(model, prompt)))
     for _ in range(most):
         yield token
         following = int(np.argmax(model.decode(token)))

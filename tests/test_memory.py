@@ -109,9 +109,9 @@ def test_the_cache_is_kept_so_long_and_no_longer(margin, is_kept, bundle, monkey
     main(LARGE[:2])
     get_device("cpu").upload(LARGE)
     held = memory.cache.held()
-    monkeypatch.setattr(
-        "ferrule.runtime.executable.monotonic", lambda: memory.cache.deadline + margin
-    )
+    now = memory.cache.deadline + margin
+    monkeypatch.setattr(memory.cache, "turn_ends", 0)
+    monkeypatch.setattr(memory, "monotonic", lambda: now)
     main(LARGE[:2])
     assert (memory.cache.held() > held - MEGABYTE) == is_kept
 
@@ -159,3 +159,12 @@ def test_weights_that_each_context_would_copy_are_copied_once_past_a_limit(tmp_p
         model = fr.load(tmp_path)
         loaded[-1].idle.clear()  # as while another thread is calling
         assert model.pick(7) == 14 and len(loaded[-1]._contexts) == contexts
+
+
+def test_lengths_that_depend_on_data_do_not_pile_up():
+    function, x = fr.jit(lambda x, k: 2 * x[:k]), fr.device_put(LARGE)
+    function(x, 1)
+    before = memory.cache.held()
+    for n in range(20):
+        function(x, len(LARGE) - n)
+    assert memory.cache.held() - before <= (memory.TURNS_KEPT + 2) * LARGE.nbytes

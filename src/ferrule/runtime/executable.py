@@ -53,10 +53,8 @@ class Executable:
         """This is the path of every call, so it does as little as it can."""
         if process.exiting:
             process.end_if_exiting()
-        if cache.turn is not self.turn:
+        if cache.turn is not self.turn or monotonic() > cache.turn_ends:
             cache.start_turn(self.turn)
-        if monotonic() > cache.deadline:
-            cache.empty()
         loaded, new_list = self._loaded, self._list
         inputs, outputs = new_list(len(arguments)), new_list(len(self._results))
         for n, argument in enumerate(arguments):

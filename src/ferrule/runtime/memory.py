@@ -4,7 +4,7 @@ IREE's caching allocator saves a repeated call from faulting in fresh pages. But
 only for the very same size, and keeps the others until it is told to trim.
 """
 
-import time
+from time import monotonic
 from typing import Any
 
 #: Functions that take turns may keep this many times what the largest of them allocates,
@@ -13,15 +13,21 @@ TURNS_KEPT = 4
 SPARE_BYTES = 2**24
 #: The first call after this long empties the cache.
 SECONDS_KEPT = 10
+#: Asking the allocators would slow a small call, and no call allocates much in less time.
+_SECONDS_UNWATCHED = 0.001
 
 
 class BufferCache:
-    """A turn is a run of calls of one function at one size. Only its first call needs new sizes."""
+    """A turn is a short run of calls of one function at one size.
+
+    Its first call needs buffers of new sizes, and so may a later one, if they depend on data.
+    """
 
     def __init__(self) -> None:
         self.allocators: list[Any] = []
         #: Stands for the function and sizes whose turn it is.
         self.turn: object = None
+        self.turn_ends = 0.0
         self.empty()
 
     def held(self) -> int:
@@ -37,11 +43,14 @@ class BufferCache:
             allocator.trim()
         self._least = self._latest = self.held()
         self._largest_growth = 0
-        self.deadline = time.monotonic() + SECONDS_KEPT
+        self.deadline = monotonic() + SECONDS_KEPT
 
     def start_turn(self, turn: object) -> None:
-        self.turn, held = turn, self.held()
-        if held != self._latest:
+        now, held = monotonic(), self.held()
+        self.turn, self.turn_ends = turn, now + _SECONDS_UNWATCHED
+        if now > self.deadline:
+            self.empty()
+        elif held != self._latest:
             self._largest_growth = max(self._largest_growth, held - self._latest)
             self._least, self._latest = min(self._least, held), held
             if held - self._least > TURNS_KEPT * self._largest_growth + SPARE_BYTES:
