@@ -174,6 +174,9 @@ class _Nests(_General):
     def small(self):
         return self.rng.choice([*self.indices, *self.indices[-1:] * 2, "2"])
 
+    def last(self):
+        return ["2", *self.indices][-1]
+
     def index(self):
         return self.filled(
             {"{small}": 14, "{small} - 1": 2, "{small} + 1": 2, "7 - {small}": 1, "0": 1}
@@ -194,6 +197,7 @@ class _Nests(_General):
     def number(self):
         return self.filled(
             {"{atom}": 4, "{atom} + {number}": 3, "0.5 * {atom}": 1, "max({atom}, {atom})": 0.5}
+            | {"(g[g > {atom}] * x).sum()": 0.15}
             | {"{atom} * g[1, {small}]": 1, "{M}[{index}, :{small}] @ a[:{small}].clip(0, 1)": 0.05}
         )
 
@@ -203,6 +207,7 @@ class _Nests(_General):
     def simple(self):
         return self.filled(
             {"{A}[{index}] = {number}": 3, "{A}[{index}] += {number}": 2, "s += {number}": 0.5}
+            | {"if {test}:\n    a[{last}] = {number}\nelse:\n    a[{last}] = {atom}": 0.5}
             | {"{M}[{index}, {index}] = {number}": 4, "{M}[{index}, {index}] -= {number}": 4}
             | {"{M}[{index}] += g[{index}] * {atom}": 1, "{M}[1:-1, {index}] = {A}[2:] - {atom}": 1}
             | {"{M}[{index}, {small}:] *= 0.5": 1, "{M}[:{small}, {index}] -= {atom}": 0.7}

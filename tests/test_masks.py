@@ -50,6 +50,9 @@ FIXED = {
     },
     "a sum of a product": lambda x: x[x > 0] @ np.exp(x)[x > 0],
     "a mask of a mask": lambda x: (y := x[x > -1])[y < 1].sum(),
+    "reductions": lambda x: (
+        np.log(x[x > 0]).sum() + x[x < 0].prod() + x[x > -9].max() + (x[x > 0] > 1).any()
+    ),
     "columns": lambda x: x[:, x[0] > 0].sum(1),
     "indices": lambda x: (2 * x)[np.nonzero(x < 0)].sum() + np.flatnonzero(x > 0).sum(),
 }
@@ -91,6 +94,10 @@ def test_gradient(name):
 
 def test_elementwise_work_through_one_mask_moves_no_element():
     assert not {"gather", "with_size"} & set(operations(fr.program(FIXED["through_a_function"], X)))
+
+
+def test_nor_does_a_reduction_of_such_work():
+    assert not {"gather", "scatter_set"} & set(operations(fr.program(FIXED["reductions"], X)))
 
 
 def test_lengths_that_differ_raise():

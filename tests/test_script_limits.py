@@ -117,6 +117,21 @@ def test_a_side_effect_that_depends_on_data_raises_before_it_happens():
     assert not rows
 
 
+def test_an_unrolled_loop_with_a_traced_break_ends_with_its_range():
+    def total(x, limit):
+        found = x[0]
+        for i in range(3):
+            found = found + float(f"{i}")
+            if found > limit:
+                break
+        return found
+
+    program = fr.program(fr.script(total), X, 0.0)
+    assert operations(program).count("greater") == 3
+    for limit in -9.0, X[0] + 0.5, 9.0:
+        assert_same(program(X, limit), total(X, limit))
+
+
 def test_a_long_loop_that_is_unrolled_says_why():
     def f(x):
         rows = []

@@ -233,7 +233,7 @@ _FOR_IREES_CODE = only_for(
     row("signs", arithmetic.reverse_as_signed, arithmetic.subtract_by_adding),
     row("generated targets of IREE's", buffers.copy_generated_targets),
     row("signed division", arithmetic.divide_as_signed, targets=vulkan),
-    row("stored dynamic reductions", buffers.store_before_dynamic_reduction, targets=cpu),
+    row("stored dynamic reductions", buffers.store_before_dynamic_reduction),
     row("early parts", buffers.store_early_parts),
     row(
         "comparisons and bfloat16",

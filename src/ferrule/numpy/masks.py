@@ -1,6 +1,7 @@
 """The places where a traced mask is true. Their count is a size that is bound at run time."""
 
 from collections.abc import Hashable
+from typing import Any
 
 from ferrule import dims, dtypes
 from ferrule.control.sizes import bound_size
@@ -39,7 +40,7 @@ def true_places(mask: Var) -> Var:
     ranks = select(flags, (Tracer(flags).cumsum() - 1).value, -1)
     first = Scatter("set")(full(flags.shape, 0, dtypes.INT64), Iota(flags.shape[0])(), ranks)
     places = DynamicSlice((count,))(first, size_value(0))
-    next(enclosing_builders()).masks[places] = _identity(mask)
+    next(enclosing_builders()).masks[places] = mask
     return places
 
 
@@ -60,8 +61,8 @@ def in_place(values: Var, mask: Var) -> Var | None:
             return found.get(x)
         shape = (mask.spec.size, *x.shape[1:])
         match producer(x):
-            case (Gather(), [whole, places], _, _) if places.scope.masks.get(places) == identity:
-                found[x] = whole
+            case (Gather(), [whole, places], _, _) if own_mask := places.scope.masks.get(places):
+                found[x] = whole if _identity(own_mask) == identity else None
             case (Broadcast(_, axes), [source], _, _):
                 inner = source if 0 not in axes else axes[0] == 0 and spread(source, depth - 1)
                 found[x] = broadcast(inner, shape, axes) if inner else None
@@ -72,3 +73,18 @@ def in_place(values: Var, mask: Var) -> Var | None:
 
     whole = spread(values, _LONGEST_CHAIN) if dims.depends_on_data(values.shape[0]) else None
     return whole and reshape(whole, (*mask.shape, *values.shape[1:]))
+
+
+def among(values: Var, others: Any) -> Var:
+    """Selected elements back in their places, with `others` between them, if that moves none.
+
+    So the sum of `x[m]` is one pass. Rows stay as they are, as a few may be far less than all.
+    """
+    if values.ndim != 1 or not dims.depends_on_data(values.shape[0]):
+        return values
+    for builder in enclosing_builders():
+        for places, mask in reversed(builder.masks.items()):
+            if dims.same(places.shape, values.shape) and (whole := in_place(values, mask)):
+                filled = select(mask, whole, full(mask.shape, others, values.dtype))
+                return reshape(filled, [mask.spec.size])
+    return values

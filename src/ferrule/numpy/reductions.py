@@ -10,6 +10,7 @@ from ferrule.control.checks import require
 from ferrule.dtypes import DType
 from ferrule.errors import ArgumentError, DTypeError, ShapeError
 from ferrule.numpy.complexes import joined
+from ferrule.numpy.masks import among
 from ferrule.numpy.promotion import (
     deliver,
     keep_axes,
@@ -64,7 +65,7 @@ class Reduction:
             x = np.where(self.mask, x, reduce.identity(x.dtype))
         if dtypes.is_complex(x.dtype) and kind in ("max", "min"):
             return self._by_both_parts(reduce, x)
-        return Tracer(reduce(x.value) if self.axes else x.value)
+        return Tracer(reduce(among(x.value, reduce.identity(x.dtype))) if self.axes else x.value)
 
     def _by_both_parts(self, reduce: Reduce, z: Traced) -> Traced:
         keys: Traced = np.where(np.isnan(z), np.nan, z.real)

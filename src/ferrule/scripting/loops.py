@@ -57,7 +57,8 @@ def _run(loop: Loop, start: int, goes_on: Any, peeled: int = 0) -> None:
     for number in itertools.count(start):
         is_going = goes_on
         if loop.count is not None:
-            is_going = both(goes_on, partial(compared, ("Lt",), number, loop.count))
+            is_within = compared(("Lt",), number, loop.count)
+            is_going = is_within is not False and both(goes_on, partial(truth, is_within))
         if (is_going := truth(is_going)) is False:
             return
         if is_tracing() and (number == next_try or type(is_going) is Tracer):

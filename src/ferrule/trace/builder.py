@@ -42,8 +42,8 @@ class Builder:
         self.implied: dict[Var, list[Size]] = {}
         #: Keeps the values that formulas name by their ids.
         self.named: dict[int, Var] = {}
-        #: For the places where a traced mask is true, what identifies that mask.
-        self.masks: dict[Var, Hashable] = {}
+        #: For the places where a traced mask is true, that mask.
+        self.masks: dict[Var, Var] = {}
         #: If not, the caller cuts the program up first, and closes the sizes of each part.
         self.closes_sizes = True
         #: Set while the user's code runs.

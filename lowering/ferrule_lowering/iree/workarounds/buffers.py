@@ -25,7 +25,10 @@ def store_bfloat16_constant(primitive: Constant) -> Var | None:
 
 @on(Reduce)
 def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
-    """On cpu, IREE miscounts the elements of an operand that it finds to be one constant."""
+    """On cpu, IREE miscounts the elements of an operand that it finds to be one constant.
+
+    On a GPU, it puts a gather that the reduction reads twice into unbounded workgroup memory.
+    """
     return None if is_static(x.shape) else primitive(barrier(x))
 
 
