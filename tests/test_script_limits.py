@@ -127,7 +127,7 @@ def test_an_unrolled_loop_with_a_traced_break_ends_with_its_range():
         return found
 
     program = fr.program(fr.script(total), X, 0.0)
-    assert operations(program).count("greater") == 3
+    assert operations(program).count("add") == 3
     for limit in -9.0, X[0] + 0.5, 9.0:
         assert_same(program(X, limit), total(X, limit))
 
