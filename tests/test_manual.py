@@ -71,7 +71,7 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     examples = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     assert any("assert" in example for example in examples)
     (path := tmp_path / "examples.py").write_text("\n".join(examples))  # which `script` reads
-    runpy.run_path(str(path), run_name=page.stem)
+    runpy.run_path(str(path), run_name="examples")
 
 
 def test_the_manual_lists_exactly_the_supported_functions():

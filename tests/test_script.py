@@ -338,6 +338,14 @@ def appends_and_stops(x):
 
 
 @case(0)
+def folds_of_python_containers(x):
+    named, places = {"a": x[0], "b": x[1], "c": 0.25}, [0, 1, 2]
+    largest = max(abs(each) for each in named.values()), min(named.values()), max(map(abs, x))
+    found = any(x[i] > 0 for i in places), all([x[i] < 1 for i in places if i])  # noqa: C419
+    return largest, found, max(len(name) * i for name, i in zip(named, places, strict=True))
+
+
+@case(0)
 def handles_an_exception(x):
     total = 0
     for i in range(9):

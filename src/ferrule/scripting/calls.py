@@ -6,7 +6,7 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, ValuesView
 from typing import Any
 
 import numpy as np
@@ -126,6 +126,9 @@ def _of_library(function: Any) -> Any:
 
 
 def _call_library(function: Any, /, *args: Any, **options: Any) -> Any:
+    if (function is min or function is max) and len(args) == 1:
+        is_opaque = isinstance(args[0], Iterator | ValuesView)  # it may hold traced values
+        args = (list(effects.iterated(args[0])),) if is_opaque else args
     given = [*args, *options.values()]
     if holds_traced(args) and (own := numbers.on_traced(function, options)):
         return own(*args, **options)

@@ -11,6 +11,7 @@ from ferrule.scripting.branches import branch, chosen, negated, truth
 from ferrule.scripting.calls import call
 from ferrule.scripting.loops import for_loop, never
 from ferrule.scripting.steps import Steps, as_steps
+from ferrule.trace.builder import is_tracing
 from ferrule.trace.tracer import Tracer
 
 
@@ -23,7 +24,8 @@ def fold(
     is_lazy: bool,
 ) -> Any:
     """`function(element(x) for x in iterable if test(x))`, or the same of a list."""
-    if not any(function is each for each in (sum, min, max, any, all)) or not as_steps(iterable):
+    tests_values = is_tracing() and any(function is each for each in (min, max, any, all))
+    if not (tests_values or (function is sum and as_steps(iterable))):
         source = iterable.plain() if type(iterable) is Steps else effects.iterated(iterable)
         items = ((each,) if has_one_name else each for each in source)
         values = effects.fresh(element(*each) for each in items if test(*each))
