@@ -205,7 +205,7 @@ def math_functions(x):
             + math.gcd(i, 6)
         )
         y[i] += math.isnan(v) + math.pow(2, v) + math.isqrt(9 * i) + cmath.exp(complex(0, v)).real
-        y[i] += scipy.special.expit(v)
+        y[i] += scipy.special.expit(v) + math.dist((v, 1), x[:2]) + math.nextafter(v, 0)
     return y
 
 
@@ -343,6 +343,17 @@ def folds_of_python_containers(x):
     largest = max(abs(each) for each in named.values()), min(named.values()), max(map(abs, x))
     found = any(x[i] > 0 for i in places), all([x[i] < 1 for i in places if i])  # noqa: C419
     return largest, found, max(len(name) * i for name, i in zip(named, places, strict=True))
+
+
+@case(0)
+def extremes_by_a_key(x):
+    place, word = max(range(len(x)), key=lambda i: abs(x[i])), min("bb", "a", key=len)
+    return place, min(x[0], x[1], -x[0], key=abs), max([], default=x[0]), len(word)
+
+
+@case(2)
+def extremes_with_a_default(x):
+    return max((v for v in x if v > 0), default=-1.0), min((v for v in x if v > 99), default=x[0])
 
 
 @case(0)

@@ -147,6 +147,8 @@ def test_a_long_loop_that_is_unrolled_says_why():
 def test_without_script_the_errors_name_it():
     with pytest.raises(TraceError, match=r"fr\.script"):
         fr.program(lambda x: x if x[0] > 0 else -x, X)
+    with pytest.raises(TraceError, match="does not rewrite"):
+        run(lambda x: sorted([x[0], x[1]]), X)
 
 
 class _Diverged(ArithmeticError):

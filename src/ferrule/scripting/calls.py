@@ -126,9 +126,9 @@ def _of_library(function: Any) -> Any:
 
 
 def _call_library(function: Any, /, *args: Any, **options: Any) -> Any:
-    if (function is min or function is max) and len(args) == 1:
-        is_opaque = isinstance(args[0], Iterator | ValuesView)  # it may hold traced values
-        args = (list(effects.iterated(args[0])),) if is_opaque else args
+    is_extreme = (function is min or function is max) and args
+    if is_extreme and (options or isinstance(args[0], Iterator | ValuesView)):
+        return _extreme(function, *args, **options)  # as these may hide traced values
     given = [*args, *options.values()]
     if holds_traced(args) and (own := numbers.on_traced(function, options)):
         return own(*args, **options)
@@ -148,6 +148,16 @@ def _call_library(function: Any, /, *args: Any, **options: Any) -> Any:
     result = function(*args, **options)
     is_new_array = type(result) is np.ndarray and result.base is None and is_numpys
     return effects.fresh(result) if is_new_array or purity.makes_object(function) else result
+
+
+def _extreme(function: Any, *args: Any, key: Any = None, **options: Any) -> Any:
+    items = list(effects.iterated(args[0]) if len(args) == 1 else args)
+    if not items or options.keys() - ({"default"} if len(args) == 1 else set()):
+        return function(*([items] if len(args) == 1 else args), **options)
+    keys = items if key is None else list(map(call(key), items))
+    if holds_traced(keys):
+        return numbers.extreme_by(function, keys, items)
+    return items[function(range(len(keys)), key=keys.__getitem__)]
 
 
 def _as_callback(value: Any) -> Any:

@@ -59,13 +59,15 @@ class Expressions(ast.NodeTransformer):
             case ast.Call(
                 ast.Name("sum" | "any" | "all" | "min" | "max") as function,
                 [ast.GeneratorExp(element, [source]) | ast.ListComp(element, [source]) as whole],
-                [],
+                [] | [ast.keyword("default")] as options,
             ) if self._are_deferred(node) and (targets := _plain_targets(source.target)):
                 test = ast.BoolOp(ast.And(), [*source.ifs, ast.Constant(True)])
                 steps = [self.test(test) if source.ifs else test.values[0], self.visit(element)]
                 given = self.visit(function), self.iterable(source.iter)
                 forms = isinstance(source.target, ast.Name), isinstance(whole, ast.GeneratorExp)
-                return hook("fold", *given, *(thunk(each, targets) for each in steps), *forms)
+                thunks = (thunk(each, targets) for each in steps)
+                default = (self.visit(each.value) for each in options)
+                return hook("fold", *given, *thunks, *forms, *default)
         visit = self.iterable if hook_name == "loop_call" else self.visit
         callee = at(hook(hook_name, self.visit(node.func)), node)
         return ast.Call(callee, list(map(visit, node.args)), list(map(self.visit, node.keywords)))

@@ -22,14 +22,17 @@ def fold(
     element: Callable[..., Any],
     has_one_name: bool,
     is_lazy: bool,
+    *default: Any,
 ) -> Any:
     """`function(element(x) for x in iterable if test(x))`, or the same of a list."""
     tests_values = is_tracing() and any(function is each for each in (min, max, any, all))
-    if not (tests_values or (function is sum and as_steps(iterable))):
+    options = dict(zip(["default"], default, strict=False))
+    is_loop = tests_values or (function is sum and as_steps(iterable))
+    if not is_loop or (default and function not in (min, max)):
         source = iterable.plain() if type(iterable) is Steps else effects.iterated(iterable)
         items = ((each,) if has_one_name else each for each in source)
         values = effects.fresh(element(*each) for each in items if test(*each))
-        return call(function)(values if is_lazy else list(values))
+        return call(function)(values if is_lazy else list(values), **options)
     total, stops = Variable(".total"), Variable(".stops")
     variables = Variables([total, stops], [total], [total])
     inner = variables._replace(kept=variables.assigned)
@@ -55,8 +58,10 @@ def fold(
 
     for_loop(iterable, body, lambda: stops.value, variables)
     if total.value is forms.UNBOUND:
-        return function([])  # which raises
+        return function([], **options)
     if type(found := total.value) is forms.Unsettled and found.is_bound:
+        if default:
+            return chosen(Tracer(found.is_bound), lambda: found.value, lambda: default[0])
         check(Tracer(found.is_bound), ArgumentError, function.__name__, "has no items")
         return found.value
     return forms.read(found)

@@ -3,7 +3,7 @@
 import cmath
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from ferrule.numpy.promotion import traced
 from ferrule.numpy.python_numbers import as_python_number, check
 from ferrule.ops.pointwise import select
 from ferrule.scripting import effects, forms
-from ferrule.scripting.branches import compared, truth
+from ferrule.scripting.branches import chosen, compared, truth
 from ferrule.trace import intervals
 from ferrule.trace.tracer import Traced, Tracer
 
@@ -89,6 +89,7 @@ def _real(function: Any, name: str, *, domain: bool = False, range_: Any = None)
 
 
 _log = _real(np.log, "log", domain=True, range_=ArgumentError)
+_hypot = _real(lambda *sides: functools.reduce(np.hypot, sides, 0.0), "hypot")
 
 
 def _power(x: Any, y: Any) -> Traced:
@@ -162,6 +163,14 @@ def extreme(function: Any) -> Callable[[Any, Any], Any]:
     return functools.partial(_better, "Gt" if function is max else "Lt")
 
 
+def extreme_by(function: Any, keys: Sequence[Any], items: Sequence[Any]) -> Any:
+    best, *others = zip(keys, items, strict=True)
+    for other in others:
+        wins = compared(("Gt" if function is max else "Lt",), other[0], best[0])
+        best = chosen(wins, functools.partial(tuple, other), functools.partial(tuple, best))
+    return best[1]
+
+
 def _extreme(function: Any, *args: Any) -> Any:
     items = args[0] if len(args) == 1 else args
     if type(items) is not Tracer or items.ndim != 1:
@@ -226,7 +235,9 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
     },
     math.log: lambda x, base=None: _log(x) if base is None else _log(x) / _log(base),
     math.pow: _power,
-    math.hypot: _real(lambda *sides: functools.reduce(np.hypot, sides, 0.0), "hypot"),
+    math.hypot: _hypot,
+    math.dist: lambda p, q: _hypot(*(_float(a) - _float(b) for a, b in zip(p, q, strict=True))),
+    math.nextafter: _real(np.nextafter, "nextafter"),
     math.erf: _real(special.erf, "erf"),
     math.erfc: _real(special.erfc, "erfc"),
     math.gamma: _with_poles(special.gamma, "gamma"),

@@ -4,10 +4,12 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+from ferrule.trace.advice import SCRIPT_RUNTIME
+
 _Node = TypeVar("_Node", bound=ast.AST)
 
 #: The variable that holds the module `runtime`.
-RUNTIME = ".runtime"
+RUNTIME = SCRIPT_RUNTIME
 
 
 def load(name: str) -> ast.expr:

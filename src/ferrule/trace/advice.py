@@ -4,9 +4,12 @@ import os
 import re
 import sys
 import traceback
+from itertools import islice
 
 from ferrule.source import is_users, user_location
 
+#: The variable through which rewritten code calls Ferrule. No source can name it.
+SCRIPT_RUNTIME = ".runtime"
 _ADVICE = {
     r"\.dot\(": "A plain array's methods take no traced one: write a @ b.",
     r"\bmath\.": "Use NumPy's function in place of math's.",
@@ -45,6 +48,12 @@ def _for_scipy() -> list[str]:
             "Many of SciPy's functions trace if SCIPY_ARRAY_API=1 is set before it is imported."
         ]
     return []
+
+
+def is_scripted() -> bool:
+    """Whether `script` has rewritten the user's line, so that advice to use it would not help."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()) if is_users(frame))
+    return any(SCRIPT_RUNTIME in each.f_code.co_freevars for each in islice(frames, 1))
 
 
 def tests_a_condition() -> bool:

@@ -15,7 +15,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, DTypeError, FerruleError, TraceError
 from ferrule.ir import Var
 from ferrule.trace import builder
-from ferrule.trace.advice import tests_a_condition, ways_to_make_arrays, with_advice
+from ferrule.trace.advice import is_scripted, tests_a_condition, ways_to_make_arrays, with_advice
 from ferrule.trace.dispatch import dispatch, unsupported
 from ferrule.trace.foreign_types import has_override
 from ferrule.trace.known import computed_now
@@ -187,6 +187,11 @@ class Tracer(Stored):
                 "the length of a plain array",
                 "If that is a symbolic size, or the length is fixed and only the ends are traced, "
                 f"make the array with {ways_to_make_arrays()}. Otherwise make the argument static.",
+            )
+        if is_scripted():
+            raise self._has_no_value(
+                "a test that script does not rewrite, as in `match`, `sorted` or a library,",
+                "Write the test as an `if`, or use NumPy's function.",
             )
         raise self._has_no_value(
             "Python's if, while, and, or or not",
