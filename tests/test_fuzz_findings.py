@@ -109,7 +109,7 @@ STATIC = {
     "work between two concatenations": (lambda x: np.concatenate([np.concatenate([x, -x]) * 2, x]), normal(8200)),
     "a long array less its sum": (lambda x: x - x.sum(), np.arange(70_001) % 5),
     "a quantile between distant integers": (lambda x: np.quantile(x, [0.3, 0.8]), np.int16([-32767, 32767])),
-    "zeros of a dtype that has none": (lambda x: [y.view(np.uint8) for y in (np.imag(x), np.zeros_like(x), np.pad(x, 1))], floats(1, 4).astype(ml_dtypes.float8_e8m0fnu)),
+    "zeros of a dtype that has none": (lambda x: [y.view(np.uint8) for y in (np.imag(x), np.zeros_like(x), np.pad(x, 1), np.diag(x), np.tril(x), np.eye(2, dtype=x.dtype, like=x))], floats(1, 4).astype(ml_dtypes.float8_e8m0fnu)),
     "pairs of a reduction's elements": (pairs, normal(12, 9)),
     "reductions over the first axis, repeated": (lambda x, y: (x - x.mean(0), x * (x[:, 0] @ x), y.argmin(0), y == y.max(0)), normal(40, 70), normal(9, 9, dtype=np.float64)),
     "slices that enter a branch": (slices_in_branches, np.array(True), normal(3, 2, 2), np.array([2, 0, 1])),

@@ -73,6 +73,7 @@ REPRODUCERS = {
     "buffers.store_before_dynamic_reduction": (CPU, lambda x: np.ones_like(x).sum(1) * x[:, 0], normal(9, 2)),
     "buffers.store_bfloat16_constant": (VULKAN, lambda p: np.where(p, normal(7, dtype=bfloat16), 2), normal(7) > 0),
     "buffers.store_early_parts": (CPU, joined_after_a_branch, YES, X[0], X[1]),
+    "buffers.store_single_element": (CPU, lambda x: (2 * x[1:2, None], x[1:2, None]), normal(4)),
     "dynamic_lengths.multiply_in_stages": (VULKAN, np.dot, *[np.ones(70_001, np.int32)] * 2),
     "dynamic_lengths.reduce_in_stages": (VULKAN, np.sum, np.ones(70_001, np.int32)),
     "dynamic_lengths.scatter_in_stages": (VULKAN, counts, np.arange(70_001) % 3),

@@ -234,6 +234,7 @@ _FOR_IREES_CODE = only_for(
     row("generated targets of IREE's", buffers.copy_generated_targets),
     row("signed division", arithmetic.divide_as_signed, targets=vulkan),
     row("stored dynamic reductions", buffers.store_before_dynamic_reduction),
+    row("single elements", buffers.store_single_element),
     row("early parts", buffers.store_early_parts),
     row(
         "comparisons and bfloat16",

@@ -117,7 +117,10 @@ def _diagonal_numbers(name: str, rows: Any, columns: Any) -> Traced:
 
 @implements(np.eye)
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Traced:
-    return (_diagonal_numbers("eye", N, M) == k).astype(float if dtype is None else dtype)
+    is_on = _diagonal_numbers("eye", N, M) == k
+    kind = dtypes.canonical(float if dtype is None else dtype)
+    zero = np.zeros((), kind)  # which is the least value of a dtype that has no zero
+    return np.where(is_on, np.ones((), kind), zero) if zero else is_on.astype(kind)
 
 
 @implements(np.tri)
@@ -133,7 +136,9 @@ def _triangle(m: Any, k: Any, is_inside: np.ufunc) -> Traced:
     if not x.ndim:
         raise ShapeError("tril and triu need an array with axes")
     rows, columns = (x.shape * 2)[-2:]
-    return np.where(is_inside(_diagonal_numbers("tril", rows, columns), k), x, x.dtype.type(0))
+    return np.where(
+        is_inside(_diagonal_numbers("tril", rows, columns), k), x, np.zeros((), x.dtype)
+    )
 
 
 implements(np.tril)(lambda m, k=0: _triangle(m, k, np.less_equal))
@@ -163,7 +168,7 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Traced:
 def diagflat(v: Any, k: int = 0) -> Traced:
     x = traced(v).ravel()
     rows = np.pad(x, (max(k, 0), max(-k, 0)))
-    return np.where(eye(rows.size, k=k, dtype=bool), rows, x.dtype.type(0))
+    return np.where(eye(rows.size, k=k, dtype=bool), rows, np.zeros((), x.dtype))
 
 
 @implements(np.diag)

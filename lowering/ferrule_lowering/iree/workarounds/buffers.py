@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ferrule.dtypes import BFLOAT16
 from ferrule.ir import Constant, Equation, Var
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import known_value
-from ferrule.ops.slicing import Concatenate
+from ferrule.ops.shape import Reshape, known_value
+from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
 from ferrule_lowering.barriers import barrier, forced_copy
@@ -30,6 +30,17 @@ def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
     On a GPU, it puts a gather that the reduction reads twice into unbounded workgroup memory.
     """
     return None if is_static(x.shape) else primitive(barrier(x))
+
+
+@on(Reshape)
+def store_single_element(primitive: Reshape, x: Var) -> Var | None:
+    """IREE mistypes a slice of one element that gains axes, if it is both read and returned."""
+    source = producer(x)
+    is_slice = source is not None and isinstance(source.primitive, Slice)
+    is_single = is_static(x.shape) and x.spec.size == 1
+    return (
+        primitive(barrier(x)) if is_slice and is_single and len(primitive.shape) > x.ndim else None
+    )
 
 
 def store_early_parts() -> Rule:
