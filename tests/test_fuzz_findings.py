@@ -344,3 +344,12 @@ def test_clip_of_a_narrow_float_computes_in_the_dtype_that_numpy_does(dtype):
     x = floats(0.25, 1, np.nan).astype(dtype)
     with np.errstate(invalid="ignore"):
         assert_same(fr.program(clipped, x)(x), clipped(x))
+
+
+def test_a_host_loop_in_a_branch_reads_its_counter_after_a_kernel_has(tmp_path):
+    def loss(x):
+        return np.sum(fr.fori_loop(0, 3, lambda n, y: fr.at(y)[n].add(y[:n].sum(0)), x) ** 2)
+
+    x, spec = normal(8, 5, 4), fr.Spec((8, fr.Dim("n"), 4), "float32")
+    fr.export(fr.grad(loss), spec, path=tmp_path, targets=alone("cpu"), examples=())
+    assert_same(fr.load(tmp_path).main(x), fr.grad(loss)(x))

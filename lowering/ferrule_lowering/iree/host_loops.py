@@ -9,7 +9,7 @@ from ferrule.dims import Size
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.barriers import forced_copy
-from ferrule_lowering.iree.host_values import index, keep_alive, poll, shaped, to_host
+from ferrule_lowering.iree.host_values import CARRY, index, keep_alive, poll, shaped, to_host
 from ferrule_lowering.stablehlo.write.syntax import joined, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer
 
@@ -103,7 +103,7 @@ def stacking_loop(
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, s)}", s) for s in stacks]
     first = _entering(writer, carries, stacks) + [exported(writer, x) for x in empty]
     bounds = f"{index(writer, 0)} to {index(writer, length)} step {index(writer, stride)}"
-    state, final = ([writer.like(role, x) for x in carries] for role in ("carry", "for"))
+    state, final = ([writer.like(role, x) for x in carries] for role in (CARRY, "for"))
     views, filled = ([writer.fresh("stack") for _ in stacks] for _ in range(2))
     types = joined(_types([x.spec for x in carries]) + [_VIEW] * len(stacks))
     opening = f"scf.for {(count := writer.fresh('step'))} = {bounds}"
@@ -144,7 +144,7 @@ def conditional_loop(
     """Runs `step` while the first carry is true."""
     first, types = _entering(writer, carries), _types([x.spec for x in carries])
     tested, state, final = (
-        [writer.like(role, x) for x in carries] for role in ("tested", "carry", "while")
+        [writer.like(role, x) for x in carries] for role in ("tested", CARRY, "while")
     )
     writer.line(
         f"{joined(_names(final))} = scf.while ({_assignments(_names(tested), first)}) : "

@@ -18,6 +18,9 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 LARGEST_SIZE = 2**31 - 1
 _ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"}
 
+#: What the names of a loop body's carries start with.
+CARRY = "carry"
+
 
 def index(writer: Writer, size: Size) -> str:
     """A size as a host value."""
@@ -54,7 +57,13 @@ def shaped(writer: Writer, spec: Spec) -> str:
 
 
 def to_host(writer: Writer, scalar: Value) -> str:
-    """Waits for the device."""
+    """Waits for the device.
+
+    If that is a loop's carry which a finished kernel has read, IREE's elision of timepoints never
+    ends. It does not see through a barrier.
+    """
+    if scalar.name.startswith(f"%{CARRY}."):
+        scalar = keep_alive(writer, scalar)
     return writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
 
 
