@@ -353,3 +353,13 @@ def test_a_host_loop_in_a_branch_reads_its_counter_after_a_kernel_has(tmp_path):
     x, spec = normal(8, 5, 4), fr.Spec((8, fr.Dim("n"), 4), "float32")
     fr.export(fr.grad(loss), spec, path=tmp_path, targets=alone("cpu"), examples=())
     assert_same(fr.load(tmp_path).main(x), fr.grad(loss)(x))
+
+
+def test_a_symbolic_matrix_may_have_no_rows(tmp_path):
+    def solved(a):
+        return np.linalg.solve(a, a + 1), np.linalg.det(a), abs(np.linalg.qr(a, "r"))
+
+    spec = fr.Spec((fr.Dim("n", 0, 64),) * 2, "float64")
+    fr.export(solved, spec, path=tmp_path, targets=alone("cpu"), examples=())
+    for a in normal(3, 3, dtype=np.float64), np.zeros((0, 0)):
+        assert_same(fr.load(tmp_path).main(a), solved(a))

@@ -26,7 +26,8 @@ from ferrule_lowering.decompose.linear_algebra.steps import shifted, take, unit_
 
 
 def _negligible(diagonal: Traced, beside: Traced) -> Traced:
-    return np.finfo(diagonal.dtype).eps / 2 * np.maximum(np.abs(diagonal), np.abs(beside)).max()
+    largest = np.maximum(np.abs(diagonal), np.abs(beside)).max(initial=0)
+    return np.finfo(diagonal.dtype).eps / 2 * largest
 
 
 def _cleared(x: Traced, tolerance: Traced) -> Traced:

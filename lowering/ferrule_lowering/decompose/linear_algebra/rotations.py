@@ -46,7 +46,7 @@ def rotate_by_recurrence(rows: Traced, cosines: Traced, sines: Traced) -> Traced
 
 
 def last_coupling(couplings: Traced) -> Traced:
-    return np.where(couplings != 0, places(couplings.shape[0]), 0).max()
+    return np.where(couplings != 0, places(couplings.shape[0]), 0).max(initial=0)
 
 
 def is_coupled(couplings: Traced) -> Traced:

@@ -78,5 +78,5 @@ def rough_size(x: Traced) -> Traced:
 def unit_of(x: Traced) -> Traced:
     """A power of two near the largest element, over which no square overflows or vanishes."""
     dtype = dtypes.real_dtype(x.dtype)
-    exponent = bits(rough_size(x).max()) & int(bits(np.array(np.inf, dtype)))
+    exponent = bits(rough_size(x).max(initial=0)) & int(bits(np.array(np.inf, dtype)))
     return np.where(exponent == 0, 1, np.minimum(exponent.view(dtype), 1 / np.finfo(dtype).tiny))

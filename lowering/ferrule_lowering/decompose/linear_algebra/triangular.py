@@ -106,8 +106,9 @@ def _lu_panel(columns: Traced) -> tuple[Traced, Traced, Traced]:
         column = take(rest, j)
         size = np.abs(column.real) + np.abs(column.imag)
         size = np.where(position < j, -1, np.where(np.isnan(size), np.inf, size))
-        swap = np.where(size == size.max(), position, np.iinfo(np.int32).max).min()
-        best = np.where(position == swap, place, 0).max()
+        most = np.iinfo(np.int32).max
+        swap = np.where(size == size.max(initial=0), position, most).min(initial=most)
+        best = np.where(position == swap, place, 0).max(initial=0)
         position = np.where(position == swap, j, np.where(position == j, swap, position))
         pivot, is_free = take(column, best), position > j
         factors = column / np.where(pivot == 0, 1, pivot)
