@@ -10,6 +10,7 @@ STATIC = {
     "guards.guard_float_to_integer": "np.take({new((5,))}, ({real} * 1e30).astype(np.{int32|int64}), mode='clip')",
     "guards.guard_shifts": "fr.scan(lambda c, n: (c, c {<<|>>} n), {new((), 'int32')}, {places(60, (5,), 'int32')})[1]",
     "buffers.store_bfloat16_constant": "np.where({new((7,), 'bool')}, draw('normal', (7,), ml_dtypes.bfloat16, 0), 2)",
+    "buffers.store_single_element": "{new((4,))}[1:2, None]",
     "buffers.store_early_parts": "(lambda e, c: np.concatenate([fr.cond({new((), 'bool')}, lambda: c + c, lambda: c), e]))({new(x.shape, x.dtype)} * 2, {x} * 3)",
     "foreign.link_foreign_code": "fr.callback(np.copy, fr.Spec({x}.shape, {x}.dtype), {x})",
     "buffers.copy_generated_targets": "(lambda e: fr.at(e)[:5].set({new((rng.randrange(10, 40),), 'float32')}) @ fr.at(e)[3:9].set(-{last}) @ e)(np.eye({last.size}, dtype=np.float32, like={last}))",

@@ -13,6 +13,7 @@ from ferrule_lowering.decompose.linear_algebra import schur
 from ferrule_lowering.decompose.linear_algebra.reflections import hessenberg
 from ferrule_lowering.decompose.linear_algebra.steps import (
     counted,
+    largest,
     places,
     put,
     rough_size,
@@ -28,7 +29,7 @@ def eig(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
     start, basis = hessenberg(scaled / (rest := unit_of(scaled)))
     start = start.astype(dtypes.complex_dtype(a.dtype))
     epsilon = np.finfo(a.dtype).eps
-    tolerance = epsilon / 2 * rough_size(start).max(initial=0)
+    tolerance = epsilon / 2 * largest(rough_size(start))
     upper, rows, is_done = (schur.row_by_row if in_order else schur.by_whole_arrays)(
         start, tolerance
     )
@@ -42,7 +43,7 @@ def eig(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
     basis = basis._replace(vectors=basis.vectors.astype(start.dtype))
     result = basis.times(adjoint(rows) @ _triangular_vectors(upper, tolerance), in_order)
     result = weights[:, None] * result
-    return [values, result / rough_size(result).max(0, initial=0)]
+    return [values, result / largest(rough_size(result), 0)]
 
 
 def _balanced(a: Traced) -> tuple[Traced, Traced]:

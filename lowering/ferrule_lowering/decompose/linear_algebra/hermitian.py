@@ -22,12 +22,11 @@ from ferrule_lowering.decompose.linear_algebra.rotations import (
     rotation,
     until_apart,
 )
-from ferrule_lowering.decompose.linear_algebra.steps import shifted, take, unit_of
+from ferrule_lowering.decompose.linear_algebra.steps import largest, shifted, take, unit_of
 
 
 def _negligible(diagonal: Traced, beside: Traced) -> Traced:
-    largest = np.maximum(np.abs(diagonal), np.abs(beside)).max(initial=0)
-    return np.finfo(diagonal.dtype).eps / 2 * largest
+    return np.finfo(diagonal.dtype).eps / 2 * largest(np.maximum(np.abs(diagonal), np.abs(beside)))
 
 
 def _cleared(x: Traced, tolerance: Traced) -> Traced:

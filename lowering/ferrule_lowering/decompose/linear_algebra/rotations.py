@@ -9,7 +9,7 @@ from ferrule.control.loops import while_loop
 from ferrule.numpy.statistics import squared_size
 from ferrule.ops.running import Recurrence
 from ferrule.trace.tracer import Traced, Tracer
-from ferrule_lowering.decompose.linear_algebra.steps import counted, places, shifted, take
+from ferrule_lowering.decompose.linear_algebra.steps import counted, largest, places, shifted, take
 
 #: For each row of the matrix, as in LAPACK. Two or three are usual.
 MOST_SWEEPS = 30
@@ -46,7 +46,7 @@ def rotate_by_recurrence(rows: Traced, cosines: Traced, sines: Traced) -> Traced
 
 
 def last_coupling(couplings: Traced) -> Traced:
-    return np.where(couplings != 0, places(couplings.shape[0]), 0).max(initial=0)
+    return largest(np.where(couplings != 0, places(couplings.shape[0]), 0))
 
 
 def is_coupled(couplings: Traced) -> Traced:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.loops import scan
 from ferrule.dims import Size
 from ferrule.numpy.floating import bits
@@ -75,8 +75,13 @@ def rough_size(x: Traced) -> Traced:
     return np.maximum(np.abs(x.real), np.abs(x.imag)) if np.iscomplexobj(x) else np.abs(x)
 
 
+def largest(x: Traced, axis: int | None = None) -> Traced:
+    """The maximum of values that are not negative, which is 0 if a `Dim` leaves none."""
+    return x.max(axis) if dims.bounds(x.size)[0] else x.max(axis, initial=0)
+
+
 def unit_of(x: Traced) -> Traced:
     """A power of two near the largest element, over which no square overflows or vanishes."""
     dtype = dtypes.real_dtype(x.dtype)
-    exponent = bits(rough_size(x).max(initial=0)) & int(bits(np.array(np.inf, dtype)))
+    exponent = bits(largest(rough_size(x))) & int(bits(np.array(np.inf, dtype)))
     return np.where(exponent == 0, 1, np.minimum(exponent.view(dtype), 1 / np.finfo(dtype).tiny))

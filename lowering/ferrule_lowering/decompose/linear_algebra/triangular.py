@@ -7,7 +7,14 @@ import numpy as np
 from ferrule import dims
 from ferrule.composites.matrices import adjoint
 from ferrule.trace.tracer import Traced
-from ferrule_lowering.decompose.linear_algebra.steps import blocks, counted, places, put, take
+from ferrule_lowering.decompose.linear_algebra.steps import (
+    blocks,
+    counted,
+    largest,
+    places,
+    put,
+    take,
+)
 
 #: Up to this size the steps are written out, so that a matrix stays in registers.
 _MOST_UNROLLED = 8
@@ -106,9 +113,10 @@ def _lu_panel(columns: Traced) -> tuple[Traced, Traced, Traced]:
         column = take(rest, j)
         size = np.abs(column.real) + np.abs(column.imag)
         size = np.where(position < j, -1, np.where(np.isnan(size), np.inf, size))
-        most = np.iinfo(np.int32).max
-        swap = np.where(size == size.max(initial=0), position, most).min(initial=most)
-        best = np.where(position == swap, place, 0).max(initial=0)
+        last = np.iinfo(np.int32).max
+        tied = np.where(size == largest(size), position, last)
+        swap = tied.min() if dims.bounds(tied.size)[0] else tied.min(initial=last)
+        best = largest(np.where(position == swap, place, 0))
         position = np.where(position == swap, j, np.where(position == j, swap, position))
         pivot, is_free = take(column, best), position > j
         factors = column / np.where(pivot == 0, 1, pivot)
