@@ -24,13 +24,19 @@ def late_division(q, k, v, mask):
     return np.einsum("hqk,hkd->hqd", shares, v) / shares.sum(-1, keepdims=True)
 
 
+def as_bias(mask):
+    return np.where(mask, np.float32(0), -np.inf)
+
+
 #: Each with whether hidden keys can be skipped.
 SPELLINGS = {
     "where": (lambda q, k, v, m: softmax(np.where(m, q @ k.mT / 4, -np.inf)) @ v, True),
     "late division": (late_division, True),
     "nn": (lambda q, k, v, m: nn.attention(q, k, v, mask=m), True),
-    "a large number": (lambda q, k, v, m: softmax(np.where(m, q @ k.mT, -1e9)) @ v, False),
-    "added": (lambda q, k, v, m: softmax(q @ k.mT - ~m * np.float32(1e9)) @ v, False),
+    "a large number": (lambda q, k, v, m: softmax(np.where(m, q @ k.mT, -1e9)) @ v, True),
+    "added": (lambda q, k, v, m: softmax(q @ k.mT - ~m * np.float32(1e9)) @ v, True),
+    "-inf added": (lambda q, k, v, m: softmax(as_bias(m) + q @ k.mT / 4) @ v, True),
+    "a small number": (lambda q, k, v, m: softmax(np.where(m, q @ k.mT, -9)) @ v, False),
     "a floor": (lambda q, k, v, m: (softmax(np.where(m, q @ k.mT, -np.inf)) + 1) @ v, False),
 }  # fmt: skip
 S, T = fr.Dim("s"), fr.Dim("t")
@@ -51,8 +57,9 @@ def test_no_spelling_stores_its_scores_forward_or_backward(name):
     specs = [fr.Spec((4, 3000, 16), "float32")] * 3 + [fr.Spec((3000, 3000), "bool")]
     forward, backward = Legalized(function, *specs), Legalized(gradient(function), *specs)
     assert max(map(largest_stored, (forward, backward))) <= 3000 * 3000  # one mask, not four heads
-    (body,) = (x.primitive.body for x in kernels(forward) if isinstance(x.primitive, BlockKernel))
-    assert bool(find_masking(body, split_into_blocks(body))) == skips
+    for legal in forward, backward:
+        (body,) = (x.primitive.body for x in kernels(legal) if isinstance(x.primitive, BlockKernel))
+        assert bool(find_masking(body, split_into_blocks(body))) == skips
 
 
 @pytest.mark.parametrize("name", slow_except(["where"], SPELLINGS))
@@ -63,9 +70,11 @@ def test_the_code_is_right_and_in_bounds(name):
         assert_same(found, fr.program(each, *args)(*args), 1e-4)
 
 
-@pytest.mark.parametrize("name", slow_except(["where"], SPELLINGS))
+@pytest.mark.parametrize("name", slow_except(["-inf added"], SPELLINGS))
 def test_skipping_changes_no_result_at_any_length(name, tmp_path):
-    function = SPELLINGS[name][0]
+    def function(*args):
+        return SPELLINGS[name][0](*args), gradient(SPELLINGS[name][0])(*args)
+
     fr.export(function, *SPECS, path=tmp_path, targets=alone("cpu"), examples=())
     model, (q, k, v, mask) = fr.load(tmp_path), arguments(2 * BLOCK + 5, 300)
     holes, blank = mask & (normal(*mask.shape) > 0), np.zeros_like(mask)
@@ -73,7 +82,8 @@ def test_skipping_changes_no_result_at_any_length(name, tmp_path):
     spoiled = [fr.at(v)[1, -1, 2].set(value) for value in (np.inf, np.nan)]
     cases = [arguments(1, 1), arguments(1, 700, 699), arguments(9 * BLOCK + 1, 500, 20)]
     cases += [(q, k, v, holes), (q, k, v, blank), *((q, k, each, mask) for each in spoiled)]
-    for args in [*cases, (q, fr.at(k)[0, -1].set(np.nan), v, mask)]:
+    cases += [(q, fr.at(k)[0, -1].set(value), v, mask) for value in (np.nan, 1e12)]
+    for args in [*cases, (fr.at(q)[0, 2].set(np.nan), k, v, mask)]:
         with np.errstate(all="ignore"):
             assert_same(model.main(*args), function(*args), 1e-4)
 

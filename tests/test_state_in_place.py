@@ -240,3 +240,77 @@ def test_verify_sees_a_change_that_the_vector_does_not_list(bundle, tmp_path):
         copy, lambda fields: fields["files"]["vectors/append.0.safetensors"].update(sha256=checksum)
     )
     assert "`state.cache` differs" in str(fr.verify(copy))
+
+
+def layer(x, w, cache, place):
+    cache = cache.copy()
+    cache[:, place] = h = np.tanh(x @ w)
+    return h + cache[1, : place + 1].mean(0), cache
+
+
+def over_stacks(weights, cache, x, place):
+    return fr.scan(lambda x, own: layer(x, *own, place), x, (weights, cache), reverse=True)
+
+
+def over_a_carry(weights, cache, x, place):
+    def step(state, w):
+        number, x, cache = state[0], state[1], state[2].copy()
+        x, cache[number] = layer(x, w, cache[number], place)
+        return (number + 1, x, cache), ()
+
+    return fr.scan(step, (0, x, cache), weights)[0][1:]
+
+
+def until_done(weights, cache, x, place):
+    def step(state):
+        number, x, cache = state
+        x = np.tanh(x @ weights[0]) + cache[0, 1, 0]
+        return number + 1, x, fr.at(cache)[number, 1, place].set(x)
+
+    return fr.while_loop(lambda state: state[0] < 3, step, (0, x, cache))[1:]
+
+
+def unrolled(weights, cache, x, place):
+    cache = cache.copy()
+    for number, w in enumerate(weights):
+        x, cache[number] = layer(x, w, cache[number], place)
+    return x, cache
+
+
+@pytest.mark.parametrize("layers", [over_stacks, over_a_carry, until_done, unrolled])
+@pytest.mark.parametrize("width", [128, pytest.param(4096, marks=pytest.mark.slow)])
+def test_a_loop_over_layers_updates_their_caches_in_place(layers, width, tmp_path):
+    def decode(weights, cache, x, place):
+        y, cache = layers(weights, cache, x, place)
+        fr.check(place != 5, "the fifth")
+        return cache, y
+
+    weights, x = normal(3, width, width) / width**0.5, normal(width)
+    cache = normal(3, 2, 2**15 // width, width)
+    exporter = fr.Exporter(weights=weights, state=cache)
+    exporter.add("decode", decode, x, 0, examples=())
+    exporter.save(tmp_path, alone("cpu"))
+    model, places = fr.load(tmp_path), set()
+    (entry,) = model._instance.manifest.contents.modules[0].in_place.values()
+    assert layers is until_done or f"f32[{3 * 2 * width}]" in entry.saved
+    for place in 0, 5, 1, 99_999, 2:
+        if place in (5, 99_999):
+            with pytest.raises((fr.CheckError, IndexError)):
+                model.decode(x, place)
+        else:
+            cache, y = fr.program(decode, weights, cache, x, place)(weights, cache, x, place)
+            assert_same(model.decode(x, place), y, 1e-4)
+        assert_same(model.state, cache, 1e-4)
+        places.add(np.asarray(model.state).ctypes.data)
+    assert len(places) == 1
+
+
+@pytest.mark.parametrize("layers", [over_stacks, over_a_carry, until_done])
+def test_such_a_loop_leaves_its_arguments_and_their_other_readers_alone(layers):
+    def twice(weights, cache, x):
+        return layers(weights, cache, x, 1), layers(weights, cache, -x, 2), cache.sum(-1)
+
+    args = normal(3, 512, 512) / 20, normal(3, 2, 64, 512), normal(512)
+    placed = fr.device_put(args)
+    assert_same(fr.jit(twice)(*placed), twice(*args), 1e-4)
+    assert_same(placed, args)

@@ -39,8 +39,10 @@ from ferrule_lowering.optimize.residuals import spare_residuals
 from ferrule_lowering.optimize.sparse_sums import add_sparse_terms_in_place
 from ferrule_lowering.optimize.whole_arrays import loops_as_arrays
 from ferrule_lowering.passes import only_for, row, run_passes
+from ferrule_lowering.schedule.carries import carry_in_place
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
+from ferrule_lowering.schedule.nested_updates import update_rows_in_place
 from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scopes import sink_into_scopes
 from ferrule_lowering.schedule.short_axes import version_for_short_axis
@@ -103,6 +105,11 @@ _TO_PLAIN_OPERATIONS = (
         decide_by_ranges,
         follows={"residuals": "it gives the backward loop counters"},
         simplifies=True,
+    ),
+    row(
+        "nested updates",
+        update_rows_in_place,
+        follows={"ranges": "it proves that a loop's index lies inside an array"},
     ),
     row("sparse sums", add_sparse_terms_in_place, simplifies=True),
     row("cropping", crop_convolutions),
@@ -252,6 +259,7 @@ _FOR_THE_HOST = (
         follows={"dynamic scatters": "it writes loops"},
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
+    row("carries in place", carry_in_place, targets=vector_kernels),
     row("borrowed buffers", aliases.protect_borrowed),
     row(
         "fences",

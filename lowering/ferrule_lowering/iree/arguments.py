@@ -135,9 +135,22 @@ def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[
     return found
 
 
-def updated_in_place(program: Program, inputs: Collection[int]) -> dict[int, int]:
-    """For each of these inputs that only has parts replaced, the output that it becomes."""
-    return _plan_reuse(without_scopes(program), inputs).updated
+def updated_in_place(
+    program: Program, inputs: Collection[int], alone: bool = False
+) -> dict[int, int]:
+    """For each of these inputs that only has parts replaced, the output that it becomes.
+
+    If it must be `alone`, no other output may be a view of its memory.
+    """
+    program = without_scopes(program)
+    updated = _plan_reuse(program, inputs).updated
+
+    def is_alone(position: int) -> bool:
+        marked = [n == position for n in range(len(program.inputs))]
+        views = reached(program, marked, _may_share_memory)
+        return sum(y in views for y in program.outputs) == 1
+
+    return {n: output for n, output in updated.items() if not alone or is_alone(n)}
 
 
 def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:

@@ -22,6 +22,7 @@ from ferrule.trace.scopes import ragged_names
 from ferrule_lowering import cost
 from ferrule_lowering.iree.host_loops import (
     branches,
+    but_updated,
     conditional_loop,
     exported,
     keep_memory,
@@ -30,6 +31,7 @@ from ferrule_lowering.iree.host_loops import (
 from ferrule_lowering.iree.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
 from ferrule_lowering.iree.stacks import is_read_in_place, row_in_place
+from ferrule_lowering.iree.updates import InPlace
 from ferrule_lowering.iree.workarounds.submissions import submit
 from ferrule_lowering.rules import on
 from ferrule_lowering.stablehlo.write.control import write_sized
@@ -41,12 +43,12 @@ _MOST_UNROLLED_CALLS = 256
 
 
 @dataclass(frozen=True)
-class HostScan(Scan):
+class HostScan(Scan, InPlace):
     """Writes each row in place."""
 
 
 @dataclass(frozen=True)
-class HostWhile(While):
+class HostWhile(While, InPlace):
     """Polls for Ctrl-C."""
 
 
@@ -103,7 +105,9 @@ def restored_all(writer: Writer, values: Sequence[Value], specs: Sequence[Spec])
 
 
 def run_signless(writer: Writer, program: Program, inputs: Sequence[Value]) -> list[Value]:
+    outer = writer.sizes, writer.host_sizes
     outputs = writer.program(program, restored_all(writer, inputs, program.input_specs))
+    writer.sizes, writer.host_sizes = outer
     return [as_signless(writer, y) for y in outputs]
 
 
@@ -112,7 +116,7 @@ def _host_while(loop: HostWhile, writer: Writer, *operands: Value) -> list[Value
     carries, _, shared = loop.groups(operands)
     start = [as_signless(writer, carry) for carry in carries]
     results = conditional_loop(
-        writer, start, lambda state: run_signless(writer, loop.body, state + shared)
+        writer, start, lambda state: run_signless(writer, loop.body, state + shared), loop.in_place
     )
     keep_memory(writer, shared)
     return restored_all(writer, results, loop.body.output_specs)
@@ -179,7 +183,9 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         if _is_worth_unrolling(scan):
             pairs = list(zip(stacks, views, strict=True))
             results = _unrolled(writer, scan, list(carries), pairs, shared)
-            keep_memory(writer, [*operands, *results])
+            keep_memory(
+                writer, but_updated(operands, scan.in_place) + but_updated(results, scan.in_place)
+            )
             return restored_all(writer, results, specs)
 
     def step(
@@ -196,8 +202,11 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
 
     start = [as_signless(writer, carry) for carry in carries]
     filled = list(map(signless_spec, specs[scan.carries :]))
-    results = stacking_loop(writer, scan.length, 1, start, filled, step, cost.work(scan.body))
-    keep_memory(writer, [*operands, *results[: scan.carries]])
+    results = stacking_loop(
+        writer, scan.length, 1, start, filled, step, cost.work(scan.body), scan.in_place
+    )
+    for values in operands, results[: scan.carries]:
+        keep_memory(writer, but_updated(values, scan.in_place))
     return restored_all(writer, results, specs)
 
 

@@ -3,7 +3,8 @@
 IREE mixes up tensors of run-time size that pass through control flow, so buffer views do.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from ferrule.dims import Size
 from ferrule.spec import Spec, is_static
@@ -36,29 +37,49 @@ def consumed(writer: Writer, x: Value) -> Value:
     return _imported(writer, view, x.spec, "consume ")
 
 
-def _passed(writer: Writer, values: Sequence[Value]) -> list[str]:
-    return [writer.use(x) if is_static(x.spec.shape) else exported(writer, x) for x in values]
+def but_updated(values: Sequence[Value], in_place: Collection[int]) -> list[Value]:
+    return [x for n, x in enumerate(values) if n not in in_place]
 
 
-def _entering(writer: Writer, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
-    """The first carries of a loop.
+class _Passing(NamedTuple):
+    """How values cross the edges of a block. What is updated in place is a buffer view too."""
 
-    An export waits, also for a static carry that is computed with it. Inside a branch, IREE's
-    elision of timepoints then never ends. It does not see through the barrier after a copy.
-    """
-    if not all(is_static(spec.shape) for spec in (*(x.spec for x in carries), *stacks)):
-        carries = [
-            writer.compose(forced_copy, x) if is_static(x.spec.shape) else x for x in carries
+    writer: Writer
+    in_place: Collection[int] = ()
+
+    def _is_view(self, position: int, spec: Spec) -> bool:
+        return position in self.in_place or not is_static(spec.shape)
+
+    def types(self, specs: Sequence[Spec]) -> list[str]:
+        return [_VIEW if self._is_view(n, x) else tensor_type(x) for n, x in enumerate(specs)]
+
+    def passed(self, values: Sequence[Value]) -> list[str]:
+        return [
+            exported(self.writer, x) if self._is_view(n, x.spec) else self.writer.use(x)
+            for n, x in enumerate(values)
         ]
-    return _passed(writer, carries)
 
+    def entering(self, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
+        """The first carries of a loop.
 
-def _received(writer: Writer, values: Sequence[Value]) -> list[Value]:
-    return [x if is_static(x.spec.shape) else _imported(writer, x.name, x.spec) for x in values]
+        An export waits, also for a static carry that is computed with it. Inside a branch, IREE's
+        elision of timepoints then never ends. It does not see through the barrier after a copy.
+        """
+        specs = *(x.spec for x in carries), *stacks
+        if self.in_place or not all(is_static(spec.shape) for spec in specs):
+            carries = [
+                x if self._is_view(n, x.spec) else self.writer.compose(forced_copy, x)
+                for n, x in enumerate(carries)
+            ]
+        return self.passed(carries)
 
-
-def _types(specs: Sequence[Spec]) -> list[str]:
-    return [tensor_type(spec) if is_static(spec.shape) else _VIEW for spec in specs]
+    def received(self, values: Sequence[Value]) -> list[Value]:
+        return [
+            _imported(self.writer, x.name, x.spec, "consume " * (n in self.in_place))
+            if self._is_view(n, x.spec)
+            else x
+            for n, x in enumerate(values)
+        ]
 
 
 def _names(values: Sequence[Value]) -> list[str]:
@@ -90,6 +111,7 @@ def stacking_loop(
     stacks: Sequence[Spec],
     step: Step,
     step_work: int,
+    in_place: Collection[int] = (),
 ) -> list[Value]:
     """A counted loop that fills new stacks. Gives the carries, then those.
 
@@ -100,26 +122,27 @@ def stacking_loop(
     def load(views: Sequence[str], consume: str) -> list[Value]:
         return [_imported(writer, *pair, consume) for pair in zip(views, stacks, strict=True)]
 
+    edge = _Passing(writer, in_place)
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, s)}", s) for s in stacks]
-    first = _entering(writer, carries, stacks) + [exported(writer, x) for x in empty]
+    first = edge.entering(carries, stacks) + [exported(writer, x) for x in empty]
     bounds = f"{index(writer, 0)} to {index(writer, length)} step {index(writer, stride)}"
     state, final = ([writer.like(role, x) for x in carries] for role in (CARRY, "for"))
     views, filled = ([writer.fresh("stack") for _ in stacks] for _ in range(2))
-    types = joined(_types([x.spec for x in carries]) + [_VIEW] * len(stacks))
+    types = joined(edge.types([x.spec for x in carries]) + [_VIEW] * len(stacks))
     opening = f"scf.for {(count := writer.fresh('step'))} = {bounds}"
     if first:
         starts = _assignments(_names(state) + views, first)
         opening = f"{joined(_names(final) + filled)} = {opening} iter_args({starts}) -> ({types})"
     writer.line(f"{opening} {{")
     with writer.region():
-        after, written = step(count, _received(writer, state), lambda: load(views, "consume "))
-        results = _passed(writer, after) + [exported(writer, x) for x in written]
-        if not stacks:  # exporting one waits
+        after, written = step(count, edge.received(state), lambda: load(views, "consume "))
+        results = edge.passed(after) + [exported(writer, x) for x in written]
+        if not (stacks or in_place):  # exporting one waits
             _keep_pace(writer, count, length, stride, step_work, after)
         poll(writer)
         writer.line(f"scf.yield {joined(results)} : {types}" if results else "scf.yield")
     _close(writer)
-    return _received(writer, final) + load(filled, "")
+    return edge.received(final) + load(filled, "")
 
 
 def _keep_pace(
@@ -139,10 +162,14 @@ def _keep_pace(
 
 
 def conditional_loop(
-    writer: Writer, carries: Sequence[Value], step: Callable[[list[Value]], Sequence[Value]]
+    writer: Writer,
+    carries: Sequence[Value],
+    step: Callable[[list[Value]], Sequence[Value]],
+    in_place: Collection[int] = (),
 ) -> list[Value]:
     """Runs `step` while the first carry is true."""
-    first, types = _entering(writer, carries), _types([x.spec for x in carries])
+    edge = _Passing(writer, in_place)
+    first, types = edge.entering(carries), edge.types([x.spec for x in carries])
     tested, state, final = (
         [writer.like(role, x) for x in carries] for role in ("tested", CARRY, "while")
     )
@@ -156,13 +183,15 @@ def conditional_loop(
     writer.line("} do {")
     writer.line(f"^bb0({joined(f'{x.name}: {t}' for x, t in zip(state, types, strict=True))}):")
     with writer.region():
-        after = _passed(writer, step(_received(writer, state)))
+        after = edge.passed(step(edge.received(state)))
         poll(writer)
         writer.line(f"scf.yield {joined(after)} : {joined(types)}")
     _close(writer)
-    results = _received(writer, final)
+    results = edge.received(final)
     # This also keeps every result: IREE crashes on a loop with fewer of those than of carries.
-    keep_memory(writer, [*carries, *results])
+    keep_memory(writer, but_updated(carries, in_place) + but_updated(results, in_place))
+    for n in in_place:
+        writer.host(f"util.optimization_barrier {final[n].name} : {_VIEW}")
     return results
 
 
@@ -173,24 +202,25 @@ def branches(
     bodies: Sequence[Callable[[], Sequence[Value]]],
 ) -> list[Value]:
     """Runs the body that an i32 on the host numbers, or else the last."""
-    types = joined(_types(specs))
+    edge = _Passing(writer)
+    types = joined(edge.types(specs))
 
     def starting_at(position: int) -> list[str]:
         if position == len(bodies) - 1:
-            return _passed(writer, bodies[position]())
+            return edge.passed(bodies[position]())
         own = writer.host(f"arith.constant {position} : i32")
         is_chosen = writer.host(f"arith.cmpi eq, {chosen}, {own} : i32")
         names = [writer.fresh("if") for _ in specs]
         writer.line(f"{joined(names)} = scf.if {is_chosen} -> ({types}) {{")
         with writer.region():
-            writer.line(f"scf.yield {joined(_passed(writer, bodies[position]()))} : {types}")
+            writer.line(f"scf.yield {joined(edge.passed(bodies[position]()))} : {types}")
         writer.line("} else {")
         with writer.region():
             writer.line(f"scf.yield {joined(starting_at(position + 1))} : {types}")
         _close(writer)
         return names
 
-    return _received(writer, [Value(*pair) for pair in zip(starting_at(0), specs, strict=True)])
+    return edge.received([Value(*pair) for pair in zip(starting_at(0), specs, strict=True)])
 
 
 def keep_memory(writer: Writer, values: Sequence[Value]) -> None:

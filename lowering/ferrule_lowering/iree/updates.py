@@ -1,6 +1,6 @@
 """The operations that IREE carries out in place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Primitive
@@ -29,6 +29,14 @@ class MaskedScatter(Operation):
         return Scatter(self.kind).evaluate(x, updates[mask], rows[mask])
 
 
+@dataclass(frozen=True)
+class InPlace:
+    """A loop."""
+
+    #: The carries that it updates where they lie.
+    in_place: tuple[int, ...] = field(default=(), kw_only=True)
+
+
 UPDATES = MaskedScatter | UpdateSlice
 
 
@@ -36,6 +44,8 @@ def ties(primitive: Primitive) -> dict[int, int]:
     """For each result that is an operand after an update in place, that operand."""
     if isinstance(primitive, KernelCall):
         return primitive.ties
+    if isinstance(primitive, InPlace):
+        return {n: n for n in primitive.in_place}
     return {0: 0} if isinstance(primitive, UPDATES) else {}
 
 

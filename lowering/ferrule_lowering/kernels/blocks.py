@@ -16,7 +16,8 @@ from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator
-from ferrule_lowering.kernels.masks import are_finite, find_masking, keys_to_visit
+from ferrule_lowering.kernels.lanes import AxisClasses
+from ferrule_lowering.kernels.masks import Masking, find_masking, keys_to_visit
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import as_right_operand, combined, number
 from ferrule_lowering.kernels.products import MatrixProduct
@@ -94,7 +95,7 @@ class _Writer:
             block = _Block(self, start, size, values, fewest_keys)
             found = dict(zip(self.step.outputs, block.run(self.step), strict=True))
             for y, total in totals.items():
-                copy(code, combined(add, y.dtype, total, found[y]), total)
+                block.add_to(total, y, found[y])
             for y, target in outputs:
                 if y in split.axes:
                     copy(code, found.get(y) or block.part(y, values[y]), block.part(y, target))
@@ -126,17 +127,13 @@ class _Writer:
                 values[x] = self.whole.copied(value)
 
     def _fewest_keys(self, values: dict[Var, Array]) -> Extent:
-        """All, if a zero would meet an infinity or a NaN among the hidden ones."""
+        """All, unless it is safe to skip the hidden ones."""
         if not (masking := self.masking):
             return 0
         code, keys = self.code, self.frame.shape(masking.mask)[masking.keys[masking.mask]]
-        fewest = number(code, 0)
-        for x in masking.factors:
-            (is_finite,) = self.whole.run(are_finite(x), [values[x]])
-            fewest = code.apply(
-                Select(), Reader(code).read(is_finite, (), 1), fewest, number(code, keys)
-            )
-        return code.to_index(fewest)
+        (is_safe,) = self.whole.run(masking.is_safe, [values[x] for x in self.kernel.body.inputs])
+        choices = number(code, 0), number(code, keys)
+        return code.to_index(code.apply(Select(), Reader(code).read(is_safe, (), 1), *choices))
 
 
 class _Block:
@@ -146,9 +143,10 @@ class _Block:
         self._frame, self._values = writer.frame, values
         #: The axes that are cut, each with where its part starts and how long that is.
         self._cuts: list[tuple[dict[Var, int], Extent, Extent]] = [(writer.split.axes, start, size)]
+        self._keys: dict[Var, int] = {}
         if masking := writer.masking:
-            code, mask, program = writer.code, masking.mask, keys_to_visit(masking)
-            (count,) = _run_on_part(writer.frame, program, self.part(mask, values[mask]))
+            code, mask, self._keys = writer.code, masking.mask, masking.keys
+            count = _count_keys(writer.frame, masking, self.part(mask, values[mask]))
             keys = code.on_indices(
                 "maximum", code.to_index(Reader(code).read(count, (), 1)), fewest
             )
@@ -169,13 +167,29 @@ class _Block:
                 starts[axes[x]] = start
         return whole.remap(self._shape(x), strided(starts, [1] * x.ndim))  # type: ignore[return-value]
 
+    def add_to(self, total: Memory, y: Var, terms: Array) -> None:
+        """The keys that were skipped get what the last visited one does, which is 0 or NaN."""
+        code, visited = self._frame.code, self.part(y, total)
+        copy(code, combined(add, y.dtype, visited, terms), visited)
+        if (axis := self._keys.get(y)) is None:
+            return
+        starts, shape, count = list[Extent]([0] * y.ndim), list(total.shape), terms.shape[axis]
+        starts[axis], shape[axis] = count, shape[axis] - count
+        last = terms.remap(shape, lambda at: (*at[:axis], Index.of(count - 1), *at[axis + 1 :]))
+        skipped = total.window(starts, shape)
+        copy(code, combined(add, y.dtype, skipped, last), skipped)
+
     def run(self, step: Program) -> list[Array]:
         inputs = [self.part(x, self._values[x]) for x in step.inputs]
         return Generator(self._frame, self._shape).run(step, inputs)
 
 
-def _run_on_part(frame: Frame, program: Program, block: Array) -> list[Array]:
-    """Each of its values with as many axes as its input is cut like that."""
-    return Generator(frame, lambda x: block.shape if x.ndim == 2 else frame.shape(x)).run(
-        program, [block]
-    )
+def _count_keys(frame: Frame, masking: Masking, block: Array) -> Array:
+    program, axis = keys_to_visit(masking), masking.keys[masking.mask]
+    queries = AxisClasses(program.equations).members((program.inputs[0], 1 - axis))
+
+    def shape_of(x: Var) -> Extents:
+        cut = block.shape[1 - axis]
+        return tuple(cut if a == queries.get(x) else n for a, n in enumerate(frame.shape(x)))
+
+    return Generator(frame, shape_of).run(program, [block])[0]

@@ -14,8 +14,8 @@ from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.generator import Generator, Shapes, Site, generate
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.kernels.size_marks import SizeMark
 from ferrule_lowering.optimize.accesses import origin
+from ferrule_lowering.size_marks import SizeMark
 
 
 class Interruptible(Generator):

@@ -27,7 +27,7 @@ from ferrule_lowering.kernels.arrays import Array, Memory, Recipe, reads_only_in
 from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.nests import copy
-from ferrule_lowering.kernels.size_marks import flattened
+from ferrule_lowering.size_marks import flattened
 
 #: Keeps Python's stack short while a recipe is expanded.
 _DEEPEST_RECIPE = 100

@@ -80,14 +80,17 @@ class LoopKernel(Dispatch):
     ) -> Self:
         return replace(self, loop=self.loop.specialized(on_sizes, on_programs))
 
+    def is_stepped(self, operands: Sequence[Var]) -> bool:
+        """Whether the host calls it in a loop."""
+        return isinstance(self.loop, While) or Plan(self, [x.spec for x in operands]).is_chunked
+
     def launch(self, *operands: Spec) -> Launch:
         """The host calls the same kernel in chunks of steps, and polls for Ctrl-C between them."""
         return _launch(self, Plan(self, list(operands)), in_place=False)
 
 
 def loop_kernel(loop: Scan | While, operands: Sequence[Var], machine: Machine) -> LoopKernel:
-    """A large carry of which the steps replace parts is not copied in and out, if one call of one
-    workgroup does all."""
+    """A large carry of which the steps replace parts is not copied, if one workgroup does all."""
     kernel, body = LoopKernel(loop, machine=machine), loop.body
     arrays = list(map(viewed, operands))
     updated = tuple(
@@ -98,10 +101,11 @@ def loop_kernel(loop: Scan | While, operands: Sequence[Var], machine: Machine) -
         and arrays.count(arrays[n]) == 1
         and origin(body, body.outputs[n]) == n
     )
-    if not (updated and isinstance(loop, Scan)):
+    if not updated or Plan(kernel, [x.spec for x in operands]).axes:
         return kernel
-    plan = Plan(kernel, [x.spec for x in operands])
-    return kernel if plan.axes or plan.is_chunked else replace(kernel, in_place=updated)
+    if kernel.is_stepped(operands):
+        updated = tuple(n for n in updated if is_static(operands[n].shape))
+    return replace(kernel, in_place=updated)
 
 
 def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> Size:
@@ -248,23 +252,32 @@ def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> lis
     )
     zero, length = index(writer, 0), index(writer, steps)
 
+    def wanted(state: list[Value]) -> list[Spec | Value]:
+        return [state[n] if n in primitive.in_place else x for n, x in enumerate(carry_specs)]
+
     def whole(state: list[Value]) -> list[Value]:
-        wanted = [state[n] if n in primitive.in_place else x for n, x in enumerate(carry_specs)]
-        return call([zero, length, length], state + others, [*wanted, *stack_specs])
+        return call([zero, length, length], state + others, [*wanted(state), *stack_specs])
 
     def chunk(
         start: str, state: list[Value], open_stacks: Callable[[], list[Value]]
     ) -> tuple[list[Value], list[Value]]:
         stop = writer.host(f"arith.addi {start}, {index(writer, plan.chunk)} : index")
         stop, stacks = writer.host(f"arith.minsi {stop}, {length} : index"), open_stacks()
-        values = call([start, stop, length], state + others + stacks, [*stacks, *carry_specs])
+        values = call([start, stop, length], state + others + stacks, [*stacks, *wanted(state)])
         return values[len(stacks) :], values[: len(stacks)]
 
     if isinstance(loop, While):
-        results = conditional_loop(writer, carries, whole)
+        results = conditional_loop(writer, carries, whole, primitive.in_place)
     elif is_chunked:
         results = stacking_loop(
-            writer, steps, plan.chunk, carries, stack_specs, chunk, plan.step_work
+            writer,
+            steps,
+            plan.chunk,
+            carries,
+            stack_specs,
+            chunk,
+            plan.step_work,
+            primitive.in_place,
         )
     else:
         results = whole(carries)

@@ -1,77 +1,93 @@
-"""Finds the keys that a block of queries need not visit, as a mask hides them from all.
+"""Finds attention's mask, and the keys that it hides from a whole block of queries.
 
-The first of the hidden keys stays, and stands for the rest. That changes no result if, along the
-hidden keys, each value that is reduced is the same for all, and each that is summed is 0 or NaN.
+A mask either chooses between a score and a very low constant, or is added to the scores.
 """
 
-from enum import Enum, auto
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ferrule import dtypes
 from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir.dataflow import prune
 from ferrule.ops.dot import DotGeneral
-from ferrule.ops.elementwise import bitwise_xor, equal, minimum
-from ferrule.ops.pointwise import Convert, Select, add, convert, select, subtract
+from ferrule.ops.elementwise import (
+    absolute,
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    divide,
+    equal,
+    less_equal,
+    minimum,
+)
+from ferrule.ops.pointwise import Convert, Select, add, convert, multiply, select, subtract
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Transpose, iota, size_value
-from ferrule.trace.builder import build
+from ferrule.trace.builder import build, inline
 from ferrule_lowering.barriers import Barrier
 from ferrule_lowering.kernels.block_split import Split, summed_axes
+from ferrule_lowering.kernels.hidden_keys import WIDE_FLOATS, Fact, factors_of_hidden_zeros
 from ferrule_lowering.kernels.lanes import AxisClasses
 
+#: If no score and no seen term of a mask is larger than the first, the second's share is exactly 0.
+_MODERATE, _FAR = 2.0**20, -(2.0**24)
 
-class _Tail(Enum):
-    """What a value is along the hidden keys. It is the same for all of them."""
-
-    ANY = auto()
-    #: -inf or NaN.
-    LEAST = auto()
-    #: 0 or NaN.
-    ZERO = auto()
+_Sources = Mapping[Var, Equation]
 
 
 class Masking(NamedTuple):
     mask: Var
-    #: The value of the mask where a key is seen.
-    seen: bool
+    #: A boolean mask's value where a key is seen, or the sign with which a float one is added.
+    seen: bool | int
     #: The axis of the keys, for each value that has it.
     keys: dict[Var, int]
-    #: What the hidden zeros are multiplied by, which must be finite.
-    factors: list[Var]
+    #: From the body's inputs, whether keys may be skipped at all.
+    is_safe: Program
+    #: If so, a block skips keys only if each of its queries sees one.
+    needs_seen_key: bool
+
+
+def _origin(sources: _Sources, x: Var) -> Var:
+    while (source := sources.get(x)) and isinstance(source.primitive, Broadcast | Reshape):
+        x = source.operands[0]
+    return x
+
+
+def _candidates(sources: _Sources, equation: Equation) -> Iterator[tuple[Var, Any, Var, Any]]:
+    """Each reading of it as a mask, its `seen`, the scores, and the constant that hides them."""
+    primitive, operands, (result, *_), _ = equation
+    if not dtypes.is_float(result.dtype):
+        return
+    if isinstance(primitive, Select):
+        mask, yes, no = operands
+        for seen, scores, other in (True, yes, no), (False, no, yes):
+            source = sources.get(_origin(sources, other))
+            if source and isinstance(source.primitive, Constant):
+                yield mask, seen, scores, source.primitive.value.astype(np.float64).max()
+    elif primitive is add or primitive is subtract:
+        yield operands[1], 1 if primitive is add else -1, operands[0], _FAR
+        if primitive is add:
+            yield operands[0], 1, operands[1], _FAR
 
 
 def find_masking(body: Program, split: Split) -> Masking | None:
     sources = {y: each for each in body.equations for y in each.results}
-
-    def origin(x: Var) -> Var:
-        while (source := sources.get(x)) and isinstance(source.primitive, Broadcast | Reshape):
-            x = source.operands[0]
-        return x
-
-    def is_least(x: Var) -> bool:
-        source = sources.get(origin(x))
-        constant = source and source.primitive
-        return isinstance(constant, Constant) and bool(np.all(constant.value == -np.inf))
-
     for equation in split.step:
-        if not isinstance(equation.primitive, Select) or not dtypes.is_float(
-            equation.results[0].dtype
-        ):
-            continue
-        condition, yes, no = equation.operands
-        mask = origin(condition)
-        if (
-            mask in body.inputs
-            and mask in split.axes
-            and mask.ndim == 2
-            and (is_least(yes) or is_least(no))
-        ):
-            keys = _keys(split, mask)
-            factors = _factors(body, split, equation, keys) if keys else None
-            if factors is not None:
-                return Masking(mask, is_least(no), keys, factors)
+        for shown, seen, scores, low in _candidates(sources, equation):
+            mask, (masked,) = _origin(sources, shown), equation.results
+            is_mask = mask in body.inputs and mask in split.axes and mask.ndim == 2
+            if not (is_mask and low <= _FAR and (keys := _keys(split, mask))):
+                continue
+            known = {mask: np.bool_(not seen)} if mask.dtype == dtypes.BOOL else {}
+            # What is proved of -inf holds for any scores.
+            for fact in [Fact.LEAST] * bool(low == -np.inf) + [Fact.FAR]:
+                factors = factors_of_hidden_zeros(body, split, keys, known | {masked: fact})
+                bounded = scores if fact is Fact.FAR else None
+                if factors is not None and (test := _safety_test(body, factors, bounded)):
+                    return Masking(mask, seen, keys, test, fact is Fact.FAR)
     return None
 
 
@@ -91,46 +107,53 @@ def _keys(split: Split, mask: Var) -> dict[Var, int]:
     return keys if all(map(reduces, classes.mixers_of(axis))) else {}
 
 
-def _factors(
-    body: Program, split: Split, masked: Equation, keys: dict[Var, int]
-) -> list[Var] | None:
-    """None if the hidden keys could matter."""
-    tails, factors = {masked.results[0]: _Tail.LEAST}, []
-    for equation in split.step:
-        primitive, operands, (result,), _ = equation
-        own = [tails.get(x) for x in operands]
-        if equation is masked or keys.keys().isdisjoint((*operands, result)):
-            continue
-        if result in keys:
-            if result in body.outputs or result in split.sums:
+def _scaled_product(body: Program, scores: Var) -> tuple[Equation, list[tuple[Var, Any]]] | None:
+    """The product that these are, and the scalars that it is multiplied or divided by."""
+    sources = {y: each for each in body.equations for y in each.results}
+    scales: list[tuple[Var, Any]] = []
+    while scores.dtype in WIDE_FLOATS and (source := sources.get(scores)):
+        primitive, operands, _, _ = source
+        if isinstance(primitive, DotGeneral):
+            return source, scales
+        if primitive.name in ("divide", "multiply", "rounded_product"):
+            if primitive is not divide and not _origin(sources, operands[0]).ndim:
+                operands = operands[::-1]
+            if (scale := _origin(sources, operands[1])).ndim:
                 return None
-            is_spread = isinstance(primitive, Broadcast) and operands[0] not in keys
-            if tail := _Tail.ANY if is_spread else _tail(equation, own):
-                tails[result] = tail
-        elif isinstance(primitive, Reduce):
-            if not (own[0] is _Tail.ZERO or (own[0] and primitive.kind in ("max", "min"))):
-                return None
-        elif _Tail.ZERO in own and (other := operands[1 - own.index(_Tail.ZERO)]) not in split.axes:
-            factors.append(other)
-        else:
+            scales.append((scale, divide if primitive is divide else multiply))
+        elif not isinstance(primitive, Barrier | Convert | Reshape | Transpose):
             return None
-    return factors
+        scores = operands[0]
+    return None
 
 
-def _tail(equation: Equation, tails: list[_Tail | None]) -> _Tail | None:
-    primitive, first = equation.primitive, tails[0]
-    if None in tails:
+def _whole(kind: str, x: Var) -> Var:
+    return Reduce(kind, tuple(range(x.ndim)))(x)
+
+
+def _safety_test(body: Program, factors: list[Var], scores: Var | None) -> Program | None:
+    """The factors must be finite, and any `scores` moderate. None if they have no cheap bound."""
+    found = _scaled_product(body, scores) if scores else None
+    if scores and not found:
         return None
-    if isinstance(primitive, Barrier | Reshape | Transpose):
-        return first
-    if isinstance(primitive, Convert) and dtypes.is_float(primitive.dtype):
-        return first
-    match primitive.name, first:
-        case "add" | "subtract", _Tail.LEAST:
-            return _Tail.LEAST
-        case ("exp", _Tail.LEAST) | ("divide" | "multiply" | "rounded_product", _Tail.ZERO):
-            return _Tail.ZERO
-    return _Tail.ANY
+    terms = [*found[0].operands, *(x for x, _ in found[1])] if found else []
+    needed = prune(Program(body.inputs, body.equations, (*factors, *terms)))
+
+    def test(*inputs: Var) -> list[Var]:
+        values = inline(needed, inputs)
+        tests = [equal(_whole("sum", subtract(x, x)), 0) for x in values[: len(factors)]]
+        if found and scores:
+            sizes = (_whole("max", absolute(x)) for x in values[len(factors) :])
+            left, right, *scales = (convert(x, scores.dtype) for x in sizes)
+            depth = convert(size_value(terms[0].shape[-1]), scores.dtype)
+            bound = multiply(multiply(left, right), depth)
+            tests.append(less_equal(bound, 2.0**100))
+            for scale, (_, apply) in reversed(list(zip(scales, found[1], strict=True))):
+                bound = apply(bound, scale)
+            tests.append(less_equal(bound, _MODERATE))
+        return [reduce(bitwise_and, tests, equal(size_value(0), 0))]
+
+    return build(test, body.input_specs)
 
 
 def keys_to_visit(masking: Masking) -> Program:
@@ -138,16 +161,18 @@ def keys_to_visit(masking: Masking) -> Program:
     mask, axis = masking.mask, masking.keys[masking.mask]
 
     def count(block: Var) -> list[Var]:
-        is_seen = Reduce("max", (1 - axis,))(block if masking.seen else bitwise_xor(block, True))
-        ends = convert(iota(is_seen.shape, 0), dtypes.INT32)
-        last = Reduce("max", (0,))(select(is_seen, ends, -1))
-        return [minimum(add(convert(last, dtypes.INT64), 2), size_value(mask.shape[axis]))]
+        is_plain = equal(size_value(0), 0)
+        if block.dtype == dtypes.BOOL:
+            is_seen = block if masking.seen else bitwise_xor(block, True)
+        else:
+            is_seen = less_equal(absolute(block), _MODERATE)
+            is_hidden = less_equal(multiply(block, masking.seen), _FAR)
+            is_plain = _whole("min", bitwise_or(is_seen, is_hidden))
+        if masking.needs_seen_key:
+            is_plain = bitwise_and(is_plain, _whole("min", Reduce("max", (axis,))(is_seen)))
+        by_any = Reduce("max", (1 - axis,))(is_seen)
+        ends = convert(iota(by_any.shape, 0), dtypes.INT32)
+        last, every = _whole("max", select(by_any, ends, -1)), size_value(mask.shape[axis])
+        return [select(is_plain, minimum(add(convert(last, dtypes.INT64), 2), every), every)]
 
     return build(count, [mask.spec])
-
-
-def are_finite(x: Var) -> Program:
-    def test(y: Var) -> list[Var]:
-        return [equal(Reduce("sum", tuple(range(y.ndim)))(subtract(y, y)), 0)]
-
-    return build(test, [x.spec])

@@ -13,6 +13,7 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.numpy.formulas import slope_of
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.shape import Broadcast
 from ferrule.ops.slicing import Slice, UpdateSlice, span
 from ferrule_lowering.optimize.integers import Integers
 
@@ -72,10 +73,16 @@ def parts_of(
 ) -> tuple[Part | None, ...]:
     """Of the first operand. An index that may be out of range is moved, so its part is unknown."""
     primitive, (x, *others), results, _ = equation
+
+    def unspread(index: Var) -> Var:
+        while (source := integers.sources.get(index)) and isinstance(source.primitive, Broadcast):
+            index = source.operands[0]
+        return index
+
     found: Sequence[Part | None] = ()
     match primitive:
         case Gather() | Scatter():
-            indices = others[isinstance(primitive, Scatter) :]
+            indices = map(unspread, others[isinstance(primitive, Scatter) :])
             found = [None if index.ndim else Part(integers.of(index), 1) for index in indices]
         case Slice(starts, sizes, steps):
             found = list(map(Part, starts, map(span, sizes, steps)))

@@ -23,9 +23,11 @@ from ferrule.transforms.simplify import simplify
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.packing import pack, unpack
-from ferrule_lowering.kernels.size_marks import SizeMark, flattened
 from ferrule_lowering.optimize.accesses import updates
 from ferrule_lowering.optimize.overwritten import cover_of
+from ferrule_lowering.optimize.ranges import decide_by_ranges, has_counted_loop
+from ferrule_lowering.schedule.nested_updates import update_rows_in_place
+from ferrule_lowering.size_marks import SizeMark, flattened
 
 #: A smaller array is copied sooner than the two functions are called.
 _FEWEST_BYTES = 2**17
@@ -42,6 +44,9 @@ class Updates:
     """How an entry point changes the large arrays of its state, which are these `inputs`."""
 
     def __init__(self, program: Program, inputs: range) -> None:
+        if has_counted_loop(program):
+            program = simplify(decide_by_ranges(program))
+        program = update_rows_in_place(program)
         self._bound = {
             x.primitive.binds for x in program.walk() if isinstance(x.primitive, WithSize)
         }

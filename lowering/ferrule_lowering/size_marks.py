@@ -1,4 +1,4 @@
-"""Spreads out the scope of each size that a kernel's program binds."""
+"""Spreads out the scope of each size that a program binds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
