@@ -128,3 +128,15 @@ def test_an_update_that_the_host_waits_for_overtakes_no_read(is_on, tmp_path, mo
     expected = fr.program(read_before_an_awaited_update, x)(x)[0]
     found = fr.jit(read_before_an_awaited_update, donate_argnums=0)(x)[0]
     assert np.allclose(found, expected, 1e-4) == is_on
+
+
+@pytest.mark.parametrize("kernels", [True, slow(False)])
+def test_a_donated_array_that_is_returned_is_not_updated_for_another_result(kernels):
+    def function(x, y, i):
+        return [
+            each for z in (x, y) for each in (fr.at(z)[i].set(7) * 2, z.ravel() if z is y else z)
+        ]
+
+    args = normal(300, 100), normal(300, 100, seed=1), np.int64(3)
+    jitted = fr.jit(function, target=fr.Target("cpu", kernels=kernels), donate_argnums=(0, 1))
+    assert_same(jitted(*fr.device_put(args)), function(*args))

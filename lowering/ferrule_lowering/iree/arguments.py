@@ -153,11 +153,20 @@ def updated_in_place(
     return {n: output for n, output in updated.items() if not alone or is_alone(n)}
 
 
+def _returned_unchanged(program: Program) -> set[int]:
+    returned = set(program.outputs)
+    for primitive, operands, results, _ in reversed(program.equations):
+        if isinstance(primitive, Reshape | Fence) and results[0] in returned:
+            returned.add(operands[0])
+    return {n for n, x in enumerate(program.inputs) if x in returned}
+
+
 def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
     """IREE writes into any argument that it last uses in an update."""
     program = _written_over_donated(without_scopes(program), donated)
     reuse = _plan_reuse(program, donated)
-    overwritten = {*reuse.tied, *reuse.updated}
+    # IREE does not count it as a use that an argument is returned as it came.
+    overwritten = {*reuse.tied, *reuse.updated} - _returned_unchanged(program)
     primitives = (equation.primitive for equation in program.walk())
     writes = any(
         ties(each) or (each.multiple_results and not gives_new_arrays(each)) for each in primitives
@@ -169,7 +178,8 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
     read = used_inputs(replace(program, outputs=()))
 
     def protected(*inputs: Var) -> list[Var]:
-        given = [Consume()(x) if is_updated[n] and read[n] else x for n, x in enumerate(inputs)]
+        flags = (is_updated[n] and read[n] and n in overwritten for n in range(len(inputs)))
+        given = [Consume()(x) if flag else x for x, flag in zip(inputs, flags, strict=True)]
         outputs = [
             forced_copy(value) if var in sees_updated and number not in owners else value
             for number, (var, value) in enumerate(
