@@ -22,6 +22,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 import ferrule as fr
+import gpus
 import growth
 import loops
 import memory
@@ -234,13 +235,31 @@ def first_calls(options):
 
 def dispatches(options):
     """How many kernels a module for cuda starts, counting one in a loop once."""
-    table, target = Table("workload", "dispatches", "loops on the host"), fr.Target("cuda")
+    table = Table("workload", "with our kernels", "with IREE's")
+
+    def count(program, target):
+        module = lower_for(program, target).module
+        text = compile_text(module.text, target, [*module.flags, "--compile-to=flow"]).decode()
+        return str(text.count("flow.dispatch @"))
+
     for name in options.only:
         function, arguments = WORKLOADS[name](FERRULE)
-        module = lower_for(fr.program(function, *arguments), target).module
-        text = compile_text(module.text, target, [*module.flags, "--compile-to=flow"]).decode()
-        loops = len(re.findall(r"scf\.for %step|scf\.while \(%tested", module.text))
-        table.add_row(name, str(text.count("flow.dispatch @")), str(loops))
+        targets = fr.Target("cuda", kernels=True), fr.Target("cuda")
+        table.add_row(name, *(count(fr.program(function, *arguments), each) for each in targets))
+    return table
+
+
+def on_gpus(options):
+    found = dict(gpus.rows(options.only, options.size, options.seconds))
+    columns = list(dict.fromkeys(name for times in found.values() for name in times or ()))
+    table = Table("workload", *(f"{name}, ms" for name in columns))
+    for name, times in found.items():
+        cells = (
+            (f"{1e3 * times[x]:.4g}" if x in times else "" for x in columns)
+            if times
+            else ["not reached"]
+        )
+        table.add_row(name, *cells)
     return table
 
 
@@ -303,7 +322,7 @@ TABLES = {
     **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
     **{"float64": in_float64, "text": from_text, "repeats": repeats, "serving": served},
-    "loops": python_loops,
+    **{"loops": python_loops, "gpu": on_gpus},
 }
 
 
@@ -321,12 +340,16 @@ def main():
     parser.add_argument("--models", nargs="+", choices=serving.MODELS, default=list(serving.MODELS))
     parser.add_argument("--kernels", nargs="+", choices=loops.KERNELS, default=list(loops.KERNELS))
     parser.add_argument("--arch", help="a level of CPU for Ferrule, such as x86-64-v3")
+    parser.add_argument("--size", choices=SIZES, default="tenfold", help="for the table gpu")
+    parser.add_argument(
+        "--seconds", type=float, default=600, help="gpu starts no row after so long"
+    )
     options, console = parser.parse_args(), Console(width=200)
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
     console.print(machine(options.arch))
     # Serving needs models from the hub, and peers that take minutes to build.
-    for name in options.tables or [name for name in TABLES if name != "serving"]:
+    for name in options.tables or [name for name in TABLES if name not in ("serving", "gpu")]:
         console.print(name, TABLES[name](options))
 
 

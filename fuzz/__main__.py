@@ -22,6 +22,13 @@ def parsed():
     option("--seed", type=int, default=0, help="that of the first program")
     option("--count", type=int, default=500, help="how many seeds to take")
     option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
+    option(
+        "--interpreted",
+        nargs="*",
+        default=[],
+        choices=["vulkan", "cuda"],
+        help="interpret their kernels",
+    )
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")
     option("--slices", action="store_true", help="take such chains, with traced ends")
     option("--control", action="store_true", help="take Python's own loops, under script")
@@ -41,7 +48,7 @@ def checked(seeds, options):
     """The record of one batch."""
     if options.control:
         return check_control(seeds, options.targets)
-    campaign, faults = Campaign(options.targets, not options.kernels_only), []
+    campaign, faults = Campaign(options.targets, not options.kernels_only, options.interpreted), []
     family = generate_slices if options.slices else generate_chain if options.chains else generate
     family = generate_products if options.products else family
     shares = {"symbolic_share": 1} if options.symbolic else {}
@@ -67,6 +74,7 @@ def search(seeds, options):
                 "symbolic",
                 "schedule",
                 "kernels_only",
+                "interpreted",
             )
         }
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):

@@ -1,5 +1,6 @@
 """Compiles many cases as one module, and runs them on a target."""
 
+import functools
 import os
 import re
 import tempfile
@@ -13,6 +14,7 @@ import numpy as np
 import ferrule as fr
 import ferrule_lowering.texts  # noqa: F401
 from ferrule.compiler import toolchain
+from ferrule.runtime.devices import why_unavailable
 from fuzz.case import quietly
 from fuzz.isolation import Died, isolated
 from fuzz.oracle import EXACT, VERDICTS, outcome
@@ -22,11 +24,13 @@ _OVERWRITTEN = "an overwritten argument"
 
 
 def verdicts_on(target, oracles, first_only=False):
-    """For each case a verdict, or what is wrong. For cuda, EXACT means that it compiles.
+    """For each case a verdict, or what is wrong.
 
-    With `first_only`, the cases that a batch has left after one fault get None.
+    For cuda with no device, EXACT means that it compiles. With `first_only`, the cases that a
+    batch has left after one fault get None.
     """
     verdicts = {}
+    _is_only_compiled(target)  # once, before any child is forked
     # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
     apart = [each for each in oracles if each.case.symbolic or each.raises]
     unfit = [each for each in apart if "fr.callback" in each.case.body]  # for a bundle
@@ -62,12 +66,22 @@ def _surviving(run, target, oracles, first_only):
             seeds = " ".join(str(case.seed) for case in cases)
             verdicts[oracles[0]] = f"only together: {error}\n  with the seeds {seeds}"
         return verdicts
-    if target.name == "cuda":
+    if _is_only_compiled(target):
         return dict.fromkeys(oracles, EXACT)
     return {
         oracle: oracle.judge(found, folds_zeros=target.name == "vulkan")
         for oracle, found in zip(oracles, results, strict=True)
     }
+
+
+@functools.cache
+def _has_cuda():
+    """Asks in another process, as one that has opened the driver cannot fork."""
+    return isolated(lambda: why_unavailable("cuda") is None, SECONDS_FOR_A_MODULE)
+
+
+def _is_only_compiled(target):
+    return target.name == "cuda" and not _has_cuda()
 
 
 def _has_fault(verdicts):
@@ -91,7 +105,7 @@ def _jitted(target, cases):
     donated = [case.values if case.donates else [] for case in cases]
     jitted = fr.jit(together, target=target, donate_argnums=1)
     with quietly():
-        if target.name == "cuda":
+        if _is_only_compiled(target):
             return jitted.compile(kept, donated)
         placed = [[_placed(target, args) for args in each] for each in (kept, donated)]
         results = jitted(*placed)
@@ -103,7 +117,7 @@ def _jitted(target, cases):
 
 def _one_by_one(target, cases):
     jitted = [(fr.jit(case.function(), target=target), case.calls) for case in cases]
-    if target.name == "cuda":
+    if _is_only_compiled(target):
         with quietly():
             for f, calls in jitted:
                 f.compile(*calls[0])
@@ -118,7 +132,7 @@ def _exported(target, cases):
             exporter.add(f"case{number}", case.function(), *case.specs, examples=())
         own = {"arch": target.arch} if target.name == "cpu" else {}
         exporter.save(path, fr.Target(target.name, kernels=target.kernels, **own))
-    if target.name == "cuda":
+    if _is_only_compiled(target):
         return None
     _open(target)
     bundle = fr.load(path, target.name)

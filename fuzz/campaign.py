@@ -6,13 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import ferrule as fr
-from ferrule.composites.matrices import MatrixOperation
-from ferrule.ops.running import Recurrence, Running
-from ferrule.ops.sorting import Argsort, Sort
 from fuzz import schedules
 from fuzz.batches import verdicts_on
 from fuzz.case import Case
 from fuzz.derivatives import check_derivatives
+from fuzz.interpreted import Interpreted
 from fuzz.isolation import described
 from fuzz.oracle import VERDICTS, Oracle
 from fuzz.shrinking import shrink
@@ -22,7 +20,6 @@ _HOST_CHECKS = {
     "derivatives": lambda oracle: check_derivatives(oracle.case),
 }
 _GOOD = *VERDICTS, "agrees", "traced", "refused", None
-_LOWERED_TO_LOOPS = Running | Recurrence | Sort | Argsort | MatrixOperation
 
 
 class Fault(NamedTuple):
@@ -44,6 +41,8 @@ class Fault(NamedTuple):
 def label(stage):
     if isinstance(stage, str):
         return stage
+    if isinstance(stage, Interpreted):
+        return f"{stage.target}'s kernels, interpreted"
     return stage.name if stage.kernels else f"{stage.name} without kernels"
 
 
@@ -62,6 +61,8 @@ def traced(case):
 def verdicts_at(stage, oracles):
     if isinstance(stage, fr.Target):
         return verdicts_on(stage, oracles)
+    if isinstance(stage, Interpreted):
+        return list(map(stage.verdict, oracles))
 
     def verdict(oracle):
         try:
@@ -72,28 +73,20 @@ def verdicts_at(stage, oracles):
     return list(map(verdict, oracles))
 
 
-def _schedules(oracle):
+def _schedules(oracle, target):
     try:
-        return schedules.reached_by(oracle.program)
+        return schedules.reached_by(oracle.program, target)
     except Exception:
         return ()  # the target's stage reports this
 
 
-def _has_kernels(oracle, target):
-    """Without one, switching them off would only compile the same program again."""
-    if target.name == "cpu":
-        return True
-    primitives = (equation.primitive for equation in oracle.program.walk())
-    try:
-        has_loops = any(each.programs or isinstance(each, _LOWERED_TO_LOOPS) for each in primitives)
-        return has_loops and "stream.executable" in fr.lower(oracle.program, target=target)
-    except Exception:
-        return False  # the stage with kernels reports this
-
-
 class Campaign:
-    def __init__(self, targets, also_without_kernels=True):
-        self.targets, self._is_twice = list(map(fr.Target, targets)), also_without_kernels
+    def __init__(self, targets, also_without_kernels=True, interpreted=()):
+        self.targets = [fr.Target(name, kernels=True) for name in targets]
+        self._is_twice, self._interpreted = (
+            also_without_kernels,
+            list(map(Interpreted, interpreted)),
+        )
         #: For each stage, how often it gave each verdict.
         self.counts = defaultdict(Counter)
 
@@ -102,15 +95,15 @@ class Campaign:
         pairs = list(map(traced, cases))
         yield from self._count("tracing", cases, [verdict for _, verdict in pairs])
         oracles = [oracle for oracle, _ in pairs if oracle]
-        stages = [(stage, oracles) for stage in (*_HOST_CHECKS, *self.targets)]
-        for target in self.targets:
-            if self._is_twice and target.name != "cuda":
-                some = [each for each in oracles if _has_kernels(each, target)]
-                stages.append((fr.Target(target.name, kernels=False), some))
-        if fr.Target("cpu") in self.targets:
-            self.counts["reached on cpu"].update(x for each in oracles for x in _schedules(each))
-        for stage, some in stages:
-            yield from self._count(stage, [each.case for each in some], verdicts_at(stage, some))
+        plain = [fr.Target(each.name, kernels=False) for each in self.targets if self._is_twice]
+        for name in (*(x.name for x in self.targets), *(x.target for x in self._interpreted)):
+            self.counts[f"reached on {name}"].update(
+                x for each in oracles for x in _schedules(each, name)
+            )
+        for stage in (*_HOST_CHECKS, *self.targets, *plain, *self._interpreted):
+            yield from self._count(
+                stage, [each.case for each in oracles], verdicts_at(stage, oracles)
+            )
 
     def _count(self, stage, cases, verdicts):
         for case, verdict in zip(cases, verdicts, strict=True):

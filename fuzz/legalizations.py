@@ -118,7 +118,9 @@ def _first_fault(name, target, oracles):
 
 def search(chosen, seeds, targets):
     """A `Finding` for each legalization. Only programs that it changes are compiled."""
-    chosen, targets = list(chosen or names()), list(map(fr.Target, targets))
+    # Most are for IREE's own code for a GPU.
+    targets = [fr.Target(name, kernels=name == "cpu") for name in targets]
+    chosen = list(chosen or names())
     for name in filter(AIMED.__contains__, chosen):
         yield from _among((generate(seed, name) for seed in seeds[:_AIMED_SEEDS]), [name], targets)
     others = [name for name in chosen if name not in AIMED]

@@ -12,9 +12,18 @@ from ferrule_lowering.pipeline import legalize
 _TILES = {
     "schedule.kinds.LARGEST_SMALL": 2,
     "schedule.forms._FEWEST_TERMS": 2,
+    "schedule.nested_updates._SMALLEST_ROW": 1,
+    "schedule.nested_updates._SMALLEST_GAIN": 1,
+    "schedule.carries._FEWEST_ELEMENTS": 2,
     "kernels.tiling._TILE": 16,
     "kernels.tiling._SHORTEST_SIDE": 2,
     "kernels.workgroups._WORK_PER_GROUP": 16,
+    "kernels.gpu.copies._FEWEST_FOR_RUNS": 4,
+    "schedule.gpu.forms._FEWEST_LINES": 2,
+    "schedule.gpu.forms._SHORTEST_PART": 4,
+    "schedule.gpu.forms._ROW_PARTS": (4, 16),
+    "schedule.gpu.forms._COLUMN_PARTS": (2, 8),
+    "schedule.gpu.sequences._FEW_UPDATES": 2,
 }
 _ROWS = {
     "schedule.row_choice._FEWEST_ELEMENTS": 4,
@@ -25,8 +34,21 @@ _ROWS = {
     "kernels.blocks.BLOCK": 3,
     "kernels.blocks._FEWEST_BLOCKS": 1,
     "schedule.choice._SHORTEST_LINE": 3,
+    "schedule.gpu.rows._FEWEST_ELEMENTS": 2,
+    "schedule.gpu.rows._FEWEST_ROWS": 2,
+    "schedule.gpu.rows._MANY_HEADS": 1,
+    "schedule.gpu.sequences._LONGEST_LINE": 8,
+    "schedule.gpu.sequences._BLOCK": 4,
+    "schedule.gpu.masked_loops._FEW_ELEMENTS": 1,
+    "kernels.gpu.rows.QUERIES": 3,
+    "kernels.gpu.steps._LARGEST_FOR_A_THREAD": 4,
+    "kernels.gpu.frame.MOST_PRIVATE": 1,
 }
-_HOST_LOOPS = {"schedule.choice._MOST_STEP_EQUATIONS": -1, "iree.stacks._SMALLEST_ROW": 1}
+_HOST_LOOPS = {
+    "schedule.choice._MOST_STEP_EQUATIONS": -1,
+    "iree.stacks._SMALLEST_ROW": 1,
+    "schedule.gpu.choice._MOST_EQUATIONS": -1,
+}
 #: For each schedule, thresholds so low that most programs are past them.
 THRESHOLDS = {"tiles": _TILES, "rows": _TILES | _ROWS, "host": _TILES | _HOST_LOOPS}
 
@@ -41,8 +63,8 @@ def preferring(schedule):
         yield
 
 
-def reached_by(program):
-    return kinds_in(legalize(program, machine_of(fr.Target("cpu")))[0])
+def reached_by(program, target="cpu"):
+    return kinds_in(legalize(program, machine_of(fr.Target(target, kernels=True)))[0])
 
 
 def kinds_in(legal):

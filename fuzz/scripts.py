@@ -21,6 +21,8 @@ from fuzz.schedules import kinds_in
 
 #: So that small loops take the paths of large ones.
 _THRESHOLDS = {
+    "schedule.nested_updates._SMALLEST_ROW": 1,
+    "schedule.nested_updates._SMALLEST_GAIN": 1,
     "optimize.independence._LEAST_WORK": 2000,
     "optimize.residuals._FEWEST_ELEMENTS": 2,
     "kernels.loop._FEWEST_IN_PLACE": 2,

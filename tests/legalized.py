@@ -18,7 +18,10 @@ from support import leaves
 #: Fixed, so that a test sees the same choices on any host.
 CPU = Machine("cpu", True, "x86-64-v3", vector_bytes=32, vector_registers=16)
 PLAIN_CPU = replace(CPU, kernels=False)
-VULKAN, CUDA = (Machine(name, True, vector_bytes=4) for name in ("vulkan", "cuda"))
+VULKAN = Machine("vulkan", True, vector_bytes=4)
+CUDA = Machine("cuda", True, "sm_80", vector_bytes=4)
+PLAIN_VULKAN = replace(VULKAN, kernels=False)
+DEFAULT_CUDA = replace(CUDA, kernels=False, small_loops=True)
 
 
 class Legalized:
@@ -36,9 +39,9 @@ class Legalized:
         """`sizes` gives each `Dim` its value. A kernel runs the operations that it stands for."""
         return self._run(self.program, args, sizes)
 
-    def by_kernel_code(self, *args, **sizes):
+    def by_kernel_code(self, *args, traffic=None, **sizes):
         """The same, with the code of each kernel verified, and run by its own interpreter."""
-        return self._run(with_interpreted_kernels(self.program), args, sizes)
+        return self._run(with_interpreted_kernels(self.program, traffic), args, sizes)
 
     def _run(self, program, args, sizes):
         program = specialize(program, sizes) if sizes else program

@@ -225,18 +225,6 @@ def test_the_command_line_names_its_trouble(command, cause):
     assert cause in output and "Traceback" not in output
 
 
-@pytest.mark.slow
-def test_the_gpu_kit_verifies_and_times_with_no_compiler(tmp_path, vulkan):
-    import gpu_kit
-
-    tables = gpu_kit.tables()
-    gpu_kit.export_table(tmp_path / "cases" / "few", {"ties": tables["known"]["ties"]})
-    gpu_kit.export_workload(tmp_path / "benchmarks" / "tiny", "tiny")
-    gpu_kit.copy_sources(tmp_path)
-    output = without_compiler(tmp_path, "run.py", "--target=vulkan", "--rounds=1")
-    assert "few: 1 of 1 passed" in output and "tiny: agrees with NumPy, Ferrule" in output
-
-
 @pytest.mark.skipif(not HOST.startswith("x86"), reason="only modules for x86-64 look at the CPU")
 def test_a_module_with_no_machine_code_loads_in_a_new_process(tmp_path):
     fr.export(lambda x: x, np.float32(0), path=tmp_path, targets=[HOST], examples=())

@@ -18,7 +18,7 @@ from ferrule_lowering.codegen.interpreter import interpret
 from ferrule_lowering.codegen.printer import show
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch, Launch
-from legalized import CPU, VULKAN, Legalized
+from legalized import CPU, CUDA, VULKAN, Legalized
 from support import assert_compiles_for_cuda, assert_same, normal, operations, slow_except
 from test_kernels import gated, gated_arguments, pendulum
 from test_row_kernels import calls_at, normalized, squares
@@ -53,7 +53,7 @@ def test_the_code_of_loops_is_right():
     gradient = fr.grad(lambda *args: np.sum(gated(*args)[0] ** 2), (0, 2, 3))
     assert_code_is_right(gradient, gated_arguments(5, 19, 3, np.float32), "loop")
     assert_code_is_right(fr.vmap(pendulum), [normal(301, 2), normal(301)], "loop", AVX512)
-    assert_code_is_right(pendulum, [normal(2), np.float32(0.1)], "loop", VULKAN)
+    assert_code_is_right(pendulum, [normal(2), np.float32(0.1)], "thread_loop", VULKAN)
 
     def nested(x):
         halve = lambda y: fr.while_loop(lambda y: y.max() > 1, lambda y: y / 2, y)
@@ -197,11 +197,11 @@ class RowSums(Dispatch):
 
 
 def test_threads_and_barriers_run_on_vulkan_as_on_the_interpreter(vulkan):
-    def function(x):
-        return stage(lambda x: [RowSums(machine=VULKAN)(x)], [x])[0]
+    def function(x, machine=VULKAN):
+        return stage(lambda x: [RowSums(machine=machine)(x)], [x])[0]
 
     x = normal(3, 64)
     interpreted = Legalized(function, x, machine=VULKAN).by_kernel_code(x)
     assert_same(interpreted, x.sum(1))
     np.testing.assert_array_equal(fr.jit(function, target=vulkan)(x), interpreted)
-    assert_compiles_for_cuda(function, x)
+    assert_compiles_for_cuda(lambda x: function(x, CUDA), x)

@@ -105,6 +105,7 @@ def test_lanes_are_shared_out_even_when_they_do_not_divide():
     assert_target_matches_interpreter(calls, "cpu", 1e-4)
 
 
+@pytest.mark.slow
 def test_a_loop_with_a_tiny_step_is_one_kernel_on_a_gpu(vulkan):
     """More steps than a driver lets one kernel take."""
 
@@ -116,8 +117,7 @@ def test_a_loop_with_a_tiny_step_is_one_kernel_on_a_gpu(vulkan):
         return fr.scan(step, state, xs), fr.while_loop(lambda x: x.sum() < 99, np.exp, state)
 
     args = normal(3, 3, dtype=float) / 9, normal(3000, 3, dtype=float) / 9
-    for name in (vulkan, "cuda"):
-        assert kernels_in(function, *args, target=name)[0] == 2
+    assert kernels_in(function, *args, target="cuda")[0] == 2
     assert kernels_in(function, *args, target=fr.Target(vulkan, kernels=False))[0] == 0
     assert_target_matches_interpreter({"tiny": (function, args)}, vulkan)
 

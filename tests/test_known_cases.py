@@ -142,6 +142,7 @@ def test_long_sorts_and_running_sums(target):
     np.testing.assert_array_equal(fr.jit(function, target=target)(x), function(x))
 
 
+@pytest.mark.slow
 def test_many_calls_of_a_loop_each_see_their_own_arguments(vulkan):
     """IREE's reused command buffers read an earlier call's memory, and its wake-ups race."""
     function = lambda x: fr.scan(lambda c, row: (c + row, c), x[0], x)[1]

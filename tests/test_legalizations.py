@@ -11,40 +11,40 @@ from fuzz.campaign import traced
 from fuzz.generator import generate
 from support import normal
 
-PLAIN_CPU = fr.Target("cpu", kernels=False)
+PLAIN_CPU, PLAIN_VULKAN = (fr.Target(name, kernels=False) for name in ("cpu", "vulkan"))
 #: Each is (target, function, *arguments). fuzz/aimed.py has statements for the others.
 NEEDED_BY = {
     "slices.unsafe_slice_by_indices": ("cpu", lambda x, i: (x * 1j)[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "slices.slice_by_indices": (PLAIN_CPU, lambda x, i: x[i[0] : i[0] + 2] @ x[:2], ROW, PLACES),
     "aliases.protect_aliases": (PLAIN_CPU, lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
     "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
-    "arithmetic.divide_as_signed": ("vulkan", np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
+    "arithmetic.divide_as_signed": (PLAIN_VULKAN, np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
     "functions.expand_gaussians": ("cpu", fr.nn.erf, X),
     "functions.expand_quick_cdf": ("cpu", lambda x: fr.nn.gelu(x, approximate=False), X),
     "guards.guard_integer_division": ("cpu", np.fmod, WHOLE, WHOLE),
     "functions.own_functions": (PLAIN_CPU, np.sin, X),
     "functions.spell_out": ("cpu", np.sign, X),
-    "host_control.control_on_host": ("vulkan", lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, x), X),
+    "host_control.control_on_host": (PLAIN_VULKAN, lambda x: fr.cond(x[0, 0] > 0, np.flip, np.negative, x), X),
     "indexing.clamp_gather": (PLAIN_CPU, lambda x, i: x[i, i], SQUARE, PLACES),
     "indexing.mask_scatter": (PLAIN_CPU, lambda x, i: fr.at(x)[i].add(1), ROW, PLACES),
     "arithmetic.reshape_unit_axes": (PLAIN_CPU, np.transpose, X[:1]),
     "indexing.separate_update": (PLAIN_CPU, lambda x: fr.at(x)[1:].set(x[:-1]), X),
     "arithmetic.reverse_as_signed": (PLAIN_CPU, np.flip, WHOLE.astype(np.uint8)),
     "fences.fence_groups": (PLAIN_CPU, lambda x: x - x.sum(0), X),
-    "inlining.decompose": ("cpu", fr.nn.softmax, X),
+    "inlining.decompose": (PLAIN_CPU, fr.nn.softmax, X),
     "inlining.drop_derivative_marks": ("cpu", lambda x: x * fr.detach(x), X),
     "inlining.inline_remat": ("cpu", fr.value_and_grad(fr.remat(np.square)), X[0, 0]),
     "matrices.fourier_as_products": ("cpu", np.fft.rfft, ROW),
     "matrices.own_factorizations": ("cpu", np.linalg.cholesky, SQUARE),
     "narrow.compute_widened": ("cpu", np.sum, X.astype(np.float16)),
     "narrow.convert_by_bits": ("cpu", lambda x: x.astype(np.float16), X),
-    "ordering.bitonic_network": ("vulkan", np.argsort, ROW),
-    "ordering.running_as_loop": ("vulkan", np.cumsum, ROW),
-    "ordering.sort_by_order": ("vulkan", np.sort, ROW),
+    "ordering.bitonic_network": (PLAIN_VULKAN, np.argsort, ROW),
+    "ordering.running_as_loop": (PLAIN_VULKAN, np.cumsum, ROW),
+    "ordering.sort_by_order": (PLAIN_VULKAN, np.sort, ROW),
     "parts.without_special_dtypes": ("cpu", np.negative, X.astype(np.complex64)),
     "ordering.arg_reduce_in_two_passes": ("cpu", np.argmax, ROW),
-    "reductions.multiply_in_stages": ("vulkan", np.dot, normal(5000), normal(5000)),
-    "reductions.reduce_in_stages": ("vulkan", np.sum, normal(5000)),
+    "reductions.multiply_in_stages": (PLAIN_VULKAN, np.dot, normal(5000), normal(5000)),
+    "reductions.reduce_in_stages": (PLAIN_VULKAN, np.sum, normal(5000)),
     "submissions.split_submissions": ("cpu", lambda xs: [-x for x in xs], [X] * 100),
 }  # fmt: skip
 
@@ -74,12 +74,12 @@ def test_an_aimed_statement_gives_programs_that_need_its_legalization(name):
     assert any(
         changes_the_text(name, oracle.program, target)
         for oracle in oracles
-        for target in ("vulkan", PLAIN_CPU, "cpu", "cuda")
+        for target in (PLAIN_VULKAN, PLAIN_CPU, "cpu", "cuda")
     )
 
 
 @pytest.mark.parametrize("name", legalizations.names())
 def test_switching_one_off_leaves_other_programs_alone(name):
-    text = fr.lower(program := fr.program(np.add, X, X), target="vulkan")
+    text = fr.lower(program := fr.program(np.add, X, X), target=PLAIN_VULKAN)
     with legalizations.switched_off(name):
-        assert fr.lower(program, target="vulkan") == text and "stablehlo.add" in text
+        assert fr.lower(program, target=PLAIN_VULKAN) == text and "stablehlo.add" in text

@@ -85,6 +85,7 @@ def test_each_target_matches_the_interpreter(name, target):
     assert_target_matches_interpreter(MODULES[name], target)
 
 
+@pytest.mark.slow
 def test_the_algorithms_of_science_match_the_interpreter():
     assert_target_matches_interpreter(SCIENCE, "cpu", 1e-4)
 

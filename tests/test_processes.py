@@ -75,6 +75,7 @@ def counter(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow_on("vulkan")
 def test_threads_that_call_one_function_trace_it_once_and_get_their_own_answers(target):
     traces = []
 
@@ -176,6 +177,7 @@ def test_a_forked_child_is_refused_its_parents_gpu(vulkan):
 _alive = []
 
 
+@pytest.mark.slow_on("vulkan")
 @isolated
 def test_a_process_exits_cleanly_with_live_arrays_and_calls_in_flight(target):
     def repeat(function, *args):

@@ -48,6 +48,7 @@ def test_the_accumulator_is_wider_than_the_operands():
     assert_same(nn.contract(x, x, [(0, 0)], dtype=np.float64), np.float64(4097))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_one_module_serves_any_offsets_and_refuses_bad_ones(target):
     compiled, x, w = fr.jit(nn.segmented_matmul, target=target), normal(40, 3), normal(5, 3, 2)
     drawn = np.sort(seeded("offsets").integers(0, 41, (5, 6)))

@@ -31,6 +31,7 @@ def save(path, value):
     exporter.save(path, [HOST])
 
 
+@pytest.mark.slow
 @isolated
 def test_a_kill_at_any_step_of_an_export_leaves_the_old_bundle_or_the_new(tmp_path):
     def save_until(last):

@@ -168,6 +168,7 @@ RIVALS = """
 """
 
 
+@pytest.mark.slow
 def test_the_fixture_stores_compares_and_updates_under_xdist(pytester):
     source = """
         import numpy as np, pytest

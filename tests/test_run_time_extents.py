@@ -132,6 +132,7 @@ def test_an_axis_whose_bounds_decide_needs_one_version(bounds):
     assert "versions" not in operations(Legalized(nearest, *specs).program)
 
 
+@pytest.mark.slow
 def test_a_long_sum_of_run_time_length_does_not_drift(tmp_path):
     def function(x):
         return x.sum(-1), x.sum((1, 2)), (x @ x.mT)[:, 0]

@@ -201,6 +201,7 @@ def test_unwrap_and_the_grids():
     assert type("Own", (fnp.ndarray,), {}).__bases__ == (np.ndarray,)
 
 
+@pytest.mark.slow_on("vulkan")
 def test_compiled(target):
     a = normal(3, 3)
     calls = {

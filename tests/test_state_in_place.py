@@ -14,6 +14,8 @@ import ferrule as fr
 from ferrule.bundle import tensors
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.memory import cache
+from ferrule_lowering.schedule import nested_updates
+from legalized import Legalized
 from support import alone, assert_same, normal
 from test_bundles import edit_manifest
 
@@ -314,3 +316,15 @@ def test_such_a_loop_leaves_its_arguments_and_their_other_readers_alone(layers):
     placed = fr.device_put(args)
     assert_same(fr.jit(twice)(*placed), twice(*args), 1e-4)
     assert_same(placed, args)
+
+
+def test_a_column_of_a_square_array_is_not_taken_for_a_row(monkeypatch):
+    def function(x, i):
+        x = x.copy()
+        x[:, 1][i] = 7
+        x[2][i] += 1
+        return x
+
+    monkeypatch.setattr(nested_updates, "_SMALLEST_ROW", 1)
+    args = normal(8, 8), np.int64(3)
+    assert_same(Legalized(function, *args)(*args), function(*args))

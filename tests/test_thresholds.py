@@ -10,7 +10,7 @@ from ferrule.control import custom_rules
 from ferrule_lowering.iree.workarounds import vulkan_commands
 from ferrule_lowering.schedule.threads import gain_from_threads
 from legalized import CPU, Legalized
-from support import assert_same, together
+from support import assert_same, slow, together
 from thresholds import THRESHOLDS, most
 
 
@@ -41,6 +41,7 @@ def assert_compiled_rightly(target):
         f"{name}, {side}": case
         for name, threshold in THRESHOLDS.items()
         if threshold.needs_compile and threshold.machine.name == target.name
+        if target.name == "cpu" or threshold.machine.kernels == target.kernels
         for side, case in zip(["below", "above"], threshold.cases, strict=True)
     }
     everything, arguments = together(cases.values())
@@ -53,8 +54,9 @@ def test_generated_code_is_right_on_both_sides_on_the_cpu():
     assert_compiled_rightly(fr.Target("cpu", arch=CPU.arch if CPU.arch in host_levels() else ""))
 
 
-def test_generated_code_is_right_on_both_sides_on_vulkan(vulkan):
-    assert_compiled_rightly(fr.Target(vulkan))
+@pytest.mark.parametrize("kernels", [True, slow(False)])
+def test_generated_code_is_right_on_both_sides_on_vulkan(kernels, vulkan):
+    assert_compiled_rightly(fr.Target(vulkan, kernels=kernels))
 
 
 def test_a_dispatch_may_have_as_many_push_constants_as_every_device_takes():

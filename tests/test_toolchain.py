@@ -167,7 +167,7 @@ def test_a_compiler_error_gives_the_users_line_and_a_reproducer(monkeypatch):
         return np.sin(x) + 1  # without our own, Vulkan has none in float64
 
     with pytest.raises(CompileError, match=r"return np\.sin") as caught:
-        fr.jit(function, target="vulkan").compile(X.astype(np.float64))
+        fr.jit(function, target=fr.Target("vulkan", kernels=False)).compile(X.astype(np.float64))
     assert (
         "stablehlo.sine" in Path(re.search(r"\S+reproducer.mlir", str(caught.value))[0]).read_text()
     )

@@ -369,6 +369,7 @@ def test_a_result_of_unknown_length_is_refused_in_a_packed_axis():
         fr.jit(lambda x, k: x[:k].astype("int4"))(X, 1)
 
 
+@pytest.mark.slow
 def test_many_lengths_work_in_turn_and_only_so_many_at_once():
     def slices(x, k, count):
         return [x[: k + n] for n in range(count)]

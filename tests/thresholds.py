@@ -18,7 +18,7 @@ from ferrule import nn
 from ferrule.trace.builder import is_tracing
 from ferrule_lowering.decompose.linear_algebra import fourier
 from ferrule_lowering.target import Machine
-from legalized import CPU, PLAIN_CPU, VULKAN
+from legalized import CPU, DEFAULT_CUDA, PLAIN_CPU, PLAIN_VULKAN, VULKAN
 from support import normal, python_scan
 
 LANES = CPU.vector_bytes // 4
@@ -302,7 +302,7 @@ FUSION = {
     "a small kernel with too many arrays": compiled("schedule.plan.MOST_ARRAYS", fewest, lambda n: many_terms(n, 3)),
     "a large kernel with too many arrays": compiled("schedule.fusion.MOST_ARRAYS", lambda c: fewest(c - 1), lambda n: many_terms(n, 8200)),
     "a concatenation in stages": Threshold("schedule.forms.MOST_ARRAYS", fewest, lambda n: on_integers(lambda x: np.concatenate([x] * n), [3])),
-    "a long run of small operations": smaller("schedule.plan._LONGEST_KERNEL", 20, most, lambda n: on_integers(partial(added, n), [3], [3])),
+    "a long run of small operations": smaller("schedule.plan.LONGEST_KERNEL", 20, most, lambda n: on_integers(partial(added, n), [3], [3])),
     "a long chain of large operations": Threshold("schedule.fusion._LONGEST_CHAIN", lambda c: most(c + 1), lambda n: on_integers(partial(added, n), [8200], [8200])),
     "a sum in parts": compiled("schedule.forms._FEWEST_TERMS", lambda c: fewest(2 * c), lambda n: on_integers(lambda x: x.max(0), [n, 3])),
     "too many results for parts": smaller("schedule.forms._FEWEST_RESULTS", 8, lambda c: most(c // 2), lambda n: on_integers(lambda x: x.max(0), [8192, n])),
@@ -332,14 +332,17 @@ MATRICES = {
 }  # fmt: skip
 
 GPUS = {
-    "a loop on one thread": compiled("schedule.small_loops._MOST_ELEMENTS", most, adding_loop, VULKAN),
-    "a step too long for one thread": smaller("schedule.small_loops._MOST_EQUATIONS", 20, most, chain_in_a_loop, machine=VULKAN),
-    "too many carries for one thread": Threshold("schedule.small_loops.MOST_BUFFERS", lambda c: fewest(c // 4), many_carries, VULKAN),
-    "chunks of steps on one thread": compiled("kernels.loop._WORK_PER_GPU_CHUNK", lambda c: most(c // 8), lambda n: adding_loop(8, n), VULKAN),
-    "steps that the host queues": compiled("iree.host_loops._MOST_QUEUED", most, lambda n: adding_loop(17, n), VULKAN),
-    "a long scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
-    "a wide scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, lambda n: scatter(1, n), VULKAN),
-    "a long symbolic scatter": symbolic("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, VULKAN),
+    "a loop on one thread": Threshold("schedule.small_loops._MOST_ELEMENTS", most, adding_loop, DEFAULT_CUDA),
+    "a step too long for one thread": smaller("schedule.small_loops._MOST_EQUATIONS", 20, most, chain_in_a_loop, machine=DEFAULT_CUDA),
+    "too many carries for one thread": Threshold("schedule.small_loops.MOST_BUFFERS", lambda c: fewest(c // 4), many_carries, DEFAULT_CUDA),
+    "a thread for each batch element": compiled("kernels.gpu.steps._LARGEST_FOR_A_THREAD", most, lambda n: on_normal(looped(lambda c: c + c[:, ::-1]), (3, n)), VULKAN),
+    "an array of each thread's own": compiled("kernels.gpu.frame.MOST_PRIVATE", most, lambda n: on_normal(lambda x: x.sum(0) + x.sum(0)[::-1], (40, n)), VULKAN),
+    "a line for one workgroup": compiled("schedule.gpu.sequences._LONGEST_LINE", most, lambda n: on_integers(np.cumsum, (n,)), VULKAN),
+    "updates in turn": compiled("schedule.gpu.sequences._FEW_UPDATES", most, scatter, VULKAN),
+    "steps that the host queues": compiled("iree.host_loops._MOST_QUEUED", most, lambda n: adding_loop(17, n), PLAIN_VULKAN),
+    "a long scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, PLAIN_VULKAN),
+    "a wide scatter": compiled("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, lambda n: scatter(1, n), PLAIN_VULKAN),
+    "a long symbolic scatter": symbolic("iree.workarounds.indexing.MOST_UPDATES_ON_VULKAN", most, scatter, PLAIN_VULKAN),
 }  # fmt: skip
 
 THRESHOLDS = SUMS_AND_PRODUCTS | LOOPS | GENERATED_CODE | ROWS | FUSION

@@ -6,7 +6,7 @@ from functools import partial
 
 from ferrule.control.checks import Failure, with_status
 from ferrule.ir import Program, Var
-from ferrule.trace.builder import bind, build, inline
+from ferrule.trace.builder import Rule, bind, build, inline
 from ferrule_lowering.codegen.rounding import round_products
 from ferrule_lowering.decompose import (
     functions,
@@ -33,6 +33,7 @@ from ferrule_lowering.optimize import loop_motion
 from ferrule_lowering.optimize.checks import drop_repeated_checks
 from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.optimize.depthwise import depthwise_as_sum
+from ferrule_lowering.optimize.factors import round_factors
 from ferrule_lowering.optimize.independence import mark_parallel_loops
 from ferrule_lowering.optimize.ranges import decide_by_ranges
 from ferrule_lowering.optimize.residuals import spare_residuals
@@ -42,6 +43,11 @@ from ferrule_lowering.passes import only_for, row, run_passes
 from ferrule_lowering.schedule.carries import carry_in_place
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
+from ferrule_lowering.schedule.gpu import sequences
+from ferrule_lowering.schedule.gpu.choice import use_thread_kernels
+from ferrule_lowering.schedule.gpu.masked_loops import check_now_and_then
+from ferrule_lowering.schedule.gpu.neighbours import start_neighbours_together
+from ferrule_lowering.schedule.gpu.plan import fuse_for_threads
 from ferrule_lowering.schedule.nested_updates import update_rows_in_place
 from ferrule_lowering.schedule.plan import fuse_the_rest
 from ferrule_lowering.schedule.scopes import sink_into_scopes
@@ -78,8 +84,32 @@ def no_vector_kernels(machine: Machine) -> bool:
     return not machine.has_vector_kernels
 
 
-def gpu_kernels(machine: Machine) -> bool:
-    return machine.kernels and gpus(machine)
+def thread_kernels(machine: Machine) -> bool:
+    return machine.has_thread_kernels
+
+
+def vulkan_kernels(machine: Machine) -> bool:
+    return machine.kernels and machine.is_spirv
+
+
+def narrow_products(machine: Machine) -> bool:
+    return machine.products != "float32"
+
+
+def own_kernels(machine: Machine) -> bool:
+    return machine.kernels
+
+
+def irees_kernels(machine: Machine) -> bool:
+    return not machine.kernels
+
+
+def small_loops(machine: Machine) -> bool:
+    return machine.small_loops
+
+
+def _decompose_but_windows(machine: Machine) -> Rule:
+    return inlining.decompose(partial(is_better_whole, machine))
 
 
 def _checks_as_status(program: Program, failures: list[Failure]) -> Program:
@@ -117,13 +147,13 @@ _TO_PLAIN_OPERATIONS = (
     row(
         "depthwise convolutions",
         depthwise_as_sum,
-        targets=vector_kernels,
+        targets=own_kernels,
         follows={"rounded products": "a convolution may fuse its own"},
     ),
     row(
         "composites but windows",
-        partial(inlining.decompose, is_better_whole),
-        targets=vector_kernels,
+        _decompose_but_windows,
+        targets=own_kernels,
         follows={
             **dict.fromkeys(["cropping", "depthwise convolutions"], "it matches composites"),
             "rounded products": "our own functions may fuse theirs",
@@ -132,12 +162,21 @@ _TO_PLAIN_OPERATIONS = (
     row(
         "composites",
         inlining.decompose,
-        targets=no_vector_kernels,
+        targets=irees_kernels,
         follows={"cropping": "it matches composites"},
+    ),
+    row(
+        "rounded factors",
+        round_factors,
+        targets=narrow_products,
+        follows={
+            "composites": "it writes products",
+            "composites but windows": "it writes products",
+        },
     ),
     row("linear algebra", matrices.own_factorizations, matrices.fourier_as_products),
     row("unsafe slices", slices.unsafe_slice_by_indices),
-    row("sequence kernels", as_sequence_kernel, targets=vector_kernels),
+    row("sequence kernels", as_sequence_kernel, targets=own_kernels),
     row(
         "sorts",
         ordering.sort_by_order,
@@ -178,6 +217,14 @@ _TO_PLAIN_OPERATIONS = (
 _FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need none"}
 #: What both our kernels and IREE need.
 _FOR_ALL_CODE = (
+    row(
+        "sorts and scatters in parallel",
+        sequences.scan_in_blocks,
+        sequences.sort_by_digits,
+        sequences.scatter_in_order,
+        targets=thread_kernels,
+        follows={"loops as arrays": "it writes scatters"},
+    ),
     row("float division", arithmetic.guard_float_division, targets=vulkan),
     row(
         "expansions",
@@ -200,7 +247,7 @@ _FOR_ALL_CODE = (
 )
 _TAKES_WHOLE_LOOPS = {"spellings": "a kernel knows only the plain operations"}
 _KERNELS = (
-    row("scopes", sink_into_scopes, targets=vector_kernels),
+    row("scopes", sink_into_scopes, targets=own_kernels),
     row(
         "short axes",
         version_for_short_axis,
@@ -214,11 +261,21 @@ _KERNELS = (
         targets=vector_kernels,
         follows={"vector kernels": "it takes all that is left"},
     ),
-    row("small loops", use_small_loop_kernels, targets=gpu_kernels, follows=_TAKES_WHOLE_LOOPS),
+    row("masked loops", check_now_and_then, targets=thread_kernels),
+    row("comparisons", arithmetic.compare_without_signs, targets=vulkan_kernels),
+    row("thread kernels", use_thread_kernels, targets=thread_kernels, follows=_TAKES_WHOLE_LOOPS),
+    row(
+        "fusion for threads",
+        fuse_for_threads,
+        targets=thread_kernels,
+        follows={"thread kernels": "it takes all that is left"},
+    ),
+    row("neighbours", start_neighbours_together, targets=thread_kernels),
+    row("small loops", use_small_loop_kernels, targets=small_loops, follows=_TAKES_WHOLE_LOOPS),
 )
-#: Without vector kernels, IREE compiles each group from StableHLO.
+#: Without kernels of our own, IREE compiles each group from StableHLO.
 _FOR_IREES_CODE = only_for(
-    no_vector_kernels,
+    irees_kernels,
     row("dynamic slices", slices.slice_by_indices),
     row(
         "products and dynamic reductions in stages",
@@ -251,7 +308,7 @@ _FOR_IREES_CODE = only_for(
     ),
 )
 _FOR_THE_HOST = (
-    row("generated targets", buffers.copy_generated_targets, targets=vector_kernels),
+    row("generated targets", buffers.copy_generated_targets, targets=own_kernels),
     row(
         "host code",
         host_control.control_on_host,
@@ -259,15 +316,15 @@ _FOR_THE_HOST = (
         follows={"dynamic scatters": "it writes loops"},
     ),
     row("aliases", aliases.protect_aliases, follows={"host code": "it writes barriers"}),
-    row("carries in place", carry_in_place, targets=vector_kernels),
+    row("carries in place", carry_in_place, targets=own_kernels),
     row("borrowed buffers", aliases.protect_borrowed),
     row(
         "fences",
         fence_groups,
-        targets=no_vector_kernels,
+        targets=irees_kernels,
         follows={"aliases": "it does not see through a fence"},
     ),
-    row("submissions", submissions.split_submissions, targets=vector_kernels),
+    row("submissions", submissions.split_submissions, targets=own_kernels),
     row("assertions", _status_asserted, follows={"checks": "it writes the status"}),
 )
 PASSES = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS, *_FOR_IREES_CODE, *_FOR_THE_HOST)

@@ -12,9 +12,9 @@ _WORD_FEATURES = {FLOAT32: "avx512bf16", INT32: "avx512vnni"}
 class Machine:
     #: "cpu", "vulkan" or "cuda".
     name: str
-    #: Whether to use kernels of our own where IREE's code is slow.
+    #: Whether every operation runs in a kernel of our own.
     kernels: bool = False
-    #: The level of CPU.
+    #: The level of CPU, or the architecture of a CUDA device.
     arch: str = ""
     vector_bytes: int = 16
     vector_registers: int = 16
@@ -22,6 +22,10 @@ class Machine:
     features: tuple[str, ...] = ()
     #: Whether any product may be fused with a sum, and denormals flushed to zero.
     fast_math: bool = False
+    #: Whether tiny loops are kernels of our own, where nothing else is.
+    small_loops: bool = False
+    #: The dtype to which a product rounds float32 operands.
+    products: str = "float32"
 
     @property
     def is_gpu(self) -> bool:
@@ -39,8 +43,25 @@ class Machine:
 
     @property
     def has_vector_kernels(self) -> bool:
-        """A GPU's only kernels are small loops."""
         return self.kernels and not self.is_gpu
+
+    @property
+    def has_thread_kernels(self) -> bool:
+        return self.kernels and self.is_gpu
+
+    @property
+    def workgroup_bytes(self) -> int:
+        """The workgroup memory that every device has."""
+        return 2**14 if self.is_spirv else 3 * 2**14
+
+    @property
+    def has_warps(self) -> bool:
+        """Whether each 32 threads can exchange registers. Vulkan fixes no such size."""
+        return self.is_gpu and not self.is_spirv
+
+    @property
+    def has_tensor_cores(self) -> bool:
+        return self.has_thread_kernels and self.has_warps and int(self.arch[3:] or 0) >= 80
 
     @property
     def is_exact(self) -> bool:

@@ -41,7 +41,7 @@ class Code:
         #: In the last vector of a run-time extent, how many lanes are inside it.
         self.active_lanes: Index | None = None
 
-    def finished(self, name: str, groups: int, threads: int = 1) -> ir.Kernel:
+    def finished(self, name: str, groups: Extent, threads: int = 1) -> ir.Kernel:
         body = [*self._constants.values(), *self.prologue, *self.block]
         functions = list(self._functions.values())
         inlined = [x.name for x in functions if self._calls[x.name] * len(x.body) <= _MOST_INLINED]
@@ -126,6 +126,12 @@ class Code:
     def word_products(self, x: Register, y: Register, z: Register) -> Register:
         return self._define(ir.WordProducts, z.dtype, z.width, (x, y, z))
 
+    def tensor_product(self, left: Registers, right: Registers, sums: Register) -> Register:
+        return self._define(ir.TensorProduct, sums.dtype, sums.width, (*left, *right, sums))
+
+    def exchanged(self, x: Register, distance: int) -> Register:
+        return self._define(ir.Exchange, x.dtype, 1, x, distance)
+
     def splat(self, x: Register, width: int) -> Register:
         return x if x.width == width else self._define(ir.Pack, x.dtype, width, (x,))
 
@@ -175,6 +181,11 @@ class Code:
         outer, self.block = self.block, block
         yield block
         self.block = outer
+
+    @contextmanager
+    def in_parallel(self) -> Iterator[None]:
+        """No thread touches what another writes here. On cpu a workgroup has only one."""
+        yield
 
     @contextmanager
     def when(self, condition: Register) -> Iterator[None]:

@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Sequence
 
-from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen import ir, mlir_control, mlir_values  # noqa: F401 (their rules)
 from ferrule_lowering.codegen.mlir import OWN_SYMBOL, Renderer, type_of
 from ferrule_lowering.codegen.rounding import keeping_denormals
 from ferrule_lowering.stablehlo.write.syntax import joined
@@ -25,15 +25,16 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
     header = f"({joined(parameters)})"
-    if kernel.threads > 1 or not machine.is_gpu:
-        header += _as_it_stands(kernel.threads)
+    header += _as_it_stands(kernel.threads)
+    workload, count = "%groups: index", ""
+    if isinstance(kernel.groups, int):
+        workload, count = "", f"%groups = arith.constant {kernel.groups} : index\n      "
     digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
     symbol = f"{kernel.name}_{digest[:12]}"
     text = f"""\
   stream.executable private @{symbol} {{
-    stream.executable.export public @{symbol} workgroups() -> (index, index, index) {{
-      %groups = arith.constant {kernel.groups} : index
-      %one = arith.constant 1 : index
+    stream.executable.export public @{symbol} workgroups({workload}) -> (index, index, index) {{
+      {count}%one = arith.constant 1 : index
       stream.return %groups, %one, %one : index, index, index
     }}
     builtin.module {{

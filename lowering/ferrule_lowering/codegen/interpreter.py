@@ -1,10 +1,11 @@
-"""Runs a kernel with NumPy, one thread at a time.
+"""Runs a kernel with NumPy, one thread at a time, from one barrier to the next.
 
-It finds any access out of bounds, read of unwritten memory, race between workgroups or threads,
-and barrier that only some threads reach.
+It finds any access out of bounds or misaligned, read of unwritten memory, race between workgroups
+or threads, and barrier that only some threads reach.
 """
 
 import itertools
+import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,11 +16,12 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import VerificationError
 from ferrule.ops.pointwise import Convert
 from ferrule.spec import Spec, static
-from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen import ir, warps
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.ir import Buffer
 from ferrule_lowering.codegen.memory import AccessError, CheckedMemory, Scratch
 from ferrule_lowering.codegen.printer import show_statement
+from ferrule_lowering.codegen.traffic import Traffic
 
 
 def interpret(
@@ -28,30 +30,33 @@ def interpret(
     operands: Sequence[NumPyArray],
     results: Sequence[Spec],
     scratch_bytes: int = 0,
+    traffic: Traffic | None = None,
 ) -> list[NumPyArray]:
     """The updated operands, and then the results, all of which the kernel must write.
 
-    Booleans are bytes in its buffers.
+    Booleans are bytes in its buffers. `traffic` is told of each access and each step of a loop.
     """
+    given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
+    groups = Index.of(kernel.groups).evaluate(given)
     arrays = [np.array(x, order="C") for x in operands]
     arrays += [np.zeros(static(spec.shape), spec.dtype) for spec in results]
     bound = {
         buffer.number: CheckedMemory(
             x.reshape(-1).view(buffer.dtype),
             buffer.space == "operand",
-            kernel.groups,
+            groups,
             kernel.threads,
         )
         for buffer, x in zip(kernel.bindings, arrays, strict=True)
     }
     for buffer in kernel.bindings:
         bound[buffer.number].is_written |= buffer.space == "updated"
-    given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
     with np.errstate(all="ignore"):
-        for group in range(kernel.groups):
+        for group in range(groups):
             shared = dict(bound)
             values = ({**given, ir.GROUP: group, ir.THREAD: n} for n in range(kernel.threads))
-            _run_group(kernel, [_Thread(kernel, each, shared, scratch) for each in values], shared)
+            threads = [_Thread(kernel, each, shared, scratch, traffic) for each in values]
+            _run_group(kernel, threads, shared)
     for number, memory in bound.items():
         if not memory.is_written.all():
             first = memory.is_written.argmin()
@@ -62,17 +67,29 @@ def interpret(
 def _run_group(
     kernel: ir.Kernel, threads: Sequence["_Thread"], shared: dict[int, CheckedMemory]
 ) -> None:
+    """Each stretch between two barriers takes the threads in another order."""
     running = [thread.run(kernel.body) for thread in threads]
-    while True:
-        for memory in shared.values():
-            memory.synchronize()
-        first, *others = (next(each, None) for each in running)
+    waits: ir.Statement = ir.Barrier()
+    for order in _orders(len(threads), threads[0].agent[0]):
+        if isinstance(waits, ir.Barrier):
+            for memory in shared.values():
+                memory.synchronize()
+        first, *others = (next(running[n], None) for n in order)
         if any(barrier is not first for barrier in others):
             raise VerificationError(
                 f"{kernel.name}: only some threads of a workgroup reach a barrier"
             )
         if first is None:
             return
+        if isinstance(waits := first, ir.Exchange | ir.TensorProduct):
+            for start in range(0, len(threads), ir.WARP):
+                warps.run(waits, [thread.values for thread in threads[start : start + ir.WARP]])
+
+
+def _orders(count: int, seed: int) -> Iterator[Sequence[int]]:
+    shuffle = random.Random(seed).sample
+    for turn in itertools.count(seed):
+        yield (range(count), range(count)[::-1], shuffle(range(count), count))[turn % 3]
 
 
 class _Thread:
@@ -82,9 +99,10 @@ class _Thread:
         indices: dict[int, int],
         shared: dict[int, CheckedMemory],
         scratch: Scratch,
+        traffic: Traffic | None = None,
     ) -> None:
         self.kernel, self.agent = kernel, (indices[ir.GROUP], indices[ir.THREAD])
-        self.shared, self.scratch = shared, scratch
+        self.shared, self.scratch, self.traffic = shared, scratch, traffic
         self.stack: dict[int, CheckedMemory] = {}
         #: By their numbers: the index variables, and the lanes of each register.
         self.values: dict[int, Any] = indices
@@ -108,18 +126,32 @@ class _Thread:
             raise AccessError(f"takes {found} of {width} lanes")
         return found
 
+    def begin_step(self, variable: int, value: int) -> None:
+        self.values[variable] = value
+        if self.traffic:
+            self.traffic.step(self.kernel, self.agent)
+
+    def address(self, access: ir.Load | ir.Store, width: int) -> int:
+        start = self.index(access.index)
+        if self.kernel.threads > 1 and start % width:
+            raise AccessError(f"takes {width} elements at {start}, which is not aligned")
+        if self.traffic:
+            first = start + self.index(access.buffer.start)
+            self.traffic.access(access, self.agent, first, width)
+        return start
+
     def read(self, registers: ir.Registers) -> list[NumPyArray]:
         return [self.values[x.number] for x in registers]
 
     def assign(self, targets: ir.Registers, sources: ir.Registers) -> None:
         self.values.update(zip((x.number for x in targets), self.read(sources), strict=True))
 
-    def run(self, block: ir.Block) -> Iterator[ir.Barrier]:
-        """Stops at each barrier."""
+    def run(self, block: ir.Block) -> Iterator[ir.Statement]:
+        """Stops wherever it must wait for other threads."""
         for statement in block:
             if isinstance(statement, ir.For | ir.While | ir.If | ir.Claim):
                 yield from self.control(statement)
-            elif isinstance(statement, ir.Barrier):
+            elif isinstance(statement, ir.COLLECTIVES):
                 yield statement
             else:
                 try:
@@ -129,18 +161,18 @@ class _Thread:
                     text = f"{self.kernel.name}: in {where}, `{show_statement(statement)}` {error}"
                     raise VerificationError(text) from None
 
-    def control(self, statement: ir.For | ir.While | ir.If | ir.Claim) -> Iterator[ir.Barrier]:
+    def control(self, statement: ir.For | ir.While | ir.If | ir.Claim) -> Iterator[ir.Statement]:
         values = self.values
         if isinstance(statement, ir.For):
             self.assign(statement.carries, statement.initial)
             for n in range(self.index(statement.start), self.index(statement.stop), statement.step):
-                values[statement.variable] = n
+                self.begin_step(statement.variable, n)
                 yield from self.run(statement.body)
                 self.assign(statement.carries, statement.yielded)
             self.assign(statement.results, statement.carries)
         elif isinstance(statement, ir.While):
             for n in itertools.count():
-                values[statement.variable] = n
+                self.begin_step(statement.variable, n)
                 yield from self.run(statement.test)
                 if not values[statement.condition.number][0]:
                     break
@@ -155,9 +187,9 @@ class _Thread:
 
     def execute(self, statement: Any) -> None:
         match statement:
-            case ir.Store(buffer, index, value, count):
+            case ir.Store(buffer, _, value, count):
                 lanes = self.read([value])[0][: self.lanes(count, value.width)]
-                self.memory(buffer).store(self.index(index), lanes, *self.agent)
+                self.memory(buffer).store(self.address(statement, value.width), lanes, *self.agent)
             case ir.Define(variable, index):
                 self.values[variable] = self.index(index)
             case ir.IndexArithmetic(variable, operation, left, right):
@@ -187,9 +219,11 @@ class _Thread:
                 frame.values.update(zip(numbers, self.read(operands), strict=True))
                 next(frame.run(function.body), None)
                 return frame.read([function.result])[0]
-            case ir.Load(result, buffer, index, count):
+            case ir.Load(result, buffer, _, count):
                 taken = self.lanes(count, result.width)
-                found = self.memory(buffer).load(self.index(index), taken, *self.agent)
+                found = self.memory(buffer).load(
+                    self.address(statement, result.width), taken, *self.agent
+                )
                 return np.pad(found, (0, result.width - taken)) if count else found
             case ir.FirstLanes(result, count):
                 return np.arange(result.width) < self.lanes(count, result.width)

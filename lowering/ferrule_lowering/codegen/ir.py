@@ -7,7 +7,7 @@ its definition to the end of its block.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -31,6 +31,8 @@ Space: TypeAlias = Literal["operand", "updated", "result", "stack", "workgroup",
 
 #: The size of an operand or a result whose shape is not static.
 MOST_ELEMENTS = 2**40
+#: The threads of a CUDA device that run as one.
+WARP = 32
 #: In bytes, of memory on the stack and in the scratch buffer.
 ALIGNMENT = 64
 #: What IREE lets a kernel take of a worker's stack.
@@ -99,6 +101,27 @@ class WordProducts:
 
     result: Register
     operands: Registers
+
+
+@dataclass(frozen=True)
+class TensorProduct:
+    """A warp's product of [16, 16] and [16, 8] 16-bit floats, plus a [16, 8] of float32.
+
+    Its operands are each thread's fragments, as PTX's `mma.m16n8k16` lays them out: four pairs of
+    the left matrix, two of the right one, and four sums.
+    """
+
+    result: Register
+    operands: Registers
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """The `value` of the thread in the same warp whose number differs in the bits of `distance`."""
+
+    result: Register
+    value: Register
+    distance: int
 
 
 @dataclass(frozen=True)
@@ -256,8 +279,16 @@ class If:
     body: Block
 
 
+@dataclass(frozen=True)
+class Parallel:
+    """No thread touches what another writes here. `with_barriers` removes this mark."""
+
+    body: Block
+
+
 Statement: TypeAlias = (
     Constant | Compute | Call | MultiplyAdd | WordProducts | Pack | Shuffle
+    | TensorProduct | Exchange | Parallel
     | Define | IndexArithmetic | IndexTest | ToIndex | FromIndex
     | Load | Store | FirstLanes | Prefetch | HostFlag | Barrier | For | While | If | Claim
 )  # fmt: skip
@@ -265,6 +296,8 @@ Block: TypeAlias = Sequence[Statement]
 
 #: The index variables that hold the number of the workgroup, and of the thread within it.
 GROUP, THREAD = 0, 1
+#: The statements at which a thread waits for others.
+COLLECTIVES = Barrier | Exchange | TensorProduct
 ON_INDICES: dict[str, Callable[[int, int], Any]] = {
     **dict.fromkeys(["divide", "floor_divide"], operator.floordiv),
     **dict.fromkeys(["remainder", "modulo"], operator.mod),
@@ -273,10 +306,18 @@ ON_INDICES: dict[str, Callable[[int, int], Any]] = {
 }
 
 
+def walk(block: Block) -> Iterator[Statement]:
+    for statement in block:
+        yield statement
+        yield from walk(getattr(statement, "test", ()))
+        yield from walk(getattr(statement, "body", ()))
+
+
 @dataclass(frozen=True)
 class Kernel:
     name: str
-    groups: int
+    #: A number, or one of the `indices`.
+    groups: Extent
     threads: int
     #: The index variables that a call gives.
     indices: Sequence[int]

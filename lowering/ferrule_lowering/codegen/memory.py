@@ -17,17 +17,29 @@ class _Accesses:
     def __init__(self, size: int, agents: str) -> None:
         self.agents = agents
         self.reader, self.writer = np.full((2, size), _NOBODY, np.int32)
+        self.is_used = False
 
     def _others(self, record: NumPyArray, agent: int) -> NumPyArray:
         return np.asarray((record != _NOBODY) & (record != agent))
 
+    def read_one(self, place: int, agent: int) -> None:
+        """The same as `read`, many times faster."""
+        if self.writer[place] not in (_NOBODY, agent):
+            raise AccessError(f"reads what another {self.agents} writes")
+        self.reader[place] = agent if self.reader[place] in (_NOBODY, agent) else _SEVERAL
+
     def read(self, place: slice, agent: int) -> None:
+        self.is_used = True
+        if place.stop - place.start == 1:
+            self.read_one(place.start, agent)
+            return
         if self._others(self.writer[place], agent).any():
             raise AccessError(f"reads what another {self.agents} writes")
         self.reader[place] = np.where(self._others(self.reader[place], agent), _SEVERAL, agent)
 
     def write(self, place: slice, agent: int, is_changed: NumPyArray) -> None:
         """Two agents may write the same bits."""
+        self.is_used = True
         if self._others(self.reader[place], agent).any():
             raise AccessError(f"writes what another {self.agents} reads")
         if ((shared := self._others(self.writer[place], agent)) & is_changed).any():
@@ -40,15 +52,16 @@ class CheckedMemory:
         """So many workgroups, and threads of each, can reach it. Nothing writes what is given."""
         self.values, self.is_given = values, is_given
         self.is_written = np.full(values.size, is_given)
-        self._threads = threads
+        self._by_threads = (
+            _Accesses(values.size, "thread") if threads > 1 and not is_given else None
+        )
         is_shared = groups > 1 and not is_given
         self._by_groups = _Accesses(values.size, "workgroup") if is_shared else None
-        self.synchronize()
 
     def synchronize(self) -> None:
         """At a barrier, and as a workgroup begins."""
-        is_shared = self._threads > 1 and not self.is_given
-        self._by_threads = _Accesses(self.values.size, "thread") if is_shared else None
+        if self._by_threads and self._by_threads.is_used:
+            self._by_threads = _Accesses(self.values.size, "thread")
 
     def _place(self, start: int, count: int) -> slice:
         if not 0 <= start <= self.values.size - count:

@@ -11,7 +11,9 @@ from ferrule_lowering.stablehlo.write.syntax import joined
 
 def show(kernel: ir.Kernel) -> str:
     indices = joined(f"i{each}" for each in kernel.indices)
-    lines = [f"kernel {kernel.name}({indices}) on {kernel.groups} x {kernel.threads} threads:"]
+    lines = [
+        f"kernel {kernel.name}({indices}) on {_index(kernel.groups)} x {kernel.threads} threads:"
+    ]
     for number, space, dtype, size, _ in kernel.buffers:
         lines.append(f"  {space} b{number}: {dtypes.SHORT_NAMES[dtype]}[{_index(size)}]")
     lines += _block(kernel.body)
@@ -77,6 +79,9 @@ def _lines(statement: ir.Statement) -> Iterator[str]:
             yield f"{_place(buffer, index, count)} = {_names(value)}"
         case ir.Prefetch(buffer, index, purpose):
             yield f"prefetch b{buffer.number}[{_index(index)}] to {purpose}"
+        case ir.Parallel(body):
+            yield "in parallel:"
+            yield from _block(body)
         case ir.Barrier():
             yield "barrier"
         case ir.IndexArithmetic(variable, operation, left, right):
@@ -101,6 +106,10 @@ def _value(statement: ir.Statement) -> str:
             return f"multiply_add({_names(*operands)})"
         case ir.WordProducts(_, operands):
             return f"word_products({_names(*operands)})"
+        case ir.TensorProduct(_, operands):
+            return f"tensor_product({_names(*operands)})"
+        case ir.Exchange(_, value, distance):
+            return f"exchange({_names(value)}, {distance})"
         case ir.Pack(_, operands):
             return f"pack({_names(*operands)})"
         case ir.Shuffle(_, operands, lanes):

@@ -111,6 +111,14 @@ def _is_well_typed(statement: ir.Statement) -> bool:
         case ir.WordProducts(result, (x, y, z)):
             sizes = {each.width * each.dtype.itemsize for each in (x, y, z)}
             return _spec(z) == _spec(result) and len(sizes) == 1
+        case ir.TensorProduct(result, (*factors, sums)):
+            are_pairs = [(x.dtype.itemsize, x.width) for x in factors] == [(2, 2)] * 6
+            return are_pairs and _spec(sums) == _spec(result) == Spec([4], dtypes.FLOAT32)
+        case ir.Exchange(result, value, distance):
+            is_word = value.width == 1 and value.dtype.itemsize == 4
+            return is_word and _spec(result) == _spec(value) and 0 < distance < ir.WARP
+        case ir.Parallel():
+            return False
         case ir.Pack(result, operands):
             are_scalars = set(map(_spec, operands)) == {Spec([1], result.dtype)}
             return are_scalars and result.width > 1 and len(operands) in (1, result.width)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ferrule import dtypes
+from ferrule import dims, dtypes
 from ferrule.control.scan import scan_over
 from ferrule.ir import Var
 from ferrule.numpy.arithmetic import is_nan
@@ -23,13 +23,23 @@ from ferrule_lowering.decompose import running
 from ferrule_lowering.rules import on
 from ferrule_lowering.target import Machine
 
+#: On a GPU, a thread takes a line in order if that is so short, or if there are so many.
+_LONGEST_FOR_A_THREAD, _MANY_THREADS = 256, 1024
+
 
 def running_as_loop(machine: Machine) -> Rule:
     """A step costs little in a kernel of our own, and much anywhere else."""
 
     @on(Running, Recurrence)
     def rule(primitive: Running | Recurrence, *operands: Var) -> Var:
-        form = running.in_order if machine.has_vector_kernels else running.by_doubling
+        shape = operands[0].shape
+        is_short = dims.bounds(shape[primitive.axis])[1] <= _LONGEST_FOR_A_THREAD
+        is_wide = (
+            dims.bounds(dims.product(shape[: primitive.axis] + shape[primitive.axis + 1 :]))[0]
+            >= _MANY_THREADS
+        )
+        in_order = machine.has_vector_kernels or (machine.kernels and (is_short or is_wide))
+        form = running.in_order if in_order else running.by_doubling
         return form(primitive, *operands)
 
     return rule

@@ -31,7 +31,7 @@ from ferrule_lowering.iree.host_loops import (
 from ferrule_lowering.iree.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
 from ferrule_lowering.iree.stacks import is_read_in_place, row_in_place
-from ferrule_lowering.iree.updates import InPlace
+from ferrule_lowering.iree.updates import InPlace, ties
 from ferrule_lowering.iree.workarounds.submissions import submit
 from ferrule_lowering.rules import on
 from ferrule_lowering.stablehlo.write.control import write_sized
@@ -152,18 +152,22 @@ def _read_size_for_good(primitive: ReadSize, writer: Writer, value: Value) -> li
     return []
 
 
-def without_scopes(program: Program) -> Program:
-    """Only for writing. A scope is no block on the host, so arrays are updated across its edges."""
+def without_scopes(program: Program, opens: bool = True) -> Program:
+    """Only for writing. A scope is no block on the host, so arrays are updated across its edges.
+
+    It `opens` the program's own, and in any case those of each loop that updates carries in place.
+    """
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
-        scope = equation.primitive
-        if not isinstance(scope, HostWithSize):
-            return None
-        bind(ReadSize(scope.size), operands[0])
-        return inline(scope.body, operands[1:], rule)
+        primitive = equation.primitive
+        if isinstance(primitive, HostWithSize) and opens:
+            bind(ReadSize(primitive.size), operands[0])
+            return inline(primitive.body, operands[1:], rule)
+        inside = partial(without_scopes, opens=bool(ties(primitive)))
+        return bind(primitive.map_programs(inside), *operands)
 
-    has_scope = any(isinstance(each.primitive, HostWithSize) for each in program.equations)
-    if not has_scope or ragged_names(program):
+    opens &= not ragged_names(program)
+    if not any(isinstance(each.primitive, HostWithSize) for each in program.walk()):
         return program
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)
 

@@ -1,7 +1,7 @@
 """What the host's code needs to know of a kernel: which memory it writes."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeGuard
 
 from ferrule.ir import Primitive
 from ferrule.ops.base import Operation
@@ -17,11 +17,16 @@ class KernelCall(Operation):
         """For each result that is written in place, its operand."""
         return {}
 
+    @property
+    def alignment(self) -> int:
+        """In bytes, of each buffer. IREE assumes 64."""
+        return 64
+
     def overwriting(self, operand: int, result: int) -> Self | None:
         """The same kernel with one more tie, if it can write that result over that operand."""
         return None
 
 
-def gives_new_arrays(primitive: Primitive) -> bool:
+def gives_new_arrays(primitive: Primitive) -> TypeGuard[KernelCall]:
     """Apart from those that it ties."""
     return isinstance(primitive, KernelCall) and not primitive.passes_operands_on

@@ -12,14 +12,12 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer
 
 #: In bytes. A smaller row is copied in less time than the host takes to find it.
 _SMALLEST_ROW = 2**14
-#: What IREE assumes of every buffer that it is given.
-_ALIGNMENT = 64
 
 
 def is_read_in_place(body: Program, row: Var) -> bool:
     """Only if kernels read it and nothing else sees it, as IREE takes it for memory of its own."""
     size = row.spec.size * row.dtype.itemsize
-    if not is_static(row.shape) or size < _SMALLEST_ROW or size % _ALIGNMENT:
+    if not is_static(row.shape) or size < _SMALLEST_ROW:
         return False
     names = {row}
     for primitive, operands, results, _ in body.equations:
@@ -27,8 +25,10 @@ def is_read_in_place(body: Program, row: Var) -> bool:
             continue
         if isinstance(primitive, Reshape):
             names.update(results)
-        elif not gives_new_arrays(primitive) or any(
-            operands[n] in names for n in ties(primitive).values()
+        elif (
+            not gives_new_arrays(primitive)
+            or size % primitive.alignment
+            or any(operands[n] in names for n in ties(primitive).values())
         ):
             return False
     return names.isdisjoint(body.outputs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ferrule import dims
 from ferrule.dims import Size
@@ -35,44 +36,53 @@ class BlockKernel(RowKernel):
     """`split_into_blocks` can cut its body. None of its results is a sum over the rows."""
 
     def launch(self, *operands: Spec) -> Launch:
-        split = split_into_blocks(self.body)
-        assert split is not None
-        return _Writer(self, split, operands).launch()
+        return _Writer(self, operands).launch()
+
+    @cached_property
+    def cut(self) -> Split:
+        found = split_into_blocks(self.body)
+        assert found is not None
+        return found
+
+    @property
+    def block(self) -> int:
+        return BLOCK
+
+    @property
+    def parts(self) -> Size:
+        """Workgroups share out the blocks of a row too, unless those add up."""
+        if self.cut.sums:
+            return 1
+        wanted = shares(MOST_GROUPS, dims.maximum(self.rows, 1))
+        return dims.minimum(wanted, shares(length_of(self.cut), _FEWEST_BLOCKS * BLOCK))
+
+    def frame(self) -> Frame:
+        return Frame("blocks", self.machine, self.groups)
 
 
-def task_count(rows: Size, split: Split) -> Size:
-    return rows * _parts(rows, split)
-
-
-def _length(split: Split) -> Size:
+def length_of(split: Split) -> Size:
     x, axis = next(iter(split.axes.items()))
     return x.shape[axis]
 
 
-def _parts(rows: Size, split: Split) -> Size:
-    """Workgroups share out the blocks of a row too, unless those add up."""
-    wanted = shares(MOST_GROUPS, dims.maximum(rows, 1))
-    return 1 if split.sums else dims.minimum(wanted, shares(_length(split), _FEWEST_BLOCKS * BLOCK))
-
-
 class _Writer:
-    def __init__(self, kernel: BlockKernel, split: Split, operands: Sequence[Spec]) -> None:
+    def __init__(self, kernel: BlockKernel, operands: Sequence[Spec]) -> None:
+        split = kernel.cut
         self.kernel, self.split, self.masking = kernel, split, find_masking(kernel.body, split)
-        self.frame = frame = Frame("blocks", kernel.machine, kernel.groups)
+        self.frame = frame = kernel.frame()
         self.code, self.whole = frame.code, Generator(frame)
         self.arrays = [flat_operand(frame, each) for each in operands]
-        self.share = frame.share_of(task_count(kernel.rows, split))
-        frame.claim_scratch(*self.share)
+        self.each_task = frame.claimed_tasks(kernel.rows * kernel.parts)
         self.results = [frame.array_parameter("result", spec) for spec in kernel.infer()]
         self.step = closed(split.step, [*split.sums, *kernel.body.outputs])
 
     def launch(self) -> Launch:
-        self.code.loop(*self.share, 1, self._task)
+        self.each_task(self._task)
         return self.frame.launch()
 
-    def _task(self, task: Index, _: Registers) -> None:
+    def _task(self, task: Index) -> None:
         code, body, split = self.code, self.kernel.body, self.split
-        parts = self.frame.sizes.extent(_parts(self.kernel.rows, split))
+        parts = self.frame.sizes.extent(self.kernel.parts)
         part, row = code.digits(task, parts)
         inputs = (replace(x, ahead=0) for x in self.kernel.row_inputs(self.frame, self.arrays, row))
         values: dict[Var, Array] = dict(zip(body.inputs, inputs, strict=True))
@@ -81,16 +91,17 @@ class _Writer:
         self._prepare(values)
         outputs = [(y, z.row(row)) for y, z in zip(body.outputs, self.results, strict=True)]
         totals = {y: self.whole.copied(filled(self.frame.shape(y), 0, y.dtype)) for y in split.sums}
-        length = self.frame.sizes.extent(_length(split))
+        length = self.frame.sizes.extent(length_of(split))
+        height = self.kernel.block
         fewest_keys = self._fewest_keys(values)
 
         def one_block(turn: Index, _: Registers) -> None:
             # A part takes every so-many block, as under a causal mask the later ones cost more.
-            start = (turn * parts + part) * BLOCK
-            size: Extent = BLOCK
-            if not isinstance(length, int) or length % BLOCK:
+            start = (turn * parts + part) * height
+            size: Extent = height
+            if not isinstance(length, int) or length % height:
                 size = self.frame.sizes.at_most(
-                    code.on_indices("minimum", length - start, BLOCK), BLOCK
+                    code.on_indices("minimum", length - start, height), height
                 )
             block = _Block(self, start, size, values, fewest_keys)
             found = dict(zip(self.step.outputs, block.run(self.step), strict=True))
@@ -100,7 +111,7 @@ class _Writer:
                 if y in split.axes:
                     copy(code, found.get(y) or block.part(y, values[y]), block.part(y, target))
 
-        turns = code.on_indices("divide", code.blocks(length, BLOCK) + parts - 1 - part, parts)
+        turns = code.on_indices("divide", code.blocks(length, height) + parts - 1 - part, parts)
         code.loop(0, turns, 1, one_block)
         values |= totals
         self._run(after, values)
@@ -121,7 +132,7 @@ class _Writer:
             value = values[x]
             if x in self.split.axes:
                 continue
-            if x in rights:
+            if x in rights and not self.code.machine.is_gpu:
                 values[x] = as_right_operand(self.frame, value)
             elif isinstance(value, Recipe) and value.depth:
                 values[x] = self.whole.copied(value)

@@ -30,6 +30,15 @@ class Launch(NamedTuple):
     #: Whether it has a `Claim`, whose marks are one more operand, updated in place.
     claims: bool = False
 
+    @property
+    def groups(self) -> Size:
+        count = self.kernel.groups
+        return (
+            count
+            if isinstance(count, int)
+            else self.sizes[self.kernel.indices.index(*count.variables)]
+        )
+
 
 @dataclass(frozen=True)
 class Dispatch(KernelCall):
@@ -41,6 +50,11 @@ class Dispatch(KernelCall):
     def contents(self) -> Program | None:
         """The operations that it fuses."""
         return None
+
+    @property
+    def alignment(self) -> int:
+        """A Vulkan device may ask for 256."""
+        return 256 if self.machine.is_spirv else super().alignment
 
     def why_stored(self, result: int) -> str:
         """Why a result is not computed in the kernel that reads it."""
@@ -80,14 +94,17 @@ def call(
     kernel, sizes, scratch_bytes, claims = launch
     count = len(results)
     if claims:
-        marks = writer.compose(lambda: zeros(Spec([kernel.groups], np.int32)))
+        marks = writer.compose(lambda: zeros(Spec([launch.groups], np.int32)))
         operands, results = [*operands, marks], [*results, marks]
     indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
+    workload = ""
+    if not isinstance(launch.groups, int):
+        workload = f"[{index(writer, launch.groups)}]"
     scratch = [Spec([scratch_bytes], np.int8)] * kernel.has_scratch
     if machine.is_spirv:
         # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
         writer.flags.add("--iree-scheduling-optimize-bindings=false")
-    if not machine.is_gpu:
+    if machine.kernels:
         writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)
@@ -103,7 +120,7 @@ def call(
     )
     values = [writer.value(kernel.name, x if isinstance(x, Spec) else x.spec) for x in wanted]
     writer.statement(
-        f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}({names}) : "
+        f"{writer.use(*values)} = flow.dispatch @{symbol}::@{symbol}{workload}({names}) : "
         f"({operand_types}) -> ({types})"
     )
     return values[:count]

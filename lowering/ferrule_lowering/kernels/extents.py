@@ -94,11 +94,17 @@ class Sizes:
             "floor_divide" if atom.function == "floordiv" else "modulo", left, right
         )
 
-    def capacity(self, extent: Extent) -> Size:
-        """Of an extent that stands for a size of the program."""
+    def meaning(self, extent: Extent) -> Size:
+        """The size of the program that an extent stands for."""
         if isinstance(extent, int):
             return extent
         terms = (n * dims.product(self._meanings[each] for each in m) for m, n in extent.terms)
-        found = capacity(sum(terms, extent.constant), [scope.name for scope in self._scopes])
+        return sum(terms, extent.constant)
+
+    def least(self, extent: Extent) -> int:
+        return int(max(dims.bounds(self.meaning(extent))[0], 0))
+
+    def capacity(self, extent: Extent) -> Size:
+        found = capacity(self.meaning(extent), [scope.name for scope in self._scopes])
         assert found is not None
         return found

@@ -1,7 +1,7 @@
 """What a kernel's code works within: its parameters, its share of the work and its own memory."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ferrule import dims
@@ -26,8 +26,8 @@ _SMALL_BYTES = 512
 class Frame:
     """Declare the kernel's operands and its results in the order of the call."""
 
-    def __init__(self, name: str, machine: Machine, groups: int) -> None:
-        self.name, self.groups, self.code = name, groups, Code(machine)
+    def __init__(self, name: str, machine: Machine, groups: int, code: Code | None = None) -> None:
+        self.name, self.groups, self.code = name, groups, code or Code(machine)
         self.sizes = Sizes(self.code)
         self._stack_used = 0
         #: In lines of `ALIGNMENT` bytes: what a workgroup uses of scratch, and where that starts.
@@ -50,19 +50,28 @@ class Frame:
             code.block = [ir.If(has_tasks, [ir.Claim(part, taken, body)])]
         else:
             code.prologue.append(ir.Define(self._scratch_start, self._part * used))
-        kernel, parameters = code.finished(self.name, self.groups), tuple(self.sizes.parameters)
+        kernel, parameters = self.finished(), tuple(self.sizes.parameters)
         return Launch(
             kernel, parameters, self._scratch_used * ALIGNMENT * self._parts, bool(self._claim)
         )
 
-    def claim_scratch(self, start: Index, stop: Index) -> None:
-        """A workgroup with these tasks takes a free part, so only one for each core is touched.
+    def finished(self) -> ir.Kernel:
+        return self.code.finished(self.name, self.groups)
 
-        Call it between declaring the operands and the results.
+    def each_task(self, count: Size, visit: Callable[[Index], None]) -> None:
+        """Shares out so many tasks among the workgroups."""
+        self.code.loop(*self.share_of(count), 1, lambda task, _: visit(task))
+
+    def claimed_tasks(self, count: Size) -> Callable[[Callable[[Index], None]], object]:
+        """Like `each_task`, but a workgroup takes a free part of the scratch buffer.
+
+        So only one for each core is touched. Call it between the operands and the results.
         """
+        share = self.share_of(count)
         with self.code.within(self.code.prologue):
             taken = self.code.buffer("updated", INT32, self.groups)
-            self._claim = taken, self.code.test("within", start, stop)
+            self._claim = taken, self.code.test("within", *share)
+        return lambda visit: self.code.loop(*share, 1, lambda task, _: visit(task))
 
     def shape(self, x: Var | Spec) -> Extents:
         return tuple(map(self.sizes.extent, x.shape))

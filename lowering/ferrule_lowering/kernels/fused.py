@@ -86,8 +86,11 @@ class SerialKernel(FusedKernel):
     def can_overwrite(self, operand: int) -> bool:
         return True
 
+    def frame(self) -> Frame:
+        return Frame("serial", self.machine, 1)
+
     def launch(self, *specs: Spec) -> Launch:
-        frame = Frame("serial", self.machine, 1)
+        frame = self.frame()
         generator, (operands, results) = Generator(frame), self.parameters(frame)
         pairs = zip(self.body.outputs, results, strict=True)
         generator.destinations = {var: y for var, y in pairs if y not in operands}

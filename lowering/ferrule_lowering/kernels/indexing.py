@@ -3,11 +3,11 @@
 import functools
 from collections.abc import Callable, Sequence
 
-from ferrule.dtypes import BOOL
+from ferrule.dtypes import BOOL, UINT64
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.elementwise import bitwise_and, bitwise_xor, equal, greater_equal, less
 from ferrule.ops.indexing import COMBINERS, Gather, Scatter
-from ferrule.ops.pointwise import add
+from ferrule.ops.pointwise import Bitcast, add
 from ferrule.ops.slicing import UpdateSlice
 from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import LANE, Extent, Extents, Index
@@ -21,13 +21,14 @@ from ferrule_lowering.kernels.arrays import (
     below,
     strided,
 )
+from ferrule_lowering.kernels.cooperation import Cooperative
 from ferrule_lowering.kernels.elements import across_lanes
 from ferrule_lowering.kernels.generator import Generator, Site, generate
 from ferrule_lowering.kernels.operations import combined, number
 from ferrule_lowering.optimize.whole_arrays import MostlyDenseGather
 
 
-def _detached(site: Site, x: Array, *others: Array) -> list[Array]:
+def detached(site: Site, x: Array, *others: Array) -> list[Array]:
     """`others`, read now if they would read `x` while it is being updated."""
     return [site.generator.copied(each) if each.regions & x.regions else each for each in others]
 
@@ -131,10 +132,10 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
             found.store(code, lanes, code.gathered([Reader(code).read(row, (), 1) for row in rows]))
         return found.load(code, lanes, width)
 
-    is_mostly_dense = isinstance(primitive, MostlyDenseGather) and not code.machine.is_gpu
+    is_mostly_dense = isinstance(primitive, MostlyDenseGather)
     if not site.generator.stores_values:
         return Recipe(site.shape, site.dtype, element, depth=1)
-    if is_mostly_dense:
+    if is_mostly_dense or (isinstance(code, Cooperative) and indices[0].shape):
         nests.copy(
             code, Recipe(site.shape, site.dtype, element, x.regions, 1), result := site.allocate()
         )
@@ -150,10 +151,22 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
     return result
 
 
+def are_inside(code: Code, indices: Registers, shape: Extents) -> Register:
+    tests = []
+    for index, size in zip(indices, shape, strict=False):
+        if code.machine.is_spirv:  # Mesa 22 misorders a constant and an int64 that was an int32
+            unsigned = (code.apply(Bitcast(UINT64), x) for x in (index, number(code, size)))
+            tests.append(code.apply(less, *unsigned))
+        else:
+            tests.append(code.apply(greater_equal, index, number(code, 0)))
+            tests.append(code.apply(less, index, number(code, size)))
+    return functools.reduce(functools.partial(code.apply, bitwise_and), tests)
+
+
 @generate.register
 def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
     is_single = not others[1].shape
-    updates, *indices = others if is_single else _detached(site, x, *others)
+    updates, *indices = others if is_single else detached(site, x, *others)
     values = [Reader(site.code).read(index, (), 1) for index in indices] if is_single else []
     # Where the write is not dropped, these are its indices too.
     moved = (
@@ -164,12 +177,7 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
     code, result = site.code, site.updatable(x)
 
     def visit(place: Place, values: list[Register]) -> None:
-        tests = [
-            code.apply(compare, value, number(code, limit))
-            for value, size in zip(values, x.shape, strict=False)
-            for compare, limit in ((greater_equal, 0), (less, size))
-        ]
-        with code.when(functools.reduce(functools.partial(code.apply, bitwise_and), tests)):
+        with code.when(are_inside(code, values, x.shape)):
             where = list(map(Index.of, moved)) or list(map(code.to_index, values))
             target, new = below(result, where), below(updates, place)
             if primitive.kind != "set":

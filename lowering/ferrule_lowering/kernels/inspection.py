@@ -11,6 +11,7 @@ from ferrule.spec import Spec, static
 from ferrule.trace.builder import bind
 from ferrule_lowering.codegen.interpreter import interpret
 from ferrule_lowering.codegen.ir import Kernel
+from ferrule_lowering.codegen.traffic import Traffic
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.rules import on, run_pass
@@ -23,6 +24,7 @@ class _Interpreted(Operation):
     scratch_bytes: Size
     results: tuple[Spec, ...]
     ties: tuple[tuple[int, int], ...] = field(repr=False)
+    traffic: Traffic | None = field(repr=False)
     multiple_results = True
 
     def infer(self, *operands: Spec) -> list[Spec]:
@@ -32,26 +34,28 @@ class _Interpreted(Operation):
         ties = dict(self.ties)
         fresh = [n for n in range(len(self.results)) if n not in ties]
         specs = [self.results[n] for n in fresh]
-        found = interpret(self.kernel, static(self.sizes), operands, specs, int(self.scratch_bytes))
+        found = interpret(
+            self.kernel, static(self.sizes), operands, specs, int(self.scratch_bytes), self.traffic
+        )
         by_position = dict(zip(sorted(ties, key=ties.__getitem__) + fresh, found, strict=True))
         return [by_position[n] for n in range(len(found))]
 
 
-def with_interpreted_kernels(program: Program) -> Program:
+def with_interpreted_kernels(program: Program, traffic: Traffic | None = None) -> Program:
     """Verifies each kernel. The program then runs its code, where it ran what that stands for."""
 
     @on(Dispatch)
     def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:
         specs = [x.spec for x in operands]
-        kernel, sizes, scratch_bytes, claims = primitive.launch(*specs)
+        kernel, sizes, scratch_bytes, claims = launch = primitive.launch(*specs)
         verify(kernel)
         wanted = tuple(primitive.listed(primitive.infer(*specs)))
         ties = tuple(primitive.ties.items())
         if claims:
-            marks = zeros(Spec([kernel.groups], "int32"))
+            marks = zeros(Spec([launch.groups], "int32"))
             ties += ((len(wanted), len(operands)),)
             operands, wanted = (*operands, marks), (*wanted, marks.spec)
-        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, ties), *operands)
+        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, ties, traffic), *operands)
         results = results[: len(results) - claims]
         return results if primitive.multiple_results else results[0]
 

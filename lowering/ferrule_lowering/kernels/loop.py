@@ -16,7 +16,6 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
 from ferrule_lowering.barriers import viewed
 from ferrule_lowering.codegen.indices import Extents, Index
-from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.iree.host_loops import conditional_loop, stacking_loop
 from ferrule_lowering.iree.host_values import LARGEST_SIZE, ask_host, index, keep_alive
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
@@ -37,8 +36,6 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 from ferrule_lowering.target import Machine
 
 WORK_PER_CHUNK = cost.WORK_PER_POLL
-#: Some Vulkan drivers end a kernel's loops after 65,535 iterations in all.
-_WORK_PER_GPU_CHUNK = 2**15
 #: With more lanes in one workgroup, a step's values would leave the first-level cache.
 _MOST_LANES = 256
 #: With more work in a step, a lane fills vectors by itself.
@@ -80,18 +77,21 @@ class LoopKernel(Dispatch):
     ) -> Self:
         return replace(self, loop=self.loop.specialized(on_sizes, on_programs))
 
+    def plan(self, operands: Sequence[Spec]) -> "Plan":
+        return Plan(self, operands)
+
     def is_stepped(self, operands: Sequence[Var]) -> bool:
         """Whether the host calls it in a loop."""
-        return isinstance(self.loop, While) or Plan(self, [x.spec for x in operands]).is_chunked
+        return isinstance(self.loop, While) or self.plan([x.spec for x in operands]).is_chunked
 
     def launch(self, *operands: Spec) -> Launch:
         """The host calls the same kernel in chunks of steps, and polls for Ctrl-C between them."""
-        return _launch(self, Plan(self, list(operands)), in_place=False)
+        return _launch(self, self.plan(operands), in_place=False)
 
 
-def loop_kernel(loop: Scan | While, operands: Sequence[Var], machine: Machine) -> LoopKernel:
+def with_carries_in_place(kernel: LoopKernel, operands: Sequence[Var]) -> LoopKernel:
     """A large carry of which the steps replace parts is not copied, if one workgroup does all."""
-    kernel, body = LoopKernel(loop, machine=machine), loop.body
+    loop, body = kernel.loop, kernel.loop.body
     arrays = list(map(viewed, operands))
     updated = tuple(
         n
@@ -101,7 +101,7 @@ def loop_kernel(loop: Scan | While, operands: Sequence[Var], machine: Machine) -
         and arrays.count(arrays[n]) == 1
         and origin(body, body.outputs[n]) == n
     )
-    if not updated or Plan(kernel, [x.spec for x in operands]).axes:
+    if not updated or kernel.plan([x.spec for x in operands]).axes:
         return kernel
     if kernel.is_stepped(operands):
         updated = tuple(n for n in updated if is_static(operands[n].shape))
@@ -124,34 +124,57 @@ def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> S
 class Plan:
     """How a loop is shared out among workgroups, and cut into chunks of steps."""
 
-    def __init__(self, primitive: LoopKernel, specs: list[Spec]) -> None:
-        loop = primitive.loop
+    def __init__(self, primitive: LoopKernel, specs: Sequence[Spec]) -> None:
+        loop, self.machine = primitive.loop, primitive.machine
         self.operands, self.results = (
             tuple(map(Var, each)) for each in (specs, loop.infer(*specs))
         )
         self.step_work = max(cost.work(loop.body), 1)
         self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
         self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
+        #: Whether a step holds a loop that no chunk bounds.
+        self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
+        self.block: Size = _BLOCK
+        #: In steps.
+        self.chunk = dims.maximum(self.share_out(loop), 1)
+        self.steps = loop.length if isinstance(loop, Scan) else self.chunk
+        self.is_chunked = not is_static((self.steps, self.chunk)) or self.steps > self.chunk
+
+    def share_out(self, loop: Scan | While) -> Size:
+        """Sets the `block` and the `groups`, and gives the steps that one call may take."""
         is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
-        is_shared = not primitive.machine.is_gpu and (
-            is_worth_threads or cost.may_grow(*self.results)
-        )
+        is_shared = is_worth_threads or cost.may_grow(*self.results)
         fewest = fewest_lanes(self.results[0], self.axes.get(self.results[0], 0))
         self.blocks = _block_count(self.lanes, fewest, self.step_work, is_shared)
-        self.block: Size = _BLOCK
         self.groups = MOST_GROUPS if is_shared else 1
         if isinstance(self.lanes, int):
             block = -(-self.lanes // int(self.blocks))
             self.block, self.groups = block, -(-self.lanes // block)
-        most = _WORK_PER_GPU_CHUNK if primitive.machine.is_gpu else WORK_PER_CHUNK
         work = cost.run_time_work(loop.body)
-        self.chunk = dims.maximum(
-            most // (self.step_work if isinstance(work, int) else dims.maximum(work, 1)), 1
+        return WORK_PER_CHUNK // (
+            self.step_work if isinstance(work, int) else dims.maximum(work, 1)
         )
-        #: Whether a step holds a loop that no chunk bounds.
-        self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
-        self.steps = loop.length if isinstance(loop, Scan) else self.chunk
-        self.is_chunked = not is_static((self.steps, self.chunk)) or self.steps > self.chunk
+
+    def frame(self) -> Frame:
+        return Frame("loop", self.machine, self.groups)
+
+    def each_block(self, frame: Frame, run_block: Callable[[Index], None]) -> None:
+        """`run_block` is given the first lane of each that is this workgroup's."""
+        code, sizes = frame.code, frame.sizes
+        if isinstance(self.lanes, int) and isinstance(self.block, int):
+            # The last workgroup may overlap the one before it. Both then write the same values.
+            run_block(code.on_indices("minimum", code.group * self.block, self.lanes - self.block))
+            return
+        lanes, blocks = sizes.extent(self.lanes), sizes.extent(self.blocks)
+
+        def sized_block(number: Index) -> None:
+            first, last = (code.on_indices("divide", (number + n) * lanes, blocks) for n in (0, 1))
+            with code.when(code.test("within", first, last)):
+                sizes.enter(_BLOCK, code.on_indices("minimum", last - first, _MOST_LANES))
+                run_block(first)
+                sizes.leave()
+
+        frame.each_task(self.blocks, sized_block)
 
     def part_of(self, var: Var) -> Spec:
         """What one block of lanes holds of a value."""
@@ -166,7 +189,7 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
 
     The stacks come before the carries among those if they are written `in_place`.
     """
-    loop, frame = primitive.loop, Frame("loop", primitive.machine, plan.groups)
+    loop, frame = primitive.loop, plan.frame()
     code, sizes = frame.code, frame.sizes
 
     def shape_of(var: Var) -> Extents:
@@ -205,20 +228,7 @@ def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
             if var not in tied:
                 copy(code, carry, part(var))
 
-    if isinstance(plan.lanes, int) and isinstance(plan.block, int):
-        # The last workgroup may overlap the one before it. Both then write the same values.
-        run_block(code.on_indices("minimum", code.group * plan.block, plan.lanes - plan.block))
-        return frame.launch()
-    lanes, blocks = sizes.extent(plan.lanes), sizes.extent(plan.blocks)
-
-    def sized_block(number: Index, _: Registers) -> None:
-        first, last = (code.on_indices("divide", (number + n) * lanes, blocks) for n in (0, 1))
-        with code.when(code.test("within", first, last)):
-            sizes.enter(_BLOCK, code.on_indices("minimum", last - first, _MOST_LANES))
-            run_block(first)
-            sizes.leave()
-
-    code.loop(*frame.share_of(plan.blocks), 1, sized_block)
+    plan.each_block(frame, run_block)
     return frame.launch()
 
 
@@ -240,7 +250,7 @@ def call_watched(
 
 @emit.register
 def _loop_kernel(primitive: LoopKernel, writer: Writer, *operands: Value) -> list[Value]:
-    loop, plan = primitive.loop, Plan(primitive, [operand.spec for operand in operands])
+    loop, plan = primitive.loop, primitive.plan([operand.spec for operand in operands])
     carries, others = chunks([as_signless(writer, operand) for operand in operands], loop.carries)
     carry_specs, stack_specs = chunks(
         [signless_spec(var.spec) for var in plan.results], loop.carries

@@ -9,6 +9,7 @@ from ferrule_lowering.codegen.builder import Code
 from ferrule_lowering.codegen.indices import LANE, Extent, Index
 from ferrule_lowering.codegen.ir import Registers
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
+from ferrule_lowering.kernels.cooperation import Cooperative, is_private
 from ferrule_lowering.kernels.elements import transposed
 
 #: An array this small is scalars: moving them in and out of vectors would cost more.
@@ -66,6 +67,9 @@ def nest(
 
 def copy(code: Code, source: Array, target: Memory, along: int | None = None) -> None:
     """A recipe is read in vectors `along` the axis on which its memory is contiguous, if given."""
+    if isinstance(code, Cooperative) and not is_private(target):
+        code.copy([source], [target])
+        return
     if not (axes := _crossed_axes(code, source, target, along)):
         _copy_in_lines(code, source, target)
         return
@@ -89,7 +93,11 @@ def copy_together(code: Code, sources: Sequence[Array], targets: Sequence[Memory
 
 
 def _copy_in_lines(code: Code, source: Array, target: Memory) -> None:
-    if not code.machine.is_gpu and target.shape[-1:] == (2,) and target.strides[-2:] == (2, 1):
+    if (
+        not isinstance(code, Cooperative)
+        and target.shape[-1:] == (2,)
+        and target.strides[-2:] == (2, 1)
+    ):
         _copy_in_pairs(code, source, target)
     else:
         _copy_in_vectors(code, [source], [target])

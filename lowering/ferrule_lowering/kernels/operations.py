@@ -32,6 +32,8 @@ from ferrule_lowering.kernels.arrays import (
     filled,
     row_major,
 )
+from ferrule_lowering.kernels.computed_views import padded, reshaped
+from ferrule_lowering.kernels.cooperation import Cooperative
 from ferrule_lowering.kernels.dots import multiply_by_dots
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.functions import applied
@@ -50,10 +52,10 @@ def _constant(primitive: Constant, site: Site) -> Array:
 
 def written_out(frame: Frame, value: NumPyArray, target: Memory | None = None) -> Memory:
     target = target or frame.allocate(value.shape, value.dtype, on_stack=True)
-    for place, element in np.ndenumerate(value):
-        target.store(
-            frame.code, tuple(map(Index, place)), frame.code.constant(element, value.dtype)
-        )
+    with frame.code.in_parallel():
+        for place, element in np.ndenumerate(value):
+            constant = frame.code.constant(element, value.dtype)
+            target.store(frame.code, tuple(map(Index, place)), constant)
     return target
 
 
@@ -140,8 +142,11 @@ def _reshape(primitive: Reshape, site: Site, x: Array) -> Array:
             return tuple(Index() if size == 1 else next(real) for size in x.shape)
 
         return x.remap(shape, source)
-    dense = x if isinstance(x, Memory) and x.is_dense else site.generator.copied(x, dense=True)
-    return replace(dense, shape=shape, strides=row_major(shape))
+    if not (isinstance(x, Memory) and x.is_dense):
+        if isinstance(site.code, Cooperative):
+            return reshaped(x, shape)
+        x = site.generator.copied(x, dense=True)
+    return replace(x, shape=shape, strides=row_major(shape))
 
 
 def _as_one_view(axis: int, parts: Sequence[Array]) -> Memory | None:
@@ -170,6 +175,9 @@ def _concatenate(primitive: Concatenate, site: Site, *parts: Array) -> Array:
 
 @generate.register
 def _pad(primitive: Pad, site: Site, x: Array) -> Array:
+    if isinstance(site.code, Cooperative):
+        may_be_empty = not all(site.frame.sizes.least(size) for size in x.shape)
+        return padded(x, site.shape, site.extents(primitive.starts), primitive.steps, may_be_empty)
     result = site.allocate()
     nests.copy(site.code, filled(site.shape, 0, site.dtype), result)
     nests.copy(
@@ -204,13 +212,22 @@ def _fold(primitive: Fold, site: Site, x: Array) -> Array:
 
 @generate.register
 def _reduce(primitive: Reduce, site: Site, x: Array) -> Array:
-    result = site.allocate()
-    folds.reduce(site.code, primitive, x, result)
+    code, result = site.code, site.allocate()
+    if isinstance(code, Cooperative):
+        code.reduce(primitive, x, result)
+    else:
+        folds.reduce(code, primitive, x, result)
     return result
 
 
 @generate.register
 def _dot_general(primitive: DotGeneral, site: Site, x: Array, y: Array) -> Array:
+    if isinstance(site.code, Cooperative):
+        x, y = (
+            site.generator.stored(v) if isinstance(v, Recipe) and v.depth else v for v in (x, y)
+        )
+        site.code.multiply(primitive, x, y, result := site.allocate())
+        return result
     assert isinstance(primitive, MatrixProduct)
     code, left, result = site.code, site.generator.stored(x), site.allocate(dense=True)
     rows, depth = left.shape[len(site.shape) - 2], left.shape[-1]

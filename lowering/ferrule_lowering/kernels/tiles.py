@@ -65,9 +65,18 @@ class TileKernel(FusedKernel):
             for each in body.equations
         )
 
+    def frame(self) -> Frame:
+        return Frame("tiles", self.machine, self.groups)
+
+    def copy(self, frame: Frame, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
+        tiling.copy(frame, sources, targets)
+
     def launch(self, *specs: Spec) -> Launch:
-        frame = Frame("tiles", self.machine, self.groups)
-        operands, results = self.parameters(frame)
+        frame = self.frame()
+        self.write(frame, *self.parameters(frame))
+        return frame.launch()
+
+    def write(self, frame: Frame, operands: Sequence[Memory], results: Sequence[Memory]) -> None:
         values: dict[Var, Array] = dict(zip(self.body.inputs, operands, strict=True))
         generator, ends = Recipes(frame), {}
         for equation in self.body.equations:
@@ -78,36 +87,41 @@ class TileKernel(FusedKernel):
                 inputs = map(values.__getitem__, equation.operands)
                 values[result] = generate(equation.primitive, site, *inputs)
         if ends:
-            _end(frame, self.body.outputs[0], results[0], ends, values)
+            self._end(frame, self.body.outputs[0], results[0], ends, values)
         else:
-            tiling.copy(frame, [values[x] for x in self.body.outputs], results)
-        return frame.launch()
+            self.copy(frame, [values[x] for x in self.body.outputs], results)
 
-
-def _end(
-    frame: Frame, y: Var, target: Memory, ends: dict[Var, Equation], values: dict[Var, Array]
-) -> None:
-    if y not in ends:
-        tiling.copy(frame, [values[y]], [target])
-        return
-    primitive, operands = ends[y].primitive, ends[y].operands
-    match primitive:
-        case Concatenate(axis):
-            for part, window in zip(operands, _pieces(frame, target, axis, operands), strict=True):
-                _end(frame, part, window, ends, values)
-        case Reduce():
-            stack = replace(target, shape=(1, *target.shape), strides=(0, *target.strides))
-            tiling.reduce(frame, primitive, values[operands[0]], stack)
-        case PartialReduce(reduce):
-            tiling.reduce(frame, reduce, values[operands[0]], target)
-        case _:
-            _, update, *indices = map(values.__getitem__, operands)
-            starts = (
-                list(map(frame.sizes.extent, primitive.starts))
-                if isinstance(primitive, UpdateSlice)
-                else corner(Recipes(frame), target, update.shape, indices)
-            )
-            tiling.copy(frame, [update], [target.window(starts, update.shape)])
+    def _end(
+        self,
+        frame: Frame,
+        y: Var,
+        target: Memory,
+        ends: dict[Var, Equation],
+        values: dict[Var, Array],
+    ) -> None:
+        if y not in ends:
+            self.copy(frame, [values[y]], [target])
+            return
+        primitive, operands = ends[y].primitive, ends[y].operands
+        match primitive:
+            case Concatenate(axis):
+                for part, window in zip(
+                    operands, _pieces(frame, target, axis, operands), strict=True
+                ):
+                    self._end(frame, part, window, ends, values)
+            case Reduce():
+                stack = replace(target, shape=(1, *target.shape), strides=(0, *target.strides))
+                tiling.reduce(frame, primitive, values[operands[0]], stack)
+            case PartialReduce(reduce):
+                tiling.reduce(frame, reduce, values[operands[0]], target)
+            case _:
+                _, update, *indices = map(values.__getitem__, operands)
+                starts = (
+                    list(map(frame.sizes.extent, primitive.starts))
+                    if isinstance(primitive, UpdateSlice)
+                    else corner(Recipes(frame), target, update.shape, indices)
+                )
+                self.copy(frame, [update], [target.window(starts, update.shape)])
 
 
 def _pieces(frame: Frame, whole: Memory, axis: int, parts: Sequence[Var]) -> Iterator[Memory]:

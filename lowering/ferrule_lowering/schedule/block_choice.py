@@ -1,5 +1,9 @@
 """Finds the long rows that can run in blocks, so that attention stores no scores at any length."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
 from ferrule import dims, dtypes
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
@@ -9,7 +13,7 @@ from ferrule.ops.shape import reshape
 from ferrule.trace.builder import bind
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.kernels.block_split import split_into_blocks
-from ferrule_lowering.kernels.blocks import BLOCK, BlockKernel, task_count
+from ferrule_lowering.kernels.blocks import BLOCK, BlockKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.kernels.product_forms import with_kernel_products
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
@@ -34,9 +38,35 @@ _DEEPEST, _FEWEST_DEPTHS = 256, 16
 
 
 def use_block_kernels(program: Program, machine: Machine) -> Program:
-    """A seed is a product whose matrices are large, and are not stored."""
     flow = Dataflow(program)
-    counts = {place: _row_count(each) for place, each in enumerate(flow.equations)}
+    found = {each.region.members[-1]: each for each in find_blocks(flow, machine)}
+
+    def bound(unit: Region | Equation, values: dict[Var, Var]) -> dict[Var, Var] | None:
+        if not isinstance(unit, Region):
+            return None
+        blocks = found[unit.members[-1]]
+        most = int(min(dims.bounds(unit.rows * blocks.kernel.parts)[1], MOST_GROUPS))
+        results = blocks.results(replace(blocks.kernel, groups=max(most, 1)), values)
+        return dict(zip(blocks.outputs, results, strict=True))
+
+    return with_regions(flow, [each.region for each in found.values()], bound) if found else program
+
+
+class Blocks(NamedTuple):
+    region: Region
+    #: With one workgroup.
+    kernel: BlockKernel
+    operands: list[Var]
+    outputs: list[Var]
+
+    def results(self, kernel: BlockKernel, values: dict[Var, Var]) -> list[Var]:
+        stacks = bind(kernel, *map(values.__getitem__, self.operands))
+        return [reshape(x, y.shape) for x, y in zip(stacks, self.outputs, strict=True)]
+
+
+def find_blocks(flow: Dataflow, machine: Machine) -> Iterator[Blocks]:
+    """A seed is a product whose matrices are large, and are not stored."""
+    counts = {place: _row_count(each, machine) for place, each in enumerate(flow.equations)}
     seeds = {n: rows for n, rows in counts.items() if rows is not None and flow.form(n, rows)}
     sizes = [
         flow.equations[n].results[0].spec.size for n, rows in seeds.items() if dims.same(rows, 1)
@@ -52,25 +82,14 @@ def use_block_kernels(program: Program, machine: Machine) -> Program:
             is_plain = not (has_scores or isinstance(primitive, Pointwise))
         return form is not None and not (form.is_sum or is_plain or place in taken)
 
-    kernels, regions = {}, []
     for region in find_regions(flow, seeds, may_join):
         outputs = region_outputs(flow, region)
         scores = {flow.equations[place].results[0] for place in region.members if place in seeds}
         if not scores.issubset(outputs) and (found := _kernel(flow, region, outputs, machine)):
-            kernels[region.members[-1]] = *found, outputs
-            regions.append(region)
-
-    def bound(unit: Region | Equation, values: dict[Var, Var]) -> dict[Var, Var] | None:
-        if not isinstance(unit, Region):
-            return None
-        kernel, operands, outputs = kernels[unit.members[-1]]
-        results = bind(kernel, *map(values.__getitem__, operands))
-        return {y: reshape(result, y.shape) for y, result in zip(outputs, results, strict=True)}
-
-    return with_regions(flow, regions, bound) if regions else program
+            yield Blocks(region, *found, outputs)
 
 
-def _row_count(equation: Equation) -> Size | None:
+def _row_count(equation: Equation, machine: Machine) -> Size | None:
     product = equation.primitive
     if not isinstance(product, DotGeneral):
         return None
@@ -79,8 +98,10 @@ def _row_count(equation: Equation) -> Size | None:
         product.as_matrices(0, x.shape)[1],
         product.as_matrices(1, y.shape)[1][2],
     )
-    is_large = dims.bounds(rows * columns)[1] > _LARGEST_WHOLE
-    is_wide = min(dims.bounds(rows)[1], dims.bounds(columns)[1]) > 4 * BLOCK
+    # A GPU's workgroup has little memory, and its device wants many workgroups.
+    largest, side = (_LARGEST_WHOLE // 16, BLOCK) if machine.is_gpu else (_LARGEST_WHOLE, 4 * BLOCK)
+    is_large = dims.bounds(rows * columns)[1] > largest
+    is_wide = min(dims.bounds(rows)[1], dims.bounds(columns)[1]) > side
     is_float = result.dtype in (dtypes.FLOAT32, dtypes.FLOAT64)
     if dims.same(batch, 1):  # as of one head. A layer's product is better as a kernel of its own.
         is_shallow = dims.bounds(depth)[1] * _FEWEST_DEPTHS <= min(
@@ -106,8 +127,5 @@ def _kernel(
     )
     if not split:
         return None
-    groups = max(int(min(dims.bounds(task_count(region.rows, split))[1], MOST_GROUPS)), 1)
-    sums = (False,) * len(outputs)
-    return BlockKernel(region.rows, body, row.views, sums, groups, machine=machine), list(
-        row.operands
-    )
+    kernel = BlockKernel(region.rows, body, row.views, (False,) * len(outputs), 1, machine=machine)
+    return kernel, list(row.operands)

@@ -14,9 +14,10 @@ from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering import cost
 from ferrule_lowering.barriers import DistinctBarrier
 from ferrule_lowering.iree.arguments import updated_in_place
-from ferrule_lowering.iree.host_control import HostScan, HostWhile, without_scopes
+from ferrule_lowering.iree.host_control import HostScan, HostWhile
 from ferrule_lowering.iree.kernel_calls import KernelCall
 from ferrule_lowering.kernels.fused import SerialKernel
+from ferrule_lowering.kernels.gpu.tiles import ThreadSerialKernel
 from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.target import Machine
 
@@ -25,6 +26,8 @@ _FEWEST_ELEMENTS = 2**16
 
 
 def carry_in_place(program: Program, machine: Machine) -> Program:
+    serial = ThreadSerialKernel if machine.is_gpu else SerialKernel
+
     def owned(x: Var) -> Var:
         """An update that changes nothing. IREE copies `x` for it if anything else needs that.
 
@@ -33,14 +36,14 @@ def carry_in_place(program: Program, machine: Machine) -> Program:
         own = DistinctBarrier()(full((), 0, INT32))
         same, reasons = Var(x.spec), ("a loop updates it in place",)
         body = Program((same, Var(own.spec)), (), (same,))
-        return bind(SerialKernel(body, ((0, 0),), reasons, machine=machine), x, own)[0]
+        return bind(serial(body, ((0, 0),), reasons, machine=machine), x, own)[0]
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
         if not isinstance(primitive, KernelCall):
             primitive = primitive.map_programs(lambda each: carry_in_place(each, machine))
         if isinstance(primitive, HostScan | HostWhile) and (found := _updated(primitive)):
-            primitive = replace(primitive, body=without_scopes(primitive.body), in_place=found)
+            primitive = replace(primitive, in_place=found)
         elif not (isinstance(primitive, LoopKernel) and primitive.is_stepped(operands)):
             return bind(primitive, *operands)
         return bind(

@@ -32,7 +32,7 @@ from ferrule_lowering.iree.workarounds.reductions import (
 )
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.lanes import find_lanes
-from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, loop_kernel
+from ferrule_lowering.kernels.loop import WORK_PER_CHUNK, LoopKernel, with_carries_in_place
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.kernels.parallel import ParallelKernel
 from ferrule_lowering.kernels.product_forms import as_kernel_product
@@ -108,10 +108,10 @@ def use_kernels(program: Program, machine: Machine) -> Program:
     return use_matmul_kernels(prune(_at_top_level(program, products)), machine, suits_matmul_kernel)
 
 
-def is_better_whole(equation: Equation) -> bool:
+def is_better_whole(machine: Machine, equation: Equation) -> bool:
     """Of a composite. Kernels read windows where they lie, and add them up with no scatter."""
     primitive, (x, *_) = equation.primitive, equation.operands
-    if isinstance(primitive, Fold):
+    if isinstance(primitive, Fold) and not machine.is_gpu:
         return x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and not primitive.windows(x).is_small
     return isinstance(primitive, Windows)
 
@@ -220,7 +220,7 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
             arrays.count(x) == 1 for x in arrays[: inner.carries]
         ):
             return bind(ParallelKernel(inner, machine=machine), *inputs)
-        return bind(loop_kernel(inner, inputs, machine), *inputs)
+        return bind(with_carries_in_place(LoopKernel(inner, machine=machine), inputs), *inputs)
 
     return inline(
         build(lambda *inputs: inline(prepared, inputs, pack), alone.input_specs), operands, wrap

@@ -24,40 +24,119 @@ from ferrule_lowering.kernels.views import VIEWS
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
 from ferrule_lowering.optimize.accesses import WRITES
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind, is_small, is_small_array, kind_of
+from ferrule_lowering.target import Machine
 
 #: A reduction is split among workgroups if it has fewer results, and more terms in each part.
 _FEWEST_RESULTS, _FEWEST_TERMS = 2**11, 2**12
 
 
-def in_tiled_forms(program: Program) -> Program:
-    """A `Barrier` in the result is a copy into an array of its own."""
-    copies: dict[Var, Var] = {}
+class Forms:
+    """For cpu. A GPU's replaces the public methods."""
 
-    def dense(x: Var) -> Var:
-        if x not in copies:
-            copies[x] = barrier(x) if _is_strided(x) else x
-        return copies[x]
+    kind_of = staticmethod(kind_of)
 
-    def rewritten(primitive: Primitive, operands: tuple[Var, ...]) -> Sequence[Var]:
-        results = map(Var, primitive.listed(primitive.infer(*(x.spec for x in operands))))
-        equation = Equation(primitive, operands, tuple(results), None)
-        kind = kind_of(equation)
-        if (other := _other_form(equation, kind)) is not None:
-            return [other]
-        if kind is Kind.HOST or regroups(equation):
-            operands = tuple(map(dense, operands))
-        elif primitive.programs:
-            primitive = primitive.map_programs(with_kernel_products)
-        elif isinstance(primitive, WRITES) and kind is not Kind.SMALL:
-            target = dense(operands[0])
-            operands = target, *(barrier(x) if _may_read(x, target) else x for x in operands[1:])
-        return append(primitive, operands)
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
 
-    def body(*inputs: Var) -> list[Var]:
-        intercept(rewritten)  # which also sees the operations that it writes itself
-        return list(map(dense, inline(program, inputs)))
+    def needs_dense_operand(self, equation: Equation) -> bool:
+        return regroups(equation)
 
-    return prune(build(body, program.input_specs))
+    def inside_kernel(self, program: Program) -> Program:
+        return with_kernel_products(program)
+
+    def rewritten(self, program: Program) -> Program:
+        """A `Barrier` in the result is a copy into an array of its own."""
+        copies: dict[Var, Var] = {}
+
+        def dense(x: Var) -> Var:
+            if x not in copies:
+                copies[x] = barrier(x) if self._is_strided(x) else x
+            return copies[x]
+
+        def rule(primitive: Primitive, operands: tuple[Var, ...]) -> Sequence[Var]:
+            results = map(Var, primitive.listed(primitive.infer(*(x.spec for x in operands))))
+            equation = Equation(primitive, operands, tuple(results), None)
+            kind = self.kind_of(equation)
+            if (other := self.other_form(equation, kind)) is not None:
+                return [other]
+            if kind is Kind.HOST or self.needs_dense_operand(equation):
+                operands = tuple(map(dense, operands))
+            elif primitive.programs:
+                primitive = primitive.map_programs(self.inside_kernel)
+            elif isinstance(primitive, WRITES) and kind is not Kind.SMALL:
+                target = dense(operands[0])
+                operands = (
+                    target,
+                    *(barrier(x) if self._may_read(x, target) else x for x in operands[1:]),
+                )
+            return append(primitive, operands)
+
+        def body(*inputs: Var) -> list[Var]:
+            intercept(rule)  # which also sees the operations that it writes itself
+            return list(map(dense, inline(program, inputs)))
+
+        return prune(build(body, program.input_specs))
+
+    def _is_strided(self, x: Var) -> bool:
+        """Whether a kernel must write it out for the host, which itself only reshapes and fills."""
+        source = producer(x)
+        while source and isinstance(source.primitive, Reshape):
+            source = producer(source.operands[0])
+        if source and isinstance(source.primitive, Broadcast) and not source.operands[0].ndim:
+            filler = producer(source.operands[0])
+            return not (filler and isinstance(filler.primitive, Constant))
+        if not source or isinstance(source.primitive, Constant | DimensionSize):
+            return False
+        return self.kind_of(source) is Kind.FREE
+
+    def _root(self, x: Var) -> Var:
+        while (source := producer(x)) and source.operands and self.kind_of(source) is Kind.FREE:
+            x = source.operands[0]
+        return x
+
+    def _may_read(self, x: Var, target: Var) -> bool:
+        """Whether a kernel that computes `x` as it goes could read the memory of `target`."""
+        root, pending, seen = self._root(target), [x], set()
+        while pending:
+            if (each := self._root(pending.pop())) is root:
+                return True
+            source = producer(each)
+            is_fusible = source and self.kind_of(source) is Kind.MAP
+            if (
+                source
+                and is_fusible
+                and each not in seen
+                and not isinstance(source.primitive, Barrier)
+            ):
+                seen.add(each)
+                pending += source.operands
+        return False
+
+    def other_form(self, equation: Equation, kind: Kind) -> Var | None:
+        primitive, operands, results, _ = equation
+        match primitive:
+            case DotGeneral() if not isinstance(primitive, MatrixProduct):
+                if is_small(equation):
+                    return (as_kernel_product(equation, operands) or [])[0]
+                return as_sum(primitive, *operands)
+            case Gather() if kind is Kind.HOST:
+                return primitive(_with_rows(operands[0], len(operands) - 1), *operands[1:])
+            case Concatenate(axis) if len(operands) >= MOST_ARRAYS:
+                starts = range(0, len(operands), most := MOST_ARRAYS - 1)
+                return concatenate(
+                    [concatenate(operands[n : n + most], axis) for n in starts], axis
+                )
+            case Reduce() if kind is Kind.TILED:
+                return _in_parts(primitive, *operands)
+            case Pad(shape, starts, steps) if kind is Kind.SERIAL and set(steps) == {1}:
+                if dims.bounds(results[0].spec.size)[0] > 0:
+                    return _surrounded(operands[0], zeros(Spec(shape, operands[0].dtype)), starts)
+            case UpdateSlice(starts) if kind is Kind.TILED:
+                x, update = operands
+                # Writing the border too is cheaper than storing the update first.
+                if 2 * cost.elements(update) > cost.elements(x) and self._may_read(update, x):
+                    return _surrounded(update, x, starts)
+        return None
 
 
 def regroups(equation: Equation) -> bool:
@@ -68,65 +147,7 @@ def regroups(equation: Equation) -> bool:
     return not dims.same(*(tuple(n for n in shape if not dims.same(n, 1)) for shape in shapes))
 
 
-def _is_strided(x: Var) -> bool:
-    """Whether a kernel must write it out for the host, which itself only reshapes and fills."""
-    source = producer(x)
-    while source and isinstance(source.primitive, Reshape):
-        source = producer(source.operands[0])
-    if source and isinstance(source.primitive, Broadcast) and not source.operands[0].ndim:
-        filler = producer(source.operands[0])
-        return not (filler and isinstance(filler.primitive, Constant))
-    if not source or isinstance(source.primitive, Constant | DimensionSize):
-        return False
-    return kind_of(source) is Kind.FREE
-
-
-def _root(x: Var) -> Var:
-    while (source := producer(x)) and isinstance(source.primitive, VIEWS):
-        x = source.operands[0]
-    return x
-
-
-def _may_read(x: Var, target: Var) -> bool:
-    """Whether a kernel that computes `x` as it goes could read the memory of `target`."""
-    root, pending, seen = _root(target), [x], set()
-    while pending:
-        if (each := _root(pending.pop())) is root:
-            return True
-        source = producer(each)
-        is_fusible = source and kind_of(source) is Kind.MAP
-        if source and is_fusible and each not in seen and not isinstance(source.primitive, Barrier):
-            seen.add(each)
-            pending += source.operands
-    return False
-
-
-def _other_form(equation: Equation, kind: Kind) -> Var | None:
-    primitive, operands, results, _ = equation
-    match primitive:
-        case DotGeneral() if not isinstance(primitive, MatrixProduct):
-            if is_small(equation):
-                return (as_kernel_product(equation, operands) or [])[0]
-            return _as_sum(primitive, *operands)
-        case Gather() if kind is Kind.HOST:
-            return primitive(_with_rows(operands[0], len(operands) - 1), *operands[1:])
-        case Concatenate(axis) if len(operands) >= MOST_ARRAYS:
-            starts = range(0, len(operands), most := MOST_ARRAYS - 1)
-            return concatenate([concatenate(operands[n : n + most], axis) for n in starts], axis)
-        case Reduce() if kind is Kind.TILED:
-            return _in_parts(primitive, *operands)
-        case Pad(shape, starts, steps) if kind is Kind.SERIAL and set(steps) == {1}:
-            if dims.bounds(results[0].spec.size)[0] > 0:
-                return _surrounded(operands[0], zeros(Spec(shape, operands[0].dtype)), starts)
-        case UpdateSlice(starts) if kind is Kind.TILED:
-            x, update = operands
-            # Writing the border too is cheaper than storing the update first.
-            if 2 * cost.elements(update) > cost.elements(x) and _may_read(update, x):
-                return _surrounded(update, x, starts)
-    return None
-
-
-def _as_sum(product: DotGeneral, *operands: Var) -> Var:
+def as_sum(product: DotGeneral, *operands: Var) -> Var:
     """Of one that is too narrow for tiles in registers."""
     result = product.infer(*(x.spec for x in operands)).shape
     shape = (*result, *(operands[0].shape[axis] for axis in product.contracting[0]))

@@ -93,6 +93,9 @@ class Fusion:
         """The array that a kernel binds to read `x`, if it needs one."""
         return self._roots.get(x, x)
 
+    def work_of(self, x: Var) -> int:
+        return self._work.get(x, _MOST_REPEATED + 1)
+
     def _place(self, place: int) -> None:
         equation, kind = self.equations[place], self.kinds[place]
         uses = [use for result in equation.results for use in self._uses.pop(result, ())]
@@ -163,7 +166,7 @@ class Fusion:
         if len(readers) > 1:
             return "several kernels read it"
         repeats = len({use.path for use in uses}) - 1
-        if repeats * self._work.get(equation.results[0], _MOST_REPEATED + 1) > _MOST_REPEATED:
+        if repeats * self.work_of(equation.results[0]) > _MOST_REPEATED:
             return "each element is read at several places"
         return self.limit(readers.pop(), equation, uses)
 
@@ -183,10 +186,10 @@ class Fusion:
             own = [use for use in uses if self._groups[use.reader] is first]
             if first.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):
                 return None
-            if not (later and self._merged(first, later[0], uses)):
+            if not (later and self.merged(first, later[0], uses)):
                 return None if self.limit(first, equation, own) else first
 
-    def _merged(self, first: Group, second: Group, uses: Sequence[Use]) -> bool:
+    def merged(self, first: Group, second: Group, uses: Sequence[Use]) -> bool:
         """Two loops over one shape that read the same value become one, if nothing is between."""
         own = [use for use in uses if self._groups[use.reader] is second]
         if second.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from ferrule import dims
 from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch
-from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
@@ -53,8 +53,10 @@ def kind_of(equation: Equation) -> Kind:
         return Kind.TILED
     if isinstance(primitive, JointBarrier) or not has_code(equation):
         return Kind.HOST
-    if is_small(equation):
-        return Kind.SMALL
+    return Kind.SMALL if is_small(equation) else kind_if_large(primitive)
+
+
+def kind_if_large(primitive: Primitive) -> Kind:
     if isinstance(primitive, Pointwise | Gather | DynamicSlice | Barrier):
         return Kind.MAP
     is_tiled = isinstance(primitive, Reduce | Concatenate | UpdateSlice | DynamicUpdateSlice)

@@ -33,6 +33,8 @@ from ferrule_lowering.size_marks import flattened
 
 #: In elements. A smaller row is copied in no time.
 _SMALLEST_ROW = 2**13
+#: An array must be so many times larger than what is written to it.
+_SMALLEST_GAIN = 4
 
 
 def update_rows_in_place(program: Program) -> Program:
@@ -50,7 +52,7 @@ def _simplified(before: Program, after: Program) -> Program:
 
 
 def _writes_little(x: Var, written: Sequence[Var]) -> bool:
-    return cost.elements(x) >= max(_SMALLEST_ROW, 4 * sum(map(cost.elements, written)))
+    return cost.elements(x) >= max(_SMALLEST_ROW, _SMALLEST_GAIN * sum(map(cost.elements, written)))
 
 
 @on(Transpose)
@@ -135,7 +137,9 @@ def _nests(integers: Integers) -> Iterator[_Nest]:
         if not (links and read and rank > 0 and dims.same(row.shape, whole.shape[rank:])):
             continue
         if isinstance(write.primitive, UpdateSlice):
-            is_pair = read.primitive == Slice(write.primitive.starts, last.shape, (1,) * whole.ndim)
+            block = *[1] * rank, *row.shape
+            is_pair = read.primitive == Slice(write.primitive.starts, block, (1,) * whole.ndim)
+            is_pair &= dims.same(last.shape, block)
         else:  # a scatter drops an index that a gather would clamp
             is_pair = isinstance(read.primitive, Gather) and all(parts_of(write, integers)[:rank])
             is_pair &= write.primitive == Scatter("set")

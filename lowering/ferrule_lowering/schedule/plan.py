@@ -7,26 +7,40 @@ from itertools import chain
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule_lowering import cost
-from ferrule_lowering.kernels.fused import SerialKernel
+from ferrule_lowering.kernels.fused import FusedKernel, SerialKernel
 from ferrule_lowering.kernels.tiles import TileKernel
 from ferrule_lowering.optimize.accesses import WRITES
-from ferrule_lowering.schedule.forms import in_tiled_forms, with_early_reads
+from ferrule_lowering.schedule.forms import Forms, with_early_reads
 from ferrule_lowering.schedule.fusion import Fusion, Group
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind
 from ferrule_lowering.target import Machine
 
 #: In operations. LLVM's time grows faster than the length of a kernel.
-_LONGEST_KERNEL = 2000
+LONGEST_KERNEL = 2000
 
 
 def fuse_the_rest(program: Program, machine: Machine) -> Program:
-    program = in_tiled_forms(with_early_reads(program))
-    return prune(replace(program, equations=tuple(_Planner(program, machine).steps())))
+    return Planner.planned(program, machine)
 
 
-class _Planner:
+class Planner:
+    """For cpu. A GPU's replaces these four, and `length`."""
+
+    forms = Forms
+    fusion_class = Fusion
+    serial: type[FusedKernel] = SerialKernel
+    tiled: type[FusedKernel] = TileKernel
+
+    @classmethod
+    def planned(cls, program: Program, machine: Machine) -> Program:
+        program = cls.forms(machine).rewritten(with_early_reads(program))
+        return prune(replace(program, equations=tuple(cls(program, machine).steps())))
+
+    def length(self, equation: Equation) -> int:
+        return cost.length(equation)
+
     def __init__(self, program: Program, machine: Machine) -> None:
-        self.machine, self.fusion = machine, Fusion(program)
+        self.machine, self.fusion = machine, self.fusion_class(program)
         self.equations = program.equations
         self.free: dict[Var, int] = {}
         #: The places of the operations that read each array, through any views.
@@ -69,7 +83,7 @@ class _Planner:
     def _steps_of(self, group: Group) -> Iterator[Equation]:
         if group.kind is Kind.HOST:
             step = self.equations[group.place]
-            inner = step.primitive.map_programs(lambda each: fuse_the_rest(each, self.machine))
+            inner = step.primitive.map_programs(lambda each: self.planned(each, self.machine))
             yield step._replace(primitive=inner)
             return
         members = sorted(group.members)
@@ -93,8 +107,8 @@ class _Planner:
                     unread[root] = left
             made.update(equation.results)
             unread.update({x: len(self.readers[x]) for x in equation.results if x in self.readers})
-            length += cost.length(equation)
-            if len(reads) > MOST_ARRAYS or length > _LONGEST_KERNEL:
+            length += self.length(equation)
+            if len(reads) > MOST_ARRAYS or length > LONGEST_KERNEL:
                 break
             if len(reads) - 1 + len(unread) <= MOST_ARRAYS:
                 best = count
@@ -117,7 +131,7 @@ class _Planner:
         used = chain(targets, (x for each in equations for x in each.operands))
         operands = tuple(x for x in dict.fromkeys(used) if x not in made)
         equations = tuple(each for each in equations if made.issuperset(each.results))
-        form = SerialKernel if kind in (Kind.SMALL, Kind.SERIAL) else TileKernel
+        form = self.serial if kind in (Kind.SMALL, Kind.SERIAL) else self.tiled
         kernel = form(
             Program(operands, equations, results),
             ((0, 0),) * is_in_place,

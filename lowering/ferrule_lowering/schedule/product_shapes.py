@@ -73,7 +73,7 @@ def before_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Va
         return transpose(result, (*range(count, result.ndim), *range(count)))
     if widens(product, x, y):
         return product(x, y)
-    return _as_sum(product, x, y) or _with_batch_first(product, x, y)
+    return _as_sum(product, x, y) or with_batch_first(product, x, y)
 
 
 def after_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var | None:
@@ -131,7 +131,7 @@ def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
     return None
 
 
-def _with_batch_first(product: DotGeneral, *operands: Var) -> Var:
+def with_batch_first(product: DotGeneral, *operands: Var) -> Var:
     """So that the batch can be the rows of a kernel."""
     batch, moved, contracting = tuple(range(len(product.batching[0]))), [], []
     for x, own, contracted in zip(operands, product.batching, product.contracting, strict=True):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ferrule import dims
 from ferrule.ir import Equation, Program, Var
 from ferrule.source import Location
 from ferrule_lowering.codegen.printer import show
@@ -24,7 +25,11 @@ class Report(NamedTuple):
 
 
 def kind(equation: Equation) -> str:
-    return equation.primitive.name.removesuffix("_kernel").removeprefix("host_")
+    return (
+        equation.primitive.name.removesuffix("_kernel")
+        .removeprefix("host_")
+        .removeprefix("thread_")
+    )
 
 
 def _work(equation: Equation) -> list[Equation]:
@@ -62,11 +67,12 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
             for inner in primitive.programs:
                 yield from block("body", inner, f"{indent}  ")
             return
-        kernel, sizes, *_ = primitive.launch(*(x.spec for x in operands))
+        kernel, sizes, *_ = launch = primitive.launch(*(x.spec for x in operands))
         kernels.append(
             f"# kernel {len(kernels) + 1}, with the indices {list(sizes)}\n{show(kernel)}"
         )
-        groups = f"{kernel.groups} workgroup{'s' * (kernel.groups > 1)}"
+        groups = f"{launch.groups} workgroup{'s' * (not dims.same(launch.groups, 1))}"
+        groups += f" of {kernel.threads} threads" * (kernel.threads > 1)
         yield f"{call}  # kernel {len(kernels)}, {groups}"
         counts = Counter(_PLAINER_NAMES.get(x := kind(each), x) for each in _work(equation))
         yield f"{indent}    does {joined(x + f' x{n}' * (n > 1) for x, n in counts.items())}"

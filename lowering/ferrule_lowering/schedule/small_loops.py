@@ -1,4 +1,4 @@
-"""On a GPU, runs a loop with a tiny step on one thread, which beats a dispatch a step."""
+"""Among IREE's own kernels for a GPU, runs a loop with a tiny step on one thread."""
 
 from collections.abc import Sequence
 
@@ -13,10 +13,8 @@ from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule.spec import is_static
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.scopes import free_names
-from ferrule.transforms.rewrite import apply_rules
 from ferrule_lowering import cost
-from ferrule_lowering.iree.workarounds.arithmetic import compare_without_signs
-from ferrule_lowering.kernels.loop import LoopKernel
+from ferrule_lowering.kernels.gpu.loops import ThreadLoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed
 from ferrule_lowering.target import Machine
 
@@ -30,9 +28,7 @@ def use_small_loop_kernels(program: Program, machine: Machine) -> Program:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive
         if isinstance(primitive, Scan | While) and _is_small(primitive):
-            if machine.is_spirv:
-                primitive = primitive.map_programs(lambda x: apply_rules(x, compare_without_signs))
-            return bind(LoopKernel(primitive, machine=machine), *operands)
+            return bind(ThreadLoopKernel(primitive, machine=machine), *operands)
         return bind(primitive.map_programs(lambda x: use_small_loop_kernels(x, machine)), *operands)
 
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)

@@ -5,7 +5,7 @@ from ferrule.dims import Size
 from ferrule.ir import Program
 from ferrule_lowering import cost
 from ferrule_lowering.kernels.fused import SerialKernel
-from ferrule_lowering.kernels.loop import LoopKernel, Plan
+from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.kernels.rows import RowKernel
 from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.tiles import TileKernel
@@ -17,7 +17,7 @@ def gain_from_threads(program: Program) -> float:
     for equation in program.equations:
         primitive = equation.primitive
         if isinstance(primitive, LoopKernel):
-            plan = Plan(primitive, [operand.spec for operand in equation.operands])
+            plan = primitive.plan([operand.spec for operand in equation.operands])
             gain += plan.step_work * cost.repeats(primitive.loop) * (plan.groups > 1)
         elif isinstance(primitive, RowKernel | ScatterKernel | TileKernel):
             gain += primitive.work * (primitive.groups > 1)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ferrule.bundle import stored
-from ferrule.bundle.choosing import choose_module
+from ferrule.bundle.choosing import choose_module, device_for
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
@@ -74,7 +74,7 @@ class Instance:
         self._mapped = stored.mapped_files(manifest, weights)
 
     def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
-        self._indices, self.device = indices, get_device(module.target)
+        self._indices, self.device = indices, get_device(device_for(module, self._wanted))
         binary = self.manifest.checked_module(module.file, self._binaries[module.file])
         device, most = self.device, self._threads
 

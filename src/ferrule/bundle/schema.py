@@ -165,6 +165,8 @@ class Module(Struct, omit_defaults=True):
     threads: bool
     checks: dict[str, list[Check]]
     in_place: dict[str, InPlace] = {}
+    #: The optional features of a Vulkan device that it uses.
+    needs: list[str] = []
 
 
 class File(Struct):

@@ -9,7 +9,7 @@ from ferrule.compiler.targets import Target
 from ferrule.errors import TargetError, UnsupportedError
 from ferrule.ir import Program
 from ferrule.runtime.array import upload
-from ferrule.runtime.devices import Device, get_device
+from ferrule.runtime.devices import Device, get_device, numbered
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
 from ferrule.runtime.processors import runnable_levels
@@ -22,7 +22,7 @@ def device_for(target: Target) -> Device:
             f"the target cpu with arch {target.arch} cannot run here",
             f"This machine runs {', '.join(runnable_levels())}.",
         )
-    return get_device(target.name)
+    return get_device(numbered(target.name, target.device))
 
 
 def compiled_call(program: Program, target: Target, donated: Sequence[int]) -> Call:

@@ -32,6 +32,7 @@ from ferrule.inspection import closed_program
 from ferrule.ir import Program
 from ferrule.reach.walk import Reach
 from ferrule.rounding import narrowest_float
+from ferrule.runtime.vulkan_features import needed_features
 from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
@@ -165,7 +166,8 @@ class Exporter:
                 entries[name] = replace(entry.described, vectors=list(named), vectors_from=origin)
             for number, (module, binary) in enumerate(modules, 1):
                 begin(f"compiling module {number} of {len(modules)}")
-                files[module.file] = _finished(binary)
+                files[module.file] = compiled = _finished(binary)
+                module.needs = needed_features(compiled) if module.target == "vulkan" else []
         if constants:
             files[CONSTANTS] = constants
         files["entries.pyi"] = stub(signatures, TypedNest(state.nest).structure)

@@ -81,6 +81,15 @@ def machine_of(target: Target) -> Machine:
     from ferrule_lowering.target import Machine
 
     if target.name != "cpu":
-        return Machine(target.name, target.kernels, vector_bytes=4)
+        return Machine(
+            target.name,
+            bool(target.kernels),
+            target.arch,
+            4,
+            small_loops=target.kernels is None,
+            products=target.products,
+        )
     _, features, width, registers, _ = CPU_LEVELS[target.arch]
-    return Machine("cpu", target.kernels, target.arch, width, registers, features, target.fast_math)
+    return Machine(
+        "cpu", bool(target.kernels), target.arch, width, registers, features, target.fast_math
+    )

@@ -4,6 +4,7 @@ import functools
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from ferrule.errors import TargetError
@@ -21,20 +22,30 @@ _VULKAN = (
     "max_workgroup_counts = [65535, 65535, 65535]>>}>]>"
 )
 
+_OWN_OPTIONS = {"cpu": ["arch"], "vulkan": ["device"], "cuda": ["arch", "device", "products"]}
+_PRODUCTS = "float32", "bfloat16", "float16"
+
 
 @dataclass(frozen=True, init=False)
 class Target:
     """What to compile for: "cpu", "vulkan" or "cuda".
 
-    Each takes `kernels=False`, which leaves all code to IREE. cpu takes `arch`, a level such as
-    "x86-64-v3", which is the host's unless given, and `fast_math=True`, which lets it fuse any
-    product with a sum and flush denormals. cuda takes `arch`, such as "sm_80".
+    Each takes `kernels=False`, which leaves all code to IREE. cuda does that with all but tiny
+    loops, unless it is given `kernels=True`.
+
+    cpu takes `arch`, a level such as "x86-64-v3", which is the host's unless given, and
+    `fast_math=True`, which lets it fuse any product with a sum and flush denormals. A GPU takes
+    `device`, its number among those of its kind. cuda takes `arch`, such as "sm_80", and
+    `products="bfloat16"` or `"float16"`, which rounds the float32 operands of each product.
     """
 
     name: str
-    kernels: bool
+    #: None, on cuda, leaves IREE all but tiny loops.
+    kernels: bool | None
     arch: str
     fast_math: bool
+    device: int
+    products: str
     _has_own_arch: bool = field(compare=False, repr=False)
 
     def __init__(self, name: str, **options: Any) -> None:
@@ -42,26 +53,25 @@ class Target:
             raise TargetError(
                 f"there is no target {name!r}", f"The targets are {', '.join(TARGETS)}."
             )
-        defaults: dict[str, Any] = {
-            "kernels": True,
-            "fast_math": False,
-            "arch": "sm_80" if name == "cuda" else "",
-        }
-        if unknown := options.keys() - (defaults.keys() - ["arch"] * (name == "vulkan")):
+        if unknown := options.keys() - {"kernels", "fast_math", *_OWN_OPTIONS[name]}:
             raise TargetError(f"the target {name} has no option {', '.join(sorted(unknown))}")
-        object.__setattr__(self, "_has_own_arch", bool(options.get("arch")))
-        options = {**defaults, **options}
-        if name == "cpu":
-            options["arch"] = options["arch"] or next(iter(host_levels()), platform.machine())
-            if options["arch"] not in CPU_LEVELS:
-                raise TargetError(
-                    f"the target cpu has no arch {options['arch']!r}",
-                    f"It has {', '.join(CPU_LEVELS)}.",
-                )
-        object.__setattr__(self, "name", name)
-        object.__setattr__(self, "kernels", bool(options["kernels"]))
-        object.__setattr__(self, "fast_math", bool(options["fast_math"]))
-        object.__setattr__(self, "arch", str(options["arch"]))
+        kernels, arch = options.get("kernels"), options.get("arch") or ""
+        device, products = options.get("device", 0), options.get("products", "float32")
+        if not isinstance(device, Integral) or device < 0:
+            raise TargetError(f"the target {name} has no device {device!r}", "They count from 0.")
+        if products not in _PRODUCTS:
+            raise TargetError(f"products={products!r} is none of {', '.join(_PRODUCTS)}")
+        fields = {
+            "name": name,
+            "kernels": (None if name == "cuda" else True) if kernels is None else bool(kernels),
+            "arch": _level(arch) if name == "cpu" else str(arch or "sm_80" * (name == "cuda")),
+            "fast_math": bool(options.get("fast_math")),
+            "device": int(device),
+            "products": products,
+            "_has_own_arch": bool(arch),
+        }
+        for key, value in fields.items():
+            object.__setattr__(self, key, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An arch that was not given becomes that of the machine that unpickles it."""
@@ -69,8 +79,18 @@ class Target:
         return functools.partial(Target, self.name, **self._switches, **arch), ()
 
     @property
-    def _switches(self) -> dict[str, bool]:
-        return {"kernels": self.kernels, "fast_math": self.fast_math}
+    def _switches(self) -> dict[str, Any]:
+        names = {"kernels", "fast_math", *_OWN_OPTIONS[self.name]} - {"arch"}
+        return {name: getattr(self, name) for name in sorted(names)}
+
+
+def _level(arch: str) -> str:
+    arch = arch or next(iter(host_levels()), platform.machine())
+    if arch not in CPU_LEVELS:
+        raise TargetError(
+            f"the target cpu has no arch {arch!r}", f"It has {', '.join(CPU_LEVELS)}."
+        )
+    return arch
 
 
 def as_target(target: str | Target) -> Target:

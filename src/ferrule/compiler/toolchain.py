@@ -23,7 +23,7 @@ from ferrule.source import Location
 
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
-_STEPS = "3"
+_STEPS = "4"
 #: Errors that come of IREE's own rewrites, which no text can avoid, and a flag that does. With
 #: `--verify=false`, which would save a third of the time, the first gives wrong results instead.
 _SECOND_TRIES = {
@@ -114,13 +114,16 @@ def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
         STAGE,
         has_too_many_constants,
         mended,
+        with_true_version,
     )
 
     halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
     if has_too_many_constants(halfway):
         command = [*command, _A_BINDING_FOR_EACH_ARRAY]
         halfway = _compile(text, [*command, f"--compile-to={STAGE}"], target).decode()
-    return _compile(mended(halfway), [*command, f"--compile-from={STAGE}"], target)
+    return with_true_version(
+        _compile(mended(halfway), [*command, f"--compile-from={STAGE}"], target)
+    )
 
 
 def _run(command: list[str], text: str, seconds: float) -> tuple[int, bytes, bytes]:

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -73,12 +73,18 @@ class _Drivers:
                 self._drivers[name] = process.forever(iree()._binding.create_hal_driver(kind))
             return self._drivers[name]
 
+    def open(self, name: str, allocators: Sequence[str] = ()) -> Any:
+        kind, _, number = name.partition(":")
+        if not number:
+            return self.driver(kind).create_default_device(list(allocators))
+        return self.driver(kind).create_device(description(name), None, list(allocators))
+
     def device(self, name: str) -> Any:
         # This allocator reuses large buffers instead of faulting in new pages. It breaks Vulkan.
         allocators = ["caching"] if name.startswith("local") else []
         with self.lock:
             if name not in self._devices:
-                opened = self.driver(name).create_default_device(allocators)
+                opened = self.open(name, allocators)
                 self._devices[name] = process.forever(opened)
                 if allocators:
                     memory.cache.allocators.append(opened.allocator)
@@ -119,7 +125,7 @@ class Device:
     def __init__(self, name: str) -> None:
         instance()  # registers the types of references, which are null until then
         self.name = name
-        self._hal = _drivers.device(_DRIVERS[name])
+        self._hal = _drivers.device(_DRIVERS.get(name, name))
         self._allocator, self._view_type = self._hal.allocator, iree().HalBufferView
         kind, usage = iree().MemoryType, iree().BufferUsage
         mappable = name == "cpu"
@@ -129,7 +135,7 @@ class Device:
         self._uncached_usage = self._usage | (usage.SHARING_EXPORT if mappable else 0)
 
     def _require_usable(self) -> None:
-        if _drivers.inherited and self.name in _drivers.inherited:
+        if _drivers.inherited and self.name.partition(":")[0] in _drivers.inherited:
             refuse(self.name)
         process.end_if_exiting()
 
@@ -235,14 +241,14 @@ class Device:
 
 
 def why_unavailable(name: str) -> str | None:
-    return _FORKED if name in _drivers.inherited else _why_it_does_not_open(name)
+    return _FORKED if name.partition(":")[0] in _drivers.inherited else _why_it_does_not_open(name)
 
 
 @functools.cache
 def _why_it_does_not_open(name: str) -> str | None:
     """Opens the device and lets it go again, as software Vulkan spins while one is open."""
     try:
-        _drivers.driver(_DRIVERS[name]).create_default_device()
+        _drivers.open(_DRIVERS.get(name, name))
     except IREE_ERRORS as error:
         return _cause(str(error))
     return None
@@ -253,9 +259,22 @@ def available_targets() -> list[str]:
     return [name for name in TARGETS if why_unavailable(name) is None]
 
 
+def numbered(target: str, number: int) -> str:
+    """The name of one of a target's devices, such as "cuda:1". The first has the target's own."""
+    return f"{target}:{number}" if number else target
+
+
+def description(name: str) -> dict[str, Any]:
+    kind, _, number = name.partition(":")
+    found = _drivers.driver(_DRIVERS[kind]).query_available_devices()
+    if int(number or 0) >= len(found):
+        raise LookupError(f"its driver has {len(found)} device{'s' * (len(found) != 1)}")
+    return dict(found[int(number or 0)])
+
+
 def device_name(name: str) -> str:
-    """What the driver calls the device of an available target."""
-    return str(_drivers.driver(_DRIVERS[name]).query_available_devices()[0]["name"])
+    """What the driver calls an available device."""
+    return str(description(name)["name"])
 
 
 def is_emulated(name: str) -> bool:

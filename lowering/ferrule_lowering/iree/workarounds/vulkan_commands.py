@@ -9,8 +9,8 @@ STAGE = "hal"
 
 _SUBMISSION = re.compile(r"^ *(?:%\S+ = )?hal\.device\.queue\.\S.*? signal\((%fence\w*)\).*$", re.M)
 _DISPATCH = re.compile(r"^ *hal\.command_buffer\.dispatch<.*\n(?: *\(%.*\n)+", re.M)
-#: One whose length is no constant, as those are named like %c64.
-_BINDING = re.compile(r"\((%[\w.]+) : !hal\.buffer\)\[(%[\w.]+), (%(?!c\d)[\w.]+)\]")
+#: One whose length may be 0. Constants are named like %c64.
+_BINDING = re.compile(r"\((%[\w.]+) : !hal\.buffer\)\[(%[\w.]+), (%(?!c[1-9])[\w.]+)\]")
 _CONSTANTS = re.compile(r"hal\.command_buffer\.dispatch<.* constants\(\[(.*?)\]\)")
 #: The 128 bytes of push constants that every device has.
 _MOST_CONSTANTS = 32
@@ -88,3 +88,12 @@ def _one_at_a_time(text: str) -> str:
         )
 
     return _SUBMISSION.sub(with_wait, text)
+
+
+#: The header of a SPIR-V module up to version 1.3, and the start of its first `OpCapability`.
+_OLD_SHADER = re.compile(rb"(\x03\x02\x23\x07\0)[\0-\3](\x01\0..\x16\0....\0{4}\x11\0\x02\0)", re.S)
+
+
+def with_true_version(binary: bytes) -> bytes:
+    """IREE writes SPIR-V by the rules of 1.4 and later, but declares 1.0, which is then invalid."""
+    return _OLD_SHADER.sub(b"\\1\x04\\2", binary)

@@ -1,0 +1,41 @@
+"""Runs the kernels of a GPU's schedules on their interpreter, which needs no device."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import ferrule as fr
+from ferrule import layout
+from ferrule.compiler.lowering import machine_of
+from ferrule.trace.interpreter import interpret
+from ferrule.trace.running import at_sizes_of
+from ferrule_lowering.kernels.inspection import with_interpreted_kernels
+from ferrule_lowering.pipeline import legalize
+from fuzz.isolation import described
+from fuzz.oracle import outcome
+
+#: In elements. The interpreter takes one thread at a time, and so a minute for a larger array.
+_LARGEST = 2**14
+_CHECKS = IndexError, ZeroDivisionError, ValueError, OverflowError, fr.CheckError
+
+
+class Interpreted(NamedTuple):
+    target: str
+
+    def verdict(self, oracle):
+        program = oracle.program
+        if any(np.size(x) > _LARGEST for args in oracle.case.calls for x in args):
+            return None
+        try:
+            legal = legalize(program, machine_of(fr.Target(self.target, kernels=True)))[0]
+            code = with_interpreted_kernels(legal)
+
+            def run(*args):
+                stored = [layout.to_stored(np.asarray(x)) for x in args]
+                results = interpret(at_sizes_of(code, program.input_specs, args), stored)
+                specs = at_sizes_of(program, program.input_specs, args).output_specs
+                return map(layout.from_stored, results, specs)
+
+            return oracle.judge([outcome(run, args, _CHECKS) for args in oracle.case.calls])
+        except Exception as error:
+            return described(error)

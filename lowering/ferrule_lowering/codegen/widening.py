@@ -1,0 +1,55 @@
+"""Merges a thread's accesses to four neighbouring elements into one aligned access."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen.builder import Code
+
+#: In elements. Four of 32 bits are the most that a GPU moves at once.
+RUN = 4
+
+
+def with_wide_accesses(code: Code, block: ir.Block) -> ir.Block:
+    statements = {place: [_inside(code, each)] for place, each in enumerate(block)}
+    for places in _runs(block):
+        accesses = [each for n in places if isinstance(each := block[n], ir.Load | ir.Store)]
+        buffer, start = accesses[0].buffer, accesses[0].index
+        vector = code.register(buffer.dtype, RUN)
+        statements |= {place: [] for place in places}
+        if loads := [each for each in accesses if isinstance(each, ir.Load)]:
+            lanes = (ir.Shuffle(each.result, (vector,), [n]) for n, each in enumerate(loads))
+            statements[min(places)] = [ir.Load(vector, buffer, start), *lanes]
+        else:
+            values = tuple(each.value for each in accesses if isinstance(each, ir.Store))
+            statements[max(places)] = [ir.Pack(vector, values), ir.Store(buffer, start, vector)]
+    return [each for own in statements.values() for each in own]
+
+
+def _inside(code: Code, statement: ir.Statement) -> ir.Statement:
+    if isinstance(statement, ir.For | ir.While | ir.If):
+        return replace(statement, body=with_wide_accesses(code, statement.body))
+    return statement
+
+
+def _runs(block: ir.Block) -> Iterator[list[int]]:
+    """The places of each four accesses that can merge, in the order of their elements."""
+    found: defaultdict[object, dict[int, int]] = defaultdict(dict)
+    #: Changes for a buffer whenever loads and stores alternate, and at any barrier or block.
+    epochs: dict[ir.Buffer, tuple[type, int]] = {}
+    for place, statement in enumerate(block):
+        if hasattr(statement, "body") or isinstance(statement, ir.Barrier):
+            epochs.clear()
+        if not isinstance(statement, ir.Load | ir.Store):
+            continue
+        buffer, index = statement.buffer, statement.index
+        if epochs.get(buffer, (None,))[0] is not type(statement):
+            epochs[buffer] = type(statement), place
+        value = statement.result if isinstance(statement, ir.Load) else statement.value
+        is_aligned = all(factor % RUN == 0 for _, factor in index.terms)
+        is_shared = buffer.space not in ("stack", "scratch")
+        if is_aligned and is_shared and value.width == 1 and value.dtype.itemsize in (2, 4):
+            first, lane = divmod(index.constant, RUN)
+            found[buffer, epochs[buffer], index.terms, first][lane] = place
+    return ([own[lane] for lane in range(RUN)] for own in found.values() if len(own) == RUN)

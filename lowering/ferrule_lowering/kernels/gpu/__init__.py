@@ -1,0 +1,1 @@
+"""The schedules of a GPU, whose workgroups have threads, workgroup memory and barriers."""

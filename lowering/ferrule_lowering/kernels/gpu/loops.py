@@ -1,0 +1,42 @@
+"""A whole loop as one kernel, with a workgroup or a thread for each independent batch element."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
+from ferrule.dims import Size
+from ferrule.spec import Spec
+from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.kernels.frame import Frame
+from ferrule_lowering.kernels.gpu.sequences import ThreadScan
+from ferrule_lowering.kernels.gpu.steps import MOST_STEPS, Steps, sharing_for
+from ferrule_lowering.kernels.gpu.teams import team_frame
+from ferrule_lowering.kernels.loop import LoopKernel, Plan
+
+
+@dataclass(frozen=True)
+class ThreadLoopKernel(LoopKernel):
+    def plan(self, operands: Sequence[Spec]) -> "ThreadPlan":
+        return ThreadPlan(self, operands)
+
+
+class ThreadPlan(Plan):
+    def share_out(self, loop: Scan | While) -> Size:
+        self.block, inside = 1, list(loop.body.walk())
+        values = (x for each in inside for x in (*each.operands, *each.results))
+        sizes = {x: self.part_of(x).size for x in (*loop.body.inputs, *values)}
+        has_scan = any(isinstance(each.primitive, ThreadScan) for each in inside)
+        self.sharing = sharing = sharing_for(sizes.values(), has_scan)
+        self.groups, body_steps = sharing.most_groups, Steps(sharing.members, sizes).of(loop.body)
+        #: The loop steps of a thread in one step of this loop.
+        self.steps_inside = (body_steps + 1) * sharing.turns(self.lanes, self.groups)
+        return MOST_STEPS // self.steps_inside
+
+    def frame(self) -> Frame:
+        return team_frame(
+            "loop", self.machine, self.sharing.team, self.groups, self.sharing.threads
+        )
+
+    def each_block(self, frame: Frame, run_block: Callable[[Index], None]) -> None:
+        frame.each_task(self.lanes, run_block)

@@ -1,0 +1,1 @@
+"""What becomes which kernel on a GPU."""

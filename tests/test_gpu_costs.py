@@ -1,0 +1,105 @@
+"""Holds a GPU's schedules to their counts of kernels, threads, transactions and bank conflicts."""
+
+import functools
+
+import pytest
+
+import ferrule as fr
+from cases_gpu import CASES, layer_norm, pulled_back, softmax
+from ferrule_lowering.codegen.traffic import Traffic
+from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.kernels.gpu.tiles import ThreadTileKernel
+from legalized import CUDA, VULKAN, Legalized
+from libraries import ferrule_library
+from support import normal, slow
+from workloads import SIZES, WORKLOADS
+
+DISPATCHES = {
+    **{"softmax": 1, "layernorm": 1, "cumsum": 1, "conv": 1, "ode": 1, "newton": 4, "rnn": 2},
+    **{"rnn_grad": 6, "conv_grad": 6, "mlp_step": 12, "block": 8, "block_grad": 30},
+}
+
+
+def launches(function, *args, machine=CUDA):
+    """Each kernel's equation, and how it is started."""
+    steps = Legalized(function, *args, machine=machine).program.walk()
+    kernels = (each for each in steps if isinstance(each.primitive, Dispatch))
+    return [(x, x.primitive.launch(*(y.spec for y in x.operands))) for x in kernels]
+
+
+def workload(name, size="usual"):
+    function, args = WORKLOADS[name](ferrule_library(), SIZES[size])
+    return function, *args
+
+
+@pytest.mark.parametrize("name", DISPATCHES)
+def test_a_workload_takes_few_kernels(name):
+    assert len(launches(*workload(name))) <= DISPATCHES[name]
+
+
+@pytest.mark.parametrize("function", [softmax, functools.partial(layer_norm, gain=normal(512))])
+def test_a_softmax_a_normalization_and_their_gradients_are_one_kernel(function):
+    assert [len(launches(f, normal(64, 512))) for f in (function, pulled_back(function))] == [1, 1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_a_kernel_fills_a_large_device_unless_its_result_is_small(name):
+    for equation, launch in launches(*workload(name, "tenfold")):
+        is_small = max(y.spec.size for y in equation.results) < 132 * 128 * 4
+        assert (
+            launch.groups >= 132 or is_small or not isinstance(equation.primitive, ThreadTileKernel)
+        )
+
+
+def test_vulkans_limits_hold_at_any_size():
+    x = fr.Spec((2**15, 2**15), "float32")
+    for _, launch in launches(
+        lambda x: (x + 1, x.T * 2, x @ x, softmax(x), x.sum(0)), x, machine=VULKAN
+    ):
+        shared = (each for each in launch.kernel.buffers if each.space == "workgroup")
+        assert launch.groups <= 65535 and launch.kernel.threads <= 128
+        assert sum(each.size * each.dtype.itemsize for each in shared) <= 16384
+
+
+def traffic_of(function, *args):
+    Legalized(function, *args, machine=CUDA).by_kernel_code(*args, traffic=(traffic := Traffic()))
+    return traffic
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "passes"),
+    [
+        (lambda x: x + 1, [(8448,)], 2),
+        (lambda x: x.T + 1, [(96, 96)], 2),
+        slow(lambda x: x.sum(0), [(144, 64)], 1),
+        slow(lambda x: x.sum(1), [(9, 1024)], 1),
+        slow(softmax, [(9, 1024)], 3),
+        slow(lambda x, y: x @ y, [(16, 512), (512, 32)], 4),
+        slow(lambda x, y: x.T @ y.T, [(512, 16), (32, 512)], 4),
+    ],
+)
+def test_no_byte_moves_needlessly_and_no_bank_is_contended(function, shapes, passes):
+    args = [normal(*shape) for shape in shapes]
+    traffic = traffic_of(function, *args)
+    assert traffic.transferred_bytes <= 1.1 * passes * args[0].nbytes
+    assert traffic.worst_conflict <= len(args)
+
+
+def test_elementwise_work_moves_16_bytes_for_each_thread():
+    traffic = traffic_of(lambda x: x + 1, normal(8448))
+    assert traffic.transferred_bytes == 32 * 16 * traffic.requests
+
+
+def test_a_strided_read_shows_in_the_count():
+    assert traffic_of(lambda x: x[::8] + 1, x := normal(2**17)).transferred_bytes > x.nbytes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["softmax", "softmax of a few", "attention", "normalization's gradient"]
+)
+def test_the_bound_on_a_threads_steps_holds(name):
+    function, args, _ = CASES[name]
+    bound = max(getattr(x.primitive, "steps", 0) for x, _ in launches(function, *args))
+    assert 0 < traffic_of(function, *args).most_steps <= bound
