@@ -22,11 +22,22 @@ from test_operations import with_gradients
 N = fr.Dim("n", 0)
 
 
-@pytest.fixture(params=["cpu", "vulkan", pytest.param("fenced cpu", marks=pytest.mark.slow)])
+FENCED = [pytest.param(f"fenced {name}", marks=pytest.mark.slow) for name in ("cpu", "vulkan")]
+
+
+@pytest.fixture
+def fenced_vulkan():
+    require("vulkan")
+    return fr.Target("vulkan", kernels=False)
+
+
+@pytest.fixture(params=["cpu", "vulkan", *FENCED])
 def target(request):
     """Many of these are faults of IREE's fusion, which our own kernels never meet."""
     if request.param == "fenced cpu":
         return fr.Target("cpu", arch=fr.Target("cpu").arch, kernels=False)
+    if request.param == "fenced vulkan":
+        return request.getfixturevalue("fenced_vulkan")
     return require(request.param)
 
 
@@ -316,13 +327,31 @@ def test_one_conversion_by_two_routes(target):
     assert_same(np.asarray(means).astype(np.float32).ravel(), floats(1, 2, 4, 8, 16))
 
 
-def test_a_transpose_that_is_reshaped_and_also_read_as_it_is(vulkan):
+def test_a_transpose_that_is_reshaped_and_also_read_as_it_is(fenced_vulkan):
     def shifted(x, places):
         rows = x.mT.reshape(200, 2).astype(np.int32) << places
         return x.mT.astype(np.int32) << places, rows.sum(1, dtype=np.int32)
 
     args = (np.arange(400) * 7 % 16).astype(np.uint8).reshape(20, 2, 10), np.int32([0, 4])
-    assert_same(fr.jit(shifted, target=vulkan)(*args), shifted(*args))
+    assert_same(fr.jit(shifted, target=fenced_vulkan)(*args), shifted(*args))
+
+
+def test_an_array_and_its_transpose_are_converted_alike(fenced_vulkan):
+    def converted(x, factor):
+        y = x.copy()
+        y[:-1, 1:2] *= factor
+        return x @ x.T, y.astype(np.float32), y.T.astype(np.float32)
+
+    args = [x.astype(ml_dtypes.float4_e2m1fn) for x in (normal(9, 16) * 2, floats(2))]
+    assert_same(fr.jit(converted, target=fenced_vulkan)(*args), converted(*args))
+
+
+def test_a_sum_in_a_dtype_with_no_zero_is_nan_unless_it_has_a_start():
+    def sums(x):
+        return x.sum(0), x.sum(1), np.add.reduce(x), x.sum(initial=1), x.sum(dtype=np.float32)
+
+    x = floats(1, 2).reshape(2, 1).astype(ml_dtypes.float8_e8m0fnu)
+    assert_same(fr.program(sums, x)(x), sums(x))
 
 
 def test_half_powers_of_float16_at_the_ends(target):

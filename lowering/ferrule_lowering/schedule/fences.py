@@ -5,6 +5,7 @@ gathers and elementwise work on one shape, which may end in a reduction. A view 
 array in memory.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ferrule.ir import Constant, Equation, Program, Var
@@ -59,10 +60,29 @@ def _is_transposed(x: Var) -> bool:
     return bool(source and isinstance(source.primitive, Transpose))
 
 
+def _shared_transposes(program: Program, reads: Counter[Var]) -> set[Var]:
+    """The transposed views of arrays that have other readers too.
+
+    IREE moves elementwise work ahead of a transpose, and shares it with another reader's. That
+    leaves two loops of different orders in one dispatch, and Vulkan's code for them is wrong.
+    """
+    views_of_shared: set[Var] = set()
+    transposed: set[Var] = set()
+    for equation in program.equations:
+        if isinstance(equation.primitive, Broadcast | Reshape | Slice | Transpose):
+            source, (view,) = equation.operands[0], equation.results
+            if reads[source] > 1 or source in views_of_shared:
+                views_of_shared.add(view)
+                if isinstance(equation.primitive, Transpose) or source in transposed:
+                    transposed.add(view)
+    return transposed
+
+
 def fence_groups(program: Program) -> Program:
     fusion = _ForIree(program)
-    read = {x for equation in program.equations for x in equation.operands}
-    fenced = {x for group in fusion.groups for x in group.stores} & read
+    reads = Counter(x for equation in program.equations for x in equation.operands)
+    fenced = {x for group in fusion.groups for x in group.stores if reads[x]}
+    shared = _shared_transposes(program, reads)
     copies: dict[Var, Var] = {}
 
     def in_memory(x: Var, reader: str) -> Var:
@@ -79,6 +99,9 @@ def fence_groups(program: Program) -> Program:
         is_regrouped = regroups(equation) and _is_transposed(operands[0])
         if is_regrouped or not (reads_views or fusion.kind_of(equation) is Kind.FREE):
             operands = [in_memory(x, primitive.name) for x in operands]
+        elif isinstance(primitive, Pointwise):
+            pairs = zip(equation.operands, operands, strict=True)
+            operands = [in_memory(x, primitive.name) if old in shared else x for old, x in pairs]
         results = bind(primitive.map_programs(fence_groups), *operands)
         if isinstance(primitive, Barrier | JointBarrier | Constant) or primitive.multiple_results:
             return results

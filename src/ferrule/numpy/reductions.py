@@ -76,6 +76,8 @@ class Reduction:
         )
 
     def starting(self, kind: str, x: Traced, initial: Any) -> Traced:
+        if initial is None and kind == "sum" and not dtypes.is_plain_zero(0, x.dtype):
+            initial = 0  # NumPy starts from it, and in a dtype with no zero that is NaN.
         if initial is not None:
             return REDUCERS[kind](self.of(kind, x), traced(initial).astype(x.dtype))
         if kind in ("max", "min") and not self.name.startswith("logical"):
