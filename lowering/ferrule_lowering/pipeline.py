@@ -64,10 +64,6 @@ def cpu(machine: Machine) -> bool:
     return not machine.is_gpu
 
 
-def gpus(machine: Machine) -> bool:
-    return machine.is_gpu
-
-
 def vulkan(machine: Machine) -> bool:
     return machine.is_spirv
 
