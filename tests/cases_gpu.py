@@ -48,6 +48,17 @@ def cube_roots(values):
     return fr.vmap(root)(values)
 
 
+def halve_rows(x):
+    return fr.vmap(lambda row: fr.while_loop(lambda y: y @ y > 1, lambda y: y / 2, row + 1))(x)
+
+
+def count_down(counts):
+    def each(n):
+        return fr.while_loop(lambda s: s[0] > 0, lambda s: (s[0] - 1, s[1] + 3), (n, n))[1]
+
+    return fr.vmap(each)(counts)
+
+
 def solve_each(a, b):
     return np.linalg.solve(a @ a.mT + np.eye(3, dtype=np.float32), b)
 
@@ -103,6 +114,8 @@ CASES = {
     "attention": (attention, [normal(8, 33, 4, seed=n) for n in range(3)], "row"),
     "recurrence": (recurrent, [normal(40, 40) / 9, normal(3, 40), normal(4, 3, 40)], "loop"),
     "orbits": (orbit, [normal(200, 2)], "loop"),
+    "roots": (cube_roots, [np.linspace(0.1, 1e9, 200, dtype=np.float32)], "masked_loop"),
+    "masked loop over rows": (halve_rows, [normal(3, 70) * 99], "masked_loop"),
     "factorizations": (solve_each, [normal(40, 3, 3), normal(40, 3, 1)], "loop"),
     "running sums": (lambda x: np.cumsum(x, 1) * 2, [normal(9, 1000)], "tile"),
     "running sums of columns": (lambda x: np.cumsum(x, 0), [normal(20, 70)], "loop"),
@@ -139,7 +152,7 @@ LARGE = {
         "block",
     ),
     "long running sum": (np.cumsum, [places(70_001, 9).astype(np.int32)], "tile"),
-    "roots": (cube_roots, [np.linspace(0.1, 1e9, 3000, dtype=np.float32)], "loop"),
+    "long masked loop": (count_down, [np.int32([5, 70_001, 0, 140_003])], "masked_loop"),
     "sort": (lambda x: np.argsort(x, stable=True), [np.round(normal(3, 3000), 1)], "tile"),
     "histogram": (
         lambda x, i: fr.at(x)[i].add(1),
@@ -162,6 +175,7 @@ SYMBOLIC = {
     "softmax": (softmax, [(M, N)]),
     "product": (lambda x, y: np.tanh(x @ y), [(M, N), (N, M)]),
     "running sums": (lambda x: np.cumsum(x, 1), [(M, N)]),
+    "masked loop": (lambda x: cube_roots(x * x + 1), [(M,)]),
     "recurrence": (lambda h, xs: fr.scan(lambda h, x: (h / 2 + x, ()), h, xs)[0], [(M,), (N, M)]),
 }
 

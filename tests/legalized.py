@@ -28,12 +28,12 @@ class Legalized:
     def __init__(self, function, *args, machine=CPU):
         traced = fr.program(function, *args)
         self.signature, self.program = traced.signature, legalize(traced, machine)[0]
-        self.specs = traced.output_specs
+        self.specs, self.machine = traced.output_specs, machine
         verify(self.program)
 
     @functools.cached_property
     def text(self):
-        return write_main(self.program, self.signature, {}).text
+        return write_main(self.program, self.signature, {}, self.machine).text
 
     def __call__(self, *args, **sizes):
         """`sizes` gives each `Dim` its value. A kernel runs the operations that it stands for."""

@@ -1,11 +1,15 @@
 """Holds a GPU's schedules to their counts of kernels, threads, transactions and bank conflicts."""
 
 import functools
+import subprocess
 
 import pytest
 
 import ferrule as fr
 from cases_gpu import CASES, layer_norm, pulled_back, softmax
+from ferrule.compiler.lowering import lower_for
+from ferrule.compiler.targets import flags
+from ferrule.compiler.toolchain import compiler_path
 from ferrule_lowering.codegen.traffic import Traffic
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.kernels.gpu.tiles import ThreadTileKernel
@@ -15,7 +19,7 @@ from support import normal, slow
 from workloads import SIZES, WORKLOADS
 
 DISPATCHES = {
-    **{"softmax": 1, "layernorm": 1, "cumsum": 1, "conv": 1, "ode": 1, "newton": 4, "rnn": 2},
+    **{"softmax": 1, "layernorm": 1, "cumsum": 1, "conv": 1, "ode": 1, "newton": 1, "rnn": 2},
     **{"rnn_grad": 6, "conv_grad": 6, "mlp_step": 12, "block": 8, "block_grad": 30},
 }
 
@@ -103,3 +107,12 @@ def test_the_bound_on_a_threads_steps_holds(name):
     function, args, _ = CASES[name]
     bound = max(getattr(x.primitive, "steps", 0) for x, _ in launches(function, *args))
     assert 0 < traffic_of(function, *args).most_steps <= bound
+
+
+@pytest.mark.parametrize("name", ["vulkan", slow("cuda")])
+def test_a_call_is_one_submission_and_reads_nothing_back(name):
+    target = fr.Target(name, kernels=True)
+    module = lower_for(fr.program(pulled_back(softmax), normal(64, 512)), target).module
+    command = [compiler_path(), "-", *flags(target), *module.flags, "--compile-to=hal"]
+    host = subprocess.run(command, input=module.text, capture_output=True, text=True).stdout
+    assert host.count("hal.device.queue.execute") == 1 and "hal.buffer.load" not in host

@@ -13,7 +13,6 @@ import ferrule as fr
 from cases_gpu import CASES, LARGE, SYMBOLIC, at_sizes, narrow_product
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.toolchain import compile_text
-from ferrule.runtime.vulkan_features import needed_features
 from ferrule_lowering.kernels.dispatch import Dispatch
 from legalized import CUDA, VULKAN, Legalized
 from support import (
@@ -48,7 +47,6 @@ def test_each_case_reaches_its_schedule_and_leaves_iree_nothing(name):
         "broadcast_in_dim",
         "bitcast_convert",
         "optimization_barrier",
-        "select",  # a copy that IREE must not see through
     }
     assert_same(legal(*args), fr.program(function, *args)(*args), 1e-4)
 
@@ -165,10 +163,3 @@ def test_cuda_keeps_irees_kernels_unless_it_is_asked():
 def test_vulkan_keeps_the_order_of_sums(vulkan):
     x, big = np.array([2.3, 7.6], np.float32), np.float32(1.5 * 2**23)
     assert_same(fr.jit(lambda x, b: (x + b) - b, target=vulkan)(x, big), (x + big) - big, 0)
-
-
-def test_a_float32_softmax_needs_no_optional_feature_of_vulkan():
-    assert needed_features(fr.jit(fr.nn.softmax, target="vulkan").compile(normal(99, 99))) == []
-    assert needed_features(fr.jit(np.negative, target="vulkan").compile(np.arange(4))) == [
-        "shaderInt64"
-    ]

@@ -43,6 +43,17 @@ def forced_copy(x: Var) -> Var:
     return barrier(select(broadcast(yes, x.shape), x, broadcast(other, x.shape)))
 
 
+@dataclass(frozen=True)
+class Copy(Operation):
+    """A `forced_copy` for after the scheduler, which is a kernel of ours where it can be."""
+
+    def infer(self, x: Spec) -> Spec:
+        return x
+
+    def evaluate(self, x: NumPyArray) -> NumPyArray:
+        return x
+
+
 def viewed(x: Var) -> Var:
     """The array whose elements `x` only rearranges."""
     views = Broadcast | Reshape | Reverse | Slice | Transpose | Barrier

@@ -18,7 +18,7 @@ from ferrule_lowering.decompose import (
     parts,
     slices,
 )
-from ferrule_lowering.iree import foreign, host_control, host_values
+from ferrule_lowering.iree import booleans, foreign, host_control, host_values
 from ferrule_lowering.iree.workarounds import (
     aliases,
     arithmetic,
@@ -28,6 +28,7 @@ from ferrule_lowering.iree.workarounds import (
     reductions,
     submissions,
 )
+from ferrule_lowering.kernels import copying  # noqa: F401 (registers its rule)
 from ferrule_lowering.kernels.elementary import call_own_functions
 from ferrule_lowering.optimize import loop_motion
 from ferrule_lowering.optimize.checks import drop_repeated_checks
@@ -45,7 +46,6 @@ from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.gpu import sequences
 from ferrule_lowering.schedule.gpu.choice import use_thread_kernels
-from ferrule_lowering.schedule.gpu.masked_loops import check_now_and_then
 from ferrule_lowering.schedule.gpu.neighbours import start_neighbours_together
 from ferrule_lowering.schedule.gpu.plan import fuse_for_threads
 from ferrule_lowering.schedule.nested_updates import update_rows_in_place
@@ -86,6 +86,10 @@ def thread_kernels(machine: Machine) -> bool:
 
 def vulkan_kernels(machine: Machine) -> bool:
     return machine.kernels and machine.is_spirv
+
+
+def wide_booleans(machine: Machine) -> bool:
+    return machine.wide_booleans
 
 
 def narrow_products(machine: Machine) -> bool:
@@ -257,7 +261,7 @@ _KERNELS = (
         targets=vector_kernels,
         follows={"vector kernels": "it takes all that is left"},
     ),
-    row("masked loops", check_now_and_then, targets=thread_kernels),
+    row("large masks", booleans.widen_large_mask, targets=wide_booleans),
     row("comparisons", arithmetic.compare_without_signs, targets=vulkan_kernels),
     row("thread kernels", use_thread_kernels, targets=thread_kernels, follows=_TAKES_WHOLE_LOOPS),
     row(
@@ -332,6 +336,7 @@ def legalize(
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
     failures: list[Failure] = []
     legal = replace(program, signature=None)
+    machine = booleans.with_width_of_booleans(machine, program)
     for name, after in run_passes(PASSES, legal, machine, failures=failures):
         if watch and after is not legal:
             watch(name, str(after))

@@ -26,6 +26,8 @@ class Machine:
     small_loops: bool = False
     #: The dtype to which a product rounds float32 operands.
     products: str = "float32"
+    #: Whether a boolean in memory takes 32 bits. It is chosen for each function.
+    wide_booleans: bool = False
 
     @property
     def is_gpu(self) -> bool:

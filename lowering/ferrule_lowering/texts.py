@@ -63,7 +63,7 @@ def lower_for(
     """What IREE is given. It may overwrite the `donated` inputs."""
     legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
-    module = write_main(legal, _signature(program), reuse.tied)
+    module = write_main(legal, _signature(program), reuse.tied, machine)
     return Lowered(module, failures, _wants_threads(legal), reuse.tied | reuse.updated)
 
 
@@ -75,7 +75,7 @@ def lower_timed(program: Program, machine: Machine) -> tuple[Lowered, list[Timed
     """The module calls the host as each kernel ends."""
     legal, failures = pipeline.legalize(program, machine)
     marked, kernels = with_marks(arguments.protect_arguments(legal, ())[0])
-    module = write_main(marked, _signature(program), {})
+    module = write_main(marked, _signature(program), {}, machine)
     return Lowered(module, failures, _wants_threads(legal), {}), kernels
 
 

@@ -41,8 +41,12 @@ class Code:
         #: In the last vector of a run-time extent, how many lanes are inside it.
         self.active_lanes: Index | None = None
 
+    @property
+    def constants(self) -> list[ir.Constant]:
+        return list(self._constants.values())
+
     def finished(self, name: str, groups: Extent, threads: int = 1) -> ir.Kernel:
-        body = [*self._constants.values(), *self.prologue, *self.block]
+        body = [*self.constants, *self.prologue, *self.block]
         functions = list(self._functions.values())
         inlined = [x.name for x in functions if self._calls[x.name] * len(x.body) <= _MOST_INLINED]
         return ir.Kernel(

@@ -34,12 +34,17 @@ def interpret(
 ) -> list[NumPyArray]:
     """The updated operands, and then the results, all of which the kernel must write.
 
-    Booleans are bytes in its buffers. `traffic` is told of each access and each step of a loop.
+    Booleans are integers in its buffers. `traffic` is told of each access and each step of a loop.
     """
     given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
     groups = Index.of(kernel.groups).evaluate(given)
     arrays = [np.array(x, order="C") for x in operands]
     arrays += [np.zeros(static(spec.shape), spec.dtype) for spec in results]
+    kinds = [x.dtype for x in arrays]
+    arrays = [
+        x.astype(buffer.dtype) if x.dtype == dtypes.BOOL else x
+        for buffer, x in zip(kernel.bindings, arrays, strict=True)
+    ]
     bound = {
         buffer.number: CheckedMemory(
             x.reshape(-1).view(buffer.dtype),
@@ -61,7 +66,8 @@ def interpret(
         if not memory.is_written.all():
             first = memory.is_written.argmin()
             raise VerificationError(f"{kernel.name}: nothing writes b{number}[{first}]")
-    return [x for x, each in zip(arrays, kernel.bindings, strict=True) if each.space != "operand"]
+    written = zip(arrays, kinds, kernel.bindings, strict=True)
+    return [x.astype(kind, copy=False) for x, kind, each in written if each.space != "operand"]
 
 
 def _run_group(

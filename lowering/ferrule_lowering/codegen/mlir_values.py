@@ -147,7 +147,8 @@ def _to_index(statement: ir.ToIndex, out: Renderer) -> None:
 
 @render.register
 def _from_index(statement: ir.FromIndex, out: Renderer) -> None:
-    out.define(statement.result, f"arith.index_cast {out.index(statement.index)} : index to i64")
+    result, index = statement.result, out.index(statement.index)
+    out.define(result, f"arith.index_cast {index} : index to {type_of(result)}")
 
 
 @render.register

@@ -13,7 +13,7 @@ from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
-from ferrule_lowering.barriers import forced_copy
+from ferrule_lowering.barriers import Copy
 from ferrule_lowering.iree.fence import Fence
 from ferrule_lowering.iree.host_control import without_scopes
 from ferrule_lowering.iree.host_loops import consumed
@@ -181,7 +181,7 @@ def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Progr
         flags = (is_updated[n] and read[n] and n in overwritten for n in range(len(inputs)))
         given = [Consume()(x) if flag else x for x, flag in zip(inputs, flags, strict=True)]
         outputs = [
-            forced_copy(value) if var in sees_updated and number not in owners else value
+            Copy()(value) if var in sees_updated and number not in owners else value
             for number, (var, value) in enumerate(
                 zip(program.outputs, inline(program, given), strict=True)
             )

@@ -16,7 +16,7 @@ from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Effect
 from ferrule.ops.shape import reshape
-from ferrule.spec import Spec, is_static
+from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.scopes import ragged_names
 from ferrule_lowering import cost
@@ -91,11 +91,8 @@ def control_on_host(primitive: Scan | While | Sized | Switch, *operands: Var) ->
 def _host_switch(switch: HostSwitch, writer: Writer, *operands: Value) -> list[Value]:
     number, *inputs = operands
     specs = switch.branches[0].output_specs
-    if all(is_static(spec.shape) for spec in specs):
-        results = emit.dispatch(Switch)(switch, writer, *operands)
-    else:
-        bodies = [partial(run_signless, writer, each, inputs) for each in switch.branches]
-        results = branches(writer, to_host(writer, number), list(map(signless_spec, specs)), bodies)
+    bodies = [partial(run_signless, writer, each, inputs) for each in switch.branches]
+    results = branches(writer, to_host(writer, number), list(map(signless_spec, specs)), bodies)
     keep_memory(writer, [*inputs, *results])
     return restored_all(writer, results, specs)
 

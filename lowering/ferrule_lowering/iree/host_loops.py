@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ferrule.dims import Size
 from ferrule.spec import Spec, is_static
 from ferrule_lowering import cost
-from ferrule_lowering.barriers import forced_copy
+from ferrule_lowering.barriers import Copy
 from ferrule_lowering.iree.host_values import CARRY, index, keep_alive, poll, shaped, to_host
 from ferrule_lowering.stablehlo.write.syntax import joined, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer
@@ -68,7 +68,7 @@ class _Passing(NamedTuple):
         specs = *(x.spec for x in carries), *stacks
         if self.in_place or not all(is_static(spec.shape) for spec in specs):
             carries = [
-                x if self._is_view(n, x.spec) else self.writer.compose(forced_copy, x)
+                x if self._is_view(n, x.spec) else self.writer.compose(Copy(), x)
                 for n, x in enumerate(carries)
             ]
         return self.passed(carries)
@@ -195,6 +195,43 @@ def conditional_loop(
     return results
 
 
+def repeated_loop(
+    writer: Writer,
+    specs: Sequence[Spec],
+    step: Callable[[str, list[Value]], Sequence[Value]],
+    shared: Sequence[Value],
+) -> list[Value]:
+    """Updates new arrays at least once, and then until the first result of `step` is false.
+
+    `step` is told by an index whether it has run before.
+    """
+    edge = _Passing(writer, range(len(specs)))
+    empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, x)}", x) for x in specs]
+    first, one = [index(writer, 0), *edge.passed(empty)], index(writer, 1)
+    state, passed, final = (
+        [writer.value(role, x) for x in specs] for role in (CARRY, "passed", "while")
+    )
+    starts = _assignments([has_run := writer.fresh("has_run"), *_names(state)], first)
+    views = joined(edge.types(specs))
+    writer.line(
+        f"{joined(_names(final))} = scf.while ({starts}) : (index, {views}) -> ({views}) {{"
+    )
+    with writer.region():
+        flag, *after = step(has_run, edge.received(state))
+        results, goes_on = edge.passed(after), to_host(writer, flag)
+        writer.line(f"scf.condition({goes_on}) {joined(results)} : {views}")
+    writer.line("} do {")
+    writer.line(f"^bb0({joined(f'{x.name}: {_VIEW}' for x in passed)}):")
+    with writer.region():
+        poll(writer)
+        writer.line(f"scf.yield {one}, {joined(_names(passed))} : index, {views}")
+    _close(writer)
+    keep_memory(writer, shared)
+    for x in final:
+        writer.host(f"util.optimization_barrier {x.name} : {_VIEW}")
+    return edge.received(final)
+
+
 def branches(
     writer: Writer,
     chosen: str,
@@ -205,18 +242,21 @@ def branches(
     edge = _Passing(writer)
     types = joined(edge.types(specs))
 
+    def give(names: Sequence[str]) -> None:
+        writer.line(f"scf.yield {joined(names)} : {types}" if names else "scf.yield")
+
     def starting_at(position: int) -> list[str]:
         if position == len(bodies) - 1:
             return edge.passed(bodies[position]())
         own = writer.host(f"arith.constant {position} : i32")
         is_chosen = writer.host(f"arith.cmpi eq, {chosen}, {own} : i32")
         names = [writer.fresh("if") for _ in specs]
-        writer.line(f"{joined(names)} = scf.if {is_chosen} -> ({types}) {{")
+        writer.line(f"{joined(names)}{' = ' * bool(names)}scf.if {is_chosen} -> ({types}) {{")
         with writer.region():
-            writer.line(f"scf.yield {joined(edge.passed(bodies[position]()))} : {types}")
+            give(edge.passed(bodies[position]()))
         writer.line("} else {")
         with writer.region():
-            writer.line(f"scf.yield {joined(starting_at(position + 1))} : {types}")
+            give(starting_at(position + 1))
         _close(writer)
         return names
 

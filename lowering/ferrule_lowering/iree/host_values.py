@@ -11,7 +11,7 @@ from ferrule.spec import Spec
 from ferrule_lowering.barriers import DistinctBarrier
 from ferrule_lowering.iree.signless import as_signless, restored
 from ferrule_lowering.stablehlo.write.sizes import compute
-from ferrule_lowering.stablehlo.write.syntax import joined, string, tensor_type
+from ferrule_lowering.stablehlo.write.syntax import in_tensor, joined, string, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 #: IREE gives a device sizes as 32-bit numbers.
@@ -64,7 +64,9 @@ def to_host(writer: Writer, scalar: Value) -> str:
     """
     if scalar.name.startswith(f"%{CARRY}."):
         scalar = keep_alive(writer, scalar)
-    return writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
+    found = writer.host(f"tensor.extract {writer.use(scalar)}[] : {scalar.type}")
+    is_widened = in_tensor(scalar.spec.dtype) != scalar.spec.dtype
+    return writer.host(f"arith.trunci {found} : i32 to i1") if is_widened else found
 
 
 def keep_alive(writer: Writer, x: Value) -> Value:

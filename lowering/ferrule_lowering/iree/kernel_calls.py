@@ -1,14 +1,16 @@
 """What the host's code needs to know of a kernel: which memory it writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self, TypeGuard
 
 from ferrule.ir import Primitive
 from ferrule.ops.base import Operation
+from ferrule_lowering.target import Machine
 
 
 @dataclass(frozen=True)
 class KernelCall(Operation):
+    machine: Machine = field(repr=False, kw_only=True)
     #: Whether a result that is not tied may still be an operand, as after a loop of no steps.
     passes_operands_on: ClassVar[bool] = False
 

@@ -11,6 +11,7 @@ from ferrule.ir.dataflow import used_inputs
 from ferrule.ops.pointwise import convert
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.barriers import Barrier
+from ferrule_lowering.iree.booleans import has_wide_booleans
 from ferrule_lowering.iree.dynamic_shapes import emit_if_dynamic
 from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
 from ferrule_lowering.iree.host_control import is_portable_control
@@ -26,7 +27,7 @@ from ferrule_lowering.stablehlo.write.module import (
     with_constants,
 )
 from ferrule_lowering.stablehlo.write.sizes import axes_of
-from ferrule_lowering.stablehlo.write.syntax import string, tensor_type
+from ferrule_lowering.stablehlo.write.syntax import storing_booleans_as, string, tensor_type
 from ferrule_lowering.stablehlo.write.writer import HostCall, Value, Writer
 from ferrule_lowering.target import Machine
 
@@ -53,8 +54,14 @@ class Function(NamedTuple):
 
 
 class TargetWriter(Writer):
-    def __init__(self, declarations: dict[str, str]) -> None:
+    def __init__(self, declarations: dict[str, str], machine: Machine) -> None:
         super().__init__(declarations, is_portable=False)
+        self.machine = machine
+
+    def body(self, program: Program, inputs: Sequence[Value]) -> None:
+        self.machine = replace(self.machine, wide_booleans=has_wide_booleans(program))
+        with storing_booleans_as(dtypes.INT32 if self.machine.wide_booleans else dtypes.BOOL):
+            self.finish("return", self.program(finish_reads(program), inputs))
 
     def equation(self, primitive: Primitive, operands: Sequence[Value]) -> Any:
         if is_portable_control(primitive):
@@ -81,16 +88,18 @@ class TargetWriter(Writer):
         return restored(self, self.assign(text, plain.spec), x.spec.dtype)
 
 
-def write_main(program: Program, signature: Signature, donated: Mapping[int, int]) -> Module:
+def write_main(
+    program: Program, signature: Signature, donated: Mapping[int, int], machine: Machine
+) -> Module:
     """The module for `jit`. `donated` maps inputs to the outputs that are written over them."""
-    writer = TargetWriter({})
+    writer = TargetWriter({}, machine)
     arguments = list(map(writer.parameter, signature.names, program.input_specs))
     parameters = [
         declared(x, name, *[f"iree.abi.output = {donated.get(n)} : index"] * (n in donated))
         for n, (x, name) in enumerate(zip(arguments, signature.names, strict=True))
     ]
     parameters += with_constants(writer, program)
-    writer.finish("return", writer.program(finish_reads(program), _with_sizes(writer, arguments)))
+    writer.body(program, _with_sizes(writer, arguments))
     text = module_text(writer, [function_text(writer, "main", parameters, program, signature)])
     return Module(text, large_constants(program), writer.host_calls, sorted(writer.flags))
 
@@ -103,7 +112,7 @@ def write_entries(
     functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
     known: dict[Hashable, Any] = {}
     for name, (program, signature) in entries.items():
-        writer, specs = TargetWriter(declarations), program.input_specs
+        writer, specs = TargetWriter(declarations, machine), program.input_specs
         writer.known, names = known, signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
         loaded = [
@@ -113,9 +122,7 @@ def write_entries(
         for each in large_constants(program):
             constants[each.digest] = each
             writer.parameters[each.digest] = _load(writer, "constants", each.digest, each.infer())
-        writer.finish(
-            "return", writer.program(finish_reads(program), loaded + _with_sizes(writer, arguments))
-        )
+        writer.body(program, loaded + _with_sizes(writer, arguments))
         parameters = list(map(declared, arguments, names))
         functions.append(function_text(writer, name, parameters, program, signature))
         flags |= writer.flags

@@ -7,7 +7,7 @@ from ferrule.spec import Spec, is_static
 from ferrule_lowering.iree.host_values import index
 from ferrule_lowering.iree.kernel_calls import gives_new_arrays
 from ferrule_lowering.iree.updates import ties
-from ferrule_lowering.stablehlo.write.syntax import tensor_type
+from ferrule_lowering.stablehlo.write.syntax import in_tensor, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer
 
 #: In bytes. A smaller row is copied in less time than the host takes to find it.
@@ -16,7 +16,7 @@ _SMALLEST_ROW = 2**14
 
 def is_read_in_place(body: Program, row: Var) -> bool:
     """Only if kernels read it and nothing else sees it, as IREE takes it for memory of its own."""
-    size = row.spec.size * row.dtype.itemsize
+    size = row.spec.size * in_tensor(row.dtype).itemsize
     if not is_static(row.shape) or size < _SMALLEST_ROW:
         return False
     names = {row}
@@ -37,7 +37,7 @@ def is_read_in_place(body: Program, row: Var) -> bool:
 def row_in_place(writer: Writer, view: str, stack: Spec, row: str) -> Value:
     """`view` is the stack as a buffer view."""
     spec = row_of(stack)
-    size = index(writer, spec.size * spec.dtype.itemsize)
+    size = index(writer, spec.size * in_tensor(spec.dtype).itemsize)
     whole = writer.host(f"hal.buffer_view.buffer <{view} : !hal.buffer_view> : !hal.buffer")
     start = writer.host(f"arith.muli {row}, {size} : index")
     part = writer.host(f"hal.buffer.subspan <{whole} : !hal.buffer>[{start}, {size}] : !hal.buffer")

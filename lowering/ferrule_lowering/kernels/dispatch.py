@@ -1,7 +1,7 @@
 """A kernel as an operation of a program, and the call of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +43,6 @@ class Launch(NamedTuple):
 @dataclass(frozen=True)
 class Dispatch(KernelCall):
     """Its `evaluate` says what its kernel must compute."""
-
-    machine: Machine = field(repr=False, kw_only=True)
 
     @property
     def contents(self) -> Program | None:

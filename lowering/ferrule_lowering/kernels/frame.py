@@ -88,9 +88,13 @@ class Frame:
                 self._parts = dims.minimum(dims.maximum(tasks, 1), self.groups)
         return start, stop
 
+    def bound_dtype(self, dtype: DType) -> DType:
+        """That of the buffer of an operand or a result."""
+        return stored_dtype(dtype)
+
     def array_parameter(self, role: ir.Space, spec: Spec) -> Memory:
         size = spec.size if isinstance(spec.size, int) else ir.MOST_ELEMENTS
-        buffer, shape = self.code.buffer(role, stored_dtype(spec.dtype), size), self.shape(spec)
+        buffer, shape = self.code.buffer(role, self.bound_dtype(spec.dtype), size), self.shape(spec)
         return Memory(shape, spec.dtype, buffer, Index(), row_major(shape))
 
     def allocate(

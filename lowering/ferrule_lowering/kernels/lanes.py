@@ -6,9 +6,7 @@ from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import other_axes
-from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast
-from ferrule.ops.slicing import Concatenate
 from ferrule_lowering import cost
 from ferrule_lowering.index_maps import kept_axes
 
@@ -30,12 +28,23 @@ class AxisClasses:
         self._parent: dict[Axis, Axis] = {}
         self._mixed: list[tuple[Axis, Equation]] = []
         for each in equations:
-            links = list(_links(each))
+            apart = self._with_distinct_operands(each)
+            links = list(_links(apart))
             for link in links:
                 self.join(*link)
             passed = {axis for link in links for axis in link}
-            own = _axes((*each.operands, *each.results))
+            own = _axes((*apart.operands, *each.results))
             self._mixed += [(axis, each) for axis in own if axis not in passed]
+
+    def _with_distinct_operands(self, equation: Equation) -> Equation:
+        """A value in two roles could be passed on in one, and mixed in the other."""
+        operands = list(equation.operands)
+        for position, x in enumerate(equation.operands):
+            if x in operands[:position]:
+                operands[position] = twin = Var(x.spec)
+                for axis in range(x.ndim):
+                    self.join((x, axis), (twin, axis))
+        return equation._replace(operands=tuple(operands))
 
     def join(self, first: Axis, *others: Axis) -> None:
         for other in (first, *others):
@@ -74,8 +83,6 @@ def _axes(variables: Iterable[Var]) -> list[Axis]:
 
 def _links(equation: Equation) -> Iterator[Link]:
     primitive, operands, results, _ = equation
-    if len(set(operands)) < len(operands) and not isinstance(primitive, Pointwise | Concatenate):
-        return  # one value in two roles could be passed on in one and mixed in the other
     if isinstance(primitive, Loop | Switch):
         yield from _carried_links(primitive, operands, results)
         return

@@ -50,7 +50,7 @@ class Forms:
 
         def dense(x: Var) -> Var:
             if x not in copies:
-                copies[x] = barrier(x) if self._is_strided(x) else x
+                copies[x] = barrier(x) if self.is_strided(x) else x
             return copies[x]
 
         def rule(primitive: Primitive, operands: tuple[Var, ...]) -> Sequence[Var]:
@@ -77,7 +77,7 @@ class Forms:
 
         return prune(build(body, program.input_specs))
 
-    def _is_strided(self, x: Var) -> bool:
+    def is_strided(self, x: Var) -> bool:
         """Whether a kernel must write it out for the host, which itself only reshapes and fills."""
         source = producer(x)
         while source and isinstance(source.primitive, Reshape):

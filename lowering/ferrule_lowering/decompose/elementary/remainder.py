@@ -8,7 +8,7 @@ from ferrule_lowering.decompose.elementary.floats import rounded
 
 
 def _mantissa_and_exponent(size: Traced) -> tuple[Traced, Traced]:
-    width, raw = fraction_bits(size.dtype), bits(size).astype(np.int64)
+    width, raw = fraction_bits(size.dtype), bits(size)
     exponent = np.maximum(raw >> width, 1)
     return raw - ((exponent - 1) << width), exponent
 
@@ -20,16 +20,14 @@ def fmod(x: Traced, y: Traced) -> Traced:
     b, gap = np.maximum(b, 1), np.maximum(i - j, 0)
 
     def times(p: Traced, q: Traced) -> Traced:
-        product = p * q
-        if width > 30:  # the product wraps, but its distance from a near multiple of b does not
-            estimate = p.astype(np.float64) * q.astype(np.float64) / b.astype(np.float64)
-            product = product - (estimate.astype(np.int64) - 16) * b
-        return np.fmod(product, b)
+        """The product wraps, but its distance from a near multiple of b does not."""
+        estimate = p.astype(dtype) * q.astype(dtype) / b.astype(dtype)
+        return np.fmod(p * q - (estimate.astype(b.dtype) - 16) * b, b)
 
     factor = np.fmod(1 << (gap >> 6), b)
     for bit in reversed(range(6)):
         factor = np.fmod(times(factor, factor) << ((gap >> bit) & 1), b)
     left_over = times(np.fmod(a, b), factor).astype(dtype) * 2.0**-width
-    size = rounded(left_over) * power_of_two(j.astype(bits(x).dtype) - bias(dtype), dtype)
+    size = rounded(left_over) * power_of_two(j - bias(dtype), dtype)
     result = np.where(np.abs(x) < np.abs(y), x, np.copysign(size, x))
     return np.where(np.isfinite(x) & (np.abs(y) > 0), result, np.nan)

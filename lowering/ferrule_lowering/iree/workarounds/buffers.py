@@ -11,9 +11,10 @@ from ferrule.ops.shape import Reshape, known_value
 from ferrule.ops.slicing import Concatenate, Slice
 from ferrule.spec import is_static
 from ferrule.trace.builder import Rule, bind, producer
-from ferrule_lowering.barriers import barrier, forced_copy
+from ferrule_lowering.barriers import Copy, barrier, forced_copy
 from ferrule_lowering.iree.updates import ties
 from ferrule_lowering.rules import on
+from ferrule_lowering.target import Machine
 
 
 @on(Constant)
@@ -65,15 +66,17 @@ def store_early_parts() -> Rule:
     return rule
 
 
-def copy_generated_targets() -> Rule:
+def copy_generated_targets(machine: Machine) -> Rule:
     """IREE repeats a kernel that reads nothing in place of a copy, and then merges the repeats.
 
     So an update of such an array, an identity matrix say, would show to its other readers.
     """
     generated: set[Var] = set()
 
+    copy = Copy() if machine.has_thread_kernels else forced_copy
+
     def own(x: Var) -> Var:
-        return forced_copy(x) if x in generated and x.ndim and known_value(x) is None else x
+        return copy(x) if x in generated and x.ndim and known_value(x) is None else x
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive

@@ -12,6 +12,7 @@ from ferrule.dims import Size
 from ferrule.dtypes import DType
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
+from ferrule_lowering.codegen.narrowing import without_long_integers
 from ferrule_lowering.codegen.synchronization import with_barriers
 from ferrule_lowering.codegen.widening import with_wide_accesses
 from ferrule_lowering.kernels.arrays import Memory, row_major
@@ -51,7 +52,13 @@ class ThreadFrame(Frame):
         kernel = code.finished(self.name, count, self.threads)
         has_barriers = self.team is not Team.THREAD
         body = with_barriers(kernel.body) if has_barriers else _unmarked(kernel.body)
-        return replace(kernel, body=with_wide_accesses(code, body))
+        kernel = replace(kernel, body=body)
+        if code.machine.is_spirv:
+            kernel = without_long_integers(code, kernel)
+        return replace(kernel, body=with_wide_accesses(code, kernel.body))
+
+    def bound_dtype(self, dtype: DType) -> DType:
+        return _stored(dtype) if self.code.machine.wide_booleans else super().bound_dtype(dtype)
 
     def side_by_side(self, writers: Iterable[Callable[[], None]]) -> None:
         """The code of each runs on the next workgroups, of which it needs a static count."""

@@ -13,12 +13,14 @@ from ferrule.ops.dot import DotGeneral
 from ferrule.trace.builder import bind, build, inline
 from ferrule_lowering.kernels.generator import can_generate
 from ferrule_lowering.kernels.gpu.loops import ThreadLoopKernel
+from ferrule_lowering.kernels.gpu.masked_loops import MaskedPlan
 from ferrule_lowering.kernels.lanes import find_lanes
 from ferrule_lowering.kernels.loop import with_carries_in_place
 from ferrule_lowering.kernels.packing import MOST_BUFFERS, buffers_needed, packed_loop
 from ferrule_lowering.rules import on
 from ferrule_lowering.schedule.gpu.by_size import by_size
 from ferrule_lowering.schedule.gpu.kinds import is_small_branch
+from ferrule_lowering.schedule.gpu.masked_loops import masked_kernel
 from ferrule_lowering.schedule.gpu.rows import use_thread_blocks, use_thread_rows
 from ferrule_lowering.schedule.product_shapes import with_batch_first
 from ferrule_lowering.target import Machine
@@ -66,6 +68,14 @@ def _on_host(primitive: Primitive, operands: Sequence[Var], machine: Machine) ->
 def _as_kernel_if_short(
     loop: Scan | While, operands: Sequence[Var], machine: Machine
 ) -> Sequence[Var]:
+    if isinstance(loop, While) and (masked := masked_kernel(loop, operands, machine)):
+        return by_size(
+            MaskedPlan(masked).steps_inside,
+            _LONGEST_STEP,
+            lambda: bind(masked, *masked.body.inputs),
+            partial(_on_host, loop, operands, machine),
+        )
+
     @on(Scan, While)
     def chosen(own: Scan | While, *inputs: Var) -> Sequence[Var]:
         kernel = ThreadLoopKernel(own, machine=machine)

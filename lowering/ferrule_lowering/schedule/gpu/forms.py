@@ -9,7 +9,7 @@ from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import left_shift
 from ferrule.ops.pointwise import Bitcast, Convert
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import is_all
+from ferrule.ops.shape import DimensionSize, is_all, known_value
 from ferrule.trace.builder import append, producer
 from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.gpu.products import ENOUGH_GROUPS, SIDES, TiledProduct
@@ -34,6 +34,13 @@ class ThreadForms(Forms):
 
     def needs_dense_operand(self, equation: Equation) -> bool:
         return False
+
+    def is_strided(self, x: Var) -> bool:
+        """A device fills memory with patterns of 32 bits. For wider ones IREE writes a kernel."""
+        source, filler = producer(x), known_value(x)
+        is_size = source is not None and isinstance(source.primitive, DimensionSize)
+        is_wide = x.dtype.itemsize == 8 and filler is not None and not filler.ndim and filler != 0
+        return is_size or bool(is_wide) or super().is_strided(x)
 
     def inside_kernel(self, program: Program) -> Program:
         return program

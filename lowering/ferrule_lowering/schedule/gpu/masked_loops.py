@@ -1,28 +1,25 @@
-"""Lets the batch elements of a `vmap` of a `while` run apart, for some steps at a time.
+"""Lets the batch elements of a `vmap` of a `while` run apart.
 
-Only the test of whether any goes on ties them together. A step changes none that has stopped, so
-that test need not come before each step.
+Only the test of whether any goes on ties them together, and a step changes none that has stopped.
 """
 
-from ferrule import dims
-from ferrule.control.scan import scan_over
-from ferrule.control.while_loop import While
-from ferrule.ir import Program, Var
-from ferrule.ir.dataflow import prune, used_inputs
-from ferrule.ops.elementwise import bitwise_and
-from ferrule.ops.pointwise import Select
-from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Broadcast, Reshape
-from ferrule.trace.builder import inline
-from ferrule_lowering import cost
-from ferrule_lowering.rules import on
+from collections.abc import Sequence
+from dataclasses import replace
 
-#: They take about as long as the host does to read the test, if a step is small.
-_STEPS_PER_TEST = 32
-#: In elements. One workgroup runs so few well, and tests after each step.
-_FEW_ELEMENTS = 2**11
-#: In the units of `cost`, for one batch element. More is not worth repeating for nothing.
-_MOST_STEP_WORK = 2**12
+from ferrule.control.while_loop import While
+from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir.dataflow import used_inputs
+from ferrule.ops.elementwise import bitwise_and
+from ferrule.ops.pointwise import Pointwise, Select
+from ferrule.ops.shape import Broadcast, Reshape, full, known_value
+from ferrule.trace.builder import build, inline, producer
+from ferrule.transforms.simplify import simplify
+from ferrule_lowering.kernels.gpu.masked_loops import ANY, MaskedLoopKernel
+from ferrule_lowering.kernels.packing import MOST_BUFFERS
+from ferrule_lowering.target import Machine
+
+#: In operations, of the work before the loop. Any that has other readers too is repeated.
+_LONGEST_START = 64
 
 
 def _is_masked(body: Program, carries: int) -> bool:
@@ -45,28 +42,66 @@ def _is_masked(body: Program, carries: int) -> bool:
     return (
         test is not None
         and going is not None
-        and (test.primitive, test.operands) == (Reduce("max", (0,)), (goes,))
+        and (test.primitive, test.operands) == (ANY, (goes,))
         and (going.primitive is bitwise_and and active in going.operands)
         and all(map(is_kept, before, after))
         and not used_inputs(body)[0]
+        and not any(any_goes in each.operands for each in body.equations)
     )
 
 
-@on(While)
-def check_now_and_then(loop: While, *operands: Var) -> list[Var] | None:
-    body, (carries, _, shared) = loop.body, loop.groups(operands)
-    if loop.carries < 2 or carries[1].ndim != 1 or not _is_masked(body, loop.carries):
+def masked_kernel(
+    loop: While, operands: Sequence[Var], machine: Machine
+) -> MaskedLoopKernel | None:
+    """It takes the elementwise work before it too. Its body's inputs are values of the trace."""
+    if loop.carries < 2 or operands[1].ndim != 1 or not _is_masked(loop.body, loop.carries):
         return None
-    is_wide = max(dims.bounds(x.spec.size)[1] for x in carries) > _FEW_ELEMENTS
-    if not is_wide or cost.work(body) > _MOST_STEP_WORK * cost.elements(carries[1]):
+    starts, active, *others = operands
+    is_plain = (source := producer(starts)) and source[:2] == (ANY, (active,))
+    if not (is_plain or known_value(starts)):
         return None
-    masked = prune(body, [False, *[True] * (loop.carries - 1)])
+    test, results = Var(starts.spec), tuple(map(Var, loop.infer(*(x.spec for x in operands))))
+    first_test, given = Equation(ANY, (active,), (test,), None), (test, active, *others)
+    alone = replace(loop, body=_while_active(loop.body))
+    for most in _LONGEST_START, 0:
+        before = (*_work_before(operands[1:], most), first_test)
+        made = {y for each in before for y in each.results}
+        read = (*(x for each in before for x in each.operands), *given)
+        inputs = tuple(dict.fromkeys(x for x in read if x not in made))
+        body, masked = (
+            Program(inputs, (*before, Equation(each, given, results, None)), results)
+            for each in (alone, loop)
+        )
+        kernel = MaskedLoopKernel(body, (), (), masked, machine=machine)
+        if len(inputs) + len(results) <= MOST_BUFFERS and kernel.axes:
+            return kernel
+    return None
 
-    def stretch(state: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
-        def step(own: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
-            return inline(masked, [state[0], *own, *shared]), []
 
-        after = scan_over(step, state[1:], [], _STEPS_PER_TEST)[0]
-        return [Reduce("max", (0,))(after[0]), *after], []
+def _while_active(body: Program) -> Program:
+    """The step of a batch element that goes on. It needs no mask, and borrows no operands."""
 
-    return loop.loop(stretch, carries, [])[0]
+    def step(goes_on: Var, active: Var, *others: Var) -> list[Var]:
+        return inline(body, [goes_on, full(active.shape, True, active.dtype), *others])
+
+    return simplify(build(step, body.input_specs))
+
+
+def _work_before(operands: Sequence[Var], most: int) -> list[Equation]:
+    seen: set[Var] = set()
+    equations: list[Equation] = []
+
+    def visit(x: Var) -> None:
+        if x in seen or len(seen) >= most or not (source := producer(x)):
+            return
+        primitive = source.primitive
+        is_small = isinstance(primitive, Constant) and primitive.is_small
+        if is_small or isinstance(primitive, Pointwise | Broadcast):
+            seen.add(x)
+            for each in source.operands:
+                visit(each)
+            equations.append(source)
+
+    for x in operands:
+        visit(x)
+    return equations

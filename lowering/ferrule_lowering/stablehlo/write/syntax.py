@@ -1,12 +1,23 @@
 """How MLIR spells types, numbers and strings."""
 
+import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
-from ferrule.dtypes import BFLOAT16, LOW_PRECISION, DType, NumPyArray, bit_width, is_float, kind
+from ferrule.dtypes import (
+    BFLOAT16,
+    BOOL,
+    LOW_PRECISION,
+    DType,
+    NumPyArray,
+    bit_width,
+    is_float,
+    kind,
+)
 from ferrule.spec import Spec
 
 #: That of the portable text. It goes up when the same function is written as another graph.
@@ -20,15 +31,30 @@ _SPELLED_OUT = {
     **{x: f"f{name[1:].upper()}" for x, name in LOW_PRECISION.items() if is_float(x)},
     np.dtype(bool): "i1",
 }
+_stored_boolean = ContextVar("stored_boolean", default=BOOL)
 
 
 def element_type(dtype: DType) -> str:
     return _SPELLED_OUT.get(dtype) or f"{kind(dtype).replace('u', 'ui')}{bit_width(dtype)}"
 
 
+@contextlib.contextmanager
+def storing_booleans_as(dtype: DType) -> Iterator[None]:
+    """For a function that only moves its tensors, and leaves all arithmetic to kernels."""
+    token = _stored_boolean.set(dtype)
+    try:
+        yield
+    finally:
+        _stored_boolean.reset(token)
+
+
+def in_tensor(dtype: DType) -> DType:
+    return _stored_boolean.get() if dtype == BOOL else dtype
+
+
 def tensor_type(spec: Spec) -> str:
     sizes = "".join(f"{size}x" if isinstance(size, int) else "?x" for size in spec.shape)
-    return f"tensor<{sizes}{element_type(spec.dtype)}>"
+    return f"tensor<{sizes}{element_type(in_tensor(spec.dtype))}>"
 
 
 def number(value: Any) -> str:
@@ -51,7 +77,7 @@ def dense(value: NumPyArray) -> str:
     def nest(part: Any) -> str:
         return f"[{', '.join(map(nest, part))}]" if part.ndim else number(part[()])
 
-    return f"dense<{nest(value)}>"
+    return f"dense<{nest(value.astype(in_tensor(value.dtype)))}>"
 
 
 def string(text: str) -> str:

@@ -1,0 +1,135 @@
+"""A `vmap` of a `while` as one kernel, in which each batch element tests its own condition."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, cast
+
+from ferrule import dims
+from ferrule.control.while_loop import While
+from ferrule.dtypes import NumPyArray
+from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks
+from ferrule.ops.reduce import Reduce
+from ferrule.ops.shape import zeros
+from ferrule.spec import Spec
+from ferrule.trace.interpreter import interpret
+from ferrule_lowering.codegen.indices import Index
+from ferrule_lowering.iree.host_loops import repeated_loop
+from ferrule_lowering.iree.host_values import LARGEST_SIZE, index
+from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
+from ferrule_lowering.kernels import dispatch
+from ferrule_lowering.kernels.arrays import Memory
+from ferrule_lowering.kernels.control import run_while
+from ferrule_lowering.kernels.dispatch import Launch
+from ferrule_lowering.kernels.fused import FusedKernel
+from ferrule_lowering.kernels.generator import Generator
+from ferrule_lowering.kernels.gpu.loops import ThreadPlan
+from ferrule_lowering.kernels.lanes import AxisClasses
+from ferrule_lowering.kernels.nests import copy
+from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
+
+#: Whether any batch element goes on.
+ANY = Reduce("max", (0,))
+
+
+@dataclass(frozen=True)
+class MaskedLoopKernel(FusedKernel):
+    """Its body, for one batch element, is elementwise work and then a `While`.
+
+    The loop's second carry has each element's condition, and the first is `ANY` of those.
+    """
+
+    #: The same for the whole batch, in which a step leaves alone what has stopped.
+    masked: Program = field(repr=False)
+    passes_operands_on = True
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        return interpret(self.masked, operands)
+
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        return replace(self, body=on_programs(self.body), masked=on_programs(self.masked))
+
+    @property
+    def loop(self) -> While:
+        return cast(While, self.body.equations[-1].primitive)
+
+    @cached_property
+    def axes(self) -> dict[Var, int]:
+        """The batch axis of each value. Empty if anything but the loop's test mixes the batch."""
+        last, classes = self.body.equations[-1], AxisClasses(self.body.walk())
+        tests, lanes = (last.operands[0], self.loop.body.outputs[0]), (last.results[1], 0)
+        mixers = classes.mixers_of(lanes)
+        axes = classes.members(lanes) if all(x.results[0] in tests for x in mixers) else {}
+        return axes if axes.keys() >= set(last.results[1:]) else {}
+
+    def why_stored(self, result: int) -> str:
+        return "a loop is a kernel of its own"
+
+    def can_overwrite(self, operand: int) -> bool:
+        return False
+
+    def launch(self, *operands: Spec) -> Launch:
+        return _launch(self, MaskedPlan(self), is_resumable=False)
+
+
+class MaskedPlan(ThreadPlan):
+    def __init__(self, kernel: MaskedLoopKernel) -> None:
+        self.machine, self.axes = kernel.machine, kernel.axes
+        self.lanes = kernel.body.outputs[1].shape[0]
+        self.chunk = dims.maximum(self.share_out(kernel.loop), 1)
+
+
+def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> Launch:
+    """Its parameters: whether it resumes, the most steps, the operands and the results.
+
+    If it `is_resumable`, the results hold the carries of the call before, and the first is false.
+    """
+    body, loop, frame = kernel.body, kernel.loop, plan.frame()
+    code, last = frame.code, body.equations[-1]
+    generator = Generator(frame, lambda var: frame.shape(plan.part_of(var)))
+    resumes, most = map(frame.sizes.parameter, (0, LARGEST_SIZE))
+    whole = {x: frame.array_parameter("operand", x.spec) for x in body.inputs}
+    for y in body.outputs:
+        whole[y] = frame.array_parameter("updated" if is_resumable else "result", y.spec)
+
+    def run_block(lane: Index) -> None:
+        def part(var: Var) -> Memory:
+            starts = [lane if axis == plan.axes.get(var) else 0 for axis in range(var.ndim)]
+            return whole[var].window(starts, frame.shape(plan.part_of(var)))
+
+        start = replace(body, equations=body.equations[:-1], outputs=last.operands)
+        first, shared = chunks(generator.run(start, list(map(part, body.inputs))), loop.carries)
+        carries, (flag, *results) = list(map(generator.copied, first)), map(part, body.outputs)
+        if is_resumable:
+            with code.when(code.test("equal", resumes, 1)):
+                generator.assign(carries, [results[0].row(Index()), *results])
+        run_while(generator, loop, [*carries, *map(generator.stored, shared)], most)
+        for carry, result in zip(carries[1:], results, strict=True):
+            copy(code, carry, result)
+        goes_on = carries[0].load(code, (), 1)
+        with code.when(goes_on if is_resumable else code.constant(True, flag.dtype)):
+            flag.store(code, (), goes_on)
+
+    plan.each_block(frame, run_block)
+    return frame.launch()
+
+
+@emit.register
+def _masked_loop(kernel: MaskedLoopKernel, writer: Writer, *operands: Value) -> list[Value]:
+    plan, specs = MaskedPlan(kernel), kernel.body.output_specs
+    launch = _launch(kernel, plan, is_resumable=True)
+    given, most = [as_signless(writer, x) for x in operands], index(writer, plan.chunk)
+
+    def chunk(resumes: str, carries: Sequence[Value]) -> list[Value]:
+        state = [writer.compose(lambda: zeros(specs[0])), *carries]
+        return dispatch.call(writer, launch, kernel.machine, [resumes, most], given + state, state)
+
+    results = repeated_loop(writer, list(map(signless_spec, specs[1:])), chunk, given)
+    stopped = writer.compose(lambda: zeros(specs[0]))
+    return [
+        stopped,
+        *(restored(writer, y, x.dtype) for y, x in zip(results, specs[1:], strict=True)),
+    ]
