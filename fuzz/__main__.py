@@ -21,7 +21,7 @@ def parsed():
     option = parser.add_argument
     option("--seed", type=int, default=0, help="that of the first program")
     option("--count", type=int, default=500, help="how many seeds to take")
-    option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda"])
+    option("--targets", nargs="*", default=["cpu"], choices=["cpu", "vulkan", "cuda", "c"])
     option(
         "--interpreted",
         nargs="*",

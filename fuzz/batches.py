@@ -6,6 +6,7 @@ import re
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import iree.runtime  # noqa: F401 (imported once, and not by each child process)
@@ -13,13 +14,16 @@ import numpy as np
 
 import ferrule as fr
 import ferrule_lowering.texts  # noqa: F401
-from ferrule.compiler import toolchain
+from ferrule.compiler import modules, toolchain
 from ferrule.runtime.devices import why_unavailable
+from fuzz.c_library import CLibrary
 from fuzz.case import quietly
 from fuzz.isolation import Died, isolated
 from fuzz.oracle import EXACT, VERDICTS, outcome
 
 SECONDS_FOR_A_MODULE, SECONDS_FOR_A_CASE = 120, 5
+#: Stands for a C library, where a target is wanted.
+THROUGH_C = SimpleNamespace(name="c", kernels=True)
 _OVERWRITTEN = "an overwritten argument"
 
 
@@ -30,6 +34,9 @@ def verdicts_on(target, oracles, first_only=False):
     batch has left after one fault get None.
     """
     verdicts = {}
+    if target is THROUGH_C:
+        fit = [each for each in oracles if "fr.callback" not in each.case.body]
+        return list(map(_surviving(_through_c, target, fit, first_only).get, oracles))
     _is_only_compiled(target)  # once, before any child is forked
     # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
     apart = [each for each in oracles if each.case.symbolic or each.raises]
@@ -125,13 +132,29 @@ def _one_by_one(target, cases):
     return [[outcome(f, _placed(target, args)) for args in calls] for f, calls in jitted]
 
 
-def _exported(target, cases):
+def _bundle_of(target, cases):
     exporter, path = fr.Exporter(), Path(tempfile.mkdtemp(), "cases.ferrule")
     with quietly():
         for number, case in enumerate(cases):
             exporter.add(f"case{number}", case.function(), *case.specs, examples=())
         own = {"arch": target.arch} if target.name == "cpu" else {}
         exporter.save(path, fr.Target(target.name, kernels=target.kernels, **own))
+    return path
+
+
+def _through_c(_, cases):
+    """Only the bundle's text is used, so its module is not compiled."""
+    with mock.patch.object(modules, "compile_text", lambda *_: b""):
+        path = _bundle_of(fr.Target("cpu"), cases)
+    library = CLibrary(path, path.parent / "c")
+    return [
+        [outcome(getattr(library, f"case{number}"), args) for args in case.calls]
+        for number, case in enumerate(cases)
+    ]
+
+
+def _exported(target, cases):
+    path = _bundle_of(target, cases)
     if _is_only_compiled(target):
         return None
     _open(target)

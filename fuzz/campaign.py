@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import ferrule as fr
 from fuzz import schedules
-from fuzz.batches import verdicts_on
+from fuzz.batches import THROUGH_C, verdicts_on
 from fuzz.case import Case
 from fuzz.derivatives import check_derivatives
 from fuzz.interpreted import Interpreted
@@ -59,7 +59,7 @@ def traced(case):
 
 
 def verdicts_at(stage, oracles):
-    if isinstance(stage, fr.Target):
+    if isinstance(stage, fr.Target) or stage is THROUGH_C:
         return verdicts_on(stage, oracles)
     if isinstance(stage, Interpreted):
         return list(map(stage.verdict, oracles))
@@ -82,7 +82,8 @@ def _schedules(oracle, target):
 
 class Campaign:
     def __init__(self, targets, also_without_kernels=True, interpreted=()):
-        self.targets = [fr.Target(name, kernels=True) for name in targets]
+        self.targets = [fr.Target(name, kernels=True) for name in targets if name != "c"]
+        self._hosts = [THROUGH_C] * ("c" in targets)
         self._is_twice, self._interpreted = (
             also_without_kernels,
             list(map(Interpreted, interpreted)),
@@ -100,7 +101,7 @@ class Campaign:
             self.counts[f"reached on {name}"].update(
                 x for each in oracles for x in _schedules(each, name)
             )
-        for stage in (*_HOST_CHECKS, *self.targets, *plain, *self._interpreted):
+        for stage in (*_HOST_CHECKS, *self.targets, *plain, *self._hosts, *self._interpreted):
             yield from self._count(
                 stage, [each.case for each in oracles], verdicts_at(stage, oracles)
             )

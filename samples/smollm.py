@@ -1,12 +1,15 @@
 """A chat with SmolLM2 in plain NumPy: exported once with its cache as state, and then served.
 
 Usage: smollm.py export [--bits 8] [--compare], and then smollm.py chat [QUESTION].
-Both need the extra `models`, and --compare also `peers`. Chatting needs no compiler.
+smollm.py c [QUESTION] builds smollm.c on the bundle's C library, and lets that answer.
+All need the extra `models`, and --compare also `peers`. Chatting needs no compiler.
 The model is HuggingFaceTB/SmolLM2-135M-Instruct (Apache 2.0), a download of 270 MB.
 """
 
 import argparse
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -116,6 +119,29 @@ def generate(model, prompt, most):
         token = following
 
 
+def build_in_c(bundle, folder):
+    fr.to_c(bundle, folder, name="smollm")
+    sources = Path(__file__).with_name("smollm.c"), folder / "smollm.c", *folder.glob("*.o")
+    command = ["cc", "-O2", f"-I{folder}", *sources, "-lm", "-o", folder / "smollm"]
+    subprocess.run(command, check=True)
+
+
+def generate_in_c(folder, prompt, most):
+    """The tokens, and the seconds that they took."""
+    command = folder / "smollm", folder / "smollm.safetensors", most, *prompt
+    *tokens, seconds = subprocess.check_output(list(map(str, command)), text=True).split()
+    return list(map(int, tokens)), float(seconds)
+
+
+def answer_in_c(tokenizer, question):
+    build_in_c(BUNDLE, folder := Path("build/smollm"))
+    tokens, _ = generate_in_c(folder, prompt := turn(tokenizer, question), 100)
+    print(tokenizer.decode(tokens))
+    if tokens != list(generate(fr.load(BUNDLE), prompt, 100)):
+        raise SystemExit("Python gives other tokens.")
+    print("Python gives the same tokens.")
+
+
 def turn(tokenizer, question):
     return tokenizer.encode(f"<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n").ids
 
@@ -149,7 +175,7 @@ def main():
     from tokenizers import Tokenizer
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["export", "chat"])
+    parser.add_argument("action", choices=["export", "chat", "c"])
     parser.add_argument("question", nargs="?", help="without one, each line of input is a question")
     parser.add_argument("--bits", type=int, choices=[4, 8, 16], default=16, help="of each weight")
     parser.add_argument("--compare", action="store_true", help="check against transformers")
@@ -157,6 +183,9 @@ def main():
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
     if options.action == "chat":
         chat(tokenizer, [options.question] if options.question else sys.stdin)
+        return
+    if options.action == "c":
+        answer_in_c(tokenizer, options.question or "Why is the sky blue?")
         return
     export(narrowed(download_weights(), options.bits), BUNDLE, ["cpu"])
     if options.compare:

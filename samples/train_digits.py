@@ -35,7 +35,7 @@ def read_row(weights, state, row):
 
 
 def logits(weights, images):
-    start = np.zeros((len(images), HIDDEN), np.float32)
+    start = np.zeros((images.shape[0], HIDDEN), np.float32, like=images)
     rows = images.transpose(1, 0, 2)
     state, _ = fr.scan(lambda state, row: (read_row(weights, state, row), None), start, rows)
     return state @ weights["output"]

@@ -343,8 +343,6 @@ def link_outside(folder):
         (lambda b: flip_a_byte(b / f"modules/cpu-{HOST}.vmfb"), "vmfb .* was altered"),
         (lambda b: edit_manifest(b, lambda m: m.pop("state"), False), "manifest.json was altered"),
         (lambda b: edit_manifest(b, lambda m: m.update(format=3), False), "has format 3"),
-        (lambda b: edit_manifest(b, lambda m: m.update(iree="3.99.0")), "3.99.0.* incompatible"),
-        (lambda b: edit_manifest(b, lambda m: m.update(iree="3.13.0")), "3.13.0.* incompatible"),
         (lambda b: edit_manifest(b, lambda m: m.pop("state")), "missing required field `state`"),
         (lambda b: edit_manifest(b, lambda m: m["modules"][0].update(threads=1)), "0].threads"),
         (lambda b: edit_manifest(b, lambda m: m["state"].update(list=[])), "a record .*state"),

@@ -91,8 +91,9 @@ def test_pairs_of_words_compute_what_64_bit_integers_do(dtype, vulkan):
 
 def test_symbolic_sizes_need_nothing_either():
     def function(x):
-        return np.tril(x - x.mean(0)), fr.cond(x[0, 0] > 0, np.sin, np.cos, x)
+        masks = fr.cond(x[0, 0] > 0, lambda: x > 1, lambda: np.zeros_like(x, bool))
+        return np.tril(x - x.mean(0)) * masks, fr.cond(x[0, 0] > 0, np.sin, np.cos, x)
 
-    x = fr.Spec((fr.Dim("rows", max=999), 3), "float32")
+    x = fr.Spec((fr.Dim("rows"), 3), "float32")
     module = lower_for(fr.program(function, x), target := fr.Target("vulkan")).module
     assert needed_features(compile_text(module.text, target, module.flags)) == []

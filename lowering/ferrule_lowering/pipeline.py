@@ -1,6 +1,6 @@
 """The passes from a traced program to the one that IREE is given, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -40,7 +40,7 @@ from ferrule_lowering.optimize.ranges import decide_by_ranges
 from ferrule_lowering.optimize.residuals import spare_residuals
 from ferrule_lowering.optimize.sparse_sums import add_sparse_terms_in_place
 from ferrule_lowering.optimize.whole_arrays import loops_as_arrays
-from ferrule_lowering.passes import only_for, row, run_passes
+from ferrule_lowering.passes import Pass, only_for, row, run_passes
 from ferrule_lowering.schedule.carries import carry_in_place
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
@@ -327,17 +327,29 @@ _FOR_THE_HOST = (
     row("submissions", submissions.split_submissions, targets=own_kernels),
     row("assertions", _status_asserted, follows={"checks": "it writes the status"}),
 )
-PASSES = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS, *_FOR_IREES_CODE, *_FOR_THE_HOST)
+_TO_A_PLAN = (*_TO_PLAIN_OPERATIONS, *_FOR_ALL_CODE, *_KERNELS)
+PASSES = (*_TO_A_PLAN, *_FOR_IREES_CODE, *_FOR_THE_HOST)
 
 
 def legalize(
     program: Program, machine: Machine, watch: Watch | None = None
 ) -> tuple[Program, list[Failure]]:
     """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
+    return _after(PASSES, program, machine, watch)
+
+
+def planned(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
+    """Kernels and plain control flow, for another host. With checks, it gives their status last."""
+    return _after(_TO_A_PLAN, program, machine, None)
+
+
+def _after(
+    passes: Sequence[Pass], program: Program, machine: Machine, watch: Watch | None
+) -> tuple[Program, list[Failure]]:
     failures: list[Failure] = []
     legal = replace(program, signature=None)
     machine = booleans.with_width_of_booleans(machine, program)
-    for name, after in run_passes(PASSES, legal, machine, failures=failures):
+    for name, after in run_passes(passes, legal, machine, failures=failures):
         if watch and after is not legal:
             watch(name, str(after))
         legal = after

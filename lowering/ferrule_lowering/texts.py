@@ -17,7 +17,7 @@ from ferrule_lowering.iree.module import Module, write_entries, write_main
 from ferrule_lowering.pipeline import Watch
 from ferrule_lowering.rules import run_pass
 from ferrule_lowering.schedule.report import Report, report
-from ferrule_lowering.schedule.threads import gain_from_threads, outgrows_its_arrays
+from ferrule_lowering.schedule.threads import wants_threads
 from ferrule_lowering.schedule.timing import Timed, with_marks
 from ferrule_lowering.stablehlo.portable import portable_form
 from ferrule_lowering.stablehlo.write.module import large_constants, write_portable
@@ -64,7 +64,7 @@ def lower_for(
     legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
     module = write_main(legal, _signature(program), reuse.tied, machine)
-    return Lowered(module, failures, _wants_threads(legal), reuse.tied | reuse.updated)
+    return Lowered(module, failures, wants_threads(legal), reuse.tied | reuse.updated)
 
 
 def plan_for(program: Program, machine: Machine) -> Report:
@@ -76,7 +76,7 @@ def lower_timed(program: Program, machine: Machine) -> tuple[Lowered, list[Timed
     legal, failures = pipeline.legalize(program, machine)
     marked, kernels = with_marks(arguments.protect_arguments(legal, ())[0])
     module = write_main(marked, _signature(program), {}, machine)
-    return Lowered(module, failures, _wants_threads(legal), {}), kernels
+    return Lowered(module, failures, wants_threads(legal), {}), kernels
 
 
 def lower_entries(
@@ -94,7 +94,7 @@ def lower_entries(
         for name, program in programs.items()
     }
     functions = {name: f for each in entries.values() for name, f in each.functions.items()}
-    threads = any(_wants_threads(each.legal) for each in entries.values())
+    threads = any(wants_threads(each.legal) for each in entries.values())
     return Entries(write_entries(functions, weights, machine), threads, entries)
 
 
@@ -107,10 +107,6 @@ def _legalize(
         watch("plan", text)
         watch("kernels", "\n\n".join(kernels))
     return legal, failures
-
-
-def _wants_threads(legal: Program) -> bool:
-    return gain_from_threads(legal) > 0 or outgrows_its_arrays(legal)
 
 
 def _signature(program: Program) -> Signature:

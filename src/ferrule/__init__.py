@@ -12,7 +12,9 @@ from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
 from ferrule.compiler.profiling import plan, profile
 from ferrule.compiler.reading import from_stablehlo
+from ferrule.compiler.recompile import recompile
 from ferrule.compiler.targets import Target
+from ferrule.compiler.to_c import to_c
 from ferrule.compiler.transfer import device_put
 from ferrule.control.branches import cond, switch
 from ferrule.control.checks import check
@@ -87,6 +89,7 @@ __all__ = [
     "program",
     "quantize",
     "random",
+    "recompile",
     "remat",
     "rewrite",
     "root",
@@ -94,6 +97,7 @@ __all__ = [
     "script",
     "switch",
     "testing",
+    "to_c",
     "value_and_grad",
     "verify",
     "vjp",

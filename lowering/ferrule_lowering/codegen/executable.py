@@ -12,25 +12,14 @@ from ferrule_lowering.target import Machine
 
 
 def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
-    """Its symbol and its text. Equal kernels have one symbol, so a module holds them once."""
-    renderer = Renderer(machine)
-    renderer.declare(kernel)
-    renderer.block(kernel.body)
-    enter, leave = keeping_denormals(machine)
-    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
-    functions = "".join(
-        _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
-    )
+    """Its symbol and its text."""
     parameters = [f"%v{each}: index" for each in kernel.indices]
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
-    header = f"({joined(parameters)})"
-    header += _as_it_stands(kernel.threads)
+    symbol, functions = function_of(kernel, Renderer(machine), joined(parameters))
     workload, count = "%groups: index", ""
     if isinstance(kernel.groups, int):
         workload, count = "", f"%groups = arith.constant {kernel.groups} : index\n      "
-    digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
-    symbol = f"{kernel.name}_{digest[:12]}"
     text = f"""\
   stream.executable private @{symbol} {{
     stream.executable.export public @{symbol} workgroups({workload}) -> (index, index, index) {{
@@ -38,11 +27,26 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
       stream.return %groups, %one, %one : index, index, index
     }}
     builtin.module {{
-      func.func @{symbol}{header} {{
-{body}
-      }}{functions}
+{functions}
     }}
   }}"""
+    return symbol, text
+
+
+def function_of(kernel: ir.Kernel, renderer: Renderer, parameters: str) -> tuple[str, str]:
+    """Its symbol, and its text with that of what it calls. Equal kernels have one symbol."""
+    machine = renderer.machine
+    renderer.declare(kernel)
+    renderer.block(kernel.body)
+    enter, leave = keeping_denormals(machine)
+    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
+    functions = "".join(
+        _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
+    )
+    header = f"({parameters}){_as_it_stands(kernel.threads)}"
+    digest = hashlib.sha256(f"{kernel.groups}{header}{body}".encode()).hexdigest()
+    symbol = f"{kernel.name}_{digest[:12]}"
+    text = f"      func.func @{symbol}{header} {{\n{body}\n      }}{functions}"
     return symbol, text.replace(OWN_SYMBOL, f"@{symbol}_")
 
 

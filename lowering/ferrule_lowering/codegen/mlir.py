@@ -39,8 +39,16 @@ class Renderer:
         """Without it, CUDA's code moves one element at a time."""
         return f" alignment = {x.width * x.dtype.itemsize}" * self.machine.has_warps
 
-    def declare(self, kernel: ir.Kernel) -> None:
+    def parameters(self, kernel: ir.Kernel) -> None:
+        """Defines what the call gives, but for the function's own arguments."""
         self.entry.append(f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index")
+
+    def subspan(self, binding: str, kind: str) -> str:
+        start = self.index(0)
+        return f"stream.binding.subspan {binding}[{start}] : !stream.binding -> memref<{kind}>"
+
+    def declare(self, kernel: ir.Kernel) -> None:
+        self.parameters(kernel)
         thread = "gpu.thread_id x" if kernel.threads > 1 else "arith.constant 0 : index"
         self.entry.append(f"%v{ir.THREAD} = {thread}")
         self.memories = {each: self._declare(each) for each in kernel.buffers}
@@ -48,13 +56,12 @@ class Renderer:
     def _declare(self, buffer: Buffer) -> tuple[str, str]:
         """Its name and its type."""
         name, kind = f"%v{buffer.number}", f"{buffer.size}x{signless_type(buffer.dtype)}"
-        subspan = f"[{self.index(0)}] : !stream.binding -> memref"
         # SPIR-V's indices have 32 bits.
         most = 2**31 - 1 if self.machine.is_spirv else ir.MOST_ELEMENTS
         if buffer.space == "scratch" or (self.machine.is_gpu and buffer.size == ir.MOST_ELEMENTS):
             kind, whole = f"?x{signless_type(buffer.dtype)}", self.index(most)
             binding = "%scratch" if buffer.space == "scratch" else f"%binding{buffer.number}"
-            name = self.once(f"stream.binding.subspan {binding}{subspan}<{kind}>{{{whole}}}")
+            name = self.once(f"{self.subspan(binding, kind)}{{{whole}}}")
             return name, f"memref<{kind}>"
         if buffer.space == "workgroup":
             kind += ", #gpu.address_space<workgroup>"
@@ -63,7 +70,7 @@ class Renderer:
             kind += ", #spirv.storage_class<Function>" * (self.machine.is_spirv)
             text = f"memref.alloca() alignment = {ir.ALIGNMENT} : memref<{kind}>"
         else:
-            text = f"stream.binding.subspan %binding{buffer.number}{subspan}<{kind}>"
+            text = self.subspan(f"%binding{buffer.number}", kind)
         self.entry.append(f"{name} = {text}")
         return name, f"memref<{kind}>"
 

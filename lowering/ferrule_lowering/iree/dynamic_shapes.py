@@ -19,7 +19,13 @@ from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule.spec import Spec, is_static
 from ferrule_lowering.iree.host_values import index, shaped
 from ferrule_lowering.iree.signless import as_signless, restored
-from ferrule_lowering.stablehlo.write.syntax import array, element_type, joined, tensor_type
+from ferrule_lowering.stablehlo.write.syntax import (
+    array,
+    element_type,
+    in_tensor,
+    joined,
+    tensor_type,
+)
 from ferrule_lowering.stablehlo.write.writer import Value, Writer
 
 
@@ -69,10 +75,14 @@ def _generic(
         f"{result.name} = linalg.generic {{indexing_maps = {maps}, "
         f"iterator_types = {kinds}}} {read}outs({empty.name} : {empty.type}) {{"
     )
-    names = {writer.fresh("element"): element_type(x.spec.dtype) for x in (*operands, empty)}
+    names = {
+        writer.fresh("element"): element_type(in_tensor(x.spec.dtype)) for x in (*operands, empty)
+    }
     writer.line(f"^bb0({joined(f'{name}: {kind}' for name, kind in names.items())}):")
     with writer.region():
-        writer.line(f"linalg.yield {element(*list(names)[:-1])} : {element_type(spec.dtype)}")
+        writer.line(
+            f"linalg.yield {element(*list(names)[:-1])} : {element_type(in_tensor(spec.dtype))}"
+        )
     writer.statement(f"}} -> {result.type}")
     return result
 
@@ -102,7 +112,7 @@ def _iota(primitive: Iota, writer: Writer, spec: Spec) -> Value:
 def _broadcast(primitive: Broadcast, writer: Writer, spec: Spec, x: Value) -> Value:
     if x.literal is None or x.spec.ndim:
         return _generic(writer, spec, lambda element: element, [(x, primitive.axes)])
-    kind, empty = element_type(spec.dtype), _empty(writer, spec)
+    kind, empty = element_type(in_tensor(spec.dtype)), _empty(writer, spec)
     value = writer.host(f"tensor.extract {writer.use(x)}[] : {x.type}")
     operands = f"ins({value} : {kind}) outs({empty.name} : {empty.type})"
     return writer.assign(f"linalg.fill {operands} -> {empty.type}", spec)

@@ -11,6 +11,10 @@ from ferrule_lowering.kernels.scatter import ScatterKernel
 from ferrule_lowering.kernels.tiles import TileKernel
 
 
+def wants_threads(program: Program) -> bool:
+    return gain_from_threads(program) > 0 or outgrows_its_arrays(program)
+
+
 def gain_from_threads(program: Program) -> float:
     """The work that other cores would take over, less what it costs to wake them."""
     gain: float = -cost.THREAD_WAKE_UP

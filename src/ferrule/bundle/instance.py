@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ferrule.bundle import stored
+from ferrule.bundle import outdated, stored
 from ferrule.bundle.choosing import choose_module, device_for
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.bundle.signatures import check_failure, sized
 from ferrule.bundle.state import State
 from ferrule.dims import Size
+from ferrule.errors import ExecutionError
 from ferrule.runtime import process
 from ferrule.runtime.array import Argument, Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
@@ -60,6 +61,7 @@ class Instance:
         weights: Any = None,
         wanted: Any = None,
         threads: int | None = None,
+        may_compile: bool = True,
     ) -> None:
         """`wanted` is the target that `module` was chosen for."""
         self.manifest, self._wanted, self._threads = manifest, wanted, threads
@@ -70,12 +72,30 @@ class Instance:
                 self._binaries[file] = opened.read(manifest.contents.files[file].bytes)
         first, zeros = stored.first_state(manifest), set(manifest.contents.zeros)
         given = [None if name in zeros else x for name, x in first.items()]
-        self._open(module, stored.indices(manifest, weights), given)
+        self._open(module, stored.indices(manifest, weights), given, may_compile)
         self._mapped = stored.mapped_files(manifest, weights)
 
-    def _open(self, module: Module, indices: Mapping[str, Any], first: Sequence[Any]) -> None:
+    def _open(
+        self,
+        module: Module,
+        indices: Mapping[str, Any],
+        first: Sequence[Any],
+        may_compile: bool = True,
+    ) -> None:
         self._indices, self.device = indices, get_device(device_for(module, self._wanted))
         binary = self.manifest.checked_module(module.file, self._binaries[module.file])
+        try:
+            self._load(module, binary, indices)
+        except ExecutionError as error:
+            if not outdated.is_outdated(self.manifest, error):
+                raise
+            new = outdated.replacement(self.manifest, module, error, may_compile)
+            constants = {key: np.frombuffer(x, np.uint8) for key, x in new.constants.items()}
+            self._load(new.module, new.binary, {**indices, "constants": stored.copied(constants)})
+        self.state = State(self.manifest.state, self.device, first)
+        process.tell_of_forks(self)
+
+    def _load(self, module: Module, binary: bytes, indices: Mapping[str, Any]) -> None:
         device, most = self.device, self._threads
 
         @functools.cache
@@ -108,8 +128,7 @@ class Instance:
             return Call(main, form.arrays, save, undo)
 
         self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
-        self.executable, self.state = executable, State(self.manifest.state, self.device, first)
-        process.tell_of_forks(self)
+        self.executable = executable
 
     def _after_fork(self) -> None:
         self.state.lock = threading.RLock()
@@ -127,7 +146,6 @@ class Instance:
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
         self.manifest, self._binaries, self._wanted, self._threads, scopes, first, state = saved
-        self.manifest.check_runtime()
         indices = {scope: stored.copied(arrays) for scope, arrays in scopes.items()}
         self._open(choose_module(self.manifest, self._wanted), indices, first)
         self.state.assign(state)

@@ -100,7 +100,6 @@ def instantiate(
     """What `load` does, for Ferrule's own tools."""
     with locked(as_path(path), for_writing=False):
         manifest = Manifest(path)
-        manifest.check_runtime()
         module = choose_module(manifest, target)
         manifest.check_files([module.file, STATE, CONSTANTS, *[WEIGHTS] * (weights is None)])
         return Instance(manifest, module, weights, target, threads)

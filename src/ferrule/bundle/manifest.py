@@ -1,7 +1,6 @@
 """Reads a bundle's manifest, and checks the folder against it. docs/bundles.md has the format."""
 
 import hashlib
-import importlib.metadata
 import json
 import os
 import stat
@@ -26,7 +25,7 @@ _AGAIN = "Copy or export the bundle again."
 
 def file_checksum(path: Path) -> str:
     """That of a text does not depend on its line ends, which git or an editor may change."""
-    if path.suffix in (".mlir", ".pyi"):
+    if path.suffix in (".mlir", ".pyi", ".c"):
         return hashlib.sha256(path.read_text("utf-8-sig", "replace").encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -168,14 +167,3 @@ class Manifest:
         if hashlib.sha256(binary).hexdigest() != self.contents.files[name].sha256:
             raise BundleError(f"{name} in the bundle {self.folder} was missing or altered", _AGAIN)
         return binary
-
-    def check_runtime(self) -> None:
-        """Any minor release of IREE may change its bytecode or the interface of its modules."""
-        needed, found = self.contents.iree, importlib.metadata.version("iree-base-runtime")
-        major, minor = needed.split(".")[:2]
-        if found.split(".")[:2] != [major, minor]:
-            raise BundleError(
-                f"{self.folder} was compiled by IREE {needed}, and IREE's runtime {found} is "
-                "incompatible with that",
-                f"Install iree-base-runtime=={major}.{minor}.*, or export the bundle again.",
-            )

@@ -68,14 +68,27 @@ def compare(
     if found.shape != expected.shape:
         return Agreement(False, np.inf, np.inf)
     errors = distance(found, expected)
-    sizes = np.abs(expected.astype(complex if dtypes.is_complex(expected.dtype) else float))
-    sizes = np.where(np.isfinite(sizes), sizes, 0)
+    is_within = np.all(errors <= allowed(expected, bound, precision, rtol, atol))
+    scale, worst = float(_magnitudes(expected).max(initial=0)), float(errors.max(initial=0))
+    return Agreement(bool(is_within), worst, worst / scale if scale else worst)
+
+
+def _magnitudes(x: NumPyArray) -> NumPyArray:
+    sizes = np.abs(x.astype(complex if dtypes.is_complex(x.dtype) else float))
+    return np.where(np.isfinite(sizes), sizes, 0)
+
+
+def allowed(
+    expected: NumPyArray,
+    bound: NumPyArray | float | None,
+    precision: str,
+    rtol: float | None = None,
+    atol: float | None = None,
+) -> Any:
+    """The error that each element may have."""
     if dtypes.is_inexact(expected.dtype):
-        allowed = _allowed(sizes, expected.dtype, bound, precision, rtol, atol)
-    else:
-        allowed = 0 if bound is None or atol is not None else bound
-    scale, worst = float(sizes.max(initial=0)), float(errors.max(initial=0))
-    return Agreement(bool(np.all(errors <= allowed)), worst, worst / scale if scale else worst)
+        return _allowed(_magnitudes(expected), expected.dtype, bound, precision, rtol, atol)
+    return 0 if bound is None or atol is not None else bound
 
 
 def _allowed(

@@ -1,7 +1,7 @@
 """`verify`: runs a bundle's test vectors, and compares with the interpreter's stored results."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,9 @@ from ferrule.bundle import tensors, tolerances
 from ferrule.bundle.choosing import why_cannot_run
 from ferrule.bundle.instance import Instance
 from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.outdated import OutdatedError
 from ferrule.bundle.schema import Module
+from ferrule.bundle.signatures import TypedNest
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, BundleError, FerruleError, TargetError
 
@@ -64,20 +66,32 @@ def _compare_entry(
         first = instance.state.arrays
         results = instance.call(name, signature.inputs_in(stored, file))
         outputs: list[Any] = instance.state.arrays + results
-        for n, found in enumerate(outputs):
-            if (expected := stored.get(f"output.{n}")) is None:
-                raise BundleError(f"{file} lacks the array output.{n}")
-            bound = stored.get(f"bound.{n}")  # older bundles have none
-            if bound is not None:
-                if bound.dtype.kind != "i" or bound.shape not in ((), expected.shape):
-                    raise BundleError(f"bound.{n} in {file} does not fit output.{n}")
-                bound = tolerances.unpack(bound)
-            if (places := stored.get(f"places.{n}")) is not None:
-                if n >= len(first) or not _fit(places, expected, first[n].size):
-                    raise BundleError(f"places.{n} in {file} does not fit output.{n}")
+        wanted = expectations(stored, manifest.state, len(outputs), file)
+        for n, (found, (expected, bound, places)) in enumerate(zip(outputs, wanted, strict=True)):
+            if places is not None:
                 found, expected, bound = _changes(found, first[n], places, expected, bound)
             errors = tolerances.compare(found, expected, bound, entry.precision, rtol, atol)
             yield *errors, f"`{labels[n]}` differs in {file}"
+
+
+def expectations(
+    vector: Mapping[str, NumPyArray], state: TypedNest, count: int, file: str
+) -> Iterator[tuple[NumPyArray, NumPyArray | None, NumPyArray | None]]:
+    """Of each output: its values, their error bounds, and their places if it has only some."""
+    for n in range(count):
+        if (expected := vector.get(f"output.{n}")) is None:
+            raise BundleError(f"{file} lacks the array output.{n}")
+        bound = vector.get(f"bound.{n}")  # older bundles have none
+        if bound is not None:
+            if bound.dtype.kind != "i" or bound.shape not in ((), expected.shape):
+                raise BundleError(f"bound.{n} in {file} does not fit output.{n}")
+            bound = tolerances.unpack(bound)
+        places, specs = vector.get(f"places.{n}"), state.specs
+        if places is not None and (
+            n >= len(specs) or not _fit(places, expected, int(specs[n].size))
+        ):
+            raise BundleError(f"places.{n} in {file} does not fit output.{n}")
+        yield expected, bound, places
 
 
 def _fit(places: NumPyArray, values: NumPyArray, size: int) -> bool:
@@ -110,8 +124,10 @@ def _outcomes(
             yield Outcome(*where, NOT_RUN, reason=reason)
             continue
         try:
-            instance = instance or Instance(manifest, module)
+            instance = instance or Instance(manifest, module, may_compile=False)
             rows = list(_compare_entry(instance, name, rtol, atol))
+        except OutdatedError:
+            raise
         except FerruleError as error:
             yield Outcome(*where, FAILED, reason=error.message)
             continue
@@ -133,9 +149,16 @@ def verify(
     """
     if not all(each is None or each >= 0 for each in (rtol, atol)):
         raise ArgumentError(f"verify: rtol and atol must not be negative, got {rtol} and {atol}")
-    manifest = Manifest(path)
-    manifest.check_runtime()
-    manifest.check_files()
+    (manifest := Manifest(path)).check_files()
+    return report_on(manifest, targets, rtol, atol)
+
+
+def report_on(
+    manifest: Manifest,
+    targets: Iterable[Any] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+) -> Report:
     modules = manifest.contents.modules
     listed = [targets] if isinstance(targets, str) else targets or ()
     names = [getattr(target, "name", target) for target in listed]

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
 
@@ -16,8 +16,8 @@ from ferrule.bundle.schema import Contents, File
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import BundleError
 
-#: Text, a module, or named arrays.
-Content = str | bytes | Mapping[str, NumPyArray]
+#: Text, a module, a file to copy, or named arrays.
+Content = str | bytes | Path | Mapping[str, NumPyArray]
 
 
 def check_destination(folder: Path, names: Iterable[str]) -> None:
@@ -31,8 +31,16 @@ def check_destination(folder: Path, names: Iterable[str]) -> None:
         raise _unwritable(folder, error) from error
 
 
-def write_bundle(folder: Path, contents: Contents, files: Mapping[str, Content]) -> None:
-    """Fills in the checksums of `contents`. bundle/folders.py describes the steps."""
+def write_bundle(
+    folder: Path,
+    contents: Contents,
+    files: Mapping[str, Content],
+    approve: Callable[[Path], None] = lambda _: None,
+) -> None:
+    """Fills in the checksums of `contents`. bundle/folders.py describes the steps.
+
+    `approve` is shown the new bundle before it is committed, and may raise.
+    """
     is_new = not os.path.lexists(folder)
     try:
         folder.resolve().mkdir(parents=True, exist_ok=True)
@@ -42,6 +50,7 @@ def write_bundle(folder: Path, contents: Contents, files: Mapping[str, Content])
             staging.mkdir()
             try:
                 _write_files(staging, contents, files)
+                approve(staging)
                 _require_free(folder, files, _own_files(folder))
                 staging.rename(folder / PENDING)
             finally:
@@ -149,6 +158,8 @@ def _write(path: Path, content: Content) -> None:
     path.parent.mkdir(exist_ok=True)
     if isinstance(content, Mapping):
         tensors.write(path, content)
+    elif isinstance(content, Path):
+        shutil.copyfile(content, path)
     else:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     with path.open("r+b") as file:  # or a power cut could leave the name without the bytes

@@ -5,8 +5,7 @@ import itertools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,29 +17,25 @@ from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
 from ferrule.bundle.signatures import EntrySignature, TypedNest
 from ferrule.bundle.stub import stub
 from ferrule.bundle.writing import Content, check_destination, write_bundle
-from ferrule.compiler.lowering import lower_entries, portable
+from ferrule.compiler.lowering import portable
+from ferrule.compiler.modules import Modules
 from ferrule.compiler.progress import progress
 from ferrule.compiler.shared_arrays import SharedArrays
+from ferrule.compiler.stored_programs import foreign_files
 from ferrule.compiler.summaries import fold_summaries
 from ferrule.compiler.targets import Target, for_bundle
 from ferrule.compiler.toolchain import Compilers, compiler_version
 from ferrule.compiler.vectors import Vectors
 from ferrule.control.foreign import Callback
-from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError, FerruleError, ShapeError, StructureError, UnsupportedError
+from ferrule.errors import ArgumentError, ShapeError, StructureError, UnsupportedError
 from ferrule.inspection import closed_program
 from ferrule.ir import Program
 from ferrule.reach.walk import Reach
 from ferrule.rounding import narrowest_float
-from ferrule.runtime.vulkan_features import needed_features
-from ferrule.source import user_location
 from ferrule.spec import Spec
 from ferrule.trace.functions import result_structure
 from ferrule.trace.operands import fit
 from ferrule.trace.writes import keeping_writes
-
-if TYPE_CHECKING:
-    from ferrule_lowering.texts import Entries
 
 
 class _Entry(NamedTuple):
@@ -119,8 +114,6 @@ class Exporter:
         """Writes the bundle, or replaces the one that is at `path`."""
         if not self._entries:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
-        if isinstance(targets, str) or not isinstance(targets, Iterable):
-            targets = [targets]
         with progress("Ferrule is exporting") as begin:
             self._save(path, for_bundle(targets), begin)
 
@@ -142,17 +135,11 @@ class Exporter:
         stored = {WEIGHTS: distinct, STATE: first}
         files: dict[str, Content] = {name: arrays for name, arrays in stored.items() if arrays}
         check_destination(folder, files)  # refuses before the long work
-        constants: dict[str, NumPyArray] = {}
         keys, entries, signatures = [tied.get(name, name) for name in weights.arrays], {}, []
         programs = {name: entry.program for name, entry in self._entries.items()}
         with Compilers() as compilers:
-            modules = []
-            for target in targets:
-                begin(f"lowering for {target.arch or target.name}")
-                lowered = lower_entries(programs, keys, len(state.arrays), target)
-                constants |= {each.digest: each.value for each in lowered.module.constants}
-                binary = compilers.submit(lowered.module.text, target, lowered.module.flags)
-                modules.append((_described_module(lowered, target), binary))
+            modules = Modules(compilers, programs, keys, len(state.arrays), targets, begin)
+            constants = modules.constants
             vectors = Vectors(list(weights.arrays.values()), list(state.arrays.values()))
             for name, entry in self._entries.items():
                 begin(f"the text and the test vectors of {name}")
@@ -164,10 +151,7 @@ class Exporter:
                 constants |= {each.digest: each.value for each in trailing}
                 origin: Any = "seed" if entry.examples is None else "examples"
                 entries[name] = replace(entry.described, vectors=list(named), vectors_from=origin)
-            for number, (module, binary) in enumerate(modules, 1):
-                begin(f"compiling module {number} of {len(modules)}")
-                files[module.file] = compiled = _finished(binary)
-                module.needs = needed_features(compiled) if module.target == "vulkan" else []
+            files |= modules.files(begin) | foreign_files(programs.values())
         if constants:
             files[CONSTANTS] = constants
         files["entries.pyi"] = stub(signatures, TypedNest(state.nest).structure)
@@ -180,36 +164,12 @@ class Exporter:
             tied=tied,
             state=state.nest,
             zeros=zeros,
-            modules=[module for module, _ in modules],
+            modules=modules.described,
             files={},
             checksum="",
         )
         begin("writing the files")
         write_bundle(folder, contents, files)
-
-
-def _described_module(lowered: "Entries", target: Target) -> schema.Module:
-    entries = lowered.by_name.items()
-    return schema.Module(
-        target.name,
-        target.arch,
-        f"modules/{'-'.join(filter(None, (target.name, target.arch)))}.vmfb",
-        lowered.wants_threads,
-        {n: [schema.Check(x.error.__name__, x.message) for x in e.failures] for n, e in entries},
-        {
-            name: schema.InPlace(list(each.in_place), list(map(str, each.saved)))
-            for name, each in entries
-            if each.in_place
-        },
-    )
-
-
-def _finished(binary: Future[bytes]) -> bytes:
-    try:
-        return binary.result()
-    except FerruleError as error:
-        error.location = error.location or user_location()  # which the compiling thread lacks
-        raise
 
 
 def export(

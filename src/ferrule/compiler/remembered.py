@@ -64,14 +64,14 @@ def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None
     # A failed check names its line. Other lines only appear in the compiler's diagnostics.
     places = [each.location for each in program.walk() if each.primitive.has_effect]
     try:
-        text = fingerprint([_release(), target, donated, program, names, places])
+        text = fingerprint([release(), target, donated, program, names, places])
     except OpaqueError:
         return None
     return f"lowered-{hashlib.sha256(text.encode()).hexdigest()}"
 
 
 @functools.cache
-def _release() -> Any:
+def release() -> Any:
     """Changes with any of our code, also in an editable install."""
     specs = map(importlib.util.find_spec, ("ferrule", "ferrule_lowering"))
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 from ferrule.errors import TargetError
 from ferrule.runtime.devices import TARGETS
@@ -97,10 +97,11 @@ def as_target(target: str | Target) -> Target:
     return target if isinstance(target, Target) else Target(target)
 
 
-def for_bundle(targets: Iterable[str | Target]) -> list[Target]:
+def for_bundle(targets: str | Target | Iterable[str | Target]) -> list[Target]:
     """cpu stands for every level of x86-64 and the host's, and a level's name for that alone."""
     found: dict[tuple[str, str], Target] = {}
-    for each in targets:
+    is_single = isinstance(targets, str) or not isinstance(targets, Iterable)
+    for each in cast(Iterable[str | Target], [targets] if is_single else targets):
         target = Target("cpu", arch=each) if each in CPU_LEVELS else as_target(each)
         variants = [target]
         if target.name == "cpu" and not target._has_own_arch:

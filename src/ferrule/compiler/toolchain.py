@@ -10,16 +10,17 @@ import shlex
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from ferrule.compiler import cache
 from ferrule.compiler.settings import setting
 from ferrule.compiler.targets import Target, flags
-from ferrule.errors import CompileError
+from ferrule.errors import CompileError, FerruleError
 from ferrule.runtime.workers import usable_cores
-from ferrule.source import Location
+from ferrule.source import Location, user_location
 
 _DEFAULT_SECONDS = 600
 #: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
@@ -32,6 +33,12 @@ _SECOND_TRIES = {
     # It gives a kernel two results, and then finds both to be constant.
     "restricted to workgroup distributed contexts": "--iree-dispatch-creation-fuse-multi-use=false",
 }
+_AS_OBJECT = (
+    "--compile-mode=hal-executable",
+    "--iree-llvmcpu-link-embedded=false",
+    "--iree-llvmcpu-link-static",
+    "--iree-hal-executable-debug-level=0",
+)
 _A_BINDING_FOR_EACH_ARRAY = "--iree-scheduling-optimize-bindings=false"
 
 
@@ -69,8 +76,8 @@ class Compilers:
         self.started: list[subprocess.Popen[bytes]] = []
         self.is_stopped = False
 
-    def submit(self, text: str, target: Target, more_flags: Sequence[str]) -> Future[bytes]:
-        return self._pool.submit(compile_text, text, target, more_flags)
+    def start(self, compile: Callable[..., bytes], *arguments: Any) -> Future[bytes]:
+        return self._pool.submit(compile, *arguments)
 
     def __enter__(self) -> "Compilers":
         return self
@@ -80,6 +87,14 @@ class Compilers:
         for process in self.started:
             process.kill()
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def finished(binary: Future[bytes]) -> bytes:
+    try:
+        return binary.result()
+    except FerruleError as error:
+        error.location = error.location or user_location()  # which the compiling thread lacks
+        raise
 
 
 class _Thread(threading.local):
@@ -106,6 +121,17 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
                 raise
             binary = steps(text, [compiler_path(), *options, *cures], target)
         cache.write(key, binary)
+    return binary
+
+
+def compile_object(text: str, target: Target) -> bytes:
+    """An object file with the kernels of an executable, which needs nothing of IREE's runtime."""
+    if (binary := cache.read(key := cache_key(text, target, _AS_OBJECT))) is None:
+        own = [each for each in flags(target) if each.startswith(("--iree-hal", "--iree-llvm"))]
+        with tempfile.TemporaryDirectory() as folder:
+            output = f"--iree-llvmcpu-static-library-output-path={(path := Path(folder, 'a.o'))}"
+            _compile(text, [compiler_path(), *own, *_AS_OBJECT, output], target)
+            cache.write(key, binary := path.read_bytes())
     return binary
 
 
