@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEVELOPMENT := .venv/installed-dev
-BENCHMARKS := .venv/installed-bench $(if $(filter serving,$(OPTIONS)),.venv/installed-serving)
+BENCHMARKS := .venv/installed-bench $(if $(filter serving c,$(OPTIONS)),.venv/installed-serving)
 # With build/site.tar.xz unpacked here, test-gpu and bench use that and the machine's own Python.
 ifneq ($(wildcard site/iree),)
 BIN := $(dir $(shell command -v $(PYTHON)))

@@ -22,8 +22,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 import ferrule as fr
+import from_c
 import gpus
 import growth
+import imported
 import loops
 import memory
 import scripted
@@ -44,6 +46,7 @@ from workloads import SIZES, USUAL, WORKLOADS, Size
 
 HERE, FERRULE = Path(__file__).parent, ferrule_library()
 Table = partial(RichTable, box=box.MARKDOWN)
+MODELS = serving.MODELS | imported.MODELS
 #: It is shown, but is none of the 18 that the means are of.
 EXTRA = "newton"
 
@@ -294,8 +297,15 @@ def symbolic_sizes(options):
 def served(options):
     table = Table("work", "the fastest peer", "its ms", "Ferrule")
     for name in options.models:
-        for work, peer, ours, theirs in serving.MODELS[name](options.arch):
+        for work, peer, ours, theirs in MODELS[name](options.arch):
             table.add_row(work, peer, f"{1e3 * theirs:.4g}", figure(ours / theirs))
+    return table
+
+
+def in_c(options):
+    table = Table("work", "from C, µs", "from Python, µs", "ratio")
+    for work, ours, theirs in from_c.rows(options.arch):
+        table.add_row(work, f"{1e6 * ours:,.2f}", f"{1e6 * theirs:,.2f}", figure(ours / theirs))
     return table
 
 
@@ -322,7 +332,7 @@ TABLES = {
     **{"scaling": loop_scaling, "symbolic": symbolic_sizes, "memory": peak_memory},
     **{"linalg": linear_algebra, "dispatches": dispatches, "calls": small_calls},
     **{"float64": in_float64, "text": from_text, "repeats": repeats, "serving": served},
-    **{"loops": python_loops, "gpu": on_gpus},
+    **{"loops": python_loops, "gpu": on_gpus, "c": in_c},
 }
 
 
@@ -337,7 +347,7 @@ def main():
         default=list(CONTENDERS),
         help="for the table start",
     )
-    parser.add_argument("--models", nargs="+", choices=serving.MODELS, default=list(serving.MODELS))
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--kernels", nargs="+", choices=loops.KERNELS, default=list(loops.KERNELS))
     parser.add_argument("--arch", help="a level of CPU for Ferrule, such as x86-64-v3")
     parser.add_argument("--size", choices=SIZES, default="tenfold", help="for the table gpu")
@@ -349,7 +359,7 @@ def main():
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
     console.print(machine(options.arch))
     # Serving needs models from the hub, and peers that take minutes to build.
-    for name in options.tables or [name for name in TABLES if name not in ("serving", "gpu")]:
+    for name in options.tables or [name for name in TABLES if name not in ("serving", "gpu", "c")]:
         console.print(name, TABLES[name](options))
 
 

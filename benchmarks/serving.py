@@ -18,7 +18,7 @@ FOLDER = Path("build/serving")
 TOKENS = 8
 
 
-def _served(sample, name, weights, arch):
+def served(sample, name, weights, arch):
     FOLDER.mkdir(parents=True, exist_ok=True)
     sample.export(weights, FOLDER / name, [fr.Target("cpu", arch=arch).arch])
     return fr.load(FOLDER / name)
@@ -29,7 +29,7 @@ def embeddings(arch):
 
     from serving_peers import onnx_minilm
 
-    model, peer = _served(minilm, "minilm", minilm.download_weights(), arch), onnx_minilm()
+    model, peer = served(minilm, "minilm", minilm.download_weights(), arch), onnx_minilm()
     for shape in (1, 13), (1, 200), (16, 75), (4, 512):
         args = np.random.default_rng(0).integers(999, 30_000, shape, np.int32), np.ones(shape, bool)
         calls = partial(model.embed, *args), partial(peer, *args)
@@ -42,7 +42,7 @@ def pictures(arch):
 
     from serving_peers import onnx_resnet
 
-    model = _served(resnet, "resnet", resnet.download_weights(), arch)
+    model = served(resnet, "resnet", resnet.download_weights(), arch)
     peer = onnx_resnet(resnet.MODEL, FOLDER / "resnet.onnx")
     for images in map(resnet.noise, (1, 8)):
         normalized = ((images - resnet.MEAN) / resnet.SPREAD).transpose(0, 3, 1, 2).copy()
@@ -55,7 +55,7 @@ def sounds(arch):
     import speech
     from serving_peers import onnx_encoder
 
-    model = _served(speech, "whisper", speech.download_weights(), arch)
+    model = served(speech, "whisper", speech.download_weights(), arch)
     spectrum = np.random.default_rng(0).random((1, speech.BANDS, speech.FRAMES), np.float32)
     peer = onnx_encoder(speech.MODEL, spectrum.shape, FOLDER / "whisper.onnx")
     calls = partial(model.encode, spectrum), partial(peer, spectrum)
@@ -90,7 +90,7 @@ def language(arch, widths=(16, 8, 4)):
     )
     kinds = {16: ["BF16", "F16"], 8: ["Q8_0"], 4: ["Q4_0"]}
     for bits in widths:
-        ours = _Chat(_served(smollm, f"smollm{bits}", smollm.narrowed(weights, bits), arch))
+        ours = _Chat(served(smollm, f"smollm{bits}", smollm.narrowed(weights, bits), arch))
         peers = {
             f"llama.cpp, {kind}{', flash attention' * flash}": Llama(
                 smollm.MODEL, kind, FOLDER, smollm.CONTEXT, flash
@@ -114,7 +114,7 @@ def language(arch, widths=(16, 8, 4)):
             yield row(f"a prompt of {length:,}", methodcaller("read", tokens[:length], 0), rounds)
         if bits == 16 and not arch and (level := "x86-64-v4-bf16") in runnable_levels():
             layers = fr.tree.mapped(lambda x: _Rounding(x) if x.ndim == 2 else x, weights["layers"])
-            rounding = _Chat(_served(smollm, "rounding", weights | {"layers": layers}, level))
+            rounding = _Chat(served(smollm, "rounding", weights | {"layers": layers}, level))
             for length, rounds in (128, 7), (2000, 1):
                 read = methodcaller("read", tokens[:length], 0)
                 yield row(

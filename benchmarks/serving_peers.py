@@ -35,7 +35,7 @@ def onnx_minilm():
     return embed
 
 
-def _from_torch(network, example, path):
+def onnx_from_torch(network, example, path):
     """For any batch. `network` gives the module, and is called only if there is no file yet."""
     if not path.exists():
         import torch
@@ -50,7 +50,7 @@ def onnx_resnet(model, path):
     """It takes normalized pictures with their channels first."""
     from transformers import AutoModelForImageClassification as Network
 
-    return _from_torch(
+    return onnx_from_torch(
         lambda: Network.from_pretrained(model, return_dict=False), (1, 3, 224, 224), path
     )
 
@@ -58,7 +58,7 @@ def onnx_resnet(model, path):
 def onnx_encoder(model, example, path):
     from transformers import AutoModel
 
-    return _from_torch(lambda: AutoModel.from_pretrained(model).encoder, example, path)
+    return onnx_from_torch(lambda: AutoModel.from_pretrained(model).encoder, example, path)
 
 
 def _write_gguf(model, path):

@@ -39,6 +39,7 @@ def run(sample, folder, **environment):
         ("convnet.py", "agree"),
         ("gaussian_process.py", "Fitted"),
         ("spectral_waves.py", "agree"),
+        ("digits_in_c.py", "agrees with NumPy"),
     ],
 )
 def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):

@@ -36,6 +36,7 @@ from ferrule_lowering.optimize.cropping import crop_convolutions
 from ferrule_lowering.optimize.depthwise import depthwise_as_sum
 from ferrule_lowering.optimize.factors import round_factors
 from ferrule_lowering.optimize.independence import mark_parallel_loops
+from ferrule_lowering.optimize.layouts import sink_transposes
 from ferrule_lowering.optimize.ranges import decide_by_ranges
 from ferrule_lowering.optimize.residuals import spare_residuals
 from ferrule_lowering.optimize.sparse_sums import add_sparse_terms_in_place
@@ -142,7 +143,10 @@ _TO_PLAIN_OPERATIONS = (
         follows={"ranges": "it proves that a loop's index lies inside an array"},
     ),
     row("sparse sums", add_sparse_terms_in_place, simplifies=True),
-    row("cropping", crop_convolutions),
+    row("layouts", sink_transposes, simplifies=True),
+    row(
+        "cropping", crop_convolutions, follows={"layouts": "it brings slices to their convolutions"}
+    ),
     row("rounded products", round_products, targets=exact),
     row(
         "depthwise convolutions",

@@ -30,6 +30,7 @@ from ferrule.inspection import eval_shape, program
 from ferrule.ir import Program
 from ferrule.numpy.updates import at
 from ferrule.passes import rewrite
+from ferrule.pytorch.entry import from_torch
 from ferrule.quantized import quantize
 from ferrule.review import diff
 from ferrule.roots import root
@@ -71,6 +72,7 @@ __all__ = [
     "export",
     "fori_loop",
     "from_stablehlo",
+    "from_torch",
     "grad",
     "hessian",
     "iterate",

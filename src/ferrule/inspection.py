@@ -10,7 +10,7 @@ from ferrule.errors import ArgumentError, TraceError
 from ferrule.ir import Program
 from ferrule.ir.program import bind_parameters, call
 from ferrule.spec import Spec
-from ferrule.trace.functions import flat_signature, result_structure, trace
+from ferrule.trace.functions import flat_signature, refuse_modules, result_structure, trace
 from ferrule.trace.operands import spec_of
 from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import at_sizes_of, call_program
@@ -27,6 +27,7 @@ def closed_program(
     repeater: str, f: Callable[..., Any], args: Any, kwargs: Any, keeps_bools: bool = False
 ) -> Program:
     """It is not yet simplified."""
+    refuse_modules(f)
     traced, captured = trace_repeated(
         repeater, keeping_writes(f), args, kwargs, keeps_bools=keeps_bools
     )

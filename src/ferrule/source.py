@@ -3,6 +3,7 @@
 import linecache
 import sys
 import traceback
+import warnings
 from types import FrameType
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ LIBRARIES = frozenset(
         "threading",
         "einops",
         "scipy",
+        "torch",
         "xarray",
     }
 )
@@ -28,6 +30,8 @@ LIBRARIES = frozenset(
 class Location(NamedTuple):
     path: str
     line: int
+    #: The function that it is in or, in a model from PyTorch, the path of the module.
+    scope: str = ""
 
     @property
     def code(self) -> str:
@@ -46,7 +50,7 @@ def user_location(frame: FrameType | None = None) -> Location | None:
     frame = frame or sys._getframe(1)
     while frame is not None:
         if is_users(frame):
-            return Location(frame.f_code.co_filename, frame.f_lineno)
+            return Location(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
         frame = frame.f_back
     return None
 
@@ -55,3 +59,9 @@ def location_of(error: BaseException) -> Location | None:
     """The same, for where `error` was raised."""
     frames = [each for each in traceback.walk_tb(error.__traceback__) if is_users(each[0])]
     return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None
+
+
+def warn(message: str) -> None:
+    """At the user's line."""
+    path, line, _ = user_location() or ("", 0, "")
+    warnings.warn_explicit(message, UserWarning, path, line)

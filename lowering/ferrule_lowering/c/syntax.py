@@ -29,7 +29,7 @@ class Names:
         self._taken = set(taken)
 
     def new(self, text: str, prefix: str = "") -> str:
-        stem = name = identifier(prefix + text)
+        stem = name = identifier(prefix + (text if re.search("[A-Za-z0-9]", text) else "x"))
         number = 1
         while name in self._taken:
             name = f"{stem.rstrip('_')}_{(number := number + 1)}"

@@ -4,7 +4,6 @@ import importlib.metadata
 import importlib.util
 import re
 import shlex
-import warnings
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from msgspec import Struct
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
 from ferrule.errors import AllocationError, BundleError, ExecutionError
-from ferrule.source import user_location
+from ferrule.source import warn
 
 
 class OutdatedError(BundleError):
@@ -57,5 +56,5 @@ def replacement(
         )
     rebuilt = _rebuilders[0](manifest, module)
     message = f"{cause}, so that was recompiled into the cache. `{command}` updates the bundle."
-    warnings.warn_explicit(message, UserWarning, *(user_location() or ("", 0)))
+    warn(message)
     return rebuilt

@@ -18,6 +18,7 @@ from ferrule.compiler import lowering
 from ferrule.compiler.export import Exporter
 from ferrule.dims import Dim
 from ferrule.errors import ArgumentError
+from ferrule.pytorch.entry import from_torch
 from ferrule.spec import Spec
 
 Function = Annotated[str, typer.Argument(help="file.py:function or module:function.")]
@@ -79,11 +80,13 @@ def lower(
     bounds: Bounds = None,
     target: Annotated[str | None, typer.Option(help="Give IREE's input for this target.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
+    vhlo: Annotated[bool, typer.Option("--vhlo", help="Write a versioned artifact.")] = False,
 ) -> None:
     """Print a function's portable StableHLO."""
-    text = lowering.lower(_find(function), *_arguments(types, bounds), target=target)
+    options: dict[str, Any] = {"target": target, "vhlo": vhlo}
+    text = lowering.lower(_find(function), *_arguments(types, bounds), **options)
     if output:
-        output.write_bytes(text.encode())
+        output.write_bytes(text.encode() if isinstance(text, str) else text)
     else:
         typer.echo(text, nl=False)
 
@@ -91,7 +94,11 @@ def lower(
 @command
 def export(
     function: Annotated[
-        str, typer.Argument(help="file.py:name or module:name, of a function or an Exporter.")
+        str,
+        typer.Argument(
+            help="file.py:name or module:name, of a function or an Exporter. "
+            "Or a .pt2 file from PyTorch, which can run code as it loads."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The bundle's folder.")],
     types: Types = None,
@@ -106,8 +113,16 @@ def export(
     vectors: Annotated[bool, typer.Option(help="Whether to store test vectors.")] = True,
 ) -> None:
     """Write a bundle."""
-    exporter = found = _find(function, (Callable, Exporter))
-    if not isinstance(found, Exporter):
+    if function.lower().endswith(".pt2"):
+        if weights:
+            raise ArgumentError("a .pt2 file has its own weights")
+        typer.echo(
+            f"Loading {function}. A .pt2 file can run code: load only one you trust.", err=True
+        )
+        imported, arrays, state = from_torch(function)
+        given, exporter = _arguments(types, bounds), Exporter(arrays, state)
+        exporter.add("main", imported, *(given or imported.args), examples=None if vectors else ())
+    elif not isinstance(exporter := (found := _find(function, (Callable, Exporter))), Exporter):
         exporter = Exporter(weights=files.read(weights) if weights else None)
         exporter.add("main", found, *_arguments(types, bounds), examples=None if vectors else ())
     elif types or bounds or weights or not vectors:

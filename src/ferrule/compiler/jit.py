@@ -34,7 +34,7 @@ from ferrule.runtime import process
 from ferrule.runtime.array import as_argument, placement
 from ferrule.trace.builder import state
 from ferrule.trace.faults import reporting_faults
-from ferrule.trace.functions import result_structure, trace
+from ferrule.trace.functions import refuse_modules, result_structure, trace
 from ferrule.trace.operands import form_of, spec_of
 from ferrule.trace.repeated import trace_repeated
 from ferrule.trace.running import as_results, run
@@ -49,6 +49,7 @@ class Jitted:
     def __init__(
         self, function: Callable[..., Any], target: Target, static: Selection, donated: Selection
     ) -> None:
+        refuse_modules(function)
         functools.update_wrapper(self, function, updated=())
         self._function, self._target, self._static, self._donated = (
             function,

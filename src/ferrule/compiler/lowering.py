@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ferrule.compiler.dumps import dumper
 from ferrule.compiler.targets import Target, as_target
+from ferrule.compiler.versioned import as_vhlo
+from ferrule.errors import ArgumentError
 from ferrule.inspection import program as program_of
 from ferrule.ir import Constant, Program
 from ferrule.runtime.processors import CPU_LEVELS
@@ -19,10 +21,31 @@ if TYPE_CHECKING:
     from ferrule_lowering.texts import Entries, Lowered
 
 
+@overload
 def lower(
-    f: Callable[..., Any], /, *args: Any, target: str | Target | None = None, **kwargs: Any
-) -> str:
-    """The portable StableHLO of `f` or, with a target, the text that IREE is given for it."""
+    f: Callable[..., Any],
+    /,
+    *args: Any,
+    target: str | Target | None = None,
+    vhlo: Literal[False] = False,
+    **kwargs: Any,
+) -> str: ...
+@overload
+def lower(
+    f: Callable[..., Any], /, *args: Any, vhlo: Literal[True] | str, **kwargs: Any
+) -> bytes: ...
+def lower(
+    f: Callable[..., Any],
+    /,
+    *args: Any,
+    target: str | Target | None = None,
+    vhlo: bool | str = False,
+    **kwargs: Any,
+) -> str | bytes:
+    """The portable StableHLO of `f` or, with a target, the text that IREE is given for it.
+
+    `vhlo=True`, or a version such as "1.9.0", gives the bytes of a versioned artifact instead.
+    """
     from ferrule_lowering.texts import portable_text
 
     program = (
@@ -30,11 +53,11 @@ def lower(
     )
     if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
         program = replace(program, signature=f.signature)  # which has the names
-    return (
-        portable_text(program)
-        if target is None
-        else lower_for(program, as_target(target)).module.text
-    )
+    if target is None:
+        return as_vhlo(portable_text(program), vhlo) if vhlo else portable_text(program)
+    if vhlo:
+        raise ArgumentError("lower: VHLO is portable, and so has no target")
+    return lower_for(program, as_target(target)).module.text
 
 
 def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:

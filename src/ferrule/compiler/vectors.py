@@ -1,6 +1,5 @@
 """A bundle's test vectors: inputs, the interpreter's results, and their error bounds."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from ferrule.errors import FerruleError, StructureError
 from ferrule.ir import Program
 from ferrule.rounding import Reference
 from ferrule.rounding.exact_work import ExactWork
-from ferrule.source import user_location
+from ferrule.source import warn
 from ferrule.trace.interpreter import specialize
 
 Vector = dict[str, NumPyArray]
@@ -57,7 +56,7 @@ class Vectors:
                 f"from a seed: {failures[0]}. To add some, give examples=[(...)] with inputs that "
                 "you are willing to ship. examples=() stores none, and is silent."
             )
-            warnings.warn_explicit(message, UserWarning, *(user_location() or ("", 0)))
+            warn(message)
         return found
 
     def _vector(self, program: Program, inputs: Sequence[NumPyArray], most_steps: float) -> Vector:

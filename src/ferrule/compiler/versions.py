@@ -1,14 +1,13 @@
 """The traces of one signature. There is a new one whenever what the function reads has changed."""
 
 import time
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ferrule.compiler.failures import Call
 from ferrule.reach.guards import Guard
 from ferrule.runtime.array import Array
-from ferrule.source import user_location
+from ferrule.source import warn
 
 #: So a flag can go back and forth for free, and old weights do not pile up.
 MOST_KEPT = 2
@@ -27,9 +26,8 @@ class Warner:
 
     def __call__(self, problem: str, label: str) -> None:
         if not self._has_warned:
-            self._has_warned, (path, line) = True, user_location() or ("", 0)
-            message = f"jit: {self._name} {problem}. Pass `{label}` as an argument."
-            warnings.warn_explicit(message, UserWarning, path, line)
+            self._has_warned = True
+            warn(f"jit: {self._name} {problem}. Pass `{label}` as an argument.")
 
 
 class Version:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from ferrule.bundle import stored
 from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest, is_bundle
-from ferrule.compiler import lowering
+from ferrule.compiler import lowering, reading
+from ferrule.compiler.versioned import deserialized, is_exported
 from ferrule.dtypes import NumPyArray
-from ferrule.errors import ArgumentError
+from ferrule.errors import ArgumentError, UnsupportedError
 from ferrule.ir import Program
 
-_SUFFIXES = ".mlir", ".mlirbc"
+_SUFFIXES = ".mlir", ".mlirbc", ".vhlo"
 
 
 class Document(NamedTuple):
@@ -52,8 +53,9 @@ def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
     """`role` stands for a source that has no name."""
     if isinstance(source, Program):
         return Side(role, {"": Document(role, lowering.lower(source), source)})
-    if isinstance(source, bytes) or (isinstance(source, str) and _is_text(source)):
-        return Side(role, {"": Document(role, source)})
+    is_text = isinstance(source, str) and _is_text(source)
+    if is_text or isinstance(source, bytes | bytearray) or is_exported(source):
+        return Side(role, {"": _document(role, source)})
     if not isinstance(source, str | os.PathLike):
         raise ArgumentError(
             f"diff: cannot compare a {type(source).__name__}",
@@ -69,8 +71,19 @@ def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
             return Side(label, {})
         path = _checked_out(label, Path(cleanup.enter_context(tempfile.TemporaryDirectory())))
     if not path.is_dir():
-        return Side(label, {"": Document(label, path)})
+        return Side(label, {"": _document(label, path)})
     return Side(label, _in_folder(path, label, ""))
+
+
+def _document(label: str, source: Any) -> Document:
+    """JAX's export is shown in Ferrule's text, which has the names of its nests and its sizes."""
+    if not is_exported(content := reading.contents(source)):
+        return Document(label, content)
+    try:
+        program = reading.from_stablehlo(deserialized(content, label))
+    except UnsupportedError:  # such as a call of LAPACK, which can still be compared
+        return Document(label, deserialized(content, label).mlir_module_serialized)
+    return Document(label, lowering.lower(program), program)
 
 
 def _is_text(source: str) -> bool:
@@ -93,7 +106,7 @@ def _in_folder(folder: Path, label: str, prefix: str) -> dict[str, Document]:
         if path.is_dir() and not path.is_symlink() and not path.name.startswith("."):
             documents |= _in_folder(path, label, f"{name}/")
         elif path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
-            documents[name] = Document(f"{label}/{name}", path)
+            documents[name] = _document(f"{label}/{name}", path)
     return documents
 
 

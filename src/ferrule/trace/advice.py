@@ -68,7 +68,7 @@ def ways_to_make_arrays() -> str:
     location, ours = user_location(), sys.modules.get("ferrule.numpy")
     names = ["np", *re.findall(r"(\w+)\.", _users_code())]
     for frame, line in traceback.walk_stack(sys._getframe()):
-        if location == (frame.f_code.co_filename, line):
+        if location and location[:2] == (frame.f_code.co_filename, line):
             scope = {**frame.f_globals, **frame.f_locals}
             if any(scope.get(name) is ours for name in names):
                 return (

@@ -32,6 +32,7 @@ def trace(
 
     With `keeps_bools` the function is given a Python bool itself, so the program holds only for it.
     """
+    refuse_modules(function)
     leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
     parameters = tuple(parameter_names(function, len(args)))
     names = tuple(
@@ -82,6 +83,14 @@ def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
                 location_of(error),
             ) from error
         raise
+
+
+def refuse_modules(function: Any) -> None:
+    if any(kind.__module__ == "torch.nn.modules.module" for kind in type(function).__mro__):
+        raise DTypeError(
+            f"{type(function).__name__} is a module of PyTorch, which is not traced as it is",
+            "Use function, weights, state = fr.from_torch(module, *examples).",
+        )
 
 
 def require_function(what: str, value: Any) -> None:

@@ -72,6 +72,10 @@ def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]
     """Calls a program as its function was called, at any sizes that its `Dim`s allow."""
     signature = program.signature or flat_signature(program)
     positional, named = signature.arguments.children()
+    rest = signature.parameters[len(args) :]
+    if rest and kwargs.keys() >= set(rest):
+        args = *args, *(kwargs[name] for name in rest)
+        kwargs = {name: value for name, value in kwargs.items() if name not in rest}
     leaves = tree.leaves_for(positional, args, "the program's args")
     leaves += tree.leaves_for(named, kwargs, "the program's kwargs")
     program = renumbered(program, builder.unused_size_number())

@@ -21,6 +21,7 @@ from ferrule.trace.scopes import size_number
 from ferrule_lowering.barriers import JointBarrier
 from ferrule_lowering.stablehlo.read.operations import Operation, Region
 from ferrule_lowering.stablehlo.read.reader import Reader, reads, result_shape
+from ferrule_lowering.stablehlo.read.sizes import Sizes
 from ferrule_lowering.stablehlo.write.control import SIZE_MARK, STEPS_MARK
 from ferrule_lowering.stablehlo.write.foreign import AbsentCode
 
@@ -36,7 +37,10 @@ def _custom_call(reader: Reader, operation: Operation, *operands: Var) -> Sequen
     if target == "Sharding":
         return list(operands)
     if target == "shape_assertion":
-        require(operands[0], ShapeError, operation.get("error_message", "a shape assertion failed"))
+        message = str(operation.get("error_message", "a shape assertion failed"))
+        for number, size in enumerate(map(Sizes().scalar, operands[1:])):
+            message = message.replace(f"{{{number}}}", "?" if size is None else str(size))
+        require(operands[0], ShapeError, message)
         return []
     if "ferrule.kind" not in operation.attributes:
         raise UnsupportedError(f"Ferrule lacks the custom call @{target}")

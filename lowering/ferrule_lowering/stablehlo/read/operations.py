@@ -199,6 +199,8 @@ def _attributes_and_types(text: str) -> tuple[dict[str, str], list[Type]]:
     attributes: dict[str, str] = {}
     for part in split(dictionaries.strip(), " "):
         attributes |= entries(part[2:-2] if part[0] == "<" else part[1:-1])
+    if attributes.get(hint := "known_nonexpanding_dimensions") == "array<i64>":
+        del attributes[hint]  # as VHLO does
     return dict(sorted(attributes.items())), _types(split(signature, " -> ")[1])
 
 

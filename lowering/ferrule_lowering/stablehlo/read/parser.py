@@ -43,8 +43,7 @@ def parse(source: str | bytes, label: str, passes: str = "") -> Module:
         module = Module(read_generic(_generic(parsed.operation), label), label, text)
     _check_version(module)
     if not module.functions:
-        hint = "If it is a versioned (VHLO) artifact, deserialize it with StableHLO's tools first."
-        raise ParseError(f"{label} holds no function", "" if is_text else hint)
+        raise ParseError(f"{module.label} holds no function")
     _check_calls(module)
     return module
 

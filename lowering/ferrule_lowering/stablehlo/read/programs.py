@@ -6,7 +6,14 @@ from dataclasses import replace
 from ferrule import errors, shapes, tree
 from ferrule.control.checks import CheckStatus
 from ferrule.dims import Dim
-from ferrule.errors import ArgumentError, FerruleError, ParseError, UnsupportedError
+from ferrule.errors import (
+    ArgumentError,
+    FerruleError,
+    ParseError,
+    ShapeError,
+    StructureError,
+    UnsupportedError,
+)
 from ferrule.ir import Constant, Program, Signature, Var
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build
@@ -25,7 +32,7 @@ from ferrule_lowering.stablehlo.read import (
 )
 from ferrule_lowering.stablehlo.read.operations import Function, Module, Operation, Port
 from ferrule_lowering.stablehlo.read.parser import parse
-from ferrule_lowering.stablehlo.read.reader import Reader, reads
+from ferrule_lowering.stablehlo.read.reader import Reader, fits_type, reads
 from ferrule_lowering.stablehlo.write.composites import PortableWriter
 from ferrule_lowering.stablehlo.write.syntax import joined
 
@@ -48,8 +55,12 @@ def read_program(
     name: str,
     constants: Mapping[str, Constant] | None,
     writers: Sequence[type[PortableWriter]] = (PortableWriter,),
+    wanted: Sequence[Spec] | None = None,
 ) -> Program:
-    """Without `constants`, the large ones stay parameters, each named by its hash."""
+    """Without `constants`, the large ones stay parameters, each named by its hash.
+
+    `wanted` has a type for each parameter, which gives the sizes that the text leaves open.
+    """
     function = module.functions[name]
     try:
         known = {
@@ -89,6 +100,15 @@ def read_program(
         return results
 
     kept = [n for n in range(len(specs)) if n not in given]
+    if wanted is not None and len(wanted) != len(kept):
+        raise StructureError(
+            f"from_stablehlo: `args` has {len(wanted)} arrays, and the module takes {len(kept)}",
+            "JAX leaves out those that its function does not use.",
+        )
+    for n, spec in zip(kept, wanted or (), strict=False):
+        if not fits_type(spec, (port := function.parameters[n]).type):
+            raise ShapeError(f"from_stablehlo: parameter {n} is a {port.type.text}, not {spec}")
+        specs[n] = specs[n] if "ferrule.shape" in port.attributes else spec
     program = simplify(build(body, [specs[n] for n in kept]))
     return replace(program, signature=_signature(program, [names[n] for n in kept], function))
 

@@ -121,12 +121,14 @@ class Reader:
             raise
 
 
+def fits_type(spec: Spec, declared: Type) -> bool:
+    sizes = zip(spec.shape, declared.shape, strict=False)
+    is_alike = (spec.dtype, spec.ndim) == (declared.dtype, len(declared.shape))
+    return is_alike and all(n is None or dims.same(n, size) for size, n in sizes)
+
+
 def _check_type(found: Spec, declared: Type) -> None:
-    sizes = zip(found.shape, declared.shape, strict=False)
-    fits = found.ndim == len(declared.shape) and all(
-        n is None or dims.same(n, size) for size, n in sizes
-    )
-    if found.dtype != declared.dtype or not fits:
+    if not fits_type(found, declared):
         raise ShapeError(f"its operands give {found}, where the text has {declared.text}")
 
 

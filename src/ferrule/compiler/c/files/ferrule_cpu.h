@@ -12,7 +12,7 @@ static inline bool ferrule_cpu_runs(const char *level) {
   __get_cpuid(0x80000001, &a, &b, &extended, &d);
   __get_cpuid_count(7, 0, &a, &wide, &more, &d);
   __get_cpuid_count(7, 1, &newest, &b, &c, &d);
-  if (basic & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  if (basic & bit_OSXSAVE) __asm__ __volatile__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
 
   /* Each level includes those before it. */
   const struct {
