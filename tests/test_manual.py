@@ -40,6 +40,7 @@ def run(sample, folder, **environment):
         ("gaussian_process.py", "Fitted"),
         ("spectral_waves.py", "agree"),
         ("digits_in_c.py", "agrees with NumPy"),
+        ("review_torch.py", "6 times"),
     ],
 )
 def test_a_sample_runs_and_passes_its_own_check(sample, output, tmp_path):
