@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from libraries import ferrule_library, jax_library, numpy_library, torch_library
 from timing import jax_call
 
@@ -39,7 +39,7 @@ def pytorch(workload, size, arch=None, compiles=False):
     if compiles:
         torch.compiler.reset()
         function = torch.compile(function, dynamic=False)
-    call = partial(function, *tree.mapped(torch.as_tensor, arguments))
+    call = partial(function, *nesting.mapped(torch.as_tensor, arguments))
     return Contender(call, call) if compiles else Contender(call)
 
 

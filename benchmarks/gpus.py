@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from ferrule.dtypes import BFLOAT16
 from libraries import ferrule_library, jax_library, torch_library
 from timing import check_agreement, jax_call, median_times
@@ -41,7 +41,7 @@ def peer_calls(workload, size):
 
         device = "cuda" if torch.cuda.is_available() else "cpu"
         function, arguments = workload(torch_library(device), size)
-        placed = tree.mapped(partial(torch.as_tensor, device=device), arguments)
+        placed = nesting.mapped(partial(torch.as_tensor, device=device), arguments)
         wait = getattr(torch, device).synchronize
         calls[f"PyTorch on {device}"] = lambda: (function(*placed), wait())
     return calls

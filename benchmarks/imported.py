@@ -20,7 +20,7 @@ def _bundle(name, network, examples, shapes, arch, round_it=lambda function: fun
 
 
 def _row(title, peer, *calls):
-    check_agreement(title, *(fr.tree.flatten(call())[0][0] for call in calls))
+    check_agreement(title, *(fr.tree.leaves(call())[0] for call in calls))
     return f"{title}, from PyTorch", peer, *median_times(*calls, rounds=9)
 
 

@@ -33,7 +33,7 @@ import serving
 import symbolic
 from calls import rows as call_rows
 from contenders import CONTENDERS, ferrule
-from ferrule import tree
+from ferrule import nesting
 from ferrule.compiler.lowering import lower_for, portable_constants
 from ferrule.compiler.toolchain import compile_text
 from libraries import ferrule_library
@@ -170,7 +170,7 @@ def from_text(options):
         read = fr.from_stablehlo(fr.lower(traced), values)
         placed = fr.device_put(arguments)
         calls = [
-            partial(fr.jit(read, target=target), *tree.flatten(placed)[0]),
+            partial(fr.jit(read, target=target), *nesting.flatten(placed)[0]),
             partial(fr.jit(function, target=target), *placed),
         ]
         check_agreement(name, *(call() for call in calls))

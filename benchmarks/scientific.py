@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.numpy.linalg import lu, solve_triangular
 from workloads import normal
 
@@ -29,7 +29,7 @@ def jax_cholesky_solve(a, b):
 
 def comparable(function, result):
     """The signs of vectors are open, and so are the vectors of values that lie close together."""
-    parts = list(map(np.asarray, tree.flatten(result)[0]))
+    parts = list(map(np.asarray, nesting.flatten(result)[0]))
     if function is np.linalg.eigh:
         values, vectors = parts
         return values, vectors * values @ vectors.T, vectors.T @ vectors

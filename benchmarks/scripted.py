@@ -10,7 +10,7 @@ import numpy as np
 
 import ferrule as fr
 import loops
-from ferrule import tree
+from ferrule import nesting
 from timing import median_times
 
 #: The kernels whose gradients are timed.
@@ -42,7 +42,9 @@ def timed(call):
 
 
 def check(name, found, expected):
-    for a, b in zip(*(map(np.asarray, tree.flatten(x)[0]) for x in (found, expected)), strict=True):
+    for a, b in zip(
+        *(map(np.asarray, nesting.flatten(x)[0]) for x in (found, expected)), strict=True
+    ):
         assert a.dtype == b.dtype, name
         np.testing.assert_allclose(a, b, rtol=0, atol=1e-9 * np.abs(b).max(), err_msg=name)
 
@@ -88,7 +90,9 @@ def row(name):
 
 
 def loss_of(function):
-    return lambda *arrays: sum(np.sum(np.abs(y) ** 2) for y in tree.flatten(function(*arrays))[0])
+    return lambda *arrays: sum(
+        np.sum(np.abs(y) ** 2) for y in nesting.flatten(function(*arrays))[0]
+    )
 
 
 def gradient_row(name):

@@ -113,7 +113,7 @@ def language(arch, widths=(16, 8, 4)):
         for length, rounds in [(128, 7), (2000, 1)] * (bits == 16):
             yield row(f"a prompt of {length:,}", methodcaller("read", tokens[:length], 0), rounds)
         if bits == 16 and not arch and (level := "x86-64-v4-bf16") in runnable_levels():
-            layers = fr.tree.mapped(lambda x: _Rounding(x) if x.ndim == 2 else x, weights["layers"])
+            layers = fr.tree.map(lambda x: _Rounding(x) if x.ndim == 2 else x, weights["layers"])
             rounding = _Chat(served(smollm, "rounding", weights | {"layers": layers}, level))
             for length, rounds in (128, 7), (2000, 1):
                 read = methodcaller("read", tokens[:length], 0)

@@ -4,13 +4,13 @@ import tempfile
 from functools import partial
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from libraries import ferrule_library
 
 
 def with_dims(function, arguments):
     """Axes of one size share a `Dim`. A size stays static if the function needs its value."""
-    leaves, structure = tree.flatten(arguments)
+    leaves, structure = nesting.flatten(arguments)
 
     def specs(dims):
         shapes = ([dims.get(size, size) for size in x.shape] for x in leaves)

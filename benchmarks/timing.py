@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from ferrule import tree
+from ferrule import nesting
 
 SECONDS_PER_ROUND = 0.05
 
@@ -35,7 +35,7 @@ def median_times(*calls, rounds=15):
 
 
 def check_agreement(name, ours, theirs):
-    for a, b in zip(tree.flatten(ours)[0], tree.flatten(theirs)[0], strict=True):
+    for a, b in zip(nesting.flatten(ours)[0], nesting.flatten(theirs)[0], strict=True):
         tolerance = 1e-3 * float(np.abs(np.asarray(b)).max())
         np.testing.assert_allclose(
             np.asarray(a), np.asarray(b), rtol=0, atol=tolerance, err_msg=name

@@ -3,7 +3,7 @@
 import numpy as np
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from fuzz.case import read_only
 
 # NumPy has none of these. On plain arrays they run apart from the program's own trace.
@@ -15,8 +15,8 @@ class NoMeaning(Exception):
 
 
 def _each(function, *nests):
-    leaves = (tree.flatten(nest)[0] for nest in nests)
-    return tree.flatten(nests[0])[1].unflatten(map(function, *leaves))
+    leaves = (nesting.flatten(nest)[0] for nest in nests)
+    return nesting.flatten(nests[0])[1].unflatten(map(function, *leaves))
 
 
 def _call(function, *args):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 
 TOLERANCE = {dtypes.BFLOAT16.type: 8e-3, np.float16: 2e-3, np.float32: 2e-5, np.float64: 1e-11}
 
@@ -22,11 +22,11 @@ def slow_except(quick, values):
 
 
 def leaves(nest):
-    return tree.flatten(nest)[0]
+    return nesting.flatten(nest)[0]
 
 
 def tree_map(function, *nests):
-    return tree.flatten(nests[0])[1].unflatten(map(function, *map(leaves, nests)))
+    return nesting.flatten(nests[0])[1].unflatten(map(function, *map(leaves, nests)))
 
 
 def normal(*shape, dtype=np.float32, seed=0):
@@ -43,7 +43,7 @@ def seeded(name):
 
 def assert_same(found, expected, tolerance=None, label=""):
     """The same structure, shapes and dtypes, and the same values but for rounding."""
-    assert tree.flatten(found)[1] == tree.flatten(expected)[1], label
+    assert nesting.flatten(found)[1] == nesting.flatten(expected)[1], label
     for a, b in zip(map(np.asarray, leaves(found)), map(np.asarray, leaves(expected)), strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype), label
         if b.dtype.kind == "c":

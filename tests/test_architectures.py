@@ -103,7 +103,7 @@ ARCHITECTURES = {
     "ALBERT": hub("albert", text, embedding_size=16, **BLOCKS, **WORDS),
     "MPNet": hub("mpnet", text, **BLOCKS, **WORDS),
     "BEiT": hub("beit", images, use_relative_position_bias=True, **BLOCKS, **PATCHES),
-    "MobileViT": hub("mobilevit", lambda batch: images(batch, 64), hidden_sizes=[16, 16, 16], neck_hidden_sizes=[8, 8, 8, 16, 16, 16, 32]),
+    "MobileViT": hub("mobilevit", lambda batch: images(batch, 64), initializer_range=0.3, hidden_sizes=[16, 16, 16], neck_hidden_sizes=[8, 8, 8, 16, 16, 16, 32]),
     "PoolFormer": hub("poolformer", images, depths=[1, 1, 1, 1], hidden_sizes=[8, 16, 16, 32]),
     "DenseNet": from_timm("densenet121", block_config=(2, 2, 2, 2)),
     "WavLM": hub("wavlm", waves, num_conv_pos_embeddings=16, num_conv_pos_embedding_groups=2, **CONVOLUTIONS, **BLOCKS),

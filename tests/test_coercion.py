@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from ferrule.errors import DTypeError, RangeError, ShapeError, StructureError, UnsupportedError
 from models import Layer, Prediction
 from support import assert_same
@@ -29,7 +29,7 @@ NEST = {"layer": Layer(ONE, 2 * ONE), "pair": (3 * ONE, None), "queue": deque([4
 
 
 def numbers(x):
-    return tree.flatten(x)[0]
+    return nesting.flatten(x)[0]
 
 
 @pytest.fixture(scope="module")

@@ -94,7 +94,7 @@ def test_one_module_serves_any_size_also_past_65535_steps(gpu, tmp_path):
             args = [x / 100 for x in at_sizes(shapes, *sizes)]
             expected = function(*(x.astype(np.float64) for x in args))
             found = getattr(model, name.replace(" ", "_"))(*args)
-            assert_same(fr.tree.mapped(np.float64, found), expected, 1e-3, f"{name} {sizes}")
+            assert_same(fr.tree.map(np.float64, found), expected, 1e-3, f"{name} {sizes}")
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from ferrule import tree
+from ferrule import nesting
 from ferrule.compiler.lowering import lower_for
 from ferrule.conversion import to_numpy
 from ferrule.errors import DonatedError, RangeError
@@ -210,7 +210,7 @@ def test_a_repeated_call_takes_a_shortcut_that_tells_signatures_apart(monkeypatc
 
     def function(first=0, second=0, mode=None):
         weak = [leaf * np.float32(1) for leaf in leaves((first, second))]
-        return {repr((tree.flatten((first, second))[1], mode)): weak}
+        return {repr((nesting.flatten((first, second))[1], mode)): weak}
 
     values = [1, 1.0, True, 1j, np.float32(1), np.array(1.0), X, X[0], X.astype("f8"), None, ()]
     values += [(X, 2.0), [X, 2.0], ((X,), 2.0), pair(X, 2.0), record(X, 2.0), record(2.0, X)]

@@ -78,7 +78,7 @@ def test_legalization_keeps_the_result(name):
     for machine in (Machine("cpu", kernels=True), Machine("vulkan")):
         legal, _ = legalize(fr.program(function, *args), machine)
         verify(legal)
-        assert_same(list(legal(*args)), fr.tree.flatten(numpy_result(name))[0])
+        assert_same(list(legal(*args)), fr.tree.leaves(numpy_result(name)))
 
 
 @pytest.mark.parametrize("name", SMOOTH)

@@ -44,9 +44,7 @@ def test_every_target_gives_the_published_vectors_and_the_same_bits(target):
     np.testing.assert_array_equal(vectors, expected)
     np.testing.assert_array_equal(enciphered(seeds, counters), expected)
     for lane, key in enumerate(keys):
-        for found, alone in zip(
-            *(fr.tree.flatten(x)[0] for x in (mapped, draws(key))), strict=True
-        ):
+        for found, alone in zip(*(fr.tree.leaves(x) for x in (mapped, draws(key))), strict=True):
             assert np.asarray(found)[lane].tobytes() == alone.tobytes()
     assert_same(others, function(*args)[2])
 

@@ -58,7 +58,7 @@ LOOPS = [recurrent, backwards_with_a_counter, nested, rotating]
 
 
 def summed(function):
-    return lambda *args: sum(np.sin(leaf).sum() for leaf in fr.tree.flatten(function(*args))[0])
+    return lambda *args: sum(np.sin(leaf).sum() for leaf in fr.tree.leaves(function(*args)))
 
 
 TRANSFORMS = {

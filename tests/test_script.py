@@ -416,7 +416,7 @@ def test_derivatives_and_vmap(name):
     function, _, args = CASES[name]
 
     def loss(*args):
-        return np.sum(fr.tree.flatten(fr.script(function)(*args))[0][0] ** 2)
+        return np.sum(fr.tree.leaves(fr.script(function)(*args))[0] ** 2)
 
     directions = tuple(normal(*x.shape, dtype=numpy.float64, seed=1) for x in args)
     gradients = fr.grad(loss, tuple(range(len(args))))(*args)

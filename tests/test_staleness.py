@@ -94,7 +94,7 @@ READS = {
         *("Base.shared = v", "Model.shared = v", "Model.scaled = lambda self, x, v=v: x - v"),
     ],
     "x * plain.k": ["plain.k = v"],
-    "x * fr.tree.flatten(carry)[0][0]": ["carry.first = v"],
+    "x * fr.tree.leaves(carry)[0]": ["carry.first = v"],
     "helper(x)": [
         *("helper.__defaults__ = (v,)", "helper.__kwdefaults__['times'] = v"),
         "def helper(x, by=v, *, times=1.0): return x * by * times",

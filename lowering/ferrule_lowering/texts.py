@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ferrule.control.checks import Failure
 from ferrule.ir import Constant, Program, Signature
+from ferrule.source import Location
 from ferrule.trace.functions import flat_signature
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering import pipeline
@@ -14,12 +15,13 @@ from ferrule_lowering.decompose import inlining
 from ferrule_lowering.entries import Entry, entry
 from ferrule_lowering.iree import arguments
 from ferrule_lowering.iree.module import Module, write_entries, write_main
+from ferrule_lowering.iree.timing import Timing
 from ferrule_lowering.pipeline import Watch
 from ferrule_lowering.rules import run_pass
 from ferrule_lowering.schedule.report import Report, report
 from ferrule_lowering.schedule.threads import wants_threads
-from ferrule_lowering.schedule.timing import Timed, with_marks
 from ferrule_lowering.stablehlo.portable import portable_form
+from ferrule_lowering.stablehlo.write.composites import PortableWriter
 from ferrule_lowering.stablehlo.write.module import large_constants, write_portable
 from ferrule_lowering.target import Machine
 
@@ -40,14 +42,26 @@ class Entries(NamedTuple):
     by_name: dict[str, Entry]
 
 
-def portable(program: Program) -> tuple[str, list[Constant]]:
-    """StableHLO that any consumer can run, and its trailing parameters."""
-    defined, failures = portable_form(_without_marks(program))
-    return write_portable(defined, _signature(program), failures), large_constants(defined)
+class Portable(NamedTuple):
+    """StableHLO that any consumer can run."""
+
+    text: str
+    #: Its trailing parameters.
+    constants: list[Constant]
+    #: The user's line for each line of the text that has one.
+    places: dict[int, Location]
 
 
-def portable_text(program: Program) -> str:
-    return portable(program)[0]
+def portable(program: Program) -> Portable:
+    (defined, failures), writer = portable_form(_without_marks(program)), PortableWriter({})
+    text = write_portable(defined, _signature(program), failures, writer)
+    first = text.count("\n") - 1 - len(writer.places)  # `main` comes last, before two braces
+    known = {place[:2]: place.text for place in _signature(program).source}
+    quoted = {
+        x: x._replace(raises="", text=known.get(x[:2]) or x.code) for x in {*writer.places} if x
+    }
+    places = {number: quoted[x] for number, x in enumerate(writer.places, first) if x}
+    return Portable(text, large_constants(defined), places)
 
 
 def portable_constants(program: Program) -> list[Constant]:
@@ -59,24 +73,17 @@ def lower_for(
     machine: Machine,
     donated: Collection[int],
     watch: Watch | None = None,
+    timing: Timing | None = None,
 ) -> Lowered:
     """What IREE is given. It may overwrite the `donated` inputs."""
     legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
-    module = write_main(legal, _signature(program), reuse.tied, machine)
+    module = write_main(legal, _signature(program), reuse.tied, machine, timing)
     return Lowered(module, failures, wants_threads(legal), reuse.tied | reuse.updated)
 
 
 def plan_for(program: Program, machine: Machine) -> Report:
     return report(pipeline.legalize(program, machine)[0], _signature(program).names)
-
-
-def lower_timed(program: Program, machine: Machine) -> tuple[Lowered, list[Timed]]:
-    """The module calls the host as each kernel ends."""
-    legal, failures = pipeline.legalize(program, machine)
-    marked, kernels = with_marks(arguments.protect_arguments(legal, ())[0])
-    module = write_main(marked, _signature(program), {}, machine)
-    return Lowered(module, failures, wants_threads(legal), {}), kernels
 
 
 def lower_entries(
@@ -85,6 +92,7 @@ def lower_entries(
     states: int,
     machine: Machine,
     watch: Watch | None = None,
+    timing: Timing | None = None,
 ) -> Entries:
     """For a bundle. Each takes the weights of these keys, and then so many arrays of state."""
     state = range(len(weights), len(weights) + states)
@@ -95,7 +103,7 @@ def lower_entries(
     }
     functions = {name: f for each in entries.values() for name, f in each.functions.items()}
     threads = any(wants_threads(each.legal) for each in entries.values())
-    return Entries(write_entries(functions, weights, machine), threads, entries)
+    return Entries(write_entries(functions, weights, machine, timing), threads, entries)
 
 
 def _legalize(

@@ -2,15 +2,17 @@
 
 import inspect as _inspect
 
-from ferrule import errors, nn, numpy, random, testing
+from ferrule import debug, errors, nn, numpy, optim, random, testing, tree
 from ferrule.autodiff.derivatives import detach, grad, jvp, linearize, value_and_grad, vjp
 from ferrule.autodiff.jacobians import hessian, jacfwd, jacrev
 from ferrule.bundle.loading import load
 from ferrule.bundle.verification import verify
+from ferrule.checkpoints import restore, save
 from ferrule.compiler.export import Exporter, export
 from ferrule.compiler.jit import jit
 from ferrule.compiler.lowering import lower
-from ferrule.compiler.profiling import plan, profile
+from ferrule.compiler.plans import plan
+from ferrule.compiler.profiling.measuring import profile
 from ferrule.compiler.reading import from_stablehlo
 from ferrule.compiler.recompile import recompile
 from ferrule.compiler.targets import Target
@@ -64,6 +66,7 @@ __all__ = [
     "custom_jvp",
     "custom_transpose",
     "custom_vjp",
+    "debug",
     "detach",
     "device_put",
     "diff",
@@ -86,6 +89,7 @@ __all__ = [
     "lower",
     "nn",
     "numpy",
+    "optim",
     "plan",
     "profile",
     "program",
@@ -93,13 +97,16 @@ __all__ = [
     "random",
     "recompile",
     "remat",
+    "restore",
     "rewrite",
     "root",
+    "save",
     "scan",
     "script",
     "switch",
     "testing",
     "to_c",
+    "tree",
     "value_and_grad",
     "verify",
     "vjp",

@@ -53,6 +53,10 @@ class DivisionError(FerruleError, ZeroDivisionError):
     """The weights of an average add up to zero."""
 
 
+class FloatError(FerruleError, FloatingPointError):
+    """An operation made a NaN or an infinity where `np.errstate` says "raise"."""
+
+
 class LinAlgError(FerruleError, _numpy_linalg.LinAlgError):
     """A matrix is singular or not positive definite, or an iteration did not converge."""
 

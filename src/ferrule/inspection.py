@@ -1,10 +1,13 @@
 """Looks at a function without running it."""
 
 import inspect
+import linecache
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
-from ferrule import tree
+from ferrule import nesting
+from ferrule.control.float_errors import with_plain_checks
 from ferrule.control.totals import with_totals_in_signature
 from ferrule.errors import ArgumentError, TraceError
 from ferrule.ir import Program
@@ -20,7 +23,17 @@ from ferrule.transforms.simplify import simplify
 
 def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
     """The simplified program of `f`. A `Spec` can stand in for any array."""
-    return simplify(closed_program("a Program", f, args, kwargs))
+    return with_source(simplify(closed_program("a Program", f, args, kwargs)))
+
+
+def with_source(traced: Program) -> Program:
+    """Keeps the text of its lines, as their files may be edited before it is compared."""
+    assert traced.signature is not None
+    places = dict.fromkeys(each.location for each in traced.walk() if each.location)
+    for path in {place.path for place in places}:
+        linecache.checkcache(path)
+    source = tuple(place._replace(text=place.code) for place in places)
+    return replace(traced, signature=traced.signature._replace(source=source))
 
 
 def closed_program(
@@ -36,13 +49,13 @@ def closed_program(
             f"the function captures a traced {captured[0].spec}, so it has no program of its own",
             "Pass that value as an argument.",
         )
-    return with_totals_in_signature(traced)
+    return with_totals_in_signature(with_plain_checks(traced))
 
 
 def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """The `Spec` of each result of `f`, which runs once and computes nothing."""
     traced, _ = trace(f, args, kwargs)
-    devices = (spec_of(leaf).device for leaf in tree.flatten((args, kwargs))[0])
+    devices = (spec_of(leaf).device for leaf in nesting.flatten((args, kwargs))[0])
     device = next(filter(None, devices), None)
     specs = [Spec(spec.shape, spec.dtype, device=device) for spec in traced.output_specs]
     return result_structure(traced).unflatten(specs)
@@ -68,8 +81,10 @@ def _bind_parameters(whole: Program, constants: dict[str, Any]) -> Program:
             f"bind: the program has no parameter {min(unknown)!r}", f"It has {known}."
         )
     # A constant settles its Dims for the other parameters too.
-    specs, structure = tree.flatten({name: types(whole)[name] for name in constants})
-    whole = at_sizes_of(whole, specs, tree.leaves_like(structure, constants, "bind: the constants"))
+    specs, structure = nesting.flatten({name: types(whole)[name] for name in constants})
+    whole = at_sizes_of(
+        whole, specs, nesting.leaves_like(structure, constants, "bind: the constants")
+    )
     free = {name: nest for name, nest in types(whole).items() if name not in constants}
     positional = [name for name in signature.parameters if name in free]
 

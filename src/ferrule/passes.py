@@ -7,7 +7,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, RuleError
 from ferrule.ir import Equation, Primitive, Program, Var
@@ -64,7 +64,7 @@ def _answer(owner: Any, op: Op) -> list[Var] | None:
         answer = getattr(owner, op.name)(op)
     if answer is None:
         return None
-    what, leaves = f"the replacement from {_name(owner)}.{op.name}", tree.flatten(answer)[0]
+    what, leaves = f"the replacement from {_name(owner)}.{op.name}", nesting.flatten(answer)[0]
     if len(leaves) != len(op.results):
         raise RuleError(f"rewrite: {what} has {len(leaves)} values, not {len(op.results)}")
     try:

@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError
@@ -86,12 +86,12 @@ def quantize(weights: Any, bits: int = 8, *, block: int = 32) -> Any:
         raise ArgumentError(
             f"quantize: needs 8 or 4 bits and a positive block, not {bits} and {block}"
         )
-    leaves, structure = tree.flatten(weights, sort_keys=False)
-    if any(kind is Quantized for kind, _ in tree.nodes(structure)):
+    leaves, structure = nesting.flatten(weights, sort_keys=False)
+    if any(kind is Quantized for kind, _ in nesting.nodes(structure)):
         raise ArgumentError("quantize: some of these weights are quantized already")
     names = {
-        id(leaf): tree.dotted(path)
-        for leaf, path in zip(leaves, tree.named_paths(structure), strict=True)
+        id(leaf): nesting.dotted(path)
+        for leaf, path in zip(leaves, nesting.named_paths(structure), strict=True)
     }
     by_identity = {id(leaf): leaf for leaf in leaves}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.autodiff.derivatives import detach, jvp
 from ferrule.autodiff.jacobians import jacfwd
 from ferrule.composites.base import traced_all
@@ -33,9 +33,9 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     systems solved: `linear_solve(matvec, b)` gives the `v` of `matvec(v) = b`. By default the
     matrix is built and factored.
     """
-    start = tree.mapped(lambda x: detach(traced(x)), solve())
+    start = nesting.mapped(lambda x: detach(traced(x)), solve())
     program, captured = trace(keeping_writes(residual), [start])
-    leaves, structure = tree.flatten(start)
+    leaves, structure = nesting.flatten(start)
     unknowns = program.input_specs[: len(leaves)]
     if not all(dtypes.is_inexact(spec.dtype) for spec in unknowns):
         raise DTypeError(f"root: solve must give floats, not {structure.unflatten(unknowns)}")
@@ -44,7 +44,7 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
         raise ShapeError(f"root: the residual is {found}, and x is {structure.unflatten(unknowns)}")
 
     def closed(x: Any, parameters: list[Traced]) -> Any:
-        return structure.unflatten(run(program, [*tree.flatten(x)[0], *parameters]))
+        return structure.unflatten(run(program, [*nesting.flatten(x)[0], *parameters]))
 
     def slope(point: tuple[Any, list[Traced]], v: Any) -> Any:
         return jvp(lambda x: closed(x, point[1]), (point[0],), (v,))[1]
@@ -54,11 +54,11 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     @custom_jvp
     def solution(given_x: Any, parameters: list[Traced]) -> Any:
         # The map must see the result, which has derivatives of its own, and not the argument.
-        x = tree.mapped(detach, given_x)
+        x = nesting.mapped(detach, given_x)
 
         def tangent_map(_: Any, changes: list[Traced]) -> Any:
             moved = jvp(lambda given: closed(x, given), (parameters,), (changes,))[1]
-            return solve_at((x, parameters), tree.mapped(np.negative, moved))
+            return solve_at((x, parameters), nesting.mapped(np.negative, moved))
 
         return x, tangent_map
 
@@ -67,13 +67,13 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
 
 def _dense(operator: Function) -> Function:
     def solve_at(point: Any, b: Any) -> Any:
-        leaves, structure = tree.flatten(b)
+        leaves, structure = nesting.flatten(b)
 
         def flat(vector: Traced) -> Traced:
             given = structure.unflatten(_unpacked(vector, leaves))
             # The operator is linear in the vector, so its Jacobian is no higher derivative.
             with at_order(ORDER.get() - 1):
-                return _packed(tree.flatten(operator(point, given))[0])
+                return _packed(nesting.flatten(operator(point, given))[0])
 
         right = _packed(leaves)
         matrix = jacfwd(flat)(np.zeros_like(right))
@@ -116,8 +116,8 @@ def _implicit(operator: Function, linear_solve: Function) -> Function:
 
         def tangent_map(_: bool, change: Any, own: Any) -> Any:
             moved = jvp(lambda given: apply(is_flipped, given, v), (point,), (change,))[1]
-            leaves, structure = tree.flatten(own)
-            rest = structure.unflatten(map(np.subtract, leaves, tree.flatten(moved)[0]))
+            leaves, structure = nesting.flatten(own)
+            rest = structure.unflatten(map(np.subtract, leaves, nesting.flatten(moved)[0]))
             return solve_at(point, rest, is_flipped)
 
         return v, tangent_map

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.autodiff.derivatives import jvp, vjp
 from ferrule.bundle.tolerances import compare
 from ferrule.compiler.jit import jit
@@ -47,15 +47,15 @@ def check_targets(
     __tracebackhide__ = True
     traced = program(f, *args)
     assert traced.signature is not None
-    names = tree.describe_leaves(traced.signature.results, "result")
-    leaves, specs = tree.flatten(args)[0], traced.input_specs
+    names = nesting.describe_leaves(traced.signature.results, "result")
+    leaves, specs = nesting.flatten(args)[0], traced.input_specs
     operands = list(map(to_numpy, map(fit, leaves, specs, traced.signature.names)))
     totals = [np.zeros(static(spec.shape), spec.dtype) for spec in specs[len(operands) :]]
     reference = Reference(traced, operands + totals)
     precision, bounds, failures = narrowest_float(traced), functools.cache(reference.bounds), []
     listed = [targets] if isinstance(targets, str | Target) else targets
     for target in available_targets() if listed is None else listed:
-        results = tree.flatten(jit(f, target=target)(*args))[0]
+        results = nesting.flatten(jit(f, target=target)(*args))[0]
         for n, (name, found) in enumerate(zip(names, results, strict=True)):
             judge = functools.partial(
                 compare, found, reference.results[n], precision=precision, rtol=rtol, atol=atol
@@ -89,14 +89,14 @@ def check_gradients(
         raise ArgumentError(
             'check_gradients: need an order from 1, and modes of "reverse" or "forward"'
         )
-    leaves, structure = tree.flatten(args)
+    leaves, structure = nesting.flatten(args)
     varies = [dtypes.is_inexact(to_numpy(leaf).dtype) for leaf in leaves]
     fixed, points = separate(leaves, varies)
-    names = separate(tree.describe_leaves(structure, "args"), varies)[1]
+    names = separate(nesting.describe_leaves(structure, "args"), varies)[1]
 
     def flat(*values: Any) -> list[Any]:
         given = [x[0] + 1j * x[1] if z else x for x, z in zip(values, is_complex, strict=True)]
-        results = tree.flatten(f(*structure.unflatten(merge(fixed, given, varies))))[0]
+        results = nesting.flatten(f(*structure.unflatten(merge(fixed, given, varies))))[0]
         kinds = [dtypes.kind(np.result_type(getattr(x, "dtype", x))) for x in results]
         return [_as_real(x) for x, kind in zip(results, kinds, strict=True) if kind in "fc"]
 

@@ -4,19 +4,19 @@ import functools
 import hashlib
 from collections.abc import Sequence
 
-from ferrule_lowering.codegen import ir, mlir_control, mlir_values  # noqa: F401 (their rules)
+from ferrule_lowering.codegen import clock, ir, mlir_control, mlir_values  # noqa: F401 (their rules)
 from ferrule_lowering.codegen.mlir import OWN_SYMBOL, Renderer, type_of
 from ferrule_lowering.codegen.rounding import keeping_denormals
 from ferrule_lowering.stablehlo.write.syntax import joined
 from ferrule_lowering.target import Machine
 
 
-def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
+def executable(kernel: ir.Kernel, machine: Machine, is_timed: bool = False) -> tuple[str, str]:
     """Its symbol and its text."""
-    parameters = [f"%v{each}: index" for each in kernel.indices]
+    parameters = [f"%v{each}: index" for each in kernel.indices] + clock.PARAMETERS * is_timed
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
-    symbol, functions = function_of(kernel, Renderer(machine), joined(parameters))
+    symbol, functions = function_of(kernel, Renderer(machine), joined(parameters), is_timed)
     workload, count = "%groups: index", ""
     if isinstance(kernel.groups, int):
         workload, count = "", f"%groups = arith.constant {kernel.groups} : index\n      "
@@ -33,13 +33,16 @@ def executable(kernel: ir.Kernel, machine: Machine) -> tuple[str, str]:
     return symbol, text
 
 
-def function_of(kernel: ir.Kernel, renderer: Renderer, parameters: str) -> tuple[str, str]:
+def function_of(
+    kernel: ir.Kernel, renderer: Renderer, parameters: str, is_timed: bool = False
+) -> tuple[str, str]:
     """Its symbol, and its text with that of what it calls. Equal kernels have one symbol."""
     machine = renderer.machine
     renderer.declare(kernel)
     renderer.block(kernel.body)
     enter, leave = keeping_denormals(machine)
-    body = _indented([*enter, *renderer.entry, *renderer.lines, *leave, "return"])
+    start, end = clock.recording(machine) if is_timed else ([], [])
+    body = _indented([*start, *enter, *renderer.entry, *renderer.lines, *leave, *end, "return"])
     functions = "".join(
         _function(each, each.name in kernel.inlined, machine) for each in kernel.functions
     )

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, layout, tree
+from ferrule import dims, dtypes, layout, nesting
 from ferrule.control.foreign import Foreign
 from ferrule.control.loop import Loop
 from ferrule.dims import Shape
@@ -137,7 +137,7 @@ class _Splitter:
             case Elementwise() if not isinstance(primitive, Signed):
                 pairs = (tuple(map(Tracer, parts)) for parts in operands)
                 result = getattr(complexes, primitive.name)(*pairs)
-                return [part.value for part in tree.flatten(result)[0]]
+                return [part.value for part in nesting.flatten(result)[0]]
         # The rest treat both parts alike. A condition or an index serves both.
         sides = range(len(_part_specs(wanted)))
         return [bind(primitive, *(x[side % len(x)] for x in operands))[0] for side in sides]
@@ -162,7 +162,7 @@ def _on_stored(call: Foreign, given: Sequence[Spec]) -> Foreign:
         return tuple(map(layout.to_stored, call.evaluate(*map(layout.from_stored, stored, given))))
 
     results = tuple(map(layout.stored_spec, call.results))
-    structures: Any = tuple(tree.flatten(tuple(each))[1] for each in (given, results))
+    structures: Any = tuple(nesting.flatten(tuple(each))[1] for each in (given, results))
     return replace(call, results=results, structures=structures, function=function)
 
 

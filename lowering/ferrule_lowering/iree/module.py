@@ -17,6 +17,7 @@ from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
 from ferrule_lowering.iree.host_control import is_portable_control
 from ferrule_lowering.iree.host_values import LARGEST_SIZE, assumed, index, shaped
 from ferrule_lowering.iree.signless import as_signless, restored, signless
+from ferrule_lowering.iree.timing import Timing
 from ferrule_lowering.iree.updates import UPDATES
 from ferrule_lowering.iree.workarounds.reads import finish_reads
 from ferrule_lowering.stablehlo.write.module import (
@@ -54,9 +55,11 @@ class Function(NamedTuple):
 
 
 class TargetWriter(Writer):
-    def __init__(self, declarations: dict[str, str], machine: Machine) -> None:
+    def __init__(
+        self, declarations: dict[str, str], machine: Machine, timing: Timing | None = None
+    ) -> None:
         super().__init__(declarations, is_portable=False)
-        self.machine = machine
+        self.machine, self.timing = machine, timing
 
     def body(self, program: Program, inputs: Sequence[Value]) -> None:
         self.machine = replace(self.machine, wide_booleans=has_wide_booleans(program))
@@ -89,10 +92,16 @@ class TargetWriter(Writer):
 
 
 def write_main(
-    program: Program, signature: Signature, donated: Mapping[int, int], machine: Machine
+    program: Program,
+    signature: Signature,
+    donated: Mapping[int, int],
+    machine: Machine,
+    timing: Timing | None = None,
 ) -> Module:
     """The module for `jit`. `donated` maps inputs to the outputs that are written over them."""
-    writer = TargetWriter({}, machine)
+    writer = TargetWriter({}, machine, timing)
+    if timing:
+        timing.plans["main"] = program
     arguments = list(map(writer.parameter, signature.names, program.input_specs))
     parameters = [
         declared(x, name, *[f"iree.abi.output = {donated.get(n)} : index"] * (n in donated))
@@ -105,14 +114,19 @@ def write_main(
 
 
 def write_entries(
-    entries: Mapping[str, Function], weights: Sequence[str], machine: Machine
+    entries: Mapping[str, Function],
+    weights: Sequence[str],
+    machine: Machine,
+    timing: Timing | None = None,
 ) -> Module:
     """The module for a bundle. The first inputs of each program are the weights of these keys."""
     declarations = {"guard": _processor_guard(machine)} if machine.features else {}
     functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
     known: dict[Hashable, Any] = {}
     for name, (program, signature) in entries.items():
-        writer, specs = TargetWriter(declarations, machine), program.input_specs
+        writer, specs = TargetWriter(declarations, machine, timing), program.input_specs
+        if timing:
+            timing.plans[name] = program
         writer.known, names = known, signature.names[len(weights) :]
         arguments = list(map(writer.parameter, names, specs[len(weights) :]))
         loaded = [

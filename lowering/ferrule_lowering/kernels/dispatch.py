@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.dims import Size
 from ferrule.ir import Program
 from ferrule.ops.shape import zeros
@@ -15,7 +16,9 @@ from ferrule_lowering.codegen.ir import Kernel
 from ferrule_lowering.iree.flags import IN_ORDER, NO_HOISTING
 from ferrule_lowering.iree.host_values import index, shaped
 from ferrule_lowering.iree.kernel_calls import KernelCall
+from ferrule_lowering.iree.module import TargetWriter
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
+from ferrule_lowering.iree.timing import GIVEN, Site, Timing
 from ferrule_lowering.stablehlo.write.syntax import joined
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 from ferrule_lowering.target import Machine
@@ -94,6 +97,7 @@ def call(
     if claims:
         marks = writer.compose(lambda: zeros(Spec([launch.groups], np.int32)))
         operands, results = [*operands, marks], [*results, marks]
+    step = indices[-3] if len(indices) >= 3 else None  # a loop gives its start, stop and length
     indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
     workload = ""
     if not isinstance(launch.groups, int):
@@ -106,9 +110,12 @@ def call(
         writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)
+    timing = writer.timing if isinstance(writer, TargetWriter) else None
     if id(kernel) not in writer.known:  # which holds the kernel too, so that its id stays its own
-        writer.known[id(kernel)] = *executable(kernel, machine), kernel
+        writer.known[id(kernel)] = *executable(kernel, machine, timing is not None), kernel
     symbol, writer.declarations[symbol], _ = writer.known[id(kernel)]
+    if timing:
+        indices += _site(writer, timing, symbol, step)
     names = joined([*indices, writer.use(*operands)] if operands else indices)
     operand_types = joined(["index"] * len(indices) + [shaped(writer, x.spec) for x in operands])
     wanted = [*results, *scratch]
@@ -122,3 +129,21 @@ def call(
         f"({operand_types}) -> ({types})"
     )
     return values[:count]
+
+
+def _site(writer: Writer, timing: Timing, symbol: str, step: str | None) -> list[str]:
+    """What a timed kernel takes after its own indices."""
+    if "log" not in writer.computed:
+        writer.declarations["log"] = "  func.func private @host.log() -> i64"
+        address = writer.host("func.call @host.log() : () -> i64")
+        writer.computed["log"] = writer.host(f"arith.index_castui {address} : i64 to index")
+    assert writer.current is not None
+    primitive, operands, results, _ = writer.current
+    inner = primitive.contents if isinstance(primitive, Dispatch) else None
+    values = *operands, *results, *(inner.inputs if inner else ())
+    bound = filter(dims.depends_on_data, (size for x in values for size in x.shape))
+    names = [name for name in dims.symbols(bound) if name in writer.host_sizes][: GIVEN - 2]
+    timing.sites.append(Site(writer.current, symbol, names))
+    site, zero = index(writer, len(timing.sites) - 1), index(writer, 0)
+    given = [site, step or zero, *map(writer.host_sizes.__getitem__, names)]
+    return [writer.computed["log"], *given, *[zero] * (GIVEN - len(given))]

@@ -8,7 +8,7 @@ from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import multiply
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import broadcast, reshape, transpose
+from ferrule.ops.shape import broadcast, inverse, reshape, transpose
 from ferrule.spec import is_static
 from ferrule.trace.builder import producer
 from ferrule_lowering import cost
@@ -20,8 +20,9 @@ from ferrule_lowering.iree.workarounds.reductions import (
 )
 from ferrule_lowering.kernels.blocking import FEWEST_ROWS_TO_PACK
 from ferrule_lowering.kernels.product_forms import FEWEST_COLUMNS
+from ferrule_lowering.kernels.views import views_of
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, group_count
-from ferrule_lowering.schedule.factors import factors
+from ferrule_lowering.schedule.factors import as_matrix_steps, factors
 from ferrule_lowering.schedule.formulas import Widenings
 
 _FEWEST_MULTIPLY_ADDS = 2**16
@@ -88,11 +89,32 @@ def after_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var
         return None
     left, right = as_matrices(product, x, y)
     if not found:
+        turned = _with_columns_last(product, y)
+        if turned and factors(BATCHED_PRODUCT, left, [turned], producer, widenings):
+            return reshape(BATCHED_PRODUCT(left, turned), shape)
         copied = [(barrier(left), right), (left, barrier(right)), (barrier(left), barrier(right))]
         usable = (p for p in copied if factors(BATCHED_PRODUCT, p[0], p[1:], producer, widenings))
         return reshape(BATCHED_PRODUCT(*next(usable, copied[-1])), shape)
     parts = _in_slabs(left, right, widenings)
     return parts and reshape(Reduce("sum", (0,))(parts), shape)
+
+
+def _with_columns_last(product: DotGeneral, y: Var) -> Var | None:
+    """`y` as a matrix, from a copy that keeps the pieces of its depth in their stored order.
+
+    That copy is a plain transpose. PyTorch's convolutions need it, as their window is innermost.
+    """
+    steps = as_matrix_steps(product, 1, y)
+    view = next(views_of(y, producer, steps), None)
+    if view is None or len(runs := view.axes[1]) < 2:
+        return None
+    batch, _, columns = view.shape
+    pieces = reshape(
+        transpose(y, product.as_matrices(1, y.shape)[0]), (batch, *(n for n, _ in runs), columns)
+    )
+    stored = sorted(range(1, len(runs) + 1), key=lambda axis: -cost.count(runs[axis - 1][1]))
+    order = (0, *stored, len(runs) + 1)
+    return reshape(transpose(barrier(transpose(pieces, order)), inverse(order)), view.shape)
 
 
 def _in_slabs(x: Var, y: Var, widenings: Widenings) -> Var | None:

@@ -15,6 +15,8 @@ from ferrule_lowering.iree.workarounds.submissions import Submit
 from ferrule_lowering.kernels.dispatch import Dispatch
 from ferrule_lowering.stablehlo.write.syntax import joined
 
+#: Most of these only widen or rearrange what other operations read.
+_MINOR = "bitcast", "convert", "left_shift", "reshape", "transpose"
 _PLAINER_NAMES = {"rounded_product": "multiply", "matrix_product": "dot_general", "barrier": "copy"}
 
 
@@ -40,6 +42,12 @@ def _work(equation: Equation) -> list[Equation]:
 
 def lines(equation: Equation) -> list[Location]:
     return list(dict.fromkeys(each.location for each in _work(equation) if each.location))
+
+
+def operations(equation: Equation, main_only: bool = False) -> str:
+    names = [_PLAINER_NAMES.get(x := kind(each), x) for each in _work(equation)]
+    counts = Counter([x for x in names if not (main_only and x in _MINOR)] or names)
+    return joined(x + f" x{n}" * (n > 1) for x, n in counts.items())
 
 
 def report(program: Program, names: tuple[str, ...] = ()) -> Report:
@@ -74,8 +82,7 @@ def report(program: Program, names: tuple[str, ...] = ()) -> Report:
         groups = f"{launch.groups} workgroup{'s' * (not dims.same(launch.groups, 1))}"
         groups += f" of {kernel.threads} threads" * (kernel.threads > 1)
         yield f"{call}  # kernel {len(kernels)}, {groups}"
-        counts = Counter(_PLAINER_NAMES.get(x := kind(each), x) for each in _work(equation))
-        yield f"{indent}    does {joined(x + f' x{n}' * (n > 1) for x, n in counts.items())}"
+        yield f"{indent}    does {operations(equation)}"
         yield from (f"{indent}    {location}" for location in lines(equation))
         for position, result in enumerate(results):
             if position in primitive.ties:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.autodiff.kinks import with_smooth_squares
 from ferrule.autodiff.review import Review
 from ferrule.errors import DTypeError, ShapeError, StructureError
@@ -39,7 +39,7 @@ class Differentiated:
     """A function at its primals. The tangent of an integer or boolean array counts as zero."""
 
     def __init__(self, fun: Function, primals: Sequence[Any], has_aux: bool, fixed: Any = ()):
-        leaves, self.arguments = tree.flatten(tuple(primals))
+        leaves, self.arguments = nesting.flatten(tuple(primals))
         held, restore = arrays_in(fixed)
 
         @functools.wraps(fun)
@@ -206,7 +206,7 @@ def _require_scalar(traced: Differentiated) -> None:
 
 def detach(x: Any) -> Any:
     """The same nest, through which no derivative passes."""
-    leaves, structure = tree.flatten(x)
+    leaves, structure = nesting.flatten(x)
     return structure.unflatten(
         Tracer(Detach()(leaf.value), weak=leaf.weak) if isinstance(leaf, Tracer) else leaf
         for leaf in leaves

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.autodiff.derivatives import Differentiated, Function
 from ferrule.errors import DTypeError
 from ferrule.ir import Var
@@ -32,7 +32,7 @@ def _over_basis(
 
     def along(vector: Any) -> list[Any]:
         others = stage(lambda: list(map(zeros, specs)), [])
-        return tree.flatten(linear([*others[:position], vector, *others[position + 1 :]]))[0]
+        return nesting.flatten(linear([*others[:position], vector, *others[position + 1 :]]))[0]
 
     return vmap(along)(*stage(basis, []))
 

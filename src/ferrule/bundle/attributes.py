@@ -4,16 +4,16 @@ import dataclasses
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.errors import StructureError
 from ferrule.reach.digests import digest
 
 _ABSENT = object()
 
 
-def fixed_attributes(structure: tree.Structure, read: Collection[str]) -> dict[str, str] | None:
+def fixed_attributes(structure: nesting.Structure, read: Collection[str]) -> dict[str, str] | None:
     """The hash of each that the function's code names, whether the instance or its class has it."""
-    kind, held = tree.nodes(structure)[-1]
+    kind, held = nesting.nodes(structure)[-1]
     if not dataclasses.is_dataclass(kind):
         return None
     values = {
@@ -23,7 +23,7 @@ def fixed_attributes(structure: tree.Structure, read: Collection[str]) -> dict[s
         if not (name.startswith("__") or hasattr(type(value), "__get__"))
     }
     values |= held.value if held else {}
-    names = sorted(values.keys() & set(read) - set(tree.keys(structure)))
+    names = sorted(values.keys() & set(read) - set(nesting.keys(structure)))
     return {name: digest(values[name]) for name in names} or None
 
 

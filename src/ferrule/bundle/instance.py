@@ -96,7 +96,7 @@ class Instance:
         process.tell_of_forks(self)
 
     def _load(self, module: Module, binary: bytes, indices: Mapping[str, Any]) -> None:
-        device, most = self.device, self._threads
+        device, most, self.arch = self.device, self._threads, module.arch
 
         @functools.cache
         def loaded(threads: bool) -> LoadedModule:
@@ -127,8 +127,18 @@ class Instance:
             undo = Executable(small, f"{name}.undo", restored, failure, turn=main.turn)
             return Call(main, form.arrays, save, undo)
 
-        self.signatures = {name: signatures[name] for name in self.manifest.contents.entries}
+        self.signatures = {
+            x: signatures[x] for x in self.manifest.contents.entries if x in signatures
+        }
         self.executable = executable
+
+    def twin(self, module: Module, binary: bytes, constants: Mapping[str, Any]) -> "Instance":
+        """Runs another module on the same weights, with a state of its own."""
+        other = object.__new__(Instance)
+        vars(other).update(vars(self))
+        other._load(module, binary, {**self._indices, "constants": stored.copied(constants)})
+        other.state = State(self.manifest.state, self.device, self.state.arrays)
+        return other
 
     def _after_fork(self) -> None:
         self.state.lock = threading.RLock()

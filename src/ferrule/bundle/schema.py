@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.bundle.attributes import fixed_attributes, require_fixed
 from ferrule.errors import StructureError
 from ferrule.spec import Spec
@@ -78,14 +78,14 @@ class Nest(Struct, omit_defaults=True, dict=True):
             return self
         parts = {key: child and child.template() for key, child in self._children()}
         if self.record is not None:
-            return tree.record(self.record, tuple(parts), parts.values())
+            return nesting.record(self.record, tuple(parts), parts.values())
         if self.dict_of is not None:
             return parts
         return (tuple if self.list_of is None else list)(parts.values())
 
 
 def describe(
-    structure: tree.Structure,
+    structure: nesting.Structure,
     specs: Iterable[Spec],
     *root: str,
     unnamed: str = "",
@@ -95,19 +95,22 @@ def describe(
 
     `read` has the attributes that the function's code names.
     """
-    names = (tree.dotted([*root, *path]) or unnamed for path in tree.named_paths(structure))
+    names = (nesting.dotted([*root, *path]) or unnamed for path in nesting.named_paths(structure))
     return _nest(structure, zip(names, specs, strict=False), read, 0)
 
 
 def _nest(
-    structure: tree.Structure, leaves: Iterator[tuple[str, Spec]], read: Collection[str], depth: int
+    structure: nesting.Structure,
+    leaves: Iterator[tuple[str, Spec]],
+    read: Collection[str],
+    depth: int,
 ) -> Nest | None:
     if depth > MOST_DEPTH:
         raise StructureError(f"export: a nest is deeper than the limit of {MOST_DEPTH}")
     if structure.is_leaf():
         name, spec = next(leaves)
         return Nest(name, str(spec))
-    kind, keys = tree.kind(structure.type), tree.keys(structure)
+    kind, keys = nesting.kind(structure.type), nesting.keys(structure)
     children = [_nest(child, leaves, read, depth + 1) for child in structure.children()]
     pairs = list(zip(keys, children, strict=True))
     match kind:

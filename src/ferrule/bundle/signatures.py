@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, errors, layout, shapes, tree
+from ferrule import dims, dtypes, errors, layout, nesting, shapes
 from ferrule.bundle.schema import Check, EntryPoint, Nest
 from ferrule.conversion import coerce, mismatch
 from ferrule.dims import Dim, Size
@@ -26,7 +26,7 @@ class TypedNest:
 
     def __init__(self, nest: Nest | None, known: Mapping[str, Dim] | None = None) -> None:
         self._nest = nest
-        leaves, self.structure = tree.flatten(nest and nest.template(), sort_keys=False)
+        leaves, self.structure = nesting.flatten(nest and nest.template(), sort_keys=False)
         self.names: list[str] = [leaf.name for leaf in leaves]
         self.specs = [shapes.parse_spec(leaf.type, known or {}) for leaf in leaves]
 
@@ -40,7 +40,7 @@ class TypedNest:
         return self.structure.unflatten(leaves)
 
     def leaves(self, value: Any, what: str) -> list[Any]:
-        leaves = tree.leaves_for(self.structure, value, what)
+        leaves = nesting.leaves_for(self.structure, value, what)
         if self._nest and self._nest.has_fixed:
             self._nest.check_fixed(value, what)
         return leaves
@@ -98,7 +98,7 @@ class EntrySignature:
     def inputs_in(self, vector: Mapping[str, NumPyArray], file: str) -> list[NumPyArray]:
         """The arguments that a test vector holds."""
         keys = [f"input.{n}" for n in range(len(self.arguments))]
-        tree.require_keys(keys, [key for key in vector if key.startswith("input.")], file)
+        nesting.require_keys(keys, [key for key in vector if key.startswith("input.")], file)
         return [
             coerce(vector[key], spec, f"`{key}` of {file}")
             for key, (_, spec) in zip(keys, self.arguments, strict=True)

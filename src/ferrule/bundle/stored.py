@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.bundle import tensors
 from ferrule.bundle.folders import as_path
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS, Manifest
@@ -76,7 +76,7 @@ def _check(path: Path, expected: Mapping[str, Spec], tied: Mapping[str, str]) ->
     found = tensors.specs(path)
     spared = {*tied, *(tied.get(name) for name in found)}
     needed = [name for name in expected if name in found or name not in spared]
-    tree.require_keys(needed, list(found), f"load: {path}")
+    nesting.require_keys(needed, list(found), f"load: {path}")
     for name, spec in found.items():
         if spec != expected[name]:
             raise mismatch(spec, expected[name], f"load: `{name}` of {path}")

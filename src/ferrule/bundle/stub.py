@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.bundle.signatures import EntrySignature
 
 _OPENING = """\
@@ -21,22 +21,22 @@ class Bundle(Protocol):
 """
 
 
-def _annotation(structure: tree.Structure, leaf: str) -> str:
+def _annotation(structure: nesting.Structure, leaf: str) -> str:
     if structure.is_leaf():
         return leaf
     parts = [_annotation(child, leaf) for child in structure.children()]
     common = parts[0] if len(set(parts)) == 1 and parts[0] != "ArrayLike" else "Any"
-    key = " | ".join(sorted({type(key).__name__ for key in tree.keys(structure)})) or "str"
+    key = " | ".join(sorted({type(key).__name__ for key in nesting.keys(structure)})) or "str"
     return {
         "none": "None",
         "record": "Any",
         "tuple": f"tuple[{', '.join(parts) or '()'}]",
         "list": f"list[{common}]",
         "dict": f"dict[{key}, {common}]",
-    }[tree.kind(structure.type)]
+    }[nesting.kind(structure.type)]
 
 
-def stub(signatures: Sequence[EntrySignature], state: tree.Structure) -> str:
+def stub(signatures: Sequence[EntrySignature], state: nesting.Structure) -> str:
     lines = [_OPENING.format(state=_annotation(state, "Array"))]
     for each in signatures:
         own = "self"

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ferrule import dims, shapes, tree
+from ferrule import dims, nesting, shapes
 from ferrule.cli import files
 from ferrule.cli.reporting import command
 from ferrule.compiler import lowering
@@ -67,7 +67,7 @@ def _arguments(types: Sequence[str] | None, bounds: Sequence[str] | None) -> lis
         else shapes.parse_spec(text, known)
         for text in types or ()
     ]
-    specs = [leaf for leaf in tree.flatten(arguments)[0] if isinstance(leaf, Spec)]
+    specs = [leaf for leaf in nesting.flatten(arguments)[0] if isinstance(leaf, Spec)]
     if unused := known.keys() - dims.symbols(size for spec in specs for size in spec.shape):
         raise ArgumentError(f"--dim names {min(unused)}, which no argument's type has")
     return arguments

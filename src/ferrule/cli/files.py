@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.bundle import tensors
 from ferrule.dtypes import BFLOAT16, LOW_PRECISION, DType, NumPyArray
 from ferrule.errors import ArgumentError, DTypeError
@@ -18,7 +18,7 @@ _TWO_BYTES = np.dtype("V2")
 
 
 def read(path: Path) -> NumPyArray | dict[str, NumPyArray]:
-    return tree.mapped(lambda array: _typed(array, path), _read(path))
+    return nesting.mapped(lambda array: _typed(array, path), _read(path))
 
 
 def _read(path: Path) -> NumPyArray | dict[str, NumPyArray]:
@@ -32,7 +32,7 @@ def _read(path: Path) -> NumPyArray | dict[str, NumPyArray]:
             # It takes whatever it does not know for a pickle, and advises loading that.
             cause = "it holds no plain arrays" if "pickle" in str(error) else error
             raise ArgumentError(f"cannot read {path}: {cause}", f"Give a {_KINDS} file.") from None
-    if not all(isinstance(each, np.ndarray) for each in tree.flatten(found)[0]):
+    if not all(isinstance(each, np.ndarray) for each in nesting.flatten(found)[0]):
         raise ArgumentError(f"{path} is an archive of other files", f"Give a {_KINDS} file.")
     return found
 
@@ -94,7 +94,7 @@ def read_inputs(sources: Sequence[str], wanted: Sequence[tuple[str, Spec]]) -> l
     if len(unnamed) > len(free):
         raise ArgumentError(f"there are too many inputs for {', '.join(names) or 'none'}")
     named |= dict(zip(free, unnamed, strict=False))
-    tree.require_keys(names, list(named), "the call")
+    nesting.require_keys(names, list(named), "the call")
     return [_typed(*named[name], spec.dtype) for name, spec in wanted]
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from ferrule.cli import building, hosts, reviewing, running
+from ferrule.cli import building, hosts, profiling, reviewing, running
 
 app = typer.Typer(
     help="Lower, compare and export NumPy functions, and inspect, run and verify bundles.\n\n"
@@ -14,7 +14,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _command in (
-    *(building.lower, building.export, reviewing.diff, hosts.recompile, hosts.to_c),
+    *(
+        building.lower,
+        building.export,
+        reviewing.diff,
+        hosts.recompile,
+        hosts.to_c,
+        profiling.profile,
+    ),
     *(running.inspect, running.run, running.bench, running.verify, running.targets),
 ):
     app.command()(_command)

@@ -32,6 +32,9 @@ Inputs = Annotated[
 ]
 EntryName = Annotated[str | None, typer.Option("--entry", help="Needed if there are several.")]
 TargetName = Annotated[str | None, typer.Option(help="By default, the best device present.")]
+Sizes = Annotated[
+    list[str] | None, typer.Option("--dim", help="Draw inputs of this size, as in batch=256.")
+]
 Weights = Annotated[Path | None, typer.Option(help="A safetensors file to use as the weights.")]
 
 
@@ -63,7 +66,7 @@ def inspect(bundle: Folder, as_json: AsJson = False) -> None:
     print_table(["file", "array", "type", "why it is there"], items)
 
 
-def _signature(model: Instance, name: str | None) -> EntrySignature:
+def signature_of(model: Instance, name: str | None) -> EntrySignature:
     if name is None and len(model.signatures) == 1:
         name = next(iter(model.signatures))
     if name not in model.signatures:
@@ -100,7 +103,7 @@ def run(
 ) -> None:
     """Call an entry point once, and print or write its results."""
     model = instantiate(bundle, target, weights)
-    signature = _signature(model, name)
+    signature = signature_of(model, name)
     if output:
         files.check_writable(output, [spec.dtype for _, spec in signature.results])
     leaves = _call(model, signature.name, _read_arguments(signature, inputs))
@@ -119,12 +122,18 @@ def _type(array: Any) -> str:
     return str(Spec(array.shape, array.dtype))
 
 
-def _typical_arguments(model: Instance, signature: EntrySignature, given: list[str]) -> list[Any]:
+def arguments_to_time(
+    model: Instance, signature: EntrySignature, inputs: list[str] | None, given: list[str] | None
+) -> list[Any]:
+    if inputs and given:
+        raise ArgumentError("give inputs or --dim, not both")
+    if inputs:
+        return _read_arguments(signature, inputs)
     vectors = model.manifest.contents.entries[signature.name].vectors
     if vectors and not given:
         return signature.inputs_in(tensors.read(model.manifest.path(vectors[-1])), vectors[-1])
     sizes, rng = signature.small_sizes(odd=True), np.random.default_rng(0)
-    for text in given:
+    for text in given or ():
         if not (found := re.fullmatch(r"(\w+)=(\d+)", text)) or found[1] not in sizes:
             raise ArgumentError(f"--dim {text} must be NAME=SIZE, for one of {list(sizes)}")
         dims.check_bounds(dims.symbols([signature.dims[found[1]]])[found[1]], int(found[2]))
@@ -139,24 +148,16 @@ def bench(
     name: Annotated[str | None, typer.Option("--entry", help="By default, each one.")] = None,
     target: TargetName = None,
     weights: Weights = None,
-    sizes: Annotated[
-        list[str] | None, typer.Option("--dim", help="Draw inputs of this size, as in batch=256.")
-    ] = None,
+    sizes: Sizes = None,
     seconds: Annotated[float, typer.Option(min=0, help="How long to time each entry point.")] = 1,
     as_json: AsJson = False,
 ) -> None:
     """Time entry points, with their inputs on the device. By default those are a test vector's."""
-    if inputs and sizes:
-        raise ArgumentError("give inputs or --dim, not both")
     model, rows = instantiate(bundle, target, weights), []
-    chosen = [_signature(model, name)] if name or inputs or sizes else model.signatures.values()
+    chosen = [signature_of(model, name)] if name or inputs or sizes else model.signatures.values()
     for signature in chosen:
         entry, times = Entry(model, signature.name), list[float]()
-        arrays = model.placed(
-            _read_arguments(signature, inputs)
-            if inputs
-            else _typical_arguments(model, signature, sizes or [])
-        )
+        arrays = model.placed(arguments_to_time(model, signature, inputs, sizes))
         _call(model, signature.name, arrays)
         arguments, end = signature.nested(arrays), time.perf_counter() + seconds
         while len(times) < 3 or time.perf_counter() < end:

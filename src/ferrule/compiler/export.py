@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ferrule import dims, layout, tree
-from ferrule.bundle import schema, tensors
+from ferrule import dims, layout, nesting
+from ferrule.bundle import schema, source_maps, tensors
 from ferrule.bundle.folders import as_path
 from ferrule.bundle.loading import Bundle
 from ferrule.bundle.manifest import CONSTANTS, STATE, WEIGHTS
@@ -85,7 +85,7 @@ class Exporter:
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(
                     f"export: {name} has a Python callback, which a bundle cannot hold",
-                    "Write it in NumPy, or as an MlirKernel or a CKernel.",
+                    "Remove it if it is a debug.print. Or else write it in NumPy, MLIR or C.",
                     equation.location,
                 )
         read = Reach([(name, f), ("the arguments", (*shared, *args))]).names
@@ -109,16 +109,27 @@ class Exporter:
             raise ArgumentError(f"export: the name {name!r} is taken")
 
     def save(
-        self, path: str | os.PathLike[str], targets: Iterable[str | Target] = ("cpu",)
+        self,
+        path: str | os.PathLike[str],
+        targets: Iterable[str | Target] = ("cpu",),
+        *,
+        source: bool = False,
     ) -> None:
-        """Writes the bundle, or replaces the one that is at `path`."""
+        """Writes the bundle, or replaces the one that is at `path`.
+
+        With `source` it also holds the lines of Python, for `diff` and `profile` to quote.
+        """
         if not self._entries:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
         with progress("Ferrule is exporting") as begin:
-            self._save(path, for_bundle(targets), begin)
+            self._save(path, for_bundle(targets), source, begin)
 
     def _save(
-        self, path: str | os.PathLike[str], targets: Sequence[Target], begin: Callable[[str], None]
+        self,
+        path: str | os.PathLike[str],
+        targets: Sequence[Target],
+        source: bool,
+        begin: Callable[[str], None],
     ) -> None:
         weights, state = self._shared_arrays()
         for name, entry in self._entries.items():
@@ -146,7 +157,9 @@ class Exporter:
                 signatures.append(signature := EntrySignature(name, entry.described))
                 found = vectors.of_entry(entry.program, signature, entry.examples)
                 named = {f"vectors/{name}.{n}.safetensors": x for n, x in enumerate(found)}
-                text, trailing = portable(entry.program)
+                text, trailing, places = portable(entry.program)
+                if source:
+                    files[source_maps.file_of(entry.described)] = source_maps.encode(places)
                 files |= {entry.described.stablehlo: text, **named}
                 constants |= {each.digest: each.value for each in trailing}
                 origin: Any = "seed" if entry.examples is None else "examples"
@@ -179,11 +192,12 @@ def export(
     path: str | os.PathLike[str],
     targets: Iterable[str | Target] = ("cpu",),
     examples: Iterable[Any] | None = None,
+    source: bool = False,
 ) -> None:
     """Writes a bundle whose one entry point, `main`, is `f`. A `Spec` may stand for an array."""
     exporter = Exporter()
     exporter.add("main", f, *args, examples=examples)
-    exporter.save(path, targets)
+    exporter.save(path, targets, source=source)
 
 
 def _keeping_types(name: str, f: Callable[..., Any], state: SharedArrays) -> Callable[..., Any]:
@@ -192,7 +206,7 @@ def _keeping_types(name: str, f: Callable[..., Any], state: SharedArrays) -> Cal
         pair = keeping_writes(f)(*args)
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise StructureError(f"export: {name} must give a pair, (state, result)")
-        new = tree.leaves_like(state.structure, pair[0], f"export: the state from {name}")
+        new = nesting.leaves_like(state.structure, pair[0], f"export: the state from {name}")
         fitted = [
             fit(leaf, Spec(old.shape, old.dtype), f"export: `{key}` of the state from {name}")
             for leaf, (key, old) in zip(new, state.arrays.items(), strict=True)
@@ -207,7 +221,7 @@ def _describe(
 ) -> schema.EntryPoint:
     """`states` counts the arrays of the state, if there is one."""
     assert program.signature is not None
-    inputs = iter(program.input_specs[len(program.inputs) - len(tree.flatten(args)[0]) :])
+    inputs = iter(program.input_specs[len(program.inputs) - len(nesting.flatten(args)[0]) :])
     names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
     if len(set(names)) < len(names):
         raise StructureError(f"export: two parameters of {name} have one name: {names}")
@@ -216,7 +230,7 @@ def _describe(
     return schema.EntryPoint(
         dims={key: schema.Bounds(x.least, x.greatest) for key, x in sorted(symbols.items())},
         parameters=[
-            (key, schema.describe(tree.flatten(value)[1], inputs, key, read=read))
+            (key, schema.describe(nesting.flatten(value)[1], inputs, key, read=read))
             for key, value in zip(names, args, strict=True)
         ],
         result=schema.describe(

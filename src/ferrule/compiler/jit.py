@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.compiler.compiled import compiled_call, device_for
 from ferrule.compiler.failures import Call
 from ferrule.compiler.remembered import build
@@ -33,6 +33,7 @@ from ferrule.reach.guards import guarded
 from ferrule.runtime import process
 from ferrule.runtime.array import as_argument, placement
 from ferrule.trace.builder import state
+from ferrule.trace.errstate import DEFAULT_SETTING, current_setting, raised_errors
 from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import refuse_modules, result_structure, trace
 from ferrule.trace.operands import form_of, spec_of
@@ -97,6 +98,8 @@ class Jitted:
             shortcut: Hashable = fixed, sketch([*values, *named.values()], leaves), *named
         else:
             shortcut = fixed, sketch(values, leaves)
+        if current_setting() is not DEFAULT_SETTING:
+            shortcut = shortcut, raised_errors()
         if (version := self._shortcuts.get(shortcut)) and version.is_current():
             return version.rebuild(version.call(leaves))
         return self._call(args, kwargs, shortcut)
@@ -111,7 +114,7 @@ class Jitted:
         statics, args, kwargs = self._static.split(args, kwargs)
         function = keeping_writes(self._with(statics))
         traced, captured = trace_repeated("jit", function, args, kwargs, keeps_bools=True)
-        leaves = tree.flatten((args, kwargs))[0]
+        leaves = nesting.flatten((args, kwargs))[0]
         return as_results(traced, run(traced, [*leaves, *captured]))
 
     @reporting_faults
@@ -119,7 +122,7 @@ class Jitted:
         statics, args, kwargs = self._static.split(args, kwargs)
         device = device_for(self._target)
         # A function can see the order of a dict's keys, so that is part of the signature.
-        leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
+        leaves, structure = nesting.flatten((args, kwargs), sort_keys=False)
         try:
             arguments = [as_argument(leaf, device) for leaf in leaves]
         except DTypeError:
@@ -127,9 +130,9 @@ class Jitted:
             raise
         placements = tuple(placement(spec_of(argument), device) for argument in arguments)
         scalars = tuple(x if type(x) is bool else type(x) if is_weak(x) else None for x in leaves)
-        keys = Exact([data for kind, data in tree.nodes(structure) if issubclass(kind, dict)])
+        keys = Exact([data for kind, data in nesting.nodes(structure) if issubclass(kind, dict)])
         forms = tuple(map(form_of, leaves))
-        key = Key(structure, keys, placements, scalars, forms, static_key(statics))
+        key = Key(structure, keys, placements, scalars, forms, static_key(statics), raised_errors())
         version = self._current(key) or self._load_once(key, statics, args, kwargs)
         if all(map(is_direct, leaves, placements)):
             self._shortcuts[shortcut] = version
@@ -168,10 +171,10 @@ class Jitted:
         finally:
             self._compiling.pop(key, None)
 
-    def _load(self, statics: Any, structure: tree.Structure, args: Any, kwargs: Any) -> Version:
+    def _load(self, statics: Any, structure: nesting.Structure, args: Any, kwargs: Any) -> Version:
         numbered = structure.unflatten(range(structure.num_leaves))
-        order = tree.flatten(numbered)[0]
-        given = set(tree.flatten(self._donated.split(*numbered)[0])[0])
+        order = nesting.flatten(numbered)[0]
+        given = set(nesting.flatten(self._donated.split(*numbered)[0])[0])
         roots = self._roots(statics, structure)
         traced, guard = guarded(roots, lambda: self._program(statics, args, kwargs))
         donated = [position for position, leaf in enumerate(order) if leaf in given]
@@ -184,12 +187,14 @@ class Jitted:
         callbacks = [each.function for each in primitives if isinstance(each, Callback)]
         return Version(call, rebuild, guard, callbacks, self._warn)
 
-    def _roots(self, statics: dict[Any, Any], structure: tree.Structure) -> list[tuple[str, Any]]:
+    def _roots(
+        self, statics: dict[Any, Any], structure: nesting.Structure
+    ) -> list[tuple[str, Any]]:
         """The function and all that it is given apart from arrays, with their names."""
         names = dict(enumerate(positional_names(self._function)))
         roots = [(str(names.get(key, key)), value) for key, value in statics.items()]
         # A nest brings its classes' methods, and the attributes that are not fields.
-        for kind, data in tree.nodes(structure):
+        for kind, data in nesting.nodes(structure):
             held = data.value if isinstance(data, Exact) else {}
             roots += [(kind.__name__, kind), *held.items()]
         return [

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+import numpy as np
+
 from ferrule.compiler.dumps import dumper
 from ferrule.compiler.targets import Target, as_target
 from ferrule.compiler.versioned import as_vhlo
@@ -15,10 +17,13 @@ from ferrule.ir import Constant, Program
 from ferrule.runtime.processors import CPU_LEVELS
 
 if TYPE_CHECKING:
+    from ferrule_lowering.iree.timing import Timing
     from ferrule_lowering.schedule.report import Report
-    from ferrule_lowering.schedule.timing import Timed
     from ferrule_lowering.target import Machine
-    from ferrule_lowering.texts import Entries, Lowered
+    from ferrule_lowering.texts import Entries, Lowered, Portable
+
+#: The user's `np.errstate` is not meant for the constants that the back end works out.
+_own_arithmetic = np.errstate(all="ignore")
 
 
 @overload
@@ -46,48 +51,52 @@ def lower(
 
     `vhlo=True`, or a version such as "1.9.0", gives the bytes of a versioned artifact instead.
     """
-    from ferrule_lowering.texts import portable_text
-
     program = (
         f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
     )
     if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
         program = replace(program, signature=f.signature)  # which has the names
     if target is None:
-        return as_vhlo(portable_text(program), vhlo) if vhlo else portable_text(program)
+        text = portable(program).text
+        return as_vhlo(text, vhlo) if vhlo else text
     if vhlo:
         raise ArgumentError("lower: VHLO is portable, and so has no target")
     return lower_for(program, as_target(target)).module.text
 
 
-def lower_for(program: Program, target: Target, donated: Collection[int] = ()) -> Lowered:
+@_own_arithmetic
+def lower_for(
+    program: Program, target: Target, donated: Collection[int] = (), timing: Timing | None = None
+) -> Lowered:
     from ferrule_lowering import texts
 
-    return texts.lower_for(program, machine_of(target), donated, dumper(target))
+    return texts.lower_for(program, machine_of(target), donated, dumper(target), timing)
 
 
+@_own_arithmetic
 def plan_for(program: Program, target: Target) -> Report:
     from ferrule_lowering import texts
 
     return texts.plan_for(program, machine_of(target))
 
 
-def lower_timed(program: Program, target: Target) -> tuple[Lowered, list[Timed]]:
-    from ferrule_lowering import texts
-
-    return texts.lower_timed(program, machine_of(target))
-
-
+@_own_arithmetic
 def lower_entries(
-    programs: Mapping[str, Program], weights: Sequence[str], states: int, target: Target
+    programs: Mapping[str, Program],
+    weights: Sequence[str],
+    states: int,
+    target: Target,
+    timing: Timing | None = None,
 ) -> Entries:
     from ferrule_lowering import texts
 
-    return texts.lower_entries(programs, weights, states, machine_of(target), dumper(target))
+    return texts.lower_entries(
+        programs, weights, states, machine_of(target), dumper(target), timing
+    )
 
 
-def portable(program: Program) -> tuple[str, list[Constant]]:
-    """The portable text, and its trailing parameters."""
+@_own_arithmetic
+def portable(program: Program) -> Portable:
     from ferrule_lowering import texts
 
     return texts.portable(program)

@@ -35,7 +35,7 @@ class Modules:
             lowered = lower_entries(programs, weights, states, target)
             text, constants, _, flags = lowered.module
             self.constants |= {each.digest: each.value for each in constants}
-            self.described.append(_described_module(lowered, target))
+            self.described.append(described_module(lowered, target))
             self._binaries.append(compilers.start(compile_text, text, target, flags))
 
     def files(self, begin: Callable[[str], None]) -> dict[str, bytes]:
@@ -49,7 +49,7 @@ class Modules:
         return found
 
 
-def _described_module(lowered: "Entries", target: Target) -> schema.Module:
+def described_module(lowered: "Entries", target: Target) -> schema.Module:
     entries = lowered.by_name.items()
     return schema.Module(
         target.name,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.bundle import schema, tensors
 from ferrule.compiler import versioned
 from ferrule.compiler.toolchain import require_compiler
@@ -52,8 +52,10 @@ def from_stablehlo(text: Any, constants: Any = None, *, args: Any = None) -> Pro
     if args is None:
         return read_function(module, entry_point(module), constants)
     named = _named(args)
-    flat = read_function(module, entry_point(module), constants, tree.flatten([*named.values()])[0])
-    return _with_parameters(lambda *values: flat(*tree.flatten(values)[0]), named, {})
+    flat = read_function(
+        module, entry_point(module), constants, nesting.flatten([*named.values()])[0]
+    )
+    return _with_parameters(lambda *values: flat(*nesting.flatten(values)[0]), named, {})
 
 
 def _named(args: Any) -> dict[str, Any]:
@@ -62,7 +64,7 @@ def _named(args: Any) -> dict[str, Any]:
         args = {f"arg{n}": each for n, each in enumerate(listed)}
     if odd := [key for key in args if not (isinstance(key, str) and schema.is_name(key))]:
         raise ArgumentError(f"from_stablehlo: {odd[0]!r} of `args` cannot name a parameter")
-    return {name: tree.mapped(spec_of, nest) for name, nest in args.items()}
+    return {name: nesting.mapped(spec_of, nest) for name, nest in args.items()}
 
 
 def _with_parameters(function: Any, named: dict[str, Any], kwargs: dict[str, Any]) -> Program:
@@ -74,10 +76,10 @@ def _with_parameters(function: Any, named: dict[str, Any], kwargs: dict[str, Any
 def _from_exported(exported: Any, label: str, args: Any) -> Program:
     module = parse(exported.mlir_module_serialized, label)
     own = versioned.interface_of(exported, module.text)
-    places = tree.flatten((own.args, own.kwargs))[0]
-    nests, kwargs = tree.mapped(own.specs.__getitem__, (own.args, own.kwargs))
+    places = nesting.flatten((own.args, own.kwargs))[0]
+    nests, kwargs = nesting.mapped(own.specs.__getitem__, (own.args, own.kwargs))
     named = _named(nests if args is None else args)
-    if len(specs := tree.flatten(([*named.values()], kwargs))[0]) != len(places):
+    if len(specs := nesting.flatten(([*named.values()], kwargs))[0]) != len(places):
         raise StructureError(f"from_stablehlo: `args` has {len(specs)} arrays, not {len(places)}")
     first = [] if own.platform is None else [np.int32(own.platform)]
 
@@ -88,8 +90,8 @@ def _from_exported(exported: Any, label: str, args: Any) -> Program:
     flat = read_function(module, "main", None, list(map(spec_of, taken(specs))))
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        results = tree.flatten(flat(*taken(tree.flatten((args, kwargs))[0])))[0]
-        return tree.mapped(results.__getitem__, own.result)
+        results = nesting.flatten(flat(*taken(nesting.flatten((args, kwargs))[0])))[0]
+        return nesting.mapped(results.__getitem__, own.result)
 
     return _with_parameters(function, named, kwargs)
 
@@ -129,7 +131,7 @@ def read_function(
         return read_program(module, name, None, writers, specs)
     if isinstance(constants, str | os.PathLike):
         constants = tensors.read(Path(constants))
-    given = (Constant.of(to_numpy(leaf, "a constant")) for leaf in tree.flatten(constants)[0])
+    given = (Constant.of(to_numpy(leaf, "a constant")) for leaf in nesting.flatten(constants)[0])
     return read_program(
         module, name, {constant.digest: constant for constant in given}, writers, specs
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from ferrule import errors, tree
+from ferrule import errors, nesting
 from ferrule.compiler import cache
 from ferrule.compiler.dumps import dump_folder
 from ferrule.compiler.fingerprint import OpaqueError, fingerprint
@@ -60,7 +60,11 @@ def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
 def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None:
     """Holds all that lowering depends on. There is none for a program with foreign code."""
     signature = program.signature or flat_signature(program)
-    names = signature.names, signature.result_names, [*map(tree.dotted, signature.results.paths())]
+    names = (
+        signature.names,
+        signature.result_names,
+        [*map(nesting.dotted, signature.results.paths())],
+    )
     # A failed check names its line. Other lines only appear in the compiler's diagnostics.
     places = [each.location for each in program.walk() if each.primitive.has_effect]
     try:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.compiler.signature import positional_names
 from ferrule.exact import Exact
 from ferrule.runtime.array import Placement
@@ -19,7 +19,7 @@ class Key(NamedTuple):
     """All that tells a call's signature from another."""
 
     #: Of (args, kwargs), with None for each static one.
-    structure: tree.Structure
+    structure: nesting.Structure
     #: Those of the dicts, as the structure takes 1 and 1.0 for one key.
     keys: Exact
     placements: tuple[Placement, ...]
@@ -28,6 +28,8 @@ class Key(NamedTuple):
     forms: tuple[Form, ...]
     #: From `static_key`.
     statics: tuple[Any, ...]
+    #: What `np.errstate` says to raise.
+    raises: str
 
 
 def log_trace(function: Callable[..., Any], key: Key, earlier: Collection[Key]) -> None:
@@ -56,6 +58,8 @@ def _listed(changes: list[str]) -> str:
 
 
 def _changes(old: Key, new: Key, names: list[str]) -> Iterator[str]:
+    if old.raises != new.raises:
+        yield f"np.errstate raises {new.raises or 'nothing'}, and raised {old.raises or 'nothing'}"
     before, after = _described(old, names), _described(new, names)
     differing = [name for name in before | after if before.get(name) != after.get(name)]
     for name in differing:
@@ -68,7 +72,7 @@ def _changes(old: Key, new: Key, names: list[str]) -> Iterator[str]:
 
 def _layout(key: Key) -> str:
     args, kwargs = key.structure.children()
-    return tree.show(args) + (f" with {tree.show(kwargs)}" if kwargs.num_children else "")
+    return nesting.show(args) + (f" with {nesting.show(kwargs)}" if kwargs.num_children else "")
 
 
 def _described(key: Key, names: list[str]) -> dict[str, str]:
@@ -81,10 +85,10 @@ def _described(key: Key, names: list[str]) -> dict[str, str]:
     leaves = zip(key.structure.paths(), key.placements, key.scalars, key.forms, strict=True)
     for path, where, scalar, form in leaves:
         kind = f"a Python {scalar.__name__}" if isinstance(scalar, type) else scalar
-        name = tree.dotted([named(path[1]), *path[2:]])
+        name = nesting.dotted([named(path[1]), *path[2:]])
         notes = " as an ndarray" * form.is_0d_array + " not in C order" * bool(form.order)
         found[f"`{name}`"] = f"{where.spec if kind is None else kind}{notes}"
-    for name, value in tree.static_attributes(key.structure).items():
+    for name, value in nesting.static_attributes(key.structure).items():
         found[f"`{name}`"] = repr(value)
     for parameter, value in key.statics:
         found[f"the static `{named(parameter)}`"] = repr(value)

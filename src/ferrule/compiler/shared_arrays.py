@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.bundle import schema, tensors
 from ferrule.bundle.signatures import TypedNest
 from ferrule.conversion import to_numpy
@@ -17,7 +17,7 @@ from ferrule.spec import Spec
 class SharedArrays:
     def __init__(self, value: Any, what: str, read: Collection[str] = ()) -> None:
         """`read` has the attributes that the entry points' code names."""
-        leaves, self.structure = tree.flatten(value)
+        leaves, self.structure = nesting.flatten(value)
         # Converting may copy, which would hide that two leaves are one array.
         distinct = {id(leaf): leaf for leaf in leaves}
         label = f"Exporter: a leaf of {what}"
@@ -36,7 +36,7 @@ class SharedArrays:
                 )
         self.arrays: dict[str, NumPyArray] = dict(zip(names, arrays, strict=True))
 
-    def types(self) -> tuple[tree.Structure, list[Spec]]:
+    def types(self) -> tuple[nesting.Structure, list[Spec]]:
         return self.structure, [Spec(x.shape, x.dtype) for x in self.arrays.values()]
 
     def tied(self) -> dict[str, str]:

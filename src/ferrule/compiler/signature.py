@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.errors import ArgumentError
 from ferrule.exact import Exact
 from ferrule.runtime.array import Array, Placement
@@ -82,7 +82,7 @@ def replaced(args: tuple[Any, ...], kwargs: dict[str, Any], new: dict[Any, Any])
 def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
     """The structure and types of some nests, whose leaves it appends in the order as written.
 
-    Every call makes one, so it is quicker than `tree.flatten`. It tells only direct leaves apart.
+    Every call makes one, so it is quicker than `flatten`. It tells only direct leaves apart.
     """
     parts: list[Any] = []
     for value in values:
@@ -107,7 +107,7 @@ def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
 
 
 def _sketch_of_other(value: Any, leaves: list[Any]) -> Any:
-    inner, structure = tree.flatten(value, sort_keys=False)
+    inner, structure = nesting.flatten(value, sort_keys=False)
     return type(value) if structure.is_leaf() else (type(value), structure, sketch(inner, leaves))
 
 
@@ -133,7 +133,7 @@ def static_sketch(statics: dict[Any, Any]) -> tuple[Any, ...]:
 
 def static_key(statics: dict[Any, Any]) -> tuple[tuple[Any, Exact], ...]:
     """Each static parameter's number or name, with its value."""
-    for leaf in tree.flatten(statics, sort_keys=False)[0]:
+    for leaf in nesting.flatten(statics, sort_keys=False)[0]:
         if is_array(leaf) or not isinstance(leaf, Hashable):
             raise ArgumentError(
                 f"jit: a static argument must be hashable, and a {type(leaf).__name__} is not",

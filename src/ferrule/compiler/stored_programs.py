@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ferrule import tree
-from ferrule.bundle import tensors
+from ferrule import nesting
+from ferrule.bundle import source_maps, tensors
 from ferrule.bundle.manifest import CONSTANTS, Manifest
 from ferrule.compiler.reading import parse, read_function
 from ferrule.control.foreign import CKernel, CustomCall, MlirKernel
@@ -28,7 +28,7 @@ def _file(digest: str, kind: str) -> str:
 
 
 def stored_programs(
-    manifest: Manifest, command: str, inlines_mlir: bool = False
+    manifest: Manifest, command: str, inlines_mlir: bool = False, only: str | None = None
 ) -> dict[str, Program]:
     """Each takes the weights, the state and the arguments. It checks all the bundle's files."""
     from ferrule_lowering.stablehlo.write.foreign import AbsentCode
@@ -45,7 +45,7 @@ def stored_programs(
         if absent.kind == "mlir" and inlines_mlir:
             return inline(_as_program(MlirKernel(text, absent.target), command), operands)
         kernel = (CKernel if absent.kind == "c" else MlirKernel)(text, absent.target)
-        nests = tree.flatten(tuple(operands))[1], tree.flatten(absent.results)[1]
+        nests = nesting.flatten(tuple(operands))[1], nesting.flatten(absent.results)[1]
         call = CustomCall(absent.target, absent.results, nests, None, None, kernel=kernel)
         return bind(call, *operands)
 
@@ -53,7 +53,10 @@ def stored_programs(
     constants = tensors.read(manifest.path(CONSTANTS)) if CONSTANTS in manifest else {}
     programs = {}
     for name, entry in manifest.contents.entries.items():
+        if only not in (None, name):
+            continue
         module = parse(manifest.path(entry.stablehlo), entry.stablehlo)
+        module.places = source_maps.of_entry(manifest, entry)
         programs[name] = program = read_function(module, "main", constants)
         if any(isinstance(each.primitive, AbsentCode) for each in program.walk()):
             programs[name] = replace(apply_rules(program, with_code), signature=program.signature)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ferrule import dims, tree
+from ferrule import dims, nesting
 from ferrule.composites.threefry import Threefry
 from ferrule.control.custom_primitives import Custom
 from ferrule.control.foreign import Foreign
@@ -118,7 +118,7 @@ def _is_computable(equation: Equation) -> bool:
     return all(
         not isinstance(each.primitive, Foreign)
         and all(is_static(x.shape) for x in each.results)
-        and not any(isinstance(x, dims.Dim) for x in tree.flatten(each.primitive.params)[0])
+        and not any(isinstance(x, dims.Dim) for x in nesting.flatten(each.primitive.params)[0])
         for each in (equation, *nested)
     )
 

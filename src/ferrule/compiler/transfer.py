@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.compiler.targets import Target, as_target
 from ferrule.runtime.array import on_device
 from ferrule.runtime.devices import get_device, numbered
@@ -12,5 +12,5 @@ def device_put(x: Any, target: str | Target = "cpu") -> Any:
     """A nest with each array on `target`. Takes NumPy's arrays, ours, and any that has DLPack."""
     target = as_target(target)
     device = get_device(numbered(target.name, target.device))
-    leaves, structure = tree.flatten(x)
+    leaves, structure = nesting.flatten(x)
     return structure.unflatten(on_device(leaf, device, "device_put: a value") for leaf in leaves)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.control.checks import require
 from ferrule.control.sizes import with_usual_results
 from ferrule.control.switch import choose
@@ -61,14 +61,14 @@ def _branch(
     branches: dict[str, Callable[..., Any]],
     operands: Any,
 ) -> Any:
-    structures: list[tree.Structure] = []
+    structures: list[nesting.Structure] = []
     for label, branch in branches.items():
         require_function(f"{name}: {label}", branch)
 
     def flat(label: str, *args: Any) -> list[Any]:
         result = keeping_writes(branches[label])(*args)
-        structures.append(tree.flatten(result)[1])
-        return tree.leaves_like(structures[0], result, f"{name}: the result of {label}")
+        structures.append(nesting.flatten(result)[1])
+        return nesting.leaves_like(structures[0], result, f"{name}: the result of {label}")
 
     traced = [
         trace(partial(flat, label), operands, role="a branch's operand") for label in branches
@@ -76,7 +76,7 @@ def _branch(
     traced = [(with_usual_results(name, program), captured) for program, captured in traced]
     # For each result, what each branch gives: a type, or a Python scalar that stands for one.
     columns = list(zip(*(_result_types(program) for program, _ in traced), strict=True))
-    leaves = tree.describe_leaves(structures[0], "result")
+    leaves = nesting.describe_leaves(structures[0], "result")
     specs = [
         _common_spec(name, leaf, dict(zip(branches, column, strict=True)))
         for leaf, column in zip(leaves, columns, strict=True)
@@ -89,7 +89,7 @@ def _branch(
 
         return choose(as_number(number), [partial(run, *each) for each in traced])
 
-    results = stage(chosen, [index, *tree.flatten(operands)[0]])
+    results = stage(chosen, [index, *nesting.flatten(operands)[0]])
     return structures[0].unflatten(weakened(results, (all(map(is_weak, c)) for c in columns)))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, nesting
 from ferrule.control import counters
 from ferrule.control.checks import Check
 from ferrule.control.sizes import with_usual_results
@@ -30,20 +30,20 @@ def trace_step(
     loop. If that could change what the step does, the step is traced again. So it is if a Python
     integer was taken for a counter, and is none.
     """
-    carries, structure = tree.flatten(init)
-    labels = tree.describe_leaves(structure, "carry")
+    carries, structure = nesting.flatten(init)
+    labels = nesting.describe_leaves(structure, "carry")
     still_weak: list[bool] = []
     bounds = list(map(counters.first_guess, carries))
 
     def checked(carry: Any, *rest: Any) -> tuple[Any, Any]:
         nonlocal still_weak, bounds
-        olds = tree.flatten(carry)[0]
+        olds = nesting.flatten(carry)[0]
         for old, guess in zip(olds, bounds, strict=True):
             old.bounds = guess if old.weak else None
         result = keeping_writes(step)(carry, *rest)
         if not (isinstance(result, tuple | list) and len(result) == 2):
             raise StructureError(f"{name}: the step must return a pair (carry, y)")
-        after = tree.leaves_like(structure, result[0], f"{name}: the step's new carry")
+        after = nesting.leaves_like(structure, result[0], f"{name}: the step's new carry")
         still_weak = list(map(is_weak, after))
         bounds = [counters.next_guess(old, new) for old, new in zip(olds, after, strict=True)]
         after = [_adopt(new, spec_of(old).dtype) for new, old in zip(after, carries, strict=True)]

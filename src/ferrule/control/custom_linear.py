@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.control.custom_primitives import CustomTranspose, CustomVjp, Pullback
 from ferrule.control.custom_rules import Function, conforming, result_and_function, with_rule
 from ferrule.errors import RuleError
@@ -22,9 +22,9 @@ from ferrule.transforms.linearity import name_of
 
 def _trace_backward(
     backward: Function,
-    results: tree.Structure,
+    results: nesting.Structure,
     specs: Sequence[Spec],
-    arguments: tree.Structure,
+    arguments: nesting.Structure,
     wanted: Sequence[Spec | None],
     what: str,
 ) -> tuple[Program, list[Var]]:
@@ -40,10 +40,10 @@ def _trace_backward(
 
 def _conjugated(nest: Any) -> Any:
     """A pullback is the adjoint, where the rules inside are transposes."""
-    return tree.mapped(lambda x: np.conj(x) if np.iscomplexobj(x) else x, nest)
+    return nesting.mapped(lambda x: np.conj(x) if np.iscomplexobj(x) else x, nest)
 
 
-def _zero_for_none(cotangent: Any, argument: tree.Structure) -> Any:
+def _zero_for_none(cotangent: Any, argument: nesting.Structure) -> Any:
     return argument.unflatten([...] * argument.num_leaves) if cotangent is None else cotangent
 
 
@@ -64,7 +64,7 @@ def custom_vjp(rule: Function) -> Function:
         result, pullback = result_and_function(name, rule(*args))
 
         def tangent_map(*tangents: Any) -> Any:
-            (leaves, arguments), (outputs, results) = tree.flatten(args), tree.flatten(result)
+            (leaves, arguments), (outputs, results) = nesting.flatten(args), nesting.flatten(result)
             wanted = [spec_of(leaf) if isinstance(leaf, Tracer) else None for leaf in leaves]
             what = f"the cotangents that {name} gives"
             backward, captured = _trace_backward(
@@ -75,7 +75,7 @@ def custom_vjp(rule: Function) -> Function:
                 wanted,
                 what,
             )
-            seeds = [t.value for t in tree.flatten(tangents)[0] if isinstance(t, Tracer)]
+            seeds = [t.value for t in nesting.flatten(tangents)[0] if isinstance(t, Tracer)]
             primitive = Pullback(name, _captures_first(backward, len(captured)), len(captured))
             return results.unflatten(map(Tracer, bind(primitive, *captured, *seeds)))
 
@@ -92,16 +92,16 @@ def custom_transpose(f: Function, transpose: Function) -> Function:
     """
     name = name_of(f)
 
-    def backward(cotangent: Any, arguments: tree.Structure) -> Any:
+    def backward(cotangent: Any, arguments: nesting.Structure) -> Any:
         found = transpose(cotangent)
-        is_bare = arguments.num_children == 1 and tree.flatten(found)[1] != arguments
+        is_bare = arguments.num_children == 1 and nesting.flatten(found)[1] != arguments
         return (found,) if is_bare else found
 
     @functools.wraps(f)
     def function(*args: Any) -> Any:
         if not is_tracing():
             return f(*args)
-        leaves, arguments = tree.flatten(args)
+        leaves, arguments = nesting.flatten(args)
         specs = list(map(spec_of, leaves))
         if not all(dtypes.is_inexact(spec.dtype) for spec in specs):
             raise RuleError(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.control.carrier import without_effects
 from ferrule.control.custom_primitives import CustomDerivative, CustomJvp, OnDemand
 from ferrule.errors import FerruleError, RuleError
@@ -43,12 +43,12 @@ _open = _TangentMaps()
 
 
 def conforming(
-    structure: tree.Structure, nest: Any, specs: Sequence[Spec | None], what: str
+    structure: nesting.Structure, nest: Any, specs: Sequence[Spec | None], what: str
 ) -> list[Var]:
     """What a rule gave, at these types. `...` is zero. A leaf with no type is skipped."""
     try:
-        leaves = tree.leaves_like(structure, nest, what, only_fields=True)
-        labels = (f"{what}{label}" for label in tree.describe_leaves(structure, ""))
+        leaves = nesting.leaves_like(structure, nest, what, only_fields=True)
+        labels = (f"{what}{label}" for label in nesting.describe_leaves(structure, ""))
         return [
             zeros(spec)
             if leaf is ... or not dtypes.is_inexact(spec.dtype)
@@ -77,7 +77,7 @@ class _Call:
             *self.restore([Tracer(x, weak=is_weak(a), read_only="an argument") for x, a in pairs])
         )
         result, tangent_map = result_and_function(self.name, answer)
-        leaves, self.results = tree.flatten(result)
+        leaves, self.results = nesting.flatten(result)
         return [to_var(leaf, f"the result of {self.name}") for leaf in leaves], tangent_map
 
     def _run_both(self, order: int, *inputs: Var) -> list[Var]:
@@ -90,7 +90,7 @@ class _Call:
         assert builder.state.builder is not None
         builder.state.builder.closes_sizes = False  # the two halves may share a size
         self.primal_equations, self.error = len(builder.state.builder.equations), None
-        leaves, structure = tree.flatten(self.args)
+        leaves, structure = nesting.flatten(self.args)
         given = (Tracer(seed, read_only="a tangent") for seed in seeds)
         tangents = [
             next(given) if is_array(leaf) else _tangent_of_constant(leaf) for leaf in leaves

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.control.scan import scan_over
 from ferrule.conversion import to_numpy
 from ferrule.dims import Size
@@ -52,7 +52,7 @@ class Foreign(Operation):
     target: str
     results: tuple[Spec, ...]
     #: Of the arguments and of the results.
-    structures: tuple[tree.Structure, tree.Structure] = field(repr=False)
+    structures: tuple[nesting.Structure, nesting.Structure] = field(repr=False)
     #: The Python function that does the work, or stands for it in the interpreter.
     function: Function | None = field(repr=False)
     batching: str | Function | None = field(repr=False)
@@ -79,7 +79,7 @@ class Foreign(Operation):
 
     def _checked(self, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
         try:
-            leaves = tree.leaves_like(
+            leaves = nesting.leaves_like(
                 self.structures[1], tuple(nest) if self._wants_tuple(nest) else nest, what
             )
             return [fit(leaf, spec, what) for leaf, spec in zip(leaves, specs, strict=True)]
@@ -142,7 +142,7 @@ def _call(
 ) -> Any:
     if not (batch is None or batch == "loop" or callable(batch)):
         raise ArgumentError(f'batch must be "loop" or a function, not {batch!r}')
-    (leaves, arguments), (specs, results) = tree.flatten(args), tree.flatten(result_specs)
+    (leaves, arguments), (specs, results) = nesting.flatten(args), nesting.flatten(result_specs)
     types = tuple(
         Spec(spec.shape, spec.dtype) for spec in (spec_of(each, "result_specs") for each in specs)
     )

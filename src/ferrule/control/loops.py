@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, nesting
 from ferrule.control.carries import trace_step
 from ferrule.control.checks import require
 from ferrule.control.counters import index_bounds
@@ -38,7 +38,7 @@ def scan(
 ) -> tuple[Any, Any]:
     """Runs `carry, y = f(carry, x)` for each row `x` of `xs`. Gives the last carry and the `y`s."""
     require_function("scan: f", f)
-    stacks, stack_structure = tree.flatten(xs)
+    stacks, stack_structure = nesting.flatten(xs)
     stack_specs = [spec_of(stack, "scan: xs") for stack in stacks]
     length = _length(stack_specs, length)
     rows = stack_structure.unflatten(map(row_of, stack_specs))
@@ -122,7 +122,7 @@ def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any
 
 
 def _last_carry(init: Any, first: Sequence[Any], last: Sequence[Any]) -> Any:
-    return tree.flatten(init)[1].unflatten(weakened(last, map(is_weak, first)))
+    return nesting.flatten(init)[1].unflatten(weakened(last, map(is_weak, first)))
 
 
 def _require_integer(what: str, value: Any) -> None:
@@ -137,7 +137,7 @@ def _trace_while(
     require_function(f"{name}: the condition", condition)
     require_function(f"{name}: the step", body)
     step, step_captures, carries = trace_step(name, lambda carry: (body(carry), None), init)
-    first = tree.flatten(init)[1].unflatten(carries)
+    first = nesting.flatten(init)[1].unflatten(carries)
     test, test_captures = trace_repeated(
         name, keeping_writes(condition), [first], role="a loop's carry"
     )

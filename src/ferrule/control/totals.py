@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.control.carrier import Threading
 from ferrule.dims import Size
 from ferrule.errors import DTypeError, ShapeError
@@ -42,15 +42,15 @@ class TotalAdd(Effect):
 class _Collector:
     """The type of a sum. What `zero` leaves open, the first `add` settles, as `np.sum` would."""
 
-    structure: tree.Structure | None = None
+    structure: nesting.Structure | None = None
     specs: dict[int, Spec] = field(default_factory=dict)
     starts: list[Any] = field(default_factory=list)
 
     def fitted(self, nest: Any) -> list[Var]:
         if self.structure is None:
-            self.structure = tree.flatten(nest)[1]
+            self.structure = nesting.flatten(nest)[1]
             self.starts = [0] * self.structure.num_leaves
-        leaves = tree.leaves_like(self.structure, nest, "what is added to a total")
+        leaves = nesting.leaves_like(self.structure, nest, "what is added to a total")
         return [self._fitted(position, leaf) for position, leaf in enumerate(leaves)]
 
     def _fitted(self, position: int, leaf: Any) -> Var:
@@ -100,7 +100,7 @@ class Total:
         """
         collector, outer = _Collector(), _collecting.innermost
         if zero is not None:
-            collector.starts, collector.structure = tree.flatten(zero)
+            collector.starts, collector.structure = nesting.flatten(zero)
             collector.specs = {
                 n: spec_of(x) for n, x in enumerate(collector.starts) if not is_weak(x)
             }

@@ -11,9 +11,9 @@ from ferrule.dims import Shape
 from ferrule.dtypes import DType
 from ferrule.ir.primitive import Primitive
 from ferrule.ir.printer import show
+from ferrule.nesting import Structure
 from ferrule.source import Location
 from ferrule.spec import Spec
-from ferrule.tree import Structure
 
 
 class Var:
@@ -62,6 +62,8 @@ class Signature(NamedTuple):
     totals: tuple[Primitive, ...] = ()
     #: Those that a text gave the results, in place of their paths.
     result_names: tuple[str, ...] = ()
+    #: The user's lines as they were when the program was made.
+    source: tuple[Location, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.dtypes import DType
 from ferrule.errors import DTypeError
 from ferrule.ir import Var
@@ -67,7 +67,7 @@ def in_float32(compute: Compute) -> Compute:
 
     def widened(x: Var, *others: Var) -> Any:
         results = compute(*(convert(each, dtypes.widened(each.dtype)) for each in (x, *others)))
-        return tree.mapped(
+        return nesting.mapped(
             lambda y: convert(y, x.dtype) if y.dtype == dtypes.widened(x.dtype) else y, results
         )
 
@@ -79,7 +79,7 @@ def composed(original: np.ufunc, *, widen: bool = True) -> Callable[[Compute], C
 
     def register(function: Compute) -> Compute:
         def compute(*values: Var) -> Any:
-            return tree.mapped(lambda result: result.value, function(*map(Tracer, values)))
+            return nesting.mapped(lambda result: result.value, function(*map(Tracer, values)))
 
         ufunc(original)(in_float32(compute) if widen else compute)
         return function

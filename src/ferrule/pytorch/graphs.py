@@ -33,6 +33,7 @@ from ferrule.pytorch import (  # noqa: F401 (importing them fills in the table)
 from ferrule.pytorch.table import OPERATORS, as_array, aten
 from ferrule.pytorch.values import dtype_of, shared_array, size_of
 from ferrule.source import Location
+from ferrule.trace import errstate
 from ferrule.trace.builder import located
 from ferrule.trace.tracer import Tracer
 
@@ -195,10 +196,13 @@ class Tracing:
                 found = map_arg(node.args[0], values.__getitem__)
                 return list(found) if isinstance(found, list | tuple) else found
             else:
+                args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
+                call = functools.partial(self._call, node, args, kwargs)
                 with located(location_of(node)):
-                    values[node] = self._call(
-                        node, *map_arg((node.args, node.kwargs), values.__getitem__)
-                    )
+                    if errstate.raised_errors() and isinstance(node.target, torch._ops.OpOverload):
+                        name = name_of(node.target).partition(".")[0]
+                        call = functools.partial(errstate.traced_call, name, args, kwargs, call)
+                    values[node] = call()
         raise AssertionError("a graph ends in its output")
 
     def _call(self, node: Node, args: Any, kwargs: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 import torch
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, nesting
 from ferrule.conversion import to_numpy
 from ferrule.dims import Size
 from ferrule.dtypes import DType, NumPyArray
@@ -87,7 +87,7 @@ def unflattened(spec: Any, leaves: Iterator[Any]) -> Any:
     if spec.type.__module__ in ("builtins", "collections") and isinstance(spec.type, type):
         return dict(zip(keys, children, strict=True))
     name = (spec.context if isinstance(spec.context, type) else spec.type).__name__
-    return tree.record(name, tuple(keys), children)
+    return nesting.record(name, tuple(keys), children)
 
 
 def flattened(spec: Any, value: Any, what: str) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.reach.contents import is_frozen, is_unchanged, remembered
 from ferrule.reach.objects import MISSING
 from ferrule.reach.walk import Place, Reach
@@ -68,7 +68,7 @@ def guarded(roots: Sequence[tuple[str, Any]], trace: Callable[[], Result]) -> tu
     value, such as a cached table, is watched from that value on.
     """
     before = _remembered(Reach(roots))
-    with tree.noting_dataclasses() as read_whole:
+    with nesting.noting_dataclasses() as read_whole:
         result = trace()
     overwritten = {key: x for key, x in _changed(before).items() if not _is_first_value(x)}
     return result, Guard(_without(_remembered(Reach(roots, read_whole)), overwritten))

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ferrule.review.costs import Costs
-from ferrule.review.lines import amount
 from ferrule.review.report import Hunk, Line, Run, Section
+from ferrule.wording import amount, printable
 
 Labels = tuple[str, str]
 
@@ -18,15 +18,6 @@ MOST_LINES, MOST_HUNKS, _MOST_COUNTS = 24, 20, 8
 #: GitHub refuses a comment of more than 65,536 characters.
 _LONGEST_COMMENT = 60_000
 _STYLES = {"-": "red", "+": "green", " ": "", "@": "cyan", "!": "yellow"}
-
-
-def printable(text: str) -> str:
-    """A name cannot break a line, nor send a terminal a command."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
 
 
 def shown(sections: Sequence[Section]) -> list[Section]:

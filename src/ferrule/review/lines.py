@@ -32,17 +32,6 @@ _TRIMMINGS = [
 ]
 
 
-def amount(count: int, unit: str = "") -> str:
-    """Such as 12.3 MB."""
-    power = min(max(len(str(abs(count))) - 1, 0) // 3, 6)
-    number = (
-        f"{count / 1000**power:.3g}"
-        if power and abs(count) < 10**21
-        else f"{count // 1000**power:,}"
-    )
-    return f"{number} {' kMGTPE'[power].strip()}{unit}".strip()
-
-
 def type_text(kind: Type, sizes: Sequence[str] | None = None) -> str:
     if not kind.text.endswith(f"{kind.element}>"):
         return kind.text

@@ -7,7 +7,8 @@ from ferrule.review import constants
 from ferrule.review.costs import Costs, size_in_bytes
 from ferrule.review.edits import Comparison, Edit
 from ferrule.review.graph import PARAMETER, Graph, Node
-from ferrule.review.lines import amount, type_text
+from ferrule.review.lines import type_text
+from ferrule.wording import amount
 
 #: How often an added operation must recur to look like the step of a loop.
 _MANY = 8

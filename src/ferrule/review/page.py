@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ferrule.review import formats
 from ferrule.review.picture import picture
 from ferrule.review.report import Hunk, Line, Section
+from ferrule.wording import printable
 
 #: A text of more lines than this shows only those near a change.
 _MOST_LINES, _NEAR, _LONGEST_LINE = 3000, 3, 400
@@ -37,7 +38,7 @@ summary { cursor: pointer; margin: 1.5em 0 .6em; }
 
 def _element(tag: str, text: str, kind: str = "") -> str:
     opening = f'{tag} class="{kind}"' if kind else tag
-    return f"<{opening}>{html.escape(formats.printable(text))}</{tag}>"
+    return f"<{opening}>{html.escape(printable(text))}</{tag}>"
 
 
 def page(labels: formats.Labels, sections: Sequence[Section]) -> str:
@@ -101,7 +102,7 @@ def _sides(labels: formats.Labels, lines: Sequence[Line]) -> str:
 def _code(label: str, lines: Iterable[Line]) -> str:
     rows = (
         f'<div class="{_CLASSES[line.sign]}"><span>{line.sign.strip()}{line.number or ""}</span>'
-        f"{html.escape(formats.printable(line.text))}</div>"
+        f"{html.escape(printable(line.text))}</div>"
         for line in lines
     )
     return f'<div class="code">{_element("b", label)}{"".join(rows)}</div>'

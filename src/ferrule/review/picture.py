@@ -4,8 +4,8 @@ import html
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ferrule.review.formats import printable
 from ferrule.review.report import Line
+from ferrule.wording import printable
 
 _WIDTH, _HEIGHT, _GAP, _LETTERS, _MOST_OPERANDS = 200, 26, 26, 26, 6
 #: From the signs of the lines that have it, the class of a box or an arrow.

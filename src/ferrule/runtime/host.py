@@ -3,11 +3,9 @@
 IREE turns an exception into text. So these keep the real one, for the call that it ends to raise.
 """
 
-import contextlib
 import functools
 import operator
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -61,27 +59,12 @@ def _unwatch(state: Any) -> int:
     return 0
 
 
-class _Marks(threading.local):
-    def __init__(self) -> None:
-        self.recorded: list[tuple[int, float]] = []
+class _Log(threading.local):
+    #: That of the memory in which a timed module records its kernels, during this thread's calls.
+    address = 0
 
 
-_marks = _Marks()
-
-
-def _mark(state: Any, number: int, result: Any = None) -> int:
-    _marks.recorded.append((number, time.perf_counter()))
-    return 0
-
-
-@contextlib.contextmanager
-def recording_marks() -> Iterator[list[tuple[int, float]]]:
-    """The number and the time of each mark that a timed module makes, between two of number 0."""
-    _marks.recorded = []
-    _mark(None, 0)
-    yield _marks.recorded
-    _mark(None, 0)
-    _marks.recorded = []
+log = _Log()
 
 
 class HostCall(Protocol):
@@ -147,7 +130,7 @@ def host_module(device: Device, calls: Sequence[HostCall]) -> Any:
     interface.export("check_signals", "0v_I", operator.methodcaller("check_signals"))
     interface.export("watch", "0v_I", lambda state: interrupts.watch())
     interface.export("unwatch", "0v_I", _unwatch)
-    interface.export("mark", "0Ir_I", _mark)
+    interface.export("log", "0v_I", lambda state: log.address)
     interface.export(_ALLOCATE, "0rIrrIiiII_r", functools.partial(_allocate, device))
     for call in calls:
         convention = f"0{'r' * len(call.operands) or 'v'}_{'r' * len(call.results) or 'v'}"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ferrule import dims, dtypes, errors, tree
+from ferrule import dims, dtypes, errors, nesting
 from ferrule.control.checks import require
 from ferrule.dims import Dim
 from ferrule.errors import FerruleError, TraceError
@@ -89,7 +89,7 @@ class Leaf:
 @dataclass(frozen=True)
 class Form:
     #: None if the variable is unbound, or has a `problem`.
-    structure: tree.Structure | None = None
+    structure: nesting.Structure | None = None
     leaves: tuple[Leaf, ...] = ()
     same: Same | None = None
     #: Why reading it fails. If it has a structure, that is only on some paths.
@@ -103,7 +103,7 @@ class Form:
 
     def __str__(self) -> str:
         if self.structure is None or not self.structure.is_leaf():
-            return tree.show(self.structure) if self.structure else "unbound"
+            return nesting.show(self.structure) if self.structure else "unbound"
         return str(self.leaves[0])
 
 
@@ -127,7 +127,7 @@ def snapshot(name: str, value: Any, before: Any) -> Snapshot:
     if value is UNBOUND:
         return Snapshot(Form(same=same), {}, {})
     try:
-        items, structure = tree.flatten(value, sort_keys=False)
+        items, structure = nesting.flatten(value, sort_keys=False)
         found = [_leaf(each, is_outer=same is not None) for each in items]
     except (FerruleError, OverflowError) as error:
         why = getattr(error, "message", error)

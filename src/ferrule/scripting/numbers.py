@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, nesting
 from ferrule.dims import Dim
 from ferrule.errors import ArgumentError, DTypeError, RangeError
 from ferrule.numpy import special
@@ -24,7 +24,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 def shown(value: Any) -> Any:
     """Of what goes into a text. A loop's index would show no number there."""
-    if any(type(each) is Tracer for each in tree.flatten(value)[0]):
+    if any(type(each) is Tracer for each in nesting.flatten(value)[0]):
         effects.effect("makes a text of a traced value")
     return value
 

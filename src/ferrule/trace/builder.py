@@ -183,6 +183,9 @@ Function = Callable[..., Sequence[Var]]
 def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list[Var]]:
     """The program of `function`, and the outer values that it takes as its last inputs."""
     builder = state.builder = Builder(state.builder)
+    if (location := state.location) and location.raises:
+        # This is the inside of one operation, which `np.errstate` does not see.
+        state.location = location._replace(raises="")
     try:
         inputs = builder.inputs = [Var(spec, builder) for spec in specs]
         outputs = tuple(map(builder.local, function(*inputs)))
@@ -192,6 +195,7 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
         return program, list(builder.captures)
     finally:
         state.builder, builder.parent, builder.interceptor = builder.parent, None, None
+        state.location = location
         builder.loop_watch, builder.masks, builder.sizes_by_key = None, {}, {}
         builder.implied, builder.named = {}, {}
         builder.inputs, builder.equations, builder.producers, builder.captures = [], [], {}, {}

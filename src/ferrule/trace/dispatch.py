@@ -10,6 +10,7 @@ import numpy as np
 
 from ferrule.errors import FerruleError, UnsupportedError
 from ferrule.source import location_of
+from ferrule.trace import errstate
 from ferrule.trace.advice import with_advice
 from ferrule.trace.memory_order import lay_out
 from ferrule.trace.mistakes import explained
@@ -58,6 +59,9 @@ def _parameters(implementation: Implementation) -> Collection[str]:
 
 
 def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    if errstate.applies():
+        call = functools.partial(dispatch, function, args, kwargs)
+        return errstate.traced_call(function, args, kwargs, call)
     implementation = _implementations.get(function) or _of_scipy(function)
     if implementation is None:
         raise unsupported(qualified_name(function))

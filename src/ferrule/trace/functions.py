@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ferrule import dims, tree
+from ferrule import dims, nesting
 from ferrule.errors import DTypeError, FerruleError, StructureError, TraceError
 from ferrule.ir import Program, Signature, Var
 from ferrule.source import location_of
@@ -33,15 +33,15 @@ def trace(
     With `keeps_bools` the function is given a Python bool itself, so the program holds only for it.
     """
     refuse_modules(function)
-    leaves, arguments = tree.flatten((tuple(args), kwargs or {}))
+    leaves, arguments = nesting.flatten((tuple(args), kwargs or {}))
     parameters = tuple(parameter_names(function, len(args)))
     names = tuple(
-        tree.dotted([key if is_keyword else parameters[key], *rest])
+        nesting.dotted([key if is_keyword else parameters[key], *rest])
         for is_keyword, key, *rest in arguments.paths()
     )
     specs = [spec_of(leaf, f"`{name}`") for leaf, name in zip(leaves, names, strict=True)]
     dims.symbols(size for spec in specs for size in spec.shape)
-    results: list[tree.Structure] = []
+    results: list[nesting.Structure] = []
     weak: list[bool] = []
 
     def flat(*inputs: Var) -> list[Var]:
@@ -51,9 +51,9 @@ def trace(
         )
         assert builder.state.builder is not None
         builder.state.builder.loop_watch = LoopWatch(sys._getframe())
-        outputs, structure = tree.flatten(_call_user(function, positional, named))
-        for name, value in tree.static_attributes(structure).items():
-            if any(type(leaf) is Tracer for leaf in tree.flatten(value)[0]):
+        outputs, structure = nesting.flatten(_call_user(function, positional, named))
+        for name, value in nesting.static_attributes(structure).items():
+            if any(type(leaf) is Tracer for leaf in nesting.flatten(value)[0]):
                 raise StructureError(
                     f"the result's attribute `{name}` holds a traced array, but is not a field",
                     "Make it a field, as with `field(init=False)`, or a property.",
@@ -109,7 +109,7 @@ def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
     return [*names, *(f"{rest}{position}" for position in range(count - len(names)))][:count]
 
 
-def result_structure(program: Program) -> tree.Structure:
+def result_structure(program: Program) -> nesting.Structure:
     assert program.signature is not None
     return program.signature.results
 
@@ -118,8 +118,8 @@ def flat_signature(program: Program) -> Signature:
     """That of a nested program: positional arguments, and a tuple of results."""
     names = tuple(f"arg{position}" for position in range(len(program.inputs)))
     return Signature(
-        tree.flatten((program.inputs, {}))[1],
-        tree.flatten(program.outputs)[1],
+        nesting.flatten((program.inputs, {}))[1],
+        nesting.flatten(program.outputs)[1],
         names,
         names,
     )

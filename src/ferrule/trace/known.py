@@ -4,11 +4,11 @@ from ferrule.dims import Dim
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import prune
+from ferrule.nesting import flatten
 from ferrule.spec import is_static
 from ferrule.trace.builder import producer
 from ferrule.trace.interpreter import interpret
 from ferrule.trace.scopes import free_names
-from ferrule.tree import flatten
 
 
 def computed_now(x: Var, runs_loops: bool = False) -> NumPyArray | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ferrule import dims, dtypes, tree
+from ferrule import dims, dtypes, nesting
 from ferrule.conversion import coerce, mismatch, takes_on, to_numpy
 from ferrule.dims import Dim
 from ferrule.errors import ShapeError
@@ -89,7 +89,7 @@ def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:
 
 def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
     """The arrays of a nest that may hold anything, and a function that puts others in."""
-    leaves, structure = tree.flatten(nest)
+    leaves, structure = nesting.flatten(nest)
     mask = list(map(is_array, leaves))
     others = separate(leaves, mask)[0]
     return list(compress(leaves, mask)), lambda new: structure.unflatten(merge(others, new, mask))

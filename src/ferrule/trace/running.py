@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import shapes, tree
+from ferrule import nesting, shapes
 from ferrule.conversion import to_numpy
 from ferrule.ir import Program
 from ferrule.ir.dataflow import chunks
 from ferrule.spec import Spec, is_static, static
-from ferrule.trace import builder
+from ferrule.trace import builder, errstate
 from ferrule.trace.faults import reporting_faults
 from ferrule.trace.functions import flat_signature, trace
 from ferrule.trace.interpreter import interpret, specialize
@@ -46,14 +46,21 @@ def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
 def staged(function: Callable[..., Any]) -> Callable[..., Any]:
     """Lets a function of traced arrays run outside a trace too, on the interpreter."""
 
+    def traced(args: Any, kwargs: Any) -> Any:
+        call = functools.partial(function, *args, **kwargs)
+        is_library = function.__module__.startswith("ferrule.nn")
+        if is_library and errstate.applies():
+            return errstate.traced_call(function, args, kwargs, call)
+        return call()
+
     @reporting_faults
     def interpreted(args: Any, kwargs: Any) -> Any:
-        program, _ = trace(lambda: function(*args, **kwargs), ())
+        program, _ = trace(lambda: traced(args, kwargs), ())
         return as_results(program, run(program, []))
 
     @functools.wraps(function)
     def anywhere(*args: Any, **kwargs: Any) -> Any:
-        return function(*args, **kwargs) if builder.is_tracing() else interpreted(args, kwargs)
+        return traced(args, kwargs) if builder.is_tracing() else interpreted(args, kwargs)
 
     return anywhere
 
@@ -76,8 +83,8 @@ def call_program(program: Program, args: tuple[Any, ...], kwargs: dict[str, Any]
     if rest and kwargs.keys() >= set(rest):
         args = *args, *(kwargs[name] for name in rest)
         kwargs = {name: value for name, value in kwargs.items() if name not in rest}
-    leaves = tree.leaves_for(positional, args, "the program's args")
-    leaves += tree.leaves_for(named, kwargs, "the program's kwargs")
+    leaves = nesting.leaves_for(positional, args, "the program's args")
+    leaves += nesting.leaves_for(named, kwargs, "the program's kwargs")
     program = renumbered(program, builder.unused_size_number())
     program = at_sizes_of(program, program.input_specs, leaves)
     labels = [f"the program's argument `{name}`" for name in signature.names]

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ferrule import exact, tree
+from ferrule import exact, nesting
 from ferrule.errors import ReadOnlyError
 from ferrule.trace.functions import parameter_names
 
@@ -20,7 +20,7 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def checked(*args: Any, **kwargs: Any) -> Any:
         # With copies of its own, a check round one of our wrappers does not see the write again.
-        leaves, structure = tree.flatten((args, kwargs), sort_keys=False)
+        leaves, structure = nesting.flatten((args, kwargs), sort_keys=False)
         positional, named = structure.unflatten(leaves)
         if not (before := list(containers({**dict(enumerate(positional)), **named}))):
             return function(*args, **kwargs)
@@ -32,7 +32,7 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
                 if isinstance(first, int):
                     first = parameter_names(function, first + 1)[first]
                 raise ReadOnlyError(
-                    f"the function changes `{tree.dotted([first, *rest])}` in a copy of its "
+                    f"the function changes `{nesting.dotted([first, *rest])}` in a copy of its "
                     "argument, so the caller would not see that",
                     f"Return the changed {type(container).__name__}, or change a copy of your own.",
                 )
@@ -43,7 +43,7 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _children(value: Any) -> dict[Any, Any] | None:
     """Those of a part of a nest, by their keys."""
-    if tree.is_leaf(value) or value is None:
+    if nesting.is_leaf(value) or value is None:
         return None
     if dataclasses.is_dataclass(value):
         return exact.attributes(value)

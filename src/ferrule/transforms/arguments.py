@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.errors import ArgumentError, DTypeError
 from ferrule.spec import Spec
 from ferrule.trace.operands import fit, spec_of
@@ -38,8 +38,8 @@ def choose_arguments(
 
 
 def _require_floats(argument: Any, name: str) -> None:
-    leaves, structure = tree.flatten(argument)
-    for leaf, label in zip(leaves, tree.describe_leaves(structure, name), strict=True):
+    leaves, structure = nesting.flatten(argument)
+    for leaf, label in zip(leaves, nesting.describe_leaves(structure, name), strict=True):
         if not dtypes.is_inexact((spec := spec_of(leaf, label)).dtype):
             raise DTypeError(
                 f"{label} is {spec}, and only floats have derivatives",
@@ -47,10 +47,10 @@ def _require_floats(argument: Any, name: str) -> None:
             )
 
 
-def fitted(structure: tree.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
+def fitted(structure: nesting.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
     """The leaves of a nest of tangents. Those of values that are not floats may be anything."""
-    leaves = tree.leaves_like(structure, nest, f"the {what}", only_fields=True)
-    labels = tree.describe_leaves(structure, what)
+    leaves = nesting.leaves_like(structure, nest, f"the {what}", only_fields=True)
+    labels = nesting.describe_leaves(structure, what)
     return [
         fit(leaf, spec, label) if dtypes.is_inexact(spec.dtype) else leaf
         for leaf, spec, label in zip(leaves, specs, labels, strict=True)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ferrule import tree
+from ferrule import nesting
 from ferrule.dims import Size
 from ferrule.errors import AxisError, ShapeError, StructureError
 from ferrule.ir import Program, Var
@@ -51,8 +51,8 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
 
     @functools.wraps(fun)
     def mapped(*args: Any, **kwargs: Any) -> Any:
-        leaves, structure = tree.flatten((args, kwargs))
-        axes = tree.spread(
+        leaves, structure = nesting.flatten((args, kwargs))
+        axes = nesting.spread(
             tuple(in_axes) if isinstance(in_axes, list) else in_axes, args, "in_axes"
         )
         axes += [0] * (len(leaves) - len(axes))
@@ -71,7 +71,7 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
         rows = list(map(_without_axis, specs, axes))
         program, captured = trace_repeated("vmap", one_lane, rows)
         results = result_structure(program)
-        wanted = tree.spread(out_axes, results.unflatten(program.outputs), "out_axes")
+        wanted = nesting.spread(out_axes, results.unflatten(program.outputs), "out_axes")
 
         def all_lanes(*operands: Var) -> list[Var]:
             inputs = [

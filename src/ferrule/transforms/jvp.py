@@ -1,5 +1,7 @@
 """Forward mode, with symbolic zeros."""
 
+import functools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +14,7 @@ from ferrule.ops.base import Operation, Tangent
 from ferrule.ops.shape import instantiate
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
+from ferrule.transforms.derivative_checks import by_line, check_derivative
 
 #: How many derivatives are being taken of the code that is being traced.
 ORDER = ContextVar("order", default=0)
@@ -50,7 +53,8 @@ def push_forward(
     """Appends `program` together with its derivative, which reuses its values."""
     values = dict(zip(program.inputs, primals, strict=True))
     derivatives = dict(zip(program.inputs, tangents, strict=True))
-    for equation in program.equations:
+
+    def push(equation: Equation) -> None:
         primitive, results = equation.primitive, equation.results
         operands = [values[var] for var in equation.operands]
         incoming = [derivatives.get(var) for var in equation.operands]
@@ -62,4 +66,18 @@ def push_forward(
             else:
                 computed = bind(primitive, *operands)
         values.update(zip(results, computed, strict=True))
+
+    uses = functools.cache(lambda: Counter([*program.outputs, *_read(program.equations)]))
+    for checked, run in by_line(program.equations):
+        before = list(map(derivatives.get, _read(run))) if checked else []
+        for equation in run:
+            push(equation)
+        if checked:
+            own = Counter(_read(run))
+            leaving = (y for each in run for y in each.results if uses()[y] > own[y])
+            check_derivative(checked, before, list(map(derivatives.get, leaving)))
     return [values[var] for var in program.outputs], list(map(derivatives.get, program.outputs))
+
+
+def _read(equations: Sequence[Equation]) -> Iterator[Var]:
+    return (var for equation in equations for var in equation.operands)

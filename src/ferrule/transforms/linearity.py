@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
-from ferrule import dtypes, tree
+from ferrule import dtypes, nesting
 from ferrule.errors import RuleError, UnsupportedError
 from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ir.dataflow import chunks, expand, separate
@@ -77,7 +77,7 @@ def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
 def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], Any]:
     """The transpose of a linear function. Only the shapes and dtypes of `primals` matter."""
     program, captured = trace(keeping_writes(fun), primals)
-    specs, arguments = program.input_specs, tree.flatten(primals)[1]
+    specs, arguments = program.input_specs, nesting.flatten(primals)[1]
     if not all(dtypes.is_inexact(spec.dtype) for spec in specs[: arguments.num_leaves]):
         raise RuleError(f"linear_transpose: the arguments must be floats, not {specs}")
     linear = [position < arguments.num_leaves for position in range(len(specs))]

@@ -8,6 +8,7 @@ from ferrule.ir import Program, Var
 from ferrule.ops.base import Operand, Operation, Tangent
 from ferrule.ops.pointwise import total
 from ferrule.trace.builder import bind, located
+from ferrule.transforms.derivative_checks import by_line, check_derivative
 
 
 def pull_back(
@@ -40,12 +41,17 @@ def pull_back(
                 sums[var] = total([sums.get(var), term])
 
     accumulate(program.outputs, cotangents)
-    for primitive, inputs, results, location in reversed(linear):
-        incoming = [sums.pop(var, None) for var in results]
-        if any(incoming):
-            assert isinstance(primitive, Operation)
-            arguments = [known.get(var, var.spec) for var in inputs]
-            with located(location):
-                cotangent = incoming if primitive.multiple_results else incoming[0]
-                accumulate(inputs, primitive.transpose(cotangent, *arguments))
+    for checked, run in by_line(reversed(linear)):
+        touched = [var for each in run for var in (*each.operands, *each.results)]
+        before = list(map(sums.get, touched))
+        for primitive, inputs, results, location in run:
+            incoming = [sums.pop(var, None) for var in results]
+            if any(incoming):
+                assert isinstance(primitive, Operation)
+                arguments = [known.get(var, var.spec) for var in inputs]
+                with located(location):
+                    cotangent = incoming if primitive.multiple_results else incoming[0]
+                    accumulate(inputs, primitive.transpose(cotangent, *arguments))
+        if checked:
+            check_derivative(checked, before, list(map(sums.get, touched)))
     return list(map(sums.get, program.inputs))

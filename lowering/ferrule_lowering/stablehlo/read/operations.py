@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ferrule.errors import UnsupportedError
+from ferrule.source import Location
 from ferrule_lowering.stablehlo.read.attributes import (
     STRING,
     Type,
@@ -99,6 +100,8 @@ class Module:
         """`label` is what an error calls the `text`."""
         self.operation, self.label, self.text = operation, label, text
         self.functions: dict[str, Function] = {}
+        #: The user's line for a line of the text, where that is known.
+        self.places: Mapping[int, Location] = {}
         #: The module itself, and all that it holds other than functions.
         self.declarations = [operation]
         for declaration in self.declarations:

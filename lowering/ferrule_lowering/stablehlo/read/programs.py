@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ferrule import errors, shapes, tree
+from ferrule import errors, nesting, shapes
 from ferrule.control.checks import CheckStatus
 from ferrule.dims import Dim
 from ferrule.errors import (
@@ -146,8 +146,8 @@ def _signature(program: Program, names: Sequence[str], function: Function) -> Si
     outputs = program.outputs
     are_identifiers = all(map(str.isidentifier, names)) and len(set(names)) == len(names)
     return Signature(
-        tree.flatten((program.inputs, {}))[1],
-        tree.flatten(outputs[0] if len(outputs) == 1 else outputs)[1],
+        nesting.flatten((program.inputs, {}))[1],
+        nesting.flatten(outputs[0] if len(outputs) == 1 else outputs)[1],
         tuple(names),
         tuple(names if are_identifiers else (f"arg{n}" for n in range(len(names)))),
         result_names=tuple(_name(port, "") for port in function.results[: len(outputs)]),

@@ -11,7 +11,7 @@ from ferrule.ops.base import Batched
 from ferrule.ops.shape import reshape, with_lanes
 from ferrule.source import Location
 from ferrule.spec import Spec
-from ferrule.trace.builder import build_open, located
+from ferrule.trace.builder import build_open, located, state
 from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.stablehlo.read.attributes import Type
@@ -101,12 +101,17 @@ class Reader:
             return size
         return dims.maximum(size if greatest is None else dims.minimum(size, greatest), 0)
 
+    def _location(self, line: int) -> Location | None:
+        if places := self.module.places:  # a decomposition has the line of its call
+            return places.get(line, state.location)
+        return Location(self.module.label, line)
+
     def _read(self, operation: Operation) -> list[Any]:
         label, line = self.module.label, operation.line
         try:
             if operation.name not in READERS:
                 raise UnsupportedError("Ferrule lacks this operation")
-            with located(Location(label, line) if line else None):
+            with located(self._location(line) if line else None):
                 operands = map(self.operand, operation.operands)
                 found = READERS[operation.name](self, operation, *operands)
             results = found if isinstance(found, list) else [found]

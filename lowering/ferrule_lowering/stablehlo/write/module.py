@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from ferrule import dims, tree
+from ferrule import dims, nesting
 from ferrule.control.checks import Failure
 from ferrule.ir import Constant, Program, Signature
 from ferrule.spec import Spec, is_static
@@ -78,7 +78,7 @@ def function_text(
     writer: Writer, name: str, parameters: Sequence[str], program: Program, signature: Signature
 ) -> str:
     """A function whose body is all that `writer` has written."""
-    names = [tree.dotted(["result", *path]) for path in signature.results.paths()]
+    names = [nesting.dotted(["result", *path]) for path in signature.results.paths()]
     names = [given or name for given, name in zip_longest(signature.result_names, names)]
     totals = signature.names[signature.arguments.num_leaves :]
     results = list(map(_described, program.output_specs, [*names, *totals, "status"]))

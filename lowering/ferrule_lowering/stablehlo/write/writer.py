@@ -19,7 +19,7 @@ import numpy as np
 
 from ferrule.dtypes import DType, NumPyArray
 from ferrule.errors import UnsupportedError
-from ferrule.ir import Primitive, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.builder import Function, build
@@ -77,6 +77,10 @@ class Writer:
         self.lines: list[str] = []
         self.location: Location | None = None
         self.anchor = UNANCHORED
+        #: The equation that is being written.
+        self.current: Equation | None = None
+        #: The user's line for each of `lines`.
+        self.places: list[Location | None] = []
         #: The values that stand for large constants, by digest, and for dimensions, by name.
         self.parameters: dict[str, Value] = {}
         self.sizes: dict[str, Value] = {}
@@ -131,6 +135,7 @@ class Writer:
 
     def line(self, text: str) -> None:
         self.lines.append("  " * self._depth + text)
+        self.places.append(self.location)
 
     def statement(self, text: str) -> None:
         """A line that ends an operation, so it can carry the user's line."""
@@ -186,9 +191,10 @@ class Writer:
         return emit(primitive, self, *operands)
 
     def program(self, program: Program, operands: Sequence[Value]) -> list[Value]:
-        outer = self.location, self.anchor
+        outer = self.location, self.anchor, self.current
         values = dict(zip(program.inputs, operands, strict=True))
-        for primitive, inputs, results, location in program.equations:
+        for self.current in program.equations:
+            primitive, inputs, results, location = self.current
             arguments = [values[var] for var in inputs]
             anchors = [argument.anchor for argument in arguments]
             if primitive.programs:  # the order of what a region captures is not in the text
@@ -197,7 +203,7 @@ class Writer:
             self.anchor = self._anchors.of_result(anchors, outer[1])
             computed = primitive.listed(self.equation(primitive, arguments))
             values.update(zip(results, computed, strict=True))
-        self.location, self.anchor = outer
+        self.location, self.anchor, self.current = outer
         return [values[var] for var in program.outputs]
 
     def compose(self, function: Callable[..., Var], *operands: Value) -> Value:

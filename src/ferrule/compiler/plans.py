@@ -1,0 +1,33 @@
+"""`plan`: the kernels that a function becomes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ferrule.compiler import lowering
+from ferrule.compiler.targets import Target, as_target
+from ferrule.inspection import closed_program
+from ferrule.ir import Program
+from ferrule.transforms.simplify import simplify
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """It prints as the calls that the host makes."""
+
+    text: str
+    #: The code of each kernel, from kernel 1 on.
+    kernels: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def as_jit_traces(f: Callable[..., Any], args: Any, kwargs: Any) -> Program:
+    return simplify(closed_program("jit", f, args, kwargs, keeps_bools=True))
+
+
+def plan(f: Callable[..., Any], /, *args: Any, target: str | Target = "cpu", **kwargs: Any) -> Plan:
+    """The kernels that `jit` would run, each with its lines and why its results are stored."""
+    text, kernels = lowering.plan_for(as_jit_traces(f, args, kwargs), as_target(target))
+    return Plan(text, tuple(kernels))

@@ -1,0 +1,1 @@
+"""`profile`: where the time and the memory of a call go."""
