@@ -50,11 +50,12 @@ def main():
     observed, steps = fr.jit(lambda rates: steps_tried.collect(trajectory, rates))(TRUE_RATES)
     print(f"The solver tried {steps} steps")
     loss = fr.jit(fr.value_and_grad(lambda rates: np.mean((trajectory(rates) - observed) ** 2)))
-    rates, velocity = FIRST_GUESS, 0
+    optimizer = fr.optim.sgd(0.01, momentum=0.95)
+    rates, state = FIRST_GUESS, optimizer.init(FIRST_GUESS)
     for _ in range(600):
         value, gradient = loss(rates)
-        velocity = 0.95 * velocity + np.clip(gradient, -1, 1)
-        rates = rates - 0.01 * velocity
+        updates, state = optimizer.update(np.clip(gradient, -1, 1), state)
+        rates = fr.optim.apply_updates(rates, updates)
     print(f"Fitted {rates.round(3)}, where the truth is {TRUE_RATES}; the loss is {value:.1e}")
     np.testing.assert_allclose(rates, TRUE_RATES, atol=0.01)
 

@@ -24,14 +24,9 @@ def after(layers, x):
 
 def main():
     layers, x = [fr.Spec((64, 64), "float32")] * 12, fr.Spec((32, 64), "float32")
-    folder = Path("build")
-    folder.mkdir(exist_ok=True)
-    for model in (before, after):
-        (folder / f"{model.__name__}.mlir").write_text(fr.lower(model, layers, x))
-
-    # The same as: ferrule diff build/before.mlir build/after.mlir --run
-    found = fr.diff("build/before.mlir", "build/after.mlir", run=True)
+    found = fr.diff(fr.program(before, layers, x), fr.program(after, layers, x), run=True)
     print(found)
+    (folder := Path("build")).mkdir(exist_ok=True)
     (folder / "review.html").write_text(found.to_html(), encoding="utf-8")
 
 

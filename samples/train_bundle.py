@@ -22,19 +22,10 @@ def loss(layers, x, labels):
     return fr.nn.sparse_cross_entropy(predict(layers, x), labels).mean()
 
 
-def each(function, *nests):
-    return [tuple(map(function, *layer)) for layer in zip(*nests, strict=True)]
-
-
 def step(state, x, labels, rate):
-    """One step of Adam."""
     value, slopes = fr.value_and_grad(loss)(state["layers"], x, labels)
-    count = state["count"] + 1
-    mean = each(lambda m, g: 0.9 * m + 0.1 * g, state["mean"], slopes)
-    square = each(lambda s, g: 0.999 * s + 0.001 * g * g, state["square"], slopes)
-    rate = rate * np.sqrt(1 - 0.999**count) / (1 - 0.9**count)
-    layers = each(lambda w, m, s: w - rate * m / (np.sqrt(s) + 1e-8), state["layers"], mean, square)
-    return {"layers": layers, "mean": mean, "square": square, "count": count}, value
+    updates, moments = fr.optim.adam(rate).update(slopes, state["moments"])
+    return {"layers": fr.optim.apply_updates(state["layers"], updates), "moments": moments}, value
 
 
 def classify(state, x):
@@ -44,8 +35,7 @@ def classify(state, x):
 def export():
     rng, sizes = np.random.default_rng(0), [(2, 32), (32, 32), (32, 3)]
     layers = [(rng.normal(0, m**-0.5, (m, n)).astype("f4"), np.zeros(n, "f4")) for m, n in sizes]
-    zeros = each(np.zeros_like, layers)
-    state = {"layers": layers, "mean": zeros, "square": zeros, "count": np.float32(0)}
+    state = {"layers": layers, "moments": fr.optim.adam(0).init(layers)}
     batch = fr.Dim("batch", max=4096)
     points, labels = fr.Spec((batch, 2), "float32"), fr.Spec((batch,), "int64")
 

@@ -35,7 +35,7 @@ def read_row(weights, state, row):
 
 
 def logits(weights, images):
-    start = np.zeros((images.shape[0], HIDDEN), np.float32, like=images)
+    start = np.zeros_like(images, shape=(images.shape[0], HIDDEN))
     rows = images.transpose(1, 0, 2)
     state, _ = fr.scan(lambda state, row: (read_row(weights, state, row), None), start, rows)
     return state @ weights["output"]
@@ -56,24 +56,24 @@ def loss(weights, images, labels):
     return np.mean(log_total - scores[np.arange(len(labels)), labels])
 
 
-def step(weights, velocity, images, labels, rate):
-    """One step of gradient descent with momentum."""
+def optimizer(rate):
+    return fr.optim.sgd(rate, momentum=0.9)
+
+
+def step(weights, state, images, labels, rate):
     value, gradient = fr.value_and_grad(loss)(weights, images, labels)
-    velocity = {name: 0.9 * velocity[name] + gradient[name] for name in weights}
-    return {name: weights[name] - rate * velocity[name] for name in weights}, velocity, value
+    updates, state = optimizer(rate).update(gradient, state)
+    return fr.optim.apply_updates(weights, updates), state, value
 
 
 def train(weights, images, labels, rng):
-    compiled = fr.jit(step, donate_argnums=(0, 1))
-    velocity = {name: np.zeros_like(value) for name, value in weights.items()}
+    compiled, state = fr.jit(step, donate_argnums=(0, 1)), optimizer(0).init(weights)
     for epoch in track(range(EPOCHS), "Training"):
         rate = 0.05 * (1 - epoch / EPOCHS)
         for batch in rng.permutation(len(images)).reshape(-1, BATCH):
-            weights, velocity, value = compiled(
-                weights, velocity, images[batch], labels[batch], rate
-            )
+            weights, state, value = compiled(weights, state, images[batch], labels[batch], rate)
     print(f"Loss of the last batch: {value:.4f}")
-    return {name: np.asarray(value) for name, value in weights.items()}
+    return fr.tree.map(np.asarray, weights)
 
 
 def main():
@@ -91,7 +91,7 @@ def main():
     accuracy = np.mean(expected.argmax(axis=1) == labels[held_out])
     print(f"Accuracy on {HELD_OUT} held-out images: {accuracy:.1%}")
 
-    text = fr.lower(step, weights, weights, images[:BATCH], labels[:BATCH], 0.05)
+    text = fr.lower(step, weights, optimizer(0).init(weights), images[:BATCH], labels[:BATCH], 0.05)
     (folder / "digits_step.mlir").write_text(text)
     print(f"Wrote the training step's StableHLO to {folder / 'digits_step.mlir'}")
 

@@ -16,7 +16,8 @@ def sample(name):
 def digits():
     code = sample("train_digits.py")
     weights = code.initial_weights(np.random.default_rng(0))
-    return code.step, weights, weights, normal(4, 8, 8), np.arange(4), np.float32(0.05)
+    state = {"count": np.int32(1), "trace": weights}
+    return code.step, weights, state, normal(4, 8, 8), np.arange(4), np.float32(0.05)
 
 
 def convnet():
@@ -37,7 +38,7 @@ def heat():
 def adam():
     layers = [(normal(2, 4), normal(4)), (normal(4, 3), normal(3))]
     squares = [(w**2, b**2) for w, b in layers]
-    state = {"layers": layers, "mean": layers, "square": squares, "count": np.float32(1)}
+    state = {"layers": layers, "moments": {"mu": layers, "nu": squares, "count": np.int32(1)}}
     return sample("train_bundle.py").step, state, normal(5, 2), np.arange(5) % 3, np.float32(0.1)
 
 

@@ -44,6 +44,11 @@ def test_vmap_prints_for_each_active_batch_element(capsys):
     assert capsys.readouterr().out.split("\n") == ["a 0.5", "a 3.0", "a 1.0", "b 3.0", "b 1.0", ""]
 
 
+def test_it_prints_an_array_whose_length_depends_on_data(capsys):
+    fr.jit(lambda x: fr.debug.print("{}", x[x > 0.7]))(X)
+    assert capsys.readouterr().out == "[3. 1.]\n"
+
+
 def test_mistakes_are_named(tmp_path):
     with pytest.raises(ValueError, match="format first"):
         fr.debug.print(X)

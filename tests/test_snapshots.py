@@ -137,7 +137,7 @@ def test_the_text_of_a_sample_is_the_reviewed_one(name, stablehlo_snapshot):
 
 
 def test_no_snapshot_is_left_over():
-    assert {path.stem for path in FOLDER.iterdir()} == {
+    assert {path.stem for path in FOLDER.glob("*.mlir")} == {
         *SNAPSHOTS,
         *(f"sample_{name}" for name in SAMPLES),
     }
@@ -146,8 +146,8 @@ def test_no_snapshot_is_left_over():
 def test_every_operation_has_a_snapshot():
     assert operation_names() - set(SNAPSHOTS) == {
         "parameter",
-        "pullback",
-    }  # the latter is custom_vjp
+        "pullback",  # which is custom_vjp
+    }
 
 
 @pytest.mark.slow

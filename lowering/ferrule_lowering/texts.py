@@ -18,6 +18,7 @@ from ferrule_lowering.iree.module import Module, write_entries, write_main
 from ferrule_lowering.iree.timing import Timing
 from ferrule_lowering.pipeline import Watch
 from ferrule_lowering.rules import run_pass
+from ferrule_lowering.schedule.probes import Judge, with_probes
 from ferrule_lowering.schedule.report import Report, report
 from ferrule_lowering.schedule.threads import wants_threads
 from ferrule_lowering.stablehlo.portable import portable_form
@@ -84,6 +85,13 @@ def lower_for(
 
 def plan_for(program: Program, machine: Machine) -> Report:
     return report(pipeline.legalize(program, machine)[0], _signature(program).names)
+
+
+def lower_probed(program: Program, machine: Machine, judge: Judge) -> Lowered:
+    """The module calls `judge` after each kernel."""
+    legal, failures = pipeline.legalize(program, machine)
+    probed = arguments.protect_arguments(with_probes(legal, machine, judge), ())[0]
+    return Lowered(write_main(probed, _signature(program), {}, machine), failures, False, {})
 
 
 def lower_entries(

@@ -8,71 +8,40 @@ module attributes {ferrule.version = 1, ferrule.dims = {"n" = {min = 2, max = 64
     %convert.x.0 = stablehlo.convert %get_dimension_size.x.0 : (tensor<i32>) -> tensor<i64>
     %iota.x.0 = stablehlo.iota dim = 0 : tensor<1xi64>
     %constant.3.i64 = stablehlo.constant dense<3> : tensor<i64>
-    %multiply_3.x.0 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
+    %multiply_3.size_3_n_3.0 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
     %constant.-3.i64 = stablehlo.constant dense<-3> : tensor<i64>
-    %add_-3.x.0 = stablehlo.add %multiply_3.x.0, %constant.-3.i64 : tensor<i64>
-    %reshape.x.0 = stablehlo.reshape %add_-3.x.0 : (tensor<i64>) -> tensor<1xi64>
+    %add_-3.size_3_n_3.0 = stablehlo.add %multiply_3.size_3_n_3.0, %constant.-3.i64 : tensor<i64>
+    %reshape.shape_3_n_3.0 = stablehlo.reshape %add_-3.size_3_n_3.0 : (tensor<i64>) -> tensor<1xi64>
     %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-    %reshape.x.1 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.0 = stablehlo.concatenate %reshape.x.0, %reshape.x.1, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %dynamic_broadcast_in_dim.x.0 = stablehlo.dynamic_broadcast_in_dim %iota.x.0, %concatenate.x.0, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<1xi64>, tensor<2xi64>) -> tensor<?x1xi64>
-    %multiply_3.x.1 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.1 = stablehlo.add %multiply_3.x.1, %constant.-3.i64 : tensor<i64>
-    %reshape.x.2 = stablehlo.reshape %add_-3.x.1 : (tensor<i64>) -> tensor<1xi64>
-    %dynamic_iota.x.0 = stablehlo.dynamic_iota %reshape.x.2, dim = 0 : (tensor<1xi64>) -> tensor<?xi64>
-    %multiply_3.x.2 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.2 = stablehlo.add %multiply_3.x.2, %constant.-3.i64 : tensor<i64>
-    %reshape.x.3 = stablehlo.reshape %add_-3.x.2 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.4 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.1 = stablehlo.concatenate %reshape.x.3, %reshape.x.4, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %dynamic_broadcast_in_dim.x.1 = stablehlo.dynamic_broadcast_in_dim %dynamic_iota.x.0, %concatenate.x.1, dims = [0] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<?x1xi64>
+    %reshape.shape_1.0 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
+    %concatenate.shape_3_n_3_1.0 = stablehlo.concatenate %reshape.shape_3_n_3.0, %reshape.shape_1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+    %dynamic_broadcast_in_dim.x.0 = stablehlo.dynamic_broadcast_in_dim %iota.x.0, %concatenate.shape_3_n_3_1.0, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<1xi64>, tensor<2xi64>) -> tensor<?x1xi64>
+    %dynamic_iota.x.0 = stablehlo.dynamic_iota %reshape.shape_3_n_3.0, dim = 0 : (tensor<1xi64>) -> tensor<?xi64>
+    %dynamic_broadcast_in_dim.x.1 = stablehlo.dynamic_broadcast_in_dim %dynamic_iota.x.0, %concatenate.shape_3_n_3_1.0, dims = [0] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<?x1xi64>
     %subtract.x.0 = stablehlo.subtract %dynamic_broadcast_in_dim.x.0, %dynamic_broadcast_in_dim.x.1 : tensor<?x1xi64>
-    %multiply_3.x.3 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.3 = stablehlo.add %multiply_3.x.3, %constant.-3.i64 : tensor<i64>
-    %reshape.x.5 = stablehlo.reshape %add_-3.x.3 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.6 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.2 = stablehlo.concatenate %reshape.x.5, %reshape.x.6, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
-    %dynamic_broadcast_in_dim.x.2 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %concatenate.x.2, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<2xi64>) -> tensor<?x1xi64>
+    %dynamic_broadcast_in_dim.x.2 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %concatenate.shape_3_n_3_1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<2xi64>) -> tensor<?x1xi64>
     %compare.x.0 = stablehlo.compare LE, %subtract.x.0, %dynamic_broadcast_in_dim.x.2 : (tensor<?x1xi64>, tensor<?x1xi64>) -> tensor<?x1xi1>
-    %multiply_3.x.4 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.4 = stablehlo.add %multiply_3.x.4, %constant.-3.i64 : tensor<i64>
-    %convert.x.1 = stablehlo.convert %add_-3.x.4 : (tensor<i64>) -> tensor<f32>
+    %convert.x.1 = stablehlo.convert %add_-3.size_3_n_3.0 : (tensor<i64>) -> tensor<f32>
     %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
     %divide_1.x.0 = stablehlo.divide %constant.1.0.f32, %convert.x.1 : tensor<f32>
-    %reshape.x.7 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.8 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.3 = stablehlo.concatenate %reshape.x.7, %reshape.x.8, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+    %reshape.shape_0.0 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
+    %concatenate.shape_0_0.0 = stablehlo.concatenate %reshape.shape_0.0, %reshape.shape_0.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
     %constant.-1.i64 = stablehlo.constant dense<-1> : tensor<i64>
-    %add_-1.x.0 = stablehlo.add %convert.x.0, %constant.-1.i64 : tensor<i64>
-    %reshape.x.9 = stablehlo.reshape %add_-1.x.0 : (tensor<i64>) -> tensor<1xi64>
+    %add_-1.size_n_1.0 = stablehlo.add %convert.x.0, %constant.-1.i64 : tensor<i64>
+    %reshape.shape_n_1.0 = stablehlo.reshape %add_-1.size_n_1.0 : (tensor<i64>) -> tensor<1xi64>
     %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-    %reshape.x.10 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.4 = stablehlo.concatenate %reshape.x.9, %reshape.x.10, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %reshape.x.11 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.12 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.5 = stablehlo.concatenate %reshape.x.11, %reshape.x.12, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+    %reshape.shape_2.0 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
+    %concatenate.shape_n_1_2.0 = stablehlo.concatenate %reshape.shape_n_1.0, %reshape.shape_2.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
     %constant.1.0.1x1xf32 = stablehlo.constant dense<1.0> : tensor<1x1xf32>
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
-    %dynamic_pad.x.0 = stablehlo.dynamic_pad %constant.1.0.1x1xf32, %constant.0.0.f32, %concatenate.x.3, %concatenate.x.4, %concatenate.x.5 : (tensor<1x1xf32>, tensor<f32>, tensor<2xi64>, tensor<2xi64>, tensor<2xi64>) -> tensor<?x3xf32>
-    %multiply_3.x.5 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.5 = stablehlo.add %multiply_3.x.5, %constant.-3.i64 : tensor<i64>
-    %reshape.x.13 = stablehlo.reshape %add_-3.x.5 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.14 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.6 = stablehlo.concatenate %reshape.x.13, %reshape.x.14, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %dynamic_broadcast_in_dim.x.3 = stablehlo.dynamic_broadcast_in_dim %divide_1.x.0, %concatenate.x.6, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<2xi64>) -> tensor<?x1xf32>
-    %multiply_3.x.6 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
-    %add_-3.x.6 = stablehlo.add %multiply_3.x.6, %constant.-3.i64 : tensor<i64>
-    %reshape.x.15 = stablehlo.reshape %add_-3.x.6 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.16 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.7 = stablehlo.concatenate %reshape.x.15, %reshape.x.16, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %dynamic_broadcast_in_dim.x.4 = stablehlo.dynamic_broadcast_in_dim %constant.0.0.f32, %concatenate.x.7, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<2xi64>) -> tensor<?x1xf32>
+    %dynamic_pad.x.0 = stablehlo.dynamic_pad %constant.1.0.1x1xf32, %constant.0.0.f32, %concatenate.shape_0_0.0, %concatenate.shape_n_1_2.0, %concatenate.shape_0_0.0 : (tensor<1x1xf32>, tensor<f32>, tensor<2xi64>, tensor<2xi64>, tensor<2xi64>) -> tensor<?x3xf32>
+    %dynamic_broadcast_in_dim.x.3 = stablehlo.dynamic_broadcast_in_dim %divide_1.x.0, %concatenate.shape_3_n_3_1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<2xi64>) -> tensor<?x1xf32>
+    %dynamic_broadcast_in_dim.x.4 = stablehlo.dynamic_broadcast_in_dim %constant.0.0.f32, %concatenate.shape_3_n_3_1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<2xi64>) -> tensor<?x1xf32>
     %select.x.0 = stablehlo.select %compare.x.0, %dynamic_broadcast_in_dim.x.3, %dynamic_broadcast_in_dim.x.4 : tensor<?x1xi1>, tensor<?x1xf32>
-    %add_-1.x.1 = stablehlo.add %convert.x.0, %constant.-1.i64 : tensor<i64>
-    %reshape.x.17 = stablehlo.reshape %add_-1.x.1 : (tensor<i64>) -> tensor<1xi64>
-    %reshape.x.18 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-    %concatenate.x.8 = stablehlo.concatenate %reshape.x.17, %reshape.x.18, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-    %dynamic_reshape.x.0 = stablehlo.dynamic_reshape %select.x.0, %concatenate.x.8 : (tensor<?x1xf32>, tensor<2xi64>) -> tensor<?x3xf32>
+    %reshape.shape_3.0 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
+    %concatenate.shape_n_1_3.0 = stablehlo.concatenate %reshape.shape_n_1.0, %reshape.shape_3.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+    %dynamic_reshape.x.0 = stablehlo.dynamic_reshape %select.x.0, %concatenate.shape_n_1_3.0 : (tensor<?x1xf32>, tensor<2xi64>) -> tensor<?x3xf32>
     %pad.x.0 = stablehlo.pad %dynamic_reshape.x.0, %constant.0.0.f32, low = [1, 0], high = [0, 0], interior = [0, 0] : (tensor<?x3xf32>, tensor<f32>) -> tensor<?x3xf32>
     %add.x.0 = stablehlo.add %dynamic_pad.x.0, %pad.x.0 : tensor<?x3xf32>
     return %add.x.0 : tensor<?x3xf32>

@@ -54,36 +54,36 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     return %select.arg1.0 : tensor<5x4xf32>
   }
   func.func @main(
-    %state.count: tensor<f32> {ferrule.name = "state.count"},
     %state.layers.0.0: tensor<2x4xf32> {ferrule.name = "state.layers.0.0"},
     %state.layers.0.1: tensor<4xf32> {ferrule.name = "state.layers.0.1"},
     %state.layers.1.0: tensor<4x3xf32> {ferrule.name = "state.layers.1.0"},
     %state.layers.1.1: tensor<3xf32> {ferrule.name = "state.layers.1.1"},
-    %state.mean.0.0: tensor<2x4xf32> {ferrule.name = "state.mean.0.0"},
-    %state.mean.0.1: tensor<4xf32> {ferrule.name = "state.mean.0.1"},
-    %state.mean.1.0: tensor<4x3xf32> {ferrule.name = "state.mean.1.0"},
-    %state.mean.1.1: tensor<3xf32> {ferrule.name = "state.mean.1.1"},
-    %state.square.0.0: tensor<2x4xf32> {ferrule.name = "state.square.0.0"},
-    %state.square.0.1: tensor<4xf32> {ferrule.name = "state.square.0.1"},
-    %state.square.1.0: tensor<4x3xf32> {ferrule.name = "state.square.1.0"},
-    %state.square.1.1: tensor<3xf32> {ferrule.name = "state.square.1.1"},
+    %state.moments.count: tensor<i32> {ferrule.name = "state.moments.count"},
+    %state.moments.mu.0.0: tensor<2x4xf32> {ferrule.name = "state.moments.mu.0.0"},
+    %state.moments.mu.0.1: tensor<4xf32> {ferrule.name = "state.moments.mu.0.1"},
+    %state.moments.mu.1.0: tensor<4x3xf32> {ferrule.name = "state.moments.mu.1.0"},
+    %state.moments.mu.1.1: tensor<3xf32> {ferrule.name = "state.moments.mu.1.1"},
+    %state.moments.nu.0.0: tensor<2x4xf32> {ferrule.name = "state.moments.nu.0.0"},
+    %state.moments.nu.0.1: tensor<4xf32> {ferrule.name = "state.moments.nu.0.1"},
+    %state.moments.nu.1.0: tensor<4x3xf32> {ferrule.name = "state.moments.nu.1.0"},
+    %state.moments.nu.1.1: tensor<3xf32> {ferrule.name = "state.moments.nu.1.1"},
     %x: tensor<5x2xf32> {ferrule.name = "x"},
     %labels: tensor<5xi64> {ferrule.name = "labels"},
     %rate: tensor<f32> {ferrule.name = "rate"}
   ) -> (
-    tensor<f32> {ferrule.name = "result.0.count"},
     tensor<2x4xf32> {ferrule.name = "result.0.layers.0.0"},
     tensor<4xf32> {ferrule.name = "result.0.layers.0.1"},
     tensor<4x3xf32> {ferrule.name = "result.0.layers.1.0"},
     tensor<3xf32> {ferrule.name = "result.0.layers.1.1"},
-    tensor<2x4xf32> {ferrule.name = "result.0.mean.0.0"},
-    tensor<4xf32> {ferrule.name = "result.0.mean.0.1"},
-    tensor<4x3xf32> {ferrule.name = "result.0.mean.1.0"},
-    tensor<3xf32> {ferrule.name = "result.0.mean.1.1"},
-    tensor<2x4xf32> {ferrule.name = "result.0.square.0.0"},
-    tensor<4xf32> {ferrule.name = "result.0.square.0.1"},
-    tensor<4x3xf32> {ferrule.name = "result.0.square.1.0"},
-    tensor<3xf32> {ferrule.name = "result.0.square.1.1"},
+    tensor<i32> {ferrule.name = "result.0.moments.count"},
+    tensor<2x4xf32> {ferrule.name = "result.0.moments.mu.0.0"},
+    tensor<4xf32> {ferrule.name = "result.0.moments.mu.0.1"},
+    tensor<4x3xf32> {ferrule.name = "result.0.moments.mu.1.0"},
+    tensor<3xf32> {ferrule.name = "result.0.moments.mu.1.1"},
+    tensor<2x4xf32> {ferrule.name = "result.0.moments.nu.0.0"},
+    tensor<4xf32> {ferrule.name = "result.0.moments.nu.0.1"},
+    tensor<4x3xf32> {ferrule.name = "result.0.moments.nu.1.0"},
+    tensor<3xf32> {ferrule.name = "result.0.moments.nu.1.1"},
     tensor<f32> {ferrule.name = "result.1"},
     tensor<i32> {ferrule.name = "status"}
   ) {
@@ -127,89 +127,112 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %scale.state.layers.1.0.0 = stablehlo.composite "ferrule.scale" %dot_general.state.layers.1.0.1, %subtract_1.state.layers.0.1.0 {decomposition = @scale_f39520f3} : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xf32>
     %reduce.state.layers.1.0.0 = stablehlo.reduce(%scale.state.layers.1.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [0] : (tensor<5x4xf32>, tensor<f32>) -> tensor<4xf32>
     %dot_general.x.0 = stablehlo.dot_general %x, %scale.state.layers.1.0.0, contracting_dims = [0] x [0], precision = [HIGHEST, HIGHEST] : (tensor<5x2xf32>, tensor<5x4xf32>) -> tensor<2x4xf32>
-    %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
-    %add_1.state.count.0 = stablehlo.add %state.count, %constant.1.0.f32 : tensor<f32>
+    %add_1.state.moments.count.0 = stablehlo.add %state.moments.count, %constant.1.i32 : tensor<i32>
     %constant.0.9.2x4xf32 = stablehlo.constant dense<0.9> : tensor<2x4xf32>
-    %multiply_0_9.state.mean.0.0.0 = stablehlo.multiply %constant.0.9.2x4xf32, %state.mean.0.0 : tensor<2x4xf32>
+    %multiply_0_9.state.moments.mu.0.0.0 = stablehlo.multiply %constant.0.9.2x4xf32, %state.moments.mu.0.0 : tensor<2x4xf32>
     %constant.0.1.2x4xf32 = stablehlo.constant dense<0.1> : tensor<2x4xf32>
     %multiply_0_1.x.0 = stablehlo.multiply %constant.0.1.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
-    %add.state.mean.0.0.0 = stablehlo.add %multiply_0_9.state.mean.0.0.0, %multiply_0_1.x.0 : tensor<2x4xf32>
+    %add.state.moments.mu.0.0.0 = stablehlo.add %multiply_0_9.state.moments.mu.0.0.0, %multiply_0_1.x.0 : tensor<2x4xf32>
     %constant.0.9.4xf32 = stablehlo.constant dense<0.9> : tensor<4xf32>
-    %multiply_0_9.state.mean.0.1.0 = stablehlo.multiply %constant.0.9.4xf32, %state.mean.0.1 : tensor<4xf32>
+    %multiply_0_9.state.moments.mu.0.1.0 = stablehlo.multiply %constant.0.9.4xf32, %state.moments.mu.0.1 : tensor<4xf32>
     %constant.0.1.4xf32 = stablehlo.constant dense<0.1> : tensor<4xf32>
     %multiply_0_1.state.layers.1.0.0 = stablehlo.multiply %constant.0.1.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %add.state.mean.0.1.0 = stablehlo.add %multiply_0_9.state.mean.0.1.0, %multiply_0_1.state.layers.1.0.0 : tensor<4xf32>
+    %add.state.moments.mu.0.1.0 = stablehlo.add %multiply_0_9.state.moments.mu.0.1.0, %multiply_0_1.state.layers.1.0.0 : tensor<4xf32>
     %constant.0.9.4x3xf32 = stablehlo.constant dense<0.9> : tensor<4x3xf32>
-    %multiply_0_9.state.mean.1.0.0 = stablehlo.multiply %constant.0.9.4x3xf32, %state.mean.1.0 : tensor<4x3xf32>
+    %multiply_0_9.state.moments.mu.1.0.0 = stablehlo.multiply %constant.0.9.4x3xf32, %state.moments.mu.1.0 : tensor<4x3xf32>
     %constant.0.1.4x3xf32 = stablehlo.constant dense<0.1> : tensor<4x3xf32>
     %multiply_0_1.labels.0 = stablehlo.multiply %constant.0.1.4x3xf32, %dot_general.labels.0 : tensor<4x3xf32>
-    %add.state.mean.1.0.0 = stablehlo.add %multiply_0_9.state.mean.1.0.0, %multiply_0_1.labels.0 : tensor<4x3xf32>
+    %add.state.moments.mu.1.0.0 = stablehlo.add %multiply_0_9.state.moments.mu.1.0.0, %multiply_0_1.labels.0 : tensor<4x3xf32>
     %constant.0.9.3xf32 = stablehlo.constant dense<0.9> : tensor<3xf32>
-    %multiply_0_9.state.mean.1.1.0 = stablehlo.multiply %constant.0.9.3xf32, %state.mean.1.1 : tensor<3xf32>
+    %multiply_0_9.state.moments.mu.1.1.0 = stablehlo.multiply %constant.0.9.3xf32, %state.moments.mu.1.1 : tensor<3xf32>
     %constant.0.1.3xf32 = stablehlo.constant dense<0.1> : tensor<3xf32>
     %multiply_0_1.labels.1 = stablehlo.multiply %constant.0.1.3xf32, %reduce.labels.2 : tensor<3xf32>
-    %add.state.mean.1.1.0 = stablehlo.add %multiply_0_9.state.mean.1.1.0, %multiply_0_1.labels.1 : tensor<3xf32>
+    %add.state.moments.mu.1.1.0 = stablehlo.add %multiply_0_9.state.moments.mu.1.1.0, %multiply_0_1.labels.1 : tensor<3xf32>
     %constant.0.999.2x4xf32 = stablehlo.constant dense<0.999> : tensor<2x4xf32>
-    %multiply_0_999.state.square.0.0.0 = stablehlo.multiply %constant.0.999.2x4xf32, %state.square.0.0 : tensor<2x4xf32>
+    %multiply_0_999.state.moments.nu.0.0.0 = stablehlo.multiply %constant.0.999.2x4xf32, %state.moments.nu.0.0 : tensor<2x4xf32>
+    %multiply.x.0 = stablehlo.multiply %dot_general.x.0, %dot_general.x.0 : tensor<2x4xf32>
     %constant.0.001.2x4xf32 = stablehlo.constant dense<0.001> : tensor<2x4xf32>
-    %multiply_0_001.x.0 = stablehlo.multiply %constant.0.001.2x4xf32, %dot_general.x.0 : tensor<2x4xf32>
-    %multiply.x.0 = stablehlo.multiply %multiply_0_001.x.0, %dot_general.x.0 : tensor<2x4xf32>
-    %add.state.square.0.0.0 = stablehlo.add %multiply_0_999.state.square.0.0.0, %multiply.x.0 : tensor<2x4xf32>
+    %multiply_0_001.x.0 = stablehlo.multiply %constant.0.001.2x4xf32, %multiply.x.0 : tensor<2x4xf32>
+    %add.state.moments.nu.0.0.0 = stablehlo.add %multiply_0_999.state.moments.nu.0.0.0, %multiply_0_001.x.0 : tensor<2x4xf32>
     %constant.0.999.4xf32 = stablehlo.constant dense<0.999> : tensor<4xf32>
-    %multiply_0_999.state.square.0.1.0 = stablehlo.multiply %constant.0.999.4xf32, %state.square.0.1 : tensor<4xf32>
+    %multiply_0_999.state.moments.nu.0.1.0 = stablehlo.multiply %constant.0.999.4xf32, %state.moments.nu.0.1 : tensor<4xf32>
+    %multiply.state.layers.1.0.0 = stablehlo.multiply %reduce.state.layers.1.0.0, %reduce.state.layers.1.0.0 : tensor<4xf32>
     %constant.0.001.4xf32 = stablehlo.constant dense<0.001> : tensor<4xf32>
-    %multiply_0_001.state.layers.1.0.0 = stablehlo.multiply %constant.0.001.4xf32, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %multiply.state.layers.1.0.0 = stablehlo.multiply %multiply_0_001.state.layers.1.0.0, %reduce.state.layers.1.0.0 : tensor<4xf32>
-    %add.state.square.0.1.0 = stablehlo.add %multiply_0_999.state.square.0.1.0, %multiply.state.layers.1.0.0 : tensor<4xf32>
+    %multiply_0_001.state.layers.1.0.0 = stablehlo.multiply %constant.0.001.4xf32, %multiply.state.layers.1.0.0 : tensor<4xf32>
+    %add.state.moments.nu.0.1.0 = stablehlo.add %multiply_0_999.state.moments.nu.0.1.0, %multiply_0_001.state.layers.1.0.0 : tensor<4xf32>
     %constant.0.999.4x3xf32 = stablehlo.constant dense<0.999> : tensor<4x3xf32>
-    %multiply_0_999.state.square.1.0.0 = stablehlo.multiply %constant.0.999.4x3xf32, %state.square.1.0 : tensor<4x3xf32>
+    %multiply_0_999.state.moments.nu.1.0.0 = stablehlo.multiply %constant.0.999.4x3xf32, %state.moments.nu.1.0 : tensor<4x3xf32>
+    %multiply.labels.0 = stablehlo.multiply %dot_general.labels.0, %dot_general.labels.0 : tensor<4x3xf32>
     %constant.0.001.4x3xf32 = stablehlo.constant dense<0.001> : tensor<4x3xf32>
-    %multiply_0_001.labels.0 = stablehlo.multiply %constant.0.001.4x3xf32, %dot_general.labels.0 : tensor<4x3xf32>
-    %multiply.labels.0 = stablehlo.multiply %multiply_0_001.labels.0, %dot_general.labels.0 : tensor<4x3xf32>
-    %add.state.square.1.0.0 = stablehlo.add %multiply_0_999.state.square.1.0.0, %multiply.labels.0 : tensor<4x3xf32>
+    %multiply_0_001.labels.0 = stablehlo.multiply %constant.0.001.4x3xf32, %multiply.labels.0 : tensor<4x3xf32>
+    %add.state.moments.nu.1.0.0 = stablehlo.add %multiply_0_999.state.moments.nu.1.0.0, %multiply_0_001.labels.0 : tensor<4x3xf32>
     %constant.0.999.3xf32 = stablehlo.constant dense<0.999> : tensor<3xf32>
-    %multiply_0_999.state.square.1.1.0 = stablehlo.multiply %constant.0.999.3xf32, %state.square.1.1 : tensor<3xf32>
+    %multiply_0_999.state.moments.nu.1.1.0 = stablehlo.multiply %constant.0.999.3xf32, %state.moments.nu.1.1 : tensor<3xf32>
+    %multiply.labels.1 = stablehlo.multiply %reduce.labels.2, %reduce.labels.2 : tensor<3xf32>
     %constant.0.001.3xf32 = stablehlo.constant dense<0.001> : tensor<3xf32>
-    %multiply_0_001.labels.1 = stablehlo.multiply %constant.0.001.3xf32, %reduce.labels.2 : tensor<3xf32>
-    %multiply.labels.1 = stablehlo.multiply %multiply_0_001.labels.1, %reduce.labels.2 : tensor<3xf32>
-    %add.state.square.1.1.0 = stablehlo.add %multiply_0_999.state.square.1.1.0, %multiply.labels.1 : tensor<3xf32>
-    %constant.0.999.f32 = stablehlo.constant dense<0.999> : tensor<f32>
-    %power_0_999.state.count.0 = stablehlo.power %constant.0.999.f32, %add_1.state.count.0 : tensor<f32>
-    %subtract_1.state.count.0 = stablehlo.subtract %constant.1.0.f32, %power_0_999.state.count.0 : tensor<f32>
-    %sqrt.state.count.0 = stablehlo.sqrt %subtract_1.state.count.0 : tensor<f32>
-    %multiply.state.count.0 = stablehlo.multiply %rate, %sqrt.state.count.0 : tensor<f32>
+    %multiply_0_001.labels.1 = stablehlo.multiply %constant.0.001.3xf32, %multiply.labels.1 : tensor<3xf32>
+    %add.state.moments.nu.1.1.0 = stablehlo.add %multiply_0_999.state.moments.nu.1.1.0, %multiply_0_001.labels.1 : tensor<3xf32>
+    %convert.state.moments.count.0 = stablehlo.convert %add_1.state.moments.count.0 : (tensor<i32>) -> tensor<f32>
     %constant.0.9.f32 = stablehlo.constant dense<0.9> : tensor<f32>
-    %power_0_9.state.count.0 = stablehlo.power %constant.0.9.f32, %add_1.state.count.0 : tensor<f32>
-    %subtract_1.state.count.1 = stablehlo.subtract %constant.1.0.f32, %power_0_9.state.count.0 : tensor<f32>
-    %divide.state.count.0 = stablehlo.divide %multiply.state.count.0, %subtract_1.state.count.1 : tensor<f32>
-    %broadcast_in_dim.state.count.0 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
-    %multiply.state.count.1 = stablehlo.multiply %broadcast_in_dim.state.count.0, %add.state.mean.0.0.0 : tensor<2x4xf32>
-    %sqrt.state.square.0.0.0 = stablehlo.sqrt %add.state.square.0.0.0 : tensor<2x4xf32>
+    %power_0_9.state.moments.count.0 = stablehlo.power %constant.0.9.f32, %convert.state.moments.count.0 : tensor<f32>
+    %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
+    %subtract_1.state.moments.count.0 = stablehlo.subtract %constant.1.0.f32, %power_0_9.state.moments.count.0 : tensor<f32>
+    %broadcast_in_dim.state.moments.count.0 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.0, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
+    %divide.state.moments.count.0 = stablehlo.divide %add.state.moments.mu.0.0.0, %broadcast_in_dim.state.moments.count.0 : tensor<2x4xf32>
+    %constant.0.999.f32 = stablehlo.constant dense<0.999> : tensor<f32>
+    %power_0_999.state.moments.count.0 = stablehlo.power %constant.0.999.f32, %convert.state.moments.count.0 : tensor<f32>
+    %subtract_1.state.moments.count.1 = stablehlo.subtract %constant.1.0.f32, %power_0_999.state.moments.count.0 : tensor<f32>
+    %broadcast_in_dim.state.moments.count.1 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.1, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
+    %divide.state.moments.count.1 = stablehlo.divide %add.state.moments.nu.0.0.0, %broadcast_in_dim.state.moments.count.1 : tensor<2x4xf32>
+    %constant.0.0.2x4xf32 = stablehlo.constant dense<0.0> : tensor<2x4xf32>
+    %add_0.state.moments.count.0 = stablehlo.add %divide.state.moments.count.1, %constant.0.0.2x4xf32 : tensor<2x4xf32>
+    %sqrt.state.moments.count.0 = stablehlo.sqrt %add_0.state.moments.count.0 : tensor<2x4xf32>
     %constant.1.0e-08.2x4xf32 = stablehlo.constant dense<1.0e-08> : tensor<2x4xf32>
-    %add_1_0e-08.state.square.0.0.0 = stablehlo.add %sqrt.state.square.0.0.0, %constant.1.0e-08.2x4xf32 : tensor<2x4xf32>
-    %divide.state.count.1 = stablehlo.divide %multiply.state.count.1, %add_1_0e-08.state.square.0.0.0 : tensor<2x4xf32>
-    %subtract.state.layers.0.0.0 = stablehlo.subtract %state.layers.0.0, %divide.state.count.1 : tensor<2x4xf32>
-    %broadcast_in_dim.state.count.1 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<4xf32>
-    %multiply.state.count.2 = stablehlo.multiply %broadcast_in_dim.state.count.1, %add.state.mean.0.1.0 : tensor<4xf32>
-    %sqrt.state.square.0.1.0 = stablehlo.sqrt %add.state.square.0.1.0 : tensor<4xf32>
+    %add_1_0e-08.state.moments.count.0 = stablehlo.add %sqrt.state.moments.count.0, %constant.1.0e-08.2x4xf32 : tensor<2x4xf32>
+    %divide.state.moments.count.2 = stablehlo.divide %divide.state.moments.count.0, %add_1_0e-08.state.moments.count.0 : tensor<2x4xf32>
+    %broadcast_in_dim.state.moments.count.2 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.0, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %divide.state.moments.count.3 = stablehlo.divide %add.state.moments.mu.0.1.0, %broadcast_in_dim.state.moments.count.2 : tensor<4xf32>
+    %broadcast_in_dim.state.moments.count.3 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.1, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %divide.state.moments.count.4 = stablehlo.divide %add.state.moments.nu.0.1.0, %broadcast_in_dim.state.moments.count.3 : tensor<4xf32>
+    %constant.0.0.4xf32 = stablehlo.constant dense<0.0> : tensor<4xf32>
+    %add_0.state.moments.count.1 = stablehlo.add %divide.state.moments.count.4, %constant.0.0.4xf32 : tensor<4xf32>
+    %sqrt.state.moments.count.1 = stablehlo.sqrt %add_0.state.moments.count.1 : tensor<4xf32>
     %constant.1.0e-08.4xf32 = stablehlo.constant dense<1.0e-08> : tensor<4xf32>
-    %add_1_0e-08.state.square.0.1.0 = stablehlo.add %sqrt.state.square.0.1.0, %constant.1.0e-08.4xf32 : tensor<4xf32>
-    %divide.state.count.2 = stablehlo.divide %multiply.state.count.2, %add_1_0e-08.state.square.0.1.0 : tensor<4xf32>
-    %subtract.state.layers.0.1.0 = stablehlo.subtract %state.layers.0.1, %divide.state.count.2 : tensor<4xf32>
-    %broadcast_in_dim.state.count.2 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
-    %multiply.state.count.3 = stablehlo.multiply %broadcast_in_dim.state.count.2, %add.state.mean.1.0.0 : tensor<4x3xf32>
-    %sqrt.state.square.1.0.0 = stablehlo.sqrt %add.state.square.1.0.0 : tensor<4x3xf32>
+    %add_1_0e-08.state.moments.count.1 = stablehlo.add %sqrt.state.moments.count.1, %constant.1.0e-08.4xf32 : tensor<4xf32>
+    %divide.state.moments.count.5 = stablehlo.divide %divide.state.moments.count.3, %add_1_0e-08.state.moments.count.1 : tensor<4xf32>
+    %broadcast_in_dim.state.moments.count.4 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.0, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
+    %divide.state.moments.mu.1.0.0 = stablehlo.divide %add.state.moments.mu.1.0.0, %broadcast_in_dim.state.moments.count.4 : tensor<4x3xf32>
+    %broadcast_in_dim.state.moments.count.5 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.1, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
+    %divide.state.moments.nu.1.0.0 = stablehlo.divide %add.state.moments.nu.1.0.0, %broadcast_in_dim.state.moments.count.5 : tensor<4x3xf32>
+    %constant.0.0.4x3xf32 = stablehlo.constant dense<0.0> : tensor<4x3xf32>
+    %add_0.state.moments.nu.1.0.0 = stablehlo.add %divide.state.moments.nu.1.0.0, %constant.0.0.4x3xf32 : tensor<4x3xf32>
+    %sqrt.state.moments.nu.1.0.0 = stablehlo.sqrt %add_0.state.moments.nu.1.0.0 : tensor<4x3xf32>
     %constant.1.0e-08.4x3xf32 = stablehlo.constant dense<1.0e-08> : tensor<4x3xf32>
-    %add_1_0e-08.state.square.1.0.0 = stablehlo.add %sqrt.state.square.1.0.0, %constant.1.0e-08.4x3xf32 : tensor<4x3xf32>
-    %divide.state.count.3 = stablehlo.divide %multiply.state.count.3, %add_1_0e-08.state.square.1.0.0 : tensor<4x3xf32>
-    %subtract.state.layers.1.0.0 = stablehlo.subtract %state.layers.1.0, %divide.state.count.3 : tensor<4x3xf32>
-    %broadcast_in_dim.state.count.3 = stablehlo.broadcast_in_dim %divide.state.count.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
-    %multiply.state.count.4 = stablehlo.multiply %broadcast_in_dim.state.count.3, %add.state.mean.1.1.0 : tensor<3xf32>
-    %sqrt.state.square.1.1.0 = stablehlo.sqrt %add.state.square.1.1.0 : tensor<3xf32>
+    %add_1_0e-08.state.moments.nu.1.0.0 = stablehlo.add %sqrt.state.moments.nu.1.0.0, %constant.1.0e-08.4x3xf32 : tensor<4x3xf32>
+    %divide.state.moments.nu.1.0.1 = stablehlo.divide %divide.state.moments.mu.1.0.0, %add_1_0e-08.state.moments.nu.1.0.0 : tensor<4x3xf32>
+    %broadcast_in_dim.state.moments.count.6 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %divide.state.moments.mu.1.1.0 = stablehlo.divide %add.state.moments.mu.1.1.0, %broadcast_in_dim.state.moments.count.6 : tensor<3xf32>
+    %broadcast_in_dim.state.moments.count.7 = stablehlo.broadcast_in_dim %subtract_1.state.moments.count.1, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %divide.state.moments.nu.1.1.0 = stablehlo.divide %add.state.moments.nu.1.1.0, %broadcast_in_dim.state.moments.count.7 : tensor<3xf32>
+    %constant.0.0.3xf32 = stablehlo.constant dense<0.0> : tensor<3xf32>
+    %add_0.state.moments.nu.1.1.0 = stablehlo.add %divide.state.moments.nu.1.1.0, %constant.0.0.3xf32 : tensor<3xf32>
+    %sqrt.state.moments.nu.1.1.0 = stablehlo.sqrt %add_0.state.moments.nu.1.1.0 : tensor<3xf32>
     %constant.1.0e-08.3xf32 = stablehlo.constant dense<1.0e-08> : tensor<3xf32>
-    %add_1_0e-08.state.square.1.1.0 = stablehlo.add %sqrt.state.square.1.1.0, %constant.1.0e-08.3xf32 : tensor<3xf32>
-    %divide.state.count.4 = stablehlo.divide %multiply.state.count.4, %add_1_0e-08.state.square.1.1.0 : tensor<3xf32>
-    %subtract.state.layers.1.1.0 = stablehlo.subtract %state.layers.1.1, %divide.state.count.4 : tensor<3xf32>
-    return %add_1.state.count.0, %subtract.state.layers.0.0.0, %subtract.state.layers.0.1.0, %subtract.state.layers.1.0.0, %subtract.state.layers.1.1.0, %add.state.mean.0.0.0, %add.state.mean.0.1.0, %add.state.mean.1.0.0, %add.state.mean.1.1.0, %add.state.square.0.0.0, %add.state.square.0.1.0, %add.state.square.1.0.0, %add.state.square.1.1.0, %divide_5.labels.0, %select.labels.0 : tensor<f32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<f32>, tensor<i32>
+    %add_1_0e-08.state.moments.nu.1.1.0 = stablehlo.add %sqrt.state.moments.nu.1.1.0, %constant.1.0e-08.3xf32 : tensor<3xf32>
+    %divide.state.moments.nu.1.1.1 = stablehlo.divide %divide.state.moments.mu.1.1.0, %add_1_0e-08.state.moments.nu.1.1.0 : tensor<3xf32>
+    %negate.rate.0 = stablehlo.negate %rate : tensor<f32>
+    %broadcast_in_dim.rate.0 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<2x4xf32>
+    %multiply.rate.0 = stablehlo.multiply %broadcast_in_dim.rate.0, %divide.state.moments.count.2 : tensor<2x4xf32>
+    %broadcast_in_dim.rate.1 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %multiply.rate.1 = stablehlo.multiply %broadcast_in_dim.rate.1, %divide.state.moments.count.5 : tensor<4xf32>
+    %broadcast_in_dim.rate.2 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<4x3xf32>
+    %multiply.rate.2 = stablehlo.multiply %broadcast_in_dim.rate.2, %divide.state.moments.nu.1.0.1 : tensor<4x3xf32>
+    %broadcast_in_dim.rate.3 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<3xf32>
+    %multiply.rate.3 = stablehlo.multiply %broadcast_in_dim.rate.3, %divide.state.moments.nu.1.1.1 : tensor<3xf32>
+    %add.state.layers.0.0.0 = stablehlo.add %state.layers.0.0, %multiply.rate.0 : tensor<2x4xf32>
+    %add.state.layers.0.1.1 = stablehlo.add %state.layers.0.1, %multiply.rate.1 : tensor<4xf32>
+    %add.state.layers.1.0.0 = stablehlo.add %state.layers.1.0, %multiply.rate.2 : tensor<4x3xf32>
+    %add.state.layers.1.1.1 = stablehlo.add %state.layers.1.1, %multiply.rate.3 : tensor<3xf32>
+    return %add.state.layers.0.0.0, %add.state.layers.0.1.1, %add.state.layers.1.0.0, %add.state.layers.1.1.1, %add_1.state.moments.count.0, %add.state.moments.mu.0.0.0, %add.state.moments.mu.0.1.0, %add.state.moments.mu.1.0.0, %add.state.moments.mu.1.1.0, %add.state.moments.nu.0.0.0, %add.state.moments.nu.0.1.0, %add.state.moments.nu.1.0.0, %add.state.moments.nu.1.1.0, %divide_5.labels.0, %select.labels.0 : tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<i32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4x3xf32>, tensor<3xf32>, tensor<f32>, tensor<i32>
   }
 }

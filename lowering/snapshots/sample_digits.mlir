@@ -33,10 +33,11 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %weights.input: tensor<8x96xf32> {ferrule.name = "weights.input"},
     %weights.output: tensor<96x10xf32> {ferrule.name = "weights.output"},
     %weights.recurrent: tensor<96x96xf32> {ferrule.name = "weights.recurrent"},
-    %velocity.bias: tensor<96xf32> {ferrule.name = "velocity.bias"},
-    %velocity.input: tensor<8x96xf32> {ferrule.name = "velocity.input"},
-    %velocity.output: tensor<96x10xf32> {ferrule.name = "velocity.output"},
-    %velocity.recurrent: tensor<96x96xf32> {ferrule.name = "velocity.recurrent"},
+    %state.count: tensor<i32> {ferrule.name = "state.count"},
+    %state.trace.bias: tensor<96xf32> {ferrule.name = "state.trace.bias"},
+    %state.trace.input: tensor<8x96xf32> {ferrule.name = "state.trace.input"},
+    %state.trace.output: tensor<96x10xf32> {ferrule.name = "state.trace.output"},
+    %state.trace.recurrent: tensor<96x96xf32> {ferrule.name = "state.trace.recurrent"},
     %images: tensor<4x8x8xf32> {ferrule.name = "images"},
     %labels: tensor<4xi64> {ferrule.name = "labels"},
     %rate: tensor<f32> {ferrule.name = "rate"}
@@ -45,10 +46,11 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     tensor<8x96xf32> {ferrule.name = "result.0.input"},
     tensor<96x10xf32> {ferrule.name = "result.0.output"},
     tensor<96x96xf32> {ferrule.name = "result.0.recurrent"},
-    tensor<96xf32> {ferrule.name = "result.1.bias"},
-    tensor<8x96xf32> {ferrule.name = "result.1.input"},
-    tensor<96x10xf32> {ferrule.name = "result.1.output"},
-    tensor<96x96xf32> {ferrule.name = "result.1.recurrent"},
+    tensor<i32> {ferrule.name = "result.1.count"},
+    tensor<96xf32> {ferrule.name = "result.1.trace.bias"},
+    tensor<8x96xf32> {ferrule.name = "result.1.trace.input"},
+    tensor<96x10xf32> {ferrule.name = "result.1.trace.output"},
+    tensor<96x96xf32> {ferrule.name = "result.1.trace.recurrent"},
     tensor<f32> {ferrule.name = "result.2"},
     tensor<i32> {ferrule.name = "status"}
   ) {
@@ -176,30 +178,32 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %add_1.images.1 = stablehlo.add %carry.images.4, %constant.1.i64 : tensor<i64>
       stablehlo.return %add_1.images.1, %dot_general.weights.recurrent.1, %add.images.0, %add.images.1, %add.images.2 : tensor<i64>, tensor<4x96xf32>, tensor<96x96xf32>, tensor<8x96xf32>, tensor<96xf32>
     }
-    %constant.0.9.8x96xf32 = stablehlo.constant dense<0.9> : tensor<8x96xf32>
-    %multiply_0_9.velocity.input.0 = stablehlo.multiply %constant.0.9.8x96xf32, %velocity.input : tensor<8x96xf32>
-    %add.velocity.input.0 = stablehlo.add %multiply_0_9.velocity.input.0, %while.images.6 : tensor<8x96xf32>
-    %constant.0.9.96x96xf32 = stablehlo.constant dense<0.9> : tensor<96x96xf32>
-    %multiply_0_9.velocity.recurrent.0 = stablehlo.multiply %constant.0.9.96x96xf32, %velocity.recurrent : tensor<96x96xf32>
-    %add.velocity.recurrent.0 = stablehlo.add %multiply_0_9.velocity.recurrent.0, %while.images.5 : tensor<96x96xf32>
     %constant.0.9.96xf32 = stablehlo.constant dense<0.9> : tensor<96xf32>
-    %multiply_0_9.velocity.bias.0 = stablehlo.multiply %constant.0.9.96xf32, %velocity.bias : tensor<96xf32>
-    %add.velocity.bias.0 = stablehlo.add %multiply_0_9.velocity.bias.0, %while.images.7 : tensor<96xf32>
+    %multiply_0_9.state.trace.bias.0 = stablehlo.multiply %constant.0.9.96xf32, %state.trace.bias : tensor<96xf32>
+    %add.state.trace.bias.0 = stablehlo.add %while.images.7, %multiply_0_9.state.trace.bias.0 : tensor<96xf32>
+    %constant.0.9.8x96xf32 = stablehlo.constant dense<0.9> : tensor<8x96xf32>
+    %multiply_0_9.state.trace.input.0 = stablehlo.multiply %constant.0.9.8x96xf32, %state.trace.input : tensor<8x96xf32>
+    %add.state.trace.input.0 = stablehlo.add %while.images.6, %multiply_0_9.state.trace.input.0 : tensor<8x96xf32>
     %constant.0.9.96x10xf32 = stablehlo.constant dense<0.9> : tensor<96x10xf32>
-    %multiply_0_9.velocity.output.0 = stablehlo.multiply %constant.0.9.96x10xf32, %velocity.output : tensor<96x10xf32>
-    %add.velocity.output.0 = stablehlo.add %multiply_0_9.velocity.output.0, %dot_general.labels.0 : tensor<96x10xf32>
-    %broadcast_in_dim.rate.0 = stablehlo.broadcast_in_dim %rate, dims = [] : (tensor<f32>) -> tensor<8x96xf32>
-    %multiply.rate.0 = stablehlo.multiply %broadcast_in_dim.rate.0, %add.velocity.input.0 : tensor<8x96xf32>
-    %subtract.weights.input.0 = stablehlo.subtract %weights.input, %multiply.rate.0 : tensor<8x96xf32>
-    %broadcast_in_dim.rate.1 = stablehlo.broadcast_in_dim %rate, dims = [] : (tensor<f32>) -> tensor<96x96xf32>
-    %multiply.rate.1 = stablehlo.multiply %broadcast_in_dim.rate.1, %add.velocity.recurrent.0 : tensor<96x96xf32>
-    %subtract.rate.0 = stablehlo.subtract %weights.recurrent, %multiply.rate.1 : tensor<96x96xf32>
-    %broadcast_in_dim.rate.2 = stablehlo.broadcast_in_dim %rate, dims = [] : (tensor<f32>) -> tensor<96xf32>
-    %multiply.rate.2 = stablehlo.multiply %broadcast_in_dim.rate.2, %add.velocity.bias.0 : tensor<96xf32>
-    %subtract.weights.bias.0 = stablehlo.subtract %weights.bias, %multiply.rate.2 : tensor<96xf32>
-    %broadcast_in_dim.rate.3 = stablehlo.broadcast_in_dim %rate, dims = [] : (tensor<f32>) -> tensor<96x10xf32>
-    %multiply.rate.3 = stablehlo.multiply %broadcast_in_dim.rate.3, %add.velocity.output.0 : tensor<96x10xf32>
-    %subtract.weights.output.1 = stablehlo.subtract %weights.output, %multiply.rate.3 : tensor<96x10xf32>
-    return %subtract.weights.bias.0, %subtract.weights.input.0, %subtract.weights.output.1, %subtract.rate.0, %add.velocity.bias.0, %add.velocity.input.0, %add.velocity.output.0, %add.velocity.recurrent.0, %divide_4.labels.0, %select.labels.1 : tensor<96xf32>, tensor<8x96xf32>, tensor<96x10xf32>, tensor<96x96xf32>, tensor<96xf32>, tensor<8x96xf32>, tensor<96x10xf32>, tensor<96x96xf32>, tensor<f32>, tensor<i32>
+    %multiply_0_9.state.trace.output.0 = stablehlo.multiply %constant.0.9.96x10xf32, %state.trace.output : tensor<96x10xf32>
+    %add.state.trace.output.0 = stablehlo.add %dot_general.labels.0, %multiply_0_9.state.trace.output.0 : tensor<96x10xf32>
+    %constant.0.9.96x96xf32 = stablehlo.constant dense<0.9> : tensor<96x96xf32>
+    %multiply_0_9.state.trace.recurrent.0 = stablehlo.multiply %constant.0.9.96x96xf32, %state.trace.recurrent : tensor<96x96xf32>
+    %add.state.trace.recurrent.0 = stablehlo.add %while.images.5, %multiply_0_9.state.trace.recurrent.0 : tensor<96x96xf32>
+    %negate.rate.0 = stablehlo.negate %rate : tensor<f32>
+    %broadcast_in_dim.rate.0 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<96xf32>
+    %multiply.rate.0 = stablehlo.multiply %broadcast_in_dim.rate.0, %add.state.trace.bias.0 : tensor<96xf32>
+    %broadcast_in_dim.rate.1 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<8x96xf32>
+    %multiply.rate.1 = stablehlo.multiply %broadcast_in_dim.rate.1, %add.state.trace.input.0 : tensor<8x96xf32>
+    %broadcast_in_dim.rate.2 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<96x10xf32>
+    %multiply.rate.2 = stablehlo.multiply %broadcast_in_dim.rate.2, %add.state.trace.output.0 : tensor<96x10xf32>
+    %broadcast_in_dim.rate.3 = stablehlo.broadcast_in_dim %negate.rate.0, dims = [] : (tensor<f32>) -> tensor<96x96xf32>
+    %multiply.rate.3 = stablehlo.multiply %broadcast_in_dim.rate.3, %add.state.trace.recurrent.0 : tensor<96x96xf32>
+    %add_1.state.count.0 = stablehlo.add %state.count, %constant.1.i32 : tensor<i32>
+    %add.weights.bias.1 = stablehlo.add %weights.bias, %multiply.rate.0 : tensor<96xf32>
+    %add.weights.input.1 = stablehlo.add %weights.input, %multiply.rate.1 : tensor<8x96xf32>
+    %add.weights.output.0 = stablehlo.add %weights.output, %multiply.rate.2 : tensor<96x10xf32>
+    %add.rate.0 = stablehlo.add %weights.recurrent, %multiply.rate.3 : tensor<96x96xf32>
+    return %add.weights.bias.1, %add.weights.input.1, %add.weights.output.0, %add.rate.0, %add_1.state.count.0, %add.state.trace.bias.0, %add.state.trace.input.0, %add.state.trace.output.0, %add.state.trace.recurrent.0, %divide_4.labels.0, %select.labels.1 : tensor<96xf32>, tensor<8x96xf32>, tensor<96x10xf32>, tensor<96x96xf32>, tensor<i32>, tensor<96xf32>, tensor<8x96xf32>, tensor<96x10xf32>, tensor<96x96xf32>, tensor<f32>, tensor<i32>
   }
 }

@@ -123,117 +123,48 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %concatenate.weights.layers.0.self_attn.q_proj.0 = stablehlo.concatenate %subtract.weights.layers.0.self_attn.q_proj.0, %add.weights.layers.0.self_attn.q_proj.0, dim = 2 : (tensor<2x3x32xf32>, tensor<2x3x32xf32>) -> tensor<2x3x64xf32>
     %case.state.caches.0.0, %case.state.caches.0.1 = "stablehlo.case"(%constant.0.i32) ({
       %convert.state.caches.0.0 = stablehlo.convert %minimum_12.state.length.1 {ferrule.size = {name = "#1", min = 0, max = 12}} : tensor<i64>
-      %reshape.state.caches.0.0 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.1 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.2 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.3 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.0 = stablehlo.concatenate %reshape.state.caches.0.0, %reshape.state.caches.0.1, %reshape.state.caches.0.2, %reshape.state.caches.0.3, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %reshape.shape_0.0 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
+      %concatenate.shape_0_0_0_0.0 = stablehlo.concatenate %reshape.shape_0.0, %reshape.shape_0.0, %reshape.shape_0.0, %reshape.shape_0.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
       %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %reshape.state.caches.0.4 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
+      %reshape.shape_2.0 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %reshape.state.caches.0.5 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.6 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
+      %reshape.shape_1.0 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
+      %reshape.shape__1.0 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
       %constant.64.i64 = stablehlo.constant dense<64> : tensor<i64>
-      %reshape.state.caches.0.7 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.1 = stablehlo.concatenate %reshape.state.caches.0.4, %reshape.state.caches.0.5, %reshape.state.caches.0.6, %reshape.state.caches.0.7, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %reshape.state.caches.0.8 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.9 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.10 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.11 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.2 = stablehlo.concatenate %reshape.state.caches.0.8, %reshape.state.caches.0.9, %reshape.state.caches.0.10, %reshape.state.caches.0.11, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %real_dynamic_slice.state.caches.0.0 = stablehlo.real_dynamic_slice %dynamic_update_slice.state.caches.0.0, %concatenate.state.caches.0.0, %concatenate.state.caches.0.1, %concatenate.state.caches.0.2 : (tensor<2x1x12x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<2x1x?x64xf32>
-      %reshape.state.caches.0.12 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.13 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.14 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.15 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.16 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.3 = stablehlo.concatenate %reshape.state.caches.0.12, %reshape.state.caches.0.13, %reshape.state.caches.0.14, %reshape.state.caches.0.15, %reshape.state.caches.0.16, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<5xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.0 = stablehlo.dynamic_broadcast_in_dim %real_dynamic_slice.state.caches.0.0, %concatenate.state.caches.0.3, dims = [0, 1, 3, 4] {known_nonexpanding_dimensions = array<i64: 0, 1, 2, 3>} : (tensor<2x1x?x64xf32>, tensor<5xi64>) -> tensor<2x1x2x?x64xf32>
-      %reshape.state.caches.0.17 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.18 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.19 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.20 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.4 = stablehlo.concatenate %reshape.state.caches.0.17, %reshape.state.caches.0.18, %reshape.state.caches.0.19, %reshape.state.caches.0.20, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %dynamic_reshape.state.caches.0.0 = stablehlo.dynamic_reshape %dynamic_broadcast_in_dim.state.caches.0.0, %concatenate.state.caches.0.4 : (tensor<2x1x2x?x64xf32>, tensor<4xi64>) -> tensor<2x2x?x64xf32>
-      %reshape.state.caches.0.21 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.22 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.23 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.24 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.5 = stablehlo.concatenate %reshape.state.caches.0.21, %reshape.state.caches.0.22, %reshape.state.caches.0.23, %reshape.state.caches.0.24, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %reshape.state.caches.0.25 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.26 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.27 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.28 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.6 = stablehlo.concatenate %reshape.state.caches.0.25, %reshape.state.caches.0.26, %reshape.state.caches.0.27, %reshape.state.caches.0.28, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %reshape.state.caches.0.29 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.30 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.31 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.32 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.7 = stablehlo.concatenate %reshape.state.caches.0.29, %reshape.state.caches.0.30, %reshape.state.caches.0.31, %reshape.state.caches.0.32, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %real_dynamic_slice.state.caches.0.1 = stablehlo.real_dynamic_slice %dynamic_reshape.state.caches.0.0, %concatenate.state.caches.0.5, %concatenate.state.caches.0.6, %concatenate.state.caches.0.7 : (tensor<2x2x?x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<1x2x?x64xf32>
-      %reshape.state.caches.0.33 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.34 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.35 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.8 = stablehlo.concatenate %reshape.state.caches.0.33, %reshape.state.caches.0.34, %reshape.state.caches.0.35, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
-      %dynamic_reshape.state.caches.0.1 = stablehlo.dynamic_reshape %real_dynamic_slice.state.caches.0.1, %concatenate.state.caches.0.8 : (tensor<1x2x?x64xf32>, tensor<3xi64>) -> tensor<2x?x64xf32>
-      %reshape.state.caches.0.36 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.37 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.38 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.39 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.9 = stablehlo.concatenate %reshape.state.caches.0.36, %reshape.state.caches.0.37, %reshape.state.caches.0.38, %reshape.state.caches.0.39, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %reshape.state.caches.0.40 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.41 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.42 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.43 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.10 = stablehlo.concatenate %reshape.state.caches.0.40, %reshape.state.caches.0.41, %reshape.state.caches.0.42, %reshape.state.caches.0.43, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %reshape.state.caches.0.44 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.45 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.46 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.47 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.11 = stablehlo.concatenate %reshape.state.caches.0.44, %reshape.state.caches.0.45, %reshape.state.caches.0.46, %reshape.state.caches.0.47, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %real_dynamic_slice.state.caches.0.2 = stablehlo.real_dynamic_slice %dynamic_reshape.state.caches.0.0, %concatenate.state.caches.0.9, %concatenate.state.caches.0.10, %concatenate.state.caches.0.11 : (tensor<2x2x?x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<1x2x?x64xf32>
-      %reshape.state.caches.0.48 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.49 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.50 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.12 = stablehlo.concatenate %reshape.state.caches.0.48, %reshape.state.caches.0.49, %reshape.state.caches.0.50, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
-      %dynamic_reshape.state.caches.0.2 = stablehlo.dynamic_reshape %real_dynamic_slice.state.caches.0.2, %concatenate.state.caches.0.12 : (tensor<1x2x?x64xf32>, tensor<3xi64>) -> tensor<2x?x64xf32>
+      %reshape.shape_64.0 = stablehlo.reshape %constant.64.i64 : (tensor<i64>) -> tensor<1xi64>
+      %concatenate.shape_2_1__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_1.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %concatenate.shape_1_1_1_1.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_1.0, %reshape.shape_1.0, %reshape.shape_1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %real_dynamic_slice.state.caches.0.0 = stablehlo.real_dynamic_slice %dynamic_update_slice.state.caches.0.0, %concatenate.shape_0_0_0_0.0, %concatenate.shape_2_1__1_64.0, %concatenate.shape_1_1_1_1.0 : (tensor<2x1x12x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<2x1x?x64xf32>
+      %concatenate.shape_2_1_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_1.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<5xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.8db_0 = stablehlo.dynamic_broadcast_in_dim %real_dynamic_slice.state.caches.0.0, %concatenate.shape_2_1_2__1_64.0, dims = [0, 1, 3, 4] {known_nonexpanding_dimensions = array<i64: 0, 1, 2, 3>} : (tensor<2x1x?x64xf32>, tensor<5xi64>) -> tensor<2x1x2x?x64xf32>
+      %concatenate.shape_2_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %dynamic_reshape.state.caches.0.0 = stablehlo.dynamic_reshape %dynamic_broadcast_in_dim.state.caches.0.8db_0, %concatenate.shape_2_2__1_64.0 : (tensor<2x1x2x?x64xf32>, tensor<4xi64>) -> tensor<2x2x?x64xf32>
+      %concatenate.shape_1_2__1_64.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %real_dynamic_slice.state.caches.0.1 = stablehlo.real_dynamic_slice %dynamic_reshape.state.caches.0.0, %concatenate.shape_0_0_0_0.0, %concatenate.shape_1_2__1_64.0, %concatenate.shape_1_1_1_1.0 : (tensor<2x2x?x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<1x2x?x64xf32>
+      %concatenate.shape_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
+      %dynamic_reshape.state.caches.0.1 = stablehlo.dynamic_reshape %real_dynamic_slice.state.caches.0.1, %concatenate.shape_2__1_64.0 : (tensor<1x2x?x64xf32>, tensor<3xi64>) -> tensor<2x?x64xf32>
+      %concatenate.shape_1_0_0_0.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_0.0, %reshape.shape_0.0, %reshape.shape_0.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
+      %real_dynamic_slice.state.caches.0.2 = stablehlo.real_dynamic_slice %dynamic_reshape.state.caches.0.0, %concatenate.shape_1_0_0_0.0, %concatenate.shape_2_2__1_64.0, %concatenate.shape_1_1_1_1.0 : (tensor<2x2x?x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<1x2x?x64xf32>
+      %dynamic_reshape.state.caches.0.2 = stablehlo.dynamic_reshape %real_dynamic_slice.state.caches.0.2, %concatenate.shape_2__1_64.0 : (tensor<1x2x?x64xf32>, tensor<3xi64>) -> tensor<2x?x64xf32>
       %dot_general.state.caches.0.0 = stablehlo.dot_general %concatenate.weights.layers.0.self_attn.q_proj.0, %dynamic_reshape.state.caches.0.1, batching_dims = [0] x [0], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x64xf32>, tensor<2x?x64xf32>) -> tensor<2x3x?xf32>
-      %reshape.state.caches.0.51 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.52 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.53 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.13 = stablehlo.concatenate %reshape.state.caches.0.51, %reshape.state.caches.0.52, %reshape.state.caches.0.53, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
+      %reshape.shape_3.0 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
+      %concatenate.shape_2_3__1.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_3.0, %reshape.shape__1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
       %constant.8.0.f32 = stablehlo.constant dense<8.0> : tensor<f32>
-      %dynamic_broadcast_in_dim.state.caches.0.1 = stablehlo.dynamic_broadcast_in_dim %constant.8.0.f32, %concatenate.state.caches.0.13, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %divide.state.caches.0.0 = stablehlo.divide %dot_general.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.1 : tensor<2x3x?xf32>
-      %reshape.state.caches.0.54 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %dynamic_iota.state.caches.0.0 = stablehlo.dynamic_iota %reshape.state.caches.0.54, dim = 0 : (tensor<1xi64>) -> tensor<?xi64>
-      %reshape.state.caches.0.55 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.2 = stablehlo.dynamic_broadcast_in_dim %constant.1.i64, %reshape.state.caches.0.55, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
-      %multiply.state.caches.0.0 = stablehlo.multiply %dynamic_iota.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.2 : tensor<?xi64>
-      %reshape.state.caches.0.56 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.3 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %reshape.state.caches.0.56, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
-      %add.state.caches.0.0 = stablehlo.add %multiply.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.3 : tensor<?xi64>
-      %reshape.state.caches.0.57 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.58 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.14 = stablehlo.concatenate %reshape.state.caches.0.57, %reshape.state.caches.0.58, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.4 = stablehlo.dynamic_broadcast_in_dim %add.state.caches.0.0, %concatenate.state.caches.0.14, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<3x?xi64>
-      %reshape.state.length.3 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.59 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.15 = stablehlo.concatenate %reshape.state.length.3, %reshape.state.caches.0.59, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-      %dynamic_broadcast_in_dim.state.length.0 = stablehlo.dynamic_broadcast_in_dim %add.state.length.0, %concatenate.state.caches.0.15, dims = [0] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<3xi64>, tensor<2xi64>) -> tensor<3x?xi64>
-      %compare.state.caches.0.0 = stablehlo.compare LE, %dynamic_broadcast_in_dim.state.caches.0.4, %dynamic_broadcast_in_dim.state.length.0 : (tensor<3x?xi64>, tensor<3x?xi64>) -> tensor<3x?xi1>
-      %reshape.state.caches.0.60 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.61 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.62 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.16 = stablehlo.concatenate %reshape.state.caches.0.60, %reshape.state.caches.0.61, %reshape.state.caches.0.62, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.5 = stablehlo.dynamic_broadcast_in_dim %compare.state.caches.0.0, %concatenate.state.caches.0.16, dims = [1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<3x?xi1>, tensor<3xi64>) -> tensor<2x3x?xi1>
-      %reshape.state.caches.0.63 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.64 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.65 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.17 = stablehlo.concatenate %reshape.state.caches.0.63, %reshape.state.caches.0.64, %reshape.state.caches.0.65, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.8ef_0 = stablehlo.dynamic_broadcast_in_dim %constant.8.0.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %divide.state.caches.0.0 = stablehlo.divide %dot_general.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.8ef_0 : tensor<2x3x?xf32>
+      %dynamic_iota.state.caches.0.0 = stablehlo.dynamic_iota %reshape.shape__1.0, dim = 0 : (tensor<1xi64>) -> tensor<?xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.c49_0 = stablehlo.dynamic_broadcast_in_dim %constant.1.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
+      %multiply.state.caches.0.0 = stablehlo.multiply %dynamic_iota.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.c49_0 : tensor<?xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.98b_0 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
+      %add.state.caches.0.0 = stablehlo.add %multiply.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.98b_0 : tensor<?xi64>
+      %concatenate.shape_3__1.0 = stablehlo.concatenate %reshape.shape_3.0, %reshape.shape__1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.f08_0 = stablehlo.dynamic_broadcast_in_dim %add.state.caches.0.0, %concatenate.shape_3__1.0, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<3x?xi64>
+      %dynamic_broadcast_in_dim.state.length.0 = stablehlo.dynamic_broadcast_in_dim %add.state.length.0, %concatenate.shape_3__1.0, dims = [0] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<3xi64>, tensor<2xi64>) -> tensor<3x?xi64>
+      %compare.state.caches.0.0 = stablehlo.compare LE, %dynamic_broadcast_in_dim.state.caches.0.f08_0, %dynamic_broadcast_in_dim.state.length.0 : (tensor<3x?xi64>, tensor<3x?xi64>) -> tensor<3x?xi1>
+      %dynamic_broadcast_in_dim.state.caches.0.a7e_0 = stablehlo.dynamic_broadcast_in_dim %compare.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<3x?xi1>, tensor<3xi64>) -> tensor<2x3x?xi1>
       %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
-      %dynamic_broadcast_in_dim.state.caches.0.6 = stablehlo.dynamic_broadcast_in_dim %constant.0xFF800000.f32, %concatenate.state.caches.0.17, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %select.state.caches.0.0 = stablehlo.select %dynamic_broadcast_in_dim.state.caches.0.5, %divide.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.6 : tensor<2x3x?xi1>, tensor<2x3x?xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.5c8_0 = stablehlo.dynamic_broadcast_in_dim %constant.0xFF800000.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %select.state.caches.0.0 = stablehlo.select %dynamic_broadcast_in_dim.state.caches.0.a7e_0, %divide.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.5c8_0 : tensor<2x3x?xi1>, tensor<2x3x?xf32>
       %compare.state.caches.0.1 = stablehlo.compare GT, %convert.state.caches.0.0, %constant.0.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
       %compare.tokens.4 = stablehlo.compare NE, %select.tokens.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
       %or.state.caches.0.0 = stablehlo.or %compare.state.caches.0.1, %compare.tokens.4 : tensor<i1>
@@ -241,29 +172,21 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %select.state.caches.0.1 = stablehlo.select %or.state.caches.0.0, %select.tokens.2, %constant.3.i32 : tensor<i1>, tensor<i32>
       %reduce.state.caches.0.0 = stablehlo.reduce(%select.state.caches.0.0 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [2] : (tensor<2x3x?xf32>, tensor<f32>) -> tensor<2x3xf32>
       %broadcast_in_dim.state.caches.0.0 = stablehlo.broadcast_in_dim %reduce.state.caches.0.0, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x1xf32>
-      %reshape.state.caches.0.66 = stablehlo.reshape %broadcast_in_dim.state.caches.0.0 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
-      %reshape.state.caches.0.67 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.68 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.69 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.18 = stablehlo.concatenate %reshape.state.caches.0.67, %reshape.state.caches.0.68, %reshape.state.caches.0.69, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.7 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.66, %concatenate.state.caches.0.18, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %subtract.state.caches.0.0 = stablehlo.subtract %select.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.7 : tensor<2x3x?xf32>
+      %reshape.state.caches.0.0 = stablehlo.reshape %broadcast_in_dim.state.caches.0.0 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.ba1_0 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %subtract.state.caches.0.0 = stablehlo.subtract %select.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.ba1_0 : tensor<2x3x?xf32>
       %exponential.state.caches.0.0 = stablehlo.exponential %subtract.state.caches.0.0 : tensor<2x3x?xf32>
       %reduce.state.caches.0.1 = stablehlo.reduce(%exponential.state.caches.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [2] : (tensor<2x3x?xf32>, tensor<f32>) -> tensor<2x3xf32>
       %broadcast_in_dim.state.caches.0.1 = stablehlo.broadcast_in_dim %reduce.state.caches.0.1, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x1xf32>
-      %reshape.state.caches.0.70 = stablehlo.reshape %broadcast_in_dim.state.caches.0.1 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
-      %reshape.state.caches.0.71 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.72 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.state.caches.0.73 = stablehlo.reshape %convert.state.caches.0.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.state.caches.0.19 = stablehlo.concatenate %reshape.state.caches.0.71, %reshape.state.caches.0.72, %reshape.state.caches.0.73, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.8 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.70, %concatenate.state.caches.0.19, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %divide.state.caches.0.1 = stablehlo.divide %exponential.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.8 : tensor<2x3x?xf32>
+      %reshape.state.caches.0.1 = stablehlo.reshape %broadcast_in_dim.state.caches.0.1 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.37c_0 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.1, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %divide.state.caches.0.1 = stablehlo.divide %exponential.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.37c_0 : tensor<2x3x?xf32>
       %dot_general.state.caches.0.1 = stablehlo.dot_general %divide.state.caches.0.1, %dynamic_reshape.state.caches.0.2, batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x3x?xf32>, tensor<2x?x64xf32>) -> tensor<2x3x64xf32>
       stablehlo.return %dot_general.state.caches.0.1, %select.state.caches.0.1 : tensor<2x3x64xf32>, tensor<i32>
     }) : (tensor<i32>) -> (tensor<2x3x64xf32>, tensor<i32>)
     %transpose.state.caches.0.0 = stablehlo.transpose %case.state.caches.0.0, dims = [1, 0, 2] : (tensor<2x3x64xf32>) -> tensor<3x2x64xf32>
-    %reshape.state.caches.0.74 = stablehlo.reshape %transpose.state.caches.0.0 : (tensor<3x2x64xf32>) -> tensor<3x128xf32>
-    %dot_general.weights.layers.0.self_attn.o_proj.0 = stablehlo.dot_general %reshape.state.caches.0.74, %weights.layers.0.self_attn.o_proj, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x128xf32>, tensor<128x128xf32>) -> tensor<3x128xf32>
+    %reshape.state.caches.0.2 = stablehlo.reshape %transpose.state.caches.0.0 : (tensor<3x2x64xf32>) -> tensor<3x128xf32>
+    %dot_general.weights.layers.0.self_attn.o_proj.0 = stablehlo.dot_general %reshape.state.caches.0.2, %weights.layers.0.self_attn.o_proj, contracting_dims = [1] x [1], precision = [HIGHEST, HIGHEST] : (tensor<3x128xf32>, tensor<128x128xf32>) -> tensor<3x128xf32>
     %add.weights.layers.0.self_attn.o_proj.0 = stablehlo.add %gather.tokens.0, %dot_general.weights.layers.0.self_attn.o_proj.0 : tensor<3x128xf32>
     %multiply.weights.layers.0.self_attn.o_proj.0 = stablehlo.multiply %add.weights.layers.0.self_attn.o_proj.0, %add.weights.layers.0.self_attn.o_proj.0 : tensor<3x128xf32>
     %reduce.weights.layers.0.self_attn.o_proj.0 = stablehlo.reduce(%multiply.weights.layers.0.self_attn.o_proj.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<3x128xf32>, tensor<f32>) -> tensor<3xf32>

@@ -20,15 +20,14 @@ module attributes {ferrule.version = 1} {
       %reshape.k.1 = stablehlo.reshape %minimum_3.k.0 : (tensor<i64>) -> tensor<1xi64>
       %concatenate.k.0 = stablehlo.concatenate %reshape.k.0, %reshape.k.1, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
       %constant.2.i64 = stablehlo.constant dense<2> : tensor<i64>
-      %reshape.k.2 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.k.3 = stablehlo.reshape %convert.k.0 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.k.1 = stablehlo.concatenate %reshape.k.2, %reshape.k.3, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-      %add.k.0 = stablehlo.add %concatenate.k.0, %concatenate.k.1 : tensor<2xi64>
+      %reshape.shape_2.0 = stablehlo.reshape %constant.2.i64 : (tensor<i64>) -> tensor<1xi64>
+      %reshape.shape__0.0 = stablehlo.reshape %convert.k.0 : (tensor<i64>) -> tensor<1xi64>
+      %concatenate.shape_2__0.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape__0.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+      %add.k.0 = stablehlo.add %concatenate.k.0, %concatenate.shape_2__0.0 : tensor<2xi64>
       %constant.1.i64 = stablehlo.constant dense<1> : tensor<i64>
-      %reshape.k.4 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %reshape.k.5 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
-      %concatenate.k.2 = stablehlo.concatenate %reshape.k.4, %reshape.k.5, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-      %real_dynamic_slice.k.0 = stablehlo.real_dynamic_slice %x, %concatenate.k.0, %add.k.0, %concatenate.k.2 : (tensor<2x3xf32>, tensor<2xi64>, tensor<2xi64>, tensor<2xi64>) -> tensor<2x?xf32>
+      %reshape.shape_1.0 = stablehlo.reshape %constant.1.i64 : (tensor<i64>) -> tensor<1xi64>
+      %concatenate.shape_1_1.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+      %real_dynamic_slice.k.0 = stablehlo.real_dynamic_slice %x, %concatenate.k.0, %add.k.0, %concatenate.shape_1_1.0 : (tensor<2x3xf32>, tensor<2xi64>, tensor<2xi64>, tensor<2xi64>) -> tensor<2x?xf32>
       %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
       %reduce.k.0 = stablehlo.reduce(%real_dynamic_slice.k.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<2x?xf32>, tensor<f32>) -> tensor<2xf32>
       stablehlo.return %reduce.k.0 : tensor<2xf32>

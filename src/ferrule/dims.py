@@ -210,13 +210,13 @@ class Dim:
         if depends_on_data(self):
             raise ShapeError(
                 "the length of a slice with traced ends has no value while tracing",
-                "Use x.shape[0] for len(x). Make arrays of this size with like=x, or with a "
-                "function of ferrule.numpy such as zeros or arange.",
+                "Use x.shape[0] for len(x). Make arrays of this size with "
+                "np.zeros_like(x, shape=...), np.arange(n, like=x) or ferrule.numpy.",
             )
         raise ShapeError(
             f"the size {self} is symbolic, so it has no value while tracing",
             "Use x.shape[0] for len(x) and fr.scan for a Python loop. Make arrays of this size "
-            "with like=x, or with a function of ferrule.numpy such as zeros or arange.",
+            "with np.zeros_like(x, shape=...), np.arange(n, like=x) or ferrule.numpy.",
         )
 
     def __repr__(self) -> str:

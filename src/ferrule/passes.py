@@ -128,7 +128,7 @@ def operation_names() -> set[str]:
         *ELEMENTWISE,
         *members,
         *(kind._class_name for kind in _concrete(Primitive)),
-    }
+    } - {"derivative_check"}  # which becomes a plain check before any pass could see it
 
 
 def _check_methods(owner: Any) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 from ferrule import dtypes, nesting
 from ferrule.autodiff.derivatives import jvp, vjp
 from ferrule.bundle.tolerances import compare
+from ferrule.compiler.divergence import first_divergence
 from ferrule.compiler.jit import jit
-from ferrule.compiler.targets import Target
+from ferrule.compiler.targets import Target, as_target
 from ferrule.conversion import to_numpy
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError
@@ -52,10 +53,14 @@ def check_targets(
     operands = list(map(to_numpy, map(fit, leaves, specs, traced.signature.names)))
     totals = [np.zeros(static(spec.shape), spec.dtype) for spec in specs[len(operands) :]]
     reference = Reference(traced, operands + totals)
-    precision, bounds, failures = narrowest_float(traced), functools.cache(reference.bounds), []
+    precision, bounds, failures = (
+        narrowest_float(traced),
+        functools.cache(reference.bounds),
+        list[str](),
+    )
     listed = [targets] if isinstance(targets, str | Target) else targets
     for target in available_targets() if listed is None else listed:
-        results = nesting.flatten(jit(f, target=target)(*args))[0]
+        results, earlier = nesting.flatten(jit(f, target=target)(*args))[0], len(failures)
         for n, (name, found) in enumerate(zip(names, results, strict=True)):
             judge = functools.partial(
                 compare, found, reference.results[n], precision=precision, rtol=rtol, atol=atol
@@ -67,6 +72,8 @@ def check_targets(
                     f"on {getattr(target, 'name', target)}, {name} differs from the interpreter's "
                     f"by up to {absolute:.3g}, {relative:.3g} times its largest value"
                 )
+        if len(failures) > earlier:
+            failures.append(first_divergence(traced, operands + totals, as_target(target)))
     if failures:
         raise AssertionError("\n".join(failures))
 

@@ -115,7 +115,7 @@ def call(
         writer.known[id(kernel)] = *executable(kernel, machine, timing is not None), kernel
     symbol, writer.declarations[symbol], _ = writer.known[id(kernel)]
     if timing:
-        indices += _site(writer, timing, symbol, step)
+        indices += _site(writer, timing, symbol, step, sizes)
     names = joined([*indices, writer.use(*operands)] if operands else indices)
     operand_types = joined(["index"] * len(indices) + [shaped(writer, x.spec) for x in operands])
     wanted = [*results, *scratch]
@@ -131,7 +131,9 @@ def call(
     return values[:count]
 
 
-def _site(writer: Writer, timing: Timing, symbol: str, step: str | None) -> list[str]:
+def _site(
+    writer: Writer, timing: Timing, symbol: str, step: str | None, sizes: Sequence[Size]
+) -> list[str]:
     """What a timed kernel takes after its own indices."""
     if "log" not in writer.computed:
         writer.declarations["log"] = "  func.func private @host.log() -> i64"
@@ -141,7 +143,7 @@ def _site(writer: Writer, timing: Timing, symbol: str, step: str | None) -> list
     primitive, operands, results, _ = writer.current
     inner = primitive.contents if isinstance(primitive, Dispatch) else None
     values = *operands, *results, *(inner.inputs if inner else ())
-    bound = filter(dims.depends_on_data, (size for x in values for size in x.shape))
+    bound = filter(dims.depends_on_data, [*sizes, *(size for x in values for size in x.shape)])
     names = [name for name in dims.symbols(bound) if name in writer.host_sizes][: GIVEN - 2]
     timing.sites.append(Site(writer.current, symbol, names))
     site, zero = index(writer, len(timing.sites) - 1), index(writer, 0)

@@ -37,6 +37,12 @@ class Factors(NamedTuple):
     order: tuple[int, ...]
     along_depth: bool
 
+    @property
+    def has_short_pieces(self) -> bool:
+        """Whether the right operands are contiguous for less than a vector, so slow to pack."""
+        is_short = cost.count(self.depth[self.order[-1]]) < _MOST_LANES
+        return self.along_depth and len(self.depth) > 1 and is_short
+
     def arranged(self, view: View, side: int) -> View:
         """With the depth as its axes, and the rows or the columns as theirs."""
         batch, _, second = view.shape

@@ -1,5 +1,6 @@
 """Rewrites a product into the form that its kernel does best."""
 
+import math
 from dataclasses import dataclass
 
 from ferrule import dims, dtypes
@@ -85,13 +86,14 @@ def after_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var
         product.infer(x.spec, y.spec).shape,
         factors(product, x, [y], producer, widenings),
     )
+    if not found or found.has_short_pieces:
+        left, turned = as_matrices(product, x, y)[0], _with_columns_last(product, y)
+        if turned and factors(BATCHED_PRODUCT, left, [turned], producer, widenings):
+            return reshape(BATCHED_PRODUCT(left, turned), shape)
     if found and found.along_depth:
         return None
     left, right = as_matrices(product, x, y)
     if not found:
-        turned = _with_columns_last(product, y)
-        if turned and factors(BATCHED_PRODUCT, left, [turned], producer, widenings):
-            return reshape(BATCHED_PRODUCT(left, turned), shape)
         copied = [(barrier(left), right), (left, barrier(right)), (barrier(left), barrier(right))]
         usable = (p for p in copied if factors(BATCHED_PRODUCT, p[0], p[1:], producer, widenings))
         return reshape(BATCHED_PRODUCT(*next(usable, copied[-1])), shape)
@@ -104,17 +106,20 @@ def _with_columns_last(product: DotGeneral, y: Var) -> Var | None:
 
     That copy is a plain transpose. PyTorch's convolutions need it, as their window is innermost.
     """
-    steps = as_matrix_steps(product, 1, y)
-    view = next(views_of(y, producer, steps), None)
-    if view is None or len(runs := view.axes[1]) < 2:
+    view = next(views_of(y, producer, as_matrix_steps(product, 1, y)), None)
+    if view is None or len(view.axes[1]) < 2 or not is_static(view.base.shape + view.shape):
         return None
-    batch, _, columns = view.shape
-    pieces = reshape(
-        transpose(y, product.as_matrices(1, y.shape)[0]), (batch, *(n for n, _ in runs), columns)
-    )
-    stored = sorted(range(1, len(runs) + 1), key=lambda axis: -cost.count(runs[axis - 1][1]))
-    order = (0, *stored, len(runs) + 1)
-    return reshape(transpose(barrier(transpose(pieces, order)), inverse(order)), view.shape)
+    runs = [
+        (int(size), int(step), axis) for axis, own in enumerate(view.axes) for size, step in own
+    ]
+    stored = sorted(range(len(runs)), key=lambda n: -runs[n][1])
+    sizes = [runs[n][0] for n in stored]
+    is_dense = all(runs[n][1] == math.prod(sizes[place + 1 :]) for place, n in enumerate(stored))
+    if not is_dense or math.prod(sizes) != view.base.spec.size:
+        return None
+    copied = sorted(range(len(runs)), key=lambda n: (runs[n][2], -runs[n][1] * (runs[n][2] == 1)))
+    copy = barrier(transpose(reshape(view.base, sizes), [*map(stored.index, copied)]))
+    return reshape(transpose(copy, inverse(copied)), view.shape)
 
 
 def _in_slabs(x: Var, y: Var, widenings: Widenings) -> Var | None:

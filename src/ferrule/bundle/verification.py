@@ -1,7 +1,8 @@
 """`verify`: runs a bundle's test vectors, and compares with the interpreter's stored results."""
 
+import importlib.util
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +19,10 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, BundleError, FerruleError, TargetError
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
+#: From a bundle, a module, an entry point and the file of a vector: where a result went wrong.
+_explainers: list[Callable[[Manifest, Module, str, str], str]] = []
+#: The compiler's layer lies above this one.
+register = _explainers.append
 
 
 class Outcome(NamedTuple):
@@ -56,7 +61,7 @@ class Report:
 
 def _compare_entry(
     instance: Instance, name: str, rtol: float | None, atol: float | None
-) -> Iterator[tuple[bool, float, float, str]]:
+) -> Iterator[tuple[bool, float, float, str, str]]:
     manifest, signature = instance.manifest, instance.signatures[name]
     entry = manifest.contents.entries[name]
     labels = [f"state.{leaf}" for leaf in manifest.state.names] + signature.result.names
@@ -71,7 +76,7 @@ def _compare_entry(
             if places is not None:
                 found, expected, bound = _changes(found, first[n], places, expected, bound)
             errors = tolerances.compare(found, expected, bound, entry.precision, rtol, atol)
-            yield *errors, f"`{labels[n]}` differs in {file}"
+            yield *errors, f"`{labels[n]}` differs in {file}", file
 
 
 def expectations(
@@ -131,7 +136,9 @@ def _outcomes(
         except FerruleError as error:
             yield Outcome(*where, FAILED, reason=error.message)
             continue
-        wrong = next((row[3] for row in rows if not row[0]), "")
+        wrong, file = next((row[3:] for row in rows if not row[0]), ("", ""))
+        if wrong and importlib.util.find_spec("iree.compiler"):
+            wrong += f". {_explainers[0](manifest, module, name, file)}"
         absolute = max((row[1] for row in rows), default=0.0)
         relative = max((row[2] for row in rows), default=0.0)
         yield Outcome(*where, FAILED if wrong else PASSED, absolute, relative, wrong)

@@ -111,6 +111,9 @@ def export(
         Path | None, typer.Option(help="A file of arrays to store, and to pass first.")
     ] = None,
     vectors: Annotated[bool, typer.Option(help="Whether to store test vectors.")] = True,
+    source: Annotated[
+        bool, typer.Option("--source", help="Store the lines of Python too.")
+    ] = False,
 ) -> None:
     """Write a bundle."""
     if function.lower().endswith(".pt2"):
@@ -127,5 +130,5 @@ def export(
         exporter.add("main", found, *_arguments(types, bounds), examples=None if vectors else ())
     elif types or bounds or weights or not vectors:
         raise ArgumentError("an Exporter has its own arguments, weights and test vectors")
-    exporter.save(output, targets or ["cpu"])
+    exporter.save(output, targets or ["cpu"], source=source)
     typer.echo(f"Wrote {output}")

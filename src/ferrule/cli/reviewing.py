@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ferrule import review
+from ferrule.cli import files
 from ferrule.cli.reporting import FAILED, AsJson, command
 from ferrule.errors import ArgumentError, FerruleError
 from ferrule.review.comparison import Diff, compare_sides
@@ -35,6 +36,10 @@ def diff(
     run: Annotated[
         bool, typer.Option("--run", help="Also compare results on seeded inputs.")
     ] = False,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option(help="A .npz or .safetensors of named inputs to run on. Repeatable."),
+    ] = None,
     format: Annotated[Format, typer.Option(help="The form of the report.")] = Format.terminal,
     as_json: AsJson = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
@@ -48,7 +53,10 @@ def diff(
         raise ArgumentError(
             f"diff compares two sides, not {len(sides)}", "To compare many files, give two folders."
         )
-    _write(found := review.diff(*map(Path, sides), run=run), format, output)
+    given = (
+        [x if isinstance(x, dict) else (x,) for x in map(files.read, inputs)] if inputs else None
+    )
+    _write(found := review.diff(*map(Path, sides), run=run, inputs=given), format, output)
     if found:
         raise typer.Exit(FAILED)
 

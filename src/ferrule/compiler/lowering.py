@@ -51,17 +51,22 @@ def lower(
 
     `vhlo=True`, or a version such as "1.9.0", gives the bytes of a versioned artifact instead.
     """
-    program = (
-        f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
-    )
-    if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
-        program = replace(program, signature=f.signature)  # which has the names
+    program = as_program(f, args, kwargs)
     if target is None:
         text = portable(program).text
         return as_vhlo(text, vhlo) if vhlo else text
     if vhlo:
         raise ArgumentError("lower: VHLO is portable, and so has no target")
     return lower_for(program, as_target(target)).module.text
+
+
+def as_program(f: Callable[..., Any], args: Any, kwargs: Any) -> Program:
+    program = (
+        f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
+    )
+    if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
+        program = replace(program, signature=f.signature)  # which has the names
+    return program
 
 
 @_own_arithmetic

@@ -12,14 +12,19 @@ if TYPE_CHECKING:
     from ferrule.review.comparison import Diff
 
 
-def diff(a: Any, b: Any, *, run: bool = False) -> Diff:
-    """Compares two sides as dataflow graphs.
+def diff(a: Any, b: Any, *, run: bool = False, inputs: Any = None) -> Diff:
+    """Compares two sides as dataflow graphs. The result is true if they differ, and prints.
 
     Each is a `Program`, StableHLO text or bytecode, the path of a file, a bundle or a folder, or
-    "REVISION:PATH" in git. `run` also interprets both on seeded inputs, and compares the results.
+    "REVISION:PATH" in git. `run` also compares their results, on seeded inputs. `inputs` are to be
+    used instead: a tuple of arguments, a dict by their names, or a list of either.
+
+    >>> x = np.ones(3)
+    >>> bool(fr.diff(fr.program(np.sin, x), fr.program(np.cos, x)))
+    True
     """
     from ferrule.review.comparison import compare_sides
     from ferrule.review.sources import gather
 
     with ExitStack() as cleanup:
-        return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run)
+        return compare_sides(gather(a, "before", cleanup), gather(b, "after", cleanup), run, inputs)

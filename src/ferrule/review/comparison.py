@@ -7,7 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ferrule.compiler import reading
 from ferrule.errors import ArgumentError
@@ -15,9 +15,10 @@ from ferrule.review import formats
 from ferrule.review.constants import array_difference
 from ferrule.review.costs import costs_of
 from ferrule.review.edits import Comparison
-from ferrule.review.graph import Graph, Node, Numbering
+from ferrule.review.graph import Graph, Numbering
 from ferrule.review.lines import Speller, signature_lines
 from ferrule.review.mistakes import mistakes
+from ferrule.review.nodes import Node
 from ferrule.review.page import page
 from ferrule.review.report import Section
 from ferrule.review.running import run_both
@@ -75,7 +76,7 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def compare_sides(before: Side, after: Side, run: bool) -> Diff:
+def compare_sides(before: Side, after: Side, run: bool, inputs: Any = None) -> Diff:
     olds, news = before.documents, after.documents
     if not (olds or news):
         raise ArgumentError(f"diff: neither {before.label} nor {after.label} holds a .mlir file")
@@ -86,7 +87,7 @@ def compare_sides(before: Side, after: Side, run: bool) -> Diff:
     for name in olds | news:
         old, new = olds.get(name), news.get(name)
         with _without_collection():
-            sections += _compare_documents(name, old, new, run)
+            sections += _compare_documents(name, old, new, run or inputs is not None, inputs)
         if old and new and old.manifest and new.manifest and new.manifest not in bundles:
             bundles.add(new.manifest)
             sections += _compare_arrays(
@@ -109,9 +110,13 @@ def _compare_arrays(title: str, old: Document, new: Document) -> Iterator[Sectio
 
 
 def _compare_documents(
-    path: str, old: Document | None, new: Document | None, run: bool
+    path: str, old: Document | None, new: Document | None, run: bool, inputs: Any
 ) -> Iterator[Section]:
     modules = [reading.parse(each.content, each.label) if each else None for each in (old, new)]
+    arrays = [each.constants() if each else {} for each in (old, new)]
+    for module, document in zip(modules, (old, new), strict=True):
+        if module and document:
+            module.places = document.places
     forms = _comparable(modules[0], modules[1]) if modules[0] and modules[1] else modules
     olds, news = (_roots(module) if module else [] for module in modules)
     gone, come = [x for x in olds if x not in news], [x for x in news if x not in olds]
@@ -121,8 +126,8 @@ def _compare_documents(
     for names in [*pairs, *((name, None) for name in gone if not renamed)]:
         numbering = Numbering()
         before, after = (
-            Graph(module, name, numbering) if module and name is not None else None
-            for module, name in zip(modules, names, strict=True)
+            Graph(module, name, numbering, own) if module and name is not None else None
+            for module, name, own in zip(modules, names, arrays, strict=True)
         )
         is_alone = len(olds) <= 1 and len(news) <= 1
         title = " ".join(filter(None, [path, "" if is_alone else f"@{names[1] or names[0]}"]))
@@ -132,7 +137,9 @@ def _compare_documents(
         if forms == modules or names != ("main", "main"):
             section = _compare_graphs(title, before, after)
         else:
-            graphs = [Graph(form, "main", numbering) for form in forms if form]
+            graphs = [
+                Graph(x, "main", numbering, own) for x, own in zip(forms, arrays, strict=True) if x
+            ]
             section = _compare_graphs(title, *graphs)
             if section.status != "same":
                 section.notes = [*section.notes, _IN_THE_FORMER_WAY]
@@ -141,7 +148,8 @@ def _compare_documents(
                 before, after = graphs
                 old, new = old._replace(program=None), new._replace(program=None)
         if run and old and new:
-            section.run = run_both((old, new), (before, after))
+            has_narrowed = any(text.startswith("precision falls") for text in section.warnings)
+            section.run = run_both((old, new), (before, after), inputs, has_narrowed)
             # Foreign code and stored arrays can differ where the graphs do not.
             if any(each.verdict != "identical" for each in section.run.differences):
                 section.status = "changed"
@@ -182,13 +190,20 @@ def _compare_graphs(title: str, before: Graph, after: Graph) -> Section:
     notes = [f"As a result, {count:,} more operation{'' if count == 1 else 's'} changed type."]
     removed = [node for edit in comparison.edits for node in edit.removed]
     added = [node for edit in comparison.edits for node in edit.added]
+    found = mistakes(comparison, costs)
+    warned = {each.node for each in found}
+    # The edits that a warning is about come first, and then those that were made most often.
+    repeats = sorted(
+        comparison.repeats(),
+        key=lambda own: (all(warned.isdisjoint(x.added) for x in own), -len(own)),
+    )
     return Section(
         title,
         "changed",
         signature,
         costs,
-        mistakes(comparison, costs),
-        list(map(Speller(comparison).hunk, comparison.repeats())),
+        [each.text for each in found],
+        list(map(Speller(comparison).hunk, repeats)),
         notes if count else [],
         texts=[(before.module.text, _lines(removed)), (after.module.text, _lines(added))],
     )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ferrule.review import constants
-from ferrule.review.graph import ARGUMENT, COMPOSITE, PARAMETER, PART, REGION, RESULT, Graph, Node
+from ferrule.review.casts import implied_casts
+from ferrule.review.graph import Graph
 from ferrule.review.matching import are_one_function, match
+from ferrule.review.nodes import ARGUMENT, COMPOSITE, PARAMETER, PART, REGION, RESULT, Node
 
 
 @dataclass
@@ -40,7 +42,10 @@ class Comparison:
         altered += [node for node in causes if not (is_explained and _has_no_source(node))]
         #: How many operations have a new type only because an operand has.
         self.retyped = sum(node.is_operation for node in set(retyped) - set(altered))
-        self.edits = self._connected(altered)
+        edits = self._connected(altered)
+        implied = implied_casts(edits, after.nodes, self.partners, self.agree)
+        self.retyped += sum(x.is_operation for n in implied for x in edits[n].added)
+        self.edits = [edit for n, edit in enumerate(edits) if n not in implied]
 
     def agree(self, old: Node, new: Node) -> bool:
         return self.partners.get(old) is new or old.origin == new.origin
@@ -103,12 +108,28 @@ class Comparison:
             for edge in node.edges:
                 if edge in self._unpaired and edge.kind != PARAMETER:
                     leaders[leader(edge)] = leader(node)
+        for cause, follower in self._reshaped_by(leaders):
+            leaders[leader(follower)] = leader(cause)
         edits: dict[Node, Edit] = defaultdict(Edit)
         for node in filter(self._is_shown, filter(leaders.__contains__, self.after.nodes)):
             edits[leader(node)].added.append(node)
         for node in filter(self._is_shown, filter(leaders.__contains__, self.before.nodes)):
             edits[leader(node)].removed.append(node)
         return list(edits.values())
+
+    def _reshaped_by(self, changed: Container[Node]) -> Iterator[tuple[Node, Node]]:
+        """An altered operation that gives a new shape, and each that had to adapt to that."""
+        causes: dict[Node, Node] = {}
+        for new in self.after.nodes:
+            if (old := self.partners.get(new)) is None:
+                continue
+            cause = next((causes[x] for x in new.operands if x in causes), None)
+            if cause and new in changed:
+                yield cause, new
+            is_origin = new in changed and not self._inherits_type(old)
+            shapes = [[(kind.shape, kind.sizes) for kind in x.types] for x in (old, new)]
+            if shapes[0] != shapes[1] and (cause or is_origin):
+                causes[new] = cause or new
 
     def repeats(self) -> list[list[Edit]]:
         """The edits, with those together that do the same thing at whatever shapes."""

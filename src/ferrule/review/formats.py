@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ferrule.review.costs import Costs
+from ferrule import dims
+from ferrule.dims import Size
+from ferrule.review.costs import Costs, at_large
 from ferrule.review.report import Hunk, Line, Run, Section
+from ferrule.source import Location
 from ferrule.wording import amount, printable
 
 Labels = tuple[str, str]
 
 #: What is printed of each list. JSON has it all.
-MOST_LINES, MOST_HUNKS, _MOST_COUNTS = 24, 20, 8
+MOST_LINES, MOST_HUNKS, _MOST_COUNTS, _MOST_TERMS = 24, 20, 4, 2
 #: GitHub refuses a comment of more than 65,536 characters.
 _LONGEST_COMMENT = 60_000
 _STYLES = {"-": "red", "+": "green", " ": "", "@": "cyan", "!": "yellow"}
@@ -29,13 +32,36 @@ def verdict(labels: Labels, sections: Sequence[Section]) -> str:
     if not changed:
         return f"{labels[0]} and {labels[1]} are the same graph."
     share = f" in {changed} of {len(sections)} parts" if len(sections) > 1 else ""
-    return f"{labels[0]} and {labels[1]} differ{share}."
+    return f"{labels[0]} and {labels[1]} differ{share}{_outcome(sections)}."
+
+
+def _outcome(sections: Sequence[Section]) -> str:
+    """That of a refactor belongs in the first line."""
+    runs = [each.run for each in sections if each.status != "same"]
+    verdicts = {x.verdict for run in runs if run for x in run.differences}
+    if "different" in verdicts or not all(run and not run.obstacle for run in runs):
+        return ""
+    how = "differ only by rounding" if "rounding" in verdicts else "are identical"
+    return f", but their results {how}"
+
+
+def figure(size: Size, unit: str) -> str:
+    """Such as "3.2 M * batch + 12 k"."""
+    terms = sorted(dims.terms(size), key=lambda term: -len(term[0]))
+    parts = [
+        f"{amount(count, unit)}{f' * {dims.from_terms([(factors, 1)])}' * bool(factors)}"
+        for factors, count in terms[:_MOST_TERMS]
+    ]
+    return " + ".join(parts + ["..."] * (len(terms) > _MOST_TERMS)) or amount(0, unit)
 
 
 def cost_rows(old: Costs, new: Costs) -> list[tuple[str, str, str, str]]:
     """A measure, its old and new values, and the change."""
 
-    def row(name: str, a: int, b: int, unit: str | None = None) -> tuple[str, str, str, str]:
+    def row(
+        name: str, first: Size, second: Size, unit: str | None = None
+    ) -> tuple[str, str, str, str]:
+        a, b = at_large(first), at_large(second)
         if unit is None:
             return name, f"{a:,}", f"{b:,}", f"{b - a:+,}" if a != b else "same"
         share = (
@@ -45,7 +71,7 @@ def cost_rows(old: Costs, new: Costs) -> list[tuple[str, str, str, str]]:
             if a
             else "new"
         )
-        return name, amount(a, unit), amount(b, unit), share if a != b else "same"
+        return name, figure(first, unit), figure(second, unit), share if a != b else "same"
 
     names = [name for name in old.counts | new.counts if old.counts[name] != new.counts[name]]
     names.sort(key=lambda name: (-abs(old.counts[name] - new.counts[name]), name))
@@ -101,17 +127,17 @@ def run_lines(run: Run) -> list[str]:
         return [f"Not run: {run.obstacle}"]
     unlike = [each for each in run.differences if each.verdict != "identical"]
     if not unlike:
-        return ["On seeded inputs the results are identical."]
+        return [f"On {run.inputs} the results are identical."]
     how = "" if any(each.verdict == "different" for each in unlike) else " only by rounding"
     unlike.sort(key=lambda each: -math.inf if each.relative is None else -each.relative)
     return [
-        f"On seeded inputs {len(unlike)} of {len(run.differences)} results differ{how}:",
+        f"On {run.inputs} {len(unlike)} of {len(run.differences)} results differ{how}:",
         *(
             f"  {each.result}: it has another shape, or is on one side only"
             if each.absolute is None
             else f"  {each.result}: by up to {each.absolute:.3g}, "
-            f"{each.relative:.3g} times its largest value"
-            for each in unlike[:3]
+            f"{each.relative:.3g} times its largest value{f', {each.inputs}' * bool(each.inputs)}"
+            for each in unlike[:2]
         ),
     ]
 
@@ -120,6 +146,7 @@ def _changes(section: Section) -> Iterator[tuple[str, str]]:
     """Signs and lines, in the manner of a unified diff."""
     for hunk in section.hunks[:MOST_HUNKS]:
         yield "@", f"@@ {heading(hunk)} @@"
+        yield from ((sign, f"{sign} {place.in_full()}") for sign, place in hunk.sources)
         yield from ((line.sign, f"{line.sign} {line.text}") for line in abridged(hunk.lines))
         yield from ((" ", f"  ({note})") for note in limited(hunk.notes))
 
@@ -199,7 +226,19 @@ def data(labels: Labels, sections: Sequence[Section]) -> dict[str, Any]:
         return [{"sign": line.sign, "text": line.text, "line": line.number} for line in some]
 
     def costs(each: Costs) -> dict[str, Any]:
-        return {"flops": each.flops, "peak_bytes": each.peak_bytes, "operations": dict(each.counts)}
+        figures = {"flops": each.flops, "peak_bytes": each.peak_bytes}
+        formulas = {f"{key}_formula": str(size) for key, size in figures.items()}
+        numbers = {key: at_large(size) for key, size in figures.items()}
+        return {**numbers, **formulas, "operations": dict(each.counts)}
+
+    def source(sign: str, x: Location) -> dict[str, Any]:
+        return {
+            "sign": sign,
+            "path": x.short_path,
+            "line": x.line,
+            "function": x.scope,
+            "code": x.code,
+        }
 
     def run(found: Run) -> dict[str, Any]:
         results = [
@@ -221,6 +260,7 @@ def data(labels: Labels, sections: Sequence[Section]) -> dict[str, Any]:
                     "count": len(x.places),
                     "places": x.places,
                     "lines": lines(x.lines),
+                    "source": [source(*each) for each in x.sources],
                     "notes": x.notes,
                 }
                 for x in each.hunks

@@ -5,20 +5,33 @@ Nothing in a node's fingerprints depends on names, lines or the order of indepen
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
+
+from ferrule.dims import Size
+from ferrule.dtypes import NumPyArray
+from ferrule.review import sizes
+from ferrule.review.nodes import (
+    ARGUMENT,
+    COMPOSITE,
+    CONSTANT,
+    CONTROL,
+    PARAMETER,
+    PART,
+    REGION,
+    RESULT,
+    SIZE,
+    Node,
+)
+from ferrule.review.sizes import Shape
+from ferrule.source import Location
 
 if TYPE_CHECKING:
     from ferrule_lowering.stablehlo.read.attributes import Type
     from ferrule_lowering.stablehlo.read.operations import Module, Operation, Port, Region, Value
 
-#: Nodes that are no operation: the ends of a function, a region, and one of several values.
-PARAMETER, RESULT, REGION, ARGUMENT, PART = "parameter", "result", "region", "argument", "part"
-CONSTANT, COMPOSITE = "stablehlo.constant", "stablehlo.composite"
-CONTROL = "stablehlo.while", "stablehlo.case", "stablehlo.if"
+_MOST_AXES = 64
 _EFFECTS = {f"stablehlo.{name}" for name in ("infeed", "outfeed", "send", "recv", "rng")}
 
 
@@ -29,52 +42,6 @@ class Numbering(dict[Hashable, int]):
         return self.setdefault(key, len(self))
 
 
-@dataclass(eq=False, slots=True)
-class Node:
-    kind: str
-    attributes: dict[str, str]
-    types: tuple[Type, ...]
-    operands: list[Node]
-    #: The operands, and then the ends of its regions, the effect before it, and its own region.
-    edges: list[Node]
-    region: Node | None
-    operation: Operation | None
-    value: Value | None
-    order: int
-    #: Fingerprints: of the node alone, with all that it depends on, with all that depends on it,
-    #: and with its near neighbours.
-    label: int
-    origin: int
-    fate: int = 0
-    surroundings: int = 0
-    users: list[tuple[Node, int]] = field(default_factory=list)
-    #: The nearest parameter, and how far it is.
-    anchor: tuple[float, str] = (math.inf, "")
-    #: For a region, the node that has it.
-    owner: Node | None = None
-
-    @property
-    def is_constant(self) -> bool:
-        return self.kind == CONSTANT
-
-    @property
-    def is_operation(self) -> bool:
-        return "." in self.kind and not self.is_constant and not self.kind.endswith(".return")
-
-    @property
-    def is_detail(self) -> bool:
-        """Whether it only spells out another operation, such as a reduction or a composite."""
-        owner = self.region and self.region.owner
-        return owner is not None and (owner.kind not in CONTROL or owner.is_detail)
-
-    @property
-    def composite(self) -> Node | None:
-        """The innermost composite whose decomposition it belongs to."""
-        region = self if self.kind == REGION else self.region
-        owner = region and region.owner
-        return owner if owner is None or owner.kind == COMPOSITE else owner.composite
-
-
 def port_names(ports: Sequence[Port], stem: str) -> list[str]:
     """Ports are known by name if they have one, so that a new one does not shift the rest."""
     names = [str(port.get("ferrule.name", f"{stem}{n}")) for n, port in enumerate(ports)]
@@ -83,7 +50,15 @@ def port_names(ports: Sequence[Port], stem: str) -> list[str]:
 
 
 class Graph:
-    def __init__(self, module: Module, name: str, numbering: Numbering) -> None:
+    def __init__(
+        self,
+        module: Module,
+        name: str,
+        numbering: Numbering,
+        arrays: Mapping[str, NumPyArray] | None = None,
+    ) -> None:
+        """`arrays` has the large constants, by their hashes."""
+        self._arrays = arrays or {}
         self.module, self.function, self._numbering = module, module.functions[name], numbering
         #: In the order of the text. A constant that is used is only an operand, and is not here.
         self.nodes: list[Node] = []
@@ -92,6 +67,10 @@ class Graph:
         self._calls = [name]
         self._region: Node | None = None
         self._effect: Node | None = None
+        #: The sizes that the open regions bind, and the constants that are now part of a type.
+        self._bound: list[str] = []
+        self._absorbed: set[Node] = set()
+        self._is_symbolic = "?" in module.text
         if self.function.body.operations:
             self._read_function()
         self._finish()
@@ -102,14 +81,18 @@ class Graph:
         for port, name, value in zip(ports, port_names(ports, "arg"), body.arguments, strict=True):
             if tag := port.attributes.get("ferrule.constant"):
                 arguments.append(self._constant({"value": tag}, value))
+                arguments[-1].array = self._arrays.get(tag.strip('"').removeprefix("sha256:"))
             else:
+                shapes = [sizes.port_shape(self.module, port)]
                 arguments.append(
-                    self._add(PARAMETER, {"name": name}, (port.type,), [], value=value)
+                    self._add(
+                        PARAMETER, {"name": name}, (port.type,), [], value=value, shapes=shapes
+                    )
                 )
                 arguments[-1].anchor = 0, name
         names, end = port_names(self.function.results, "result"), body.operations[-1]
         for name, node in zip(names, self._read(body, arguments), strict=False):
-            self._add(RESULT, {"name": name}, node.types, [node], operation=end)
+            self._add(RESULT, {"name": name}, node.types, [node], operation=end, shapes=node.shapes)
 
     def _read(self, region: Region, arguments: Sequence[Node]) -> list[Node]:
         """Gives the operands of its last operation."""
@@ -123,6 +106,17 @@ class Graph:
         if kind == CONSTANT:
             return [self._constant(attributes, results[0])]
         operands, regions = [self._values[x] for x in operation.operands], operation.regions
+        shapes: Sequence[Shape] = ()
+        if self._is_symbolic and results:
+            folded = self._folded(operation, operands)
+            if folded or kind in sizes.SHAPED:
+                self._absorbed.update(operands)
+            if folded:
+                return [folded]
+            shapes = _result_shapes(operation, operands)
+            if kind in sizes.SHAPED and operands[-1].sizes is not None:
+                kind, operands = sizes.SHAPED[kind], operands[:-1]
+                attributes = {k: x for k, x in attributes.items() if not k.startswith("known_")}
         name = operation.callee or ""
         callee = self.module.functions.get(name) if name not in self._calls else None
         self._calls.append(name)
@@ -140,50 +134,84 @@ class Graph:
         )
         links = [*ends, self._effect] if has_effect and self._effect else ends
         types, value = tuple(x.type for x in results), results[0] if len(results) == 1 else None
-        node = self._add(kind, attributes, types, operands, links, operation, value)
+        if kind in (COMPOSITE, *CONTROL[1:]) and ends:
+            shapes = [next(iter(x.shapes), ()) for x in ends[0].operands]
+            operands = operands[_size_count(operation, operands) :]
+        node = self._add(kind, attributes, types, operands, links, operation, value, shapes)
+        if (size := sizes.bound_size(operation, self._bound)) is not None and value:
+            self._bound.append(str(size))
+            return [self._size((size,), value)]
         self._effect = node if has_effect else self._effect
         for end in ends:
             end.edges[-1].owner = node
         if value:
             return [node]
         return [
-            self._add(PART, {"index": str(n)}, (x.type,), [node], (), operation, x)
+            self._add(
+                PART, {"index": str(n)}, (x.type,), [node], (), operation, x, node.shapes[n : n + 1]
+            )
             for n, x in enumerate(results)
         ]
+
+    def _folded(self, operation: Operation, operands: list[Node]) -> Node | None:
+        """Arithmetic on sizes is a constant, and so is an array that is filled with one."""
+        value, given = operation.results[0], [x.sizes for x in operands]
+        if operation.name == "stablehlo.get_dimension_size" and operands[0].kind == PARAMETER:
+            size = operands[0].shapes[0][operation.get("dimension")]
+            return None if size is None else self._size((size,), value)
+        if "ferrule.size" in operation.attributes or "ferrule.steps" in operation.attributes:
+            return None
+        if operation.name == "stablehlo.dynamic_broadcast_in_dim" and given[1] is not None:
+            x = operands[0]
+            if x.is_constant and x.operation and not x.types[0].shape:
+                return self._constant(x.attributes, value, given[1], x.operation)
+        known = [each for each in given if each is not None]
+        found = sizes.arithmetic(operation, known) if known and len(known) == len(given) else None
+        return None if found is None else self._size(found, value)
+
+    def _size(self, elements: tuple[Size, ...], value: Value) -> Node:
+        text = ", ".join(map(str, elements))
+        node = self._constant({SIZE: f"[{text}]" if value.type.shape else text}, value)
+        node.sizes, node.operation = elements, None
+        return node
 
     def _open(self, owner: Operation, number: int, region: Region, operands: list[Node]) -> Node:
         """Reads a region, and gives its end. An effect inside it precedes the next one outside."""
         outer, key = self._region, {"of": owner.name, "index": str(number)}
+        count, bound = _size_count(owner, operands), list(self._bound)
+        arguments, operands = operands[:count], operands[count:]
         types = tuple(kind for operand in operands for kind in operand.types)
         self._region = self._add(REGION, key, types, [], operands, owner)
         is_loop = owner.name == "stablehlo.while"
-        arguments = [
-            self._add(
-                ARGUMENT, {"index": str(n)}, (x.type,), operands[n : n + is_loop], (), owner, x
+        for n, x in enumerate(region.arguments[count:]):
+            shapes = operands[n].shapes if is_loop or owner.name == COMPOSITE else ()
+            given = operands[n : n + is_loop]
+            arguments.append(
+                self._add(ARGUMENT, {"index": str(n)}, (x.type,), given, (), owner, x, shapes)
             )
-            for n, x in enumerate(region.arguments)
-        ]
         results, last = self._read(region, arguments), (region.operations or [owner])[-1]
+        self._bound = bound
         end = self._add(last.name, last.attributes, (), results, (), last)
         self._region = outer
         return end
 
-    def _constant(self, attributes: dict[str, str], value: Value) -> Node:
-        label = self._numbering[CONSTANT, *attributes.items(), value.type.text]
+    def _constant(
+        self,
+        attributes: dict[str, str],
+        value: Value,
+        shape: Shape = (),
+        source: Operation | None = None,
+    ) -> Node:
+        (kind,), shapes = _with_sizes((value.type,), [shape])
+        label = self._numbering[CONSTANT, *attributes.items(), kind]
         if label not in self.constants:
-            self.constants[label] = Node(
-                CONSTANT,
-                attributes,
-                (value.type,),
-                [],
-                [],
-                None,
-                value.owner,
-                value,
-                0,
-                label,
-                label,
-            )
+            source = source or value.owner
+            node = Node(CONSTANT, attributes, (kind,), [], [], None, source, value, 0, label, label)
+            node.shapes, self.constants[label] = shapes, node
+            is_short = len(kind.shape) < 2 and None not in kind.shape and kind.size <= _MOST_AXES
+            if source and "value" in attributes and is_short and kind.element in ("i32", "i64"):
+                with sizes.unreadable:
+                    node.sizes = tuple(source.get("value").reshape(-1).tolist())
         return self.constants[label]
 
     def _add(
@@ -195,14 +223,17 @@ class Graph:
         links: Sequence[Node] = (),
         operation: Operation | None = None,
         value: Value | None = None,
+        shapes: Sequence[Shape] = (),
     ) -> Node:
+        types, shapes = _with_sizes(types, shapes)
         numbering, region, order = self._numbering, self._region, len(self.nodes)
         edges = [*operands, *links, region] if region else [*operands, *links]
-        label = numbering[kind, len(operands), *attributes.items(), *[x.text for x in types]]
+        label = numbering[kind, len(operands), *attributes.items(), *types]
         origin = numbering[label, *[edge.origin for edge in edges]]
         node = Node(
             kind, attributes, types, operands, edges, region, operation, value, order, label, origin
         )
+        node.shapes = shapes
         for position, edge in enumerate(edges):
             edge.users.append((node, position))
             if edge.anchor[0] < node.anchor[0]:  # among equals the last wins
@@ -211,7 +242,8 @@ class Graph:
         return node
 
     def _finish(self) -> None:
-        self.nodes += [constant for constant in self.constants.values() if not constant.users]
+        unused = (x for x in self.constants.values() if not x.users and x not in self._absorbed)
+        self.nodes += [x for x in unused if SIZE not in x.attributes]
         near = {}
         for node in reversed(self.nodes):
             node.fate = hash((node.label, sum([hash((x.fate, n)) for x, n in node.users])))
@@ -222,6 +254,42 @@ class Graph:
             below = [x.label if x.kind in (CONSTANT, REGION) else near[x] for x in node.edges]
             node.surroundings = hash((node.label, above, *below))
 
+    def place(self, node: Node) -> Location | None:
+        """The line of Python that gave a node, if that is known."""
+        while node.composite:
+            node = node.composite
+        return self.module.places.get(node.operation.line or 0) if node.operation else None
+
     def origins(self) -> list[int]:
         """Equal for two graphs exactly if they compute the same things in the same way."""
         return sorted(node.origin for node in self.nodes)
+
+
+def _size_count(operation: Operation, operands: Sequence[Node]) -> int:
+    """How many first operands of a composite only give the sizes of the others."""
+    count = operation.get("ferrule.sizes", 0) if operation.name == COMPOSITE else 0
+    return count if type(count) is int and all(x.sizes for x in operands[:count]) else 0
+
+
+def _result_shapes(operation: Operation, operands: Sequence[Node]) -> list[Shape]:
+    if all(None not in result.type.shape for result in operation.results):
+        return []
+    given = [x.sizes for x in operands]
+    if operation.name == "stablehlo.real_dynamic_slice" and given[1] is None:
+        corner, end = operands[1:3]  # with a traced start, Ferrule adds the shape to that
+        if end.kind == "stablehlo.add" and end.operands[0] is corner:
+            given[1:3] = (0,) * len(operands[0].shapes[0]), end.operands[1].sizes
+    return sizes.result_shapes(operation, [next(iter(x.shapes), ()) for x in operands], given)
+
+
+def _with_sizes(
+    types: tuple[Type, ...], found: Sequence[Shape]
+) -> tuple[tuple[Type, ...], list[Shape]]:
+    """Fills in each `?` for which a size was found."""
+    shapes: list[Shape] = [kind.shape for kind in types]
+    for n, (kind, shape) in enumerate(zip(types, found, strict=False)):
+        if None in kind.shape and len(shape) == len(kind.shape):
+            shapes[n] = [b if a is None else a for a, b in zip(kind.shape, shape, strict=True)]
+            spelled = tuple("?" if size is None else str(size) for size in shapes[n])
+            types = (*types[:n], kind._replace(sizes=spelled), *types[n + 1 :])
+    return types, shapes

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 
 from ferrule.review import constants
 from ferrule.review.edits import Comparison, Edit
-from ferrule.review.graph import ARGUMENT, PARAMETER, PART, RESULT, Graph, Node, port_names
-from ferrule.review.report import Hunk, Line
+from ferrule.review.graph import Graph, port_names
+from ferrule.review.nodes import ARGUMENT, PARAMETER, PART, RESULT, Node
+from ferrule.review.report import Hunk, Line, Source
 
 if TYPE_CHECKING:
     from ferrule_lowering.stablehlo.read.attributes import Type
     from ferrule_lowering.stablehlo.read.operations import Port
 
-_MOST_OPERANDS, _MOST_CONTEXT, _LONGEST_ATTRIBUTE = 6, 3, 40
+_MOST_OPERANDS, _MOST_CONTEXT, _MOST_SOURCES, _LONGEST_ATTRIBUTE = 6, 3, 3, 40
 #: Attributes that are shown only where they changed.
 _ROUTINE = "precision_config", "ferrule.sizes"
 _TRIMMINGS = [
@@ -35,7 +36,7 @@ _TRIMMINGS = [
 def type_text(kind: Type, sizes: Sequence[str] | None = None) -> str:
     if not kind.text.endswith(f"{kind.element}>"):
         return kind.text
-    sizes = sizes or ["?" if size is None else str(size) for size in kind.shape]
+    sizes = sizes or kind.sizes or ["?" if size is None else str(size) for size in kind.shape]
     return f"{kind.element}[{','.join(map(str, sizes))}]"
 
 
@@ -46,6 +47,13 @@ def _attribute(key: str, text: str, in_full: bool) -> str:
         text = "".join(re.findall(r"\[.*?\]", text))
     limit = 20 * _LONGEST_ATTRIBUTE if in_full else _LONGEST_ATTRIBUTE
     return f"{key}={text if len(text) <= limit else text[:limit] + '...'}"
+
+
+def _is_scope(node: Node) -> bool:
+    """A case of one branch only shows how far a size reaches."""
+    return (
+        node.kind == "stablehlo.case" and len(node.operation.regions if node.operation else ()) == 1
+    )
 
 
 def signature_lines(before: Graph | None, after: Graph | None) -> list[Line]:
@@ -95,6 +103,8 @@ class Speller:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.partners = comparison, comparison.partners
         self._old = set(comparison.before.nodes)
+        graphs = comparison.before, comparison.after
+        self._codes = {x: {place.code for place in {*x.module.places.values()}} for x in graphs}
         self.name = functools.cache(self._name)
 
     def hunk(self, repeats: Sequence[Edit]) -> Hunk:
@@ -126,7 +136,24 @@ class Speller:
             if a.is_constant and b.is_constant and a.label != b.label
         ]
         places = [self._place((each.added or each.removed)[0]) for each in repeats]
-        return Hunk(places, lines, list(dict.fromkeys(filter(None, notes))))
+        notes = list(dict.fromkeys(filter(None, notes)))
+        return Hunk(places, lines, notes, self._sources(edit, below))
+
+    def _sources(self, edit: Edit, users: Sequence[Node]) -> list[Source]:
+        """The lines of Python. Where one of them was rewritten, the others only follow from it."""
+        before, after = self.comparison.before, self.comparison.after
+        olds, news = (
+            list({x[:2]: x for x in filter(None, map(graph.place, nodes[::-1]))}.values())[::-1]
+            for graph, nodes in ((before, edit.removed), (after, edit.added or users))
+        )
+        gone, come = (
+            [place for place in places if place.code not in self._codes[other]]
+            for places, other in ((olds, after), (news, before))
+        )
+        if (gone or come) and before.module.places and after.module.places:
+            pairs = ("-", gone), ("+", come)
+            return [Source(sign, x) for sign, own in pairs for x in own[:_MOST_SOURCES]]
+        return [Source(" ", place) for place in (news or olds)[:_MOST_SOURCES]]
 
     def _context(self, node: Node) -> Line:
         old = self.partners.get(node)
@@ -138,7 +165,7 @@ class Speller:
 
     def _place(self, node: Node) -> str:
         place, region = [node.anchor[1]] if node.anchor[1] else [], node.region
-        if region and region.owner:
+        if region and region.owner and not _is_scope(region.owner):
             place.append(f"in {self.name(region.owner)}")
         return " ".join(place)
 

@@ -10,7 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from ferrule.review.graph import ARGUMENT, PARAMETER, PART, RESULT, Graph, Node
+from ferrule.review.graph import Graph
+from ferrule.review.nodes import ARGUMENT, PARAMETER, PART, RESULT, Node
 
 Key = Callable[[Node], Hashable]
 _ORIGIN, _FATE, _SURROUNDINGS = map(attrgetter, ("origin", "fate", "surroundings"))

@@ -32,7 +32,11 @@ svg { max-width: 100%; } text { fill: currentColor; text-anchor: middle; }
 rect { fill: color-mix(in srgb, var(--ink) 12%, Canvas); stroke: var(--ink); }
 circle { fill: var(--ink); }
 path { fill: none; stroke: var(--ink); stroke-width: 1.5; } path.removed { stroke-dasharray: 4 3; }
-summary { cursor: pointer; margin: 1.5em 0 .6em; }
+summary { cursor: pointer; margin: .8em 0 .6em; } .aside { color: var(--dim); font-size: .9em; }
+@media (max-width: 45em) {
+  body { margin: 1em auto; } .sides { grid-template-columns: 1fr; }
+  td, th { white-space: pre-wrap; }
+}
 """
 
 
@@ -61,23 +65,23 @@ def page(labels: formats.Labels, sections: Sequence[Section]) -> str:
 def _section(labels: formats.Labels, section: Section) -> Iterator[str]:
     if section.title or section.status in ("added", "removed"):
         yield _element("h2", f"{section.title} ({section.status})")
+    yield from (_element("p", f"Warning: {text}", "warning") for text in section.warnings)
+    yield from (
+        _element("p", text) for text in (formats.run_lines(section.run) if section.run else ())
+    )
     if section.signature or section.costs:
         yield _element("p", f"The signature {'changed:' if section.signature else 'is the same.'}")
     if section.signature:
-        yield _sides(labels, section.signature)
+        yield _sides(labels, formats.abridged(section.signature))
     if section.costs:
         rows = [
             "".join(_element("td", cell) for cell in row)
             for row in formats.cost_rows(*section.costs)
         ]
         yield f"<table><tr><th><th>before<th>after<th>change<tr>{'<tr>'.join(rows)}</table>"
-    yield from (_element("p", text) for text in formats.assumptions(section))
-    yield from (_element("p", f"Warning: {text}", "warning") for text in section.warnings)
-    yield from (
-        _element("p", text) for text in (formats.run_lines(section.run) if section.run else ())
-    )
-    for hunk in section.hunks[: formats.MOST_HUNKS]:
-        yield from _hunk(labels, hunk)
+    yield from (_element("p", text, "aside") for text in formats.assumptions(section))
+    for number, hunk in enumerate(section.hunks[: formats.MOST_HUNKS]):
+        yield from _hunk(labels, hunk, is_open=not number)
     yield from (_element("p", text) for text in [*formats.more_hunks(section), *section.notes])
     if section.texts:
         whole = map(_code, labels, map(_listing, section.texts, "-+"))
@@ -85,12 +89,17 @@ def _section(labels: formats.Labels, section: Section) -> Iterator[str]:
         yield f'<div class="sides">{"".join(whole)}</div></details>'
 
 
-def _hunk(labels: formats.Labels, hunk: Hunk) -> Iterator[str]:
+def _hunk(labels: formats.Labels, hunk: Hunk, is_open: bool) -> Iterator[str]:
+    """Its Python is always in sight, and its operations only for the first edit."""
     lines = formats.abridged(hunk.lines)
     yield _element("h3", formats.heading(hunk))
-    yield _sides(labels, lines)
+    if hunk.sources:
+        first = hunk.sources[-1].place
+        title = " in ".join(filter(None, [first.short_path, first.scope]))
+        yield _code(title, [Line(sign, place.code, place.line) for sign, place in hunk.sources])
     yield from (_element("p", note) for note in hunk.notes)
-    yield picture(lines)
+    yield f"<details{' open' * (is_open or not hunk.sources)}><summary>Operations</summary>"
+    yield f"{_sides(labels, lines)}{picture(lines)}</details>"
 
 
 def _sides(labels: formats.Labels, lines: Sequence[Line]) -> str:

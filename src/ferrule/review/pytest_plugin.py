@@ -6,12 +6,16 @@ from typing import Any
 
 import pytest
 
-from ferrule.compiler.lowering import lower
+from ferrule.bundle import tensors
+from ferrule.compiler.lowering import as_program
 from ferrule.errors import ParseError
 from ferrule.review import diff
 from ferrule.review.snapshot_files import Claims, file_name
+from ferrule.review.sources import Document, constants_file, of_program
 
 _FLAG, _FOLDER = "--update-stablehlo", "stablehlo_snapshots"
+#: Of a snapshot's large constants together. Beyond that it has only their hashes.
+_MOST_STORED_BYTES = 2**20
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -19,11 +23,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini(_FOLDER, "the folder of StableHLO snapshots, from the root folder")
 
 
-def _problem(path: Path, text: str) -> str:
+def _store(path: Path, new: Document) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(str(new.content).encode())
+    if 0 < sum(each.nbytes for each in new.arrays.values()) <= _MOST_STORED_BYTES:
+        tensors.write(constants_file(path), new.arrays)
+    else:
+        constants_file(path).unlink(missing_ok=True)
+
+
+def _problem(path: Path, new: Document) -> str:
     if not path.exists():
         return f"{path} does not exist."
     try:
-        return "" if path.read_bytes() == text.encode() else str(diff(path, text) or "")
+        return "" if path.read_bytes() == str(new.content).encode() else str(diff(path, new) or "")
     except ParseError as error:
         return error.message
 
@@ -35,14 +48,13 @@ class _Snapshot:
 
     def __call__(self, f: Callable[..., Any], /, *args: Any, name: str | None = None) -> None:
         __tracebackhide__ = True
-        text, (wanted, plain) = lower(f, *args), self._paths(name)
-        if (path := self._claims.take(wanted, text)) is None:
+        new, (wanted, plain) = of_program("after", as_program(f, args, {})), self._paths(name)
+        if (path := self._claims.take(wanted, str(new.content))) is None:
             pytest.fail(f"two different functions share the snapshot {wanted}", pytrace=False)
         if self._config.getoption(_FLAG):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+            _store(path, new)
         # A snapshot may have been stored before its test had a namesake.
-        elif problem := _problem(next(filter(Path.exists, (path, plain)), path), text):
+        elif problem := _problem(next(filter(Path.exists, (path, plain)), path), new):
             pytest.fail(f"{problem}\n\nIf that is as intended, run pytest {_FLAG}.", pytrace=False)
 
     def _paths(self, name: str | None) -> list[Path]:

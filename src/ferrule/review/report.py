@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ferrule.review.costs import Costs
+from ferrule.source import Location
 
 
 class Line(NamedTuple):
@@ -20,12 +21,20 @@ class Line(NamedTuple):
     before: "Line | None" = None
 
 
+class Source(NamedTuple):
+    """A line of Python, with the sign of the side that alone has it."""
+
+    sign: str
+    place: Location
+
+
 class Hunk(NamedTuple):
     """One edit, as it looks at the first of the places where it was made."""
 
     places: list[str]
     lines: list[Line]
     notes: list[str]
+    sources: Sequence[Source] = ()
 
 
 class Difference(NamedTuple):
@@ -36,12 +45,15 @@ class Difference(NamedTuple):
     verdict: str
     absolute: float | None = None
     relative: float | None = None
+    #: The inputs on which it was largest.
+    inputs: str = ""
 
 
 class Run(NamedTuple):
     differences: Sequence[Difference] = ()
     #: Why there are none.
     obstacle: str = ""
+    inputs: str = "seeded inputs"
 
 
 @dataclass

@@ -1,91 +1,178 @@
-"""Runs both sides on the interpreter, with the same seeded inputs."""
+"""Runs both sides on the same inputs, and judges how their results differ."""
 
 import functools
-import zlib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from ferrule import dims, dtypes
-from ferrule.bundle.signatures import draw, sized
-from ferrule.bundle.tolerances import compare
+from ferrule import dims, dtypes, shapes
+from ferrule.bundle.signatures import sized
+from ferrule.bundle.tolerances import changed, compare
 from ferrule.compiler import reading
-from ferrule.dims import Shape
+from ferrule.compiler.compiled import compiled_call
+from ferrule.compiler.targets import Target
+from ferrule.control.scan import Scan
+from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError
 from ferrule.ir import Program
+from ferrule.review import trials
 from ferrule.review.graph import Graph, port_names
 from ferrule.review.report import Difference, Run
 from ferrule.review.sources import Document
-from ferrule.rounding import Reference
-from ferrule.spec import Spec, static
-from ferrule.trace.interpreter import specialize
+from ferrule.review.trials import Trial
+from ferrule.rounding import Reference, narrowest_float
+from ferrule.rounding.widening import in_float64
+from ferrule.runtime.array import on_device
+from ferrule.runtime.devices import get_device
+from ferrule.trace.interpreter import interpret, specialize
+from ferrule.trace.operands import spec_of
+
+Sizes = Mapping[str, Size]
+#: A difference is rounding only if float64 leaves less than this share of it.
+_SHRUNK = 1e-3
+#: Even where rounding can explain this share of a result, a reviewer should hear of it.
+_MOST_ROUNDING = 0.1
+#: Of a larger result, such as a cache, only the elements that differ are compared.
+_LARGEST_WHOLE = 2**20
+#: In seconds: to interpret an operation and an element, and to compile a module and an operation.
+_PER_STEP, _PER_ELEMENT, _PER_MODULE, _PER_OPERATION = 2e-5, 2e-9, 0.6, 1.5e-3
 
 
-class _Runner:
+class _Side:
     def __init__(self, document: Document, graph: Graph) -> None:
         function = graph.function
-        name, constants = function.operation.get("sym_name"), document.constants()
+        name, constants = function.operation.get("sym_name"), dict(document.constants())
         self.program: Program = document.program or reading.read_function(
-            graph.module, name, constants or ()
+            graph.module, name, constants
         )
         self.stored = list(document.stored().values())
         self.names = port_names(function.parameters, "arg")[: len(self.program.inputs)]
         self.results = port_names(function.results, "result")[: len(self.program.outputs)]
+        self._calls: dict[Any, Callable[[Any], Any]] = {}
 
-    def shapes(self, sizes: dict[str, int]) -> dict[str, Shape]:
+    @property
+    def free(self) -> dict[str, Any]:
+        """The types of the parameters that a bundle does not give."""
+        return dict(
+            list(zip(self.names, self.program.input_specs, strict=True))[len(self.stored) :]
+        )
+
+    def shapes(self, sizes: Sizes) -> dict[str, str]:
         specs = zip(self.names, self.program.input_specs, strict=True)
-        return {name: sized(spec, sizes).shape for name, spec in specs}
+        return {name: str(sized(spec, sizes).shape) for name, spec in specs}
 
-    def __call__(self, sizes: dict[str, int], trial: int) -> Reference:
-        program = specialize(self.program, sizes)
-        free = list(zip(self.names, program.input_specs, strict=True))[len(self.stored) :]
-        drawn = [_drawn(name, spec, trial) for name, spec in free]
-        return Reference(program, self.stored + drawn)
-
-
-def _drawn(name: str, spec: Spec, trial: int) -> NumPyArray:
-    """Each trial is tamer than the last, for indices, logarithms and checks."""
-    rng = np.random.default_rng([zlib.crc32(name.encode()), trial])
-    if trial == 0 and dtypes.is_integer(spec.dtype):
-        return np.asarray(rng.integers(0, 10, static(spec.shape)), spec.dtype)
-    return draw(spec, rng, signed=trial < 2)
+    def run(
+        self, sizes: Sizes, arguments: Sequence[NumPyArray], compiles: bool
+    ) -> list[NumPyArray]:
+        if (key := tuple(sizes.items())) not in self._calls:
+            program = specialize(self.program, sizes)
+            own = compiled_call(program, Target("cpu"), ()) if compiles else None
+            self._calls[key] = own or functools.partial(interpret, program)
+        if not compiles:
+            return list(self._calls[key](arguments))
+        placed = [on_device(x, get_device("cpu"), "an input") for x in arguments]
+        return list(map(np.asarray, self._calls[key](placed)))
 
 
-def run_both(documents: tuple[Document, Document], graphs: tuple[Graph, Graph]) -> Run:
+def run_both(
+    documents: Sequence[Document], graphs: Sequence[Graph], inputs: Any, has_narrowed: bool
+) -> Run:
+    """`has_narrowed` says that one side alone rounds to a narrow float, which is no accident."""
     try:
-        old, new = map(_Runner, documents, graphs)
+        old, new = sides = list(map(_Side, documents, graphs))
+        typical = _sizes(old.program, new.program)
+        before, after = old.shapes(typical), new.shapes(typical)
+        if before.keys() != after.keys() and list(before.values()) == list(after.values()):
+            old.names = new.names  # what was only renamed gets the same values
+        elif unlike := [name for name, shape in before.items() if after.get(name, shape) != shape]:
+            return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
+        if inputs is None:
+            stored = (
+                trials.of_vectors(x, [*side.free]) for x, side in zip(documents, sides, strict=True)
+            )
+            listed = [*trials.SEEDED, *(each for own in stored for each in own)]
+            label = "seeded inputs" + " and the test vectors" * (len(listed) > len(trials.SEEDED))
+        else:
+            listed, label = list(trials.of_inputs(inputs, [*new.free])), "the given inputs"
     except FerruleError as error:
         return Run(obstacle=error.message)
-    sizes = _sizes(old.program, new.program)
-    before, after = old.shapes(sizes), new.shapes(sizes)
-    if before.keys() != after.keys() and list(before.values()) == list(after.values()):
-        new.names = old.names  # what was only renamed gets the same values
-    elif unlike := [name for name, shape in before.items() if after.get(name, shape) != shape]:
-        return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
-    trials, obstacle = [], "every result is NaN on the inputs that were drawn"
-    for trial in range(3):
+    drawn, found = trials.drawer(), []
+    compiles = _is_quicker_compiled(specialize(new.program, typical), len(listed))
+    obstacle = "every result is NaN on the inputs that were drawn"
+
+    def arguments(trial: Trial) -> tuple[Sizes, list[list[NumPyArray]]]:
+        pairs = (
+            (x.shape, spec_of(trial.given[n]).shape)
+            for n, x in new.free.items()
+            if n in trial.given
+        )
+        sizes = {
+            **typical,
+            **shapes.solve(pair for each in pairs for pair in zip(*each, strict=False)),
+        }
+        value = functools.cache(lambda name, spec: trial.value(name, sized(spec, sizes), drawn))
+        return sizes, [x.stored + [value(*each) for each in x.free.items()] for x in sides]
+
+    for trial in listed:
         try:
-            runs = old(sizes, trial), new(sizes, trial)
+            sizes, given = arguments(trial)
+            results = [
+                side.run(sizes, own, compiles) for side, own in zip(sides, given, strict=True)
+            ]
         except FerruleError as error:
             obstacle = error.message
             continue
-        sides = zip(runs, (old.results, new.results), strict=True)
-        if not all(_is_all_nan(x) for run, names in sides for x in run.results[: len(names)]):
-            trials.append(list(_differences(*runs, old.results, new.results)))
-    worst = [max(each, key=_severity) for each in zip(*trials, strict=True)]
-    return Run(worst) if trials else Run(obstacle=obstacle)
+        pairs = zip(results, sides, strict=True)
+        if not all(_is_all_nan(x) for own, side in pairs for x in own[: len(side.results)]):
+            found.append(
+                (trial, list(_differences(results, old.results, new.results, trial.label)))
+            )
+    if not found:
+        return Run(obstacle=obstacle)
+    found.sort(key=lambda each: -max(map(_severity, each[1]), default=(0, 0))[1])
+    judged = []
+    for trial, differences in found:
+        # At a large scale a deep model can make anything of a rounding error.
+        limit = math.inf if trial.scale > 1 else _MOST_ROUNDING
+        if 0 < max((each.relative or 0 for each in differences), default=0) < limit:
+            differences = _with_rounding(sides, *arguments(trial), differences, has_narrowed)
+        judged.append(differences)
+        if any(each.verdict == "different" for each in differences):
+            break
+    # A result that the judged trials leave as it is may differ in one of the others.
+    rest = [own for _, own in found[len(judged) :]]
+    worst = [max(each, key=_severity) for each in zip(*judged, strict=True)]
+    for own in rest:
+        worst = [b if a.verdict == "identical" else a for a, b in zip(worst, own, strict=True)]
+    return Run(worst, inputs=label)
+
+
+def _is_quicker_compiled(program: Program, runs: int) -> bool:
+    def seconds(own: Program) -> float:
+        total = 0.0
+        for primitive, _, results, _ in own.equations:
+            steps = dims.bounds(primitive.length)[0] if isinstance(primitive, Scan) else 1
+            elements = sum(dims.bounds(y.spec.size)[0] for y in results if not primitive.is_free)
+            total += (
+                _PER_STEP + _PER_ELEMENT * elements + steps * sum(map(seconds, primitive.programs))
+            )
+        return total
+
+    return runs * seconds(program) > _PER_MODULE + _PER_OPERATION * sum(1 for _ in program.walk())
 
 
 def _is_all_nan(x: NumPyArray) -> bool:
-    return bool(x.size and np.isnan(x).all())
+    return bool(x.size and np.isnan(x.flat[0]) and np.isnan(x).all())
 
 
 def _severity(difference: Difference) -> tuple[bool, float]:
-    return difference.verdict == "different", difference.absolute or 0
+    return difference.verdict == "different", difference.relative or 0
 
 
-def _sizes(*programs: Program) -> dict[str, int]:
+def _sizes(*programs: Program) -> dict[str, Size]:
     """A small size for each `Dim`, within the bounds of both sides."""
     bounds: dict[str, tuple[float, float]] = {}
     for program in programs:
@@ -95,27 +182,75 @@ def _sizes(*programs: Program) -> dict[str, int]:
     return {name: int(min(low + 6, high)) for name, (low, high) in bounds.items()}
 
 
-def _differences(
-    old: Reference, new: Reference, old_names: Sequence[str], new_names: Sequence[str]
-) -> Iterator[Difference]:
+def _pairs(old_names: Sequence[str], new_names: Sequence[str]) -> dict[str, tuple[int, int] | None]:
+    """For each result, its position on both sides."""
     if len(old_names) == len(new_names) and set(old_names) != set(new_names):
         old_names = new_names
-    bounds = functools.cache(lambda: (old.bounds(new), new.bounds(old)))
-    for name in dict.fromkeys([*old_names, *new_names]):
-        if name not in old_names or name not in new_names:
+    olds, news = ({name: n for n, name in enumerate(own)} for own in (old_names, new_names))
+    return {x: (olds[x], news[x]) if x in olds and x in news else None for x in olds | news}
+
+
+def _differences(
+    results: Sequence[Sequence[NumPyArray]], old: Sequence[str], new: Sequence[str], label: str
+) -> Iterator[Difference]:
+    for name, places in _pairs(old, new).items():
+        if (
+            places is None
+            or (a := results[0][places[0]]).shape != (b := results[1][places[1]]).shape
+        ):
             yield Difference(name, "different")
             continue
-        i, j = old_names.index(name), new_names.index(name)
-        before, after = old.results[i], new.results[j]
-        if before.shape != after.shape:
-            yield Difference(name, "different")
-            continue
-        _, absolute, relative = compare(after, before, 0)
-        verdict = "different" if absolute else "identical"
-        # Even where rounding can explain a tenth of the result, a reviewer should hear of it.
-        if absolute and relative < 0.1:
-            bound = np.maximum(bounds()[0][i], bounds()[1][j])
-            # The last place of either dtype may differ.
-            if compare(after, before, bound).agrees or compare(before, after, bound).agrees:
-                verdict = "rounding"
-        yield Difference(name, verdict, absolute, relative)
+        if a.size > _LARGEST_WHOLE and a.dtype == b.dtype:
+            if (unlike := changed(a, b)).size:  # and the largest, which gives the scale
+                unlike = np.append(unlike, np.abs(a.astype(dtypes.widened(a.dtype))).argmax())
+            a, b = a.flat[unlike], b.flat[unlike]
+        _, absolute, relative = compare(b, a, 0)
+        yield Difference(name, "different" if absolute else "identical", absolute, relative, label)
+
+
+def _with_rounding(
+    sides: Sequence[_Side],
+    sizes: Sizes,
+    given: Sequence[Sequence[NumPyArray]],
+    differences: Sequence[Difference],
+    has_narrowed: bool,
+) -> list[Difference]:
+    """Marks those that shrink in float64. For programs in float64, rounding must explain them."""
+    programs, names = [specialize(x.program, sizes) for x in sides], [x.results for x in sides]
+    try:
+        if all(narrowest_float(each) == dtypes.FLOAT64.name for each in programs):
+            explained = list(_within_bounds(list(map(Reference, programs, given)), names))
+        else:
+            wide = [
+                interpret(x, own)
+                for x, own in zip(in_float64(programs, has_narrowed), given, strict=True)
+            ]
+            explained = [
+                (rest.absolute or 0) <= _SHRUNK * (own.absolute or 0) < math.inf
+                and rest.absolute is not None
+                for own, rest in zip(
+                    differences, _differences(wide, names[0], names[1], ""), strict=True
+                )
+            ]
+    except FerruleError:
+        return list(differences)
+    return [
+        each._replace(verdict="rounding") if each.absolute and flag else each
+        for each, flag in zip(differences, explained, strict=True)
+    ]
+
+
+def _within_bounds(runs: Sequence[Reference], names: Sequence[Sequence[str]]) -> Iterator[bool]:
+    old, new = runs
+    bounds = old.bounds(new), new.bounds(old)
+    for places in _pairs(names[0], names[1]).values():
+        if (
+            places is None
+            or (a := old.results[places[0]]).shape != (b := new.results[places[1]]).shape
+        ):
+            yield False
+        else:
+            agrees, _, relative = compare(
+                b, a, np.maximum(bounds[0][places[0]], bounds[1][places[1]])
+            )
+            yield agrees and relative < _MOST_ROUNDING

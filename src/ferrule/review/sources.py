@@ -3,19 +3,22 @@
 import os
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ferrule.bundle import stored
+from ferrule.bundle import source_maps, stored, tensors
 from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest, is_bundle
 from ferrule.compiler import lowering, reading
 from ferrule.compiler.versioned import deserialized, is_exported
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, UnsupportedError
 from ferrule.ir import Program
+from ferrule.source import Location
 
 _SUFFIXES = ".mlir", ".mlirbc", ".vhlo"
+_CONSTANTS_SUFFIX = ".constants.safetensors"
 
 
 class Document(NamedTuple):
@@ -25,6 +28,12 @@ class Document(NamedTuple):
     program: Program | None = None
     #: That of a bundle, which has the values of its constants and of its first parameters.
     manifest: Manifest | None = None
+    #: The large constants that came with it, by their hashes.
+    arrays: Mapping[str, NumPyArray] = {}
+    #: The line of Python for each line of the text.
+    places: Mapping[int, Location] = {}
+    #: The name of a bundle's entry point.
+    entry: str = ""
 
     def stored(self) -> dict[str, NumPyArray]:
         """A bundle's weights and state, in the order of the parameters."""
@@ -37,10 +46,20 @@ class Document(NamedTuple):
             for name, array in read(self.manifest).items()
         }
 
-    def constants(self) -> Path | None:
-        return (
-            self.manifest.path(CONSTANTS) if self.manifest and CONSTANTS in self.manifest else None
-        )
+    def constants(self) -> Mapping[str, NumPyArray]:
+        if self.manifest and CONSTANTS in self.manifest:
+            return tensors.read(self.manifest.path(CONSTANTS))
+        return self.arrays
+
+
+def of_program(label: str, program: Program) -> Document:
+    text, constants, places = lowering.portable(program)
+    return Document(label, text, program, None, {x.digest: x.value for x in constants}, places)
+
+
+def constants_file(text_file: Path) -> Path:
+    """Where a snapshot has the values of its large constants."""
+    return text_file.with_suffix(_CONSTANTS_SUFFIX)
 
 
 class Side(NamedTuple):
@@ -51,8 +70,10 @@ class Side(NamedTuple):
 
 def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
     """`role` stands for a source that has no name."""
+    if isinstance(source, Document):
+        return Side(role, {"": source})
     if isinstance(source, Program):
-        return Side(role, {"": Document(role, lowering.lower(source), source)})
+        return Side(role, {"": of_program(role, source)})
     is_text = isinstance(source, str) and _is_text(source)
     if is_text or isinstance(source, bytes | bytearray) or is_exported(source):
         return Side(role, {"": _document(role, source)})
@@ -78,12 +99,15 @@ def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
 def _document(label: str, source: Any) -> Document:
     """JAX's export is shown in Ferrule's text, which has the names of its nests and its sizes."""
     if not is_exported(content := reading.contents(source)):
-        return Document(label, content)
+        has_constants = isinstance(source, Path) and constants_file(source).is_file()
+        return Document(
+            label, content, arrays=tensors.read(constants_file(source)) if has_constants else {}
+        )
     try:
         program = reading.from_stablehlo(deserialized(content, label))
     except UnsupportedError:  # such as a call of LAPACK, which can still be compared
         return Document(label, deserialized(content, label).mlir_module_serialized)
-    return Document(label, lowering.lower(program), program)
+    return of_program(label, program)._replace(places={})
 
 
 def _is_text(source: str) -> bool:
@@ -95,7 +119,13 @@ def _in_folder(folder: Path, label: str, prefix: str) -> dict[str, Document]:
         manifest = Manifest(folder)
         return {
             f"{prefix}{name}": Document(
-                f"{label}/{prefix}{file}", manifest.path(file), None, manifest
+                f"{label}/{prefix}{file}",
+                manifest.path(file),
+                None,
+                manifest,
+                {},
+                source_maps.of_entry(manifest, entry),
+                name,
             )
             for name, entry in manifest.contents.entries.items()
             for file in [entry.stablehlo]
@@ -132,15 +162,17 @@ def _checked_out(name: str, folder: Path) -> Path:
     number = _git(name, "rev-parse", "--verify", "--end-of-options", name).decode().strip()
     if _git(name, "cat-file", "-t", number).strip() != b"tree":
         (folder / "file").write_bytes(_git(name, "cat-file", "blob", number))
+        with suppress(ArgumentError):
+            beside = os.path.splitext(name)[0] + _CONSTANTS_SUFFIX
+            data = _git(name, "cat-file", "--end-of-options", "blob", beside)
+            constants_file(folder / "file").write_bytes(data)
         return folder / "file"
     for entry in _git(name, "ls-tree", "-r", "-z", "--full-tree", number).split(b"\0")[:-1]:
         description, _, inner = os.fsdecode(entry).partition("\t")
         path, (_, kind, blob) = folder / inner, description.split()
-        is_read = path.suffix.lower() in _SUFFIXES or path.name in (
-            MANIFEST,
-            WEIGHTS,
-            STATE,
-            CONSTANTS,
+        is_read = path.name.lower().endswith((*_SUFFIXES, _CONSTANTS_SUFFIX, source_maps.SUFFIX))
+        is_read |= (
+            path.name in (MANIFEST, WEIGHTS, STATE, CONSTANTS) or path.parent.name == "vectors"
         )
         if kind == "blob" and is_read and ".." not in Path(inner).parts:
             path.parent.mkdir(parents=True, exist_ok=True)

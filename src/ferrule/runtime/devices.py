@@ -14,7 +14,7 @@ from ferrule.conversion import to_numpy
 from ferrule.dtypes import BFLOAT16, DType, NumPyArray
 from ferrule.errors import AllocationError, ExecutionError, TargetError
 from ferrule.runtime import memory, process
-from ferrule.spec import Spec, static
+from ferrule.spec import Spec, is_static, static
 
 TARGETS = ("cpu", "vulkan", "cuda")
 _DRIVERS = {"cpu": "local-sync", "vulkan": "vulkan", "cuda": "cuda"}
@@ -220,6 +220,9 @@ class Device:
         return np.frombuffer(contents, dtype, size)
 
     def download(self, view: Any, spec: Spec) -> NumPyArray:
+        if not is_static(spec.shape):
+            actual = zip(spec.shape, view.deref(self._view_type).shape, strict=False)
+            spec = Spec([n if isinstance(n, int) else size for n, size in actual], spec.dtype)
         stored = layout.stored_spec(spec)
         host = self.read(view, stored.dtype, int(stored.size)).reshape(static(stored.shape))
         return layout.from_stored(host, spec) if layout.is_recoded(spec.dtype) else host

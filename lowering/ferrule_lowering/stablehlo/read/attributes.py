@@ -23,6 +23,8 @@ class Type(NamedTuple):
     #: None stands for `?`. What is no ranked tensor has no axes, and is its own element.
     shape: tuple[int | None, ...]
     element: str
+    #: How each axis is spelled, where a symbolic size is known.
+    sizes: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:

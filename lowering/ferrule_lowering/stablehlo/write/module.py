@@ -18,6 +18,7 @@ from ferrule_lowering.stablehlo.write import (
     structure,  # noqa: F401 (importing them registers their emitters)
 )
 from ferrule_lowering.stablehlo.write.composites import PortableWriter
+from ferrule_lowering.stablehlo.write.local_names import with_local_names
 from ferrule_lowering.stablehlo.write.sizes import read_sizes
 from ferrule_lowering.stablehlo.write.syntax import VERSION, array, joined, string, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer
@@ -43,6 +44,7 @@ def write_portable(
     parameters += with_constants(writer, program)
     read_sizes(writer, arguments)
     writer.finish("return", writer.program(program, arguments))
+    writer.lines = with_local_names(writer.lines)
     main = function_text(writer, "main", parameters, program, signature)
     return module_text(writer, [main], _module_attributes(program, failures))
 

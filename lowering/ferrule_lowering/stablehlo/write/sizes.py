@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -19,10 +20,12 @@ from ferrule.ops.slicing import concatenate
 from ferrule.polynomials import Atom, Symbol, Terms
 from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import producer
-from ferrule_lowering.stablehlo.write.anchors import UNANCHORED
+from ferrule_lowering.stablehlo.write.anchors import UNANCHORED, Anchor
+from ferrule_lowering.stablehlo.write.syntax import identifier
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 Number = TypeVar("Number")
+_LONGEST_NAME = 48
 
 
 @dataclass(frozen=True)
@@ -122,16 +125,44 @@ def _dimension_size(primitive: DimensionSize, writer: Writer) -> Value:
     return replace(size_operand(writer, primitive.size), anchor=UNANCHORED)
 
 
+def _once(writer: Writer, role: str, sizes: Sequence[Size], write: Callable[[], Value]) -> Value:
+    """The portable text has each size and shape once, under a name that says what it is."""
+    if not writer.is_portable:
+        return write()
+    spelled = "_".join([role, *(re.sub(r"\s", "", str(size)) for size in sizes)])
+    key = (
+        spelled,
+        *(writer.sizes[name].name for name in dims.symbols(sizes) if name in writer.sizes),
+    )
+    if key not in writer.computed:
+        outer, writer.anchor = writer.anchor, Anchor(0, identifier(spelled)[:_LONGEST_NAME])
+        writer.computed[key] = replace(write(), anchor=UNANCHORED)
+        writer.anchor = outer
+    found: Value = writer.computed[key]
+    return found
+
+
 def size_operand(writer: Writer, size: Size) -> Value:
     names = [name for name in dims.symbols([size]) if name in writer.sizes]
+    known = [writer.sizes[name] for name in names]
+    if writer.is_portable:
+        known = [replace(each, anchor=UNANCHORED) for each in known]
 
     def evaluate(*values: Var) -> Var:
         given = dict(zip(names, values, strict=True))
         return compute(size, given, size_value, lambda name, x, y: _FUNCTIONS[name](x, y))
 
-    return writer.compose(evaluate, *(writer.sizes[name] for name in names))
+    return _once(writer, "size", [size], lambda: writer.compose(evaluate, *known))
 
 
 def shape_operand(writer: Writer, shape: Sequence[Size]) -> Value:
-    sizes = [size_operand(writer, size) for size in shape]
-    return writer.compose(lambda *each: concatenate([reshape(n, [1]) for n in each], 0), *sizes)
+    def axis(size: Size) -> Value:
+        number = size_operand(writer, size)
+        return _once(
+            writer, "shape", [size], lambda: writer.compose(lambda n: reshape(n, [1]), number)
+        )
+
+    def whole() -> Value:
+        return writer.compose(lambda *each: concatenate(each, 0), *map(axis, shape))
+
+    return axis(shape[0]) if len(shape) == 1 else _once(writer, "shape", shape, whole)

@@ -88,7 +88,7 @@ class Writer:
         self.host_sizes: dict[str, str] = {}
         #: What has been worked out for the whole module, and what the open blocks have computed.
         self.known: dict[Hashable, Any] = {}
-        self.computed: ChainMap[Hashable, str] = ChainMap()
+        self.computed: ChainMap[Hashable, Any] = ChainMap()
         #: What the module needs of the runtime, and of the compiler.
         self.host_calls: list[HostCall] = []
         self.flags: set[str] = set()

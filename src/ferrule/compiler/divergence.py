@@ -1,0 +1,81 @@
+"""Finds the first kernel whose results are not what the interpreter makes of its operands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ferrule.bundle import stored, tensors, verification
+from ferrule.bundle.manifest import Manifest
+from ferrule.bundle.schema import Module
+from ferrule.bundle.tolerances import compare
+from ferrule.compiler.compiled import device_for, loaded_call
+from ferrule.compiler.lowering import machine_of
+from ferrule.compiler.remembered import Built
+from ferrule.compiler.stored_programs import stored_programs
+from ferrule.compiler.targets import Target
+from ferrule.compiler.toolchain import compile_text
+from ferrule.dtypes import NumPyArray
+from ferrule.errors import FerruleError
+from ferrule.ir import Program
+from ferrule.rounding import narrowest_float
+from ferrule.runtime.array import on_device
+from ferrule.spec import Spec
+from ferrule.trace.running import at_sizes_of
+
+_MOST_LINES = 5
+
+
+class _FoundError(Exception):
+    """Ends the call."""
+
+
+@np.errstate(all="ignore")
+def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: Target) -> str:
+    """Compiles `program` again with a probe after each kernel, and says what those find."""
+    from ferrule_lowering import texts
+    from ferrule_lowering.schedule import report
+
+    precision = narrowest_float(program)
+
+    def judge(step: Program, found: Sequence[NumPyArray], expected: Sequence[NumPyArray]) -> None:
+        for x, y in zip(found, expected, strict=True):
+            agrees, absolute, relative = compare(x, y, None, precision)
+            if not agrees:
+                work = [each for each in step.equations if each.primitive.name != "fence"]
+                places = dict.fromkeys(place for each in work for place in report.lines(each))
+                lines = "".join(f"\n  {place.in_full()}" for place in [*places][-_MOST_LINES:])
+                names = ", ".join(report.operations(each, main_only=True) for each in work)
+                raise _FoundError(
+                    f"The first kernel to leave the interpreter gives {Spec(x.shape, x.dtype)} by "
+                    f"{names}. It is off by "
+                    f"up to {absolute:.3g}, {relative:.3g} times its largest value.{lines}"
+                )
+
+    try:
+        module, failures, threads, reuse = texts.lower_probed(program, machine_of(target), judge)
+        binary, device = compile_text(module.text, target, module.flags), device_for(target)
+        built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+        results = at_sizes_of(program, program.input_specs, arguments)
+        loaded_call(results, built, device, ())(
+            [on_device(x, device, "an input") for x in arguments]
+        )
+    except _FoundError as found:
+        return str(found)
+    except FerruleError as error:
+        return f"The kernels could not be compared one by one: {error.message.splitlines()[0]}"
+    return "Compiled again, no single kernel leaves the interpreter by much."
+
+
+def _of_vector(manifest: Manifest, module: Module, name: str, file: str) -> str:
+    try:
+        (program,) = stored_programs(manifest, "verify", only=name).values()
+    except FerruleError as error:
+        return f"The kernels could not be compared one by one: {error.message}"
+    given = manifest.signature(name).inputs_in(tensors.read(manifest.path(file)), file)
+    shared = *stored.weights(manifest).values(), *stored.first_state(manifest).values()
+    options: dict[str, Any] = {"arch": module.arch} if module.arch else {}
+    return first_divergence(program, [*shared, *given], Target(module.target, **options))
+
+
+verification.register(_of_vector)
