@@ -28,7 +28,7 @@ os.environ.setdefault("FERRULE_BARE_FAULTS", "1")
 
 TESTS = Path(__file__).parent
 BUNDLE = TESTS / "fixtures" / "format1.ferrule"
-SNAPSHOTS = sorted((TESTS.parent / "lowering" / "snapshots").iterdir())
+SNAPSHOTS = sorted((TESTS.parent / "lowering" / "snapshots").glob("*.mlir"))
 NUMBERS = [0, 1, 2, 3, 7, -1, 2**31, 2**63 - 1, 2**64, 10**30]
 VALUES = [None, True, 1.5, "", "x", "\0", "\ud800", "_lock", "f32[n]", "f64[99999]", [], {}, [[]]]
 TYPES = ["f32[2*n + 1,8]", "bool[]", "i64[min(n, 3),(n + m)//2,n%4]", "bfloat16[max(m - 1, 0)]"]

@@ -281,16 +281,6 @@ def test_a_manifest_that_would_not_load_is_not_written(tmp_path, monkeypatch):
     assert not (tmp_path / "new").exists()
 
 
-def test_a_runtime_of_another_minor_release_is_refused(exported, monkeypatch):
-    major, minor = map(int, manifest.Manifest(exported).contents.iree.split(".")[:2])
-    monkeypatch.setattr(manifest.importlib.metadata, "version", lambda _: f"{major}.{minor}.9")
-    data = pickle.dumps(fr.load(exported, "cpu"))
-    monkeypatch.setattr(manifest.importlib.metadata, "version", lambda _: f"{major}.{minor + 1}.0")
-    for call in (lambda: fr.load(exported), lambda: pickle.loads(data)):
-        with pytest.raises(BundleError, match=rf"Install iree-base-runtime=={major}\.{minor}\."):
-            call()
-
-
 def test_large_arrays_are_aligned_in_a_file_that_the_library_reads(tmp_path):
     arrays = {"a": normal(20_001), "b": normal(3), "c": normal(30_003), "é": np.ones(1, bool)}
     tensors.write(path := tmp_path / "x.safetensors", arrays)

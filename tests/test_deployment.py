@@ -37,7 +37,7 @@ def without_compiler(folder, *arguments):
 
 
 def test_what_needs_the_compiler_says_that_it_is_not_installed(tmp_path):
-    text = next((ROOT / "lowering" / "snapshots").iterdir())
+    text = next((ROOT / "lowering" / "snapshots").glob("*.mlir"))
     code = f"""
 from typer.testing import CliRunner
 from ferrule.cli.main import app

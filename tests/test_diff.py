@@ -255,7 +255,9 @@ def test_bundles_are_compared_with_their_weights(tmp_path):
 
 @pytest.mark.parametrize("stride", [9, slow(1)])
 def test_every_snapshot_differs_from_the_next_in_every_format(stride):
-    paths = sorted(path for path in FOLDER.iterdir() if not re.match("sample|check_", path.stem))
+    paths = sorted(
+        path for path in FOLDER.glob("*.mlir") if not re.match("sample|check_", path.stem)
+    )
     paths = paths[::stride]
     for old, new in zip(paths, [*paths[1:], paths[0]], strict=True):
         found = fr.diff(old, new)

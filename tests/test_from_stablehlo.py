@@ -33,7 +33,7 @@ def read_back(program):
 
 @pytest.mark.parametrize(
     "path",
-    [slow(path) if "sample" in path.stem else path for path in sorted(FOLDER.iterdir())],
+    [slow(path) if "sample" in path.stem else path for path in sorted(FOLDER.glob("*.mlir"))],
     ids=lambda path: path.stem,
 )
 def test_each_snapshot_makes_the_round_trip(path):

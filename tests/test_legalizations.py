@@ -19,6 +19,7 @@ NEEDED_BY = {
     "aliases.protect_aliases": (PLAIN_CPU, lambda x, i: ((y := x * 2)[::-1], fr.at(y)[i].set(7), y), SQUARE, PLACES),
     "arithmetic.convert_booleans_by_select": ("cpu", np.multiply, MASK, X),
     "arithmetic.divide_as_signed": (PLAIN_VULKAN, np.floor_divide, *[WHOLE.astype(np.uint32)] * 2),
+    "booleans.widen_large_mask": ("vulkan", lambda x: np.where(normal(99) > 0, x, 0), normal(99)),
     "functions.expand_gaussians": ("cpu", fr.nn.erf, X),
     "functions.expand_quick_cdf": ("cpu", lambda x: fr.nn.gelu(x, approximate=False), X),
     "guards.guard_integer_division": ("cpu", np.fmod, WHOLE, WHOLE),

@@ -1,6 +1,9 @@
 """Memory follows the live arrays, and a repeated call still reuses its buffers."""
 
+import os
 import resource
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +18,17 @@ from leaks import resident_megabytes
 MEGABYTE = 2**20
 ROW = fr.Spec(fr.Dim("n"), "float32")
 LARGE = np.broadcast_to(np.float32(1), 10 * MEGABYTE)  # more than malloc keeps for itself
+
+
+def in_a_new_process(test):
+    """After other tests, malloc has free memory of its own, which hides what is taken and freed."""
+
+    def alone():
+        command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::{test.__name__}"]
+        done = subprocess.run(command, env=os.environ | {"IS_ALONE": "1"}, capture_output=True)
+        assert done.returncode == 0, done.stdout.decode()
+
+    return test if "IS_ALONE" in os.environ else alone
 
 
 def double(x):
@@ -34,6 +48,7 @@ def threaded():
     return compiled
 
 
+@in_a_new_process
 def test_many_sizes_take_the_memory_of_a_few_and_give_it_back_with_the_bundle(bundle):
     x = np.ones(4_300_000, np.float32)
     before, model = resident_megabytes(), fr.load(bundle)
@@ -70,6 +85,7 @@ def test_a_repeated_call_faults_in_no_new_pages(threaded, bundle, monkeypatch):
     assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < 1000  # a buffer has 10,240
 
 
+@in_a_new_process
 def test_results_that_are_dropped_together_are_reused_and_then_given_back(threaded):
     x = fr.device_put(LARGE)
     memory.cache.empty()
@@ -83,6 +99,7 @@ def test_results_that_are_dropped_together_are_reused_and_then_given_back(thread
     assert resident_megabytes() - before < 2 * 42
 
 
+@in_a_new_process
 def test_what_was_put_on_the_device_is_given_back_at_once():
     before = resident_megabytes()
     array = fr.device_put(LARGE)

@@ -197,3 +197,12 @@ def test_a_product_that_is_also_read_through_a_view_is_stored(view):
         return y + view(y), view(y := x.T @ x) * y
 
     assert_same(Legalized(f, x := normal(48, 48))(x), f(x), 1e-4)
+
+
+def test_weights_whose_window_is_innermost_are_transposed_and_no_windows_are_stored():
+    def function(x, w):
+        return fr.nn.conv(x, w.transpose(2, 3, 1, 0), padding="same")
+
+    args = normal(1, 7, 7, 256), normal(256, 256, 3, 3)
+    assert "f32[256,9,256]" in (plan := str(fr.plan(function, *args))) and "7,3,3," not in plan
+    assert_same(fr.jit(function)(*args), function(*args), 1e-4)

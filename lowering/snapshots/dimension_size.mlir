@@ -22,7 +22,9 @@ module attributes {ferrule.version = 1, ferrule.dims = {"n" = {min = 2, max = 64
     %constant.0.i64 = stablehlo.constant dense<0> : tensor<i64>
     %dynamic_broadcast_in_dim.x.2 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %concatenate.shape_3_n_3_1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<2xi64>) -> tensor<?x1xi64>
     %compare.x.0 = stablehlo.compare LE, %subtract.x.0, %dynamic_broadcast_in_dim.x.2 : (tensor<?x1xi64>, tensor<?x1xi64>) -> tensor<?x1xi1>
-    %convert.x.1 = stablehlo.convert %add_-3.size_3_n_3.0 : (tensor<i64>) -> tensor<f32>
+    %multiply_3.number_3_n_3.0 = stablehlo.multiply %convert.x.0, %constant.3.i64 : tensor<i64>
+    %add_-3.number_3_n_3.0 = stablehlo.add %multiply_3.number_3_n_3.0, %constant.-3.i64 : tensor<i64>
+    %convert.x.1 = stablehlo.convert %add_-3.number_3_n_3.0 : (tensor<i64>) -> tensor<f32>
     %constant.1.0.f32 = stablehlo.constant dense<1.0> : tensor<f32>
     %divide_1.x.0 = stablehlo.divide %constant.1.0.f32, %convert.x.1 : tensor<f32>
     %reshape.shape_0.0 = stablehlo.reshape %constant.0.i64 : (tensor<i64>) -> tensor<1xi64>

@@ -615,13 +615,13 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     tensor<i32> {ferrule.name = "status"}
   ) {
     %eig.a.0, %eig.a.1 = stablehlo.composite "ferrule.eig" %a {composite_attributes = {vectors = true}, decomposition = @eig_64a40cdd} : (tensor<3x3xf32>) -> (tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>)
-    %compare.a.37a_0 = stablehlo.compare NE, %eig.a.0, %eig.a.0 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-    %not.a.0 = stablehlo.not %compare.a.37a_0 : tensor<3xi1>
+    %compare.a.0 = stablehlo.compare NE, %eig.a.0, %eig.a.0 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %not.a.0 = stablehlo.not %compare.a.0 : tensor<3xi1>
     %constant.true.i1 = stablehlo.constant dense<true> : tensor<i1>
     %reduce.a.0 = stablehlo.reduce(%not.a.0 init: %constant.true.i1) applies stablehlo.and across dimensions = [0] : (tensor<3xi1>, tensor<i1>) -> tensor<i1>
     %constant.0.i32 = stablehlo.constant dense<0> : tensor<i32>
     %constant.1.i32 = stablehlo.constant dense<1> : tensor<i32>
-    %select.a.db2_0 = stablehlo.select %reduce.a.0, %constant.0.i32, %constant.1.i32 : tensor<i1>, tensor<i32>
+    %select.a.0 = stablehlo.select %reduce.a.0, %constant.0.i32, %constant.1.i32 : tensor<i1>, tensor<i32>
     %real.a.0 = stablehlo.real %eig.a.0 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
     %imag.a.0 = stablehlo.imag %eig.a.0 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
     %constant.0.015625.3xf32 = stablehlo.constant dense<0.015625> : tensor<3xf32>
@@ -631,11 +631,11 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %iota.a.0 = stablehlo.iota dim = 0 : tensor<3xi64>
     %sort.a.0, %sort.a.1 = "stablehlo.sort"(%negate.a.0, %iota.a.0) <{dimension = 0 : i64, is_stable = true}> ({
     ^bb0(%left.a.0: tensor<f32>, %right.a.0: tensor<f32>, %left.a.1: tensor<i64>, %right.a.1: tensor<i64>):
-      %compare.a.d29_0 = stablehlo.compare LT, %left.a.0, %right.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.a.f9a_0 = stablehlo.compare NE, %right.a.0, %right.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.a.013_0 = stablehlo.compare NE, %left.a.0, %left.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      %compare.a.171_0 = stablehlo.compare GT, %compare.a.f9a_0, %compare.a.013_0 : (tensor<i1>, tensor<i1>) -> tensor<i1>
-      %or.a.0 = stablehlo.or %compare.a.d29_0, %compare.a.171_0 : tensor<i1>
+      %compare.a.1 = stablehlo.compare LT, %left.a.0, %right.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.a.2 = stablehlo.compare NE, %right.a.0, %right.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.a.3 = stablehlo.compare NE, %left.a.0, %left.a.0 : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %compare.a.4 = stablehlo.compare GT, %compare.a.2, %compare.a.3 : (tensor<i1>, tensor<i1>) -> tensor<i1>
+      %or.a.0 = stablehlo.or %compare.a.1, %compare.a.4 : tensor<i1>
       stablehlo.return %or.a.0 : tensor<i1>
     }) : (tensor<3xf32>, tensor<3xi64>) -> (tensor<3xf32>, tensor<3xi64>)
     %gather.a.0 = "stablehlo.gather"(%eig.a.0, %sort.a.1) <{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1>}> : (tensor<3xcomplex<f32>>, tensor<3xi64>) -> tensor<3xcomplex<f32>>
@@ -660,22 +660,22 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %broadcast_in_dim.a.0 = stablehlo.broadcast_in_dim %multiply_0_97.a.0, dims = [1] : (tensor<3xf32>) -> tensor<1x3xf32>
     %reshape.a.0 = stablehlo.reshape %broadcast_in_dim.a.0 : (tensor<1x3xf32>) -> tensor<3xf32>
     %broadcast_in_dim.a.1 = stablehlo.broadcast_in_dim %reshape.a.0, dims = [1] : (tensor<3xf32>) -> tensor<3x3xf32>
-    %compare.a.264_0 = stablehlo.compare GE, %add.a.1, %broadcast_in_dim.a.1 : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xi1>
+    %compare.a.5 = stablehlo.compare GE, %add.a.1, %broadcast_in_dim.a.1 : (tensor<3x3xf32>, tensor<3x3xf32>) -> tensor<3x3xi1>
     %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %iota.0, dims = [0] : (tensor<3xi64>) -> tensor<3x3xi64>
     %constant.3.3x3xi64 = stablehlo.constant dense<3> : tensor<3x3xi64>
-    %select.a.b2b_0 = stablehlo.select %compare.a.264_0, %broadcast_in_dim.0, %constant.3.3x3xi64 : tensor<3x3xi1>, tensor<3x3xi64>
+    %select.a.1 = stablehlo.select %compare.a.5, %broadcast_in_dim.0, %constant.3.3x3xi64 : tensor<3x3xi1>, tensor<3x3xi64>
     %constant.9223372036854775807.i64 = stablehlo.constant dense<9223372036854775807> : tensor<i64>
-    %reduce.a.3 = stablehlo.reduce(%select.a.b2b_0 init: %constant.9223372036854775807.i64) applies stablehlo.minimum across dimensions = [0] : (tensor<3x3xi64>, tensor<i64>) -> tensor<3xi64>
+    %reduce.a.3 = stablehlo.reduce(%select.a.1 init: %constant.9223372036854775807.i64) applies stablehlo.minimum across dimensions = [0] : (tensor<3x3xi64>, tensor<i64>) -> tensor<3xi64>
     %constant.4611686018427387904.3xi64 = stablehlo.constant dense<4611686018427387904> : tensor<3xi64>
     %minimum_4611686018427387904.a.0 = stablehlo.minimum %reduce.a.3, %constant.4611686018427387904.3xi64 : tensor<3xi64>
     %broadcast_in_dim.a.2 = stablehlo.broadcast_in_dim %minimum_4611686018427387904.a.0, dims = [1] : (tensor<3xi64>) -> tensor<1x3xi64>
     %reshape.a.1 = stablehlo.reshape %broadcast_in_dim.a.2 : (tensor<1x3xi64>) -> tensor<3xi64>
     %broadcast_in_dim.a.3 = stablehlo.broadcast_in_dim %reshape.a.1, dims = [1] : (tensor<3xi64>) -> tensor<3x3xi64>
-    %compare.a.1bd_0 = stablehlo.compare EQ, %broadcast_in_dim.0, %broadcast_in_dim.a.3 : (tensor<3x3xi64>, tensor<3x3xi64>) -> tensor<3x3xi1>
+    %compare.a.6 = stablehlo.compare EQ, %broadcast_in_dim.0, %broadcast_in_dim.a.3 : (tensor<3x3xi64>, tensor<3x3xi64>) -> tensor<3x3xi1>
     %constant.0.0_0.0.3x3xcomplexf32 = stablehlo.constant dense<(0.0,0.0)> : tensor<3x3xcomplex<f32>>
-    %select.a.4f9_0 = stablehlo.select %compare.a.1bd_0, %transpose.a.1, %constant.0.0_0.0.3x3xcomplexf32 : tensor<3x3xi1>, tensor<3x3xcomplex<f32>>
+    %select.a.2 = stablehlo.select %compare.a.6, %transpose.a.1, %constant.0.0_0.0.3x3xcomplexf32 : tensor<3x3xi1>, tensor<3x3xcomplex<f32>>
     %constant.0.0_0.0.complexf32 = stablehlo.constant dense<(0.0,0.0)> : tensor<complex<f32>>
-    %reduce.a.4 = stablehlo.reduce(%select.a.4f9_0 init: %constant.0.0_0.0.complexf32) applies stablehlo.add across dimensions = [0] : (tensor<3x3xcomplex<f32>>, tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+    %reduce.a.4 = stablehlo.reduce(%select.a.2 init: %constant.0.0_0.0.complexf32) applies stablehlo.add across dimensions = [0] : (tensor<3x3xcomplex<f32>>, tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
     %real.a.2 = stablehlo.real %reduce.a.4 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
     %imag.a.2 = stablehlo.imag %reduce.a.4 : (tensor<3xcomplex<f32>>) -> tensor<3xf32>
     %negate.a.1 = stablehlo.negate %imag.a.2 : tensor<3xf32>
@@ -686,29 +686,29 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %sqrt.a.1 = stablehlo.sqrt %add.a.2 : tensor<3xf32>
     %convert.a.0 = stablehlo.convert %sqrt.a.1 : (tensor<3xf32>) -> tensor<3xcomplex<f32>>
     %constant.0.0_0.0.3xcomplexf32 = stablehlo.constant dense<(0.0,0.0)> : tensor<3xcomplex<f32>>
-    %compare.a.482_0 = stablehlo.compare EQ, %convert.a.0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %compare.a.7 = stablehlo.compare EQ, %convert.a.0, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
     %constant.-1.0_0.0.3xcomplexf32 = stablehlo.constant dense<(-1.0,0.0)> : tensor<3xcomplex<f32>>
-    %compare.a.845_0 = stablehlo.compare EQ, %convert.a.0, %constant.-1.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-    %or.a.1 = stablehlo.or %compare.a.482_0, %compare.a.845_0 : tensor<3xi1>
+    %compare.a.8 = stablehlo.compare EQ, %convert.a.0, %constant.-1.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %or.a.1 = stablehlo.or %compare.a.7, %compare.a.8 : tensor<3xi1>
     %constant.1.0_0.0.3xcomplexf32 = stablehlo.constant dense<(1.0,0.0)> : tensor<3xcomplex<f32>>
-    %select.a.c00_0 = stablehlo.select %or.a.1, %constant.1.0_0.0.3xcomplexf32, %convert.a.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
-    %divide.a.0 = stablehlo.divide %complex.a.0, %select.a.c00_0 : tensor<3xcomplex<f32>>
+    %select.a.3 = stablehlo.select %or.a.1, %constant.1.0_0.0.3xcomplexf32, %convert.a.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %divide.a.0 = stablehlo.divide %complex.a.0, %select.a.3 : tensor<3xcomplex<f32>>
     %negate.a.2 = stablehlo.negate %complex.a.0 : tensor<3xcomplex<f32>>
-    %select.a.2f5_0 = stablehlo.select %compare.a.482_0, %constant.0.0_0.0.3xcomplexf32, %negate.a.2 : tensor<3xi1>, tensor<3xcomplex<f32>>
-    %select.a.2aa_0 = stablehlo.select %or.a.1, %select.a.2f5_0, %divide.a.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %select.a.4 = stablehlo.select %compare.a.7, %constant.0.0_0.0.3xcomplexf32, %negate.a.2 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %select.a.5 = stablehlo.select %or.a.1, %select.a.4, %divide.a.0 : tensor<3xi1>, tensor<3xcomplex<f32>>
     %convert.a.1 = stablehlo.convert %sqrt.a.0 : (tensor<3xf32>) -> tensor<3xcomplex<f32>>
-    %compare.a.92b_0 = stablehlo.compare EQ, %convert.a.1, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-    %compare.a.3d4_0 = stablehlo.compare EQ, %convert.a.1, %constant.-1.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
-    %or.a.2 = stablehlo.or %compare.a.92b_0, %compare.a.3d4_0 : tensor<3xi1>
-    %select.a.7dc_0 = stablehlo.select %or.a.2, %constant.1.0_0.0.3xcomplexf32, %convert.a.1 : tensor<3xi1>, tensor<3xcomplex<f32>>
-    %divide.a.1 = stablehlo.divide %select.a.2aa_0, %select.a.7dc_0 : tensor<3xcomplex<f32>>
-    %negate.a.3 = stablehlo.negate %select.a.2aa_0 : tensor<3xcomplex<f32>>
-    %select.a.008_0 = stablehlo.select %compare.a.92b_0, %constant.0.0_0.0.3xcomplexf32, %negate.a.3 : tensor<3xi1>, tensor<3xcomplex<f32>>
-    %select.a.fb6_0 = stablehlo.select %or.a.2, %select.a.008_0, %divide.a.1 : tensor<3xi1>, tensor<3xcomplex<f32>>
-    %broadcast_in_dim.a.4 = stablehlo.broadcast_in_dim %select.a.fb6_0, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
+    %compare.a.9 = stablehlo.compare EQ, %convert.a.1, %constant.0.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %compare.a.10 = stablehlo.compare EQ, %convert.a.1, %constant.-1.0_0.0.3xcomplexf32 : (tensor<3xcomplex<f32>>, tensor<3xcomplex<f32>>) -> tensor<3xi1>
+    %or.a.2 = stablehlo.or %compare.a.9, %compare.a.10 : tensor<3xi1>
+    %select.a.6 = stablehlo.select %or.a.2, %constant.1.0_0.0.3xcomplexf32, %convert.a.1 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %divide.a.1 = stablehlo.divide %select.a.5, %select.a.6 : tensor<3xcomplex<f32>>
+    %negate.a.3 = stablehlo.negate %select.a.5 : tensor<3xcomplex<f32>>
+    %select.a.7 = stablehlo.select %compare.a.9, %constant.0.0_0.0.3xcomplexf32, %negate.a.3 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %select.a.8 = stablehlo.select %or.a.2, %select.a.7, %divide.a.1 : tensor<3xi1>, tensor<3xcomplex<f32>>
+    %broadcast_in_dim.a.4 = stablehlo.broadcast_in_dim %select.a.8, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<1x3xcomplex<f32>>
     %reshape.a.2 = stablehlo.reshape %broadcast_in_dim.a.4 : (tensor<1x3xcomplex<f32>>) -> tensor<3xcomplex<f32>>
     %broadcast_in_dim.a.5 = stablehlo.broadcast_in_dim %reshape.a.2, dims = [1] : (tensor<3xcomplex<f32>>) -> tensor<3x3xcomplex<f32>>
     %multiply.a.4 = stablehlo.multiply %transpose.a.1, %broadcast_in_dim.a.5 : tensor<3x3xcomplex<f32>>
-    return %gather.a.0, %multiply.a.4, %select.a.db2_0 : tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>, tensor<i32>
+    return %gather.a.0, %multiply.a.4, %select.a.0 : tensor<3xcomplex<f32>>, tensor<3x3xcomplex<f32>>, tensor<i32>
   }
 }

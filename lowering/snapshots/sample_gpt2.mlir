@@ -55,7 +55,7 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %constant.6.i64 = stablehlo.constant dense<6> : tensor<i64>
     %add_6.state.length.0 = stablehlo.add %add_0.state.length.0, %constant.6.i64 : tensor<i64>
     %select.state.length.0 = stablehlo.select %compare.state.length.0, %add_6.state.length.0, %add_0.state.length.0 : tensor<i1>, tensor<i64>
-    %broadcast_in_dim.state.length.66f_0 = stablehlo.broadcast_in_dim %select.state.length.0, dims = [] : (tensor<i64>) -> tensor<1xi64>
+    %broadcast_in_dim.state.length.0 = stablehlo.broadcast_in_dim %select.state.length.0, dims = [] : (tensor<i64>) -> tensor<1xi64>
     %compare.state.length.1 = stablehlo.compare GE, %select.state.length.0, %constant.0.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
     %compare.state.length.2 = stablehlo.compare LT, %select.state.length.0, %constant.6.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
     %and.state.length.0 = stablehlo.and %compare.state.length.1, %compare.state.length.2 : tensor<i1>
@@ -63,18 +63,18 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %or.token.0 = stablehlo.or %and.state.length.0, %compare.token.3 : tensor<i1>
     %constant.2.i32 = stablehlo.constant dense<2> : tensor<i32>
     %select.token.2 = stablehlo.select %or.token.0, %select.token.1, %constant.2.i32 : tensor<i1>, tensor<i32>
-    %gather.state.length.0 = "stablehlo.gather"(%weights.wpe.weight, %broadcast_in_dim.state.length.66f_0) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 24>}> : (tensor<6x24xf32>, tensor<1xi64>) -> tensor<1x24xf32>
+    %gather.state.length.0 = "stablehlo.gather"(%weights.wpe.weight, %broadcast_in_dim.state.length.0) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1, 24>}> : (tensor<6x24xf32>, tensor<1xi64>) -> tensor<1x24xf32>
     %add.state.length.0 = stablehlo.add %gather.token.0, %gather.state.length.0 : tensor<1x24xf32>
     %constant.0.0.f32 = stablehlo.constant dense<0.0> : tensor<f32>
     %reduce.state.length.0 = stablehlo.reduce(%add.state.length.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<1x24xf32>, tensor<f32>) -> tensor<1xf32>
     %constant.24.0.1xf32 = stablehlo.constant dense<24.0> : tensor<1xf32>
     %divide_24.state.length.0 = stablehlo.divide %reduce.state.length.0, %constant.24.0.1xf32 : tensor<1xf32>
-    %broadcast_in_dim.state.length.328_0 = stablehlo.broadcast_in_dim %divide_24.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x1xf32>
-    %reshape.state.length.0 = stablehlo.reshape %broadcast_in_dim.state.length.328_0 : (tensor<1x1xf32>) -> tensor<f32>
-    %broadcast_in_dim.state.length.640_0 = stablehlo.broadcast_in_dim %reshape.state.length.0, dims = [] : (tensor<f32>) -> tensor<1x24xf32>
-    %subtract.state.length.0 = stablehlo.subtract %add.state.length.0, %broadcast_in_dim.state.length.640_0 : tensor<1x24xf32>
-    %broadcast_in_dim.state.length.56e_0 = stablehlo.broadcast_in_dim %divide_24.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x24xf32>
-    %subtract.state.length.1 = stablehlo.subtract %add.state.length.0, %broadcast_in_dim.state.length.56e_0 : tensor<1x24xf32>
+    %broadcast_in_dim.state.length.1 = stablehlo.broadcast_in_dim %divide_24.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x1xf32>
+    %reshape.state.length.0 = stablehlo.reshape %broadcast_in_dim.state.length.1 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.state.length.2 = stablehlo.broadcast_in_dim %reshape.state.length.0, dims = [] : (tensor<f32>) -> tensor<1x24xf32>
+    %subtract.state.length.0 = stablehlo.subtract %add.state.length.0, %broadcast_in_dim.state.length.2 : tensor<1x24xf32>
+    %broadcast_in_dim.state.length.3 = stablehlo.broadcast_in_dim %divide_24.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x24xf32>
+    %subtract.state.length.1 = stablehlo.subtract %add.state.length.0, %broadcast_in_dim.state.length.3 : tensor<1x24xf32>
     %multiply.state.length.0 = stablehlo.multiply %subtract.state.length.1, %subtract.state.length.1 : tensor<1x24xf32>
     %reduce.state.length.1 = stablehlo.reduce(%multiply.state.length.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<1x24xf32>, tensor<f32>) -> tensor<1xf32>
     %reduce.state.length.2 = stablehlo.reduce(%subtract.state.length.1 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [1] : (tensor<1x24xf32>, tensor<f32>) -> tensor<1xf32>
@@ -90,10 +90,10 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %constant.1.0e-05.1xf32 = stablehlo.constant dense<1.0e-05> : tensor<1xf32>
     %add_1_0e-05.state.length.0 = stablehlo.add %divide_24.state.length.2, %constant.1.0e-05.1xf32 : tensor<1xf32>
     %sqrt.state.length.0 = stablehlo.sqrt %add_1_0e-05.state.length.0 : tensor<1xf32>
-    %broadcast_in_dim.state.length.532_0 = stablehlo.broadcast_in_dim %sqrt.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x1xf32>
-    %reshape.state.length.1 = stablehlo.reshape %broadcast_in_dim.state.length.532_0 : (tensor<1x1xf32>) -> tensor<f32>
-    %broadcast_in_dim.state.length.e6d_0 = stablehlo.broadcast_in_dim %reshape.state.length.1, dims = [] : (tensor<f32>) -> tensor<1x24xf32>
-    %divide.state.length.0 = stablehlo.divide %subtract.state.length.0, %broadcast_in_dim.state.length.e6d_0 : tensor<1x24xf32>
+    %broadcast_in_dim.state.length.4 = stablehlo.broadcast_in_dim %sqrt.state.length.0, dims = [0] : (tensor<1xf32>) -> tensor<1x1xf32>
+    %reshape.state.length.1 = stablehlo.reshape %broadcast_in_dim.state.length.4 : (tensor<1x1xf32>) -> tensor<f32>
+    %broadcast_in_dim.state.length.5 = stablehlo.broadcast_in_dim %reshape.state.length.1, dims = [] : (tensor<f32>) -> tensor<1x24xf32>
+    %divide.state.length.0 = stablehlo.divide %subtract.state.length.0, %broadcast_in_dim.state.length.5 : tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.ln_1.weight.0 = stablehlo.broadcast_in_dim %weights.h.0.ln_1.weight, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
     %multiply.weights.h.0.ln_1.weight.0 = stablehlo.multiply %divide.state.length.0, %broadcast_in_dim.weights.h.0.ln_1.weight.0 : tensor<1x24xf32>
     %broadcast_in_dim.weights.h.0.ln_1.bias.0 = stablehlo.broadcast_in_dim %weights.h.0.ln_1.bias, dims = [1] : (tensor<24xf32>) -> tensor<1x24xf32>
@@ -108,7 +108,7 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %or.state.length.0 = stablehlo.or %and.state.length.0, %compare.token.4 : tensor<i1>
     %constant.3.i32 = stablehlo.constant dense<3> : tensor<i32>
     %select.state.length.2 = stablehlo.select %or.state.length.0, %select.token.2, %constant.3.i32 : tensor<i1>, tensor<i32>
-    %scatter.state.length.0 = "stablehlo.scatter"(%state.caches.0.0, %broadcast_in_dim.state.length.66f_0, %reshape.weights.h.0.attn.c_attn.bias.1) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+    %scatter.state.length.0 = "stablehlo.scatter"(%state.caches.0.0, %broadcast_in_dim.state.length.0, %reshape.weights.h.0.attn.c_attn.bias.1) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
     ^bb0(%old.state.length.0: tensor<f32>, %new.state.length.0: tensor<f32>):
       stablehlo.return %new.state.length.0 : tensor<f32>
     }) : (tensor<6x12x2xf32>, tensor<1xi64>, tensor<1x12x2xf32>) -> tensor<6x12x2xf32>
@@ -118,7 +118,7 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %or.state.length.1 = stablehlo.or %and.state.length.0, %compare.state.length.4 : tensor<i1>
     %constant.4.i32 = stablehlo.constant dense<4> : tensor<i32>
     %select.state.length.3 = stablehlo.select %or.state.length.1, %select.state.length.2, %constant.4.i32 : tensor<i1>, tensor<i32>
-    %scatter.state.caches.0.1.0 = "stablehlo.scatter"(%state.caches.0.1, %broadcast_in_dim.state.length.66f_0, %reshape.weights.h.0.attn.c_attn.bias.2) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+    %scatter.state.caches.0.1.0 = "stablehlo.scatter"(%state.caches.0.1, %broadcast_in_dim.state.length.0, %reshape.weights.h.0.attn.c_attn.bias.2) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
     ^bb0(%old.state.caches.0.1.0: tensor<f32>, %new.state.caches.0.1.0: tensor<f32>):
       stablehlo.return %new.state.caches.0.1.0 : tensor<f32>
     }) : (tensor<6x12x2xf32>, tensor<1xi64>, tensor<1x12x2xf32>) -> tensor<6x12x2xf32>
@@ -127,26 +127,26 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %dot_general.state.length.0 = stablehlo.dot_general %reshape.weights.h.0.attn.c_attn.bias.3, %scatter.state.length.0, batching_dims = [1] x [1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<1x12x2xf32>, tensor<6x12x2xf32>) -> tensor<12x1x6xf32>
     %constant.1.4142135.12x1x6xf32 = stablehlo.constant dense<1.4142135> : tensor<12x1x6xf32>
     %divide_1_4142135.state.length.0 = stablehlo.divide %dot_general.state.length.0, %constant.1.4142135.12x1x6xf32 : tensor<12x1x6xf32>
-    %broadcast_in_dim.state.length.86c_0 = stablehlo.broadcast_in_dim %add_0.state.length.0, dims = [] : (tensor<i64>) -> tensor<6xi64>
+    %broadcast_in_dim.state.length.6 = stablehlo.broadcast_in_dim %add_0.state.length.0, dims = [] : (tensor<i64>) -> tensor<6xi64>
     %constant.9a62177c.6xi64 = stablehlo.constant dense<[0, 1, 2, 3, 4, 5]> : tensor<6xi64>
-    %compare.state.length.5 = stablehlo.compare LE, %constant.9a62177c.6xi64, %broadcast_in_dim.state.length.86c_0 : (tensor<6xi64>, tensor<6xi64>) -> tensor<6xi1>
-    %broadcast_in_dim.state.length.fc4_0 = stablehlo.broadcast_in_dim %compare.state.length.5, dims = [1] : (tensor<6xi1>) -> tensor<1x6xi1>
-    %reshape.state.length.2 = stablehlo.reshape %broadcast_in_dim.state.length.fc4_0 : (tensor<1x6xi1>) -> tensor<6xi1>
-    %broadcast_in_dim.state.length.de6_0 = stablehlo.broadcast_in_dim %reshape.state.length.2, dims = [2] : (tensor<6xi1>) -> tensor<12x1x6xi1>
+    %compare.state.length.5 = stablehlo.compare LE, %constant.9a62177c.6xi64, %broadcast_in_dim.state.length.6 : (tensor<6xi64>, tensor<6xi64>) -> tensor<6xi1>
+    %broadcast_in_dim.state.length.7 = stablehlo.broadcast_in_dim %compare.state.length.5, dims = [1] : (tensor<6xi1>) -> tensor<1x6xi1>
+    %reshape.state.length.2 = stablehlo.reshape %broadcast_in_dim.state.length.7 : (tensor<1x6xi1>) -> tensor<6xi1>
+    %broadcast_in_dim.state.length.8 = stablehlo.broadcast_in_dim %reshape.state.length.2, dims = [2] : (tensor<6xi1>) -> tensor<12x1x6xi1>
     %constant.0xFF800000.12x1x6xf32 = stablehlo.constant dense<0xFF800000> : tensor<12x1x6xf32>
-    %select.state.length.4 = stablehlo.select %broadcast_in_dim.state.length.de6_0, %divide_1_4142135.state.length.0, %constant.0xFF800000.12x1x6xf32 : tensor<12x1x6xi1>, tensor<12x1x6xf32>
+    %select.state.length.4 = stablehlo.select %broadcast_in_dim.state.length.8, %divide_1_4142135.state.length.0, %constant.0xFF800000.12x1x6xf32 : tensor<12x1x6xi1>, tensor<12x1x6xf32>
     %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %reduce.state.length.3 = stablehlo.reduce(%select.state.length.4 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [2] : (tensor<12x1x6xf32>, tensor<f32>) -> tensor<12x1xf32>
-    %broadcast_in_dim.state.length.2ba_0 = stablehlo.broadcast_in_dim %reduce.state.length.3, dims = [0, 1] : (tensor<12x1xf32>) -> tensor<12x1x1xf32>
-    %reshape.state.length.3 = stablehlo.reshape %broadcast_in_dim.state.length.2ba_0 : (tensor<12x1x1xf32>) -> tensor<12xf32>
-    %broadcast_in_dim.state.length.65b_0 = stablehlo.broadcast_in_dim %reshape.state.length.3, dims = [0] : (tensor<12xf32>) -> tensor<12x1x6xf32>
-    %subtract.state.length.3 = stablehlo.subtract %select.state.length.4, %broadcast_in_dim.state.length.65b_0 : tensor<12x1x6xf32>
+    %broadcast_in_dim.state.length.9 = stablehlo.broadcast_in_dim %reduce.state.length.3, dims = [0, 1] : (tensor<12x1xf32>) -> tensor<12x1x1xf32>
+    %reshape.state.length.3 = stablehlo.reshape %broadcast_in_dim.state.length.9 : (tensor<12x1x1xf32>) -> tensor<12xf32>
+    %broadcast_in_dim.state.length.10 = stablehlo.broadcast_in_dim %reshape.state.length.3, dims = [0] : (tensor<12xf32>) -> tensor<12x1x6xf32>
+    %subtract.state.length.3 = stablehlo.subtract %select.state.length.4, %broadcast_in_dim.state.length.10 : tensor<12x1x6xf32>
     %exponential.state.length.0 = stablehlo.exponential %subtract.state.length.3 : tensor<12x1x6xf32>
     %reduce.state.length.4 = stablehlo.reduce(%exponential.state.length.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [2] : (tensor<12x1x6xf32>, tensor<f32>) -> tensor<12x1xf32>
-    %broadcast_in_dim.state.length.85d_0 = stablehlo.broadcast_in_dim %reduce.state.length.4, dims = [0, 1] : (tensor<12x1xf32>) -> tensor<12x1x1xf32>
-    %reshape.state.length.4 = stablehlo.reshape %broadcast_in_dim.state.length.85d_0 : (tensor<12x1x1xf32>) -> tensor<12xf32>
-    %broadcast_in_dim.state.length.a63_0 = stablehlo.broadcast_in_dim %reshape.state.length.4, dims = [0] : (tensor<12xf32>) -> tensor<12x1x6xf32>
-    %divide.state.length.1 = stablehlo.divide %exponential.state.length.0, %broadcast_in_dim.state.length.a63_0 : tensor<12x1x6xf32>
+    %broadcast_in_dim.state.length.11 = stablehlo.broadcast_in_dim %reduce.state.length.4, dims = [0, 1] : (tensor<12x1xf32>) -> tensor<12x1x1xf32>
+    %reshape.state.length.4 = stablehlo.reshape %broadcast_in_dim.state.length.11 : (tensor<12x1x1xf32>) -> tensor<12xf32>
+    %broadcast_in_dim.state.length.12 = stablehlo.broadcast_in_dim %reshape.state.length.4, dims = [0] : (tensor<12xf32>) -> tensor<12x1x6xf32>
+    %divide.state.length.1 = stablehlo.divide %exponential.state.length.0, %broadcast_in_dim.state.length.12 : tensor<12x1x6xf32>
     %dot_general.state.caches.0.1.0 = stablehlo.dot_general %divide.state.length.1, %scatter.state.caches.0.1.0, batching_dims = [0] x [1], contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<12x1x6xf32>, tensor<6x12x2xf32>) -> tensor<12x1x2xf32>
     %transpose.state.caches.0.1.0 = stablehlo.transpose %dot_general.state.caches.0.1.0, dims = [1, 0, 2] : (tensor<12x1x2xf32>) -> tensor<1x12x2xf32>
     %reshape.state.caches.0.1.0 = stablehlo.reshape %transpose.state.caches.0.1.0 : (tensor<1x12x2xf32>) -> tensor<1x24xf32>

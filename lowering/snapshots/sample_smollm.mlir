@@ -136,9 +136,9 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %concatenate.shape_1_1_1_1.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_1.0, %reshape.shape_1.0, %reshape.shape_1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
       %real_dynamic_slice.state.caches.0.0 = stablehlo.real_dynamic_slice %dynamic_update_slice.state.caches.0.0, %concatenate.shape_0_0_0_0.0, %concatenate.shape_2_1__1_64.0, %concatenate.shape_1_1_1_1.0 : (tensor<2x1x12x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<2x1x?x64xf32>
       %concatenate.shape_2_1_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_1.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<5xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.8db_0 = stablehlo.dynamic_broadcast_in_dim %real_dynamic_slice.state.caches.0.0, %concatenate.shape_2_1_2__1_64.0, dims = [0, 1, 3, 4] {known_nonexpanding_dimensions = array<i64: 0, 1, 2, 3>} : (tensor<2x1x?x64xf32>, tensor<5xi64>) -> tensor<2x1x2x?x64xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.0 = stablehlo.dynamic_broadcast_in_dim %real_dynamic_slice.state.caches.0.0, %concatenate.shape_2_1_2__1_64.0, dims = [0, 1, 3, 4] {known_nonexpanding_dimensions = array<i64: 0, 1, 2, 3>} : (tensor<2x1x?x64xf32>, tensor<5xi64>) -> tensor<2x1x2x?x64xf32>
       %concatenate.shape_2_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
-      %dynamic_reshape.state.caches.0.0 = stablehlo.dynamic_reshape %dynamic_broadcast_in_dim.state.caches.0.8db_0, %concatenate.shape_2_2__1_64.0 : (tensor<2x1x2x?x64xf32>, tensor<4xi64>) -> tensor<2x2x?x64xf32>
+      %dynamic_reshape.state.caches.0.0 = stablehlo.dynamic_reshape %dynamic_broadcast_in_dim.state.caches.0.0, %concatenate.shape_2_2__1_64.0 : (tensor<2x1x2x?x64xf32>, tensor<4xi64>) -> tensor<2x2x?x64xf32>
       %concatenate.shape_1_2__1_64.0 = stablehlo.concatenate %reshape.shape_1.0, %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xi64>
       %real_dynamic_slice.state.caches.0.1 = stablehlo.real_dynamic_slice %dynamic_reshape.state.caches.0.0, %concatenate.shape_0_0_0_0.0, %concatenate.shape_1_2__1_64.0, %concatenate.shape_1_1_1_1.0 : (tensor<2x2x?x64xf32>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) -> tensor<1x2x?x64xf32>
       %concatenate.shape_2__1_64.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape__1.0, %reshape.shape_64.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
@@ -150,21 +150,21 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %reshape.shape_3.0 = stablehlo.reshape %constant.3.i64 : (tensor<i64>) -> tensor<1xi64>
       %concatenate.shape_2_3__1.0 = stablehlo.concatenate %reshape.shape_2.0, %reshape.shape_3.0, %reshape.shape__1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<3xi64>
       %constant.8.0.f32 = stablehlo.constant dense<8.0> : tensor<f32>
-      %dynamic_broadcast_in_dim.state.caches.0.8ef_0 = stablehlo.dynamic_broadcast_in_dim %constant.8.0.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %divide.state.caches.0.0 = stablehlo.divide %dot_general.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.8ef_0 : tensor<2x3x?xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.1 = stablehlo.dynamic_broadcast_in_dim %constant.8.0.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %divide.state.caches.0.0 = stablehlo.divide %dot_general.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.1 : tensor<2x3x?xf32>
       %dynamic_iota.state.caches.0.0 = stablehlo.dynamic_iota %reshape.shape__1.0, dim = 0 : (tensor<1xi64>) -> tensor<?xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.c49_0 = stablehlo.dynamic_broadcast_in_dim %constant.1.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
-      %multiply.state.caches.0.0 = stablehlo.multiply %dynamic_iota.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.c49_0 : tensor<?xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.98b_0 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
-      %add.state.caches.0.0 = stablehlo.add %multiply.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.98b_0 : tensor<?xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.2 = stablehlo.dynamic_broadcast_in_dim %constant.1.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
+      %multiply.state.caches.0.0 = stablehlo.multiply %dynamic_iota.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.2 : tensor<?xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.3 = stablehlo.dynamic_broadcast_in_dim %constant.0.i64, %reshape.shape__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<i64>, tensor<1xi64>) -> tensor<?xi64>
+      %add.state.caches.0.0 = stablehlo.add %multiply.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.3 : tensor<?xi64>
       %concatenate.shape_3__1.0 = stablehlo.concatenate %reshape.shape_3.0, %reshape.shape__1.0, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
-      %dynamic_broadcast_in_dim.state.caches.0.f08_0 = stablehlo.dynamic_broadcast_in_dim %add.state.caches.0.0, %concatenate.shape_3__1.0, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<3x?xi64>
+      %dynamic_broadcast_in_dim.state.caches.0.4 = stablehlo.dynamic_broadcast_in_dim %add.state.caches.0.0, %concatenate.shape_3__1.0, dims = [1] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<?xi64>, tensor<2xi64>) -> tensor<3x?xi64>
       %dynamic_broadcast_in_dim.state.length.0 = stablehlo.dynamic_broadcast_in_dim %add.state.length.0, %concatenate.shape_3__1.0, dims = [0] {known_nonexpanding_dimensions = array<i64: 0>} : (tensor<3xi64>, tensor<2xi64>) -> tensor<3x?xi64>
-      %compare.state.caches.0.0 = stablehlo.compare LE, %dynamic_broadcast_in_dim.state.caches.0.f08_0, %dynamic_broadcast_in_dim.state.length.0 : (tensor<3x?xi64>, tensor<3x?xi64>) -> tensor<3x?xi1>
-      %dynamic_broadcast_in_dim.state.caches.0.a7e_0 = stablehlo.dynamic_broadcast_in_dim %compare.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<3x?xi1>, tensor<3xi64>) -> tensor<2x3x?xi1>
+      %compare.state.caches.0.0 = stablehlo.compare LE, %dynamic_broadcast_in_dim.state.caches.0.4, %dynamic_broadcast_in_dim.state.length.0 : (tensor<3x?xi64>, tensor<3x?xi64>) -> tensor<3x?xi1>
+      %dynamic_broadcast_in_dim.state.caches.0.5 = stablehlo.dynamic_broadcast_in_dim %compare.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<3x?xi1>, tensor<3xi64>) -> tensor<2x3x?xi1>
       %constant.0xFF800000.f32 = stablehlo.constant dense<0xFF800000> : tensor<f32>
-      %dynamic_broadcast_in_dim.state.caches.0.5c8_0 = stablehlo.dynamic_broadcast_in_dim %constant.0xFF800000.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %select.state.caches.0.0 = stablehlo.select %dynamic_broadcast_in_dim.state.caches.0.a7e_0, %divide.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.5c8_0 : tensor<2x3x?xi1>, tensor<2x3x?xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.6 = stablehlo.dynamic_broadcast_in_dim %constant.0xFF800000.f32, %concatenate.shape_2_3__1.0, dims = [] {known_nonexpanding_dimensions = array<i64>} : (tensor<f32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %select.state.caches.0.0 = stablehlo.select %dynamic_broadcast_in_dim.state.caches.0.5, %divide.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.6 : tensor<2x3x?xi1>, tensor<2x3x?xf32>
       %compare.state.caches.0.1 = stablehlo.compare GT, %convert.state.caches.0.0, %constant.0.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
       %compare.tokens.4 = stablehlo.compare NE, %select.tokens.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
       %or.state.caches.0.0 = stablehlo.or %compare.state.caches.0.1, %compare.tokens.4 : tensor<i1>
@@ -173,14 +173,14 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %reduce.state.caches.0.0 = stablehlo.reduce(%select.state.caches.0.0 init: %constant.0xFF800000.f32) applies stablehlo.maximum across dimensions = [2] : (tensor<2x3x?xf32>, tensor<f32>) -> tensor<2x3xf32>
       %broadcast_in_dim.state.caches.0.0 = stablehlo.broadcast_in_dim %reduce.state.caches.0.0, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x1xf32>
       %reshape.state.caches.0.0 = stablehlo.reshape %broadcast_in_dim.state.caches.0.0 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
-      %dynamic_broadcast_in_dim.state.caches.0.ba1_0 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %subtract.state.caches.0.0 = stablehlo.subtract %select.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.ba1_0 : tensor<2x3x?xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.7 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.0, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %subtract.state.caches.0.0 = stablehlo.subtract %select.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.7 : tensor<2x3x?xf32>
       %exponential.state.caches.0.0 = stablehlo.exponential %subtract.state.caches.0.0 : tensor<2x3x?xf32>
       %reduce.state.caches.0.1 = stablehlo.reduce(%exponential.state.caches.0.0 init: %constant.0.0.f32) applies stablehlo.add across dimensions = [2] : (tensor<2x3x?xf32>, tensor<f32>) -> tensor<2x3xf32>
       %broadcast_in_dim.state.caches.0.1 = stablehlo.broadcast_in_dim %reduce.state.caches.0.1, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x1xf32>
       %reshape.state.caches.0.1 = stablehlo.reshape %broadcast_in_dim.state.caches.0.1 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
-      %dynamic_broadcast_in_dim.state.caches.0.37c_0 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.1, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
-      %divide.state.caches.0.1 = stablehlo.divide %exponential.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.37c_0 : tensor<2x3x?xf32>
+      %dynamic_broadcast_in_dim.state.caches.0.8 = stablehlo.dynamic_broadcast_in_dim %reshape.state.caches.0.1, %concatenate.shape_2_3__1.0, dims = [0, 1] {known_nonexpanding_dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3xi64>) -> tensor<2x3x?xf32>
+      %divide.state.caches.0.1 = stablehlo.divide %exponential.state.caches.0.0, %dynamic_broadcast_in_dim.state.caches.0.8 : tensor<2x3x?xf32>
       %dot_general.state.caches.0.1 = stablehlo.dot_general %divide.state.caches.0.1, %dynamic_reshape.state.caches.0.2, batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<2x3x?xf32>, tensor<2x?x64xf32>) -> tensor<2x3x64xf32>
       stablehlo.return %dot_general.state.caches.0.1, %select.state.caches.0.1 : tensor<2x3x64xf32>, tensor<i32>
     }) : (tensor<i32>) -> (tensor<2x3x64xf32>, tensor<i32>)

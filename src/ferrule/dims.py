@@ -128,10 +128,13 @@ def among(size: Any, sizes: Iterable[Any]) -> bool:
 
 
 class Dim:
-    """A size that is not known while tracing, or arithmetic on such sizes.
+    """A symbolic size called `name`, which may be anything from `min` to `max`.
 
-    A comparison is answered if the bounds decide it, and raises otherwise. Ferrule's own code
-    compares types, with `same`.
+    Sizes have arithmetic. A comparison is answered if the bounds decide it, and raises otherwise.
+
+    >>> batch = fr.Dim("batch", max=64)
+    >>> 2 * batch + 1, batch < 100
+    (2*batch + 1, True)
     """
 
     __slots__ = ("_canonical", "_key", "_terms")

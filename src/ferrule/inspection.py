@@ -22,7 +22,11 @@ from ferrule.transforms.simplify import simplify
 
 
 def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
-    """The simplified program of `f`. A `Spec` can stand in for any array."""
+    """The simplified trace of `f(*args, **kwargs)`. A `Spec` can stand in for any array.
+
+    >>> "sin(x)" in str(fr.program(lambda x: np.sin(x), fr.Spec((4,), "float32")))
+    True
+    """
     return with_source(simplify(closed_program("a Program", f, args, kwargs)))
 
 
@@ -53,7 +57,11 @@ def closed_program(
 
 
 def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """The `Spec` of each result of `f`, which runs once and computes nothing."""
+    """The `Spec` of each result of `f(*args, **kwargs)`. It traces `f`, and computes nothing.
+
+    >>> fr.eval_shape(np.matmul, fr.Spec((2, 3), "float32"), fr.Spec((3,), "float32")).shape
+    (2,)
+    """
     traced, _ = trace(f, args, kwargs)
     devices = (spec_of(leaf).device for leaf in nesting.flatten((args, kwargs))[0])
     device = next(filter(None, devices), None)

@@ -50,6 +50,12 @@ def rewrite(program: Program, *passes: Any) -> Program:
 
     A pass has methods named after operations. Each takes an `Op` and gives a replacement, or None
     to keep the operation. `parameter` answers for the program's own inputs.
+
+    >>> class AddToSubtract:
+    ...     def add(self, op):
+    ...         return op.operands[0] - op.operands[1]
+    >>> float(fr.rewrite(fr.program(np.add, 5.0, 2.0), AddToSubtract())(5.0, 2.0))
+    3.0
     """
     if not isinstance(program, Program):
         raise RuleError(f"rewrite: needs a Program, not {program!r}", "Make one with fr.program.")

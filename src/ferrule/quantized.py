@@ -78,9 +78,14 @@ def _on_values(function: Callable[..., Any], args: Any, options: Any) -> Any:
 
 
 def quantize(weights: Any, bits: int = 8, *, block: int = 32) -> Any:
-    """The nest, with each float matrix whose rows are whole blocks in 8 or 4 `bits`.
+    """The nest `weights`, with its float matrices in 8 or 4 `bits`.
 
-    Each `block` of a row gets a scale of its own. Any other leaf stays as it is.
+    Each `block` elements of a row share a scale. A matrix whose rows are not whole blocks stays as
+    it is, and so does any other leaf.
+
+    >>> small = fr.quantize({"w": np.ones((8, 64), np.float32)}, bits=4)
+    >>> small["w"].shape
+    (8, 64)
     """
     if bits not in _CODES or type(block) is not int or block < 1:
         raise ArgumentError(

@@ -96,24 +96,41 @@ def _of_kind(name: str, dtype: Any, kinds: str) -> dtypes.DType:
 
 @staged
 def key(seed: Any) -> Any:
-    """The key for an integer of up to 64 bits."""
+    """The key for `seed`, an integer of up to 64 bits. Each draw is a pure function of a key.
+
+    >>> fr.random.key(42)
+    array([ 0, 42], dtype=uint32)
+    """
     return _as_keys(_integer("key", seed))
 
 
 @staged
 def split(key: Any, num: Any = 2) -> Any:
-    """`num` independent keys, or a shape of them."""
+    """`num` independent keys from `key`, or a shape of them.
+
+    >>> fr.random.split(fr.random.key(0), 3).shape
+    (3, 2)
+    """
     return _as_keys(_blocks("split", key, num))
 
 
 @staged
 def fold_in(key: Any, data: Any) -> Any:
-    """The key that `split` would give at the place `data`, such as a step's number."""
+    """The key that `split` would give at the place `data`, such as a step's number.
+
+    >>> fr.random.fold_in(fr.random.key(0), 7).shape
+    (2,)
+    """
     return _as_keys(_enciphered("fold_in", key, _integer("fold_in", data)))
 
 
 @staged
 def bits(key: Any, shape: Any = (), dtype: Any = np.uint32) -> Any:
+    """Unsigned integers of `shape` and `dtype`, all of whose bits are drawn from `key`.
+
+    >>> fr.random.bits(fr.random.key(0), (2,)).dtype
+    dtype('uint32')
+    """
     dtype, blocks = _of_kind("bits", dtype, "u"), _blocks("bits", key, shape)
     return blocks if dtype == np.uint64 else ((blocks >> 32) ^ blocks).astype(dtype)
 
@@ -129,7 +146,11 @@ def _fractions(raw: Traced, dtype: dtypes.DType) -> Traced:
 def uniform(
     key: Any, shape: Any = None, dtype: Any = np.float32, minval: Any = 0.0, maxval: Any = 1.0
 ) -> Any:
-    """Floats from `minval` up to `maxval`, which rounding may reach unless they are 0 and 1."""
+    """Floats from `minval` up to `maxval`, which rounding may reach unless they are 0 and 1.
+
+    >>> fr.random.uniform(fr.random.key(0), (5,), maxval=2.0).shape
+    (5,)
+    """
     dtype, shape = _of_kind("uniform", dtype, "f"), _shape("uniform", shape, minval, maxval)
     low, high = (traced(each).astype(dtype) for each in (minval, maxval))
     fractions = _fractions(bits(key, shape, f"u{dtype.itemsize}"), dtype)
@@ -158,7 +179,11 @@ def _inside_unit_interval(raw: Traced, dtype: dtypes.DType) -> Traced:
 
 @staged
 def normal(key: Any, shape: Any = (), dtype: Any = np.float32) -> Any:
-    """Standard normal floats, by the method of Box and Muller."""
+    """Standard normal floats of `shape` and `dtype`, by the method of Box and Muller.
+
+    >>> fr.random.normal(fr.random.key(0), (2, 3)).shape
+    (2, 3)
+    """
     dtype = _of_kind("normal", dtype, "f")
     wide = dtypes.widened(dtype)
     first, second = bits(key, (2, *known_shape("normal", shape)), f"u{wide.itemsize}")
@@ -175,7 +200,11 @@ def _upper_product(x: Traced, y: Traced) -> Traced:
 
 @staged
 def integers(key: Any, shape: Any, minval: Any, maxval: Any, dtype: Any = np.int64) -> Any:
-    """Integers from `minval` to `maxval` - 1. Each takes 128 bits, so no bias can be seen."""
+    """Integers from `minval` to `maxval` - 1. Each takes 128 bits, so no bias can be seen.
+
+    >>> fr.random.integers(fr.random.key(0), (3,), 5, 6)
+    array([5, 5, 5])
+    """
     dtype, shape = _of_kind("integers", dtype, "iu"), _shape("integers", shape, minval, maxval)
     low, high = (traced(each).astype(np.int64, casting="safe") for each in (minval, maxval))
     least, greatest = dtypes.extremes(dtype)
@@ -190,7 +219,11 @@ def integers(key: Any, shape: Any, minval: Any, maxval: Any, dtype: Any = np.int
 
 @staged
 def bernoulli(key: Any, p: Any = 0.5, shape: Any = None) -> Any:
-    """True with the probability `p`, which counts in steps of 2**-32."""
+    """Booleans of `shape`, each true with the probability `p`, which counts in steps of 2**-32.
+
+    >>> fr.random.bernoulli(fr.random.key(0), 1.0, (2,))
+    array([ True,  True])
+    """
     shape, p = _shape("bernoulli", shape, p), traced(p)
     scaled = np.clip(p.astype(dtypes.widened(float_dtype(p.dtype))), 0, 1) * 2.0**32
     return bits(key, shape).astype(np.int64) < scaled.astype(np.int64)
@@ -198,7 +231,11 @@ def bernoulli(key: Any, p: Any = 0.5, shape: Any = None) -> Any:
 
 @staged
 def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any:
-    """Places along `axis`, each as likely as the softmax of `logits` says."""
+    """Places along `axis`, each as likely as the softmax of `logits` says, in an array of `shape`.
+
+    >>> fr.random.categorical(fr.random.key(0), np.array([-np.inf, 0.0]), shape=(3,))
+    array([1, 1, 1])
+    """
     rows = np.moveaxis(detached(traced(logits)), axis, -1)
     dtype = dtypes.widened(float_dtype(rows.dtype))
     sizes = (*_shape("categorical", shape, rows.sum(-1)), rows.shape[-1])
@@ -214,7 +251,11 @@ def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any
 
 @staged
 def permutation(key: Any, x: Any, axis: int = 0) -> Any:
-    """`x` shuffled along an axis or, if it is a number, `arange(x)` shuffled."""
+    """`x` shuffled along an axis or, if it is a number, `arange(x)` shuffled.
+
+    >>> fr.random.permutation(fr.random.key(0), 4).sum().item()
+    6
+    """
     if not np.ndim(x := stacked(x)):
         return np.argsort(_blocks("permutation", key, plain(x)))
     x = traced(x)

@@ -32,6 +32,10 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     They are in whatever `residual` captures, and do not go through `solve`. They need linear
     systems solved: `linear_solve(matvec, b)` gives the `v` of `matvec(v) = b`. By default the
     matrix is built and factored.
+
+    >>> square_root = lambda a: fr.root(lambda x: x * x - a, lambda: np.sqrt(fr.detach(a)))
+    >>> float(fr.grad(square_root)(4.0))
+    0.25
     """
     start = nesting.mapped(lambda x: detach(traced(x)), solve())
     program, captured = trace(keeping_writes(residual), [start])

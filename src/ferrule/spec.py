@@ -14,9 +14,12 @@ from ferrule.errors import ShapeError, TraceError
 
 
 class Spec:
-    """Stands in for an array where only its shape and dtype matter.
+    """Stands in for an array where only its `shape` and `dtype` matter.
 
     `device` names the target of the `Array` that it describes. It takes no part in equality.
+
+    >>> print(fr.Spec((fr.Dim("batch"), 8), "float32"))
+    f32[batch,8]
     """
 
     __slots__ = ("device", "dtype", "shape")

@@ -41,9 +41,11 @@ def check_targets(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> None:
-    """Compares `f` on each target, or on all that are present, with the interpreter.
+    """Compares `f(*args)` on each of `targets`, or on all that are present, with the interpreter.
 
-    By default each element may differ by the error that rounding could give it.
+    By default each element may differ by its rounding error. `rtol` and `atol` replace that.
+
+    >>> fr.testing.check_targets(np.tanh, np.linspace(-1, 1, 5), targets=["cpu"])
     """
     __tracebackhide__ = True
     traced = program(f, *args)
@@ -90,6 +92,10 @@ def check_gradients(
     """Compares the derivatives of `f` in each inexact argument with central differences.
 
     `modes` holds "reverse", "forward" or both. Each further order checks the last gradient.
+
+    `rtol` follows the narrowest float unless given, and `seed` picks the directions.
+
+    >>> fr.testing.check_gradients(np.tanh, np.linspace(-1, 1, 5), order=2)
     """
     __tracebackhide__ = True
     if order < 1 or not modes or not {"reverse", "forward"}.issuperset(modes):

@@ -145,7 +145,14 @@ class Differentiated:
 def jvp(
     fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> Any:
-    """`fun(*primals)`, and its derivative along `tangents`."""
+    """`fun(*primals)`, and its derivative along `tangents`.
+
+    With `has_aux`, `fun` gives `(result, aux)`, and `aux` comes last.
+
+    >>> value, tangent = fr.jvp(np.square, (3.0,), (1.0,))
+    >>> float(value), float(tangent)
+    (9.0, 6.0)
+    """
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise StructureError("jvp: primals and tangents must be tuples, with one item per argument")
     result, tangent, aux = Differentiated(fun, primals, has_aux).jvp(tangents)
@@ -153,13 +160,27 @@ def jvp(
 
 
 def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
-    """`fun(*primals)`, and a function from tangents to the result's tangent."""
+    """`fun(*primals)`, and a function from tangents to the result's tangent.
+
+    `has_aux` is as for `jvp`.
+
+    >>> value, tangent_map = fr.linearize(np.square, 3.0)
+    >>> float(tangent_map(0.5))
+    3.0
+    """
     result, tangent_map, aux = Differentiated(fun, primals, has_aux).linearize()
     return (result, tangent_map, aux) if has_aux else (result, tangent_map)
 
 
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
-    """`fun(*primals)`, and a function from the result's cotangent to those of the primals."""
+    """`fun(*primals)`, and a function from the result's cotangent to those of the primals.
+
+    `has_aux` is as for `jvp`.
+
+    >>> value, pullback = fr.vjp(np.multiply, 2.0, 5.0)
+    >>> [float(each) for each in pullback(1.0)]
+    [5.0, 2.0]
+    """
     result, pullback, aux = Differentiated(fun, primals, has_aux).vjp()
     return (result, pullback, aux) if has_aux else (result, pullback)
 
@@ -167,7 +188,14 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
 def value_and_grad(
     fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Function:
-    """Gives the scalar `fun` and its gradient in the arguments that `argnums` names."""
+    """A function that gives both the scalar `fun` and its gradient.
+
+    `argnums` and `has_aux` are as for `grad`.
+
+    >>> value, gradient = fr.value_and_grad(lambda x: x**2)(3.0)
+    >>> float(value), float(gradient)
+    (9.0, 6.0)
+    """
 
     @functools.wraps(fun)
     def with_gradient(*args: Any, **kwargs: Any) -> Any:
@@ -183,7 +211,14 @@ def value_and_grad(
 
 
 def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """Gives the gradient of the scalar `fun` in the arguments that `argnums` names."""
+    """A function that gives the gradient of the scalar `fun` in the arguments at `argnums`.
+
+    `argnums` is a position or a tuple of them. With `has_aux`, `fun` gives `(result, aux)`, and
+    `aux` is passed on with no derivative.
+
+    >>> fr.grad(lambda x: (x**2).sum())(np.array([1.0, 3.0]))
+    array([2., 6.])
+    """
     with_value = value_and_grad(fun, argnums, has_aux)
 
     @functools.wraps(fun)
@@ -205,7 +240,11 @@ def _require_scalar(traced: Differentiated) -> None:
 
 
 def detach(x: Any) -> Any:
-    """The same nest, through which no derivative passes."""
+    """The nest `x`, through which no derivative passes.
+
+    >>> float(fr.grad(lambda x: x * fr.detach(x))(3.0))
+    3.0
+    """
     leaves, structure = nesting.flatten(x)
     return structure.unflatten(
         Tracer(Detach()(leaf.value), weak=leaf.weak) if isinstance(leaf, Tracer) else leaf

@@ -80,14 +80,35 @@ def _jacobian(
 
 
 def jacfwd(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """The Jacobian by forward mode: for each result, a nest like the chosen arguments."""
+    """A function that gives the Jacobian of `fun`, by forward mode.
+
+    For each result it has a nest like the chosen arguments. `argnums` and `has_aux` are as for
+    `grad`.
+
+    >>> fr.jacfwd(np.cumsum)(np.ones(2)).tolist()
+    [[1.0, 0.0], [1.0, 1.0]]
+    """
     return _jacobian(fun, argnums, has_aux, forward=True)
 
 
 def jacrev(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """The Jacobian by reverse mode, which is cheaper when there are fewer results than inputs."""
+    """A function that gives the Jacobian of `fun`, by reverse mode.
+
+    That is cheaper than `jacfwd` if there are fewer results than inputs. `argnums` and `has_aux`
+    are as for `grad`.
+
+    >>> fr.jacrev(np.cumsum)(np.ones(2)).tolist()
+    [[1.0, 0.0], [1.0, 1.0]]
+    """
     return _jacobian(fun, argnums, has_aux, forward=False)
 
 
 def hessian(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+    """A function that gives the second derivatives of `fun`, by forward over reverse mode.
+
+    `argnums` and `has_aux` are as for `grad`.
+
+    >>> fr.hessian(lambda x: x[0] * x[1])(np.ones(2)).tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
+    """
     return jacfwd(jacrev(fun, argnums, has_aux), argnums, has_aux)

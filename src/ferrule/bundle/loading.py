@@ -116,6 +116,10 @@ def load(
 
     `weights`, a nest or the path of a safetensors file, replaces the bundle's own. `threads` caps
     the workers on cpu. A bundle holds native code, so load only one that you trust.
+
+    >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
+    >>> np.asarray(fr.load("root.ferrule").main([4, 9]))
+    array([2., 3.], dtype=float32)
     """
     if threads is not None and (
         type(threads) is bool or not hasattr(threads, "__index__") or threads < 1

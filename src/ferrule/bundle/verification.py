@@ -150,9 +150,14 @@ def verify(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Report:
-    """Runs the test vectors of a bundle on these targets, or on all of its own that are present.
+    """Runs the test vectors of the bundle at `path` on `targets`, or on all that can run here.
 
-    A damaged bundle raises. A wrong result does not: it makes the report false.
+    By default an element may differ by its rounding error; `rtol` and `atol` replace that. A wrong
+    result makes the report false. A damaged bundle raises.
+
+    >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
+    >>> bool(fr.verify("root.ferrule"))
+    True
     """
     if not all(each is None or each >= 0 for each in (rtol, atol)):
         raise ArgumentError(f"verify: rtol and atol must not be negative, got {rtol} and {atol}")

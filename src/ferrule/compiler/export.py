@@ -49,7 +49,14 @@ class _Entry(NamedTuple):
 
 
 class Exporter:
-    """Collects entry points that share weights and state. It reads their arrays at `save`."""
+    """Collects the entry points of a bundle, which share the nests `weights` and `state`.
+
+    Their arrays are read at `save`.
+
+    >>> exporter = fr.Exporter(weights=np.ones(3))
+    >>> exporter.add("apply", lambda w, x: w @ x, fr.Spec((3,), "float64"))
+    >>> exporter.save("model.ferrule")
+    """
 
     # Setting an attribute such as `weights` would change nothing, so it raises.
     __slots__ = ("_entries", "_shared")
@@ -194,7 +201,14 @@ def export(
     examples: Iterable[Any] | None = None,
     source: bool = False,
 ) -> None:
-    """Writes a bundle whose one entry point, `main`, is `f`. A `Spec` may stand for an array."""
+    """Writes a bundle whose one entry point, `main`, is `f`. A `Spec` may stand for an array.
+
+    The bundle is the folder `path`, and has a module for each of `targets`. Each of `examples` is a
+    tuple like `args`, and becomes a test vector; by default those are drawn. With `source` it also
+    holds the lines of Python.
+
+    >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
+    """
     exporter = Exporter()
     exporter.add("main", f, *args, examples=examples)
     exporter.save(path, targets, source=source)

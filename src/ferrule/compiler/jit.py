@@ -6,7 +6,7 @@ import operator
 import threading
 import types
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, Generic, ParamSpec, overload
 
 from ferrule import nesting
 from ferrule.compiler.compiled import compiled_call, device_for
@@ -43,8 +43,12 @@ from ferrule.trace.tracer import is_weak
 from ferrule.trace.writes import keeping_writes
 from ferrule.transforms.simplify import simplify
 
+_Parameters = ParamSpec("_Parameters")
 
-class Jitted:
+
+class Jitted(Generic[_Parameters]):
+    """What `jit` gives. It has its function's parameters."""
+
     _reaches = ("_function",)
 
     def __init__(
@@ -86,11 +90,13 @@ class Jitted:
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
         if state.builder is not None:
             return self._inline(args, kwargs)
         leaves: list[Any] = []
-        fixed, values, named = None, args, kwargs
+        fixed: Hashable = None
+        values: Any = args
+        named: Any = kwargs
         if self._has_statics:
             statics, values, named = self._static.split(args, kwargs)
             fixed = static_sketch(statics)
@@ -207,6 +213,23 @@ def _reordering(call: Call, reordered: Callable[[Any], Any]) -> Call:
     return lambda leaves: call(reordered(leaves))
 
 
+@overload
+def jit(
+    f: Callable[_Parameters, Any],
+    *,
+    target: str | Target = "cpu",
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+    donate_argnums: int | Sequence[int] = (),
+) -> Jitted[_Parameters]: ...
+@overload
+def jit(
+    *,
+    target: str | Target = "cpu",
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+    donate_argnums: int | Sequence[int] = (),
+) -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
 def jit(
     f: Callable[..., Any] | None = None,
     *,
@@ -217,12 +240,16 @@ def jit(
 ) -> Any:
     """`f`, compiled for `target`. Its results are `Array`s, which stay on the device.
 
-    A static argument is given to `f` as it is, and each new value compiles again. A donated
-    `Array` gives its memory to the results, and cannot be used afterwards.
+    The arguments at `static_argnums` or named in `static_argnames` are given to `f` as they are,
+    and each new value compiles again. An `Array` at `donate_argnums` gives its memory to the
+    results, and cannot be used afterwards.
+
+    >>> float(fr.jit(lambda x: (x * x).sum())(np.arange(3.0)))
+    5.0
     """
     chosen = as_target(target)
 
-    def decorate(function: Callable[..., Any]) -> Jitted:
+    def decorate(function: Callable[..., Any]) -> Jitted[...]:
         static = Selection(function, "static", static_argnums, static_argnames)
         return Jitted(function, chosen, static, Selection(function, "donated", donate_argnums))
 

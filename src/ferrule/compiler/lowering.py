@@ -47,9 +47,13 @@ def lower(
     vhlo: bool | str = False,
     **kwargs: Any,
 ) -> str | bytes:
-    """The portable StableHLO of `f` or, with a target, the text that IREE is given for it.
+    """The portable StableHLO of `f(*args, **kwargs)`. A `Spec` may stand for an array.
 
-    `vhlo=True`, or a version such as "1.9.0", gives the bytes of a versioned artifact instead.
+    With a `target`, it is the text that IREE is given for that. `vhlo=True`, or a version such as
+    "1.9.0", gives the bytes of a versioned artifact instead.
+
+    >>> "stablehlo.sine" in fr.lower(np.sin, fr.Spec((4,), "float32"))
+    True
     """
     program = as_program(f, args, kwargs)
     if target is None:

@@ -28,6 +28,12 @@ def as_jit_traces(f: Callable[..., Any], args: Any, kwargs: Any) -> Program:
 
 
 def plan(f: Callable[..., Any], /, *args: Any, target: str | Target = "cpu", **kwargs: Any) -> Plan:
-    """The kernels that `jit` would run, each with its lines and why its results are stored."""
+    """The kernels that `jit` would run for `f(*args, **kwargs)` on `target`. It compiles nothing.
+
+    It prints each with its lines, and with why its results are stored.
+
+    >>> len(fr.plan(lambda x: np.exp(x) + 1, fr.Spec((4096,), "float32")).kernels)
+    1
+    """
     text, kernels = lowering.plan_for(as_jit_traces(f, args, kwargs), as_target(target))
     return Plan(text, tuple(kernels))

@@ -35,6 +35,9 @@ def from_stablehlo(text: Any, constants: Any = None, *, args: Any = None) -> Pro
 
     `args` has a nest of `Spec`s for each argument, in a tuple, or in a dict that names them too.
     Their leaves are the module's parameters, and so give those their nesting and their `Dim`s.
+
+    >>> fr.from_stablehlo(fr.lower(np.square, np.ones(2)))(np.array([2.0, 3.0]))
+    array([4., 9.])
     """
     require_compiler("reading StableHLO")
     from ferrule_lowering.stablehlo.read.programs import entry_point
@@ -97,6 +100,7 @@ def _from_exported(exported: Any, label: str, args: Any) -> Program:
 
 
 def contents(source: Any) -> Any:
+    require_compiler("reading StableHLO")
     from ferrule_lowering.stablehlo.read.parser import MOST_BYTES
 
     if isinstance(source, os.PathLike):

@@ -29,9 +29,13 @@ def recompile(
     path: str | os.PathLike[str],
     targets: Iterable[str | Target] | None = None,
 ) -> Report:
-    """Writes the bundle again at `path`, with new modules for `targets` or else for its own.
+    """Writes `bundle` again at `path`, with new modules for `targets` or else for its own.
 
     Each module that can run here must first pass the test vectors. Gives the report on those.
+
+    >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
+    >>> bool(fr.recompile("root.ferrule", "new.ferrule", ["cpu", "cuda"]))
+    True
     """
     require_compiler("recompile")
     with locked(as_path(bundle), for_writing=False):

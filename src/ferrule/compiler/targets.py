@@ -37,6 +37,8 @@ class Target:
     `fast_math=True`, which lets it fuse any product with a sum and flush denormals. A GPU takes
     `device`, its number among those of its kind. cuda takes `arch`, such as "sm_80", and
     `products="bfloat16"` or `"float16"`, which rounds the float32 operands of each product.
+
+    >>> compiled = fr.jit(np.sin, target=fr.Target("cpu", fast_math=True))
     """
 
     name: str

@@ -34,6 +34,9 @@ def to_c(
 
     `name` starts each of its C names, and is by default the bundle's. `arch` is "x86-64",
     "aarch64", or one or more levels such as "x86-64-v3". By default those are the bundle's own.
+
+    >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
+    >>> fr.to_c("root.ferrule", "library", name="root")
     """
     require_compiler("to_c")
     from ferrule.compiler.c.folder import staged

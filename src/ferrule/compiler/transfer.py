@@ -9,7 +9,12 @@ from ferrule.runtime.devices import get_device, numbered
 
 
 def device_put(x: Any, target: str | Target = "cpu") -> Any:
-    """A nest with each array on `target`. Takes NumPy's arrays, ours, and any that has DLPack."""
+    """The nest `x` with each array on `target`. It takes NumPy's arrays, and any that has DLPack.
+
+    >>> placed = fr.device_put({"w": np.ones(3)}, "cpu")
+    >>> isinstance(placed["w"], fr.Array)
+    True
+    """
     target = as_target(target)
     device = get_device(numbered(target.name, target.device))
     leaves, structure = nesting.flatten(x)

@@ -26,7 +26,11 @@ from ferrule.trace.writes import keeping_writes
 def cond(
     pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *operands: Any
 ) -> Any:
-    """`true_fn(*operands)` if the scalar `pred` is true, and otherwise `false_fn(*operands)`."""
+    """`true_fn(*operands)` if the scalar `pred` is true, and otherwise `false_fn(*operands)`.
+
+    >>> float(fr.cond(True, np.sqrt, np.negative, 9.0))
+    3.0
+    """
     if (spec := spec_of(pred, "cond: pred")).shape:
         raise ShapeError(f"cond: pred must be a scalar, not {spec}", "Use np.where, or fr.vmap.")
     branches = {"false_fn": false_fn, "true_fn": true_fn}
@@ -34,7 +38,11 @@ def cond(
 
 
 def switch(index: Any, branches: Sequence[Callable[..., Any]], *operands: Any) -> Any:
-    """`branches[index](*operands)`. An index below 0 or past the last raises IndexError."""
+    """`branches[index](*operands)`. An index below 0 or past the last raises IndexError.
+
+    >>> float(fr.switch(1, [np.sqrt, np.square], 4.0))
+    16.0
+    """
     spec, named = (
         spec_of(index, "switch: index"),
         {f"branch {n}": f for n, f in enumerate(branches)},

@@ -80,7 +80,10 @@ def require(holds: Var, error: type[FerruleError], message: str, *shown: Var) ->
 
 
 def check(pred: Any, message: str) -> None:
-    """Makes the call raise `CheckError` unless every element of `pred` is true."""
+    """Makes the call raise `CheckError` with `message` unless every element of `pred` is true.
+
+    >>> fr.check(np.array([1, 2]) > 0, "the sizes must be positive")
+    """
     if not isinstance(message, str):
         raise DTypeError(f"check: the message must be a string, not {message!r}")
 

@@ -56,6 +56,10 @@ def custom_vjp(rule: Function) -> Function:
     """A function whose reverse mode is given by `rule(*args) -> (result, pullback)`.
 
     `pullback(g)` gives a tuple with a cotangent for each argument, in which None means zero.
+
+    >>> clipped = fr.custom_vjp(lambda x: (x, lambda g: (np.clip(g, -1, 1),)))
+    >>> float(fr.grad(lambda x: 5 * clipped(x))(2.0))
+    1.0
     """
     name = name_of(rule)
 
@@ -87,8 +91,12 @@ def custom_vjp(rule: Function) -> Function:
 def custom_transpose(f: Function, transpose: Function) -> Function:
     """The linear function `f`, which reverse mode replaces by `transpose`.
 
-    `transpose` takes a nest like the result. It gives one like the argument or, if `f` has
-    several, a tuple of them.
+    `transpose` takes a nest like the result. It gives one like the argument or, if `f` has several,
+    a tuple of them.
+
+    >>> sums = fr.custom_transpose(np.cumsum, lambda g: np.cumsum(g[::-1])[::-1])
+    >>> fr.grad(lambda x: sums(x).sum())(np.ones(3))
+    array([3., 2., 1.])
     """
     name = name_of(f)
 

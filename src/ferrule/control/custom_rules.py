@@ -210,6 +210,10 @@ def custom_jvp(rule: Function) -> Function:
     """A function whose derivative is given by `rule(*args) -> (result, tangent_map)`.
 
     `tangent_map(*tangents)` gives the result's tangent, and must be linear.
+
+    >>> straight_through = fr.custom_jvp(lambda x: (np.round(x), lambda tangent: tangent))
+    >>> float(fr.grad(straight_through)(0.3))
+    1.0
     """
     return with_rule(rule, CustomJvp)
 

@@ -26,7 +26,11 @@ Function = Callable[..., Any]
 
 
 class MlirKernel:
-    """The function `name` in MLIR `text`. Its types must be those of the call."""
+    """The function `name` in MLIR `text`. Its types must be those of the call.
+
+    >>> text = "func.func @same(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"
+    >>> same = fr.MlirKernel(text, "same")
+    """
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self.name = text, name
@@ -37,6 +41,8 @@ class CKernel:
 
     It is given a pointer to each argument, a pointer to each result, and then, as size_t, the size
     of each axis of each of those. It need not declare the sizes that it does not use.
+
+    >>> twice = fr.CKernel("void twice(const float *x, float *y) { *y = 2 * *x; }", "twice")
     """
 
     def __init__(self, source: str, name: str) -> None:
@@ -155,8 +161,12 @@ def callback(
 ) -> Any:
     """`fn(*args)`, run by Python on the host. `result_specs` is a nest of `Spec`s or of arrays.
 
-    Under `vmap`, `batch="loop"` calls it once for each lane. A function given as `batch` is traced
-    instead, with a first axis of lanes on every argument, and gives results that have one too.
+    Under `vmap`, `batch="loop"` calls it once for each batch element. A function given as `batch`
+    is traced instead. Its arguments and results have the batch as their first axis.
+
+    >>> x = np.array([3, 1, 2])
+    >>> fr.callback(np.sort, x, x)
+    array([1, 2, 3])
     """
     return _call(Callback, name_of(fn), result_specs, args, fn, batch)
 
@@ -168,7 +178,15 @@ def custom_call(
     reference: Function | None = None,
     batch: str | Function | None = None,
 ) -> Any:
-    """Calls a kernel that is linked into the module. The interpreter calls `reference` instead."""
+    """Calls `kernel`, which is linked into the module, on `args`.
+
+    `result_specs` is a nest of `Spec`s or of arrays. The interpreter calls the NumPy function
+    `reference` instead. `batch` is as for `callback`.
+
+    >>> twice = fr.CKernel("void twice(const double *x, double *y) { *y = 2 * *x; }", "twice")
+    >>> float(fr.custom_call(twice, fr.Spec((), "float64"), 4.0, reference=lambda x: 2 * x))
+    8.0
+    """
     if not isinstance(kernel, MlirKernel | CKernel):
         raise ArgumentError(
             f"custom_call: the kernel must be an MlirKernel or a CKernel, not {kernel!r}"

@@ -36,7 +36,14 @@ def scan(
     length: Size | None = None,
     reverse: bool = False,
 ) -> tuple[Any, Any]:
-    """Runs `carry, y = f(carry, x)` for each row `x` of `xs`. Gives the last carry and the `y`s."""
+    """Runs `carry, y = f(carry, x)` for each row `x` of `xs`. Gives the last carry and the `y`s.
+
+    The first carry is `init`. `length` is the number of steps, and is needed only without `xs`.
+    With `reverse` it goes from the last row to the first.
+
+    >>> fr.scan(lambda total, x: (total + x, total), 0, np.array([1, 2, 3]))[1]
+    array([0, 1, 3])
+    """
     require_function("scan: f", f)
     stacks, stack_structure = nesting.flatten(xs)
     stack_specs = [spec_of(stack, "scan: xs") for stack in stacks]
@@ -54,7 +61,11 @@ def scan(
 
 
 def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any) -> Any:
-    """`while cond(carry): carry = body(carry)`, from `init`. Gives the last carry."""
+    """`while cond(carry): carry = body(carry)`, from `init`. Gives the last carry.
+
+    >>> int(fr.while_loop(lambda n: n < 100, lambda n: 2 * n, 1))
+    128
+    """
     step, test, carries = _trace_while("while_loop", cond, body, init)
 
     def looped(*first: Var) -> list[Var]:
@@ -70,7 +81,13 @@ def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
 def iterate(
     f: Callable[[Any], Any], init: Any, *, until: Callable[[Any], Any], max_steps: Any
 ) -> Any:
-    """Applies `f` until `until(carry)` is true. Raises `CheckError` if `max_steps` are too few."""
+    """Applies `f` to `init` until `until(carry)` is true, and gives that carry.
+
+    The call raises `CheckError` if that takes more than `max_steps`.
+
+    >>> float(fr.iterate(lambda x: x / 2, 40.0, until=lambda x: x < 1, max_steps=10))
+    0.625
+    """
     _require_integer("iterate: max_steps", max_steps)
     if not isinstance(max_steps, Tracer) and max_steps < 0:
         raise ArgumentError(f"iterate: max_steps cannot be negative, and is {max_steps}")
@@ -92,7 +109,13 @@ def iterate(
 
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
-    """`for i in range(lower, upper): carry = body(i, carry)`. `i` acts as a Python integer."""
+    """`for i in range(lower, upper): carry = body(i, carry)`, from `init`. Gives the last carry.
+
+    The bounds may be traced. `i` acts as a Python integer.
+
+    >>> int(fr.fori_loop(0, 5, lambda i, total: total + i, 0))
+    10
+    """
     require_function("fori_loop: body", body)
     _require_integer("fori_loop: lower", lower)
     _require_integer("fori_loop: upper", upper)

@@ -166,7 +166,11 @@ def replay(count: Var, function: Callable[[], Sequence[Var]]) -> list[Var]:
 
 
 def remat(fun: Callable[..., Any]) -> Callable[..., Any]:
-    """`fun`, with its intermediate values computed again in reverse mode rather than stored."""
+    """`fun`, with its intermediate values computed again in reverse mode rather than stored.
+
+    >>> float(fr.grad(fr.remat(lambda x: x**3))(2.0))
+    12.0
+    """
 
     @functools.wraps(fun)
     def recomputed(*args: Any, **kwargs: Any) -> Any:

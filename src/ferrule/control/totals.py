@@ -84,7 +84,12 @@ _collecting = _Collecting()
 
 
 class Total:
-    """A sum that any depth of loops, branches and transforms can add to."""
+    """A sum that any depth of loops, branches and transforms can add to.
+
+    >>> calls = fr.Total()
+    >>> int(calls.collect(fr.vmap(lambda x: calls.add(1)), np.ones(4))[1])
+    4
+    """
 
     def add(self, x: Any) -> None:
         """Adds an array or a nest to the innermost `collect`. Without one it does nothing."""

@@ -68,7 +68,12 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Program:
-    """A closed sequence of equations. It prints, and can be called like its function."""
+    """A trace, as `fr.program` gives it. It prints, and can be called like its function.
+
+    >>> traced = fr.program(lambda x: x + 1, np.zeros(2))
+    >>> traced(np.ones(2))
+    array([2., 2.])
+    """
 
     inputs: tuple[Var, ...]
     equations: tuple[Equation, ...]

@@ -31,25 +31,44 @@ def computed_wide(function: Callable[[Traced], Traced], x: Any) -> Traced:
 
 @staged
 def relu(x: Any) -> Any:
-    """max(x, 0), whose derivative at 0 is 0."""
+    """max(x, 0), whose derivative at 0 is 0.
+
+    >>> fr.nn.relu(np.array([-1.0, 2.0]))
+    array([0., 2.])
+    """
     x = traced(x)
     return np.where(x <= 0, x.dtype.type(0), x)[()]
 
 
 @staged
 def sigmoid(x: Any) -> Any:
+    """1 / (1 + exp(-x)), without overflow.
+
+    >>> fr.nn.sigmoid(np.zeros(1))
+    array([0.5])
+    """
     return Tracer(ops.logistic(floats(x).value))
 
 
 @staged
 def silu(x: Any) -> Any:
-    """x * sigmoid(x)."""
+    """x * sigmoid(x).
+
+    >>> fr.nn.silu(np.array([0.0, 1.0])).round(3)
+    array([0.   , 0.731])
+    """
     return computed_wide(lambda x: np.where(x == -np.inf, 0, x * sigmoid(x)), x)
 
 
 @staged
 def dropout(key: Any, x: Any, rate: Any = 0.5) -> Any:
-    """Each element becomes 0 with the probability `rate`, and the rest grow to keep the mean."""
+    """Each element of `x` becomes 0 with the probability `rate`, as drawn from `key`.
+
+    The others grow to keep the mean.
+
+    >>> fr.nn.dropout(fr.random.key(0), np.ones(100), rate=0.5).max().item()
+    2.0
+    """
     if np.ndim(rate) or not (isinstance(rate, Tracer) or 0 <= rate <= 1):
         raise ArgumentError(f"dropout: the rate must be one number from 0 to 1, not {rate}")
     if isinstance(rate, Tracer):
@@ -66,12 +85,21 @@ def dropout(key: Any, x: Any, rate: Any = 0.5) -> Any:
 
 @staged
 def erf(x: Any) -> Any:
+    """The error function of each element of `x`.
+
+    >>> fr.nn.erf(np.array([0.0, 1.0])).round(3)
+    array([0.   , 0.843])
+    """
     return Tracer(ops.erf(floats(x).value))
 
 
 @staged
 def gelu(x: Any, approximate: bool = True) -> Any:
-    """x * P(X < x) for a standard normal X, or its usual approximation with tanh."""
+    """x * P(X < x) for a standard normal X or, if `approximate`, the usual form with tanh.
+
+    >>> fr.nn.gelu(np.array([0.0, 1.0]), approximate=False).round(3)
+    array([0.   , 0.841])
+    """
 
     def compute(x: Traced) -> Traced:
         if approximate:  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
@@ -85,6 +113,12 @@ def gelu(x: Any, approximate: bool = True) -> Any:
 
 @staged
 def one_hot(x: Any, num_classes: Any, *, dtype: Any = np.float32, axis: int = -1) -> Any:
-    """Adds an axis that holds 1 at each label. A label out of range gives only zeros."""
+    """Adds an `axis` of `num_classes` elements, which holds 1 at each label of `x`.
+
+    A label out of range gives only zeros.
+
+    >>> fr.nn.one_hot(np.array([2, 0]), 3, dtype=int).tolist()
+    [[0, 0, 1], [1, 0, 0]]
+    """
     classes = count_to(*known_shape("one_hot", [num_classes]))
     return np.moveaxis((traced(x)[..., None] == classes).astype(dtype), -1, axis)

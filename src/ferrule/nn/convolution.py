@@ -67,7 +67,14 @@ def _padded(
 def conv(
     x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
 ) -> Any:
-    """Correlates x, of [..., *lengths, in], with w, of [*window, in / groups, out]."""
+    """Correlates x, of [..., *lengths, in], with w, of [*window, in / groups, out].
+
+    `padding` is "valid", "same", or a (low, high) pair for each length. `stride` and `dilation` are
+    a number, or one for each length. `groups` splits the channels.
+
+    >>> fr.nn.conv(np.ones((1, 8, 8, 3)), np.ones((3, 3, 3, 16)), padding="same").shape
+    (1, 8, 8, 16)
+    """
     x, w = promote_strongly(x, w)
     rank, groups = w.ndim - 2, int(integer("conv", "groups", groups))
     if x.dtype == dtypes.BOOL:
@@ -95,7 +102,11 @@ def conv(
 def conv_transpose(
     x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
 ) -> Any:
-    """The transpose of `conv` with the same `w` and options. It gives the shape of its input."""
+    """The transpose of `conv` with the same `w` and options. It gives the shape of its input.
+
+    >>> fr.nn.conv_transpose(np.ones((1, 4, 16)), np.ones((2, 3, 16)), stride=2).shape
+    (1, 8, 3)
+    """
     x, w = map(floats, promote_strongly(x, w))
     rank, name = w.ndim - 2, "conv_transpose"
     if not 0 < rank < x.ndim or not dims.same(x.shape[-1], w.shape[-1]):
@@ -139,7 +150,13 @@ def _pooled(
 
 @staged
 def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
-    """The maximum of each window of [batch, *lengths, channels]. Ties share the gradient."""
+    """The maximum of each window of `x`, of [batch, *lengths, channels]. Ties share the gradient.
+
+    `stride` is the `window` unless given. `padding` is as for `conv`.
+
+    >>> fr.nn.max_pool(np.arange(4.0).reshape(1, 4, 1), 2).ravel()
+    array([1., 3.])
+    """
     x = traced(x)
     least = dtypes.extremes(x.dtype)[0]
     result = _pooled("max_pool", x, window, stride, padding, least, np.max)
@@ -159,7 +176,13 @@ def _with_scaled_derivative(x: Traced, factor: Traced) -> Any:
 
 @staged
 def avg_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
-    """The mean of each window of [batch, *lengths, channels]. Padding does not count."""
+    """The mean of each window of `x`, of [batch, *lengths, channels]. Padding does not count.
+
+    `stride` is the `window` unless given. `padding` is as for `conv`.
+
+    >>> fr.nn.avg_pool(np.arange(4.0).reshape(1, 4, 1), 2).ravel()
+    array([0.5, 2.5])
+    """
 
     def compute(x: Traced) -> Traced:
         if isinstance(padding, str) and padding == "valid":
@@ -186,9 +209,13 @@ def _sliding(
 
 @staged
 def windows(x: Any, size: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
-    """Windows that slide along some axes, by default the last ones.
+    """Windows of `size` that slide by `step` along `axis`, by default the last axes of `x`.
 
-    Those axes come to count the windows, and the windows' own axes are added at the end.
+    Those axes come to count the windows, and the windows' own axes are added at the end. `dilation`
+    is the distance between a window's elements.
+
+    >>> fr.nn.windows(np.arange(5), 3, step=2).tolist()
+    [[0, 1, 2], [2, 3, 4]]
     """
     value, sizes = traced(x).value, known_shape("windows", size)
     slides = _sliding("windows", len(sizes), value.ndim, step, dilation, axis)
@@ -199,7 +226,13 @@ def windows(x: Any, size: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = 
 
 @staged
 def fold(x: Any, length: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
-    """The transpose of `windows`: adds each window back where it lay, in axes of this `length`."""
+    """The transpose of `windows`: adds each window back where it lay, in axes of this `length`.
+
+    `step`, `dilation` and `axis` are as for `windows`.
+
+    >>> fr.nn.fold(np.ones((3, 2)), 4)
+    array([1., 2., 2., 1.])
+    """
     value, lengths = traced(x).value, known_shape("fold", length)
     if value.dtype == dtypes.BOOL:
         raise DTypeError("fold does not take bool")

@@ -21,11 +21,14 @@ _KINDS = (*ACCUMULATORS, "argmax", "argmin", "moments")
 
 @staged
 def running(x: Any, kind: str, *, axis: int = 0, initial: Any = None) -> Any:
-    """Gives (carry, values). Passing the carry as `initial` goes on with the next stretch.
+    """A result of this `kind` for each prefix of `x` along `axis`, as (carry, values).
 
-    For "sum", "prod", "max", "min" and "logaddexp" the carry is the last value. For "argmax" and
-    "argmin" it is (best, place, count). For "moments" it is (count, mean, variance), and the values
-    are (means, variances).
+    Passing the carry as `initial` goes on with the next stretch. For "sum", "prod", "max", "min"
+    and "logaddexp" the carry is the last value. For "argmax" and "argmin" it is (best, place,
+    count). For "moments" it is (count, mean, variance), and the values are (means, variances).
+
+    >>> fr.nn.running(np.array([1, 5, 2]), "max")[1]
+    array([1, 5, 5])
     """
     if kind not in _KINDS:
         raise ArgumentError(f"running: the kind {kind!r} is none of {', '.join(_KINDS)}")

@@ -44,6 +44,9 @@ def contract(
     The result has the `batch` axes, the other axes of `x` and then those of `y`. It is added up in
     `dtype`, from `initial`. A scale has an element for each block of its operand: a value or, as
     uint8 or float8_e8m0fnu, an exponent with a bias of 127.
+
+    >>> fr.nn.contract(np.ones((2, 3)), np.ones((4, 3)), [(1, 1)]).shape
+    (2, 4)
     """
     x, y = traced(x), traced(y)
     pairs = _axes(x, y, contracting, batch)
@@ -123,7 +126,11 @@ def _fits(source: DType, target: DType) -> bool:
 
 @staged
 def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
-    """Rows `offsets[g]` to `offsets[g + 1]` of `x`, times `w[g]`. A row in no group gives zeros."""
+    """Rows `offsets[g]` to `offsets[g + 1]` of `x`, times `w[g]`. A row in no group gives zeros.
+
+    >>> fr.nn.segmented_matmul(np.ones((3, 1)), np.array([[[2.0]], [[5.0]]]), [0, 1, 3]).ravel()
+    array([2., 5., 5.])
+    """
     (x, w), offsets = promote_strongly(x, w), traced(offsets)
     fits = x.ndim >= 2 and w.ndim >= 3 and dims.same(x.shape[-1], w.shape[-2])
     if not fits or not dims.same(offsets.shape[-1:], (w.shape[-3] + 1,)):
@@ -136,7 +143,11 @@ def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
 
 @staged
 def segmented_outer(x: Any, y: Any, offsets: Any) -> Any:
-    """For each group, `x[rows].T @ y[rows]`, of its rows from `offsets[g]` to `offsets[g + 1]`."""
+    """For each group, `x[rows].T @ y[rows]`, of its rows from `offsets[g]` to `offsets[g + 1]`.
+
+    >>> fr.nn.segmented_outer(np.ones((3, 1)), np.ones((3, 1)), [0, 1, 3]).ravel()
+    array([1., 2.])
+    """
     (x, y), offsets = promote_strongly(x, y), traced(offsets)
     if min(x.ndim, y.ndim, offsets.ndim + 1) < 2 or not dims.same(x.shape[-2], y.shape[-2]):
         raise ShapeError(

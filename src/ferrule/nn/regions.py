@@ -28,7 +28,13 @@ from ferrule.trace.tracer import Traced, Tracer
 
 @staged
 def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
-    """Pads each axis by its (low, high, interior). A negative low or high cuts elements off."""
+    """Pads each axis of `operand` with `padding_value`.
+
+    `padding_config` has (low, high, interior) for each. A negative low or high cuts elements off.
+
+    >>> fr.nn.pad(np.array([1, 2]), 0, [(1, 0, 1)])
+    array([0, 1, 0, 2])
+    """
     x = traced(operand)
     padding_config = [
         [integer("pad", "a width", n) for n in items_of("pad", "an axis's padding", each)]
@@ -56,7 +62,13 @@ def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
 def assemble(
     shape: Any, pieces: Iterable[tuple[Any, Any]], fill_value: Any = 0, dtype: Any = None
 ) -> Any:
-    """An array of `fill_value` with each (index, piece) written into it, in order."""
+    """An array of `shape` and `dtype`, filled with `fill_value` and then with each of `pieces`.
+
+    Each piece is an (index, values) pair. A later one overwrites an earlier one.
+
+    >>> fr.nn.assemble((4,), [(np.s_[1:3], np.array([5, 6]))])
+    array([0, 5, 6, 0])
+    """
     pairs = (items_of("assemble", "a piece", x, 2) for x in items_of("assemble", "pieces", pieces))
     pieces = [(index, as_operand(piece)) for index, piece in pairs]
     if dtype is None:
@@ -97,9 +109,12 @@ def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any)
 
 @staged
 def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: Any = None) -> Any:
-    """The block of `slice_sizes` whose corner is known only at run time.
+    """The block of `operand` that has `slice_sizes` and starts at the traced `start_indices`.
 
     One that reaches outside raises IndexError or, with mode="clip", is moved inside.
+
+    >>> fr.nn.dynamic_slice(np.arange(5), [1], [2])
+    array([1, 2])
     """
     x, sizes = traced(operand), known_shape("dynamic_slice", slice_sizes)
     return at(x)[_block("dynamic_slice", x.shape, start_indices, sizes, mode)].get("clip")
@@ -107,7 +122,11 @@ def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: A
 
 @staged
 def dynamic_update_slice(operand: Any, update: Any, start_indices: Any, *, mode: Any = None) -> Any:
-    """`operand` with `update` in the block that `dynamic_slice` would read."""
+    """`operand` with `update` in the block at `start_indices`. `mode` is as for `dynamic_slice`.
+
+    >>> fr.nn.dynamic_update_slice(np.zeros(4), np.ones(2), [1])
+    array([0., 1., 1., 0.])
+    """
     x, update = traced(operand), as_operand(update)
     index = _block("dynamic_update_slice", x.shape, start_indices, np.shape(update), mode)
     return at(x)[index].set(update, "clip", unique_indices=True)

@@ -29,7 +29,13 @@ def _masked(name: str, x: Traced, where: Any) -> Traced:
 
 @staged
 def softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
-    """Elements that `where` leaves out, or that are -inf, get 0, even if a whole row does."""
+    """exp(x) / sum(exp(x)) along `axis`, without overflow.
+
+    Elements that `where` leaves out, or that are -inf, get 0, even if a whole row does.
+
+    >>> fr.nn.softmax(np.zeros(3), where=np.array([True, True, False]))
+    array([0.5, 0.5, 0. ])
+    """
 
     def compute(x: Traced) -> Traced:
         x = _masked("softmax", x, where)
@@ -43,6 +49,12 @@ def softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
 
 @staged
 def log_softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
+    """The logarithm of the softmax of `x` along `axis`. What `where` leaves out gets -inf.
+
+    >>> fr.nn.log_softmax(np.zeros(2)).round(3)
+    array([-0.693, -0.693])
+    """
+
     def compute(x: Traced) -> Traced:
         x = _masked("log_softmax", x, where)
         top = np.max(detached(x), axis, keepdims=True, initial=-np.inf)
@@ -55,6 +67,11 @@ def log_softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
 
 @staged
 def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = None) -> Any:
+    """log(sum(exp(a))), without overflow. `axis`, `keepdims` and `where` are as for `np.sum`.
+
+    >>> fr.nn.logsumexp(np.array([1000.0, 1000.0])).round(3).item()
+    1000.693
+    """
     x = _masked("logsumexp", floats(a), where)
     reduction = Reduction("logsumexp", x, axis, keepdims=keepdims)
     return reduction.finish(log_sum_exp(reduction, x))
@@ -62,7 +79,11 @@ def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = 
 
 @staged
 def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
-    """For each row of `logits`, along the last axis, minus the log probability of its label."""
+    """For each row of `logits`, minus the log probability of the class that `labels` gives it.
+
+    >>> fr.nn.sparse_cross_entropy(np.zeros((1, 2)), np.array([0])).round(3)
+    array([0.693])
+    """
     logits, labels = traced(logits), traced(labels)
     shape = logits.shape
     if not dtypes.is_integer(labels.dtype):
@@ -97,6 +118,9 @@ def attention(
 
     A query sees the keys at which `mask` is true and, if `is_causal`, that are no later than it.
     The keys and values may have fewer heads, each of which serves a run of the query's.
+
+    >>> fr.nn.attention(*np.ones((3, 2, 5, 8)), is_causal=True).shape
+    (2, 5, 8)
     """
     arrays = query, key, value = list(map(floats, promote_strongly(query, key, value)))
     shapes = [x.shape for x in arrays]
@@ -122,7 +146,11 @@ def attention(
 
 @staged
 def moments(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
-    """The mean and the variance."""
+    """The mean and the variance of `x`. `axis` and `keepdims` are as for `np.mean`.
+
+    >>> fr.nn.moments(np.array([[1.0, 3.0]]), axis=1)
+    (array([2.]), array([1.]))
+    """
     x = floats(x)
     reduction, wide = Reduction("moments", x, axis, keepdims=keepdims), dtypes.widened(x.dtype)
     mean, squares = mean_and_squares(reduction, x.astype(wide))
@@ -134,7 +162,11 @@ def moments(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
 def layer_norm(
     x: Any, scale: Any = None, bias: Any = None, *, axis: Any = -1, epsilon: float = 1e-5
 ) -> Any:
-    """(x - mean) / sqrt(variance + epsilon) * scale + bias."""
+    """(x - mean) / sqrt(variance + epsilon) * scale + bias, along `axis`.
+
+    >>> fr.nn.layer_norm(np.array([1.0, 3.0]), epsilon=0)
+    array([-1.,  1.])
+    """
 
     def standardize(x: Traced) -> Traced:
         mean, variance = moments(x, axis, keepdims=True)
@@ -147,7 +179,11 @@ def layer_norm(
 
 @staged
 def rms_norm(x: Any, scale: Any = None, *, axis: Any = -1, epsilon: float = 1e-6) -> Any:
-    """x / sqrt(mean(x ** 2) + epsilon) * scale."""
+    """x / sqrt(mean(x ** 2) + epsilon) * scale, along `axis`.
+
+    >>> fr.nn.rms_norm(np.array([2.0, -2.0]), epsilon=0)
+    array([ 1., -1.])
+    """
     result = computed_wide(lambda x: x / np.sqrt((x * x).mean(axis, keepdims=True) + epsilon), x)
     return result if scale is None else result * scale
 
@@ -159,6 +195,12 @@ def rope(
     """Rotates pairs of features of [..., length, depth] by angles that grow with the position.
 
     A pair is `i` and `i + depth / 2` or, if `interleaved`, two neighbours.
+
+    `positions` count from 0 unless given. The angle of pair `i` is its position times `base ** (-2
+    * i / depth)`.
+
+    >>> fr.nn.rope(np.array([[1.0, 0.0], [1.0, 0.0]])).round(2).tolist()
+    [[1.0, 0.0], [0.54, 0.84]]
     """
     x = floats(x)
     if x.ndim < 2 or not isinstance(depth := x.shape[-1], int) or depth % 2:
@@ -181,9 +223,12 @@ def rope(
 
 @staged
 def top_k(operand: Any, k: int, *, axis: int = -1) -> Any:
-    """The `k` greatest values, from the greatest, and their places.
+    """The `k` greatest values of `operand` along `axis`, from the greatest, and their places.
 
     NaN is greatest, as in `argmax`, and of equal values the first comes first.
+
+    >>> fr.nn.top_k(np.array([3, 9, 5]), 2)
+    (array([9, 5]), array([1, 2]))
     """
     x = np.moveaxis(traced(operand), axis, -1)
     if not 0 <= integer("top_k", "k", k) <= x.shape[-1]:

@@ -52,7 +52,13 @@ class Places:
 
 
 class at:
-    """`at(x)[index].set(values)` is `x` with those elements replaced, traced or not."""
+    """`at(x)[index].set(values)` is `x` with those elements replaced, traced or not.
+
+    There are also `add`, `max`, `min` and `get`. `x` itself stays as it is.
+
+    >>> fr.at(np.zeros(3))[[0, 0, 2]].add(1)
+    array([2., 0., 1.])
+    """
 
     def __init__(self, x: Any) -> None:
         self._array = x

@@ -17,8 +17,13 @@ def from_torch(
     `model` is a module with example `args`, what `torch.export` gives, or the path of a .pt2 file,
     which can run code as it loads. `dynamic_shapes` is as for `torch.export`.
 
-    Call it as `function(weights, *args)`. If the model writes to buffers, those are the state,
-    and `function(weights, state, *args)` gives `(state, result)`. Otherwise `state` is None.
+    Call it as `function(weights, *args)`. If the model writes to buffers, those are the state, and
+    `function(weights, state, *args)` gives `(state, result)`. Otherwise `state` is None.
+
+    >>> import torch
+    >>> function, weights, _ = fr.from_torch(torch.nn.Linear(4, 2), torch.zeros(3, 4))
+    >>> function(weights, np.ones((3, 4), np.float32)).shape
+    (3, 2)
     """
     if importlib.util.find_spec("torch") is None:
         raise UnsupportedError("from_torch needs PyTorch", "Install the extra `torch`.")

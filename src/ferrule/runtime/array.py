@@ -51,6 +51,10 @@ class Array:
     """What `jit` returns: immutable, and on its device.
 
     Outside `jit`, its operators and methods are NumPy's, and work on the host.
+
+    >>> y = fr.device_put(np.arange(3))
+    >>> np.asarray(y), y.shape
+    (array([0, 1, 2]), (3,))
     """
 
     __slots__ = ("_host", "_is_exclusive", "_is_state", "_placement", "_view")

@@ -258,7 +258,11 @@ def _why_it_does_not_open(name: str) -> str | None:
 
 
 def available_targets() -> list[str]:
-    """The names of the targets that can run here."""
+    """The names of the targets that can run here.
+
+    >>> "cpu" in fr.available_targets()
+    True
+    """
     return [name for name in TARGETS if why_unavailable(name) is None]
 
 

@@ -47,7 +47,19 @@ class Script(calls.Wrapper):
 
 
 def script(f: _Function) -> _Function:
-    """`f`, with its `for`, `while` and `if` kept as loops and branches when it is traced."""
+    """`f`, with its `for`, `while` and `if` kept as loops and branches when it is traced.
+
+    It rewrites the source of `f`, and of your functions that `f` calls.
+
+    >>> @fr.script
+    ... def halvings(x):
+    ...     count = 0
+    ...     while x > 1:
+    ...         x, count = x / 2, count + 1
+    ...     return count
+    >>> halvings(10.0)
+    4
+    """
     require_function("script: f", f)
     if isinstance(f, Script):
         return cast(_Function, f)

@@ -45,8 +45,11 @@ def mapped_as(values: Sequence[Batched], mask: Sequence[bool], lanes: Size) -> l
 def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     """Maps `fun` over an axis of its arguments.
 
-    `in_axes` and `out_axes` are an axis, None for no axis, or a nest of those that follows the
-    top of the arguments or results. Keyword arguments are mapped over their first axis.
+    `in_axes` and `out_axes` are an axis, None for no axis, or a nest of those that follows the top
+    of the arguments or results. Keyword arguments are mapped over their first axis.
+
+    >>> fr.vmap(np.dot, in_axes=(0, None))(np.eye(2), np.array([3.0, 4.0]))
+    array([3., 4.])
     """
 
     @functools.wraps(fun)

@@ -75,7 +75,11 @@ def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
 
 
 def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], Any]:
-    """The transpose of a linear function. Only the shapes and dtypes of `primals` matter."""
+    """The transpose of the linear function `fun`. Only the shapes and dtypes of `primals` matter.
+
+    >>> fr.linear_transpose(np.sum, np.ones(2))(3.0)
+    (array([3., 3.]),)
+    """
     program, captured = trace(keeping_writes(fun), primals)
     specs, arguments = program.input_specs, nesting.flatten(primals)[1]
     if not all(dtypes.is_inexact(spec.dtype) for spec in specs[: arguments.num_leaves]):

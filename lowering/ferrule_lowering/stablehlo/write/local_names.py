@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 #: No more values than this are counted under one operation and one anchor.
-_LONGEST_RUN = 8
+_LONGEST_RUN = 32
 #: How many operations back a value's fingerprint looks.
 _DEPTH = 3
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*"|(%[\w.$-]+)')

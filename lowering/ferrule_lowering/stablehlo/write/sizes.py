@@ -122,7 +122,7 @@ def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
 @emit.register
 def _dimension_size(primitive: DimensionSize, writer: Writer) -> Value:
     # With an anchor, it would matter whether a region captures the size or repeats it.
-    return replace(size_operand(writer, primitive.size), anchor=UNANCHORED)
+    return replace(size_operand(writer, primitive.size, "number"), anchor=UNANCHORED)
 
 
 def _once(writer: Writer, role: str, sizes: Sequence[Size], write: Callable[[], Value]) -> Value:
@@ -142,7 +142,8 @@ def _once(writer: Writer, role: str, sizes: Sequence[Size], write: Callable[[], 
     return found
 
 
-def size_operand(writer: Writer, size: Size) -> Value:
+def size_operand(writer: Writer, size: Size, role: str = "size") -> Value:
+    """A size that is data has its own `role`, so that it stands where the program has it."""
     names = [name for name in dims.symbols([size]) if name in writer.sizes]
     known = [writer.sizes[name] for name in names]
     if writer.is_portable:
@@ -152,7 +153,7 @@ def size_operand(writer: Writer, size: Size) -> Value:
         given = dict(zip(names, values, strict=True))
         return compute(size, given, size_value, lambda name, x, y: _FUNCTIONS[name](x, y))
 
-    return _once(writer, "size", [size], lambda: writer.compose(evaluate, *known))
+    return _once(writer, role, [size], lambda: writer.compose(evaluate, *known))
 
 
 def shape_operand(writer: Writer, shape: Sequence[Size]) -> Value:
