@@ -27,7 +27,8 @@ int main(int count, char **arguments) {
   static float logits[WORDS];
   if (count < 4) return fputs("Usage: smollm WEIGHTS MOST TOKEN...\n", stderr), 2;
   smollm_model *model;
-  ferrule_options options = {.weights = arguments[1], .workspace_bytes = smollm_read_workspace(PIECE)};
+  ferrule_options options = {.weights = arguments[1],
+                             .workspace_bytes = smollm_read_workspace(PIECE)};
   ferrule_status status = smollm_open(&model, &options);
 
   double start = now();

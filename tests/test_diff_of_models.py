@@ -198,3 +198,13 @@ def test_an_edit_to_scalar_code_renames_only_its_neighbours(monkeypatch):
     old, new = text(numerical.quadrotor), text(changed["quadrotor"])
     kept = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     assert 0.95 * len(old) < sum(block.size for block in kept) < len(old)
+
+
+def test_two_sizes_that_depend_on_data_cannot_be_exchanged_unseen():
+    def both(x, i, j):
+        return fr.cond(i > 0, lambda: x[:i].sum(), lambda: x[:j].max(initial=0))
+
+    def exchanged(x, i, j):
+        return fr.cond(i > 0, lambda: x[:j].sum(), lambda: x[:i].max(initial=0))
+
+    assert between(both, exchanged, normal(5), np.int64(1), np.int64(2))

@@ -165,3 +165,20 @@ def test_a_bundle_honours_what_was_traced(tmp_path):
         fr.export(lambda x: np.log(x), spec, path=tmp_path, targets=alone("cpu"))
     with pytest.raises(FloatingPointError, match="divide by zero encountered in log"):
         fr.load(tmp_path).main([1, 0])
+
+
+def test_linear_functions_and_custom_rules_stay_linear():
+    sine = fr.custom_jvp(lambda x: (np.sin(x), lambda t: t * np.cos(x)))
+    clipped = fr.custom_vjp(lambda x: (x + 0, lambda g: (np.clip(g * 2, -1, 1),)))
+    sums = fr.custom_transpose(lambda x: np.cumsum(x), lambda g: np.cumsum(g[::-1])[::-1])
+    root = lambda a: fr.root(lambda x: x * x - a, lambda: np.sqrt(fr.detach(a)))
+    transposed = lambda x: fr.linear_transpose(lambda v: v * x, x)(x)[0]
+
+    def function(x):
+        inner = lambda x: (sine(x) + clipped(x) + sums(x) + root(x) + transposed(x)).sum()
+        return fr.grad(inner)(x), fr.hessian(lambda x: (sine(x) + root(x)).sum())(x)
+
+    x = np.array([1.0, 2.0])
+    expected = function(x)
+    with np.errstate(all="raise"):
+        assert_same([function(x), fr.jit(function)(x)], [expected] * 2)

@@ -241,3 +241,17 @@ def test_a_pt2_file_becomes_a_bundle_that_needs_no_pytorch(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert_same(fr.load(tmp_path / "model.ferrule").main(images[:1]), arrays(model(images[:1])))
+
+
+def test_a_nan_is_named_by_its_module_and_line():
+    class Root(nn.Module):
+        def forward(self, x):
+            return (x - 9).sqrt()
+
+    function, weights, _ = fr.from_torch(nn.Sequential(nn.ReLU(), Root()), t(3))
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError, match="sqrt") as caught:
+        function(weights, np.ones(3, np.float32))
+    assert (caught.value.location.scope, caught.value.location.code) == (
+        "1",
+        "return (x - 9).sqrt()",
+    )

@@ -99,3 +99,10 @@ def test_a_profile_raises_what_the_function_raises():
 def test_only_our_own_kernels_can_be_timed():
     with pytest.raises(fr.errors.UnsupportedError, match="only cpu"):
         fr.profile(np.exp, normal(3), target=fr.Target("cpu", kernels=False))
+
+
+def test_a_loop_counts_once_and_a_function_may_have_no_kernel():
+    loop = lambda x: fr.fori_loop(0, 3_000_000, lambda i, c: c * 0.5 + 1, x)
+    (row,) = (row for row in fr.profile(loop, normal(64)).rows if row.kind == "loop")
+    assert (row.runs, row.flops) == (1, 3_000_000 * 128)
+    assert [row.kind for row in fr.profile(lambda: ()).rows] == ["host"]

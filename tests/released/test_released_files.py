@@ -1,4 +1,4 @@
-"""The bundle and the snapshots that 2cbfd55 stored still open, and its commands still work."""
+"""The bundle and the snapshots that 2cbfd55 stored still open, as does a bundle of format 2."""
 
 import json
 import os
@@ -27,8 +27,9 @@ def close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
 
 
-def test_the_stored_bundle_runs_and_verifies(target):
-    model, (state, expected) = fr.load(path=BUNDLE, target=target), predict(WEIGHTS, STATE, X)
+@pytest.mark.parametrize("bundle", [BUNDLE, BUNDLE.with_stem("format2")], ids=lambda x: x.stem)
+def test_the_stored_bundle_runs_and_verifies(bundle, target):
+    model, (state, expected) = fr.load(path=bundle, target=target), predict(WEIGHTS, STATE, X)
     close(model.predict(x=X), expected)
     with pytest.raises(fr.CheckError, match="too large"):
         model.predict([[100, 0, 0, 0]])
@@ -40,10 +41,10 @@ def test_the_stored_bundle_runs_and_verifies(target):
     assert model.state["calls"] == 7
     model.reset()
     assert model.state["calls"] == 0
-    report = fr.verify(path=BUNDLE, targets=[target])
+    report = fr.verify(path=bundle, targets=[target])
     assert report and "passed" in str(report)
     assert {each.status for each in report.outcomes} <= {"passed", "not run"}
-    assert fr.verify(BUNDLE, [target], rtol=1e-3, atol=1e-3)
+    assert fr.verify(bundle, [target], rtol=1e-3, atol=1e-3)
 
 
 def test_the_stored_bundle_takes_other_weights(tmp_path):

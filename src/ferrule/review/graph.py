@@ -5,6 +5,7 @@ Nothing in a node's fingerprints depends on names, lines or the order of indepen
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -68,9 +69,9 @@ class Graph:
         self._region: Node | None = None
         self._effect: Node | None = None
         #: The sizes that the open regions bind, and the constants that are now part of a type.
-        self._bound: list[str] = []
+        self._bound: dict[str, Node] = {}
         self._absorbed: set[Node] = set()
-        self._is_symbolic = "?" in module.text
+        self._is_symbolic = re.search(r"<[\dx]*\?x", module.text) is not None
         if self.function.body.operations:
             self._read_function()
         self._finish()
@@ -138,8 +139,8 @@ class Graph:
             shapes = [next(iter(x.shapes), ()) for x in ends[0].operands]
             operands = operands[_size_count(operation, operands) :]
         node = self._add(kind, attributes, types, operands, links, operation, value, shapes)
-        if (size := sizes.bound_size(operation, self._bound)) is not None and value:
-            self._bound.append(str(size))
+        if (size := sizes.bound_size(operation, [*self._bound])) is not None and value:
+            self._bound[str(size)] = node
             return [self._size((size,), value)]
         self._effect = node if has_effect else self._effect
         for end in ends:
@@ -178,7 +179,7 @@ class Graph:
     def _open(self, owner: Operation, number: int, region: Region, operands: list[Node]) -> Node:
         """Reads a region, and gives its end. An effect inside it precedes the next one outside."""
         outer, key = self._region, {"of": owner.name, "index": str(number)}
-        count, bound = _size_count(owner, operands), list(self._bound)
+        count, bound = _size_count(owner, operands), dict(self._bound)
         arguments, operands = operands[:count], operands[count:]
         types = tuple(kind for operand in operands for kind in operand.types)
         self._region = self._add(REGION, key, types, [], operands, owner)
@@ -190,8 +191,9 @@ class Graph:
                 self._add(ARGUMENT, {"index": str(n)}, (x.type,), given, (), owner, x, shapes)
             )
         results, last = self._read(region, arguments), (region.operations or [owner])[-1]
-        self._bound = bound
-        end = self._add(last.name, last.attributes, (), results, (), last)
+        # The uses of a size are constants, so the region as a whole depends on its value.
+        marks, self._bound = [x for name, x in self._bound.items() if name not in bound], bound
+        end = self._add(last.name, last.attributes, (), results, marks, last)
         self._region = outer
         return end
 

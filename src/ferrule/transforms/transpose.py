@@ -1,10 +1,13 @@
 """Runs a linear program backwards."""
 
+import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ferrule import dtypes
 from ferrule.errors import UnsupportedError
-from ferrule.ir import Program, Var
+from ferrule.ir import Equation, Program, Var
+from ferrule.ir.dataflow import prune
 from ferrule.ops.base import Operand, Operation, Tangent
 from ferrule.ops.pointwise import total
 from ferrule.trace.builder import bind, located
@@ -21,6 +24,19 @@ def pull_back(
         if isinstance(value, Var)
     }
     linear = []
+
+    @functools.cache
+    def needed() -> set[Var]:
+        pure = tuple(each for each in program.equations if each.results)
+        return {
+            y for each in prune(replace(program, equations=pure)).equations for y in each.results
+        }
+
+    def is_float_check(equation: Equation) -> bool:
+        """`np.errstate` tests the values of a user's linear function, which stays linear."""
+        is_watched = equation.location is not None and bool(equation.location.raises)
+        return is_watched and needed().isdisjoint(equation.results)
+
     for equation in program.equations:
         if all(var in known for var in equation.operands):
             with located(equation.location):
@@ -28,7 +44,7 @@ def pull_back(
             known.update(zip(equation.results, values, strict=True))
         elif all(dtypes.is_inexact(var.dtype) for var in equation.results):
             linear.append(equation)
-        else:
+        elif not is_float_check(equation):
             raise UnsupportedError(
                 f"{equation.primitive.name} is not linear", "", equation.location
             )

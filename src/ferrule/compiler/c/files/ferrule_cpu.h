@@ -19,14 +19,16 @@ static inline bool ferrule_cpu_runs(const char *level) {
     const char *name;
     bool is_there;
   } levels[] = {
-    {"x86-64-v2", ferrule_has_bits(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT)},
-    {"x86-64-v3", ferrule_has_bits(basic, bit_AVX | bit_FMA | bit_F16C | bit_MOVBE) &&
-                  ferrule_has_bits(wide, bit_AVX2 | bit_BMI | bit_BMI2) &&
-                  ferrule_has_bits(extended, bit_LZCNT) && ferrule_has_bits(saved, 0x06)},
-    {"x86-64-v4", ferrule_has_bits(wide, bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL) &&
-                  ferrule_has_bits(saved, 0xe6)},
-    {"x86-64-v4-vnni", ferrule_has_bits(more, 1u << 11)},
-    {"x86-64-v4-bf16", ferrule_has_bits(newest, 1u << 5)},
+      {"x86-64-v2",
+       ferrule_has_bits(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT)},
+      {"x86-64-v3", ferrule_has_bits(basic, bit_AVX | bit_FMA | bit_F16C | bit_MOVBE) &&
+                        ferrule_has_bits(wide, bit_AVX2 | bit_BMI | bit_BMI2) &&
+                        ferrule_has_bits(extended, bit_LZCNT) && ferrule_has_bits(saved, 0x06)},
+      {"x86-64-v4", ferrule_has_bits(wide, bit_AVX512F | bit_AVX512DQ | bit_AVX512CD |
+                                               bit_AVX512BW | bit_AVX512VL) &&
+                        ferrule_has_bits(saved, 0xe6)},
+      {"x86-64-v4-vnni", ferrule_has_bits(more, 1u << 11)},
+      {"x86-64-v4-bf16", ferrule_has_bits(newest, 1u << 5)},
   };
   for (size_t n = 0; n < sizeof levels / sizeof *levels && levels[n].is_there; n++)
     if (!strcmp(level, levels[n].name)) return true;

@@ -70,8 +70,10 @@ static inline void ferrule_pool_for(void *context, int count, ferrule_task *task
   if (atomic_load(&pool->sleepers)) ferrule_wake(pool);
   while (ferrule_help(pool)) continue;
   for (unsigned waited = 0; atomic_load(&pool->unfinished); waited++) {
-    if (waited < FERRULE_SPINS) ferrule_pause();
-    else sched_yield();
+    if (waited < FERRULE_SPINS)
+      ferrule_pause();
+    else
+      sched_yield();
   }
 }
 

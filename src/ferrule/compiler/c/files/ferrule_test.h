@@ -12,7 +12,8 @@
 
 typedef struct ferrule_expected {
   int64_t bytes, is_lent, pieces; /* The call gives the address of a result that is lent. */
-  int64_t kind; /* 'u', 'i', 'f' and 'c' as in NumPy, 'b' for bfloat16 and 't' for codes in a table */
+  int64_t
+      kind; /* 'u', 'i', 'f' and 'c' as in NumPy, 'b' for bfloat16 and 't' for codes in a table */
   int64_t bits; /* Of an element, or of each part of a complex one. */
 } ferrule_expected;
 
@@ -42,9 +43,16 @@ static inline uint64_t ferrule_bits(const unsigned char *data, int64_t bits, int
   return bits < 8 ? word >> place * bits % 8 & ((1u << bits) - 1) : word;
 }
 
-static inline double ferrule_real(const ferrule_expected *type, const double *table, uint64_t word) {
-  union { uint64_t word; double value; } wide = {word};
-  union { uint32_t word; float value; } single = {(uint32_t)(type->kind == 'b' ? word << 16 : word)};
+static inline double ferrule_real(const ferrule_expected *type, const double *table,
+                                  uint64_t word) {
+  union {
+    uint64_t word;
+    double value;
+  } wide = {word};
+  union {
+    uint32_t word;
+    float value;
+  } single = {(uint32_t)(type->kind == 'b' ? word << 16 : word)};
   if (type->kind == 't') return table[word];
   if (type->bits > 16 || type->kind == 'b') return type->bits == 64 ? wide.value : single.value;
   int exponent = word >> 10 & 31, fraction = word & 1023;
@@ -54,7 +62,8 @@ static inline double ferrule_real(const ferrule_expected *type, const double *ta
 
 /* It is 0 between NaNs, and infinite between a finite value and any other. */
 static inline double ferrule_distance(const ferrule_expected *type, const double *table,
-                                      const unsigned char *found, const unsigned char *wanted, int64_t place) {
+                                      const unsigned char *found, const unsigned char *wanted,
+                                      int64_t place) {
   int parts = type->kind == 'c' ? 2 : 1;
   double distance = 0, size_x = 0, size_y = 0;
   bool has_nan = false;
@@ -65,7 +74,9 @@ static inline double ferrule_distance(const ferrule_expected *type, const double
       return (double)((a ^ sign) > (b ^ sign) ? (a ^ sign) - (b ^ sign) : (b ^ sign) - (a ^ sign));
     }
     double x = ferrule_real(type, table, a), y = ferrule_real(type, table, b);
-    distance = hypot(distance, x == y || (isnan(x) && isnan(y)) ? 0 : isnan(x - y) ? INFINITY : x - y);
+    distance = hypot(distance, x == y || (isnan(x) && isnan(y)) ? 0
+                               : isnan(x - y)                   ? INFINITY
+                                                                : x - y);
     size_x = hypot(size_x, x), size_y = hypot(size_y, y);
     has_nan |= isnan(x) || isnan(y);
   }
@@ -87,7 +98,8 @@ static inline bool ferrule_agrees(FILE *file, const ferrule_expected *type, cons
     for (int64_t n = 0; n < count && agrees; n++) {
       double distance = ferrule_distance(type, table, found + span[0], wanted, n);
       if (!(agrees = distance <= allowed[n]))
-        printf("`%s` differs at %lld by %g, where %g is allowed\n", name, (long long)(span[0] * 8 / bits + n), distance, allowed[n]);
+        printf("`%s` differs at %lld by %g, where %g is allowed\n", name,
+               (long long)(span[0] * 8 / bits + n), distance, allowed[n]);
     }
     if (before) memcpy(before + span[0], found + span[0], (size_t)span[1]);
     free(allowed);
@@ -116,7 +128,8 @@ static inline bool ferrule_passes(const ferrule_vector *vector, const ferrule_su
     perror(vector->file);
     return false;
   }
-  int states = subject->state_count, given = vector->argument_count, outputs = states + vector->result_count;
+  int states = subject->state_count, given = vector->argument_count,
+      outputs = states + vector->result_count;
   int64_t *sizes = ferrule_read(file, ferrule_room(8 * vector->size_count), 8 * vector->size_count);
   /* The first state, the arguments and the results. */
   void **arrays = ferrule_room((int64_t)sizeof(void *) * (given + outputs));
@@ -128,13 +141,16 @@ static inline bool ferrule_passes(const ferrule_vector *vector, const ferrule_su
   int64_t table = (int64_t)sizeof(ferrule_expected) * outputs;
   ferrule_expected *types = ferrule_read(file, ferrule_room(table), table);
   for (int n = 0; n < outputs; n++) {
-    void *room = arrays[n < states ? n : given + n] = ferrule_room(types[n].is_lent ? 8 : types[n].bytes);
-    if (n < states) subject->get_state(subject->model, subject->state[n], room, (size_t)types[n].bytes);
+    void *room = arrays[n < states ? n : given + n] =
+        ferrule_room(types[n].is_lent ? 8 : types[n].bytes);
+    if (n < states)
+      subject->get_state(subject->model, subject->state[n], room, (size_t)types[n].bytes);
   }
   size_t bytes = vector->workspace(sizes) + subject->spare_bytes;
   void *workspace = ferrule_room((int64_t)bytes);
   subject->set_workspace(subject->model, workspace, bytes);
-  bool has_run = vector->call(subject->model, sizes, arrays + states) == FERRULE_OK, passes = has_run;
+  bool has_run = vector->call(subject->model, sizes, arrays + states) == FERRULE_OK,
+       passes = has_run;
   for (int n = 0; n < outputs && has_run; n++) {
     if (n < states) {
       void *after = ferrule_room(types[n].bytes);
