@@ -26,7 +26,7 @@ def parsed():
         "--interpreted",
         nargs="*",
         default=[],
-        choices=["vulkan", "cuda"],
+        choices=["cpu", "vulkan", "cuda"],
         help="interpret their kernels",
     )
     option("--chains", action="store_true", help="take chains of slices, paddings and sums")

@@ -1,4 +1,4 @@
-"""Runs the kernels of a GPU's schedules on their interpreter, which needs no device."""
+"""Runs a target's kernels on their interpreter, which needs no compiler and no device."""
 
 from typing import NamedTuple
 

@@ -10,10 +10,17 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import cases_symbolic
 import ferrule as fr
+from ferrule import dims
 from ferrule.cli.main import app
-from support import alone, normal
+from ferrule.compiler.reading import parse
+from ferrule.review.graph import Graph, Numbering
+from ferrule.rounding.widening import in_float64
+from ferrule.trace.interpreter import interpret
+from support import alone, assert_same, leaves, normal
 from test_diff import between, parts
+from test_operations import CASES
 
 pytest_plugins = ["pytester"]
 ROOT = Path(__file__).parents[1]
@@ -208,3 +215,28 @@ def test_two_sizes_that_depend_on_data_cannot_be_exchanged_unseen():
         return fr.cond(i > 0, lambda: x[:j].sum(), lambda: x[:i].max(initial=0))
 
     assert between(both, exchanged, normal(5), np.int64(1), np.int64(2))
+
+
+@pytest.mark.parametrize("name", cases_symbolic.CASES)
+def test_every_symbolic_size_is_worked_out(name):
+    function, specs, _ = cases_symbolic.entry(name)
+    program = fr.program(function, *specs)
+    graph = Graph(parse(fr.lower(program), name), "main", Numbering())
+    assert not [
+        x.kind
+        for x in graph.nodes
+        if x.is_operation and any(n is None for s in x.shapes for n in s)
+    ]
+    results = [x.shapes[0] for x in graph.nodes if x.kind == "result"]
+    for found, spec in zip(results, program.output_specs, strict=False):
+        assert dims.same(tuple(found), spec.shape)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_float64_keeps_what_a_program_means(name):
+    function, args = CASES[name]
+    program, given = fr.program(function, *args), list(map(np.asarray, leaves(args)))
+    results = (interpret(each, given) for each in (program, *in_float64([program], True)))
+    for expected, found in zip(*results, strict=True):
+        assert found.dtype.itemsize >= expected.dtype.itemsize
+        assert_same(found.astype(expected.dtype), expected, 1e-2)
