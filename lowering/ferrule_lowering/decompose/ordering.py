@@ -47,7 +47,7 @@ def running_as_loop(machine: Machine) -> Rule:
 
 @on(Reduce)
 def complex_product_as_running(primitive: Reduce, x: Var) -> Var | None:
-    """No reduction of one part gives it."""
+    """A complex product couples the real and imaginary parts, so lower it to `cumprod`."""
     if primitive.kind != "prod" or not dtypes.is_complex(x.dtype):
         return None
     rows = merge_last(Tracer(x), primitive.axes)

@@ -194,8 +194,8 @@ class Tracer(Stored):
                 "Write the test as an `if`, or use NumPy's function.",
             )
         raise self._has_no_value(
-            "Python's if, while, and, or or not",
-            "fr.script(f) compiles them as they are written. Or choose with np.where or fr.cond, "
+            "a conversion to bool, as in `if` or `while`,",
+            "fr.script(f) compiles such tests as written. Or choose with np.where or fr.cond, "
             "loop with fr.iterate, or make the argument static.",
         )
 
