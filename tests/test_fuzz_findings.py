@@ -392,3 +392,9 @@ def test_a_symbolic_matrix_may_have_no_rows(tmp_path):
     fr.export(solved, spec, path=tmp_path, targets=alone("cpu"), examples=())
     for a in normal(3, 3, dtype=np.float64), np.zeros((0, 0)):
         assert_same(fr.load(tmp_path).main(a), solved(a))
+
+
+def test_sinc_of_a_large_float16_overflows_as_numpys_does():
+    x = np.array([0, 0.5, 20_848, 20_864, -30_000, 65_504], np.float16)
+    with np.errstate(all="ignore"):
+        assert np.array_equal(np.isnan(fr.program(np.sinc, x)(x)), np.isnan(np.sinc(x)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import dtypes
+from ferrule.composites.markers import edge_case
 from ferrule.numpy.floating import bias
 from ferrule.numpy.promotion import float_dtype, traced
 from ferrule.numpy.ufuncs import composed
@@ -124,4 +125,7 @@ def sinc(x: Any) -> Traced:
     angle = math.pi * x.astype(dtypes.widened(dtype))
     square = angle * angle
     series = 1 - square / 6 * (1 - square / 20 * (1 - square / 42))
-    return np.where(np.abs(square) < 1e-3, series, np.sin(angle) / angle).astype(dtype)[()]
+    result = np.where(np.abs(square) < 1e-3, series, np.sin(angle) / angle)
+    if dtype == dtypes.FLOAT16:  # NumPy's own angle is a float16
+        result = np.where(edge_case("overflow", np.isinf(math.pi * x)), np.nan, result)
+    return result.astype(dtype)[()]
