@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,10 @@ def test_a_cap_limits_the_threads_and_changes_no_bit(tmp_path):
     results.append(pickle.loads(pickle.dumps(fr.load(tmp_path, threads=1))).main(X))
     assert worker_threads() == 0
     results.append((model := fr.load(tmp_path, threads=2)).main(X))
+    # A worker names itself when it first runs, which on a busy machine may be after the call.
+    deadline = time.monotonic() + 10
+    while worker_threads() < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert worker_threads() == 2 and model.target
     assert all(np.array_equal(each, results[0]) for each in results)
 
