@@ -1,6 +1,7 @@
 """Prints each fault as a script, and then the counts. Fails if there was a fault."""
 
 import argparse
+import gc
 import json
 import sys
 import time
@@ -101,6 +102,9 @@ def summary(records):
 
 def main():
     options = parsed()
+    gc.set_threshold(
+        100_000
+    )  # tracing allocates fast, and collecting would take a tenth of the time
     seeds = range(options.seed, options.seed + options.count)
     if options.without is not None:
         for finding in legalizations.search(options.without, seeds, options.targets):

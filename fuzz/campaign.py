@@ -75,7 +75,7 @@ def verdicts_at(stage, oracles):
 
 def _schedules(oracle, target):
     try:
-        return schedules.reached_by(oracle.program, target)
+        return schedules.kinds_in(oracle.legalized(target))
     except Exception:
         return ()  # the target's stage reports this
 

@@ -6,11 +6,9 @@ import numpy as np
 
 import ferrule as fr
 from ferrule import layout
-from ferrule.compiler.lowering import machine_of
 from ferrule.trace.interpreter import interpret
 from ferrule.trace.running import at_sizes_of
 from ferrule_lowering.kernels.inspection import with_interpreted_kernels
-from ferrule_lowering.pipeline import legalize
 from fuzz.isolation import described
 from fuzz.oracle import outcome
 
@@ -27,8 +25,7 @@ class Interpreted(NamedTuple):
         if any(np.size(x) > _LARGEST for args in oracle.case.calls for x in args):
             return None
         try:
-            legal = legalize(program, machine_of(fr.Target(self.target, kernels=True)))[0]
-            code = with_interpreted_kernels(legal)
+            code = with_interpreted_kernels(oracle.legalized(self.target))
 
             def run(*args):
                 stored = [layout.to_stored(np.asarray(x)) for x in args]

@@ -8,10 +8,12 @@ import numpy as np
 
 import ferrule as fr
 from ferrule import dtypes
+from ferrule.compiler.lowering import machine_of
 from ferrule.ir.verifier import verify
 from ferrule.numpy import statistics
 from ferrule.rounding.hooks import hooked
 from ferrule.trace.running import at_sizes_of
+from ferrule_lowering.pipeline import legalize
 from fuzz import listed, plain, rounding
 from fuzz.case import crashes_numpy, quietly
 
@@ -51,7 +53,14 @@ class Oracle:
             self.program = fr.program(case.function(), *case.specs)
         verify(self.program)
         self.expected = [outcome(self.program, args) for args in case.calls]
-        self._runs = {}
+        self._runs, self._legalized = {}, {}
+
+    def legalized(self, target):
+        """The program with that target's kernels."""
+        if target not in self._legalized:
+            machine = machine_of(fr.Target(target, kernels=True))
+            self._legalized[target] = legalize(self.program, machine)[0]
+        return self._legalized[target]
 
     @property
     def raises(self):

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ferrule.ir import Program
@@ -33,7 +33,7 @@ class Rewrite:
     def name(self) -> str:
         return f"{self.module.rpartition('.')[2]}.{self._definition.__name__}"
 
-    @property
+    @cached_property
     def _parameters(self) -> Mapping[str, Any]:
         return inspect.signature(self.function, follow_wrapped=False).parameters
 

@@ -77,7 +77,8 @@ class Spec:
 
 
 def as_shape(shape: Any) -> Shape:
-    sizes = (shape,) if isinstance(shape, Integral | Dim) else tuple(shape)
+    is_scalar = type(shape) is not tuple and isinstance(shape, Integral | Dim)
+    sizes = (shape,) if is_scalar else tuple(shape)
     if all(type(size) is int and size >= 0 for size in sizes):
         return cast(Shape, sizes)
     if not all(
