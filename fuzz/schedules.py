@@ -39,6 +39,7 @@ _ROWS = {
     "schedule.gpu.rows._MANY_HEADS": 1,
     "schedule.gpu.sequences._LONGEST_LINE": 8,
     "schedule.gpu.sequences._BLOCK": 4,
+    "schedule.gpu.sequences._LONG_BLOCK": 6,
     "kernels.gpu.rows.QUERIES": 3,
     "kernels.gpu.steps._LARGEST_FOR_A_THREAD": 4,
     "kernels.gpu.frame.MOST_PRIVATE": 1,

@@ -12,7 +12,7 @@ from ferrule.compiler.targets import flags
 from ferrule.compiler.toolchain import compiler_path
 from ferrule_lowering.codegen.traffic import Traffic
 from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.kernels.gpu.tiles import ThreadTileKernel
+from ferrule_lowering.kernels.gpu.loops import ThreadLoopKernel
 from legalized import CUDA, VULKAN, Legalized
 from libraries import ferrule_library
 from support import normal, slow
@@ -46,14 +46,31 @@ def test_a_softmax_a_normalization_and_their_gradients_are_one_kernel(function):
     assert [len(launches(f, normal(64, 512))) for f in (function, pulled_back(function))] == [1, 1]
 
 
+def assert_fills_132_multiprocessors(function, *args):
+    """A kernel may have fewer workgroups only if none of its values has 512 elements for each.
+
+    Values inside it count too, so a large reduction to a small result must be split.
+    """
+    for equation, launch in launches(function, *args):
+        kernel = equation.primitive
+        is_loop = isinstance(kernel, ThreadLoopKernel)
+        steps = (kernel.loop.body if is_loop else kernel.body).walk()
+        sizes = (x.spec.size for step in steps for x in step.results)
+        assert launch.groups >= 132 or max(sizes, default=0) < 132 * 512, equation
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", WORKLOADS)
-def test_a_kernel_fills_a_large_device_unless_its_result_is_small(name):
-    for equation, launch in launches(*workload(name, "tenfold")):
-        is_small = max(y.spec.size for y in equation.results) < 132 * 128 * 4
-        assert (
-            launch.groups >= 132 or is_small or not isinstance(equation.primitive, ThreadTileKernel)
-        )
+def test_a_kernel_fills_a_large_device_unless_its_work_is_small(name):
+    assert_fills_132_multiprocessors(*workload(name, "tenfold"))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x[:, 0] @ x, lambda x: x.T.sum(1), lambda x: (x.T * 2).max(1), lambda x: x.sum(0)],
+)
+def test_columns_are_split_along_their_terms_however_the_sum_is_written(function):
+    assert_fills_132_multiprocessors(function, fr.Spec((10_000, 2_000), "float32"))
 
 
 def test_vulkans_limits_hold_at_any_size():

@@ -7,10 +7,11 @@ from ferrule.ir import Equation, Program, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import left_shift
-from ferrule.ops.pointwise import Bitcast, Convert
+from ferrule.ops.pointwise import Bitcast, Convert, Pointwise
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import DimensionSize, is_all, known_value
+from ferrule.ops.shape import Broadcast, DimensionSize, Transpose, is_all, known_value
 from ferrule.trace.builder import append, producer
+from ferrule_lowering import cost
 from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.gpu.products import ENOUGH_GROUPS, SIDES, TiledProduct
 from ferrule_lowering.kernels.tiles import PartialReduce
@@ -19,14 +20,17 @@ from ferrule_lowering.schedule.gpu.kinds import kind_of
 from ferrule_lowering.schedule.kinds import Kind
 from ferrule_lowering.target import Machine
 
-#: A product with fewer rows or columns is a plain sum.
+#: A product with fewer rows or columns is written as a multiply and a sum.
 _FEWEST_LINES = 4
-#: The most terms of a product's part, and the fewest that are worth a second kernel.
+#: When a product is split along its depth: the most terms in a part, and the fewest that are
+#: worth the second kernel that adds up the parts.
 _LONGEST_PART, _SHORTEST_PART = 2**12, 2**9
 #: The fewest and the most terms in a part of a reduction.
 _ROW_PARTS, _COLUMN_PARTS = (2**13, 2**14), (2**8, 2**12)
-#: The most parts of a reduction: to fill a device, and to keep each one short.
+#: The most parts that are made to fill a device, and the most that are made to keep parts short.
 _SOME_PARTS, _MOST_PARTS = 2**10, 2**14
+#: Bounds the search for the array that a reduction reads, so that planning takes linear time.
+_MOST_PRODUCERS = 64
 
 
 class ThreadForms(Forms):
@@ -59,7 +63,7 @@ class ThreadForms(Forms):
 
 
 def _tiled(product: DotGeneral, x: Var, y: Var, machine: Machine) -> Var:
-    """A product with few tiles is split along its depth."""
+    """Tiles a product, and splits it along its depth if it has too few tiles to fill a device."""
     (batch, rows, depth), columns = (
         product.as_matrices(0, x.shape)[1],
         product.as_matrices(1, y.shape)[1][2],
@@ -76,7 +80,7 @@ def _tiled(product: DotGeneral, x: Var, y: Var, machine: Machine) -> Var:
 
 
 def _narrow_dtype(x: Var) -> DType | None:
-    """If it is a 16-bit float that was widened. For bfloat16, that has become a shift."""
+    """The 16-bit float that `x` was widened from, if any. Widening bfloat16 is a shift by now."""
     while (source := producer(x)) and source.operands and kind_of(source) is Kind.FREE:
         x = source.operands[0]
     if not source or x.dtype != dtypes.FLOAT32:
@@ -95,15 +99,41 @@ def _parts(terms: Size, shortest: int, longest: int, wanted: Size) -> Size | Non
 
 
 def _in_parts(reduce: Reduce, x: Var) -> Var | None:
-    """A row can have a whole workgroup. Columns share one, 32 at a time."""
+    """Splits the terms among workgroups, if the results alone would not fill a device.
+
+    Contiguous terms get a workgroup for each result. Otherwise 32 results share a workgroup.
+    """
     terms = dims.product(x.shape[axis] for axis in reduce.axes)
     results = dims.maximum(
         dims.product(x.shape[axis] for axis in other_axes(x.ndim, reduce.axes)), 1
     )
-    if x.ndim - 1 in reduce.axes:
+    if _contiguous_axis(x) in reduce.axes:
         parts = _parts(terms, *_ROW_PARTS, shares(2 * ENOUGH_GROUPS, results))
     else:
         parts = _parts(terms, *_COLUMN_PARTS, shares(2 * ENOUGH_GROUPS * 32, results))
     if parts is None:
         return None
     return append(Reduce(reduce.kind, (0,)), (PartialReduce(reduce, parts)(x),))[0]
+
+
+def _contiguous_axis(x: Var) -> int:
+    """The axis of `x` along which the largest array that it is computed from lies in memory."""
+    pending, seen, stored = [(x, tuple(range(x.ndim)))], {x}, []
+    while pending and len(seen) < _MOST_PRODUCERS:
+        value, axes = pending.pop()
+        source = producer(value)
+        match source and source.primitive:
+            case Transpose(permutation):
+                axes = tuple(axis for _, axis in sorted(zip(permutation, axes, strict=True)))
+            case Broadcast(_, kept):
+                axes = tuple(axes[axis] for axis in kept)
+            case Pointwise():
+                pass
+            case _:
+                longer = (a for a, n in zip(axes, value.shape, strict=True) if not dims.same(n, 1))
+                stored.append((cost.elements(value), [x.ndim - 1, *longer][-1]))
+                continue
+        assert source
+        pending += [(each, axes) for each in source.operands if each not in seen]
+        seen.update(source.operands)
+    return max(stored, default=(0, x.ndim - 1))[1]

@@ -29,16 +29,18 @@ from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.rules import on
 from ferrule_lowering.schedule.gpu.by_size import by_size
 
-#: One workgroup scans a line up to this long. A longer one is cut into blocks.
-_LONGEST_LINE, _BLOCK = 2**14, 2**11
-#: A pass of a sort takes so many bits, and counts them in chunks of so many keys.
+#: One workgroup scans a line up to this long. A longer line is cut into blocks.
+_LONGEST_LINE = 2**14
+#: Short blocks give more workgroups. Long ones leave fewer totals, which one workgroup scans.
+_BLOCK, _LONG_BLOCK = 2**9, 2**11
+#: The bits of the keys that each pass of a sort orders, and the keys that are counted together.
 _DIGIT_BITS, _CHUNK = 4, 32
-#: So few updates are applied one after another.
+#: Up to this many updates are applied one after another, without sorting them.
 _FEW_UPDATES = 128
 
 
 def _in_blocks(x: Var, length: int) -> Var:
-    """[..., blocks, length], with zeros at the end."""
+    """Cuts the last axis into [blocks, length], and pads the last block with zeros."""
     *outer, size = x.shape
     count = shares(size, length)
     whole = Pad((*outer, count * length), (0,) * x.ndim, (1,) * x.ndim)(x)
@@ -57,11 +59,12 @@ def scan_in_blocks(primitive: LineScan, x: Var) -> Var:
 
 def _running(kind: str, x: Var) -> Var:
     scan = ThreadScan(kind)
+    block = _BLOCK if dims.bounds(x.shape[-1])[1] <= _BLOCK * _LONGEST_LINE else _LONG_BLOCK
 
     def long() -> list[Var]:
-        inner = scan(_in_blocks(x, _BLOCK))
+        inner = scan(_in_blocks(x, block))
         shape, axis = inner.shape, x.ndim - 1
-        totals = scan(reshape(slice_axis(inner, x.ndim, _BLOCK - 1, 1), shape[:-1]))
+        totals = scan(reshape(slice_axis(inner, x.ndim, block - 1, 1), shape[:-1]))
         moved = Pad((*shape[:axis], shape[axis] + 1), (*[0] * axis, 1), (1,) * x.ndim)(totals)
         before = broadcast(slice_axis(moved, axis, 0, shape[axis]), shape, range(x.ndim))
         is_first = equal(convert(iota(shape, axis), INT32), 0)
@@ -75,13 +78,13 @@ def _places(shape: tuple[Size, ...], axis: int) -> Var:
 
 
 def _order(keys: Var, bits: int) -> Var:
-    """Of unsigned [rows, length]. Each pass moves every key to its place by one more digit."""
+    """The argsort of unsigned keys [rows, length]: a radix sort, from the lowest digit up."""
     rows, digits = keys.shape[0], 2**_DIGIT_BITS
 
     def one_pass(state: list[Var], numbers: list[Var]) -> tuple[list[Var], list[Var]]:
         shift = broadcast(convert(multiply(numbers[0], _DIGIT_BITS), keys.dtype), keys.shape)
         own = bitwise_and(convert(right_shift(state[0], shift), INT32), digits - 1)
-        # Counted from 1, so that the padding is no digit.
+        # Digits are counted from 1, so that the zeros of the padding match none.
         chunks = _in_blocks(barrier(add(own, 1)), _CHUNK)
         count = chunks.shape[1]
         table, pairs = (rows, digits, count, _CHUNK), (rows, count, _CHUNK, _CHUNK)
