@@ -10,11 +10,14 @@ from pathlib import Path
 
 from fuzz import legalizations, schedules
 from fuzz.campaign import Campaign, label, shrunk
-from fuzz.chains import generate_chain
-from fuzz.generator import generate
-from fuzz.products import generate_products
+from fuzz.families import FAMILIES
 from fuzz.scripts import check_control
-from fuzz.slices import generate_slices
+
+#: The options that tell one run's batches from another's in a log.
+_LOGGED = (
+    *("family", "symbolic", "schedule", "arch"),
+    *("targets", "interpreted", "kernels_only", "back_end_only"),
+)
 
 
 def parsed():
@@ -30,10 +33,9 @@ def parsed():
         choices=["cpu", "vulkan", "cuda"],
         help="interpret their kernels",
     )
-    option("--chains", action="store_true", help="take chains of slices, paddings and sums")
-    option("--slices", action="store_true", help="take such chains, with traced ends")
-    option("--control", action="store_true", help="take Python's own loops, under script")
-    option("--products", action="store_true", help="take products and the work round them")
+    option("--family", default="general", choices=[*FAMILIES, "script"], help="of the programs")
+    option("--arch", help="the level of CPU, if not this machine's")
+    option("--back-end-only", action="store_true", help="skip the stages numpy and derivatives")
     option("--symbolic", action="store_true", help="give every program that can have one a Dim")
     option("--schedule", choices=schedules.THRESHOLDS, help="give small programs these kernels")
     option("--kernels-only", action="store_true", help="do not compile again with kernels=False")
@@ -47,11 +49,16 @@ def parsed():
 
 def checked(seeds, options):
     """The record of one batch."""
-    if options.control:
-        return check_control(seeds, options.targets)
-    campaign, faults = Campaign(options.targets, not options.kernels_only, options.interpreted), []
-    family = generate_slices if options.slices else generate_chain if options.chains else generate
-    family = generate_products if options.products else family
+    if options.family == "script":
+        return check_control(seeds, options.targets, options.interpreted)
+    campaign = Campaign(
+        options.targets,
+        also_without_kernels=not options.kernels_only,
+        interpreted=options.interpreted,
+        on_host=not options.back_end_only,
+        arch=options.arch,
+    )
+    family, faults = FAMILIES[options.family], []
     shares = {"symbolic_share": 1} if options.symbolic else {}
     for fault in campaign.check([family(seed, **shares) for seed in seeds]):
         faults.append([fault.case.seed, label(fault.stage)])
@@ -64,20 +71,7 @@ def search(seeds, options):
     logged, records, began = list(map(json.loads, lines)), [], time.monotonic()
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
-        name = {"seeds": [batch[0], batch[-1]], "targets": options.targets}
-        name |= {
-            key: getattr(options, key)
-            for key in (
-                "chains",
-                "slices",
-                "control",
-                "products",
-                "symbolic",
-                "schedule",
-                "kernels_only",
-                "interpreted",
-            )
-        }
+        name = {"seeds": [batch[0], batch[-1]]} | {key: getattr(options, key) for key in _LOGGED}
         if not (record := next((each for each in logged if name.items() <= each.items()), None)):
             if time.monotonic() - began > options.seconds:
                 break

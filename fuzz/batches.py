@@ -34,17 +34,16 @@ def verdicts_on(target, oracles, first_only=False):
     batch has left after one fault get None.
     """
     verdicts = {}
-    if target is THROUGH_C:
-        fit = [each for each in oracles if "fr.callback" not in each.case.body]
-        return list(map(_surviving(_through_c, target, fit, first_only).get, oracles))
     _is_only_compiled(target)  # once, before any child is forked
+    stateful = [each for each in oracles if each.case.state_count]
     # `jit` takes no symbolic size, and one failed check would end the call for all its cases.
-    apart = [each for each in oracles if each.case.symbolic or each.raises]
+    apart = [each for each in oracles if each.case.symbolic or each.raises or target is THROUGH_C]
     unfit = [each for each in apart if "fr.callback" in each.case.body]  # for a bundle
     groups = {
-        _one_by_one: unfit,
-        _exported: [each for each in apart if each not in unfit],
-        _jitted: [each for each in oracles if each not in apart],
+        _one_by_one: [] if target is THROUGH_C else unfit,
+        _with_state: stateful,
+        _exported: [each for each in apart if each not in unfit + stateful],
+        _jitted: [each for each in oracles if each not in apart + stateful],
     }
     for run, group in groups.items():
         verdicts |= _surviving(run, target, group, first_only)
@@ -132,33 +131,30 @@ def _one_by_one(target, cases):
     return [[outcome(f, _placed(target, args)) for args in calls] for f, calls in jitted]
 
 
-def _bundle_of(target, cases):
-    exporter, path = fr.Exporter(), Path(tempfile.mkdtemp(), "cases.ferrule")
+def _loaded(target, exporter):
+    """The exporter's bundle on `target`, or None if it can only be compiled."""
+    path = Path(tempfile.mkdtemp(), "cases.ferrule")
+    if target is THROUGH_C:
+        # Only the bundle's text is used, so its module is not compiled.
+        with quietly(), mock.patch.object(modules, "compile_text", lambda *_: b""):
+            exporter.save(path, fr.Target("cpu"))
+        return CLibrary(path, path.parent / "c")
+    own = {"arch": target.arch} if target.name == "cpu" else {}
     with quietly():
-        for number, case in enumerate(cases):
-            exporter.add(f"case{number}", case.function(), *case.specs, examples=())
-        own = {"arch": target.arch} if target.name == "cpu" else {}
         exporter.save(path, fr.Target(target.name, kernels=target.kernels, **own))
-    return path
-
-
-def _through_c(_, cases):
-    """Only the bundle's text is used, so its module is not compiled."""
-    with mock.patch.object(modules, "compile_text", lambda *_: b""):
-        path = _bundle_of(fr.Target("cpu"), cases)
-    library = CLibrary(path, path.parent / "c")
-    return [
-        [outcome(getattr(library, f"case{number}"), args) for args in case.calls]
-        for number, case in enumerate(cases)
-    ]
-
-
-def _exported(target, cases):
-    path = _bundle_of(target, cases)
     if _is_only_compiled(target):
         return None
     _open(target)
-    bundle = fr.load(path, target.name)
+    return fr.load(path, target.name)
+
+
+def _exported(target, cases):
+    exporter = fr.Exporter()
+    with quietly():
+        for number, case in enumerate(cases):
+            exporter.add(f"case{number}", case.function(), *case.specs, examples=())
+    if (bundle := _loaded(target, exporter)) is None:
+        return None
 
     def call(number, args):
         placed = _placed(target, args)
@@ -167,7 +163,44 @@ def _exported(target, cases):
     return [[call(number, args) for args in case.calls] for number, case in enumerate(cases)]
 
 
+def _with_state(target, cases):
+    """Each case is an entry point that updates its own part of one bundle's state."""
+
+    def entry(number, function, count):
+        def step(state, *args):
+            results = function(*state[number], *args)
+            return [*state[:number], results[:count], *state[number + 1 :]], results[count:]
+
+        return step
+
+    exporter = fr.Exporter(state=[case.values[: case.state_count] for case in cases])
+    for number, case in enumerate(cases):
+        step = entry(number, case.function(), case.state_count)
+        exporter.add(f"case{number}", step, *case.specs[case.state_count :], examples=())
+    if (bundle := _loaded(target, exporter)) is None:
+        return None
+
+    def call(number, turn, before, args):
+        # An array that someone still holds must be copied, where any other is updated in place.
+        held = list(bundle.state[number]) if (number + turn) % 3 == 0 else before
+        found = outcome(getattr(bundle, f"case{number}"), args)
+        after = list(map(np.array, bundle.state[number]))
+        if isinstance(found, str):
+            return _unless_overwritten(found, before, after)
+        return _unless_overwritten([*after, *found], before, held)
+
+    return [
+        [
+            call(number, turn, args[: case.state_count], args[case.state_count :])
+            for turn, args in enumerate(case.calls)
+        ]
+        for number, case in enumerate(cases)
+    ]
+
+
 def _placed(target, args):
+    if target is THROUGH_C:
+        return args
     _open(target)
     return [fr.device_put(x, target) if isinstance(x, np.ndarray) else x for x in args]
 

@@ -42,7 +42,7 @@ def label(stage):
     if isinstance(stage, str):
         return stage
     if isinstance(stage, Interpreted):
-        return f"{stage.target}'s kernels, interpreted"
+        return f"{stage.target.name}'s kernels, interpreted"
     return stage.name if stage.kernels else f"{stage.name} without kernels"
 
 
@@ -80,14 +80,17 @@ def _schedules(oracle, target):
         return ()  # the target's stage reports this
 
 
+def _target(name, arch):
+    return fr.Target(name, kernels=True, **({"arch": arch} if arch and name == "cpu" else {}))
+
+
 class Campaign:
-    def __init__(self, targets, also_without_kernels=True, interpreted=()):
-        self.targets = [fr.Target(name, kernels=True) for name in targets if name != "c"]
+    def __init__(self, targets, also_without_kernels=True, interpreted=(), on_host=True, arch=None):
+        self._host_checks = list(_HOST_CHECKS) * on_host
+        self.targets = [_target(name, arch) for name in targets if name != "c"]
         self._hosts = [THROUGH_C] * ("c" in targets)
-        self._is_twice, self._interpreted = (
-            also_without_kernels,
-            list(map(Interpreted, interpreted)),
-        )
+        self._is_twice = also_without_kernels
+        self._interpreted = [Interpreted(_target(name, arch)) for name in interpreted]
         #: For each stage, how often it gave each verdict.
         self.counts = defaultdict(Counter)
 
@@ -97,11 +100,11 @@ class Campaign:
         yield from self._count("tracing", cases, [verdict for _, verdict in pairs])
         oracles = [oracle for oracle, _ in pairs if oracle]
         plain = [fr.Target(each.name, kernels=False) for each in self.targets if self._is_twice]
-        for name in (*(x.name for x in self.targets), *(x.target for x in self._interpreted)):
-            self.counts[f"reached on {name}"].update(
-                x for each in oracles for x in _schedules(each, name)
+        for target in dict.fromkeys([*self.targets, *(x.target for x in self._interpreted)]):
+            self.counts[f"reached on {target.name}"].update(
+                x for each in oracles for x in _schedules(each, target)
             )
-        for stage in (*_HOST_CHECKS, *self.targets, *plain, *self._hosts, *self._interpreted):
+        for stage in (*self._host_checks, *self.targets, *plain, *self._hosts, *self._interpreted):
             yield from self._count(
                 stage, [each.case for each in oracles], verdicts_at(stage, oracles)
             )

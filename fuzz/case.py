@@ -51,6 +51,11 @@ class Case:
     #: The size that is a `Dim` wherever an argument has it, its bounds, and a second value for it.
     symbolic: tuple | None = None
     donates: bool = False
+    #: Whether it is smooth at its own arguments, so that its derivatives can be checked there.
+    is_smooth: bool = False
+
+    #: How many of its first arguments are a bundle's state.
+    state_count = 0
 
     @property
     def file(self):

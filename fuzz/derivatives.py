@@ -24,7 +24,7 @@ _WAVES = "sin", "cos"
 def check_derivatives(case):
     """ "agrees", what is wrong, or None if there is no derivative to compare.
 
-    It works in float64, at values that are drawn anew so that they have no ties.
+    It works in float64. Unless the case is smooth, its values are drawn anew, to have no ties.
     """
     if re.search(_UNLIKE_DIFFERENCES, case.body):
         return None
@@ -40,6 +40,8 @@ def check_derivatives(case):
         return None
     fixed = list(case.values)
     point, direction = (tuple(np.asarray(like(fixed[n])) for n in moving) for _ in range(2))
+    if case.is_smooth:
+        point = tuple(fixed[n] for n in moving)
 
     def function(inputs, others):
         given = dict(enumerate(others)) | dict(zip(moving, inputs, strict=True))

@@ -14,6 +14,15 @@ SIZES = {0: 0.4, 1: 4, 2: 5, 3: 6, 4: 4, 5: 3, 7: 2, 8: 1.5, 9: 1, 16: 0.5, 17: 
 _SCALARS = ["0", "1", "2", "(-1)", "3", "0.5", "(-2.5)", "0.1", "0.0", "True", "np.inf", "np.nan"]
 _SLICES = [":", ":", "1:", ":-1", "::-1", "::2", "1::2", "::-2", ":2", "-2:", "1:2", "2:0:-1", ":1"]
 _INDEX_TYPES = {"int64": 5, "int32": 3, "int8": 1, "uint8": 2, "int16": 0.5, "uint32": 0.5}
+_NARROW = [
+    *["bfloat16", "float16", "int8", "int4"] * 2,
+    "uint8",
+    "uint4",
+    "int1",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float4_e2m1fn",
+]
 #: Most bytes are no value of these.
 _WITH_UNUSED_BITS = "bool", "float4_e2m1fn", "int4", "uint4", "int1", "uint1"
 
@@ -99,6 +108,30 @@ class Fields:
     mask = functools.cached_property(lambda self: self.new(self.x.shape, "bool"))
     many = property(lambda self: ", ".join(str(self.new(self.x.shape)) for _ in range(34)))
 
+    #: The length of attention's keys, the width of a layer, and a scatter's count of updates.
+    keys = functools.cached_property(lambda self: self._near(self.x.shape[-2]))
+    columns = functools.cached_property(lambda self: self._near(self.x.shape[-1]))
+    updates = functools.cached_property(lambda self: self._near(self.x.shape[0]))
+    window = property(lambda self: [self.rng.choice([1, 2, 3, 3]) for _ in self.x.shape[2:]])
+
+    def _near(self, size):
+        return max(self.rng.choice([size, size, size + 3, 2 * size, size // 2]), 1)
+
+    def w(self, *shape):
+        return self.new(shape, self.x.dtype)
+
+    def narrow(self, *shape):
+        return self.new(shape, self.rng.choice(_NARROW))
+
+    def shape_at(self, index):
+        return np.shape(self.scope.evaluate(f"{self.x}[{index}]"))
+
+    @functools.cached_property
+    def same_type(self):
+        variables, x = self.scope.variables(), self.x
+        known = [v for v in variables if (v.shape, v.dtype) == (x.shape, x.dtype)]
+        return self.rng.choice(known) if self.rng.random() < 0.6 else self.w(*x.shape)
+
     @property
     def size(self):
         is_large = self.x.ndim > 1 and self.x.size > 2000 and self.rng.random() < 0.7
@@ -106,7 +139,11 @@ class Fields:
 
     @property
     def definite(self):
-        x = self.matrix
+        return self.matrix and self.positive
+
+    @property
+    def positive(self):
+        x = self.x
         return f"{x} @ {x}.mT.conj() + np.eye({x}.shape[-2], dtype={x}.dtype, like={x})"
 
     @property
@@ -189,7 +226,7 @@ class Fields:
 
     def part(self, index):
         """A value to write at `index`."""
-        return self.operand(np.shape(self.scope.evaluate(f"{self.x}[{index}]")), self.x.dtype)
+        return self.operand(self.shape_at(index), self.x.dtype)
 
 
 def _broadcasts(shape, to):

@@ -33,8 +33,9 @@ _REFUSALS = (
 class Scope:
     """The body of a function. What it captures from outer ones is read-only."""
 
-    def __init__(self, rng, outer=None):
+    def __init__(self, rng, outer=None, styles=STYLES):
         self.rng, self.outer, self.lines = rng, outer, []
+        self.styles = outer.styles if outer else styles
         self.depth = outer.depth + 1 if outer else 0
         self.arguments = outer.arguments if outer else {}
         self.numbers = outer.numbers if outer else itertools.count()
@@ -61,7 +62,7 @@ class Scope:
         return Variable(name, value)
 
     def argument(self, shape, dtype, style=None):
-        style = weighted(self.rng, STYLES) if style is None else style
+        style = weighted(self.rng, self.styles) if style is None else style
         return self.scalar(drawn_text(style, tuple(shape), dtype, self.rng.randrange(1000)))
 
     def _run(self, line):
@@ -223,7 +224,7 @@ def generate(seed, aim=None, symbolic_share=0.12):
     if rng.random() < 0.1:
         case = _with_wild_indices(case)
     is_symbolic = rng.random() < symbolic_share or aim in aimed.SYMBOLIC
-    return _with_symbolic_size(rng, case) if is_symbolic else case
+    return with_symbolic_size(rng, case) if is_symbolic else case
 
 
 def _with_wild_indices(case):
@@ -233,7 +234,7 @@ def _with_wild_indices(case):
     return replace(case, arguments={name: wild(text) for name, text in case.arguments.items()})
 
 
-def _with_symbolic_size(rng, case):
+def with_symbolic_size(rng, case, allows_huge=True):
     if not all(isinstance(x, np.ndarray) for x in case.values):
         return case
     unpacked = (x.shape[:-1] if layout.per_byte(x.dtype) > 1 else x.shape for x in case.values)
@@ -242,7 +243,7 @@ def _with_symbolic_size(rng, case):
     size = rng.choice(sizes)
     least = rng.choice([0, 1, 1, 2, size])
     others = [least, least, size + 1, 2 * size + 3]
-    if all(x.size <= 4 * size and x.shape.count(size) < 2 for x in case.values):
+    if allows_huge and all(x.size <= 4 * size and x.shape.count(size) < 2 for x in case.values):
         slow = r"scan|vmap|jac|eye|tri|diag|outer|@|dot|inn|cov|ein|None, :\]|\.m?T"
         is_linear = not re.search(slow, case.body)
         others += [70_001] * is_linear

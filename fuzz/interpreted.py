@@ -18,7 +18,7 @@ _CHECKS = IndexError, ZeroDivisionError, ValueError, OverflowError, fr.CheckErro
 
 
 class Interpreted(NamedTuple):
-    target: str
+    target: fr.Target
 
     def verdict(self, oracle):
         program = oracle.program

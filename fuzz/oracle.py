@@ -58,8 +58,7 @@ class Oracle:
     def legalized(self, target):
         """The program with that target's kernels."""
         if target not in self._legalized:
-            machine = machine_of(fr.Target(target, kernels=True))
-            self._legalized[target] = legalize(self.program, machine)[0]
+            self._legalized[target] = legalize(self.program, machine_of(target))[0]
         return self._legalized[target]
 
     @property

@@ -4,10 +4,7 @@ import contextlib
 import os
 from unittest import mock
 
-import ferrule as fr
-from ferrule.compiler.lowering import machine_of
 from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.pipeline import legalize
 
 _TILES = {
     "schedule.kinds.LARGEST_SMALL": 2,
@@ -15,6 +12,7 @@ _TILES = {
     "schedule.nested_updates._SMALLEST_ROW": 1,
     "schedule.nested_updates._SMALLEST_GAIN": 1,
     "schedule.carries._FEWEST_ELEMENTS": 2,
+    "schedule.journal._FEWEST_BYTES": 16,
     "kernels.tiling._TILE": 16,
     "kernels.tiling._SHORTEST_SIDE": 2,
     "kernels.workgroups._WORK_PER_GROUP": 16,
@@ -61,10 +59,6 @@ def preferring(schedule):
         if schedule:  # the cache knows nothing of thresholds
             stack.enter_context(mock.patch.dict(os.environ, FERRULE_CACHE_MEGABYTES="0"))
         yield
-
-
-def reached_by(program, target="cpu"):
-    return kinds_in(legalize(program, machine_of(fr.Target(target, kernels=True)))[0])
 
 
 def kinds_in(legal):

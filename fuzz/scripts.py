@@ -77,8 +77,9 @@ def _difference(found, expected):
 
 
 class Checker:
-    def __init__(self, targets):
+    def __init__(self, targets, interpreted):
         self.targets, self.counts, self.faults = targets, defaultdict(Counter), []
+        self.interpreted = interpreted or ["cpu"] * bool(targets)
 
     def _judge(self, seed, stage, work):
         try:
@@ -119,9 +120,9 @@ class Checker:
                 return f"wrong count of side effects: {len(traced[1])} for {len(log)}"
         return None
 
-    def _against_kernels(self, program, args, expected):
-        legal = legalize(program, machine_of(fr.Target("cpu")))[0]
-        self.counts["reached on cpu"].update(kinds_in(legal))
+    def _against_kernels(self, target, program, args, expected):
+        legal = legalize(program, machine_of(fr.Target(target, kernels=True)))[0]
+        self.counts[f"reached on {target}"].update(kinds_in(legal))
         runnable = with_interpreted_kernels(legal)
         return _difference(
             _outcome(lambda *x: interpret(runnable, list(map(np.asarray, x))), args), expected
@@ -132,14 +133,21 @@ class Checker:
         for seed in seeds:
             agrees = self._judge(seed, "python", partial(self._against_python, seed, programs))
             self.counts["tracing"]["traced" if seed in programs else "refused"] += 1
-            if not (agrees and self.targets and (program := programs.get(seed))):
+            if not (agrees and self.interpreted and (program := programs.get(seed))):
                 continue
             args, kinds = arguments(seed, 0), {"": program}
             if seed % 3 == 0:
                 kinds[" of the gradient"] = fr.program(_gradient(program), *args)
             for label, own in kinds.items():
                 call = own, args, _outcome(own, args)
-                agrees = self._judge(seed, f"kernels{label}", partial(self._against_kernels, *call))
+                agrees = all(
+                    self._judge(
+                        seed,
+                        f"{target}'s kernels{label}, interpreted",
+                        partial(self._against_kernels, target, *call),
+                    )
+                    for target in self.interpreted
+                )
                 if agrees and not isinstance(call[2], Exception):
                     calls[seed, label] = call
         for target in self.targets:
@@ -173,10 +181,10 @@ def _gradient(program):
     return fr.grad(loss, (0, 2, 4, 7))
 
 
-def check_control(seeds, targets):
+def check_control(seeds, targets, interpreted=()):
     """The record of one batch."""
     with contextlib.ExitStack() as stack:
         for constant, value in _THRESHOLDS.items():
             stack.enter_context(mock.patch(f"ferrule_lowering.{constant}", value))
-        (checker := Checker(targets)).check(seeds)
+        (checker := Checker(targets, interpreted)).check(seeds)
     return {"counts": checker.counts, "faults": checker.faults}

@@ -47,7 +47,7 @@ def test_a_few_generated_programs_are_right_on_cpu():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [[], ["--chains"]], ids=["programs", "chains"])
+@pytest.mark.parametrize("kind", [[], ["--family=chains"]], ids=["programs", "chains"])
 def test_generated_programs_are_right_on_each_target(target, kind):
     assert_the_command_finds_no_fault(target, 25, *kind)
 
