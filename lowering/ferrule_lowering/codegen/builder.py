@@ -1,4 +1,4 @@
-"""Appends the statements of a kernel."""
+"""The builder with which kernel generators write the kernel IR."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -16,13 +16,16 @@ from ferrule_lowering.codegen.ir import Buffer, Register, Registers
 from ferrule_lowering.decompose.tables import Decode
 from ferrule_lowering.target import Machine
 
-#: Shorter loops are unrolled. Their indices are then constants, so small arrays stay in registers.
+#: The most iterations that are unrolled. Unrolling makes indices constant, so small arrays can stay
+#: in registers.
 _MOST_UNROLLED = 4
-#: In statements, for all the calls of one function together.
+#: A function is inlined if all its calls together come to at most this many statements.
 _MOST_INLINED = 200
 
 
 class Code:
+    """Builds one kernel. Most methods append a statement to the current block."""
+
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.group, self.thread = Index.variable(ir.GROUP), Index.variable(ir.THREAD)
@@ -31,14 +34,14 @@ class Code:
         self._buffers: list[Buffer] = []
         self._functions: dict[str, ir.Function] = {}
         self._calls: Counter[str] = Counter()
-        #: These come before all loops, so that any block can use them.
+        #: Constants are defined at the top of the kernel, so that any block can use them.
         self._constants: dict[tuple[bytes, DType, int], ir.Constant] = {}
-        #: Arithmetic on sizes that any block may use, and the block that is being written.
+        #: `prologue` holds size arithmetic that any block may use. `block` is being written.
         self.prologue: list[ir.Statement] = []
         self.block: list[ir.Statement] = []
-        #: For choosing among forms: a likely value of each index variable, or else 0.
+        #: A typical value of each index variable, 0 if unknown, for choosing between schedules.
         self.typicals: defaultdict[int, int] = defaultdict(int)
-        #: In the last vector of a run-time extent, how many lanes are inside it.
+        #: In the masked last vector of a run-time extent, the number of SIMD lanes in bounds.
         self.active_lanes: Index | None = None
 
     @property
@@ -93,7 +96,7 @@ class Code:
         self.append(ir.Store(buffer, index.at_lane(0), value, count))
 
     def active_or(self, x: Register, other: Any) -> Register:
-        """`x`, with `other` in the lanes that lie past the end."""
+        """Returns `x` with `other` in the SIMD lanes that are masked off."""
         if self.active_lanes is None or x.width == 1:
             return x
         mask = self._define(ir.FirstLanes, dtypes.BOOL, x.width, self.active_lanes)
@@ -143,7 +146,7 @@ class Code:
         return self._define(ir.Pack, elements[0].dtype, len(elements), tuple(elements))
 
     def shuffled(self, operands: Registers, lanes: Sequence[int]) -> Register:
-        """Lanes of one or two vectors, numbered as if those stood side by side."""
+        """Selects `lanes` from the concatenation of one or two vectors."""
         return self._define(ir.Shuffle, operands[0].dtype, len(lanes), tuple(operands), lanes)
 
     def on_indices(self, name: ir.IndexOperation, left: Extent, right: Extent) -> Index:
@@ -159,13 +162,13 @@ class Code:
         return self._define(ir.IndexTest, dtypes.BOOL, 1, relation, Index.of(left), Index.of(right))
 
     def blocks(self, size: Extent, block: int) -> Extent:
-        """How many blocks cover a size."""
+        """Returns `size` divided by `block`, rounded up."""
         if isinstance(size, int):
             return -(-size // block)
         return self.on_indices("divide", size + (block - 1), block)
 
     def digits(self, number: Index, *bases: Extent) -> list[Index]:
-        """The number in these bases, the last digit first, and then what is left."""
+        """Returns the mixed-radix digits of `number`, lowest first, then the final quotient."""
         digits = []
         for base in bases:
             digits.append(self.on_indices("remainder", number, base))
@@ -181,14 +184,14 @@ class Code:
 
     @contextmanager
     def within(self, block: list[ir.Statement]) -> Iterator[list[ir.Statement]]:
-        """Appends to another block. A loop that is still being written there will follow."""
+        """Appends to `block` in this context, ahead of any loop of `block` that is still open."""
         outer, self.block = self.block, block
         yield block
         self.block = outer
 
     @contextmanager
     def in_parallel(self) -> Iterator[None]:
-        """No thread touches what another writes here. On cpu a workgroup has only one."""
+        """Marks code in which threads do not race. A no-op on cpu: a workgroup is one thread."""
         yield
 
     @contextmanager
@@ -213,7 +216,7 @@ class Code:
         return results
 
     def loop_while(self, condition: Callable[[Index], Register], body: Callable[[], None]) -> None:
-        """`condition` is given the number of steps taken so far."""
+        """Writes a while loop. `condition` is given the number of iterations so far."""
         count = next(self._numbers)
         with self.within([]) as test:
             holds = condition(Index.variable(count))
@@ -232,10 +235,10 @@ class Code:
         tail: int = 1,
         smaller: Sequence[int] = (),
     ) -> Registers:
-        """Calls `body(start, count, carried)` for each full block, and then for what is left.
+        """Calls `body(start, count, carried)` for each full block, and then for the remainder.
 
-        Of a run-time size, what is left goes in `smaller` blocks, each of which divides the one
-        before, and then in vectors of `tail` lanes, with a mask.
+        The remainder of a run-time size goes first in the `smaller` block sizes, each of which
+        divides the one before, and then in masked vectors of `tail` lanes.
         """
         if isinstance(size, Index):
             end: Extent = 0

@@ -8,8 +8,8 @@ PARAMETERS = [f"%{name}: index" for name in ("log", *FIELDS[:GIVEN])]
 
 
 def recording(machine: Machine) -> tuple[list[str], list[str]]:
-    """The first and the last lines of a kernel."""
-    # Only the operating system may read the cycles of an ARM core.
+    """Returns the lines that go before and after a kernel's body to record its timing."""
+    # User code cannot read an ARM core's cycle counter.
     counter = "readcyclecounter" if machine.arch.startswith("x86") else "readsteadycounter"
     now = f'llvm.call_intrinsic "llvm.{counter}"() : () -> i64'
     word = "llvm.getelementptr {}[{}] : (!llvm.ptr{}) -> !llvm.ptr, i64".format

@@ -1,4 +1,4 @@
-"""Renders a kernel as an executable of IREE's."""
+"""Renders a kernel as an IREE `stream.executable`."""
 
 import functools
 import hashlib
@@ -12,7 +12,7 @@ from ferrule_lowering.target import Machine
 
 
 def executable(kernel: ir.Kernel, machine: Machine, is_timed: bool = False) -> tuple[str, str]:
-    """Its symbol and its text."""
+    """Returns the symbol and the MLIR of the kernel's executable."""
     parameters = [f"%v{each}: index" for each in kernel.indices] + clock.PARAMETERS * is_timed
     parameters += [f"%binding{each.number}: !stream.binding" for each in kernel.bindings]
     parameters += ["%scratch: !stream.binding"] * kernel.has_scratch
@@ -36,7 +36,7 @@ def executable(kernel: ir.Kernel, machine: Machine, is_timed: bool = False) -> t
 def function_of(
     kernel: ir.Kernel, renderer: Renderer, parameters: str, is_timed: bool = False
 ) -> tuple[str, str]:
-    """Its symbol, and its text with that of what it calls. Equal kernels have one symbol."""
+    """Returns a kernel's symbol and its MLIR, callees included. Equal kernels share a symbol."""
     machine = renderer.machine
     renderer.declare(kernel)
     renderer.block(kernel.body)

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-#: The numbers of the variables in a product, in order.
+#: The numbers of the variables in a product, sorted.
 Monomial: TypeAlias = tuple[int, ...]
-#: The variable that counts the lanes of a vector. It is first in its monomial, and only once.
+#: The variable for the SIMD lane number. It comes first in its monomial, and at most once.
 _LANE = -1
 
 
 @dataclass(frozen=True)
 class Index:
-    """A statement takes the value that an index has in lane 0."""
+    """A polynomial in index variables. Statements use its value at SIMD lane 0."""
 
     constant: int = 0
     terms: tuple[tuple[Monomial, int], ...] = ()
@@ -65,11 +65,11 @@ class Index:
 
     @property
     def per_lane(self) -> Extent:
-        """How much it grows from one lane to the next."""
+        """The stride of this index from one SIMD lane to the next."""
         return simplest(Index._sum((m[1:], factor) for m, factor in self.terms if m[0] == _LANE))
 
     def factor_of(self, variable: int) -> Extent:
-        """How much it grows with a variable in which it is linear."""
+        """Returns the coefficient of `variable`, in which the index must be linear."""
         terms = (term for term in self.terms if variable in term[0])
         return simplest(Index._sum((tuple(x for x in m if x != variable), n) for m, n in terms))
 
@@ -91,7 +91,7 @@ class Index:
 
 
 LANE = Index.variable(_LANE)
-#: A size or a stride. It is an `int` if it is static, so that `==` tells whether it is 0 or 1.
+#: A size or a stride. A static extent is an `int`, so that it can be compared with 0 or 1.
 Extent: TypeAlias = int | Index
 Extents: TypeAlias = tuple[Extent, ...]
 

@@ -1,7 +1,7 @@
 """Runs a kernel with NumPy, one thread at a time, from one barrier to the next.
 
-It finds any access out of bounds or misaligned, read of unwritten memory, race between workgroups
-or threads, and barrier that only some threads reach.
+It detects out-of-bounds and misaligned accesses, reads of unwritten memory, races between
+workgroups or threads, and barriers that only some threads reach.
 """
 
 import itertools
@@ -32,9 +32,10 @@ def interpret(
     scratch_bytes: int = 0,
     traffic: Traffic | None = None,
 ) -> list[NumPyArray]:
-    """The updated operands, and then the results, all of which the kernel must write.
+    """Runs a kernel and returns its updated operands, then its results.
 
-    Booleans are integers in its buffers. `traffic` is told of each access and each step of a loop.
+    The kernel must write every element of the results. Its buffers hold booleans as integers.
+    `traffic` records each access and each loop iteration.
     """
     given, scratch = dict(zip(kernel.indices, indices, strict=True)), Scratch(scratch_bytes)
     groups = Index.of(kernel.groups).evaluate(given)
@@ -73,7 +74,7 @@ def interpret(
 def _run_group(
     kernel: ir.Kernel, threads: Sequence["_Thread"], shared: dict[int, CheckedMemory]
 ) -> None:
-    """Each stretch between two barriers takes the threads in another order."""
+    """Runs one workgroup, varying the order of its threads from one barrier to the next."""
     running = [thread.run(kernel.body) for thread in threads]
     waits: ir.Statement = ir.Barrier()
     for order in _orders(len(threads), threads[0].agent[0]):
@@ -110,14 +111,14 @@ class _Thread:
         self.kernel, self.agent = kernel, (indices[ir.GROUP], indices[ir.THREAD])
         self.shared, self.scratch, self.traffic = shared, scratch, traffic
         self.stack: dict[int, CheckedMemory] = {}
-        #: By their numbers: the index variables, and the lanes of each register.
+        #: The value of each index variable and register, by number.
         self.values: dict[int, Any] = indices
 
     def index(self, index: Extent) -> int:
         return index if isinstance(index, int) else index.evaluate(self.values)
 
     def memory(self, buffer: Buffer) -> CheckedMemory:
-        """Made at its first use, as the kernel itself may compute its size."""
+        """Returns a buffer's memory, allocated on first use: the kernel may compute its size."""
         is_own = buffer.space == "stack"
         if buffer.number not in (memories := self.stack if is_own else self.shared):
             values = np.zeros(self.index(buffer.size), buffer.dtype)
@@ -153,7 +154,7 @@ class _Thread:
         self.values.update(zip((x.number for x in targets), self.read(sources), strict=True))
 
     def run(self, block: ir.Block) -> Iterator[ir.Statement]:
-        """Stops wherever it must wait for other threads."""
+        """Runs `block`, and yields each statement at which the thread must wait for others."""
         for statement in block:
             if isinstance(statement, ir.For | ir.While | ir.If | ir.Claim):
                 yield from self.control(statement)
@@ -183,7 +184,7 @@ class _Thread:
                 if not values[statement.condition.number][0]:
                     break
                 yield from self.run(statement.body)
-        elif isinstance(statement, ir.Claim):  # none is released, as all workgroups may run at once
+        elif isinstance(statement, ir.Claim):  # never released: all workgroups may run at once
             taken = self.memory(statement.taken).values
             values[statement.variable] = number = int(taken.argmin())
             taken[number] = 1
@@ -203,7 +204,7 @@ class _Thread:
                 if operation in ("divide", "remainder") and (a < 0 or b < 1):
                     raise AccessError(f"divides {a} by {b}")
                 self.values[variable] = ir.ON_INDICES[operation](a, b)
-            case ir.ToIndex(variable, value):  # which extends the sign, as MLIR's cast does
+            case ir.ToIndex(variable, value):  # sign-extends, like `arith.index_cast`
                 self.values[variable] = int(
                     self.read([value])[0].view(f"i{value.dtype.itemsize}")[0]
                 )

@@ -1,7 +1,7 @@
-"""A kernel: what each thread of each workgroup does, as loops, loads, stores and vector arithmetic.
+"""The kernel IR: what each thread does, as loops, loads, stores and vector arithmetic.
 
-Every register and index variable is defined once, and has a number of its own. It is visible from
-its definition to the end of its block.
+It is in SSA form: every register and index variable has a unique number, is defined once, and is
+visible from its definition to the end of its block.
 """
 
 from __future__ import annotations
@@ -25,17 +25,17 @@ class Register(NamedTuple):
 
 
 Registers: TypeAlias = Sequence[Register]
-#: A call binds operands, of which some are updated in place, and results. A thread has its own
-#: stack. The threads of a workgroup share its workgroup memory, and its part of the scratch buffer.
+#: Where a buffer lives. Operands, operands updated in place and results are bindings. The stack is
+#: per thread. A workgroup's threads share workgroup memory and a part of the scratch buffer.
 Space: TypeAlias = Literal["operand", "updated", "result", "stack", "workgroup", "scratch"]
 
-#: The size of an operand or a result whose shape is not static.
+#: The declared size of an operand or a result whose shape is not static.
 MOST_ELEMENTS = 2**40
-#: The threads of a CUDA device that run as one.
+#: The number of threads in a CUDA warp.
 WARP = 32
-#: In bytes, of memory on the stack and in the scratch buffer.
+#: The alignment, in bytes, of arrays on the stack and in the scratch buffer.
 ALIGNMENT = 64
-#: What IREE lets a kernel take of a worker's stack.
+#: IREE's limit on a kernel's stack allocations.
 STACK_BYTES = 32 * 1024
 
 
@@ -46,13 +46,13 @@ class Buffer(NamedTuple):
     space: Space
     dtype: DType
     size: Extent
-    #: Where it lies in the scratch buffer, which all workgroups share out, in its own elements.
+    #: For scratch memory, the offset into the shared scratch buffer, in elements of `dtype`.
     start: Extent = 0
 
 
 @dataclass(frozen=True)
 class Constant:
-    """The same value in every lane."""
+    """Sets every SIMD lane to `value`."""
 
     result: Register
     value: Any
@@ -60,7 +60,7 @@ class Constant:
 
 @dataclass(frozen=True)
 class Compute:
-    """Lane by lane. A conversion to booleans keeps the lowest bit."""
+    """Applies `primitive` to each SIMD lane. A conversion to bool keeps the lowest bit."""
 
     result: Register
     primitive: Pointwise
@@ -69,7 +69,7 @@ class Compute:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """It has numbers of its own, no memory and no calls. Its name tells it from all others."""
+    """A function with a unique name and its own value numbers. It has no memory or calls."""
 
     name: str
     parameters: Registers
@@ -94,9 +94,9 @@ class MultiplyAdd:
 
 @dataclass(frozen=True)
 class WordProducts:
-    """`z`, plus in each lane the products of the elements of `x` and `y` that lie in its 32 bits.
+    """Adds to each 32-bit lane of `z` the dot product of the same 32 bits of `x` and `y`.
 
-    For float32 those are two bfloat16, as int16, and for int32 four uint8 and four int8.
+    For a float32 `z`, those hold two bfloat16 typed as int16. For int32, four uint8 and four int8.
     """
 
     result: Register
@@ -117,7 +117,7 @@ class TensorProduct:
 
 @dataclass(frozen=True)
 class Exchange:
-    """The `value` of the thread in the same warp whose number differs in the bits of `distance`."""
+    """A warp's butterfly shuffle: reads `value` from the thread numbered `thread ^ distance`."""
 
     result: Register
     value: Register
@@ -126,7 +126,7 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Pack:
-    """A vector of one scalar for each lane, or of the same one in all."""
+    """Builds a vector from one scalar per SIMD lane, or splats a single scalar."""
 
     result: Register
     operands: Registers
@@ -134,7 +134,7 @@ class Pack:
 
 @dataclass(frozen=True)
 class Shuffle:
-    """Lanes of its operands, numbered as if those stood side by side."""
+    """Selects `lanes` from the concatenation of its operands."""
 
     result: Register
     operands: Registers
@@ -157,7 +157,7 @@ class IndexArithmetic:
 
 @dataclass(frozen=True)
 class Define:
-    """Gives a variable to an index."""
+    """Defines `variable` as the value of `index`."""
 
     variable: int
     index: Index
@@ -187,7 +187,7 @@ class FromIndex:
 
 @dataclass(frozen=True)
 class Load:
-    """Of as many neighbouring elements as the result has lanes, or else of `count`, and zeros."""
+    """Loads consecutive elements. With `count`, it loads that many and zeroes the other lanes."""
 
     result: Register
     buffer: Buffer
@@ -197,7 +197,7 @@ class Load:
 
 @dataclass(frozen=True)
 class Store:
-    """Of every lane, or else of the first `count`."""
+    """Stores to consecutive elements. With `count`, it stores only that many lanes."""
 
     buffer: Buffer
     index: Index
@@ -207,7 +207,7 @@ class Store:
 
 @dataclass(frozen=True)
 class FirstLanes:
-    """True in the first `count` lanes."""
+    """A mask that is true in the first `count` SIMD lanes."""
 
     result: Register
     count: Index
@@ -219,13 +219,13 @@ class Prefetch:
 
     buffer: Buffer
     index: Index
-    #: What is read "later" is fetched only as far as the second-level cache.
+    #: "later" prefetches for a read, but only into the L2 cache.
     purpose: Literal["read", "write", "later"]
 
 
 @dataclass(frozen=True)
 class HostFlag:
-    """The int32 at an address of the host's, read anew each time. It is 0 if the address is."""
+    """A volatile load of the int32 at a host address. A null address gives 0."""
 
     result: Register
     address: Index
@@ -233,9 +233,9 @@ class HostFlag:
 
 @dataclass(frozen=True)
 class Claim:
-    """Runs its body with the least number that no running workgroup has claimed.
+    """Runs its body with `variable` set to the lowest slot that no running workgroup holds.
 
-    It marks that in `taken`, which must start as zeros and have an int32 for each workgroup.
+    `taken` marks the held slots. It must start as zeros and have an int32 for each workgroup.
     """
 
     variable: int
@@ -245,7 +245,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Barrier:
-    """Waits for every thread of the workgroup, whose writes so far can then be read."""
+    """Waits for every thread of the workgroup, and makes their earlier writes visible."""
 
 
 @dataclass(frozen=True)
@@ -265,7 +265,7 @@ class For:
 
 @dataclass(frozen=True)
 class While:
-    """`test` computes the `condition` before each step. Its variable counts the steps taken."""
+    """A loop whose `test` computes `condition` before each iteration, which `variable` counts."""
 
     variable: int
     test: Block
@@ -281,7 +281,7 @@ class If:
 
 @dataclass(frozen=True)
 class Parallel:
-    """No thread touches what another writes here. `with_barriers` removes this mark."""
+    """A block in which threads do not race. `with_barriers` replaces it with its body."""
 
     body: Block
 
@@ -316,16 +316,16 @@ def walk(block: Block) -> Iterator[Statement]:
 @dataclass(frozen=True)
 class Kernel:
     name: str
-    #: A number, or one of the `indices`.
+    #: The workgroup count: a constant, or one of the `indices`.
     groups: Extent
     threads: int
-    #: The index variables that a call gives.
+    #: The index variables that the caller passes as parameters.
     indices: Sequence[int]
-    #: The operands and the results among these are in the order of the call.
+    #: The bindings among these buffers are in the order of the call's arguments.
     buffers: Sequence[Buffer]
     body: Block
     functions: Sequence[Function] = ()
-    #: The names of those that are copied into each call.
+    #: The names of the `functions` that may be inlined.
     inlined: Collection[str] = ()
 
     @property

@@ -1,4 +1,4 @@
-"""The interpreter's buffers, which refuse what a device would get wrong silently."""
+"""The interpreter's buffers, which raise on accesses that a device would silently get wrong."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ _NOBODY, _SEVERAL = -1, -2
 
 
 class AccessError(Exception):
-    """A kernel's fault. The interpreter adds the statement."""
+    """An invalid access by a kernel. The interpreter adds the statement to the message."""
 
 
 class _Accesses:
-    """Who has read and written each element, of agents that nothing orders."""
+    """Detects races by recording which agent (thread or workgroup) accesses each element."""
 
     def __init__(self, size: int, agents: str) -> None:
         self.agents = agents
@@ -23,7 +23,7 @@ class _Accesses:
         return np.asarray((record != _NOBODY) & (record != agent))
 
     def read_one(self, place: int, agent: int) -> None:
-        """The same as `read`, many times faster."""
+        """Records a read of a single element, much faster than `read`."""
         if self.writer[place] not in (_NOBODY, agent):
             raise AccessError(f"reads what another {self.agents} writes")
         self.reader[place] = agent if self.reader[place] in (_NOBODY, agent) else _SEVERAL
@@ -38,7 +38,7 @@ class _Accesses:
         self.reader[place] = np.where(self._others(self.reader[place], agent), _SEVERAL, agent)
 
     def write(self, place: slice, agent: int, is_changed: NumPyArray) -> None:
-        """Two agents may write the same bits."""
+        """Records a write. Two agents that write the same bits do not race."""
         self.is_used = True
         if self._others(self.reader[place], agent).any():
             raise AccessError(f"writes what another {self.agents} reads")
@@ -49,7 +49,7 @@ class _Accesses:
 
 class CheckedMemory:
     def __init__(self, values: NumPyArray, is_given: bool, groups: int, threads: int) -> None:
-        """So many workgroups, and threads of each, can reach it. Nothing writes what is given."""
+        """`groups` workgroups of `threads` threads share it. If `is_given`, it is read-only."""
         self.values, self.is_given = values, is_given
         self.is_written = np.full(values.size, is_given)
         self._by_threads = (
@@ -59,7 +59,7 @@ class CheckedMemory:
         self._by_groups = _Accesses(values.size, "workgroup") if is_shared else None
 
     def synchronize(self) -> None:
-        """At a barrier, and as a workgroup begins."""
+        """Forgets the threads' accesses. Called at each barrier and as a workgroup starts."""
         if self._by_threads and self._by_threads.is_used:
             self._by_threads = _Accesses(self.values.size, "thread")
 
@@ -89,7 +89,7 @@ class CheckedMemory:
 
 
 class Scratch:
-    """The parts of the scratch buffer that workgroups use, none of which may overlap."""
+    """Checks that the parts of the scratch buffer that workgroups use do not overlap."""
 
     def __init__(self, size: int) -> None:
         self._size = size

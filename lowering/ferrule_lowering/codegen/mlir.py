@@ -13,7 +13,8 @@ from ferrule_lowering.iree.signless import signless_type
 from ferrule_lowering.stablehlo.write.syntax import joined
 from ferrule_lowering.target import Machine
 
-#: Stands for the kernel's symbol in the names of its functions, as all kernels are linked into one.
+#: A placeholder for the kernel's symbol, which prefixes the names of its functions because all
+#: kernels are linked together.
 OWN_SYMBOL = "@_"
 
 
@@ -25,22 +26,22 @@ def type_of(x: Register) -> str:
 class Renderer:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        #: What any block may use, and the blocks.
+        #: `entry` holds the definitions that any block may use, and `lines` the body.
         self.entry: list[str] = []
         self.lines: list[str] = []
         self._at_entry: dict[str, str] = {}
         self._temporaries = (f"%t{n}" for n in itertools.count())
-        #: MLIR's integers have no sign, so a change of sign is only another name.
+        #: MLIR's integers are signless, so a cast that changes only signedness is an alias.
         self.aliases: dict[int, str] = {}
-        #: The temporaries that the open blocks hold, by their text.
+        #: The temporaries in scope, keyed by the text of their operation.
         self._visible: ChainMap[str, str] = ChainMap()
 
     def alignment(self, x: Register) -> str:
-        """Without it, CUDA's code moves one element at a time."""
+        """Returns the alignment attribute, without which CUDA accesses one element at a time."""
         return f" alignment = {x.width * x.dtype.itemsize}" * self.machine.has_warps
 
     def parameters(self, kernel: ir.Kernel) -> None:
-        """Defines what the call gives, but for the function's own arguments."""
+        """Defines the values that come from the dispatch but are not function arguments."""
         self.entry.append(f"%v{ir.GROUP} = stream.dispatch.workgroup.id[0] : index")
 
     def subspan(self, binding: str, kind: str) -> str:
@@ -54,7 +55,7 @@ class Renderer:
         self.memories = {each: self._declare(each) for each in kernel.buffers}
 
     def _declare(self, buffer: Buffer) -> tuple[str, str]:
-        """Its name and its type."""
+        """Declares a buffer, and returns its SSA name and its memref type."""
         name, kind = f"%v{buffer.number}", f"{buffer.size}x{signless_type(buffer.dtype)}"
         # SPIR-V's indices have 32 bits.
         most = 2**31 - 1 if self.machine.is_spirv else ir.MOST_ELEMENTS
@@ -84,7 +85,7 @@ class Renderer:
         self.lines.append("  " * (len(self._visible.maps) - 1) + text)
 
     def temporary(self, text: str) -> str:
-        """Most of a kernel's text is arithmetic on indices, so equal steps are written once."""
+        """Returns a name for an operation's result, reusing an equal operation in scope."""
         if (name := self._visible.get(text)) is None:
             name = self._visible[text] = next(self._temporaries)
             self.line(f"{name} = {text}")
@@ -113,7 +114,7 @@ class Renderer:
         return f"{name}[{self.index(index + buffer.start)}]", kind
 
     def mask(self, count: Index, width: int) -> str:
-        """Compares 32-bit lanes, as no count is larger than a vector."""
+        """Returns the operation that masks the first `count` lanes. A count fits in an i32."""
         kind, limit = f"vector<{width}xi32>", self.index(count)
         lanes = self.once(f"arith.constant dense<[{joined(range(width))}]> : {kind}")
         limit = self.temporary(f"arith.index_cast {limit} : index to i32")

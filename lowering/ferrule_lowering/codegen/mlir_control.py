@@ -1,4 +1,4 @@
-"""Renders loops, branches and what threads do together as MLIR. It makes no choices."""
+"""Renders loops, branches, barriers and warp operations as MLIR. It makes no choices."""
 
 from ferrule.dtypes import BFLOAT16
 from ferrule_lowering.codegen import ir
@@ -62,7 +62,7 @@ def _claim(claim: ir.Claim, out: Renderer) -> None:
 
 @render.register
 def _barrier(statement: ir.Barrier, out: Renderer) -> None:
-    """IREE removes a `gpu.barrier` that it takes for needless, and Vulkan's would omit buffers."""
+    """Avoids `gpu.barrier`: IREE removes any it thinks needless, and Vulkan's omits buffers."""
     if out.machine.is_spirv:
         memory = "AcquireRelease|UniformMemory|WorkgroupMemory"
         out.line(f"spirv.ControlBarrier <Workgroup>, <Workgroup>, <{memory}>")
@@ -92,7 +92,7 @@ def _tensor_product(statement: ir.TensorProduct, out: Renderer) -> None:
         return name, kind
 
     pairs, whole, narrow = list(map(out.names, factors)), type_of(sums), "f16"
-    if factors[0].dtype == BFLOAT16:  # which is otherwise an integer here
+    if factors[0].dtype == BFLOAT16:  # bfloat16 is held as i16 everywhere else
         narrow, cast = "bf16", "arith.bitcast {} : vector<2xi16> to vector<2xbf16>"
         pairs = [out.temporary(cast.format(pair)) for pair in pairs]
     both = out.names(sums, sums)

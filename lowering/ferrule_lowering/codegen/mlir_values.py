@@ -10,7 +10,7 @@ from ferrule_lowering.iree.signless import signless
 from ferrule_lowering.spellings import arithmetic_name
 from ferrule_lowering.stablehlo.write.syntax import joined, number
 
-#: A Vulkan driver rearranges these unless they are marked.
+#: A Vulkan driver reassociates these operations unless they are marked `no_contraction`.
 _IN_ORDER = {"add": "FAdd", "subtract": "FSub", "multiply": "FMul"}
 _ON_INDICES = {
     **{"divide": "divui", "remainder": "remui", "floor_divide": "floordivsi"},
@@ -58,7 +58,7 @@ def _compute(statement: ir.Compute, out: Renderer) -> None:
             f"spirv.{_IN_ORDER[primitive.name]} {names} {{no_contraction}} : {type_of(x)}",
         )
     elif out.machine.is_spirv and primitive.name == "fmod" and x.dtype.kind == "i":
-        # MLIR takes absolute values for `remsi`, which is wrong for the least integer.
+        # MLIR lowers `remsi` through absolute values, which is wrong for the minimum integer.
         quotient = out.temporary(f"arith.divsi {names} : {type_of(x)}")
         whole = out.temporary(f"arith.muli {quotient}, {out.names(x)} : {type_of(x)}")
         out.define(result, f"arith.subi {out.names(operands[0])}, {whole} : {type_of(x)}")

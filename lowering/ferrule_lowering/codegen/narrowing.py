@@ -34,7 +34,7 @@ def _has_form_in_words(statement: ir.Compute) -> bool:
 
 
 def without_long_integers(code: Code, kernel: ir.Kernel) -> ir.Kernel:
-    """The kernel must be `code`'s, and have no vectors."""
+    """Rewrites 64-bit integers as pairs of words. `kernel` must be scalar and built by `code`."""
     steps = (x for x in ir.walk(kernel.body) if isinstance(x, ir.Compute) and _has_long(x))
     if not all(map(_has_form_in_words, steps)):
         return kernel
@@ -53,7 +53,7 @@ def _in_words(buffer: Buffer) -> Buffer:
 class _Narrowing:
     def __init__(self, code: Code) -> None:
         self.code = code
-        #: What stands for each register that is gone.
+        #: The replacement of each removed register: a `Pair` or another register.
         self._values: dict[Register, Any] = {}
 
     def _flat(self, registers: Registers) -> list[Register]:

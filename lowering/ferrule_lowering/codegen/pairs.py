@@ -21,19 +21,19 @@ class Pair(NamedTuple):
 
 
 class Pairs:
-    """Appends to `code`. It shifts no word by 32 or more, which SPIR-V leaves undefined."""
+    """Appends 64-bit arithmetic to `code`. It avoids shifts by 32 or more, undefined in SPIR-V."""
 
     def __init__(self, code: Code, is_signed: bool) -> None:
         self.code, self.is_signed = code, is_signed
 
     def _apply(self, primitive: Pointwise, *operands: Operand) -> Register:
-        """A number takes the dtype of the last register."""
+        """Applies `primitive`, giving Python numbers the dtype of the last register operand."""
         dtype = [x.dtype for x in operands if isinstance(x, Register)][-1]
         own = (x if isinstance(x, Register) else self.code.constant(x, dtype) for x in operands)
         return self.code.apply(primitive, *own)
 
     def _signed(self, primitive: Pointwise, *words: Operand) -> Register:
-        """On high words, which hold the sign."""
+        """Applies `primitive` to high words, as int32 if the pairs are signed."""
         if not self.is_signed:
             return self._apply(primitive, *words)
         own = (self._apply(Bitcast(INT32), x) if isinstance(x, Register) else x for x in words)
@@ -61,7 +61,7 @@ class Pairs:
         return Pair(low, self._apply(subtract, high, self._carry(x.low, y.low)))
 
     def multiply(self, x: Pair, y: Pair) -> Pair:
-        """The high word of the low words' product comes from their 16-bit halves."""
+        """Multiplies modulo 2**64. The low words' full product comes from their 16-bit halves."""
         apply = self._apply
 
         def halves(word: Register) -> tuple[Register, Register]:
@@ -78,7 +78,7 @@ class Pairs:
         return Pair(apply(multiply, x.low, y.low), high)
 
     def _shifted_out(self, primitive: Pointwise, word: Register, count: Register) -> Register:
-        """`word`, shifted by 32 less `count`."""
+        """Shifts `word` by `32 - count`, in two shifts so that neither reaches 32."""
         rest = self._apply(ops.bitwise_xor, count, 31)
         return self._apply(primitive, self._apply(primitive, word, 1), rest)
 
@@ -101,7 +101,7 @@ class Pairs:
         return Pair(word, self.code.constant(0, WORD))
 
     def compare(self, primitive: Pointwise, x: Pair, y: Pair) -> Register:
-        """The high words decide, unless they are equal."""
+        """Compares the high words, or the low words if the high words are equal."""
         by_low = self._apply(primitive, x.low, y.low)
         by_high = self._signed(primitive, x.high, y.high)
         return self._apply(Select(), self._apply(ops.equal, x.high, y.high), by_low, by_high)
@@ -119,7 +119,7 @@ class Pairs:
         return self._negated_if(self._signed(ops.less, x.high, 0), x)
 
     def to_float(self, x: Pair) -> Register:
-        """Keeps at least 31 bits, and whether any below them is set, so that it rounds once."""
+        """Converts to float32 through at least 31 leading bits and a sticky bit, to round once."""
         apply, unsigned, size = self._apply, Pairs(self.code, False), self.absolute(x)
         estimate = apply(Bitcast(WORD), apply(Convert(FLOAT32), size.high))
         exponent = apply(ops.maximum, apply(ops.right_shift, estimate, 23), 126)

@@ -24,7 +24,7 @@ def show(kernel: ir.Kernel) -> str:
 
 
 def show_statement(statement: ir.Statement) -> str:
-    """Without what it holds."""
+    """Returns the first line of a statement, without its nested blocks."""
     return next(_lines(statement))
 
 

@@ -1,4 +1,4 @@
-"""What gives a kernel on cpu NumPy's bits: products that are rounded, and denormals."""
+"""Makes cpu kernels match NumPy bit for bit, by rounding products and keeping denormals."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from ferrule_lowering.target import Machine
 
 @dataclass(frozen=True)
 class RoundedProduct(Pointwise):
-    """A plain `multiply` in a kernel may become part of a fused multiply-add. This never does."""
+    """A product that, unlike a plain `multiply`, is never contracted into a fused multiply-add."""
 
     @property
     def is_exact(self) -> bool:
@@ -28,7 +28,7 @@ class RoundedProduct(Pointwise):
 
 @dataclass(frozen=True)
 class Rounded(Pointwise):
-    """Its operand, whose last operation is not fused with what reads it."""
+    """The identity, as a fence that keeps LLVM from fusing its operand with its users."""
 
     def infer(self, x: Spec) -> Spec:
         return x
@@ -39,7 +39,7 @@ class Rounded(Pointwise):
 
 @on(multiply)
 def round_products(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """A narrower float is rounded by its conversion."""
+    """Rounds float32 and float64 products. Narrower floats are rounded when converted back."""
     return RoundedProduct()(x, y) if x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) else None
 
 
@@ -60,7 +60,7 @@ _LEAVE_ON_ARM = 'llvm.call_intrinsic "llvm.aarch64.set.fpcr"(%saved) : (i64) -> 
 
 
 def keeping_denormals(machine: Machine) -> tuple[list[str], list[str]]:
-    """A kernel's first and last lines. IREE's runtime has the CPU flush denormals in a dispatch."""
+    """Returns a kernel's first and last lines, which suspend IREE's flushing of denormals."""
     if not machine.is_exact:
         return [], []
     if machine.arch == "aarch64":

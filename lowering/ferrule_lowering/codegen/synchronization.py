@@ -38,7 +38,8 @@ def _synchronized(block: ir.Block, before: _Touched) -> tuple[list[ir.Statement]
     for statement in block:
         if isinstance(statement, ir.For | ir.While | ir.If):
             own = _touched([statement])
-            if not own.written and before.races_with(own):  # once, and not in each step
+            # One barrier ahead of the loop, not one per iteration.
+            if not own.written and before.races_with(own):
                 statements.append(ir.Barrier())
                 before = _Touched()
             changed, before = _control(statement, before)
@@ -55,7 +56,7 @@ def _synchronized(block: ir.Block, before: _Touched) -> tuple[list[ir.Statement]
 def _control(
     statement: ir.For | ir.While | ir.If, before: _Touched
 ) -> tuple[ir.Statement, _Touched]:
-    """A step of a loop may follow what came before the loop, or the end of another step."""
+    """Adds barriers inside a loop or branch. A loop's accesses are iterated to a fixed point."""
     while True:
         test, tested = _synchronized(getattr(statement, "test", ()), before)
         body, after = _synchronized(statement.body, tested)

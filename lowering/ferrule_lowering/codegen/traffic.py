@@ -1,10 +1,10 @@
-"""Counts what a GPU would pay for the accesses that the interpreter makes."""
+"""Counts the memory transactions and bank conflicts that a kernel would cause on a GPU."""
 
 from collections import Counter, defaultdict
 
 from ferrule_lowering.codegen import ir
 
-#: In bytes: what one transaction moves from device memory, and a bank's share of workgroup memory.
+#: The bytes in one device-memory transaction, and in one word of a workgroup-memory bank.
 _SECTOR, _WORD = 32, 4
 _BANKS = 32
 
@@ -12,12 +12,12 @@ Agent = tuple[int, int]
 
 
 class Traffic:
-    """A request is what the threads of a warp ask for when each meets a statement the nth time."""
+    """Groups accesses into requests: one for each nth execution of a statement by a warp."""
 
     def __init__(self) -> None:
         self._steps: Counter[tuple[int, Agent]] = Counter()
         self._turns: Counter[tuple[int, Agent]] = Counter()
-        #: For each request, the bytes that each lane takes, and whether that is workgroup memory.
+        #: The bytes that each thread accesses, by request. `key[0]` is true for workgroup memory.
         self._requests: defaultdict[tuple[object, ...], dict[int, range]] = defaultdict(dict)
 
     def step(self, kernel: ir.Kernel, agent: Agent) -> None:
@@ -36,7 +36,7 @@ class Traffic:
 
     @property
     def most_steps(self) -> int:
-        """Of all the loops that one thread runs in one kernel."""
+        """The most loop iterations that any one thread runs in one kernel."""
         return max(self._steps.values(), default=0)
 
     @property
@@ -49,14 +49,14 @@ class Traffic:
 
     @property
     def requests(self) -> int:
-        """To device memory."""
+        """The number of requests to device memory."""
         return len(self._of(False))
 
     @property
     def worst_conflict(self) -> int:
-        """The most words that one pass of a request wants from one bank. 1 is no conflict.
+        """The worst bank conflict: the most words that one pass needs from one bank, at least 1.
 
-        A pass serves as many lanes as take 128 bytes, or the whole warp if that is more.
+        A pass serves as many of a warp's threads as access 128 bytes together.
         """
         worst = 1
         for lanes in self._of(True):

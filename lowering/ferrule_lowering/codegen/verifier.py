@@ -13,7 +13,7 @@ from ferrule_lowering.codegen.printer import show_statement
 
 #: The fields in which a statement defines values.
 _DEFINING = "result", "variable", "carries", "results"
-#: Those that it reads only after one of its blocks.
+#: The fields that a statement reads only after running one of its blocks.
 _LATE = {ir.For: ("yielded",), ir.While: ("condition",)}
 
 
@@ -30,7 +30,7 @@ def verify(kernel: ir.Kernel) -> None:
 
 
 def _values(field: Any) -> list[Any]:
-    """The registers, buffers and index variables in a field."""
+    """Returns the registers, buffers and index variables that a field refers to."""
     if isinstance(field, Index):
         return list(field.variables)
     if isinstance(field, Buffer):
@@ -62,7 +62,7 @@ class _Verifier:
             )
 
     def block(self, block: ir.Block, outer: set[Any]) -> set[Any]:
-        """Gives what is visible at its end."""
+        """Verifies a block, and returns the values that are visible at its end."""
         visible = set(outer)
         for statement in block:
             fields, skipped = vars(statement), (*_DEFINING, *_LATE.get(type(statement), ()))

@@ -1,4 +1,4 @@
-"""What the 32 threads of a warp do together, for the interpreter."""
+"""Interprets the operations that the 32 threads of a warp execute together."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,8 @@ import numpy as np
 
 from ferrule_lowering.codegen import ir
 
-#: From the PTX manual's "Matrix Fragments for mma.m16n8k16": for each lane and each element of its
-#: fragment, the row and the column in the matrix.
+#: From the PTX manual's "Matrix Fragments for mma.m16n8k16": for each thread and each element of
+#: its fragment, the row and the column in the matrix.
 _GROUP, _MEMBER = np.divmod(np.arange(ir.WARP)[:, None], 4)
 _EIGHT, _FOUR = np.arange(8), np.arange(4)
 _LEFT = _GROUP + 8 * (_EIGHT // 2 % 2), 2 * _MEMBER + _EIGHT % 2 + 8 * (_EIGHT // 4)
@@ -17,7 +17,7 @@ _SUMS = _GROUP + 8 * (_FOUR // 2), 2 * _MEMBER + _FOUR % 2
 
 
 def run(statement: ir.Exchange | ir.TensorProduct, lanes: Sequence[dict[int, Any]]) -> None:
-    """`lanes` has the registers of each thread."""
+    """Runs a warp operation. `lanes` holds the registers of each of the warp's threads."""
     if isinstance(statement, ir.Exchange):
         number = statement.value.number
         results = [lanes[lane ^ statement.distance][number] for lane in range(ir.WARP)]

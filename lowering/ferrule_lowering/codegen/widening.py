@@ -7,7 +7,7 @@ from dataclasses import replace
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
 
-#: In elements. Four of 32 bits are the most that a GPU moves at once.
+#: The elements in one wide access. A GPU moves at most four 32-bit values at once.
 RUN = 4
 
 
@@ -34,9 +34,10 @@ def _inside(code: Code, statement: ir.Statement) -> ir.Statement:
 
 
 def _runs(block: ir.Block) -> Iterator[list[int]]:
-    """The places of each four accesses that can merge, in the order of their elements."""
+    """Yields the positions in `block` of each four accesses that can merge, in address order."""
     found: defaultdict[object, dict[int, int]] = defaultdict(dict)
-    #: Changes for a buffer whenever loads and stores alternate, and at any barrier or block.
+    #: Only accesses of one epoch merge. A buffer starts a new epoch when it switches between loads
+    #: and stores, and at any barrier or nested block.
     epochs: dict[ir.Buffer, tuple[type, int]] = {}
     for place, statement in enumerate(block):
         if hasattr(statement, "body") or isinstance(statement, ir.Barrier):
