@@ -1,1 +1,1 @@
-"""CPU kernels of our own, as scf and vector code inside one dispatch, where IREE's are slow."""
+"""Ferrule's own kernels: their operations, their schedules, and the code that generates them."""

@@ -18,7 +18,7 @@ from ferrule_lowering.codegen.indices import Extent, Extents, Index, product, si
 from ferrule_lowering.codegen.ir import Buffer, FromIndex, Load, Prefetch, Register
 
 Place = tuple[Index, ...]
-#: Up to this stride, a wide load and a shuffle beat a load for each lane.
+#: Up to this stride, one wide load and a shuffle beat a scalar load per SIMD lane.
 _WIDEST_SHUFFLE = 4
 
 CACHE_LINE = 64
@@ -30,14 +30,16 @@ def stored_dtype(dtype: DType) -> DType:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
+    """An array in a buffer, addressed by an offset and strides."""
+
     shape: Extents
     dtype: DType
     buffer: Buffer
     offset: Index
     strides: Extents
-    #: The allocations that it reads, to tell when one can be overwritten.
+    #: The allocations that the array aliases, to tell when one can be overwritten.
     regions: frozenset[object] = frozenset()
-    #: If not 0, an access fetches the memory this many elements further on.
+    #: The prefetch distance of contiguous vector accesses, in elements. 0 turns it off.
     ahead: Extent = 0
 
     def _prefetch(
@@ -66,7 +68,7 @@ class Memory:
         elif stride == 1:
             value = load(address, width)
             self._prefetch(code, address, width, "read")
-        elif active := code.active_lanes:  # the lanes past the end repeat the last
+        elif active := code.active_lanes:  # masked-off lanes repeat the last active lane
             inside = [code.on_indices("minimum", active - 1, n) for n in range(width)]
             value = code.gathered([load(address.at_lane(lane), 1) for lane in inside])
         elif isinstance(stride, int) and abs(stride) <= _WIDEST_SHUFFLE:
@@ -92,7 +94,7 @@ class Memory:
                 code.store(self.buffer, address.at_lane(lane), element)
 
     def remap(self, shape: Sequence[Extent], source: Callable[[Place], Place]) -> Memory:
-        """The array whose element at a place is this one's at `source(place)`, which is affine."""
+        """Returns a view whose element `place` is `self[source(place)]`. `source` is affine."""
 
         def address(axis: int | None) -> Index:
             return self.address(
@@ -113,13 +115,15 @@ class Memory:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """An array that is not stored: `compute` writes the code of an element at each read."""
+
     shape: Extents
     dtype: DType
     compute: Callable[[Reader, Place, int], Register]
     regions: frozenset[object] = frozenset()
-    #: How many recipes deep it is. 0 if it only shows a constant or an index.
+    #: The length of its chain of operations. 0 for a view of a constant or of an index.
     depth: int = 0
-    #: If it is elementwise, what it combines.
+    #: The operands of an elementwise recipe. Empty for any other recipe.
     operands: tuple[Array, ...] = ()
 
     def remap(self, shape: Sequence[Extent], source: Callable[[Place], Place]) -> Recipe:
@@ -135,7 +139,7 @@ Array = Memory | Recipe
 
 
 class Reader:
-    """Reads elements within one block of code, each only once."""
+    """Reads array elements within one block of code, reusing the register of a repeated read."""
 
     def __init__(self, code: Code) -> None:
         self.code = code
@@ -154,7 +158,7 @@ class Reader:
 
 
 def access_strides(code: Code, arrays: Sequence[Array]) -> list[Extents]:
-    """Of each access that an element of these needs, found by writing its code on the side."""
+    """Returns the strides of each access that reading `arrays` makes, from throwaway code."""
     variables = [code.new_variable() for _ in arrays[0].shape]
     with code.within([]) as block:
         reader = Reader(code)
@@ -165,7 +169,7 @@ def access_strides(code: Code, arrays: Sequence[Array]) -> list[Extents]:
 
 
 def reads_only_in_step(x: Array, target: Memory, regions: frozenset[object]) -> bool:
-    """Whether all that `x` reads of the regions is the element of `target` at its own place."""
+    """Returns whether `x` reads `regions` only elementwise from `target`, so can overwrite it."""
     pending, seen = [x], set()
     while pending:
         array = pending.pop()
@@ -180,7 +184,7 @@ def reads_only_in_step(x: Array, target: Memory, regions: frozenset[object]) -> 
 
 
 def below(x: Any, leading: Sequence[Index]) -> Any:
-    """The part of an array at these indices of its first axes."""
+    """Returns the subarray `x[*leading]`."""
     return x.remap(x.shape[len(leading) :], lambda place: (*leading, *place))
 
 

@@ -1,4 +1,4 @@
-"""Cuts the program of a long row into blocks, as attention's is cut along its queries."""
+"""Splits a row kernel's body into blocks along one axis, such as attention's queries."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,9 +11,9 @@ from ferrule_lowering.kernels.lanes import AxisClasses
 
 
 class Split(NamedTuple):
-    #: The axis that is cut, for each value that has it.
+    #: The split axis of each value that has it.
     axes: dict[Var, int]
-    #: What runs once, for each block, and once more on the `sums` over all blocks.
+    #: `before` runs once, `step` once per block, and `after` once on the `sums` of all blocks.
     before: Sequence[Equation]
     step: Sequence[Equation]
     after: Sequence[Equation]
@@ -21,7 +21,10 @@ class Split(NamedTuple):
 
 
 def split_into_blocks(body: Program) -> Split | None:
-    """Along an axis of the largest value, over which the body only sums, and last."""
+    """Splits `body` along an axis of its largest value, or returns None.
+
+    The body may only sum over that axis, and no value that has the axis may depend on such a sum.
+    """
     values = [x for each in body.equations if not each.primitive.is_free for x in each.results]
     largest = max(values, key=cost.elements)
     classes = AxisClasses(body.equations)
@@ -35,7 +38,7 @@ def split_into_blocks(body: Program) -> Split | None:
 
 
 def summed_axes(equation: Equation) -> Sequence[Sequence[int]]:
-    """For each operand, those that it reduces or contracts."""
+    """Returns, for each operand, the axes that the equation reduces or contracts."""
     match equation.primitive:
         case DotGeneral(contracting):
             return contracting
@@ -70,7 +73,7 @@ def _split(body: Program, axes: dict[Var, int]) -> Split | None:
 
 
 def closed(equations: Sequence[Equation], wanted: Iterable[Var]) -> Program:
-    """A program that gives those of the `wanted` values that these equations make."""
+    """Returns `equations` as a program whose outputs are the `wanted` values that they define."""
     made = {y for each in equations for y in each.results}
     read = dict.fromkeys(x for each in equations for x in each.operands if x not in made)
     return Program(

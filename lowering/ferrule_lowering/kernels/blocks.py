@@ -25,15 +25,15 @@ from ferrule_lowering.kernels.products import MatrixProduct
 from ferrule_lowering.kernels.rows import RowKernel, flat_operand
 from ferrule_lowering.kernels.workgroups import MOST_GROUPS
 
-#: It is whole tiles of each height, and whole vectors.
+#: The block size: a multiple of the usual tile heights and of the vector width.
 BLOCK = 48
-#: Each part of a row does again what comes before the blocks, so it takes at least so many.
+#: The fewest blocks in one part of a row, as each part repeats the work before the blocks.
 _FEWEST_BLOCKS = 8
 
 
 @dataclass(frozen=True)
 class BlockKernel(RowKernel):
-    """`split_into_blocks` can cut its body. None of its results is a sum over the rows."""
+    """A row kernel whose body `split_into_blocks` can split. No result is a sum over the rows."""
 
     def launch(self, *operands: Spec) -> Launch:
         return _Writer(self, operands).launch()
@@ -50,7 +50,7 @@ class BlockKernel(RowKernel):
 
     @property
     def parts(self) -> Size:
-        """Workgroups share out the blocks of a row too, unless those add up."""
+        """The number of tasks that share one row's blocks. It is 1 if the blocks are summed."""
         if self.cut.sums:
             return 1
         wanted = shares(MOST_GROUPS, dims.maximum(self.rows, 1))
@@ -96,7 +96,7 @@ class _Writer:
         fewest_keys = self._fewest_keys(values)
 
         def one_block(turn: Index, _: Registers) -> None:
-            # A part takes every so-many block, as under a causal mask the later ones cost more.
+            # Parts take blocks round-robin, as under a causal mask later blocks cost more.
             start = (turn * parts + part) * height
             size: Extent = height
             if not isinstance(length, int) or length % height:
@@ -125,7 +125,7 @@ class _Writer:
         values.update(zip(program.outputs, results, strict=True))
 
     def _prepare(self, values: dict[Var, Array]) -> None:
-        """Stores what each block would otherwise compute or pack again."""
+        """Stores, once per task, the values that every block would otherwise recompute or pack."""
         products = (each for each in self.split.step if isinstance(each.primitive, MatrixProduct))
         rights = {each.operands[1] for each in products}
         for x in self.step.inputs:
@@ -138,7 +138,7 @@ class _Writer:
                 values[x] = self.whole.copied(value)
 
     def _fewest_keys(self, values: dict[Var, Array]) -> Extent:
-        """All, unless it is safe to skip the hidden ones."""
+        """Returns the fewest keys to visit: 0 if masked keys are safe to skip, or else all."""
         if not (masking := self.masking):
             return 0
         code, keys = self.code, self.frame.shape(masking.mask)[masking.keys[masking.mask]]
@@ -152,7 +152,7 @@ class _Block:
         self, writer: _Writer, start: Index, size: Extent, values: dict[Var, Array], fewest: Extent
     ) -> None:
         self._frame, self._values = writer.frame, values
-        #: The axes that are cut, each with where its part starts and how long that is.
+        #: For each split: the axis of each value, and this block's start and size along it.
         self._cuts: list[tuple[dict[Var, int], Extent, Extent]] = [(writer.split.axes, start, size)]
         self._keys: dict[Var, int] = {}
         if masking := writer.masking:
@@ -179,7 +179,7 @@ class _Block:
         return whole.remap(self._shape(x), strided(starts, [1] * x.ndim))  # type: ignore[return-value]
 
     def add_to(self, total: Memory, y: Var, terms: Array) -> None:
-        """The keys that were skipped get what the last visited one does, which is 0 or NaN."""
+        """Adds `terms` to `total`. Skipped keys get the last visited key's term: 0 or NaN."""
         code, visited = self._frame.code, self.part(y, total)
         copy(code, combined(add, y.dtype, visited, terms), visited)
         if (axis := self._keys.get(y)) is None:

@@ -1,4 +1,4 @@
-"""Reads a matrix whose columns lie in blocks, as those of packed bytes and of their scales do."""
+"""Reads a matrix whose columns are stored in blocks, such as packed weights and their scales."""
 
 from ferrule_lowering.codegen.indices import LANE, Index, product
 from ferrule_lowering.codegen.ir import Register
@@ -7,7 +7,7 @@ from ferrule_lowering.kernels.elements import joined_vectors
 
 
 def merged_columns(x: Memory) -> Recipe:
-    """Its last two axes as one. A vector must start at a multiple of its width or of a block."""
+    """Merges the last two axes of `x`. Vectors must start at a multiple of width or block size."""
     size = x.shape[-1]
     assert isinstance(size, int)
 

@@ -1,4 +1,4 @@
-"""Views that no strides express. A GPU computes their indices, where a CPU would copy."""
+"""Views that strides cannot express. A GPU computes their indices, where a CPU would copy."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from ferrule_lowering.kernels.arrays import Array, Place, Reader, Recipe, row_ma
 
 
 def unraveled(code: Code, number: Index, shape: Sequence[Extent]) -> Place:
-    """The place of an element by its number. An axis of one element costs nothing."""
+    """Converts a flat index to a multi-index. Axes of size 1 need no arithmetic."""
     long = [axis for axis, size in enumerate(shape) if size != 1]
     digits = code.digits(number, *(shape[axis] for axis in long[:0:-1]))[::-1]
     found = dict(zip(long, digits, strict=False))
@@ -21,7 +21,7 @@ def unraveled(code: Code, number: Index, shape: Sequence[Extent]) -> Place:
 
 
 def _groups(first: Extents, second: Extents) -> Iterator[tuple[slice, slice]]:
-    """The shortest runs of axes that hold the same elements in both shapes."""
+    """Yields the shortest pairs of axis ranges that hold the same elements in both shapes."""
     places = {product(second[:end]): end for end in range(len(second))}
     start = other = 0
     for end in range(1, len(first)):
@@ -32,7 +32,7 @@ def _groups(first: Extents, second: Extents) -> Iterator[tuple[slice, slice]]:
 
 
 def regrouped(code: Code, place: Place, shape: Extents, wanted: Extents) -> Place:
-    """The place in `wanted` of the element that a reshape from `shape` moves there."""
+    """Converts an index into `shape` to that of the same element after a reshape to `wanted`."""
     if shape == wanted:
         return place
     found: list[Index] = []
@@ -56,7 +56,7 @@ def reshaped(x: Array, shape: Extents) -> Recipe:
 def padded(
     x: Array, shape: Extents, starts: Extents, steps: Sequence[int], may_be_empty: bool
 ) -> Recipe:
-    """It reads the nearest element of `x` in any case, unless there may be none."""
+    """Returns `x` padded with zeros. Reads are clamped, and guarded if `x` may be empty."""
 
     def compute(reader: Reader, place: Place, width: int) -> Register:
         code, tests, source = reader.code, list[Register](), list(place)
@@ -76,7 +76,8 @@ def padded(
         is_inside = functools.reduce(functools.partial(code.apply, bitwise_and), tests)
         if not may_be_empty:
             return code.apply(Select(), is_inside, reader.read(x, tuple(source), 1), zero)
-        # One step or none. With a step of 1, IREE would fold this to a cast that SPIR-V lacks.
+        # Guard the read with a loop of 0 or 1 iterations. With a step of 1, IREE would fold the
+        # select to a cast that SPIR-V lacks.
         stop = code.apply(Select(), is_inside, code.constant(2, INT32), code.constant(0, INT32))
 
         def element(*_: object) -> list[Register]:

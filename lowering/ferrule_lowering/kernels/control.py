@@ -19,10 +19,10 @@ from ferrule_lowering.size_marks import SizeMark
 
 
 class Interruptible(Generator):
-    """Its inner `While`s, whose steps no chunk bounds, end once the host sets a flag."""
+    """A generator whose nested `While` loops, which may never end, stop on a flag from the host."""
 
     def __init__(self, frame: Frame, shape_of: Shapes, address: Index) -> None:
-        """The `address` of the flag is 0 if there is none."""
+        """`address` is the host address of the flag, or 0 if there is no flag."""
         super().__init__(frame, shape_of)
         self._address = address
 
@@ -39,9 +39,9 @@ def run_steps(
     operands: Sequence[Array],
     results: Sequence[Memory],
 ) -> bool:
-    """Runs a range of steps, of which `last` is the scan's last, and updates the carries.
+    """Writes a loop over a range of a scan's steps. `last` is the scan's last index.
 
-    Tells whether every step writes to them where they lie, with no copy.
+    Returns whether the step updates every carry in place, with no copy.
     """
     (carries, stacks, shared), in_place = scan.groups(operands), list[bool]()
 
@@ -63,7 +63,7 @@ def run_steps(
 def run_while(
     generator: Generator, loop: While, operands: Sequence[Array], most: Index | None = None
 ) -> None:
-    """Updates the carries in place until the first is false, or for the `most` steps."""
+    """Writes a loop that updates the carries until the first is false, or for `most` steps."""
     code, (carries, _, shared) = generator.code, loop.groups(operands)
 
     def condition(count: Index) -> Register:
@@ -81,7 +81,7 @@ def run_while(
 
 
 def own_carries(site: Site, carries: Sequence[Array], others: Sequence[Array]) -> list[Memory]:
-    """The first carries of a loop, each in memory that only that carry uses."""
+    """Returns a loop's initial carries, each in writable memory that nothing else aliases."""
     carries = [site.apart(x, carries) for x in carries]
     return [
         site.updatable(carry, [*carries[:position], *carries[position + 1 :], *others])

@@ -1,4 +1,4 @@
-"""What the generator needs of code that the threads of a GPU run together."""
+"""The interface through which the generator writes loop nests for a GPU's threads."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,9 +11,10 @@ from ferrule_lowering.kernels.arrays import Array, Memory
 
 
 class Cooperative(Code):
-    """Threads share out each loop nest that writes to shared memory, and else all do the same.
+    """A builder for code that several GPU threads run together.
 
-    So every thread has the same values on its stack, and takes the same branches.
+    The threads divide up each loop nest that writes shared memory, and all run the rest
+    redundantly. So every thread has the same values on its stack, and takes the same branches.
     """
 
     def copy(self, sources: Sequence[Array], targets: Sequence[Memory]) -> None:

@@ -1,4 +1,4 @@
-"""The copies that the host's code needs. On a GPU each is a kernel of ours."""
+"""Lowers the copies that host code needs. On a GPU, each is a generated kernel."""
 
 from ferrule.ir import Program, Var
 from ferrule.ops.shape import zeros
@@ -13,7 +13,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, emit
 @emit.register
 def _copy(primitive: Copy, writer: TargetWriter, x: Value) -> Value:
     def in_kernel(x: Var) -> Var:
-        """The second operand, which nothing reads, keeps IREE from merging two copies."""
+        """Copies `x` in a kernel. An unused second operand keeps IREE from merging two copies."""
         mark = DistinctBarrier()(zeros(Spec((), "int32")))
         inputs = Var(x.spec), Var(mark.spec)
         body = Program(inputs, (), inputs[:1])

@@ -1,4 +1,4 @@
-"""A kernel as an operation of a program, and the call of it."""
+"""The base class of kernel operations, and their lowering to `flow.dispatch`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,12 +25,14 @@ from ferrule_lowering.target import Machine
 
 
 class Launch(NamedTuple):
+    """A generated kernel, with the sizes and the scratch memory that a call of it needs."""
+
     kernel: Kernel
     #: The value of each of its index parameters.
     sizes: tuple[Size, ...]
-    #: For all workgroups together.
+    #: The size of the scratch buffer, for all workgroups together.
     scratch_bytes: Size = 0
-    #: Whether it has a `Claim`, whose marks are one more operand, updated in place.
+    #: Whether the kernel has a `Claim`, whose `taken` buffer is an extra in-place operand.
     claims: bool = False
 
     @property
@@ -45,31 +47,31 @@ class Launch(NamedTuple):
 
 @dataclass(frozen=True)
 class Dispatch(KernelCall):
-    """Its `evaluate` says what its kernel must compute."""
+    """An operation that runs as one generated kernel. `evaluate` is the kernel's reference."""
 
     @property
     def contents(self) -> Program | None:
-        """The operations that it fuses."""
+        """The operations that are fused into the kernel, if it has a body."""
         return None
 
     @property
     def alignment(self) -> int:
-        """A Vulkan device may ask for 256."""
+        """The alignment of a binding, in bytes. A Vulkan device may require 256."""
         return 256 if self.machine.is_spirv else super().alignment
 
     def why_stored(self, result: int) -> str:
-        """Why a result is not computed in the kernel that reads it."""
+        """Explains why a result is not fused into the kernel that reads it."""
         return "this is a kernel of its own"
 
     def launch(self, *operands: Spec) -> Launch:
-        """One call that does all the work. It binds the operands, and then the results not tied."""
+        """Generates the kernel for one call. It binds the operands, then the untied results."""
         raise NotImplementedError
 
 
 @emit.register
 def _dispatch(primitive: Dispatch, writer: Writer, *operands: Value) -> Value | list[Value]:
     given = [operand.spec for operand in operands]
-    if (key := (primitive, *given)) not in writer.known:  # as a model's layers are alike
+    if (key := (primitive, *given)) not in writer.known:  # a model's layers repeat the same kernels
         writer.known[key] = primitive.launch(*given)
     launch, specs = writer.known[key], primitive.listed(primitive.infer(*given))
     signless = [as_signless(writer, operand) for operand in operands]
@@ -88,30 +90,30 @@ def call(
     operands: Sequence[Value],
     results: Sequence[Spec | Value],
 ) -> list[Value]:
-    """`indices` replace the first of the launch's sizes.
+    """Writes a `flow.dispatch` of signless values. `indices` replace the launch's first sizes.
 
-    A result that is given as a value is that operand, updated in place. All are signless.
+    An entry of `results` that is a `Value` is that operand, updated in place.
     """
     kernel, sizes, scratch_bytes, claims = launch
     count = len(results)
     if claims:
         marks = writer.compose(lambda: zeros(Spec([launch.groups], np.int32)))
         operands, results = [*operands, marks], [*results, marks]
-    step = indices[-3] if len(indices) >= 3 else None  # a loop gives its start, stop and length
+    step = indices[-3] if len(indices) >= 3 else None  # a loop passes start, stop and length
     indices = [*indices, *(index(writer, size) for size in sizes[len(indices) :])]
     workload = ""
     if not isinstance(launch.groups, int):
         workload = f"[{index(writer, launch.groups)}]"
     scratch = [Spec([scratch_bytes], np.int8)] * kernel.has_scratch
     if machine.is_spirv:
-        # Else IREE binds several arrays as one, and cannot give ours an offset in SPIR-V.
+        # Otherwise IREE merges bindings, and cannot add the offsets to our SPIR-V kernels.
         writer.flags.add("--iree-scheduling-optimize-bindings=false")
     if machine.kernels:
         writer.flags.add(NO_HOISTING)
     if any(isinstance(each, Value) for each in results):
         writer.flags.add(IN_ORDER)
     timing = writer.timing if isinstance(writer, TargetWriter) else None
-    if id(kernel) not in writer.known:  # which holds the kernel too, so that its id stays its own
+    if id(kernel) not in writer.known:  # the entry keeps the kernel alive, so its id is not reused
         writer.known[id(kernel)] = *executable(kernel, machine, timing is not None), kernel
     symbol, writer.declarations[symbol], _ = writer.known[id(kernel)]
     if timing:
@@ -134,7 +136,7 @@ def call(
 def _site(
     writer: Writer, timing: Timing, symbol: str, step: str | None, sizes: Sequence[Size]
 ) -> list[str]:
-    """What a timed kernel takes after its own indices."""
+    """Records a dispatch for the profiler, and returns the extra indices of a timed kernel."""
     if "log" not in writer.computed:
         writer.declarations["log"] = "  func.func private @host.log() -> i64"
         address = writer.host("func.call @host.log() : () -> i64")

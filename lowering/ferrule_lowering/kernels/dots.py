@@ -1,4 +1,4 @@
-"""A product of few rows, with vectors along its depth, so that no operand need be transposed."""
+"""A product with few rows, vectorized along its depth so that no operand needs a transpose."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ def multiply_by_dots(code: Code, x: Memory, y: Array, target: Memory) -> None:
                     ]
 
                 def level(k: Place, sums: Registers) -> Registers:
-                    """Short axes are unrolled, so that a block's bytes and scale are read once."""
+                    """Loops over the depth, unrolling short axes to read a block's scale once."""
                     if len(k) < len(outer):
                         return code.in_blocks(
                             outer[len(k)],
@@ -44,7 +44,7 @@ def multiply_by_dots(code: Code, x: Memory, y: Array, target: Memory) -> None:
                             sums,
                             unroll=bool(k),
                         )
-                    # A run-time length ends in a masked vector, which joins the same sums.
+                    # A run-time length ends in a masked vector, which uses the same accumulators.
                     is_whole = isinstance(length, int) and length % lanes == 0
                     return code.in_blocks(
                         length if is_whole else Index.of(length),

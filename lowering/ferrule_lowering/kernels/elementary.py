@@ -1,4 +1,4 @@
-"""An elementary function as one operation, whose code a kernel holds once for all its uses."""
+"""Elementary functions as single operations, so that a kernel holds each one's code once."""
 
 import functools
 from collections.abc import Callable
@@ -28,10 +28,10 @@ _SHORTCUTS = {
 
 
 class Definition(NamedTuple):
-    """Programs on scalars."""
+    """The scalar programs that compute an elementary function."""
 
     general: Program
-    #: A quicker one, and the test of whether it is right.
+    #: A faster program, and the test of whether it is valid for an input.
     shortcut: Program | None = None
     test: Program | None = None
 
@@ -51,7 +51,7 @@ class Elementary(Pointwise):
 
     @property
     def operations(self) -> int:
-        """For one element."""
+        """The number of operations per element, on the fast path if there is one."""
         general, shortcut, _ = self.definition
         return sum(bool(each.operands) for each in (shortcut or general).equations)
 

@@ -1,4 +1,4 @@
-"""What combines or moves the lanes of vectors."""
+"""Reductions and shuffles across the SIMD lanes of vectors."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,14 @@ from ferrule_lowering.codegen.ir import Register
 
 
 def combiner(kind: str, dtype: DType) -> Elementwise:
-    """The primitive that a reduction of this kind folds with."""
+    """Returns the binary primitive of a reduction of this kind."""
     if dtype == dtypes.BOOL:
         return ELEMENTWISE[{"max": "bitwise_or", "min": "bitwise_and"}[kind]]
     return ELEMENTWISE[REDUCERS[kind].__name__]
 
 
 def across_lanes(code: Code, kind: str, x: Register) -> Register:
-    """Folds a vector by halves, which is both faster and more accurate than lane by lane."""
+    """Reduces a vector by halves, which is faster and more accurate than lane by lane."""
     combine = combiner(kind, x.dtype)
     left_over = []
     while x.width > 1:
@@ -32,7 +32,7 @@ def across_lanes(code: Code, kind: str, x: Register) -> Register:
 
 
 def transposed(code: Code, vectors: Sequence[Register]) -> Sequence[Register]:
-    """Of a power of two of vectors, each cut into as many parts. Each round interleaves halves."""
+    """Transposes n vectors of n equal parts, by interleaving halves. n is a power of two."""
     count, half = len(vectors), len(vectors) // 2
     halves = [[n + side for n in range(at, at + half) for side in (0, count)] for at in (0, half)]
     part = vectors[0].width // count
@@ -44,7 +44,10 @@ def transposed(code: Code, vectors: Sequence[Register]) -> Sequence[Register]:
 
 
 def sums_of_lanes(code: Code, vectors: Sequence[Register]) -> Register:
-    """Lane `n` is the sum of vector `n`. There are no more vectors than lanes, a power of two."""
+    """Returns a vector whose lane `n` is the sum of `vectors[n]`.
+
+    The width of the vectors must be a power of two, and at least their number.
+    """
     count, length, add = len(vectors), vectors[0].width, ELEMENTWISE["add"]
     level = [*vectors, *[vectors[-1]] * ((1 << (count - 1).bit_length()) - count)]
 

@@ -1,4 +1,4 @@
-"""Turns the sizes of a program into extents of its kernel, and finds the memory that they need."""
+"""Converts a program's symbolic sizes to kernel extents, and bounds them for allocation."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ferrule_lowering.codegen.ir import Statement
 
 
 def capacity(size: Size, bound: Collection[str]) -> Size | None:
-    """No less than `size`, and known before the kernel that binds these sizes starts."""
+    """Returns an upper bound on `size` that is free of the symbols in `bound`, or None."""
     inner = {name: each for name, each in dims.symbols([size]).items() if name in bound}
     if not inner:
         return size
@@ -29,15 +29,15 @@ def capacity(size: Size, bound: Collection[str]) -> Size | None:
 
 
 class _Scope(NamedTuple):
-    #: The size that it binds. The outermost binds none.
+    #: The name of the size that the scope binds. Empty for the outermost scope.
     name: str
-    #: Where arithmetic on that size goes, so that the whole scope can see it.
+    #: The block for arithmetic on that size, so that the whole scope can use the results.
     block: list[Statement]
     atoms: dict[Atom, Index]
 
 
 class Sizes:
-    """A `Dim` becomes a parameter when it is first needed. The kernel computes all else itself."""
+    """Maps sizes to extents. A `Dim` becomes a parameter on first use; the rest is computed."""
 
     def __init__(self, code: Code) -> None:
         self.code = code
@@ -51,13 +51,13 @@ class Sizes:
         return self.code.index_parameter(cost.count(value))
 
     def enter(self, size: Size, value: Index) -> None:
-        """Binds a size, until `leave`, to a value that is one variable."""
+        """Binds `size` to `value`, which must be a single variable, until `leave`."""
         (((atom,), _),), (variable,) = dims.terms(size), value.variables
         self._meanings[variable], self.code.typicals[variable] = size, cost.count(size)
         self._scopes.append(_Scope(str(size), self.code.block, {atom: value}))
 
     def at_most(self, value: Index, bound: Size) -> Index:
-        """Makes a variable an extent, whose memory is sized by `bound`."""
+        """Records `bound` as an upper bound of the variable `value`, for sizing memory."""
         (variable,) = value.variables
         self._meanings[variable], self.code.typicals[variable] = bound, cost.count(bound)
         return value
@@ -95,7 +95,7 @@ class Sizes:
         )
 
     def meaning(self, extent: Extent) -> Size:
-        """The size of the program that an extent stands for."""
+        """Returns the symbolic size that `extent` stands for, or its bound from `at_most`."""
         if isinstance(extent, int):
             return extent
         terms = (n * dims.product(self._meanings[each] for each in m) for m, n in extent.terms)

@@ -14,9 +14,9 @@ from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.elements import across_lanes, combiner
 from ferrule_lowering.kernels.nests import nest, vector_axis
 
-#: A long fold takes this many vectors at a time, or each step would wait for the last.
+#: A long reduction uses this many vector accumulators, to hide the latency of each step.
 _SUMS_IN_FLIGHT = 4
-#: A partial sum takes at least so many steps along each axis.
+#: The fewest steps that a partial sum takes along each axis.
 _LONGEST_UNSTAGED = 32
 
 
@@ -27,7 +27,7 @@ def in_stages(
     zeros: Registers,
     part: Callable[[Index, Extent], Registers],
 ) -> Registers:
-    """A long sum drifts. So this adds up `part(start, length)` over stretches of the `size`."""
+    """Sums `part(start, length)` over chunks of `size`, which limits the rounding error."""
 
     def stretch(start: Index, totals: Registers) -> Registers:
         sums = part(start, code.on_indices("minimum", size - start, longest))
@@ -37,7 +37,7 @@ def in_stages(
 
 
 def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, Extent]) -> int:
-    """The width of the main sum."""
+    """Returns the width of the main accumulator, in SIMD lanes."""
     lanes = code.lanes(x.dtype)
     if lanes == 1 or axis is None or axis not in folded:
         return lanes
@@ -51,7 +51,7 @@ def _accumulators(code: Code, x: Array, axis: int | None, folded: Mapping[int, E
 
 
 def _stretches(folded: Mapping[int, Extent], axis: int | None, lanes: int) -> dict[int, int]:
-    """For each axis that is summed in stages, how much of it one partial sum takes."""
+    """Returns the length of one partial sum along each axis that is summed in stages."""
     stretches, steps = {}, 1
     for each in sorted(folded, key=lambda each: (each != axis, -each)):
         size, width = folded[each], lanes if each == axis else 1
@@ -64,7 +64,7 @@ def _stretches(folded: Mapping[int, Extent], axis: int | None, lanes: int) -> di
 
 
 def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
-    """Vectorizes along the operand's own axis, whether that is kept or folded."""
+    """Reduces `x` into `target`, vectorized along `vector_axis` whether or not it is reduced."""
     axis, tail = vector_axis(code, x.shape), code.lanes(x.dtype)
     folded = {each: x.shape[each] for each in primitive.axes}
     kept = {each: size for each, size in enumerate(x.shape) if each not in folded}
@@ -75,7 +75,8 @@ def reduce(code: Code, primitive: Reduce, x: Array, target: Memory) -> None:
 
     def one_result(outer: dict[int, Index], width: int, _: Registers) -> None:
         widths = [width]
-        if axis is not None and axis in folded:  # one sum for the full vectors, one for the rest
+        # One accumulator for full vectors, one for the tail.
+        if axis is not None and axis in folded:
             size = folded[axis]
             both = lanes, tail
             if isinstance(size, int) and axis not in staged:

@@ -1,4 +1,4 @@
-"""What a kernel's code works within: its parameters, its share of the work and its own memory."""
+"""A kernel's frame: its parameters, each workgroup's share of the work, and its memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -19,25 +19,25 @@ from ferrule_lowering.kernels.extents import Sizes
 from ferrule_lowering.kernels.nests import vector_axis
 from ferrule_lowering.target import Machine
 
-#: An array this small goes on the stack, from where LLVM can lift it into registers.
+#: Arrays up to this size go on the stack, where LLVM can promote them to registers.
 _SMALL_BYTES = 512
 
 
 class Frame:
-    """Declare the kernel's operands and its results in the order of the call."""
+    """The state of a kernel being generated. Declare operands and results in call order."""
 
     def __init__(self, name: str, machine: Machine, groups: int, code: Code | None = None) -> None:
         self.name, self.groups, self.code = name, groups, code or Code(machine)
         self.sizes = Sizes(self.code)
         self._stack_used = 0
-        #: In lines of `ALIGNMENT` bytes: what a workgroup uses of scratch, and where that starts.
+        #: The size and the offset of a workgroup's scratch memory, in units of `ALIGNMENT` bytes.
         self._scratch_used: Size = 0
         self._scratch_start = self.code.new_variable()
         #: Which part of the scratch buffer is this workgroup's, and how many parts there are.
         self._part = self.code.group
         self._parts: Size = groups
         self._claim: tuple[ir.Buffer, ir.Register] | None = None
-        #: The scratch memory that is in use, by its region, and that which is free, by its type.
+        #: Scratch buffers: `lent` has those in use, by region, and `_free` the rest, by type.
         self.lent: dict[object, ir.Buffer] = {}
         self._free: defaultdict[tuple[DType, Extent], list[ir.Buffer]] = defaultdict(list)
 
@@ -59,13 +59,14 @@ class Frame:
         return self.code.finished(self.name, self.groups)
 
     def each_task(self, count: Size, visit: Callable[[Index], None]) -> None:
-        """Shares out so many tasks among the workgroups."""
+        """Divides `count` tasks among the workgroups, and visits each of this workgroup's."""
         self.code.loop(*self.share_of(count), 1, lambda task, _: visit(task))
 
     def claimed_tasks(self, count: Size) -> Callable[[Callable[[Index], None]], object]:
-        """Like `each_task`, but a workgroup takes a free part of the scratch buffer.
+        """Returns an `each_task` in which each workgroup claims a free part of scratch memory.
 
-        So only one for each core is touched. Call it between the operands and the results.
+        Only one part per core is then touched. This declares a binding, so call it after declaring
+        the operands and before the results.
         """
         share = self.share_of(count)
         with self.code.within(self.code.prologue):
@@ -77,19 +78,20 @@ class Frame:
         return tuple(map(self.sizes.extent, x.shape))
 
     def share_of(self, tasks: Size) -> tuple[Index, Index]:
-        """This workgroup's range of so many tasks. One with none must not use scratch memory."""
+        """Returns this workgroup's range of tasks. If it is empty, scratch must not be used."""
         code, count = self.code, self.sizes.extent(tasks)
         with code.within(code.prologue):
             start, stop = (
                 code.on_indices("divide", (code.group + n) * count, self.groups) for n in (0, 1)
             )
-            if not isinstance(tasks, int):  # there may be few, and each may be huge
+            # Tasks may be few and huge: no scratch for idle workgroups.
+            if not isinstance(tasks, int):
                 self._part = code.on_indices("minimum", code.group, start)
                 self._parts = dims.minimum(dims.maximum(tasks, 1), self.groups)
         return start, stop
 
     def bound_dtype(self, dtype: DType) -> DType:
-        """That of the buffer of an operand or a result."""
+        """Returns the element type of the binding for an operand or a result of `dtype`."""
         return stored_dtype(dtype)
 
     def array_parameter(self, role: ir.Space, spec: Spec) -> Memory:
@@ -100,7 +102,7 @@ class Frame:
     def allocate(
         self, shape: Sequence[Extent], dtype: DType, *, dense: bool = False, on_stack: bool = False
     ) -> Memory:
-        """This workgroup's own memory. Unless it is `dense`, its vector axis is innermost."""
+        """Allocates workgroup-local memory: row-major if `dense`, else vector axis innermost."""
         innermost = None if dense else vector_axis(self.code, shape)
         order = sorted(range(len(shape)), key=lambda axis: axis == innermost)
         strides = dict(zip(order, row_major([shape[axis] for axis in order]), strict=True))
@@ -118,7 +120,7 @@ class Frame:
         return Memory(tuple(shape), dtype, buffer, Index(), layout, frozenset([region]))
 
     def allocate_padded(self, shape: Sequence[Extent], dtype: DType) -> Memory:
-        """A long row takes an odd count of lines, or a column would crowd few sets of the cache."""
+        """Pads long rows to an odd number of cache lines, so that columns avoid set conflicts."""
         *outer, length = shape
         line = ALIGNMENT // dtype.itemsize
         if self.code.typical(length) <= 4 * line:
@@ -139,6 +141,6 @@ class Frame:
         return self.code.buffer("scratch", dtype, count, start * per_line)
 
     def take_back(self, region: object) -> None:
-        """The next array of its size goes there, where it is likely to be in cache."""
+        """Frees scratch memory for the next array of its size, which likely finds it in cache."""
         buffer = self.lent.pop(region)
         self._free[buffer.dtype, buffer.size].append(buffer)

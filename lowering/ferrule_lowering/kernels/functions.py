@@ -1,4 +1,4 @@
-"""The code of one elementwise operation, which for an elementary function is a call."""
+"""Writes one elementwise operation. An elementary function becomes a call."""
 
 import functools
 
@@ -25,7 +25,7 @@ def applied(code: Code, primitive: Pointwise, operands: Registers) -> Register:
 
 
 def _decoded_in_parts(code: Code, primitive: Decode, codes: Register) -> Register:
-    """The instruction takes a whole register."""
+    """Decodes in pieces of `TABLE_LANES`, as the lookup instruction takes a whole register."""
     width, parts = codes.width, []
     codes = code.splat(codes, max(width, 2))
     for start in range(0, width, TABLE_LANES):
@@ -35,7 +35,10 @@ def _decoded_in_parts(code: Code, primitive: Decode, codes: Register) -> Registe
 
 
 def _called(code: Code, primitive: Elementary, operands: Registers) -> Register:
-    """No function calls another, as IREE takes two paths to one function for recursion."""
+    """Calls an elementary function's fast path, and the general path if the test fails.
+
+    The kernel makes both calls itself: IREE mistakes two call paths to one function for recursion.
+    """
     width, (_, shortcut, test) = operands[0].width, primitive.definition
     value = code.call(_function(code.machine, primitive, width, bool(shortcut)), operands)
     if not test:
@@ -43,7 +46,7 @@ def _called(code: Code, primitive: Elementary, operands: Registers) -> Register:
     (is_right,) = _written(code, test, operands)
 
     def mended(*_: object) -> Registers:
-        """Rarely needed, so it is compiled only for scalars."""
+        """Recomputes the lanes that failed the test. This is rare, so the code is scalar."""
         general = _function(code.machine, primitive, 1, False)
         if width == 1:
             return [code.call(general, operands)]

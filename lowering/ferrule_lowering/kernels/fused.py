@@ -1,4 +1,4 @@
-"""Kernels that run a part of a program as it stands."""
+"""Kernels whose body is a fused part of a program."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from ferrule_lowering.kernels.generator import Generator
 @dataclass(frozen=True)
 class FusedKernel(Dispatch):
     body: Program = field(repr=False)
-    #: Pairs of a result and the operand that it is written over.
+    #: Pairs of a result and the operand that it overwrites.
     in_place: tuple[tuple[int, int], ...] = field(repr=False)
     #: For each result, why it was not fused into its readers.
     reasons: tuple[str, ...] = field(repr=False, compare=False)
@@ -58,11 +58,11 @@ class FusedKernel(Dispatch):
         return replace(self, in_place=(*self.in_place, (result, operand))) if is_possible else None
 
     def can_overwrite(self, operand: int) -> bool:
-        """Whether a result of its type could be written over this operand."""
+        """Returns whether a result of the same type could overwrite this operand."""
         raise NotImplementedError
 
     def parameters(self, frame: Frame) -> tuple[list[Memory], list[Memory]]:
-        """The operands and the results."""
+        """Declares the kernel's bindings, and returns its operands and its results."""
 
         def declared(role: Any, spec: Spec) -> Memory:
             regions = frozenset([object()] if role != "operand" else [])
@@ -81,7 +81,7 @@ class FusedKernel(Dispatch):
 
 @dataclass(frozen=True)
 class SerialKernel(FusedKernel):
-    """One workgroup does any operations, one after another."""
+    """Runs any sequence of operations in a single workgroup."""
 
     def can_overwrite(self, operand: int) -> bool:
         return True

@@ -29,7 +29,7 @@ from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.size_marks import flattened
 
-#: Keeps Python's stack short while a recipe is expanded.
+#: Deeper recipes are stored, to limit Python's recursion while one is expanded.
 _DEEPEST_RECIPE = 100
 
 Shapes = Callable[[Var], Extents]
@@ -37,12 +37,12 @@ Shapes = Callable[[Var], Extents]
 
 @singledispatch
 def generate(primitive: Primitive, site: Site, /, *operands: Any) -> Any:
-    """Writes the code of one equation, and gives its result or its list of results."""
+    """Writes the code of one equation, and returns its result or its list of results."""
     raise NotImplementedError(primitive.name)
 
 
 def can_generate(program: Program) -> bool:
-    """Whether every operation has code, and every value a size that its memory can be given."""
+    """Returns whether every operation has a rule, and every value's size an upper bound."""
     equations = list(program.walk())
     bound = {each.primitive.binds for each in equations} - {""}
     sizes = (size for each in equations for x in each.results for size in x.shape) if bound else ()
@@ -51,7 +51,7 @@ def can_generate(program: Program) -> bool:
 
 def has_code(equation: Equation) -> bool:
     primitive, operands, _, _ = equation
-    if isinstance(primitive, Gather):  # which reads the nearest element, so there must be one
+    if isinstance(primitive, Gather):  # it clamps its indices, so no indexed axis may be empty
         indexed = operands[0].shape[: len(operands) - 1]
         return all(dims.bounds(size)[0] > 0 for size in indexed)
     has_rule = generate.dispatch(type(primitive)) is not generate.dispatch(Primitive)
@@ -59,18 +59,21 @@ def has_code(equation: Equation) -> bool:
 
 
 class Generator:
-    #: If not, a gather too is a recipe.
+    """Writes the kernel code of programs, one equation at a time."""
+
+    #: If false, even a gather becomes a recipe instead of being stored.
     stores_values = True
 
     def __init__(self, frame: Frame, shape_of: Shapes | None = None) -> None:
         self.frame, self.code = frame, frame.code
-        #: The part of a value that one workgroup holds.
+        #: Gives the shape of the part of a value that one workgroup holds.
         self.shape_of = shape_of or frame.shape
-        #: Where some values are wanted in the end, so that they can be computed there.
+        #: The final destinations of some values, so that they can be computed there directly.
         self.destinations: dict[Var, Memory] = {}
-        #: The regions that the loops round the current code update in place.
+        #: The regions that the enclosing loops update in place.
         self.updated: frozenset[object] = frozenset()
-        #: The starts of blocks, once each for a read and a write of one block to be seen as one.
+        #: Caches the clamped starts of slices, so that a read and a write of the same slice get the
+        #: same index and the write can be in place.
         self.corners: dict[tuple[Array, Extent, Extent], tuple[object, Extent]] = {}
 
     def copied(self, x: Array, *, dense: bool = False) -> Memory:
@@ -79,7 +82,7 @@ class Generator:
         return memory
 
     def forget_corners_from(self, x: Array) -> None:
-        """As `x` is about to change."""
+        """Drops the cached slice starts that were read from `x`, which is about to change."""
         self.corners = {k: v for k, v in self.corners.items() if not k[0].regions & x.regions}
 
     def stored(self, x: Array) -> Memory:
@@ -88,7 +91,7 @@ class Generator:
     def run(
         self, program: Program, inputs: Sequence[Array], owned: Sequence[Memory] = ()
     ) -> list[Array]:
-        """The outputs of `program`, which may overwrite the `owned` memory."""
+        """Writes `program` and returns its outputs. It may overwrite the `owned` memory."""
         program = flattened(program)
         pairs = zip(program.inputs, inputs, used_inputs(program), strict=True)
         values = {var: x for var, x, is_used in pairs if is_used}
@@ -120,7 +123,7 @@ class Generator:
         return [values[var] for var in program.outputs]
 
     def assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
-        """Copies all the values at once: none sees what another has overwritten."""
+        """Copies `values` to `targets` as a parallel assignment: all reads see the old values."""
         changes = [(t, value) for t, value in zip(targets, values, strict=True) if t is not value]
         overwritten = frozenset().union(*(target.regions for target, _ in changes))
         staged = [
@@ -132,7 +135,7 @@ class Generator:
 
 
 class Recipes(Generator):
-    """The scheduler has stored all that would be computed too often."""
+    """A generator that keeps values as recipes, as the scheduler has chosen what to store."""
 
     stores_values = False
 
@@ -141,7 +144,7 @@ class Recipes(Generator):
 
 
 class Site:
-    """One equation, with what its rule needs to know of the code round it."""
+    """The context of one equation: what its `generate` rule needs from the enclosing code."""
 
     def __init__(
         self,
@@ -170,7 +173,7 @@ class Site:
         return memory
 
     def allocate(self, position: int = 0, *, dense: bool = False) -> Memory:
-        """Memory for a result."""
+        """Returns memory for a result: its destination if it has one, or a new allocation."""
         result = self.results[position]
         return self.own(
             self.generator.destinations.get(result)
@@ -178,7 +181,7 @@ class Site:
         )
 
     def updatable(self, x: Array, others: Sequence[Array] = ()) -> Memory:
-        """`x` in memory that may be changed: its own, if nothing else will read that."""
+        """Returns `x` in writable memory: in place if nothing else will read it, else a copy."""
         self.generator.forget_corners_from(x)
         if x not in self._writable or any(other.regions & x.regions for other in others):
             return self.own(self.generator.copied(x))
@@ -186,7 +189,7 @@ class Site:
         readers = {var: each for var, each in self._live.items() if each.regions & x.regions}
         if not all(self._is_part(each, x) for each in readers.values()):
             return self.own(self.generator.copied(x))
-        # It is cheaper to read the parts now than to copy the whole.
+        # Copying the small live views of `x` is cheaper than copying all of `x`.
         self._live.update((var, self.generator.copied(each)) for var, each in readers.items())
         return x
 
@@ -195,13 +198,13 @@ class Site:
         return 2 * size <= room
 
     def apart(self, x: Any, arrays: Sequence[Array]) -> Any:
-        """`x`, or a copy if it is a small part of one of these, which may then be overwritten."""
+        """Returns `x`, copied if it is a small part of one of `arrays`, to free that for writes."""
         is_part = any(x.regions & each.regions and self._is_part(x, each) for each in arrays)
         return self.own(self.generator.copied(x)) if is_part else x
 
 
 def _computed_repeatedly(program: Program) -> set[Var]:
-    """The values that more than one loop nest reads, or one nest more than once."""
+    """Returns the elementwise results that more than one loop nest would compute."""
     nests: defaultdict[Var, set[object]] = defaultdict(set)
     for position, var in enumerate(program.outputs):
         nests[var].add(position)

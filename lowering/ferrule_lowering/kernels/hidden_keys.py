@@ -1,7 +1,7 @@
-"""Proves that the keys which a mask hides change no result, so that attention can skip them.
+"""Proves that masked (hidden) keys change no result, so that attention can skip them.
 
-It follows what each value is along those keys. The first hidden key is still visited, and stands
-for the rest where they may all be NaN.
+This is an abstract interpretation of each value at the hidden keys. The kernel still visits the
+first hidden key, which stands in for the rest in case they are all NaN.
 """
 
 from enum import Enum, auto
@@ -22,20 +22,20 @@ WIDE_FLOATS = dtypes.FLOAT32, dtypes.FLOAT64
 
 
 class Fact(Enum):
-    """Of a value along the hidden keys. A known constant is a fact too, as a NumPy scalar."""
+    """What is known of a value at the hidden keys. A NumPy scalar is a fact too: a constant."""
 
-    #: The same for all of them.
+    #: The same for all hidden keys.
     SAME = auto()
-    #: That, and -inf or NaN.
+    #: `SAME`, and either -inf or NaN.
     LEAST = auto()
-    #: That, and 0 or NaN.
+    #: `SAME`, and either 0 or NaN.
     VOID = auto()
-    #: The masked scores, where each query has a moderate one and the hidden ones lie far below.
+    #: The masked scores: each query has a moderate score, and its hidden scores are far lower.
     FAR = auto()
-    #: Their maximum, and they less that.
+    #: `PEAK` is the maximum of the `FAR` scores, and `SHIFTED` is the scores minus `PEAK`.
     PEAK = auto()
     SHIFTED = auto()
-    #: The exponentials of those, which are 0 for hidden keys, and their sum, which is 1 or more.
+    #: `SHARES` is `exp(SHIFTED)`, 0 at hidden keys. `TOTAL` is its sum, which is at least 1.
     SHARES = auto()
     TOTAL = auto()
 
@@ -43,7 +43,10 @@ class Fact(Enum):
 def factors_of_hidden_zeros(
     body: Program, split: Split, keys: dict[Var, int], given: dict[Var, Any]
 ) -> list[Var] | None:
-    """What those are multiplied by, which must be finite. None if the hidden keys could matter."""
+    """Returns the values that multiply the hidden keys' zeros, and so must be finite.
+
+    Returns None if the hidden keys could affect a result.
+    """
     facts, factors, in_step = dict(given), [], set(map(id, split.step))
     for equation in body.equations:
         primitive, operands, results, _ = equation
@@ -58,7 +61,8 @@ def factors_of_hidden_zeros(
             facts[result] = _reduced(primitive.kind, own[0])
             if facts[result] is None:
                 return None
-        elif result in keys:  # as the keys' own gradient. The other factor is the same for all.
+        # As in the keys' gradient, whose other factor is the same for all keys.
+        elif result in keys:
             is_void = any(
                 _is_void(fact) for x, fact in zip(operands, own, strict=True) if x in keys
             )

@@ -1,4 +1,4 @@
-"""The kernel code of reads and writes at given places."""
+"""The kernel code of dynamic slices, updates, gathers and scatters."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ from ferrule_lowering.optimize.whole_arrays import MostlyDenseGather
 
 
 def detached(site: Site, x: Array, *others: Array) -> list[Array]:
-    """`others`, read now if they would read `x` while it is being updated."""
+    """Returns `others`, with a copy of each array that aliases `x`, which is about to change."""
     return [site.generator.copied(each) if each.regions & x.regions else each for each in others]
 
 
@@ -43,7 +43,7 @@ def _update_slice(primitive: UpdateSlice, site: Site, x: Array, update: Array) -
 def corner(
     generator: Generator, whole: Array, shape: Extents, starts: Sequence[Array]
 ) -> list[Extent]:
-    """Of a block that fits its array, moved inside it."""
+    """Returns the `starts` of a slice of `shape`, clamped so that the slice is inside `whole`."""
     code, found = generator.code, list[Extent]()
     for start, size, room in zip(starts, shape, whole.shape, strict=False):
         block, index = generator.corners.get(key := (start, size, room), (None, 0))
@@ -84,7 +84,7 @@ def _for_each_index(
 
 
 def _are_dense(code: Code, vectors: Registers, firsts: Registers, size: Extent) -> Register:
-    """Whether the last index counts up inside its axis, and the others stay as they are."""
+    """Tests whether the lanes' last indices are consecutive and in bounds, and the rest equal."""
     width = vectors[0].width
     expected = [code.splat(each, width) for each in firsts]
     expected[-1] = code.apply(
@@ -140,7 +140,8 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
             code, Recipe(site.shape, site.dtype, element, x.regions, 1), result := site.allocate()
         )
         return result
-    if not indices[0].shape and (site.shape or not x.regions):  # a scalar goes to a register now
+    # A scalar of writable memory is copied below instead.
+    if not indices[0].shape and (site.shape or not x.regions):
         return below(
             x, list(map(Index.of, corner(site.generator, x, (1,) * len(indices), indices)))
         )
@@ -154,7 +155,7 @@ def _gather(primitive: Gather, site: Site, x: Array, *indices: Array) -> Array:
 def are_inside(code: Code, indices: Registers, shape: Extents) -> Register:
     tests = []
     for index, size in zip(indices, shape, strict=False):
-        if code.machine.is_spirv:  # Mesa 22 misorders a constant and an int64 that was an int32
+        if code.machine.is_spirv:  # Mesa 22 miscompares a constant with an int64 widened from int32
             unsigned = (code.apply(Bitcast(UINT64), x) for x in (index, number(code, size)))
             tests.append(code.apply(less, *unsigned))
         else:
@@ -168,7 +169,7 @@ def _scatter(primitive: Scatter, site: Site, x: Array, *others: Array) -> Array:
     is_single = not others[1].shape
     updates, *indices = others if is_single else detached(site, x, *others)
     values = [Reader(site.code).read(index, (), 1) for index in indices] if is_single else []
-    # Where the write is not dropped, these are its indices too.
+    # The clamped indices equal the given ones whenever the write is not dropped.
     moved = (
         corner(site.generator, x, (1,) * len(indices), indices)
         if is_single and updates.shape

@@ -42,7 +42,7 @@ class _Interpreted(Operation):
 
 
 def with_interpreted_kernels(program: Program, traffic: Traffic | None = None) -> Program:
-    """Verifies each kernel. The program then runs its code, where it ran what that stands for."""
+    """Verifies each kernel, and returns a program that interprets the kernels' generated code."""
 
     @on(Dispatch)
     def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:

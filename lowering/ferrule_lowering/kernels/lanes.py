@@ -1,4 +1,7 @@
-"""Finds an axis along which a loop's lanes never meet, so that workgroups can share them out."""
+"""Finds a loop's batch axis, whose elements are independent, to divide among workgroups.
+
+A "lane" in this module is a batch element, not a SIMD lane.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,9 +14,10 @@ from ferrule_lowering import cost
 from ferrule_lowering.index_maps import kept_axes
 
 Axis = tuple[Var, int]
-#: Axes that must be cut alike.
+#: Axes that must be split in the same way.
 Link = Sequence[Axis]
-#: A workgroup needs this many lanes to fill tiles, or several vectors if the lanes are adjacent.
+#: The batch elements that a workgroup needs to fill register tiles, and to fill several vectors if
+#: the batch axis is innermost.
 _FEWEST_LANES, _FEWEST_ADJACENT_LANES = 12, 64
 
 
@@ -22,7 +26,7 @@ def fewest_lanes(var: Var, axis: int) -> int:
 
 
 class AxisClasses:
-    """Sorts the axes of some equations' values into those that must be cut alike."""
+    """A union-find that groups the axes of values into classes that must be split alike."""
 
     def __init__(self, equations: Iterable[Equation]) -> None:
         self._parent: dict[Axis, Axis] = {}
@@ -37,7 +41,7 @@ class AxisClasses:
             self._mixed += [(axis, each) for axis in own if axis not in passed]
 
     def _with_distinct_operands(self, equation: Equation) -> Equation:
-        """A value in two roles could be passed on in one, and mixed in the other."""
+        """Renames repeated operands, as an axis may be kept in one use and mixed in the other."""
         operands = list(equation.operands)
         for position, x in enumerate(equation.operands):
             if x in operands[:position]:
@@ -51,7 +55,7 @@ class AxisClasses:
             self._parent[self.root(other)] = self.root(first)
 
     def mixers_of(self, axis: Axis) -> list[Equation]:
-        """The equations that do not pass its class on index by index."""
+        """Returns the equations that mix elements along the class of `axis`, as a sum does."""
         return [each for own, each in self._mixed if self.root(own) == self.root(axis)]
 
     def root(self, axis: Axis) -> Axis:
@@ -61,14 +65,14 @@ class AxisClasses:
         return axis
 
     def members(self, axis: Axis) -> dict[Var, int]:
-        """Its class, or nothing if a value has two axes in that."""
+        """Returns each value's axis in the class of `axis`, or {} if some value has two."""
         root = self.root(axis)
         found = [each for each in list(self._parent) if self.root(each) == root]
         return dict(found) if len(dict(found)) == len(found) else {}
 
 
 def find_lanes(equation: Equation) -> dict[Var, int]:
-    """The lane axis of each value in and round a loop that has one. Every result has one."""
+    """Returns the batch axis of each value in and around a loop, or {} if a result lacks it."""
     inner = [each for program in equation.primitive.programs for each in program.walk()]
     classes = AxisClasses([equation, *inner])
     axes = [x for x in _axes(equation.results[:1]) if not classes.mixers_of(x)]

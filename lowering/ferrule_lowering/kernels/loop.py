@@ -1,4 +1,4 @@
-"""A whole loop as one kernel. In IREE's host machine a step costs tens of microseconds."""
+"""Runs a whole loop as one kernel, as a step in IREE's VM costs tens of microseconds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -36,22 +36,22 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 from ferrule_lowering.target import Machine
 
 WORK_PER_CHUNK = cost.WORK_PER_POLL
-#: With more lanes in one workgroup, a step's values would leave the first-level cache.
+#: The most batch elements in a block. With more, a step's values would leave the L1 cache.
 _MOST_LANES = 256
-#: With more work in a step, a lane fills vectors by itself.
+#: With this much work per step, a single batch element fills the vectors.
 _WIDE_LANE = 512
-#: In elements. A smaller carry is copied in no time.
+#: The fewest elements of a carry that is updated in place. Smaller ones are cheap to copy.
 _FEWEST_IN_PLACE = 2**13
-#: The lanes in a block, if their count is not static.
+#: The number of batch elements in a block, if the batch size is not static.
 _BLOCK = dims.run_time_size("lanes", 1, _MOST_LANES)
 
 
 @dataclass(frozen=True)
 class LoopKernel(Dispatch):
-    """Holds its loop out of sight of the passes that follow, which are for IREE's code."""
+    """A loop as one kernel. It hides the loop from later passes, which are for IREE's codegen."""
 
     loop: Scan | While
-    #: The carries that it updates where they lie.
+    #: The positions of the carries that are updated in place.
     in_place: tuple[int, ...] = ()
     multiple_results = passes_operands_on = True
 
@@ -81,23 +81,23 @@ class LoopKernel(Dispatch):
         return Plan(self, operands)
 
     def is_stepped(self, operands: Sequence[Var]) -> bool:
-        """Whether the host calls it in a loop."""
+        """Returns whether the host calls the kernel repeatedly, for a chunk of steps at a time."""
         return isinstance(self.loop, While) or self.plan([x.spec for x in operands]).is_chunked
 
     def launch(self, *operands: Spec) -> Launch:
-        """The host calls the same kernel in chunks of steps, and polls for Ctrl-C between them."""
+        """Generates the kernel. The host may call it in chunks, and poll for Ctrl-C in between."""
         return _launch(self, self.plan(operands), in_place=False)
 
 
 def with_carries_in_place(kernel: LoopKernel, operands: Sequence[Var]) -> LoopKernel:
-    """A large carry of which the steps replace parts is not copied, if one workgroup does all."""
+    """Marks large, partly updated carries as in place, if the loop has no batch axis to split."""
     loop, body = kernel.loop, kernel.loop.body
     arrays = list(map(viewed, operands))
     updated = tuple(
         n
         for n, x in enumerate(operands[: loop.carries])
         if cost.elements(x) >= _FEWEST_IN_PLACE
-        and cost.count(x.shape[-1]) >= 8  # or else the kernel lays it out in another order
+        and cost.count(x.shape[-1]) >= 8  # otherwise the kernel uses another layout
         and arrays.count(arrays[n]) == 1
         and origin(body, body.outputs[n]) == n
     )
@@ -109,7 +109,10 @@ def with_carries_in_place(kernel: LoopKernel, operands: Sequence[Var]) -> LoopKe
 
 
 def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> Size:
-    """Each block reads the loop's weights again, and fills vectors and tiles with its own lanes."""
+    """Returns the number of blocks to split the batch into.
+
+    Blocks should be large: each rereads the loop's weights, and must fill vectors and tiles.
+    """
 
     def blocks_of(size: int) -> Size:
         return (dims.maximum(lanes, 1) - 1) // size + 1
@@ -122,7 +125,7 @@ def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> S
 
 
 class Plan:
-    """How a loop is shared out among workgroups, and cut into chunks of steps."""
+    """How a loop's batch is divided among workgroups, and its steps into chunks."""
 
     def __init__(self, primitive: LoopKernel, specs: Sequence[Spec]) -> None:
         loop, self.machine = primitive.loop, primitive.machine
@@ -132,16 +135,16 @@ class Plan:
         self.step_work = max(cost.work(loop.body), 1)
         self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
         self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
-        #: Whether a step holds a loop that no chunk bounds.
+        #: Whether the body has a nested `While`, which chunking cannot interrupt.
         self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
         self.block: Size = _BLOCK
-        #: In steps.
+        #: The most steps in one call of the kernel.
         self.chunk = dims.maximum(self.share_out(loop), 1)
         self.steps = loop.length if isinstance(loop, Scan) else self.chunk
         self.is_chunked = not is_static((self.steps, self.chunk)) or self.steps > self.chunk
 
     def share_out(self, loop: Scan | While) -> Size:
-        """Sets the `block` and the `groups`, and gives the steps that one call may take."""
+        """Sets `block` and `groups`, and returns the most steps that one call may take."""
         is_worth_threads = self.step_work * cost.repeats(loop) > cost.THREAD_WAKE_UP
         is_shared = is_worth_threads or cost.may_grow(*self.results)
         fewest = fewest_lanes(self.results[0], self.axes.get(self.results[0], 0))
@@ -159,7 +162,7 @@ class Plan:
         return Frame("loop", self.machine, self.groups)
 
     def each_block(self, frame: Frame, run_block: Callable[[Index], None]) -> None:
-        """`run_block` is given the first lane of each that is this workgroup's."""
+        """Calls `run_block` with the first batch index of each of this workgroup's blocks."""
         code, sizes = frame.code, frame.sizes
         if isinstance(self.lanes, int) and isinstance(self.block, int):
             # The last workgroup may overlap the one before it. Both then write the same values.
@@ -177,7 +180,7 @@ class Plan:
         frame.each_task(self.blocks, sized_block)
 
     def part_of(self, var: Var) -> Spec:
-        """What one block of lanes holds of a value."""
+        """Returns the spec of the part of `var` that one block of the batch holds."""
         sizes = enumerate(var.shape)
         return Spec(
             [self.block if n == self.axes.get(var) else size for n, size in sizes], var.dtype
@@ -185,9 +188,10 @@ class Plan:
 
 
 def _launch(primitive: LoopKernel, plan: Plan, in_place: bool) -> Launch:
-    """Its parameters: a watch's flag, the range of steps, the length, the operands, the results.
+    """Generates a loop's kernel. If `in_place`, stacked results are bound before the carries.
 
-    The stacks come before the carries among those if they are written `in_place`.
+    Its parameters are the interrupt flag's address (if watched), the range of steps, the length,
+    the operands and the results.
     """
     loop, frame = primitive.loop, plan.frame()
     code, sizes = frame.code, frame.sizes
@@ -240,10 +244,10 @@ def call_watched(
     operands: Sequence[Value],
     results: Sequence[Spec | Value],
 ) -> list[Value]:
-    """Python watches for Ctrl-C meanwhile. If that cuts the kernel short, it fails the call."""
+    """Calls a kernel while Python watches for Ctrl-C, which stops it and fails the call."""
     address = writer.host(f"arith.index_castui {ask_host(writer, 'watch')} : i64 to index")
     values = dispatch.call(writer, launch, machine, [address, *indices], operands, results)
-    keep_alive(writer, values[-1])  # which waits for the kernel
+    keep_alive(writer, values[-1])  # waits for the kernel to finish
     ask_host(writer, "unwatch")
     return values
 

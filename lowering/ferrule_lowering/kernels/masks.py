@@ -32,7 +32,8 @@ from ferrule_lowering.kernels.block_split import Split, summed_axes
 from ferrule_lowering.kernels.hidden_keys import WIDE_FLOATS, Fact, factors_of_hidden_zeros
 from ferrule_lowering.kernels.lanes import AxisClasses
 
-#: If no score and no seen term of a mask is larger than the first, the second's share is exactly 0.
+#: If all scores and visible mask terms are within `_MODERATE`, then a score at or below `_FAR` gets
+#: a softmax weight of exactly 0.
 _MODERATE, _FAR = 2.0**20, -(2.0**24)
 
 _Sources = Mapping[Var, Equation]
@@ -40,13 +41,13 @@ _Sources = Mapping[Var, Equation]
 
 class Masking(NamedTuple):
     mask: Var
-    #: A boolean mask's value where a key is seen, or the sign with which a float one is added.
+    #: A boolean mask's value at a visible key, or the sign with which a float mask is added.
     seen: bool | int
     #: The axis of the keys, for each value that has it.
     keys: dict[Var, int]
-    #: From the body's inputs, whether keys may be skipped at all.
+    #: Computes, from the body's inputs, whether keys may be skipped at all.
     is_safe: Program
-    #: If so, a block skips keys only if each of its queries sees one.
+    #: Whether a block may skip keys only if each of its queries has a visible key.
     needs_seen_key: bool
 
 
@@ -57,7 +58,7 @@ def _origin(sources: _Sources, x: Var) -> Var:
 
 
 def _candidates(sources: _Sources, equation: Equation) -> Iterator[tuple[Var, Any, Var, Any]]:
-    """Each reading of it as a mask, its `seen`, the scores, and the constant that hides them."""
+    """Yields each way to read `equation` as masking: (mask, `seen`, scores, fill value)."""
     primitive, operands, (result, *_), _ = equation
     if not dtypes.is_float(result.dtype):
         return
@@ -82,7 +83,7 @@ def find_masking(body: Program, split: Split) -> Masking | None:
             if not (is_mask and low <= _FAR and (keys := _keys(split, mask))):
                 continue
             known = {mask: np.bool_(not seen)} if mask.dtype == dtypes.BOOL else {}
-            # What is proved of -inf holds for any scores.
+            # Try `LEAST` first: a proof for -inf needs no bound on the scores.
             for fact in [Fact.LEAST] * bool(low == -np.inf) + [Fact.FAR]:
                 factors = factors_of_hidden_zeros(body, split, keys, known | {masked: fact})
                 bounded = scores if fact is Fact.FAR else None
@@ -108,7 +109,7 @@ def _keys(split: Split, mask: Var) -> dict[Var, int]:
 
 
 def _scaled_product(body: Program, scores: Var) -> tuple[Equation, list[tuple[Var, Any]]] | None:
-    """The product that these are, and the scalars that it is multiplied or divided by."""
+    """Returns the matrix product behind `scores`, and the scalars that multiply or divide it."""
     sources = {y: each for each in body.equations for y in each.results}
     scales: list[tuple[Var, Any]] = []
     while scores.dtype in WIDE_FLOATS and (source := sources.get(scores)):
@@ -132,7 +133,10 @@ def _whole(kind: str, x: Var) -> Var:
 
 
 def _safety_test(body: Program, factors: list[Var], scores: Var | None) -> Program | None:
-    """The factors must be finite, and any `scores` moderate. None if they have no cheap bound."""
+    """Returns a program that tests that `factors` are finite and any `scores` are moderate.
+
+    Returns None if the scores have no cheap bound.
+    """
     found = _scaled_product(body, scores) if scores else None
     if scores and not found:
         return None
@@ -157,7 +161,7 @@ def _safety_test(body: Program, factors: list[Var], scores: Var | None) -> Progr
 
 
 def keys_to_visit(masking: Masking) -> Program:
-    """From a block of the mask, how many: those up to the last that is seen, and one more."""
+    """Returns a program that counts a mask block's keys up to the last visible, plus one."""
     mask, axis = masking.mask, masking.keys[masking.mask]
 
     def count(block: Var) -> list[Var]:

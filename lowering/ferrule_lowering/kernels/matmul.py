@@ -1,4 +1,4 @@
-"""A large product as a kernel of its own, with the elementwise work before and after it."""
+"""A large matrix product as one kernel, with its elementwise prologue and epilogue."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,29 +32,29 @@ from ferrule_lowering.kernels.rows import ByRows, row_in
 from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 
-#: A product of few rows is bound by memory, so it fetches this many columns ahead.
+#: A product with few rows is memory-bound, so it prefetches this many columns ahead.
 _COLUMNS_AHEAD = 8
 
 
 @dataclass(frozen=True)
 class MatmulKernel(ByRows):
-    """Its `rows` are a batch, and its body gives one matrix of that.
+    """A batched matrix product. `rows` is the batch size, and the body computes one matrix.
 
     The body has products of [*rows, *depth] by [*depth, columns], each reshaped to a matrix. All
-    have one left operand. A right operand may read columns that lie in
-    blocks, through a reshape. The rest of the body is elementwise.
+    share one left operand. A right operand may read blocked columns through a reshape. The rest of
+    the body is elementwise.
     """
 
     #: Whether the right operands are contiguous along the last axis of the depth.
     along_depth: bool
-    #: Whether both operands are widened, and the CPU can multiply them as they are.
+    #: Whether both operands are widened from narrow types that the CPU multiplies directly.
     in_words: bool
-    #: Of the result, and where each matrix lies in that.
+    #: The shape of the result, and the position of each matrix in it.
     shape: Shape
     written: RowView = field(repr=False)
-    #: Small ones, which the views number after the operands. The code holds their values.
+    #: Small constants, embedded in the code. The views number them after the operands.
     constants: tuple[Constant, ...] = field(repr=False)
-    #: The operand that the result is written over.
+    #: The operand that the result overwrites.
     overwritten: int | None = field(default=None, repr=False)
 
     @property
@@ -62,7 +62,7 @@ class MatmulKernel(ByRows):
         return {} if self.overwritten is None else {0: self.overwritten}
 
     def overwriting(self, operand: int, result: int) -> Self | None:
-        """Only if the epilogue alone reads it, and each element where that is written."""
+        """Ties the result to an operand that only the epilogue reads, in the result's layout."""
         factors = {x for each in self.products for x in each.operands}
         pairs = zip(self.views, self.body.inputs, strict=True)
         own = {
@@ -143,7 +143,7 @@ class _Writer:
         )
         self.arrays += (written_out(frame, each.value.ravel()) for each in kernel.constants)
         self.panel = Panel(frame, problem, cut)
-        #: Where each product waits for the epilogue.
+        #: A buffer for each product's part of the result, which the epilogue reads.
         self.tiles = [
             frame.allocate((self.height, self.width), problem.dtype, dense=True)
             for _ in kernel.products * problem.has_epilogue
@@ -161,7 +161,7 @@ class _Writer:
             self.frame, self.result, kernel.written, kernel.body.output_specs[0], matrix
         )
         inputs = [replace(x, ahead=0) for x in kernel.row_inputs(self.frame, self.arrays, matrix)]
-        # A tile is seen as the whole matrix, of which only its own part is ever touched.
+        # Offset each tile so that it takes the whole matrix's indices. Only its part is accessed.
         before = [corner[0] * -1, corner[1] * -1]
         sums = [tile.window(before, result.shape) for tile in self.tiles] or [result]
         for count in _band_heights(code, band, result.shape[0], self.height):
@@ -183,7 +183,10 @@ class _Writer:
                     copy(code, part, result.window(corner, shape))
 
     def _forms(self, rows: Extent) -> Iterator[bool]:
-        """Yields whether to multiply by dots, inside a branch if the count of rows decides."""
+        """Yields whether to use dot products. If the run-time row count decides, yields both.
+
+        Each of the two is then yielded inside its own branch.
+        """
         code, fewest = self.code, dims.bounds(self.problem.rows)[0]
         if not (self.kernel.along_depth and self.panel.packed and fewest <= MOST_DOT_ROWS):
             yield self.kernel.along_depth and not self.panel.packed

@@ -12,18 +12,19 @@ from ferrule_lowering.kernels.arrays import Array, Memory, Place, Reader, Recipe
 from ferrule_lowering.kernels.cooperation import Cooperative, is_private
 from ferrule_lowering.kernels.elements import transposed
 
-#: An array this small is scalars: moving them in and out of vectors would cost more.
+#: Arrays this small are not vectorized: packing and unpacking vectors would cost more.
 _MOST_SCALARS = 4
-#: A nest of this few vectors is unrolled.
+#: A loop nest of at most this many vectors is unrolled.
 _MOST_UNROLLED_VECTORS = 4
-#: Along a longer axis, the last vector is worth code of its own.
+#: On an axis shorter than this many vectors, the last vector overlaps the one before it instead of
+#: getting its own remainder code.
 _MOST_OVERLAPPED_VECTORS = 8
-#: In operations, each of which needs the last.
+#: A chain of this many dependent operations is latency-bound.
 LONG_CHAIN = 6
 
 
 def vector_axis(code: Code, shape: Sequence[Extent]) -> int | None:
-    """The axis to vectorize along: the last that fills a good part of a vector."""
+    """Returns the axis to vectorize: the last with at least 8 elements, or else the longest."""
     sizes = list(map(code.typical, shape))
     if math.prod(sizes) <= _MOST_SCALARS:
         return None
@@ -42,9 +43,9 @@ def nest(
     carried: Registers = (),
     tail: int | None = None,
 ) -> Registers:
-    """Calls `visit(indices, width, carried)` over `sizes`, with `axis` last and in vectors.
+    """Writes a loop nest of `visit(indices, width, carried)`, with `axis` innermost, in vectors.
 
-    If its size is not static, it ends in masked vectors of `tail` lanes.
+    If the size of `axis` is not static, its loop ends in masked vectors of `tail` lanes.
     """
     order = sorted(sizes, key=lambda each: each == axis)
     typical = {each: code.typical(size) for each, size in sizes.items()}
@@ -66,7 +67,7 @@ def nest(
 
 
 def copy(code: Code, source: Array, target: Memory, along: int | None = None) -> None:
-    """A recipe is read in vectors `along` the axis on which its memory is contiguous, if given."""
+    """Copies `source` to `target`. For a recipe, `along` is the axis of its contiguous reads."""
     if isinstance(code, Cooperative) and not is_private(target):
         code.copy([source], [target])
         return
@@ -85,7 +86,7 @@ def copy(code: Code, source: Array, target: Memory, along: int | None = None) ->
 
 
 def copy_together(code: Code, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
-    """Reads an element of every source before it writes any, so a target may be what they read."""
+    """Copies in one loop nest that reads before it writes, so a target may alias a source."""
     if len(sources) == 1:
         copy(code, sources[0], targets[0])
     else:
@@ -114,9 +115,9 @@ def _copy_in_vectors(code: Code, sources: Sequence[Array], targets: Sequence[Mem
 
     sizes, axis = dict(enumerate(shape)), vector_axis(code, shape)
     wide = lanes * max(_side_by_side(code, sources[0]) // len(sources), 1)
-    # What is left after the full vectors would need all the code a second time.
+    # Avoid a remainder loop, which would duplicate all the code.
     if axis is not None and isinstance(size := shape[axis], int) and size > lanes > 1:
-        # Nothing tracks who reads a target that has no regions.
+        # A target without regions may alias a source, as its readers are not tracked.
         is_apart = all(y.regions and not x.regions & y.regions for x in sources for y in targets)
         if size < 2 * lanes:
             wide = size
@@ -132,7 +133,7 @@ def _copy_in_vectors(code: Code, sources: Sequence[Array], targets: Sequence[Mem
 
 
 def _side_by_side(code: Code, source: Array) -> int:
-    """How many vectors to compute at once. One alone would wait on a long chain of operations."""
+    """Returns how many vectors to compute at once, to hide the latency of a long recipe."""
     axis, lanes = vector_axis(code, source.shape), code.lanes(source.dtype)
     if axis is None or lanes == 1 or not isinstance(source, Recipe) or source.depth < LONG_CHAIN:
         return 1
@@ -158,7 +159,7 @@ def _copy_in_pairs(code: Code, source: Array, target: Memory) -> None:
 def _crossed_axes(
     code: Code, source: Array, target: Memory, along: int | None
 ) -> tuple[int, int] | None:
-    """The two long axes along which the arrays are contiguous, if those differ."""
+    """Returns the contiguous axes of `source` and `target`, if they differ and fill a vector."""
     lanes = code.lanes(target.dtype)
     long = [axis for axis, size in enumerate(target.shape) if code.typical(size) >= lanes]
 
@@ -173,7 +174,7 @@ def _crossed_axes(
 
 
 def _copy_in_squares(code: Code, source: Array, target: Memory, along: int, across: int) -> None:
-    """Transposes in registers. Both axes must be as long as a vector."""
+    """Copies with a transpose in registers. Both axes must be at least one vector long."""
     lanes, sizes = code.lanes(target.dtype), dict(enumerate(target.shape))
 
     def square(indices: dict[int, Index], _: int, __: Registers) -> None:

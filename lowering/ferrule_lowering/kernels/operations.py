@@ -47,7 +47,7 @@ _MOST_THIN_ROWS = 3
 def _constant(primitive: Constant, site: Site) -> Array:
     if not site.shape:
         return filled((), primitive.value, site.dtype)
-    return written_out(site.frame, primitive.value, site.allocate())  # a large one is an operand
+    return written_out(site.frame, primitive.value, site.allocate())  # large constants are operands
 
 
 def written_out(frame: Frame, value: NumPyArray, target: Memory | None = None) -> Memory:
@@ -115,7 +115,8 @@ def _view(primitive: AffineView, site: Site, x: Array) -> Array:
     if isinstance(primitive, Windows) or (isinstance(primitive, Broadcast) and is_computed):
         x = site.generator.stored(x)  # each element is read many times
     elif isinstance(primitive, Broadcast) and x.regions & site.generator.updated:
-        # Else what reads it could not be written in place, as in `a -= np.outer(a[:, 0], a[0])`.
+        # Copy a small source, or its reader could not update in place, as in `a -= np.outer(a[:,
+        # 0], a[0])`.
         x = site.apart(x, [replace(x, shape=site.shape)])
     return x.remap(site.shape, _places(site, view_map(primitive, site.results[0].shape)))
 
@@ -150,7 +151,7 @@ def _reshape(primitive: Reshape, site: Site, x: Array) -> Array:
 
 
 def _as_one_view(axis: int, parts: Sequence[Array]) -> Memory | None:
-    """Two slices of one array, such as the parts of complex numbers, need not move."""
+    """Returns two slices of one array, such as real and imaginary parts, as one view, or None."""
     match parts:
         case Memory() as a, Memory() as b if a.shape[axis] == 1:
             gap = b.offset.constant - a.offset.constant
@@ -188,7 +189,7 @@ def _pad(primitive: Pad, site: Site, x: Array) -> Array:
 
 @generate.register
 def _fold(primitive: Fold, site: Site, x: Array) -> Array:
-    """Adds a line of windows at a time, at one place within them, where no two overlap."""
+    """Adds the windows a line at a time, at one window offset, so that no two writes overlap."""
     code, result, trailing = site.code, site.allocate(), primitive.trailing
     within = len(x.shape) - trailing - len(primitive.lengths)
     first = within - len(primitive.lengths)
@@ -232,7 +233,7 @@ def _dot_general(primitive: DotGeneral, site: Site, x: Array, y: Array) -> Array
     code, left, result = site.code, site.generator.stored(x), site.allocate(dense=True)
     rows, depth = left.shape[len(site.shape) - 2], left.shape[-1]
     along = _contiguous_axis(code, y)
-    # With one tile of rows, each element on the right is read once, and so needs no copy.
+    # With a single tile of rows, the right operand is read once, so it needs no packing.
     is_thin = isinstance(rows, int) and rows <= _MOST_THIN_ROWS
     by_dots = is_thin and along == len(y.shape) - 2 and left.strides[-1] == 1
     by_dots &= code.typical(depth) >= code.lanes(site.dtype) > 1
@@ -257,7 +258,7 @@ def as_right_operand(frame: Frame, y: Array) -> Memory:
 
 
 def _contiguous_axis(code: Code, x: Array) -> int | None:
-    """The last along which all that it reads is contiguous or constant."""
+    """Returns the last axis along which every read of `x` has stride 1 or 0, and some have 1."""
     strides = [x.strides] if isinstance(x, Memory) else access_strides(code, [x])
     steps = [{each[axis] for each in strides} - {0} for axis in range(len(x.shape))]
     return max((axis for axis, own in enumerate(steps) if own == {1}), default=None)

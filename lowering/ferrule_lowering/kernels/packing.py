@@ -1,4 +1,4 @@
-"""Puts the arrays of a loop side by side, as a kernel may have only 32 buffers."""
+"""Concatenates a loop's arrays by dtype, to stay under IREE's limit of 32 bindings."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -16,11 +16,11 @@ MOST_BUFFERS = 32
 
 
 def buffers_needed(loop: Loop) -> int:
-    return len(loop.body.inputs) + len(loop.body.outputs) + 1  # and the scratch space
+    return len(loop.body.inputs) + len(loop.body.outputs) + 1  # plus the scratch buffer
 
 
 def pack(values: Sequence[Var], leading: int = 0) -> list[Var]:
-    """One array for each dtype, with all but the `leading` axes flattened."""
+    """Concatenates `values` into one array per dtype, flattening all but the `leading` axes."""
     flat = [reshape(x, (*x.shape[:leading], dims.product(x.shape[leading:]))) for x in values]
     kinds = dict.fromkeys(x.dtype for x in values)
     return [concatenate([x for x in flat if x.dtype == dtype], leading) for dtype in kinds]

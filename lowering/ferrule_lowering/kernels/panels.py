@@ -24,7 +24,7 @@ def panel_shape(problem: Problem, cut: Blocking) -> tuple[int, ...]:
 
 
 class Panel:
-    """Each way multiplies `x` by each of the `rights`, from column `first` on, into its target."""
+    """Each `by_*` method writes `x` times each of `rights`, from column `first`, to `targets`."""
 
     def __init__(self, frame: Frame, problem: Problem, cut: Blocking) -> None:
         self.frame, self.code, self.problem = frame, frame.code, problem
@@ -97,7 +97,7 @@ class Panel:
         _along_depth(self.code, x.shape[1], self.block, add_block)
 
     def _fetcher(self, y: Array, end: Index, first: Index, rows: Extent) -> Callable[[Index], None]:
-        """Of the block that starts at the `end` of this one, or else the next panel's first."""
+        """Returns a prefetcher for the depth block at `end`, or for the next panel's first."""
         code = self.code
         weights = max(arrays_read(y), key=lambda x: _spread(code, x), default=None)
         if not (self.packed and weights):
@@ -116,17 +116,17 @@ class Panel:
 
 
 def _spread(code: Code, x: Memory) -> int:
-    """It is greatest for the array that takes the most memory."""
+    """Returns a score that is greatest for the array that takes the most memory."""
     return sum(map(code.typical, x.strides)) * x.dtype.itemsize
 
 
 def arrays_read(x: Array) -> list[Memory]:
-    """Those that it reads element by element."""
+    """Returns the arrays in memory that `x` reads elementwise."""
     return [x] if isinstance(x, Memory) else [y for each in x.operands for y in arrays_read(each)]
 
 
 def _part(y: Array, start: Index, size: Extent, first: Index, columns: Extent) -> Array:
-    """A stretch of the first axis of its depth, and some of its columns."""
+    """Slices `y` along the first axis of its depth, and along its columns."""
     inner = y.shape[1:-1]
     starts = (start, *[Index()] * len(inner), first)
     return y.remap((size, *inner, columns), strided(starts, [1] * len(starts)))

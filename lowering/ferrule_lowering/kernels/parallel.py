@@ -1,4 +1,4 @@
-"""A loop of independent steps as one kernel, whose workgroups share those out."""
+"""Runs a loop of independent steps as one kernel, with the steps divided among workgroups."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 @dataclass(frozen=True)
 class ParallelKernel(Dispatch):
-    """It updates the loop's carries where they lie."""
+    """Runs a `ParallelScan`, and updates its carries in place."""
 
     loop: ParallelScan
     multiple_results = True
@@ -57,13 +57,16 @@ class ParallelKernel(Dispatch):
         return replace(self, loop=self.loop.specialized(on_sizes, on_programs))
 
     def launch(self, *operands: Spec) -> Launch:
-        """If a step copies a whole carry, and so writes all of it back, one workgroup takes all."""
+        """Generates the kernel, with one workgroup if steps would race to rewrite whole carries."""
         most = int(min(dims.bounds(self.loop.length)[1], max(group_count(self.work), FEW_GROUPS)))
         launch, is_in_place = self._launch(operands, max(most, 1))
         return launch if is_in_place else self._launch(operands, 1)[0]
 
     def _launch(self, operands: tuple[Spec, ...], groups: int) -> tuple[Launch, bool]:
-        """Its first parameter is the address of the flag that Ctrl-C sets."""
+        """Returns the launch, and whether every step updates the carries in place.
+
+        The kernel's first parameter is the address of the flag that Ctrl-C sets.
+        """
         loop, frame = self.loop, Frame("steps", self.machine, groups)
         code, generator = frame.code, Interruptible(frame, frame.shape, frame.sizes.parameter(0))
         carries, others = chunks(operands, loop.carries)

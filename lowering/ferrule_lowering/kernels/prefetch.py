@@ -1,4 +1,4 @@
-"""Fetches the next block of a product's weights a little at a time, while this one is in use."""
+"""Prefetches the next block of a product's weights piecemeal, while the current one is used."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,10 @@ from ferrule_lowering.kernels.arrays import CACHE_LINE, Memory
 def fetcher(
     code: Code, block: Memory, along: int, rows: Extent, height: int
 ) -> Callable[[Index], None]:
-    """`block` is contiguous `along` its depth or its columns. A tile has `height` of the `rows`."""
+    """Returns a function that, given a tile's first row, prefetches its share of `block`.
+
+    `block` is contiguous along the axis `along`. Each tile covers `height` of the `rows`.
+    """
     columns, inner = block.shape[-1], range(len(block.shape) - 1)
     count, step = (
         (columns, block.strides[-1]) if along in inner else (block.shape[0], block.strides[0])

@@ -15,13 +15,16 @@ from ferrule_lowering.rules import on, run_pass
 
 #: A product with fewer columns wastes most of each vector.
 FEWEST_COLUMNS = 4
-#: Shorter pieces of a row are better copied side by side.
+#: Rows whose contiguous pieces are shorter than this are copied instead of read in place.
 _SHORTEST_PIECE = 8
 
 
 @on(DotGeneral)
 def as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
-    """Puts the wider free axis last, where it is vectorized. A narrow product is a plain sum."""
+    """Rewrites a product so that its last free axis is wide enough to vectorize.
+
+    A product that is too narrow for register tiles, or very deep, becomes a multiply and a sum.
+    """
     left, right = as_matrices(product, x, y)
     (batch, rows, depth), columns = left.shape, right.shape[2]
     height, width = cost.count(rows), cost.count(columns)
@@ -40,7 +43,7 @@ def as_kernel_product(product: DotGeneral, x: Var, y: Var) -> Var:
 
 
 def _from_pieces(product: DotGeneral, x: Var, right: Var) -> Var | None:
-    """Reads a matrix whose rows are several axes of an input, such as windows, where they lie."""
+    """Multiplies a reshaped input, such as convolution windows, without copying it, if possible."""
     source = producer(x)
     if x.ndim != 2 or product.batching[0] or not (source and isinstance(source.primitive, Reshape)):
         return None

@@ -1,4 +1,4 @@
-"""Matrix products, in tiles that live in the vector registers."""
+"""Matrix products on cpu, in register tiles."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _SUMS_IN_FLIGHT = 8
 
 @dataclass(frozen=True)
 class MatrixProduct(DotGeneral):
-    """[batch, *m, *k] times [batch, *k, n]. It keeps the layout that its operands were given."""
+    """A product of [batch, *m, *k] and [batch, *k, n], whose layout `simplify` leaves alone."""
 
     def simplify(self, *operands: Var) -> None:
         return None
@@ -44,7 +44,7 @@ def matrix_product(x: Var, y: Var) -> Var:
 
 
 def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
-    """How many columns a tile has."""
+    """Returns the number of columns in a register tile."""
     vectors = max(machine.vector_registers // 8, _SUMS_IN_FLIGHT // rows)
     if tile_height(machine, Index(), vectors) < rows <= tile_height(machine, Index(), 2):
         vectors = 2  # one tile then has all the rows, and the right operand is read once
@@ -52,7 +52,10 @@ def panel_width(machine: Machine, dtype: DType, rows: int) -> int:
 
 
 def tile_height(machine: Machine, rows: int | Index, vectors: int) -> int:
-    """As many rows as leave registers for one row of the right operand, in tiles of like height."""
+    """Returns the rows in a tile, leaving registers for one row of the right operand.
+
+    A static number of rows is divided into tiles of nearly equal height.
+    """
     most = max(min((machine.vector_registers - vectors - 1) // vectors, 12), 1)
     return most if isinstance(rows, Index) else -(-rows // -(-rows // most))
 
@@ -69,8 +72,8 @@ def multiply_matrices(
 ) -> None:
     """Writes, or adds, x @ y to `target`. The rows of `y` should be contiguous.
 
-    The depth may be several axes. Unless it `is_short`, a long one is summed in stages.
-    `meanwhile` is called as each tile starts, with its first row.
+    The depth may be several axes. A long depth is summed in stages, unless `is_short`. `meanwhile`
+    is called with the first row of each tile, as the tile starts.
     """
     (rows, *_, depth), columns = x.shape, y.shape[-1]
     lanes, outer_depth = code.lanes(x.dtype), dict(enumerate(x.shape[1:-1]))
@@ -108,7 +111,7 @@ def multiply_matrices(
                 totals = in_stages(code, depth, LONGEST_PRODUCT, zeros, stretch)
             else:
                 totals = stretch(Index(), depth)
-            if accumulate:  # a row may be in the tile twice
+            if accumulate:  # load before any store, as a row may be in the tile twice
                 old = [target.load(code, place, n) for place, n in places]
                 totals = [code.apply(add, *pair) for pair in zip(totals, old, strict=True)]
             for (place, _), total in zip(places, totals, strict=True):
@@ -117,7 +120,8 @@ def multiply_matrices(
         in_tiles(code, rows, len(vectors), tile)
 
     widest = panel_width(code.machine, x.dtype, max(code.typical(rows), 1))
-    # Tiles of one vector need a load for each multiply-add, so a run-time rest starts with two.
+    # A tile one vector wide needs a load per multiply-add, so a run-time remainder starts with
+    # tiles two vectors wide.
     between = (2 * lanes,) if isinstance(columns, Index) and widest > 2 * lanes > 2 else ()
     code.in_blocks(columns, widest, panel, tail=lanes, smaller=between)
 
@@ -125,7 +129,10 @@ def multiply_matrices(
 def in_tiles(
     code: Code, rows: Extent, vectors: int, tile: Callable[[Sequence[Index]], None]
 ) -> None:
-    """Of a run-time count, the last tiles are low, and repeat the last row where they pass it."""
+    """Calls `tile` with the rows of each tile.
+
+    The remainder of a run-time row count uses shorter tiles, padded by repeating the last row.
+    """
     height = tile_height(code.machine, rows, vectors)
 
     def full(first: Index, count: int, _: Registers) -> None:

@@ -28,13 +28,14 @@ from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.views import RowView
 from ferrule_lowering.kernels.workgroups import FEW_GROUPS, MOST_GROUPS, group_count
 
-#: In bytes: a longer row hides its own latency, and a smaller array is likely in cache.
+#: Prefetching limits, in bytes: a longer row hides its own latency, and a smaller array is probably
+#: in cache.
 _LONGEST_FETCHED, _CACHED_BYTES = 2**14, 2**21
 
 
 @dataclass(frozen=True)
 class ByRows(Dispatch):
-    """What the kernels that run a program for each row have in common."""
+    """The base class of kernels that run `body` once for each of `rows` rows."""
 
     rows: Size
     body: Program = field(repr=False)
@@ -59,7 +60,7 @@ class ByRows(Dispatch):
         return _work(self.rows, self.body)
 
     def places_of(self, view: RowView, spec: Spec, row: int) -> NumPyArray:
-        """Of a row's elements, in a flat array."""
+        """Returns the flat indices of one row's elements."""
         steps, bases, strides = map(static, view[2:])
         digits = np.unravel_index(row, (int(self.rows), *bases))
         start = int(view.offset) + sum(map(np.multiply, digits, steps))
@@ -73,7 +74,7 @@ class ByRows(Dispatch):
         return interpret(self.body, list(map(np.asarray, inputs)))
 
     def ahead(self, code: Code, row: Array, step: Extent) -> Extent:
-        """Memory would be idle while a row is computed, so the next one is fetched then."""
+        """Returns the prefetch distance: `step`, to fetch the next row during this one, or 0."""
         size = code.typical(product(row.shape)) * row.dtype.itemsize
         most = size * cost.count(self.rows) if isinstance(step, int) else _CACHED_BYTES
         return step if size <= _LONGEST_FETCHED and most >= _CACHED_BYTES else 0
@@ -98,7 +99,7 @@ def row_in(frame: Frame, flat: Memory, view: RowView, spec: Spec, row: Index) ->
 
 @dataclass(frozen=True)
 class RowKernel(ByRows):
-    """Each result stacks those of the rows or, if it is a sum, has a part for each workgroup."""
+    """Each result stacks the rows' results or, if flagged in `sums`, each workgroup's sum."""
 
     sums: tuple[bool, ...]
     groups: int
@@ -130,7 +131,7 @@ def _work(rows: Size, body: Program) -> int:
 
 
 def groups_for_rows(rows: Size, body: Program, sums: Sequence[bool]) -> int:
-    """Each workgroup has memory of its own for a row's values, and for its part of each sum."""
+    """Returns the workgroup count, given that each needs memory for a row and for its sums."""
     work, summed = _work(rows, body), sum(map(cost.elements, compress(body.outputs, sums)))
     values = (x for each in body.equations for x in each.results if not each.primitive.is_free)
     count = group_count(work, summed + max(map(cost.elements, values), default=0))
@@ -170,7 +171,7 @@ def _launch(primitive: RowKernel, operands: Sequence[Spec]) -> Launch:
             copy(code, combined(add, value.dtype, target, value) if is_sum else value, target)
 
     def stretch(first: Index, _: Registers) -> None:
-        """A long sum drifts, so it is taken in two stages."""
+        """Sums a chunk of rows and adds that to the totals, to limit the rounding error."""
         _clear(code, partials)
         code.loop(first, code.on_indices("minimum", first + LONGEST_SUM, stop), 1, one_row)
         for total, partial in zip(totals, partials, strict=True):

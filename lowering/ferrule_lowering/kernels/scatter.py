@@ -1,6 +1,6 @@
-"""A scatter into an array of one value, as in an embedding's gradient.
+"""A scatter into a constant-filled array, as in an embedding's gradient.
 
-Each workgroup owns some rows of the result. It fills those, and computes only their updates.
+Each workgroup owns some rows of the result. It fills them, and computes only their updates.
 """
 
 from collections.abc import Sequence
@@ -25,13 +25,13 @@ from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.rows import ByRows, flat_operand
 from ferrule_lowering.kernels.workgroups import group_count
 
-#: What a branch that cannot be predicted costs.
+#: The cost of testing one index: an unpredictable branch.
 _WORK_PER_INDEX = 32
 
 
 @dataclass(frozen=True)
 class ScatterKernel(ByRows):
-    """Its body gives a row's update. Its last operand holds the index of each."""
+    """The body computes one row's update, and the last operand holds each update's index."""
 
     scatter: Scatter
     fill: Constant
@@ -43,7 +43,7 @@ class ScatterKernel(ByRows):
 
     @property
     def groups(self) -> int:
-        """Every workgroup looks at every index, which is all the work if the rows are short."""
+        """The workgroup count. Each workgroup scans all indices, so short rows get only one."""
         rows, result = cost.count(self.rows), self.infer()
         is_large = self.work > cost.THREAD_WAKE_UP // 8 or cost.may_grow(self.rows, result)
         gains = is_large and self.work >= _WORK_PER_INDEX * rows

@@ -1,4 +1,4 @@
-"""The kernel code of what runs along a last axis: sorts and running sums."""
+"""The kernel code of sorts and running reductions along the last axis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _DIGIT_BITS = 8
 
 @dataclass(frozen=True)
 class AlongLines(Operation):
-    """Only a kernel of ours can run one."""
+    """An operation along the last axis that only generated kernels implement."""
 
     def batch(self, lanes: Size, *operands: Batched) -> Var:
         return self(*(with_lanes(operand, lanes) for operand in operands))
@@ -37,7 +37,7 @@ class AlongLines(Operation):
 
 @dataclass(frozen=True)
 class RadixSort(AlongLines):
-    """The second operand, sorted stably along its last axis by the first, which is unsigned."""
+    """Sorts the second operand stably along its last axis, by the unsigned keys in the first."""
 
     def infer(self, keys: Spec, values: Spec) -> Spec:
         return values
@@ -68,7 +68,7 @@ def _for_each_line(code: Code, arrays: list[Array], visit: Callable[..., None]) 
 
 @generate.register
 def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) -> Array:
-    """Each pass counts one digit, from the last, and moves every element to its digit's place."""
+    """Writes an LSD radix sort: one counting sort for each digit, least significant first."""
     code, frame, result = site.code, site.frame, site.allocate(dense=True)
     length, passes = site.shape[-1], 8 * keys.dtype.itemsize // _DIGIT_BITS
     counts = frame.allocate((passes, 2**_DIGIT_BITS), dtypes.INT32, dense=True)
@@ -78,7 +78,7 @@ def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) ->
     )
 
     def next_place(key: Register, number: int) -> Register:
-        """The count of the key's digit, which then goes up by one."""
+        """Returns the counter of the key's digit `number`, and then increments it."""
         moved = code.apply(right_shift, key, code.constant(number * _DIGIT_BITS, key.dtype))
         digit = code.apply(bitwise_and, moved, code.constant(2**_DIGIT_BITS - 1, key.dtype))
         place = Index(number), code.to_index(digit)
@@ -112,7 +112,7 @@ def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) ->
         nests.copy(code, own_values, target)
         nests.copy(code, filled(counts.shape, 0, counts.dtype), counts)
         code.loop(0, length, 1, count)
-        for number in range(passes):  # an even number, so the values end where they began
+        for number in range(passes):  # an even count, so the values end up in `target`
             one_pass(number, *((spare, target) if number % 2 else (target, spare)))
 
     _for_each_line(code, [keys, values, result], one_line)
@@ -121,7 +121,7 @@ def _radix_sort(primitive: RadixSort, site: Site, keys: Array, values: Array) ->
 
 @generate.register
 def _line_scan(primitive: LineScan, site: Site, x: Array) -> Array:
-    """Within a vector, each step doubles the stretch that an element stands for."""
+    """Writes a prefix scan: log-step shifts within each vector, and a carry between vectors."""
     code, result, kind = site.code, site.allocate(dense=True), primitive.kind
     combine = combiner(kind, x.dtype)
     nothing = -0.0 if kind == "sum" else Reduce(kind, ()).identity(x.dtype)

@@ -1,4 +1,4 @@
-"""A kernel whose workgroups share out the tiles of one large loop nest, and store nothing else."""
+"""A kernel that divides one large loop nest among workgroups by tiles, with no temporaries."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ from ferrule_lowering.kernels.workgroups import MOST_GROUPS, group_count
 
 @dataclass(frozen=True)
 class PartialReduce(Operation):
-    """Stacks the reductions of some `parts` of the terms. The kernel chooses which are in each."""
+    """Stacks `parts` partial reductions. The kernel chooses which terms go into each part."""
 
     reduce: Reduce
     parts: Size
@@ -49,7 +49,7 @@ _ENDS = Reduce | PartialReduce | Concatenate | UpdateSlice | DynamicUpdateSlice
 
 @dataclass(frozen=True)
 class TileKernel(FusedKernel):
-    """Its body is elementwise work and views, and may end in a reduction, an update or pieces."""
+    """Runs elementwise work and views, which may end in a reduction, update or concatenation."""
 
     @property
     def groups(self) -> int:
@@ -57,7 +57,7 @@ class TileKernel(FusedKernel):
         return MOST_GROUPS if cost.may_grow(*values) else group_count(self.work)
 
     def can_overwrite(self, operand: int) -> bool:
-        """Only if each element of it is read where the same element of the results is written."""
+        """Returns whether the operand is read only elementwise, at the index being written."""
         body = self.body
         dependent = reached(body, [x is body.inputs[operand] for x in body.inputs])
         return not isinstance(body.equations[-1].primitive, _ENDS) and all(

@@ -1,4 +1,4 @@
-"""Orders, merges and cuts up the axes of a loop nest by the strides of what it reads and writes."""
+"""Orders, merges and tiles the axes of a loop nest by the strides of its reads and writes."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -13,14 +13,14 @@ from ferrule_lowering.kernels import folds, nests
 from ferrule_lowering.kernels.arrays import Array, Memory, Place, access_strides, strided
 from ferrule_lowering.kernels.frame import Frame
 
-#: In elements. A tile of each array stays in the first-level cache.
+#: The elements in a tile, chosen so that a tile of each array stays in the L1 cache.
 _TILE = 2**12
-#: Along an axis on which any array is contiguous, a tile covers whole lines of cache.
+#: The shortest tile side along an axis on which any array is contiguous: whole cache lines.
 _SHORTEST_SIDE = 64
 
 
 def copy(frame: Frame, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
-    """All in one loop, so that what the sources share is computed once."""
+    """Copies all `sources` in one tiled loop nest, so that shared work is computed once."""
     code, count = frame.code, len(sources)
     arrays = [*sources, *targets]
     arrays = _merged(arrays, access_strides(code, arrays), range(len(targets[0].shape)))
@@ -34,7 +34,7 @@ def copy(frame: Frame, sources: Sequence[Array], targets: Sequence[Memory]) -> N
 
 
 def reduce(frame: Frame, primitive: Reduce, x: Array, stack: Memory) -> None:
-    """Each row of `stack` gets the reduction of a part of the terms."""
+    """Writes one partial reduction of `x` to each row of `stack`."""
     code, kept = frame.code, other_axes(len(x.shape), primitive.axes)
     spread = stack.row(Index()).remap(x.shape, lambda place: tuple(place[axis] for axis in kept))
     strides = access_strides(code, [x, spread])
@@ -80,7 +80,7 @@ def _window(x: Any, starts: Sequence[Extent], sizes: Extents) -> Any:
 
 
 def _memory_order(code: Code, shape: Extents, strides: Sequence[Extents]) -> list[int]:
-    """The axes as the largest array has them, from the outermost."""
+    """Returns the axes in the memory order of the largest array, outermost first."""
 
     def footprint(own: Extents) -> int:
         return math.prod(code.typical(n) for n, stride in zip(shape, own, strict=True) if stride)
@@ -92,7 +92,7 @@ def _memory_order(code: Code, shape: Extents, strides: Sequence[Extents]) -> lis
 
 
 def _merged(arrays: Sequence[Any], strides: Sequence[Extents], order: Sequence[int]) -> list[Any]:
-    """If two axes are one run in every access, the inner one runs on through both."""
+    """Collapses each two adjacent axes of `order` that every access walks as a single axis."""
     shape = arrays[0].shape
     sizes: dict[int, Extent] = {}
     for axis in order:
@@ -113,7 +113,7 @@ def _merged(arrays: Sequence[Any], strides: Sequence[Extents], order: Sequence[i
 def _tile(
     code: Code, shape: Extents, strides: Sequence[Extents], fixed: Mapping[int, Extent]
 ) -> list[int]:
-    """The most that a tile covers of each axis. It grows from the innermost."""
+    """Returns the tile's size along each axis, grown from the innermost axis outward."""
     sizes = [max(code.typical(fixed.get(axis, size)), 1) for axis, size in enumerate(shape)]
     tile = [
         sizes[axis] if axis in fixed else _SHORTEST_SIDE ** any(x[axis] in (1, -1) for x in strides)
@@ -132,7 +132,7 @@ def _share_out(
     tile: Sequence[int | None],
     visit: Callable[[Sequence[Extent], Extents], None],
 ) -> None:
-    """Calls `visit(starts, sizes)` for each of this workgroup's tiles. None is a whole axis."""
+    """Calls `visit(starts, sizes)` for this workgroup's tiles. A side of None is a whole axis."""
     code = frame.code
     counts = {
         axis: size if side == 1 else code.blocks(size, side)

@@ -1,4 +1,4 @@
-"""Finds the strides at which a rearranged array can be read where it already lies."""
+"""Finds the strides with which a rearranged array can be read without a copy."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -12,14 +12,14 @@ from ferrule_lowering.index_maps import AffineView, view_map
 
 VIEWS = AffineView | Reshape
 Source = Callable[[Var], Equation | None]
-#: Sizes and their strides, from the outermost. An index has a digit for each.
+#: The (size, stride) pairs of one axis, outermost first. An index has a digit for each pair.
 Runs = tuple[tuple[Size, Size], ...]
 #: A rearrangement, and the shape of its result.
 Step = tuple[VIEWS, Shape]
 
 
 class View(NamedTuple):
-    """In elements of the dense array `base`. An axis has several runs if a reshape merged them."""
+    """A strided view of the dense array `base`. An axis merged by a reshape has several runs."""
 
     base: Var
     axes: tuple[Runs, ...]
@@ -30,7 +30,7 @@ class View(NamedTuple):
         return tuple(dims.product(size for size, _ in axis) for axis in self.axes)
 
     def is_strided(self, first: int = 0) -> bool:
-        """Whether each axis from the `first` on has one stride."""
+        """Returns whether every axis from `first` on has a single stride."""
         return all(len(axis) <= 1 for axis in self.axes[first:])
 
     @property
@@ -39,18 +39,19 @@ class View(NamedTuple):
 
 
 class RowView(NamedTuple):
-    """How a row is found in an operand, in elements."""
+    """The position of each row in an operand, as an offset and strides in elements."""
 
     operand: int
     offset: Size
-    #: A row's number has a digit for each of these strides. All but the first have a base.
+    #: A row number is split into mixed-radix digits. `steps` has each digit's stride, and `bases`
+    #: the radix of each digit but the first.
     steps: Shape
     bases: Shape
     strides: Shape
 
 
 def row_view(view: View, operand: int, leading: int) -> RowView:
-    """Its `leading` axes number the rows."""
+    """Converts `view` to a `RowView` whose rows are numbered by the first `leading` axes."""
     digits = _merged(chain(*view.axes[:leading]))
     steps, bases = tuple(x for _, x in digits), tuple(n for n, _ in digits[1:])
     return RowView(operand, view.offset, steps, bases, view.strides[leading:])
@@ -62,7 +63,7 @@ def dense(x: Var) -> View:
 
 
 def view_chain(x: Var, source: Source) -> tuple[Var, list[Equation]]:
-    """The array that `x` only rearranges, and the rearrangements in order."""
+    """Returns the array that `x` is a view of, and the view equations in program order."""
     found: list[Equation] = []
     while (equation := source(x)) and isinstance(equation.primitive, VIEWS):
         found.insert(0, equation)
@@ -75,7 +76,7 @@ def steps_of(equations: Iterable[Equation]) -> tuple[Step, ...]:
 
 
 def views_of(x: Var, source: Source, later: Sequence[Step] = ()) -> Iterator[View]:
-    """Each way to read `x` after some `later` steps, from the one that needs the fewest copies."""
+    """Yields each view that gives `x` followed by the `later` steps, fewest copies first."""
     root, equations = view_chain(x, source)
     steps = (*steps_of(equations), *later)
     for start, base in enumerate([root, *(each.results[0] for each in equations)]):
@@ -111,7 +112,7 @@ def _moved(view: View, primitive: AffineView, shape: Shape) -> View | None:
 
 
 def _merged(runs: Iterable[tuple[Size, Size]]) -> Runs:
-    """The fewest that visit the same elements in the same order."""
+    """Returns the fewest runs that visit the same elements in the same order."""
     merged: list[tuple[Size, Size]] = []
     for size, stride in runs:
         if merged and dims.same(merged[-1][1], size * stride):
@@ -122,14 +123,17 @@ def _merged(runs: Iterable[tuple[Size, Size]]) -> Runs:
 
 
 def quotient(whole: Size, part: Size) -> Size | None:
-    """If it is known to be exact."""
+    """Returns `whole // part` if the division is known to be exact, and otherwise None."""
     if dims.same(whole, part):
         return 1
     return whole // part if dims.bounds(part)[0] > 0 and dims.same(whole % part, 0) else None
 
 
 def _reshaped(view: View, shape: Shape) -> View | None:
-    """Deals the runs out to the new axes, from the last. `taken` is what is used of the next."""
+    """Reshapes a view, or returns None, by assigning its runs to the new axes from the last.
+
+    `taken` is the factor of the innermost remaining run that is already assigned.
+    """
     left, axes = list(_merged(chain(*view.axes))), list[Runs]()
     taken: Size = 1
     for size in reversed(shape):

@@ -1,4 +1,4 @@
-"""A product of two narrow operands, by instructions that take 32 bits of each at a time."""
+"""Products of 8-bit or 16-bit operands, using dot-product instructions on 32-bit words."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +14,7 @@ from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.elements import joined_vectors, transposed
 from ferrule_lowering.kernels.products import in_tiles
 
-#: In a vector. The depth must be whole vectors, and so must the columns.
+#: The 32-bit words in a vector. The depth and the columns must each be whole vectors.
 WORDS = 16
 
 
@@ -24,7 +24,7 @@ def _loaded(code: Code, x: Memory, place: Sequence[Index], width: int) -> Regist
 
 
 def pack_words(code: Code, y: Memory, packed: Memory) -> None:
-    """From [depth, columns] to [words of the depth, columns and the elements of each word]."""
+    """Packs `y` from [depth, columns] to [depth / n, columns * n], for n elements in a word."""
     (depth, columns), count = y.shape, 4 // y.dtype.itemsize
     assert isinstance(depth, int)
 
@@ -62,7 +62,8 @@ def multiply_words(
     (rows, depth), columns, count = x.shape, target.shape[1], 4 // x.dtype.itemsize
     assert isinstance(depth, int) and isinstance(columns, int)
     starts, zero = range(0, columns, WORDS), code.constant(0, target.dtype, WORDS)
-    # The instruction for bytes takes an unsigned one. So x gets 128 more, which is taken off again.
+    # The byte instruction takes an unsigned left operand. So add 128 to x, and start the sums at
+    # -128 times the column sums.
     shift = code.constant(128, dtypes.UINT8, 4 * WORDS) if count == 4 else None
 
     def over_depth(lefts: Callable[[Index], Registers], first: Registers) -> Registers:
@@ -92,7 +93,7 @@ def multiply_words(
             lambda word: [spread(row, word) for row in own_rows], first * len(own_rows)
         )
         places = [(row, LANE + n) for row in own_rows for n in starts]
-        if accumulate:  # a row may be in the tile twice
+        if accumulate:  # load before any store, as a row may be in the tile twice
             old = [target.load(code, place, WORDS) for place in places]
             totals = [code.apply(add, *pair) for pair in zip(totals, old, strict=True)]
         for place, total in zip(places, totals, strict=True):

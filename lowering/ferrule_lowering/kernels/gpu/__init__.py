@@ -1,1 +1,1 @@
-"""The schedules of a GPU, whose workgroups have threads, workgroup memory and barriers."""
+"""Kernel schedules for GPUs, whose workgroups have threads, workgroup memory and barriers."""

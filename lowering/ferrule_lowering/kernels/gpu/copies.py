@@ -1,4 +1,4 @@
-"""Elementwise work, whose loads and stores are coalesced."""
+"""Elementwise work on a GPU, with coalesced loads and stores."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,14 +11,14 @@ from ferrule_lowering.kernels.computed_views import unraveled
 from ferrule_lowering.kernels.gpu.frame import Team, ThreadFrame
 from ferrule_lowering.kernels.gpu.layouts import Numbering, probe
 
-#: In statements. Longer work does not wait for memory, and is not written out four times.
+#: The most statements per element that are unrolled `RUN` times. Longer code is compute-bound.
 _LONGEST_REPEATED = 100
-#: In elements. Fewer are better spread over all threads.
+#: With fewer elements than this, each thread takes one instead of `RUN`, to use more threads.
 _FEWEST_FOR_RUNS = 2**12
 
 
 def copy(frame: ThreadFrame, sources: Sequence[Array], targets: Sequence[Memory]) -> None:
-    """A thread reads its elements of every source before it writes any."""
+    """Copies `sources` to `targets`. A thread does all its reads before any of its writes."""
     code, shape = frame.code, targets[0].shape
     read, written = probe(code, sources), probe(code, targets)
     along, across = (each.contiguous_axis(code, shape) for each in (read, written))
@@ -56,9 +56,9 @@ def copy(frame: ThreadFrame, sources: Sequence[Array], targets: Sequence[Memory]
 
 
 def _transpose(frame: ThreadFrame, source: Array, target: Memory, along: int, across: int) -> None:
-    """A square is read `along` one axis into workgroup memory, and written `across` the other."""
+    """Transposes tiles through workgroup memory: reads run on `along`, and writes on `across`."""
     code, shape = frame.code, target.shape
-    # With one more column, a column lies in all the banks.
+    # The extra column spreads each column over all banks, which avoids bank conflicts.
     square = frame.shared((WARP, WARP + 1), target.dtype)
     counts = [frame.quotient(n, WARP) if a in (along, across) else n for a, n in enumerate(shape)]
     lane, warp = code.digits(code.thread, WARP)

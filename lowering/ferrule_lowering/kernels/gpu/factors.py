@@ -1,4 +1,4 @@
-"""The operands of any product, as two stacks of matrices."""
+"""Views the operands of any `DotGeneral` as two batches of matrices."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from ferrule_lowering.kernels.gpu.layouts import Numbering, probe
 
 
 class Factor:
-    """One operand. Its lines are the rows of the left one, or the columns of the right one."""
+    """One operand of a product. Its "lines" are rows for the left, and columns for the right."""
 
     def __init__(self, code: Code, product: DotGeneral, side: int, x: Array) -> None:
         self.code, self.array, found = code, x, probe(code, [x])
@@ -21,7 +21,7 @@ class Factor:
         groups = product.batching[side], free, product.contracting[side]
         self.batch, self.lines, self.depth = (Numbering(x.shape, a, found.indices) for a in groups)
         along = found.contiguous_axis(code, x.shape)
-        #: Whether it is contiguous along its depth. If that does not show, take it to be dense.
+        #: Whether it is contiguous along the depth. If the probe cannot tell, assume row-major.
         self.is_along_depth = (len(x.shape) - 1 if along is None else along) in groups[2]
 
     def read(self, reader: Reader, batch: Index, line: Index, depth: Index) -> Register:
@@ -31,7 +31,7 @@ class Factor:
         return reader.read(self.array, tuple(indices[axis] for axis in sorted(indices)), 1)
 
     def inside(self, line: Index, run: int) -> Index:
-        """A line past the end repeats the last. Lines come in stretches of `run`."""
+        """Clamps `line` to the last line, unless tiles of `run` lines divide the lines evenly."""
         count = self.lines.count
         is_whole = isinstance(count, int) and count % run == 0
         return line if is_whole else self.code.on_indices("minimum", line, count - 1)
@@ -45,7 +45,7 @@ class Factors:
         self.rows, self.columns = self.left.lines.count, self.right.lines.count
 
     def place(self, batch: Index, row: Index, column: Index) -> Place:
-        """In the result."""
+        """Returns the multi-index of an element of the result."""
         found: list[Index] = []
         left, right = self.left, self.right
         for side, own, number in (
@@ -60,7 +60,7 @@ class Factors:
 def outer_sums(
     code: Code, left: Sequence[Register], right: Sequence[Register], sums: Sequence[Register]
 ) -> list[Register]:
-    """The sums, row by row, each with one more term."""
+    """Adds the outer product of `left` and `right` to `sums`, which are in row-major order."""
     pairs = zip(((x, y) for x in left for y in right), sums, strict=True)
     if is_float(sums[0].dtype):
         return [code.multiply_add(x, y, z) for (x, y), z in pairs]

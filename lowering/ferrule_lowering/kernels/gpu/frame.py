@@ -1,4 +1,4 @@
-"""The threads of a kernel, how they share out work, and the memory that they have."""
+"""A GPU kernel's frame: how its threads divide the work, and how its memory is allocated."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -20,11 +20,11 @@ from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.cooperation import Cooperative
 from ferrule_lowering.kernels.frame import Frame
 
-#: What Vulkan guarantees: the threads of a workgroup, and the workgroups along one axis.
+#: The limits that Vulkan guarantees: threads per workgroup, and workgroups along one axis.
 THREADS, MOST_GROUPS = 128, 65535
-#: In elements. Each thread of a workgroup computes so small an array for itself, with no barrier.
+#: Each thread computes its own copy of an array of up to this many elements, with no barrier.
 MOST_PRIVATE = 8
-#: In bytes, of workgroup memory that is kept for the partial results of reductions.
+#: The bytes of workgroup memory that are reserved for the partial results of reductions.
 _FOR_REDUCTIONS = 12 * THREADS
 
 
@@ -33,12 +33,12 @@ class Team(Enum):
 
     THREAD = auto()
     WORKGROUP = auto()
-    #: All of the kernel's. They cannot wait for each other, so it keeps no array between nests.
+    #: All threads of the kernel. They cannot synchronize, so no array is kept between loop nests.
     GRID = auto()
 
 
 class ThreadFrame(Frame):
-    """It starts as many workgroups as its work can use, and at most `groups`."""
+    """A frame that launches as many workgroups as its work can use, and at most `groups`."""
 
     def __init__(self, name: str, code: Cooperative, team: Team, threads: int, groups: int) -> None:
         super().__init__(name, code.machine, groups, code)
@@ -61,7 +61,7 @@ class ThreadFrame(Frame):
         return _stored(dtype) if self.code.machine.wide_booleans else super().bound_dtype(dtype)
 
     def side_by_side(self, writers: Iterable[Callable[[], None]]) -> None:
-        """The code of each runs on the next workgroups, of which it needs a static count."""
+        """Runs each writer's code on its own range of workgroups, whose count must be static."""
         code, group, first = self.code, self.code.group, 0
         for write in writers:
             code.group, self._parts = group - first, 1
@@ -74,7 +74,7 @@ class ThreadFrame(Frame):
         self._parts = first
 
     def start_groups(self, count: Size) -> None:
-        """At least so many."""
+        """Makes the kernel launch at least `count` workgroups."""
         self._parts = dims.maximum(self._parts, count)
 
     def _over(
@@ -93,14 +93,14 @@ class ThreadFrame(Frame):
         self._over(first, count, self.groups * per_group, visit)
 
     def each_task(self, count: Size, visit: Callable[[Index], None]) -> None:
-        """Each is for a thread or for a workgroup, whichever is its team."""
+        """Gives each task to one thread or to one workgroup, depending on `team`."""
         self._over_grid(self.sizes.extent(count), self.threads ** (self.team is Team.THREAD), visit)
 
     def claimed_tasks(self, count: Size) -> Callable[[Callable[[Index], None]], object]:
         return partial(self.each_task, count)
 
     def by_threads(self, count: Extent, visit: Callable[[Index], None]) -> None:
-        """Neighbouring threads get neighbouring numbers."""
+        """Divides `range(count)` among the team. Adjacent threads get adjacent numbers."""
         with self.code.in_parallel():
             if self.team is Team.GRID:
                 self._over_grid(count, self.threads, visit)
@@ -110,7 +110,7 @@ class ThreadFrame(Frame):
                 self._over(self.code.thread, count, self.threads, visit)
 
     def by_workgroups(self, count: Extent, visit: Callable[[Index], None]) -> None:
-        """All threads of a workgroup get each of its numbers."""
+        """Visits each of `range(count)` with all the threads of one workgroup."""
         if self.team is Team.GRID:
             self._over_grid(count, 1, visit)
         elif count == 1:
@@ -119,7 +119,7 @@ class ThreadFrame(Frame):
             self.code.loop(0, count, 1, lambda number, _: visit(number))
 
     def quotient(self, extent: Extent, divisor: Size, *, rounds_up: bool = True) -> Extent:
-        """It still stands for a size, so that it can count workgroups or size memory."""
+        """Divides `extent`, and keeps a symbolic size for the result to size grids and memory."""
         code, size, by = self.code, self.sizes.meaning(extent), self.sizes.extent(divisor)
         extra = (divisor - 1) * rounds_up
         if self.team is Team.GRID or (isinstance(extent, int) and isinstance(by, int)):
@@ -142,7 +142,7 @@ class ThreadFrame(Frame):
         return self.allocate(shape, dtype)
 
     def shared(self, shape: Sequence[Extent], dtype: DType, spared_bytes: int = 0) -> Memory:
-        """In workgroup memory if that has room, and else in the workgroup's scratch."""
+        """Allocates in workgroup memory if it has room, and otherwise in the scratch buffer."""
         count, stored = dims.product(map(self.sizes.capacity, shape)), _stored(dtype)
         lines, region = shares(count * stored.itemsize, ir.ALIGNMENT), object()
         most = dims.bounds(lines)[1] * ir.ALIGNMENT
@@ -163,7 +163,7 @@ class ThreadFrame(Frame):
 
 
 def _stored(dtype: DType) -> DType:
-    """Not every device has bytes."""
+    """Returns the storage dtype. Booleans take 32 bits, as not every device has 8-bit types."""
     return np.dtype(np.uint32) if dtype == dtypes.BOOL else dtype
 
 

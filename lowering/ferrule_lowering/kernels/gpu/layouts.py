@@ -1,4 +1,4 @@
-"""Finds how a loop nest goes through memory, so that its threads' accesses can be coalesced."""
+"""Finds a loop nest's access pattern, so that its threads' accesses can be coalesced."""
 
 import math
 from collections.abc import Sequence
@@ -12,16 +12,16 @@ from ferrule_lowering.kernels.computed_views import unraveled
 
 
 class Probe(NamedTuple):
-    """Of the code of one element."""
+    """A summary of the code that computes one element."""
 
-    #: How each index in it grows along each axis, and the same for its loads from shared memory.
+    #: The strides along each axis: of every index in the code, and of its non-stack loads.
     indices: list[Extents]
     loads: list[Extents]
-    #: In statements.
+    #: The number of statements.
     length: int
 
     def contiguous_axis(self, code: Code, shape: Extents) -> int | None:
-        """That of the largest array that it reads, if it has one."""
+        """Returns the contiguous axis of the largest array that is read, or None."""
 
         def footprint(strides: Extents) -> int:
             return math.prod(
@@ -50,7 +50,7 @@ def probe(code: Code, arrays: Sequence[Array]) -> Probe:
 
 
 class Numbering:
-    """Numbers the places along some axes. If two are one run in every index, the inner runs on."""
+    """A flat numbering of some axes, collapsing those that every access walks as a single axis."""
 
     def __init__(
         self, shape: Extents, axes: Sequence[int], strides: Sequence[Extents] | None
@@ -68,7 +68,7 @@ class Numbering:
         self.count = product(self.runs.values())
 
     def indices(self, code: Code, number: Index, run: int = 1) -> dict[int, Index]:
-        """Of the first place in the nth stretch of `run`, which divides the innermost axis."""
+        """Returns the indices of flat element `number * run`. `run` divides the innermost axis."""
         sizes = list(self.runs.values())
         if run > 1 and isinstance(sizes[-1], int):
             sizes[-1] //= run

@@ -29,7 +29,7 @@ class ThreadPlan(Plan):
         has_scan = any(isinstance(each.primitive, ThreadScan) for each in inside)
         self.sharing = sharing = sharing_for(sizes.values(), has_scan)
         self.groups, body_steps = sharing.most_groups, Steps(sharing.members, sizes).of(loop.body)
-        #: The loop steps of a thread in one step of this loop.
+        #: The loop iterations that one thread runs for each step of this loop.
         self.steps_inside = (body_steps + 1) * sharing.turns(self.lanes, self.groups)
         return MOST_STEPS // self.steps_inside
 

@@ -29,18 +29,18 @@ from ferrule_lowering.kernels.lanes import AxisClasses
 from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
-#: Whether any batch element goes on.
+#: Reduces the batch's conditions to whether any batch element continues.
 ANY = Reduce("max", (0,))
 
 
 @dataclass(frozen=True)
 class MaskedLoopKernel(FusedKernel):
-    """Its body, for one batch element, is elementwise work and then a `While`.
+    """A kernel whose body, for one batch element, is elementwise work and then a `While`.
 
-    The loop's second carry has each element's condition, and the first is `ANY` of those.
+    The loop's second carry holds each batch element's condition, and the first is `ANY` of them.
     """
 
-    #: The same for the whole batch, in which a step leaves alone what has stopped.
+    #: The equivalent program on the whole batch, whose steps mask out finished batch elements.
     masked: Program = field(repr=False)
     passes_operands_on = True
 
@@ -83,9 +83,10 @@ class MaskedPlan(ThreadPlan):
 
 
 def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> Launch:
-    """Its parameters: whether it resumes, the most steps, the operands and the results.
+    """Generates the kernel. It takes a resume flag, a step limit, the operands and the results.
 
-    If it `is_resumable`, the results hold the carries of the call before, and the first is false.
+    If `is_resumable`, the results are updated in place: they hold the previous call's carries, and
+    the first must be false on entry.
     """
     body, loop, frame = kernel.body, kernel.loop, plan.frame()
     code, last = frame.code, body.equations[-1]

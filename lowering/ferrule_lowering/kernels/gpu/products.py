@@ -1,4 +1,4 @@
-"""A large product, in tiles. At each step a workgroup copies two panels to its own memory."""
+"""A large tiled product. Each step copies a panel of both operands to workgroup memory."""
 
 from dataclasses import dataclass
 
@@ -22,15 +22,15 @@ from ferrule_lowering.kernels.gpu.frame import ThreadFrame
 from ferrule_lowering.kernels.gpu.reductions import Put
 from ferrule_lowering.kernels.gpu.tile_arithmetic import in_registers, on_tensor_cores
 
-#: The multiprocessors of a large device.
+#: The number of multiprocessors in a large device.
 ENOUGH_GROUPS = 132
-#: The sides of a workgroup's tile. A smaller one reads more, and gives more workgroups.
+#: The choices of a workgroup's tile size. Smaller tiles read more, but give more workgroups.
 SIDES = 64, 32, 16
 
 
 @dataclass(frozen=True)
 class TiledProduct(Operation):
-    """With `parts`, it stacks the products of so many stretches of the depth."""
+    """A tiled product. With `parts`, it is split-K: it stacks that many partial products."""
 
     product: DotGeneral
     parts: Size | None = None
@@ -49,7 +49,10 @@ class TiledProduct(Operation):
 
 
 def _side(frame: ThreadFrame, factors: Factors, parts: Size) -> int:
-    """The largest that fills a device, and is not mostly empty. An open size is taken for large."""
+    """Returns the largest tile size that fills a device and is not mostly padding.
+
+    A symbolic size counts as its upper bound, up to 4096.
+    """
     sizes = (factors.batch, factors.rows, factors.columns)
     batch, rows, columns = (
         min(dims.bounds(frame.sizes.meaning(n))[1], 2**12) if not isinstance(n, int) else n
@@ -92,7 +95,7 @@ def multiply(frame: ThreadFrame, primitive: TiledProduct, x: Array, y: Array, pu
         sums = [code.shuffled([x], [n]) if x.width > 1 else x for x in sums for n in range(x.width)]
 
         def finish(n: Index, waiting: Registers) -> Registers:
-            """The sums take turns in one register, so that what follows is written once."""
+            """Stores one sum and rotates the rest, so that the epilogue is generated once."""
             row, column = (
                 first * side + own for first, own in zip(corner, tile.place(n), strict=True)
             )
@@ -117,10 +120,10 @@ def _fetch(
     corner: tuple[Index, Index, Index],
     stop: Extent | None,
 ) -> None:
-    """Fills a panel, with zeros from `stop` on."""
+    """Copies part of an operand into `panel`, with zeros from depth `stop` on."""
     code, (matrix, first, start), (side, depth) = frame.code, corner, panel.shape
     assert isinstance(side, int) and isinstance(depth, int)
-    # To transpose, a warp takes 8 terms of 4 lines: whole transactions, in different banks.
+    # When transposing, a warp reads 8 terms of 4 lines: full transactions, no bank conflicts.
     run = 8 if panel.strides[1] != 1 else depth
 
     def element(turn: Index, _: Registers) -> None:

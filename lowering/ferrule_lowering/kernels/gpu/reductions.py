@@ -1,4 +1,4 @@
-"""Reductions by rows, by columns and of everything, each in a fixed order."""
+"""GPU reductions over rows, columns or whole arrays, each in a deterministic order."""
 
 import functools
 from collections.abc import Callable
@@ -17,19 +17,19 @@ from ferrule_lowering.kernels.folds import in_stages
 from ferrule_lowering.kernels.gpu.frame import Team, ThreadFrame
 from ferrule_lowering.kernels.gpu.layouts import Numbering, probe
 
-#: One thread takes so few terms alone, and adds up at most so many one after another.
+#: One thread reduces up to `_FEW_TERMS` alone. A long sum is staged in `_LONGEST_SUM` terms.
 _FEW_TERMS, _LONGEST_SUM = 8, 256
-#: So many results give a large device enough threads.
+#: With this many results, one thread for each fills a large device.
 _MANY_RESULTS = 2**15
 #: The most partial results that a thread reads between two barriers.
 _WIDEST_ROUND = 16
 
-#: Is given each result with its place.
+#: A callback that is given the index and the value of each result.
 Put = Callable[[Place, Register], None]
 
 
 class _Layout(NamedTuple):
-    #: The threads that share one result, and how far their numbers lie apart.
+    #: The number of threads that share one result, and the stride between their thread ids.
     members: int
     spacing: int
 
@@ -39,7 +39,7 @@ def _power_of_two(count: float, most: int) -> int:
 
 
 def _layout(frame: ThreadFrame, results: Size, terms: Size, is_along_terms: bool) -> _Layout:
-    """Neighbouring threads read neighbouring elements, whether those are terms or results."""
+    """Assigns threads to terms and results so that neighbouring threads read adjacent elements."""
     threads, most_terms, (fewest, most) = frame.threads, dims.bounds(terms)[1], dims.bounds(results)
     if most_terms <= _FEW_TERMS:
         return _Layout(1, 1)
@@ -64,9 +64,9 @@ def reduce(
     *,
     to_all: bool = False,
 ) -> None:
-    """With `parts`, each reduces a stretch of the terms, and its number leads a result's place.
+    """Reduces `x`, and calls `put` for each result: in one thread, or in all if `to_all`.
 
-    One thread is given each result, unless it goes `to_all`.
+    With `parts`, it computes that many partial reductions, and the part leads a result's index.
     """
     code, found, sizes = frame.code, probe(frame.code, [x]), frame.sizes
     along, combine = found.contiguous_axis(code, x.shape), combiner(primitive.kind, x.dtype)
@@ -119,7 +119,7 @@ def reduce(
 def _across_threads(
     frame: ThreadFrame, combine: Elementwise, value: Register, layout: _Layout
 ) -> Register:
-    """Each member gets the result. After a round, each `done` neighbours hold the same value."""
+    """All-reduces `value` among the members. After a round, each group of `done` has one value."""
     code, (members, spacing), done = frame.code, layout, 1
     while (
         code.machine.has_warps

@@ -1,4 +1,4 @@
-"""A program for each row, run by a workgroup, or by one thread if the row is tiny."""
+"""Runs a program for each row, in one workgroup, or in one thread if the row is tiny."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -23,9 +23,9 @@ from ferrule_lowering.kernels.nests import copy
 from ferrule_lowering.kernels.operations import combined
 from ferrule_lowering.kernels.rows import RowKernel, flat_operand
 
-#: Each has its own part of a sum over the rows.
+#: Caps the workgroups of a kernel that sums over rows, as each stores its own partial sum.
 _MOST_SUMMING_GROUPS = 2**9
-#: In a block. With heads 64 wide, each thread then has one tile of the result.
+#: The queries in a block. With a head size of 64, each thread then has one tile of the result.
 QUERIES = 32
 
 
@@ -73,7 +73,7 @@ class ThreadRowKernel(RowKernel):
 
 @dataclass(frozen=True)
 class ThreadBlockKernel(BlockKernel):
-    """A workgroup takes a block of queries, or a whole head if the blocks add up."""
+    """Gives each workgroup a block of queries, or a whole head if the blocks are summed."""
 
     @property
     def block(self) -> int:
@@ -94,7 +94,7 @@ class ThreadBlockKernel(BlockKernel):
         turns = shares(length_of(split), QUERIES) if split.sums else 1
         once = steps.of(closed([*split.before, *split.after], ()))
         task = once + turns * steps.of(closed(split.step, [*split.sums, *self.body.outputs]))
-        # A mask is searched, and the operands are tested.
+        # Allow for scanning the mask, and for the safety test on the operands.
         task += 4 * sum(shares(sizes.get(x, x.spec.size), THREADS) for x in self.body.inputs)
         return task * shares(self.rows * self.parts, self.groups)
 

@@ -1,4 +1,4 @@
-"""Running sums, and the steps of a sort and of a scatter that need code of their own."""
+"""GPU code for prefix scans, and for the steps of sorts and scatters that need their own."""
 
 from dataclasses import dataclass
 
@@ -27,11 +27,11 @@ from ferrule_lowering.kernels.sequences import LineScan
 
 @dataclass(frozen=True)
 class ThreadScan(LineScan):
-    """A workgroup takes each line."""
+    """A prefix scan in which one workgroup scans each line."""
 
 
 def scan_lines(frame: ThreadFrame, kind: str, x: Array, put: Put) -> None:
-    """A thread scans a few neighbours. Each round doubles the threads that a total stands for."""
+    """Writes a prefix scan: each thread scans `RUN` elements, then a log-step scan joins them."""
     code, (*outer, length), combine = frame.code, x.shape, combiner(kind, x.dtype)
     nothing = code.constant(-0.0 if kind == "sum" else Reduce(kind, ()).identity(x.dtype), x.dtype)
 
@@ -45,7 +45,7 @@ def scan_lines(frame: ThreadFrame, kind: str, x: Array, put: Put) -> None:
         def stretch(start: Index, carried: Registers) -> Registers:
             places, own = [start + code.thread * RUN + n for n in range(RUN)], list[Register]()
             with code.in_parallel():
-                for place in places:  # what lies past the end reaches no result
+                for place in places:  # reads past the end are clamped, and affect no result
                     value = Reader(code).read(
                         x, (*line, code.on_indices("minimum", place, length - 1)), 1
                     )
@@ -81,7 +81,7 @@ def _thread_scan(primitive: ThreadScan, site: Site, x: Array) -> Array:
 
 @dataclass(frozen=True)
 class UniqueScatter(Scatter):
-    """No two of its indices that lie inside the array are equal, so all can be written at once."""
+    """A scatter whose in-bounds indices are distinct, so all updates can be written in parallel."""
 
     def simplify(self, *operands: Var) -> None:
         return None
@@ -120,9 +120,9 @@ def _unique_scatter(primitive: UniqueScatter, site: Site, x: Array, *others: Arr
 
 @dataclass(frozen=True)
 class FoldRuns(Operation):
-    """Combines each row with `counts` rows before it, `stride` apart.
+    """Combines each row `i` with `counts[i]` earlier rows, which are `stride` apart.
 
-    The nearest of those lies just before the `skipped` rows that the row already stands for.
+    The nearest is row `i - skipped[i] - 1`, as row `i` already includes the rows in between.
     """
 
     kind: str

@@ -10,9 +10,9 @@ from ferrule_lowering.kernels.folds import in_stages
 from ferrule_lowering.kernels.gpu.factors import Factors, outer_sums
 from ferrule_lowering.kernels.gpu.frame import ThreadFrame
 
-#: The terms of one step, and of one partial sum.
+#: The terms in one unrolled loop iteration, and in one partial sum.
 TERMS_PER_STEP, _LONGEST_SUM = 4, 1024
-#: A thread's tile has this many rows and columns, if there are tiles for all threads.
+#: The side of a thread's register tile, if there are enough tiles for all threads.
 _SIDE = 4
 
 
@@ -30,7 +30,7 @@ def multiply(frame: ThreadFrame, factors: Factors, target: Memory) -> None:
 
     def one_tile(number: Index) -> None:
         matrix, top, edge = unraveled(code, number, counts)
-        # A tile's columns lie apart, so that neighbouring threads have neighbouring ones.
+        # A tile's columns are strided, so that neighbouring threads access neighbouring columns.
         own = [top * side + n for n in range(side)], [edge + counts[2] * n for n in range(side)]
         lines = [
             [x.inside(n, side) for n in each] for x, each in zip((left, right), own, strict=True)
@@ -54,7 +54,7 @@ def multiply(frame: ThreadFrame, factors: Factors, target: Memory) -> None:
             sums = in_stages(code, factors.depth, _LONGEST_SUM, zeros, stretch)
         else:
             sums = stretch(Index(), factors.depth)
-        # A line that is repeated gets the same bits again.
+        # A clamped row or column stores the same bits again, which is harmless.
         for total, (row, column) in zip(
             sums, ((a, b) for a in lines[0] for b in lines[1]), strict=True
         ):

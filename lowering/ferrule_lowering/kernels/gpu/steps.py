@@ -1,4 +1,4 @@
-"""Bounds the loop steps of one thread. Mesa's software driver silently ends them at 65,535."""
+"""Bounds a thread's loop iterations, as Mesa's software driver silently stops at 65,535."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -22,21 +22,21 @@ from ferrule_lowering.kernels.gpu.small_products import TERMS_PER_STEP
 from ferrule_lowering.kernels.gpu.teams import MOST_FOLDED_ALONE
 from ferrule_lowering.optimize.accesses import WRITES
 
-#: Half of that limit, as these bounds are rough. On any device, a call this short keeps Ctrl-C.
+#: Half of Mesa's limit, as the bounds are rough. Short calls also keep Ctrl-C responsive.
 MOST_STEPS = 2**15
-#: In elements. If no array of a task is larger, one thread does it.
+#: A task runs in a single thread if none of its arrays has more elements than this.
 _LARGEST_FOR_A_THREAD = 32
-#: As many as a large device holds at once. Each has scratch memory.
+#: The workgroups that a large device runs at once. More would only add scratch memory.
 _RESIDENT_GROUPS = 2**11
 #: The most rows that `FoldRuns` is given to combine.
 LONGEST_RUN = 256
 
 
 class Sharing(NamedTuple):
-    """How a kernel's tasks get their threads."""
+    """How threads are assigned to a kernel's tasks."""
 
     team: Team
-    #: Of a workgroup.
+    #: The number of threads in a workgroup.
     threads: int
 
     @property
@@ -48,12 +48,12 @@ class Sharing(NamedTuple):
         return MOST_GROUPS if self.team is Team.THREAD else _RESIDENT_GROUPS
 
     def turns(self, tasks: Size, groups: int) -> Size:
-        """How many tasks a team takes, one after another."""
+        """Returns the number of tasks that one team runs in sequence."""
         return shares(tasks, groups * self.threads // self.members)
 
 
 def sharing_for(sizes: Iterable[Size], needs_workgroup: bool) -> Sharing:
-    """For a task with arrays of these sizes."""
+    """Chooses the team and the workgroup size for a task whose arrays have these sizes."""
     largest = max((dims.bounds(size)[1] for size in sizes), default=1)
     if largest <= _LARGEST_FOR_A_THREAD and not needs_workgroup:
         return Sharing(Team.THREAD, THREADS)
@@ -61,20 +61,20 @@ def sharing_for(sizes: Iterable[Size], needs_workgroup: bool) -> Sharing:
 
 
 def _ceiling(size: Size) -> Size:
-    """A small size stands as its bound, which keeps the formulas short."""
+    """Replaces a size that has a small upper bound with that bound, to keep formulas short."""
     most = dims.bounds(size)[1]
     return int(most) if most <= 2**16 else size
 
 
 class Steps:
-    """Of a team of so many `threads`, in units of one step of one of them."""
+    """Estimates loop iterations for a team of `threads`. Private methods sum over all threads."""
 
     def __init__(self, threads: int, shapes: dict[Var, Size] | None = None) -> None:
-        """`shapes` has the elements that one task holds of a value, if that is not all."""
+        """`shapes` has the elements per task of each value that a task holds only in part."""
         self._threads, self._parts = threads, shapes or {}
 
     def of(self, program: Program) -> Size:
-        """The outputs are copied too."""
+        """Returns the loop iterations per thread to run `program` and copy its outputs."""
         return (self._of_program(program) - 1) // self._threads + 1
 
     def _size(self, x: Var) -> Size:
@@ -104,7 +104,7 @@ class Steps:
                 tiles = result // 8 if self._has_tiles(primitive, results[0]) else result
                 return (tiles + threads) * (depth // TERMS_PER_STEP + 5) + sum(sizes)
             case Reduce(_, axes):
-                # At worst for a symbolic size, each result has a warp, or only four threads.
+                # With a symbolic size, each result may get a whole warp, or only four threads.
                 terms = _ceiling(dims.product(x.shape[axis] for axis in axes))
                 misfit = 0 if is_static(x.shape) else (sizes[-1] + terms // 4) * min(threads, WARP)
                 alone = threads * int(min(dims.bounds(sizes[0])[1], MOST_FOLDED_ALONE))
@@ -129,7 +129,7 @@ class Steps:
         return (known + self._threads) * (primitive.length if isinstance(primitive, Scan) else 1)
 
     def _has_tiles(self, product: DotGeneral, y: Var) -> bool:
-        """Whether each thread surely computes several rows and columns at once."""
+        """Returns whether the product is certain to use register tiles of several elements."""
         is_stack = is_static(y.shape) and y.ndim == len(product.batching[0]) + 2
         is_large = self._threads > 1 and dims.bounds(self._size(y))[0] >= 32 * self._threads
         return is_stack and is_large and min(map(int, y.shape[-2:])) >= 8

@@ -1,4 +1,4 @@
-"""Gives the generator a GPU's loop nests."""
+"""Implements `Cooperative` with the GPU's copies, reductions and products."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,7 +15,7 @@ from ferrule_lowering.kernels.gpu.factors import Factors
 from ferrule_lowering.kernels.gpu.frame import MOST_GROUPS, THREADS, Team, ThreadFrame
 from ferrule_lowering.target import Machine
 
-#: In elements. So few are reduced sooner by each thread for itself.
+#: Up to this many elements, it is faster for each thread to do the whole reduction itself.
 MOST_FOLDED_ALONE = 32
 
 

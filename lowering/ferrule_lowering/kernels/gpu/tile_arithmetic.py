@@ -1,4 +1,4 @@
-"""How the threads of a workgroup multiply two panels in its memory."""
+"""How the threads of a workgroup multiply two panels in workgroup memory."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,17 +11,17 @@ from ferrule_lowering.kernels.arrays import Memory
 from ferrule_lowering.kernels.gpu.factors import outer_sums
 from ferrule_lowering.kernels.gpu.frame import ThreadFrame
 
-#: The threads of a workgroup stand in so many columns.
+#: The threads of a workgroup form a grid with this many columns.
 _THREAD_COLUMNS = 16
 
 
 class Tile(NamedTuple):
-    #: Each is [line, term], with so many terms.
+    #: The panels of the two operands, each of shape [side, depth].
     panels: list[Memory]
     depth: int
     zeros: Registers
     step: Callable[[Registers], Registers]
-    #: The row and the column of each of a thread's sums, by its number.
+    #: Maps the number of one of a thread's sums to its row and column in the tile.
     place: Callable[[Index], tuple[Index, Index]]
 
 
@@ -49,7 +49,7 @@ def in_registers(frame: ThreadFrame, side: int, dtype: DType) -> Tile:
 
 
 def on_tensor_cores(frame: ThreadFrame, side: int, dtype: DType) -> Tile:
-    """Each of four warps has a quarter of the tile."""
+    """Returns a tile that is multiplied on tensor cores, a quarter by each of four warps."""
     code, depth, half = frame.code, 32, side // 2
     # With this pitch, the eight rows that a warp reads at once lie in different banks.
     left, right = panels = [

@@ -1,4 +1,4 @@
-"""The kernels of fused groups: large work for all threads, and small work for one workgroup."""
+"""GPU kernels for fused groups: large ones run on the whole grid, small ones in one workgroup."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from ferrule_lowering.kernels.gpu.sequences import (
 from ferrule_lowering.kernels.gpu.teams import team_frame
 from ferrule_lowering.kernels.tiles import PartialReduce, TileKernel
 
-#: Each decides how its kernel's threads share out the work. Elementwise work may follow it.
+#: An anchor decides how its kernel's threads divide the work. It may have an elementwise epilogue.
 ANCHORS = Reduce | PartialReduce | TiledProduct | ThreadScan
 
 
@@ -39,7 +39,7 @@ class ThreadSerialKernel(SerialKernel):
 
 @dataclass(frozen=True)
 class ThreadTileKernel(TileKernel):
-    """Its body may also hold one of the `ANCHORS`, or end in a scatter."""
+    """A `TileKernel` for GPUs, whose body may also hold one of `ANCHORS`, or end in a scatter."""
 
     def frame(self) -> Frame:
         return team_frame("tiles", self.machine, Team.GRID)
@@ -62,7 +62,7 @@ class ThreadTileKernel(TileKernel):
         values: dict[Var, Array] = dict(zip(self.body.inputs, operands, strict=True))
         (anchored,), current, generator = anchor.results, list[Register](), Recipes(frame)
         shape = frame.shape(anchored)
-        # What follows the anchor reads it only at its own place.
+        # The epilogue reads the anchor's result only elementwise, so the current value suffices.
         values[anchored] = Recipe(shape, anchored.dtype, lambda *_: current[-1], depth=1)
         for primitive, own, (result,), _ in (each for each in steps if each is not anchor):
             site = Site(generator, [result], {}, set())
@@ -83,7 +83,7 @@ class ThreadTileKernel(TileKernel):
 
 @dataclass(frozen=True)
 class SideBySideKernel(FusedKernel):
-    """Independent kernels as one, each with its own workgroups. Its body has those as its steps."""
+    """Fuses independent kernels, its body's equations, by giving each its own workgroups."""
 
     def can_overwrite(self, operand: int) -> bool:
         return False
