@@ -22,12 +22,13 @@ from ferrule_lowering.schedule.journal import Updates
 from ferrule_lowering.schedule.threads import wants_threads
 from ferrule_lowering.target import Machine
 
-#: A call on more elements than this gets threads, even if one at typical sizes would not.
+#: A call is multithreaded if a dynamically sized argument or result has more elements than this,
+#: even if a call at typical sizes would not be.
 _MOST_ON_ONE_THREAD = 2**16
 
 
 class Entry(NamedTuple):
-    """Its program takes the weights, the state and the arguments, and gives the state first."""
+    """An entry point. Its program takes weights, state and arguments, and returns state first."""
 
     program: Program
     #: The names of its `Dim`s, and of its arguments and results, in the order of the call.
@@ -36,14 +37,14 @@ class Entry(NamedTuple):
 
 
 class Level(NamedTuple):
-    """The code for one level of CPU."""
+    """The generated code for one CPU architecture level."""
 
     source: str
-    #: The MLIR of its kernels, or nothing if it has none.
+    #: The MLIR of its kernels, or "" if it has none.
     kernels: str
     constants: list[Constant]
     foreign: dict[str, CKernel]
-    #: The arrays of the state that some entry point replaces, and so needs a second place for.
+    #: The state arrays that some entry point replaces, and that therefore need a spare buffer.
     replaced: set[int]
     may_use_threads: bool
     #: Whether some array's size depends on data, and has no bound.
@@ -57,7 +58,11 @@ def write_level(
     state: Sequence[str],
     machine: Machine,
 ) -> Level:
-    """`weights` has a C expression for the address of each, and `state` for the number of each."""
+    """Writes the code for one CPU level.
+
+    `weights` has a C expression for each weight's address, and `state` for each state array's
+    index.
+    """
     unit = Unit(prefix := machine.arch.replace("-", "_"), Executable(f"{name}_{prefix}", machine))
     functions = [_Function(unit, key, x, weights, state, machine) for key, x in entries.items()]
     kernels = [f"{prefix}_{symbol}," for symbol in unit.executable.kernels]
@@ -80,7 +85,7 @@ def write_level(
 
 
 def _ragged_sizes(program: Program) -> list[Size]:
-    """The lengths among its results that depend on data."""
+    """Returns the distinct data-dependent sizes in the shapes of the program's results."""
     sizes = (n for spec in program.output_specs for n in spec.shape if dims.depends_on_data(n))
     return list({str(size): size for size in sizes}.values())
 
@@ -168,7 +173,7 @@ class _Function:
             self.writer.line("goto failed;")
 
     def _declared(self, body: Sequence[str], kind: str) -> list[str]:
-        """The parameters that the body names."""
+        """Returns C declarations of the sizes and arrays that `body` uses."""
         used = set(re.findall(r"\w+", "\n".join(body)))
         sizes = enumerate(self._sizes.values())
         return [

@@ -8,7 +8,7 @@ from ferrule_lowering.target import Machine
 
 
 class _Renderer(Renderer):
-    """The indices are the first binding. No array is taken to be aligned beyond its elements."""
+    """Renders a kernel for C. Indices are the first binding; arrays are only element-aligned."""
 
     def parameters(self, kernel: ir.Kernel) -> None:
         names = ["%indices"] * bool(kernel.indices)
@@ -29,11 +29,11 @@ class _Renderer(Renderer):
 
 
 class Executable:
-    """Holds equal kernels once."""
+    """Collects the kernels of one executable, without duplicates."""
 
     def __init__(self, name: str, machine: Machine) -> None:
         self.name, self._machine = name, machine
-        #: By symbol, in the order of their numbers: each one's layout and its functions.
+        #: The pipeline layout and the MLIR of each kernel, by symbol, in ordinal order.
         self.kernels: dict[str, tuple[str, str]] = {}
 
     def add(self, kernel: ir.Kernel) -> str:

@@ -1,4 +1,4 @@
-"""Gives each array of a call its place. Arrays that are never alive together share a slot."""
+"""Assigns a call's arrays to workspace slots. Arrays with disjoint lifetimes share a slot."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -17,19 +17,20 @@ class Buffer:
     #: A C expression for its address.
     text: str
     is_writable: bool = False
-    #: Its place in the workspace, if that is laid out before the call.
+    #: Its slot in the workspace, if its memory is laid out before the call.
     slot: int | None = None
-    #: The values that lie in it and are still to be read.
+    #: A reference count: the number of live values that it holds.
     holders: int = 0
-    #: While this is not 0, its slot stays taken even with no holder.
+    #: While `pins` is not 0, the slot stays taken even with no holders.
     pins: int = 0
-    #: Only the updates that lead to the new state may write to it, as only those can be undone.
+    #: Whether it holds state. Only updates leading to the new state, which can be undone, may write
+    #: to it.
     is_state: bool = False
 
 
 class Slots:
     def __init__(self) -> None:
-        #: For each slot, the sizes in bytes that it must hold. Two that swap share one list.
+        #: The sizes in bytes that each slot must hold. Slots that swap share one list.
         self.needs: list[list[Size]] = []
         self._free: list[int] = []
 
@@ -38,7 +39,7 @@ class Slots:
         return len(self.needs) - 1
 
     def take(self, need: Size) -> int:
-        """The least free slot that is large enough, or else one that grows."""
+        """Takes the smallest free slot that fits, or else grows the largest, or else adds one."""
 
         def typical(slot: int) -> float:
             return max(dims.bounds(each)[0] for each in self.needs[slot])
@@ -74,7 +75,7 @@ class _UnboundedError(Exception):
 
 
 def upper_bound(size: Size, known: Collection[str], limits: Mapping[str, Size]) -> Size | None:
-    """No less than `size`, in the `known` sizes alone. `limits` bound some of the others."""
+    """Bounds `size` in terms of the `known` sizes, or returns None. `limits` bounds others."""
     symbols = dims.symbols([size])
     if not (others := [name for name in symbols if name not in known]):
         return size

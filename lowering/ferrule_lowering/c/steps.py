@@ -23,7 +23,7 @@ from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.size_marks import SizeMark
 from ferrule_lowering.stablehlo.write.syntax import joined
 
-#: Of the operations that a comment names.
+#: The most operations that the comment on a kernel call names.
 _MOST_NAMED = 8
 
 
@@ -95,7 +95,7 @@ def _kernel(kernel: Dispatch, writer: Writer, step: Step) -> list[Buffer]:
 
 
 def _index(writer: Writer, kernel: Dispatch, size: Size) -> str:
-    """No host steps through a `While`'s kernel, so it must not stop early."""
+    """Returns the C for an index parameter. A `While` is called once, so it has no step limit."""
     is_while = isinstance(kernel, LoopKernel) and isinstance(kernel.loop, While)
     return "INT64_MAX" if is_while and dims.same(size, LARGEST_SIZE) else writer.size(size)
 
@@ -116,7 +116,7 @@ def _foreign(call: CustomCall, writer: Writer, step: Step) -> list[Buffer]:
 
 @write.register
 def _size_mark(mark: SizeMark, writer: Writer, step: Step) -> list[Buffer]:
-    """An array may keep the size after its scope has ended."""
+    """Binds a size. The end of its scope unbinds nothing, as an array may still have the size."""
     for value in step.operands:
         writer.bind_size(str(mark.size), f"ferrule_int64({value.text})")
     return []
@@ -175,7 +175,7 @@ def _loop(loop: Scan | While, writer: Writer, step: Step) -> list[Buffer]:
         [*map(writer.new, stacked, step.wanted[count:])],
         loop.groups(step.operands),
     )
-    # The step is the only holder of a carry, so that it can update that in place.
+    # The body must be the only holder of a carry, so that it can update the carry in place.
     taken = [x for x, own in zip(carries, step.operands, strict=False) if x is own]
     index = writer.names.new("step")
     if isinstance(loop, While):

@@ -1,4 +1,4 @@
-"""How C spells names, strings, comments and sizes. Users' text stays text in each."""
+"""Writes C names, strings, comments and sizes, escaping users' text so it cannot become code."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from ferrule.dims import Size
 from ferrule_lowering.stablehlo.write.sizes import compute
 
-#: ISO C promises no longer string literal.
+#: The longest string literal that ISO C guarantees.
 _LONGEST_STRING = 4095
 #: Keywords of C and C++, and what their headers and compilers define in lower case.
 _RESERVED = frozenset(
@@ -23,7 +23,7 @@ _RESERVED = frozenset(
 
 
 class Names:
-    """Gives each text an identifier that no other has."""
+    """Generates unique C identifiers."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
@@ -38,14 +38,14 @@ class Names:
 
 
 def identifier(text: str) -> str:
-    """A name in capitals could be a macro, and one that ends in `_t` a type."""
+    """Returns a C identifier, with `_` added if it could be a keyword, macro or `_t` type."""
     name = re.sub("[^A-Za-z0-9]+", "_", text).strip("_")
     name = name if name[:1].isalpha() else f"x{name}"
     return f"{name}_" if name in _RESERVED or name.isupper() or name.endswith("_t") else name
 
 
 def string(text: str) -> str:
-    """A question mark could start a trigraph."""
+    """Returns `text` as a C string. Question marks are escaped, as they could form trigraphs."""
     data = text.encode(errors="backslashreplace")
     if len(data) > _LONGEST_STRING:
         return "(const char[]){" + "".join(f"'\\{byte:o}', " for byte in data) + "0}"
@@ -54,7 +54,7 @@ def string(text: str) -> str:
 
 
 def commented(text: str) -> str:
-    """For one line inside a comment, which nothing in it can end or continue."""
+    """Escapes `text` as one line that can neither end a C comment nor continue the line."""
     plain = text.encode("unicode_escape").decode()
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", plain)
 
@@ -64,7 +64,7 @@ def comment(text: str) -> str:
 
 
 def size_text(size: Size, names: Mapping[str, str], is_real: bool = False) -> str:
-    """The variables are int64_t or, if it `is_real`, doubles, which cannot overflow."""
+    """Returns a C expression for `size`, in int64_t or, against overflow, double if `is_real`."""
 
     def apply(function: str, left: str, right: str) -> str:
         if function == "add":

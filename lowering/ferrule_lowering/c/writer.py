@@ -22,15 +22,15 @@ from ferrule_lowering.c.syntax import Names, size_text
 from ferrule_lowering.iree.updates import ties
 from ferrule_lowering.size_marks import flattened
 
-#: Each result of these is its operand under another type or name.
+#: Operations whose results share their operands' buffers.
 ALIASES = Reshape | Barrier | JointBarrier
 
 
 @dataclass
 class Unit:
-    """What the functions for one level of CPU share."""
+    """The definitions that all functions for one CPU level share."""
 
-    #: Starts the name of each thing that it defines.
+    #: The prefix of every C name that the unit defines.
     prefix: str
     executable: Executable
     constants: dict[str, Constant] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Step(NamedTuple):
     operands: Sequence[Buffer]
     #: The positions of the operands that nothing reads afterwards.
     dying: Sequence[int]
-    #: Where each result would best lie.
+    #: The preferred buffer for each result, if any.
     wanted: Sequence[Buffer | None]
 
 
@@ -62,12 +62,12 @@ def bytes_of(x: Var) -> Size:
 
 class Writer:
     def __init__(self, unit: Unit, sizes: Mapping[str, str]) -> None:
-        """`sizes` has the variable of each `Dim` of the arguments."""
+        """`sizes` maps each `Dim` of the arguments to its C variable."""
         self.unit, self.slots, self.lines = unit, Slots(), list[str]()
         self.given, self.sizes = dict(sizes), dict(sizes)
-        #: Bounds, in the `given` sizes, of some that the function binds.
+        #: Upper bounds, in terms of the `given` sizes, of some sizes that the function binds.
         self.limits: dict[str, Size] = {}
-        #: How many arrays have taken their memory during the call, as they have no bound.
+        #: The number of arrays that are allocated during the call, as their sizes have no bound.
         self.unbounded = 0
         self.names, self._depth = Names(sizes.values()), 0
 
@@ -109,7 +109,7 @@ class Writer:
         return target
 
     def updatable(self, step: Step, operand: int, result: int) -> Buffer:
-        """The operand's own buffer if nothing else needs that, or else a copy."""
+        """Returns the operand's buffer if it may be overwritten, and otherwise a copy."""
         x, own, wanted = (
             step.equation.operands[operand],
             step.operands[operand],
@@ -142,7 +142,10 @@ class Writer:
     def assign(
         self, targets: Sequence[Buffer], values: Sequence[Buffer], types: Sequence[Var]
     ) -> None:
-        """All at once, and releases the values. One that has a slot to itself is not copied."""
+        """Assigns `values` to `targets` in parallel, and releases the values.
+
+        A value that alone holds its slot is swapped with the target's slot instead of copied.
+        """
         values = list(values)
         for n, (value, x) in enumerate(zip(values, types, strict=True)):
             if value is not targets[n] and value in targets:
@@ -160,7 +163,7 @@ class Writer:
     def program(
         self, program: Program, inputs: Sequence[Buffer], wanted: Sequence[Buffer | None] = ()
     ) -> list[Buffer]:
-        """The buffers of its outputs, which the caller must release."""
+        """Writes `program`, and returns its output buffers, which the caller must release."""
         program = flattened(program)
         places, values = _places(program, wanted), dict(zip(program.inputs, inputs, strict=True))
         unread = Counter(x for each in program.equations for x in each.operands)
@@ -180,7 +183,7 @@ class Writer:
 
 
 def _earlier_forms(equation: Equation, through_loops: bool) -> dict[int, int]:
-    """For each result that can lie where an operand does, that operand."""
+    """Maps each result that can reuse an operand's buffer to the position of that operand."""
     primitive = equation.primitive
     if isinstance(primitive, ALIASES):
         return {n: n for n in range(len(equation.results))}
@@ -190,7 +193,10 @@ def _earlier_forms(equation: Equation, through_loops: bool) -> dict[int, int]:
 
 
 def _places(program: Program, wanted: Sequence[Buffer | None]) -> dict[Var, Buffer]:
-    """An output's place is also that of the values which become it. A loop would rather swap."""
+    """Propagates each output's wanted buffer back to the values that become it in place.
+
+    Only state buffers propagate through a loop, since other carries are better swapped.
+    """
     pairs = list(zip(program.outputs, wanted, strict=False))
     places = {y: each for y, each in reversed(pairs) if each}
     for equation in reversed(program.equations):
@@ -203,6 +209,6 @@ def _places(program: Program, wanted: Sequence[Buffer | None]) -> dict[Var, Buff
 
 
 def is_updated_form(program: Program, output: int, position: int) -> bool:
-    """Whether an output comes of an input by updates in place alone."""
+    """Returns whether an output derives from input `position` by in-place updates alone."""
     program, mark = flattened(program), Buffer("", is_state=True)
     return program.inputs[position] in _places(program, [*[None] * output, mark])
