@@ -1,1 +1,1 @@
-"""StableHLO both ways, and the form of a program that its portable text shows."""
+"""Writes and reads StableHLO, and normalizes programs for the portable text."""

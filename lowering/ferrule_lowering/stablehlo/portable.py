@@ -1,6 +1,6 @@
-"""Brings a program into the form that its portable text shows.
+"""Normalizes a program to the form that its portable text shows.
 
-Reading that text gives a program in the same form, which is why it is written to the same bytes.
+Reading that text gives a program in the same form, so a round trip writes the same bytes.
 """
 
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def portable_form(
 
 
 def _without_single_bits(program: Program) -> Program:
-    """StableHLO has no integer of one bit, so such a program is written as targets get it."""
+    """Lowers a program with 1-bit integers, which StableHLO lacks, as it would be for a target."""
     values = chain(program.inputs, (var for each in program.walk() for var in each.results))
     if all(dtypes.bit_width(var.dtype) > 1 for var in values):
         return program
@@ -57,7 +57,7 @@ def spell_exactly(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] 
 
 @dataclass(frozen=True)
 class _SettledScale(Pointwise):
-    """`scale`, for the last simplification.
+    """A `scale` that the last simplification does not turn into a plain product.
 
     Inlining `remat` can reveal a constant factor. `scale` would then become a plain product, which
     may be -0 where `jit` gives 0.

@@ -1,1 +1,1 @@
-"""From StableHLO, as text or bytecode, to plain data, and from that to a `Program`."""
+"""Parses StableHLO text or bytecode into plain data, and converts that to a `Program`."""

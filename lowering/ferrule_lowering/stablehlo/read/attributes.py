@@ -20,15 +20,15 @@ _DTYPES = {
 
 class Type(NamedTuple):
     text: str
-    #: None stands for `?`. What is no ranked tensor has no axes, and is its own element.
+    #: None stands for `?`. A type other than a ranked tensor has shape () and is its own element.
     shape: tuple[int | None, ...]
     element: str
-    #: How each axis is spelled, where a symbolic size is known.
+    #: The text of each axis's size, where a symbolic size is known.
     sizes: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
-        """Whether Ferrule has a dtype for it."""
+        """Whether this is a ranked tensor of a dtype that Ferrule has."""
         return self.element in _DTYPES and self.text != self.element
 
     @property
@@ -52,7 +52,7 @@ def read_type(text: str) -> Type:
 
 
 def split(text: str, separator: str = ", ") -> list[str]:
-    """Cuts at each separator that is outside all brackets and strings."""
+    """Splits `text` at each separator that is outside all brackets and strings."""
     parts, depth, start = [], 0, 0
     for token in re.finditer(rf"{STRING}|{separator}|->| [<>]= |([<(\[{{])|([>)\]}}])", text):
         depth += bool(token[1]) - bool(token[2])
@@ -63,7 +63,7 @@ def split(text: str, separator: str = ", ") -> list[str]:
 
 
 def entries(text: str) -> dict[str, str]:
-    """The text of each value in `a = 1, b = 2`. A key that stands alone is true."""
+    """Parses `a = 1, b = 2` into the text of each value. A key with no value maps to "true"."""
     pairs = ([*split(entry, " = "), "true"] for entry in split(text))
     return {unquoted(key): value for key, value, *_ in pairs}
 
@@ -78,7 +78,7 @@ def unquoted(text: str) -> str:
 
 
 def decode(text: str) -> Any:
-    """An attribute as a Python value, which must not be changed. An unknown kind stays text."""
+    """Parses an attribute; an unknown kind stays text. Results are cached: do not mutate them."""
     return _remembered(text) if len(text) < 1000 else _decode(text)
 
 
@@ -109,7 +109,7 @@ def _decode(text: str) -> Any:
 
 
 def _dense(text: str, kind: Type) -> NumPyArray:
-    """Elements that are all alike take the memory of one."""
+    """Parses a `dense<...>` attribute. A splat is broadcast, so it stores a single element."""
     dtype, shape = kind.dtype, tuple(size or 0 for size in kind.shape)
     if text.startswith('"'):
         values = np.frombuffer(bytes.fromhex(text[3:-1]), dtype)
@@ -117,7 +117,7 @@ def _dense(text: str, kind: Type) -> NumPyArray:
         part, words = dtypes.real_dtype(dtype), re.findall(r"[^\s,\[\]()]+", text)
         values = np.array([_number(word, part) for word in words], part).view(dtype)
     if kind.size * dtype.itemsize >= 2**63:
-        return values[:1].reshape((1,) * len(shape))  # no array is that large
+        return values[:1].reshape((1,) * len(shape))  # NumPy cannot represent an array this large
     return np.broadcast_to(values[0], shape) if values.size == 1 else values.reshape(shape)
 
 

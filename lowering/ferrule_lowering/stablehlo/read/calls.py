@@ -74,7 +74,7 @@ def _branches(reader: Reader, operation: Operation, index: Var) -> list[Var]:
 
 
 def _with_size(reader: Reader, mark: Operation, region: Region) -> list[Var]:
-    """The region takes the marked value, as a size."""
+    """Reads `region` with the marked value bound as a data-dependent size."""
     value, outer = reader.operand(mark.operands[0]), reader.dims
     if STEPS_MARK in mark.attributes:
         return replay(value, lambda: reader.region(region, [size_value(STEPS)]))

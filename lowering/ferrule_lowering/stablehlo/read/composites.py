@@ -1,4 +1,4 @@
-"""Composites. One is read by its name only if its decomposition is the one that Ferrule writes."""
+"""Reads composites. One becomes a primitive only if its decomposition matches Ferrule's own."""
 
 import importlib
 import pkgutil
@@ -58,7 +58,7 @@ def _recognized(reader: Reader, operation: Operation, specs: Sequence[Spec]) -> 
                 primitive = make(**{key: _parameter(value, reader) for key, value in params})
                 primitive.infer(*specs)
                 symbol = writer.declare(primitive, specs)
-            except Exception:  # someone else's attributes and operands can be anything
+            except Exception:  # another producer's attributes and operands can be anything
                 continue
             if symbol is not None:
                 ours = parse("\n".join(writer.declarations.values()), f"@{symbol}")
@@ -94,7 +94,7 @@ def _parameter(value: Any, reader: Reader) -> Any:
 
 
 class _Numbers:
-    """Two functions get one number if they compute their results by the same operations."""
+    """Value numbering: two functions get the same number if they run the same operations."""
 
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}

@@ -1,4 +1,4 @@
-"""Reads and writes of windows, at places that are known only at run time."""
+"""Reads gathers, scatters and dynamic slices, whose window starts are run-time values."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,14 +26,14 @@ from ferrule_lowering.stablehlo.read.reductions import reduction_kind
 from ferrule_lowering.stablehlo.read.sizes import Sizes
 from ferrule_lowering.stablehlo.read.structure import squeezed
 
-#: For some axes of an array, where each window starts. All have one shape, that of the batch.
+#: The windows' start indices, by axis of the array. Each has the shape of the batch.
 Starts = dict[int, Var]
-#: The size of a window, along those axes of an array that it keeps.
+#: The size of a window along each axis of the array that is not collapsed.
 Window = dict[int, Size]
 
 
 class Places(NamedTuple):
-    """Windows as `Gather` and `Scatter` want them: an index for each of the leading axes."""
+    """Windows in the form that `Gather` and `Scatter` take: an index for each leading axis."""
 
     #: The transpose of the array that puts the indexed axes first.
     order: list[int]
@@ -57,7 +57,7 @@ def _places(shape: Shape, batch: Shape, starts: Starts, window: Window) -> Place
 
 
 def _read_windows(x: Var, batch: Shape, starts: Starts, window: Window) -> Var:
-    """[*batch, *window]. A window that would reach outside is moved in."""
+    """Gathers windows of `x` as [*batch, *window], with starts clamped to keep them in bounds."""
     inside = {
         axis: clamp(start, x.shape[axis] - window[axis] + 1) if axis in window else start
         for axis, start in starts.items()
@@ -87,7 +87,7 @@ def _as_index(x: Var) -> Var:
 def _block(
     reader: Reader, x: Var, sizes: Shape, starts: Sequence[Var]
 ) -> tuple[Shape | None, Starts, Window]:
-    """The starts of a dynamic slice as sizes, if they are known, and else as those of a window."""
+    """Returns a dynamic slice's starts as sizes if all are known, or else as a window."""
     room = [whole - size for whole, size in zip(x.shape, sizes, strict=True)]
     known: list[Any] = [Sizes().scalar(start) for start in starts]
     if None not in known:
@@ -138,7 +138,10 @@ def _components(vectors: Var, axis: int, count: int) -> list[Var]:
 def _starts(
     vectors: Var, axis: int, indexed: Sequence[int], paired: Sequence[int], pairs: Sequence[int]
 ) -> tuple[Shape, Starts]:
-    """The array's axes `paired` run in step with the axes `pairs` of the index vectors."""
+    """Returns the batch shape and the starts. `paired` and `pairs` are the batching axes.
+
+    `paired` has those of the array, and `pairs` those of the index vectors.
+    """
     batch = vectors.shape[:axis] + vectors.shape[axis + 1 :]
     starts = dict(
         zip(indexed, map(_as_index, _components(vectors, axis, len(indexed))), strict=True)

@@ -1,4 +1,4 @@
-"""Loops. One that counts becomes a scan, so that its derivatives take linear time and memory."""
+"""Reads loops. A counted loop becomes a scan, whose derivatives take linear time and memory."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,12 +19,12 @@ from ferrule_lowering.stablehlo.read.operations import Operation, Region
 from ferrule_lowering.stablehlo.read.reader import Reader, reads
 from ferrule_lowering.stablehlo.read.sizes import Sizes
 
-#: The number of a step, from 0.
+#: The symbolic index of a step, from 0.
 _STEP = dims.run_time_size("step") - 1
 
 
 class Closure(NamedTuple):
-    """A program of a loop's carries, and of the outer values that it takes after them."""
+    """A program that takes a loop's carries, followed by the outer values that it captures."""
 
     program: Program
     captured: list[Var]
@@ -40,7 +40,7 @@ class Closure(NamedTuple):
         return dict(zip(self.program.inputs[first:], self.captured, strict=True))
 
     def stacks(self) -> dict[Var, Var]:
-        """The arrays that are the same in every step, each with its value outside the loop."""
+        """Maps each loop-invariant array to its value outside the loop."""
         constants = (
             each for each in self.program.equations if isinstance(each.primitive, Constant)
         )
@@ -81,7 +81,7 @@ def _while(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
 def _as_scan(
     reader: Reader, condition: Closure, body: Closure, first: list[Var]
 ) -> list[Var] | None:
-    """For a loop whose counter goes up by 1 to a known size."""
+    """Reads a loop as a scan if its counter goes up by 1 to a known size, or returns None."""
     test, carries = condition.sources().get(condition.program.outputs[0]), condition.program.inputs
     if not test or test.primitive is not less or test.operands[0] not in carries[: len(first)]:
         return None
@@ -108,7 +108,7 @@ def _as_scan(
 
 
 def _row_accesses(body: Closure, carries: int, length: Size) -> list[Equation]:
-    """Reads of one row of an outer value, and writes of one row of a carry with no other use."""
+    """Finds row reads of loop invariants, and row writes to carries that have no other use."""
     program, outer = body.program, body.stacks()
     uses = Counter([*program.outputs, *(x for each in program.equations for x in each.operands)])
     passed = set(zip(program.inputs[:carries], program.outputs, strict=True))

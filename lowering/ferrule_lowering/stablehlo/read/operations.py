@@ -26,16 +26,16 @@ from ferrule_lowering.stablehlo.read.attributes import (
 @dataclass(eq=False, slots=True)
 class Value:
     type: Type
-    #: What MLIR calls it, when it has forgotten the name in the text.
+    #: The name that MLIR prints for the value, as its parser drops the original name.
     number: str
-    #: The operation that gives it or, for the argument of a region, None.
+    #: The defining operation, or None for a region's argument.
     owner: Operation | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Region:
     arguments: list[Value] = field(default_factory=list)
-    #: The last one gives the region's results.
+    #: The last operation is the terminator, whose operands are the region's results.
     operations: list[Operation] = field(default_factory=list)
 
     def walk(self) -> Iterator[Operation]:
@@ -59,19 +59,19 @@ class Operation(_Attributed):
     operands: list[Value]
     regions: list[Region] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
-    #: As text, which is equal exactly if the attributes are.
+    #: Each attribute's text. MLIR prints attributes canonically, so equal text means equal values.
     attributes: dict[str, str] = field(default_factory=dict)
     line: int | None = None
     column: int = 0
 
     def parts(self, key: str) -> list[str]:
-        """The text of each entry of an attribute that is a list or a dictionary."""
+        """Returns the text of each entry of a list or dictionary attribute."""
         text = self.attributes[key]
         return split(text[1:-1]) if text[0] in "[{" else [text]
 
     @property
     def callee(self) -> str | None:
-        """The function that says what a call or a composite does."""
+        """The name of a call's callee or of a composite's decomposition, and otherwise None."""
         key = {"func.call": "callee", "stablehlo.composite": "decomposition"}.get(self.name)
         return self.get(key) if key else None
 
@@ -91,13 +91,13 @@ class Function(NamedTuple):
 
     @property
     def body(self) -> Region:
-        """It has no operations if the function is only declared."""
+        """The function's region, which is empty for a declaration."""
         return self.operation.regions[0]
 
 
 class Module:
     def __init__(self, operation: Operation, label: str, text: str) -> None:
-        """`label` is what an error calls the `text`."""
+        """`label` is the name of `text` in error messages."""
         self.operation, self.label, self.text = operation, label, text
         self.functions: dict[str, Function] = {}
         #: The user's line for a line of the text, where that is known.
@@ -116,7 +116,7 @@ class Module:
 
     @property
     def version(self) -> Any:
-        """That of Ferrule's text. It is None for text from before versions, and for others'."""
+        """The version of Ferrule's text format, or None for unversioned or foreign text."""
         return self.operation.get("ferrule.version")
 
     @functools.cached_property
@@ -128,7 +128,7 @@ class Module:
         return set(re.findall(_NAME, self.text))
 
     def name_of(self, value: Value, operation: Operation) -> str:
-        """As in the text, for a result of the operation or an argument of one of its regions."""
+        """Returns the source text's name for a result or a region argument of `operation`."""
         line = self._lines[operation.line - 1] if operation.line else ""
         if value.owner is None:
             names = re.findall(rf"({_NAME}) *=", line[operation.column :])
@@ -190,14 +190,14 @@ def read_generic(text: str, label: str) -> Operation:
 
 
 def _as_composite(call: Operation) -> None:
-    """With symbolic sizes, Ferrule writes a composite as a call that carries its name."""
+    """Turns a marked call back into a composite, which Ferrule writes so for symbolic sizes."""
     keys = {"callee": "decomposition", "ferrule.composite": "name"}
     call.name = "stablehlo.composite"
     call.attributes = {keys.get(key, key): text for key, text in call.attributes.items()}
 
 
 def _attributes_and_types(text: str) -> tuple[dict[str, str], list[Type]]:
-    """From ` <{properties}> {attributes} : (operand types) -> result types`."""
+    """Parses ` <{properties}> {attributes} : (operand types) -> result types`."""
     dictionaries, signature = split(text, " : ")
     attributes: dict[str, str] = {}
     for part in split(dictionaries.strip(), " "):

@@ -20,7 +20,7 @@ from ferrule_lowering.stablehlo.read.reductions import counts_along, is_function
 
 
 class _Comparator:
-    """Its first inputs are a left and a right element of each operand in turn."""
+    """A sort's comparator. Its first inputs are a left and a right element of each operand."""
 
     def __init__(self, function: ScalarFunction) -> None:
         self.program = program = function.program
@@ -32,7 +32,7 @@ class _Comparator:
         )
 
     def keys(self, verdict: Var) -> list[tuple[Var, bool]]:
-        """Of `a < b or (a == b and ...)`: each key of the left element, and whether it descends."""
+        """Parses `a < b or (a == b and ...)` into (left key, whether it descends) pairs."""
         match self._form(verdict):
             case ("less" | "greater" as name, a, b) if self._are_mirrored(a, b):
                 is_swapped = a in self.right
@@ -50,7 +50,7 @@ class _Comparator:
         return (equation.primitive.name, *equation.operands) if equation else ("",)
 
     def of_one_element(self, *outputs: Var) -> Program:
-        """The program of these values, given the same element on both sides."""
+        """Returns a program that computes `outputs` with the same element on both sides."""
         part, specs = prune(replace(self.program, outputs=outputs)), self.program.input_specs
         half = self.count // 2
 

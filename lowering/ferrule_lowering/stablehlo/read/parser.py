@@ -15,9 +15,9 @@ from ferrule_lowering.stablehlo.read.operations import Module, Region, read_gene
 from ferrule_lowering.stablehlo.write.syntax import VERSION
 
 MOST_BYTES = 2**28
-#: Of brackets in the text, and of regions and calls within each other.
+#: The deepest nesting of brackets in the text, and of regions and calls.
 MOST_DEPTH = 64
-#: With each call counted as all that it runs.
+#: The most operations in a function, counted as if all calls were inlined.
 MOST_OPERATIONS = 1_000_000
 
 _BYTECODE = b"ML\xefR"
@@ -26,7 +26,7 @@ _STEPS[list(b"<([{")], _STEPS[list(b">)]}")] = 1, -1
 
 
 def parse(source: str | bytes, label: str, passes: str = "") -> Module:
-    """`passes` is a pipeline of IREE's, to run first."""
+    """Parses and verifies a module, after which it runs the IREE pass pipeline `passes`, if any."""
     data = source.encode(errors="replace") if isinstance(source, str) else source
     if len(data) > MOST_BYTES:
         raise ParseError(f"{label} is larger than the limit of {MOST_BYTES >> 20} MiB")
@@ -73,7 +73,7 @@ def _check_version(module: Module) -> None:
 
 
 def _without_shardy(text: str) -> str:
-    """JAX writes these even for one device. IREE lacks the dialect, so they become generic."""
+    """Rewrites Shardy ops, which IREE lacks, as generic ops. JAX emits them even on one device."""
     if "sdy." not in text:
         return text
     text = re.sub(
@@ -89,12 +89,15 @@ def _without_shardy(text: str) -> str:
 
 
 def _without_locations(text: bytes, label: str) -> bytes:
-    """Blanks them out, so that each operation is located where it stands in the text."""
+    """Blanks out `loc(...)`, so that each operation's location is its position in the text.
+
+    Also rejects text whose brackets nest deeper than `MOST_DEPTH`.
+    """
     code = re.sub(rf"{STRING}|//.*|->".encode(), lambda found: b" " * len(found[0]), text)
     steps = _STEPS[np.frombuffer(code, np.uint8)]
     brackets = np.flatnonzero(steps)
     depths = np.cumsum(steps[brackets], dtype=np.int32)
-    # Stray closing brackets, as in an affine set, must not make room for more.
+    # Stray closing brackets, as in an affine set, must not let later ones nest deeper.
     depths -= np.minimum.accumulate(np.minimum(depths, 0))
     if (too_deep := brackets[depths > MOST_DEPTH]).size:
         line = text.count(b"\n", 0, too_deep[0]) + 1
@@ -147,7 +150,7 @@ def _parsed(data: bytes, label: str, text: str) -> Any:
 
 
 def _check_calls(module: Module) -> None:
-    """A small text can call its way to any size, and to any depth."""
+    """Checks the size and depth of each function with its calls inlined, which can be huge."""
     sizes: dict[str | None, tuple[int, int]] = {}
 
     def measure(region: Region) -> tuple[int, int]:

@@ -60,7 +60,7 @@ def _elementwise(reader: Reader, operation: Operation, *operands: Var) -> Var:
 
 
 def _applied(primitive: Elementwise, *operands: Var) -> Var:
-    """On complex numbers, what is not analytic is a composition."""
+    """Applies `primitive`, or its NumPy-level composition if it does not take complex operands."""
     is_composed = dtypes.is_complex(operands[0].dtype) and "c" not in primitive.kinds
     if is_composed and getattr(np, primitive.name, None) in ON_COMPLEX:
         return _in_numpy(getattr(np, primitive.name), *operands)
@@ -68,7 +68,7 @@ def _applied(primitive: Elementwise, *operands: Var) -> Var:
 
 
 def total_order(x: Var) -> Var:
-    """Integers that are ordered as the floats are, with -0 before 0 and NaN by its sign."""
+    """Maps floats to integers in total order, with -0 before 0 and NaN placed by its sign."""
     if not dtypes.is_float(x.dtype):
         return x
     bits = Bitcast(integer_type(x.dtype))(x)
@@ -100,7 +100,7 @@ def _as_kind(x: Var, kind: str) -> Var:
 
 @reads("bitcast_convert")
 def _bitcast(reader: Reader, operation: Operation, x: Var) -> Var:
-    """Between widths, a last axis holds the parts, from the least significant."""
+    """Reads a bitcast. If the widths differ, a last axis holds the parts, lowest first."""
     dtype = operation.results[0].type.dtype
     before, after = x.dtype.itemsize, dtype.itemsize
     if before == after:
@@ -125,7 +125,7 @@ def _shift_right(reader: Reader, operation: Operation, x: Var, y: Var) -> Var:
 @reads("reduce_precision")
 def _reduce_precision(reader: Reader, operation: Operation, x: Var) -> Var:
     bits, fraction = _as_kind(x, "u"), fraction_bits(x.dtype)
-    if (dropped := fraction - operation.get("mantissa_bits")) > 0:  # to the nearest, or to even
+    if (dropped := fraction - operation.get("mantissa_bits")) > 0:  # round to nearest, ties to even
         is_odd = ops.bitwise_and(ops.right_shift(bits, dropped), 1)
         bits = add(add(bits, 2 ** (dropped - 1) - 1), is_odd)
         bits = ops.left_shift(ops.right_shift(bits, dropped), dropped)
@@ -134,7 +134,7 @@ def _reduce_precision(reader: Reader, operation: Operation, x: Var) -> Var:
         size, sign = ops.absolute(result), ops.sign(result)
         result = select(ops.less(size, 2.0 ** (1 - reach)), multiply(x, 0), result)
         result = select(ops.less(size, 2.0 ** (reach + 1)), result, multiply(sign, np.inf))
-    # Adding 0 in this way gives the derivative of the identity.
+    # A straight-through estimator: `nothing` is 0, but gives the derivative of the identity.
     nothing = select(ops.less(ops.absolute(x), np.inf), subtract(Detach()(x), x), 0)
     return select(ops.equal(x, x), subtract(Detach()(result), nothing), x)
 
@@ -151,14 +151,14 @@ def _power(x: Var, y: Var) -> Var:
 
 
 def _sign(x: Var) -> Var:
-    """NumPy's is 0 at -0, and StableHLO's is -0."""
+    """Computes StableHLO's `sign`, which gives -0 for -0 where NumPy's gives 0."""
     sign = _applied(ops.sign, x)
     return select(ops.equal(x, 0), Detach()(x), sign) if dtypes.is_float(x.dtype) else sign
 
 
 @reads("sign")
 def _read_sign(reader: Reader, operation: Operation, x: Var) -> Var:
-    """Ferrule's unversioned text had this for NumPy's function."""
+    """Reads `sign`. In Ferrule's unversioned text, it meant NumPy's `sign`."""
     return ops.sign(x) if reader.is_own and not reader.module.version else _sign(x)
 
 

@@ -1,4 +1,4 @@
-"""Makes a `Program` of a function of a module."""
+"""Converts a function of a parsed module to a `Program`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -57,9 +57,9 @@ def read_program(
     writers: Sequence[type[PortableWriter]] = (PortableWriter,),
     wanted: Sequence[Spec] | None = None,
 ) -> Program:
-    """Without `constants`, the large ones stay parameters, each named by its hash.
+    """Reads the function `name`. Without `constants`, large ones stay parameters named by hash.
 
-    `wanted` has a type for each parameter, which gives the sizes that the text leaves open.
+    `wanted` has a spec for each parameter, which gives the sizes that the text leaves dynamic.
     """
     function = module.functions[name]
     try:
@@ -157,7 +157,7 @@ def _signature(program: Program, names: Sequence[str], function: Function) -> Si
 @reads(*(f"chlo.{name}" for name in ("lgamma", "digamma", "polygamma", "zeta", "bessel_i1e")))
 @reads("chlo.erfc", "chlo.erf_inv", "chlo.is_inf", "chlo.is_pos_inf", "chlo.is_neg_inf")
 def _special_function(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
-    """StableHLO's own pass spells it out for one element."""
+    """Reads a CHLO function by running `chlo-legalize-to-stablehlo` on its scalar form."""
     types = [f"tensor<{value.type.element}>" for value in operation.operands]
     result = f"tensor<{operation.results[0].type.element}>"
     names = [f"%x{n}" for n in range(len(types))]

@@ -18,7 +18,7 @@ from ferrule_lowering.stablehlo.read.attributes import Type
 from ferrule_lowering.stablehlo.read.operations import Module, Operation, Region, Value
 from ferrule_lowering.stablehlo.write.composites import PortableWriter
 
-#: Takes the reader, the operation and its operands. Gives a result, or a list of them.
+#: A rule that takes the reader, the operation and its operands, and returns the result or results.
 Read = TypeVar("Read", bound=Callable[..., Any])
 READERS: dict[str, Callable[..., Any]] = {}
 
@@ -38,7 +38,7 @@ class ScalarFunction(NamedTuple):
     captured: list[Var]
 
     def __call__(self, *arrays: Var) -> list[Var]:
-        """Applies it to each element."""
+        """Applies the function elementwise to `arrays`."""
         shape, count = arrays[0].shape, arrays[0].spec.size
         operands = [Batched(reshape(x, [count]), True) for x in arrays]
         operands += [Batched(x, False) for x in self.captured]
@@ -55,11 +55,11 @@ class Reader:
         writers: Sequence[type[PortableWriter]] = (),
     ) -> None:
         self.module, self.dims = module, known
-        #: A composite is read by its name if one of these writes the same decomposition for it.
+        #: A composite becomes a primitive if one of these writers gives the same decomposition.
         self.writers = writers
-        #: Whether Ferrule wrote the text. Its indices and sizes then need no second guard.
+        #: Whether Ferrule wrote the text, in which case its indices and sizes are already guarded.
         self.is_own = is_own
-        #: A tuple in the text is a tuple here.
+        #: The traced value of each value in the text. A StableHLO tuple is a Python tuple.
         self.values: dict[Value, Any] = {}
         #: What each composite stands for, or None if it is to be read as its decomposition.
         self.composites: dict[Hashable, Primitive | None] = {}
@@ -89,14 +89,14 @@ class Reader:
         return ScalarFunction(simplify(program), captured)
 
     def operand(self, value: Value) -> Any:
-        """A scalar constant is made where it is used, so that no region captures one."""
+        """Returns a traced value. Scalar constants are remade at each use, to avoid captures."""
         owner = value.owner
         if owner and owner.name == "stablehlo.constant" and not value.type.shape:
             return self._read(owner)[0]
         return self.values[value]
 
     def clamped(self, size: Size, greatest: Size | None = None) -> Size:
-        """`size`, from 0 to `greatest`."""
+        """Clamps `size` to [0, `greatest`]. Symbolic sizes in Ferrule's own text need no clamp."""
         if self.is_own and not (isinstance(size, int) and isinstance(greatest, int | None)):
             return size
         return dims.maximum(size if greatest is None else dims.minimum(size, greatest), 0)
@@ -120,7 +120,8 @@ class Reader:
                     _check_type(result.spec, value.type)
             return results
         except FerruleError as error:
-            if error is not self._placed:  # by an operation inside this one
+            # An operation nested in this one has not added its location.
+            if error is not self._placed:
                 place = f"{label}, line {line}" if line else label
                 error.message, self._placed = f"{place}: {operation.name}: {error.message}", error
             raise
@@ -138,7 +139,7 @@ def _check_type(found: Spec, declared: Type) -> None:
 
 
 def result_shape(result: Value) -> tuple[int, ...]:
-    """For an operation whose operands do not give it."""
+    """Returns the declared shape of a result, which must be static."""
     if None in result.type.shape:
         raise UnsupportedError(f"nothing gives the sizes of {result.type.text}")
     return tuple(size or 0 for size in result.type.shape)

@@ -24,7 +24,7 @@ _KINDS_ON_BOOLEANS = {"bitwise_or": "max", "bitwise_and": "min"}
 
 
 def reduction_kind(combine: ScalarFunction) -> str:
-    """That of the `Reduce` with this function, if there is one."""
+    """Returns the kind of the `Reduce` that combines with `combine`, or "" if there is none."""
     program = combine.program
     if len(program.inputs) != 2 or len(program.equations) != 1:
         return ""
@@ -35,7 +35,7 @@ def reduction_kind(combine: ScalarFunction) -> str:
 
 
 def is_function(found: ScalarFunction, function: Function) -> bool:
-    """Whether a region is what Ferrule writes for `function`."""
+    """Returns whether the region `found` is what Ferrule writes for `function`."""
     return not found.captured and found.program == simplify(
         build(function, found.program.input_specs)
     )
@@ -85,7 +85,7 @@ def _is_identity(start: Var, kind: str) -> bool:
 def _extreme_kind(
     combine: ScalarFunction, inputs: Sequence[Var], starts: Sequence[Var], axes: tuple[int, ...]
 ) -> str:
-    """ "max" or "min", if this is an `argmax` or an `argmin` as Ferrule writes it."""
+    """Returns "max" or "min" for an `argmax` or `argmin` as Ferrule writes it, or else ""."""
     if len(inputs) == 2 and len(axes) == 1 and counts_along(inputs[1], axes[0]):
         for kind in ("max", "min"):
             from_nothing = _is_identity(starts[0], kind) and _is_identity(starts[1], "min")
@@ -95,7 +95,7 @@ def _extreme_kind(
 
 
 def _in_pairs(combine: ScalarFunction, inputs: Sequence[Var], axes: tuple[int, ...]) -> list[Var]:
-    """Combines neighbours until one is left, so the function need not commute."""
+    """Reduces as a tree of adjacent pairs, so `combine` need not be commutative."""
     kept = other_axes(inputs[0].ndim, axes)
     shape, count = (
         [inputs[0].shape[a] for a in kept],
@@ -119,7 +119,7 @@ def _map(reader: Reader, operation: Operation, *operands: Var) -> list[Var]:
 
 
 def for_products(operation: Operation, *operands: Var) -> list[Var]:
-    """The operands at a dtype that holds them and the result."""
+    """Converts a product's operands to a dtype that holds both them and the result."""
     result = operation.results[0].type.dtype
     given = [x.dtype for x in operands if dtypes.is_inexact(x.dtype)]
     dtype = dtypes.promoted(*given, *[result] * dtypes.is_inexact(result)) if given else result

@@ -1,4 +1,4 @@
-"""Finds the sizes that the integer arithmetic of a text stands for."""
+"""Recovers symbolic sizes from the integer arithmetic in a text."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,7 +21,7 @@ _MOST_AXES, _MOST_STEPS = 64, 100
 
 
 class Sizes:
-    """Follows a value back through its equations. It gives None for one that depends on data."""
+    """Evaluates integer values symbolically. A value that depends on data evaluates to None."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ def _evaluate(equation: Equation, operands: list[Any]) -> Any:
         return None
     try:
         sizes = list(map(function, *(operand.flat for operand in operands)))
-    except (ShapeError, ZeroDivisionError):  # the bounds do not decide it
+    except (ShapeError, ZeroDivisionError):  # the sizes' bounds do not decide the result
         return None
     least, greatest = dtypes.extremes(equation.results[0].dtype)
     wraps = any(isinstance(size, int) and not least <= size <= greatest for size in sizes)
@@ -85,7 +85,7 @@ def _evaluate(equation: Equation, operands: list[Any]) -> Any:
 
 
 def steps_between(start: Size, limit: Size, step: int) -> Size:
-    """How many elements a slice has. It undoes `span`, whose floor of 0 would stay opaque."""
+    """Returns a slice's length. It inverts `span`, whose `max(..., 0)` would not simplify."""
     extent: Any = limit - start
     if step > 1 and (inner := dims.without_floor(extent)) is not None:
         count = (inner + step - 1) // step

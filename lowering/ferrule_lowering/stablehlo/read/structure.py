@@ -1,4 +1,4 @@
-"""Operations that move elements, at places that the text or the sizes fix."""
+"""Reads operations that move elements, at positions that are static or symbolic sizes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -67,7 +67,7 @@ def _reshape(reader: Reader, operation: Operation, x: Var, *shape: Var) -> Var:
 
 
 def squeezed(x: Var, shape: Shape) -> Var:
-    """`x` less some axes of size 1. If a broadcast has just added them, it is undone."""
+    """Drops axes of size 1 from `x`, by undoing the broadcast that added them if there is one."""
     source = unbroadcast(x)[0]
     return source if dims.same(source.shape, shape) else reshape(x, shape)
 
@@ -103,7 +103,7 @@ def _elements(vector: Var) -> list[Var]:
 
 @reads("slice", "real_dynamic_slice")
 def _slice(reader: Reader, operation: Operation, x: Var, *bounds: Var) -> Var:
-    # Starts that depend on data have limits that are written as those starts plus the sizes.
+    # Ferrule writes a slice with data-dependent starts as `limits = starts + sizes`.
     match producer(bounds[1]) if bounds else None:
         case (primitive, [corner, sizes], _, _) if (
             primitive is add and corner is bounds[0] and reader.is_own
@@ -122,7 +122,7 @@ def _pad(reader: Reader, operation: Operation, x: Var, value: Var, *amounts: Var
 
 
 def padded(x: Var, value: Var, edges: Sequence[Sequence[Size]], steps: Sequence[int]) -> Var:
-    """`x` with its elements `steps` apart, and an amount at each edge that is added or cut."""
+    """Pads `x` with `value`, with its elements `steps` apart. A negative edge crops."""
 
     def cut(amount: Size) -> int:
         return max(-amount, 0) if isinstance(amount, int) else 0

@@ -33,7 +33,7 @@ from ferrule_lowering.stablehlo.read.structure import padded
 
 
 def _each_axis(operation: Operation, rank: int, *keys: str) -> list[Any]:
-    """The padding, and then these attributes, which are 1 unless given."""
+    """Returns the padding, followed by the attributes `keys`, which default to 1 per axis."""
     edges = operation.get("padding", np.zeros((rank, 2), int)).tolist()
     return [edges, *(operation.get(key) or (1,) * rank for key in keys)]
 
@@ -66,7 +66,7 @@ def _convolution(reader: Reader, operation: Operation, *operands: Var) -> Var:
 
 
 def _windows(operation: Operation, x: Var, fill: Var) -> Var:
-    """[*counts, elements of a window]."""
+    """Returns the sliding windows of `x`, with shape [*window counts, elements per window]."""
     keys = "window_dimensions", "window_strides", "window_dilations", "base_dilations"
     edges, sizes, strides, dilations, spacing = _each_axis(operation, x.ndim, *keys)
     windows = Windows(sizes, strides, dilations, 0)(padded(x, fill, edges, spacing))
@@ -86,7 +86,7 @@ def _reduce_window(reader: Reader, operation: Operation, *operands: Var) -> list
 
 
 def _as_running(operation: Operation, x: Var, kind: str) -> Running | None:
-    """JAX writes a running sum as windows of the whole axis, which would take quadratic time."""
+    """Recognizes JAX's running reduction as whole-axis windows, which would take quadratic time."""
     keys = "window_dimensions", "window_strides", "window_dilations", "base_dilations"
     edges, sizes, *steps = _each_axis(operation, x.ndim, *keys)
     wide = [axis for axis in range(x.ndim) if not dims.same(sizes[axis], 1) or any(edges[axis])]

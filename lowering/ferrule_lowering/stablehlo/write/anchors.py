@@ -1,14 +1,14 @@
-"""Chooses the argument that a value is named after.
+"""Chooses a value's anchor: the argument that the value is named after.
 
-It is the one that joined the value's ancestors last. Unlike a count of operations, that does not
-change when an edit puts one in between.
+The anchor is the argument that most recently joined the value's ancestors. Unlike a distance in
+operations, that choice does not change when an edit inserts an operation.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-#: An argument that joins more often than this is shared by the layers, and tells none apart.
+#: An argument that joins more often than this is shared between layers, so is a poor anchor.
 _MOST_JOINS = 4
 
 
@@ -27,7 +27,7 @@ class Anchors:
         self._time = 1
 
     def of_result(self, operands: Sequence[Anchor], outer: Anchor) -> Anchor:
-        """Among equals the last operand wins, as that is where a layer's weights usually stand."""
+        """Returns a result's anchor. Ties go to the last operand, usually a layer's weights."""
         named = list(dict.fromkeys(anchor for anchor in reversed(operands) if anchor.name))
         if len(named) <= 1:
             return named[0] if named else outer

@@ -44,7 +44,7 @@ class PortableWriter(Writer):
         return results if primitive.multiple_results else results[0]
 
     def declare(self, primitive: Primitive, specs: Sequence[Spec]) -> str | None:
-        """The symbol of the decomposition, if one is needed. It takes the sizes first."""
+        """Declares the decomposition, which takes sizes first. Returns its symbol, or None."""
         if (decompose := self.decomposition(primitive, specs)) is None:
             return None
         digest = hashlib.sha256(f"{primitive.params}{list(specs)}".encode()).hexdigest()
@@ -62,7 +62,7 @@ class PortableWriter(Writer):
 
 
 def size_names(primitive: Primitive, specs: Sequence[Spec]) -> list[str]:
-    """The dimensions that a decomposition depends on."""
+    """Returns the names of the symbolic dimensions that a decomposition depends on."""
 
     def sizes(value: Any) -> Iterator[Dim]:
         if isinstance(value, Dim):

@@ -21,9 +21,9 @@ from ferrule_lowering.barriers import Barrier, JointBarrier
 from ferrule_lowering.stablehlo.write.syntax import array, joined, string
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit, scalar
 
-#: On the value that a replay takes for its number of steps.
+#: The attribute that marks a replay's step count.
 STEPS_MARK = "ferrule.steps"
-#: On the value of any other size that depends on data, with its name and bounds.
+#: The attribute that marks any other data-dependent size, and gives its name and bounds.
 SIZE_MARK = "ferrule.size"
 
 
@@ -115,7 +115,7 @@ def write_sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> 
 
 @emit.register
 def _sized(sized: Sized, writer: Writer, size: Value, *operands: Value) -> list[Value]:
-    """A case with one branch shows how far the size that depends on data reaches."""
+    """Writes the scope of a data-dependent size as a `stablehlo.case` with one branch."""
     mark = STEPS_MARK
     if isinstance(sized, WithSize):
         least, greatest = dims.bounds(sized.size)

@@ -27,7 +27,7 @@ from ferrule_lowering.decompose.running import in_order
 
 
 def _logarithm(base: int, x: Var) -> Var:
-    """Divides by the nearest power of the base first, so that a power gives a whole number."""
+    """Computes a logarithm that is exact for powers of `base`, by dividing out the nearest."""
     estimate = ops.divide(ops.log(x), math.log(base))
     if dtypes.is_complex(x.dtype):
         return estimate
@@ -38,11 +38,11 @@ def _logarithm(base: int, x: Var) -> Var:
 
 
 def _sign(x: Var) -> Var:
-    """NumPy's is 0 at -0, and StableHLO's is -0."""
+    """Computes NumPy's `sign`, which gives 0 for -0 where StableHLO's gives -0."""
     return select(ops.greater(x, 0), 1, select(ops.less(x, 0), -1, ops.absolute(x)))
 
 
-#: By the name of the primitive.
+#: Decompositions of elementwise functions, by primitive name.
 ELEMENTARY: dict[str, Callable[..., Var]] = {
     "scale": absorbing_product,
     "sign": _sign,
@@ -54,7 +54,7 @@ ELEMENTARY: dict[str, Callable[..., Var]] = {
 
 
 def widened(function: Callable[..., Var]) -> Function:
-    """`function` as every target computes it: narrow floats in float32, and rounded once."""
+    """Wraps `function` to compute narrow floats in float32 and round once, as targets do."""
 
     def compute(*operands: Var) -> list[Var]:
         wide = (
@@ -66,7 +66,7 @@ def widened(function: Callable[..., Var]) -> Function:
 
 
 def decomposition(primitive: Primitive, operands: Sequence[Spec]) -> Function | None:
-    """None if StableHLO has an operation that means the same."""
+    """Returns the decomposition of `primitive`, or None if StableHLO has an equivalent."""
     match primitive:
         case Running() | Recurrence():
             return widened(partial(in_order, primitive))

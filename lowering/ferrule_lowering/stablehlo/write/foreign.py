@@ -15,12 +15,12 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 @dataclass(frozen=True)
 class AbsentCode(Operation):
-    """All that a text says of foreign code. A pass on `custom_call` can put the code back."""
+    """Foreign code that a text names but does not hold. A `custom_call` pass can restore it."""
 
     target: str
     results: tuple[Spec, ...]
     kind: str = field(repr=False)
-    #: The hash of its source and of what a callback binds, so that a change shows in the text.
+    #: A hash of the source, or of a callback and its bound values, so changes show in the text.
     source: str = field(repr=False)
     multiple_results = True
 

@@ -1,7 +1,7 @@
-"""Renames the values of scalar code, where thousands would share one anchor and one count.
+"""Renames the values of scalar code, where thousands would share one anchor and one counter.
 
-Each gets a fingerprint of the operations just before it, and is counted only among the values that
-have the same one. So a new operation renumbers few others.
+Each value gets a fingerprint of the operations just before it, and is numbered only among values
+with the same fingerprint. Inserting an operation then renumbers few others.
 """
 
 import re
@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-#: No more values than this are counted under one operation and one anchor.
+#: Values are renamed if more than this many share one operation and one anchor.
 _LONGEST_RUN = 32
 #: How many operations back a value's fingerprint looks.
 _DEPTH = 3

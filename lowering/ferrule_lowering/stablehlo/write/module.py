@@ -30,7 +30,7 @@ def write_portable(
     failures: Sequence[Failure],
     writer: PortableWriter | None = None,
 ) -> str:
-    """`failures` describes a last output that is a status."""
+    """Returns the portable text. With `failures`, the last output is the status they describe."""
     writer = writer or PortableWriter({})
     arguments, parameters = [], []
     for name, spec in zip(signature.names, program.input_specs, strict=True):
@@ -62,7 +62,7 @@ def with_constants(writer: Writer, program: Program) -> list[str]:
 
 
 def _stand_in(writer: Writer, digest: str, spec: Spec) -> Value:
-    """It is no anchor, or a new value would rename all that is near it."""
+    """Adds a large constant's parameter, with no anchor so that changing it renames no users."""
     name = writer.parameter(f"constant_{digest[:8]}", spec).name
     writer.parameters[digest] = Value(name, spec)
     return writer.parameters[digest]
@@ -79,7 +79,7 @@ def declared(argument: Value, name: str, *attributes: str) -> str:
 def function_text(
     writer: Writer, name: str, parameters: Sequence[str], program: Program, signature: Signature
 ) -> str:
-    """A function whose body is all that `writer` has written."""
+    """Returns the text of a function whose body is everything that `writer` has written."""
     names = [nesting.dotted(["result", *path]) for path in signature.results.paths()]
     names = [given or name for given, name in zip_longest(signature.result_names, names)]
     totals = signature.names[signature.arguments.num_leaves :]

@@ -53,7 +53,7 @@ def _conv(primitive: Conv, writer: Writer, x: Value, kernel: Value) -> Value:
 def _decomposed(
     primitive: Composite | MatrixOperation | Running | Recurrence, writer: Writer, *operands: Value
 ) -> Value | list[Value]:
-    """For a target. In portable text `PortableWriter` has taken these already."""
+    """Inlines a decomposition for a target. `PortableWriter` handles these before this rule."""
     decompose = decomposition(primitive, [operand.spec for operand in operands])
     assert decompose is not None
     results = writer.compose_many(decompose, *operands)

@@ -15,7 +15,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit, literal
 
 
 def composition(primitive: Primitive, dtype: DType) -> Callable[..., Var] | None:
-    """An exact spelling of an operation that StableHLO lacks on operands of this dtype."""
+    """Returns an exact equivalent of an operation that StableHLO lacks for `dtype`, or None."""
     if primitive == Convert(dtypes.BOOL):
         return lambda x: ops.not_equal(x, 0)
     if primitive is ops.sign and dtypes.kind(dtype) == "u":
@@ -41,7 +41,7 @@ def _elementwise(primitive: Elementwise, writer: Writer, *operands: Value) -> Va
         return writer.call(name, operands, primitive.infer(x.spec))
     if dtypes.kind(x.spec.dtype) == "u":
         name = name.replace("arithmetic", "logical")
-    # With its number in its name, a new multiplication by 2 renumbers no other multiplication.
+    # Put constant operands in the name, so that a new `x * 2` renumbers only other `* 2`s.
     numbers = (each.literal for each in operands if each.literal is not None)
     reals = (each for each in numbers if not each.ndim and not dtypes.is_complex(each.dtype))
     detail = "".join(f"_{number(each[()])}".removesuffix(".0") for each in reals)

@@ -34,7 +34,7 @@ def _reduce(primitive: Reduce, writer: Writer, x: Value) -> Value:
 
 
 def first_extreme(kind: str, a: Var, i: Var, b: Var, j: Var) -> list[Var]:
-    """Of two values with their places, the one that an `ArgReduce` keeps."""
+    """Combines two (value, index) pairs, and returns the pair that `ArgReduce` keeps."""
     beats, gaps = ops.greater if kind == "max" else ops.less, (is_nan(a), is_nan(b))
     better = ops.bitwise_or(beats(a, b), ops.greater(*gaps))
     tied = ops.bitwise_or(ops.equal(a, b), ops.bitwise_and(*gaps))

@@ -30,7 +30,7 @@ _LONGEST_NAME = 48
 
 @dataclass(frozen=True)
 class FloorDivide(Composite):
-    """One operation in the text, so that a reader sees a size in it."""
+    """Floor division as a single operation, so that the parser can recover a size from it."""
 
     def decompose(self, x: Var, y: Var) -> Var:
         return floor_divide(x, y)
@@ -50,7 +50,7 @@ _FUNCTIONS: dict[str, Callable[[Var, Var], Var]] = {
     "min": minimum,
     "max": maximum,
 }
-#: The other way round: by its name, what a primitive does to sizes.
+#: The inverse of `_FUNCTIONS`: the operation on sizes for each primitive, by name.
 ARITHMETIC: dict[str, Callable[[Any, Any], Size]] = {
     **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
     **{"floor_divide": operator.floordiv, "remainder": operator.mod},
@@ -59,7 +59,7 @@ ARITHMETIC: dict[str, Callable[[Any, Any], Size]] = {
 
 
 def folded_size(primitive: Primitive, operands: Sequence[Var]) -> Var | None:
-    """Arithmetic on symbolic sizes as one size, so that each has a single spelling."""
+    """Folds arithmetic on symbolic sizes into one canonical size, or returns None."""
     sizes: list[Any] = []
     for source in map(producer, operands):
         match source and source.primitive:
@@ -80,7 +80,7 @@ def compute(
     constant: Callable[[int], Number],
     apply: Callable[[str, Number, Number], Number],
 ) -> Number:
-    """A size in any arithmetic that can "add", "multiply" and do what an `Opaque` does."""
+    """Evaluates `size` with `apply`, which handles "add", "multiply" and `Opaque`'s functions."""
 
     @functools.cache
     def factor(atom: Atom) -> Number:
@@ -106,7 +106,7 @@ def axes_of(arguments: Sequence[Value]) -> list[tuple[Value, int]]:
 
 
 def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
-    """Finds each `Dim` from the shapes."""
+    """Writes the operations that compute each `Dim` from the arguments' shapes."""
     axes = axes_of(arguments)
     for symbol, position, slope, offset in shapes.solutions([x.spec.shape[a] for x, a in axes]):
         argument, axis = axes[position]
@@ -121,12 +121,12 @@ def read_sizes(writer: Writer, arguments: Sequence[Value]) -> None:
 
 @emit.register
 def _dimension_size(primitive: DimensionSize, writer: Writer) -> Value:
-    # With an anchor, it would matter whether a region captures the size or repeats it.
+    # Drop the anchor, or names would depend on whether a region captures or recomputes the size.
     return replace(size_operand(writer, primitive.size, "number"), anchor=UNANCHORED)
 
 
 def _once(writer: Writer, role: str, sizes: Sequence[Size], write: Callable[[], Value]) -> Value:
-    """The portable text has each size and shape once, under a name that says what it is."""
+    """Calls `write`. Portable text reuses each size or shape in scope, under a descriptive name."""
     if not writer.is_portable:
         return write()
     spelled = "_".join([role, *(re.sub(r"\s", "", str(size)) for size in sizes)])
@@ -143,7 +143,10 @@ def _once(writer: Writer, role: str, sizes: Sequence[Size], write: Callable[[], 
 
 
 def size_operand(writer: Writer, size: Size, role: str = "size") -> Value:
-    """A size that is data has its own `role`, so that it stands where the program has it."""
+    """Returns `size` as an int64 scalar.
+
+    A size used as data has its own `role`, so that it is written where the program computes it.
+    """
     names = [name for name in dims.symbols([size]) if name in writer.sizes]
     known = [writer.sizes[name] for name in names]
     if writer.is_portable:

@@ -109,7 +109,7 @@ def _concatenate(primitive: Concatenate, writer: Writer, *parts: Value) -> Value
 
 
 def _index_vectors(writer: Writer, indices: tuple[Value, ...]) -> Value:
-    """The indices along a new last axis. A single one needs none."""
+    """Stacks the indices along a new last axis. A single index array is returned as it is."""
     if len(indices) == 1:
         return indices[0]
     shape = indices[0].spec.shape

@@ -20,9 +20,9 @@ from ferrule.dtypes import (
 )
 from ferrule.spec import Spec
 
-#: That of the portable text. It goes up when the same function is written as another graph.
+#: The version of the portable text. It goes up when the same function gets a different graph.
 VERSION = 1
-#: A product without this lets a consumer round its operands, say to bfloat16.
+#: Without this attribute, a consumer may round a product's operands, say to bfloat16.
 FULL_PRECISION = "[#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
 
 _SPELLED_OUT = {
@@ -40,7 +40,7 @@ def element_type(dtype: DType) -> str:
 
 @contextlib.contextmanager
 def storing_booleans_as(dtype: DType) -> Iterator[None]:
-    """For a function that only moves its tensors, and leaves all arithmetic to kernels."""
+    """Writes boolean tensors as `dtype`, for functions that leave all arithmetic to kernels."""
     token = _stored_boolean.set(dtype)
     try:
         yield
@@ -58,7 +58,7 @@ def tensor_type(spec: Spec) -> str:
 
 
 def number(value: Any) -> str:
-    """A NumPy scalar, in the shortest form that MLIR reads back to the same bits."""
+    """Formats a NumPy scalar in the shortest form that MLIR reads back to the same bits."""
     if value.dtype.kind == "c":
         return f"({number(value.real)},{number(value.imag)})"
     if not is_float(value.dtype):
@@ -81,7 +81,7 @@ def dense(value: NumPyArray) -> str:
 
 
 def string(text: str) -> str:
-    """A string literal. Nothing in `text` can end it."""
+    """Returns `text` as an escaped MLIR string literal."""
     data = text.encode(errors="backslashreplace")
     plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data)
     return f'"{"".join(plain)}"'

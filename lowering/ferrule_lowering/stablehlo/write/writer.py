@@ -41,7 +41,7 @@ class Value:
 
 
 def literal(value: NumPyArray, spec: Spec) -> Value:
-    """A constant, named after what it holds so that its name is the same in any program."""
+    """Returns a constant, named after its value so that the name is the same in any program."""
     text = dense(value)[6:-1]
     label = f"{zlib.crc32(text.encode()):08x}" if value.ndim else text.replace("+", "")
     name = re.sub("[()<>]", "", f"%constant.{label}.{tensor_type(spec)[7:-1]}").replace(",", "_")
@@ -64,15 +64,15 @@ class HostCall(NamedTuple):
 
 @singledispatch
 def emit(primitive: Primitive, writer: Writer, /, *operands: Any) -> Any:
-    """Writes one equation, and gives its result or its list of results."""
+    """Writes one equation, and returns its result or its list of results."""
     raise UnsupportedError(f"{primitive.name} has no lowering", location=writer.location)
 
 
 class Writer:
     def __init__(self, declarations: dict[str, str], is_portable: bool) -> None:
-        #: What the function needs at the top of its module, by symbol.
+        #: The module-level declarations that the function needs, by symbol.
         self.declarations = declarations
-        #: If not, the text is for IREE, and has the user's lines.
+        #: If false, the text is for IREE, and carries the user's source locations.
         self.is_portable = is_portable
         self.lines: list[str] = []
         self.location: Location | None = None
@@ -84,12 +84,12 @@ class Writer:
         #: The values that stand for large constants, by digest, and for dimensions, by name.
         self.parameters: dict[str, Value] = {}
         self.sizes: dict[str, Value] = {}
-        #: The same dimensions as indices on IREE's host machine, in text for a target.
+        #: The same dimensions as `index` values in IREE's VM, in text for a target.
         self.host_sizes: dict[str, str] = {}
-        #: What has been worked out for the whole module, and what the open blocks have computed.
+        #: Caches: `known` is for the whole module, and `computed` for the values in scope.
         self.known: dict[Hashable, Any] = {}
         self.computed: ChainMap[Hashable, Any] = ChainMap()
-        #: What the module needs of the runtime, and of the compiler.
+        #: The host functions and the compiler flags that the module needs.
         self.host_calls: list[HostCall] = []
         self.flags: set[str] = set()
         self._depth = 2
@@ -117,14 +117,14 @@ class Writer:
         return Value(self.fresh(operation), spec, self.anchor)
 
     def like(self, operation: str, other: Value) -> Value:
-        """A new value that stands for `other` inside a region, and so has its anchor."""
+        """Returns a new value with the type and anchor of `other`, to stand for it in a region."""
         outer, self.anchor = self.anchor, other.anchor if other.anchor.name else self.anchor
         value = self.value(operation, other.spec)
         self.anchor = outer
         return value
 
     def use(self, *values: Value) -> str:
-        """The names of operands."""
+        """Returns the names of operands, after writing any constant that is not yet in scope."""
         for value in values:
             if value.literal is not None and value.name not in self._constants:
                 self._constants[value.name] = value.literal
@@ -138,7 +138,7 @@ class Writer:
         self.places.append(self.location)
 
     def statement(self, text: str) -> None:
-        """A line that ends an operation, so it can carry the user's line."""
+        """Writes the last line of an operation, with the user's source location for a target."""
         where = None if self.is_portable else self.location
         self.line(f"{text} loc({string(where.path)}:{where.line}:0)" if where else text)
 
@@ -149,7 +149,7 @@ class Writer:
         return result
 
     def host(self, text: str) -> str:
-        """Writes an operation whose result is no tensor."""
+        """Writes an operation whose result is not a tensor, and returns the result's name."""
         name = self.fresh(_stem(text))
         self.line(f"{name} = {text}")
         return name
@@ -197,7 +197,7 @@ class Writer:
             primitive, inputs, results, location = self.current
             arguments = [values[var] for var in inputs]
             anchors = [argument.anchor for argument in arguments]
-            if primitive.programs:  # the order of what a region captures is not in the text
+            if primitive.programs:  # the text does not record the order of a region's captures
                 anchors.sort(reverse=True)
             self.location = location or outer[0]
             self.anchor = self._anchors.of_result(anchors, outer[1])
