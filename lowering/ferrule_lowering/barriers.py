@@ -17,7 +17,7 @@ from ferrule.trace.builder import bind, producer
 
 @dataclass(frozen=True)
 class Barrier(Operation):
-    """The operand, stored in memory. IREE neither fuses nor folds across it."""
+    """Returns its operand, stored in memory. IREE neither fuses nor folds across a barrier."""
 
     def infer(self, x: Spec) -> Spec:
         return x
@@ -31,13 +31,14 @@ barrier = Barrier()
 
 @dataclass(frozen=True)
 class DistinctBarrier(Barrier):
-    """IREE merges two barriers on one value, but never two of these."""
+    """A barrier that is never merged with another. IREE merges plain barriers on one value."""
 
 
 def forced_copy(x: Var) -> Var:
-    """`x` in memory of its own. IREE removes any copy that it can recognize.
+    """Copies `x` to a new buffer, disguised as a select, since IREE removes any plain copy.
 
-    Two copies must stay two: IREE cannot compile two loops that start from one barrier's result.
+    Two copies must not be merged: IREE cannot compile two loops that start from one barrier's
+    result.
     """
     yes, other = barrier(full((), True, BOOL)), DistinctBarrier()(full((), 0, x.dtype))
     return barrier(select(broadcast(yes, x.shape), x, broadcast(other, x.shape)))
@@ -45,7 +46,7 @@ def forced_copy(x: Var) -> Var:
 
 @dataclass(frozen=True)
 class Copy(Operation):
-    """A `forced_copy` for after the scheduler, which is a kernel of ours where it can be."""
+    """A `forced_copy` for passes after scheduling. It becomes a generated kernel if possible."""
 
     def infer(self, x: Spec) -> Spec:
         return x
@@ -55,7 +56,7 @@ class Copy(Operation):
 
 
 def viewed(x: Var) -> Var:
-    """The array whose elements `x` only rearranges."""
+    """Returns the array that `x` is a view of, looking through views and barriers."""
     views = Broadcast | Reshape | Reverse | Slice | Transpose | Barrier
     while (source := producer(x)) and isinstance(source.primitive, views):
         x = source.operands[0]
@@ -64,7 +65,7 @@ def viewed(x: Var) -> Var:
 
 @dataclass(frozen=True)
 class JointBarrier(Operation):
-    """Its operands, once all are ready, as values that no compiler knows to be the same."""
+    """Returns its operands once all are ready, as new values that are opaque to the compiler."""
 
     multiple_results = True
 
@@ -80,7 +81,7 @@ class JointBarrier(Operation):
     def jvp(
         self, primals: Sequence[Var], tangents: Sequence[Tangent]
     ) -> tuple[Sequence[Var], Sequence[Tangent]]:
-        """A text that was read may hold one. It is only a hint, so tangents pass it by."""
+        """Passes tangents through, as this is only a hint. Imported StableHLO may contain one."""
         return bind(self, *primals), tangents
 
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> Sequence[Var]:

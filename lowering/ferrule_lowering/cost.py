@@ -1,4 +1,4 @@
-"""Rough costs, for choosing among forms. The unit is one simple operation on one element."""
+"""A rough cost model for scheduling. The unit is one simple operation on one element."""
 
 from collections.abc import Sequence
 
@@ -15,15 +15,15 @@ from ferrule.spec import Spec
 
 #: Multiply-adds in a product are this much cheaper, as they need few loads.
 _PRODUCT_DISCOUNT = 4
-#: What handing work to other threads costs.
+#: The cost of waking other threads and handing them work.
 THREAD_WAKE_UP = 2**21
-#: Between two polls for Ctrl-C: a few hundredths of a second.
+#: The work between two polls for Ctrl-C, which takes a few hundredths of a second.
 WORK_PER_POLL = 2**29
-#: An operation on a scalar takes as long as one on a vector.
+#: The fewest elements that an operation is charged for, as a scalar takes as long as a vector.
 _LEAST = 8
-#: What a `Dim`, or a count that is known only at run time, is taken to be.
+#: The assumed value of a `Dim`, or of a count that is known only at run time.
 _TYPICAL_COUNT = 100
-#: The same, where a product of several such counts would wrongly seem too large for a kernel.
+#: A lower estimate, for where a product of typical counts would seem too large for a kernel.
 _SMALL_COUNT = 16
 
 
@@ -54,7 +54,7 @@ def most_elements(x: Var) -> float:
 
 
 def run_time_work(program: Program) -> Size:
-    """Like `work`, but in terms of the `Dim`s, and so rougher."""
+    """Estimates the work as an expression in the `Dim`s. It is rougher than `work`."""
     total: Size = 0
     for primitive, operands, results, _ in program.equations:
         if primitive.programs:
@@ -88,7 +88,7 @@ def work(program: Program) -> int:
 
 def equation_work(equation: Equation) -> int:
     primitive, operands, results, _ = equation
-    if hasattr(primitive, "work"):  # a kernel that holds its program out of sight
+    if hasattr(primitive, "work"):  # a kernel, whose body is not among its `programs`
         return int(primitive.work)
     product = getattr(primitive, "product", primitive)
     if isinstance(product, DotGeneral):
@@ -103,19 +103,19 @@ def equation_work(equation: Equation) -> int:
 
 
 def operations(primitive: Primitive) -> int:
-    """For each element."""
+    """Returns the number of simple operations that a primitive costs per element."""
     return int(getattr(primitive, "operations", 1))
 
 
 def repeats(primitive: Primitive) -> int:
-    """How often an operation runs its program."""
+    """Estimates how many times an operation runs its nested program."""
     if isinstance(primitive, Scan):
         return count(primitive.length)
     return _TYPICAL_COUNT if isinstance(primitive, While) else 1
 
 
 def length(equation: Equation) -> int:
-    """Of its code, in operations."""
+    """Returns the code size of an equation, in operations, including its nested programs."""
     return 1 + sum(
         length(each) for inner in equation.primitive.programs for each in inner.equations
     )

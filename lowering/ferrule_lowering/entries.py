@@ -38,7 +38,10 @@ class Entry(NamedTuple):
 def entry(
     name: str, program: Program, signature: Signature, state: range, legalize: Legalize
 ) -> Entry:
-    """`state` has the positions of the state among the inputs, which follow the weights."""
+    """Builds an entry point's functions: NAME, and perhaps NAME.in_place, .save and .undo.
+
+    `state` gives the positions of the state among the inputs, where it follows the weights.
+    """
     legal, failures = legalize(program)
     functions = {name: Function(_protected(legal, ()), signature)}
     if not state:
@@ -64,9 +67,10 @@ def _protected(legal: Program, donated: Sequence[int]) -> Program:
 
 
 def _finished_first(program: Program, outputs: Sequence[int]) -> Program:
-    """A check, or Ctrl-C in a loop, ends the call only once no kernel can still write to these.
+    """Waits for pending in-place writes to `outputs` before each check and each loop.
 
-    Or else that kernel would race with the undo.
+    A failed check, or Ctrl-C in a loop, ends the call. A kernel that was still writing to the state
+    would then race with the undo.
     """
     owners = {program.outputs[n]: n for n in outputs}
     for primitive, operands, results, _ in reversed(program.equations):
@@ -77,7 +81,8 @@ def _finished_first(program: Program, outputs: Sequence[int]) -> Program:
         primitive, operands, results, _ = equation
         inside = (each.primitive for each in Program((), (equation,), ()).walk())
         if isinstance(primitive, AssertStatus) or any(isinstance(each, _LOOPS) for each in inside):
-            # A loop kernel that takes an array follows its writes, and is itself waited for.
+            # A loop kernel's own operands need no wait: the kernel runs after the writes to them,
+            # and the host waits for the kernel.
             own = operands if isinstance(primitive, Dispatch) else ()
             for n in [n for n, y in unfinished.items() if y not in own]:
                 equations.append(Equation(KeepAlive(), (unfinished.pop(n),), (), None))

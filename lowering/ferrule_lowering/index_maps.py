@@ -1,6 +1,6 @@
-"""Which element of each operand an element of a result reads. Each primitive says that once, here.
+"""The index map of each primitive: which operand elements a result element reads.
 
-Views become strides by these maps, and loops and rows are split along the axes that they keep.
+The maps turn views into strides, and tell along which axes loops and rows can be split.
 """
 
 from collections.abc import Iterable, Mapping
@@ -23,13 +23,13 @@ AffineView = Broadcast | Reverse | Slice | Transpose | Windows
 
 
 class Affine(NamedTuple):
-    """An index of an operand: `start`, plus each step times the result's index on that axis."""
+    """An operand index: `start` plus the sum of `steps[axis]` times the result's index there."""
 
     steps: Mapping[int, int]
     start: Size = 0
 
 
-#: For each axis of an operand. None stands for one that is reduced, cut, merged or indexed by data.
+#: One entry per operand axis. None marks an axis that is reduced, cut, merged or indexed by data.
 IndexMap = tuple[Affine | None, ...]
 
 
@@ -38,7 +38,7 @@ def _along(axes: Iterable[int]) -> tuple[Affine, ...]:
 
 
 def view_map(view: AffineView, shape: Shape) -> tuple[Affine, ...]:
-    """`shape` is that of the result."""
+    """Returns the index map of a view whose result has this `shape`."""
     same = _along(range(len(shape)))
     match view:
         case Broadcast(_, axes):
@@ -64,7 +64,7 @@ def _paired(x: Var, axes: Iterable[int], result_axes: Iterable[int]) -> IndexMap
 
 
 def index_maps(equation: Equation) -> list[IndexMap]:
-    """One for each operand of an operation with one result."""
+    """Returns an index map for each operand. The equation must have a single result."""
     primitive, operands, (result,), _ = equation
     x, axes = operands[0], range(result.ndim)
     match primitive:
@@ -103,7 +103,7 @@ def _place_and_size(x: Var, axis: int) -> tuple[Size, Size]:
 
 
 def kept_axes(equation: Equation) -> list[dict[int, int]]:
-    """For each operand, the axes that pass into the result whole and in order, and where to."""
+    """Maps, for each operand, the axes that pass through whole and in order to result axes."""
     shape = equation.results[0].shape
     return [
         {

@@ -1,4 +1,4 @@
-"""What the table in `pipeline.py` is made of, and how it is run."""
+"""The types that make up the pass table in `pipeline.py`, and the loop that runs the passes."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,9 +14,10 @@ from ferrule_lowering.target import Machine
 
 @dataclass(frozen=True)
 class Rewrite:
-    """A rule, a function that makes a rule, or a function from a program to a program.
+    """One step of a pass: a rule, a factory of a rule, or a function from program to program.
 
-    A function's parameters tell which. It gets the `machine` or the `failures` if it names them.
+    The parameter names tell which: a rule takes `equation`, and a program function takes `program`.
+    A factory or program function is also given `machine` or `failures` if it has such a parameter.
     """
 
     function: Callable[..., Any]
@@ -42,7 +43,7 @@ class Rewrite:
         return "program" not in self._parameters
 
     def prepared(self, **context: Any) -> Callable[..., Any]:
-        """The rule, or the function of a program."""
+        """Returns the rule or the program function, with the `context` that it asks for bound."""
         if "equation" in (parameters := self._parameters):
             return self.function
         given = {key: value for key, value in context.items() if key in parameters}
@@ -51,12 +52,15 @@ class Rewrite:
 
 @dataclass(frozen=True)
 class Pass:
-    """One traversal. Of its rules the first to answer counts, and none sees what another wrote."""
+    """A row of the pass table. Its rules share one traversal of the program.
+
+    The first rule to return a replacement wins, and no rule sees another's output.
+    """
 
     name: str
     rewrites: Sequence[Rewrite]
     targets: Callable[[Machine], bool]
-    #: The passes that must come before it, each with the reason.
+    #: The passes that must come before this one, each with a reason, in which "it" is that pass.
     follows: Mapping[str, str] = field(default_factory=dict)
     simplifies: bool = False
 
@@ -92,7 +96,7 @@ def only_for(targets: Callable[[Machine], bool], *passes: Pass) -> tuple[Pass, .
 def run_passes(
     passes: Sequence[Pass], program: Program, machine: Machine, **context: Any
 ) -> Iterator[tuple[str, Program]]:
-    """The name of each pass that is for `machine`, and the program after it."""
+    """Runs the passes that apply to `machine`, and yields each one's name and result."""
     simplest = None
     for each in passes:
         if each.targets(machine):

@@ -57,7 +57,7 @@ from ferrule_lowering.schedule.small_loops import use_small_loop_kernels
 from ferrule_lowering.schedule.write_backs import drop_write_back
 from ferrule_lowering.target import Machine
 
-#: Is shown the name of each pass, and the printed program after it.
+#: A callback that receives the name of each pass that changed the program, and the printed result.
 Watch = Callable[[str, str], None]
 
 
@@ -130,11 +130,11 @@ def _status_asserted(program: Program, failures: list[Failure]) -> Program:
 _TO_PLAIN_OPERATIONS = (
     row("derivative marks", inlining.drop_derivative_marks, simplifies=True),
     row("write-backs", drop_write_back),
-    row("residuals", spare_residuals, follows={"write-backs": "they would be saved too"}),
+    row("residuals", spare_residuals, follows={"write-backs": "write-backs would be saved too"}),
     row(
         "ranges",
         decide_by_ranges,
-        follows={"residuals": "it gives the backward loop counters"},
+        follows={"residuals": "it adds a step counter to the backward loop"},
         simplifies=True,
     ),
     row(
@@ -152,7 +152,7 @@ _TO_PLAIN_OPERATIONS = (
         "depthwise convolutions",
         depthwise_as_sum,
         targets=own_kernels,
-        follows={"rounded products": "a convolution may fuse its own"},
+        follows={"rounded products": "a convolution's own multiplies may become FMAs"},
     ),
     row(
         "composites but windows",
@@ -160,7 +160,7 @@ _TO_PLAIN_OPERATIONS = (
         targets=own_kernels,
         follows={
             **dict.fromkeys(["cropping", "depthwise convolutions"], "it matches composites"),
-            "rounded products": "our own functions may fuse theirs",
+            "rounded products": "multiplies inside composites may become FMAs",
         },
     ),
     row(
@@ -198,7 +198,7 @@ _TO_PLAIN_OPERATIONS = (
         parts.without_special_dtypes,
         follows={
             "linear algebra": "it writes complex arithmetic",
-            "unsafe slices": "no dynamic slice may then have such a dtype",
+            "unsafe slices": "it removes dynamic slices of these dtypes",
         },
     ),
     row("deferred sums", loop_motion.defer_sums, simplifies=True),
@@ -208,18 +208,18 @@ _TO_PLAIN_OPERATIONS = (
     row(
         "loops as arrays",
         loops_as_arrays,
-        follows={"write-backs": "they would be writes of their own"},
+        follows={"write-backs": "write-backs would count as extra writes"},
     ),
     row(
         "parallel loops",
         mark_parallel_loops,
         targets=vector_kernels,
-        follows={"loops as arrays": "it takes the loops that are left"},
+        follows={"loops as arrays": "parallel loops are for the loops that it leaves"},
     ),
     row("checks", _checks_as_status),
 )
-_FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need none"}
-#: What both our kernels and IREE need.
+_FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need no guards"}
+#: The passes that are needed whether Ferrule or IREE generates the kernels.
 _FOR_ALL_CODE = (
     row(
         "sorts and scatters in parallel",
@@ -263,7 +263,7 @@ _KERNELS = (
         "fusion",
         fuse_the_rest,
         targets=vector_kernels,
-        follows={"vector kernels": "it takes all that is left"},
+        follows={"vector kernels": "fusion takes all that is left"},
     ),
     row("large masks", booleans.widen_large_mask, targets=wide_booleans),
     row("comparisons", arithmetic.compare_without_signs, targets=vulkan_kernels),
@@ -272,7 +272,7 @@ _KERNELS = (
         "fusion for threads",
         fuse_for_threads,
         targets=thread_kernels,
-        follows={"thread kernels": "it takes all that is left"},
+        follows={"thread kernels": "fusion takes all that is left"},
     ),
     row("neighbours", start_neighbours_together, targets=thread_kernels),
     row("small loops", use_small_loop_kernels, targets=small_loops, follows=_TAKES_WHOLE_LOOPS),
@@ -338,12 +338,15 @@ PASSES = (*_TO_A_PLAN, *_FOR_IREES_CODE, *_FOR_THE_HOST)
 def legalize(
     program: Program, machine: Machine, watch: Watch | None = None
 ) -> tuple[Program, list[Failure]]:
-    """A program that the interpreter runs to the same results, and that IREE compiles rightly."""
+    """Returns an equivalent program that IREE compiles correctly, and its checks' failures."""
     return _after(PASSES, program, machine, watch)
 
 
 def planned(program: Program, machine: Machine) -> tuple[Program, list[Failure]]:
-    """Kernels and plain control flow, for another host. With checks, it gives their status last."""
+    """Lowers to kernels and plain control flow, for a host other than IREE's VM.
+
+    If the program has checks, their status becomes its last output.
+    """
     return _after(_TO_A_PLAN, program, machine, None)
 
 

@@ -1,4 +1,4 @@
-"""What the legalizations are written with."""
+"""Helpers for writing and running rewrite rules."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from ferrule.transforms.rewrite import apply_rules
 
 
 class _Selective:
-    """A rule that answers only for some primitives, or classes of them."""
+    """A rule that applies only to the given primitives, or classes of primitives."""
 
     def __init__(
         self, kinds: Sequence[type[Primitive] | Primitive], function: Callable[..., Any]

@@ -1,4 +1,4 @@
-"""Spreads out the scope of each size that a program binds."""
+"""Flattens `WithSize` scopes into the enclosing program, and marks where each begins and ends."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from ferrule.ir import Equation, Primitive, Program, Var
 
 @dataclass(frozen=True)
 class SizeMark(Primitive):
-    """Where the scope of a size begins, if it has an operand, and else where it ends."""
+    """Marks the start of a size's scope if it has an operand, and otherwise the end."""
 
     size: Size
     multiple_results = True
 
 
 def flattened(program: Program) -> Program:
-    """A size needs no block of its own, and an array is then updated in place across its scope."""
+    """Inlines each `WithSize` between two marks, so that in-place updates can cross its scope."""
     if not any(isinstance(each.primitive, WithSize) for each in program.equations):
         return program
     equations: list[Equation] = []

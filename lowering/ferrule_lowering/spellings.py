@@ -19,7 +19,7 @@ def _comparison(direction: str, floats: str, signed: str, unsigned: str) -> Spel
     return Spelling(f"compare {direction},", f"arith.cmpf {floats},", *integers)
 
 
-# A kernel meets no primitive that lacks a name here: legalization has replaced it.
+# Legalization replaces every primitive that has no kernel spelling here before code generation.
 SPELLINGS = {
     "add": Spelling("add", "arith.addf", "arith.addi"),
     "subtract": Spelling("subtract", "arith.subf", "arith.subi"),

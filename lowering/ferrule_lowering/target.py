@@ -1,10 +1,10 @@
-"""What a target can do. No other module asks for its name, but to print it."""
+"""A target's capabilities. Other modules use a target's name only to print it."""
 
 from dataclasses import dataclass
 
 from ferrule.dtypes import FLOAT32, INT32, DType
 
-#: By the dtype of the sums.
+#: The CPU feature that provides a narrow dot-product instruction, by accumulator dtype.
 _WORD_FEATURES = {FLOAT32: "avx512bf16", INT32: "avx512vnni"}
 
 
@@ -14,17 +14,17 @@ class Machine:
     name: str
     #: Whether every operation runs in a kernel of our own.
     kernels: bool = False
-    #: The level of CPU, or the architecture of a CUDA device.
+    #: The CPU's instruction set level, or the architecture of a CUDA device.
     arch: str = ""
     vector_bytes: int = 16
     vector_registers: int = 16
-    #: What IREE's runtime must find in the CPU.
+    #: The CPU features that IREE's runtime must detect in order to run the module.
     features: tuple[str, ...] = ()
-    #: Whether any product may be fused with a sum, and denormals flushed to zero.
+    #: Whether any multiply and add may be fused into an FMA, and denormals flushed to zero.
     fast_math: bool = False
-    #: Whether tiny loops are kernels of our own, where nothing else is.
+    #: Whether tiny loops get generated kernels even though IREE compiles everything else.
     small_loops: bool = False
-    #: The dtype to which a product rounds float32 operands.
+    #: The dtype to which a matrix product rounds its float32 operands.
     products: str = "float32"
     #: Whether a boolean in memory takes 32 bits. It is chosen for each function.
     wide_booleans: bool = False
@@ -35,12 +35,12 @@ class Machine:
 
     @property
     def is_spirv(self) -> bool:
-        """Its code is compiled once more, by a driver that has limits and faults of its own."""
+        """Whether the code is SPIR-V, which a driver with its own limits and bugs recompiles."""
         return self.name == "vulkan"
 
     @property
     def ends_long_loops(self) -> bool:
-        """Some Vulkan drivers leave any loop after 65,535 iterations."""
+        """Whether loops may be cut short: some Vulkan drivers exit after 65,535 iterations."""
         return self.is_spirv
 
     @property
@@ -53,12 +53,12 @@ class Machine:
 
     @property
     def workgroup_bytes(self) -> int:
-        """The workgroup memory that every device has."""
+        """The bytes of workgroup memory that every device of this target has."""
         return 2**14 if self.is_spirv else 3 * 2**14
 
     @property
     def has_warps(self) -> bool:
-        """Whether each 32 threads can exchange registers. Vulkan fixes no such size."""
+        """Whether warps of 32 threads can exchange registers. Vulkan fixes no subgroup size."""
         return self.is_gpu and not self.is_spirv
 
     @property
@@ -72,9 +72,9 @@ class Machine:
 
     @property
     def has_tables(self) -> bool:
-        """Whether our kernels can look up each lane in a register of 16 floats."""
+        """Whether each SIMD lane can index a table of 16 floats that is held in a register."""
         return self.has_vector_kernels and "avx512f" in self.features
 
     def multiplies_words(self, dtype: DType) -> bool:
-        """Whether one instruction adds up the products of the narrow elements in each 32 bits."""
+        """Whether the CPU has a dot-product instruction for narrow elements in 32-bit words."""
         return self.has_vector_kernels and _WORD_FEATURES.get(dtype) in self.features

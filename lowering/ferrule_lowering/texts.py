@@ -29,11 +29,11 @@ from ferrule_lowering.target import Machine
 
 class Lowered(NamedTuple):
     module: Module
-    #: What each number in a failed assertion stands for.
+    #: The error that each number in a failed assertion stands for.
     failures: list[Failure]
     #: Whether the work is worth waking other threads for.
     wants_threads: bool
-    #: The inputs that are overwritten, and the outputs that then own their memory.
+    #: Maps each input that is overwritten to the output that then owns its memory.
     reuse: dict[int, int]
 
 
@@ -47,7 +47,7 @@ class Portable(NamedTuple):
     """StableHLO that any consumer can run."""
 
     text: str
-    #: Its trailing parameters.
+    #: The values of the text's trailing parameters, which stand for large constants.
     constants: list[Constant]
     #: The user's line for each line of the text that has one.
     places: dict[int, Location]
@@ -76,7 +76,7 @@ def lower_for(
     watch: Watch | None = None,
     timing: Timing | None = None,
 ) -> Lowered:
-    """What IREE is given. It may overwrite the `donated` inputs."""
+    """Lowers a program to a module for IREE, which may overwrite the `donated` inputs."""
     legal, failures = _legalize(program, machine, watch)
     legal, reuse = arguments.protect_arguments(legal, donated)
     module = write_main(legal, _signature(program), reuse.tied, machine, timing)
@@ -88,7 +88,7 @@ def plan_for(program: Program, machine: Machine) -> Report:
 
 
 def lower_probed(program: Program, machine: Machine, judge: Judge) -> Lowered:
-    """The module calls `judge` after each kernel."""
+    """Lowers a program to a module that calls `judge` after each kernel."""
     legal, failures = pipeline.legalize(program, machine)
     probed = arguments.protect_arguments(with_probes(legal, machine, judge), ())[0]
     return Lowered(write_main(probed, _signature(program), {}, machine), failures, False, {})
@@ -102,7 +102,11 @@ def lower_entries(
     watch: Watch | None = None,
     timing: Timing | None = None,
 ) -> Entries:
-    """For a bundle. Each takes the weights of these keys, and then so many arrays of state."""
+    """Lowers the entry points of a bundle to one module.
+
+    The first inputs of each program are the weights, whose keys are `weights`. The next `states`
+    inputs are the state.
+    """
     state = range(len(weights), len(weights) + states)
     legalize = partial(_legalize, machine=machine, watch=watch)
     entries = {
