@@ -29,11 +29,12 @@ from ferrule_lowering.schedule.row_bodies import RowBody
 from ferrule_lowering.schedule.row_choice import MOST_EQUATIONS
 from ferrule_lowering.target import Machine
 
-#: In elements. A few such values fit the second-level cache whole.
+#: In elements. A few matrices of this size fit in the L2 cache, so they need no blocking.
 _LARGEST_WHOLE = 2**16
-#: The same for one matrix alone, whose blocks cannot be shared out if they add up.
+#: The limit for a batch of one, whose blocks cannot run in parallel if they add to one sum.
 _LARGEST_SINGLE = 2**22
-#: Such a matrix of scores has a depth of at most this, and sides of so many times its depth.
+#: For a batch of one: the largest contraction depth, and the least ratio of each side to the
+# depth.
 _DEEPEST, _FEWEST_DEPTHS = 256, 16
 
 
@@ -54,7 +55,7 @@ def use_block_kernels(program: Program, machine: Machine) -> Program:
 
 class Blocks(NamedTuple):
     region: Region
-    #: With one workgroup.
+    #: The kernel with a workgroup count of 1. The caller chooses the real count.
     kernel: BlockKernel
     operands: list[Var]
     outputs: list[Var]
@@ -65,7 +66,10 @@ class Blocks(NamedTuple):
 
 
 def find_blocks(flow: Dataflow, machine: Machine) -> Iterator[Blocks]:
-    """A seed is a product whose matrices are large, and are not stored."""
+    """Yields the regions that can run in blocks.
+
+    Each grows from a product with large result matrices, which then need not be stored.
+    """
     counts = {place: _row_count(each, machine) for place, each in enumerate(flow.equations)}
     seeds = {n: rows for n, rows in counts.items() if rows is not None and flow.form(n, rows)}
     sizes = [
@@ -76,7 +80,7 @@ def find_blocks(flow: Dataflow, machine: Machine) -> Iterator[Blocks]:
     def may_join(place: int, rows: Size) -> bool:
         form, primitive = flow.form(place, rows), flow.equations[place].primitive
         is_plain = isinstance(primitive, DotGeneral) and not primitive.batching[0]
-        if dims.same(rows, 1):  # any operation has such a form
+        if dims.same(rows, 1):  # every operation has a row form for a single row
             _, operands, results, _ = flow.equations[place]
             has_scores = any(dims.among(x.spec.size, sizes) for x in (*operands, *results))
             is_plain = not (has_scores or isinstance(primitive, Pointwise))
@@ -98,12 +102,13 @@ def _row_count(equation: Equation, machine: Machine) -> Size | None:
         product.as_matrices(0, x.shape)[1],
         product.as_matrices(1, y.shape)[1][2],
     )
-    # A GPU's workgroup has little memory, and its device wants many workgroups.
+    # Block sooner on a GPU: workgroup memory is small, and the device needs many workgroups.
     largest, side = (_LARGEST_WHOLE // 16, BLOCK) if machine.is_gpu else (_LARGEST_WHOLE, 4 * BLOCK)
     is_large = dims.bounds(rows * columns)[1] > largest
     is_wide = min(dims.bounds(rows)[1], dims.bounds(columns)[1]) > side
     is_float = result.dtype in (dtypes.FLOAT32, dtypes.FLOAT64)
-    if dims.same(batch, 1):  # as of one head. A layer's product is better as a kernel of its own.
+    # Accept one attention head, but not a dense layer, which is faster as a matmul kernel.
+    if dims.same(batch, 1):
         is_shallow = dims.bounds(depth)[1] * _FEWEST_DEPTHS <= min(
             dims.bounds(n)[1] for n in (rows, columns)
         )

@@ -1,6 +1,6 @@
-"""Lets a loop that the host steps through update its large carries where they lie.
+"""Lets a host-driven loop update its large carries in place.
 
-IREE would copy each of those at every step.
+IREE would otherwise copy each such carry at every step.
 """
 
 from collections.abc import Sequence
@@ -29,9 +29,9 @@ def carry_in_place(program: Program, machine: Machine) -> Program:
     serial = ThreadSerialKernel if machine.is_gpu else SerialKernel
 
     def owned(x: Var) -> Var:
-        """An update that changes nothing. IREE copies `x` for it if anything else needs that.
+        """Applies a no-op in-place kernel, so that IREE copies `x` if it has other users.
 
-        The barrier keeps IREE from merging two such updates, or moving one out of a loop.
+        The barrier keeps IREE from merging two such kernels, or hoisting one out of a loop.
         """
         own = DistinctBarrier()(full((), 0, INT32))
         same, reasons = Var(x.spec), ("a loop updates it in place",)

@@ -57,18 +57,18 @@ from ferrule_lowering.target import Machine
 #: A step with more work hides the host's cost of a step, and gains from IREE's threads.
 _MOST_STEP_WORK = 2 * cost.THREAD_WAKE_UP
 _MOST_STREAMED_BYTES = 2**21
-#: The host can unroll so many, and a step then costs it little.
+#: The host can unroll a loop of up to this many steps, which makes its cost per step small.
 _FEW_STEPS = 32
-#: Bounds the time that LLVM takes.
+#: Bounds LLVM's compile time.
 _MOST_STEP_EQUATIONS = 5000
 #: A shorter sort or running sum is better vectorized across its rows.
 _SHORTEST_LINE = 64
-#: The elements of a matrix that one core factors in one kernel.
+#: In elements. The largest matrix that one core factorizes in a single kernel.
 _LARGEST_MATRIX = 2**18
 
 
 def use_kernels(program: Program, machine: Machine) -> Program:
-    """Takes the outermost loops that fit, then work that goes row by row, then large products."""
+    """Forms kernels from the outermost loops that fit, then row-wise work, then large products."""
 
     def loops(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
         primitive = equation.primitive
@@ -109,7 +109,10 @@ def use_kernels(program: Program, machine: Machine) -> Program:
 
 
 def is_better_whole(machine: Machine, equation: Equation) -> bool:
-    """Of a composite. Kernels read windows where they lie, and add them up with no scatter."""
+    """Whether to keep a composite undecomposed.
+
+    Kernels read `Windows` in place, and compute a `Fold` without a scatter.
+    """
     primitive, (x, *_) = equation.primitive, equation.operands
     if isinstance(primitive, Fold) and not machine.is_gpu:
         return x.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and not primitive.windows(x).is_small
@@ -121,7 +124,7 @@ def _at_top_level(program: Program, rule: Rule) -> Program:
 
 
 def _prepared(program: Program) -> Program:
-    """With products and long sums in the forms that the generator has."""
+    """Rewrites products and long sums into the forms that the code generator supports."""
     return simplify(
         apply_rules(simplify(apply_rules(program, as_kernel_product)), reduce_in_stages)
     )
@@ -129,7 +132,7 @@ def _prepared(program: Program) -> Program:
 
 @on(Running, Sort, Argsort)
 def as_sequence_kernel(primitive: Running | Sort | Argsort, x: Var) -> Var | None:
-    """Takes those that run along a long axis, from the forms that every target has."""
+    """Rewrites a sort or running reduction along a long axis as a `RadixSort` or `LineScan`."""
     axis, last = primitive.axis, x.ndim - 1
     if not _SHORTEST_LINE <= cost.count(x.shape[axis]) < 2**31:
         return None
@@ -160,7 +163,10 @@ def _fits_kernel(loop: Loop) -> bool:
 
 
 def _streams_on_one_core(loop: Loop, equation: Equation) -> bool:
-    """Large rows, such as a layer's weights, are read faster by all cores than by one."""
+    """Whether the loop's kernel would stream large rows on one core, where all cores are faster.
+
+    The weights of a scan over layers are such rows.
+    """
     rows = loop.groups(loop.body.inputs)[1]
     streamed = sum(cost.small_count(x.spec.size) * x.dtype.itemsize for x in rows)
     is_unrolled = isinstance(loop, Scan) and dims.bounds(loop.length)[1] <= _FEW_STEPS
@@ -175,7 +181,7 @@ def _on_host(primitive: Primitive, operands: Sequence[Var], machine: Machine) ->
 
 
 def _by_size_of_step(loop: Loop, operands: Sequence[Var], machine: Machine) -> list[Var]:
-    """If the step may be large, both forms are compiled, and each call takes the better one."""
+    """Makes a loop a kernel. If its step may be large, adds a host loop and picks at run time."""
     in_kernel, on_host = (partial(f, loop, operands, machine) for f in (_as_loop_kernel, _on_host))
     work = cost.run_time_work(loop.body)
     if isinstance(work, int) or dims.bounds(work)[1] <= _MOST_STEP_WORK:
@@ -184,7 +190,7 @@ def _by_size_of_step(loop: Loop, operands: Sequence[Var], machine: Machine) -> l
 
 
 def _suits_one_core(loop: EachMatrix) -> bool:
-    """A large matrix on its own gains more from all cores, and from packed products."""
+    """Whether each matrix suits one core. A large one gains more from threads and packing."""
     size = max(map(cost.elements, loop.body.inputs))
     is_shared_out = cost.count(loop.length) > 1
     return size <= _LARGEST_MATRIX * (1 + 3 * is_shared_out)
@@ -214,7 +220,7 @@ def _as_loop_kernel(loop: Loop, operands: Sequence[Var], machine: Machine) -> li
     def wrap(inner: Scan | While, *inputs: Var) -> list[Var]:
         if buffers_needed(inner) > MOST_BUFFERS:
             return bind(inner, *inputs)
-        # An array that is updated where it lies cannot be another operand too.
+        # An array that is updated in place must not also be another operand.
         arrays = list(map(viewed, inputs))
         if isinstance(inner, ParallelScan) and all(
             arrays.count(x) == 1 for x in arrays[: inner.carries]

@@ -1,4 +1,4 @@
-"""Lays out the operands of a large product, so that its kernel reads them where they lie."""
+"""Describes the operands of a large product as views, so that its kernel reads them in place."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,20 +19,23 @@ from ferrule_lowering.schedule.formulas import (
     stored_bytes,
 )
 
-#: A shorter stretch of a row is better copied beside the next.
+#: In elements. An operand whose contiguous runs are shorter is better copied first.
 _SHORTEST_PIECE = 8
-#: In elements, of all axes of a depth but the first, which a packed panel holds whole.
+#: Caps the product of all contraction axes but the first, as a packed panel holds them whole.
 _MOST_WITHIN = 2**11
-#: Of a vector on any CPU.
+#: The most SIMD lanes that a vector has on any CPU.
 _MOST_LANES = 16
 
 
 class Factors(NamedTuple):
-    """[batch, rows, depth] and [batch, depth, columns]. Only a row's or a batch's axis has runs."""
+    """The operands of a product, as [batch, rows, depth] and [batch, depth, columns].
+
+    One such axis of a view may consist of several runs, each with its own stride.
+    """
 
     left: View
     rights: Sequence[Formula]
-    #: The depth as axes along which all have one stride, and the order in which those are taken.
+    #: The depth, split into axes that have a single stride in every operand, and their loop order.
     depth: Shape
     order: tuple[int, ...]
     along_depth: bool
@@ -44,7 +47,7 @@ class Factors(NamedTuple):
         return self.along_depth and len(self.depth) > 1 and is_short
 
     def arranged(self, view: View, side: int) -> View:
-        """With the depth as its axes, and the rows or the columns as theirs."""
+        """Splits a view's depth into the axes of `depth`, and its rows or columns into runs."""
         batch, _, second = view.shape
         rows = tuple(size for size, _ in view.axes[1]) or (1,)
         columns = tuple(size for size, _ in view.axes[2]) or (second,)
@@ -68,7 +71,7 @@ def as_matrix_steps(product: DotGeneral, side: int, x: Var) -> tuple[Step, ...]:
 def factors(
     product: DotGeneral, x: Var, rights: Sequence[Var], source: Source, widenings: Widenings
 ) -> Factors | None:
-    """None if an operand must first be copied into the shape of a matrix."""
+    """Returns in-place views of a product's operands, or None if one must be copied first."""
     steps = as_matrix_steps(product, 1, rights[0])
     for widens in (True, False):
 
@@ -91,7 +94,10 @@ def factors(
 
 
 def _has_plain_columns(view: View) -> bool:
-    """Or else ones in blocks, as scales and packed bytes are, which no vector lies across."""
+    """Whether the columns have a single stride, or form blocks that align with SIMD vectors.
+
+    Quantization scales and packed bytes are read in such blocks.
+    """
     if view.is_strided(2):
         return True
     (count, _), (size, _), *others = view.axes[2]
@@ -100,7 +106,7 @@ def _has_plain_columns(view: View) -> bool:
 
 
 def _has_long_pieces(left: View) -> bool:
-    """Whether a tile uses most of each line of cache that it reads."""
+    """Whether a tile uses most of each cache line that it reads from the left operand."""
     _, rows, depth = left.axes
     lasts = [axis[-1] for axis in (depth, rows) if axis and dims.same(axis[-1][1], 1)]
     is_plain = left.is_strided(1)
@@ -127,7 +133,7 @@ def _fitted(left: View, rights: Sequence[Formula]) -> Factors | None:
 
 
 def _common_axes(runs: Sequence[Sequence[tuple[Size, Size]]], whole: Size) -> Shape | None:
-    """The fewest sizes into which each of these ways to split an axis can be split further."""
+    """Returns the coarsest split of an axis that refines every split in `runs`, or None."""
     cuts: list[Size] = [1]
     for own in runs:
         for start in range(1, len(own)):

@@ -1,8 +1,8 @@
 """Forms the groups that IREE compiles from StableHLO, and fences each from its neighbours.
 
-IREE's own fusion gives wrong results for many combinations. So a group is one operation, or
-gathers and elementwise work on one shape, which may end in a reduction. A view is only ever of an
-array in memory.
+IREE's own fusion gives wrong results for many combinations. So a group is either one operation, or
+gathers and elementwise work on one shape, which may end in a reduction. The operand of a view is
+always stored, never fused.
 """
 
 from collections import Counter
@@ -23,7 +23,7 @@ from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.fusion import Fusion, Group, Use
 from ferrule_lowering.schedule.kinds import Kind
 
-#: Each may need an offset and sizes, of which a Vulkan kernel takes 32 in all.
+#: Each dynamically shaped array may need an offset and sizes. A Vulkan kernel takes 32 in all.
 _MOST_DYNAMIC_ARRAYS = 8
 
 
@@ -61,10 +61,10 @@ def _is_transposed(x: Var) -> bool:
 
 
 def _shared_transposes(program: Program, reads: Counter[Var]) -> set[Var]:
-    """The transposed views of arrays that have other readers too.
+    """Returns the transposed views of arrays that have other readers too.
 
-    IREE moves elementwise work ahead of a transpose, and shares it with another reader's. That
-    leaves two loops of different orders in one dispatch, and Vulkan's code for them is wrong.
+    IREE moves elementwise work ahead of a transpose, and merges it with another reader's work. That
+    leaves two loops of different orders in one dispatch, which it miscompiles for Vulkan.
     """
     views_of_shared: set[Var] = set()
     transposed: set[Var] = set()
@@ -86,7 +86,7 @@ def fence_groups(program: Program) -> Program:
     copies: dict[Var, Var] = {}
 
     def in_memory(x: Var, reader: str) -> Var:
-        """Only elementwise work, a reduction or a product may read through a view."""
+        """Stores `x` if it is a view. Only maps, reductions and products read through views."""
         source = producer(x)
         if source and source.operands and fusion.kind_of(source) is Kind.FREE and x not in copies:
             copies[x] = Fence(f"{reader} reads it from memory")(x)
@@ -95,7 +95,7 @@ def fence_groups(program: Program) -> Program:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         primitive = equation.primitive
         reads_views = isinstance(primitive, Pointwise | Reduce | DotGeneral)
-        # IREE moves work across a reshaped transpose, and Vulkan's code for that is wrong.
+        # IREE moves work across a reshaped transpose, and miscompiles the result for Vulkan.
         is_regrouped = regroups(equation) and _is_transposed(operands[0])
         if is_regrouped or not (reads_views or fusion.kind_of(equation) is Kind.FREE):
             operands = [in_memory(x, primitive.name) for x in operands]

@@ -1,4 +1,4 @@
-"""What a plan costs at given sizes: each kernel's arithmetic and memory traffic, and the peak."""
+"""Estimates each kernel's arithmetic and memory traffic, and a plan's peak memory."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ from ferrule_lowering.schedule.report import lines
 
 
 class Cost(NamedTuple):
-    """Of one run of a kernel. `flops` is None where a loop's steps depend on data."""
+    """The cost of one run of a kernel. `flops` is None if a trip count depends on data."""
 
     flops: Size | None
     bytes: Size
@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 class Buffer(NamedTuple):
     bytes: int
     spec: Spec
-    #: The line that made it.
+    #: The user's line that produced the buffer.
     location: Location | None
 
 
@@ -61,7 +61,7 @@ def cost_of(equation: Equation) -> Cost:
         read[tied[n]] or rows * _updated(body) if n in tied else _bytes(y.spec)
         for n, y in enumerate(equation.results)
     ]
-    # What several rows share is fetched from memory once.
+    # Data that several rows share is fetched from memory only once.
     fetched = (dims.minimum(read[n], _bytes(x.spec)) for n, x in enumerate(equation.operands))
     return Cost(None if flops is None else rows * flops, sum(fetched) + sum(written))
 
@@ -75,7 +75,7 @@ def _users(program: Program) -> dict[Var, list[Equation]]:
 
 
 def _touched(x: Var, users: Mapping[Var, Sequence[Equation]]) -> Size:
-    """An array that is only sliced, or only updated, is not read whole."""
+    """Returns the bytes read from `x`: only the slices, if it is only sliced or updated."""
     total: Size = 0
     for primitive, operands, results, _ in users[x]:
         is_first = operands[0] is x
@@ -100,7 +100,7 @@ def _total_flops(program: Program) -> Size | None:
 
 
 def _flops(equation: Equation) -> Size | None:
-    """2 for a multiply-add, and 1 for an element of any other arithmetic, as `diff` counts."""
+    """Counts flops as `diff` does: 2 per multiply-add, and 1 per element of other arithmetic."""
     primitive, operands, results, _ = equation
     product = getattr(primitive, "product", primitive)
     if isinstance(product, DotGeneral):
@@ -118,13 +118,13 @@ def _flops(equation: Equation) -> Size | None:
 
 
 def evaluated(size: Size, sizes: Mapping[str, Size]) -> int:
-    """A size that `sizes` does not give counts at its upper bound, or else at its lower."""
+    """Evaluates `size`. A symbol not in `sizes` takes the upper bound if finite, else the lower."""
     least, greatest = dims.bounds(dims.substitute(size, sizes))
     return int(greatest if greatest < float("inf") else max(least, 0))
 
 
 def peak(plan: Program, sizes: Mapping[str, Size]) -> list[Buffer]:
-    """The arrays that the plan has made and still needs, when those take the most memory."""
+    """Returns the buffers that are live at the plan's peak of memory, largest first."""
     owners: dict[Var, Var] = {}
     last: dict[Var, int] = {}
     for number, (primitive, operands, results, _) in enumerate(plan.equations):
@@ -147,7 +147,7 @@ def peak(plan: Program, sizes: Mapping[str, Size]) -> list[Buffer]:
             for y in equation.results
             if y not in owners
         }
-        # The results of a branch are among the arrays inside it.
+        # Take the larger and not the sum, since a branch's buffers already include its results.
         current = max(inside, list(made.values()), key=_sum)
         if total + _sum(current) > most:
             most, found = total + _sum(current), [*alive.values(), *current]

@@ -26,12 +26,13 @@ from ferrule_lowering.optimize.accesses import WRITES
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind, is_small, is_small_array, kind_of
 from ferrule_lowering.target import Machine
 
-#: A reduction is split among workgroups if it has fewer results, and more terms in each part.
+#: A reduction with few results is split among workgroups, up to `_FEWEST_RESULTS` partial results.
+#: Each part keeps at least `_FEWEST_TERMS` terms.
 _FEWEST_RESULTS, _FEWEST_TERMS = 2**11, 2**12
 
 
 class Forms:
-    """For cpu. A GPU's replaces the public methods."""
+    """Rewrites operations for the CPU's kernels. The GPU subclass overrides the public methods."""
 
     kind_of = staticmethod(kind_of)
 
@@ -45,7 +46,7 @@ class Forms:
         return with_kernel_products(program)
 
     def rewritten(self, program: Program) -> Program:
-        """A `Barrier` in the result is a copy into an array of its own."""
+        """Returns the program in kernel forms. Each `Barrier` in it is a copy to a new buffer."""
         copies: dict[Var, Var] = {}
 
         def dense(x: Var) -> Var:
@@ -72,13 +73,13 @@ class Forms:
             return append(primitive, operands)
 
         def body(*inputs: Var) -> list[Var]:
-            intercept(rule)  # which also sees the operations that it writes itself
+            intercept(rule)  # the rule also sees the operations that it emits
             return list(map(dense, inline(program, inputs)))
 
         return prune(build(body, program.input_specs))
 
     def is_strided(self, x: Var) -> bool:
-        """Whether a kernel must write it out for the host, which itself only reshapes and fills."""
+        """Whether `x` is a view that a kernel must store. The host only reshapes and fills."""
         source = producer(x)
         while source and isinstance(source.primitive, Reshape):
             source = producer(source.operands[0])
@@ -95,7 +96,7 @@ class Forms:
         return x
 
     def _may_read(self, x: Var, target: Var) -> bool:
-        """Whether a kernel that computes `x` as it goes could read the memory of `target`."""
+        """Whether a kernel into which `x` is fused could read the memory of `target`."""
         root, pending, seen = self._root(target), [x], set()
         while pending:
             if (each := self._root(pending.pop())) is root:
@@ -140,7 +141,7 @@ class Forms:
 
 
 def regroups(equation: Equation) -> bool:
-    """Whether it is a reshape that no change of strides can express for every operand."""
+    """Whether this reshape merges or splits axes, which strides cannot always express."""
     if not isinstance(equation.primitive, Reshape):
         return False
     shapes = equation.operands[0].shape, equation.results[0].shape
@@ -148,7 +149,7 @@ def regroups(equation: Equation) -> bool:
 
 
 def as_sum(product: DotGeneral, *operands: Var) -> Var:
-    """Of one that is too narrow for tiles in registers."""
+    """Writes a product that is too narrow for register tiles as a multiply and a sum."""
     result = product.infer(*(x.spec for x in operands)).shape
     shape = (*result, *(operands[0].shape[axis] for axis in product.contracting[0]))
     summed, start, factors = tuple(range(len(result), len(shape))), len(product.batching[0]), []
@@ -161,7 +162,7 @@ def as_sum(product: DotGeneral, *operands: Var) -> Var:
 
 
 def _with_rows(table: Var, indexed: int) -> Var:
-    """Even a call that fails its check of the indices reads a row, so there must be one."""
+    """Pads an empty table to one row, since a gather reads a row even if its index check fails."""
     shape = (*(dims.maximum(n, 1) for n in table.shape[:indexed]), *table.shape[indexed:])
     return Pad(shape, (0,) * table.ndim, (1,) * table.ndim)(table)
 
@@ -177,7 +178,7 @@ def _in_parts(reduce: Reduce, x: Var) -> Var | None:
 
 
 def _surrounded(inner: Var, outer: Var, starts: Shape, axis: int = 0) -> Var:
-    """`outer` with `inner` written into it, as concatenations, which write each element once."""
+    """Writes `inner` into `outer` by concatenation, which stores each element only once."""
     if axis == inner.ndim:
         return inner
     start, size, whole = starts[axis], inner.shape[axis], outer.shape[axis]

@@ -1,4 +1,4 @@
-"""An operand of a product as elementwise work on views, which its kernel does in registers."""
+"""Expresses a product's operand as elementwise work on views, for its kernel to do in registers."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,13 +40,13 @@ def stored_bytes(x: Var) -> int:
 
 
 class Widenings:
-    """Finds the values that take less memory to compute again than to store."""
+    """Finds the values that are cheaper to recompute from smaller arrays than to store."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._sources = source, dict[Var, frozenset[Var]]()
 
     def _arrays(self, x: Var, depth: int = _DEEPEST) -> frozenset[Var]:
-        """The smallest from which it can be computed."""
+        """Returns the smallest arrays from which `x` can be cheaply recomputed, or `x` itself."""
         x = view_chain(x, self._source)[0]
         if x not in self._sources:
             found, equation = frozenset([x]), self._source(x)
@@ -80,7 +80,11 @@ def formula_of(
     is_fused: Callable[[Equation], bool],
     is_usable: Callable[[View], bool],
 ) -> Formula | None:
-    """`x` after these steps. They pass through the work that `is_fused`, down to what it reads."""
+    """Returns the formula of `x` viewed through `steps`, or None if no usable view exists.
+
+    The steps are pushed through the operations that `is_fused` accepts, down to the arrays they
+    read.
+    """
     known: dict[tuple[Var, tuple[Step, ...]], Formula | None] = {}
 
     def find(x: Var, later: tuple[Step, ...]) -> Formula | None:

@@ -1,7 +1,7 @@
-"""Puts every operation that is not yet in a kernel into a group.
+"""Puts every operation that is not yet in a kernel into a fusion group.
 
-It goes backward. A group runs where its last member stood, so an operation may join any group that
-runs no later than its first reader, and no group can then wait for itself.
+The pass walks the program backward. A group runs at the position of its last member. An operation
+joins only a group that runs no later than its first reader, so the groups form no cycle.
 """
 
 from collections import defaultdict
@@ -23,19 +23,19 @@ from ferrule_lowering.optimize.accesses import WRITES
 from ferrule_lowering.schedule.forms import regroups
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind, kind_of
 
-#: Keeps Python's stack short while an element's code is written.
+#: Bounds Python's recursion depth while the code for one element is generated.
 _LONGEST_CHAIN = 100
-#: In operations for each element. Doing so many again costs about what storing it does.
+#: In operations per element. Recomputing this many costs about as much as storing the value.
 _MOST_REPEATED = 48
 
-#: The rearrangements between a group's own loops and a value. Equal paths read the same element.
+#: The index transformations from a group's loops to a value. Equal paths read the same element.
 _Path = tuple[tuple[Hashable, ...], ...]
 
 
 @dataclass(eq=False)
 class Group:
     kind: Kind
-    #: Where it runs, and what it computes, as places in the program.
+    #: The position in the program at which the group runs, and the positions of its equations.
     place: int
     members: list[int] = field(default_factory=list)
     #: The arrays that it reads and that it stores.
@@ -49,14 +49,14 @@ class Use(NamedTuple):
     reader: int
     path: _Path = ()
     chain: int = 0
-    #: Why the value must be in memory for it, if it must.
+    #: Why this reader needs the value in memory. Empty if it does not.
     obstacle: str = ""
-    #: Whether it goes into a concatenation as it is, with no view or work between.
+    #: Whether the value is a direct operand of a concatenation, with no view or work between.
     is_piece: bool = False
 
 
 class Fusion:
-    """For our own kernels. `fences.py` narrows the public methods to what IREE can be given."""
+    """Forms the groups for generated kernels. `fences.py` has a stricter subclass for IREE's."""
 
     kind_of = staticmethod(kind_of)
 
@@ -73,14 +73,14 @@ class Fusion:
             if kind is Kind.FREE:
                 operands = equation.operands
                 self._roots[equation.results[0]] = self.root(operands[0]) if operands else None
-        #: At most how much work an element takes, if all that can be is fused into it.
+        #: An upper bound on each value's work per element, if all its fusible producers are fused.
         self._work: dict[Var | None, int] = {}
         for equation, kind in zip(self.equations, self.kinds, strict=True):
             if kind is Kind.MAP:
                 earlier = sum(self._work.get(self.root(x), 0) for x in set(equation.operands))
                 work = cost.operations(equation.primitive) + earlier
                 self._work[equation.results[0]] = min(work, _MOST_REPEATED + 1)
-        #: Where the array is next updated in place.
+        #: The position at which each array is next updated in place.
         self._deadlines: dict[Var | None, int] = {}
         for output in program.outputs:
             self._uses[output].add(Use(end, obstacle="it is a result"))
@@ -90,7 +90,7 @@ class Fusion:
         self.groups = [groups[place] for place in sorted(groups)]
 
     def root(self, x: Var) -> Var | None:
-        """The array that a kernel binds to read `x`, if it needs one."""
+        """Returns the array that a kernel binds to read `x`, or None if it needs no binding."""
         return self._roots.get(x, x)
 
     def work_of(self, x: Var) -> int:
@@ -141,7 +141,10 @@ class Fusion:
         return reads.difference(equation.results).union(roots)
 
     def _latest(self, equation: Equation) -> int:
-        """Any later, it would read an array that has been updated, which would cost a copy."""
+        """Returns the last position to run `equation` before an operand is updated in place.
+
+        Running it any later would force a copy of that operand.
+        """
         places = map(self._deadlines.get, filter(None, map(self.root, equation.operands)))
         return min(filter(None, places), default=len(self.equations))
 
@@ -154,7 +157,7 @@ class Fusion:
         return group
 
     def _why_stored(self, equation: Equation, kind: Kind, uses: Sequence[Use]) -> str:
-        """Or else "", if its one reader can compute it on the way."""
+        """Returns why the result must be stored, or "" if it can be fused into its one reader."""
         primitive, readers = equation.primitive, {self._groups[use.reader] for use in uses}
         is_piece = isinstance(primitive, Concatenate) and all(use.is_piece for use in uses)
         if obstacle := max(use.obstacle for use in uses):
@@ -180,7 +183,7 @@ class Fusion:
         return ""
 
     def map_group(self, equation: Equation, uses: Sequence[Use]) -> Group | None:
-        """Its first reader, if that can compute and store it in its own loop."""
+        """Returns the first reader's group, if its loop can compute and store the result."""
         while True:
             first, *later = sorted({self._groups[use.reader] for use in uses}, key=_place_of)
             own = [use for use in uses if self._groups[use.reader] is first]
@@ -190,7 +193,7 @@ class Fusion:
                 return None if self.limit(first, equation, own) else first
 
     def merged(self, first: Group, second: Group, uses: Sequence[Use]) -> bool:
-        """Two loops over one shape that read the same value become one, if nothing is between."""
+        """Tries to merge two elementwise groups that read one value, and returns whether it did."""
         own = [use for use in uses if self._groups[use.reader] is second]
         if second.kind is not Kind.MAP or any(use.path or use.obstacle for use in own):
             return False

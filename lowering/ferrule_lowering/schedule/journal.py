@@ -29,19 +29,19 @@ from ferrule_lowering.optimize.ranges import decide_by_ranges, has_counted_loop
 from ferrule_lowering.schedule.nested_updates import update_rows_in_place
 from ferrule_lowering.size_marks import SizeMark, flattened
 
-#: A smaller array is copied sooner than the two functions are called.
+#: Copying a smaller array is faster than calling the save and undo functions.
 _FEWEST_BYTES = 2**17
 
 
 class Journal(NamedTuple):
-    #: From the entry point's inputs, gives the saved elements and their places, packed.
+    #: Takes the entry point's inputs, and returns the saved elements and their indices, packed.
     save: Program
-    #: From the same inputs and those, gives the arrays as they were.
+    #: Takes the same inputs and the results of `save`, and returns the restored arrays.
     undo: Program
 
 
 class Updates:
-    """How an entry point changes the large arrays of its state, which are these `inputs`."""
+    """Finds the partial writes to a state's large arrays. `inputs` are the state's positions."""
 
     def __init__(self, program: Program, inputs: range) -> None:
         if has_counted_loop(program):
@@ -66,11 +66,11 @@ class Updates:
         places = self._places(found)
         is_known = self._bound.isdisjoint(free_names(places)) and not places.has_effect
         is_known &= all(self._block(each) is not None for each in found)
-        # It must cost less to find the places twice than to copy the array.
+        # `save` computes the indices a second time, which must cost less than copying the array.
         return found if is_known and cost.work(places) < cost.elements(x) else None
 
     def _as_write(self, update: Equation, before: Var, after: Var) -> Equation:
-        """A loop or a branch stands as one write of a block that covers all of its own."""
+        """Models a loop or a branch as one write of a block that covers all the writes inside."""
         if not update.primitive.programs:
             return update
         cover, starts = cover_of(self._flat, update, before, after), list[Var]()
@@ -89,14 +89,17 @@ class Updates:
         needed, kept = set(indices), []
         for equation in reversed(
             self._program.equations
-        ):  # a loop with checks may not be among them
+        ):  # `prune` alone would keep an unneeded loop that has checks
             if not needed.isdisjoint(equation.results):
                 needed.update(equation.operands)
                 kept.append(equation)
         return prune(Program(self._program.inputs, tuple(reversed(kept)), tuple(indices)))
 
     def _block(self, write: Equation) -> Shape | None:
-        """Of a size that depends on data, the most is saved, which covers any less."""
+        """Returns the shape to save for a write, or None if a data-dependent size is in its start.
+
+        A data-dependent extent is saved at its upper bound.
+        """
         whole, update, *_ = write.operands
         if isinstance(write.primitive, Scatter):
             return update.shape

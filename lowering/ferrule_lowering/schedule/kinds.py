@@ -1,4 +1,4 @@
-"""Sorts operations by how they can be fused."""
+"""Classifies operations by how they can be fused."""
 
 from enum import Enum, auto
 
@@ -27,15 +27,15 @@ MOST_ARRAYS = MOST_BUFFERS - 1
 
 
 class Kind(Enum):
-    #: A view, a count or a small constant. Each kernel that reads it works it out for itself.
+    #: A view, an iota, a size or a small constant. Each kernel that reads it recomputes it.
     FREE = auto()
-    #: Any work on small arrays. A run of it is one kernel.
+    #: Any work on small arrays. Consecutive operations of this kind share a kernel.
     SMALL = auto()
     #: Each element can be computed alone, so it can be fused into its reader.
     MAP = auto()
-    #: It ends a kernel whose workgroups share out tiles. Maps can be fused into it.
+    #: The last operation of a kernel whose workgroups divide up tiles. Maps can be fused into it.
     TILED = auto()
-    #: It is a kernel of one workgroup.
+    #: An operation that becomes a kernel of one workgroup.
     SERIAL = auto()
     #: A kernel that is already formed, control flow or foreign code.
     HOST = auto()
@@ -73,7 +73,10 @@ def is_small(equation: Equation) -> bool:
 
 
 def is_small_branch(equation: Equation) -> bool:
-    """In a kernel, the host need not wait for the value that it depends on."""
+    """Whether a branch or a size's scope is small enough to run inside a kernel.
+
+    The host then need not wait for the predicate or the size.
+    """
     primitive, operands, results, _ = equation
     return (
         isinstance(primitive, Switch | WithSize)

@@ -16,7 +16,7 @@ from ferrule_lowering.schedule.formulas import Computed, Formula, Widenings, for
 from ferrule_lowering.schedule.regions import Dataflow
 from ferrule_lowering.target import Machine
 
-#: The operations that widen an element, from the last.
+#: By wide dtype, the chains of operations that widen an element, with the last operation first.
 _WIDENINGS: dict[DType, list[tuple[str, ...]]] = {
     dtypes.FLOAT32: [
         ("bitcast", "left_shift", "convert"),
@@ -79,7 +79,10 @@ def _narrow(formula: Formula | None) -> Narrow | None:
 
 
 def left_widenings(flow: Dataflow, machine: Machine) -> set[int]:
-    """No other kernel may take these, or it would store the operand wide."""
+    """Returns the positions of the operations that widen the left operands of narrow products.
+
+    No other kernel may fuse these operations, since it would store the widened operand.
+    """
     widenings = Widenings(flow.source)
     pairs = (narrow_operands(each, flow.source, widenings, machine) for each in flow.equations)
     return {flow.places[x.results[0]] for pair in pairs if pair for x in pair[0].widening}

@@ -31,9 +31,9 @@ from ferrule_lowering.rules import on, run_pass
 from ferrule_lowering.schedule.scopes import sink_into_scopes
 from ferrule_lowering.size_marks import flattened
 
-#: In elements. A smaller row is copied in no time.
+#: In elements. Copying a smaller row costs next to nothing.
 _SMALLEST_ROW = 2**13
-#: An array must be so many times larger than what is written to it.
+#: The least ratio of an array's size to the size of what is written to it.
 _SMALLEST_GAIN = 4
 
 
@@ -57,7 +57,7 @@ def _writes_little(x: Var, written: Sequence[Var]) -> bool:
 
 @on(Transpose)
 def _scatter_without_transposes(back: Transpose, y: Var) -> Var | None:
-    """`x[:, i] = new` is traced as a scatter between two transposes of all of `x`."""
+    """Drops the two whole-array transposes around the scatter that `x[:, i] = new` traces to."""
     match producer(y):
         case (Scatter() as scatter, [moved, new, *indices], _, _) if _writes_little(y, [new]):
             source, order = producer(moved), inverse(back.permutation)
@@ -75,14 +75,14 @@ def _scatter_without_transposes(back: Transpose, y: Var) -> Var | None:
 
 @on(Scan)
 def _carry_updated_stacks(scan: Scan, *operands: Var) -> list[Var] | None:
-    """A step that gives back its row of a stack, with parts replaced, updates the stack."""
+    """Turns a scanned input into a carry if the step returns its row with only parts replaced."""
     flat, places = flattened(scan.body), dict[int, int]()
     rows = scan.groups(flat.inputs)[1]
     for position, y in enumerate(flat.outputs[scan.carries :]):
         x, links = _plain_updates(flat, y)
         if x in rows and links and _writes_little(x, [each.operands[1] for each in links]):
             places.setdefault(rows.index(x), position)
-    if not (places and scan.carries):  # or its steps may be shared out among the cores
+    if not (places and scan.carries):  # a scan without carries may run its steps in parallel
         return None
     carries, stacks, shared = scan.groups(operands)
     is_carried = [n in places for n in range(scan.stacks)]
@@ -106,7 +106,7 @@ def _carry_updated_stacks(scan: Scan, *operands: Var) -> list[Var] | None:
 
 
 def _plain_updates(flat: Program, y: Var) -> tuple[Var, list[Equation]]:
-    """The array that `y` started as, and its updates if none of those is a loop or a branch."""
+    """Returns the array that `y` started as, and its updates, or [] if any is a loop or branch."""
     x, links = updates(flat, y)
     writes = [equation for equation, _, _ in links]
     return x, writes if all(isinstance(each.primitive, WRITES) for each in writes) else []
@@ -116,14 +116,14 @@ class _Nest(NamedTuple):
     #: Takes the row out of the whole array.
     read: Equation
     updates: list[Equation]
-    #: Puts it back.
+    #: Writes the row back.
     write: Equation
-    #: How many axes choose the row.
+    #: The number of leading axes that index the row.
     rank: int
 
 
 def _nests(integers: Integers) -> Iterator[_Nest]:
-    """Of a program with no scopes."""
+    """Yields each read, update and write-back of a row. The program must have flattened scopes."""
     flat, sources = integers.program, integers.sources
 
     def reshaped(x: Var) -> Var:
@@ -157,7 +157,7 @@ def _puts_large_part(equation: Equation) -> bool:
 
 
 def _is_read_in_time(flat: Program, nest: _Nest) -> bool:
-    """Whether nothing is read after it is overwritten, for which all would have to be copied."""
+    """Whether no value is read after it is overwritten, which would force a whole-array copy."""
     first, (result,) = nest.updates[0], nest.write.results
     #: The values that each equation would overwrite, and all views of those.
     overwritten = {id(each): {each.operands[0]} for each in nest.updates}
@@ -178,7 +178,8 @@ def _is_read_in_time(flat: Program, nest: _Nest) -> bool:
 
 class _Row(NamedTuple):
     whole: Var
-    #: Its indices, and the same as sizes, since a slice at a size copies nothing.
+    #: The row's indices as values, and also as sizes, since a slice that starts at a size is a
+    # view.
     place: Sequence[Var]
     starts: Sequence[Size]
 
@@ -200,7 +201,10 @@ class _Row(NamedTuple):
 
 @dataclass(frozen=True)
 class _Mention(Operation):
-    """Its operand. A scope ends with the last use of its size, and must hold a row's readers."""
+    """An identity that uses `sizes`, to keep their scopes open for all the readers of a row.
+
+    A scope ends at the last use of its size.
+    """
 
     sizes: Shape
 
@@ -224,7 +228,7 @@ def _with_direct_writes(integers: Integers) -> Program:
         for each in (nest.read, *nest.updates, nest.write)
     }
     rows: dict[int, _Row] = {}
-    #: The nest of each view of a row, as the row is now.
+    #: Maps each view of a row to the number of its nest.
     views: dict[Var, int] = {}
 
     def as_size(index: Var, length: Size) -> Size:
@@ -237,7 +241,7 @@ def _with_direct_writes(integers: Integers) -> Program:
         return view
 
     def through(scope: WithSize, size: Var, *operands: Var) -> list[Var]:
-        """The scope gives the whole arrays too, and their rows are found again outside it."""
+        """Rewrites a scope to also return the whole arrays, and slices their rows outside it."""
         before, changed, given = dict(rows), list[int](), list[int | None]()
 
         def body() -> list[Var]:

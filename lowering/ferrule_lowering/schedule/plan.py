@@ -15,7 +15,7 @@ from ferrule_lowering.schedule.fusion import Fusion, Group
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS, Kind
 from ferrule_lowering.target import Machine
 
-#: In operations. LLVM's time grows faster than the length of a kernel.
+#: In operations. LLVM's compile time grows faster than linearly with a kernel's length.
 LONGEST_KERNEL = 2000
 
 
@@ -24,7 +24,7 @@ def fuse_the_rest(program: Program, machine: Machine) -> Program:
 
 
 class Planner:
-    """For cpu. A GPU's replaces these four, and `length`."""
+    """Turns groups into CPU kernels. The GPU subclass overrides these attributes and `length`."""
 
     forms = Forms
     fusion_class = Fusion
@@ -43,7 +43,7 @@ class Planner:
         self.machine, self.fusion = machine, self.fusion_class(program)
         self.equations = program.equations
         self.free: dict[Var, int] = {}
-        #: The places of the operations that read each array, through any views.
+        #: The positions of the operations that read each array, directly or through views.
         self.readers: dict[Var | None, set[int]] = {}
         for place, (equation, kind) in enumerate(
             zip(self.equations, self.fusion.kinds, strict=True)
@@ -67,7 +67,7 @@ class Planner:
         yield from self._host_views(self._outputs)
 
     def _host_views(self, values: Sequence[Var]) -> Iterator[Equation]:
-        """The reshapes and fills that the host has yet to make for these."""
+        """Returns the reshapes and fills behind `values` that the host has not yet emitted."""
         places = sorted(self._views(values) - self._on_host)
         self._on_host.update(places)
         return map(self.equations.__getitem__, places)
@@ -93,7 +93,7 @@ class Planner:
             members = members[count:]
 
     def _longest_run(self, members: Sequence[int]) -> int:
-        """How many of the first fit one kernel. Values that die inside it take no binding."""
+        """Returns how many leading members fit one kernel. Internal values need no binding."""
         reads: set[Var | None] = {None}
         unread: dict[Var | None, int] = {}
         made: set[Var] = set()

@@ -1,4 +1,4 @@
-"""Makes a plan show each kernel's operands and results to Python, as soon as the kernel ends."""
+"""Adds a callback after each kernel of a plan, which passes its operands and results to Python."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ Judge = Callable[[Program, Sequence[NumPyArray], Sequence[NumPyArray]], None]
 def with_probes(
     plan: Program, machine: Machine, judge: Judge, outer: Mapping[str, Size] | None = None
 ) -> Program:
-    """Where IREE writes the kernels, a step is all the work up to a fence."""
+    """Calls `judge` after each step: a generated kernel, or IREE's work up to a fence."""
     shown = dims.symbols(size for x in plan.inputs for size in x.shape).values()
     sizes = {x.name: dims.symbolic(x.name, *x.bounds()) for x in shown} | dict(outer or {})
 
@@ -65,7 +65,7 @@ def with_probes(
 
 
 def _step(equations: Sequence[Equation], results: tuple[Var, ...]) -> Program:
-    """Those that the results need, as a program of all that they read."""
+    """Returns a program of the equations that `results` need. Their free values are its inputs."""
     needed = prune(Program((), tuple(equations), results)).equations
     made = {y for each in needed for y in each.results}
     read = dict.fromkeys(x for each in needed for x in each.operands if x not in made)

@@ -1,4 +1,4 @@
-"""Gives each large product a kernel, with the elementwise work that only follows from it."""
+"""Gives each large product a kernel, with the elementwise work on its result as an epilogue."""
 
 import heapq
 from collections.abc import Callable
@@ -22,21 +22,21 @@ from ferrule_lowering.schedule.narrow_products import left_widenings, narrow_ope
 from ferrule_lowering.schedule.regions import Dataflow, Edge
 from ferrule_lowering.target import Machine
 
-#: Bounds the time that LLVM takes, as the epilogue is written for each shape of a task.
+#: Bounds LLVM's compile time, since the epilogue is generated once for each shape of a task.
 _LONGEST_EPILOGUE = 96
-#: Two share their left operand in a gated layer.
+#: A gated layer has two products that share their left operand.
 _MOST_PRODUCTS = 2
-#: The elements of a constant that the code holds, such as the shifts that unpack a byte.
+#: The most elements of a constant embedded in the code, such as the shifts that unpack a byte.
 _MOST_HELD = 8
 
 
 class _Group(NamedTuple):
-    """Products, and elementwise work on them. Only the result of the `last` is read elsewhere."""
+    """Products and their epilogue, by position. Only the result of `last` is read elsewhere."""
 
     last: int
     products: list[int]
     epilogue: set[int]
-    #: From the shape of the epilogue to that of the products, unless that is a reshape.
+    #: The view steps from the epilogue's shape to the products'. Empty if a reshape is enough.
     back: tuple[Step, ...] = ()
 
 
@@ -77,7 +77,7 @@ def _keeps_order(flow: Dataflow, edge: Edge) -> bool:
 
 
 def _steps_back(flow: Dataflow, product: int) -> tuple[Step, ...] | None:
-    """From the one form in which its readers see a product, back to its own."""
+    """Returns the steps that undo the views through which a product is read, or None."""
     seen = {flow.equations[edge.user].operands[edge.position] for edge in flow.users[product]}
     if all(_keeps_order(flow, edge) for edge in flow.users[product]):
         return ()
@@ -113,7 +113,7 @@ def _group(flow: Dataflow, product: int, taken: set[int]) -> _Group | None:
             is_elementwise(e.user) and (place == product or _keeps_order(flow, e)) for e in edges
         )
 
-    # Forward, to the last operation through which all that follows from the product passes.
+    # Walk forward to the last operation that every use of the product flows through.
     last, pending = product, [product]
     for _ in range(_LONGEST_EPILOGUE):
         place = heapq.heappop(pending)
@@ -124,7 +124,7 @@ def _group(flow: Dataflow, product: int, taken: set[int]) -> _Group | None:
             heapq.heappush(pending, user)
     if last == product:
         return None
-    # Backward from there, over all that nothing else reads.
+    # Walk backward from there, and take each producer that only the epilogue reads.
     group, pending = _Group(last, [], {last}, back), [-edge.source for edge in flow.sources[last]]
     heapq.heapify(pending)
     while pending:
@@ -223,7 +223,7 @@ def _kernel(
 
 
 class _Body:
-    """The program of one matrix of the batch."""
+    """Builds the kernel's program for one batch element."""
 
     def __init__(self, found: Factors, left: Formula) -> None:
         self._factors = found
@@ -258,7 +258,7 @@ class _Body:
         self._values[equation.results[0]] = matrix
 
     def value(self, formula: Formula, shape: Shape, product: Equation | None = None) -> Var:
-        """Of the epilogue, or else of the right operand of a `product`."""
+        """Emits a formula of the epilogue or, if `product` is given, of its right operand."""
         if isinstance(formula, View):
             if product:
                 x = self._input(self._factors.arranged(formula, 1))

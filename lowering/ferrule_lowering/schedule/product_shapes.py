@@ -27,7 +27,7 @@ from ferrule_lowering.schedule.factors import as_matrix_steps, factors
 from ferrule_lowering.schedule.formulas import Widenings
 
 _FEWEST_MULTIPLY_ADDS = 2**16
-#: A thin product with as many columns is faster when the cores share those out.
+#: A thin product with at least this many columns is faster with the columns split among cores.
 _FEWEST_STREAMED = 512
 #: The least depth of a part of a thin product.
 _THINNEST_SLAB = 64
@@ -35,7 +35,7 @@ _THINNEST_SLAB = 64
 
 @dataclass(frozen=True)
 class _Slabs(DotGeneral):
-    """A batch of products that is large as a whole."""
+    """A batch of partial products that gets a matmul kernel even if each of them is small."""
 
 
 def suits_matmul_kernel(equation: Equation) -> bool:
@@ -52,14 +52,17 @@ def _is_large(product: DotGeneral, x: Var, y: Var) -> bool:
 
 
 def drifts(product: DotGeneral, x: Var, y: Var) -> bool:
-    """The kernel of a product adds up the sums of its blocks one after another."""
+    """Whether a product is so deep that its kernel's sequential sum of blocks loses accuracy."""
     depth = product.as_matrices(0, x.shape)[1][2]
     is_deep = isinstance(depth, int) and depth > 128 * LONGEST_PRODUCT
     return is_deep and _is_large(product, x, y)
 
 
 def before_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var:
-    """Its form while row kernels are chosen. Narrow weights go right, to be widened there."""
+    """Rewrites a product into its form for the choice of row kernels.
+
+    Narrow weights become the right operand, which the matmul kernel widens in registers.
+    """
     _, rows, depth = map(cost.count, product.as_matrices(0, x.shape)[1])
     columns = cost.count(product.as_matrices(1, y.shape)[1][2])
     swapped = DotGeneral(product.contracting[::-1], product.batching[::-1])
@@ -79,7 +82,10 @@ def before_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Va
 
 
 def after_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var | None:
-    """With operands that the kernel can read in place. A thin one is cut along its depth."""
+    """Rewrites a large product so that its kernel can read the operands in place.
+
+    A thin product is also split along its depth. Returns None if nothing needs to change.
+    """
     if not _is_large(product, x, y):
         return None
     shape, found = (
@@ -102,9 +108,9 @@ def after_rows(product: DotGeneral, x: Var, y: Var, widenings: Widenings) -> Var
 
 
 def _with_columns_last(product: DotGeneral, y: Var) -> Var | None:
-    """`y` as a matrix, from a copy that keeps the pieces of its depth in their stored order.
+    """Copies `y` with its columns last and its depth axes in stored order, and returns a matrix.
 
-    That copy is a plain transpose. PyTorch's convolutions need it, as their window is innermost.
+    The copy is a plain transpose. PyTorch's convolutions need it, as their window is innermost.
     """
     view = next(views_of(y, producer, as_matrix_steps(product, 1, y)), None)
     if view is None or len(view.axes[1]) < 2 or not is_static(view.base.shape + view.shape):
@@ -123,7 +129,7 @@ def _with_columns_last(product: DotGeneral, y: Var) -> Var | None:
 
 
 def _in_slabs(x: Var, y: Var, widenings: Widenings) -> Var | None:
-    """A thin product as partial ones, so that each core reads memory from end to end."""
+    """Splits a thin product along its depth, so that each core reads contiguous memory."""
     (batch, rows, depth), columns = x.shape, y.shape[2]
     if not dims.same(batch, 1) or not is_static(x.shape + y.shape) or rows >= FEWEST_ROWS_TO_PACK:
         return None
@@ -138,7 +144,7 @@ def _in_slabs(x: Var, y: Var, widenings: Widenings) -> Var | None:
 
 
 def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
-    """A large matrix times a vector is bound by memory, and as a sum it can join a row kernel."""
+    """Writes a large, memory-bound matrix-vector product as a sum, which can join a row kernel."""
     if product.batching[0] or not dtypes.is_float(x.dtype):
         return None
     left, right = product.contracting
@@ -159,7 +165,7 @@ def _as_sum(product: DotGeneral, x: Var, y: Var) -> Var | None:
 
 
 def with_batch_first(product: DotGeneral, *operands: Var) -> Var:
-    """So that the batch can be the rows of a kernel."""
+    """Moves a product's batch axes to the front, so that they can be the rows of a kernel."""
     batch, moved, contracting = tuple(range(len(product.batching[0]))), [], []
     for x, own, contracted in zip(operands, product.batching, product.contracting, strict=True):
         order = (*own, *other_axes(x.ndim, own))

@@ -1,7 +1,7 @@
 """Groups the equations that can run row by row in one kernel.
 
-A group spreads from a seed, such as a reduction, over all that treats the same rows apart. Views
-belong to no group: whoever reads one looks through it.
+A region grows from a seed, such as a reduction, over the neighbours that treat the same rows
+independently. Views belong to no region: their readers look through them.
 """
 
 import heapq
@@ -21,7 +21,7 @@ from ferrule_lowering.schedule.row_forms import Form, row_form
 
 class Region(NamedTuple):
     rows: Size
-    #: By their positions in the program.
+    #: The positions of the region's equations in the program.
     members: list[int]
 
 
@@ -43,7 +43,8 @@ class Dataflow:
         for user, equation in enumerate(self.equations):
             for position, operand in enumerate(() if self.is_view(user) else equation.operands):
                 source = self.places.get(self.root(operand))
-                if source is not None and self.equations[source].operands:  # or it is always ready
+                # a source without operands is always ready
+                if source is not None and self.equations[source].operands:
                     self.sources[user].append(edge := Edge(source, user, position))
                     self.users[source].append(edge)
 
@@ -77,7 +78,7 @@ class Dataflow:
 def find_regions(
     flow: Dataflow, seeds: Mapping[int, Size], may_join: Callable[[int, Size], bool]
 ) -> list[Region]:
-    """Of two seeds that could share a region, the first decides its rows."""
+    """Grows regions from `seeds`. If two seeds could share one, the first decides its rows."""
     rows = _spread(flow, seeds, may_join)
     fusible = {
         edge
@@ -129,14 +130,14 @@ def _effects_before(flow: Dataflow) -> dict[int, int]:
 
 
 def _stages(flow: Dataflow, fusible: set[Edge]) -> list[int]:
-    """Every edge that cannot be fused leads to a later stage, so no region waits for itself."""
+    """Assigns stages so that every unfusible edge leads to a later one, which rules out cycles."""
     stages, earlier = [0] * len(flow.equations), _effects_before(flow)
     for place in range(len(stages)):
         waits = [stages[edge.source] + (edge not in fusible) for edge in flow.sources[place]]
         stages[place] = max([*waits, stages[earlier[place]] + 1 if place in earlier else 0])
 
     def postpone(members: Sequence[int]) -> None:
-        """What only a later region needs is computed there, and so is never stored."""
+        """Moves work that only a later region needs into that region, to avoid storing it."""
         inside = set(members)
         edges = [edge for place in members for edge in flow.users[place] if edge.user not in inside]
         latest = min((stages[edge.user] - (edge not in fusible) for edge in edges), default=0)
@@ -154,7 +155,7 @@ def _stages(flow: Dataflow, fusible: set[Edge]) -> list[int]:
 
 
 def in_order(flow: Dataflow, regions: Sequence[Region]) -> Iterator[Region | Equation]:
-    """The regions, and the equations outside them, as near to the program's order as can be."""
+    """Yields the regions and the other equations in dependency order, close to program order."""
     by_last = {region.members[-1]: region for region in regions}
     units = {place: last for last, region in by_last.items() for place in region.members}
     needs: dict[int, set[int]] = defaultdict(set)
@@ -195,7 +196,11 @@ def with_regions(
     regions: Sequence[Region],
     bound: Callable[[Region | Equation, dict[Var, Var]], dict[Var, Var] | None],
 ) -> Program:
-    """From the values so far, `bound` gives the results of a region, or perhaps an equation."""
+    """Rebuilds the program, with each region replaced by what `bound` emits for it.
+
+    `bound` takes a region or an equation, and the new values so far. It returns the new results, or
+    None to keep an equation.
+    """
 
     def body(*inputs: Var) -> list[Var]:
         values = dict(zip(flow.program.inputs, inputs, strict=True))
@@ -203,7 +208,8 @@ def with_regions(
             if isinstance(unit, Region):
                 with located(flow.equations[unit.members[-1]].location):
                     values |= bound(unit, values) or {}
-            elif all(operand in values for operand in unit.operands):  # or it is inside a region
+            # else it is a view inside a region
+            elif all(operand in values for operand in unit.operands):
                 with located(unit.location):
                     if (results := bound(unit, values)) is None:
                         plain = bind(unit.primitive, *map(values.__getitem__, unit.operands))

@@ -15,7 +15,8 @@ from ferrule_lowering.schedule.row_forms import leading_axes
 class RowBody:
     def __init__(self, flow: Dataflow, region: Region) -> None:
         self._flow, self._rows, self._members = flow, region.rows, set(region.members)
-        #: The whole arrays that are read, and for each input of the row, where it lies.
+        #: The whole arrays that are read, and the view of them that each input of the row's
+        # program is.
         self.operands: dict[Var, int] = {}
         self.inputs: dict[tuple[RowView, Spec], Var] = {}
         self._equations: list[Equation] = []
@@ -63,7 +64,7 @@ class RowBody:
             )
         is_inside = flow.places.get(root) in self._members
         if is_inside or (view.base is not root and self._has_form(x)):
-            return self._append(flow.places[x])  # a copy that it needs is then of one row
+            return self._append(flow.places[x])  # any copy is then of one row only
         return self._input(view, self._rows)
 
     def _has_form(self, x: Var) -> bool:

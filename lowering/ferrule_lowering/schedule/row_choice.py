@@ -31,17 +31,17 @@ from ferrule_lowering.schedule.row_bodies import RowBody
 from ferrule_lowering.schedule.row_forms import leading_axes
 from ferrule_lowering.target import Machine
 
-#: A shorter row wastes most of its time on its start and end. A longer one leaves the cache.
+#: In elements. Per-row overhead dominates a shorter row, and a longer row does not fit the cache.
 _SHORTEST_ROW, LONGEST_ROW = 32, 2**18
 #: With fewer elements in all, whole arrays stay in cache.
 _FEWEST_ELEMENTS = 2**13
-#: One row could not be shared out.
+#: A single row could not be split among cores.
 _FEWEST_ROWS = 2
-#: A convolution takes at least so many windows at a time, to fill its tiles.
+#: A row of a convolution should have at least this many windows, to fill its register tiles.
 _FEWEST_WINDOWS = 24
 #: Each row reads all of a convolution's weights, so those must stay in the second-level cache.
 _MOST_WEIGHTS = 2**16
-#: Bounds the time that LLVM takes.
+#: Bounds LLVM's compile time.
 MOST_EQUATIONS = 2000
 #: Caps the fused producers, to stay under IREE's limit of 32 bindings.
 _MOST_FEEDING = 12
@@ -50,7 +50,7 @@ Prepare = Callable[[Program], Program]
 
 
 def use_row_kernels(program: Program, machine: Machine, prepare: Prepare) -> Program:
-    """`prepare` brings the program of a row into the forms that the generator has."""
+    """Forms row and scatter kernels. `prepare` rewrites a row's program for the code generator."""
     flow = Dataflow(program)
     scatters = dict(_scatters(flow))
     taken = {member for region in scatters.values() for member in region.members}
@@ -83,7 +83,7 @@ def _reads_windows(flow: Dataflow, equation: Equation) -> Var | None:
 
 
 def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
-    """The counts of rows that give rows of a good length, from the most."""
+    """Yields the row counts that give rows of a good length, largest count first."""
     for axes in range(deepest, 0, -1):
         row = dims.product(shape[axes:])
         if shortest <= cost.count(row) and cost.small_count(row) <= LONGEST_ROW:
@@ -91,7 +91,10 @@ def _splits(shape: Shape, deepest: int, shortest: int) -> Iterator[Size]:
 
 
 def _seeds(flow: Dataflow) -> Iterator[tuple[int, Size]]:
-    """Products come first, as they need the longest rows, and then the rest from the largest."""
+    """Yields each seed's position and row count, by `_rank` and then largest first.
+
+    Products come first because they need the longest rows.
+    """
     found = []
     for place, equation in enumerate(flow.equations):
         for rows in _row_counts(flow, equation):
@@ -142,12 +145,13 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
         return False
     if isinstance(equation.primitive, DotGeneral):  # a plain product has a better kernel
         is_plain = not (equation.primitive.batching[0] or _reads_windows(flow, equation))
-        is_plain |= cost.count(rows) < 2 * _FEWEST_ROWS  # which also shares out a few large ones
+        # that kernel also splits a few large products among cores
+        is_plain |= cost.count(rows) < 2 * _FEWEST_ROWS
         shared = (equation.operands[position] for position in form.shared)
         is_plain |= any(cost.small_count(x.spec.size) > _MOST_WEIGHTS for x in shared)
         if is_plain or equation.results[0].dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
             return False
-    if isinstance(equation.primitive, Fold):  # which has no other kernel for several cores
+    if isinstance(equation.primitive, Fold):  # no other kernel runs a fold on several cores
         return True
     rowed = [x for position, x in enumerate(equation.operands) if position not in form.shared]
     sizes = [cost.small_count(x.spec.size) for x in (*rowed, *equation.results)]
@@ -155,7 +159,7 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
 
 
 def _fitted(flow: Dataflow, region: Region, seeds: dict[int, Size]) -> list[Region]:
-    """A region that is too large for one kernel leaves only its seeds."""
+    """Returns the region if it fits one kernel, and otherwise one region for each of its seeds."""
     if len(region.members) <= MOST_EQUATIONS:
         buffers = len(RowBody(flow, region).operands) + len(region_outputs(flow, region))
         if buffers < MOST_BUFFERS:
@@ -186,7 +190,7 @@ def _bind_region(
 
 
 def _scatters(flow: Dataflow) -> Iterator[tuple[int, Region]]:
-    """Those of rows into an array of one value, each with the work that only its updates need."""
+    """Yields each large scatter of rows into a constant fill, with the producers to fuse."""
     for place, (primitive, operands, _, _) in enumerate(flow.equations):
         if not isinstance(primitive, Scatter) or len(operands) != 3:
             continue
@@ -201,7 +205,7 @@ def _scatters(flow: Dataflow) -> Iterator[tuple[int, Region]]:
 
 
 def _feeding_only(flow: Dataflow, scatter: int, rows: Size) -> list[int]:
-    """The elementwise work and the gathers, row by row, whose results become the updates alone."""
+    """Returns the row-wise elementwise work and gathers that feed only a scatter's updates."""
     updates, wanted = flow.equations[scatter].operands[1], set(map(flow.root, flow.program.outputs))
     forms = [flow.form(view, rows) for view in flow.views(updates)]
     is_direct = all(form and not form.shared for form in forms)

@@ -1,7 +1,7 @@
-"""What an operation does to one row, if it treats all rows apart.
+"""Finds what an operation does to one row, if it treats all rows independently.
 
-An array's rows are numbered by as many of its first axes as multiply to their count. So two arrays
-can have the same rows in different shapes.
+An array's rows are indexed by the leading axes whose sizes multiply to the row count. So two arrays
+of different shapes can have the same rows.
 """
 
 from collections.abc import Sequence
@@ -26,14 +26,14 @@ from ferrule_lowering.kernels.sequences import AlongLines
 
 class Form(NamedTuple):
     primitive: Primitive
-    #: The positions of the operands of which every row sees the whole.
+    #: The positions of the operands that every row reads whole.
     shared: Sequence[int] = ()
-    #: Whether the result is the sum of what the rows give, and not their stack.
+    #: Whether the rows' results are summed rather than stacked.
     is_sum: bool = False
 
 
 def leading_axes(shape: Shape, rows: Size) -> int | None:
-    """How many axes number the rows."""
+    """Returns how many leading axes have sizes that multiply to `rows`, or None."""
     for count in range(len(shape) + 1):
         if dims.same(dims.product(shape[:count]), rows):
             return count
@@ -95,7 +95,7 @@ def row_form(equation: Equation, rows: Size) -> Form | None:
 
 
 def _product_form(product: DotGeneral, x: Var, y: Var, rows: Size) -> Form | None:
-    """The rows may be its batch, free axes of the left operand, or contracted."""
+    """Returns a product's row form. The rows may be batch, contracted or left free axes."""
     left, right = leading_axes(x.shape, rows), leading_axes(y.shape, rows)
     if not left:
         return Form(product) if dims.same(rows, 1) else None

@@ -1,4 +1,4 @@
-"""A size that depends on data has a scope, and no kernel spans the edge of one."""
+"""Moves work into the scopes of data-dependent sizes, since no kernel spans a scope's boundary."""
 
 from collections import defaultdict
 from dataclasses import replace

@@ -16,7 +16,10 @@ _LONGEST_SHORT = 7
 
 
 def _deciding_size(program: Program) -> Size | None:
-    """The last axis of a float argument, along which the program's largest array is reduced."""
+    """Returns the symbolic size that calls for two schedules, or None.
+
+    That size is the last axis of a float argument, along which the largest array is reduced.
+    """
     values = (x for each in program.equations if not each.primitive.is_free for x in each.results)
     most = max(map(cost.elements, values), default=0)
     lasts = [x.shape[-1] for x in program.inputs if x.ndim > 1 and dtypes.is_float(x.dtype)]

@@ -1,4 +1,4 @@
-"""Among IREE's own kernels for a GPU, runs a loop with a tiny step on one thread."""
+"""Runs a loop with a tiny step on one GPU thread, when IREE generates all the other kernels."""
 
 from collections.abc import Sequence
 

@@ -16,7 +16,7 @@ def wants_threads(program: Program) -> bool:
 
 
 def gain_from_threads(program: Program) -> float:
-    """The work that other cores would take over, less what it costs to wake them."""
+    """Estimates the work that other cores would take over, minus the cost of waking them."""
     gain: float = -cost.THREAD_WAKE_UP
     for equation in program.equations:
         primitive = equation.primitive
@@ -37,7 +37,7 @@ def gain_from_threads(program: Program) -> float:
 def outgrows_its_arrays(program: Program) -> bool:
     """Whether a kernel's work has a higher degree in the `Dim`s than any argument or result.
 
-    A caller cannot then tell from those that a call is large, as of the distances between points.
+    Their sizes then do not tell a caller that a call is large. Pairwise distances are an example.
     """
 
     def degree(size: Size) -> int:

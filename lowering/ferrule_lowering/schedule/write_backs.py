@@ -1,4 +1,4 @@
-"""Python ends `x[a:b] += y` with `x[a:b] = x[a:b]`, which would be a second pass over the block."""
+"""Drops the redundant `x[a:b] = x[a:b]` with which Python ends `x[a:b] += y`."""
 
 from ferrule import dims
 from ferrule.ir import Var

@@ -1,1 +1,1 @@
-"""What becomes which kernel on a GPU."""
+"""Decides which operations become which kernels on a GPU."""

@@ -1,4 +1,4 @@
-"""Takes the outermost loops that fit a kernel, and then the work that goes row by row."""
+"""Forms GPU kernels from the outermost loops that fit, and then from row-wise work."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -29,7 +29,7 @@ from ferrule_lowering.target import Machine
 _LONGEST_STEP = 2**13
 #: Bounds the time that a driver takes to compile a kernel.
 _MOST_EQUATIONS = 2000
-#: More batch elements than one workgroup should take.
+#: The most batch elements that one workgroup should take.
 _MANY_LANES = 2**10
 
 
@@ -47,7 +47,7 @@ def use_thread_kernels(program: Program, machine: Machine) -> Program:
 
 
 def _suits_kernel(loop: Loop, equation: Equation) -> bool:
-    """No chunk would bound an inner `While`."""
+    """Whether a loop can be one kernel. No chunk of steps would bound an inner `While`'s time."""
     inside = [each.primitive for each in loop.body.walk()]
     is_bounded = not any(isinstance(each, While) for each in inside)
     has_code = is_bounded and len(inside) <= _MOST_EQUATIONS and can_generate(loop.body)
@@ -55,7 +55,7 @@ def _suits_kernel(loop: Loop, equation: Equation) -> bool:
 
 
 def _holds_wide_loop(equation: Equation) -> bool:
-    """Whether it would take one workgroup, where a loop in its step could take many."""
+    """Whether the loop would get one workgroup, although an inner loop could use many."""
     inner = (x for x in equation.primitive.programs[0].equations if isinstance(x.primitive, Scan))
     lanes = (y.shape[axes[y]] for x in inner if (axes := find_lanes(x)) for y in x.results[:1])
     return any(dims.bounds(n)[1] > _MANY_LANES for n in lanes) and not find_lanes(equation)

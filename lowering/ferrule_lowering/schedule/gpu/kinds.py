@@ -1,4 +1,4 @@
-"""Sorts operations by how they can be fused on a GPU."""
+"""Classifies operations by how they can be fused on a GPU."""
 
 from ferrule import dims
 from ferrule.ir import Equation, Program

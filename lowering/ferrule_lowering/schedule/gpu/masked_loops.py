@@ -1,6 +1,7 @@
-"""Lets the batch elements of a `vmap` of a `while` run apart.
+"""Lets the batch elements of a `vmap` of a `while` run independently.
 
-Only the test of whether any goes on ties them together, and a step changes none that has stopped.
+Only the test of whether any is still active couples them, and a step leaves the stopped ones
+unchanged.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from ferrule_lowering.kernels.gpu.masked_loops import ANY, MaskedLoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.target import Machine
 
-#: In operations, of the work before the loop. Any that has other readers too is repeated.
+#: The most operations fused from before the loop. Those with other readers are computed twice.
 _LONGEST_START = 64
 
 
@@ -53,7 +54,10 @@ def _is_masked(body: Program, carries: int) -> bool:
 def masked_kernel(
     loop: While, operands: Sequence[Var], machine: Machine
 ) -> MaskedLoopKernel | None:
-    """It takes the elementwise work before it too. Its body's inputs are values of the trace."""
+    """Returns a kernel for a masked loop and the elementwise work before it, or None.
+
+    The inputs of the kernel's body are values of the current trace, to be used as its operands.
+    """
     if loop.carries < 2 or operands[1].ndim != 1 or not _is_masked(loop.body, loop.carries):
         return None
     starts, active, *others = operands
@@ -79,7 +83,7 @@ def masked_kernel(
 
 
 def _while_active(body: Program) -> Program:
-    """The step of a batch element that goes on. It needs no mask, and borrows no operands."""
+    """Specializes the step to an active batch element, which folds away the mask's selects."""
 
     def step(goes_on: Var, active: Var, *others: Var) -> list[Var]:
         return inline(body, [goes_on, full(active.shape, True, active.dtype), *others])

@@ -1,4 +1,4 @@
-"""Starts independent kernels together, where each alone would leave much of a device idle."""
+"""Merges independent kernels into one dispatch, if each alone would leave the device underused."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,16 +9,17 @@ from ferrule.spec import is_static
 from ferrule_lowering.kernels.gpu.tiles import SideBySideKernel, ThreadTileKernel
 from ferrule_lowering.schedule.kinds import MOST_ARRAYS
 
-#: Of each kernel. With more, the time to start it does not show.
+#: Workgroups per kernel. With more, the launch overhead is negligible.
 _MOST_GROUPS = 2**9
-#: In all, as a driver's time to compile grows with them.
+#: Kernels per dispatch, capped because the driver's compile time grows with them.
 _MOST_KERNELS = 4
-#: Looking further back would keep results in memory for long.
+#: How many recent dispatches a kernel may join. An earlier one would keep its results live for
+# long.
 _RECENT = 2
 
 
 def start_neighbours_together(program: Program) -> Program:
-    """A kernel joins the first recent one before which all that it reads is made."""
+    """Merges each small kernel into the first recent one that runs after its operands are ready."""
     steps: list[list[Equation]] = []
     hosts: list[int] = []
     made_in: dict[Var, int] = {}

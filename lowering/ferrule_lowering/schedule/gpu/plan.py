@@ -1,4 +1,4 @@
-"""Fuses all that is left on a GPU. A reduction or a product takes the work on both its sides."""
+"""Fuses the remaining operations on a GPU. Reductions and products fuse producers and epilogues."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from ferrule_lowering.schedule.kinds import Kind
 from ferrule_lowering.schedule.plan import LONGEST_KERNEL, Planner
 from ferrule_lowering.target import Machine
 
-#: In operations for each element. A product reads each many times, so more would be repeated.
+#: The most operations per element fused into a product's operand, which is read many times.
 _MOST_IN_A_FACTOR = 4
 
 

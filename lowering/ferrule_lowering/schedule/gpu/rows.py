@@ -31,9 +31,9 @@ from ferrule_lowering.schedule.regions import (
 from ferrule_lowering.schedule.row_bodies import RowBody
 from ferrule_lowering.target import Machine
 
-#: In elements. Longer rows gain more from several workgroups each.
+#: In elements. A longer row is better split among several workgroups.
 _LONGEST_ROW = 2**16
-#: One workgroup takes no larger arrays whole.
+#: Arrays up to this size need no row kernel, as a single workgroup takes them whole.
 _FEWEST_ELEMENTS = LARGEST_SMALL
 #: With fewer, most of a device would be idle.
 _FEWEST_ROWS = 8
@@ -44,7 +44,7 @@ _MANY_HEADS, _MOST_SCORES = 64, 2**27
 
 
 def use_thread_blocks(program: Program, machine: Machine) -> Program:
-    """Attention, whose scores are then never stored."""
+    """Forms block kernels for attention, so that its scores are never stored."""
     flow = Dataflow(program)
     found = {x.region.members[-1]: x for x in find_blocks(flow, machine) if _fills_device(x.kernel)}
 
@@ -65,7 +65,10 @@ def use_thread_blocks(program: Program, machine: Machine) -> Program:
 
 
 def _fills_device(kernel: BlockKernel) -> bool:
-    """If the blocks add up, each head has one workgroup. Few are worth that only to save memory."""
+    """Whether a block kernel has enough parallelism, or saves enough memory to do without.
+
+    If the blocks add to one sum, each attention head gets only one workgroup.
+    """
     return (
         not kernel.cut.sums
         or dims.bounds(kernel.rows)[1] >= _MANY_HEADS
@@ -86,7 +89,10 @@ def use_thread_rows(program: Program, machine: Machine) -> Program:
 
 
 def _seeds(flow: Dataflow) -> Iterator[tuple[int, Size]]:
-    """Batched products come first, as they need the longest rows, and then large reductions."""
+    """Yields each seed's position and row count: batched products, then large reductions.
+
+    Products come first because they need the longest rows.
+    """
     found = []
     for place, (primitive, operands, results, _) in enumerate(flow.equations):
         if isinstance(primitive, DotGeneral) and primitive.batching[0]:
@@ -113,7 +119,11 @@ def _may_join(flow: Dataflow, place: int, rows: Size) -> bool:
 
 
 def _gains(flow: Dataflow, region: Region) -> bool:
-    """One reduction or product takes its neighbours anyway, unless its result is spread again."""
+    """Whether a row kernel would do better than plain fusion, and fits the kernel limits.
+
+    Plain fusion already handles a single reduction or product, unless its result is broadcast
+    again.
+    """
     inside = [flow.equations[place] for place in region.members]
     anchors = [each for each in inside if isinstance(each.primitive, Reduce | DotGeneral)]
     size = cost.elements(anchors[0].results[0])
@@ -154,7 +164,7 @@ def _bind(
 def as_written(
     flow: Dataflow, region: Region, values: dict[Var, Var], outputs: list[Var]
 ) -> list[Var]:
-    """The region's own operations, with their views, which no operand of a branch can be."""
+    """Emits the region's operations unfused, with their views, as a branch cannot take a view."""
     operands = (x for place in region.members for x in flow.equations[place].operands)
     made: dict[Var, Var] = {}
     for place in sorted({*region.members, *(n for x in operands for n in flow.views(x))}):
