@@ -21,7 +21,7 @@ WRITES = Scatter | UpdateSlice | DynamicUpdateSlice
 
 
 def updated_operand(equation: Equation, result: int) -> int | None:
-    """The operand that a result is, but for some of its parts."""
+    """Returns the position of the operand that a result is a partial update of, or None."""
     primitive, operands, _, _ = equation
     if isinstance(primitive, WRITES):
         return 0
@@ -37,7 +37,7 @@ def updated_operand(equation: Equation, result: int) -> int | None:
 
 
 def updates(program: Program, y: Var) -> tuple[Var, list[tuple[Equation, Var, Var]]]:
-    """The array that `y` started as, and each update with the array before and after it."""
+    """Returns the array that `y` started as, and each update with the array before and after."""
     found = []
     for equation in reversed(program.equations):
         if y in equation.results:
@@ -49,13 +49,13 @@ def updates(program: Program, y: Var) -> tuple[Var, list[tuple[Equation, Var, Va
 
 
 def origin(program: Program, y: Var) -> int | None:
-    """The input that `y` is, but for some of its parts."""
+    """Returns the position of the input that `y` is, perhaps partly updated, or None."""
     first = updates(program, y)[0]
     return program.inputs.index(first) if first in program.inputs else None
 
 
 class Part(NamedTuple):
-    """Of one axis."""
+    """A range of indices along one axis."""
 
     start: Size
     size: Size
@@ -63,7 +63,7 @@ class Part(NamedTuple):
 
 class Access(NamedTuple):
     is_write: bool
-    #: None stands for any part of an axis.
+    #: One part per axis. None means that any index of the axis may be accessed.
     parts: tuple[Part | None, ...]
     integers: Integers
 
@@ -71,7 +71,10 @@ class Access(NamedTuple):
 def parts_of(
     equation: Equation, integers: Integers, must_be_inside: bool = True
 ) -> tuple[Part | None, ...]:
-    """Of the first operand. An index that may be out of range is moved, so its part is unknown."""
+    """Returns the part of each axis of its first operand that an equation accesses.
+
+    An index that may be out of range may be clamped, so with `must_be_inside` its part is None.
+    """
     primitive, (x, *others), results, _ = equation
 
     def unspread(index: Var) -> Var:
@@ -110,15 +113,15 @@ def parts_of(
 
 @dataclass
 class Uses:
-    """Of all the values that one array takes, in a program and in those inside it."""
+    """Collects the accesses to all versions of one array, including in nested programs."""
 
-    #: If not, a part is as the program names it, before it is moved inside the array.
+    #: If false, parts are reported as the program gives them, before any clamping.
     must_be_inside: bool = True
     accesses: list[Access] = field(default_factory=list)
     versions: set[Var] = field(default_factory=set)
 
     def follow(self, integers: Integers, x: Var, y: Var | None) -> None:
-        """From the input `x` to the output `y`, if the program gives the array back."""
+        """Records the accesses from input `x` to output `y`, which is None if not returned."""
         program = integers.program
         links = {id(each): after for each, _, after in updates(program, y)[1]} if y else {}
         versions = {x, *links.values()}
@@ -158,7 +161,7 @@ class Uses:
 
 
 def never_meet(first: Access, second: Access, depth: int) -> bool:
-    """Whether no two steps of the loop inside `depth` others share an element through these."""
+    """Whether the accesses never overlap between different steps of the loop at this `depth`."""
     return any(
         a
         and b
@@ -168,7 +171,7 @@ def never_meet(first: Access, second: Access, depth: int) -> bool:
 
 
 def _ends(access: Access, part: Part, depth: int) -> tuple[Size, Size] | None:
-    """Its first index and the one past its last, over the loops that lie inside `depth` others."""
+    """Returns the half-open range that a part covers over all the loops at `depth` or deeper."""
     integers = access.integers
     low = integers.greatest(-part.start, depth)
     high = integers.greatest(part.start + integers.most(part.size), depth)
@@ -176,7 +179,7 @@ def _ends(access: Access, part: Part, depth: int) -> tuple[Size, Size] | None:
 
 
 def _move_together(first: Access, a: Part, second: Access, b: Part, depth: int) -> bool:
-    """Both lie in a window that moves by at least its own width."""
+    """Whether both parts lie in a window that moves by at least its own width at each step."""
     integers, these, those = first.integers, _ends(first, a, depth + 1), _ends(second, b, depth + 1)
     if these is None or those is None:
         return False

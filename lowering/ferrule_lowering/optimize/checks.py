@@ -1,4 +1,4 @@
-"""Drops a check of what has been checked, as `x[i] += y` checks its index twice."""
+"""Drops repeated checks of one predicate. For example, `x[i] += y` checks its index twice."""
 
 from dataclasses import replace
 

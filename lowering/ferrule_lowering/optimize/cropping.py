@@ -43,7 +43,7 @@ def crop_convolutions(program: Program) -> Program:
 
 
 def _with_less_padding(cut: Slice, x: Var) -> Var | None:
-    """The slice, if all that it drops is padding."""
+    """Rewrites a slice of a pad as a smaller pad, if the slice drops only padding."""
     source = producer(x)
     if not (source and isinstance(pad := source.primitive, Pad)) or pad.steps != cut.steps:
         return None

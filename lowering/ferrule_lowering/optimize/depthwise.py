@@ -1,4 +1,4 @@
-"""A depthwise convolution as elementwise work, whose vectors run across the channels."""
+"""Rewrites a depthwise convolution as elementwise work, vectorized across the channels."""
 
 import functools
 import itertools
@@ -18,7 +18,7 @@ _MOST_TAPS = 49
 
 @on(Conv)
 def depthwise_as_sum(conv: Conv, x: Var, kernel: Var) -> Var | None:
-    """As a product, each channel would be a matrix with one column."""
+    """Sums one scaled slice per tap. As a product, each channel would have only one column."""
     window, (inner, outer) = kernel.shape[:-2], kernel.shape[-2:]
     shape, rank = conv.infer(x.spec, kernel.spec).shape, len(window)
     if not (conv.groups > 1 and dims.same((inner, outer), (1, conv.groups)) and is_static(window)):

@@ -30,16 +30,16 @@ _LEAST_WORK = cost.THREAD_WAKE_UP // 2
 
 
 class Independent(NamedTuple):
-    #: Inside the body.
+    #: What is known about the integers inside the loop's body.
     integers: Integers
-    #: For the carries that count, their increments.
+    #: The increment of each carry that is a counter, by position.
     counters: dict[int, int]
-    #: The values that the other carries take. They are arrays, and each step has its own parts.
+    #: All versions of the other carries, which are arrays whose steps write disjoint parts.
     versions: set[Var]
 
 
 def may_be_independent(scan: Scan) -> bool:
-    """A quick test, for what `independent` would refuse."""
+    """A quick necessary condition for `independent`."""
     counted, body = counters(scan), scan.body
     others = [n for n in range(scan.carries) if n not in counted]
     effects = (
@@ -71,7 +71,7 @@ def independent(equation: Equation, outer: Integers) -> Independent | None:
 
 
 def counted_lines(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> list[Var]:
-    """Each counter's values in all steps."""
+    """Returns, for each counter, a vector of its values at all steps."""
     numbers = Iota(scan.length)()
 
     def line(start: Var, step: int) -> Var:
@@ -87,12 +87,12 @@ def final_counts(scan: Scan, counted: dict[int, int], first: Sequence[Var]) -> l
 
 @dataclass(frozen=True)
 class ParallelScan(Scan):
-    """Its steps can run in any order, or at once. No two touch one element that either writes."""
+    """A scan whose steps can run in any order: none touches an element that another writes."""
 
     def thread(
         self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
     ) -> tuple[list[Var], list[Var]]:
-        """Each step has a status of its own, and the first that is not 0 counts."""
+        """Gives each step its own check status, and reports the first that is not 0."""
         (carries, stacks, shared), (status,) = self.groups(operands), state
 
         def step(own: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
@@ -108,12 +108,13 @@ class ParallelScan(Scan):
         return final + results, [Gather()(found, Reduce("min", (0,))(places))]
 
 
-#: From an equation and what is known round it, a function of its operands, or None to keep it.
+#: Takes an equation and the integers known around it. Returns a function of the operands that emits
+#: the replacement, or None to keep the equation.
 Replace = Callable[[Equation, Integers], Callable[..., Sequence[Var]] | None]
 
 
 def rewritten(integers: Integers, replace: Replace, *, inside_first: bool) -> Program:
-    """The program of `integers`, with loops at any depth replaced."""
+    """Returns the program of `integers`, with `replace` applied to the loops at every depth."""
     program, found = integers.program, dict[int, Callable[..., Sequence[Var]]]()
     for equation in program.equations:
         if not (old := equation.primitive).programs:
@@ -146,7 +147,7 @@ def rewritten(integers: Integers, replace: Replace, *, inside_first: bool) -> Pr
 
 
 def mark_parallel_loops(program: Program) -> Program:
-    """The outermost that are worth other cores."""
+    """Marks the outermost independent loops that have enough work as `ParallelScan`s."""
 
     def replace(equation: Equation, integers: Integers) -> Callable[..., Sequence[Var]] | None:
         scan = equation.primitive

@@ -1,4 +1,4 @@
-"""The integers in a nest of loops, as polynomials in the numbers of the loops' steps."""
+"""Models the integers in a loop nest as polynomials in the loops' step numbers."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOST_TERMS = 8
 
 
 def counters(loop: Loop) -> dict[int, int]:
-    """For each carry that a step only adds a constant to, that constant."""
+    """Returns the increment of each int64 carry to which a step only adds a constant."""
     body, found = loop.body, {}
     sources = {y: each for each in body.equations for y in each.results}
     for position, (before, after) in enumerate(
@@ -47,17 +47,17 @@ def counters(loop: Loop) -> dict[int, int]:
 
 @dataclass(frozen=True)
 class Integers:
-    """What is known inside one program of the nest."""
+    """What is known about the integers inside one program of a loop nest."""
 
     program: Program
-    #: The symbol of each loop round it, innermost first, with its last value. Each starts at 0.
+    #: Each enclosing loop's step symbol and its last value, innermost first. Steps count from 0.
     steps: tuple[tuple[str, Size], ...] = ()
-    #: A symbol for each size that is bound round it, as the scopes of a nest share their names.
+    #: A unique symbol for each size that an enclosing scope binds, since scopes reuse their names.
     sizes: dict[str, Size] = field(default_factory=dict)
-    #: For such a symbol, what it cannot exceed unless it is 0.
+    #: An upper limit for each such symbol, which holds unless the symbol is 0.
     limits: dict[str, Size] = field(default_factory=dict)
     known: dict[Var, Size] = field(default_factory=dict)
-    #: For each symbol, how many loops were round the place that defines it.
+    #: For each symbol, the number of loops that enclose its definition.
     depths: dict[str, int] = field(default_factory=dict)
     numbers: Iterator[int] = field(default_factory=itertools.count)
     sources: dict[Var, Equation] = field(default_factory=dict, init=False)
@@ -66,7 +66,7 @@ class Integers:
         self.sources.update((y, each) for each in self.program.equations for y in each.results)
 
     def of(self, x: Var) -> Size:
-        """Of an int64 scalar. What is no polynomial becomes a symbol."""
+        """Returns an int64 scalar as a polynomial. A non-polynomial value becomes a new symbol."""
         pending = [x]
         while pending:
             source = self.sources.get(var := pending[-1])
@@ -101,7 +101,7 @@ class Integers:
         return symbol
 
     def inside(self, equation: Equation, program: Program) -> Integers:
-        """Of one of the programs that an equation of this one carries."""
+        """Returns what is known inside `program`, which is nested in `equation`."""
         primitive, operands, _, _ = equation
         pairs = zip(reversed(program.inputs), reversed(operands), strict=False)
         first = primitive.carries + primitive.stacks if isinstance(primitive, Loop) else 0
@@ -129,11 +129,11 @@ class Integers:
         return Integers(program, steps, sizes, limits, known, self.depths, self.numbers)
 
     def size(self, size: Size) -> Size:
-        """A size of the program, as a formula."""
+        """Rewrites a size of the program in terms of the nest's unique symbols."""
         return dims.substitute(size, self.sizes) if self.sizes else size
 
     def _limit(self, x: Var) -> Size:
-        """Looks through a clip."""
+        """Returns a formula that bounds `x` from above unless `x` is 0, looking through clamps."""
         match self.sources.get(x):
             case (Select(), [test, end, inner], _, _) if compared := self.sources.get(test):
                 if compared.operands == (inner, end) and compared.primitive in (greater, less):
@@ -147,18 +147,18 @@ class Integers:
         return self.of(x)
 
     def most(self, size: Size) -> Size:
-        """No less than the formula of a size, unless that is 0."""
+        """Returns an upper bound for a size's formula, which holds unless the size is 0."""
         return self.limits.get(str(size), size)
 
     def is_at_most(self, low: Size, high: Size) -> bool:
-        """Whether that holds in every step."""
+        """Whether `low <= high` provably holds in every step of the enclosing loops."""
         excess = self.greatest(low - high, 0)
         return (
             excess is not None and not formulas.has_unknowns(excess) and dims.bounds(excess)[1] <= 0
         )
 
     def greatest(self, formula: Size, depth: int) -> Size | None:
-        """Over all steps of the loops that lie inside `depth` others."""
+        """Returns the maximum of `formula` over the loops at `depth` or deeper, or None."""
         for name, last in self.steps[: len(self.steps) - depth]:
             if (slope := formulas.slope_of(formula, name)) is None:
                 return None
@@ -168,5 +168,5 @@ class Integers:
         return formula
 
     def is_fixed(self, formula: Size, depth: int) -> bool:
-        """Whether it is the same in all steps of the loops that lie inside `depth` others."""
+        """Whether `formula` is invariant in the loops at `depth` or deeper."""
         return all(self.depths.get(name, 0) <= depth for name in dims.symbols([formula]))

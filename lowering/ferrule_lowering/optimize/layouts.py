@@ -1,6 +1,6 @@
-"""Keeps a convolution's result in the layout that it was computed in, through what follows it.
+"""Keeps a convolution's result, and the work that follows, in the convolution's own layout.
 
-A model with its channels first transposes round each convolution. Each transpose moves down the
+A channels-first model transposes before and after each convolution. Each transpose sinks down the
 program until it meets the next one, and the two cancel.
 """
 
@@ -22,7 +22,7 @@ Order = Sequence[int]
 
 
 def sink_transposes() -> Rule:
-    #: The values that come of a convolution, and lie in its layout.
+    #: The values that derive from a convolution and are still in its layout.
     settled: set[Var] = set()
 
     def pending(x: Var) -> Order | None:
@@ -56,7 +56,7 @@ def _undone(x: Var, order: Order) -> Var:
 def _before_transpose(
     primitive: Primitive, order: Order, shape: Shape
 ) -> tuple[Operation, Order] | None:
-    """The same on operands that are not yet transposed, and the order of its result's axes."""
+    """Returns the operation for untransposed operands, and the transpose for its result."""
     back = inverse(order)
     match primitive:
         case Pointwise():
@@ -79,7 +79,7 @@ def _before_transpose(
 
 
 def _reshape_before(order: Order, shape: Shape, wanted: Shape) -> tuple[Reshape, Order] | None:
-    """Only if it splits or joins axes within runs that the transpose keeps together."""
+    """Moves a reshape before a transpose, if it only regroups axes that move together."""
     runs = [[*run] for _, run in itertools.groupby(range(len(order)), lambda n: order[n] - n)]
     free, groups = list(range(len(wanted))), list[list[int]]()
     for run in runs:

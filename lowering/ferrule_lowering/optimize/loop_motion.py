@@ -1,7 +1,7 @@
 """Moves work out of a scan, to be done for all steps at once.
 
-That trades memory for speed, so it is done only while the new stacks are in proportion to those
-that the scan has anyway.
+That trades memory for speed, so it is done only if the new stacked arrays are in proportion to the
+scan's existing inputs and outputs.
 """
 
 import functools
@@ -37,13 +37,13 @@ def _is_affordable(scan: Scan, new_rows: Iterable[Var]) -> bool:
 
 
 def _must_stay(primitive: Primitive) -> bool:
-    """Mapped over all steps, these would lose their order, their laziness or their point."""
+    """Whether an operation must stay in the loop, as control flow and effects must."""
     return primitive.multiple_results
 
 
 @on(Scan)
 def hoist_row_work(scan: Scan, *operands: Var) -> list[Var] | None:
-    """What does not depend on a carry is mapped over the stacks before the loop."""
+    """Hoists the work that depends on no carry, and batches it over the scanned inputs."""
     if isinstance(scan, EachMatrix):
         return None
     carries, stacks, shared = scan.groups(operands)
@@ -69,9 +69,9 @@ def hoist_row_work(scan: Scan, *operands: Var) -> list[Var] | None:
 
 @on(Scan)
 def defer_sums(scan: Scan, *operands: Var) -> list[Var] | None:
-    """A carry that only adds up products or sums becomes one product or sum after the loop.
+    """Turns a carry that only accumulates products or sums into one such after the loop.
 
-    Such are the gradients of weights. They are the only place where the lanes of a batch meet.
+    Weight gradients are such carries. They are the only place where batch elements interact.
     """
     body = scan.body
     producers = {var: each for each in body.equations for var in each.results}

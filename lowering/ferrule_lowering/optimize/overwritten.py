@@ -16,9 +16,9 @@ from ferrule_lowering.optimize.integers import INTEGER, Integers
 
 
 class Cover(NamedTuple):
-    """It holds all that one update writes."""
+    """A block of an array, or a set of its rows, that contains all that one update writes."""
 
-    #: A corner, or the indices of a scatter. Each is a size, or a value of the update's program.
+    #: The block's start, or a scatter's indices. Each is a size or a value of the update's program.
     places: tuple[Size | Var, ...]
     shape: Shape
     is_scattered: bool = False
@@ -32,19 +32,19 @@ class Cover(NamedTuple):
         return [next(given) if isinstance(x, Var) else size_value(x) for x in self.places]
 
     def save(self, x: Var, operands: Sequence[Var]) -> Var:
-        """`operands` stand for its own."""
+        """Reads the covered elements of `x`. `operands` take the place of `self.operands`."""
         return (Gather() if self.is_scattered else DynamicSlice(self.shape))(
             x, *self._places(operands)
         )
 
     def restore(self, x: Var, saved: Var, operands: Sequence[Var]) -> Var:
-        """Where a scatter's indices repeat, so do the saved elements."""
+        """Writes `saved` back. Repeated indices are harmless, as they saved equal elements."""
         write = Scatter("set") if self.is_scattered else DynamicUpdateSlice()
         return write(x, saved, *self._places(operands))
 
 
 def cover_of(program: Program, update: Equation, before: Var, after: Var) -> Cover:
-    """Of a write, or of a loop, a branch or a scope with writes inside."""
+    """Returns the cover of a write, or of all the writes inside a loop, a branch or a scope."""
     primitive, (_, *others), _, _ = update
     if isinstance(primitive, UpdateSlice):
         return Cover(primitive.starts, others[0].shape)
@@ -65,7 +65,7 @@ def cover_of(program: Program, update: Equation, before: Var, after: Var) -> Cov
         values = (x for x in known if dims.same(integers.of(x), first.start))
         start = first.start if isinstance(first.start, int) else next(values, None)
         size, most = first.size, dims.bounds(first.size)[1]
-        if not dims.symbols([size]).keys() <= outer:  # the longest that it can be covers any less
+        if not dims.symbols([size]).keys() <= outer:  # use the size's upper bound
             size = whole if most == math.inf else dims.minimum(int(most), whole)
         return (0, whole) if start is None else (start, size)
 

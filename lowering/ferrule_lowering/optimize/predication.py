@@ -1,4 +1,4 @@
-"""Replaces a branch by selects, so that the steps of a loop can take it side by side."""
+"""If-converts a branch into selects, so that the loop around it can be vectorized."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,11 +19,11 @@ from ferrule_lowering.rules import on
 
 
 def _as_selects(switch: Switch, index: Var, *operands: Var) -> list[Var] | None:
-    """An array is updated by both in turn. The one that is not taken writes back what it finds."""
+    """Runs both branches in turn. The branch not taken writes back the values that it finds."""
     chains = [[updates(each, y) for y in each.outputs] for each in switch.branches]
     if len(switch.branches) != 2 or not all(map(_can_be_masked, switch.branches, chains)):
         return None
-    #: For each result that is an operand after updates, that operand.
+    #: Maps each result that is an updated operand to that operand's position.
     updated: dict[int, int] = {}
     for result, column in enumerate(zip(*chains, strict=True)):
         pairs = zip(switch.branches, column, strict=True)
@@ -54,7 +54,7 @@ both_branches = on(Switch)(_as_selects)
 def _write_once(
     switch: Switch, index: Var, operands: Sequence[Var], updated: dict[int, int]
 ) -> list[Var] | None:
-    """Where both branches end by writing the same element, they need only choose its value."""
+    """If both branches end by writing the same element, selects the value and writes it once."""
     for result in updated:
         writes = [_only_write(each, each.outputs[result]) for each in switch.branches]
         if (

@@ -1,6 +1,6 @@
-"""Decides the comparisons of integers that the ranges of the loops round them prove.
+"""Folds the integer comparisons that the ranges of the enclosing loops decide.
 
-So go the wrapping of negative indices, their clamps and their checks.
+This removes the wrapping of negative indices, and the clamps and checks on indices.
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
-"""Spares reverse mode the residuals that its backward loop can find again.
+"""Avoids storing the reverse-mode residuals that the backward loop can recompute.
 
-Indices follow from the number of the step. An array that the forward loop updates in place follows
-from its last value and the elements that each step overwrote.
+Indices are recomputed from the step number. An array that the forward loop updates in place is
+rebuilt from its final value and the elements that each step overwrote.
 """
 
 from collections import defaultdict
@@ -30,18 +30,18 @@ from ferrule_lowering.optimize.overwritten import Cover, cover_of
 
 #: A smaller array is stored whole.
 _FEWEST_ELEMENTS = 64
-#: What an update may overwrite, the update, and the array before it.
+#: The block that an update may overwrite, the update, and the array before the update.
 _Link = tuple[Cover, Equation, Var]
 
 
 class _Again(NamedTuple):
-    """How the backward loop runs a part of the forward step again."""
+    """The part of the forward step that the backward loop recomputes."""
 
-    #: From the inputs of the forward step, gives the residuals.
+    #: Computes the residuals from the inputs of the forward step.
     step: Program
-    #: For each array that is undone, by its carry, its updates.
+    #: The updates of each array that the backward loop undoes, by carry position.
     undone: dict[int, list[_Link]]
-    #: The other carries that it reads, but for counters. They are stacked.
+    #: The other carries that `step` reads, except counters. The forward loop stacks them.
     stacked: list[int]
 
 
@@ -49,7 +49,7 @@ def spare_residuals(program: Program) -> Program:
     if not any(isinstance(x.primitive, Scan) and x.primitive.stacks for x in program.walk()):
         return program
     sources = {y: each for each in program.equations for y in each.results}
-    #: By the ids of the two loops.
+    #: Each plan is stored under the ids of both its forward and its backward loop.
     plans: dict[int, tuple[Equation, _Again, list[int]]] = {}
     for backward in program.equations:
         found = _plan(backward, sources)
@@ -75,7 +75,7 @@ def spare_residuals(program: Program) -> Program:
 def _plan(
     backward: Equation, sources: dict[Var, Equation]
 ) -> tuple[Equation, _Again, list[int]] | None:
-    """The forward loop, what to run again, and the stacks of the backward loop that this gives."""
+    """Returns the forward loop, what to recompute, and the backward stacks that this replaces."""
     if not isinstance(scan := backward.primitive, Scan):
         return None
     stacks = scan.groups(backward.operands)[1]
@@ -136,7 +136,7 @@ def _is_cheap(equation: Equation) -> bool:
 
 
 def _saving(scan: Scan, again: _Again, operands: Sequence[Var]) -> list[Var]:
-    """The results of the forward loop, and then the stacks that `again` needs."""
+    """Emits the forward loop, and returns its results and then the stacks that `again` needs."""
     body, reads, saved = scan.body, defaultdict[int, list[Equation]](list), list[Var]()
     for cover, update, before in (link for each in again.undone.values() for link in each):
         given = (before, *cover.operands)
@@ -166,7 +166,7 @@ def _backward(
     given: Sequence[Var],
     results: Sequence[Var],
 ) -> list[Var]:
-    """`given` and `results` are those of the forward loop."""
+    """Emits the backward loop, from the forward loop's operands (`given`) and `results`."""
     (carries, stacks, shared), (first, rows_in, common) = (
         scan.groups(operands),
         forward.groups(given),
@@ -212,7 +212,7 @@ def _backward(
         )
         outputs = inline(body, [*own, number, *restored(arrays, log), *rows, *outer])
         after, stacked, last = chunks(outputs, len(carries), len(scan.body.outputs) - len(carries))
-        # What the step has run again wrote only where the forward step did.
+        # Recomputing wrote only where the forward step did, so the same log undoes it again.
         return [*after, add(number, 1), *restored(last, log)], stacked
 
     final, stacked = scan.loop(step, starts, all_stacks)
@@ -220,7 +220,7 @@ def _backward(
 
 
 def _with_last_update(program: Program, position: int) -> Program:
-    """With one more output: an input after the last of its updates, so that none copies it."""
+    """Adds an output: the input at `position` after its last update, so that no update copies."""
     x, equations = program.inputs[position], list(program.equations)
     for place, equation in enumerate(equations):
         primitive, operands, results, _ = equation

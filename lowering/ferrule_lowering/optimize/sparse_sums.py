@@ -1,4 +1,7 @@
-"""The cotangent of a read is zeros round a few elements. A backward loop adds only those."""
+"""Adds sparse cotangents in place in backward loops.
+
+The cotangent of an indexed read is zero except for a few elements, so only those are added.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,12 +22,12 @@ from ferrule.trace.builder import bind, build, inline, located, producer
 @dataclass
 class _Sum:
     total: Var | None
-    #: Those that are still to be added.
+    #: The terms that are still to be added.
     terms: list[Var]
 
 
 def add_sparse_terms_in_place(program: Program) -> Program:
-    """Only in reversed scans, as it changes the order of sums."""
+    """Rewrites the sums in reversed scans only, since it changes the order of additions."""
     if not any(isinstance(x.primitive, Scan) and x.primitive.reverse for x in program.walk()):
         return program
 
@@ -112,7 +115,7 @@ class _Sums:
         owners = {x: each for each in sums.values() for x in each.terms if self._takes_a_start(x)}
         for equation in program.equations:
             with located(equation.location):
-                # One sum can start only one of the results.
+                # A running total can be the initial value of only one result.
                 firsts = {id(owners[x]): n for n, x in enumerate(equation.results) if x in owners}
                 joined = {n: owners[equation.results[n]] for n in firsts.values()}
                 given = {n: total for n, each in joined.items() if (total := self._so_far(each))}
@@ -132,7 +135,7 @@ class _Sums:
         return outputs
 
     def _roots(self) -> list[Var]:
-        """The sums that are no mere part of another, and that have a sparse term."""
+        """Returns the sums that have a sparse term and are not just a part of another sum."""
         sums = [each for each in self._program.equations if each.primitive is add]
         parts = {x for each in sums for x in each.operands if self._uses[x] == 1}
         return [
@@ -140,7 +143,7 @@ class _Sums:
         ]
 
     def _so_far(self, own: _Sum) -> Var | None:
-        """Adds the terms that have been computed. The sparse ones wait for an array to go into."""
+        """Adds the terms computed so far. Sparse terms wait until there is a total to add to."""
         for x in sorted((x for x in own.terms if x in self._values), key=self._is_sparse):
             if not self._is_sparse(x):
                 own.total = (
@@ -175,7 +178,7 @@ class _Sums:
         return bind(primitive.map_programs(_in_place), *given)
 
     def _added(self, total: Var, x: Var) -> Var:
-        """`total` with a sparse term added where that is not zero."""
+        """Adds the sparse term `x` to `total`, touching only where `x` may be nonzero."""
         if self._is_zero(x):
             return total
         primitive, operands, _, _ = self._sources[x]

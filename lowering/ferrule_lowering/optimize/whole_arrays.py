@@ -1,7 +1,7 @@
-"""Turns a loop of independent steps into operations on whole arrays, which get vectors and cores.
+"""Vectorizes a loop of independent steps into operations on whole arrays.
 
-Each operation runs for all steps before the next does. An element sees the same arithmetic in the
-same order, so no bit changes.
+Each operation runs for all steps before the next one starts. Every element sees the same arithmetic
+in the same order, so the results are bit-identical.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,7 +37,7 @@ from ferrule_lowering.rules import run_pass
 _FEWEST_STEPS = 4
 #: A step on fewer elements leaves most of each vector empty.
 _NARROW = 16
-#: In operations: an elementary function, and an access that puts a vector together lane by lane.
+#: In operations, the costs of an elementary function and of an access by single SIMD lanes.
 _FUNCTION, _SCATTERED = 20, 8
 
 
@@ -47,12 +47,12 @@ def loops_as_arrays(program: Program) -> Program:
 
 @dataclass(frozen=True)
 class MostlyDenseGather(Gather):
-    """Its last index follows from a counter by arithmetic, and so tends to rise by 1."""
+    """A gather whose last index derives from a loop counter, and so usually rises by 1."""
 
 
 class _Value(NamedTuple):
     all_steps: Batched
-    #: Of an integer that is a polynomial, its value in the first step.
+    #: The value in the first step, if the value is the same in all steps or an integer polynomial.
     first: Var | None = None
 
 
@@ -99,7 +99,7 @@ def _shared(x: Var) -> _Value:
 
 
 def _pays(scan: Scan, found: Independent) -> bool:
-    """A wide step has vectors already, and all steps' values together might leave the cache."""
+    """Whether to vectorize. A wide step already uses SIMD, and all steps may overflow cache."""
     work = [each for each in scan.body.walk() if not each.primitive.programs]
     made = (y for each in work for y in each.results if y not in found.versions)
     widest = max(map(cost.elements, made), default=1)
@@ -111,7 +111,7 @@ def _pays(scan: Scan, found: Independent) -> bool:
 
 
 class _AllSteps:
-    """Like `vmap`, but all steps write to the one array that the loop carries."""
+    """Batches a loop's body over its steps like `vmap`, but all write to one carried array."""
 
     def __init__(self, length: Size, found: Independent) -> None:
         self._length, self._versions = length, found.versions
@@ -126,7 +126,7 @@ class _AllSteps:
     def _window(
         self, equation: Equation, integers: Integers, moving: Sequence[bool]
     ) -> Window | None:
-        """`moving` marks the operands that differ between steps."""
+        """Returns an access as a `Window`, or None. `moving` marks operands that vary by step."""
         primitive = equation.primitive
         if (
             not isinstance(primitive, Gather | Scatter | DynamicSlice | DynamicUpdateSlice)
@@ -149,7 +149,10 @@ class _AllSteps:
     def _is_mostly_dense(
         self, equation: Equation, integers: Integers, moving: Sequence[bool]
     ) -> bool:
-        """As an index is that wraps round, is clamped, or has an offset that depends on data."""
+        """Whether a gather's last index usually rises by 1 per step.
+
+        Examples are indices that wrap around, are clamped, or have a data-dependent offset.
+        """
 
         def rises(x: Var) -> bool:
             if slope := slope_of(integers.of(x), self._name):

@@ -1,4 +1,4 @@
-"""Reads or writes, as one block, what the steps of a loop take of an array one after another."""
+"""Combines the strided accesses of a loop's successive steps into one block read or write."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,14 +15,14 @@ from ferrule.ops.slicing import Slice, span
 
 
 class Window(NamedTuple):
-    """Each step takes one index of one axis. In each method, `places` are those of the first."""
+    """An access to one index of `axis` per step. `places` are always the first step's indices."""
 
     axis: int
     stride: int
     steps: Size
 
     def _block(self, x: Var, part: Shape, places: Sequence[Var]) -> tuple[list[Var], list[Size]]:
-        """Its corner and its shape. The `part` of one step may lack its leading axes of size 1."""
+        """Returns the block's start and shape. One step's `part` may omit leading unit axes."""
         corner = [*places, *[size_value(0)] * (x.ndim - len(places))]
         shape: list[Size] = [*[1] * (x.ndim - len(part)), *part]
         shape[self.axis] = self.steps
@@ -41,7 +41,7 @@ class Window(NamedTuple):
         return reshape(move_axis(block, self.axis, 0), (self.steps, *part))
 
     def write(self, primitive: Primitive, x: Var, new: Var, places: Sequence[Var]) -> Var:
-        """The stride must be 1 or -1."""
+        """Writes the updates of all steps as one block. The stride must be 1 or -1."""
         corner, shape = self._block(x, new.shape[1:], places)
         rows = reshape(new, (self.steps, *shape[: self.axis], *shape[self.axis + 1 :]))
         block = self._in_order(move_axis(rows, 0, self.axis))
@@ -53,7 +53,10 @@ class Window(NamedTuple):
 
 
 def _single_indices(x: Var, shape: Shape) -> int:
-    """How many select the block, or 0. Their gather stays one of scalars, for an outer loop."""
+    """Returns how many leading scalar indices select the block, or 0 if it needs a slice.
+
+    An access by scalar indices is preferred because an outer loop can vectorize it in turn.
+    """
     ones = itertools.takewhile(lambda size: dims.same(size, 1), shape)
     return len(list(ones)) * takes_single_indices(x.shape, shape)
 
