@@ -38,7 +38,7 @@ OWN_FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def is_sound_on_cpu(primitive: Elementwise, dtype: dtypes.DType) -> bool:
-    """Whether IREE's own form is as accurate there, and faster."""
+    """Whether IREE's own CPU implementation is as accurate as Ferrule's, and faster."""
     return primitive is ops.tanh and dtype == dtypes.FLOAT32
 
 
@@ -49,7 +49,7 @@ def expand_gaussians(primitive: Elementwise, x: Var) -> Var:
 
 @on(ops.normal_cdf)
 def expand_quick_cdf(primitive: Elementwise, x: Var) -> Var:
-    """The portable text keeps the form that it has always had."""
+    """Expands `normal_cdf` with `quick_bell`. The portable text keeps the slower `_bell`."""
     return gaussian.normal_cdf(Tracer(x), gaussian.quick_bell).value
 
 
@@ -68,7 +68,7 @@ def own_functions(machine: Machine) -> Rule:
 
 @on(scale, ops.sign, ops.invert, negative)
 def spell_out(primitive: Elementwise, x: Var, *others: Var) -> Var | None:
-    """The primitives that our kernels have no single operation for."""
+    """Expands the primitives for which generated kernels have no single operation."""
     if primitive is scale:
         return absorbing_product(x, *others)
     if primitive is ops.invert:

@@ -21,7 +21,7 @@ from ferrule_lowering.rules import on
 
 
 def _is_safe_divisor(y: Var) -> bool:
-    """Whether it is known to be neither 0 nor -1, as after the guard below."""
+    """Whether `y` is known to be neither 0 nor -1, as it is after `guard_integer_division`."""
 
     def form(var: Var) -> tuple[Any, ...]:
         source = producer(unbroadcast(var)[0])
@@ -47,7 +47,7 @@ def _is_safe_divisor(y: Var) -> bool:
 
 @on(ops.divide, ops.fmod)
 def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """A division by 0, or of the least integer by -1, is undefined in StableHLO and traps."""
+    """Guards division by 0, and of the least integer by -1: both are undefined and trap."""
     if dtypes.is_float(x.dtype) or _is_safe_divisor(y):
         return None
     is_zero = ops.equal(y, 0)
@@ -62,7 +62,7 @@ def guard_integer_division(primitive: Elementwise, x: Var, y: Var) -> Var | None
 
 @on(ops.left_shift, ops.right_shift)
 def guard_shifts(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """A shift by the width or more is undefined in our kernels, where NumPy shifts all out."""
+    """Guards shifts by the width or more: undefined in kernels, while NumPy shifts all bits out."""
     width, known = 8 * x.dtype.itemsize, known_value(y)
     if known is not None and ((known >= 0) & (known < width)).all():
         return None
@@ -74,7 +74,7 @@ def guard_shifts(primitive: Elementwise, x: Var, y: Var) -> Var | None:
 
 @on(Convert)
 def guard_float_to_integer(primitive: Convert, x: Var) -> Var | None:
-    """Out of range IREE's result is undefined, even as an index. This gives NumPy's on x86-64."""
+    """Gives an out-of-range conversion NumPy's result on x86-64. In IREE it is undefined."""
     target = primitive.dtype
     if not (dtypes.is_float(x.dtype) and dtypes.is_integer(target)):
         return None

@@ -1,4 +1,4 @@
-"""Removes the operations that only mean something to transforms and to readers."""
+"""Inlines or drops the operations that matter only to transforms and to people who read the IR."""
 
 from collections.abc import Callable, Sequence
 
@@ -34,7 +34,7 @@ def decompose(is_kept: Callable[[Equation], bool] = lambda _: False) -> Rule:
 
 
 def inline_remat(program: Program) -> Program:
-    """A second run beside its first gets a barrier, or the two would be merged again."""
+    """Inlines `Remat`s. A recomputation beside its original gets a barrier, to prevent CSE."""
     remats = [each.primitive for each in program.equations if isinstance(each.primitive, Remat)]
     has_first_run = not all(remat.is_repeat for remat in remats)
 

@@ -1,4 +1,4 @@
-"""IREE has no factorization, and a Fourier transform only of real numbers and powers of two."""
+"""Decomposes factorizations, which IREE lacks, and FFTs, which it has only for real 2**n points."""
 
 from ferrule.composites.matrices import MatrixOperation
 from ferrule.ir import Var

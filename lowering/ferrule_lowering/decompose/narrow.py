@@ -17,7 +17,7 @@ from ferrule_lowering.rules import on
 
 @on(Elementwise, Reduce, ArgReduce, Argsort, DotGeneral, Running, Recurrence, Scatter)
 def compute_widened(primitive: Operation, *operands: Var) -> Var | None:
-    """A float16 sum sticks at 2048. NumPy too computes in float32 and rounds once."""
+    """Computes in the widened dtype and rounds once, like NumPy. A float16 sum stalls at 2048."""
     dtype = operands[0].dtype
     if dtypes.widened(dtype) == dtype or primitive == Scatter("set"):
         return None
@@ -27,7 +27,7 @@ def compute_widened(primitive: Operation, *operands: Var) -> Var | None:
 
 @on(Convert)
 def convert_by_bits(primitive: Convert, x: Var) -> Var | None:
-    """Targets differ in how they round to 16 bits, and Vulkan drivers may skip the rounding."""
+    """Converts 16-bit floats by bit operations: targets round differently, or on Vulkan may not."""
     source, target = x.dtype, primitive.dtype
     if dtypes.BFLOAT16 not in (source, target) and target != dtypes.FLOAT16:
         return None
@@ -48,7 +48,7 @@ def _to_bfloat16(x: Traced) -> Traced:
 
 
 def _to_float16(x: Traced) -> Traced:
-    """Rounds once, to even, also from float64 and also to a denormal."""
+    """Rounds to float16 once, with ties to even, including from float64 and to denormals."""
     info, size = np.finfo(x.dtype), np.abs(x)
     dropped, raw = int(info.nmant) - 10, size.view(f"i{x.itemsize}")
     nearest = (raw + ((1 << (dropped - 1)) - 1 + ((raw >> dropped) & 1))) >> dropped

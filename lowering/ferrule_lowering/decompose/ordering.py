@@ -23,12 +23,12 @@ from ferrule_lowering.decompose import running
 from ferrule_lowering.rules import on
 from ferrule_lowering.target import Machine
 
-#: On a GPU, a thread takes a line in order if that is so short, or if there are so many.
+#: On a GPU, each thread scans one line sequentially if the lines are this short or this many.
 _LONGEST_FOR_A_THREAD, _MANY_THREADS = 256, 1024
 
 
 def running_as_loop(machine: Machine) -> Rule:
-    """A step costs little in a kernel of our own, and much anywhere else."""
+    """Lowers running reductions to loops: sequential where kernels suit that, else by doubling."""
 
     @on(Running, Recurrence)
     def rule(primitive: Running | Recurrence, *operands: Var) -> Var:
@@ -61,7 +61,7 @@ def sort_by_order(primitive: Sort, x: Var) -> Var:
 
 
 def sort_keys(x: Var) -> Var:
-    """Integers in the order of the values. The zeros are equal, and so are the NaNs, at the top."""
+    """Returns integers that sort like `x`. Both zeros are equal, and NaNs are equal and last."""
     if not dtypes.is_float(x.dtype):
         return convert(x, dtypes.INT32) if x.dtype.itemsize < 4 else x
     raw, infinity = bits(Tracer(x)), int(bits(np.array(np.inf, x.dtype)))
@@ -72,10 +72,10 @@ def sort_keys(x: Var) -> Var:
 
 @on(Argsort)
 def bitonic_network(primitive: Argsort, x: Var) -> Var:
-    """In each stage, element i meets element i ^ mask, and the lesser goes to the lower place.
+    """Sorts with a bitonic network. Each stage compares elements i and i ^ mask.
 
-    As every pair is ordered the same way, elements past the end would never move, so any length
-    works. Equal keys are ordered by their first places, which makes the sort stable.
+    The lesser always goes to the lower index, so elements past the end would never move, and any
+    length works. Equal keys are ordered by their original indices, which makes the sort stable.
     """
     keys = move_axis(sort_keys(x), primitive.axis, 0)
     shape, levels = keys.shape, running.levels(keys.shape[0])
@@ -106,7 +106,7 @@ def bitonic_network(primitive: Argsort, x: Var) -> Var:
 
 @on(ArgReduce)
 def arg_reduce_in_two_passes(primitive: ArgReduce, x: Var) -> Var:
-    """Finds the extreme and then its first place, so both are plain reductions."""
+    """Finds the extreme value and then its first index, so that both are plain reductions."""
     axes = (primitive.axis,)
     best = broadcast(Reduce(primitive.kind, axes)(x), x.shape, other_axes(x.ndim, axes))
     is_best = bitwise_or(equal(x, best), is_nan(x))

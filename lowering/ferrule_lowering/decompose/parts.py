@@ -1,7 +1,7 @@
-"""Takes complex numbers and low precision out of a program, as IREE has little of either.
+"""Removes complex and low-precision dtypes from a program, since IREE barely supports them.
 
-A complex value becomes two real ones. One of low precision becomes a byte for each element, and
-must only be moved or converted. Arguments and results are as `ferrule.layout` stores them.
+A complex value becomes two real ones. A low-precision value becomes one byte per element, and must
+only be moved or converted. Arguments and results keep the form that `ferrule.layout` stores.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ Parts = Sequence[Var]
 
 
 def without_special_dtypes(program: Program, machine: Machine | None = None) -> Program:
-    """Without a `machine`, it is for the portable text."""
+    """Removes the special dtypes. With no `machine`, the result is for the portable text."""
     values = chain(program.inputs, (var for each in program.walk() for var in each.results))
     if not any(layout.is_recoded(var.dtype) for var in values):
         return program
@@ -73,7 +73,7 @@ def _nested(program: Program, machine: Machine | None) -> Program:
 class _Splitter:
     def __init__(self, machine: Machine | None) -> None:
         self._machine = machine
-        #: For codes that were unpacked, their bytes.
+        #: Maps each array of unpacked codes to the packed bytes that it came from.
         self._stored: dict[Var, Var] = {}
 
     def unpacked(self, stored: Var, spec: Spec) -> Parts:
@@ -138,13 +138,13 @@ class _Splitter:
                 pairs = (tuple(map(Tracer, parts)) for parts in operands)
                 result = getattr(complexes, primitive.name)(*pairs)
                 return [part.value for part in nesting.flatten(result)[0]]
-        # The rest treat both parts alike. A condition or an index serves both.
+        # Any other operation applies to each part separately. Conditions and indices are shared.
         sides = range(len(_part_specs(wanted)))
         return [bind(primitive, *(x[side % len(x)] for x in operands))[0] for side in sides]
 
 
 def _by_bytes(spec: Spec, shape: Shape) -> bool:
-    """Whether each last axis of the new shape is one stored byte, which need not be spread out."""
+    """Whether the last axis of `shape` is exactly the elements of one stored byte."""
     count = layout.per_byte(spec.dtype)
     fills_bytes = spec.ndim > 0 and dims.same(spec.shape[-1] % count, 0)
     return len(shape) > 1 and dims.same(shape[-1], count) and fills_bytes

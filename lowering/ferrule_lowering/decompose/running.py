@@ -1,4 +1,4 @@
-"""Running sums, their kin and recurrences, as loops."""
+"""Lowers running reductions, such as `cumsum`, and linear recurrences to loops."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,12 +18,12 @@ from ferrule.ops.running import Recurrence, Running
 from ferrule.ops.shape import Iota, broadcast, full, move_axis
 from ferrule.trace.tracer import Tracer
 
-#: From what stands for an earlier stretch and for the next one, what stands for both.
+#: Combines the summaries of two adjacent segments, the earlier one first, into a summary of both.
 Combine = Callable[[Sequence[Var], Sequence[Var]], list[Var]]
 
 
 def _monoid(primitive: Running | Recurrence, dtype: dtypes.DType) -> tuple[Combine, list[Any]]:
-    """How stretches combine, and the empty one. The last part of each is its result."""
+    """Returns the combiner of segment summaries, and its identity. The last part is the result."""
     if isinstance(primitive, Recurrence):
         return lambda a, b: [scale(a[0], b[0]), add(scale(a[1], b[0]), b[1])], [1, 0]
     if primitive.kind == "logaddexp":
@@ -34,7 +34,7 @@ def _monoid(primitive: Running | Recurrence, dtype: dtypes.DType) -> tuple[Combi
 
 
 def in_order(primitive: Running | Recurrence, *operands: Var) -> Var:
-    """A step for each element: the least work, in NumPy's own order."""
+    """Scans one element per step, which does the least work and keeps NumPy's order."""
     stacks = [move_axis(x, primitive.axis, 0) for x in operands]
     (length, *row), dtype = stacks[0].shape, stacks[0].dtype
     combine, empty = _monoid(primitive, dtype)
@@ -49,14 +49,14 @@ def in_order(primitive: Running | Recurrence, *operands: Var) -> Var:
 
 
 def levels(length: Size) -> list[Size]:
-    """For each doubling of 1 that may be needed to reach `length`: 1 if it is, and else 0."""
+    """Returns a flag for each doubling step that may be needed: 1 if `length` needs it, else 0."""
     most = max(int(min(dims.bounds(length)[1], 2**31)) - 1, 0).bit_length()
-    # The first always counts, as one too many does no harm and an empty array might.
+    # The first step always runs: an extra step is harmless, while an empty array may not be.
     return [dims.minimum(dims.maximum(length - 2**k, 0), 1) if k else 1 for k in range(most)]
 
 
 def by_doubling(primitive: Running | Recurrence, *operands: Var) -> Var:
-    """Each of log n steps doubles the stretch that every element stands for, all in parallel."""
+    """Scans in log n parallel steps, each of which doubles the segment that an element covers."""
     state = [move_axis(x, primitive.axis, 0) for x in operands]
     shape, combine = state[0].shape, _monoid(primitive, state[0].dtype)[0]
 

@@ -8,7 +8,7 @@ from ferrule_lowering.rules import on
 
 @on(DynamicSlice, DynamicUpdateSlice)
 def slice_by_indices(primitive: DynamicSlice | DynamicUpdateSlice, *operands: Var) -> Var:
-    """The rules above know places that depend on data only as indices."""
+    """Rewrites a dynamic slice as a gather or a scatter, which the IREE workarounds can handle."""
     return primitive.by_indices(*operands)
 
 
@@ -16,7 +16,10 @@ def slice_by_indices(primitive: DynamicSlice | DynamicUpdateSlice, *operands: Va
 def unsafe_slice_by_indices(
     primitive: DynamicSlice | DynamicUpdateSlice, x: Var, *others: Var
 ) -> Var | None:
-    """A kernel takes a block as a view, if that is sure to fit and is stored as its dtype says."""
+    """Rewrites a dynamic slice as a gather or a scatter if a kernel cannot treat it as a view.
+
+    A view needs a block that is sure to fit, and a dtype that `ferrule.layout` does not recode.
+    """
     sizes = primitive.sizes if isinstance(primitive, DynamicSlice) else others[0].shape
     fits = all(
         dims.bounds(whole - size)[0] >= 0 for whole, size in zip(x.shape, sizes, strict=True)

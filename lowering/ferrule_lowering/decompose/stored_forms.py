@@ -1,4 +1,4 @@
-"""`ferrule.layout` inside a program: between a stored array and the parts that code works on."""
+"""Converts, inside a program, between `ferrule.layout`'s stored arrays and their parts."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 
 def _shifts(spec: Spec, is_portable: bool = True) -> Traced:
-    """The portable text computes them, and a product's kernel needs them as a constant."""
+    """Returns each code's bit offset in a byte. Product kernels need it as a constant."""
     width = dtypes.bit_width(spec.dtype)
     if not is_portable:
         return Tracer(constant(np.arange(0, 8, width, dtype=np.int32)))
@@ -28,7 +28,7 @@ def unpacked(stored: Var, spec: Spec, is_portable: bool) -> list[Var]:
     count = layout.per_byte(spec.dtype)
     if count == 1 or not spec.ndim:
         return [stored]
-    # First as planes, one for each place in a byte. A reader that wants those loses no time.
+    # Unpack into planes, one per position in a byte, so a reader of planes needs no transpose.
     *lead, size = stored.shape
     wide: Traced = Tracer(broadcast(stored, (*lead, count, size), [*range(len(lead)), spec.ndim]))
     shifts = _shifts(spec, is_portable) & 7

@@ -1,4 +1,4 @@
-"""A 4-bit code as the place in a table of 16 floats, which AVX-512 holds in one register."""
+"""Decodes a 4-bit code by indexing a table of 16 floats, which AVX-512 holds in one register."""
 
 from dataclasses import dataclass
 

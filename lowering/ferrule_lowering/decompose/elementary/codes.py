@@ -1,4 +1,4 @@
-"""Conversions of low precision, in integer operations on its codes. They match ml_dtypes."""
+"""Converts low-precision dtypes by integer operations on their bit codes, matching ml_dtypes."""
 
 import ml_dtypes
 import numpy as np
@@ -15,7 +15,7 @@ def _code_of(value: float, dtype: DType) -> int:
 
 
 def decode(codes: Traced, dtype: DType, wanted: DType) -> Traced:
-    """The values, at a dtype that holds them all and converts quickly to the `wanted` one."""
+    """Decodes to a dtype that holds every value of `dtype` and converts quickly to `wanted`."""
     width, wide = dtypes.bit_width(dtype), codes.astype(np.int32)
     if dtypes.kind(dtype) == "u":
         return codes if dtypes.is_integer(wanted) else wide
@@ -36,14 +36,14 @@ def decode(codes: Traced, dtype: DType, wanted: DType) -> Traced:
 
 
 def encode(x: Traced, dtype: DType) -> Traced:
-    """From the dtype that `dtype` computes in. Floats round to the nearest, or to even."""
+    """Encodes `x`, which has the widened form of `dtype`. Floats round to nearest, ties to even."""
     width = dtypes.bit_width(dtype)
     if dtypes.is_integer(dtype):
         return x.astype(np.uint8) & (2**width - 1)
     info, raw = ml_dtypes.finfo(dtype), x.view(np.int32)
     size, dropped = raw & 0x7FFFFFFF, _FRACTION_BITS - info.nmant
     is_nan, size = size > _INFINITY, np.minimum(size, _INFINITY)
-    if not info.nmant:  # a tie goes up, but for the least power, which is a denormal
+    if not info.nmant:  # ties round up, except at the smallest power, which is a denormal
         code = np.where(size > 1 << (dropped - 1), (size + (1 << (dropped - 1))) >> dropped, 0)
         return np.where(raw > 0, code, 255).astype(np.uint8)
     nearest = (size + ((1 << (dropped - 1)) - 1 + ((size >> dropped) & 1))) >> dropped

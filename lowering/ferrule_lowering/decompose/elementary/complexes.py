@@ -26,7 +26,7 @@ def _where(condition: Traced, x: Pair, y: Pair) -> Pair:
 
 
 def multiply(x: Pair, y: Pair) -> Pair:
-    """A real factor gets no short cut: the sign of a zero decides the side of a branch cut."""
+    """Multiplies in full even by a real factor: a zero's sign picks the side of a branch cut."""
     (a, b), (c, d) = x, y
     return a * c - b * d, a * d + b * c
 
@@ -36,7 +36,7 @@ def scale(x: Pair, y: Pair) -> Pair:
 
 
 def divide(x: Pair, y: Pair) -> Pair:
-    """By Smith's method, as the divisor's squared size may be out of range."""
+    """Divides by Smith's method, since the divisor's squared magnitude may be out of range."""
     is_wide = np.abs(y[0]) >= np.abs(y[1])
     (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
     ratio = np.where(_is_zero(y), 0, d / c)
@@ -56,13 +56,13 @@ def sqrt(z: Pair) -> Pair:
 
 
 def _grown(factor: Traced, x: Traced) -> Traced:
-    """factor * exp(x), also where exp(x) alone is out of range."""
+    """Returns factor * exp(x), even where exp(x) alone is out of range."""
     half = np.exp(x / 2)
     return np.where((factor == 0) | (half == 0), np.copysign(0, factor), factor * half * half)
 
 
 def _unless_lost(value: Traced, size: Traced, angle: Traced) -> Traced:
-    """An infinite size stays infinite, even at an angle that is no number."""
+    """Returns `value`, but infinity where `size` is infinite and `angle` is not finite."""
     return np.where((size == np.inf) & ~np.isfinite(angle), np.inf, value)
 
 
@@ -75,7 +75,7 @@ def expm1(z: Pair) -> Pair:
     x, y = z
     near, (far, imaginary) = np.expm1(x) * np.cos(y) - 2 * np.sin(y / 2) ** 2, exp(z)
     finite = np.where(x < 1, near, far - 1), imaginary
-    # NumPy's has none of the special cases of its exp.
+    # NumPy's expm1 has none of the special cases of its exp.
     return _where(np.isfinite(x), finite, (near, np.exp(x) * np.sin(y)))
 
 

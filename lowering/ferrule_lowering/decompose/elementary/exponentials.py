@@ -1,7 +1,7 @@
 """Exponentials, logarithms and powers from arithmetic and bit operations.
 
-IREE has few of them in float64, and in float32 its `power` is NaN for a negative base, while
-Vulkan drivers lose up to 66 ULP. Each reduces its argument and then sums a Taylor series.
+IREE has few of them in float64, its float32 `power` is NaN for a negative base, and Vulkan drivers
+lose up to 66 ULP. Each function here reduces its argument and then sums a Taylor series.
 """
 
 import math
@@ -23,15 +23,15 @@ from ferrule_lowering.decompose.elementary.floats import (
 
 
 def _limit(x: Traced) -> float:
-    """Further from 0, the exponential is infinite or 0."""
+    """Returns the magnitude beyond which the exponential is infinite or 0."""
     return (bias(x.dtype) + fraction_bits(x.dtype) + 4) * math.log(2)
 
 
 def _reduce(x: Traced, tail: Traced | None = None) -> tuple[Traced, Traced]:
-    """k and p with exp(x + tail) = 2**k * (1 + p)."""
+    """Returns k and p such that exp(x + tail) = 2**k * (1 + p)."""
     limit = _limit(x)
     inside = np.abs(x) < limit
-    # Unlike `minimum` and `maximum`, each of these is one instruction, and lets no NaN through.
+    # Unlike `minimum` and `maximum`, each select is one instruction and replaces a NaN.
     x = np.where(x < limit, x, limit)
     x = np.where(x > -limit, x, -limit)
     k = np.rint(x * float(1 / LN2))
@@ -43,7 +43,7 @@ def _reduce(x: Traced, tail: Traced | None = None) -> tuple[Traced, Traced]:
 
 
 def _times_power_of_two(x: Traced, k: Traced) -> Traced:
-    """In two steps, as 2**k itself may be out of range."""
+    """Returns x * 2**k, scaling in two steps because 2**k itself may be out of range."""
     both, width = k + 2 * bias(x.dtype), fraction_bits(x.dtype)
     first = both >> 1
     return rounded(x * (first << width).view(x.dtype)) * ((both - first) << width).view(x.dtype)
@@ -51,7 +51,7 @@ def _times_power_of_two(x: Traced, k: Traced) -> Traced:
 
 def exp(x: Traced, tail: Traced | None = None) -> Traced:
     k, p = _reduce(x, tail)
-    # Underflow is slow on some CPUs, and a masked softmax would meet it all the time.
+    # Avoid underflow, which is slow on some CPUs and common in a masked softmax.
     scaled = _times_power_of_two(np.where(x > -_limit(x), 1 + p, 0), k)
     return np.where(np.isnan(x), x, scaled)
 
@@ -106,7 +106,7 @@ def log(x: Traced) -> Traced:
 
 
 def _log_to_base(x: Traced, log_of_base: Fraction) -> Traced:
-    """Keeps the extra bits to the end, so that a power of the base gives a whole number."""
+    """Rescales the logarithm in extended precision, so a power of the base gives a whole number."""
     high, low = _log_in_two_parts(x)
     factor_high, factor_low = in_two_parts(1 / log_of_base, x.dtype)
     small = rounded(high * factor_low + low * float(1 / log_of_base))
@@ -131,7 +131,8 @@ def log1p(x: Traced) -> Traced:
 def power(x: Traced, y: Traced) -> Traced:
     size = np.abs(x)
     high, low = _log_in_two_parts(size)
-    # y * log(x) can be in the hundreds, and its rounding error would be the result's.
+    # y * log(x) can be in the hundreds, and its absolute error becomes the result's relative error,
+    # so compute it in two parts.
     y_high = upper_half(y)
     exact, rest = y_high * high, rounded(rounded(y - y_high) * high + y * low)
     product = rounded(exact + rest)

@@ -31,24 +31,24 @@ PI = Fraction(16 * _arctan_of_inverse(5, 2**1400) - 4 * _arctan_of_inverse(239, 
 
 
 def upper_half(x: Traced) -> Traced:
-    """The leading bits of `x`: so few that the product of two such numbers is exact."""
+    """Returns the leading bits of `x`, few enough that the product of two such numbers is exact."""
     return (bits(x) & -(1 << (fraction_bits(x.dtype) // 2 + 1))).view(x.dtype)
 
 
 def in_two_parts(value: Fraction, dtype: DType) -> tuple[float, float]:
-    """A constant as an `upper_half` and the rest."""
+    """Splits a constant into an `upper_half` and the rest."""
     high = float(upper_half(np.array(float(value), dtype)))
     return high, float(value - Fraction(high))
 
 
 def rounded(x: Traced) -> Traced:
-    """`x`, hidden from the algebra that Vulkan drivers apply, which takes (1 + x) - 1 for x."""
+    """Returns `x`, hidden from reassociation: Vulkan drivers simplify (1 + x) - 1 to x."""
     return x if _keeps_order.get() else np.copysign(np.abs(x), x)
 
 
 @contextlib.contextmanager
 def keeping_order(is_kept: bool) -> Iterator[None]:
-    """Says whether the target does sums in the order written, so that `rounded` costs nothing."""
+    """Declares whether the target adds in the written order, in which case `rounded` is a no-op."""
     token = _keeps_order.set(is_kept)
     try:
         yield
@@ -57,7 +57,7 @@ def keeping_order(is_kept: bool) -> Iterator[None]:
 
 
 def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
-    """The first coefficient is the constant term."""
+    """Evaluates a polynomial by Horner's rule. The first coefficient is the constant term."""
     total = coefficients[-1]
     for coefficient in coefficients[-2::-1]:
         total = total * x + coefficient

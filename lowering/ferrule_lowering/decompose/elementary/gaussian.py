@@ -36,10 +36,10 @@ def _scaled_tail(x: Fraction) -> Fraction:
 
 @functools.cache
 def _tail_series(count: int) -> list[float]:
-    """The polynomial in t that meets `_scaled_tail` near the Chebyshev points."""
+    """Returns the polynomial in t that interpolates `_scaled_tail` near the Chebyshev points."""
     top = (_FARTHEST - _CENTRE) / (_FARTHEST + _CENTRE)
     angles = (math.pi * (n + 0.5) / count for n in range(count))
-    # Short fractions, so that no machine's cosine shows in the result.
+    # Round the nodes to short fractions, so the result does not depend on the machine's cosine.
     nodes: list[Fraction] = [
         Fraction(round(2048 * (top + 1) * (math.cos(a) + 1)), 4096) - 1 for a in angles
     ]
@@ -55,14 +55,14 @@ def _tail_series(count: int) -> list[float]:
 
 
 def _bell(x: Traced) -> Traced:
-    """exp(-x**2 / 2). Rounding the square would cost hundreds of ULP, so it is in two parts."""
+    """Returns exp(-x**2 / 2). The square is split in two, as rounding it costs hundreds of ULP."""
     head = upper_half(x)
     large = np.exp(-0.5 * (head * head))
     return large + large * np.expm1(-0.5 * (rounded(x - head) * (x + head)))
 
 
 def quick_bell(x: Traced) -> Traced:
-    """The same. Where the result is not 0, the second part is so small that a short series does."""
+    """Like `_bell`, but with a short series for expm1, whose argument is small where it matters."""
     head = upper_half(x)
     large, rest = np.exp(-0.5 * (head * head)), -0.5 * (rounded(x - head) * (x + head))
     return large + large * (rest * polynomial(rest, [1 / math.factorial(n) for n in range(1, 6)]))

@@ -20,7 +20,7 @@ def fmod(x: Traced, y: Traced) -> Traced:
     b, gap = np.maximum(b, 1), np.maximum(i - j, 0)
 
     def times(p: Traced, q: Traced) -> Traced:
-        """The product wraps, but its distance from a near multiple of b does not."""
+        """Returns p * q mod b. The product wraps, but its distance to a near multiple of b fits."""
         estimate = p.astype(dtype) * q.astype(dtype) / b.astype(dtype)
         return np.fmod(p * q - (estimate.astype(b.dtype) - 16) * b, b)
 

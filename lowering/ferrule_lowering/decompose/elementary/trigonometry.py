@@ -25,10 +25,10 @@ _MODERATE = 2.0**20
 
 
 def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
-    """q and r with |x| = q * pi/2 + r, for any finite x, by Payne and Hanek's method.
+    """Returns q and r with |x| = q * pi/2 + r, for any finite x, by Payne and Hanek's method.
 
-    x is an integer times a power of two. Only a window of the bits of 2/pi, placed by that power,
-    bears on q mod 4 and on r, and the product with it is exact in integers.
+    x is an integer times a power of two. That power selects the window of bits of 2/pi that affects
+    r and q mod 4, and the product with the window is exact in integers.
     """
     width, top = fraction_bits(x.dtype), bias(x.dtype)
     count = series_length(x, 3, 6)  # words of 32 bits in the window
@@ -36,7 +36,8 @@ def _quarter_turns(x: Traced) -> tuple[Traced, Traced]:
     raw = bits(size).astype(np.int64)
     mantissa = (raw & ((1 << width) - 1)) | (1 << width)
     start = np.maximum((raw >> width) - (top - 1), 0)
-    # Bit 0 of the table is the one that turns a mantissa with |x| in [1/2, 1) into 2 quarters.
+    # The bits of 2/pi, aligned so that for |x| in [1/2, 1) the first bit times the integer mantissa
+    # counts in units of 2 quarter turns.
     table = [
         int(2 / PI * 2 ** (32 * n + 32) / 2 ** (width + 3)) & _WORD
         for n in range(top // 32 + count + 2)
@@ -86,9 +87,9 @@ def _window(table: list[int], start: Traced, count: int) -> list[Traced]:
 
 
 def _few_quarter_turns(x: Traced) -> tuple[Traced, Traced]:
-    """The same below `_MODERATE`, by Cody and Waite's method, in float64.
+    """Like `_quarter_turns` for |x| < `_MODERATE`, by Cody and Waite's method in float64.
 
-    The count of turns times a piece of pi/2 is exact, so nothing is lost where they cancel.
+    The count of quarter turns times a piece of pi/2 is exact, so cancellation loses nothing.
     """
     size = np.abs(x).astype(np.float64)
     size = np.where(size < _MODERATE, size, 0)

@@ -1,4 +1,4 @@
-"""Gives each operation on matrices its algorithm, for a whole batch."""
+"""Selects the algorithm for each matrix operation, and applies it over the batch."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _ALGORITHMS: dict[type[MatrixOperation], Callable[..., Any]] = {
     Lu: triangular.lu,
     Qr: reflections.qr,
 }
-#: These have two forms: `in_order` for one matrix in a CPU's kernels, or else on whole arrays.
+#: Each has two forms: `in_order`, for one matrix in a CPU kernel, and one on whole arrays.
 _ITERATIONS: dict[type[MatrixOperation], Callable[..., Any]] = {
     Eigh: hermitian.eigh,
     Svd: hermitian.svd,
@@ -43,12 +43,12 @@ def _of_one(primitive: MatrixOperation, *matrices: Var, in_order: bool = False) 
 
 
 def all_at_once(primitive: MatrixOperation, *operands: Var) -> list[Var]:
-    """Each step is for the whole batch, which suits a GPU."""
+    """Runs each step of the algorithm on the whole batch at once, which suits a GPU."""
 
     def batched(*stacks: Var) -> list[Var]:
         return over_batch(partial(_of_one, primitive), stacks, stacks[0].ndim - 2)
 
-    # A mapped loop detaches its idle lanes, and derivatives are over by now.
+    # A vmapped loop detaches its finished batch elements. Autodiff is done, so drop `Detach`.
     program = apply_rules(
         build(batched, [x.spec for x in operands]),
         lambda equation, inputs: inputs if isinstance(equation.primitive, Detach) else None,
@@ -58,14 +58,14 @@ def all_at_once(primitive: MatrixOperation, *operands: Var) -> list[Var]:
 
 @dataclass(frozen=True)
 class EachMatrix(Scan):
-    """A scan with no carry, from which no work moves, so that it can be one kernel."""
+    """A scan over a batch of matrices. No work is hoisted out, so that it can be one kernel."""
 
     def simplify(self, *operands: Var) -> list[Var] | None:
         return super().simplify(*operands) if dims.same(self.length, 0) else None
 
 
 def one_by_one(primitive: MatrixOperation, *operands: Var) -> list[Var]:
-    """A matrix stays in cache, and takes only the steps that it needs."""
+    """Loops over the batch, so each matrix stays in cache and takes only the steps it needs."""
     batch = operands[0].shape[:-2]
     count = dims.product(batch)
     if any(x.spec.is_empty for x in operands):

@@ -1,7 +1,7 @@
 """The Fourier transform of any length, as a few products with small matrices.
 
-Each stage takes one factor of the length, and leaves the elements in order (Stockham). The two
-parts of a number lie in two planes, so a stage is one real product.
+Each stage handles one factor of the length, and leaves the elements in order (Stockham). Real and
+imaginary parts lie in separate planes, so a stage is one real matrix product.
 """
 
 import functools
@@ -16,9 +16,9 @@ from ferrule.numpy.complexes import by_parts, joined
 from ferrule.numpy.promotion import traced
 from ferrule.trace.tracer import Traced
 
-#: A larger prime is not a stage of its own.
+#: A length with a larger prime factor uses Bluestein's algorithm instead.
 _LARGEST_RADIX = 64
-#: What a pass over the elements costs, as so much more radix.
+#: The fixed cost of one stage, in the same unit as its radix.
 _STAGE_COST = 12
 #: If the first radix is this, all stages work on whole vectors.
 _VECTOR = 8
@@ -39,7 +39,7 @@ def transform(x: Traced, *, kind: str, length: int) -> Traced:
 
 
 def _with_mirror_image(half: Traced, length: int) -> Traced:
-    """A frequency that is its own image is real, whatever is given for it."""
+    """Completes a Hermitian spectrum. Frequency 0 and the Nyquist frequency are taken as real."""
     paired = half[:, 1 : (length + 1) // 2]
     middle = half[:, (length + 1) // 2 :].real
     return np.concatenate([half[:, :1].real, paired, middle, paired[:, ::-1].conj()], 1)
@@ -47,7 +47,7 @@ def _with_mirror_image(half: Traced, length: int) -> Traced:
 
 @functools.lru_cache(maxsize=1024)
 def _radices(length: int) -> tuple[int, ...]:
-    """The cheapest factors, from the largest. There are none if a prime is too large."""
+    """Returns the cheapest factors of `length`, largest first, or () if a prime is too large."""
     choices: list[tuple[int, ...]] = [(length,)] * (length <= _LARGEST_RADIX)
     for radix in range(2, min(length, _LARGEST_RADIX + 1)):
         if length % radix == 0 and (rest := _radices(length // radix)):
@@ -62,21 +62,21 @@ def _order_of_stages(length: int) -> tuple[int, ...]:
 
 
 def _roots(numerators: NumPyArray, denominator: int) -> NumPyArray:
-    """Of unity. The quarter turns are exact."""
+    """Returns exp(2 pi i * numerators / denominator), exactly at multiples of a quarter turn."""
     quarters, rest = np.divmod(4 * (numerators % denominator) + denominator // 2, denominator)
     angles = (rest - denominator // 2) * (math.pi / 2 / denominator)
     return np.exp(1j * angles) * np.array([1, 1j, -1, -1j])[quarters % 4]
 
 
 def _as_real(matrices: NumPyArray) -> NumPyArray:
-    """They take the parts of each element in turn, and give the real parts and then the others."""
+    """Writes complex matrices as real ones, which take interleaved parts and give two planes."""
     real, imaginary = matrices.real, matrices.imag
     pairs = np.concatenate([np.stack([real, -imaginary], -1), np.stack([imaginary, real], -1)], -3)
     return pairs.reshape(*pairs.shape[:-2], -1)
 
 
 def _turns(radices: Sequence[int], sign: int) -> NumPyArray:
-    """For each place in the later digits, which lie in reverse, and each result of the first."""
+    """Returns twiddle factors, by digit-reversed index of the later radices and first digit."""
     radix, *later = radices
     places = np.arange(math.prod(later)).reshape(later).T.ravel()
     return _roots(sign * np.outer(places, np.arange(radix)), math.prod(radices))
@@ -87,7 +87,7 @@ def _butterfly(radix: int, sign: int) -> NumPyArray:
 
 
 def _first_stage(z: Traced, radices: Sequence[int], sign: int) -> Traced:
-    """Its vectors run along its own results. It reverses the other digits, once for all."""
+    """Runs the first stage, vectorized along its outputs, and digit-reverses the other radices."""
     (lines, length), (radix, *later), dtype = z.shape, radices, z.real.dtype
     digits = z.reshape(lines, radix, length // radix)
     planes = np.stack([digits.real, digits.imag], 2).reshape(lines, 2 * radix, length // radix)
@@ -106,7 +106,7 @@ def _in_stages(z: Traced, sign: int) -> Traced:
     (lines, length), radices = z.shape, _order_of_stages(z.shape[1])
     y = _first_stage(z, radices, sign)
     for stage, radix in enumerate(radices[1:], 1):
-        # Vectors run along the digits that are done, so each turn can be part of a matrix.
+        # Vectors run along the finished digits, so the twiddle factors fold into the matrices.
         turned = _turns(radices[stage:], sign)[..., None] * _butterfly(radix, sign)
         matrices = _as_real(turned).astype(y.dtype)
         planes = y.reshape(lines, len(matrices), 2 * radix, math.prod(radices[:stage]))
@@ -116,7 +116,7 @@ def _in_stages(z: Traced, sign: int) -> Traced:
 
 
 def _by_chirp(z: Traced, sign: int) -> Traced:
-    """Bluestein's: as a convolution, which may be padded to a length with small factors."""
+    """Transforms by Bluestein's algorithm: a convolution, padded to a power of two."""
     lines, length = z.shape
     padded, place = 1 << (2 * length - 2).bit_length(), np.arange(length)
     chirp = _roots(sign * place * place, 2 * length)

@@ -34,7 +34,7 @@ def eig(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
         start, tolerance
     )
     values = upper.diagonal()
-    if not np.iscomplexobj(a):  # a real value has gathered some rounding in its other part
+    if not np.iscomplexobj(a):  # clear the rounding noise in real eigenvalues' imaginary parts
         noise = 2 * epsilon * np.sqrt(squared_size(start).sum())
         values = joined(values.real, np.where(np.abs(values.imag) > noise, values.imag, 0))
     values = np.where(is_done & np.isfinite(tolerance), values * rest * unit, np.nan)
@@ -47,13 +47,13 @@ def eig(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
 
 
 def _balanced(a: Traced) -> tuple[Traced, Traced]:
-    """A similar matrix whose rows are about as long as its columns, and its weights."""
+    """Returns a similar matrix with balanced row and column norms, and the scaling weights."""
 
     def step(_: Traced, state: tuple[Traced, Traced]) -> Any:
         a, weights = state
         rows, columns = (rough_size(a).sum(axis) for axis in (1, 0))
         ratio = np.where((rows > 0) & (columns > 0), rows / columns, 1)
-        # All move at once, so each goes half of its way, and by an exact factor.
+        # All rows are scaled at once, so each takes half a step. Powers of two keep it exact.
         factors = np.exp2(np.trunc(np.clip(np.log2(ratio) / 4, -16, 16)))
         return (a * (factors / factors[:, None]), weights * factors), ()
 
@@ -61,7 +61,10 @@ def _balanced(a: Traced) -> tuple[Traced, Traced]:
 
 
 def _triangular_vectors(upper: Traced, tolerance: Traced) -> Traced:
-    """All by one substitution. A gap is kept from 0, and a column from growing out of range."""
+    """Returns all eigenvectors of a triangular matrix, by one back substitution.
+
+    Gaps between eigenvalues are kept away from 0, and columns are rescaled to avoid overflow.
+    """
     values, place = upper.diagonal(), places(upper.shape[0])
     least = np.maximum(tolerance, np.finfo(upper.dtype).eps / 2)
 

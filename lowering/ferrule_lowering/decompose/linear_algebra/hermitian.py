@@ -1,7 +1,7 @@
 """Eigenvalues of a Hermitian matrix, and singular values, by the QR iteration.
 
-A sweep runs down the whole diagonal, with the shift of the last block that is left. Where two
-blocks have come apart its rotation is the identity, so no step depends on where they lie.
+A sweep runs down the whole diagonal, with the shift of the last unreduced block. Between two
+decoupled blocks the rotation is the identity, so no step depends on where the blocks lie.
 """
 
 from typing import Any
@@ -56,7 +56,7 @@ def eigh(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
 
 
 def _tridiagonal_sweep(diagonal: Traced, beside: Traced) -> tuple[Traced, Traced, Any]:
-    """Factors the matrix less Wilkinson's shift, and multiplies the factors the other way."""
+    """Runs one QR step with Wilkinson's shift: factors the shifted matrix as QR, and forms RQ."""
     above, coupling, corner = _last_corner(diagonal, beside)
     half = (above - corner) / 2
     shift = corner - coupling**2 / (half + np.copysign(np.sqrt(half**2 + coupling**2), half))
@@ -91,7 +91,7 @@ def svd(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
         diagonal, above, u, v = state
         diagonal = np.where(is_coupled(above), _cleared(diagonal, tolerance), diagonal)
         diagonal, above, of_u, of_v = _bidiagonal_sweep(diagonal, above)
-        # No shift can part two values that are only a few roundings apart.
+        # No shift can separate two singular values that are only a few ULP apart.
         near = np.maximum(tolerance, 4 * np.finfo(diagonal.dtype).eps * np.abs(diagonal))
         return diagonal, _cleared(above, near), rotate(u, *of_u), rotate(v, *of_v)
 
@@ -105,7 +105,7 @@ def svd(a: Traced, *, vectors: bool, in_order: bool) -> list[Traced]:
 
 
 def _bidiagonal_sweep(diagonal: Traced, above: Traced) -> tuple[Traced, Traced, Any, Any]:
-    """Golub and Kahan's. With no shift, it moves a zero on the diagonal to the end of its block."""
+    """Runs one Golub-Kahan step. A zero on the diagonal moves, unshifted, to its block's end."""
     first, coupling, second = map(np.abs, _last_corner(diagonal, above))
     reach = sum(np.sqrt(side**2 + coupling**2) for side in (first + second, first - second)) / 2
     has_zero = (is_coupled(above) & (diagonal == 0)).any()

@@ -23,12 +23,15 @@ from ferrule_lowering.decompose.linear_algebra.steps import (
 from ferrule_lowering.decompose.linear_algebra.triangular import substitute
 
 _SHORT_SUM = 16
-#: More would take seconds to compile, to save little beside the time of the sweeps.
+#: More blocks would take seconds to compile, and save little compared with the QR sweeps.
 _MOST_UNROLLED_BLOCKS = 4
 
 
 def _reflection(x: Traced, j: Traced) -> tuple[Traced, Traced, Traced]:
-    """The v and tau whose adjoint clears `x` after place `j`, and the real number left there."""
+    """Returns v and tau of a reflection whose adjoint zeroes `x` after index `j`.
+
+    The third result is the real number that the reflection leaves at `j`.
+    """
     place = places(x.shape[0])
     x = np.where(place >= j, x, 0)
     x = x / (unit := unit_of(x))
@@ -41,7 +44,10 @@ def _reflection(x: Traced, j: Traced) -> tuple[Traced, Traced, Traced]:
 
 
 def _inner_products(vectors: Traced) -> Traced:
-    """In short sums. At a low rank the vectors are much alike, so their roundings would add up."""
+    """Returns the Gram matrix of the vectors, summed in short blocks.
+
+    At a low rank the vectors are nearly equal, so rounding errors would add up in a long sum.
+    """
     count, length = vectors.shape
     if not isinstance(length, int) or length <= 2 * _SHORT_SUM:
         return vectors.conj() @ vectors.T
@@ -71,7 +77,7 @@ class Reflections(NamedTuple):
     taus: Traced
 
     def times(self, x: Traced, in_order: bool) -> Traced:
-        """Their product, times `x` with rows of zeros below it."""
+        """Multiplies `x`, padded below with rows of zeros, by the product of the reflections."""
         result = np.zeros_like(self.vectors, shape=(self.vectors.shape[1], x.shape[1]))
         result[: x.shape[0]] = x
         spans = blocks(self.taus.shape[0])
@@ -83,7 +89,7 @@ class Reflections(NamedTuple):
         return result
 
     def _times_in_a_loop(self, x: Traced, width: int) -> Traced:
-        """Doubles the arithmetic, as no block skips its zeros, but compiles one block for all."""
+        """Applies the blocks in a scan, which compiles once but doubles the arithmetic."""
         count, padding = -(-len(self.taus) // width), (0, -len(self.taus) % width)
         vectors = np.pad(self.vectors, (padding, (0, 0))).reshape(count, width, x.shape[0])
         stacks = vectors, np.pad(self.taus, padding).reshape(-1, width)
@@ -119,7 +125,7 @@ def _qr_panel(columns: Traced) -> tuple[Traced, Reflections]:
 
 
 def tridiagonal(a: Traced) -> tuple[Traced, Traced, Reflections]:
-    """Of a Hermitian matrix: the real diagonal, what lies beside it and then 0, and the basis."""
+    """Reduces a Hermitian matrix to a real diagonal, an off-diagonal ending in 0, and a basis."""
 
     def step(j: Traced, a: Traced) -> Any:
         row = take(a, j)
@@ -133,7 +139,7 @@ def tridiagonal(a: Traced) -> tuple[Traced, Traced, Reflections]:
 
 
 def bidiagonal(a: Traced) -> tuple[Traced, Traced, Reflections, Reflections]:
-    """Of a tall matrix: the real diagonal, what lies above it and then 0, and the two bases."""
+    """Reduces a tall matrix to a real diagonal, a superdiagonal ending in 0, and two bases."""
 
     def step(j: Traced, a: Traced) -> Any:
         u, left_tau, own = _reflection(take(a.T, j), j)

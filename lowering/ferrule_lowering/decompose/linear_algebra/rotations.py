@@ -1,4 +1,4 @@
-"""Sweeps of plane rotations, and the loop that repeats them until a matrix has come apart."""
+"""Sweeps of Givens rotations, and the loop that repeats them until a matrix is fully deflated."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +11,12 @@ from ferrule.ops.running import Recurrence
 from ferrule.trace.tracer import Traced, Tracer
 from ferrule_lowering.decompose.linear_algebra.steps import counted, largest, places, shifted, take
 
-#: For each row of the matrix, as in LAPACK. Two or three are usual.
+#: Sweeps per row of the matrix, as in LAPACK. Two or three are usually enough.
 MOST_SWEEPS = 30
 
 
 def rotation(x: Traced, y: Traced) -> tuple[Traced, Traced, Traced]:
-    """The cosine and sine that clear `y`, and what `x` becomes. The matrix's size is near 1."""
+    """Returns the cosine and sine that zero `y`, and the new `x`. Assumes a matrix scaled to ~1."""
     info, squared = np.finfo(x.dtype), squared_size(x) + squared_size(y)
     is_idle, length = (y == 0) | (squared < info.tiny / info.eps), np.sqrt(squared)
     return (
@@ -37,7 +37,7 @@ def rotate_in_order(rows: Traced, cosines: Traced, sines: Traced) -> Traced:
 
 
 def rotate_by_recurrence(rows: Traced, cosines: Traced, sines: Traced) -> Traced:
-    """The same in several passes, each of which a GPU can do for all rows at once."""
+    """Like `rotate_in_order`, but in several passes that a GPU can run on all rows at once."""
     factors: Traced = np.broadcast_to(-shifted(sines, 1)[:, None], rows.shape)
     terms = shifted(cosines, 1, 1)[:, None] * rows
     passed: Traced = Tracer(Recurrence(0, False)(factors.value, terms.value))
@@ -56,7 +56,7 @@ def is_coupled(couplings: Traced) -> Traced:
 def until_apart(
     sweep: Callable[..., Any], couplings: Callable[[Any], Traced], state: Any
 ) -> tuple[Any, Traced]:
-    """Applies `sweep(count, state)` until the couplings are 0. Also tells whether they are."""
+    """Sweeps until the off-diagonal `couplings` are 0. Returns the state, and whether they are."""
     size = couplings(state).shape[0]
 
     def goes_on(carry: tuple[Traced, Any]) -> Traced:

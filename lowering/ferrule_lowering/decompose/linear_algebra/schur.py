@@ -19,7 +19,7 @@ from ferrule_lowering.decompose.linear_algebra.rotations import (
 )
 from ferrule_lowering.decompose.linear_algebra.steps import counted, places, rough_size, take
 
-#: So often the shift is moved, as some matrices would make it cycle.
+#: Every this many sweeps an exceptional shift is used, since some matrices would cycle otherwise.
 _SWEEPS_PER_NUDGE = 10
 
 
@@ -34,7 +34,7 @@ def _shift(count: Traced, a: Traced, b: Traced, c: Traced, d: Traced) -> Traced:
 
 
 def by_whole_arrays(start: Traced, tolerance: Traced) -> tuple[Traced, Traced, Traced]:
-    """Masks stand in for indexing, which suits a GPU."""
+    """Runs the QR iteration with masks instead of indexing, which suits a GPU."""
     is_below = places(size := start.shape[0])[:, None] > places(size)
 
     def cleared(h: Traced) -> Traced:
@@ -51,7 +51,7 @@ def by_whole_arrays(start: Traced, tolerance: Traced) -> tuple[Traced, Traced, T
 
 
 def _below(h: Traced) -> Traced:
-    """What lies under the diagonal, and then 0."""
+    """Returns the subdiagonal, padded with a final 0."""
     place = places(h.shape[0])
     return np.where(place[:, None] == place + 1, h, 0).sum(0)
 
@@ -73,12 +73,12 @@ def _sweep_whole(count: Traced, h: Traced) -> tuple[Traced, Any]:
 
 
 class _Hessenberg(NamedTuple):
-    """The two diagonals are kept apart, so that changing them takes no pass over the matrix."""
+    """A Hessenberg matrix with its two diagonals stored separately, so they are cheap to update."""
 
-    #: Only what lies above its diagonal counts.
+    #: Only the strict upper triangle is used.
     above: Traced
     diagonal: Traced
-    #: What lies under the diagonal, and then 0.
+    #: The subdiagonal, padded with a final 0.
     below: Traced
 
     @staticmethod
@@ -90,7 +90,7 @@ class _Hessenberg(NamedTuple):
 
 
 def row_by_row(start: Traced, tolerance: Traced) -> tuple[Traced, Traced, Traced]:
-    """Makes few passes over memory, which bounds a CPU."""
+    """Runs the QR iteration in few passes over memory, which is the bottleneck on a CPU."""
     size = start.shape[0]
 
     def cleared(h: _Hessenberg) -> _Hessenberg:

@@ -1,7 +1,7 @@
-"""What the algorithms are written with.
+"""Helpers for the linear algebra algorithms.
 
-A loop's arrays keep their shapes, so a step masks what is done. Blocks, which Python unrolls, then
-shrink what the loops see, and move most of the work into products.
+A loop's arrays keep their shapes, so each step masks the finished part. An outer loop over blocks,
+unrolled in Python, shrinks those arrays and moves most of the work into matrix products.
 """
 
 from collections.abc import Callable
@@ -19,12 +19,12 @@ from ferrule.trace.builder import constant
 from ferrule.trace.tracer import Traced, Tracer
 
 _NARROWEST_BLOCK = 64
-#: Bounds the time that compiling takes.
+#: Bounds the compile time.
 _MOST_BLOCKS = 8
 
 
 def blocks(size: Size) -> list[tuple[int, Size]]:
-    """The start and end of each. A symbolic size is one block."""
+    """Splits `size` into blocks, and returns each start and end. A symbolic size is one block."""
     if not isinstance(size, int):
         return [(0, size)]
     width = max(_NARROWEST_BLOCK, -(-size // (16 * _MOST_BLOCKS)) * 16)
@@ -40,7 +40,7 @@ def counted(
 ) -> Any:
     """A scan of `step(number, state, *rows)`."""
 
-    # As a carry, the number keeps the masks that are made from it inside the loop.
+    # The step number is a carry, so that masks computed from it are not hoisted out of the loop.
     def numbered(carry: tuple[Traced, Any], rows: tuple[Traced, ...]) -> Any:
         after, outputs = step(*carry, *rows)
         return (carry[0] + (-1 if reverse else 1), after), outputs
@@ -52,7 +52,7 @@ def counted(
 
 
 def take(x: Traced, place: Traced) -> Traced:
-    """x[place], with no check. A place past the end is the last."""
+    """Returns x[place] with no bounds check. An index past the end is clamped."""
     return Tracer(Gather()(x.value, place.astype(np.int64).value))
 
 
@@ -61,13 +61,13 @@ def put(x: Traced, place: Traced, rows: Traced) -> Traced:
 
 
 def shifted(x: Traced, by: int, fill: float = 0) -> Traced:
-    """A vector, moved one place toward its end or, by -1, its start."""
+    """Shifts a vector by one element, toward its end if `by` is 1 and its start if `by` is -1."""
     edge = np.full_like(x[:1], fill)
     return np.concatenate([edge, x[:-1]] if by > 0 else [x[1:], edge])
 
 
 def times_vector(a: Traced, v: Traced) -> Traced:
-    """As a sum it runs along the rows, where a product would first transpose `a`."""
+    """Returns `a @ v` as a sum along the rows, since a product would first transpose `a`."""
     return (a * v).sum(1)
 
 
@@ -76,12 +76,12 @@ def rough_size(x: Traced) -> Traced:
 
 
 def largest(x: Traced, axis: int | None = None) -> Traced:
-    """The maximum of values that are not negative, which is 0 if a `Dim` leaves none."""
+    """Returns the maximum of non-negative values, or 0 if a `Dim` makes the array empty."""
     return x.max(axis) if dims.bounds(x.size)[0] else x.max(axis, initial=0)
 
 
 def unit_of(x: Traced) -> Traced:
-    """A power of two near the largest element, over which no square overflows or vanishes."""
+    """Returns a power of two near the largest magnitude, a scale that keeps squares in range."""
     dtype = dtypes.real_dtype(x.dtype)
     exponent = bits(largest(rough_size(x))) & int(bits(np.array(np.inf, dtype)))
     return np.where(exponent == 0, 1, np.minimum(exponent.view(dtype), 1 / np.finfo(dtype).tiny))

@@ -16,7 +16,7 @@ from ferrule_lowering.decompose.linear_algebra.steps import (
     take,
 )
 
-#: Up to this size the steps are written out, so that a matrix stays in registers.
+#: Up to this size the steps are unrolled, so that a matrix stays in registers.
 _MOST_UNROLLED = 8
 
 
@@ -70,7 +70,7 @@ def _cholesky_unrolled(a: Traced) -> Traced:
 
 
 def cholesky(a: Traced) -> list[Traced]:
-    """Works on the transpose, whose rows are the factor's columns."""
+    """Computes the Cholesky factor in blocks, as its transpose, so that columns are rows."""
     if _is_tiny(a):
         return [_cholesky_unrolled(a)]
     rows = np.zeros_like(a)
@@ -104,7 +104,7 @@ def lu(a: Traced) -> list[Traced]:
 
 
 def _lu_panel(columns: Traced) -> tuple[Traced, Traced, Traced]:
-    """No row moves until the end. Each only keeps the position that the swaps would give it."""
+    """Factors a panel with partial pivoting. Rows do not move: each tracks its swapped position."""
     count, height = columns.shape
     place = places(height)
 
