@@ -1,4 +1,4 @@
-"""Keeps IREE out of the caller's memory, except where that was donated and is safe to write."""
+"""Keeps IREE from writing to the caller's memory, unless it was donated and is safe to write."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -27,15 +27,15 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 class Reuse(NamedTuple):
     """Which outputs take the memory of which donated inputs. Nothing else shares that memory."""
 
-    #: Outputs that IREE is told to write there.
+    #: Maps an input to the output that IREE is told to write into its memory.
     tied: dict[int, int]
-    #: Outputs that are the input after any updates, which IREE makes in place by itself.
+    #: Maps an input to the output that is its updated value. IREE updates these in place by itself.
     updated: dict[int, int]
 
 
 @dataclass(frozen=True)
 class Consume(Operation):
-    """A donated argument. IREE otherwise copies one that is read before any of its updates."""
+    """Marks an argument as donated. IREE otherwise copies one that is read before its updates."""
 
     def infer(self, x: Spec) -> Spec:
         return x
@@ -50,9 +50,9 @@ def _consume(primitive: Consume, writer: Writer, x: Value) -> Value:
 
 
 def _written_over_donated(program: Program, donated: Collection[int]) -> Program:
-    """The kernel that reads a donated array last writes an output there, if it can."""
+    """Makes the last kernel that reads a donated array write an output over it, if it can."""
     equations, outputs = list(program.equations), set(program.outputs)
-    #: The array that each reshape shows, and the places that read each array under any name.
+    #: The base array of each reshape, and the positions of each base array's readers.
     shown: dict[Var, Var] = {}
     readers = defaultdict(list)
     for place, (primitive, operands, results, _) in enumerate(equations):
@@ -81,7 +81,7 @@ def _written_over_donated(program: Program, donated: Collection[int]) -> Program
 
 
 def _overwritten(equation: Equation) -> dict[Var, Var]:
-    """For each result that is written in place, its operand."""
+    """Maps each result that is written in place to the operand that it overwrites."""
     pairs = ties(equation.primitive).items()
     return {equation.results[result]: equation.operands[operand] for result, operand in pairs}
 
@@ -91,9 +91,10 @@ def _may_share_memory(equation: Equation, result: Var) -> bool:
 
 
 def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
-    """IREE does not order the write to a tied output after other reads of that memory.
+    """Decides which outputs reuse the memory of which donated inputs.
 
-    So an output is tied only if the input goes nowhere else, and goes there element by element.
+    IREE does not order the write to a tied output after other reads of that memory. So an output is
+    tied only if the input reaches no other output, and is used only by elementwise operations.
     """
     reuse = Reuse({}, {})
     producers = {var: equation for equation in program.equations for var in equation.results}
@@ -124,7 +125,7 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
 
 
 def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[Var]:
-    """All that depends on `x`, or nothing if any of it is not elementwise work."""
+    """Returns `x` and all that depends on it, or an empty set if any use is not elementwise."""
     found, pending = {x}, [x]
     while pending:
         for equation in readers.get(pending.pop(), ()):
@@ -138,9 +139,9 @@ def _elementwise_descendants(x: Var, readers: dict[Var, list[Equation]]) -> set[
 def updated_in_place(
     program: Program, inputs: Collection[int], alone: bool = False
 ) -> dict[int, int]:
-    """For each of these inputs that only has parts replaced, the output that it becomes.
+    """Maps each of `inputs` that is only updated in place to the output that it becomes.
 
-    If it must be `alone`, no other output may be a view of its memory.
+    With `alone`, leaves out an input if another output may be a view of its memory.
     """
     program = without_scopes(program)
     updated = _plan_reuse(program, inputs).updated
@@ -162,16 +163,19 @@ def _returned_unchanged(program: Program) -> set[int]:
 
 
 def protect_arguments(program: Program, donated: Collection[int]) -> tuple[Program, Reuse]:
-    """IREE writes into any argument that it last uses in an update."""
+    """Keeps alive the arguments that must not be overwritten, and plans the reuse of the others.
+
+    IREE would otherwise write into any argument whose last use is an update.
+    """
     program = _written_over_donated(without_scopes(program), donated)
     reuse = _plan_reuse(program, donated)
-    # IREE does not count it as a use that an argument is returned as it came.
+    # IREE does not count returning an argument unchanged as a use of it.
     overwritten = {*reuse.tied, *reuse.updated} - _returned_unchanged(program)
     primitives = (equation.primitive for equation in program.walk())
     writes = any(
         ties(each) or (each.multiple_results and not gives_new_arrays(each)) for each in primitives
     )
-    # Any of these might be a view of the updated memory, which the next call will write again.
+    # Copy any other output that may be a view of updated memory: the next call will overwrite it.
     is_updated = [n in reuse.updated for n in range(len(program.inputs))]
     sees_updated = reached(program, is_updated, _may_share_memory)
     owners = {*reuse.tied.values(), *reuse.updated.values()}

@@ -1,6 +1,6 @@
-"""Not every Vulkan device has bytes, so a function keeps its booleans in 32 bits if it can.
+"""Stores a function's booleans in 32 bits if possible, as some Vulkan devices lack 8-bit storage.
 
-It cannot if it takes or gives a boolean array, or passes one to foreign code.
+That is impossible if the function takes or returns booleans, or exchanges them with foreign code.
 """
 
 from dataclasses import replace
@@ -33,7 +33,7 @@ def has_wide_booleans(legal: Program) -> bool:
 
 @on(Constant)
 def widen_large_mask(constant: Constant) -> Var | None:
-    """The runtime passes it as an argument."""
+    """Stores a large boolean constant as int32, since the runtime passes it in as an argument."""
     if constant.is_small or constant.value.dtype != BOOL:
         return None
     return not_equal(bind(Constant.of(constant.value.astype(np.int32)))[0], 0)

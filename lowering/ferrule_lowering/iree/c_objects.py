@@ -54,7 +54,7 @@ def write_c_call(
         ) from None
     symbol = f"c_{hashlib.sha256(source.encode()).hexdigest()[:12]}"
     writer.declarations[symbol] = _executable(symbol, data, machine, arrays)
-    # Linked into one library, two objects' functions of the same name would clash.
+    # Two objects may define functions of the same name, which would clash in one library.
     writer.flags.add("--iree-hal-link-executables=false")
     sizes = [index(writer, size) for size in _symbolic_sizes(arrays)]
     names = joined([*sizes, writer.use(*operands)] if operands else sizes)
@@ -72,7 +72,10 @@ def _symbolic_sizes(arrays: Sequence[Spec]) -> list[Dim]:
 
 
 def _entry_point(name: str, arrays: Sequence[Spec]) -> str:
-    """IREE passes a base and an offset for each array. The pointer's type hides the user's own."""
+    """Returns a C wrapper that turns IREE's base and offset for each array into a pointer.
+
+    The wrapper calls through a cast function pointer, so the user's pointer types do not matter.
+    """
     names: dict[Size, str] = {size: f"size{n}" for n, size in enumerate(_symbolic_sizes(arrays))}
     parameters = joined(
         [f"__SIZE_TYPE__ {name}" for name in names.values()]

@@ -1,7 +1,7 @@
-"""Moves elements when sizes are known only at run time.
+"""Emits data movement and products for shapes that are known only at run time.
 
 IREE lacks most of StableHLO's dynamic operations, and reads the shapes of the others back from the
-device. These forms take their sizes from the host, and work on signless values.
+device. The forms here take their sizes from the host, and work on signless values.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer
 
 
 def emit_if_dynamic(primitive: Primitive, writer: Writer, operands: Sequence[Value]) -> Any:
-    """The result, or None if StableHLO's own form will do."""
+    """Emits an operation that has run-time sizes. Returns None if StableHLO's own form will do."""
     if type(primitive) not in _emit.registry:
         return None
     spec = primitive.infer(*(x.spec for x in operands))
@@ -54,7 +54,7 @@ def _empty(writer: Writer, spec: Spec) -> Value:
 
 
 def _maps(count: int, axes: Sequence[Sequence[int]]) -> str:
-    """For each array, which of the `count` loops its axes follow."""
+    """Returns affine maps over `count` loops. `axes` gives the loop of each axis of each array."""
     loops = joined(f"d{n}" for n in range(count))
     return array(f"affine_map<({loops}) -> ({joined(f'd{n}' for n in own)})>" for own in axes)
 
@@ -65,7 +65,7 @@ def _generic(
     element: Callable[..., str],
     inputs: Sequence[tuple[Value, Sequence[int]]] = (),
 ) -> Value:
-    """An array of `element(*elements)`. Each input lies along the given axes of the result."""
+    """Emits a `linalg.generic` of `element(*elements)`. Each input comes with its result axes."""
     axes, operands = range(spec.ndim), [x for x, _ in inputs]
     maps = _maps(spec.ndim, [*(own for _, own in inputs), axes])
     kinds = array(['"parallel"'] * spec.ndim)
@@ -134,7 +134,7 @@ def _reverse(primitive: Reverse, writer: Writer, spec: Spec, x: Value) -> Value:
 
 @_emit.register
 def _gather(primitive: Gather, writer: Writer, spec: Spec, x: Value, rows: Value) -> Value:
-    """Legalization has left one vector of rows, which are in range."""
+    """Emits a gather. Legalization has reduced its indices to one vector of in-range rows."""
     writer.use(x)
 
     def element(row: str) -> str:
@@ -146,7 +146,7 @@ def _gather(primitive: Gather, writer: Writer, spec: Spec, x: Value, rows: Value
 
 @_emit.register
 def _product(product: DotGeneral, writer: Writer, spec: Spec, *operands: Value) -> Value:
-    """IREE rewrites StableHLO's product with reshapes that it cannot compile."""
+    """Emits `linalg.contract`. IREE lowers `dot_general` to reshapes that it cannot compile."""
     free, count = len(product.batching[0]), spec.ndim + len(product.contracting[0])
     loops = []
     for side, x in enumerate(operands):
@@ -211,7 +211,7 @@ def _concatenate(primitive: Concatenate, writer: Writer, spec: Spec, *parts: Val
 
 
 def _matching_groups(old: Shape, new: Shape) -> list[tuple[range, range]]:
-    """The most runs of axes, of the old shape and of the new, that hold the same elements."""
+    """Returns the finest pairs of axis ranges, old and new, that hold the same elements."""
     cuts = [(0, 0)]
     for i in range(1, len(old)):
         later = range(cuts[-1][1] + 1, len(new))
@@ -224,7 +224,7 @@ def _matching_groups(old: Shape, new: Shape) -> list[tuple[range, range]]:
 
 @_emit.register
 def _reshape(primitive: Reshape, writer: Writer, spec: Spec, x: Value) -> Value:
-    """IREE fuses through the joining and splitting of axes, but not through its own reshape."""
+    """Prefers `collapse_shape` and `expand_shape`, which IREE fuses through, to its reshape."""
     groups = _matching_groups(x.spec.shape, spec.shape)
     if any(sum(not isinstance(spec.shape[a], int) for a in new) > 1 for _, new in groups):
         types = f"{shaped(writer, x.spec)} -> {shaped(writer, spec)}"

@@ -1,4 +1,4 @@
-"""The edge of a group that IREE compiles from StableHLO."""
+"""The boundary of a fusion group that IREE compiles from StableHLO."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 @dataclass(frozen=True)
 class Fence(Pointwise):
-    """IREE fuses nothing across it. Unlike at a `Barrier`, the host does not wait."""
+    """An identity that IREE does not fuse across. Unlike at a `Barrier`, the host does not wait."""
 
     reason: str = field(repr=False)
 
@@ -25,7 +25,10 @@ class Fence(Pointwise):
 
 @emit.register
 def _fence(primitive: Fence, writer: Writer, x: Value) -> Value:
-    """IREE moves reshapes down through an end and up through a start, so they stay between."""
+    """Emits an end barrier and then a start barrier, which traps reshapes between the two.
+
+    IREE moves reshapes down through an end and up through a start.
+    """
     value = as_signless(writer, x) if x.spec.dtype.kind == "u" else x
     for side in ("end", "start"):
         operand = f"{writer.use(value)} : {shaped(writer, value.spec)} -> {value.type}"

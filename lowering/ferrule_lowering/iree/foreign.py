@@ -80,7 +80,7 @@ def _linked(primitive: Linked, writer: Writer, *operands: Value) -> list[Value]:
 def _declare_function(
     writer: Writer, kernel: MlirKernel, operands: Sequence[Spec], results: Sequence[Spec]
 ) -> str:
-    """Copies the user's module into ours, under symbols that nothing else can have."""
+    """Copies the user's module into ours under unique symbols, and returns the kernel's symbol."""
     from iree.compiler import ir
 
     def refuse(problem: str) -> RuleError:

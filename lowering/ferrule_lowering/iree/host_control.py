@@ -1,4 +1,4 @@
-"""Loops and branches that IREE's host virtual machine steps through."""
+"""Loops and branches that run on the host, in IREE's VM."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -38,33 +38,33 @@ from ferrule_lowering.stablehlo.write.control import write_sized
 from ferrule_lowering.stablehlo.write.syntax import joined
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
-#: Equal kernels are compiled once, so these cost only their calls.
+#: The most calls that unrolling may produce. Equal kernels compile once, so only the calls add up.
 _MOST_UNROLLED_CALLS = 256
 
 
 @dataclass(frozen=True)
 class HostScan(Scan, InPlace):
-    """Writes each row in place."""
+    """A scan in IREE's VM, which writes each row of its stacked outputs in place."""
 
 
 @dataclass(frozen=True)
 class HostWhile(While, InPlace):
-    """Polls for Ctrl-C."""
+    """A while loop in IREE's VM, which polls for Ctrl-C at each step."""
 
 
 @dataclass(frozen=True)
 class HostReplay(Replay):
-    """Reads its count once, to size its stacks."""
+    """A replay in IREE's VM, which reads its trip count once to size its stacks."""
 
 
 @dataclass(frozen=True)
 class HostWithSize(WithSize):
-    """Reads its size from the device."""
+    """A size's scope in IREE's VM, which reads the size from the device."""
 
 
 @dataclass(frozen=True)
 class HostSwitch(Switch):
-    """Keeps the memory that it passes on."""
+    """A branch in IREE's VM, which keeps its operands and results from being freed early."""
 
 
 _HOST_FORMS = {
@@ -77,7 +77,7 @@ _HOST_FORMS = {
 
 
 def is_portable_control(primitive: Primitive) -> bool:
-    """IREE miscompiles some of these as StableHLO has them, so none may reach it."""
+    """Whether this is control flow in its StableHLO form, which IREE sometimes miscompiles."""
     return type(primitive) in _HOST_FORMS
 
 
@@ -137,7 +137,7 @@ def _read_size(writer: Writer, name: str, value: Value, size: Size | None) -> No
 
 @dataclass(frozen=True)
 class ReadSize(Effect):
-    """Gives a size its value for the rest of a function."""
+    """Reads a size from the device, and defines it for the rest of the function."""
 
     size: Size
 
@@ -150,9 +150,10 @@ def _read_size_for_good(primitive: ReadSize, writer: Writer, value: Value) -> li
 
 
 def without_scopes(program: Program, opens: bool = True) -> Program:
-    """Only for writing. A scope is no block on the host, so arrays are updated across its edges.
+    """Inlines size scopes for emitting, so that in-place updates can cross their boundaries.
 
-    It `opens` the program's own, and in any case those of each loop that updates carries in place.
+    A scope needs no block on the host. The program's own scopes are inlined only if `opens` is
+    true. Those inside a loop that updates carries in place are inlined either way.
     """
 
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
@@ -212,7 +213,7 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
 
 
 def _is_worth_unrolling(scan: Scan) -> bool:
-    """Each step of a loop is a submission, which takes tens of microseconds."""
+    """Whether to unroll a scan: each loop step is a submission, costing tens of microseconds."""
     steps, body = scan.length, scan.body
     return (
         isinstance(steps, int)
@@ -230,7 +231,7 @@ def _unrolled(
     stacks: Sequence[tuple[Value, str | None]],
     shared: Sequence[Value],
 ) -> list[Value]:
-    """All rows are found first, as the host's work would part the kernels into submissions."""
+    """Unrolls a scan. Rows are located first, as host work between kernels splits submissions."""
     counts = [index(writer, n) for n in range(scan.length)][:: -1 if scan.reverse else 1]
     for rows in [_rows(writer, stacks, count) for count in counts]:
         state = run_signless(writer, scan.body, [*state, *rows, *shared])
@@ -238,7 +239,7 @@ def _unrolled(
 
 
 def _rows(writer: Writer, stacks: Iterable[tuple[Value, str | None]], count: str) -> list[Value]:
-    """Of each stack, which has a buffer view if it is read in place."""
+    """Returns row `count` of each stack: in place if the stack has a buffer view, else a copy."""
     return [
         row_in_place(writer, view, stack.spec, count) if view else _read_row(writer, stack, count)
         for stack, view in stacks

@@ -1,6 +1,7 @@
-"""The loops and branches of IREE's host virtual machine, on signless values.
+"""Emits the loops and branches of IREE's VM, on signless values.
 
-IREE mixes up tensors of run-time size that pass through control flow, so buffer views do.
+IREE mixes up dynamically shaped tensors that pass through control flow, so they are passed as
+buffer views instead.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -17,7 +18,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer
 _VIEW = "!hal.buffer_view"
 _MOST_QUEUED = 256
 
-#: From the step's number, the carries, and a function that opens the stacks for writing, gives
+#: Takes the step's number, the carries, and a function that opens the stacks for writing. Returns
 #: the new carries and the new stacks.
 Step = Callable[[str, list[Value], Callable[[], list[Value]]], tuple[list[Value], list[Value]]]
 
@@ -32,7 +33,7 @@ def _imported(writer: Writer, view: str, spec: Spec, consume: str = "") -> Value
 
 
 def consumed(writer: Writer, x: Value) -> Value:
-    """`x` as memory that IREE may overwrite. The barrier keeps the two steps from cancelling."""
+    """Re-imports `x` as memory that IREE may overwrite. A barrier keeps that from folding away."""
     view = writer.host(f"util.optimization_barrier {exported(writer, x)} : {_VIEW}")
     return _imported(writer, view, x.spec, "consume ")
 
@@ -42,7 +43,7 @@ def but_updated(values: Sequence[Value], in_place: Collection[int]) -> list[Valu
 
 
 class _Passing(NamedTuple):
-    """How values cross the edges of a block. What is updated in place is a buffer view too."""
+    """Passes values between blocks, as buffer views if dynamically shaped or updated in place."""
 
     writer: Writer
     in_place: Collection[int] = ()
@@ -60,10 +61,11 @@ class _Passing(NamedTuple):
         ]
 
     def entering(self, carries: Sequence[Value], stacks: Sequence[Spec] = ()) -> list[str]:
-        """The first carries of a loop.
+        """Returns a loop's initial carries. Static ones are copied if the loop has buffer views.
 
-        An export waits, also for a static carry that is computed with it. Inside a branch, IREE's
-        elision of timepoints then never ends. It does not see through the barrier after a copy.
+        An export waits for its value, and for any static carry computed with it. Inside a branch,
+        IREE's timepoint elision then never terminates. The barrier after a copy hides the wait from
+        it.
         """
         specs = *(x.spec for x in carries), *stacks
         if self.in_place or not all(is_static(spec.shape) for spec in specs):
@@ -91,7 +93,7 @@ def _assignments(names: Sequence[str], values: Sequence[str]) -> str:
 
 
 def _close(writer: Writer) -> None:
-    """Ends a loop or a branch, and starts the next block with an instruction that means nothing.
+    """Ends a loop or a branch, and starts the next block with a dummy instruction.
 
     IREE 3.14 gives a block's argument the register of a value that is passed for it, even if the
     block's first instruction still reads that value.
@@ -113,7 +115,7 @@ def stacking_loop(
     step_work: int,
     in_place: Collection[int] = (),
 ) -> list[Value]:
-    """A counted loop that fills new stacks. Gives the carries, then those.
+    """Emits a counted loop that fills new stacks, and returns the carries and then the stacks.
 
     IREE copies a tensor that a loop carries at every step, which makes stacking quadratic. So a
     stack is carried as a buffer view, and is a tensor only while it is written.
@@ -137,7 +139,8 @@ def stacking_loop(
     with writer.region():
         after, written = step(count, edge.received(state), lambda: load(views, "consume "))
         results = edge.passed(after) + [exported(writer, x) for x in written]
-        if not (stacks or in_place):  # exporting one waits
+        # otherwise each step already waits, to export its buffer views
+        if not (stacks or in_place):
             _keep_pace(writer, count, length, stride, step_work, after)
         poll(writer)
         writer.line(f"scf.yield {joined(results)} : {types}" if results else "scf.yield")
@@ -148,7 +151,7 @@ def stacking_loop(
 def _keep_pace(
     writer: Writer, count: str, length: Size, stride: Size, step_work: int, carries: Sequence[Value]
 ) -> None:
-    """Waits now and then, or the host would queue every step and then wait, deaf to Ctrl-C."""
+    """Waits for the device periodically, or the host would queue every step and miss Ctrl-C."""
     work = step_work * stride if isinstance(stride, int) else cost.WORK_PER_POLL
     period = stride * min(max(cost.WORK_PER_POLL // max(work, 1), 1), _MOST_QUEUED)
     if is_static((length, period)) and length <= period:
@@ -188,7 +191,7 @@ def conditional_loop(
         writer.line(f"scf.yield {joined(after)} : {joined(types)}")
     _close(writer)
     results = edge.received(final)
-    # This also keeps every result: IREE crashes on a loop with fewer of those than of carries.
+    # This also keeps every result in use: IREE crashes on a loop with fewer results than carries.
     keep_memory(writer, but_updated(carries, in_place) + but_updated(results, in_place))
     for n in in_place:
         writer.host(f"util.optimization_barrier {final[n].name} : {_VIEW}")
@@ -201,9 +204,9 @@ def repeated_loop(
     step: Callable[[str, list[Value]], Sequence[Value]],
     shared: Sequence[Value],
 ) -> list[Value]:
-    """Updates new arrays at least once, and then until the first result of `step` is false.
+    """Emits a do-while loop that updates new arrays until the first result of `step` is false.
 
-    `step` is told by an index whether it has run before.
+    The first argument of `step` is an index value: 0 in the first iteration, and then 1.
     """
     edge = _Passing(writer, range(len(specs)))
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, x)}", x) for x in specs]
@@ -238,7 +241,7 @@ def branches(
     specs: Sequence[Spec],
     bodies: Sequence[Callable[[], Sequence[Value]]],
 ) -> list[Value]:
-    """Runs the body that an i32 on the host numbers, or else the last."""
+    """Runs `bodies[chosen]`, or the last body if the host i32 `chosen` is out of range."""
     edge = _Passing(writer)
     types = joined(edge.types(specs))
 
@@ -264,10 +267,10 @@ def branches(
 
 
 def keep_memory(writer: Writer, values: Sequence[Value]) -> None:
-    """IREE frees an operand or a result of control flow after what it takes for the last use.
+    """Keeps IREE from freeing the operands and results of control flow too early.
 
-    But a result may be an operand, or the caller's argument, passed on by a branch or by a loop of
-    no steps. What has a use that IREE cannot see into is freed only with its last reference.
+    IREE frees each after its apparent last use. But a result may alias an operand or the caller's
+    argument, through a branch or a loop of no steps. An opaque use leaves it to reference counting.
     """
     for value in {value.name: value for value in values}.values():
         keep_alive(writer, value)

@@ -1,4 +1,4 @@
-"""Numbers on IREE's host virtual machine: sizes, assertions and polls for Ctrl-C."""
+"""Scalars in IREE's VM: sizes, assertions and polls for Ctrl-C."""
 
 from dataclasses import dataclass
 
@@ -14,16 +14,16 @@ from ferrule_lowering.stablehlo.write.sizes import compute
 from ferrule_lowering.stablehlo.write.syntax import in_tensor, joined, string, tensor_type
 from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
-#: IREE gives a device sizes as 32-bit numbers.
+#: IREE passes sizes to a device as 32-bit integers.
 LARGEST_SIZE = 2**31 - 1
 _ON_INDICES = {"add": "addi", "multiply": "muli", "min": "minsi", "max": "maxsi"}
 
-#: What the names of a loop body's carries start with.
+#: The prefix of the names of a loop body's carries.
 CARRY = "carry"
 
 
 def index(writer: Writer, size: Size) -> str:
-    """A size as a host value."""
+    """Emits a size as an `index` value on the host, and returns its name."""
 
     def once(text: str) -> str:
         if text not in writer.computed:
@@ -45,7 +45,7 @@ def index(writer: Writer, size: Size) -> str:
 
 
 def assumed(writer: Writer, size: str, bounds: Interval) -> str:
-    """What IREE knows to be small takes half the room among a kernel's few constants."""
+    """Tells IREE a size's bounds, so that it takes one push constant instead of two."""
     least, greatest = int(bounds[0]), int(min(bounds[1], LARGEST_SIZE))
     return writer.host(f"util.assume.int {size}<umin = {least}, umax = {greatest}> : index")
 
@@ -57,10 +57,10 @@ def shaped(writer: Writer, spec: Spec) -> str:
 
 
 def to_host(writer: Writer, scalar: Value) -> str:
-    """Waits for the device.
+    """Reads a scalar to the host, which waits for the device.
 
-    If that is a loop's carry which a finished kernel has read, IREE's elision of timepoints never
-    ends. It does not see through a barrier.
+    A loop's carry goes through a barrier first. If a finished kernel has read the carry, IREE's
+    timepoint elision would otherwise never terminate.
     """
     if scalar.name.startswith(f"%{CARRY}."):
         scalar = keep_alive(writer, scalar)
@@ -70,7 +70,7 @@ def to_host(writer: Writer, scalar: Value) -> str:
 
 
 def keep_alive(writer: Writer, x: Value) -> Value:
-    """A use that stays. StableHLO's own barrier is removed if its result is unused."""
+    """Emits a use of `x` that IREE keeps. It would remove an unused StableHLO barrier."""
     x = as_signless(writer, x)
     return writer.assign(f"util.optimization_barrier {writer.use(x)} : {x.type}", x.spec)
 
@@ -92,7 +92,7 @@ def _distinct_barrier(primitive: DistinctBarrier, writer: Writer, x: Value) -> V
 
 
 def ask_host(writer: Writer, name: str) -> str:
-    """The i64 that a function of Ferrule's runtime gives, or 0 on a host that lacks it."""
+    """Calls an optional import from Ferrule's runtime. Returns its i64, or 0 if a host lacks it."""
     writer.declarations[name] = f"  vm.import private optional @host.{name}() -> i64"
     resolved = writer.host(f"vm.import.resolved @host.{name} : i32")
     is_there = writer.host(f"arith.trunci {resolved} : i32 to i1")
@@ -110,7 +110,7 @@ def poll(writer: Writer) -> None:
 
 @dataclass(frozen=True)
 class AssertStatus(Effect):
-    """Fails the call with the message of the check that its operand numbers, if that is not 0."""
+    """Fails the call if its operand is not 0, with the message of the check of that number."""
 
     failures: tuple[Failure, ...]
 

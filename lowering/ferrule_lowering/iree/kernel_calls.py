@@ -11,24 +11,24 @@ from ferrule_lowering.target import Machine
 @dataclass(frozen=True)
 class KernelCall(Operation):
     machine: Machine = field(repr=False, kw_only=True)
-    #: Whether a result that is not tied may still be an operand, as after a loop of no steps.
+    #: Whether an untied result may still alias an operand, as after a loop of no steps.
     passes_operands_on: ClassVar[bool] = False
 
     @property
     def ties(self) -> dict[int, int]:
-        """For each result that is written in place, its operand."""
+        """Maps the position of each result that is written in place to that of its operand."""
         return {}
 
     @property
     def alignment(self) -> int:
-        """In bytes, of each buffer. IREE assumes 64."""
+        """The alignment in bytes that the kernel needs of each buffer. IREE assumes 64."""
         return 64
 
     def overwriting(self, operand: int, result: int) -> Self | None:
-        """The same kernel with one more tie, if it can write that result over that operand."""
+        """Returns this kernel with `result` tied to `operand`, or None if it cannot do that."""
         return None
 
 
 def gives_new_arrays(primitive: Primitive) -> TypeGuard[KernelCall]:
-    """Apart from those that it ties."""
+    """Whether this is a kernel whose results, apart from the tied ones, are all new buffers."""
     return isinstance(primitive, KernelCall) and not primitive.passes_operands_on

@@ -42,10 +42,10 @@ _BUNDLE_FLAGS = (
 
 class Module(NamedTuple):
     text: str
-    #: Those that are not in the text: trailing parameters, or in a bundle the scope "constants".
+    #: The large constants: trailing parameters, or in a bundle the parameter scope "constants".
     constants: list[Constant]
     host_calls: list[HostCall]
-    #: For IREE's compiler, beyond the target's.
+    #: Flags for IREE's compiler, in addition to the target's.
     flags: list[str]
 
 
@@ -74,7 +74,8 @@ class TargetWriter(Writer):
         if result := emit_if_dynamic(primitive, self, operands):
             return result
         if isinstance(primitive, Barrier) and not is_static((x := operands[0]).spec.shape):
-            # A change of type after the barrier would ask for sizes before they are tied again.
+            # Bitcast before the barrier. A bitcast after it would need the sizes before `tie_shape`
+            # restores them.
             stored = super().equation(primitive, [as_signless(self, x)])
             return restored(self, self._with_shape(stored), x.spec.dtype)
         result = super().equation(primitive, operands)
@@ -83,7 +84,7 @@ class TargetWriter(Writer):
         return result
 
     def _with_shape(self, x: Value) -> Value:
-        """IREE loses the sizes of what passes through a barrier or a call."""
+        """Reattaches the run-time sizes of `x`, which IREE loses at a barrier or a call."""
         if is_static(x.spec.shape):
             return x
         plain = as_signless(self, x)
@@ -98,7 +99,7 @@ def write_main(
     machine: Machine,
     timing: Timing | None = None,
 ) -> Module:
-    """The module for `jit`. `donated` maps inputs to the outputs that are written over them."""
+    """Writes the module for `jit`. `donated` maps inputs to the outputs that overwrite them."""
     writer = TargetWriter({}, machine, timing)
     if timing:
         timing.plans["main"] = program
@@ -119,7 +120,7 @@ def write_entries(
     machine: Machine,
     timing: Timing | None = None,
 ) -> Module:
-    """The module for a bundle. The first inputs of each program are the weights of these keys."""
+    """Writes the module for a bundle. Each program's first inputs are the named `weights`."""
     declarations = {"guard": _processor_guard(machine)} if machine.features else {}
     functions, flags, constants = [], set(_BUNDLE_FLAGS), {}
     known: dict[Hashable, Any] = {}
@@ -144,10 +145,10 @@ def write_entries(
 
 
 def _processor_guard(machine: Machine) -> str:
-    """Fails the loading where the code would die of an illegal instruction.
+    """Returns an initializer that fails on a CPU where the code would hit an illegal instruction.
 
-    IREE looks at the CPU when it first loads machine code. If a module has none, it may seem to
-    lack even SSE3.
+    IREE detects the CPU's features when it first loads machine code. In a module without any, even
+    SSE3 may seem to be missing, and the checks then pass.
     """
     lines = ["%first = arith.constant 0 : index", "%device = hal.devices.get %first : !hal.device"]
     for n, feature in enumerate(["sse3", *machine.features]):
@@ -161,7 +162,7 @@ def _processor_guard(machine: Machine) -> str:
 
 
 def _load(writer: Writer, scope: str, key: str, spec: Spec) -> Value:
-    """An array that the host provides when it loads the module."""
+    """Declares and loads a parameter: an array that the host provides when it loads the module."""
     stored = Spec(spec.shape, "int8" if spec.dtype == dtypes.BOOL else signless(spec.dtype))
     symbol, kind = f"@{string(f'{scope}.{key}')}", tensor_type(stored)
     source = f"#flow.parameter.named<{string(scope)}::{string(key)}>"
@@ -174,7 +175,7 @@ def _load(writer: Writer, scope: str, key: str, spec: Spec) -> Value:
 
 
 def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
-    """Finds and checks each `Dim`, as IREE compares no run-time sizes."""
+    """Derives each `Dim` from the arguments and checks their shapes, which IREE does not do."""
     dynamic = {x.name: as_signless(writer, x) for x in arguments if not is_static(x.spec.shape)}
     axes = [(x, a) for x, a in axes_of(arguments) if not isinstance(x.spec.shape[a], int)]
     expected = [x.spec.shape[axis] for x, axis in axes]
@@ -201,7 +202,7 @@ def _with_sizes(writer: Writer, arguments: Sequence[Value]) -> list[Value]:
         require("eq", found, wanted, f"axis {axis} of {x.name[1:]} must have the size {wanted}")
 
     def tied(x: Value) -> Value:
-        """With one value for each size, IREE can tell that two arrays have the same shape."""
+        """Reshapes `x` to the shared size values, so IREE can tell that shapes are equal."""
         source = dynamic[x.name]
         own = [found for (y, _), found in zip(axes, actual, strict=True) if y is x]
         types = f"{source.type}{{{', '.join(own)}}} -> {shaped(writer, source.spec)}"

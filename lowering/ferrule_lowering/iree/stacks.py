@@ -1,4 +1,4 @@
-"""Lets the kernels of a host loop read a row of a stack where it lies. IREE's slice is a copy."""
+"""Lets the kernels of a host loop read a row of a stack in place. IREE's slice would copy it."""
 
 from ferrule.control.loop import row_of
 from ferrule.ir import Program, Var
@@ -15,7 +15,7 @@ _SMALLEST_ROW = 2**14
 
 
 def is_read_in_place(body: Program, row: Var) -> bool:
-    """Only if kernels read it and nothing else sees it, as IREE takes it for memory of its own."""
+    """Whether a row is large and only read by kernels. IREE does not know it aliases the stack."""
     size = row.spec.size * in_tensor(row.dtype).itemsize
     if not is_static(row.shape) or size < _SMALLEST_ROW:
         return False
@@ -35,7 +35,7 @@ def is_read_in_place(body: Program, row: Var) -> bool:
 
 
 def row_in_place(writer: Writer, view: str, stack: Spec, row: str) -> Value:
-    """`view` is the stack as a buffer view."""
+    """Imports one row of a stack without a copy. `view` is the stack's buffer view."""
     spec = row_of(stack)
     size = index(writer, spec.size * in_tensor(spec.dtype).itemsize)
     whole = writer.host(f"hal.buffer_view.buffer <{view} : !hal.buffer_view> : !hal.buffer")

@@ -7,14 +7,14 @@ from ferrule.ir import Equation, Program
 
 #: The int64 words of a record. `step` is the first of a loop's steps that this dispatch takes.
 FIELDS = "site", "step", "size0", "size1", "workgroup", "start", "end"
-#: A call gives the log's address, and the fields before `workgroup`.
+#: The number of fields that a kernel call passes in, along with the log's address.
 GIVEN = FIELDS.index("workgroup")
 #: The log starts with the number of records so far, and the number that it has room for.
 HEADER = 2
 
 
 class Site(NamedTuple):
-    """A place where a module starts a kernel."""
+    """A call site of a kernel in the module."""
 
     equation: Equation
     symbol: str
@@ -24,7 +24,7 @@ class Site(NamedTuple):
 
 @dataclass
 class Timing:
-    """Asks for a timed module, and is filled in as that is written."""
+    """Passed to the writer to request a timed module, and filled in as the module is written."""
 
     sites: list[Site] = field(default_factory=list)
     #: The plan of each function.

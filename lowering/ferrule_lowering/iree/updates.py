@@ -31,9 +31,9 @@ class MaskedScatter(Operation):
 
 @dataclass(frozen=True)
 class InPlace:
-    """A loop."""
+    """A mixin for loops that update some of their carries in place."""
 
-    #: The carries that it updates where they lie.
+    #: The positions of the carries that are updated in place.
     in_place: tuple[int, ...] = field(default=(), kw_only=True)
 
 
@@ -41,7 +41,7 @@ UPDATES = MaskedScatter | UpdateSlice
 
 
 def ties(primitive: Primitive) -> dict[int, int]:
-    """For each result that is an operand after an update in place, that operand."""
+    """Maps the position of each result that is updated in place to that of its operand."""
     if isinstance(primitive, KernelCall):
         return primitive.ties
     if isinstance(primitive, InPlace):

@@ -19,7 +19,7 @@ from ferrule_lowering.stablehlo.write.writer import Value, Writer, emit
 
 @dataclass(frozen=True)
 class Versions(Carrier):
-    """Runs `special` if `size` is within the bounds of `short`, which stands for it there."""
+    """Runs `special` with `short` set to `size` if that is in its bounds, else `general`."""
 
     size: Size
     short: Size

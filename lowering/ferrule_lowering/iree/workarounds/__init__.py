@@ -1,5 +1,5 @@
-"""Passes that keep clear of IREE's faults.
+"""Passes that work around bugs in IREE.
 
-tests/test_workarounds.py has a program for each that goes wrong without it, and so tells when a
-fault is gone.
+For each one, tests/test_workarounds.py has a program that goes wrong without it, and so shows when
+the bug is fixed.
 """

@@ -1,7 +1,7 @@
-"""Keeps IREE from updating memory that is still read under another name.
+"""Keeps IREE from updating memory that is still read through an alias.
 
-A barrier's result is its operand's memory, but IREE takes the two for separate arrays. So it may
-write into one, where that is last used, while the other is still to be read.
+A barrier's result aliases its operand, but IREE treats the two as separate arrays. So it may
+overwrite one at its last use, while the other is still to be read.
 """
 
 from collections import defaultdict
@@ -20,14 +20,14 @@ from ferrule_lowering.iree.updates import UPDATES, ties
 
 
 def _may_be_view(equation: Equation) -> bool:
-    """IREE copies a slice that is written or goes to a barrier, so that is none."""
+    """Whether the result may alias the operand. IREE copies a slice before a write or a barrier."""
     (primitive, operands, results, _) = equation
     is_move = isinstance(primitive, Bitcast | Broadcast | Reshape | Reverse | Transpose)
     return is_move and dims.same(operands[0].spec.size, results[0].spec.size)
 
 
 def written(equation: Equation) -> Sequence[int]:
-    """A loop or foreign code may write into any operand."""
+    """Returns the positions of the operands that may be overwritten: all, for a loop or a call."""
     primitive = equation.primitive
     if isinstance(primitive, UPDATES) or gives_new_arrays(primitive):
         return list(ties(primitive).values())
@@ -36,7 +36,7 @@ def written(equation: Equation) -> Sequence[int]:
 
 
 def _read_under_two_names(program: Program) -> set[Var]:
-    #: For each value, where its memory was made and what IREE takes that memory for.
+    #: For each value, the value that owns its memory, and the value that IREE believes owns it.
     origins: dict[Var, tuple[Var, Var]] = {}
     read = list(program.outputs)
 
@@ -58,7 +58,7 @@ def _read_under_two_names(program: Program) -> set[Var]:
 
 
 def protect_aliases(program: Program) -> Program:
-    """A later use of such an array makes IREE write into a copy of it."""
+    """Keeps each written array that has a live alias alive, so that IREE writes to a copy."""
     if not any(isinstance(each.primitive, Barrier | JointBarrier) for each in program.walk()):
         return program
     shared = _read_under_two_names(program)
@@ -80,7 +80,10 @@ def protect_aliases(program: Program) -> Program:
 
 
 def protect_borrowed(program: Program) -> Program:
-    """What control flow hands over as a buffer view is, to IREE, another argument."""
+    """Keeps dynamically shaped inputs and control-flow results alive, so IREE does not write them.
+
+    Control flow passes them as buffer views, which IREE treats like function arguments.
+    """
     if not any(ties(each.primitive) for each in program.walk()):
         return program
 

@@ -25,10 +25,11 @@ from ferrule_lowering.rules import on
 
 @on(ops.divide, ops.fmod)
 def divide_as_signed(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """For Vulkan, IREE compiles no unsigned division at some shapes.
+    """Computes integer quotients and remainders by a signed division with an opaque divisor.
 
-    It also makes a signed one unsigned if it can see that no operand is negative, and gives the
-    remainder of the least integer the wrong sign.
+    For Vulkan, IREE fails to compile unsigned division at some shapes. It also makes a signed
+    division unsigned if no operand can be negative, and gets the sign of the least integer's
+    remainder wrong.
     """
     if not dtypes.is_integer(x.dtype):
         return None
@@ -54,7 +55,7 @@ def divide_as_signed(primitive: Elementwise, x: Var, y: Var) -> Var | None:
 
 @on(subtract)
 def subtract_by_adding(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """IREE folds an integer `x - x` to a constant, which cannot have a run-time size."""
+    """Writes `x - y` as `x + y * -1`. IREE folds `x - x` to a constant, which cannot be dynamic."""
     if is_static(x.shape) or not dtypes.is_integer(x.dtype):
         return None
     return add(x, multiply(y, ~x.dtype.type(0)))
@@ -62,7 +63,7 @@ def subtract_by_adding(primitive: Elementwise, x: Var, y: Var) -> Var | None:
 
 @on(ops.divide)
 def guard_float_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """Where Mesa can see that either operand is 0, it takes the quotient for 0."""
+    """Handles a zero divisor explicitly. Mesa folds a quotient to 0 if it sees a zero operand."""
     known = known_value(y)
     if not dtypes.is_float(x.dtype) or (known is not None and (np.abs(known) > 0).all()):
         return None
@@ -75,7 +76,10 @@ def guard_float_division(primitive: Elementwise, x: Var, y: Var) -> Var | None:
 
 @on(Convert)
 def convert_booleans_by_select(primitive: Convert, x: Var) -> Var | None:
-    """IREE takes a converted boolean times NaN for 0, and in a product true for -1."""
+    """Converts booleans by select or comparison.
+
+    IREE folds a converted boolean times NaN to 0, and reads true as -1 in a matrix product.
+    """
     if primitive.dtype == dtypes.BOOL:
         return ops.not_equal(x, 0)
     if x.dtype == dtypes.BOOL:
@@ -85,7 +89,7 @@ def convert_booleans_by_select(primitive: Convert, x: Var) -> Var | None:
 
 @on(ops.less, ops.less_equal, ops.greater, ops.greater_equal)
 def compare_without_signs(primitive: Elementwise, x: Var, y: Var) -> Var | None:
-    """Mesa 22 misorders a constant and an int64 that it can see was an int32."""
+    """Compares int64s as biased uint64s. Mesa 22 misorders a constant and a widened int32."""
     if x.dtype != dtypes.INT64:
         return None
     return primitive(*(Bitcast(dtypes.UINT64)(ops.bitwise_xor(each, -(2**63))) for each in (x, y)))
@@ -93,7 +97,7 @@ def compare_without_signs(primitive: Elementwise, x: Var, y: Var) -> Var | None:
 
 @on(Reverse)
 def reverse_as_signed(primitive: Reverse, x: Var) -> Var | None:
-    """IREE reverses no unsigned array."""
+    """Reverses an unsigned array as a signed one, since IREE cannot reverse unsigned arrays."""
     if x.dtype.kind != "u":
         return None
     return Bitcast(x.dtype)(primitive(Bitcast(np.dtype(f"i{x.dtype.itemsize}"))(x)))
@@ -101,7 +105,11 @@ def reverse_as_signed(primitive: Reverse, x: Var) -> Var | None:
 
 @on(Broadcast, Transpose)
 def reshape_unit_axes(primitive: Broadcast | Transpose, x: Var) -> Var | None:
-    """So that equal conversions of it merge here. If IREE merges them, it mistypes the reshape."""
+    """Rewrites a broadcast or a transpose that only moves unit axes as a reshape.
+
+    Equal conversions of the result are then merged here. If IREE merges them, it mistypes the
+    reshape.
+    """
     result = primitive.infer(x.spec)
     order = primitive.axes if isinstance(primitive, Broadcast) else primitive.permutation
     shape = result.shape if isinstance(primitive, Broadcast) else x.shape

@@ -19,23 +19,24 @@ from ferrule_lowering.target import Machine
 
 @on(Constant)
 def store_bfloat16_constant(primitive: Constant) -> Var | None:
-    """IREE writes a small array into the kernel that reads it, which fails for Vulkan."""
+    """Stores a small bfloat16 constant. IREE would inline it in a kernel, which fails on Vulkan."""
     is_inlined = primitive.is_small and primitive.value.size > 1
     return barrier(bind(primitive)[0]) if is_inlined and primitive.value.dtype == BFLOAT16 else None
 
 
 @on(Reduce)
 def store_before_dynamic_reduction(primitive: Reduce, x: Var) -> Var | None:
-    """On cpu, IREE miscounts the elements of an operand that it finds to be one constant.
+    """Stores the dynamically shaped operand of a reduction.
 
-    On a GPU, it puts a gather that the reduction reads twice into unbounded workgroup memory.
+    On cpu, IREE miscounts the elements of an operand that it finds to be a splat. On a GPU, it puts
+    a gather that the reduction reads twice into unbounded workgroup memory.
     """
     return None if is_static(x.shape) else primitive(barrier(x))
 
 
 @on(Reshape)
 def store_single_element(primitive: Reshape, x: Var) -> Var | None:
-    """IREE mistypes a slice of one element that gains axes, if it is both read and returned."""
+    """Stores a one-element slice that gains axes. IREE mistypes it if it is read and returned."""
     source = producer(x)
     is_slice = source is not None and isinstance(source.primitive, Slice)
     is_single = is_static(x.shape) and x.spec.size == 1
@@ -45,9 +46,10 @@ def store_single_element(primitive: Reshape, x: Var) -> Var | None:
 
 
 def store_early_parts() -> Rule:
-    """IREE has a kernel write straight into a concatenation, and moves the earlier parts above it.
+    """Stores a concatenation's operand if an earlier operand depends on later control flow.
 
-    It moves a branch or a loop without what that captures.
+    IREE makes a kernel write straight into the concatenation, and moves the earlier operands above
+    that kernel. It moves a branch or a loop without the values that it captures.
     """
     #: For each value, the number of the last branch or loop on which it depends.
     controls: dict[Var, int] = defaultdict(int)
@@ -67,9 +69,10 @@ def store_early_parts() -> Rule:
 
 
 def copy_generated_targets(machine: Machine) -> Rule:
-    """IREE repeats a kernel that reads nothing in place of a copy, and then merges the repeats.
+    """Copies an array that depends on no input, such as an identity matrix, before an update.
 
-    So an update of such an array, an identity matrix say, would show to its other readers.
+    Instead of copying such an array, IREE reruns its kernel, and then merges the two runs. The
+    update would then be visible to the array's other readers.
     """
     generated: set[Var] = set()
 

@@ -1,6 +1,6 @@
-"""Sums, products and scatters whose length is known only at run time, and may be long.
+"""Splits sums, products and scatters whose length is known only at run time, and may be long.
 
-They have the faults of those that are known to be long. Each is padded to whole blocks.
+They hit the same bugs as those that are statically long. Each is padded to whole blocks.
 """
 
 from typing import Any
@@ -37,7 +37,7 @@ def _may_exceed(size: Size, most: int) -> bool:
 
 
 def _in_blocks(x: Var, axis: int, longest: int, fill: Any) -> Var:
-    """`axis` as two: as few blocks as will do, at least one, and their elements."""
+    """Pads and splits `axis` into (blocks, elements), with the fewest blocks, and at least one."""
     size = dims.maximum(x.shape[axis], 1)
     blocks = (size - 1) // longest + 1
     block = (size - 1) // blocks + 1
@@ -48,7 +48,7 @@ def _in_blocks(x: Var, axis: int, longest: int, fill: Any) -> Var:
 
 
 def _staged(kind: str, x: Var, axis: int, most: float) -> Var:
-    """`most` bounds the length of the axis."""
+    """Reduces `axis` in stages of bounded length. `most` is an upper bound on its length."""
     reduce = Reduce(kind, (axis + 1,))
     while most > 4 * LONGEST_SUM:
         x = reduce(_in_blocks(x, axis, 4 * LONGEST_SUM, reduce.identity(x.dtype)))
@@ -79,7 +79,7 @@ def reduce_in_stages(machine: Machine) -> Rule:
 
 @on(DotGeneral)
 def multiply_in_stages(product: DotGeneral, x: Var, y: Var) -> Var | None:
-    """Every product of run-time size becomes one of matrices, which IREE compiles best."""
+    """Writes a dynamic product as a batched matmul, which IREE compiles best, split if deep."""
     if is_static(x.shape + y.shape):
         return None
     left, right = as_matrices(product, x, y)

@@ -24,7 +24,7 @@ _LARGEST_INT32 = 2**31 - 1
 
 
 def most_rows_on_vulkan(row: Shape) -> int:
-    """That loop goes over the elements of each row too."""
+    """Returns the most rows per scatter on Vulkan, whose loop also counts each row's elements."""
     width = dims.product(size for size in row if isinstance(size, int))
     return max(MOST_UPDATES_ON_VULKAN // max(int(width), 1), 1)
 
@@ -35,7 +35,7 @@ def _as_rows(x: Var, leading: int) -> Var:
 
 
 def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
-    """One flat index that is in range, whatever the indices hold."""
+    """Flattens the indices into one vector of row numbers, clamped to be in range."""
     clamped = list(map(clamp, indices, x.shape))
     pairs = zip(clamped[1:], x.shape[1:], strict=False)
     number = functools.reduce(
@@ -47,9 +47,9 @@ def _row_numbers(x: Var, indices: Sequence[Var]) -> Var:
 
 @on(Gather)
 def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
-    """IREE's gather does not clamp."""
+    """Rewrites a gather to read rows by one clamped index, since IREE's gather does not clamp."""
     table, numbers = _as_rows(x, len(indices)), convert(_row_numbers(x, indices), dtypes.INT64)
-    if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that will fail reads a row
+    if dims.bounds(count := table.shape[0])[0] < 1:  # even a call that fails its check reads a row
         padded = dims.maximum(count, 1), *table.shape[1:]
         table = Pad(padded, (0,) * table.ndim, (1,) * table.ndim)(table)
         numbers = maximum(numbers, 0)
@@ -58,12 +58,12 @@ def clamp_gather(primitive: Gather, x: Var, *indices: Var) -> Var:
 
 
 def _apart_from(update: Var, target: Var) -> Var:
-    """IREE writes in place, even while the update is still being read from the same memory."""
+    """Stores or copies `update`, as IREE writes in place even while reading the same memory."""
     return forced_copy(update) if viewed(update) is viewed(target) else barrier(update)
 
 
 def _in_pieces(scatter: MaskedScatter, x: Var, *operands: Var) -> Var:
-    """With so few rows and columns in each that Vulkan runs it to its end."""
+    """Splits a scatter into pieces that stay under Vulkan drivers' limit on loop iterations."""
 
     def pieces(array: Var, axis: int, most: int) -> list[Var]:
         size = int(array.shape[axis])
@@ -85,7 +85,10 @@ def _in_pieces(scatter: MaskedScatter, x: Var, *operands: Var) -> Var:
 def mask_scatter(machine: Machine) -> Rule:
     @on(Scatter)
     def rule(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var:
-        """IREE's scatter writes out of bounds, and does not compile with partial windows."""
+        """Scatters whole rows under a mask.
+
+        IREE's scatter writes out of bounds, and does not compile with partial windows.
+        """
         result, numbers = _as_rows(x, len(indices)), _row_numbers(x, indices)
         operands = [
             _apart_from(_as_rows(updates, indices[0].ndim), x),
@@ -100,7 +103,7 @@ def mask_scatter(machine: Machine) -> Rule:
 
 
 def _is_inserted(x: Var) -> bool:
-    """IREE merges one insertion into zeros with the next, even if their ranks differ."""
+    """Whether `x` is a pad or an update. IREE merges insertions into zeros even across ranks."""
     source = producer(viewed(x))
     return bool(source and isinstance(source.primitive, Pad | UPDATES))
 

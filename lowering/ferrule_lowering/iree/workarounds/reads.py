@@ -1,7 +1,8 @@
-"""Keeps a read of an array before the update in place that follows it.
+"""Keeps a read of an array ahead of the in-place update that follows it.
 
-IREE splits a block's kernels into submissions wherever the host has work, and orders those by
-their results alone. So an update that the host waits for can overtake a read that it does not.
+IREE splits a block's kernels into submissions wherever the host has work, and orders submissions
+only by their results. So an update that the host waits for can overtake a read that it does not
+wait for.
 """
 
 from collections import defaultdict
@@ -23,7 +24,10 @@ def _is_on_host(primitive: Primitive) -> bool:
 
 
 def _submissions(program: Program) -> list[tuple[int, int]]:
-    """Equations share a submission if they precede the same host work, and feed the same of it."""
+    """Returns a key for each equation. Equations with equal keys share a submission.
+
+    The key is the number of host operations from there on, and a bit set of those that it feeds.
+    """
     awaited: defaultdict[Var, int] = defaultdict(int)
     found, count = [], 0
     for primitive, operands, results, _ in reversed(program.equations):
@@ -39,9 +43,9 @@ def _submissions(program: Program) -> list[tuple[int, int]]:
 
 
 def finish_reads(program: Program) -> Program:
-    """The host waits for each read that may be submitted apart from the update."""
+    """Makes the host wait for each read that may be in a different submission from the update."""
     submissions, equations = _submissions(program), list[Equation]()
-    #: As bits, the equations that each value follows from, and those that the host has waited for.
+    #: Bit sets of the equations that each value depends on, and of those the host has waited for.
     ancestors: defaultdict[Var, int] = defaultdict(int)
     finished = 0
     shown: dict[Var, Var] = {}

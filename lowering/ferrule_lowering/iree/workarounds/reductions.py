@@ -16,7 +16,7 @@ LONGEST_SUM, LONGEST_PRODUCT = 1024, 4096
 
 
 def _in_blocks(x: Var, axis: int, longest: int) -> tuple[Var, Var | None]:
-    """`axis` as two, blocks and their elements, and the elements that fill no block."""
+    """Splits `axis` into (blocks, elements). Also returns the leftover elements, or None."""
     size = int(x.shape[axis])
     block = next((n for n in range(longest // 2, longest // 16, -1) if size % n == 0), longest // 2)
     whole = size - size % block
@@ -27,7 +27,11 @@ def _in_blocks(x: Var, axis: int, longest: int) -> tuple[Var, Var | None]:
 
 @on(Reduce)
 def reduce_in_stages(primitive: Reduce, x: Var) -> Var | None:
-    """A long sum drifts, and some Vulkan drivers end any loop after 65,535 iterations."""
+    """Reduces a long axis in stages.
+
+    A long sequential sum loses accuracy, and some Vulkan drivers end a loop after 65,535
+    iterations.
+    """
     sizes = tuple(x.shape[axis] for axis in primitive.axes)
     if not is_static(sizes) or dims.product(sizes) <= LONGEST_SUM:
         return None
@@ -66,7 +70,7 @@ BATCHED_PRODUCT = DotGeneral(((2,), (1,)), ((0,), (0,)))
 
 @on(DotGeneral)
 def multiply_in_stages(product: DotGeneral, x: Var, y: Var) -> Var | None:
-    """A long contraction has the faults of a long sum."""
+    """Splits a long contraction into blocks, for the same reasons as `reduce_in_stages`."""
     depth = dims.product(x.shape[axis] for axis in product.contracting[0])
     if not isinstance(depth, int) or depth <= LONGEST_PRODUCT:
         return None

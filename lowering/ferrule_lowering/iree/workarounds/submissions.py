@@ -1,4 +1,4 @@
-"""IREE's time to schedule one submission grows with the cube of the arrays that it gives out."""
+"""Splits submissions, since IREE's time to schedule one is cubic in its number of outputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _MOST_OUTPUTS = 96
 
 @dataclass(frozen=True)
 class Submit(Effect):
-    """The kernels before it and those after it are submitted apart. Nothing waits."""
+    """Separates the kernels before and after it into different submissions, without waiting."""
 
 
 def submit(writer: Writer) -> None:

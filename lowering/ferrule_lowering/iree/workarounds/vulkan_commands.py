@@ -1,6 +1,6 @@
-"""Mends the commands that the host gives a Vulkan device.
+"""Patches the commands that the host sends to a Vulkan device.
 
-No stage before IREE's HAL stage has those commands, so this edits the text of that stage.
+The commands first appear at IREE's HAL stage, so this module edits the text of that stage.
 """
 
 import re
@@ -9,7 +9,7 @@ STAGE = "hal"
 
 _SUBMISSION = re.compile(r"^ *(?:%\S+ = )?hal\.device\.queue\.\S.*? signal\((%fence\w*)\).*$", re.M)
 _DISPATCH = re.compile(r"^ *hal\.command_buffer\.dispatch<.*\n(?: *\(%.*\n)+", re.M)
-#: One whose length may be 0. Constants are named like %c64.
+#: Matches a binding whose length may be 0, that is, not a positive constant such as %c64.
 _BINDING = re.compile(r"\((%[\w.]+) : !hal\.buffer\)\[(%[\w.]+), (%(?!c[1-9])[\w.]+)\]")
 _CONSTANTS = re.compile(r"hal\.command_buffer\.dispatch<.* constants\(\[(.*?)\]\)")
 #: The 128 bytes of push constants that every device has.
@@ -33,7 +33,10 @@ util.initializer {
 
 
 def has_too_many_constants(text: str) -> bool:
-    """IREE binds arrays of one buffer together, and passes each offset as two constants."""
+    """Whether a dispatch exceeds the limit on push constants.
+
+    IREE gives arrays in one buffer a single binding, and passes each offset as two constants.
+    """
     return any(each.count("%") > _MOST_CONSTANTS for each in _CONSTANTS.findall(text))
 
 
@@ -42,7 +45,7 @@ def mended(text: str) -> str:
 
 
 def _without_empty_bindings(text: str) -> str:
-    """The runtime refuses to bind no bytes, so a kernel gets a spare buffer for an empty array."""
+    """Binds a spare buffer in place of an empty array, as the runtime refuses an empty binding."""
 
     def with_spares(dispatch: re.Match[str]) -> str:
         lines = []
@@ -71,10 +74,11 @@ def _without_empty_bindings(text: str) -> str:
 
 
 def _one_at_a_time(text: str) -> str:
-    """The runtime wakes its completion thread by signalling a counter, with no lock.
+    """Makes the host wait for each submission before it starts the next.
 
-    With several submissions waiting, two threads can signal out of order, and Mesa's software
-    driver then reports the device as lost.
+    The runtime wakes its completion thread by signalling a counter, with no lock. With several
+    submissions pending, two threads can signal out of order, and Mesa's software driver then
+    reports the device as lost.
     """
 
     def with_wait(found: re.Match[str]) -> str:
@@ -95,5 +99,5 @@ _OLD_SHADER = re.compile(rb"(\x03\x02\x23\x07\0)[\0-\3](\x01\0..\x16\0....\0{4}\
 
 
 def with_true_version(binary: bytes) -> bytes:
-    """IREE writes SPIR-V by the rules of 1.4 and later, but declares 1.0, which is then invalid."""
+    """Sets each shader's SPIR-V version to 1.4. IREE declares 1.0 but follows the rules of 1.4."""
     return _OLD_SHADER.sub(b"\\1\x04\\2", binary)
