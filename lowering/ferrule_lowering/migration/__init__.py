@@ -1,1 +1,1 @@
-"""Lets text that has no version stand for today's text of the same function."""
+"""Lets StableHLO from before Ferrule versioned its text match current text of the same function."""

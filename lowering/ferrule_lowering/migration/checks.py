@@ -16,7 +16,7 @@ _CHECK = "ferrule.check"
 
 
 def with_separate_checks(guide: Module) -> Program:
-    """Each `select` that records a failure becomes a check, and the status then stays 0."""
+    """Reads `guide`, turning each `select` that records a failure in the status into a check."""
     module = parse(guide.text, guide.label)
     records = _records(module)
     for operation in records:
@@ -28,7 +28,7 @@ def with_separate_checks(guide: Module) -> Program:
 
 
 def _records(module: Module) -> set[Operation]:
-    """Follows the status back through loops and branches."""
+    """Returns the selects that record failures, by tracing the status through control flow."""
     count, records = len(module.operation.get("ferrule.checks", ())), set()
     pending = module.functions["main"].body.operations[-1].operands[-1:] if count else []
     for status in pending:

@@ -1,4 +1,4 @@
-"""How a change says what unversioned text had in its place."""
+"""Decorators with which a change registers what unversioned text had in its place."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ def formerly(rule: Rule) -> Rule:
 
 
 def former_decomposition(kind: type[Primitive]) -> Callable[[Decomposition], Decomposition]:
-    """Registers what a composite was decomposed to, as a function of it and its operands."""
+    """Registers a composite's former decomposition, as `f(primitive, *operands)`."""
 
     def register(function: Decomposition) -> Decomposition:
         FORMER_DECOMPOSITIONS[kind] = function

@@ -1,8 +1,8 @@
 """Makes Ferrule's unversioned text comparable with versioned text.
 
 Unversioned text is ambiguous: `log10(x)` and `log(x) / log(10)` were written alike. So the
-versioned side guides the migration. It is written again in the former way, and if that gives the
-unversioned graph, the two are of one function. Two versioned texts are never migrated.
+versioned text guides the migration. It is rewritten in the old form, and if that matches the
+unversioned graph, both texts are of the same function. Two versioned texts are never migrated.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,7 +42,7 @@ def migrate(unversioned: Module, guide: Module, distance: Callable[[Module], int
     except FerruleError:  # Ferrule did not write this, so it has no former form
         return guide
     rules = [rule for rule in FORMER_TRACES if _applies(rule, separated)]
-    # All the rules first, and then each left out in turn, for good if that comes nearer.
+    # Try all the rules, then drop each in turn. A rule stays dropped if that reduces the distance.
     best = None
     for dropped in [None, *rules]:
         kept = [rule for rule in rules if rule is not dropped]
@@ -71,7 +71,7 @@ def _public(module: Module) -> list[str]:
 
 
 def _add_what_is_implied(module: Module, guide: Module) -> None:
-    """The version, and that products are at full precision, as `jit` has always had them."""
+    """Adds what unversioned text left implicit: the version, and full precision for products."""
     version = guide.operation.attributes["ferrule.version"]
     additions = [(module.operation, "ferrule.version", version)]
     additions += [
@@ -103,7 +103,8 @@ def _former(program: Program, rules: Sequence[Rule], guide: Module) -> Module:
     if rules:
         program = apply_rules(simplify(program), guard_integer_division)
     former = parse(former_text(program, signature), guide.label)
-    # A rule may drop a check. What else the guide says of itself was not read, and still counts.
+    # Copy the guide's module attributes, which the reader ignored but the comparison needs. The
+    # checks are not copied, because a rule may have dropped some.
     others = {key: x for key, x in guide.operation.attributes.items() if key != "ferrule.checks"}
     former.operation.attributes = dict(sorted((former.operation.attributes | others).items()))
     return former

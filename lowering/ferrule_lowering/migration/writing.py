@@ -1,7 +1,7 @@
-"""Writes a program as it was written before text had a version.
+"""Writes a program in the form of unversioned text.
 
-That text had no name for an elementwise function or a narrow sum, nor for anything of symbolic
-size. Their decompositions stood in their place, and were simplified with the rest.
+That text had no named composite for an elementwise function, a narrow sum, or anything of symbolic
+size. Their decompositions were inlined, and simplified with the rest of the program.
 """
 
 import importlib
@@ -49,7 +49,7 @@ def _former_decomposition(primitive: Primitive, specs: Sequence[Spec]) -> Functi
 
 
 def _in_its_place(primitive: Primitive, specs: Sequence[Spec]) -> Function | None:
-    """What stood for an operation that had no name in the text."""
+    """Returns what unversioned text inlined for an operation that it did not name, or None."""
     if primitive.name in _SPELLED_OUT:
         return lambda *operands: [_SPELLED_OUT[primitive.name](*operands)]
     if primitive in (ops.erf, ops.normal_cdf):
@@ -78,11 +78,11 @@ class UnversionedWriter(PortableWriter):
 
 
 def possible_writers(version: int | None) -> list[type[PortableWriter]]:
-    """Those whose decompositions a text of this version may hold."""
+    """Returns the writers whose decompositions a text of this version may contain."""
     return [PortableWriter] if version else [UnversionedWriter, PortableWriter]
 
 
 def former_text(program: Program, signature: Signature) -> str:
-    """Of a program whose integer divisions are guarded already."""
+    """Returns a program's unversioned text. Its integer divisions must already be guarded."""
     plain, failures = portable_form(program, [_spell_out])
     return write_portable(plain, signature, failures, UnversionedWriter({}))

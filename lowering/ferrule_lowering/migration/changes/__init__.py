@@ -1,4 +1,4 @@
-"""What has changed in traces and decompositions since text had no version, one topic a file.
+"""The changes to traces and decompositions since unversioned text, one topic per file.
 
 Every module here is imported, and registers its entries with `migration.entries`.
 """

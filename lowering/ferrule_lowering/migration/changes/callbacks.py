@@ -1,4 +1,4 @@
-"""A callback was known by its name alone."""
+"""In unversioned text, a callback was identified by its name alone, with no source hash."""
 
 from dataclasses import replace
 

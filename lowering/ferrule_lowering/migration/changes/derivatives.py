@@ -1,4 +1,4 @@
-"""Derivatives had no checks, and higher ones had no terms for a length of 0."""
+"""In unversioned text, derivatives had no checks, and higher ones had no terms for a zero norm."""
 
 from collections.abc import Sequence
 
@@ -17,11 +17,12 @@ from ferrule_lowering.rules import on
 @formerly
 @on(Check)
 def unchecked_derivatives(check: Check, *operands: Var) -> list[Var] | None:
-    """No result depends on what such a check reads, so that goes with it."""
+    """Drops a derivative's check. The work that only feeds the check then becomes dead code."""
     return [] if check.error is DerivativeError else None
 
 
-#: Marks the zeros of the rule below, which must leave any others. Simplification removes it.
+#: A no-op that tags the zeros made by `without_kink_terms`, which must leave other zeros alone.
+#: Simplification removes it.
 _GONE = Reverse(())
 
 
@@ -31,7 +32,7 @@ def _is_gone(x: Var) -> bool:
 
 @formerly
 def without_kink_terms(equation: Equation, operands: Sequence[Var]) -> list[Var] | None:
-    """Takes no length for 0, and removes the terms that then vanish."""
+    """Assumes that no norm is 0, and removes the terms that then vanish."""
     primitive, gone = equation.primitive, list(map(_is_gone, operands))
     if primitive == greater_equal and is_all(operands[0], 0):
         return [_GONE(zeros(equation.results[0]))]

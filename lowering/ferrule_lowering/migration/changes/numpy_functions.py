@@ -1,4 +1,4 @@
-"""NumPy's functions had no steps for rare cases, and added up in their operands' dtype."""
+"""In unversioned text, NumPy functions skipped edge cases, and accumulated in the operand dtype."""
 
 import functools
 from collections.abc import Callable
@@ -45,7 +45,7 @@ def unchecked_clipping(check: Check, *operands: Var) -> list[Var] | None:
 
 
 def _is_of_unused_branch(x: Var) -> bool:
-    """Under vmap, a branch adds to a gradient only if some element of the batch takes it."""
+    """Whether `x` is the zeros from a branch under vmap that no batch element takes."""
     while (source := producer(x)) and isinstance(source.primitive, Reshape):
         x = source.operands[0]
     if not (source and isinstance(source.primitive, Switch)):
@@ -71,7 +71,7 @@ def narrow_accumulator(cast: AccumulatorCast, x: Var) -> Var | None:
 @formerly
 @on(Convert)
 def narrow_derivative_of_reduction(cast: Convert, x: Var) -> Var | None:
-    """Its count of ties, or its product of the other elements."""
+    """Narrows the count of ties, or the product of other elements, in a reduction's derivative."""
 
     def is_proof(step: Equation) -> bool:
         if isinstance(step.primitive, Running):
@@ -86,9 +86,9 @@ def narrow_derivative_of_reduction(cast: Convert, x: Var) -> Var | None:
 def _narrowed(
     result: Var, dtype: DType, widening: type[Primitive], is_proof: Callable[[Equation], bool]
 ) -> Var | None:
-    """`result`, computed in `dtype` from the values that were widened for it.
+    """Recomputes `result` in `dtype`, from the values that were widened for it.
 
-    None if anything else went into it, or if none of its steps is a proof of the change.
+    Returns None if `result` depends on anything else, or if `is_proof` accepts none of its steps.
     """
     proofs = []
 

@@ -1,4 +1,4 @@
-"""Python's operators on traced Python numbers had no checks."""
+"""In unversioned text, Python's operators on traced Python numbers had no checks."""
 
 from ferrule.control.checks import Check
 from ferrule.errors import CheckError
@@ -11,6 +11,6 @@ from ferrule_lowering.rules import on
 @formerly
 @on(Check)
 def unchecked_numbers(check: Check, *operands: Var) -> list[Var] | None:
-    """A user's own check is a `CheckError`, whatever its message."""
+    """Drops Ferrule's checks on Python numbers. A user's check is a `CheckError`, and is kept."""
     is_ours = check.error is not CheckError and check.message.startswith(CHECK_PREFIX)
     return [] if is_ours else None
