@@ -1,4 +1,4 @@
-"""What depends on what: forward reach, and the removal of dead code."""
+"""Dataflow analysis: forward dependence, dead-code elimination and helpers for boolean masks."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,9 +10,9 @@ from ferrule.ir.program import Equation, Program, Var
 
 T = TypeVar("T")
 
-#: Whether a dependence can pass into this result of this equation.
+#: Tells whether a dependence propagates into the given result of the given equation.
 Follow = Callable[[Equation, Var], bool]
-#: From marks on a program's inputs, the marks on its outputs.
+#: Maps a mask over a program's inputs to the mask of the outputs that those inputs affect.
 Flow = Callable[[Program, Sequence[bool]], list[bool]]
 
 
@@ -21,7 +21,7 @@ def always(equation: Equation, result: Var) -> bool:
 
 
 def reached(program: Program, marked: Sequence[bool], follow: Follow = always) -> set[Var]:
-    """The values that depend on the marked inputs."""
+    """Returns every value that depends on the marked inputs."""
     found = set(compress(program.inputs, marked))
     for equation in program.equations:
         if not found.isdisjoint(equation.operands):
@@ -33,13 +33,13 @@ def reached(program: Program, marked: Sequence[bool], follow: Follow = always) -
 
 
 def reach(program: Program, marked: Sequence[bool], follow: Follow = always) -> list[bool]:
-    """Which outputs depend on the marked inputs."""
+    """Returns a mask of the outputs that depend on the marked inputs."""
     found = reached(program, marked, follow)
     return [var in found for var in program.outputs]
 
 
 def prune(program: Program, used: Sequence[bool] | None = None) -> Program:
-    """Keeps the used outputs, the effects and what those need. All inputs stay."""
+    """Removes code that no used output and no effect needs. All inputs are kept."""
     outputs = program.outputs if used is None else tuple(compress(program.outputs, used))
     live = set(outputs)
     kept = []
@@ -70,7 +70,7 @@ def either(*masks: Iterable[bool]) -> list[bool]:
 
 
 def separate(items: Iterable[T], mask: Iterable[bool]) -> tuple[list[T], list[T]]:
-    """The items that are not marked, and those that are."""
+    """Splits `items` into the unmarked items and the marked items."""
     groups: tuple[list[T], list[T]] = [], []
     for item, flag in zip(items, mask, strict=True):
         groups[flag].append(item)
@@ -84,13 +84,13 @@ def merge(unmarked: Iterable[T], marked: Iterable[T], mask: Iterable[bool]) -> l
 
 
 def expand(marked: Iterable[T], mask: Iterable[bool]) -> list[T | None]:
-    """Puts the items at the marked places, and None at the others."""
+    """Returns the items at the positions where `mask` is true, with None elsewhere."""
     items = iter(marked)
     return [next(items) if flag else None for flag in mask]
 
 
 def chunks(items: Sequence[T], *sizes: int) -> list[list[T]]:
-    """Groups of the given sizes, and a last one of the rest."""
+    """Splits `items` into groups of the given sizes, plus a last group with the remainder."""
     groups, start = [], 0
     for size in sizes:
         groups.append(list(items[start : start + size]))

@@ -1,4 +1,4 @@
-"""What the IR knows of an operation. The rules of the transforms are in `ferrule.ops`."""
+"""The IR's interface to an operation. The transform rules are in `ferrule.ops`."""
 
 from __future__ import annotations
 
@@ -26,15 +26,15 @@ if TYPE_CHECKING:
 class Primitive:
     """An operation and its parameters. Equal primitives give equal results on equal operands."""
 
-    #: Rules take and give lists of results, not one result.
+    #: Whether the primitive's rules take and return lists of results instead of one result.
     multiple_results: ClassVar[bool] = False
-    #: The name of a dimension that it gives a value, for its programs alone.
+    #: The name of the dimension that this primitive binds inside its nested programs, if any.
     binds: ClassVar[str] = ""
     _class_name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
         cls._class_name = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
-        # `dataclass` keeps a class's own __eq__. The one that it writes compares sizes with `==`.
+        # Stops `dataclass` from generating an __eq__, which would compare symbolic sizes with `==`.
         cls.__eq__ = Primitive.__eq__  # type: ignore[method-assign]
 
     def __eq__(self, other: object) -> bool:
@@ -57,12 +57,12 @@ class Primitive:
 
     @property
     def has_effect(self) -> bool:
-        """Whether it must run even if nothing uses its results."""
+        """Whether the operation must run even if nothing uses its results."""
         return any(program.has_effect for program in self.programs)
 
     @property
     def is_free(self) -> bool:
-        """Whether it costs nothing, so that it is repeated for its users rather than stored."""
+        """Whether the operation is so cheap that passes recompute its result and never store it."""
         return False
 
     def map_programs(self, function: Callable[[Program], Program]) -> Self:
@@ -71,31 +71,34 @@ class Primitive:
     def specialized(
         self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
     ) -> Self:
-        """Itself with other sizes in its parameters and its programs."""
+        """Returns a copy with `on_sizes` applied to its parameters, `on_programs` to programs."""
         fields = {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.repr}
         changes = {name: on_sizes(value) for name, value in fields.items()}
         return (dataclasses.replace(self, **changes) if changes else self).map_programs(on_programs)
 
     def infer(self, *operands: Any, **unused: Any) -> Any:
-        """The `Spec` of the result, from those of the operands. Raises if they do not fit."""
+        """Returns the result's `Spec` from the operands' `Spec`s. Raises if those are invalid."""
         raise NotImplementedError
 
     def evaluate(self, *operands: Any, **unused: Any) -> Any:
-        """The result on NumPy arrays, which it must not change."""
+        """Computes the result on NumPy arrays, without modifying the operands."""
         raise NotImplementedError
 
     def reach(self, marked: Sequence[bool], flow: Flow) -> Sequence[bool] | None:
-        """Which results depend on the marked operands. None means all of them."""
+        """Returns a mask of the results that depend on the marked operands, or None for all."""
         return None
 
     def prune(
         self, used: Sequence[bool]
     ) -> tuple[Primitive, Sequence[bool], Sequence[bool]] | None:
-        """A cheaper primitive for the used results, with the operands and results it keeps."""
+        """Returns a cheaper primitive that still computes the used results, or None.
+
+        The primitive comes with masks of the operands and of the results that it keeps.
+        """
         return None
 
     def listed(self, results: Any) -> list[Any]:
-        """What a rule gave, as a list."""
+        """Returns the output of a rule as a list, whether there is one result or several."""
         return list(results) if self.multiple_results else [results]
 
 
@@ -111,7 +114,7 @@ class Constant(Primitive):
 
     @staticmethod
     def of(value: Any) -> Constant:
-        """Holds a frozen copy of `value`. An array that is used many times is copied once."""
+        """Returns a constant with a read-only copy of `value`. Equal arrays share one copy."""
         array = np.asarray(value)
         array = np.asarray(array, dtypes.canonical(array.dtype), order="C")
         checksum = hashlib.sha256(f"{array.dtype.name}{array.shape}".encode())
@@ -128,7 +131,7 @@ class Constant(Primitive):
 
     @property
     def is_small(self) -> bool:
-        """Whether texts spell it out. A larger one is known by its digest."""
+        """Whether the elements are printed in full. A larger constant is shown by its digest."""
         return self.value.size <= SMALL_CONSTANT
 
     def infer(self) -> Spec:

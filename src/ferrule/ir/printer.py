@@ -1,4 +1,4 @@
-"""Prints a program, and after it the programs that its operations carry."""
+"""Prints a program, followed by the programs nested in its operations."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from ferrule.ir.primitive import Constant
 if TYPE_CHECKING:
     from ferrule.ir.program import Program, Var
 
-#: Parameters that hold the user's own words.
+#: Parameters that may hold user-written text, which `private` output hides.
 _TEXTS = "message", "checks"
 
 
 def show(program: Program, *, private: bool = False) -> str:
-    """A `private` text has no names, values of constants or messages."""
+    """Returns the program as text. `private` omits names, constant values and messages."""
     return "\n".join(_lines(program, "0", private))
 
 

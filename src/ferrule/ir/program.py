@@ -17,7 +17,7 @@ from ferrule.spec import Spec
 
 
 class Var:
-    """A value that is defined once. `scope` is the builder that made it."""
+    """An SSA value. `scope` is the builder that created it."""
 
     __slots__ = ("scope", "spec")
 
@@ -49,7 +49,7 @@ class Equation(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """How a program's flat inputs and outputs look to Python."""
+    """Describes how a program's flat inputs and outputs map to Python arguments and results."""
 
     arguments: Structure  # of (args, kwargs)
     results: Structure
@@ -58,9 +58,9 @@ class Signature(NamedTuple):
     parameters: tuple[str, ...] = ()
     #: Which results were Python scalars.
     weak: tuple[bool, ...] = ()
-    #: For each last input and output that is a running total, the effect that it stands for.
+    #: The effect behind each trailing input/output pair that holds a running `Total`.
     totals: tuple[Primitive, ...] = ()
-    #: Those that a text gave the results, in place of their paths.
+    #: Result names read from StableHLO text. They replace the names derived from result paths.
     result_names: tuple[str, ...] = ()
     #: The user's lines as they were when the program was made.
     source: tuple[Location, ...] = ()
@@ -68,7 +68,7 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Program:
-    """A trace, as `fr.program` gives it. It prints, and can be called like its function.
+    """A traced function, as returned by `fr.program`. It can be printed and called.
 
     >>> traced = fr.program(lambda x: x + 1, np.zeros(2))
     >>> traced(np.ones(2))
@@ -93,7 +93,7 @@ class Program:
         return any(equation.primitive.has_effect for equation in self.equations)
 
     def walk(self) -> Iterator[Equation]:
-        """Every equation, those of nested programs included."""
+        """Yields every equation, including those of nested programs."""
         for equation in self.equations:
             yield equation
             for program in equation.primitive.programs:
@@ -103,12 +103,12 @@ class Program:
         return call(self, args, kwargs)
 
     def bind(self, /, **constants: Any) -> Program:
-        """This program with the named parameters as constants, and gone from its signature."""
+        """Returns a program with the named parameters fixed as constants and no longer accepted."""
         return bind_parameters(self, constants)
 
     @cached_property
     def _key(self) -> tuple[Any, ...]:
-        """Equal for programs that differ only in the identity of their values."""
+        """A structural key, equal for programs that differ only in the identity of their `Var`s."""
         defined = [*self.inputs, *(var for equation in self.equations for var in equation.results)]
         number = {var: position for position, var in enumerate(defined)}.__getitem__
         steps = [(each.primitive, *map(number, each.operands)) for each in self.equations]
@@ -124,7 +124,8 @@ class Program:
         return show(self)
 
 
-# These two need a trace, so `ferrule.inspection` registers them from above this layer.
+# These two functions need the tracing layer above this one, so `ferrule.inspection` registers their
+# implementations.
 
 
 @singledispatch

@@ -31,7 +31,9 @@ def verify(program: Program) -> None:
             raise VerificationError(error.message, location=location) from error
         if inferred != (declared := [var.spec for var in results]):
             raise VerificationError(
-                f"{primitive.name}: gives {inferred}, not {declared}", location=location
+                f"{primitive.name}: type inference gives {inferred}, but the results are declared "
+                f"as {declared}",
+                location=location,
             )
         define(results, primitive.name)
     use(program.outputs, "outputs")
