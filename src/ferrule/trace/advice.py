@@ -1,4 +1,7 @@
-"""The way out of a common slip, guessed from the user's line, as NumPy does not tell who asked."""
+"""Guesses a hint for a common mistake from the text of the user's line.
+
+The guess is needed because NumPy's protocols do not say which function asked for a value.
+"""
 
 import os
 import re
@@ -8,16 +11,17 @@ from itertools import islice
 
 from ferrule.source import is_users, user_location
 
-#: The variable through which rewritten code calls Ferrule. No source can name it.
+#: The variable through which code rewritten by `script` calls Ferrule. It is not a valid
+#: identifier, so user code cannot clash with it.
 SCRIPT_RUNTIME = ".runtime"
 _ADVICE = {
-    r"\.dot\(": "A plain array's methods take no traced one: write a @ b.",
+    r"\.dot\(": "A plain array's .dot cannot take a traced array: write a @ b.",
     r"\bmath\.": "Use NumPy's function in place of math's.",
     r"(?<![\w.])(max|min)\(": "Use np.maximum or np.minimum in place of Python's.",
     r"\bnp\.(float|u?int|complex)\d+\(": "Cast with .astype.",
     r"\bnp\.[rc]_\[": "Use np.concatenate or np.column_stack.",
-    r"\bnp\.random\.": "Draw with fr.random.",
-    r"\b(vectorize|apply_along_axis)\(": "Map with fr.vmap.",
+    r"\bnp\.random\.": "Draw random numbers with fr.random.",
+    r"\b(vectorize|apply_along_axis)\(": "Map the function with fr.vmap.",
 }
 _IN_OUR_LINALG = "cho_solve", "cholesky", "expm", "inv", "lu", "solve", "solve_triangular"
 
@@ -33,7 +37,7 @@ def with_advice(hint: str) -> str:
 
 
 def _for_scipy() -> list[str]:
-    """If the user's line has called SciPy, and that has asked for a value."""
+    """Returns advice for the case where SciPy, called by the user, asked for a traced value."""
     names: list[str] = []
     for frame, _ in traceback.walk_stack(sys._getframe()):
         if is_users(frame):
@@ -45,7 +49,8 @@ def _for_scipy() -> list[str]:
         return [f"Call ferrule.numpy.linalg.{name} in place of SciPy's."]
     if names and not os.environ.get("SCIPY_ARRAY_API"):
         return [
-            "Many of SciPy's functions trace if SCIPY_ARRAY_API=1 is set before it is imported."
+            "Many SciPy functions can be traced if SCIPY_ARRAY_API=1 is set before SciPy is "
+            "imported."
         ]
     return []
 
@@ -57,14 +62,17 @@ def is_scripted() -> bool:
 
 
 def tests_a_condition() -> bool:
-    """Whether the user's line may itself ask for a truth value, and not a function in it."""
+    """Whether `bool()` was likely called by the user's line, not inside `arange` or the like."""
     code = _users_code()
     has_keyword = re.search(r"\b(if|elif|while|and|or|not|assert|bool|in)\b", code)
     return bool(has_keyword) or not re.search(r"\b(arange|linspace|logspace|geomspace)\(", code)
 
 
 def ways_to_make_arrays() -> str:
-    """Completes "Make the array with", without advising an import that the user has."""
+    """Returns the end of the hint "Make the array with ...".
+
+    If the user's code already uses `ferrule.numpy`, the hint does not suggest importing it.
+    """
     location, ours = user_location(), sys.modules.get("ferrule.numpy")
     names = ["np", *re.findall(r"(\w+)\.", _users_code())]
     for frame, line in traceback.walk_stack(sys._getframe()):
@@ -72,7 +80,10 @@ def ways_to_make_arrays() -> str:
             scope = {**frame.f_globals, **frame.f_locals}
             if any(scope.get(name) is ours for name in names):
                 return (
-                    "np.zeros, np.empty or np.asarray inside the traced function. What "
-                    "docs/numpy.md does not list takes and makes only plain arrays"
+                    "np.zeros, np.empty or np.asarray inside the traced function. Functions that "
+                    "docs/numpy.md does not list take and return only plain arrays"
                 )
-    return "np.zeros_like(x), like=x or `import ferrule.numpy as np`"
+    return (
+        "np.zeros_like(x, shape=...), np.asarray(a, like=x), np.arange(n, like=x) or "
+        "`import ferrule.numpy as np`"
+    )

@@ -1,7 +1,7 @@
 """Appends equations to the program that is being built.
 
-Builders nest. A value of an outer builder becomes an extra input of the inner program when that
-uses it, so every program is closed and no value needs to know its depth.
+Builders nest. When an inner program uses a value of an outer builder, the value becomes an extra
+input of the inner program. So every program is closed, and values need no trace level.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from ferrule.source import Location, user_location
 from ferrule.spec import Spec
 from ferrule.trace import scopes, unrolling
 
-#: Takes over from `bind` in one builder.
+#: Replaces the default behaviour of `bind` in one builder.
 Interceptor = Callable[[Primitive, tuple[Var, ...]], Sequence[Var]]
 
 
@@ -31,26 +31,29 @@ class Builder:
         self.captures: dict[Var, Var] = {}
         self.stand_ins: dict[Var, Var] = {}
         self.interceptor: Interceptor | None = None
-        #: For each size that a traced integer binds here, the operation that will, and its value.
+        #: For each run-time size opened in this builder: the operation that will bind the size, and
+        #: the traced integer that is its value.
         self.sizes: dict[str, tuple[Primitive, Var]] = {}
-        #: The same sizes, by what they were computed from.
+        #: The same sizes, keyed by the computation that produced them, so that they can be reused.
         self.sizes_by_key: dict[Hashable, Size] = {}
-        #: The least and the greatest value of the indices of `script`'s loops, as formulas.
+        #: The lower and upper bound, as formulas, of the index of each `script` loop.
         self.ranges: dict[str, tuple[Size, Size]] = {}
-        #: Formulas that are not negative here, and more that are not where some test is true.
+        #: `facts` are formulas known to be non-negative here. `implied` maps a boolean value to the
+        #: formulas that are non-negative when it is true.
         self.facts: list[Size] = []
         self.implied: dict[Var, list[Size]] = {}
-        #: Keeps the values that formulas name by their ids.
+        #: Keeps alive the values that formulas refer to by `id`, so that no id is reused.
         self.named: dict[int, Var] = {}
-        #: For the places where a traced mask is true, that mask.
+        #: Maps the indices of a traced mask's true elements back to the mask.
         self.masks: dict[Var, Var] = {}
-        #: If not, the caller cuts the program up first, and closes the sizes of each part.
+        #: Whether `build_open` runs `close_sizes`. If False, the caller splits the program first
+        #: and closes the sizes of each part.
         self.closes_sizes = True
         #: Set while the user's code runs.
         self.loop_watch: unrolling.LoopWatch | None = None
 
     def local(self, var: Var) -> Var:
-        """`var` as a value of this program, which captures it if need be."""
+        """Returns `var` as a value of this program, capturing it from an outer one if needed."""
         if var.scope is self:
             return var
         if var in self.stand_ins:
@@ -69,9 +72,9 @@ class Builder:
 
 class _State(threading.local):
     builder: Builder | None = None
-    #: Set while a pass runs, so that what it writes keeps the line of what it replaces.
+    #: Set while a pass runs, so that new equations keep the source line of the one they replace.
     location: Location | None = None
-    #: The innermost of the loops and branches of `script` that are being traced, a `Block`.
+    #: The innermost `script` loop or branch that is being traced, as a `Block`.
     block: Any = None
 
 
@@ -83,7 +86,7 @@ def is_tracing() -> bool:
 
 
 def enclosing_builders() -> Iterator[Builder]:
-    """The current builder, and then those round it."""
+    """Yields the current builder, then its parents from the innermost outwards."""
     builder = state.builder
     while builder:
         yield builder
@@ -91,7 +94,7 @@ def enclosing_builders() -> Iterator[Builder]:
 
 
 def unused_size_number() -> int:
-    """No size that the current trace can see has this number or a larger one."""
+    """Returns a number larger than that of any run-time size visible to the current trace."""
     names = (name for b in enclosing_builders() for name in (*b.sizes, *scopes.names_in(b.inputs)))
     return max((n + 1 for n in map(scopes.size_number, names) if n is not None), default=0)
 
@@ -113,13 +116,13 @@ def located(location: Location | None) -> Iterator[None]:
 
 
 def intercept(interceptor: Interceptor) -> None:
-    """Hands all that the current builder is asked to bind to `interceptor`, which may `append`."""
+    """Routes every `bind` in the current builder to `interceptor`, which may call `append`."""
     assert state.builder is not None
     state.builder.interceptor = interceptor
 
 
 def stand_in(values: Mapping[Var, Var]) -> None:
-    """Lets the current trace use values of one that has ended, as these values of its own."""
+    """Maps values of a finished trace to values of the current trace that replace them."""
     assert state.builder is not None
     state.builder.stand_ins.update(values)
 
@@ -129,7 +132,7 @@ def current_location() -> Location | None:
 
 
 def bind(primitive: Primitive, *operands: Var) -> list[Var]:
-    """Applies a primitive in the current trace, and gives its results."""
+    """Applies a primitive in the current trace and returns its results."""
     if state.builder and state.builder.interceptor:
         return list(state.builder.interceptor(primitive, operands))
     return append(primitive, operands)
@@ -157,7 +160,11 @@ def append(primitive: Primitive, operands: tuple[Var, ...]) -> list[Var]:
 def _with_sizes(
     builder: Builder, primitive: Primitive, operands: tuple[Var, ...]
 ) -> list[Var] | None:
-    """Notes a size that is opened. Gives the results of an operation that it opens again."""
+    """Handles run-time sizes for `append`. Returns None if `append` should proceed as usual.
+
+    An `OpenSize` is recorded. An operation whose results have a size that it binds is reopened: its
+    body is inlined, and the body's outputs are returned.
+    """
     if isinstance(primitive, scopes.OpenSize):
         builder.sizes.setdefault(primitive.scope.binds, (primitive.scope, operands[0]))
     elif scopes.escaping_names(primitive):
@@ -173,7 +180,7 @@ def constant(value: Any) -> Var:
 
 
 def producer(var: Var) -> Equation | None:
-    """The equation that defines a value of a program still being built."""
+    """Returns the equation that defines `var`, if its program is still being built."""
     return var.scope.producers.get(var)
 
 
@@ -181,10 +188,10 @@ Function = Callable[..., Sequence[Var]]
 
 
 def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list[Var]]:
-    """The program of `function`, and the outer values that it takes as its last inputs."""
+    """Traces `function`. Returns its program, and the captured values that are its last inputs."""
     builder = state.builder = Builder(state.builder)
     if (location := state.location) and location.raises:
-        # This is the inside of one operation, which `np.errstate` does not see.
+        # A nested program is the inside of one operation, so `np.errstate` does not apply to it.
         state.location = location._replace(raises="")
     try:
         inputs = builder.inputs = [Var(spec, builder) for spec in specs]
@@ -202,7 +209,7 @@ def build_open(function: Function, specs: Sequence[Spec]) -> tuple[Program, list
 
 
 def build(function: Function, specs: Sequence[Spec]) -> Program:
-    """The program of a function that captures nothing."""
+    """Traces a function that captures nothing, and returns its program."""
     program, captured = build_open(function, specs)
     if captured:
         raise leaked(captured[0])
@@ -212,7 +219,7 @@ def build(function: Function, specs: Sequence[Spec]) -> Program:
 def build_together(
     functions: Sequence[Function], specs: Sequence[Sequence[Spec]]
 ) -> tuple[list[Program], list[Var]]:
-    """Like `build_open`, but every program takes all that any of them captures."""
+    """Like `build_open` for several functions. Every program takes the union of the captures."""
     return share_captures(list(map(build_open, functions, specs)))
 
 
@@ -227,14 +234,15 @@ def share_captures(traced: Sequence[tuple[Program, list[Var]]]) -> tuple[list[Pr
     return programs, captured
 
 
-#: Answers for one equation, given its new operands. None keeps the equation.
+#: Returns replacement results for an equation, given its new operands, or None to keep it.
 Rule = Callable[[Equation, Sequence[Var]], Sequence[Var] | None]
 
 
 def inline(program: Program, operands: Sequence[Var], rule: Rule | None = None) -> list[Var]:
-    """Appends the equations of `program`, each as `rule` replaces it."""
+    """Appends `program` to the current trace, letting `rule` replace each equation."""
     values = dict(zip(program.inputs, operands, strict=True))
-    # Entering `located` for each equation would take a tenth of the time of every pass.
+    # Sets `state.location` directly: entering `located` per equation would take a tenth of the time
+    # of every pass.
     with located(None):
         for equation in program.equations:
             arguments = [values[var] for var in equation.operands]

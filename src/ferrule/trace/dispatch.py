@@ -18,18 +18,18 @@ from ferrule.trace.mistakes import explained
 Implementation = Callable[..., Any]
 
 _implementations: dict[Any, Implementation] = {}
-#: By the name of a ufunc in `scipy.special`, what makes its traced form.
+#: Maps the name of a `scipy.special` ufunc to a factory for its traced implementation.
 SCIPY_UFUNCS: dict[str, Callable[[Any], Implementation]] = {}
-#: Options that make no difference to a traced array, unless its function takes them.
+#: Options that do not affect a traced array. They are dropped unless the implementation takes them.
 _IDLE_OPTIONS = frozenset(["like", "subok", "device", "order"])
-#: NumPy's mark for an option that was not given.
+#: NumPy's sentinel for an option that was not given.
 _NOT_GIVEN = vars(np)["_NoValue"]
-#: What Python raises when a malformed argument gets past the checks of a traced form.
+#: Built-in errors that may mean a malformed argument got past an implementation's own checks.
 _UNMEANT = ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError
 
 
 def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
-    """Registers the traced form of NumPy functions."""
+    """Returns a decorator that registers the traced implementation of these NumPy functions."""
 
     def register(implementation: Implementation) -> Implementation:
         _implementations.update(dict.fromkeys(originals, implementation))
@@ -39,7 +39,7 @@ def implements(*originals: Any) -> Callable[[Implementation], Implementation]:
 
 
 def implements_each(*originals: Any) -> Callable[[Implementation], Implementation]:
-    """Like `implements`, for a traced form that first takes the name it was called by."""
+    """Like `implements`, but passes the NumPy function's name as the first argument."""
 
     def register(implementation: Implementation) -> Implementation:
         for original in originals:
@@ -81,7 +81,7 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
             inspect.signature(implementation).bind(*args, **options)
         except TypeError as mismatch:
             raise UnsupportedError(f"{name} on traced arrays: {mismatch}") from None
-        if isinstance(error.__cause__, FerruleError):  # NumPy wraps what a conversion raises
+        if isinstance(error.__cause__, FerruleError):  # NumPy wraps errors raised by a conversion
             raise error.__cause__ from None
         is_users_own = location_of(error) is not None
         if not is_users_own and (refusal := explained(name, function, args, kwargs)):
@@ -105,5 +105,8 @@ def qualified_name(function: Any) -> str:
 def unsupported(name: str) -> UnsupportedError:
     return UnsupportedError(
         f"{name} is not supported on traced arrays",
-        with_advice("docs/numpy.md lists what is. fr.callback runs anything else on the host."),
+        with_advice(
+            "docs/numpy.md lists what is supported. fr.callback runs any other function on the "
+            "host."
+        ),
     )

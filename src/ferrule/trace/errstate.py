@@ -1,4 +1,4 @@
-"""Finds the calls that `np.errstate` applies to: the user's own, and none that Ferrule makes."""
+"""Decides which calls `np.errstate` applies to: the user's calls, but not Ferrule's own."""
 
 import contextvars
 import importlib
@@ -14,22 +14,23 @@ from ferrule.trace import builder
 
 #: In the order in which NumPy reports them.
 _KINDS = "divide", "over", "invalid"
-#: `np.geterr` would add a sixth to the time of a small call of `jit`.
+#: Reads NumPy's setting directly, as `np.geterr` would add a sixth to the time of a small `jit`
+#: call.
 current_setting = importlib.import_module("numpy._core.umath")._extobj_contextvar.get
 DEFAULT_SETTING = contextvars.Context().run(current_setting)
-#: The modules of Ferrule's that only pass on a call of the user's.
+#: Ferrule modules that only forward a user's call, which therefore still counts as the user's.
 _MESSENGERS = "ferrule.trace.", "ferrule.numpy.namespace", "ferrule.scripting."
 _last_seen = DEFAULT_SETTING, ""
 
-#: Takes a function, its arguments and options, and what traces the call. Gives the call's results.
+#: Takes a function, its args and kwargs, and a thunk that traces the call. Returns the results.
 Watcher = Callable[[Any, Any, dict[str, Any], Callable[[], Any]], Any]
 _watchers: list[Watcher] = []
-#: The checks are made of operations, whose layer lies above this one.
+#: The checks are built from operations in a higher layer, which registers its watcher here.
 register = _watchers.append
 
 
 def raised_errors() -> str:
-    """Those that are set to "raise", such as "divide invalid"."""
+    """Returns the error kinds that `np.errstate` sets to "raise", such as "divide invalid"."""
     global _last_seen
     setting, kinds = _last_seen
     if current_setting() is not setting:
@@ -49,10 +50,10 @@ def _is_users_call(frame: FrameType | None) -> bool:
 
 
 def applies() -> bool:
-    """Whether the call that the caller is about to trace must be watched."""
+    """Whether the call about to be traced needs floating-point checks for `np.errstate`."""
     return bool(raised_errors()) and builder.is_tracing() and _is_users_call(sys._getframe(1))
 
 
 def traced_call(function: Any, args: Any, kwargs: dict[str, Any], call: Callable[[], Any]) -> Any:
-    """The results of `call`, which applies `function`, with the checks that are asked for."""
+    """Runs `call`, which traces `function`, and adds the checks that `np.errstate` asks for."""
     return _watchers[0](function, args, kwargs, call)

@@ -1,4 +1,4 @@
-"""Turns a bare exception from inside Ferrule into an `InternalError`, with a reproducer."""
+"""Turns an unexpected exception inside Ferrule into an `InternalError`, with a reproducer."""
 
 import dis
 import functools
@@ -25,17 +25,17 @@ from ferrule.trace.tracer import Tracer
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _OURS = "ferrule", "ferrule_lowering"
-#: Besides Python's own, the libraries whose failures belong to their caller.
+#: An exception raised in these libraries, or in the standard library, is blamed on their caller.
 _TOOLS = "numpy", "ml_dtypes", "optree", "opt_einsum", "iree", "msgspec", "safetensors"
-#: These work on checked programs alone, so no argument of the user's can explain a failure.
+#: These modules see only validated programs, so a failure in them is never the user's mistake.
 _INNER = re.compile(r"ferrule_lowering|ferrule\.transforms\.(jvp|simplify|split|transpose)$")
-#: NumPy answers no bad argument with one of these.
+#: NumPy never raises these for a bad argument, so they indicate a bug in Ferrule.
 _NEVER_MEANT = KeyError, AssertionError, NameError, StopIteration, NotImplementedError
 _FROM_A_SEQUENCE = re.compile(r"(list|tuple) (assignment )?index out of range|pop from")
 
 
 def reporting_faults(function: _Function) -> _Function:
-    """Decorates a public function. It also covers the functions that a transform returns."""
+    """Makes a public function, and any function it returns, raise `InternalError` on a bug."""
 
     @functools.wraps(function)
     def public(*args: Any, **kwargs: Any) -> Any:
@@ -65,7 +65,7 @@ def _module(step: types.TracebackType) -> str:
 
 
 def _our_steps(error: BaseException) -> list[types.TracebackType]:
-    """Ferrule's frames in the traceback, since it last entered the user's code."""
+    """Returns Ferrule's traceback frames that come after the last frame of user code."""
     ours: list[types.TracebackType] = []
     step = error.__traceback__
     while step is not None:
@@ -84,12 +84,13 @@ def _is_fault(error: Exception) -> bool:
     if not (steps := _our_steps(error)):
         return False
     last, code = steps[-1], steps[-1].tb_frame.f_code
-    if _module(last).startswith("ferrule.testing"):  # its assertions are its verdicts
+    if _module(last).startswith("ferrule.testing"):  # its assertions fail on purpose
         return False
     if any(_INNER.match(_module(step)) for step in steps) and not _is_interpreting(steps):
         return True
     instruction = dis.opname[code.co_code[last.tb_lasti]]
-    if instruction == "CALL_FUNCTION_EX":  # `f(*args)`, where the user gave a library's `f`
+    if instruction == "CALL_FUNCTION_EX":
+        # `f(*args)`, where `f` is a library function that the user passed.
         return False
     if isinstance(error, _NEVER_MEANT):
         return True
@@ -98,7 +99,7 @@ def _is_fault(error: Exception) -> bool:
 
 
 def _is_interpreting(steps: list[types.TracebackType]) -> bool:
-    """The interpreter gives NumPy the user's values, which NumPy may refuse."""
+    """Whether the error arose in the interpreter, where NumPy may reject the user's values."""
     return any(step.tb_frame.f_code.co_name == "evaluate" for step in steps)
 
 
@@ -107,7 +108,7 @@ def _report(error: Exception) -> InternalError:
     try:
         path = Path(tempfile.mkdtemp(prefix="ferrule-"), "reproducer.txt")
         path.write_text("\n".join(_reproducer(error, steps)) + "\n", encoding="utf-8")
-        hint = f"Please report it with {path}, which has types and operations but no values."
+        hint = f"Please report it with {path}, which records types and operations but no values."
     except OSError as unsaved:
         hint = f"Please report it. A reproducer could not be saved: {unsaved}"
     equations = [x for x in _locals(steps) if isinstance(x, Equation) and x.location]
@@ -123,7 +124,7 @@ def _locals(steps: list[types.TracebackType]) -> list[Any]:
 
 
 def _reproducer(error: Exception, steps: list[types.TracebackType]) -> Iterator[str]:
-    """Leaves out the exception's text and the user's paths, as either may be private."""
+    """Yields the report's lines, without the exception text or file paths, which may be private."""
     yield f"{type(error).__name__}, with Python {platform.python_version()} on {platform.machine()}"
     for name in ("ferrule", "numpy", "iree-base-runtime"):
         yield from (f"{name} {x.version}" for x in importlib.metadata.distributions(name=name))
@@ -138,7 +139,7 @@ def _reproducer(error: Exception, steps: list[types.TracebackType]) -> Iterator[
 
 
 def _program(steps: list[types.TracebackType]) -> Program | None:
-    """The outermost that a pass was working on, or else what was traced so far."""
+    """Returns the outermost program in the failing frames, or else the trace so far."""
     if programs := [x for x in _locals(steps) if isinstance(x, Program)]:
         return programs[0]
     if state.builder is None:

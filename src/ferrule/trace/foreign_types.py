@@ -14,7 +14,7 @@ from ferrule.trace.storage import Stored
 
 @functools.lru_cache(maxsize=256)
 def _is_foreign(kind: type) -> bool:
-    """False for Ferrule's types and for any library's plain arrays, which a trace takes itself."""
+    """Returns False for Ferrule's types and for plain arrays of any library, which are traced."""
     return has_own_meaning(kind) or not (
         issubclass(kind, Stored | Dim | Number | np.generic | list | tuple | range)
         or hasattr(kind, "__dlpack__")
@@ -22,19 +22,19 @@ def _is_foreign(kind: type) -> bool:
 
 
 def has_override(kinds: Iterable[type], protocol: str) -> bool:
-    """Whether a foreign type among these implements one of NumPy's two protocols."""
+    """Whether any foreign type in `kinds` overrides the NumPy protocol method `protocol`."""
     return any(overrides(kind, protocol) and _is_foreign(kind) for kind in kinds)
 
 
 @functools.lru_cache(maxsize=256)
 def has_own_ways(kind: type) -> bool:
-    """Whether NumPy's functions may do more with such a value than read its elements."""
+    """Whether NumPy may treat a value of this type specially, instead of reading its elements."""
     protocols = "__array_ufunc__", "__array_function__"
     return has_own_meaning(kind) or any(has_override([kind], each) for each in protocols)
 
 
 def takes_operator(other: Any) -> bool:
-    """Whether an array's operator leaves the call to the reflected operator of `other`."""
+    """Whether an array's operator should defer to the reflected operator of `other`."""
     kind: type = type(other)
     if hasattr(kind, "__array_ufunc__"):
         return other.__array_ufunc__ is None
@@ -42,6 +42,6 @@ def takes_operator(other: Any) -> bool:
 
 
 def takes_operator_of_number(other: Any) -> bool:
-    """The same for a Python number, which knows nothing of NumPy's protocols."""
+    """Like `takes_operator`, for a Python number, which ignores NumPy's protocols."""
     kind: type = type(other)
     return takes_operator(other) or (_is_foreign(kind) and not hasattr(kind, "__array__"))

@@ -28,9 +28,9 @@ def trace(
     role: str = "an argument",
     keeps_bools: bool = False,
 ) -> tuple[Program, list[Var]]:
-    """The program of `function`, and the outer values that it takes after its arguments.
+    """Traces `function`. Returns its program, and the captured values that follow its arguments.
 
-    With `keeps_bools` the function is given a Python bool itself, so the program holds only for it.
+    With `keeps_bools`, Python bools are passed untraced, so the program is valid only for them.
     """
     refuse_modules(function)
     leaves, arguments = nesting.flatten((tuple(args), kwargs or {}))
@@ -56,7 +56,7 @@ def trace(
             if any(type(leaf) is Tracer for leaf in nesting.flatten(value)[0]):
                 raise StructureError(
                     f"the result's attribute `{name}` holds a traced array, but is not a field",
-                    "Make it a field, as with `field(init=False)`, or a property.",
+                    "Make the attribute a field, as with `field(init=False)`, or a property.",
                 )
         results.append(structure)
         weak.extend(map(is_weak, outputs))
@@ -68,15 +68,15 @@ def trace(
     return replace(program, signature=signature), captured
 
 
-@reporting_faults  # here, what was traced so far is still at hand
+@reporting_faults  # applied here so that a report can include the partial trace
 def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     try:
         return function(*args, **kwargs)
     except (ValueError, TypeError, IndexError) as error:
-        # NumPy wraps what a conversion raises in an error of its own, which hides the way out.
+        # NumPy wraps an error from a conversion in its own error, which hides Ferrule's hint.
         if isinstance(error.__cause__, FerruleError) and not isinstance(error, FerruleError):
             raise error.__cause__.with_traceback(error.__traceback__) from None
-        if "a single integer, got 'Tracer(" in str(error):  # here NumPy even drops ours
+        if "a single integer, got 'Tracer(" in str(error):  # NumPy discarded Ferrule's error
             raise TraceError(
                 "the size of a new array needs the value of a traced number",
                 "Make the argument static, or take the size from an array's shape.",
@@ -88,7 +88,7 @@ def _call_user(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 def refuse_modules(function: Any) -> None:
     if any(kind.__module__ == "torch.nn.modules.module" for kind in type(function).__mro__):
         raise DTypeError(
-            f"{type(function).__name__} is a module of PyTorch, which is not traced as it is",
+            f"{type(function).__name__} is a module of PyTorch, which cannot be traced directly",
             "Use function, weights, state = fr.from_torch(module, *examples).",
         )
 
@@ -99,7 +99,7 @@ def require_function(what: str, value: Any) -> None:
 
 
 def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
-    """The names of the first `count` positional parameters."""
+    """Returns the names of the first `count` positional parameters."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):  # built-in functions have no signature
@@ -115,7 +115,7 @@ def result_structure(program: Program) -> nesting.Structure:
 
 
 def flat_signature(program: Program) -> Signature:
-    """That of a nested program: positional arguments, and a tuple of results."""
+    """Returns the signature of a nested program: positional arguments and a tuple of results."""
     names = tuple(f"arg{position}" for position in range(len(program.inputs)))
     return Signature(
         nesting.flatten((program.inputs, {}))[1],

@@ -16,12 +16,12 @@ from ferrule.spec import Spec
 
 
 def interpret(program: Program, arguments: Sequence[NumPyArray]) -> list[NumPyArray]:
-    """The outputs, which may be views of the arguments or of constants."""
+    """Runs `program` and returns its outputs, which may be views of arguments or constants."""
     values = dict(zip(program.inputs, arguments, strict=True))
     last_use = {var: equation for equation in program.equations for var in equation.operands}
     for var in program.outputs:
         last_use.pop(var, None)
-    # Compiled code gives no warnings either, and a branch that is not taken may well hold NaN.
+    # Warnings are off because compiled code gives none, and unselected values may well be NaN.
     with np.errstate(all="ignore"):
         for equation in program.equations:
             primitive, operands, results, location = equation
@@ -39,7 +39,7 @@ def interpret(program: Program, arguments: Sequence[NumPyArray]) -> list[NumPyAr
 
 
 def specialize(program: Program, sizes: Mapping[str, Size]) -> Program:
-    """`program` with these sizes in place of the dimensions that it does not bind itself."""
+    """Substitutes `sizes` for the dimensions that `program` does not bind itself."""
     return map_symbols(program, lambda symbol, bound: None if bound else sizes.get(symbol.name))
 
 
@@ -48,7 +48,7 @@ def map_symbols(
     replacement: Callable[[Symbol, bool], Size | None],
     bound: frozenset[str] = frozenset(),
 ) -> Program:
-    """Replaces dimensions. `replacement` is told whether an operation of the program binds one."""
+    """Replaces each dimension symbol by `replacement(symbol, is_bound_in_program)`, unless None."""
     renamed: dict[Var, Var] = {}
 
     def put_in(value: Any, hidden: frozenset[str] = bound) -> Any:

@@ -1,4 +1,4 @@
-"""Bounds on traced Python numbers. They show which of Python's errors an operator cannot raise."""
+"""Interval analysis on traced Python numbers, to omit checks for errors that cannot occur."""
 
 import math
 import operator
@@ -11,15 +11,15 @@ import numpy as np
 from ferrule import dims, dtypes
 from ferrule.dims import Dim
 
-#: The least and the greatest value. A float may be NaN besides.
+#: The lower and upper bound, inclusive. A float may also be NaN.
 Interval: TypeAlias = tuple[Any, Any]
 
-#: Starts the message of each check for such an error.
+#: The prefix of the message of each run-time check for an error of a Python operator.
 CHECK_PREFIX = "Python's "
 
 INT64: Interval = -(2**63), 2**63 - 1
 ANY: Interval = -math.inf, math.inf
-#: No axis is longer, and no loop takes more steps: at a nanosecond each they would take 13 days.
+#: The assumed limit on axis sizes and loop steps: at a nanosecond each, that many take 13 days.
 LARGEST_COUNT = 2**50
 
 
@@ -32,7 +32,7 @@ def of_size(size: Dim) -> Interval:
 
 
 def of(number: Any) -> Interval:
-    """Of a real scalar, which may be traced or a `Dim`."""
+    """Returns the bounds of a real scalar, which may be plain, traced or a `Dim`."""
     if isinstance(number, Dim):
         return of_size(number)
     if not hasattr(number, "bounds"):
@@ -57,7 +57,7 @@ def within(interval: Interval, limits: Interval) -> Interval:
 
 
 def _at_corners(function: Callable[..., Any], *operands: Interval) -> Interval:
-    """For a function that is monotone in each operand, whatever the others are."""
+    """Bounds a function that is monotone in each operand, by evaluating it at the corners."""
     try:
         values = [function(*corner) for corner in product(*operands)]
     except OverflowError:
@@ -74,7 +74,7 @@ def _quotient(function: Callable[..., Any], x: Interval, y: Interval) -> Interva
     if not holds(y, 0):
         return _at_corners(function, x, y)
     is_whole = all(isinstance(end, int) for end in y)
-    if is_whole and y[0] == 0 < y[1]:  # a divisor of 0 gives no result
+    if is_whole and y[0] == 0 < y[1]:  # dividing by 0 raises, so 0 can be excluded
         return _at_corners(function, x, (1, y[1]))
     return _at_corners(function, x, (-1, 1)) if is_whole else ANY
 
@@ -125,5 +125,5 @@ _RULES: dict[np.ufunc, Callable[..., Interval]] = {
 
 
 def of_result(ufunc: np.ufunc, *operands: Interval) -> Interval:
-    """Of what Python's operator gives, whose integers have no limit."""
+    """Returns bounds on the result of Python's operator, whose integers never overflow."""
     return _RULES[ufunc](*operands)

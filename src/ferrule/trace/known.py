@@ -1,4 +1,4 @@
-"""Values that depend on no argument, so that a trace can use them as sizes, masks and numbers."""
+"""Evaluates traced values that depend on no argument, for use as sizes, masks and numbers."""
 
 from ferrule.dims import Dim
 from ferrule.dtypes import NumPyArray
@@ -12,9 +12,10 @@ from ferrule.trace.scopes import free_names
 
 
 def computed_now(x: Var, runs_loops: bool = False) -> NumPyArray | None:
-    """The value of `x`, if constants alone give it, without foreign code.
+    """Returns the value of `x` if it depends only on constants and no foreign code, or else None.
 
-    A loop may take long, so only a caller that cannot go on without the value `runs_loops`.
+    Loops and branches may be slow, so they are evaluated only with `runs_loops`. Set that only when
+    tracing cannot continue without the value.
     """
     equations: dict[Var, Equation] = {}
     pending = [x]
@@ -37,14 +38,14 @@ def computed_now(x: Var, runs_loops: bool = False) -> NumPyArray | None:
 
 
 def _only_for(result: Var, source: Equation) -> Equation | None:
-    """The part of a loop or a branch that gives one result."""
+    """Prunes a loop or branch to the part that computes `result`. Returns None if it cannot run."""
     program = prune(_without_checks(Program((), (source,), (result,))))
     is_plain = all(x.primitive.programs or not x.primitive.multiple_results for x in program.walk())
     return program.equations[0] if is_plain and not free_names(program) else None
 
 
 def _without_checks(program: Program) -> Program:
-    """They stay in the trace, which still runs them."""
+    """Drops equations without results, such as checks. The trace itself still runs them."""
     kept = (each for each in program.equations if each.results)
     inner = (x._replace(primitive=x.primitive.map_programs(_without_checks)) for x in kept)
     return Program(program.inputs, tuple(inner), program.outputs)

@@ -1,7 +1,7 @@
-"""The order in which NumPy lays out each function's result.
+"""Predicts the memory order in which NumPy lays out each function's result.
 
-That order decides whether a later `reshape` or `ravel` is a view, and so who sees a write. The
-result of a function that is not named here has an unknown order, which is always safe.
+The order decides whether a later `reshape` or `ravel` is a view, and so which arrays see a write.
+The result of a function that is not listed here has an unknown order, which is always safe.
 """
 
 import operator
@@ -15,10 +15,10 @@ from ferrule.dims import Shape
 from ferrule.trace.storage import Stored
 from ferrule.trace.strides import Order, order_of_copy, order_of_iteration
 
-#: From a result's shape and the arguments of its call, its order, or None if that is unknown.
+#: Maps a result's shape and the call's arguments to the result's order, or to None if unknown.
 Rule = Callable[[Shape, Sequence[Any], dict[str, Any]], Order | None]
 
-#: From this many elements on, a temporary may have the 256 KiB at which an operator reuses it.
+#: NumPy's operators reuse a temporary of 256 KiB or more, which takes at least this many elements.
 _LEAST_REUSED = 2**18 // 16
 
 
@@ -31,7 +31,7 @@ def _arrays(values: Any) -> Iterator[Any]:
 
 
 def _layout(x: Any) -> tuple[Shape, Shape] | None:
-    """The shape and the strides, if the order of the axes is known."""
+    """Returns the shape and strides of `x`, or None if its memory order is unknown."""
     if not isinstance(x, Stored):
         return x.shape, x.strides
     return (x.shape, x.element_strides) if x.storage.is_order_known or x.ndim < 2 else None
@@ -47,7 +47,7 @@ def _is_row_major(x: Any) -> bool:
 
 
 def unusual_order(x: Any) -> tuple[int, ...] | None:
-    """The order of a plain or traced array's axes. It is empty for C order, and None if unknown."""
+    """Returns the memory order of an array's axes: () for C order, and None if it is unknown."""
     if (layout := _layout(x)) is None:
         return None
     is_broadcast = any(dims.same(stride, 0) for stride in layout[1])
@@ -94,7 +94,7 @@ def _like_first(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> O
 
 
 def _reduced(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> Order | None:
-    """The axes that remain keep their order."""
+    """Returns the order of a reduction's result, in which the remaining axes keep their order."""
     if (order := _row_major_if_operands_are(shape, args, options)) is not None:
         return order
     x, *others = _arrays([*args, *options.values()])
@@ -110,7 +110,7 @@ def _reduced(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> Orde
 
 
 def _indexed(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> Order | None:
-    """The axes of the index arrays are outermost in memory, wherever they stand in the result."""
+    """Returns the order after advanced indexing, which puts the index arrays' axes outermost."""
     x, index = args
     items = index if isinstance(index, tuple) else (index,)
     if not all(map(_is_row_major, _arrays([x, *items]))):
@@ -127,7 +127,7 @@ def _indexed(shape: Shape, args: Sequence[Any], options: dict[str, Any]) -> Orde
 
 
 def _rank_of_index(item: Any) -> int:
-    """How many axes it gives the result. A mask gives one."""
+    """Returns how many axes an index item adds to the result. A mask adds one."""
     depth = 0
     while isinstance(item, list | tuple):
         item, depth = item[0] if item else 0, depth + 1
@@ -139,9 +139,9 @@ def _functions(names: str) -> list[Any]:
     return [operator.attrgetter(name)(np) for name in names.split()]
 
 
-#: These lay their results out themselves.
+#: The implementations of these functions set their result's layout themselves.
 _OWN_ORDER = frozenset([np.reshape, np.ravel])
-#: Their results are columns of one array, so not even a vector is contiguous.
+#: These functions return columns of one array, so even a 1-D result is not contiguous.
 _WITH_GAPS = frozenset([np.nonzero, np.unravel_index])
 NAMES: dict[Rule, str] = {
     _row_major: """
@@ -168,7 +168,7 @@ _RULES[operator.getitem] = _indexed
 
 
 def lay_out(function: Any, args: Sequence[Any], options: dict[str, Any], results: Any) -> None:
-    """Gives each new array among the results of a call the order that NumPy would."""
+    """Gives each new array among a call's results the memory order that NumPy would give it."""
     for result in results if isinstance(results, tuple | list) else [results]:
         if not isinstance(result, Stored) or function in _OWN_ORDER:
             continue

@@ -1,4 +1,4 @@
-"""Gives a call with malformed arguments the error that NumPy gives it."""
+"""Finds the error that NumPy itself would raise for a call with malformed arguments."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ferrule.dims import Dim
 from ferrule.trace.storage import Stored
 from ferrule.trace.strides import typical
 
-#: NumPy is not asked about larger arrays, as it might then compute for long.
+#: Calls on larger arrays are not replayed in NumPy, as that might take long.
 _MOST_ELEMENTS = 2**24
 _CLASSES: dict[type[Exception], type[errors.FerruleError]] = {
     np.exceptions.AxisError: errors.AxisError,
@@ -39,15 +39,15 @@ def _stand_in(value: Any) -> Any:
 def explained(
     name: str, function: Any, args: Sequence[Any], options: dict[str, Any]
 ) -> errors.FerruleError | None:
-    """For a call whose traced form failed with a built-in exception.
+    """Explains a call whose traced implementation failed with a built-in exception.
 
-    NumPy's own function gets the same call, on arrays of ones. None means that the caller is not
-    shown to be at fault.
+    Replays the call in NumPy on arrays of ones, and returns NumPy's error as a Ferrule error.
+    Returns None if the replay does not show that the caller is at fault.
     """
     try:
         with np.errstate(all="ignore"):
             function(*map(_stand_in, args), **{key: _stand_in(x) for key, x in options.items()})
-    except (MemoryError, Warning, np.linalg.LinAlgError):  # these may come of the stand-ins
+    except (MemoryError, Warning, np.linalg.LinAlgError):  # the stand-in arrays may cause these
         pass
     except Exception as refusal:
         kinds = (ours for built_in, ours in _CLASSES.items() if isinstance(refusal, built_in))

@@ -20,7 +20,7 @@ from ferrule.trace.tracer import Tracer, is_weak
 
 
 def is_array(value: Any) -> bool:
-    """True for any library's arrays and for all that is traced, but not for plain scalars."""
+    """Whether `value` is a traced value or any library's array. Plain scalars are not."""
     converts = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
     return converts and not issubclass(type(value), np.generic | type)
 
@@ -55,22 +55,22 @@ def _traced_size(size: Dim) -> Tracer:
 
 
 class Form(NamedTuple):
-    """What a function can tell of an argument, beside its `Spec` and its values."""
+    """The properties of an argument, other than its `Spec` and values, that a function can see."""
 
     weak: bool = False
     is_0d_array: bool = False
-    #: Its axes, from the outermost in memory. Empty for C order, and None if unknown.
+    #: The axes from outermost to innermost in memory: () for C order, and None if unknown.
     order: tuple[int, ...] | None = ()
 
 
 def form_of(value: Any) -> Form:
-    if not isinstance(value, np.ndarray):  # true of a traced one too
+    if not isinstance(value, np.ndarray):  # a traced array also passes for an ndarray
         return Form(weak=is_weak(value))
     return Form(is_0d_array=not value.ndim, order=unusual_order(value))
 
 
 def argument_like(value: Any, var: Var, role: str) -> Tracer:
-    """What a traced function gets in place of `value`."""
+    """Returns the read-only tracer that a traced function receives in place of `value`."""
     form = form_of(value)
     argument = Tracer(var, weak=form.weak, read_only=role)
     argument.is_0d_array = form.is_0d_array
@@ -80,7 +80,7 @@ def argument_like(value: Any, var: Var, role: str) -> Tracer:
 
 
 def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:
-    """Inside a trace, what was a Python scalar goes on yielding to an array's dtype."""
+    """Marks the flagged tracers as weakly typed, so that they promote like Python scalars."""
     pairs = zip_longest(values, weak)
     return [
         Tracer(x.value, weak=True) if flag and isinstance(x, Tracer) else x for x, flag in pairs
@@ -88,7 +88,7 @@ def weakened(values: Sequence[Any], weak: Iterable[bool]) -> list[Any]:
 
 
 def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
-    """The arrays of a nest that may hold anything, and a function that puts others in."""
+    """Returns the array leaves of a nest, and a function that rebuilds it with other arrays."""
     leaves, structure = nesting.flatten(nest)
     mask = list(map(is_array, leaves))
     others = separate(leaves, mask)[0]
@@ -96,7 +96,7 @@ def arrays_in(nest: Any) -> tuple[list[Any], Callable[[Sequence[Any]], Any]]:
 
 
 def fit(value: Any, spec: Spec, what: str) -> Any:
-    """`value`, which must have the type `spec`. It is `coerce`, for traced values too."""
+    """Returns `value` with the type `spec`, or raises. Like `coerce`, but accepts traced values."""
     if isinstance(value, Tracer | Dim):
         if is_weak(value) and takes_on(spec_of(value).dtype, spec.dtype):
             value = dispatch(np.asarray, (value, spec.dtype), {})

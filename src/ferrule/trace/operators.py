@@ -1,4 +1,4 @@
-"""Gives an operator on a traced value its rules: NumPy's, Python's or another type's."""
+"""Dispatches operators on traced values to NumPy's rules, Python's rules or another type."""
 
 from collections.abc import Callable
 from numbers import Number
@@ -14,7 +14,7 @@ from ferrule.trace.storage import Stored
 
 
 def is_weak(value: Any) -> bool:
-    """Whether `value` is, or stands for, a Python scalar, which yields to an array's dtype."""
+    """Whether `value` is a plain or traced Python scalar, which is weakly typed in promotion."""
     if isinstance(value, Stored):
         return value.weak
     return type(value) in dtypes.PYTHON_SCALARS or isinstance(value, Dim)
@@ -33,7 +33,7 @@ def operate(ufunc: np.ufunc, *operands: Any) -> Any:
 
 
 def _repeats_a_sequence(x: Any, y: Any) -> bool:
-    """A scalar times a list is a longer list, in NumPy as in Python."""
+    """Whether this is a scalar times a list or tuple, which repeats the sequence, as in NumPy."""
     pairs = (x, y), (y, x)
     return any(isinstance(a, Stored) and a.is_scalar and type(b) in (list, tuple) for a, b in pairs)
 
@@ -55,7 +55,7 @@ def forward(ufunc: np.ufunc) -> Callable[..., Any]:
 
 
 def arithmetic(ufunc: np.ufunc) -> tuple[Callable[..., Any], ...]:
-    """An operator, its reflected form and its in-place form."""
+    """Returns an operator method, its reflected form and its in-place form."""
 
     def in_place(self: Stored, other: Any) -> Any:
         if self.is_scalar:

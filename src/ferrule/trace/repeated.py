@@ -15,13 +15,16 @@ def trace_repeated(
     kwargs: dict[str, Any] | None = None,
     **options: Any,
 ) -> tuple[Program, list[Var]]:
-    """As `trace`. It raises, and names `repeater`, if the function draws random numbers."""
+    """Like `trace`, but raises an error naming `repeater` if the function draws random numbers."""
     return refusing_draws(
         repeater, function, lambda: trace(function, args, kwargs, **options), _fingerprint
     )
 
 
 def _fingerprint(traced: tuple[Program, list[Var]]) -> Any:
-    """Programs themselves differ if each trace makes a callback or a custom rule anew."""
+    """Returns a key for comparing two traces.
+
+    `Program` equality is too strict: it fails if each trace creates a new callback or custom rule.
+    """
     primitives = [equation.primitive for equation in traced[0].walk()]
     return str(traced[0]), [each for each in primitives if isinstance(each, Constant)]

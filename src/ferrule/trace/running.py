@@ -29,7 +29,7 @@ def run(program: Program, operands: Sequence[Any]) -> list[Any]:
 
 
 def as_results(program: Program, values: Sequence[Any]) -> Any:
-    """The nest that the program's function would give."""
+    """Packs flat `values` into the nest that the program's function would return."""
     assert program.signature is not None
     return program.signature.results.unflatten(weakened(values, program.signature.weak))
 
@@ -44,7 +44,7 @@ def stage(function: builder.Function, operands: Sequence[Any]) -> list[Any]:
 
 
 def staged(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Lets a function of traced arrays run outside a trace too, on the interpreter."""
+    """Decorates a function of traced arrays so that, outside a trace, the interpreter runs it."""
 
     def traced(args: Any, kwargs: Any) -> Any:
         call = functools.partial(function, *args, **kwargs)
@@ -66,7 +66,7 @@ def staged(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) -> Program:
-    """`program` at the sizes that these values, of these types, give its `Dim`s."""
+    """Specializes `program` to the `Dim` sizes found by matching `specs` against `values`."""
     if all(is_static(spec.shape) for spec in specs):
         return program
     both = zip(specs, map(spec_of, values), strict=False)

@@ -1,11 +1,11 @@
-"""The scope of a size that a traced integer binds.
+"""Scopes for run-time sizes, which are dimensions whose value is a traced integer.
 
 In a finished program such a size exists only inside the operation that binds it, so no pass can
-move a use away from the binding. A trace cannot know where the last use will be. So it marks the
-binding with an `OpenSize`, and `close_sizes` later wraps the equations that need it.
+move a use away from the binding. While tracing, the last use is not yet known. So the trace marks
+the binding with an `OpenSize`, and `close_sizes` later wraps the equations that use the size.
 
-A result's type may have such a size too. That program is ragged, and the binding operation is its
-last. A builder opens that operation again, so that more equations can follow.
+A program whose output types have such a size is called ragged, and the binding operation is its
+last equation. A builder reopens that operation, so that more equations can follow.
 """
 
 import functools
@@ -23,13 +23,13 @@ from ferrule.source import Location
 from ferrule.spec import Spec
 from ferrule.trace.interpreter import map_symbols
 
-#: Passes recurse into scopes, and the reader of StableHLO takes regions only 64 deep.
+#: Limits nesting, as passes recurse into scopes and the StableHLO reader allows only 64 levels.
 MOST_NESTED = 48
 
 
 @dataclass(frozen=True)
 class OpenSize(Primitive):
-    """Gives a size the value of its operand, for the rest of a program that is being built."""
+    """Binds a size to the operand's value for the rest of the program that is being built."""
 
     #: The operation that will bind the size. Its program is still empty.
     scope: Primitive
@@ -40,7 +40,7 @@ class OpenSize(Primitive):
 
 
 def names_in(value: Any) -> set[str]:
-    """The dimensions in a size, a type or a value's type, or in a sequence of those."""
+    """Returns the names of the dimensions in a size, `Spec` or `Var`, or in a sequence of them."""
     if isinstance(value, Dim):
         return set(dims.symbols([value]))
     if isinstance(value, Spec | Var):
@@ -49,7 +49,7 @@ def names_in(value: Any) -> set[str]:
 
 
 def free_names(program: Program) -> set[str]:
-    """The dimensions that `program` uses and does not bind."""
+    """Returns the names of the dimensions that `program` uses but does not bind."""
     return names_in(program.inputs).union(*map(_mentioned, program.equations))
 
 
@@ -65,18 +65,18 @@ def _mentioned(equation: Equation) -> set[str]:
         own.update(free_names(program))
         return program
 
-    primitive.specialized(note, note_nested)  # which visits all that it holds
+    primitive.specialized(note, note_nested)  # called only to visit parameters and programs
     bound = {primitive.binds}.union(*map(ragged_names, primitive.programs))
     return names_in(operands) | (own - bound)
 
 
 def ragged_names(program: Program) -> set[str]:
-    """The sizes in the types of its outputs that `program` binds itself."""
+    """Returns the sizes that `program` binds itself and that appear in its output types."""
     return escaping_names(program.equations[-1].primitive) if program.equations else set()
 
 
 def escaping_names(primitive: Primitive) -> set[str]:
-    """The sizes in the types of its results that an operation, or one inside it, binds."""
+    """Returns the sizes in the result types that `primitive`, or an operation inside it, binds."""
     if not primitive.binds:
         return set()
     body = primitive.programs[-1]
@@ -85,19 +85,20 @@ def escaping_names(primitive: Primitive) -> set[str]:
 
 def ragged_error(name: str, location: Location | None = None) -> TraceError:
     return TraceError(
-        f"{name}: the length of a result depends on data, and here it must not",
-        "Slice the result afterwards, or reduce it, or write it into an array of a fixed shape.",
+        f"{name}: the length of a result depends on data, but a fixed length is needed here",
+        "Return the whole array and slice it afterwards, or reduce the slice, or write it into "
+        "an array of a fixed shape.",
         location,
     )
 
 
 def size_number(name: str) -> int | None:
-    """That of a size which a traced integer binds."""
+    """Returns the number of a run-time size, such as 3 for "#3", or None for any other name."""
     return int(name[1:]) if name.startswith("#") and name[1:].isdigit() else None
 
 
 def renumbered(program: Program, first: int) -> Program:
-    """With the numbers of its sizes from `first` on, so that they meet none of a trace's own."""
+    """Adds `first` to the number of each run-time size, to avoid clashes with a trace's sizes."""
 
     def shifted(symbol: Symbol, is_bound: bool) -> Size | None:
         number = size_number(symbol.name)
@@ -118,7 +119,7 @@ class _Scope:
 
 
 def close_sizes(program: Program) -> Program:
-    """Replaces each `OpenSize` by its operation, from the first use of the size to the last."""
+    """Replaces each `OpenSize` by its operation, wrapped around the equations that use the size."""
     openings: dict[str, Equation] = {}
     for equation in program.equations:
         if isinstance(equation.primitive, OpenSize):
@@ -126,7 +127,7 @@ def close_sizes(program: Program) -> Program:
     if not openings:
         return program
     values = [opening.operands[0] for opening in openings.values()]
-    # Without dead code, a slice that nothing reads needs no scope.
+    # Dead code is removed first, so that an unused slice opens no scope.
     equations = prune(replace(program, outputs=(*program.outputs, *values))).equations
     mentions = [_mentioned(equation) & openings.keys() for equation in equations]
     last_use: dict[Var | str, int] = {}
@@ -142,7 +143,7 @@ def close_sizes(program: Program) -> Program:
 
     order = {name: number for number, name in enumerate(openings)}
     free = {each.results[0]: each for each in equations if each.primitive.is_free}
-    scopes = {"": _Scope(None)}  # those that are open, outermost first
+    scopes = {"": _Scope(None)}  # the open scopes, outermost first
 
     def close_before(position: int) -> None:
         while (name := next(reversed(scopes))) and last_use[name] < position:
@@ -158,10 +159,12 @@ def close_sizes(program: Program) -> Program:
         if len(scopes) > MOST_NESTED + 1:
             raise TraceError(
                 f"more than {MOST_NESTED} slices of different traced lengths are in use at once",
-                "Reduce or store each before you take the next, or take them in a fr.fori_loop.",
+                "Reduce or store each slice before you take the next, or take the slices in a "
+                "fr.fori_loop.",
                 equation.location,
             )
-        # Effects, and loops that may rely on them, keep their order. Other work stays outside.
+        # Effects, and loops that may rely on them, go in the innermost scope to keep their order.
+        # Any other equation goes in the outermost scope that has its sizes and operands.
         next(
             scope
             for name, scope in reversed(scopes.items())
@@ -174,7 +177,10 @@ def close_sizes(program: Program) -> Program:
 
 
 def _wrapped(scope: _Scope, outputs: list[Var], free: dict[Var, Equation]) -> Equation:
-    """Constants and broadcasts are repeated inside, where rules can then see them."""
+    """Returns the equation that binds the scope's size, with the scope's equations as its body.
+
+    Constants and broadcasts are copied into the body, so that rules there can see them.
+    """
     repeated: list[Equation] = []
     captured: list[Var] = []
     known = set(scope.defined)
@@ -198,7 +204,7 @@ def _wrapped(scope: _Scope, outputs: list[Var], free: dict[Var, Equation]) -> Eq
 
 
 def _with_new_values(program: Program) -> Program:
-    """So that it shares none with the program round it."""
+    """Copies `program` with fresh `Var`s, so that it shares none with the enclosing program."""
     new = functools.cache(lambda var: Var(var.spec))
     equations = (
         each._replace(

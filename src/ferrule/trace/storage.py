@@ -19,9 +19,10 @@ class Lens(NamedTuple):
     """How a view derives from its parent."""
 
     read: Callable[[Var], Var]
-    #: From the parent's value and the view's new one, the parent's new one. None if read-only.
+    #: Maps the parent's value and the view's new value to the parent's new value. None if
+    #: read-only.
     write: Callable[[Var, Var], Var] | None
-    #: What the view's strides would be, in elements. They decide whether a reshape copies.
+    #: The view's strides in NumPy, in elements. They decide whether a reshape copies.
     strides: Shape
 
 
@@ -31,7 +32,8 @@ class Uncertainty(NamedTuple):
 
 
 _MEMORY_ORDER = Uncertainty(
-    "NumPy's reshape gives a view or a copy, by a memory order that the trace does not know",
+    "NumPy's reshape returns a view or a copy depending on the memory order, which the trace "
+    "does not know",
     "To share the write, reshape a .copy() of the array, and go on with that copy. "
     "To keep the two apart, .copy() the reshaped array.",
 )
@@ -45,12 +47,13 @@ class Storage:
     def __init__(self, value: Var, read_only: str = "") -> None:
         self.value = value
         self.read_only = read_only
-        #: None stands for C order, which is also what is assumed while the order is unknown.
+        #: None means C order, which is also assumed while the order is unknown.
         self.strides: Shape | None = None
         self.is_order_known = True
-        #: The storages that may be the same memory in NumPy, and why the trace cannot tell.
+        #: The storages that may alias this one in NumPy, each with the reason the trace cannot
+        #: tell.
         self.twins: MutableMapping[Storage, Uncertainty] | None = None
-        #: Set once a twin is written to, as the value is then unknown.
+        #: Set once a twin is written to. This storage's value is then unknown, and reads raise.
         self.doubt: tuple[Uncertainty, Location | None] | None = None
 
     def pair(self, other: Storage, why: Uncertainty) -> None:
@@ -74,7 +77,7 @@ class Storage:
 
 
 class View:
-    """A chain of lenses on a storage. It reads again only after a write."""
+    """A chain of lenses on a storage. The value is cached until the storage is written to."""
 
     __slots__ = ("base_seen", "lens", "owner", "parent", "storage", "value_seen")
 
@@ -105,7 +108,7 @@ class View:
         value = self.storage.value
         for lens in self._lenses():
             value = lens.read(value)
-        # What a nested trace computes is not there for the code after it.
+        # A value computed in a nested trace is not visible after that trace, so do not cache it.
         if state.builder is self.owner:
             self.base_seen, self.value_seen = self.storage.value, value
         return value
@@ -134,7 +137,7 @@ class View:
 
     @property
     def read_only(self) -> str:
-        """What it is, if that is why nothing may write to it."""
+        """Describes the array for an error message if it is read-only. Empty if it is writable."""
         is_fixed = any(lens.write is None for lens in self._lenses())
         return self.storage.read_only or "a broadcast, a diagonal or a view of windows" * is_fixed
 
@@ -151,14 +154,14 @@ class Stored:
 
     __slots__ = ("_view", "is_scalar", "weak")
     _view: View
-    #: Whether it acts as a NumPy scalar, which is immutable.
+    #: Whether the array acts as a NumPy scalar, which is immutable.
     is_scalar: bool
-    #: Whether it stands for a Python scalar.
+    #: Whether the array stands for a Python scalar, and so is weakly typed.
     weak: bool
 
     @property
     def value(self) -> Var:
-        """The value that it holds now."""
+        """The array's current value."""
         return self._view.read()
 
     def assign(self, var: Var) -> None:
@@ -174,7 +177,7 @@ class Stored:
 
     @property
     def maker(self) -> Builder | None:
-        """That of the trace in which it was made."""
+        """The builder of the trace that created this array."""
         return self._view.owner
 
     @property

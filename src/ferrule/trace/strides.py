@@ -1,4 +1,4 @@
-"""NumPy's arithmetic on strides, in elements. A trace needs it to tell a view from a copy."""
+"""NumPy's stride arithmetic, in elements. A trace needs it to tell a view from a copy."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ferrule.dims import Dim, Shape, Size
 #: Axes, from the outermost in memory to the innermost.
 Order = Sequence[int]
 
-#: Stands in for every `Dim` where only the order of strides matters.
+#: Added to each `Dim`'s minimum to get a stand-in size, where only the order of strides matters.
 _TYPICAL_SIZE = 101
 
 
@@ -38,14 +38,15 @@ def typical(size: Size) -> int:
 
 
 def order_of_copy(shape: Shape, strides: Shape) -> Order:
-    """The order that `order="K"` keeps."""
+    """Returns the axis order of a copy made with `order="K"`."""
     return sorted(range(len(shape)), key=lambda axis: -abs(typical(strides[axis])))
 
 
 def order_of_iteration(rank: int, operands: Sequence[tuple[Shape, Shape]]) -> Order:
-    """The order in which a ufunc visits operands of these shapes and strides, and fills its result.
+    """Returns the axis order in which a ufunc iterates over `operands` and lays out its result.
 
-    An axis moves inside another if all the operands that step along both agree on that.
+    An axis moves inside another if it has the smaller stride in every operand that varies along
+    both.
     """
     steps = [
         [0] * (rank - len(shape))
@@ -65,7 +66,7 @@ def order_of_iteration(rank: int, operands: Sequence[tuple[Shape, Shape]]) -> Or
 
 
 def reshaped_strides(shape: Shape, strides: Shape, new: Shape) -> Shape | None:
-    """The strides that show the same memory in the new shape. NumPy copies if there are none."""
+    """Returns the strides of a view with the shape `new`, or None if NumPy would have to copy."""
     if is_contiguous(shape, strides):
         return contiguous_strides(new)
     runs: list[tuple[Size, Size]] = []  # stretches of evenly spaced elements

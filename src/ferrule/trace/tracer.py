@@ -32,11 +32,12 @@ _SETTABLE = frozenset(
     ["_view", "bounds", "is_0d_array", "is_scalar", "weak", "flat", "real", "imag"]
 )
 _PYTHON_TYPES = {dtype: kind for kind, dtype in dtypes.PYTHON_SCALARS.items()}
-#: These read the elements of what they take for NumPy's, and pass any other array type through.
+#: These libraries read the elements of anything that passes for an ndarray, but pass other array
+#: types through. So `__class__` shows them the real type.
 _SEE_THE_TRACER = "xarray.", "pandas.", "jax."
 
 
-#: A traced array, in code that is written as NumPy. NumPy's annotations know nothing of those.
+#: Annotates a traced array in NumPy-style code. It is `Any`, as NumPy's stubs reject tracers.
 Traced: TypeAlias = Any
 
 
@@ -53,22 +54,22 @@ def _part(function: Any) -> property:
 
 
 class _AttributeError(FerruleError, AttributeError):
-    """Is an AttributeError so that hasattr works."""
+    """A Ferrule error that is also an AttributeError, so that `hasattr` works."""
 
 
 class Tracer(Stored):
-    """Records what NumPy would do. Like an array it is mutable, and may be a view of another."""
+    """A traced array, which records NumPy operations. It is mutable, and may be a view."""
 
     __slots__ = ("bounds", "is_0d_array")
 
     def __init__(
         self, var: Var, *, weak: bool = False, read_only: str = "", as_array: bool = False
     ) -> None:
-        """A new array. Without axes it acts as a NumPy scalar, unless `as_array` is set."""
+        """Creates an array. A 0-d one acts as a NumPy scalar, unless `as_array` is set."""
         if builder.state.builder is None:
             raise builder.leaked(var)
         self.weak = weak
-        #: What is known of the least and the greatest value of a Python number.
+        #: The known lower and upper bound, if this is a traced Python number.
         self.bounds: tuple[float, float] | None = None
         #: Marks an argument that acts as a scalar, though the caller passed an ndarray.
         self.is_0d_array = False
@@ -77,7 +78,7 @@ class Tracer(Stored):
         self._view = View(Storage(builder.state.builder.local(var), reason))
 
     def viewed(self, lens: Lens) -> Tracer:
-        """A view that shares this array's storage."""
+        """Returns a view, through `lens`, that shares this array's storage."""
         if self.is_scalar:
             return Tracer(lens.read(self.value))
         view = object.__new__(Tracer)
@@ -87,7 +88,7 @@ class Tracer(Stored):
         return view
 
     def _set_shape(self, shape: Any) -> None:
-        """Like NumPy's, it changes this array alone, and not its views."""
+        """Reshapes this array in place. As in NumPy, its views keep their shapes."""
         if self.is_scalar:
             raise _AttributeError("cannot set the shape of a scalar", "Use .reshape.")
         try:
@@ -95,7 +96,7 @@ class Tracer(Stored):
         except ArgumentError:
             raise _AttributeError(
                 f"cannot set the shape to {shape} in place, as the elements are not contiguous",
-                "Use .reshape, which copies them.",
+                "Use .reshape, which copies the elements.",
             ) from None
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -122,7 +123,7 @@ class Tracer(Stored):
     def nbytes(self) -> Size:
         return self.size * self.itemsize
 
-    #: That of the NumPy array that it stands for. The target is chosen for the whole function.
+    #: As for a NumPy array. The real target is chosen for the whole function, not per array.
     device = "cpu"
 
     def to_device(self, device: Any, /, *, stream: Any = None) -> Tracer:
@@ -141,7 +142,7 @@ class Tracer(Stored):
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """The type that it stands for, which `isinstance` asks for if the real one fails."""
+        """The type that this tracer stands for, which `isinstance` tries after the real type."""
         if str(sys._getframe(1).f_globals.get("__name__")).startswith(_SEE_THE_TRACER):
             return Tracer
         if self.weak:
@@ -167,7 +168,7 @@ class Tracer(Stored):
     def __array_namespace__(self, *, api_version: str | None = None) -> Any:
         return dispatch(np.ndarray.__array_namespace__, (), {})
 
-    # What would need a value.
+    # Conversions that need a concrete value.
 
     def _has_no_value(self, wanted: str, hint: str) -> TraceError:
         if not (builder.state.builder and builder.state.builder.can_see(self._view.value_seen)):
@@ -176,7 +177,7 @@ class Tracer(Stored):
         return TraceError(message, with_advice(hint))
 
     def known(self, *, runs_loops: bool = False) -> NumPyArray | None:
-        """Its value, if that depends on no argument."""
+        """Returns the concrete value if it depends on no argument, and otherwise None."""
         return computed_now(self.value, runs_loops)
 
     def __bool__(self) -> bool:
@@ -185,7 +186,7 @@ class Tracer(Stored):
         if not tests_a_condition():
             raise self._has_no_value(
                 "the length of a plain array",
-                "If that is a symbolic size, or the length is fixed and only the ends are traced, "
+                "If the length is a symbolic size, or is fixed and only the endpoints are traced, "
                 f"make the array with {ways_to_make_arrays()}. Otherwise make the argument static.",
             )
         if is_scripted():
@@ -195,15 +196,15 @@ class Tracer(Stored):
             )
         raise self._has_no_value(
             "a conversion to bool, as in `if` or `while`,",
-            "fr.script(f) compiles such tests as written. Or choose with np.where or fr.cond, "
-            "loop with fr.iterate, or make the argument static.",
+            "fr.script(f) compiles Python's `if` and `while` as written. Or choose with np.where "
+            "or fr.cond, loop with fr.iterate, or make the argument static.",
         )
 
     def _as_number(self, function: Callable[..., Any], *args: Any) -> Any:
         if (value := self.known(runs_loops=True)) is not None:
             return function(value, *args)
         raise self._has_no_value(
-            "a Python number, a size, or an element or index of a plain array",
+            "making a Python number, a size, or an element or index of a plain array",
             "Cast with .astype, use fr.script, choose with np.where or fr.cond, loop with "
             "fr.iterate, or make the argument static. To write into an array, make it with "
             f"{ways_to_make_arrays()}.",
@@ -221,9 +222,9 @@ class Tracer(Stored):
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise self._has_no_value(
-            "a plain NumPy array, or an index into one,",
-            "Join traced values with np.stack. To index or write an array with them, pass it as "
-            f"an argument, or make it with {ways_to_make_arrays()}.",
+            "making a plain NumPy array, or an index into one,",
+            "Join traced values with np.stack. To index or write to a plain array with traced "
+            f"values, pass the array as an argument, or make it with {ways_to_make_arrays()}.",
         )
 
     __dlpack__ = __array__
@@ -232,7 +233,7 @@ class Tracer(Stored):
         if not name.startswith("_") and hasattr(np.ndarray, name):
             error = unsupported(f"numpy.ndarray.{name}")
             raise _AttributeError(error.message, error.hint)
-        # Libraries probe for protocols all the time, and need no line of the user's.
+        # Libraries often probe for protocols, so skip the search for the user's line on those.
         kind = AttributeError if name.startswith("_") else _AttributeError
         raise kind(f"a traced array has no attribute {name!r}")
 
@@ -275,10 +276,11 @@ class Tracer(Stored):
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))
 
     def __pow__(self, exponent: Any) -> Any:
-        # NumPy hands this to `square`, which makes booleans int8 where `power` makes them int64.
+        # NumPy computes `x ** 2` with `square`, which turns bool into int8; `power` gives int64.
         if self.dtype == bool and not self.is_scalar and type(exponent) is int and exponent == 2:
             return dispatch(np.square, (self,), {})
-        # And this to `sqrt`, which differs at -0 and -inf. In other dtypes `power` does that too.
+        # NumPy computes `x ** 0.5` with `sqrt`, which differs from `power` at -0 and -inf. For
+        # dtypes other than float16, `power` takes that shortcut itself.
         is_root = type(exponent) is float and exponent == 0.5
         if is_root and self.dtype == np.float16 and not self.is_scalar:
             return dispatch(np.sqrt, (self,), {})

@@ -1,4 +1,4 @@
-"""Warns of a Python loop that a trace unrolls into so many operations that it compiles slowly."""
+"""Warns when tracing unrolls a Python loop into so many operations that compiling is slow."""
 
 import dis
 import functools
@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from ferrule.source import is_users
 
 MOST_UNROLLED = 5000
-#: How many operations lie between two looks at the stack.
+#: The Python stack is inspected once per this many traced operations.
 INTERVAL = 50
 
 
@@ -26,7 +26,7 @@ def warn(frame: FrameType, line: int, advice: str) -> None:
 
 
 class LoopWatch:
-    """Follows the loops of the user's code that `root` has called."""
+    """Tracks the running Python loops in the user code that the frame `root` has called."""
 
     def __init__(self, root: FrameType) -> None:
         self._root: FrameType | None = root
@@ -46,7 +46,7 @@ class LoopWatch:
                 return
 
     def _running(self) -> Iterator[tuple[FrameType, int]]:
-        """From the innermost loop outwards."""
+        """Yields the frame and line of each running loop, from the innermost outwards."""
         frame: FrameType | None = sys._getframe()
         while frame and frame is not self._root:
             if is_users(frame):
@@ -57,7 +57,7 @@ class LoopWatch:
 
 @functools.lru_cache(maxsize=256)
 def _loops(code: CodeType) -> list[tuple[range, int]]:
-    """The offsets and the first line of each loop, shortest first. A loop is a jump backwards."""
+    """Returns each loop's bytecode range and first line, shortest first, from backward jumps."""
     instructions = {each.offset: each for each in dis.get_instructions(code)}
     loops = []
     for jump in instructions.values():

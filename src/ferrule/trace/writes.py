@@ -12,14 +12,15 @@ from ferrule.trace.functions import parameter_names
 
 
 def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, for a caller whose nests were taken apart, so that it is given copies of them.
+    """Wraps `function` to raise if it mutates a dict, list or dataclass among its arguments.
 
-    It may change a container only if it returns that container, as then nothing is lost.
+    Transforms flatten and rebuild the arguments, so the caller would not see such a change. The
+    change is allowed if the function returns the changed container.
     """
 
     @functools.wraps(function, updated=())
     def checked(*args: Any, **kwargs: Any) -> Any:
-        # With copies of its own, a check round one of our wrappers does not see the write again.
+        # Pass fresh copies, so that an outer `keeping_writes` does not see the same write again.
         leaves, structure = nesting.flatten((args, kwargs), sort_keys=False)
         positional, named = structure.unflatten(leaves)
         if not (before := list(containers({**dict(enumerate(positional)), **named}))):
@@ -33,7 +34,7 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
                     first = parameter_names(function, first + 1)[first]
                 raise ReadOnlyError(
                     f"the function changes `{nesting.dotted([first, *rest])}` in a copy of its "
-                    "argument, so the caller would not see that",
+                    "argument, so the caller would not see the change",
                     f"Return the changed {type(container).__name__}, or change a copy of your own.",
                 )
         return result
@@ -42,7 +43,7 @@ def keeping_writes(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _children(value: Any) -> dict[Any, Any] | None:
-    """Those of a part of a nest, by their keys."""
+    """Returns a container's children by key, or None for a leaf."""
     if nesting.is_leaf(value) or value is None:
         return None
     if dataclasses.is_dataclass(value):
@@ -53,7 +54,7 @@ def _children(value: Any) -> dict[Any, Any] | None:
 def containers(
     children: dict[Any, Any], path: tuple[Any, ...] = ()
 ) -> Iterator[tuple[tuple[Any, ...], Any, dict[Any, Any]]]:
-    """Each container that can be changed, with its path and what it holds now."""
+    """Yields the path, the object and the current children of each mutable container."""
     for key, child in children.items():
         if (inner := _children(child)) is not None:
             if isinstance(child, dict | list | deque) or dataclasses.is_dataclass(child):
@@ -62,7 +63,7 @@ def containers(
 
 
 def _change(before: dict[Any, Any], container: Any) -> Any:
-    """The first key that was set, added or deleted."""
+    """Returns the first key that was set, added or deleted, or None if nothing changed."""
     after = _children(container) or {}
     is_kept = {key for key in before.keys() & after.keys() if before[key] is after[key]}
     return next((key for key in before | after if key not in is_kept), None)
