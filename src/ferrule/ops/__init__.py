@@ -1,1 +1,1 @@
-"""The primitives, one family a file. They work on `Var`s, and neither promote nor broadcast."""
+"""The primitives, one family per file. They work on `Var`s, and neither promote nor broadcast."""

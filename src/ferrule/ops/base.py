@@ -1,4 +1,4 @@
-"""The rules that a primitive gives the transforms."""
+"""The base class of operations, with the rules that each one provides to the transforms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from ferrule.ir import Primitive, Var
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind
 
-#: A tangent or cotangent. None is a zero that costs nothing.
+#: A tangent or cotangent. None is a symbolic zero.
 Tangent: TypeAlias = Var | None
-#: An operand of a transpose rule: the value if it is known, its type if it is the linear one.
+#: An operand of a transpose rule: a `Var` if it is known, and only its `Spec` if it is linear.
 Operand: TypeAlias = Var | Spec
 
 
 class Batched(NamedTuple):
-    """A value under `vmap`. If it is mapped, its lanes are its first axis."""
+    """A value under `vmap`. If `mapped`, its first axis is the batch axis."""
 
     var: Var
     mapped: bool
@@ -30,7 +30,7 @@ class Operation(Primitive):
 
     @property
     def is_differentiable(self) -> bool:
-        """False if the result is constant between jumps, so that its tangent is zero."""
+        """False if the result is piecewise constant, so that its tangent is zero."""
         return True
 
     @property
@@ -41,7 +41,7 @@ class Operation(Primitive):
     def jvp(
         self, primals: Sequence[Var], tangents: Sequence[Tangent]
     ) -> tuple[Sequence[Var], Sequence[Tangent]]:
-        """The results and their tangents. At least one operand has a tangent."""
+        """Returns the results and their tangents. At least one operand has a tangent."""
         result = self(*primals)
         return [result], [self.tangent(result, primals, tangents)]
 
@@ -49,29 +49,35 @@ class Operation(Primitive):
         raise UnsupportedError(f"{self.name} has no derivative")
 
     def transpose(self, cotangent: Any, /, *operands: Any, **unused: Any) -> Sequence[Tangent]:
-        """A cotangent for each operand. Those of known operands are ignored."""
+        """Returns a cotangent for each operand. The entries for known operands are ignored."""
         raise UnsupportedError(f"{self.name} is not linear, so it cannot be transposed")
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
-        """Whether the result is zero if the marked ones of its float operands are."""
+        """Whether the result is zero, given which of the float operands are zero."""
         return all(zero) and type(self).transpose is not Operation.transpose
 
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> Sequence[Var] | None:
-        """Binds the known and the linear work apart. Only what carries programs mixes the two."""
+        """Binds the known and the linear work as separate equations, or returns None to keep it.
+
+        Only an operation with nested programs can mix the two.
+        """
         return None
 
     def batch(self, lanes: Any, /, *operands: Any, **unused: Any) -> Any:
-        """The result with its lanes first or, for multiple results, a list of `Batched`."""
+        """Applies the operation to a batch of `lanes` elements.
+
+        Returns the result with its batch axis first or, for multiple results, a list of `Batched`.
+        """
         raise UnsupportedError(f"{self.name} cannot be mapped by vmap")
 
     def simplify(self, *operands: Any, **unused: Any) -> Any:
-        """Something cheaper that gives the same bits, or None."""
+        """Returns a cheaper result with the same bits, or None to keep the operation."""
         return None
 
 
 @dataclass(frozen=True)
 class Effect(Operation):
-    """Has no results, and is never dead code."""
+    """An operation that has no results and is never removed as dead code."""
 
     multiple_results = True
 

@@ -1,7 +1,7 @@
-"""The primitives between complex numbers and their parts.
+"""The primitives that convert between complex numbers and their real and imaginary parts.
 
-Transposition pairs two values as the real part of their product. So the rules of all else that is
-linear hold for complex numbers as they stand, with no conjugate.
+Transposition is defined by the pairing `real(x * y)`, with no conjugate. So the transpose rules of
+all other linear primitives hold unchanged for complex numbers.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ from ferrule.trace.builder import producer
 class Complex(Pointwise, Linear):
     def infer(self, x: Spec, y: Spec) -> Spec:
         if x != y or x.dtype not in (dtypes.FLOAT32, dtypes.FLOAT64):
-            raise DTypeError(f"complex: {x} and {y} are not the parts of a complex array")
+            raise DTypeError(
+                "complex: the parts must have the same shape and both be float32 or float64, not "
+                f"{x} and {y}"
+            )
         return Spec(x.shape, dtypes.complex_dtype(x.dtype))
 
     def evaluate(self, x: NumPyArray, y: NumPyArray) -> NumPyArray:

@@ -1,4 +1,4 @@
-"""The general product."""
+"""The general tensor contraction, `dot_general`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ Pairs = tuple[tuple[int, ...], tuple[int, ...]]
 
 @dataclass(frozen=True)
 class DotGeneral(Operation):
-    """The result has the batch axes, then the left operand's free axes, then the right's."""
+    """A contraction. The result has the batch axes, the left free axes, then the right ones."""
 
     contracting: Pairs
     batching: Pairs = ((), ())
@@ -32,7 +32,7 @@ class DotGeneral(Operation):
         return other_axes(rank, self.contracting[side] + self.batching[side])
 
     def as_matrices(self, side: int, shape: Sequence[Any]) -> tuple[tuple[int, ...], list[Any]]:
-        """The transpose and reshape that make an operand [batch, m, k], or [batch, k, n]."""
+        """Returns the permutation and shape that make an operand [batch, m, k] or [batch, k, n]."""
         inner = [self.free_axes(side, len(shape)), self.contracting[side]]
         groups = [self.batching[side], *(inner[::-1] if side else inner)]
         sizes = [dims.product(shape[axis] for axis in group) for group in groups]
@@ -94,7 +94,8 @@ class DotGeneral(Operation):
     def simplify(self, *operands: Var) -> Var | None:
         if any(operand.spec.is_empty for operand in operands):
             return zeros(self.infer(*(operand.spec for operand in operands)))
-        # Reads a transposed operand in place, if its free axes keep their order.
+        # Folds an operand's transpose into the dimension numbers, if the free axes keep their
+        # order.
         for side, operand in enumerate(operands):
             if (source := producer(operand)) and isinstance(source.primitive, Transpose):
                 order = source.primitive.permutation
@@ -112,7 +113,7 @@ def _renamed(pairs: Pairs, side: int, order: Sequence[int]) -> Pairs:
 
 
 def _arranged(product: DotGeneral, x: Var, y: Var, *places: Sequence[int]) -> Var:
-    """The product, with its batch, left and right axes at the given places."""
+    """Computes the product with its batch, left and right axes at the given result positions."""
     batch, left, right = places
     if (swapped := [*batch, *right, *left]) == sorted(swapped) and left and right:
         return DotGeneral(product.contracting[::-1], product.batching[::-1])(y, x)

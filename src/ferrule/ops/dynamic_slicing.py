@@ -1,7 +1,7 @@
-"""Reads and writes a block whose corner is known only at run time.
+"""Reads and writes a block whose start indices are known only at run time.
 
-The starts are int64 scalars, one for each axis. As in StableHLO, a block that would reach outside
-the array is moved inside it. NumPy's clamping, which shortens the block, is the front end's work.
+The starts are int64 scalars, one per axis. As in StableHLO, they are clamped so that the block lies
+inside the array. NumPy instead shortens the slice, which `ferrule.numpy` implements on top.
 """
 
 import itertools
@@ -43,7 +43,7 @@ class DynamicSlice(Operation):
 
     def evaluate(self, x: NumPyArray, *starts: NumPyArray) -> NumPyArray:
         block = x[_region(x.shape, self.sizes, starts)]
-        # A block is larger than its array only after a failed check.
+        # A block can be larger than its array only after a check has failed.
         return block if block.shape == self.sizes else np.zeros(self.sizes, x.dtype)
 
     def tangent(self, result: Var, primals: Sequence[Var], tangents: Sequence[Tangent]) -> Var:
@@ -75,7 +75,7 @@ class DynamicSlice(Operation):
 
 @dataclass(frozen=True)
 class DynamicUpdateSlice(Operation):
-    """The first operand, with the second in place of the block that `DynamicSlice` would read."""
+    """Replaces the block of the first operand that `DynamicSlice` would read by the second."""
 
     def infer(self, x: Spec, update: Spec, *starts: Spec) -> Spec:
         _check_starts(self.name, x, update.shape, starts)
@@ -122,7 +122,10 @@ class DynamicUpdateSlice(Operation):
 
 def _check_starts(name: str, x: Spec, sizes: Shape, starts: Sequence[Spec]) -> None:
     if not 0 < x.ndim == len(sizes) or list(starts) != [Spec((), dtypes.INT64)] * x.ndim:
-        raise ShapeError(f"{name}: {list(starts)} cannot place a block {sizes} in {x}")
+        raise ShapeError(
+            f"{name}: a block of shape {sizes} in {x} needs the same nonzero rank and one i64[] "
+            f"start per axis, but the starts are {list(starts)}"
+        )
 
 
 def _region(whole: Shape, sizes: Shape, starts: Sequence[NumPyArray]) -> tuple[slice, ...]:
@@ -133,7 +136,10 @@ def _region(whole: Shape, sizes: Shape, starts: Sequence[NumPyArray]) -> tuple[s
 
 
 def _indices(whole: Shape, sizes: Shape, starts: Sequence[Var]) -> list[Var]:
-    """For each axis up to the last that is cut. The axes of the starts, if any, come first."""
+    """Returns the block's gather indices, for each axis up to the last one that is sliced.
+
+    If the starts are batched, their axes come first in each index array.
+    """
     cut = [axis for axis, size in enumerate(sizes) if not dims.same(size, whole[axis])]
     batch, count = starts[0].shape, max(cut, default=0) + 1
     grid = (*batch, *sizes[:count])
@@ -145,7 +151,7 @@ def _indices(whole: Shape, sizes: Shape, starts: Sequence[Var]) -> list[Var]:
 
 
 def _known(starts: Sequence[Var]) -> Shape | None:
-    """The starts as sizes, if none depends on data."""
+    """Returns the starts as static or symbolic sizes, or None if any depends on data."""
     sizes: list[Size] = []
     for start in starts:
         if (value := known_value(start)) is not None:
@@ -165,12 +171,16 @@ def _lies_inside(whole: Shape, sizes: Shape, starts: Shape) -> bool:
 
 
 def takes_single_indices(whole: Shape, sizes: Shape) -> bool:
-    """Whether the block is what integer indices of the first axes select, as a scan's row is."""
+    """Whether integer indices on the leading axes select the block, as for a row of a scan."""
     rest = itertools.dropwhile(lambda axis: dims.same(axis[1], 1), zip(whole, sizes, strict=True))
     return all(dims.same(*axis) for axis in rest)
 
 
 def _has_no_slice_form(whole: Shape, sizes: Shape) -> bool:
-    """A text's block of single indices is read as a gather, and an oversized one is invalid."""
+    """Whether the block should be a gather or scatter instead of a dynamic slice.
+
+    The StableHLO reader turns a block of single indices into a gather, and a slice that is larger
+    than its array is invalid.
+    """
     is_oversized = any(dims.bounds(n - size)[1] < 0 for n, size in zip(whole, sizes, strict=True))
     return is_oversized or takes_single_indices(whole, sizes)

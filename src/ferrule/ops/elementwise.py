@@ -60,7 +60,7 @@ class Quotient(Elementwise):
 @dataclass(frozen=True)
 class Power(Elementwise):
     def evaluate(self, *operands: NumPyArray) -> Any:
-        """NumPy takes a square root for a broadcast 0.5, and C's pow differs at -0 and -inf."""
+        """Computes C's pow, undoing NumPy's `sqrt` shortcut for 0.5 where x is -0 or -inf."""
         (x, y), result = operands, super().evaluate(*operands)
         if x.dtype.kind == "c" or not (is_root := y == 0.5).any():
             return result
@@ -69,7 +69,7 @@ class Power(Elementwise):
 
 @dataclass(frozen=True)
 class Connective(Elementwise):
-    """And, or or. On booleans a known operand decides the result, or drops out."""
+    """Bitwise and/or. On booleans, a constant operand either decides the result or drops out."""
 
     def simplify(self, *operands: Var) -> Var | None:
         neutral = self.function is np.bitwise_and
@@ -86,7 +86,7 @@ def _truncating_divide(x: NumPyArray, y: NumPyArray) -> Any:
 
 
 def _share(wins: Var, x: Var, y: Var) -> Var:
-    """The derivative of a maximum or minimum in one operand. A tie shares it evenly."""
+    """Returns the partial derivative of maximum or minimum in one operand. A tie gives 0.5."""
     return select(equal(x, y), 0.5, convert(wins, x.dtype))
 
 
@@ -99,7 +99,7 @@ def _power_by_exponent(x: Var, y: Var, result: Var) -> Var:
 
 
 def _over_squared_radius(top: Var, y: Var, x: Var) -> Var:
-    largest = maximum(absolute(x), absolute(y))  # the squares themselves may overflow
+    largest = maximum(absolute(x), absolute(y))  # rescale, as the squares may overflow
     x, y = divide(x, largest), divide(y, largest)
     slope = divide(divide(divide(top, largest), add(multiply(x, x), multiply(y, y))), largest)
     return select(equal(largest, np.inf), 0, slope)
@@ -115,7 +115,7 @@ def _logistic(x: NumPyArray) -> Any:
 
 
 def _each(function: Callable[[float], float]) -> Callable[[NumPyArray], Any]:
-    """For a function that only Python's library has."""
+    """Vectorizes a scalar function from `math` that NumPy lacks."""
     return lambda x: np.vectorize(function, otypes=[float])(x.astype(float)).astype(x.dtype)
 
 
@@ -147,7 +147,7 @@ maximum: Elementwise = exact(
 )
 minimum = exact(np.minimum, REALS, *maximum.partials[::-1])
 
-#: On integers both round toward zero, as in C, and a zero divisor gives 0.
+#: On integers, `divide` and `fmod` round toward zero as in C, and a zero divisor gives 0.
 divide: Elementwise = Quotient(
     "divide",
     _truncating_divide,
@@ -161,7 +161,7 @@ power: Elementwise = Power(
     "power", np.power, INEXACT, (_power_by_base, _power_by_exponent), exact=False
 )
 exp = transcendental(np.exp, lambda x, y: y)
-expm1 = transcendental(np.expm1, lambda x, y: exp(x))  # y + 1 cancels
+expm1 = transcendental(np.expm1, lambda x, y: exp(x))  # y + 1 would lose precision near y = -1
 log = transcendental(np.log, lambda x, y: divide(1, x))
 log2 = transcendental(np.log2, lambda x, y: divide(1 / np.log(2), x))
 log10 = transcendental(np.log10, lambda x, y: divide(1 / np.log(10), x))
@@ -181,7 +181,7 @@ logistic: Elementwise = Elementwise(
 erf = Elementwise(
     "erf", _each(math.erf), FLOATS, (lambda x, y: _bell(x, 1, 2 / math.sqrt(math.pi)),), exact=False
 )
-#: The standard normal distribution function. Written with erf it would lose its lower tail.
+#: The standard normal CDF. It is a primitive because a formula with erf loses the lower tail.
 normal_cdf = Elementwise(
     "normal_cdf",
     _each(lambda x: math.erfc(-x / math.sqrt(2)) / 2),

@@ -20,7 +20,7 @@ from ferrule.spec import Spec
 
 @dataclass(frozen=True)
 class Fft(Linear):
-    """Its kind is "fft", "ifft", "rfft" or "irfft", as in NumPy and StableHLO."""
+    """A transform whose `kind` is "fft", "ifft", "rfft" or "irfft", as in NumPy and StableHLO."""
 
     kind: str
     length: int
@@ -50,7 +50,7 @@ class Fft(Linear):
             return [real(Fft("fft", self.length)(padded))]
         if self.kind != "irfft":
             return [self(cotangent)]
-        # Each frequency stands for its mirror image too, unless it is its own.
+        # Each frequency also stands for its conjugate and so counts twice, except 0 and Nyquist.
         place = Iota(x.shape[-1])()
         is_own = bitwise_or(equal(place, 0), equal(add(place, place), self.length))
         once = full(place.shape, 1 / self.length, cotangent.dtype)

@@ -1,8 +1,8 @@
-"""Reads and writes at places that are known only at run time.
+"""Gather and scatter: reads and writes at indices that are known only at run time.
 
 The indices are int64 arrays of one shape, one for each leading axis of the operand. As in
-StableHLO, a gather clamps an index that is out of range and a scatter drops it. Raising is the
-work of a `Check` beside them.
+StableHLO, a gather clamps an out-of-range index and a scatter drops it. To raise an error instead,
+the caller adds a separate `Check`.
 """
 
 import functools
@@ -84,7 +84,7 @@ class Gather(Operation):
 
 @dataclass(frozen=True)
 class Scatter(Operation):
-    """Its kind is "set" or one of `COMBINERS`. Those indices of a set that are in range differ."""
+    """A scatter whose `kind` is "set" or in `COMBINERS`. "set" needs unique in-range indices."""
 
     kind: str = field(repr=False)
 
@@ -147,12 +147,12 @@ def _shared_among_winners(result: Var, primals: Sequence[Var], tangents: Sequenc
 
 
 def gather_along(x: Var, index: Var, axis: int) -> Var:
-    """Each element from its own place along an axis."""
+    """Gathers like `np.take_along_axis`, with one index along `axis` per result element."""
     return Gather()(x, *(index if a == axis else iota(index.shape, a) for a in range(x.ndim)))
 
 
 def sized(size: Size, like: Var) -> Var:
-    """`size` in every element of an array shaped `like`."""
+    """Returns an int64 array with the shape of `like`, filled with `size`."""
     return broadcast(size_value(size), like.shape)
 
 

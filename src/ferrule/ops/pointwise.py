@@ -31,13 +31,13 @@ INEXACT, NUMBERS, ANY = "fc", "fciu", "bfciu"
 
 @dataclass(frozen=True)
 class Pointwise(Operation):
-    """Each element of the result depends on the same element of the operands alone."""
+    """An operation whose result elements each depend only on the same element of the operands."""
 
     def batch(self, lanes: Size, *operands: Batched) -> Var:
         return self(*(with_lanes(operand, lanes) for operand in operands))
 
     def simplify(self, *operands: Var) -> Var | None:
-        """Does the work before a broadcast rather than after it."""
+        """Moves the operation before its operands' broadcasts, so that it has fewer elements."""
         sources = list(map(unbroadcast, operands))
         axes = sorted({axis for _, filled in sources for axis in filled})
         shape = operands[0].shape
@@ -54,12 +54,12 @@ ELEMENTWISE: dict[str, "Elementwise"] = {}
 
 @dataclass(frozen=True)
 class Elementwise(Pointwise):
-    """Its operands have one type. A Python scalar among them is filled in at that type."""
+    """An operation on operands of one type. Python scalars are broadcast to that type."""
 
     label: str = field(repr=False)
     function: Callable[..., Any] = field(repr=False, compare=False)
     kinds: str = field(repr=False, compare=False)
-    #: For each operand, its partial derivative from the operands and the result.
+    #: For each operand, a function from (*operands, result) to the partial derivative.
     partials: tuple[Callable[..., Var], ...] = field(default=(), repr=False, compare=False)
     exact: bool = field(default=True, repr=False, compare=False)
     gives_bool: bool = field(default=False, repr=False, compare=False)
@@ -131,7 +131,7 @@ class Signed(Elementwise):
 
 @dataclass(frozen=True)
 class Product(Elementwise):
-    """Linear in either operand while the other is fixed."""
+    """A product, which is linear in either operand while the other is fixed."""
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
         return any(zero)
@@ -146,7 +146,7 @@ class Product(Elementwise):
 
 @dataclass(frozen=True)
 class Scale(Product):
-    """A product in which zero absorbs infinity and NaN: a tangent times a partial derivative.
+    """Multiplies a tangent by a partial derivative. Zero times infinity or NaN is zero here.
 
     A select on the tangent would do the same at first order, but would drop second derivatives
     wherever the first tangent happens to be zero.
@@ -217,7 +217,7 @@ class Convert(Pointwise):
 
 @dataclass(frozen=True)
 class Bitcast(Pointwise):
-    """The same bits, read as another dtype of the same width."""
+    """Reinterprets the bits as another dtype of the same width."""
 
     dtype: DType
 
@@ -242,7 +242,7 @@ class Bitcast(Pointwise):
 
 @dataclass(frozen=True)
 class Detach(Pointwise):
-    """The operand, with no derivative."""
+    """Returns the operand unchanged and stops derivatives, like JAX's `stop_gradient`."""
 
     @property
     def is_differentiable(self) -> bool:
@@ -281,6 +281,6 @@ def convert(x: Var, dtype: DType) -> Var:
 
 
 def total(terms: Iterable[Tangent]) -> Tangent:
-    """The sum of the terms that are not zero."""
+    """Sums the terms, skipping symbolic zeros. Returns None if all are zero."""
     present = [term for term in terms if term is not None]
     return functools.reduce(add, present) if present else None

@@ -29,7 +29,7 @@ REDUCERS: dict[str, np.ufunc] = {
 
 @dataclass(frozen=True)
 class Reduce(Operation):
-    """Removes `axes`. On booleans max is "any" and min is "all"."""
+    """Reduces over `axes`. On booleans, "max" means any and "min" means all."""
 
     kind: str = field(repr=False)
     axes: tuple[int, ...]
@@ -84,7 +84,10 @@ class Reduce(Operation):
 
 
 def _product_of_others(x: Var, axes: tuple[int, ...]) -> Var:
-    """Those before each element times those after it. Dividing it out would fail at a zero."""
+    """Returns, for each element, the product of all the other elements along `axes`.
+
+    It multiplies a prefix and a suffix product, as dividing the total would fail at a zero.
+    """
     order = (*other_axes(x.ndim, axes), *axes)
     moved, last = transpose(x, order), x.ndim - len(axes)
     rows = reshape(moved, (*moved.shape[:last], dims.product(moved.shape[last:])))
@@ -94,7 +97,7 @@ def _product_of_others(x: Var, axes: tuple[int, ...]) -> Var:
 
 @dataclass(frozen=True)
 class ArgReduce(Operation):
-    """The place of the first NaN, or else of the first maximum or minimum."""
+    """Returns the index of the first NaN, or else of the first maximum or minimum."""
 
     kind: str = field(repr=False)
     axis: int
@@ -114,7 +117,7 @@ class ArgReduce(Operation):
         return Spec([x.shape[axis] for axis in other_axes(x.ndim, [self.axis])], dtypes.INT64)
 
     def evaluate(self, x: NumPyArray) -> Any:
-        if not x.shape[self.axis]:  # a program whose checks are a status runs on after one fails
+        if not x.shape[self.axis]:  # possible after a failed check, if checks only set a status
             return np.zeros(np.delete(x.shape, self.axis), np.int64)
         return getattr(np, self.name)(x.astype(dtypes.widened(x.dtype), copy=False), self.axis)
 

@@ -1,4 +1,4 @@
-"""Running sums and their kin, and the linear recurrence that their derivatives need."""
+"""Cumulative reductions, and the linear recurrence that their derivatives need."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ ACCUMULATORS: dict[str, np.ufunc] = {
 
 @dataclass(frozen=True)
 class Running(Operation):
-    """Each element combined with all before it along an axis or, in `reverse`, all after it."""
+    """A cumulative reduction along `axis`, which starts from the end if `reverse` is set."""
 
     kind: str = field(repr=False)
     axis: int
@@ -82,7 +82,7 @@ class Running(Operation):
 
 @dataclass(frozen=True)
 class Recurrence(Operation):
-    """h[i] = factors[i] * h[i - 1] + terms[i], from 0. In the product zero absorbs infinity."""
+    """Computes h[i] = factors[i] * h[i - 1] + terms[i] from h = 0. Zero times infinity is zero."""
 
     axis: int
     reverse: bool

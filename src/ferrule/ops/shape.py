@@ -18,7 +18,7 @@ from ferrule.trace.builder import constant, producer
 
 @dataclass(frozen=True)
 class Linear(Operation):
-    """Linear in all its operands together, so it is its own derivative."""
+    """An operation that is jointly linear in its operands, so its jvp is the operation itself."""
 
     @property
     def is_exact(self) -> bool:
@@ -30,7 +30,7 @@ class Linear(Operation):
 
 @dataclass(frozen=True)
 class Iota(Operation):
-    """0, 1, 2 and so on, as int64."""
+    """Returns 0, 1, ..., length - 1 as int64."""
 
     length: Size
 
@@ -47,7 +47,7 @@ class Iota(Operation):
 
 @dataclass(frozen=True)
 class DimensionSize(Operation):
-    """A symbolic size as an int64 scalar."""
+    """Returns the value of a symbolic size as an int64 scalar."""
 
     size: Size
 
@@ -67,7 +67,7 @@ class DimensionSize(Operation):
 
 @dataclass(frozen=True)
 class Broadcast(Linear):
-    """Adds axes. Those of the operand keep their size and order, and become `axes`."""
+    """Adds axes. The operand's axes keep their sizes and order, and become the result's `axes`."""
 
     shape: Shape
     axes: tuple[int, ...]
@@ -79,7 +79,10 @@ class Broadcast(Linear):
     def infer(self, x: Spec) -> Spec:
         fits = dims.same([self.shape[a] for a in self.axes], x.shape)
         if not fits or list(self.axes) != sorted(self.axes):
-            raise ShapeError(f"broadcast: {x} is not the axes {self.axes} of {self.shape}")
+            raise ShapeError(
+                f"broadcast: {x} does not match the axes {self.axes} of the result shape "
+                f"{self.shape}, or those axes are not in increasing order"
+            )
         return Spec(self.shape, x.dtype)
 
     def evaluate(self, x: NumPyArray) -> NumPyArray:
@@ -87,7 +90,7 @@ class Broadcast(Linear):
         return np.broadcast_to(np.expand_dims(x, new_axes), static(self.shape))
 
     def transpose(self, cotangent: Var, x: Spec) -> list[Var]:
-        from ferrule.ops.reduce import Reduce  # each is the other's transpose
+        from ferrule.ops.reduce import Reduce  # here because the two modules import each other
 
         return [Reduce("sum", other_axes(len(self.shape), self.axes))(cotangent)]
 
@@ -185,7 +188,7 @@ class Reverse(Linear):
 
 
 def inverse(permutation: Sequence[int]) -> tuple[int, ...]:
-    """The order that sorts `permutation`."""
+    """Returns the inverse permutation."""
     return tuple(sorted(range(len(permutation)), key=permutation.__getitem__))
 
 
@@ -220,20 +223,20 @@ def broadcast_to(x: Var, shape: Shape) -> Var:
 
 
 def unbroadcast(x: Var) -> tuple[Var, tuple[int, ...]]:
-    """What `x` is a broadcast of, or itself, and the axes of `x` that this fills."""
+    """Returns the source of a broadcast, or else `x`, and the axes of `x` that the source has."""
     if (source := producer(x)) and isinstance(source.primitive, Broadcast):
         return source.operands[0], source.primitive.axes
     return x, tuple(range(x.ndim))
 
 
 def known_value(x: Var) -> NumPyArray | None:
-    """The value of a constant, or of a broadcast one without its repeats."""
+    """Returns the constant that `x` is or is a broadcast of, and otherwise None."""
     source = producer(unbroadcast(x)[0])
     return source.primitive.value if source and isinstance(source.primitive, Constant) else None
 
 
 def known_array(x: Var) -> NumPyArray | None:
-    """The whole value of a constant or of a broadcast one, if its shape is static."""
+    """Like `known_value`, but expanded to the shape of `x`, which must be static."""
     value, source = known_value(x), producer(x)
     if value is None or source is None or not is_static(x.shape):
         return None
@@ -267,6 +270,6 @@ def size_value(size: Size) -> Var:
 
 
 def with_lanes(x: Batched, lanes: Size) -> Var:
-    """`x` with its lanes as the first axis, even if they are all alike."""
+    """Returns `x` with a leading batch axis of size `lanes`, broadcasting it if it is unmapped."""
     var = x.var
     return var if x.mapped else broadcast(var, (lanes, *var.shape), range(1, var.ndim + 1))

@@ -1,4 +1,4 @@
-"""Primitives that cut arrays up and put them together, at places known while tracing."""
+"""Primitives that slice, pad, update and join arrays at positions known while tracing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ferrule.spec import Spec, static
 
 
 def span(size: Size, step: int) -> Size:
-    """How far `size` elements reach when they are `step` apart."""
+    """Returns the extent of `size` elements that are `step` apart."""
     return size if step == 1 else dims.maximum((size - 1) * step + 1, 0)
 
 
@@ -33,7 +33,10 @@ def _check_inside(
         dims.bounds(start)[1] < 0 or dims.bounds(limit - start - span(size, step))[1] < 0
         for limit, start, size, step in zip(whole, starts, sizes, steps, strict=True)
     ):
-        raise ShapeError(f"{name}: {sizes} elements from {starts} do not lie inside {whole}")
+        raise ShapeError(
+            f"{name}: a block of shape {sizes} that starts at {starts} does not fit inside the "
+            f"shape {whole}"
+        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Slice(Linear):
 
 @dataclass(frozen=True)
 class Pad(Linear):
-    """Zeros of `shape`, with the operand where a slice of these starts and steps would read it."""
+    """Places the operand in zeros of `shape`. It is the transpose of the matching `Slice`."""
 
     shape: Shape
     starts: Shape
@@ -95,7 +98,7 @@ class Pad(Linear):
 
 @dataclass(frozen=True)
 class UpdateSlice(Linear):
-    """The first operand, with the second in place of a dense block of it."""
+    """Replaces a unit-stride block of the first operand by the second operand."""
 
     starts: Shape
 
@@ -168,7 +171,7 @@ def slice_axis(x: Var, axis: int, start: Size, size: Size) -> Var:
 
 
 def shift(x: Var, axis: int, reverse: bool, fill: float) -> Var:
-    """Each element's predecessor along an axis, or its successor. The first gets `fill`."""
+    """Shifts `x` by one toward the end of `axis` (the start, if `reverse`), inserting `fill`."""
     edge = full(_resized(x.spec, axis, 1).shape, fill, x.dtype)
     joined = concatenate([x, edge] if reverse else [edge, x], axis)
     return slice_axis(joined, axis, int(reverse), x.shape[axis])
