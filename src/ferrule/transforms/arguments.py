@@ -1,4 +1,4 @@
-"""Checks the arguments, tangents and cotangents that derivatives are given."""
+"""Validates the arguments, tangents and cotangents passed to the derivative transforms."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,12 +16,13 @@ def choose_arguments(
     args: Sequence[Any],
     kwargs: dict[str, Any],
 ) -> tuple[Callable[..., Any], list[Any], tuple[Any, Any]]:
-    """`fun` as a function of (*chosen, others, kwargs), the chosen arguments, and the rest."""
+    """Returns `fun` as a function of (*chosen, others, kwargs), `chosen`, and (others, kwargs)."""
     numbers = list(argnums) if isinstance(argnums, Sequence) else [argnums]
     positions = [number % len(args) for number in numbers if -len(args) <= number < len(args)]
     if len(set(positions)) != len(numbers):
         raise ArgumentError(
-            f"argnums {argnums} must name distinct ones of the {len(args)} positional arguments"
+            f"argnums {argnums} must be distinct positions among the {len(args)} positional "
+            "arguments"
         )
     for position in positions:
         _require_floats(args[position], f"args[{position}]")
@@ -48,7 +49,7 @@ def _require_floats(argument: Any, name: str) -> None:
 
 
 def fitted(structure: nesting.Structure, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
-    """The leaves of a nest of tangents. Those of values that are not floats may be anything."""
+    """Flattens a nest of tangents and fits it to `specs`. Non-float leaves are not checked."""
     leaves = nesting.leaves_like(structure, nest, f"the {what}", only_fields=True)
     labels = nesting.describe_leaves(structure, what)
     return [

@@ -1,4 +1,4 @@
-"""`vmap`: gives a program one more axis, of independent lanes."""
+"""`vmap`, which adds a batch axis to a program. In the code, a "lane" is a batch element."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from ferrule.trace.writes import keeping_writes
 
 
 def map_lanes(program: Program, lanes: Size, operands: Sequence[Batched]) -> list[Batched]:
-    """Appends `program` for all lanes at once. What no lane changes is computed once."""
+    """Appends `program` for a batch of `lanes` elements. Unmapped values are computed only once."""
     values = dict(zip(program.inputs, operands, strict=True))
     for primitive, inputs, results, location in program.equations:
         arguments = [values[var] for var in inputs]
@@ -38,15 +38,16 @@ def map_lanes(program: Program, lanes: Size, operands: Sequence[Batched]) -> lis
 
 
 def mapped_as(values: Sequence[Batched], mask: Sequence[bool], lanes: Size) -> list[Var]:
-    """The values, of which the marked ones have lanes."""
+    """Returns the values as `Var`s, where each one that `mask` marks has a batch axis."""
     return [with_lanes(x, lanes) if flag else x.var for x, flag in zip(values, mask, strict=True)]
 
 
 def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
-    """Maps `fun` over an axis of its arguments.
+    """Returns a function that maps `fun` over a batch axis of its arguments.
 
-    `in_axes` and `out_axes` are an axis, None for no axis, or a nest of those that follows the top
-    of the arguments or results. Keyword arguments are mapped over their first axis.
+    `in_axes` and `out_axes` give the batch axis of the arguments and of the results. Each is an
+    integer, None for no batch axis, or a nest of those that matches the outer levels of the
+    arguments or results. Keyword arguments are mapped over their first axis.
 
     >>> fr.vmap(np.dot, in_axes=(0, None))(np.eye(2), np.array([3.0, 4.0]))
     array([3., 4.])
@@ -97,7 +98,7 @@ def _checked(axis: Any, rank: int, what: str) -> int | None:
     if not -rank <= axis < rank:
         raise AxisError(
             f"vmap: {what} has the axis {axis} for an array with {rank} axes",
-            "Give None for what is the same in every lane.",
+            "Use None as the axis of a value that is the same for every batch element.",
         )
     return int(axis) % rank
 
@@ -107,7 +108,10 @@ def _count_lanes(specs: Sequence[Spec], axes: Sequence[int | None]) -> Size:
     sizes = {spec.shape[axis] for spec, axis in mapped}
     if len(sizes) != 1:
         found = ", ".join(f"axis {axis} of {spec}" for spec, axis in mapped) or "none"
-        raise ShapeError(f"vmap: needs mapped axes of one size, and got {found}")
+        raise ShapeError(
+            "vmap: needs at least one mapped axis, and all must have the same size, but got "
+            f"{found}"
+        )
     return sizes.pop()
 
 
@@ -117,6 +121,8 @@ def _without_axis(spec: Spec, axis: int | None) -> Spec:
 
 def _place(result: Batched, axis: Any, lanes: Size) -> Var:
     if axis is None and result.mapped:
-        raise ShapeError("vmap: out_axes is None for a result that differs between lanes")
+        raise ShapeError(
+            "vmap: out_axes is None for a result that differs between lanes (batch elements)"
+        )
     position = _checked(axis, result.var.ndim + (not result.mapped), "out_axes")
     return result.var if position is None else move_axis(with_lanes(result, lanes), 0, position)

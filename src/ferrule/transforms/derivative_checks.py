@@ -1,4 +1,4 @@
-"""Checks the derivative of each line that `np.errstate` was set to "raise" for."""
+"""Checks for NaN and infinity in the derivatives of lines traced under a raising `np.errstate`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,13 +18,14 @@ from ferrule.trace.builder import bind, located
 
 @dataclass(frozen=True)
 class DerivativeCheck(Effect):
-    """Fails if its later operands hold a NaN or an infinity that the `incoming` ones do not.
+    """Fails if the outgoing derivatives hold a NaN or infinity that the incoming ones do not.
 
-    It is one operation without results, so a linear program that has it can still be transposed.
+    The first `incoming` operands are the incoming derivatives, and the rest are outgoing. The check
+    is one operation without results, so a linear program that has it can still be transposed.
     """
 
     incoming: int
-    #: For a NaN and for an infinity. That which is empty is not checked.
+    #: The messages for NaN and for infinity. An empty message turns that check off.
     messages: tuple[str, str]
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
@@ -46,7 +47,7 @@ def _has(test: np.ufunc, arrays: Sequence[NumPyArray]) -> bool:
 
 
 def by_line(equations: Iterable[Equation]) -> Iterator[tuple[Location | None, list[Equation]]]:
-    """Runs of equations, each with its line if that is to be checked."""
+    """Groups consecutive equations by source line. The line is None unless it must be checked."""
     for location, run in groupby(equations, attrgetter("location")):
         yield location if location and location.raises else None, list(run)
 

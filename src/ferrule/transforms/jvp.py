@@ -16,7 +16,7 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import bind, located
 from ferrule.transforms.derivative_checks import by_line, check_derivative
 
-#: How many derivatives are being taken of the code that is being traced.
+#: The number of nested derivative transforms around the code that is being traced.
 ORDER = ContextVar("order", default=0)
 
 
@@ -36,21 +36,21 @@ def carries_tangent(equation: Equation, result: Var) -> bool:
 
 
 def tangent_flow(program: Program, marked: Sequence[bool]) -> list[bool]:
-    """Which outputs have a tangent, if the marked inputs do."""
+    """Returns a mask of the outputs that have a tangent, given the inputs that have one."""
     return reach(program, marked, carries_tangent)
 
 
 def present(
     tangents: Sequence[Tangent], likes: Sequence[Var | Spec], mask: Sequence[bool]
 ) -> list[Var]:
-    """The marked tangents, with real zeros for those that are None."""
+    """Returns the tangents that `mask` marks, with symbolic zeros instantiated as arrays."""
     return [instantiate(*pair) for pair in compress(zip(tangents, likes, strict=True), mask)]
 
 
 def push_forward(
     program: Program, primals: Sequence[Var], tangents: Sequence[Tangent]
 ) -> tuple[list[Var], list[Tangent]]:
-    """Appends `program` together with its derivative, which reuses its values."""
+    """Appends `program` and its jvp to the trace. Returns the outputs and their tangents."""
     values = dict(zip(program.inputs, primals, strict=True))
     derivatives = dict(zip(program.inputs, tangents, strict=True))
 

@@ -21,7 +21,7 @@ from ferrule.transforms.transpose import pull_back
 
 
 def may_not_vanish(program: Program, marked: Sequence[bool]) -> list[bool]:
-    """Which outputs may be other than zero, if only the marked inputs are."""
+    """Returns a mask of the outputs that may be nonzero when all unmarked inputs are zero."""
     found = set(compress(program.inputs, marked))
     for equation in program.equations:
         marks = _results_that_may_not_vanish(equation, [var in found for var in equation.operands])
@@ -45,9 +45,10 @@ def _results_that_may_not_vanish(equation: Equation, marks: list[bool]) -> Seque
 
 
 def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
-    """From the other inputs and the float outputs' cotangents, those of the `linear` inputs.
+    """Returns the transpose of `program` in its `linear` inputs.
 
-    Raises, naming `what`, unless the program is linear in them.
+    The transpose maps the other inputs and the cotangents of the float outputs to the cotangents of
+    the linear inputs. If `program` is not linear, this raises an error that names `what`.
     """
     program = disentangle(program, linear)
     known_specs, linear_specs = separate(program.input_specs, linear)
@@ -70,12 +71,17 @@ def transposed(program: Program, linear: Sequence[bool], what: str) -> Program:
             f"{what} is not linear: {error.message}", error.hint, error.location
         ) from None
     if any(may_not_vanish(program, [not flag for flag in linear])):
-        raise RuleError(f"{what} is not linear: it adds a term that does not vanish with its input")
+        raise RuleError(
+            f"{what} is not linear: it adds a term that may be nonzero when its input is zero"
+        )
     return simplify(result)
 
 
 def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], Any]:
-    """The transpose of the linear function `fun`. Only the shapes and dtypes of `primals` matter.
+    """Returns the transpose of the linear function `fun`.
+
+    The transpose maps a cotangent of the result to a tuple with one cotangent per argument. Only
+    the shapes and dtypes of `primals` are used.
 
     >>> fr.linear_transpose(np.sum, np.ones(2))(3.0)
     (array([3., 3.]),)
@@ -96,5 +102,5 @@ def linear_transpose(fun: Callable[..., Any], *primals: Any) -> Callable[[Any], 
 
 
 def name_of(function: Any) -> str:
-    """A name for messages and texts. It holds no address."""
+    """Returns a name for messages and IR text. Unlike `repr`, it holds no memory address."""
     return getattr(function, "__name__", type(function).__name__)

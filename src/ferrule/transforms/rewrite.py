@@ -1,4 +1,4 @@
-"""Replaces equations, in a program and in all that it carries."""
+"""Replaces equations by rules, in a program and in all of its nested programs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +9,10 @@ from ferrule.trace.builder import Rule, bind, build, inline
 
 
 def apply_rules(program: Program, *rules: Rule) -> Program:
-    """Each equation is replaced by the first rule that answers for it.
+    """Replaces each equation by the results of the first rule that does not return None.
 
-    A rule sees the equation with its nested programs already rewritten, and does not see what
-    rules have written.
+    A rule sees the equation with its nested programs already rewritten. Equations that rules emit
+    are not rewritten again.
     """
 
     def first_answer(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:

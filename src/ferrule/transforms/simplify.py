@@ -21,7 +21,7 @@ def simplify(program: Program) -> Program:
     program = prune(program)
     seen: dict[tuple[Primitive, tuple[Var, ...]], Sequence[Var]] = {}
 
-    # Sees what the rules bind too, so one pass reaches a fixed point.
+    # This also intercepts the equations that rules bind, so one pass reaches a fixed point.
     def improve(primitive: Primitive, operands: tuple[Var, ...]) -> Sequence[Var]:
         key = primitive, operands
         if key in seen:
@@ -44,7 +44,7 @@ def simplify(program: Program) -> Program:
 
 
 def _without_empty(values: Sequence[Var], source: Primitive | None = None) -> Sequence[Var]:
-    """An empty array depends on nothing, so whatever made it is dead."""
+    """Replaces empty arrays by zeros, so that the code that computed them becomes dead."""
     if isinstance(source, Broadcast):
         return values
     return [zeros(value) if dims.among(0, value.shape) else value for value in values]
@@ -61,7 +61,7 @@ def _simplified(primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var] 
 
 
 def _as_broadcast(primitive: Constant) -> list[Var] | None:
-    """A constant whose elements have the same bits needs only one of them."""
+    """Rewrites a constant whose elements are bitwise equal as the broadcast of a scalar."""
     value = primitive.value
     bits = value.reshape(-1, 1).view(f"u{min(value.itemsize, 8)}")
     if value.ndim and value.size and (bits == bits[0]).all():
@@ -79,7 +79,7 @@ def _folded(primitive: Operation, operands: Sequence[Var]) -> Var | None:
     spec = primitive.infer(*(operand.spec for operand in operands))
     if not is_static(spec.shape) or spec.size > SMALL_CONSTANT:
         return None
-    # What an invalid operation gives, such as the sign of a NaN, depends on the machine.
+    # Invalid operations are not folded, as the sign of their NaN depends on the machine.
     try:
         with np.errstate(all="ignore", invalid="raise"):
             return constant(primitive.evaluate(*values))

@@ -1,4 +1,4 @@
-"""Splits a program into the part that is known and the part that waits for marked inputs."""
+"""Partial evaluation: splits a program into a known part and a part that needs marked inputs."""
 
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -13,20 +13,20 @@ from ferrule.transforms.simplify import simplify
 
 
 class Halves(NamedTuple):
-    #: From the unmarked inputs to the outputs that are not `waiting`, and then the residuals.
+    #: Maps the unmarked inputs to the outputs that are not `waiting`, followed by the residuals.
     known: Program
-    #: From the residuals, and then the marked inputs, to the outputs that are `waiting`.
+    #: Maps the residuals, followed by the marked inputs, to the outputs that are `waiting`.
     rest: Program
     waiting: list[bool]
 
 
 def split(program: Program, linear: Sequence[bool], waiting: Sequence[bool]) -> Halves:
-    """The primal and the linear half. `waiting` marks outputs that must be in the second."""
+    """Splits into a primal and a linear half. `waiting` forces outputs into the linear half."""
     return partition(disentangle(program, linear), linear, waiting)
 
 
 def disentangle(program: Program, linear: Sequence[bool]) -> Program:
-    """The same program, with no equation that gives both known and linear results."""
+    """Rewrites `program` so that no equation has both known and linear results."""
     if ragged_names(program):
         raise ragged_error("linearize, vjp or a transpose", program.equations[-1].location)
     program = simplify(program)
@@ -47,7 +47,7 @@ def partition(
     waiting: Sequence[bool],
     stays: Callable[[Primitive], bool] = lambda _: False,
 ) -> Halves:
-    """Cuts between whole equations. What `stays` is in the second half, whatever it reads."""
+    """Splits `program` without splitting any equation. `stays` forces equations into `rest`."""
     late = set(compress(program.inputs, marked))
     early: list[Equation] = []
     second: list[Equation] = []

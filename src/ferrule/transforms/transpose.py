@@ -1,4 +1,4 @@
-"""Runs a linear program backwards."""
+"""Transposes a linear program."""
 
 import functools
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ from ferrule.transforms.derivative_checks import by_line, check_derivative
 def pull_back(
     program: Program, operands: Sequence[Operand], cotangents: Sequence[Tangent]
 ) -> list[Tangent]:
-    """The cotangents of the inputs that `operands` gives only a type for; None for the others."""
+    """Appends the transpose of `program`, and returns a cotangent for each input.
+
+    An input is linear if its operand is a `Spec`. Known inputs and zero cotangents get None.
+    """
     known = {
         var: value
         for var, value in zip(program.inputs, operands, strict=True)
@@ -33,7 +36,7 @@ def pull_back(
         }
 
     def is_float_check(equation: Equation) -> bool:
-        """`np.errstate` tests the values of a user's linear function, which stays linear."""
+        """Whether the equation only feeds an `np.errstate` check, so it need not be linear."""
         is_watched = equation.location is not None and bool(equation.location.raises)
         return is_watched and needed().isdisjoint(equation.results)
 
