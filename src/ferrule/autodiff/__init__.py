@@ -1,1 +1,1 @@
-"""The derivatives that users call, and what keeps them right at singular points."""
+"""The public derivative transforms, and the passes that keep them correct at singular points."""

@@ -1,7 +1,7 @@
-"""Where the factors of a matrix are not unique, and other factors that are as valid there.
+"""Detects matrices whose factors are not unique, and builds other, equally valid factors.
 
-The vectors of a repeated eigenvalue or singular value may be any basis of their span. The left
-vector of a zero singular value of a tall matrix may be any that is orthogonal to the others.
+The vectors of a repeated eigenvalue or singular value may be any basis of their span. For a zero
+singular value of a tall matrix, the left vector may be any that is orthogonal to the others.
 """
 
 from collections.abc import Sequence
@@ -18,30 +18,32 @@ from ferrule.control.custom_rules import custom_jvp
 from ferrule.ops.shape import iota
 from ferrule.trace.tracer import Traced, Tracer
 
-#: Values that differ by no more than this many roundings of the largest count as equal.
+#: Values count as equal if they differ by at most this many epsilons times the largest value.
 _ROUNDINGS = 32
-#: Small, so that the largest element of a vector, which sets its sign, stays the same.
+#: The angle for `_tilted`. It is small so that a vector's largest element, which sets the vector's
+#: sign, stays the same.
 _ANGLE = 2.0**-4
 
 
 class Trial(IntEnum):
-    """The ways in which a derivative is computed again, each in the other basis."""
+    """The variants in which a derivative is recomputed. All use the alternative basis."""
 
-    #: Without the terms that divide by a gap of the size of rounding.
+    #: Omits the terms that divide by a gap as small as rounding error.
     PLAIN = 0
-    #: The same, with factors that are off by a little more than rounding could make them.
+    #: Like PLAIN, with the factors perturbed by slightly more than rounding error.
     NUDGED = 1
-    #: With those terms, which are accurate enough if the gap is not the very smallest.
+    #: Keeps those terms, which are accurate enough unless the gap is extremely small.
     WHOLE = 2
 
 
 def is_degenerate(kind: WithVectors, results: Sequence[Traced]) -> Traced:
-    """Whether any matrix of the batch is."""
+    """Returns whether any matrix of the batch has factors that are not unique."""
     values, floor = results[0], _floor(kind, results[0])
     if isinstance(kind, Qr):
         return (abs(_pivots(values)) <= floor[..., 0, :]).any()
     if isinstance(kind, Eig):
-        # Rounding splits the values of a defective matrix widely, but its vectors stay parallel.
+        # Rounding can move a defective matrix's eigenvalues far apart, so also test for parallel
+        # eigenvectors.
         unit = results[1] / np.sqrt(_squares(results[1]).sum(-2, keepdims=True))
         is_parallel = _squares(adjoint(unit) @ unit) > 1 - np.sqrt(np.finfo(values.dtype).eps)
         is_other = identity(floor, values.shape[-1]) == 0
@@ -55,11 +57,12 @@ def is_degenerate(kind: WithVectors, results: Sequence[Traced]) -> Traced:
 def in_another_basis(
     kind: WithVectors, a: Traced, results: Sequence[Traced], trial: Traced
 ) -> list[Traced]:
-    """Other factors of `a`, with tangents for this `Trial`."""
+    """Returns other valid factors of `a`, whose tangents are computed as the `Trial` says."""
 
     def factors(a: Traced, trial: Traced, *given: Traced) -> Any:
         floor = _floor(kind, given[0])
-        # Every basis of nearly parallel vectors is poor, which only a nudge can show.
+        # `Eig` is always nudged a little: every basis of nearly parallel vectors is
+        # ill-conditioned, and only a perturbation reveals that.
         amount = np.where(trial == Trial.NUDGED.value, 1, isinstance(kind, Eig) / 8).astype(
             floor.dtype
         )
@@ -89,7 +92,7 @@ def _pivots(r: Traced) -> Traced:
 
 
 def _floor(kind: WithVectors, first: Traced) -> Traced:
-    """The largest divisor that counts as 0, as a matrix that broadcasts."""
+    """Returns the largest divisor that counts as 0, shaped to broadcast against the matrices."""
     if isinstance(kind, Qr):
         largest = abs(first[..., : first.shape[-2]]).max(-2, keepdims=True, initial=0)
     else:
@@ -106,7 +109,7 @@ def _places(x: Traced, axis: int) -> Traced:
 
 
 def _irregular(like: Traced) -> Traced:
-    """Numbers from 1/2 to 1 in no pattern that a user's matrix would share."""
+    """Returns fixed numbers from 1/2 to 1, in a pattern unlikely to be in a user's matrix."""
     place = _places(like, -1) + (31 * _places(like, -2) if like.ndim > 1 else 0)
     numbers = 0.5 + ((place + 3) * (place + 8) * 37 % 101).astype(like.real.dtype) / 200
     return numbers + 1j * (1.5 - numbers) if np.iscomplexobj(like) else numbers
@@ -121,10 +124,10 @@ def _are_close(values: Traced, floor: Traced) -> Traced:
 
 
 def _mixed(kind: WithVectors, floor: Traced, values: Traced, *bases: Traced) -> list[Traced]:
-    """Each basis, reflected within the span of each repeated value."""
+    """Reflects each basis within the span of the vectors of each repeated value."""
     if isinstance(kind, Eig):
         is_tied = _are_close(values, floor)
-    else:  # they are sorted, and a run of close ones is one group
+    else:  # the values are sorted, so a run of close values is one group
         group = np.cumsum(abs(values - np.roll(values, 1, -1)) > floor[..., 0], -1)
         is_tied = group[..., None] == group[..., None, :]
     normal = _irregular(bases[0][..., :1, :])
@@ -137,7 +140,7 @@ def _mixed(kind: WithVectors, floor: Traced, values: Traced, *bases: Traced) -> 
 
 
 def _tilted(basis: Traced, is_null: Traced) -> Traced:
-    """Turns the marked columns a little out of the span of all columns."""
+    """Rotates the `is_null` columns slightly out of the span of all the columns."""
     if dims.same(basis.shape[-2], basis.shape[-1]):
         return basis
     away = _irregular(basis[..., :1])

@@ -1,4 +1,4 @@
-"""The derivatives that users call. Reverse mode is jvp, then split, then transpose."""
+"""The public derivative transforms. Reverse mode is jvp, then split, then transpose."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -32,11 +32,11 @@ Function = Callable[..., Any]
 
 
 class _NotScalarError(ShapeError, TypeError):
-    """JAX raises a TypeError here, and a wrong shape is a ValueError to NumPy."""
+    """Is both a TypeError, which JAX raises here, and a ValueError, NumPy's error for shapes."""
 
 
 class Differentiated:
-    """A function at its primals. The tangent of an integer or boolean array counts as zero."""
+    """A function traced at its primals. Tangents of integer and boolean arrays count as zero."""
 
     def __init__(self, fun: Function, primals: Sequence[Any], has_aux: bool, fixed: Any = ()):
         leaves, self.arguments = nesting.flatten(tuple(primals))
@@ -86,7 +86,7 @@ class Differentiated:
     def _reviewed(
         self, outputs: Sequence[Any], seeds: Sequence[Any], found: list[Any], reverse: bool = False
     ) -> list[Any]:
-        """`found`, which `seeds` gave. The call raises if a factorization has made it wrong."""
+        """Returns the derivative `found`, and checks it at run time if a matrix is degenerate."""
         evidence = outputs[self._own_count : self.primal_count]
         self._review.check(self.operands, evidence, seeds, found, reverse)
         return found
@@ -99,7 +99,7 @@ class Differentiated:
         return result, self.results.unflatten(found), aux
 
     def _halves(self) -> tuple[list[Any], Program, list[Any]]:
-        """The primal outputs, the linear program and its residuals."""
+        """Returns the primal outputs, the linear program and its residuals."""
         linear = [position >= len(self.operands) for position in range(len(self._joint.inputs))]
         waiting = [position >= self.primal_count for position in range(len(self._joint.outputs))]
         known, rest, _ = split(self._joint, linear, waiting)
@@ -125,7 +125,7 @@ class Differentiated:
         def backward(*inputs: Var) -> list[Var]:
             known, cotangents = chunks(inputs, len(residuals))
             operands: list[Operand] = [*known, *linear.input_specs[len(known) :]]
-            # The adjoint, so that a gradient is the direction of steepest ascent.
+            # Conjugating both sides gives the adjoint, so a gradient points to steepest ascent.
             seeds = expand(list(map(conjugate, cotangents)), flows)
             found = expand(pull_back(linear, operands, seeds)[len(known) :], self.varying)
             return list(map(conjugate, map(instantiate, found, self.input_specs)))
@@ -145,9 +145,9 @@ class Differentiated:
 def jvp(
     fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> Any:
-    """`fun(*primals)`, and its derivative along `tangents`.
+    """Returns `fun(*primals)` and its directional derivative along `tangents`, by forward mode.
 
-    With `has_aux`, `fun` gives `(result, aux)`, and `aux` comes last.
+    With `has_aux`, `fun` returns `(result, aux)`, and `jvp` returns `(result, tangent, aux)`.
 
     >>> value, tangent = fr.jvp(np.square, (3.0,), (1.0,))
     >>> float(value), float(tangent)
@@ -160,7 +160,7 @@ def jvp(
 
 
 def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
-    """`fun(*primals)`, and a function from tangents to the result's tangent.
+    """Returns `fun(*primals)` and a linear function from their tangents to the result's tangent.
 
     `has_aux` is as for `jvp`.
 
@@ -173,9 +173,10 @@ def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
 
 
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
-    """`fun(*primals)`, and a function from the result's cotangent to those of the primals.
+    """Returns `fun(*primals)` and its pullback, by reverse mode.
 
-    `has_aux` is as for `jvp`.
+    The pullback maps a cotangent of the result to a tuple with one cotangent per primal. `has_aux`
+    is as for `jvp`.
 
     >>> value, pullback = fr.vjp(np.multiply, 2.0, 5.0)
     >>> [float(each) for each in pullback(1.0)]
@@ -188,9 +189,10 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> Any:
 def value_and_grad(
     fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Function:
-    """A function that gives both the scalar `fun` and its gradient.
+    """Returns a function that computes both the scalar-valued `fun` and its gradient.
 
-    `argnums` and `has_aux` are as for `grad`.
+    `argnums` and `has_aux` are as for `grad`. With `has_aux`, the new function returns `((value,
+    aux), gradient)`.
 
     >>> value, gradient = fr.value_and_grad(lambda x: x**2)(3.0)
     >>> float(value), float(gradient)
@@ -211,10 +213,10 @@ def value_and_grad(
 
 
 def grad(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """A function that gives the gradient of the scalar `fun` in the arguments at `argnums`.
+    """Returns a function that computes the gradient of the scalar-valued `fun`.
 
-    `argnums` is a position or a tuple of them. With `has_aux`, `fun` gives `(result, aux)`, and
-    `aux` is passed on with no derivative.
+    `argnums` is the position of the argument to differentiate, or a tuple of positions. With
+    `has_aux`, `fun` returns `(result, aux)`, and the new function returns `(gradient, aux)`.
 
     >>> fr.grad(lambda x: (x**2).sum())(np.array([1.0, 3.0]))
     array([2., 6.])
@@ -240,7 +242,7 @@ def _require_scalar(traced: Differentiated) -> None:
 
 
 def detach(x: Any) -> Any:
-    """The nest `x`, through which no derivative passes.
+    """Returns the nest `x` unchanged, but stops derivatives, like JAX's `stop_gradient`.
 
     >>> float(fr.grad(lambda x: x * fr.detach(x))(3.0))
     3.0

@@ -1,4 +1,4 @@
-"""Whole Jacobians. The function runs once, and its linear part is mapped over a basis."""
+"""Full Jacobians. The function runs once, and its linearization is mapped over a basis."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ from ferrule.transforms.batch import vmap
 def _over_basis(
     linear: Callable[[list[Any]], Any], specs: Sequence[Spec], position: int
 ) -> list[Any]:
-    """The leaves that `linear` gives for each unit vector of one input, stacked on a first axis."""
+    """Applies `linear` to each unit vector of one input, and stacks each result leaf on axis 0."""
     spec = specs[position]
 
     def basis() -> list[Var]:
@@ -46,12 +46,12 @@ def _jacobian(
         traced = Differentiated(of_chosen, chosen, has_aux, fixed)
         inputs, outputs = traced.input_specs, traced.output_specs
         if not all(dtypes.is_inexact(spec.dtype) for spec in outputs):
-            raise DTypeError(f"only floats have derivatives, and the function gives {outputs}")
+            raise DTypeError(f"only floats have derivatives, but the function returns {outputs}")
         if any(dtypes.is_complex(spec.dtype) for spec in (inputs if forward else outputs)):
             raise DTypeError(
                 f"{'jacfwd takes real arguments' if forward else 'jacrev takes real results'}, "
                 f"not {inputs if forward else outputs}",
-                "Split them into their real and imaginary parts, or use jvp or vjp.",
+                "Split the complex values into their real and imaginary parts, or use jvp or vjp.",
             )
         if forward:
             _, push, aux = traced.linearize()
@@ -80,10 +80,10 @@ def _jacobian(
 
 
 def jacfwd(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """A function that gives the Jacobian of `fun`, by forward mode.
+    """Returns a function that computes the Jacobian of `fun` by forward mode.
 
-    For each result it has a nest like the chosen arguments. `argnums` and `has_aux` are as for
-    `grad`.
+    The Jacobian is a nest like the result of `fun`, in which each leaf is replaced by a nest like
+    the chosen arguments. `argnums` and `has_aux` are as for `grad`.
 
     >>> fr.jacfwd(np.cumsum)(np.ones(2)).tolist()
     [[1.0, 0.0], [1.0, 1.0]]
@@ -92,10 +92,10 @@ def jacfwd(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = Fals
 
 
 def jacrev(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """A function that gives the Jacobian of `fun`, by reverse mode.
+    """Returns a function that computes the Jacobian of `fun` by reverse mode.
 
-    That is cheaper than `jacfwd` if there are fewer results than inputs. `argnums` and `has_aux`
-    are as for `grad`.
+    It is cheaper than `jacfwd` if the result has fewer elements than the inputs. `argnums` and
+    `has_aux` are as for `grad`.
 
     >>> fr.jacrev(np.cumsum)(np.ones(2)).tolist()
     [[1.0, 0.0], [1.0, 1.0]]
@@ -104,7 +104,7 @@ def jacrev(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = Fals
 
 
 def hessian(fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
-    """A function that gives the second derivatives of `fun`, by forward over reverse mode.
+    """Returns a function that computes the Hessian of `fun`, by forward over reverse mode.
 
     `argnums` and `has_aux` are as for `grad`.
 

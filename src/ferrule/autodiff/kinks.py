@@ -1,8 +1,9 @@
-"""Makes higher derivatives right where a smooth function reads a length that is 0.
+"""Corrects the higher derivatives of a smooth function of a length, where that length is 0.
 
-`abs`, `norm`, `hypot` and `std` have derivatives of 0 there, by which the chain rule would give
-`n * n` or `cos(n)` a second derivative of 0. This pass adds the missing terms, which are 0 and
-have a first derivative of 0, so it runs only under two or more derivatives.
+A "length" is the result of `abs`, `norm`, `hypot` or `std`. Its derivatives at 0 are defined as 0,
+so the chain rule would wrongly give `n * n` or `cos(n)` a second derivative of 0. This pass adds
+the missing terms. Their value and first derivative are 0, so the pass runs only under two or more
+derivatives.
 """
 
 import functools
@@ -44,7 +45,7 @@ _MOVES = Broadcast | Concatenate | Pad | Reshape | Reverse | Slice | Transpose |
 
 
 def with_smooth_squares(program: Program, varying: Sequence[bool], order: int) -> Program:
-    """The same values, with derivatives up to `order` that are right at a length of 0."""
+    """Returns an equal program whose derivatives up to `order` are correct where a length is 0."""
     if order < 2 or not _has_lengths(simple := simplify(program)):
         return program
     series = Series(order)
@@ -74,7 +75,7 @@ def _marks(values: Sequence[Value]) -> list[bool]:
 
 
 def _packed(values: Sequence[Value], marks: Sequence[bool]) -> list[Var]:
-    """The even parts, and then the arrays of the marked odd ones."""
+    """Flattens values to their even parts, followed by the odd parts' arrays where marked."""
     odds = (array for x in compress(values, marks) for array in x.odd_arrays())
     return [*(x.even for x in values), *odds]
 
@@ -88,17 +89,17 @@ def _unpacked(arrays: Sequence[Var], marks: Sequence[bool]) -> list[Value]:
 
 
 class _Expansion:
-    """Appends programs, with the odd part of each value beside it."""
+    """Appends programs to the trace, computing each value's odd part alongside the value."""
 
     def __init__(self, series: Series) -> None:
         self.series = series
-        #: The first label that no length has yet. Loops carry it, as each step has new lengths.
+        #: The next unused label. Loops carry it, because each step creates new lengths.
         self.next_label = full((), 1, dtypes.INT32)
 
     def run(
         self, program: Program, inputs: Sequence[Value], live: set[Var] | None = None
     ) -> list[Value]:
-        """Lengths that are not `live` are constants to this derivative."""
+        """Appends `program`. Lengths outside `live` are constant here, and are not expanded."""
         values, lengths = dict(zip(program.inputs, inputs, strict=True)), Lengths(program)
         for equation in program.equations:
             with located(equation.location):
@@ -106,7 +107,7 @@ class _Expansion:
                 for var, result in zip(equation.results, results, strict=True):
                     if var in lengths.found and (live is None or var in live):
                         result = self._start(result, self._square(lengths.found[var], values))
-                    # An inner derivative has already expanded a length that it flattened.
+                    # A flattened length was already expanded by an inner derivative.
                     values[var] = Value(result.even) if lengths.is_flattened(var) else result
         return [values[var] for var in program.outputs]
 
@@ -117,7 +118,7 @@ class _Expansion:
         return functools.reduce(add, (x.even for x in squares))
 
     def _start(self, length: Value, square: Var) -> Value:
-        """Where `length` is 0 it is nothing but its own odd part."""
+        """Starts an expansion: where `length` is 0, its even part is 0 and its odd factor is 1."""
         shape, size = square.shape, square.spec.size
         numbers = convert(reshape(Iota(size)(), shape), dtypes.INT32)
         labels = add(numbers, Broadcast(shape, ())(self.next_label))
@@ -142,7 +143,7 @@ class _Expansion:
         return list(map(Value, bind(primitive, *evens)))
 
     def _operation(self, equation: Equation, operands: list[Value]) -> Value | None:
-        """None for an operation that mixes elements, and so drops their odd parts."""
+        """Applies an operation to both parts. Returns None if it has no rule for odd parts."""
         primitive, evens = equation.primitive, [x.even for x in operands]
         if isinstance(primitive, _MOVES):
             return moved(primitive, operands)
@@ -178,7 +179,7 @@ class _Expansion:
         return Value(scatter(x.even, updates.even, *places), total.odd)
 
     def _flow(self, program: Program, marks: Sequence[bool]) -> list[bool]:
-        """Which outputs have an odd part, if the marked inputs do."""
+        """Returns a mask of the outputs that have an odd part, given the inputs that have one."""
         found: list[bool] = []
 
         def trial(*inputs: Var) -> list[Var]:
@@ -192,7 +193,7 @@ class _Expansion:
     def _nested(
         self, program: Program, inputs: Sequence[Value], marks: Sequence[bool], label: Var
     ) -> list[Var]:
-        """The packed outputs of a carried program, and then the next label."""
+        """Appends a nested program. Returns its packed outputs, followed by the next label."""
         self.next_label = label
         return [*_packed(self.run(program, inputs), marks), self.next_label]
 

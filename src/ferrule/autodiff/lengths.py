@@ -1,6 +1,7 @@
-"""Finds the lengths in a program: the square roots of sums of squares, however they were traced.
+"""Finds the lengths in a program, meaning the square roots of sums of squares.
 
-They are recognized and not marked, so that they cost a first derivative nothing.
+Lengths are found by pattern matching instead of being marked while tracing, so that they add no
+cost to a first derivative.
 """
 
 from typing import NamedTuple
@@ -14,19 +15,19 @@ from ferrule.ops.shape import Broadcast, Reshape
 
 
 class Length(NamedTuple):
-    """Its square is the sum of the squares of `legs`, or else `square`."""
+    """A length, whose square is `square` if given, and else the sum of the squares of `legs`."""
 
     legs: tuple[Var, ...] = ()
     square: Var | None = None
 
 
 def is_kink(length: Var) -> Var:
-    """Whether it is 0. No operator traces to this order of operands, so passes can know it."""
+    """Tests `0 >= length`. No operator traces to this operand order, so passes can match it."""
     return greater_equal(0, length)
 
 
 class Lengths:
-    """Those of one simplified program, without the programs that it carries."""
+    """The lengths in one simplified program, excluding its nested programs."""
 
     def __init__(self, program: Program) -> None:
         self._producers = {var: each for each in program.equations for var in each.results}
@@ -36,7 +37,7 @@ class Lengths:
                 self.found[var] = length
 
     def is_flattened(self, var: Var) -> bool:
-        """Whether `var` is `where(is_kink(n), 0, n)`, which has no derivatives where it is 0."""
+        """Whether `var` is `where(is_kink(n), 0, n)`, whose derivatives are all 0 at n = 0."""
         match self._operands(var, Select()):
             case (is_zero, zero, length):
                 sides = self._operands(is_zero, greater_equal)
@@ -54,7 +55,7 @@ class Lengths:
         return self._guarded_root(*operands) if primitive == Select() else None
 
     def _guarded_root(self, is_zero: Var, zero: Var, root: Var) -> Length | None:
-        """The form of `norm` and `std`."""
+        """Matches `where(s == 0, 0, sqrt(where(s == 0, _, s)))`, as in `norm` and `std`."""
         for guarded in self._operands(root, sqrt):
             match self._operands(guarded, Select()):
                 case (condition, _, square) if condition is is_zero and self._number(zero) == 0:
@@ -62,7 +63,7 @@ class Lengths:
         return None
 
     def _rescaled(self, root: Var, factor: Var) -> Length | None:
-        """The form of `hypot`. The square under its root has derivatives that overflow."""
+        """Matches the rescaled root of `hypot`. Keeps the legs, as the square's slopes overflow."""
         terms = [
             term for total in self._operands(root, sqrt) for term in self._operands(total, add)
         ]
@@ -97,7 +98,7 @@ class Lengths:
         return True
 
     def _operands(self, var: Var, primitive: Primitive) -> tuple[Var, ...]:
-        """Those that `primitive` made `var` from, or none if it did not."""
+        """Returns the operands of `var`'s equation if it applies `primitive`, and otherwise ()."""
         equation = self._producers.get(var)
         return equation.operands if equation and equation.primitive == primitive else ()
 
@@ -110,7 +111,7 @@ class Lengths:
         return sides[:1] == (var,) and self._number(sides[1]) == 0
 
     def _number(self, var: Var) -> complex | None:
-        """The value of a scalar constant, or of its broadcast."""
+        """Returns the value of `var` if it is a scalar constant or a broadcast of one."""
         match self._producers.get(var):
             case Equation(primitive=Broadcast(), operands=(source,)):
                 return self._number(source)

@@ -43,12 +43,12 @@ _TWO_LENGTHS = (
 
 
 class Odd(NamedTuple):
-    """For each element of a value, the length that is 0 there, and the factor of that length."""
+    """The odd part of a value: per element, a length that is 0 there, and its coefficient."""
 
     factor: Var
     #: The square of the length. It is 0, but its derivatives are not.
     square: Var
-    #: An int32 that tells the lengths apart. It is 0 where there is none.
+    #: An int32 that identifies the length. It is 0 for an element that depends on no length.
     label: Var
     #: Whether the value came from the length by products and sums alone.
     is_polynomial: bool = True
@@ -68,16 +68,16 @@ class Value(NamedTuple):
 
 
 def moved(function: Callable[..., Var], operands: Sequence[Value]) -> Value:
-    """For a `function` that only moves its operands' elements, or fills in zeros."""
+    """Applies a `function` that only moves elements or fills in zeros to even and odd parts."""
     factor, square, label = map(function, *(x.odd_arrays() for x in operands))
     is_polynomial = all(x.odd.is_polynomial for x in operands if x.odd)
     return Value(function(*(x.even for x in operands)), Odd(factor, square, label, is_polynomial))
 
 
 def summed(function: Callable[[Var], Var], count: Callable[[Var], Var], x: Value) -> Value:
-    """For a linear `function`. `count` adds up the same terms without their weights.
+    """Applies a linear `function` to both parts. `count` sums the same terms without weights.
 
-    A sum of different lengths keeps no odd part, so it has the convention of an L1 norm.
+    A sum of different lengths gets no odd part, so at 0 it is differentiated like an L1 norm.
     """
     if not x.odd or not x.odd.is_polynomial:
         return Value(function(x.even))
@@ -91,7 +91,7 @@ def summed(function: Callable[[Var], Var], count: Callable[[Var], Var], x: Value
 
 
 class Series:
-    """Expands operations in powers of the length, as far as derivatives of `order` can see."""
+    """Expands operations in powers of the length, up to the derivative order `order`."""
 
     def __init__(self, order: int) -> None:
         self.order = order
@@ -113,14 +113,14 @@ class Series:
     def _expand(
         self, primitive: Operation, operands: Sequence[Value], dtype: dtypes.DType
     ) -> tuple[Tangent, Odd | None]:
-        """By Taylor's series: the terms of even degree after the first, and those of odd degree."""
+        """Returns the Taylor terms of even degree (from 2 on), and the odd part."""
         values, odds = [x.even for x in operands], [x.odd for x in operands if x.odd]
         factors, square, label = _aligned(odds)
         square = convert(square, dtypes.real_dtype(dtype))
         slopes = _slopes(primitive, values, expand(factors, [bool(x.odd) for x in operands]))
         parts: list[Tangent] = [None, None]
         for degree, slope in zip(range(1, self.order + 1), slopes, strict=False):
-            # Where a slope is infinite the function is not smooth, and the convention stands.
+            # An infinite slope means the function is not smooth here, so add no correction.
             term = select(equal(subtract(slope, slope), 0), slope, 0)
             term = divide(term, math.factorial(degree)) if degree > 1 else term
             for _ in range(degree // 2):
@@ -133,7 +133,11 @@ class Series:
         return parts[0], Odd(parts[1], square, label, is_polynomial) if parts[1] else None
 
     def product(self, x: Value, y: Value) -> Value:
-        """Two lengths may be equal without being one value, as `abs(x)` and `abs(-x)` are."""
+        """Multiplies two values, and checks at run time that they do not mix different lengths.
+
+        The lengths might be equal, as `abs(x)` and `abs(-x)` are, but their labels cannot show
+        that.
+        """
         is_polynomial = all(each.odd and each.odd.is_polynomial for each in (x, y))
         if is_polynomial and x.odd and y.odd and x.odd.label is not y.odd.label:
             require(invert(_clash(x.odd, y.odd)), DerivativeError, _TWO_LENGTHS)
@@ -196,9 +200,10 @@ def _clash(x: Odd, y: Odd) -> Var:
 
 
 def _aligned(odds: Sequence[Odd]) -> tuple[list[Var], Var, Var]:
-    """The factors of the one length that each element follows, with its square and label.
+    """Picks one length per element. Returns each operand's factor, and the square and label.
 
-    Where two lengths meet, one whose factor is 0 gives way. Otherwise neither is followed.
+    If two different lengths meet, one whose factor is 0 is dropped. If neither factor is 0, both
+    lengths are dropped.
     """
     x, y = odds[0], odds[-1]
     if x.label is y.label:
@@ -210,7 +215,7 @@ def _aligned(odds: Sequence[Odd]) -> tuple[list[Var], Var, Var]:
 
 
 def _slopes(primitive: Operation, values: list[Var], direction: list[Tangent]) -> Iterator[Var]:
-    """The derivatives of each order along `direction`, until one is known to be zero."""
+    """Yields successive derivatives along `direction`, until one is a symbolic zero."""
     inputs = [*values, *map(instantiate, direction, values)]
     specs, mask = [x.spec for x in inputs], [x is not None for x in direction]
 
@@ -226,7 +231,7 @@ def _slopes(primitive: Operation, values: list[Var], direction: list[Tangent]) -
 
 
 def _over_terms(product: DotGeneral, side: int, x: Var, y: Var, operand: Var) -> Var:
-    """One operand for each term of a product: the axes of the result, then the summed ones."""
+    """Broadcasts an operand of `product` to the result's axes followed by the contracted axes."""
     batch, inner = product.batching[side], product.contracting[side]
     free = product.free_axes(side, operand.ndim)
     result = product.infer(x.spec, y.spec).shape

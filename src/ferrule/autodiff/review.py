@@ -1,9 +1,9 @@
 """Checks at run time a derivative that passes through the factors of a degenerate matrix.
 
-The rules of `eigh`, `eig` and `svd` divide by the gaps between values, and that of `qr` by its
-pivots. Whether a gap of 0 matters depends on what the function does with the factors, and on the
-tangent. So if there is one, the derivative is computed again from other factors that are as valid.
-A true derivative does not depend on that choice. No result depends on this work.
+The derivative rules of `eigh`, `eig` and `svd` divide by the gaps between values, and that of `qr`
+divides by its pivots. Whether a zero gap matters depends on the tangent and on how the function
+uses the factors. So at a zero gap the derivative is recomputed from other, equally valid factors,
+and the call raises if the two disagree. The check never changes a result.
 """
 
 import functools
@@ -40,21 +40,22 @@ from ferrule.transforms.jvp import push_forward
 from ferrule.transforms.split import disentangle
 from ferrule.transforms.transpose import pull_back
 
-#: From a suspect, its matrix and a scalar of state: all of its factors, and the new state.
+#: Maps a suspect factorization, its matrix and a scalar state to all factors and the new state.
 Handler = Callable[[Equation, WithVectors, Var, Var], tuple[Sequence[Var], Var]]
 
 
 class Review:
-    """For the derivative of the first `count` outputs of a program, in its `varying` inputs."""
+    """Checks the derivative of a program's first `count` outputs in its `varying` inputs."""
 
     def __init__(self, program: Program, varying: Sequence[bool], count: int) -> None:
         self.program, self.varying, self.count = program, varying, count
         self.suspects = suspects(program, varying, program.outputs[:count])
-        #: The types of the factors that the check is given, and so does not compute again.
+        #: The types of the factors that are saved for the check, so that it need not recompute
+        #: them.
         self.saved: dict[Var, list[Spec]] = {}
 
     def watched(self) -> Program:
-        """The program with more outputs, as evidence: whether to check, and the saved factors."""
+        """Returns the program with extra outputs: a flag for degeneracy, and the saved factors."""
         if not self.suspects:
             return self.program
         outermost = {var for equation in self.program.equations for var in equation.results}
@@ -82,7 +83,7 @@ class Review:
         found: Sequence[Any],
         reverse: bool,
     ) -> None:
-        """Makes the call raise unless other factors also give `found` for these `seeds`."""
+        """Adds a run-time check that other valid factors also give `found` for these `seeds`."""
         if not self.suspects:
             return
 
@@ -143,7 +144,7 @@ class Review:
 
     @functools.cached_property
     def _alternative(self) -> Program:
-        """The differentiated outputs. It also takes the `Trial`, and the saved factors."""
+        """The program with other valid factors. It also takes a `Trial` and the saved factors."""
 
         def outputs(*inputs: Var) -> list[Var]:
             own, (trial,), *groups = chunks(
@@ -184,8 +185,8 @@ def _agrees(found: Traced, trials: Traced) -> Traced:
     dtype = dtypes.widened(found.dtype)
     found, (plain, nudged, whole) = found.astype(dtype), trials.astype(dtype)
     size = _largest(plain)
-    # The nudge shows what rounding does, even to a derivative that should be 0. The limit keeps
-    # it from excusing a result that rounding has ruined.
+    # The nudged trial estimates the rounding noise, even for a derivative that should be 0. The
+    # estimate is capped, so that it cannot excuse a result that rounding has ruined.
     noise = np.minimum(16 * _largest(nudged - plain), rounding**0.25 * np.maximum(size, 1))
     allowed = rounding ** (1 / 3) * size
     is_plain = (found == plain) | (abs(found - plain) <= allowed + noise)

@@ -14,7 +14,7 @@ from ferrule.transforms.jvp import carries_tangent
 
 
 def suspects(program: Program, varying: Sequence[bool], outputs: Sequence[Var]) -> list[Equation]:
-    """Those between the `varying` inputs and the `outputs`, in nested programs too."""
+    """Returns the factorizations between the `varying` inputs and `outputs`, nested ones too."""
     if not any(isinstance(equation.primitive, WithVectors) for equation in program.walk()):
         return []
     moving, needed = reached(program, varying, carries_tangent), set(outputs)
@@ -39,7 +39,7 @@ def suspects(program: Program, varying: Sequence[bool], outputs: Sequence[Var]) 
 def _is_symmetric(
     program: Program, path: Sequence[Equation], values: Var, outputs: Sequence[Var]
 ) -> bool:
-    """Whether all of the `values` are treated alike and then reduced, as in `sum(log(values))`.
+    """Whether `values` are only mapped elementwise and then reduced, as in `sum(log(values))`.
 
     The first derivative is then the same in any basis.
     """
