@@ -1,1 +1,1 @@
-"""Primitives that carry programs or have effects, and the functions that make them."""
+"""Primitives with nested programs or effects, and the public functions that create them."""

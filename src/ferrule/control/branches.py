@@ -1,4 +1,4 @@
-"""The branches that users call."""
+"""The public branching functions, `cond` and `switch`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,7 +26,7 @@ from ferrule.trace.writes import keeping_writes
 def cond(
     pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *operands: Any
 ) -> Any:
-    """`true_fn(*operands)` if the scalar `pred` is true, and otherwise `false_fn(*operands)`.
+    """Returns `true_fn(*operands)` if the scalar `pred` is true, and else `false_fn(*operands)`.
 
     >>> float(fr.cond(True, np.sqrt, np.negative, 9.0))
     3.0
@@ -38,7 +38,7 @@ def cond(
 
 
 def switch(index: Any, branches: Sequence[Callable[..., Any]], *operands: Any) -> Any:
-    """`branches[index](*operands)`. An index below 0 or past the last raises IndexError.
+    """Returns `branches[index](*operands)`. A negative or too large index raises IndexError.
 
     >>> float(fr.switch(1, [np.sqrt, np.square], 4.0))
     16.0
@@ -82,7 +82,7 @@ def _branch(
         trace(partial(flat, label), operands, role="a branch's operand") for label in branches
     ]
     traced = [(with_usual_results(name, program), captured) for program, captured in traced]
-    # For each result, what each branch gives: a type, or a Python scalar that stands for one.
+    # For each result, its type in each branch: a `Spec`, or a Python scalar if weakly typed.
     columns = list(zip(*(_result_types(program) for program, _ in traced), strict=True))
     leaves = nesting.describe_leaves(structures[0], "result")
     specs = [
@@ -108,10 +108,12 @@ def _result_types(program: Program) -> list[Any]:
 
 
 def _common_spec(name: str, leaf: str, found: dict[str, Any]) -> Spec:
-    """The branches must agree, but a Python scalar takes on the dtype of the others."""
+    """Returns the type that all branches must share. A Python scalar takes the others' dtype."""
     dtype = np.result_type(*(x if is_weak(x) else x.dtype for x in found.values()))
     specs = {Spec((), dtype) if is_weak(x) else x for x in found.values()}
     if len(specs) > 1 or next(iter(specs)).dtype != dtype:
         kinds = ", ".join(f"{spec_of(x)} from {label}" for label, x in found.items())
-        raise ShapeError(f"{name}: the branches must agree, and {leaf} is {kinds}")
+        raise ShapeError(
+            f"{name}: the branches must agree in shape and dtype, but {leaf} is {kinds}"
+        )
     return specs.pop()

@@ -1,4 +1,4 @@
-"""What the primitives that carry programs have in common."""
+"""What the primitives with nested programs have in common."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,18 +15,18 @@ from ferrule.transforms.rewrite import apply_rules
 
 @dataclass(frozen=True)
 class Threading:
-    """Turns effects into state that passes through a program, and through all that it carries."""
+    """Turns effects into state that is threaded through a program and its nested programs."""
 
     handles: Callable[[Primitive], bool]
-    #: From an equation, its operands and the state before it: its results, then the new state.
+    #: Maps an equation, its operands and the state to the results followed by the new state.
     handler: Callable[[Equation, Sequence[Var], Sequence[Var]], Sequence[Var]]
-    #: Whether a loop of unknown length should go on, given the state.
+    #: Tells from the state whether a while loop may take another step.
     may_continue: Callable[[Sequence[Var]], Var] | None = None
 
     def through(
         self, program: Program, operands: Sequence[Var], state: Sequence[Var]
     ) -> tuple[list[Var], list[Var]]:
-        """Appends `program`. Gives its outputs and the last state."""
+        """Appends `program` to the trace. Returns its outputs and the final state."""
 
         def rule(equation: Equation, inputs: Sequence[Var]) -> Sequence[Var] | None:
             nonlocal state
@@ -48,7 +48,7 @@ class Threading:
 def without_effects(
     program: Program, which: Callable[[Primitive], bool] = lambda _: True
 ) -> Program:
-    """For a program that is run a second time: its effects have already happened."""
+    """Removes the effects that `which` selects, so that a second run does not repeat them."""
 
     def drop(equation: Equation, operands: Sequence[Var]) -> list[Var] | None:
         primitive = equation.primitive
@@ -59,7 +59,7 @@ def without_effects(
 
 @dataclass(frozen=True)
 class Carrier(Operation):
-    """Its programs are those of its parameters that are a `Program` or a tuple of them."""
+    """An operation with nested programs: the parameters that are a `Program` or a tuple of them."""
 
     multiple_results = True
 
@@ -87,7 +87,7 @@ class Carrier(Operation):
     def thread(
         self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
     ) -> tuple[list[Var], list[Var]]:
-        """Binds itself with `state` passed through each run of its programs."""
+        """Binds this operation with `state` threaded through each run of its programs."""
         raise NotImplementedError
 
     def require(self, what: str, found: Sequence[Spec], expected: Sequence[Spec]) -> None:

@@ -1,4 +1,4 @@
-"""Traces the step of a loop, and holds it to the types of its carries."""
+"""Traces the step of a loop, and checks that it preserves the types of the carries."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,11 +24,11 @@ from ferrule.trace.writes import keeping_writes
 def trace_step(
     name: str, step: Callable[..., Any], init: Any, *others: Any
 ) -> tuple[Program, list[Var], list[Any]]:
-    """Traces `carry, y = step(carry, *others)`. Gives its program, captures and first carries.
+    """Traces `carry, y = step(carry, *others)`. Returns its program, captures and initial carries.
 
-    A Python scalar in `init` takes the dtype that the step gives it, as it would in a Python
-    loop. If that could change what the step does, the step is traced again. So it is if a Python
-    integer was taken for a counter, and is none.
+    A Python scalar in `init` takes the dtype that the step gives it, as in a Python loop. The step
+    is traced again if that could change what it does, or if the bounds guessed for a Python integer
+    carry turn out to be wrong.
     """
     carries, structure = nesting.flatten(init)
     labels = nesting.describe_leaves(structure, "carry")
@@ -74,7 +74,7 @@ def trace_step(
 
 
 def _shows_weakness(primitive: Primitive) -> bool:
-    """Whether a step may have this operation only because a carry was a Python scalar."""
+    """Whether this operation may be in the step only because a carry was a Python scalar."""
     if isinstance(primitive, Check):
         return primitive.message.startswith(intervals.CHECK_PREFIX)
     return isinstance(primitive, Convert)
@@ -83,7 +83,7 @@ def _shows_weakness(primitive: Primitive) -> bool:
 def require_same_first_step(
     what: str, body: Program, position: int, first: int, dtype: dtypes.DType
 ) -> None:
-    """Python's first step computes with an unbounded integer, where ours would wrap in `dtype`."""
+    """Raises if the first step would overflow `dtype`, where Python's unbounded int would not."""
     if not dtypes.is_integer(dtype):
         return
     known, derived = {body.inputs[position]: np.asarray(first)}, {body.inputs[position]}
@@ -100,14 +100,14 @@ def require_same_first_step(
             if not intervals.holds(dtypes.extremes(dtype), int(value)):
                 raise RangeError(
                     f"{what} starts as the Python integer {first} and becomes {dtype}, which "
-                    f"cannot hold the {value} that the first step makes of it",
+                    f"cannot hold the {value} that the first step computes from it",
                     f"Start from np.{dtype}({first}), or take the first step before the loop.",
                     location,
                 )
 
 
 def _adopt(value: Any, dtype: dtypes.DType) -> Any:
-    """A Python scalar at `dtype`, if NumPy would take it as that. Anything else as it is."""
+    """Casts a Python scalar to `dtype` if promotion would. Returns other values unchanged."""
     if is_weak(value) and np.result_type(spec_of(value).dtype.type(0).item(), dtype) == dtype:
         return fit(value, Spec((), dtype), "a carry")
     return value
@@ -118,9 +118,9 @@ def _changed_carry(
 ) -> ShapeError:
     output = body.outputs[index]
     lines = (equation.location for equation in body.equations if output in equation.results)
-    hint = f"Something that it meets is {new.dtype}. Cast that with .astype(np.{old.dtype})."
+    hint = f"The step mixes in a {new.dtype} value. Cast it with .astype(np.{old.dtype})."
     if not dims.same(old.shape, new.shape):
-        hint = "Give the first carry the shape that the step returns."
+        hint = "Give the initial carry the shape that the step returns."
     return ShapeError(
         f"{name}: the step changes {label} from {old} to {new}",
         hint,

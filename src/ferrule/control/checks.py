@@ -27,7 +27,7 @@ from ferrule.trace.running import stage
 
 @dataclass(frozen=True)
 class Check(Effect):
-    """Fails the call unless its first operand is true. The interpreter shows any others."""
+    """Fails the call unless the first operand is true. The interpreter's error shows the others."""
 
     error: type[FerruleError]
     message: str
@@ -53,7 +53,7 @@ class Check(Effect):
 
 @dataclass(frozen=True)
 class CheckStatus(Effect):
-    """The checks of a text that was read: an int32 that is 0, or the number of one that failed."""
+    """Raises from an int32 status, which is 0 or the 1-based number of the check that failed."""
 
     checks: tuple[tuple[type[FerruleError], str], ...]
 
@@ -80,7 +80,7 @@ def require(holds: Var, error: type[FerruleError], message: str, *shown: Var) ->
 
 
 def check(pred: Any, message: str) -> None:
-    """Makes the call raise `CheckError` with `message` unless every element of `pred` is true.
+    """Raises `CheckError` with `message` at run time unless every element of `pred` is true.
 
     >>> fr.check(np.array([1, 2]) > 0, "the sizes must be positive")
     """
@@ -95,7 +95,7 @@ def check(pred: Any, message: str) -> None:
 
 
 class Failure(NamedTuple):
-    """What to raise for one number of a status."""
+    """The error to raise for one nonzero value of a status."""
 
     error: type[FerruleError]
     message: str
@@ -103,7 +103,7 @@ class Failure(NamedTuple):
 
 
 def with_status(program: Program) -> tuple[Program, list[Failure]]:
-    """Replaces the checks by a last output: 0, or the number, from 1, of the first that failed."""
+    """Replaces checks by a last output: 0, or the 1-based number of the first check that failed."""
     failures: list[Failure] = []
 
     def record(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) -> list[Var]:
@@ -121,8 +121,8 @@ def with_status(program: Program) -> tuple[Program, list[Failure]]:
         return [*choose(equal(status, 0), [skip, call]), status]
 
     def checked(*inputs: Var) -> list[Var]:
-        # Compiled code runs on after a failure. But foreign code may rely on a check before it,
-        # and a loop that has lost its footing might never end.
+        # Compiled code keeps running after a failed check. So skip foreign code, which may rely on
+        # the check, and stop while loops, which might otherwise never end.
         threading = Threading(
             lambda p: isinstance(p, Check | CheckStatus | Foreign), record, lambda s: equal(s[0], 0)
         )

@@ -1,4 +1,4 @@
-"""Bounds the Python integers that a loop counts with, so that arithmetic on them needs no check."""
+"""Bounds a loop's Python integer counters, so that arithmetic on them needs no overflow check."""
 
 from typing import Any
 
@@ -11,19 +11,19 @@ from ferrule.trace.operands import spec_of
 from ferrule.trace.tracer import Tracer, is_weak
 
 LARGEST_INCREMENT = 2**10
-#: A counter that starts within `LARGEST_COUNT` of 0 never gets this far.
+#: A counter that starts within `LARGEST_COUNT` of 0 never exceeds this magnitude.
 COUNTER_LIMIT = (LARGEST_INCREMENT + 1) * LARGEST_COUNT
 
 
 def index_bounds(lower: Any, upper: Any) -> Interval:
-    """Those of `i` in `range(lower, upper)`."""
+    """Returns the bounds of `i` in `range(lower, upper)`."""
     low, last_start = intervals.of(lower)
     high = min(intervals.of(upper)[1] - 1, last_start + LARGEST_COUNT)
     return low, max(low, high)
 
 
 def first_guess(first: Any) -> Interval | None:
-    """The bounds of a carry, if it turns out to count up from `first`."""
+    """Guesses a carry's bounds, assuming that it counts up from `first`. None means no guess."""
     if not is_weak(first) or spec_of(first).dtype != dtypes.INT64:
         return None
     start = intervals.of(first)
@@ -35,9 +35,9 @@ def first_guess(first: Any) -> Interval | None:
 
 
 def next_guess(old: Tracer, new: Any) -> Interval | None:
-    """The bounds of `old` again if the step, which gave `new`, bears them out. Else wider ones."""
+    """Returns the bounds of `old` if the step's result `new` confirms them, else wider ones."""
     if old.bounds is None or not is_weak(new) or dtypes.is_inexact(spec_of(new).dtype):
-        return old.bounds  # the carry changes its type, so it is no Python integer from then on
+        return old.bounds  # the carry changes type, so it stops being a Python integer
     after = intervals.of(new)
     if intervals.is_inside(after, old.bounds):
         return old.bounds

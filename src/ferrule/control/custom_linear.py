@@ -1,4 +1,4 @@
-"""Linear functions with a transpose of their own, and `custom_vjp`, which is built on that idea."""
+"""`custom_transpose` and `custom_vjp`, which both give a linear function a custom transpose."""
 
 import functools
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def _trace_backward(
 
 
 def _conjugated(nest: Any) -> Any:
-    """A pullback is the adjoint, where the rules inside are transposes."""
+    """Conjugates complex leaves: a user's pullback is an adjoint, but Ferrule's are transposes."""
     return nesting.mapped(lambda x: np.conj(x) if np.iscomplexobj(x) else x, nest)
 
 
@@ -53,9 +53,10 @@ def _captures_first(program: Program, count: int) -> Program:
 
 
 def custom_vjp(rule: Function) -> Function:
-    """A function whose reverse mode is given by `rule(*args) -> (result, pullback)`.
+    """Returns a function whose reverse-mode derivative is defined by `rule`.
 
-    `pullback(g)` gives a tuple with a cotangent for each argument, in which None means zero.
+    `rule(*args)` returns `(result, pullback)`. `pullback(g)` takes the result's cotangent and
+    returns a tuple with one cotangent per argument, in which None means zero.
 
     >>> clipped = fr.custom_vjp(lambda x: (x, lambda g: (np.clip(g, -1, 1),)))
     >>> float(fr.grad(lambda x: 5 * clipped(x))(2.0))
@@ -89,10 +90,10 @@ def custom_vjp(rule: Function) -> Function:
 
 
 def custom_transpose(f: Function, transpose: Function) -> Function:
-    """The linear function `f`, which reverse mode replaces by `transpose`.
+    """Returns the linear function `f`, with `transpose` as its transpose in reverse mode.
 
-    `transpose` takes a nest like the result. It gives one like the argument or, if `f` has several,
-    a tuple of them.
+    `transpose` takes a cotangent, which is a nest like the result of `f`. It returns the cotangent
+    of the argument or, if `f` has several arguments, a tuple of cotangents.
 
     >>> sums = fr.custom_transpose(np.cumsum, lambda g: np.cumsum(g[::-1])[::-1])
     >>> fr.grad(lambda x: sums(x).sum())(np.ones(3))
@@ -113,7 +114,8 @@ def custom_transpose(f: Function, transpose: Function) -> Function:
         specs = list(map(spec_of, leaves))
         if not all(dtypes.is_inexact(spec.dtype) for spec in specs):
             raise RuleError(
-                f"{name} is linear, so its arguments must be floats", "Close over the others."
+                f"{name} is linear, so its arguments must be floats",
+                "Capture the non-float arguments in a closure.",
             )
         forward = trace(keeping_writes(f), args)
         results, what = result_structure(forward[0]), f"the transpose of {name}"

@@ -28,7 +28,7 @@ from ferrule.transforms.transpose import pull_back
 
 
 class OnDemand:
-    """A program that is traced when it is first needed, as it may call its own function."""
+    """A program that is traced on first use, because a tangent map may call its own function."""
 
     def __init__(self, make: Callable[[], Program]) -> None:
         self.get = functools.cache(make)
@@ -50,7 +50,7 @@ def changed(
 
 
 def _batched(program: Program, lanes: Size, mapped: Sequence[bool]) -> Program:
-    """`program` with lanes on every output, on the `mapped` inputs and on all those after them."""
+    """Batches `program`: all outputs, the `mapped` inputs and any inputs beyond that mask."""
     mapped = [*mapped, *[True] * (len(program.inputs) - len(mapped))]
     specs = [
         Spec((lanes, *s.shape), s.dtype) if flag else s
@@ -68,7 +68,7 @@ def _batched(program: Program, lanes: Size, mapped: Sequence[bool]) -> Program:
 
 @dataclass(frozen=True)
 class Custom(Carrier):
-    """Runs `body`, whose first `captures` operands are outer values. `rule` is for messages."""
+    """Runs `body`. The first `captures` operands are captured values, and `rule` is a name."""
 
     rule: str
     body: Program
@@ -84,7 +84,7 @@ class Custom(Carrier):
     def thread(
         self, operands: Sequence[Var], state: Sequence[Var], threading: Threading
     ) -> tuple[list[Var], list[Var]]:
-        """The rule knows nothing of the state, so that comes from a plain copy of the body."""
+        """Threads the state through a separate copy of the body, since the rule has no state."""
         quiet = self.map_programs(lambda program: without_effects(program, threading.handles))
         effects = prune(without_effects(self.body, lambda each: not threading.handles(each)), [])
         return bind(quiet, *operands), threading.through(effects, operands, state)[1]
@@ -92,7 +92,7 @@ class Custom(Carrier):
 
 @dataclass(frozen=True)
 class CustomDerivative(Custom):
-    #: From the operands, the results and the tangents of the arguments, the results' tangents.
+    #: Maps the operands, the results and the arguments' tangents to the results' tangents.
     derivative: Program | OnDemand
 
     def _carried(self) -> dict[str, Program | tuple[Program, ...]]:
@@ -127,7 +127,7 @@ class CustomDerivative(Custom):
         raise NotImplementedError
 
     def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
-        """A tangent map has applied the function to a tangent, so the body must be linear in it."""
+        """Transposes the body, which a tangent map applied to a tangent and so must be linear."""
         body = disentangle(without_effects(self.body), [isinstance(x, Spec) for x in operands])
         return pull_back(body, operands, cotangents)
 
@@ -142,24 +142,24 @@ class CustomDerivative(Custom):
 @dataclass(frozen=True)
 class CustomJvp(CustomDerivative):
     def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
-        """They keep the rule, for the derivatives after this one."""
+        """Binds this operation again, so that higher derivatives also use the rule."""
         return bind(self, *primals)
 
 
 @dataclass(frozen=True)
 class CustomVjp(CustomDerivative):
-    """Its tangent map is a `Pullback`."""
+    """A custom derivative whose tangent map is a `Pullback`."""
 
     def differentiated_results(self, primals: Sequence[Var]) -> list[Var]:
-        """Forward over reverse differentiates the rule's own code, as it has no forward mode."""
+        """Inlines the body, so that forward over reverse differentiates the rule's own code."""
         return inline(self.body, primals)
 
 
 @dataclass(frozen=True)
 class CustomTranspose(Custom):
-    """Is linear in the operands after its captures."""
+    """A function with a custom transpose. It is linear in the operands after its captures."""
 
-    #: From the captures and the results' cotangents, those of the other operands.
+    #: Maps the captures and the results' cotangents to the cotangents of the other operands.
     transposed: Program
 
     def vanishes(self, zero: Sequence[bool]) -> bool:
@@ -198,7 +198,7 @@ class Pullback(Carrier):
     """The tangent map of a `custom_vjp`: a linear function of which only the transpose is known."""
 
     rule: str
-    #: From the captures and the results' cotangents, those of the other operands.
+    #: Maps the captures and the results' cotangents to the cotangents of the other operands.
     transposed: Program
     captures: int
 
@@ -231,7 +231,10 @@ class Pullback(Carrier):
 
 def _known(rule: str, captured: Sequence[Operand]) -> list[Var]:
     if not all(isinstance(value, Var) for value in captured):
-        raise UnsupportedError(f"{rule} captures a linear value", "Pass that value as an argument.")
+        raise UnsupportedError(
+            f"{rule} captures a linear value (one that is being transposed)",
+            "Pass that value as an argument.",
+        )
     return [value for value in captured if isinstance(value, Var)]
 
 

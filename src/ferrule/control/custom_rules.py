@@ -1,4 +1,4 @@
-"""Functions that bring their own derivatives or transposes."""
+"""`custom_jvp`, and the tracing of custom rules that `custom_vjp` shares with it."""
 
 import functools
 import inspect
@@ -29,7 +29,8 @@ from ferrule.transforms.linearity import name_of, transposed
 
 Function = Callable[..., Any]
 
-#: A rule that makes a new rule each time it runs is traced this deep before it is put off.
+#: Tangent maps nested deeper than this are traced lazily, which stops the recursion of a rule that
+#: creates a new rule each time it runs.
 _DEEPEST_EAGER = 3
 
 
@@ -45,7 +46,7 @@ _open = _TangentMaps()
 def conforming(
     structure: nesting.Structure, nest: Any, specs: Sequence[Spec | None], what: str
 ) -> list[Var]:
-    """What a rule gave, at these types. `...` is zero. A leaf with no type is skipped."""
+    """Flattens a rule's output and fits it to `specs`. `...` is zero; a None spec is skipped."""
     try:
         leaves = nesting.leaves_like(structure, nest, what, only_fields=True)
         labels = (f"{what}{label}" for label in nesting.describe_leaves(structure, ""))
@@ -81,7 +82,7 @@ class _Call:
         return [to_var(leaf, f"the result of {self.name}") for leaf in leaves], tangent_map
 
     def _run_both(self, order: int, *inputs: Var) -> list[Var]:
-        """The results and then their tangents. Notes what the tangent map raises, for later.
+        """Returns the results followed by their tangents. Saves any error from the tangent map.
 
         `order` is how many derivatives will be taken of the tangent map.
         """
@@ -108,7 +109,7 @@ class _Call:
             _open.calls.pop()
 
     def _traced(self, function: builder.Function, specs: Sequence[Spec]) -> Program:
-        """The program of `function`, with the captured values as its first inputs."""
+        """Returns the program of `function`, with the captured values as its first inputs."""
         with builder.located(None):
             program, found = build_open(function, specs)
         self.captured = list(dict.fromkeys([*self.captured, *found]))
@@ -138,7 +139,8 @@ class _Call:
             outer = outer or _open.calls[-1]
             outer.is_recursive, self.captured = True, list(outer.captured)
             return self.deferred(kind)
-        # The calls inside a tangent map need its captures too, which are known only after it.
+        # Recursive calls inside a tangent map need its captures, which are known only after it has
+        # been traced. So such a rule is traced twice.
         both = functools.partial(self._run_both, ORDER.get() - 1)
         joint = self._traced(both, self.specs * 2)
         if self.is_recursive and self.captured:
@@ -202,14 +204,18 @@ def _derivative(
 
 def result_and_function(name: str, answer: Any) -> tuple[Any, Function]:
     if not (isinstance(answer, tuple | list) and len(answer) == 2 and callable(answer[1])):
-        raise RuleError(f"the rule {name} must return its result and a function")
+        raise RuleError(
+            f"the rule {name} must return its result and a function (the tangent map or "
+            "pullback), as a pair"
+        )
     return answer[0], answer[1]
 
 
 def custom_jvp(rule: Function) -> Function:
-    """A function whose derivative is given by `rule(*args) -> (result, tangent_map)`.
+    """Returns a function whose derivative is defined by `rule`.
 
-    `tangent_map(*tangents)` gives the result's tangent, and must be linear.
+    `rule(*args)` returns `(result, tangent_map)`. `tangent_map(*tangents)` takes one tangent per
+    argument, returns the result's tangent, and must be linear.
 
     >>> straight_through = fr.custom_jvp(lambda x: (np.round(x), lambda tangent: tangent))
     >>> float(fr.grad(straight_through)(0.3))
@@ -219,7 +225,7 @@ def custom_jvp(rule: Function) -> Function:
 
 
 def deferred_jvp(rule: Function) -> Function:
-    """`custom_jvp` for a rule that captures nothing, and whose tangent map is seldom needed."""
+    """Like `custom_jvp`, but traces the tangent map only when needed. `rule` may not capture."""
     return with_rule(rule, CustomJvp, is_deferred=True)
 
 

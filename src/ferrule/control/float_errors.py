@@ -1,4 +1,4 @@
-"""The checks that `np.errstate` asks for, which compare a call's results with its operands."""
+"""The run-time checks for `np.errstate`, which compare a call's results with its operands."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -31,24 +31,28 @@ _MOVES = (
     *(Broadcast, Concatenate, Constant, DynamicSlice, DynamicUpdateSlice, Gather, Pad, Reshape),
     *(Reverse, Select, Slice, Transpose, UpdateSlice),
 )
-#: The operand at whose zero a function divides by zero. With None, any infinity counts as that.
+#: For each function, the operand whose zero means "divide by zero". None means that any new
+#: infinity in the result is reported as that.
 _POLES = {
     **dict.fromkeys(["divide", "div", "floor_divide", "divmod", "remainder", "fmod"], 1),
     **dict.fromkeys(["reciprocal", "power", "float_power", "pow", "rsqrt"], 0),
     **dict.fromkeys(["log", "log2", "log10", "log1p", "arctanh"], None),
 }
-#: These give -inf for what a mask leaves out.
+#: These functions legitimately return -inf for masked-out elements.
 _MAY_BE_INFINITE = "log_softmax", "logsumexp", "max_pool", "segment_max", "segment_min"
 _ON_INTEGERS = "floor_divide", "divmod", "remainder", "fmod"
 
 
 def _is_exempt(function: Any, leaves: Sequence[Any]) -> bool:
-    """NumPy's solvers and SciPy's ufuncs ignore the setting. Python's numbers have their own."""
+    """Whether the call is exempt from `np.errstate`.
+
+    NumPy's solvers and SciPy's ufuncs ignore the setting, and Python numbers have their own checks.
+    """
     name = getattr(function, "__name__", "")
     if isinstance(function, np.ufunc):
         return getattr(np, name, None) is not function
     is_solver = getattr(function, "__module__", "") == "numpy.linalg" and "norm" not in name
-    # A function that is passed in makes its own calls, perhaps under another setting.
+    # A function passed as an argument makes its own calls, perhaps under another setting.
     calls_back = any(callable(x) and not isinstance(x, np.ufunc | type) for x in leaves)
     return function is Number or is_solver or calls_back
 
@@ -59,7 +63,7 @@ def _only_moves(primitive: Primitive, results: Sequence[Var]) -> bool:
 
 
 def _numbers(nest: Any) -> Iterator[Any]:
-    """A `Var` for each traced array, as the call may overwrite it."""
+    """Yields the numeric leaves. A tracer gives its current `Var`, as the call may overwrite it."""
     for leaf in nesting.flatten(nest)[0]:
         if isinstance(leaf, Tracer):
             yield leaf.value
@@ -111,13 +115,13 @@ def _is_zero(x: Var) -> Var:
 
 
 def _greatest(x: Var) -> Var:
-    """It is 0 for an empty array."""
+    """Returns the largest element of a boolean or non-negative array, or 0 if it is empty."""
     found = reduce_all("max", x)
     return found if x.dtype == dtypes.BOOL else ops.maximum(found, 0)
 
 
 def _anywhere(test: Callable[[Var], Var], values: Sequence[Any], like: Var, aligned: bool) -> Var:
-    """For each element of `like`, whether the test holds for a value that it may come from."""
+    """Returns, per element of `like`, whether `test` holds for an input that it may come from."""
     found = full(like.shape, False, dtypes.BOOL)
     for x in values:
         if test is _is_zero or dtypes.is_inexact(x.dtype):
@@ -137,7 +141,7 @@ def _unless(found: Var, *excuses: Var) -> Var:
 
 
 def _faults(name: str, operands: Sequence[Any], y: Var, aligned: bool) -> dict[str, Var]:
-    """For each kind of error, where `y` has it."""
+    """Returns, for each kind of error, a mask of the elements of `y` that have it."""
     among = functools.partial(_anywhere, like=y, aligned=aligned)
     has_nan, has_infinity = among(_is_nan, operands), among(_is_infinite, operands)
     if not dtypes.is_inexact(y.dtype):
@@ -159,7 +163,7 @@ def _faults(name: str, operands: Sequence[Any], y: Var, aligned: bool) -> dict[s
 
 
 def _check(name: str, kinds: Sequence[str], faults: dict[str, Var]) -> None:
-    """One reduction serves all the kinds. The first of them has the highest number."""
+    """Checks all kinds with one max-reduction, in which the first kind has the highest number."""
     if not (listed := [kind for kind in reversed(kinds) if kind in faults]):
         return
     status = full(faults[listed[0]].shape, 0, dtypes.INT32)
@@ -171,7 +175,7 @@ def _check(name: str, kinds: Sequence[str], faults: dict[str, Var]) -> None:
 
 
 def with_plain_checks(program: Program) -> Program:
-    """Once no transform will follow, a check of a derivative need not look linear."""
+    """Expands each `DerivativeCheck` into plain checks. No transform may follow this pass."""
 
     def spell_out(equation: Equation, operands: Sequence[Var]) -> list[Var] | None:
         if not isinstance(check := equation.primitive, DerivativeCheck):

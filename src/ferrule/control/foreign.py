@@ -26,7 +26,7 @@ Function = Callable[..., Any]
 
 
 class MlirKernel:
-    """The function `name` in MLIR `text`. Its types must be those of the call.
+    """An MLIR kernel for `custom_call`: the function `name` in `text`, with the call's types.
 
     >>> text = "func.func @same(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"
     >>> same = fr.MlirKernel(text, "same")
@@ -37,10 +37,10 @@ class MlirKernel:
 
 
 class CKernel:
-    """The function `name` in C `source`, for the cpu target.
+    """A C kernel for `custom_call` on the cpu target: the function `name` in `source`.
 
-    It is given a pointer to each argument, a pointer to each result, and then, as size_t, the size
-    of each axis of each of those. It need not declare the sizes that it does not use.
+    The function receives a pointer to each argument, a pointer to each result, and then the size of
+    each axis of those arrays, as size_t. It may leave out trailing sizes that it does not use.
 
     >>> twice = fr.CKernel("void twice(const float *x, float *y) { *y = 2 * *x; }", "twice")
     """
@@ -53,13 +53,13 @@ class CKernel:
 
 @dataclass(frozen=True)
 class Foreign(Operation):
-    """Is taken to be pure, unless it has no results, when it can only be there for an effect."""
+    """A call to foreign code. It is assumed pure if it has results, and is otherwise an effect."""
 
     target: str
     results: tuple[Spec, ...]
-    #: Of the arguments and of the results.
+    #: The nest structures of the arguments and of the results.
     structures: tuple[nesting.Structure, nesting.Structure] = field(repr=False)
-    #: The Python function that does the work, or stands for it in the interpreter.
+    #: The Python callback, or the NumPy reference that the interpreter runs in place of a kernel.
     function: Function | None = field(repr=False)
     batching: str | Function | None = field(repr=False)
     multiple_results = True
@@ -93,13 +93,13 @@ class Foreign(Operation):
             raise RuleError(f"{self.name}: {error.message}") from None
 
     def _wants_tuple(self, nest: Any) -> bool:
-        """NumPy's functions give named tuples, where the user will have written a plain one."""
+        """Whether to convert a returned list or named tuple to the declared plain tuple."""
         return isinstance(nest, tuple | list) and self.structures[1].type is tuple
 
     def jvp(self, *unused: Any) -> NoReturn:
         raise UnsupportedError(
             f"{self.name} {self.target} has no derivative",
-            "Give it one with fr.custom_jvp or fr.custom_vjp, or fr.detach its arguments.",
+            "Define a derivative with fr.custom_jvp or fr.custom_vjp, or fr.detach its arguments.",
         )
 
     def transpose(self, *unused: Any) -> NoReturn:
@@ -112,7 +112,8 @@ class Foreign(Operation):
         if self.batching is None:
             raise UnsupportedError(
                 f"vmap cannot map {self.name} {self.target}",
-                'Give it batch="loop", or a batching rule.',
+                'Pass batch="loop" to call it once per batch element, or pass a batching rule as '
+                "batch=.",
             )
         stacks = [with_lanes(operand, lanes) for operand in operands]
         if isinstance(self.batching, str):
@@ -159,10 +160,11 @@ def _call(
 def callback(
     fn: Function, result_specs: Any, *args: Any, batch: str | Function | None = None
 ) -> Any:
-    """`fn(*args)`, run by Python on the host. `result_specs` is a nest of `Spec`s or of arrays.
+    """Calls `fn(*args)` in Python on the host at run time, and returns its result.
 
-    Under `vmap`, `batch="loop"` calls it once for each batch element. A function given as `batch`
-    is traced instead. Its arguments and results have the batch as their first axis.
+    `result_specs` gives the result's shapes and dtypes, as a nest of `Spec`s or arrays. Under
+    `vmap`, `batch="loop"` calls `fn` once per batch element. A function given as `batch` is traced
+    instead, with the batch as the first axis of its arguments and results.
 
     >>> x = np.array([3, 1, 2])
     >>> fr.callback(np.sort, x, x)
@@ -178,10 +180,10 @@ def custom_call(
     reference: Function | None = None,
     batch: str | Function | None = None,
 ) -> Any:
-    """Calls `kernel`, which is linked into the module, on `args`.
+    """Calls `kernel`, which is linked into the compiled module, on `args`.
 
-    `result_specs` is a nest of `Spec`s or of arrays. The interpreter calls the NumPy function
-    `reference` instead. `batch` is as for `callback`.
+    `result_specs` and `batch` are as for `callback`. The interpreter cannot run a kernel, so it
+    calls the NumPy function `reference` instead.
 
     >>> twice = fr.CKernel("void twice(const double *x, double *y) { *y = 2 * *x; }", "twice")
     >>> float(fr.custom_call(twice, fr.Spec((), "float64"), 4.0, reference=lambda x: 2 * x))

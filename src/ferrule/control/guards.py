@@ -1,4 +1,4 @@
-"""Switches off what a lane of `vmap` must not do while it is idle, even on harmless operands."""
+"""Disables effects and pullbacks for the batch elements that are inactive under `vmap`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from ferrule.trace.builder import Function, bind, build, inline
 
 
 def guarded(program: Program) -> Program:
-    """`program` with a new first input. If that is false, it has no effects or pullbacks."""
+    """Adds a boolean first input to `program`. False disables its effects and pullbacks."""
     threading = Threading(_needs_guard, _guard)
     return _with_flag(
         program, lambda is_active, *inputs: threading.through(program, inputs, [is_active])[0]
@@ -58,7 +58,7 @@ def _guard(equation: Equation, operands: Sequence[Var], state: Sequence[Var]) ->
 
 
 def _only_if(program: Program) -> Program:
-    """A pullback need not be linear, so a cotangent of zero is not enough to silence it."""
+    """Runs a pullback only if active. It may be nonlinear, so a zero cotangent is not enough."""
 
     def conditional(is_active: Var, *inputs: Var) -> list[Var]:
         return choose(
@@ -70,7 +70,7 @@ def _only_if(program: Program) -> Program:
 
 @dataclass(frozen=True)
 class _CallIf(Effect):
-    """Lives only until it is batched, into a loop over the lanes."""
+    """A conditional foreign call. It exists only until batching turns it into a loop."""
 
     call: Foreign
 

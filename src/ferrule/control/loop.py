@@ -1,4 +1,4 @@
-"""What all loops share. Every rule gives a loop of the transformed step, never an unrolled one."""
+"""What all loops share. Every rule produces a loop of the transformed step, and never unrolls."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from ferrule.trace.builder import bind, build_open
 from ferrule.transforms.batch import map_lanes, mapped_as
 from ferrule.transforms.jvp import present, push_forward, tangent_flow
 
-#: From the carries and one row of each stack, the new carries and one row of each new stack.
+#: Maps the carries and one row of each stack to the new carries and a row of each output stack.
 Step = Callable[[list[Var], list[Var]], tuple[Sequence[Var], Sequence[Var]]]
 
 
@@ -35,15 +35,16 @@ def row_of(stack: Var | Spec) -> Spec:
 
 @dataclass(frozen=True)
 class Loop(Carrier):
-    """Operands: the carries, the stacks, and the values that every step shares.
+    """A loop, whose operands are the carries, the stacks and the loop-invariant (shared) values.
 
-    Results: the last carries, and the stacks of the body's other outputs.
+    A stack has one row per step, like a scan's `xs`. The results are the final carries, followed by
+    the stacks of the body's other outputs.
     """
 
     body: Program
     carries: int
     stacks: int
-    #: How many of the first carries steer the loop, and so are always needed.
+    #: How many leading carries control the loop, and so are never pruned.
     controls: ClassVar[int] = 0
 
     def groups(self, operands: Sequence[Any]) -> list[list[Any]]:
@@ -52,7 +53,7 @@ class Loop(Carrier):
     def loop(
         self, step: Step, carries: Sequence[Var], stacks: Sequence[Var]
     ) -> tuple[list[Var], list[Var]]:
-        """Binds a loop like this one round `step`, which may use any value in scope."""
+        """Binds a loop of this kind with the body `step`, which may capture any value in scope."""
 
         def body(*inputs: Var) -> list[Var]:
             after, rows = step(*chunks(inputs, len(carries)))
@@ -64,7 +65,7 @@ class Loop(Carrier):
         return final, results
 
     def settle(self, marked: Sequence[bool], flow: Flow = reach) -> tuple[list[bool], list[bool]]:
-        """The inputs and outputs of the body that the marks reach in any step."""
+        """Propagates the marks to a fixed point. Returns masks of the body's inputs and outputs."""
         carries, others = chunks(marked, self.carries)
         while True:
             after, rows = chunks(flow(self.body, carries + others), self.carries)
@@ -149,6 +150,6 @@ class Loop(Carrier):
         return final[: self.carries] + results, final[self.carries :]
 
     def simplify(self, *operands: Var) -> list[Var] | None:
-        from ferrule.control.loop_simplify import simplify_loop  # which builds loops
+        from ferrule.control.loop_simplify import simplify_loop  # avoids an import cycle
 
         return simplify_loop(self, operands)

@@ -1,4 +1,4 @@
-"""Shrinks a loop: what does not change between steps is neither computed nor stored in them."""
+"""Simplifies a loop, so that loop-invariant values are neither recomputed nor stacked."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from ferrule.transforms.split import partition
 
 
 def simplify_loop(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
-    """Takes the first step that applies. Binding the smaller loop leads to the next."""
+    """Applies the first simplification that fits. Binding the smaller loop triggers the next."""
     for improve in (_simpler_operands, _fewer_results, _hoist_shared_work):
         if (results := improve(loop, operands)) is not None:
             return results
@@ -34,13 +34,13 @@ def is_cheaper_inside(x: Var) -> bool:
 
 
 def rebuilt_inside(x: Var) -> Var:
-    """`x` with its broadcast or its scalar constant repeated in the current program."""
+    """Rebuilds `x` in the current program, if it is a broadcast or a scalar constant."""
     (source, axes), known = unbroadcast(x), known_value(x)
     return broadcast(source if known is None or known.ndim else constant(known), x.shape, axes)
 
 
 def _simpler_operands(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
-    """Drops repeated operands, carries that never change and stacks whose rows are all alike."""
+    """Drops duplicate operands, carries that never change and stacks whose rows are all equal."""
     carries, stacks, shared = loop.groups(operands)
     body = loop.body
     fixed = [n >= loop.controls and body.inputs[n] is body.outputs[n] for n in range(loop.carries)]
@@ -66,7 +66,7 @@ def _simpler_operands(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
 
 
 def _fewer_results(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
-    """Does not stack a value twice, nor one that is a row of an operand or is shared."""
+    """Drops stacked outputs that are duplicates, rows of an input stack, or loop-invariant."""
     body = loop.body
     _, stacks, shared = loop.groups(operands)
     _, row_inputs, shared_inputs = loop.groups(body.inputs)
@@ -86,7 +86,7 @@ def _fewer_results(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
 
 def _hoist_shared_work(loop: Loop, operands: Sequence[Var]) -> list[Var] | None:
     def stays(primitive: Primitive) -> bool:
-        # A loop that may take no step may be what keeps an inner one from running for ever.
+        # A while loop may take no step, and an inner loop hoisted out of it might never end.
         return primitive.has_effect or bool(loop.controls and primitive.multiple_results)
 
     carries, stacks, shared = loop.groups(operands)

@@ -1,4 +1,4 @@
-"""The loops that users call."""
+"""The public loop functions."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -36,10 +36,11 @@ def scan(
     length: Size | None = None,
     reverse: bool = False,
 ) -> tuple[Any, Any]:
-    """Runs `carry, y = f(carry, x)` for each row `x` of `xs`. Gives the last carry and the `y`s.
+    """Runs `carry, y = f(carry, x)` for each `x` along the first axis of `xs`.
 
-    The first carry is `init`. `length` is the number of steps, and is needed only without `xs`.
-    With `reverse` it goes from the last row to the first.
+    Returns the final carry and the stacked `y`s. The initial carry is `init`. `length` is the
+    number of steps, and is needed only without `xs`. With `reverse`, the loop runs from the last
+    `x` to the first.
 
     >>> fr.scan(lambda total, x: (total + x, total), 0, np.array([1, 2, 3]))[1]
     array([0, 1, 3])
@@ -61,7 +62,7 @@ def scan(
 
 
 def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any) -> Any:
-    """`while cond(carry): carry = body(carry)`, from `init`. Gives the last carry.
+    """Runs `while cond(carry): carry = body(carry)` from `init`, and returns the final carry.
 
     >>> int(fr.while_loop(lambda n: n < 100, lambda n: 2 * n, 1))
     128
@@ -81,16 +82,17 @@ def while_loop(cond: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
 def iterate(
     f: Callable[[Any], Any], init: Any, *, until: Callable[[Any], Any], max_steps: Any
 ) -> Any:
-    """Applies `f` to `init` until `until(carry)` is true, and gives that carry.
+    """Repeats `carry = f(carry)` from `init` until `until(carry)` is true, and returns the carry.
 
-    The call raises `CheckError` if that takes more than `max_steps`.
+    `until` is tested before each step. If it is still false after `max_steps` steps, the call
+    raises `CheckError`.
 
     >>> float(fr.iterate(lambda x: x / 2, 40.0, until=lambda x: x < 1, max_steps=10))
     0.625
     """
     _require_integer("iterate: max_steps", max_steps)
     if not isinstance(max_steps, Tracer) and max_steps < 0:
-        raise ArgumentError(f"iterate: max_steps cannot be negative, and is {max_steps}")
+        raise ArgumentError(f"iterate: max_steps cannot be negative, but is {max_steps}")
     step, test, carries = _trace_while("iterate", until, f, init)
     limit_text = "max_steps" if isinstance(max_steps, Tracer) else f"max_steps={max_steps}"
 
@@ -109,9 +111,9 @@ def iterate(
 
 
 def fori_loop(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
-    """`for i in range(lower, upper): carry = body(i, carry)`, from `init`. Gives the last carry.
+    """Runs `for i in range(lower, upper): carry = body(i, carry)`, and returns the final carry.
 
-    The bounds may be traced. `i` acts as a Python integer.
+    The initial carry is `init`. The bounds may be traced. `i` acts as a Python integer.
 
     >>> int(fr.fori_loop(0, 5, lambda i, total: total + i, 0))
     10
@@ -156,7 +158,7 @@ def _require_integer(what: str, value: Any) -> None:
 def _trace_while(
     name: str, condition: Callable[[Any], Any], body: Callable[[Any], Any], init: Any
 ) -> tuple[Callable[[Sequence[Var]], list[Var]], Callable[[Sequence[Var]], Var], list[Any]]:
-    """The step and the condition as functions on flat carries, and the first of those."""
+    """Returns the step and the condition as functions of flat carries, and the initial carries."""
     require_function(f"{name}: the condition", condition)
     require_function(f"{name}: the step", body)
     step, step_captures, carries = trace_step(name, lambda carry: (body(carry), None), init)
@@ -180,12 +182,18 @@ def _length(stacks: Sequence[Spec], length: Any) -> Size:
     is_size = issubclass(type(length), Dim | int | np.integer)
     if length is not None and not (is_size and length >= 0):
         raise ArgumentError(
-            f"scan: length must be an integer that is known and not negative, not {length!r}"
+            "scan: length must be a non-negative integer that is known while tracing, not "
+            f"{length!r}"
         )
     if any(not stack.shape for stack in stacks):
-        raise ShapeError(f"scan: every array of xs needs an axis to scan, and they are {stacks}")
+        raise ShapeError(
+            f"scan: every array of xs needs an axis to scan, but the types are {stacks}"
+        )
     lengths: set[Any] = {stack.shape[0] for stack in stacks} | ({length} - {None})
     if len(lengths) != 1:
-        raise ShapeError(f"scan: needs one length, and got xs {list(stacks)} and length={length}")
+        raise ShapeError(
+            "scan: needs one length, from `length` or the leading axes of xs, but got xs "
+            f"{list(stacks)} and length={length}"
+        )
     size = lengths.pop()
     return size if isinstance(size, Dim) else int(size)

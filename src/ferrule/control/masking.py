@@ -1,7 +1,7 @@
-"""Runs a program for some lanes of a `vmap`, so that the others leak nothing.
+"""Runs a program for only the active batch elements of a `vmap`, with no leaks from the rest.
 
-An idle lane is given the operands of an active one. It then fails no check, meets no NaN and
-loops no longer than that lane does, and its results can simply be dropped.
+An inactive element is given the operands of an active one. So it causes no extra failed check, NaN
+or loop step, and its results can simply be dropped.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def where_active(active: Var, x: Var, y: Var) -> Var:
 
 
 def _is_harmless(program: Program) -> bool:
-    """Whether NaN in an idle lane stays there. A product's gradient would spread it."""
+    """Whether NaN in an inactive batch element stays there. A matmul's gradient would spread it."""
     primitives = (equation.primitive for equation in program.equations)
     return not any(each.multiple_results or isinstance(each, DotGeneral) for each in primitives)
 
@@ -37,7 +37,7 @@ def _is_harmless(program: Program) -> bool:
 def map_active_lanes(
     program: Program, lanes: Size, active: Var, operands: Sequence[Batched]
 ) -> list[Var]:
-    """The outputs, with lanes. At least one lane must be active; those of the rest mean nothing."""
+    """Returns batched outputs that are valid only where `active`, which must not be all false."""
     if not _is_harmless(program):
         first = ArgReduce("max", 0)(active)
 

@@ -1,4 +1,4 @@
-"""Programs that keep no residuals: reverse mode runs them again, from their operands."""
+"""Operations that save no residuals: reverse mode recomputes their body from their operands."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -40,11 +40,11 @@ from ferrule.transforms.transpose import pull_back
 @dataclass(frozen=True)
 class Recomputed(Carrier):
     body: Program
-    #: How many of the first operands are its own, and not the body's.
+    #: How many leading operands belong to the operation itself and are not passed to the body.
     controls: ClassVar[int] = 0
 
     def round(self, controls: Sequence[Any], function: Callable[[], Sequence[Var]]) -> list[Var]:
-        """Binds an operation like this one round `function`, which may use any value in scope."""
+        """Binds an operation of this kind around `function`, which may capture outer values."""
         body, captured = build_open(function, [])
         return bind(replace(self, body=body), *controls, *captured)
 
@@ -82,7 +82,7 @@ class Recomputed(Carrier):
         return merge(first, self.again().round(controls, lambda: inline(again, inputs)), waiting)
 
     def again(self) -> "Recomputed":
-        """The operation that holds the second run."""
+        """Returns the operation to use for the recomputation."""
         return self
 
     def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
@@ -130,7 +130,7 @@ class Remat(Recomputed):
 
 @dataclass(frozen=True)
 class Sized(Recomputed):
-    """Runs its body with the dimension that it `binds` at the value of its first operand."""
+    """Runs its body with the dimension named by `binds` set to the value of the first operand."""
 
     controls = 1
 
@@ -148,9 +148,9 @@ STEPS = dims.run_time_size("steps")
 
 @dataclass(frozen=True)
 class Replay(Sized):
-    """Binds `STEPS`, which is at least 1.
+    """Replays a while loop as scans of length `STEPS`, which it binds to a count of at least 1.
 
-    Any larger number must give the same results. No operand or result has that dimension, so
+    Any larger count must give the same results. No operand or result has the dimension `STEPS`, so
     nested loops leave no ragged residuals.
     """
 
@@ -166,7 +166,7 @@ def replay(count: Var, function: Callable[[], Sequence[Var]]) -> list[Var]:
 
 
 def remat(fun: Callable[..., Any]) -> Callable[..., Any]:
-    """`fun`, with its intermediate values computed again in reverse mode rather than stored.
+    """Returns a version of `fun` whose intermediates reverse mode recomputes instead of storing.
 
     >>> float(fr.grad(fr.remat(lambda x: x**3))(2.0))
     12.0

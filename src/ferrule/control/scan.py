@@ -1,4 +1,4 @@
-"""The counted loop."""
+"""The `Scan` primitive: a loop with a given number of steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -56,12 +56,12 @@ class Scan(Loop):
         return [*carries, *results]
 
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> list[Var] | None:
-        """Stacks every residual. `simplify` then finds those that need no stack of their own."""
+        """Splits the loop and stacks every residual. `simplify` later drops the needless stacks."""
         marked, waiting = self.settle(linear)
         if all(waiting) and not self.has_effect and all(marked[: self.carries]):
             if not any(each.primitive.programs for each in self.body.equations):
                 return None
-            # An inner loop may still have a counter of its own.
+            # All results are linear, but an inner loop may still have a known counter to split off.
             return bind(replace(self, body=disentangle(self.body, marked)), *operands)
         known, rest, waiting = split(self.body, marked, waiting)
         carries, stacks, shared = map(separate, self.groups(operands), self.groups(marked))
@@ -80,7 +80,7 @@ class Scan(Loop):
         return merge(final + results, linear_final + linear_results, waiting)
 
     def transpose(self, cotangents: Sequence[Tangent], *operands: Operand) -> list[Tangent]:
-        """Runs the other way. The cotangents of the shared operands add up in new carries."""
+        """Scans the opposite way, summing the shared operands' cotangents in new carries."""
         carries, stacks, shared = self.groups(operands)
         _, stack_mask, shared_mask = self.groups([isinstance(x, Spec) for x in operands])
         carry_cotangents, stack_cotangents = chunks(cotangents, self.carries)

@@ -1,4 +1,4 @@
-"""Sizes that traced integers bind, and the checks that make two such sizes one."""
+"""Run-time sizes, which traced integers bind, and the checks that two such sizes are equal."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -46,13 +46,13 @@ from ferrule.transforms.simplify import simplify
 
 @dataclass(frozen=True)
 class WithSize(Sized):
-    """Runs its body with `size` bound to its first operand, which lies within that size's bounds.
+    """Runs its body with `size` bound to the first operand, which must be within its bounds.
 
-    `trace/scopes.py` puts it round the equations that use the size.
+    `trace/scopes.py` wraps this operation around the equations that use the size.
     """
 
     size: Size = 0
-    #: What the size is unless a slice was clamped, as 4 is for `x[k : k + 4]`.
+    #: The size when the slice is not clamped, such as 4 for `x[k : k + 4]`.
     usual: Size | None = None
 
     @property
@@ -61,14 +61,17 @@ class WithSize(Sized):
 
     def infer(self, *operands: Spec) -> list[Spec]:
         if self.binds in names_in(operands):
-            raise ShapeError(f"{self.name}: its operands {list(operands)} have the size it binds")
+            raise ShapeError(
+                f"{self.name}: its operands {list(operands)} must not have the size that it binds "
+                "in their shapes"
+            )
         return super().infer(*operands)
 
     def reach(self, marked: Sequence[bool], flow: Flow) -> list[bool]:
         return [marked[0] or flag for flag in super().reach(marked, flow)]
 
     def batch(self, lanes: Size, *operands: Batched) -> list[Batched]:
-        """If each lane has its own size, the lanes run one after another."""
+        """Batches the body. If the size is mapped, the batch elements run one after another."""
         if not operands[0].mapped:
             return super().batch(lanes, *operands)
         if escaping_names(self):
@@ -81,7 +84,7 @@ class WithSize(Sized):
         def step(_: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
             if not self.has_effect:
                 return [], bind(self, *merge(shared, rows, mask))
-            # Effects have batching rules of their own, so each step is a batch of one.
+            # Effects have their own batching rules, so run each step as a batch of one.
             value, *inputs = merge(shared, rows, mask)
             ones = [Batched(reshape(x, (1, *x.shape)), True) for x in inputs]
             inner = [
@@ -94,7 +97,7 @@ class WithSize(Sized):
         return [Batched(y, True) for y in scan_over(step, [], stacks, lanes)[1]]
 
     def simplify(self, value: Var, *operands: Var) -> list[Var] | None:
-        if escaping_names(self):  # the builder opens it again, so all of it is simplified
+        if escaping_names(self):  # the builder inlines the body, which is simplified then
             return None
         if (known := known_value(value)) is not None:
             return inline(specialize(self.body, {self.binds: int(known)}), operands)
@@ -111,7 +114,7 @@ class WithSize(Sized):
 def bound_size(
     key: Hashable, value: Callable[[], Var], bounds: tuple[float, float], usual: Size | None
 ) -> Size:
-    """A size for a value within these bounds. Equal keys mean equal values, and give one size."""
+    """Returns a run-time size for `value()`, within `bounds`. Equal keys share one size."""
     builders = list(enclosing_builders())
     for builder in builders:
         if key in builder.sizes_by_key:
@@ -123,7 +126,7 @@ def bound_size(
 
 
 def _value(size: Size) -> Var:
-    """Where it can, the integer that the size was bound to, which needs no scope."""
+    """Returns the value of `size`, preferring the integer it was bound to, which needs no scope."""
     opened = next(enclosing_builders()).sizes.get(str(size))
     return opened[1] if opened else size_value(size)
 
@@ -136,7 +139,7 @@ def _usual(size: Size) -> Size | None:
 
 
 def broadcast_size(first: Size, second: Size) -> Size:
-    """The size that two sizes which depend on data broadcast to, if they can be broadcast."""
+    """Returns the size that two data-dependent sizes broadcast to, assuming they are compatible."""
     (low, high), (other_low, other_high) = dims.bounds(first), dims.bounds(second)
     if low > 1 or other_low > 1:
         return first if low > 1 else second
@@ -150,7 +153,7 @@ def broadcast_size(first: Size, second: Size) -> Size:
 
 
 def may_be_equal(first: Size, second: Size) -> bool:
-    """Whether only a run can tell that two sizes are equal, as one of them depends on data."""
+    """Whether the sizes may be equal, but one depends on data, so that a check must decide."""
     low, high = dims.bounds(first - second)
     depends = dims.depends_on_data(first) or dims.depends_on_data(second)
     return depends and not dims.same(first, second) and low <= 0 <= high
@@ -168,10 +171,10 @@ def _mismatch(name: str, first: Size, second: Size) -> str:
 
 
 def with_sizes(name: str, x: Var, shape: Shape, *, broadcasts: bool = False) -> Var:
-    """`x` with its last axes at these sizes, where that takes a check at run time.
+    """Gives the trailing axes of `x` the sizes in `shape`, where a run-time check can decide that.
 
-    Any other axis stays as it is, for the caller to refuse. If it `broadcasts`, a size that depends
-    on data may also be 1.
+    Other mismatched axes are left for the caller to reject. With `broadcasts`, a data-dependent
+    size may also be 1.
     """
     for axis, wanted in zip(reversed(range(x.ndim)), reversed(shape), strict=False):
         size = x.shape[axis]
@@ -189,12 +192,12 @@ def with_sizes(name: str, x: Var, shape: Shape, *, broadcasts: bool = False) -> 
 
 
 def common_size(sizes: Sequence[Size]) -> Size:
-    """Of sizes that must be equal, the one that is known best."""
+    """Picks one of several sizes that must be equal, preferring one that is not data-dependent."""
     return min(sizes, key=dims.depends_on_data)
 
 
 def of_one_shape(name: str, arrays: Sequence[Var], but: int | None = None) -> list[Var]:
-    """Arrays whose sizes must be equal on every axis `but` one, with the checks that this takes."""
+    """Unifies the arrays' data-dependent sizes on every axis except `but`, with run-time checks."""
     columns = zip(*(x.shape for x in arrays), strict=False)
     shape = tuple(map(common_size, columns))
     return [
@@ -206,9 +209,10 @@ def of_one_shape(name: str, arrays: Sequence[Var], but: int | None = None) -> li
 
 
 def _resized(x: Var, axis: int, size: Size, stretches: bool) -> Var:
-    """Compiled code runs on after a failed check, so this stays in bounds at any size.
+    """Resizes one axis of `x`, staying in bounds even if the check of the size has failed.
 
-    It reads a slice's own source. The slice is then often dead, and its size needs no scope.
+    If `x` is a slice, this reads from the sliced array. The slice then often becomes dead code, and
+    its size needs no scope.
     """
     shape, (source, starts) = (*x.shape[:axis], size, *x.shape[axis + 1 :]), _origin(x)
     if not stretches:
@@ -223,7 +227,7 @@ def _resized(x: Var, axis: int, size: Size, stretches: bool) -> Var:
 
 
 def _origin(x: Var) -> tuple[Var, Sequence[Var]]:
-    """The array of which `x` is a dense block, and where that starts."""
+    """Returns the array that `x` is a unit-stride slice of, or else `x`, and the start indices."""
     match producer(x):
         case (DynamicSlice(), [whole, *starts], _, _):
             return whole, starts
@@ -233,7 +237,10 @@ def _origin(x: Var) -> tuple[Var, Sequence[Var]]:
 
 
 def with_usual_results(name: str, program: Program) -> Program:
-    """For results that are stacked or merged, and so need one shape. A clamped slice fails."""
+    """Gives ragged outputs their unclamped sizes, so that they can be stacked or merged.
+
+    A slice that was clamped then fails a run-time check.
+    """
     if not (ragged := ragged_names(program)):
         return program
     location = program.equations[-1].location

@@ -1,4 +1,4 @@
-"""The branch."""
+"""The `Switch` primitive, behind `cond` and `switch`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -46,7 +46,7 @@ def choose(index: Var, branches: Sequence[Branch]) -> list[Var]:
 
 @dataclass(frozen=True)
 class Switch(Carrier):
-    """Runs the branch that its first operand numbers, or the last, on its other operands."""
+    """Runs the branch that the first operand selects, or the last if that is out of range."""
 
     branches: tuple[Program, ...]
 
@@ -91,12 +91,12 @@ class Switch(Carrier):
         return values, expand(found, varies)
 
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> list[Var]:
-        """The known switch gives every branch's residuals, as zeros for those not taken."""
+        """Splits each branch. In the known switch, untaken branches' residuals are zeros."""
         index, (known, unknown) = operands[0], separate(operands[1:], linear[1:])
         waiting = self.reach(linear, reach)
         halves = [split(branch, linear[1:], waiting) for branch in self.branches]
         count = waiting.count(False)
-        # A residual that is an operand is not passed on, so a loop round this need not store it.
+        # A residual that is an operand is not returned, so an enclosing loop need not stack it.
         given = [dict(zip(half.known.inputs, known, strict=True)) for half in halves]
         slots = [
             (n, var)
@@ -137,7 +137,7 @@ class Switch(Carrier):
 
     def batch(self, lanes: Size, index: Batched, *operands: Batched) -> list[Batched]:
         if index.mapped:
-            from ferrule.control.masking import switch_each_lane  # which binds switches
+            from ferrule.control.masking import switch_each_lane  # avoids an import cycle
 
             return [
                 Batched(x, True)

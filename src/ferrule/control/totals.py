@@ -28,7 +28,7 @@ from ferrule.trace.writes import keeping_writes
 
 @dataclass(frozen=True)
 class TotalAdd(Effect):
-    """Adds its operand to one leaf of a total. Without a `collect` round it, it does nothing."""
+    """Adds its operand to one leaf of a total. It does nothing outside a `collect`."""
 
     total: "Total" = field(repr=False)
     leaf: int
@@ -40,7 +40,7 @@ class TotalAdd(Effect):
 
 @dataclass
 class _Collector:
-    """The type of a sum. What `zero` leaves open, the first `add` settles, as `np.sum` would."""
+    """The type of a sum. If `zero` leaves it open, the first `add` sets it, as `np.sum` would."""
 
     structure: nesting.Structure | None = None
     specs: dict[int, Spec] = field(default_factory=dict)
@@ -62,7 +62,7 @@ class _Collector:
                 found.shape, np.result_type(summed, spec_of(start).dtype.type(0).item())
             )
         spec = self.specs[position]
-        # A dtype that the user chose may round, as `+=` does. One that we chose must lose nothing.
+        # A dtype chosen by the user may round, as `+=` does. An inferred dtype must be lossless.
         casting: Any = "safe" if is_weak(start) else "same_kind"
         x = to_var(fit(leaf, Spec((), spec.dtype), what) if is_weak(leaf) else leaf)
         if not np.can_cast(x.dtype, spec.dtype, casting) or spec.dtype == dtypes.BOOL:
@@ -84,7 +84,7 @@ _collecting = _Collecting()
 
 
 class Total:
-    """A sum that any depth of loops, branches and transforms can add to.
+    """A write-only sum that code can add to from inside any loops, branches and transforms.
 
     >>> calls = fr.Total()
     >>> int(calls.collect(fr.vmap(lambda x: calls.add(1)), np.ones(4))[1])
@@ -92,16 +92,16 @@ class Total:
     """
 
     def add(self, x: Any) -> None:
-        """Adds an array or a nest to the innermost `collect`. Without one it does nothing."""
+        """Adds an array or a nest to the innermost `collect`. Does nothing outside a `collect`."""
         if collector := _collecting.innermost.get(self):
             for position, value in enumerate(collector.fitted(x)):
                 bind(TotalAdd(self, position), value)
 
     def collect(self, f: Callable[..., Any], /, *args: Any, zero: Any = None) -> tuple[Any, Any]:
-        """`f(*args)`, and `zero` plus all that it added.
+        """Calls `f(*args)`. Returns its result, and `zero` plus all that `f` added to this total.
 
-        `zero` gives the sum's structure, shapes and dtypes. Where it is a Python scalar, or is
-        left out, the first `add` does.
+        `zero` sets the sum's structure, shapes and dtypes. Where `zero` is a Python scalar or is
+        omitted, the first `add` sets them.
         """
         collector, outer = _Collector(), _collecting.innermost
         if zero is not None:
@@ -135,7 +135,7 @@ class Total:
 
 
 def _summing(effects: Sequence[Primitive]) -> Threading:
-    """Its state is one running sum for each of the effects."""
+    """Returns a `Threading` whose state is one running sum for each of the effects."""
 
     def added(equation: Equation, operands: Sequence[Var], sums: Sequence[Var]) -> list[Var]:
         own = effects.index(equation.primitive)
@@ -147,7 +147,7 @@ def _summing(effects: Sequence[Primitive]) -> Threading:
 
 
 def with_totals_in_signature(program: Program) -> Program:
-    """The program with a last input and output for each total that it adds to."""
+    """Gives the program a trailing input and output for each total that it adds to."""
     specs = {
         e.primitive: e.operands[0].spec for e in program.walk() if isinstance(e.primitive, TotalAdd)
     }

@@ -1,4 +1,4 @@
-"""The loop whose length depends on data."""
+"""The `While` primitive: a loop whose number of steps depends on data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ from ferrule.transforms.split import split
 
 @dataclass(frozen=True)
 class While(Loop):
-    """Runs while its first carry is true. So the condition is part of the body, effects and all."""
+    """Loops while the first carry is true. The body computes the condition, with its effects."""
 
     stacks: int = field(default=0, repr=False)
     controls = 1
@@ -46,7 +46,7 @@ class While(Loop):
         return carries
 
     def split(self, operands: Sequence[Var], linear: Sequence[bool]) -> list[Var]:
-        """Saves only the first carry and the count of steps. The linear half replays them."""
+        """Saves only the initial carry and the step count. The linear half replays the loop."""
         marked, waiting = self.settle(linear)
         first, _, shared = self.groups(operands)
         known_shared = separate(shared, marked[self.carries :])[0]
@@ -60,7 +60,8 @@ class While(Loop):
         (*final, count), _ = self.loop(counted, [*known_first, size_value(0)], [])
         body = without_effects(self.body)
 
-        # Steps past the count do nothing. So under vmap all lanes can run to the largest count.
+        # Steps past the count do nothing, so under vmap all batch elements can run to the largest
+        # count.
         def masked(state: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
             number, *carries = state
             after = choose(
@@ -125,5 +126,5 @@ class While(Loop):
 
 
 def loop_while(step: Callable[[list[Var]], Sequence[Var]], first: Sequence[Var]) -> list[Var]:
-    """Binds a loop of `step`, which may use any value in scope. The first carry steers it."""
+    """Binds a loop of `step`, which may capture values. It runs while the first carry is true."""
     return While(Program((), (), ()), 0).loop(lambda state, _: (step(state), []), first, [])[0]
