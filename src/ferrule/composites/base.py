@@ -1,4 +1,4 @@
-"""What a composite gets from its decomposition."""
+"""The base class of composites, which derives their default rules from their decomposition."""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -20,10 +20,10 @@ from ferrule.transforms.batch import map_lanes
 
 @dataclass(frozen=True)
 class Composite(Operation):
-    """Its axes count from the end, so any more leading axes are a batch."""
+    """An operation defined by `decompose`. Axes count from the end, so extra ones are a batch."""
 
     def decompose(self, *operands: Any, **unused: Any) -> Var:
-        """The same, in other primitives."""
+        """Computes the result with other primitives."""
         raise NotImplementedError
 
     def body(self, specs: Sequence[Spec]) -> Program:
@@ -41,7 +41,7 @@ class Composite(Operation):
 
 
 def over_batch(function: Function, operands: Sequence[Var], rank: int) -> list[Var]:
-    """`function` for each place along the first `rank` axes, which the operands share."""
+    """Maps `function` over the first `rank` axes, which all the operands share."""
     if not rank:
         return list(function(*operands))
     batch = operands[0].shape[:rank]
@@ -62,5 +62,5 @@ def traced_all(variables: Iterable[Var]) -> list[Traced]:
 
 @functools.lru_cache(maxsize=256)
 def _remembered_body(composite: Composite, specs: tuple[Spec, ...]) -> Program:
-    """Not for inlining: its equations have the line of whoever asked first."""
+    """Returns a cached body. Do not inline it: its source lines are the first caller's."""
     return composite.body(specs)

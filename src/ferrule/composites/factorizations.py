@@ -29,15 +29,16 @@ from ferrule.trace.tracer import Traced, Tracer
 @dataclass(frozen=True)
 class Factorization(MatrixOperation):
     def differential(self, change: Traced, *results: Any, **unused: Any) -> Sequence[Traced]:
-        """The tangents of the first results. The others have none.
+        """Returns the tangents of the leading results, given the matrix's tangent `change`.
 
-        Some take a `floor`, and then leave out the terms whose divisors are no larger than that.
+        Later results have no tangent. Some subclasses take a `floor`, and omit the terms whose
+        divisors are no larger than it.
         """
         raise NotImplementedError
 
     @property
     def whole(self) -> "Factorization":
-        """The one that has all the results that the derivative needs."""
+        """The variant of this factorization with all the results that the derivative needs."""
         return self
 
     def jvp(
@@ -52,7 +53,7 @@ class Factorization(MatrixOperation):
 
 @dataclass(frozen=True)
 class WithVectors(Factorization):
-    """Without `vectors` it has only its first result, which is much cheaper."""
+    """A factorization that, without `vectors`, computes only its first result, at far less cost."""
 
     vectors: bool
 
@@ -71,7 +72,7 @@ class WithVectors(Factorization):
 
 @dataclass(frozen=True)
 class Cholesky(Factorization):
-    """It reads, and gives, the lower triangle. As in StableHLO, the rest may hold anything."""
+    """Reads and writes only the lower triangle. As in StableHLO, the rest may hold anything."""
 
     is_square = True
 
@@ -89,7 +90,7 @@ class Cholesky(Factorization):
 
 @dataclass(frozen=True)
 class Lu(Factorization):
-    """The packed factors, the row that each step swapped with its own, and the final order."""
+    """Returns the packed factors, the pivot row of each step, and the final row permutation."""
 
     def results(self, a: Spec) -> list[Spec]:
         return [a, Spec([dims.minimum(*a.shape)], dtypes.INT32), Spec(a.shape[:1], dtypes.INT32)]
@@ -112,7 +113,7 @@ class Lu(Factorization):
         lower[..., :steps] = np.tril(packed[..., :steps], -1)
         upper = np.triu(packed[..., :steps, :])
         left = substitute(lower, rows_at(change, order), lower=True, unit_diagonal=True)
-        # Nothing is divided by a pivot that has no row below it, so that one may be zero.
+        # A pivot with no row below it is never a divisor, so it may be zero.
         used = dims.minimum(rows - 1, columns)
         both = substitute(upper[..., :used, :used].mT, left[..., :used].mT, lower=True).mT
         below = np.tril(both, -1)
@@ -132,7 +133,7 @@ def factors_to_solve(a: Traced) -> tuple[Traced, Traced]:
 
 @dataclass(frozen=True)
 class Qr(WithVectors):
-    """By Householder's reflections, with LAPACK's signs: r, q, and which steps reflected."""
+    """Householder QR with LAPACK's signs. Returns r, q, and a mask of the steps that reflected."""
 
     complete: bool
 
@@ -166,10 +167,10 @@ class Qr(WithVectors):
 
 
 def _completion_change(basis: Traced, change: Traced) -> Traced:
-    """That of the other columns of a product of reflections, which its first ones determine.
+    """Returns the tangent of the extra columns of a complete Q, which the first ones determine.
 
-    With w those of the product less the identity, the others of that are w @ z, where
-    adjoint(top of w) @ z = adjoint(rest of w).
+    Let w be the first columns of Q - I. The other columns of Q - I are w @ z, where adjoint(top
+    rows of w) @ z = adjoint(other rows of w).
     """
     rows, steps = basis.shape[-2:]
     w = basis - identity(basis, rows, steps)

@@ -1,6 +1,6 @@
-"""Names for the steps that a library function takes only to be right in rare cases.
+"""Markers for the steps that a library function takes only to be correct in rare cases.
 
-They tell those steps from the usual formula, for a reviewer and for the migration of stored text.
+They let a reviewer, and the migration of stored text, tell those steps from the usual formula.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 @dataclass(frozen=True)
 class EdgeCase(Composite):
-    """Its boolean operand, which is true where the usual formula fails."""
+    """Returns its boolean operand, marking it as the test for where the usual formula fails."""
 
     case: str
 
@@ -44,7 +44,7 @@ class AccumulatorCast(Composite):
 
 @dataclass(frozen=True)
 class ReducePrecision(Composite):
-    """Rounds to the values of a narrower dtype, and keeps its own."""
+    """Rounds to the precision of a narrower dtype, but keeps the operand's dtype."""
 
     dtype: DType
 

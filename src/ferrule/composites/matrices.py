@@ -1,6 +1,6 @@
-"""What the operations on whole matrices share, and the triangular solves.
+"""The base class of operations on whole matrices, and the triangular solves.
 
-The interpreter computes these with NumPy, and the back end has algorithms of its own for them.
+The interpreter computes these operations with NumPy. The back end has its own algorithms.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def diagonal(x: Traced) -> Traced:
     *batch, rows, columns = x.shape
     if not isinstance(columns, int):
         return x.diagonal(0, -2, -1)
-    # A slice is read where it lies, and NumPy's own function gathers.
+    # A strided slice can be read in place, whereas `np.diagonal` traces to a gather.
     return x.reshape(*batch, rows * columns)[..., : columns * columns : columns + 1]
 
 
@@ -41,13 +41,13 @@ def identity(like: Traced, rows: Size, columns: Size | None = None) -> Traced:
 
 
 def hermitian(x: Traced) -> Traced:
-    """The matrix that the lower triangle of `x` stands for."""
+    """Returns the Hermitian matrix defined by the lower triangle of `x`."""
     below = np.tril(x, -1)
     return np.where(identity(x, x.shape[-1]) != 0, x.real, below + adjoint(below))
 
 
 def rows_at(x: Traced, places: Traced) -> Traced:
-    """Of each matrix, the rows at its own places, which are in range."""
+    """Gathers the rows `places` from each matrix of the batch. The indices must be in range."""
     index = places.astype(np.int64).value
     batch = (iota(index.shape, axis) for axis in range(x.ndim - 2))
     return Tracer(Gather()(x.value, *batch, index))
@@ -64,7 +64,7 @@ def require_matrices(name: str, x: Any, *, square: bool = False) -> None:
 
 @dataclass(frozen=True)
 class MatrixOperation(Operation):
-    """Any axes before the last two are a batch. Where the method fails, the results are NaN."""
+    """An operation on the last two axes, batched over the rest. A failure gives NaN results."""
 
     multiple_results = True
     is_square = False
@@ -73,7 +73,7 @@ class MatrixOperation(Operation):
         return traced_all(bind(self, *values(operands)))
 
     def results(self, *matrices: Any, **unused: Any) -> list[Spec]:
-        """Those of one matrix."""
+        """Returns the result types for a single, unbatched matrix."""
         raise NotImplementedError
 
     def compute(self, *matrices: Any, **unused: Any) -> Sequence[NumPyArray]:
@@ -105,7 +105,7 @@ class MatrixOperation(Operation):
 
 
 def _lanes_as_columns(solve: Operation, operands: Sequence[Batched]) -> Var | None:
-    """If only the right side is mapped, all lanes are one solve."""
+    """If only the right-hand side is mapped, solves the whole batch at once, as extra columns."""
     *matrices, b = operands
     if any(matrix.mapped for matrix in matrices):
         return None
@@ -117,14 +117,14 @@ def _lanes_as_columns(solve: Operation, operands: Sequence[Batched]) -> Var | No
 def _solution_tangent(
     solve: Operation, matrices: Sequence[Var], x: Var, change: Traced | None, own: Tangent
 ) -> Var:
-    """That of `x`, from the change of the matrix and that of the right side."""
+    """Returns the solution's tangent from the matrix's (`change`) and the right-hand side's."""
     terms = [own, None if change is None else (-(change @ Tracer(x))).value]
     return solve(*matrices, instantiate(total(terms), x))
 
 
 @dataclass(frozen=True)
 class TriangularSolve(MatrixOperation):
-    """The x of a @ x = b. It reads only one triangle of `a`."""
+    """Solves a @ x = b for x, reading only one triangle of `a`."""
 
     lower: bool
     unit_diagonal: bool
@@ -132,7 +132,9 @@ class TriangularSolve(MatrixOperation):
 
     def results(self, a: Spec, b: Spec) -> list[Spec]:
         if not dims.same(a.shape[0], b.shape[0]):
-            raise MatrixShapeError(f"{self.name}: the matrix {a} does not fit the right side {b}")
+            raise MatrixShapeError(
+                f"{self.name}: the matrix {a} does not match the right-hand side {b}"
+            )
         return [b]
 
     def compute(self, a: NumPyArray, b: NumPyArray) -> list[NumPyArray]:
@@ -177,12 +179,13 @@ def substitute(a: Traced, b: Traced, *, lower: bool, unit_diagonal: bool = False
 
 @dataclass(frozen=True)
 class FactoredSolve(Composite):
-    """The x of a @ x = b, given also the packed lower and upper factors of `a`.
+    """Solves a @ x = b for x, given `a` and its packed lower and upper factors.
 
-    The value comes from the factors and the derivative from `a`, so that costs one more solve.
+    The value comes from the factors and the derivative from `a`, so the derivative costs only one
+    more solve.
     """
 
-    #: Whether it is the lower factor that has ones on its diagonal.
+    #: Whether the lower factor, rather than the upper, has the unit diagonal.
     unit_lower: bool = True
 
     def decompose(self, a: Var, factors: Var, b: Var) -> Var:

@@ -27,14 +27,14 @@ def _spread(values: Var, rows: Var) -> Var:
 
 
 def _lowered(x: Var) -> Var:
-    """Each row less its maximum. A row that is all masked stays as it is."""
+    """Subtracts each row's maximum from the row. A row that is all -inf is left unchanged."""
     top = _of_rows("max", x)
     return subtract(x, _spread(select(equal(top, -np.inf), 0, top), x))
 
 
 @dataclass(frozen=True)
 class Softmax(Composite):
-    """A row that is all -inf gives zeros."""
+    """Softmax over the last axis. A row that is all -inf gives zeros."""
 
     def decompose(self, x: Var) -> Var:
         weights = exp(_lowered(x))
@@ -49,7 +49,7 @@ class Softmax(Composite):
 
 @dataclass(frozen=True)
 class SparseCrossEntropy(Composite):
-    """For each row of logits, minus the log of the probability of its label, an int64."""
+    """Returns, for each row of logits, the negative log-probability of its int64 label."""
 
     def decompose(self, logits: Var, labels: Var) -> Var:
         lowered = _lowered(logits)
@@ -65,7 +65,7 @@ class SparseCrossEntropy(Composite):
 
 @dataclass(frozen=True)
 class Attention(Composite):
-    """Takes scaled queries, keys and values, and then a bias, a boolean mask, both or neither."""
+    """Attention on scaled queries, keys and values, plus an optional bias and boolean mask."""
 
     is_causal: bool
 
@@ -83,5 +83,5 @@ class Attention(Composite):
     def jvp(
         self, primals: Sequence[Var], tangents: Sequence[Tangent]
     ) -> tuple[Sequence[Var], Sequence[Tangent]]:
-        """The derivative reuses the probabilities, so they must be values of their own."""
+        """Differentiates the decomposition, since the derivative reuses the probabilities."""
         return push_forward(self.body([x.spec for x in primals]), primals, tangents)

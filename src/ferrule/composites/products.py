@@ -1,4 +1,4 @@
-"""A product of operands that have a scale for each block."""
+"""A `dot_general` of block-scaled operands, which have one scale per block of elements."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ferrule.transforms.jvp import push_forward
 
 
 def in_blocks(x: Var, scale: Var) -> list[Size]:
-    """The shape of `x` with each axis as its blocks, and then the elements of one."""
+    """Returns the shape of `x` with each axis split into (number of blocks, block size)."""
     pairs = zip(x.shape, scale.shape, strict=True)
     parts = ((count, 0 if dims.same(count, 0) else whole // count) for whole, count in pairs)
     return [size for part in parts for size in part]
@@ -25,7 +25,7 @@ def in_blocks(x: Var, scale: Var) -> list[Size]:
 
 @dataclass(frozen=True)
 class ScaledProduct(Composite):
-    """Takes each operand and then its scales, whose dtype is the one to compute in."""
+    """Takes (x, x_scale, y, y_scale), and computes the product in the dtype of the scales."""
 
     contracting: Pairs
     batching: Pairs

@@ -1,7 +1,7 @@
-"""Products in groups of rows, whose bounds are known only at run time.
+"""Matrix products over groups of rows, whose boundaries are known only at run time.
 
-Each group is cut into pieces of one fixed height, and the pieces are a batched product. They are
-half as high as the average group, so they hold at most half as many rows again as there are.
+Each group is cut into pieces of one fixed height, which are multiplied as a batch. A piece is half
+as high as the average group, so padding adds at most 50% to the number of rows.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def _count_to(size: Size) -> Traced:
 
 
 class _Pieces(NamedTuple):
-    #: For each piece, its group; and for each of its places, the row and whether the group has it.
+    #: Per piece: its group, its row indices, and a mask of the rows that belong to the group.
     groups: Traced
     rows: Traced
     is_used: Traced
@@ -57,7 +57,7 @@ def _pieces(offsets: Traced, rows: Size) -> _Pieces:
 
 @dataclass(frozen=True)
 class Segmented(Composite):
-    """Takes two factors, and int64 offsets. Group g is the rows from offsets[g] to the next."""
+    """Takes two factors and int64 offsets. Group g is the rows offsets[g] to offsets[g + 1]."""
 
     def of_one(self, x: Traced, y: Traced, offsets: Traced) -> Var:
         raise NotImplementedError
@@ -82,7 +82,7 @@ def _flipped(x: Var) -> Var:
 
 @dataclass(frozen=True)
 class SegmentedMatmul(Segmented):
-    """[rows, k] by [groups, k, n] gives [rows, n]. A row in no group gives zeros."""
+    """Multiplies [rows, k] by [groups, k, n] to give [rows, n]. A row in no group gives zeros."""
 
     def of_one(self, x: Traced, y: Traced, offsets: Traced) -> Var:
         pieces, rows = _pieces(offsets, x.shape[0]), x.shape[0]
@@ -101,7 +101,7 @@ class SegmentedMatmul(Segmented):
 
 @dataclass(frozen=True)
 class SegmentedOuter(Segmented):
-    """[rows, k] by [rows, n] gives [groups, k, n]: each group's sum of outer products."""
+    """Sums each group's outer products: [rows, k] and [rows, n] give [groups, k, n]."""
 
     def of_one(self, x: Traced, y: Traced, offsets: Traced) -> Var:
         pieces = _pieces(offsets, x.shape[0])

@@ -1,7 +1,7 @@
-"""The factorizations that iterate: eigenvalues and singular values.
+"""The iterative factorizations: eigenvalues and singular values.
 
-Each vector may have any sign or phase, and its tangent any part along itself. `ferrule.numpy`
-fixes those afterwards, in plain operations.
+Each vector may have any sign or phase, and its tangent may have any component along the vector.
+`ferrule.numpy` normalizes both afterwards, with ordinary operations.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ def _finite(a: NumPyArray) -> NumPyArray:
 
 
 def _over(change: Traced, divisor: Traced, floor: Traced | None) -> Traced:
-    """Zero stays zero over a gap of zero, so a repeated value spoils only its own vectors."""
+    """Divides with 0 / 0 = 0, so that a repeated value affects only its own vectors' tangents."""
     inverse = 1 / divisor if floor is None else np.where(abs(divisor) > floor, 1 / divisor, 0)
     factor: Traced = np.broadcast_to(inverse.astype(change.dtype), change.shape)
     return Tracer(scale(change.value, factor.value))
@@ -41,7 +41,7 @@ def _over_gaps(change: Traced, values: Traced, floor: Traced | None) -> Traced:
 
 @dataclass(frozen=True)
 class Eigh(WithVectors):
-    """The values, from the least, and the vectors. It reads the lower triangle."""
+    """Returns ascending eigenvalues and their vectors. Reads only the lower triangle."""
 
     is_square = True
 
@@ -63,7 +63,7 @@ class Eigh(WithVectors):
 
 @dataclass(frozen=True)
 class Eig(WithVectors):
-    """The values, in any order, and the right vectors, of any length. Both are complex."""
+    """Returns unordered eigenvalues and unnormalized right eigenvectors, both complex."""
 
     is_square = True
 
@@ -83,7 +83,7 @@ class Eig(WithVectors):
 
 @dataclass(frozen=True)
 class Svd(WithVectors):
-    """The values, from the greatest, and as many left and right vectors, both as columns."""
+    """Returns descending singular values, and as many left and right vectors, both as columns."""
 
     def results(self, a: Spec) -> list[Spec]:
         count = dims.minimum(*a.shape)
@@ -100,7 +100,7 @@ class Svd(WithVectors):
         moved, row = change @ v, values[..., None, :]
         inner = adjoint(u) @ moved
         alike = _over_gaps(inner + adjoint(inner), values, floor) / 2
-        # On the diagonal this is a change of phase, which real vectors lack.
+        # The diagonal of this term is a change of phase, which only complex vectors have.
         counts = _off_diagonal(inner) | np.iscomplexobj(inner)
         sums = np.where(counts, row + values[..., None], 1)
         opposite = np.where(counts, _over(inner - adjoint(inner), sums, floor), 0) / 2

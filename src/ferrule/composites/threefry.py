@@ -19,7 +19,7 @@ _KEY_PARITY = 0x1BD11BDA
 
 @dataclass(frozen=True)
 class Threefry(Composite):
-    """Enciphers each counter with its key. All are uint64, with the first word on top."""
+    """Encrypts each counter with its key. All are uint64, with the first word in the high bits."""
 
     def decompose(self, key: Var, counter: Var) -> Var:
         schedule = _words(key)

@@ -28,7 +28,7 @@ from ferrule.spec import Spec, is_static, static
 from ferrule.transforms.batch import map_lanes
 from ferrule.transforms.transpose import pull_back
 
-#: A window with more elements is one gather, not a slice for each.
+#: A window with more elements than this is read by one gather, not by one slice per element.
 _MOST_SLICES = 16
 
 
@@ -38,7 +38,10 @@ def window_count(length: Size, size: Size, step: int, dilation: int) -> Size:
 
 @dataclass(frozen=True)
 class Windows(Composite):
-    """Turns [..., *lengths, *rest] into [..., *counts, *sizes, *rest], with `trailing` in rest."""
+    """Extracts windows: [..., *lengths, *rest] becomes [..., *counts, *sizes, *rest].
+
+    `trailing` is the number of axes in `rest`.
+    """
 
     sizes: Shape
     steps: tuple[int, ...]
@@ -91,7 +94,7 @@ class Windows(Composite):
 
 @dataclass(frozen=True)
 class Fold(Composite):
-    """Adds each element of each window back where `Windows` would have read it."""
+    """The transpose of `Windows`: adds each window element back where it was read from."""
 
     lengths: Shape
     steps: tuple[int, ...]
@@ -118,7 +121,7 @@ class Fold(Composite):
 
 @dataclass(frozen=True)
 class Conv(Composite):
-    """[batch, *lengths, in] with [*window, in / groups, out], and no padding."""
+    """Convolves [batch, *lengths, in] with a [*window, in / groups, out] kernel, unpadded."""
 
     strides: tuple[int, ...]
     dilations: tuple[int, ...]
@@ -154,7 +157,7 @@ class Conv(Composite):
         return pull_back(body, operands, [cotangent])
 
     def _backward(self, cotangent: Var, kernel: Var) -> Var:
-        """Another convolution, where a `Fold` would need every window in memory."""
+        """Computes the input's cotangent by a convolution, as a `Fold` would store every window."""
         rank = len(self.strides)
         spans = map(span, kernel.shape, self.dilations)
         edges = (0, *(reach - 1 for reach in spans), 0)
