@@ -1,7 +1,7 @@
-"""NumPy's names, with functions that make traced arrays inside a trace and plain ones outside.
+"""A NumPy namespace whose functions make traced arrays inside a trace and plain ones outside.
 
-Plain `np.*` calls reach the same implementations, but only when a traced array takes part.
-It is also the Array API namespace of traced arrays.
+Plain `np.*` calls reach the same implementations, but only when an argument is a traced array. This
+module is also the Array API namespace of traced arrays.
 """
 
 import numpy as _numpy

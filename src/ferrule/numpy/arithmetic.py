@@ -24,7 +24,7 @@ from ferrule.ops.pointwise import (
 from ferrule.ops.shape import full, known_value
 from ferrule.trace.tracer import Traced
 
-#: Powers up to this are products: faster than a general power, and within 4 ULP.
+#: Whole exponents up to this are unrolled into products: faster than `power`, and within 4 ULP.
 _LARGEST_UNROLLED_POWER = 8
 
 
@@ -41,21 +41,21 @@ def _all(x: Var, value: bool) -> Var:
 
 
 def _size(x: Var) -> Var:
-    """In a dtype that has an infinity."""
+    """Returns abs(x), widened to float32 for low-precision dtypes, which may lack an infinity."""
     return ops.absolute(convert(x, dtypes.FLOAT32) if x.dtype in dtypes.LOW_PRECISION else x)
 
 
 def _compare(primitive: Compute, x: Var, y: Var) -> Var:
     if x.dtype == y.dtype:
         return primitive(x, y)
-    # One is int64 and the other uint64. A negative value is below every unsigned one.
+    # One operand is int64 and the other uint64. A negative value is less than any unsigned one.
     signed = x if x.dtype == dtypes.INT64 else y
     unsigned = primitive(convert(x, dtypes.UINT64), convert(y, dtypes.UINT64))
     with_zero = primitive(x, 0) if signed is x else primitive(0, y)
     return select(ops.less(signed, 0), with_zero, unsigned)
 
 
-# A primitive serves the ufunc of its name, unless another form is registered after this.
+# Each primitive implements the ufunc of the same name, unless a later registration replaces it.
 for _name, _primitive in ELEMENTWISE.items():
     if isinstance(_original := getattr(np, _name, None), np.ufunc):
         ufunc(_original)(_primitive)
@@ -96,7 +96,7 @@ ufunc(np.logical_xor)(_logical(ops.bitwise_xor))
 
 @ufunc(np.reciprocal)
 def reciprocal(x: Var) -> Var:
-    """NumPy's goes through a float, which shows in an integer's reciprocal of 0."""
+    """Computes through a float as NumPy does, which affects the integer reciprocal of 0."""
     return convert(
         ops.divide(1, convert(x, x.dtype if dtypes.is_float(x.dtype) else dtypes.FLOAT32)), x.dtype
     )
@@ -120,7 +120,7 @@ def copy_sign(x: Var, y: Var) -> Var:
 
 
 def _rounds_the_wrong_way(left_over: Var, y: Var) -> Var:
-    """Whether dividing toward zero, which left this over, differs from dividing downward."""
+    """Whether truncating division, with the remainder `left_over`, differs from floor division."""
     opposed = ops.not_equal(ops.less(left_over, 0), ops.less(y, 0))
     return ops.bitwise_and(opposed, ops.not_equal(left_over, 0))
 

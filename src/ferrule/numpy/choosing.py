@@ -32,7 +32,7 @@ def where(condition: Any, *choices: Any, **options: Any) -> Traced:
     if not choices:
         return dispatch(np.nonzero, (condition,), options)
     if len(choices) != 2 or options:
-        raise ArgumentError("where: give both choices or neither")
+        raise ArgumentError("where: pass both x and y, or neither")
     values = [cast(operand(condition), dtypes.BOOL), *promote(*choices)]
     return Tracer(pointwise.select(*broadcast_all("where", values)), as_array=True)
 
@@ -40,7 +40,10 @@ def where(condition: Any, *choices: Any, **options: Any) -> Traced:
 @implements(np.select)
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Traced:
     if not len(condlist) == len(choicelist) > 0:
-        raise ArgumentError(f"select: {len(condlist)} conditions for {len(choicelist)} choices")
+        raise ArgumentError(
+            f"select: needs one choice per condition, and at least one, but got {len(condlist)} "
+            f"conditions for {len(choicelist)} choices"
+        )
     conditions = list(map(traced, condlist))
     if any(condition.dtype != dtypes.BOOL for condition in conditions):
         raise DTypeError("select: the conditions must hold booleans")
@@ -70,7 +73,7 @@ def clip(
     min: Any = None,
     max: Any = None,
 ) -> Traced:
-    """Selects, where a maximum would halve the gradient at a bound."""
+    """Clips with selects, because `maximum` would halve the gradient at a bound."""
     a = operand(a)
     low, high = a_min if min is None else min, a_max if max is None else max
     least, greatest = dtypes.extremes(dtypes.INT64 if dtype_of(a).kind == "b" else dtype_of(a))
@@ -78,13 +81,13 @@ def clip(
         is_beyond: bound
         for is_beyond, bound in ((np.less, low), (np.greater, high))
         if bound is not None
-        # NumPy ignores a Python integer that no element could pass.
+        # NumPy ignores a Python integer bound that is beyond the range of the dtype.
         and not (
             type(bound) is int and (bound < least if is_beyond is np.less else bound > greatest)
         )
     }
     if dtype_of(a) in dtypes.LOW_PRECISION and limits:
-        # NumPy's ufuncs take these to other dtypes than promotion does.
+        # For low-precision dtypes, NumPy's ufunc loops choose another dtype than promotion does.
         ufunc, given = (_CLIP if len(limits) == 2 else np.maximum), map(operand, limits.values())
         a = Tracer(cast(a, loop_dtypes(ufunc, [a, *given], None, "same_kind")[0]))
     x, *bounds = broadcast_all("clip", promote(a, *limits.values()))

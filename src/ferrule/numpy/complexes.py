@@ -21,12 +21,12 @@ from ferrule.trace.dispatch import implements
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Traced, Tracer
 
-#: Up to this whole exponent, NumPy too multiplies.
+#: Whole exponents up to this are unrolled into products, as in NumPy.
 _LARGEST_UNROLLED_POWER = 99
 
 
 def joined(x: Traced, y: Traced) -> Traced:
-    """x + iy, without the NaN that an infinite y would make of a product."""
+    """Returns x + iy. Computing `1j * y` instead would give NaN for an infinite y."""
     return Tracer(from_parts(x.value, y.value))
 
 
@@ -76,7 +76,7 @@ def _rotated(z: Traced) -> Traced:
 
 
 def _on_its_side(function: Callable[[Traced], Traced]) -> Callable[[Traced], Traced]:
-    """-i f(iz), which takes a circular function to its hyperbolic twin, and back."""
+    """Returns z -> -i f(iz), which converts between circular and hyperbolic functions."""
 
     def twin(z: Traced) -> Traced:
         result = function(_rotated(z))
@@ -86,12 +86,12 @@ def _on_its_side(function: Callable[[Traced], Traced]) -> Callable[[Traced], Tra
 
 
 def _roots(z: Traced) -> tuple[Traced, Traced]:
-    """Those of 1 - z and 1 + z."""
+    """Returns sqrt(1 - z) and sqrt(1 + z)."""
     return np.sqrt(joined(1 - z.real, -z.imag)), np.sqrt(joined(1 + z.real, z.imag))
 
 
 def _is_imaginary_nan(z: Traced) -> Traced:
-    """One part of an inverse function is the same all along that axis, and so is known."""
+    """Whether z is 0 + NaN i. One part of an inverse function is constant on the imaginary axis."""
     return (z.real == 0) & np.isnan(z.imag)
 
 
@@ -105,7 +105,7 @@ def _arcsin(z: Traced) -> Traced:
 
 
 def _turn(z: Traced, rise: Traced, half: tuple[Traced, Traced]) -> Traced:
-    """Twice the angle of `half`, or at infinity the angle of `z.real + 1j * rise`."""
+    """Returns twice the angle of `half` or, for infinite z, the angle of `z.real + 1j * rise`."""
     is_far = np.isinf(z)
     angle = np.arctan2(np.where(is_far, rise, half[0]), np.where(is_far, z.real, half[1]))
     return np.where(_is_imaginary_nan(z), math.pi / 2, np.where(is_far, angle, 2 * angle))
@@ -129,7 +129,7 @@ def _arccosh(z: Traced) -> Traced:
 def _arctanh(z: Traced) -> Traced:
     is_left, is_far, y = np.signbit(z.real), np.isinf(z), z.imag
     x = np.where(is_left, -z.real, z.real)
-    reach = np.hypot(1 - x, y)  # whose square may overflow, or vanish
+    reach = np.hypot(1 - x, y)  # the sum of squares itself may overflow or underflow
     is_pole = reach < 2.0**-20
     spread = np.where(is_pole, np.log(2 / reach) / 2, np.log1p(x / reach / reach * 4) / 4)
     spread = np.where(is_far | _is_imaginary_nan(z), 0, spread)

@@ -21,7 +21,7 @@ from ferrule.trace.dispatch import implements
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Tracer
 
-#: The size that a symbolic axis is taken to have when the order of an einsum is chosen.
+#: The size assumed for a symbolic axis when choosing the contraction order.
 _TYPICAL_SIZE = 64
 
 Term = tuple[Var, str]  # an array, and a letter for each of its axes
@@ -42,7 +42,8 @@ def einsum(*operands: Any, out: Any = None, dtype: Any = None, optimize: Any = F
         specs = [x.spec for x in values]
         raise ShapeError(f"einsum: {subscripts!r} does not fit {specs}: {error}") from None
 
-    # A single product or sum widens by itself. What lies between two of them could overflow.
+    # A single product or sum accumulates in a wide dtype by itself. With several steps, the
+    # intermediate results could overflow, so the operands are widened first.
     first, *others = map(set, inputs.split(","))
     has_steps = len(others) > 1 or any((first ^ other) - set(output) for other in others)
     work = dtypes.with_wide_range(values[0].dtype) if has_steps else values[0].dtype
@@ -58,7 +59,7 @@ def einsum(*operands: Any, out: Any = None, dtype: Any = None, optimize: Any = F
         x = traced(arrays[0])
         steps = list(zip(inputs, x.element_strides, strict=True))
         strides = tuple(sum(step for each, step in steps if each == letter) for letter in output)
-        return x.viewed(Lens(compute, None, strides))  # as NumPy gives a view
+        return x.viewed(Lens(compute, None, strides))  # NumPy returns a view here
     return deliver("einsum", compute(*values), out, "safe")
 
 

@@ -21,7 +21,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 
 def _true_places(a: Any, size: Any) -> Traced:
-    """The flat places of the first `size` elements that are not zero, and then -1."""
+    """Returns the flat indices of nonzero elements, cut or padded with -1 to `size` if given."""
     is_true = traced(a).astype(bool)
     if size is None:
         known = is_true.known()
@@ -42,7 +42,7 @@ def flatnonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
 @implements(np.nonzero)
 def nonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> tuple[Traced, ...]:
     if not np.ndim(a := traced(a)):
-        raise ShapeError("nonzero needs an array with axes")
+        raise ShapeError("nonzero needs an array with at least one axis")
     places = _true_places(a, size)
     return tuple(np.where(places < 0, fill_value, i) for i in _unravelled(places, np.shape(a)))
 
@@ -81,7 +81,7 @@ def unique(
     size: Any = None,
     fill_value: Any = 0,
 ) -> Any:
-    """Past the last value come `fill_value`, an index of 0 and a count of 0."""
+    """With `size`, pads the values with `fill_value`, and the indices and counts with 0."""
     x = traced(ar)
     order = argsort(x, None)
     values = at(x.ravel())[order].get("clip")
@@ -109,12 +109,15 @@ def _unique_parts(name: str, x: Any, *, size: Any = None, fill_value: Any = 0) -
 
 @implements(np.bincount)
 def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = None) -> Traced:
-    """With `length` larger values are left out. With `minlength` alone they raise."""
+    """Counts values. Those too large for `length` are dropped; with only `minlength` they raise."""
     index, weights = traced(x), None if weights is None else operand(weights)
     if dtypes.is_float(index.dtype):
         raise DTypeError(f"bincount takes integers, not {index.dtype}")
     if index.ndim != 1 or (weights is not None and not dims.same(np.shape(weights), index.shape)):
-        raise ShapeError(f"bincount: {index.shape} must have one axis, which the weights share")
+        raise ShapeError(
+            "bincount: x must have one axis, and any weights the same shape; x has shape "
+            f"{index.shape}"
+        )
     index = index.astype(np.int64)
     require((index >= 0).value, ArgumentError, "bincount: a value is negative")
     if length is None and (known := index.known()) is not None:
@@ -123,7 +126,7 @@ def bincount(x: Any, weights: Any = None, minlength: int = 0, *, length: Any = N
         if minlength == 0:
             raise TraceError(
                 "the shape of bincount's result would depend on data",
-                "Fix it with ferrule.numpy.bincount(..., length=n).",
+                "Set the length with ferrule.numpy.bincount(..., length=n).",
             )
         message = f"bincount: a value is not below minlength={minlength}, which fixed the shape"
         require((index < (length := minlength)).value, ArgumentError, message)
@@ -160,10 +163,13 @@ def histogram(
     x, edges = traced(a), histogram_bin_edges(a, bins, range)
     weights = None if weights is None else traced(weights)
     if weights is not None and not dims.same(np.shape(weights), x.shape):
-        raise ShapeError(f"histogram: the weights {np.shape(weights)} do not fit {x.shape}")
+        raise ShapeError(
+            f"histogram: the weights have shape {np.shape(weights)}, but the data has shape "
+            f"{x.shape}"
+        )
     count, weights = edges.size - 1, traced(1 if weights is None else weights)
     place = np.where(x == edges[-1], count, searchsorted(edges, x, "right")) - 1
-    # A bin takes its weights one by one, so a narrow float's error would grow with their count.
+    # Weights are added one at a time, so use 64 bits: a narrow float's error grows with the count.
     dtype = weights.dtype
     wide = {"f": dtypes.FLOAT64, "c": dtypes.COMPLEX128}.get(dtypes.kind(dtype), dtype)
     bins = at(full(count, 0, wide))[np.where(place < 0, count, place)]

@@ -36,7 +36,7 @@ def _namespace() -> Any:
 
 
 def known_shape(name: str, shape: Any) -> Shape:
-    """`shape`, which may not be traced."""
+    """Returns `shape` as a tuple of sizes. Raises if a size depends on a traced argument."""
     shape = plain(shape)
     sizes = list(map(plain, shape)) if np.iterable(shape) else [shape]
     found = [x.known(runs_loops=True) if isinstance(x, Tracer) else x for x in sizes]
@@ -62,7 +62,7 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) 
 
 
 def _filled_with(make: Callable[..., Any], *aliases: Any) -> None:
-    """NumPy makes the element, since a dtype that has no zero gets its least value instead."""
+    """Registers `make` and its `_like` form. NumPy supplies the element, as some dtypes lack 0."""
     for original in (make, *aliases):
 
         @implements(original)
@@ -81,14 +81,14 @@ _filled_with(np.ones)
 
 
 def view_or_copy(x: Tracer, value: Var) -> Traced:
-    """`value`, where NumPy gives a view of `x` or a copy, by a memory order that is unknown."""
+    """Wraps `value` as an array that may alias `x`, as NumPy could return a view or a copy."""
     result = Tracer(value, as_array=True)
     result.may_overlap(x)
     return result
 
 
 def _in_order(name: str, x: Tracer, order: str | None, copy: bool | None) -> Traced:
-    """`x` itself if it is laid out as `order` asks, and else a copy."""
+    """Returns `x` if it already has the memory order `order`, and otherwise a copy."""
     if order not in ("C", "F"):
         return x
     if not x.storage.is_order_known:

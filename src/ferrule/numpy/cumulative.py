@@ -28,12 +28,12 @@ def accumulated(kind: str, x: Traced, axis: int) -> Traced:
 
 
 def along(x: Traced, axis: int, start: Any, stop: Any = None) -> Traced:
-    """A slice of one axis."""
+    """Returns `x` sliced from `start` to `stop` along `axis`."""
     return x[(slice(None),) * axis + (slice(start, stop),)]
 
 
 def slab(value: Any, like: Traced, axis: int) -> Traced:
-    """`value` in the shape of one slice of `like`, which keeps its axis."""
+    """Broadcasts `value` to the shape of `like`, but with size 1 along `axis`."""
     return np.broadcast_to(traced(value), (*like.shape[:axis], 1, *like.shape[axis + 1 :]))
 
 
@@ -109,15 +109,18 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
 
 
 def _slopes(y: Traced, spacing: Any, edge_order: int) -> Traced:
-    """Along the last axis: the slope of the parabola through each point and its neighbours."""
+    """Differentiates along the last axis, by a parabola through each point and its neighbours."""
     if y.shape[-1] <= edge_order or not dims.among(np.shape(spacing), ((), y.shape[-1:])):
-        raise ShapeError(f"gradient: {y.shape[-1]} points are too few, or do not fit the spacing")
+        raise ShapeError(
+            f"gradient: an axis of {y.shape[-1]} points must be longer than edge_order, and its "
+            "spacing must be a scalar or have one coordinate per point"
+        )
     steps = diff(spacing) if np.ndim(spacing) else np.broadcast_to(traced(spacing), y.shape[-1] - 1)
     steps = steps.astype(y.dtype)
     chords, spans = diff(y) / steps, steps[1:] + steps[:-1]
     if np.ndim(spacing):
         inner = (chords[..., :-1] * steps[1:] + chords[..., 1:] * steps[:-1]) / spans
-    else:  # the point itself has no weight, so it may be infinite
+    else:  # skip the centre point: its weight is 0, and it may be infinite
         inner = (y[..., 2:] - y[..., :-2]) / spans
     first, last = chords[..., :1], chords[..., -1:]
     if edge_order == 2:

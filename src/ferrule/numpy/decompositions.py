@@ -20,9 +20,9 @@ from ferrule.trace.dispatch import implements, unsupported
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced, Tracer
 
-#: Eigenvalues are ordered along a slanted line, as those of a pair tie on the real axis.
+#: Eigenvalues are sorted by real + _SLANT * imag, because a conjugate pair ties on the real part.
 _SLANT = 2.0**-6
-#: Elements this close to the largest of a vector count as tied with it.
+#: An element whose squared magnitude is this fraction of the largest counts as tied with it.
 _NEARLY = 0.97
 
 
@@ -48,7 +48,7 @@ def cholesky(a: Any, /, *, upper: bool = False) -> Traced:
     a = matrices("cholesky", a, square=True)
     a = a.mT if upper else a
     factor = np.tril(Cholesky().of(a)[0])
-    # NumPy lets a NaN through.
+    # NumPy does not raise for a matrix that holds NaN.
     has_failed = np.isnan(diagonal(factor)).any(-1) & ~np.isnan(np.tril(a)).any((-2, -1))
     fail_unless(~has_failed, "cholesky: the matrix is not positive definite")
     return factor.mT if upper else factor
@@ -56,9 +56,9 @@ def cholesky(a: Any, /, *, upper: bool = False) -> Traced:
 
 @staged
 def lu(a: Any) -> tuple[Any, Any, Any]:
-    """The packed factors, the pivots and the permutation, with `a[permutation] == l @ u`.
+    """Returns the LU factorization of `a`: the packed factors, the pivots and the permutation.
 
-    The first two are as SciPy's `lu_factor` gives them.
+    The first two are as SciPy's `lu_factor` returns them, and `a[permutation] == l @ u`.
     """
     packed, pivots, permutation = Lu().of(matrices("lu", a))
     return packed, pivots, permutation
@@ -78,7 +78,7 @@ def qr(a: Any, mode: str = "reduced") -> Any:
 
 
 def _phases(vectors: Traced) -> Traced:
-    """What makes the largest element of each column real and positive, so that targets agree."""
+    """Returns the factor that makes each column's largest element positive, so targets agree."""
     sizes = detached(squared_size(vectors))
     place = count_to(vectors.shape[-2])[:, None]
     is_large = sizes >= _NEARLY * sizes.max(-2, keepdims=True, initial=0)
@@ -130,7 +130,7 @@ implements(np.linalg.svdvals)(lambda x, /: singular_values("svdvals", x))
 
 
 def singular_triples(name: str, a: Traced) -> tuple[Traced, Traced, Traced]:
-    """The left vectors, the values and the right vectors, with any phases."""
+    """Returns the left vectors, singular values and right vectors, with arbitrary phases."""
     values, u, v = Svd(True).of(a)
     return u, _converged(name, values), v
 
@@ -142,7 +142,7 @@ def _completed(basis: Traced) -> Traced:
 
 
 def from_one_triangle(name: str, a: Any) -> Traced:
-    """As `hermitian=True` reads a matrix."""
+    """Returns the Hermitian matrix defined by the lower triangle, for `hermitian=True`."""
     return hermitian(matrices(name, a, square=True))
 
 

@@ -24,7 +24,7 @@ Rule = tuple[Traced, Callable[..., Any]]
 
 
 def _factors(a: Traced) -> tuple[Traced, Traced, Traced]:
-    """The packed factors, the order of the rows, and the sign of that."""
+    """Returns the packed LU factors, the row permutation and the sign of the permutation."""
     packed, pivots, order = Lu().of(a)
     swaps = (pivots != count_to(a.shape[-1])).sum(-1)
     return packed, order, (1 - 2 * (swaps & 1)).astype(a.real.dtype)
@@ -58,10 +58,10 @@ implements(np.linalg.slogdet)(
 
 @custom_jvp
 def _det(a: Traced, is_deep: bool) -> Rule:
-    """Third derivatives need rules that would slow the second, so only `is_deep` has them."""
+    """The rule for `det`. `is_deep` enables third derivatives, at a cost to second derivatives."""
     packed, _, parity = _factors(a)
     sign, size = _sign_and_log(packed, parity)
-    # The product is more accurate, but may leave the range on its way.
+    # The product of pivots is more accurate than exp(log), but may overflow or underflow midway.
     reach = np.abs(np.log(np.abs(diagonal(packed)))).sum(-1)
     is_safe = reach < -np.log(np.finfo(a.dtype).tiny)
     value = np.where(is_safe, parity * diagonal(packed).prod(-1), sign * np.exp(size))
@@ -72,7 +72,7 @@ implements(np.linalg.det)(lambda a: _det(matrices("det", a, square=True), ORDER.
 
 
 def _triangular_adjugate(upper: Traced) -> Traced:
-    """Grows it from the last row, with no division."""
+    """Builds the adjugate of an upper triangular matrix from the last row up, without division."""
     place = count_to(upper.shape[-1])
 
     def step(state: tuple[Traced, Traced], each: tuple[Traced, Traced, Traced]) -> Any:
@@ -106,7 +106,7 @@ def _by_either_formula(a: Traced, packed: Traced, change: Traced) -> Traced:
 
 
 def _adjugate_map(a: Traced) -> Callable[[Traced], Traced]:
-    """The adjugate's derivative. It is a Hessian, so it is its own transpose."""
+    """Returns the adjugate's derivative at `a`. As a Hessian, the map is its own transpose."""
     return custom_transpose(
         lambda change: _adjugate_change(a, change), lambda g: _adjugate_change(a, g.mT).mT
     )
@@ -114,11 +114,16 @@ def _adjugate_map(a: Traced) -> Callable[[Traced], Traced]:
 
 @deferred_jvp
 def _adjugate_change(a: Traced, change: Traced) -> Rule:
-    """Neither of its formulas may be differentiated: one cancels, and one has singular vectors."""
+    """Returns the adjugate's derivative along `change`, with a custom rule for higher orders.
+
+    Neither formula can be differentiated: one suffers cancellation, and the other uses singular
+    vectors.
+    """
 
     def tangent_map(of_a: Traced, of_change: Traced) -> Traced:
         # A determinant is linear in each row. So its derivative along `change` is a sum of
-        # determinants, each with one row of that, and these have second derivatives as above.
+        # determinants, each with one row replaced by that row of `change`, and `_adjugate_map`
+        # gives their second derivatives.
         place = count_to(a.shape[-1])
         is_own = place[:, None] == place
         is_row = is_own[:, :, None]
@@ -130,7 +135,7 @@ def _adjugate_change(a: Traced, change: Traced) -> Rule:
 
 
 def _change_by_inverse(a: Traced, change: Traced) -> Traced:
-    """Its two terms cancel as `a` nears a singular matrix."""
+    """Differentiates the adjugate through the inverse. Inaccurate when `a` is nearly singular."""
     inverted = inverse("det", a, checked=False)
     rate = _sum_of_products(inverted.mT, change)[..., None, None]
     return _det(a, False)[..., None, None] * (rate * inverted - inverted @ change @ inverted)

@@ -14,7 +14,7 @@ from ferrule.numpy.ufuncs import composed
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced
 
-#: Beyond this, 1 is lost beside a square, even in float64.
+#: Beyond this, x * x + 1 rounds to x * x, even in float64.
 _LARGE = 2.0**28
 
 
@@ -33,12 +33,12 @@ composed(np.degrees)(composed(np.rad2deg)(lambda x: x * (180 / x.dtype.type(math
 
 
 def _size(x: Traced) -> Traced:
-    """abs(x) with a slope at 0, where the functions below are smooth."""
+    """Returns abs(x), but with a nonzero slope at 0, where the functions below are smooth."""
     return np.where(np.signbit(x), -x, x)
 
 
 def _odd(original: np.ufunc) -> Callable[[Callable[[Traced], Traced]], None]:
-    """Registers an odd function from its right half."""
+    """Registers an odd function, given its definition for x >= 0."""
 
     def register(right_half: Callable[[Traced], Traced]) -> None:
         @composed(original)
@@ -50,7 +50,7 @@ def _odd(original: np.ufunc) -> Callable[[Callable[[Traced], Traced]], None]:
 
 
 def _half_exp(x: Traced) -> Traced:
-    """exp(x) / 2, also where exp(x) has overflowed."""
+    """Returns exp(x) / 2, even where exp(x) itself would overflow."""
     return np.exp(x - 1) * (math.e / 2)
 
 
@@ -87,7 +87,7 @@ def arctanh(x: Traced) -> Traced:
 
 @_odd(np.cbrt)
 def cbrt(x: Traced) -> Traced:
-    """A step of Newton's method makes up for 1/3 not being a float."""
+    """Refines x ** (1 / 3) by one Newton step, because 1/3 is not exact as a float."""
     guess = x ** (1 / 3)
     return np.where((x > 0) & (x < np.inf), guess - (guess - x / (guess * guess)) / 3, guess)
 
@@ -102,7 +102,7 @@ def hypot(x: Traced, y: Traced) -> Traced:
 
 
 def _log_of_sum(x: Traced, y: Traced, correction: Callable[[Traced], Traced]) -> Traced:
-    # Selects, as the conventions of abs and maximum at a tie would zero the second derivative.
+    # Uses selects: at a tie, `abs` and `maximum` would make the second derivative 0.
     high: Traced = np.where(x > y, x, y)
     low = np.where(x > y, y, x)
     return high + correction(np.where((x == y) & np.isinf(x), 0, low - high))
@@ -126,6 +126,6 @@ def sinc(x: Any) -> Traced:
     square = angle * angle
     series = 1 - square / 6 * (1 - square / 20 * (1 - square / 42))
     result = np.where(np.abs(square) < 1e-3, series, np.sin(angle) / angle)
-    if dtype == dtypes.FLOAT16:  # NumPy's own angle is a float16
+    if dtype == dtypes.FLOAT16:  # NumPy computes the angle in float16, where it can overflow
         result = np.where(edge_case("overflow", np.isinf(math.pi * x)), np.nan, result)
     return result.astype(dtype)[()]

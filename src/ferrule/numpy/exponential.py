@@ -14,13 +14,13 @@ from ferrule.numpy.solving import solved
 from ferrule.trace.running import staged
 from ferrule.trace.tracer import Traced
 
-#: A degree of Padé's approximant, and the norm up to which it is exact (Higham, 2005).
+#: For each precision: the Padé degree, and the largest norm at which it is accurate (Higham, 2005).
 _SINGLE, _DOUBLE = (7, 3.9), (13, 5.37)
 
 
 @staged
 def expm(a: Any) -> Any:
-    """As SciPy's, by scaling and squaring."""
+    """Returns the matrix exponential of `a`, by scaling and squaring, like `scipy.linalg.expm`."""
     a = matrices("expm", a, square=True)
     degree, most = _DOUBLE if dtypes.real_dtype(a.dtype) == dtypes.FLOAT64 else _SINGLE
     norm = detached(np.abs(a)).sum(-2, keepdims=True).max(-1, keepdims=True, initial=0)

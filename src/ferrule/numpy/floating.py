@@ -31,12 +31,12 @@ def bits(x: Traced) -> Traced:
 
 
 def power_of_two(exponent: Traced, dtype: DType) -> Traced:
-    """For an exponent, of the `integer_type`, that a normal number can have."""
+    """Returns 2**exponent. The exponent must be in the normal range and of the `integer_type`."""
     return ((exponent + bias(dtype)) << fraction_bits(dtype)).view(dtype)
 
 
 def times_power_of_two(x: Traced, exponent: Traced) -> Traced:
-    """In two steps, as the power itself may be out of range."""
+    """Returns x * 2**exponent, in two steps because the power itself may be out of range."""
     half = exponent >> 1
     return x * power_of_two(half, x.dtype) * power_of_two(exponent - half, x.dtype)
 
@@ -74,7 +74,7 @@ def nextafter(x: Traced, y: Traced) -> Traced:
     stepped = np.where((x < y) == np.signbit(x), raw - 1, raw + 1)
     least = bits(np.copysign(np.zeros_like(x), y)) + 1
     result = np.where(raw << 1 == 0, least, stepped).view(x.dtype)
-    # Between the two zeros NumPy gives y, except in float16.
+    # When x and y are zeros of opposite sign, NumPy returns y, except in float16.
     result = np.where(x == y, x if x.dtype == dtypes.FLOAT16 else y, result)
     return np.where(np.isnan(x), x, np.where(np.isnan(y), y, result))
 

@@ -1,4 +1,4 @@
-"""Traced integers as polynomials, which show that `i - j` is positive if `j` runs up to `i`."""
+"""Models traced integers as polynomials, to prove facts such as `i - j > 0` for j in range(i)."""
 
 import operator
 from collections.abc import Callable
@@ -21,19 +21,19 @@ ARITHMETIC: dict[Any, Callable[..., Size]] = {
     multiply: operator.mul,
     negative: operator.neg,
 }
-#: `x < y` holds if 1 * (y - x) is at least 1, and so on.
+#: (sign, least) for each comparison: it holds if sign * (y - x) >= least.
 ORDERS: dict[Any, tuple[int, int]] = {
     less: (1, 1),
     less_equal: (1, 0),
     greater: (-1, 1),
     greater_equal: (-1, 0),
 }
-#: Deeper arithmetic counts as unknown, which costs at most a check at run time.
+#: Deeper expressions count as unknown, which at worst costs a run-time check.
 _DEEPEST = 6
 
 
 def of(x: Var, depth: int = _DEEPEST) -> Size:
-    """It is exact unless the arithmetic of its dtype wraps round."""
+    """Returns the integer `x` as a polynomial, which is exact unless the arithmetic overflows."""
     if depth and dtypes.is_integer(x.dtype) and (source := producer(x)):
         primitive, operands = source.primitive, source.operands
         if isinstance(primitive, Constant):
@@ -62,7 +62,7 @@ def has_ranges() -> bool:
 
 
 def slope_of(formula: Size, name: str) -> int | None:
-    """None unless the formula is a constant times this unknown, plus what lacks it."""
+    """Returns c if `formula` is c * `name` plus terms without `name`, and otherwise None."""
     if name not in dims.symbols([formula]):
         return 0
     rest = dims.substitute(formula, {name: 0})
@@ -72,7 +72,7 @@ def slope_of(formula: Size, name: str) -> int | None:
 
 
 def facts_of(test: Var, holds: bool = True) -> list[Size]:
-    """Formulas that are not negative if the test gives `holds`."""
+    """Returns formulas that are non-negative whenever `test` equals `holds`."""
     match producer(test):
         case (primitive, [x, y], _, _) if x.dtype == dtypes.INT64 and primitive in ORDERS:
             sign, least = ORDERS[primitive]
@@ -84,7 +84,7 @@ def facts_of(test: Var, holds: bool = True) -> list[Size]:
 
 
 def _greatest(formula: Size) -> float:
-    """Tries each test that is known to hold, to take an unknown out of the formula."""
+    """Returns an upper bound of `formula`, trying each known fact to eliminate an unknown."""
     forms = [formula]
     for fact in (each for builder in enclosing_builders() for each in builder.facts):
         for name in dims.symbols([fact]).keys() & dims.symbols([formula]).keys():
@@ -95,7 +95,7 @@ def _greatest(formula: Size) -> float:
 
 
 def _over_ranges(formula: Size) -> float:
-    """Puts in an end of each loop's range, from the innermost loop outwards."""
+    """Returns an upper bound by substituting each loop's range, from the innermost outwards."""
     for builder in enclosing_builders():
         for name, (low, high) in builder.ranges.items():
             if slope := slope_of(formula, name):
@@ -104,22 +104,22 @@ def _over_ranges(formula: Size) -> float:
 
 
 def interval(x: Any) -> Interval:
-    """Of a real scalar, which the loops and tests round it may narrow."""
+    """Returns the bounds of a real scalar, narrowed by the enclosing loops and conditions."""
     is_integer = isinstance(x, Tracer) and x.dtype == dtypes.INT64 and not x.ndim
     return intervals.within(intervals.of(x), bounds(x.value)) if is_integer else intervals.of(x)
 
 
 def bounds(x: Var) -> Interval:
-    """Of an int64 scalar, by the ranges of the loops round it."""
+    """Returns the bounds of an int64 scalar that follow from the enclosing loops' ranges."""
     if not has_ranges():
         return intervals.ANY
     formula = of(x)
     low = -_greatest(-formula)
-    return low, max(low, _greatest(formula))  # they cross in code that never runs
+    return low, max(low, _greatest(formula))  # the bounds can cross in unreachable code
 
 
 def lies_within(x: Any, low: Size, high: Size) -> bool:
-    """Whether the ranges of the loops round it prove that of a traced integer."""
+    """Whether the enclosing loops' ranges prove `low <= x <= high` for a traced integer `x`."""
     if not (isinstance(x, Tracer) and not x.ndim and has_ranges()):
         return False
     least, greatest = intervals.of(x)

@@ -22,7 +22,7 @@ from ferrule.ops.fourier import Fft
 from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.tracer import Traced, Tracer
 
-#: What a forward transform is multiplied by, as a power of its length.
+#: For each `norm`, a forward transform is scaled by its length to this power.
 _POWERS = {None: 0, "backward": 0, "ortho": -0.5, "forward": -1}
 
 
@@ -30,7 +30,8 @@ def _length(kind: str, size: Any, n: Any) -> int:
     length = plain(n) if n is not None else 2 * (size - 1) if kind == "irfft" else size
     if isinstance(length, Dim):
         raise UnsupportedError(
-            f"{kind}: the length {length} is symbolic", "Give a fixed n, to which it is padded."
+            f"{kind}: the length {length} is symbolic",
+            "Pass a fixed n; the input is padded or cropped to match.",
         )
     if operator.index(length) < 1:
         raise ArgumentError(f"{kind}: needs at least 1 point, not {length}")

@@ -1,4 +1,4 @@
-"""The gamma function and its kin, on traced floats of one shape and dtype."""
+"""The gamma function and related functions, on traced floats of one shape and dtype."""
 
 import functools
 import math
@@ -13,16 +13,16 @@ from ferrule.numpy.reductions import detached
 from ferrule.ops.elementwise import normal_cdf
 from ferrule.trace.tracer import Traced, Tracer
 
-#: From here on Stirling's series is exact to the last bit.
+#: From this argument on, Stirling's series is accurate to the last bit.
 _LARGE = 12
-#: From this shape on, an expansion round the normal distribution gives the incomplete function.
+#: From this shape parameter on, `gammainc` uses an expansion around the normal distribution.
 _NEARLY_NORMAL = 1e5
-#: B2, B4 and so on.
+#: The Bernoulli numbers B2, B4 and so on.
 _BERNOULLI = 1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6
 
 
 def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
-    """The constant term comes first."""
+    """Evaluates a polynomial by Horner's rule. The constant coefficient comes first."""
     total: Any = coefficients[-1]
     for coefficient in coefficients[-2::-1]:
         total = total * x + coefficient
@@ -31,7 +31,7 @@ def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
 
 @functools.cache
 def _series_at_two() -> list[float]:
-    """Of log(gamma(2 + t)) / t. Each needs zeta(k) - 1, which Euler and Maclaurin's sum gives."""
+    """Returns the Taylor coefficients of log(gamma(2 + t)) / t, using Euler-Maclaurin for zeta."""
 
     def tail(k: int, n: int = 100) -> float:
         ends = n / (k - 1), 1 / 2, k / (12 * n), -k * (k + 1) * (k + 2) / (720 * n**3)
@@ -42,8 +42,11 @@ def _series_at_two() -> list[float]:
 
 
 def _near_two(x: Traced) -> tuple[Traced, Traced, Traced]:
-    """For -0.5 <= x < _LARGE: the nearest integer, log(gamma) at the same offset from 2, and the
-    product that leads up from there to x."""
+    """Reduces the argument, for -0.5 <= x < _LARGE.
+
+    With x = n + t and n the nearest integer, returns n, log(gamma(2 + t)), and the product (2 + t)
+    ... (n - 1 + t), which is 1 if n <= 2.
+    """
     whole = np.rint(x)
     t, factor = x - whole, np.ones_like(x)
     for n in range(2, _LARGE):
@@ -56,13 +59,13 @@ def _near_two(x: Traced) -> tuple[Traced, Traced, Traced]:
 
 
 def _stirling_rest(x: Traced) -> Traced:
-    """log(gamma(x)) - (x - 1/2) log(x) + x - log(2 pi) / 2."""
+    """Returns log(gamma(x)) - (x - 1/2) log(x) + x - log(2 pi) / 2, by Stirling's series."""
     terms = [b / (2 * n * (2 * n - 1)) for n, b in enumerate(_BERNOULLI, 1)]
     return polynomial(1 / (x * x), terms) / x
 
 
 def _turn(x: Traced) -> Traced:
-    """pi * x, less the nearest multiple of pi."""
+    """Returns pi * x minus the nearest multiple of pi."""
     return math.pi * (x - np.rint(x))
 
 
@@ -84,7 +87,7 @@ def gamma(x: Traced) -> Traced:
     near = (
         np.exp(series) * factor / np.where(whole < 2, small * np.where(whole == 0, 1 + small, 1), 1)
     )
-    # Past the upper limit the result has overflowed, and the factors would make NaN of that.
+    # Above the clip the result overflows anyway, and unclipped factors would turn it into NaN.
     large = np.clip(y, _LARGE, 200 if x.dtype == dtypes.FLOAT64 else 45)
     root = large ** (large / 2 - 0.25)
     rest = root * np.exp(-large) * np.exp(_stirling_rest(large)) * math.sqrt(math.tau)
@@ -108,7 +111,8 @@ def digamma(x: Traced) -> Traced:
 def betaln(a: Traced, b: Traced) -> Traced:
     low: Traced = np.where(a < b, a, b)
     high: Traced = np.where(a < b, b, a)
-    # The logarithms of the two larger factors cancel, so Stirling's series gives their difference.
+    # gammaln(high) and gammaln(a + b) nearly cancel, so take their difference from Stirling's
+    # series.
     rests = _stirling_rest(high) - _stirling_rest(a + b)
     difference = rests + low * (1 - np.log(a + b)) - (high - 0.5) * np.log1p(low / high)
     is_large = (high >= _LARGE) & (a + b >= _LARGE)
@@ -117,7 +121,7 @@ def betaln(a: Traced, b: Traced) -> Traced:
 
 
 def _density(a: Traced, x: Traced) -> Traced:
-    """x**a * exp(-x) / gamma(a)."""
+    """Returns x**a * exp(-x) / gamma(a)."""
     excess = (x - a) / a
     ratio = np.where(np.abs(excess) < 0.5, np.log1p(excess), np.log(x / a))
     far = a * (ratio - excess) - _stirling_rest(a) + np.log(a / math.tau) / 2
@@ -125,7 +129,7 @@ def _density(a: Traced, x: Traced) -> Traced:
 
 
 def _nearly_normal(a: Traced, x: Traced) -> Traced:
-    """Temme's uniform expansion. Past the clip the result is 0 or 1."""
+    """Computes `gammainc` by Temme's uniform expansion. Beyond the clip, the result is 0 or 1."""
     excess = np.clip((x - a) / a, -0.15, 0.15)
     eta = excess * np.sqrt(polynomial(-excess, [2 / n for n in range(2, 20)]))
     first = polynomial(eta, [-1 / 3, 1 / 12, -2 / 135, 1 / 864, 1 / 2835, -139 / 777600])
@@ -135,9 +139,9 @@ def _nearly_normal(a: Traced, x: Traced) -> Traced:
 
 
 def gammainc(a: Traced, x: Traced) -> Traced:
-    """A series below the mean, and a continued fraction for what is left above it."""
+    """Uses a series below the mean, and a continued fraction for the complement above it."""
     density, is_below = _density(a, x), x < np.maximum(a + 1, 5)
-    # The count must not follow the values' convergence, as the derivatives need more terms.
+    # The loop cannot stop when the values converge, because the derivatives need more terms.
     hardest = detached(np.where((density > 0) & (a < _NEARLY_NORMAL), a, 0)).max(initial=0)
     count = 50 + (9 * np.sqrt(hardest)).astype(np.int64)
 

@@ -31,7 +31,7 @@ def count_to(size: Size) -> Traced:
 
 
 def _new(value: Any) -> Traced:
-    """A traced array that may be written to, with the elements of a plain one."""
+    """Returns a writable traced copy of a plain array."""
     return traced(value).copy()
 
 
@@ -110,7 +110,7 @@ def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **options: An
 
 
 def _diagonal_numbers(name: str, rows: Any, columns: Any) -> Traced:
-    """For each place in a matrix, how far it is above the main diagonal."""
+    """Returns column minus row for each element of a matrix, which is its diagonal's offset."""
     shape = known_shape(name, (rows, rows if columns is None else columns))
     return Tracer(iota(shape, 1)) - Tracer(iota(shape, 0))
 
@@ -119,7 +119,7 @@ def _diagonal_numbers(name: str, rows: Any, columns: Any) -> Traced:
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Traced:
     is_on = _diagonal_numbers("eye", N, M) == k
     kind = dtypes.canonical(float if dtype is None else dtype)
-    zero = np.zeros((), kind)  # which is the least value of a dtype that has no zero
+    zero = np.zeros((), kind)  # for a dtype that has no zero, this is its least value
     return np.where(is_on, np.ones((), kind), zero) if zero else is_on.astype(kind)
 
 
@@ -134,7 +134,7 @@ implements(np.identity)(lambda n, dtype=None: eye(n, dtype=dtype))
 def _triangle(m: Any, k: Any, is_inside: np.ufunc) -> Traced:
     x = traced(m)
     if not x.ndim:
-        raise ShapeError("tril and triu need an array with axes")
+        raise ShapeError("tril and triu need an array with at least one axis")
     rows, columns = (x.shape * 2)[-2:]
     return np.where(
         is_inside(_diagonal_numbers("tril", rows, columns), k), x, np.zeros((), x.dtype)
@@ -189,7 +189,10 @@ def trace(
 @implements(np.fill_diagonal)
 def fill_diagonal(a: Any, val: Any) -> None:
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
-        raise ShapeError(f"fill_diagonal: {a.shape} is neither a matrix nor equal on all sides")
+        raise ShapeError(
+            "fill_diagonal: needs a matrix, or more axes that all have the same size, not the "
+            f"shape {a.shape}"
+        )
     place = count_to(dims.minimum(*a.shape[:2]))
     if not dims.same((values := traced(val)).size, 0):
         values = np.resize(values, place.shape)

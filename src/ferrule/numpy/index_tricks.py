@@ -1,4 +1,4 @@
-"""`r_`, `c_`, the grids and `ndarray`, which NumPy builds in ways that give a trace no turn."""
+"""Traceable `r_`, `c_`, `mgrid`, `ogrid` and `ndarray`. NumPy's own do not dispatch to tracers."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from ferrule.trace.tracer import Traced
 
 
 class Concatenator:
-    """Joins what it is indexed with. It is NumPy's own unless something traced takes part."""
+    """Implements `r_` and `c_`. It defers to NumPy unless an item is traced."""
 
     def __init__(self, name: str, axis: int, rank: int, place: int) -> None:
         self._name, self._defaults = name, (axis, rank, place)
@@ -31,7 +31,7 @@ class Concatenator:
         return np.concatenate([_with_rank(asarray(x, dtype), rank, place) for x in parts], axis)
 
     def _settings(self, directive: str) -> tuple[int, ...]:
-        """The axis to join along, the least rank, and where a part of lower rank has its axes."""
+        """Returns the join axis, the minimum rank, and where a lower-rank part's axes go."""
         if directive in ("r", "c"):
             raise unsupported(f"numpy.{self._name}[{directive!r}], which makes a matrix,")
         try:
@@ -57,7 +57,7 @@ def _with_rank(x: Traced, rank: int, place: int) -> Traced:
 
 
 class Grid:
-    """Inside a trace it gives traced arrays."""
+    """Implements `mgrid` and `ogrid`, which return traced arrays inside a trace."""
 
     def __init__(self, name: str) -> None:
         self._original = getattr(np, name)
@@ -83,7 +83,7 @@ class Grid:
 
 class _Maker(type):
     def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
-        """A user's subclass derives from NumPy's own class."""
+        """Makes a user's subclass derive from `np.ndarray` itself, not from this stand-in."""
         if any(isinstance(each, _Maker) for each in bases):
             return type(
                 name, tuple(np.ndarray if isinstance(x, _Maker) else x for x in bases), members
@@ -109,7 +109,7 @@ class _Maker(type):
 
 
 class ndarray(np.ndarray, metaclass=_Maker):
-    """Stands for NumPy's class. Called inside a trace, it gives a traced array."""
+    """A stand-in for `np.ndarray`. Calling it inside a trace returns a traced array."""
 
 
 mgrid, ogrid = Grid("mgrid"), Grid("ogrid")

@@ -29,7 +29,8 @@ from ferrule.trace.dispatch import implements
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Tracer
 
-#: Up to this many updates are compared in pairs, which needs no table as large as the target.
+#: Up to this many indices are checked for duplicates pairwise, which avoids a table as large as the
+#: target array.
 _MOST_COMPARED_IN_PAIRS = 128
 
 
@@ -43,7 +44,10 @@ def _block_order(selection: Selection) -> tuple[int, ...]:
 
 
 def _corner(selection: Selection) -> tuple[list[Var], Shape]:
-    """Where a dense window round the block starts, if that is traced, and where the block does."""
+    """Returns the starts of a dynamic window around the block, and the block's starts within it.
+
+    If no start is traced, there is no window, and the first list is empty.
+    """
     if not any(isinstance(start, Var) for start in selection.starts):
         return [], tuple(typing.cast(list[Size], selection.starts))
     starts = [x if isinstance(x, Var) else ops.size_value(x) for x in selection.starts]
@@ -56,7 +60,7 @@ def _window(selection: Selection, x: Var, corner: list[Var]) -> Var:
 
 
 def _read_block(selection: Selection, x: Var) -> Var:
-    """The block, with its indexed axes first."""
+    """Reads the sliced block, with its indexed axes moved to the front."""
     corner, starts = _corner(selection)
     x = _window(selection, x, corner)
     if not dims.same(x.shape, tuple(selection.sizes)):
@@ -79,7 +83,7 @@ def _write_block(selection: Selection, x: Var, block: Var) -> Var:
 
 
 def _result_order(selection: Selection) -> list[int]:
-    """Moves the indices' own axes from the front of a gather to where NumPy puts them."""
+    """Returns the permutation that moves a gather's leading index axes to where NumPy puts them."""
     own = selection.indices[0].ndim if selection.indices else 0
     rest = range(own, own + len(selection.block_shape) - len(selection.indices))
     return [*rest[: selection.position], *range(own), *rest[selection.position :]]
@@ -105,7 +109,7 @@ def read(selection: Selection, x: Var, fill: Var | None = None) -> Var:
 
 
 def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
-    """`x` with `values` set at, or combined into, the selected places."""
+    """Returns `x` with `values` written to, or combined into, the selected elements."""
     shape = result_shape(selection)
     values = _with_rank(values, len(shape)) if values.ndim > len(shape) else values
     if any(map(dims.depends_on_data, shape)) and not selection.indices:
@@ -124,7 +128,7 @@ def write(selection: Selection, x: Var, values: Var, kind: str = "set") -> Var:
 
 
 def _at_sizes_of(selection: Selection, shape: Shape) -> Selection:
-    """A traced slice must be as long as the values, so it takes their size, after a check."""
+    """Gives a traced slice the assigned values' size, after a run-time check that they match."""
     sizes, block_shape = list(selection.sizes), list(selection.block_shape)
     for axis, size in zip(reversed(range(len(block_shape))), reversed(shape), strict=False):
         source = selection.sources[axis]
@@ -138,7 +142,7 @@ def _at_sizes_of(selection: Selection, shape: Shape) -> Selection:
 
 
 def without_overwritten(indices: list[Var], shape: Shape) -> list[Var]:
-    """Sends all but the last of equal indices out of range, where a scatter drops them."""
+    """Moves all but the last of duplicate indices out of range, so that a scatter drops them."""
     count = indices[0].spec.size
     flat = [ops.reshape(index, [count]) for index in indices]
     if isinstance(count, int) and count <= _MOST_COMPARED_IN_PAIRS:
@@ -177,7 +181,10 @@ def _is_traced_mask(item: Any) -> bool:
 
 
 def _write_through_mask(x: Var, items: list[Any], place: int, values: Var, kind: str) -> Var | None:
-    """Selects, so that nothing's shape depends on the mask, `items[place]`."""
+    """Writes through the mask `items[place]` with a select, so that no shape depends on data.
+
+    Returns None if the other index items do not allow that.
+    """
     mask, before, after = items[place].value, items[:place], items[place + 1 :]
     if any(
         np.ndim(operand(item)) or _is_traced_mask(item)
@@ -211,14 +218,14 @@ def _is_index(item: Any) -> bool:
 
 
 def _with_rank(values: Var, rank: int) -> Var:
-    """With leading axes of size 1 added or dropped."""
+    """Adds or drops leading axes of size 1 to bring `values` to `rank` axes."""
     while values.ndim > rank and dims.same(values.shape[0], 1):
         values = ops.reshape(values, values.shape[1:])
     return ops.reshape(values, (1,) * (rank - values.ndim) + values.shape)
 
 
 def _spread_over(mask: Var, values: Var, axis: int) -> Var:
-    """Puts the slices of `values` along an axis, or the only one, where `mask` is true."""
+    """Spreads the slices of `values` along `axis` over the mask's true elements, or repeats one."""
     values = ops.move_axis(values, axis, 0)
     count, *rest = values.shape
     if dims.same(count, 1):

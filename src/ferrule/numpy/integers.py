@@ -8,7 +8,7 @@ from ferrule.trace.tracer import Traced
 
 
 def _magnitude(x: Traced) -> Traced:
-    """Unsigned, so that the least integer has one too."""
+    """Returns abs(x) as unsigned, so that the most negative integer does not overflow."""
     return np.abs(x).astype(f"u{x.itemsize}")
 
 
@@ -32,7 +32,7 @@ def lcm(x: Traced, y: Traced) -> Traced:
 
 @composed(np.bitwise_count)
 def bitwise_count(x: Traced) -> Traced:
-    """Adds neighbouring fields of 1, 2, 4 and more bits."""
+    """Counts set bits by adding neighbouring fields of 1, 2, 4 and more bits."""
     counts, everything = _magnitude(x), 2 ** (8 * x.itemsize) - 1
     for level in range((8 * x.itemsize).bit_length() - 1):
         width = 2**level

@@ -123,7 +123,8 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     parts = array_split(ary, indices_or_sections, axis)
     if is_plain_integer(indices_or_sections) and not dims.same(parts[0].shape, parts[-1].shape):
         raise ShapeError(
-            f"split: axis {axis} of {traced(ary).value.spec} has no {len(parts)} equal sections"
+            f"split: axis {axis} of {traced(ary).value.spec} cannot be divided into {len(parts)} "
+            "equal sections"
         )
     return parts
 
@@ -212,7 +213,8 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> Traced:
 def _known_places(name: str, places: Any) -> Any:
     if isinstance(places := plain(places), Tracer):
         raise TraceError(
-            f"{name}: the places must be known while tracing, and are a traced {places.value.spec}",
+            f"{name}: the indices must be known while tracing, but are a traced "
+            f"{places.value.spec}",
             "Make the argument static, or choose with np.where.",
         )
     return places

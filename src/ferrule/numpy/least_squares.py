@@ -1,4 +1,4 @@
-"""What rests on singular values: least squares, the pseudo-inverse and the rank."""
+"""Functions built on the SVD: least squares, the pseudo-inverse and the rank."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ def _reciprocals(values: Traced, tolerance: Traced) -> Traced:
 
 @custom_jvp
 def _of_clear_rank(a: Traced, values: Traced, tolerance: Traced, name: str) -> Any:
-    """`a`. Derivatives in it treat the values that are cut off as 0, so they check that."""
+    """Returns `a`. Its derivative checks that the cut-off singular values are negligible."""
 
     def tangent_map(change: Traced, *_: Any) -> Traced:
         is_kept = values > tolerance[..., None] * _largest(values)
@@ -52,13 +52,13 @@ def _of_clear_rank(a: Traced, values: Traced, tolerance: Traced, name: str) -> A
 
 
 def _factored(name: str, a: Traced, tolerance: Traced) -> tuple[Traced, ...]:
-    """The matrix, which has the derivative, and then the tolerance and the factors."""
+    """Returns the differentiable matrix, the tolerance, and the detached SVD factors."""
     u, values, v = singular_triples(name, detached(a))
     return _of_clear_rank(a, values, detached(tolerance), name), tolerance, u, values, v
 
 
 def _inverse_change(a: Traced, inverse: Traced, change: Traced) -> Traced:
-    """That of a pseudo-inverse whose rank stays the same (Golub and Pereyra)."""
+    """Returns the tangent of a pseudo-inverse of constant rank (Golub and Pereyra)."""
     back = adjoint(change)
     left, right = inverse @ (adjoint(inverse) @ back), (back @ adjoint(inverse)) @ inverse
     return left - (left @ a + inverse @ change) @ inverse + right - inverse @ (a @ right)
@@ -69,7 +69,7 @@ def _pinv(a: Traced, tolerance: Traced, u: Traced, values: Traced, v: Traced) ->
     inverse = (v * _reciprocals(values, tolerance)[..., None, :]) @ adjoint(u)
 
     def tangent_map(change: Traced, *_: Traced) -> Traced:
-        # This order keeps any product from being long by long.
+        # Transpose a wide matrix, so that no intermediate product is square in the longer axis.
         if dims.same(a.shape[-2], dims.minimum(*a.shape[-2:])):
             return _inverse_change(a.mT, inverse.mT, change.mT).mT
         return _inverse_change(a, inverse, change)
@@ -89,7 +89,7 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ...)
 
 @custom_jvp
 def _least_squares(b: Traced, a: Traced, tolerance: Traced, *factors: Traced) -> Any:
-    """Going through the pseudo-inverse would leave a larger residual."""
+    """Applies the SVD factors to `b` in turn, which is more accurate than the pseudo-inverse."""
     u, values, v = factors
     x = v @ (_reciprocals(values, tolerance)[..., None] * (adjoint(u) @ b))
 

@@ -1,6 +1,6 @@
 """The names of `numpy.linalg`, with functions that make traced arrays inside a trace.
 
-It also has four that NumPy lacks.
+It adds `cho_solve`, `expm`, `lu` and `solve_triangular`, which NumPy lacks.
 """
 
 import numpy as _numpy

@@ -1,4 +1,4 @@
-"""The places where a traced mask is true. Their count is a size that is bound at run time."""
+"""Indexing by a traced boolean mask. The number of true elements is a run-time size."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -14,7 +14,8 @@ from ferrule.ops.shape import Broadcast, Iota, broadcast, full, reshape, size_va
 from ferrule.trace.builder import enclosing_builders, producer
 from ferrule.trace.tracer import Tracer
 
-#: `x[x > 0] = f(x[x > 0])` has two masks, which are seen to be one down to this depth.
+#: Masks are compared structurally to this depth, so that the two in `x[x > 0] = f(x[x > 0])` count
+#: as the same.
 _DEEPEST = 6
 #: Bounds the recursion over elementwise work.
 _LONGEST_CHAIN = 200
@@ -35,7 +36,7 @@ def count_of(mask: Var) -> Size:
 
 
 def true_places(mask: Var) -> Var:
-    """In the flattened mask."""
+    """Returns the indices of the true elements in the flattened mask."""
     count, flags = count_of(mask), reshape(mask, [mask.spec.size])
     ranks = select(flags, (Tracer(flags).cumsum() - 1).value, -1)
     first = Scatter("set")(full(flags.shape, 0, dtypes.INT64), Iota(flags.shape[0])(), ranks)
@@ -45,14 +46,14 @@ def true_places(mask: Var) -> Var:
 
 
 def selected(x: Var, mask: Var) -> Var:
-    """`x[mask]`, where the mask has the shape of its first axes."""
+    """Returns `x[mask]`, where the mask has the shape of the leading axes of `x`."""
     return Gather()(reshape(x, (mask.spec.size, *x.shape[mask.ndim :])), true_places(mask))
 
 
 def in_place(values: Var, mask: Var) -> Var | None:
-    """What is elementwise work on arrays selected by this mask, as that work on all elements.
+    """Redoes elementwise work on `x[mask]` as work on all of `x`. Returns None if it cannot.
 
-    So `x[m] = f(x[m])` is one pass, and moves no element.
+    So `x[m] = f(x[m])` is one pass, with no gather or scatter.
     """
     identity, found = _identity(mask), dict[Var, Var | None]()
 
@@ -76,9 +77,10 @@ def in_place(values: Var, mask: Var) -> Var | None:
 
 
 def among(values: Var, others: Any) -> Var:
-    """Selected elements back in their places, with `others` between them, if that moves none.
+    """Puts masked elements back in place, with `others` elsewhere, if that needs no gather.
 
-    So the sum of `x[m]` is one pass. Rows stay as they are, as a few may be far less than all.
+    So the sum of `x[m]` is one pass. Selected rows are left alone, because a few rows may be far
+    less work than the whole array.
     """
     if values.ndim != 1 or not dims.depends_on_data(values.shape[0]):
         return values

@@ -13,14 +13,14 @@ from ferrule.trace.dispatch import dispatch, implemented
 from ferrule.trace.foreign_types import has_own_ways
 from ferrule.trace.running import staged
 
-#: Options that NumPy's own functions lack. Outside a trace the interpreter serves them.
+#: Options that NumPy's own functions lack. Outside a trace, the interpreter runs such calls.
 _OWN_OPTIONS = frozenset(["descending", "size", "length"])
 _LACKING_DTYPE = "fftfreq", "rfftfreq"
 _UFUNC_METHODS = "accumulate", "at", "outer", "reduce", "reduceat"
 
 
 def _has_foreign(values: Sequence[Any]) -> bool:
-    """Looks into lists and tuples too, as `np.concatenate` does."""
+    """Whether any value overrides NumPy's functions. Searches nested lists and tuples too."""
     kinds: set[type] = set(map(type, values))
     nested = (x for x in values if type(x) in (list, tuple))
     return any(map(has_own_ways, kinds)) or any(map(_has_foreign, nested))
@@ -39,7 +39,7 @@ class TracedInsideTrace:
         if not is_tracing():
             return self._original(*args, **kwargs)
         if _has_foreign([*args, *kwargs.values()]):
-            # NumPy gives each type its turn, and calls us back if a traced array gets one.
+            # NumPy tries each type's override, and calls back into Ferrule for a traced array.
             result = self._original(*args, **kwargs)
             return traced(result).copy("K") if type(result) is np.ndarray else result
         return staged(dispatch)(self._original, args, kwargs)
@@ -62,9 +62,10 @@ class TracedInsideTrace:
 
 
 def mirror(module: ModuleType) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A module's `__getattr__` and `__dir__`.
+    """Returns the `__getattr__` and `__dir__` for a module that mirrors `module`.
 
-    A name that has no traced form is NumPy's own, which refuses traced arrays by its name.
+    A name with no traced implementation is NumPy's own object. Calling it on a traced array raises
+    an error that names the function.
     """
 
     @functools.cache
@@ -78,7 +79,7 @@ def mirror(module: ModuleType) -> tuple[Callable[[str], Any], Callable[[], list[
 
 
 def mirrored(module: ModuleType, **submodules: ModuleType) -> ModuleType:
-    """The mirror of a module that needs no file of its own."""
+    """Creates a mirror of `module` in memory, so that it needs no source file."""
     made = ModuleType(f"ferrule.{module.__name__}", module.__doc__)
     attribute, names = mirror(module)
     vars(made).update(submodules, __getattr__=attribute, __dir__=names)

@@ -18,7 +18,7 @@ from ferrule.trace.tracer import Traced
 @implements(np.linalg.vector_norm)
 def vector_norm(x: Any, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Traced:
     if isinstance(ord, str):
-        raise ArgumentError(f"norm: a vector has no norm {ord!r}")
+        raise ArgumentError(f"norm: ord={ord!r} is not valid for a vector")
     reduction = Reduction("norm", x, axis, keepdims=keepdims)
     dtype = float_dtype(reduction.x.dtype)
     x = reduction.x.astype(dtypes.widened(dtype))
@@ -50,7 +50,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> T
         result = vector_norm(values, axis=-1, ord=1 if ord == "nuc" else ord * np.inf)
         return np.expand_dims(result, axes) if keepdims else result
     if ord not in (1, -1, np.inf, -np.inf):
-        raise ArgumentError(f"norm: a matrix has no norm {ord!r}")
+        raise ArgumentError(f"norm: ord={ord!r} is not valid for a matrix")
     sums = vector_norm(x, axis=axes[abs(ord) != 1], keepdims=True, ord=1)
     return vector_norm(sums, axis=axes, keepdims=keepdims, ord=np.sign(ord) * np.inf)
 

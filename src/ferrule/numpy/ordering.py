@@ -22,7 +22,7 @@ from ferrule.ops.sorting import Argsort, Sort, sorts_before
 from ferrule.trace.dispatch import implements
 from ferrule.trace.tracer import Traced, Tracer
 
-#: In up to this many values, a search compares with all of them, and needs no loop.
+#: A table of up to this many values is searched by comparing with all of them, without a loop.
 _MOST_COMPARED = 32
 
 
@@ -32,7 +32,7 @@ def _with_axis(name: str, a: Any, axis: int | None) -> tuple[Traced, int]:
 
 
 def in_reverse_order(x: Traced) -> Traced:
-    """Values that sort the other way. Doing it twice gives `x` back, and NaN stays last."""
+    """Reverses the sort order of values, but keeps NaN last. It is its own inverse."""
     return -x if dtypes.is_inexact(x.dtype) else ~x
 
 
@@ -76,7 +76,9 @@ def _partition(original: Any, whole: Any) -> None:
         x, axis = _with_axis(original.__name__, a, axis)
         for each in () if dims.same(x.size, 0) else np.ravel(kth):
             if not -(size := x.shape[axis]) <= operator.index(each) < size:
-                raise ArgumentError(f"{original.__name__}: kth {each} is outside {size} elements")
+                raise ArgumentError(
+                    f"{original.__name__}: kth {each} is out of bounds for an axis of size {size}"
+                )
         return whole(x, axis)
 
 

@@ -31,7 +31,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def _pairs(given: Any, rank: int) -> list[list[Any]]:
-    """For each axis, a value for before and one for after."""
+    """Expands `given` to a (before, after) pair for each axis."""
 
     def spread(item: Any, count: int) -> list[Any]:
         items = list(item) if np.iterable(item) and not isinstance(item, str) else [item]
@@ -74,7 +74,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> T
 
 
 def _margin(rows: Traced, width: Size, mode: str, setting: Any, direction: int) -> Traced:
-    """The rows that come after `rows` or, if `direction` is -1, before them."""
+    """Returns the padding that goes after `rows` or, if `direction` is -1, before them."""
 
     def nearest(count: Any, side: int = direction) -> Traced:
         return rows[:count] if side < 0 else rows[-count:]

@@ -30,7 +30,7 @@ def factors(*values: Any, dtype: Any = None) -> list[Var]:
 
 
 def _for_ufunc(original: np.ufunc, x1: Any, x2: Any, dtype: Any) -> list[Var]:
-    """NumPy's product ufuncs have no loops of low precision, so they give a wider result."""
+    """Promotes the operands, widening low-precision dtypes as NumPy's product ufuncs do."""
     x, y = traced(x1), traced(x2)
     if dtype is None and not dtypes.LOW_PRECISION.keys().isdisjoint([x.dtype, y.dtype]):
         return factors(
@@ -48,7 +48,10 @@ def contract(name: str, x: Var, y: Var, contracting: Pairs, batching: Pairs = ((
         )
     left, right = ([v.shape[a] for a in axes] for v, axes in zip((x, y), contracting, strict=True))
     if not dims.same(left, right):
-        raise ShapeError(f"{name}: cannot multiply {x.spec} by {y.spec}: {left} is not {right}")
+        raise ShapeError(
+            f"{name}: cannot multiply {x.spec} by {y.spec}: the contracted sizes {left} and "
+            f"{right} differ"
+        )
     if x.dtype == dtypes.BOOL:
         counts = contract(
             name, convert(x, dtypes.INT32), convert(y, dtypes.INT32), contracting, batching
@@ -151,7 +154,7 @@ def cross(
 
 @implements(np.linalg.multi_dot)
 def multi_dot(arrays: Any, *, out: Any = None) -> Traced:
-    """As an einsum, which finds the cheapest order."""
+    """Multiplies the matrices with `einsum`, which optimizes the contraction order."""
     matrices, terms = list(map(traced, arrays)), []
     for position, x in enumerate(matrices):
         is_first_vector = position == 0 and x.ndim == 1

@@ -27,7 +27,7 @@ from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
 def operand(value: Any) -> Any:
-    """A tracer, a Python scalar or a plain array. A list that holds tracers is stacked."""
+    """Converts to a tracer, a Python scalar or a plain array. A list with tracers is stacked."""
     if isinstance(value, Tracer) or type(value) in dtypes.PYTHON_SCALARS:
         return value
     if isinstance(value, Dim):
@@ -51,7 +51,7 @@ def holds_traced(value: Any) -> bool:
 
 
 def stacked(value: Any) -> Any:
-    """A list that holds traced values as one traced array, and anything else as it is."""
+    """Stacks a list that holds traced values into one array. Returns other values unchanged."""
     return operand(value) if isinstance(value, list | tuple) and holds_traced(value) else value
 
 
@@ -60,13 +60,13 @@ def dtype_of(value: Any) -> DType:
 
 
 def plain(value: Any) -> Any:
-    """A traced value that depends on no argument as NumPy's, and anything else as it is."""
+    """Converts a tracer that depends on no argument to NumPy. Returns other values unchanged."""
     known = value.known() if isinstance(value, Tracer) else None
     return value if known is None else known[()]
 
 
 def traced(value: Any) -> Traced:
-    """`value` as a traced array."""
+    """Returns `value` as a traced array."""
     value = operand(value)
     if isinstance(value, Tracer):
         return value
@@ -74,13 +74,13 @@ def traced(value: Any) -> Traced:
 
 
 def common_dtype(*values: Any) -> DType:
-    """The dtype that these `operand`s promote to."""
+    """Returns the dtype that these `operand`s promote to."""
     stand_ins = (dtype_of(x).type(0).item() if is_weak(x) else x.dtype for x in values)
     return dtypes.promoted(*stand_ins)
 
 
 def float_dtype(dtype: DType) -> DType:
-    """The dtype of an average of such values."""
+    """Returns `dtype` if it is float or complex, and otherwise float64, as `np.mean` does."""
     return dtype if dtypes.is_inexact(dtype) else dtypes.FLOAT64
 
 
@@ -91,7 +91,7 @@ def can_cast(source: DType, target: DType, casting: Any) -> bool:
 
 
 def cast(value: Any, dtype: DType) -> Var:
-    """An `operand` at `dtype`. A Python integer that does not fit raises, as in NumPy."""
+    """Casts an `operand` to `dtype`. A Python integer that does not fit raises, as in NumPy."""
     if not isinstance(value, Tracer):
         return constant(scalar_as(value, dtype))
     x = value.value
@@ -106,7 +106,7 @@ def _fits(x: Var, dtype: DType) -> Var:
 
 
 def require_items_fit(value: Any, dtype: DType) -> None:
-    """The Python integers in a list must fit the dtype that the list becomes, as in NumPy."""
+    """Checks that the Python integers in a list fit the list's target dtype, as NumPy does."""
     if not (isinstance(value, list | tuple) and dtypes.is_integer(dtype)):
         return
     for item in value:
@@ -130,7 +130,7 @@ def promote(*values: Any) -> list[Var]:
 
 
 def promote_strongly(*values: Any) -> list[Traced]:
-    """For a function that first makes arrays of Python scalars, so that those are not weak."""
+    """Promotes like `promote`, but treats Python scalars as arrays, which are not weakly typed."""
     return list(map(Tracer, promote(*(Tracer(traced(value).value) for value in values))))
 
 
@@ -161,13 +161,13 @@ def stretched(name: str, x: Var, shape: Shape) -> Var:
 
 
 def keep_axes(result: Var, shape: Shape, removed: Sequence[int]) -> Var:
-    """A reduction's result, with the axes that it removed from `shape` as ones."""
+    """Restores the axes that a reduction removed from `shape`, with size 1, as `keepdims` does."""
     kept = [axis for axis in range(len(shape)) if axis not in removed]
     return broadcast(result, [size if a in kept else 1 for a, size in enumerate(shape)], kept)
 
 
 def is_plain_integer(value: Any) -> bool:
-    """Unlike `isinstance`, it is false for a traced one."""
+    """Whether `value` is an untraced integer. `isinstance` would also accept a traced one."""
     return issubclass(type(value), Integral)
 
 
@@ -178,7 +178,7 @@ def integer(name: str, what: str, value: Any) -> Size:
 
 
 def items_of(name: str, what: str, value: Any, count: int | None = None) -> list[Any]:
-    """Those of an argument that must be a sequence, of `count` items if that is given."""
+    """Returns the items of a sequence argument. Raises unless there are `count`, if given."""
     items = list(value) if np.iterable(value) else None
     if items is None or count not in (None, len(items)):
         wanted = "a sequence" if count is None else f"a sequence of {count} items"
@@ -195,7 +195,7 @@ def normalize_axis(name: str, axis: Any, rank: int) -> int:
 
 
 def normalize_axes(name: str, axes: Any, rank: int) -> tuple[int, ...]:
-    """One axis or several. None means all."""
+    """Returns one axis or several as a tuple of non-negative axes. None means all axes."""
     if axes is None:
         return tuple(range(rank))
     several = axes if np.iterable(axes) else [axes]
@@ -206,7 +206,7 @@ def normalize_axes(name: str, axes: Any, rank: int) -> tuple[int, ...]:
 
 
 def deliver(name: str, result: Var | Traced, out: Any, casting: Any = "same_kind") -> Traced:
-    """Gives `result` as a new array, or writes it to `out`."""
+    """Returns `result` as a new array, or writes it to `out` and returns `out`."""
     result = result.value if isinstance(result, Tracer) else result
     out = out[0] if isinstance(out, tuple) else out
     if out is None:

@@ -32,7 +32,7 @@ _SYMBOLS: dict[np.ufunc, str] = {
     **{np.divide: "/", np.floor_divide: "//", np.remainder: "%", np.right_shift: ">>"},
     **{np.negative: "-", np.absolute: "abs"},
 }
-#: Every integer up to this is a float64.
+#: float64 represents every integer up to this exactly.
 _EXACT_IN_FLOATS = 2**53
 
 
@@ -56,7 +56,7 @@ def _bounds(x: Any) -> Interval:
 
 @implements(Number)
 def operate(ufunc: np.ufunc, *operands: Any) -> Traced:
-    """The operator of Python that matches `ufunc`. It gives a Python number too."""
+    """Applies the Python operator that matches `ufunc`, and returns a traced Python number."""
     operands = tuple(map(dims.as_number, operands))
     if ufunc not in _BITWISE:  # True counts as 1
         operands = tuple(
@@ -77,7 +77,7 @@ def operate(ufunc: np.ufunc, *operands: Any) -> Traced:
         if ufunc is np.power:
             _check_complex_power(result, *operands)
         return as_python_number(result)
-    if ufunc is np.power and result.dtype == dtypes.INT64:  # which refuses a negative exponent
+    if ufunc is np.power and result.dtype == dtypes.INT64:  # a negative exponent fails a check
         ranges[1] = intervals.within(ranges[1], (0, math.inf))
     bounds = intervals.of_result(ufunc, *ranges)
     if result.dtype != dtypes.INT64:
@@ -98,15 +98,16 @@ def _has_negative_integer_exponent(base: Any, exponent: Any) -> bool:
 
 
 def _is_exact(ufunc: np.ufunc, result: Traced, *operands: Any) -> Any:
-    """Whether an operation on integers did not wrap round."""
+    """Whether an int64 operation did not overflow."""
     if ufunc is np.left_shift:
         return np.right_shift(result, operands[1]) == operands[0]
     if ufunc is np.floor_divide:
         return np.not_equal(operands[0], INT64[0]) | np.not_equal(operands[1], -1)
-    if ufunc in (np.add, np.subtract) and formulas.has_ranges():  # where each operation counts
+    if ufunc in (np.add, np.subtract) and formulas.has_ranges():
+        # A cheaper test, for use inside loops.
         x, y = operands
         return np.less(result, x) == (np.less if ufunc is np.add else np.greater)(y, 0)
-    # Wrapping moves a result by 2**64 or more, which even float32 tells from its own rounding.
+    # An overflow changes the result by 2**64 or more, which is far above float32's rounding error.
     rough = (x.astype(np.float32) if isinstance(x, Tracer) else np.float32(x) for x in operands)
     return np.abs(ufunc(*rough) - result.astype(np.float32)) < 2.0**62
 
@@ -139,18 +140,18 @@ def _check_overflow(result: Traced, base: Any, exponent: Any) -> None:
 
 @implements(Dim)
 def _value_of(size: Dim) -> Var:
-    """A size is taken to fit int64 as that of an array does, unless it has a cube in it."""
+    """Returns the value of a size. It is assumed to fit int64, unless it has a cubed `Dim`."""
     for monomial, scale in dims.terms(size):
         symbols = [x for x in monomial if isinstance(x, Symbol) and x.name.isidentifier()]
         if any(symbols.count(each) >= 3 for each in symbols):
-            # Only the checks of this product are kept.
+            # The product is traced only for its overflow checks.
             math.prod((dims.as_number(Dim(*astuple(each))) for each in symbols), start=scale)
     return size_value(size)
 
 
 @implements(round)
 def _round(x: Traced, digits: int | None) -> Traced:
-    """Without digits it gives a Python integer, of a NumPy scalar too."""
+    """Implements `round`. Without digits it returns a Python integer, even for a NumPy scalar."""
     if digits is not None:
         if not x.weak:
             return x.round(digits)

@@ -15,7 +15,7 @@ from ferrule.numpy.taking import take_along_axis
 from ferrule.trace.dispatch import implements_each
 from ferrule.trace.tracer import Traced, Tracer, is_weak
 
-#: From the count, the quantile and a function that multiplies by it, a place in sorted order.
+#: Maps the count n, the quantile q and a function that multiplies by q to a sorted position.
 Place = Callable[[Traced, Traced, Callable[[Traced], Traced]], Traced]
 
 
@@ -23,7 +23,7 @@ def _plotting_position(alpha: float, beta: float) -> Place:
     return lambda n, q, share: share(n) + (alpha + q * (1 - alpha - beta)) - 1
 
 
-#: The methods of Hyndman and Fan, and NumPy's own. The first ones give one of the values.
+#: The methods of Hyndman and Fan, and NumPy's own. Those in `_CHOOSING` return an element as is.
 _CHOOSING: dict[str, Place] = {
     "lower": lambda n, q, share: np.floor(share(n - 1)),
     "higher": lambda n, q, share: np.ceil(share(n - 1)),
@@ -44,7 +44,7 @@ _INTERPOLATING: dict[str, Place] = {
 
 
 class _Sample:
-    """The values of each result, sorted along the last axis."""
+    """The values that each result is taken from, sorted along the last axis."""
 
     def __init__(self, reduction: Reduction) -> None:
         self.values = np.sort(merge_last(reduction.x, reduction.axes))
@@ -52,7 +52,7 @@ class _Sample:
         self.count = reduction.count(dtypes.INT64)[..., None]
 
     def at(self, places: Traced) -> Traced:
-        """For whole `places`, whose last axis stands for the quantiles."""
+        """Returns the values at the whole-number `places`, whose last axis is per quantile."""
         index = np.maximum(np.minimum(places.astype(np.int64), self.count - 1), 0)
         index = np.broadcast_to(index, (*self.values.shape[:-1], index.shape[-1]))
         found = take_along_axis(self.values, index, mode="clip")
@@ -92,14 +92,14 @@ def _quantile(
 ) -> Traced:
     methods = _CHOOSING | _INTERPOLATING
     if method not in methods:
-        raise ArgumentError(f"{name}: the method {method!r} is none of {', '.join(methods)}")
+        raise ArgumentError(f"{name}: method must be one of {', '.join(methods)}, not {method!r}")
     reduction, q = Reduction(name, a, axis), operand(q)
     if dtypes.is_complex(reduction.x.dtype):
         raise DTypeError(f"{name} takes real numbers, not {reduction.x.dtype}")
     whole = 100 if name.endswith("percentile") else 1
 
     def rounded(x: Traced) -> Traced:
-        """NumPy finds a place in the dtype of q, whose rounding may decide which element it is."""
+        """Rounds to the dtype of q as NumPy does, since that can change which element is picked."""
         if dtype_of(q) not in (dtypes.FLOAT16, dtypes.FLOAT32):
             return x
         return Tracer(ReducePrecision(q.dtype)(x.astype(np.float64).value))
@@ -113,17 +113,17 @@ def _quantile(
     sample = _Sample(reduction)
     places = methods[method](sample.count, levels, lambda n: rounded(rounded(n) * levels))
     result = sample.at(np.floor(places))
-    # An integer q gives the least or the greatest element as it is.
+    # An integer q is 0 or 1, and selects the smallest or largest element without interpolation.
     is_end = method == "linear" and whole == 1 and not dtypes.is_inexact(dtype_of(q))
     keeps_dtype = is_weak(q) and dtypes.is_float(result.dtype)
     if method in _INTERPOLATING and (keeps_dtype or not is_end):
         dtype = float_dtype(result.dtype if is_weak(q) else common_dtype(result, q / whole))
         low, high = result.astype(float_dtype(result.dtype)), sample.at(np.floor(places) + 1)
-        # Between integers the gap wraps round, as NumPy's does.
+        # For integers the difference wraps around on overflow, as in NumPy.
         gap = high - (result if dtypes.is_integer(result.dtype) else low)
         part = (places - np.floor(places)).astype(dtype)
         if (is_end or method == "averaged_inverted_cdf") and dtypes.is_float(result.dtype):
-            # These pick an element, which an infinite neighbour must not turn into NaN.
+            # These methods pick an element, which an infinite neighbour must not turn into NaN.
             gap = np.where(edge_case("picks_an_element", part == 0), 0, gap)
         result = np.where(part < 0.5, low + gap * part, high - gap * (1 - part))
     kept = [1 if each in reduction.axes else n for each, n in enumerate(reduction.x.shape)]

@@ -1,4 +1,4 @@
-"""Sums, products, extremes and their places."""
+"""Sums, products, extremes and the indices of extremes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,14 +29,14 @@ from ferrule.trace.tracer import Traced, Tracer
 
 #: On booleans a sum is "any" and a product is "all".
 ON_BOOLEANS = {"sum": "max", "prod": "min"}
-#: The other reductions let an array without axes have the axis 0.
+#: These reductions reject axis 0 or -1 for a 0-d array. All the others accept it.
 _STRICT_ABOUT_SCALARS = frozenset(["mean", "var", "std", "median", "nanmedian"]).union(
     ["quantile", "nanquantile", "percentile", "nanpercentile"]
 )
 
 
 class Reduction:
-    """What every reduction does with `a`, `axis`, `out`, `keepdims` and `where`."""
+    """Handles the arguments that all reductions share: `a`, `axis`, `out`, `keepdims`, `where`."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Reduction:
 
     def starting(self, kind: str, x: Traced, initial: Any) -> Traced:
         if initial is None and kind == "sum" and not dtypes.is_plain_zero(0, x.dtype):
-            initial = 0  # NumPy starts from it, and in a dtype with no zero that is NaN.
+            initial = 0  # NumPy starts from 0, which is NaN in a dtype that has no zero
         if initial is not None:
             return REDUCERS[kind](self.of(kind, x), traced(initial).astype(x.dtype))
         if kind in ("max", "min") and not self.name.startswith("logical"):
@@ -94,13 +94,13 @@ class Reduction:
         return self.of(kind, x)
 
     def count(self, dtype: DType) -> Traced:
-        """How many elements take part."""
+        """Returns how many elements contribute to each result."""
         if self.mask is None:
             return traced(self.size).astype(dtype)
         return self.of("sum", self.mask.astype(np.int64)).astype(dtype)
 
     def spread(self, result: Traced) -> Traced:
-        """A result, for each of the elements that gave it."""
+        """Broadcasts a result back over the reduced axes."""
         return Tracer(broadcast(result.value, self.x.shape, other_axes(self.x.ndim, self.axes)))
 
     def finish(self, result: Traced) -> Traced:
@@ -111,7 +111,7 @@ class Reduction:
 
 
 def merge_last(x: Traced, axes: Sequence[int]) -> Traced:
-    """`x` with these axes as one, the last."""
+    """Moves `axes` to the end of `x` and merges them into one axis."""
     moved, kept = transpose(x.value, (*other_axes(x.ndim, axes), *axes)), x.ndim - len(axes)
     return Tracer(reshape(moved, (*moved.shape[:kept], dims.product(moved.shape[kept:]))))
 
@@ -121,7 +121,7 @@ def detached(x: Traced) -> Traced:
 
 
 def for_totals(x: Traced, dtype: Any, out: Any = None) -> Traced:
-    """`x` at the dtype that NumPy adds it up in."""
+    """Casts `x` to the dtype in which NumPy accumulates its sums and products."""
     out = out[0] if isinstance(out, tuple) else out
     if dtype is None and isinstance(out, Tracer):
         dtype = dtypes.promoted(x.dtype, out.dtype)
@@ -191,7 +191,8 @@ def _place(
     name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False
 ) -> Traced:
     if np.iterable(axis):
-        if name.startswith("nan"):  # NumPy looks for slices of NaN first
+        if name.startswith("nan"):
+            # NumPy checks for all-NaN slices first, so the axes are validated first.
             Reduction(name, a, axis, out, keepdims)
         raise DTypeError(f"{name}: takes one axis, not {axis}")
     reduction, kind = Reduction(name, a, axis, out, keepdims), name[-3:]

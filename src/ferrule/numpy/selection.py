@@ -1,4 +1,4 @@
-"""Parses a NumPy index into a block to slice, and places to gather from that."""
+"""Parses a NumPy index into a block to slice out, and indices to gather from that block."""
 
 import itertools
 from dataclasses import dataclass, field
@@ -38,17 +38,17 @@ class Selection:
     block_shape: list[Size] = field(default_factory=list)
     #: For each axis of the block, its axis in the array, or None if it is new.
     sources: list[int | None] = field(default_factory=list)
-    # The places: broadcast indices for some axes of the block.
+    # The gather: index arrays, broadcast to one shape, for some axes of the block.
     indexed_axes: list[int] = field(default_factory=list)
     indices: list[Var] = field(default_factory=list)
-    #: Where the indices' own axes stand in the result.
+    #: The position of the index arrays' axes in the result.
     position: int = 0
     is_view: bool = True
     is_unique: bool = False
     has_ellipsis: bool = False
 
     def take(self, least: Size | Var, size: Size, step: int, *, keep: bool = True) -> None:
-        """Adds the next axis of the array."""
+        """Records the slice of the array's next axis. Without `keep`, the block drops the axis."""
         axis = len(self.starts)
         if step < 0:
             self.reversed_axes.append(axis)
@@ -73,10 +73,11 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
     are_single = (getattr(item, "is_scalar", not _is_array(item)) for item in items)
     selection.is_view = all(are_single) and not any(map(_is_mask, items))
     places: list[Any] = []
-    # With a traced slice beside it, an index is the start of that block, which then holds no more.
+    # Next to a traced slice, a traced integer index becomes a start of the dynamic slice, so the
+    # block holds only the selected elements.
     has_traced_slice = any(isinstance(item, slice) and is_traced(item) for item in items)
-    # So it is in a loop of `script`, where the whole array then stays in place, unless every
-    # other axis is whole and comes later.
+    # The same is done in a `script` loop, where it lets the array stay in place, unless the index
+    # selects a whole row: integers first, and then only full slices.
     is_in_loop = selection.is_view and formulas.has_ranges() and Tracer in map(type, items)
     rest = itertools.dropwhile(lambda item: isinstance(item, int | Tracer | Dim), items)
     is_row = is_in_loop and all(item is ... or _is_whole(item) for item in rest)
@@ -130,7 +131,7 @@ def parse(index: Any, shape: Shape, mode: str | None = None) -> Selection:
 
 
 def fitted_mask(mask: Any, shape: Shape, axis: int) -> Any:
-    """A length that depends on data is checked as the program runs."""
+    """Checks the mask against `shape` from `axis` on: at run time, if a length depends on data."""
     sizes = shape[axis : axis + mask.ndim]
     if len(sizes) == mask.ndim and any(map(may_be_equal, mask.shape, sizes)):
         mask = Tracer(with_sizes("a mask", traced(mask).value, sizes), as_array=True)
@@ -189,7 +190,7 @@ def _is_surely_inside(index: Size, size: Size) -> bool:
 
 
 def _resolve(index: Any, axis: int, size: Size, mode: str | None) -> Any:
-    """An index that is not negative unless it is out of range, checked as `mode` asks."""
+    """Adds `size` to negative indices, and checks or clips the range as `mode` asks."""
     checked = mode in (None, "raise")
     if not isinstance(index, Tracer | Dim) and isinstance(size, int):
         index = np.asarray(index)

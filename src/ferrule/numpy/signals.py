@@ -25,12 +25,12 @@ from ferrule.trace.dispatch import implements, implements_each
 from ferrule.trace.storage import Lens
 from ferrule.trace.tracer import Traced, Tracer
 
-#: A longer filter goes in blocks of this many taps, so that its windows need little memory.
+#: A longer filter is applied in blocks of this many taps, to limit the memory for windows.
 _MOST_TAPS = 64
 
 
 def slide(x: Var, axis: int, size: Size, step: int = 1, dilation: int = 1) -> Var:
-    """The windows along one axis. Their own axis is the last."""
+    """Returns the sliding windows along `axis`, with a new last axis within each window."""
     windows = Windows((size,), (step,), (dilation,), x.ndim - axis - 1)(x)
     return move_axis(windows, axis + 1, x.ndim)
 
@@ -42,7 +42,9 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Traced:
     given = range(x.ndim) if axis is None else np.ravel(axis)
     axes = [normalize_axis(name, each, x.ndim) for each in given]
     if len(axes) != len(sizes):
-        raise ShapeError(f"{name}: the window {sizes} does not fit the axes {axes}")
+        raise ShapeError(
+            f"{name}: the window shape {sizes} must have one size for each of the axes {axes}"
+        )
 
     def read(value: Var) -> Var:
         for each, size in zip(axes, sizes, strict=True):
@@ -75,7 +77,7 @@ def _filter(name: str, a: Any, v: Any, mode: str | None = None) -> Traced:
 
 
 def _padded_products(x: Traced, taps: Traced, widths: Any) -> Traced:
-    """Zeros stand in for the missing elements, unless a tap would make NaN of them."""
+    """Correlates with zero padding, or tap by tap if a non-finite tap would make NaN of a zero."""
 
     def with_zeros(x: Traced, kernel: Traced) -> Traced:
         return _sliding_products(np.pad(x, widths), kernel.ravel())
@@ -97,9 +99,10 @@ def _padded_products(x: Traced, taps: Traced, widths: Any) -> Traced:
     if (known := taps.known()) is not None and np.isfinite(known).all():
         return with_zeros(x, taps)
     is_needed = edge_case("tap_not_finite", ~np.isfinite(taps).all())
-    # In the shape that Conv takes, so that a loop round the branch need not reshape it each time.
+    # Reshape for `Conv` outside the branch, so that an enclosing loop can hoist the reshape.
     kernel = taps[:, None, None]
-    # Without remat a gradient would make room for every step of the loop, even if it never runs.
+    # Without remat, a gradient would allocate residuals for every loop step, even if the branch is
+    # never taken.
     return cond(is_needed, remat(tap_by_tap), with_zeros, x, kernel)
 
 
@@ -139,7 +142,10 @@ def interp(
         )
     x, knots, values = (each.astype(np.float64, casting="same_kind") for each in (x, xp, fp))
     if knots.ndim != 1 or not dims.same(knots.shape, values.shape) or dims.same(knots.size, 0):
-        raise ShapeError(f"interp: xp {knots.shape} and fp {values.shape} must be equal vectors")
+        raise ShapeError(
+            f"interp: xp {knots.shape} and fp {values.shape} must be non-empty vectors of the "
+            "same length"
+        )
     if period is not None:
         if not isinstance(period, Tracer) and period == 0:
             raise ArgumentError("interp: the period cannot be 0")
@@ -149,7 +155,7 @@ def interp(
         knots = np.concatenate([knots[-1:] - period, knots, knots[:1] + period])
         values = np.concatenate([values[-1:], values, values[:1]])
     upper = np.minimum(np.maximum(searchsorted(knots, x, "right"), 1), knots.size - 1)
-    # A knot's value is exact only at the near end, so the last knot becomes that of its interval.
+    # The formula is exact only at x0, so for x at the last knot, that knot is used as x0.
     is_last = edge_case("last_knot", x == knots[-1])
     near_and_far = np.where(is_last, upper, upper - 1), np.where(is_last, upper - 1, upper)
     (x0, x1), (y0, y1) = (
@@ -157,13 +163,13 @@ def interp(
     )
     slope = (y1 - y0) / (x1 - x0)
     result = slope * (x - x0) + y0
-    # Where a value is infinite, only the other end, or the knot itself, gives a number.
+    # An infinite value makes the formula NaN. Fall back to the knot, then to the other end.
     for candidate in (
         np.where(x == x0, y0, np.where(x == x1, y1, slope * (x - x1) + y1)),
         np.where((y0 == y1) & ~np.isnan(x), y0, np.nan),
     ):
         result = np.where(np.isnan(result), candidate, result)
-    if dims.same(knots.size, 1):  # NumPy then looks at x only to see on which side it is
+    if dims.same(knots.size, 1):  # with one knot, NumPy returns its value even for a NaN x
         result = np.where(edge_case("only_knot", np.isnan(x)), y0, result)
     result = np.where(x < knots[0], values[0] if left is None else left, result)
     return np.where(x > knots[-1], values[-1] if right is None else right, result)[()]

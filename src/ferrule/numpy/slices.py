@@ -1,4 +1,4 @@
-"""Which elements of an axis a Python slice takes. Its ends may be traced."""
+"""Works out which elements of an axis a Python slice selects. Its ends may be traced."""
 
 import math
 import operator
@@ -61,7 +61,7 @@ def _part(value: Any) -> Any:
 
 
 def _limits(step: int, size: Size) -> tuple[int, Size]:
-    """What Python clamps both ends to."""
+    """Returns the range that Python clamps both ends of a slice to."""
     return (0, size) if step > 0 else (-1, size - 1)
 
 
@@ -83,19 +83,20 @@ class _End(NamedTuple):
     """An end of a slice, counted from the start of the axis and clamped."""
 
     value: Traced
-    #: The same as a polynomial, in which what is traced is a symbol.
+    #: The value as a polynomial, in which traced values are symbols.
     formula: Size
     bounds: tuple[float, float]
-    #: Its value, if it is not traced.
+    #: The value as a size, if the end is not traced.
     size: Size | None = None
-    #: Whether its dtype is so narrow that a sum which wraps round can land inside the axis.
+    #: Whether the dtype is so narrow that an overflowing sum can land inside the axis.
     may_wrap: bool = False
-    #: A Python integer's bounds hold only if its checks pass, and code runs on after one fails.
+    #: Whether the bounds rely on a Python integer's checks. Code keeps running after a check fails,
+    #: so such bounds cannot be trusted for memory safety.
     rests_on_checks: bool = False
 
 
 def _traced_run(start: Any, stop: Any, step: int, size: Size) -> Run:
-    """The run has a static size if bounds prove that neither end is clamped."""
+    """Resolves a slice with a traced end. Its size is static if bounds prove no end is clamped."""
     low, high = _limits(step, size)
     near, far = (start, stop) if step > 0 else (stop, start)
     first, last = _end(near, size, step, low), _end(far, size, step, high)
@@ -162,7 +163,7 @@ def _end(given: Any, size: Size, step: int, default: Size) -> _End:
 
 
 def _width(near: Any, far: Any) -> Size | None:
-    """How far apart two traced ends are, if that is known. Clamping only shortens a slice."""
+    """Returns the distance between two traced ends, if known. Clamping can only shorten it."""
     if not (isinstance(near, Tracer) and isinstance(far, Tracer) and near.dtype == far.dtype):
         return None
     width = formulas.of(far.value) - formulas.of(near.value)

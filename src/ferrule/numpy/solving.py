@@ -18,11 +18,12 @@ from ferrule.trace.tracer import Traced
 
 
 def system(name: str, a: Any, b: Any, *, square: bool = True) -> tuple[Traced, Traced, bool]:
-    """Both sides as matrices of one dtype, and whether `b` was a vector."""
+    """Returns `a` and `b` as matrices of one dtype, and whether `b` was a vector."""
     a, b = matrices(name, a, square=square), traced(b)
     if not b.ndim or not dims.same(b.shape[-2:][0], a.shape[-2]):
         raise MatrixShapeError(
-            f"{name}: a matrix of shape {a.shape} does not fit a right side of shape {b.shape}",
+            f"{name}: a matrix of shape {a.shape} does not fit a right-hand side of shape "
+            f"{b.shape}",
             "Give a batch of vectors as b[..., None]." * (b.ndim > 1),
         )
     dtype = np.result_type(a.dtype, float_dtype(b.dtype))
@@ -32,7 +33,10 @@ def system(name: str, a: Any, b: Any, *, square: bool = True) -> tuple[Traced, T
 def _broadcast_solve(
     name: str, solve: Callable[..., Traced], left: list[Traced], b: Traced
 ) -> Traced:
-    """`left` is the matrix, and what else has its batch. One matrix takes all of `b` at once."""
+    """Calls `solve(*left, b)` with broadcast batch axes. `left` is the matrix and any factors.
+
+    With a single matrix, the whole batch of `b` is solved at once, as extra columns.
+    """
     rank = left[0].ndim - 2
     if not rank and b.ndim > 2:
         *batch, rows, columns = b.shape
@@ -61,7 +65,11 @@ def solve(a: Any, b: Any) -> Traced:
 def solve_triangular(
     a: Any, b: Any, trans: int | str = 0, lower: bool = False, unit_diagonal: bool = False
 ) -> Any:
-    """As SciPy's. `trans` is 0 or "N" for `a`, 1 or "T" for its transpose, or else 2 or "C"."""
+    """Solves `a @ x = b` for a triangular `a`, like `scipy.linalg.solve_triangular`.
+
+    `trans` is 0 or "N" to solve with `a`, 1 or "T" with its transpose, and 2 or "C" with its
+    conjugate transpose.
+    """
     if trans not in (0, 1, 2, "N", "T", "C"):
         raise ArgumentError(
             f"solve_triangular: trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}"
@@ -78,7 +86,10 @@ def solve_triangular(
 
 @staged
 def cho_solve(c_and_lower: tuple[Any, bool], b: Any) -> Any:
-    """As SciPy's: solves with a Cholesky factor, of which it reads only the named triangle."""
+    """Solves `a @ x = b`, given the Cholesky factor of `a`, like `scipy.linalg.cho_solve`.
+
+    `c_and_lower` is the factor and whether it is lower triangular. Only that triangle is read.
+    """
     factor, lower = c_and_lower
     factor, b, is_vector = system("cho_solve", factor, b)
     for trans in ("N", "C") if lower else ("C", "N"):
@@ -112,7 +123,9 @@ def matrix_power(a: Any, n: Any) -> Traced:
 def _as_square(name: str, a: Traced, leading: int) -> Traced:
     rows, columns = math.prod(a.shape[:leading]), math.prod(a.shape[leading:])
     if not dims.same(rows, columns):
-        raise MatrixShapeError(f"{name}: the shape {a.shape} makes a {rows} by {columns} matrix")
+        raise MatrixShapeError(
+            f"{name}: the shape {a.shape} makes a {rows} by {columns} matrix, which is not square"
+        )
     return a.reshape(rows, columns)
 
 

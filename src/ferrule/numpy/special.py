@@ -20,7 +20,7 @@ from ferrule.trace.tracer import Traced, Tracer
 __all__ = ["erf", "erfc", "gamma", "gammaln"]
 
 _ROOT_2, _LOG_ROOT_TAU = math.sqrt(2), math.log(math.tau) / 2
-#: Past this a Bessel function's asymptotic series is exact to the last bit.
+#: Beyond this argument, a Bessel function's asymptotic series is accurate to the last bit.
 _FAR = 20
 
 
@@ -46,7 +46,7 @@ def log_ndtr(x: Traced) -> Traced:
 
 
 def _small_erfinv(y: Traced) -> Traced:
-    """Halley's method, from the start of the series. It is for `y` up to a half."""
+    """Computes erfinv for abs(y) <= 0.5 by Halley's method, starting from a truncated series."""
     scaled = y * (math.sqrt(math.pi) / 2)
     x = scaled * polynomial(scaled * scaled, [1, 1 / 3, 7 / 30, 127 / 630])
     for _ in range(1 + (y.dtype == dtypes.FLOAT64)):
@@ -56,7 +56,7 @@ def _small_erfinv(y: Traced) -> Traced:
 
 
 def _lower_quantile(p: Traced) -> Traced:
-    """Halley's method on the logarithm, from Abramowitz and Stegun's 26.2.22."""
+    """Inverts `log_ndtr` by Halley's method, starting from Abramowitz and Stegun's 26.2.22."""
     target = np.log(p)
     t = np.sqrt(-2 * target)
     x = (2.30753 + 0.27061 * t) / polynomial(t, [1, 0.99229, 0.04481]) - t
@@ -110,7 +110,7 @@ def _register(name: str, function: Callable[..., Traced]) -> None:
         return function(*map(Tracer, values)).value
 
     def refuse(*values: Sequence[Var]) -> Any:
-        raise DTypeError(f"scipy.special.{name} takes no traced complex numbers")
+        raise DTypeError(f"scipy.special.{name} does not support traced complex numbers")
 
     SCIPY_UFUNCS[name] = functools.cache(lambda ufunc: as_ufunc(ufunc, in_float32(compute), refuse))
 

@@ -17,7 +17,7 @@ from ferrule.trace.tracer import Traced
 
 
 def root(x: Traced) -> Traced:
-    """A square root whose derivatives at 0 are 0, at every order."""
+    """Returns sqrt(x), with derivatives of every order defined as 0 at x = 0."""
     return np.where(x == 0, 0, np.sqrt(np.where(x == 0, 1, x)))
 
 
@@ -47,10 +47,10 @@ def _mean(
 
 
 def mean_and_squares(reduction: Reduction, x: Traced) -> tuple[Traced, Traced]:
-    """The mean, and the sum of the squared deviations from it.
+    """Returns the mean, and the sum of the squared deviations from it.
 
-    The deviations' own sum shows how far rounding took the mean off, which matters when the mean
-    is large beside them.
+    The sum of the deviations corrects for rounding error in the mean, which matters when the mean
+    is much larger than the deviations.
     """
     count = reduction.count(dtypes.real_dtype(x.dtype))
     centre = reduction.of("sum", x) / count
@@ -102,7 +102,10 @@ def average(
     else:
         weights, axes = traced(weights), normalize_axes("average", axis, x.ndim)
         if not dims.among(weights.shape, (x.shape, tuple(x.shape[each] for each in axes))):
-            raise ShapeError(f"average: weights {weights.shape} do not fit {axis=} of {x.shape}")
+            raise ShapeError(
+                f"average: weights of shape {weights.shape} do not match {axis=} of the shape "
+                f"{x.shape}"
+            )
         if not dims.same(weights.shape, x.shape):
             spread = [size if each in axes else 1 for each, size in enumerate(x.shape)]
             weights = weights.transpose(inverse(axes)).reshape(spread)
@@ -136,7 +139,9 @@ def cov(
     ]
     for each in weights:
         if not dims.same(each.shape, x.shape[1:]):
-            raise ShapeError(f"cov: weights {each.shape} do not fit {x.shape[1]} observations")
+            raise ShapeError(
+                f"cov: weights of shape {each.shape} do not match {x.shape[1]} observations"
+            )
         require((each >= 0).value, ArgumentError, "cov: a weight is negative")
     weight = np.stack(weights).prod(0) if weights else None
     centre, total = average(x, 1, weight, returned=True, keepdims=True)

@@ -25,13 +25,14 @@ from ferrule.trace.tracer import Traced, Tracer, is_weak
 
 
 def _in_mode(indices: Any, size: Any, mode: str) -> tuple[Any, str]:
-    """Indices under one of NumPy's modes, as indices under one of ours."""
+    """Converts indices and a NumPy `mode` to the equivalent indices and mode for `at`."""
     index = operand(indices)
     if getattr(index, "dtype", None) == dtypes.BOOL or dims.same(np.size(index), 0):
         index = index.astype(np.int64)
     if mode == "wrap":
         return traced(index).astype(np.int64, casting="same_kind") % size, "clip"
-    return np.maximum(index, 0) if mode == "clip" else index, mode  # which counts from the end
+    # NumPy clips a negative index to 0, where `at` would count it from the end.
+    return np.maximum(index, 0) if mode == "clip" else index, mode
 
 
 @implements(np.take)
@@ -49,7 +50,9 @@ def take(
 def _along(name: str, x: Traced, indices: Any, axis: int | None) -> tuple[Any, ...]:
     index, axis = operand(indices), normalize_axis(name, axis or 0, x.ndim)
     if np.ndim(index) != x.ndim:
-        raise ShapeError(f"{name}: {np.shape(index)} and {x.shape} differ in rank")
+        raise ShapeError(
+            f"{name}: the indices {np.shape(index)} and the array {x.shape} differ in rank"
+        )
     if not dtypes.is_integer(index.dtype):
         raise IndexingError(f"{name}: the indices must be integers, not {index.dtype}")
     grids = [
@@ -103,7 +106,9 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
 def putmask(a: Any, mask: Any, values: Any) -> None:
     x, mask, values = writable("putmask", a), traced(mask), traced(values)
     if not dims.same(np.size(mask), x.size):
-        raise ArgumentError(f"putmask: the mask {np.shape(mask)} does not fit {x.shape}")
+        raise ArgumentError(
+            f"putmask: the mask {np.shape(mask)} and the array {x.shape} differ in size"
+        )
     if not dims.same(values.size, 0):
         x[...] = np.where(mask.reshape(x.shape), np.resize(values.astype(x.dtype), x.shape), x)
 
@@ -120,7 +125,7 @@ implements(np.extract)(lambda condition, arr: compress(traced(condition).ravel()
 
 @implements(np.ndarray.flat)
 class Flat:
-    """What `x.flat` gives: the elements in a row, to read and to write."""
+    """The result of `x.flat`, which reads and writes the elements by their flat index."""
 
     def __init__(self, array: Tracer) -> None:
         self.base = array

@@ -33,7 +33,7 @@ _SCATTERS = {np.add: "add", np.maximum: "max", np.minimum: "min"}
 
 
 def _prepared(ufunc: np.ufunc, array: Any, dtype: Any) -> Traced:
-    """`array` at the dtype that NumPy would combine it in."""
+    """Casts `array` to the dtype in which NumPy would reduce it with `ufunc`."""
     x = traced(array)
     (own, wanted), meanings = dtypes.for_loop_choice([x.dtype], dtype)
     try:
@@ -47,7 +47,7 @@ def _prepared(ufunc: np.ufunc, array: Any, dtype: Any) -> Traced:
 
 def _axis(name: str, axis: int, x: Traced) -> int:
     if not x.ndim:
-        raise DTypeError(f"{name} needs an array with axes")
+        raise DTypeError(f"{name} needs an array with at least one axis")
     return normalize_axis(name, axis, x.ndim)
 
 
@@ -70,11 +70,11 @@ def reduce(
         result = log_sum_exp(reduction, x)
         return reduction.finish(result if initial is None else ufunc(result, x.dtype.type(initial)))
     if len(reduction.axes) > 1:
-        ufunc.reduce(np.ones((1, 1), x.dtype), None)  # raises if the order would matter
+        ufunc.reduce(np.ones((1, 1), x.dtype), None)  # raises if the ufunc is not reorderable
     rows = np.moveaxis(merge_last(x, reduction.axes), -1, 0)
     is_partial = reduction.mask is not None or dims.same(rows.shape[0], 0)
     if initial is None and is_partial and (initial := ufunc.identity) is None:
-        raise ShapeError(f"{name} of nothing, or with where=, needs initial=")
+        raise ShapeError(f"{name} has no identity, so an empty axis or where= needs initial=")
     if initial is None:
         start, rows = rows[0], rows[1:]
     else:
@@ -112,7 +112,10 @@ def reduceat(
     axis = _axis(name, axis, x)
     rows, starts = np.moveaxis(x, axis, 0), list(map(int, indices))
     if not all(0 <= start < rows.shape[0] for start in starts):
-        raise IndexingError(f"{name}: {starts} are not all indices of {rows.shape[0]} elements")
+        raise IndexingError(
+            f"{name}: the indices {starts} are not all in bounds for an axis of size "
+            f"{rows.shape[0]}"
+        )
     parts = [
         reduce(ufunc, rows[start : np.maximum(stop, start + 1)], 0, x.dtype, keepdims=True)
         for start, stop in pairwise([*starts, rows.shape[0]])
@@ -134,7 +137,7 @@ def apply_at(ufunc: np.ufunc, a: Any, indices: Any, *others: Any) -> None:
         raise ArgumentError(f"{name} takes {ufunc.nin - 1} arrays after the indices")
     values = list(map(operand, others))
     common = common_dtype(a, *values)
-    # An integer that wraps as it is cast has another place in the order.
+    # An integer that overflows in the cast to `a.dtype` would compare differently afterwards.
     may_wrap = ufunc in (np.maximum, np.minimum) and dtypes.is_integer(common) and common != a.dtype
     if dtypes.kind(common) == dtypes.kind(a.dtype) and not may_wrap:
         if ufunc is np.subtract:

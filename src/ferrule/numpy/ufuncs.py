@@ -1,4 +1,4 @@
-"""How a function on values of one type becomes a ufunc, with NumPy's own choice of dtypes."""
+"""Turns a function on operands of one type into a ufunc that chooses dtypes as NumPy does."""
 
 from collections.abc import Callable
 from itertools import zip_longest
@@ -18,7 +18,7 @@ from ferrule.trace.tracer import Tracer, is_weak
 
 Compute = Callable[..., Any]
 
-#: The forms for complex operands, on traced arrays. What is written for real ones seldom holds.
+#: Implementations for complex operands, on traced arrays. Formulas for reals seldom apply.
 ON_COMPLEX: dict[np.ufunc, Compute] = {}
 
 
@@ -63,7 +63,7 @@ def _for_complex(original: np.ufunc) -> Compute:
 
 
 def in_float32(compute: Compute) -> Compute:
-    """Makes a composition round to a narrow dtype only once, at its end."""
+    """Wraps `compute` to work in a wider dtype, so a narrow result is rounded only once."""
 
     def widened(x: Var, *others: Var) -> Any:
         results = compute(*(convert(each, dtypes.widened(each.dtype)) for each in (x, *others)))
@@ -95,7 +95,7 @@ def as_mask(name: str, where: Any) -> Var:
 
 
 def _masked(name: str, result: Var, where: Any, out: Any) -> Var:
-    """Elements that `where` leaves out keep what `out` holds. NumPy's new ones are arbitrary."""
+    """Keeps the values of `out` where `where` is false. Without `out`, those elements are 0."""
     if where is True:
         return result
     old = out.value if isinstance(out, Tracer) else zeros(result)
@@ -105,7 +105,7 @@ def _masked(name: str, result: Var, where: Any, out: Any) -> Var:
 
 
 def loop_dtypes(original: np.ufunc, operands: list[Any], dtype: Any, casting: Any) -> list[DType]:
-    """The dtype in which NumPy would compute with each operand."""
+    """Returns the dtype that NumPy would cast each operand to before computing."""
     given: list[Any] = list(map(dtype_of, operands))
     for position, value in enumerate(operands):
         if is_weak(value) and given[position] != dtypes.BOOL and not _is_wide(original, operands):
@@ -126,7 +126,7 @@ _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.g
 
 
 def _is_wide(original: np.ufunc, operands: list[Any]) -> bool:
-    """NumPy compares an integer array with any Python integer, so that may have to stay int64."""
+    """Whether a Python integer in a comparison must stay int64, as NumPy allows any magnitude."""
     if original not in _COMPARISONS or any(dtypes.is_inexact(dtype_of(x)) for x in operands):
         return False
     weak, other = sorted(operands, key=is_weak, reverse=True)

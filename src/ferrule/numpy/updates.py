@@ -1,4 +1,4 @@
-"""`at(x)[index]`: indexed updates that give a new array and leave `x` as it is."""
+"""`at(x)[index]`: indexed updates that return a new array and leave `x` unchanged."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,11 +11,11 @@ from ferrule.trace.running import stage
 
 
 class Places:
-    """Some elements of an array.
+    """The elements that `at(x)[index]` selects, with methods to read or update them.
 
-    An index out of range raises IndexError, unless `mode` is "clip", to take the nearest element,
-    or "drop" or "fill", to skip the update or read `fill_value`. `unique_indices` promises that no
-    index repeats, which saves `set` from finding the last of each.
+    An out-of-range index raises IndexError by default. `mode="clip"` uses the nearest element
+    instead, and "drop" or "fill" skips the update or reads `fill_value`. `unique_indices=True`
+    promises that no index repeats, which saves `set` from finding the last of any duplicates.
     """
 
     def __init__(self, array: Any, index: Any) -> None:
@@ -34,7 +34,7 @@ class Places:
         return self._update("min", values, mode, unique_indices)
 
     def get(self, mode: str | None = None, fill_value: Any = None) -> Any:
-        """The elements. `fill_value` is NaN for floats and 0 for the rest, unless given."""
+        """Returns the elements. `fill_value` defaults to NaN for floats and 0 for other dtypes."""
 
         def compute(x: Var) -> Var:
             fill = default_fill(x) if fill_value is None else cast(operand(fill_value), x.dtype)
@@ -52,9 +52,10 @@ class Places:
 
 
 class at:
-    """`at(x)[index].set(values)` is `x` with those elements replaced, traced or not.
+    """`at(x)[index].set(values)` returns a copy of `x` with those elements replaced.
 
-    There are also `add`, `max`, `min` and `get`. `x` itself stays as it is.
+    The other methods are `add`, `max`, `min` and `get`. `x` may be traced or plain, and is never
+    modified.
 
     >>> fr.at(np.zeros(3))[[0, 0, 2]].add(1)
     array([2., 0., 1.])

@@ -1,4 +1,4 @@
-"""Functions that show the same elements in another arrangement. Their results are views."""
+"""Functions that rearrange an array's elements, and return a view where NumPy does."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -50,7 +50,7 @@ def reshape(a: Any, shape: Any, order: str = "C", *, copy: bool | None = None) -
 
 
 def _may_be_contiguous(shape: Shape) -> bool:
-    """Whether a symbolic size may turn out as 1, so that its stride no longer matters."""
+    """Whether a symbolic size may be 1 at run time, in which case its stride does not matter."""
     return any(isinstance(size, Dim) and dims.bounds(size)[0] <= 1 for size in shape)
 
 
@@ -180,13 +180,16 @@ def view(x: Tracer, dtype: Any = None) -> Tracer:
 
 
 def _with_other_parts(x: Tracer, new: dtypes.DType) -> Tracer:
-    """The view between complex numbers and the pairs of reals that they are in memory."""
+    """Returns a view of complex numbers as (real, imaginary) pairs of floats, or the reverse."""
     old = x.dtype
     if dtypes.real_dtype(old) != dtypes.real_dtype(new):
         raise unsupported(f"a view of {old} as {new}")
     is_dense = dims.same(x.element_strides[-1:], (1,))
     if not is_dense or not dims.same(x.shape[-1] * old.itemsize % new.itemsize, 0):
-        raise ShapeError(f"view: the last axis of {x.value.spec} must be whole {new}s, contiguous")
+        raise ShapeError(
+            f"view: the last axis of {x.value.spec} must be contiguous and hold a whole number of "
+            f"{new} elements"
+        )
 
     def other(v: Var) -> Var:
         *lead, size = v.shape
