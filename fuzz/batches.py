@@ -75,7 +75,7 @@ def _surviving(run, target, oracles, first_only):
     if _is_only_compiled(target):
         return dict.fromkeys(oracles, EXACT)
     return {
-        oracle: oracle.judge(found, folds_zeros=target.name == "vulkan")
+        oracle: oracle.judge(found, folds_zeros=target.name == "vulkan" and not target.kernels)
         for oracle, found in zip(oracles, results, strict=True)
     }
 

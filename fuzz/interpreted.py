@@ -8,13 +8,19 @@ import ferrule as fr
 from ferrule import layout
 from ferrule.trace.interpreter import interpret
 from ferrule.trace.running import at_sizes_of
+from ferrule_lowering import cost
 from ferrule_lowering.kernels.inspection import with_interpreted_kernels
 from fuzz.isolation import described
 from fuzz.oracle import outcome
 
-#: In elements. The interpreter takes one thread at a time, and so a minute for a larger array.
-_LARGEST = 2**14
+#: In operations on one element, and in elements. More would take the interpreter many seconds.
+_MOST_WORK, _LARGEST = 2**17, 2**12
 _CHECKS = IndexError, ZeroDivisionError, ValueError, OverflowError, fr.CheckError
+
+
+def _is_too_large(program, args):
+    sized = at_sizes_of(program, program.input_specs, args)
+    return any(np.size(x) > _LARGEST for x in args) or cost.work(sized) > _MOST_WORK
 
 
 class Interpreted(NamedTuple):
@@ -22,7 +28,7 @@ class Interpreted(NamedTuple):
 
     def verdict(self, oracle):
         program = oracle.program
-        if any(np.size(x) > _LARGEST for args in oracle.case.calls for x in args):
+        if any(_is_too_large(program, args) for args in oracle.case.calls):
             return None
         try:
             code = with_interpreted_kernels(oracle.legalized(self.target))

@@ -100,6 +100,17 @@ ODD = [
     lambda np, x: np.repeat(x, [1, 2], 0),
     lambda np, x: np.fill_diagonal(x.copy()[0], 1),
     lambda np, x: x[:1.5],
+    lambda np, x: [
+        np.unravel_index(np.argsort(x, None), (3, 3), each) for each in ("c", "f", None)
+    ],
+    lambda np, x: (x.ravel("f"), x.reshape(9, order="f"), written(np.put, x.copy("f").T, 1, 7)),
+    lambda np, x: np.unravel_index(np.argmax(x), (3, 3), "K"),
+    lambda np, x: x.astype("f4", "sideways"),
+    lambda np, x: np.choose(np.argsort(x), [x, x], mode="nearest"),
+    lambda np, x: np.choose(np.argsort(x), [x, x], mode=None),
+    lambda np, x: (np.argwhere(x[0, 0]), np.argwhere(x[0, 0] * 0)),
+    lambda np, x: np.linalg.multi_dot([x]),
+    lambda np, x: np.linalg.multi_dot([x, x[0], x]),
 ]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -84,10 +83,13 @@ class Index:
         return {each for monomial, _ in self.terms for each in monomial} - {_LANE}
 
     def evaluate(self, values: Mapping[int, int]) -> int:
-        products = (
-            n * math.prod(values[each] for each in m) for m, n in self.terms if m[0] != _LANE
-        )
-        return self.constant + sum(products)
+        total = self.constant
+        for monomial, term in self.terms:
+            if monomial[0] != _LANE:
+                for variable in monomial:
+                    term *= values[variable]
+                total += term
+        return total
 
 
 LANE = Index.variable(_LANE)

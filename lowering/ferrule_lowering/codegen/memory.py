@@ -40,6 +40,9 @@ class _Accesses:
     def write(self, place: slice, agent: int, is_changed: NumPyArray) -> None:
         """Records a write. Two agents that write the same bits do not race."""
         self.is_used = True
+        if {*self.reader[place].tolist(), *self.writer[place].tolist()} <= {_NOBODY, agent}:
+            self.writer[place] = agent
+            return
         if self._others(self.reader[place], agent).any():
             raise AccessError(f"writes what another {self.agents} reads")
         if ((shared := self._others(self.writer[place], agent)) & is_changed).any():
@@ -72,7 +75,7 @@ class CheckedMemory:
         place = self._place(start, count)
         if self.is_given:
             return self.values[place]
-        if not self.is_written[place].all():
+        if np.count_nonzero(self.is_written[place]) < count:
             raise AccessError(f"reads unwritten memory at {start}")
         for accesses, agent in ((self._by_groups, group), (self._by_threads, thread)):
             if accesses:

@@ -36,18 +36,19 @@ def _inside(code: Code, statement: ir.Statement) -> ir.Statement:
 def _runs(block: ir.Block) -> Iterator[list[int]]:
     """Yields the positions in `block` of each four accesses that can merge, in address order."""
     found: defaultdict[object, dict[int, int]] = defaultdict(dict)
-    #: Only accesses of one epoch merge. A buffer starts a new epoch when it switches between loads
-    #: and stores, and at any barrier or nested block.
-    epochs: dict[ir.Buffer, tuple[type, int]] = {}
+    #: Only accesses of one epoch merge. A buffer starts a new epoch at any barrier or nested block,
+    #: between loads and stores, and between two stores that might overlap.
+    epochs: dict[ir.Buffer, tuple[object, int]] = {}
     for place, statement in enumerate(block):
         if hasattr(statement, "body") or isinstance(statement, ir.Barrier):
             epochs.clear()
         if not isinstance(statement, ir.Load | ir.Store):
             continue
         buffer, index = statement.buffer, statement.index
-        if epochs.get(buffer, (None,))[0] is not type(statement):
-            epochs[buffer] = type(statement), place
         value = statement.result if isinstance(statement, ir.Load) else statement.value
+        kind = "load" if isinstance(statement, ir.Load) else (index.terms, value.width)
+        if epochs.get(buffer, (None,))[0] != kind:
+            epochs[buffer] = kind, place
         is_aligned = all(factor % RUN == 0 for _, factor in index.terms)
         is_shared = buffer.space not in ("stack", "scratch")
         if is_aligned and is_shared and value.width == 1 and value.dtype.itemsize in (2, 4):

@@ -54,9 +54,11 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
 
 
 @implements(np.choose)
-def choose(a: Any, choices: Sequence[Any], out: Any = None, mode: str = "raise") -> Traced:
+def choose(a: Any, choices: Sequence[Any], out: Any = None, mode: str | None = "raise") -> Traced:
     index, count = traced(a).astype(np.int64, casting="same_kind"), len(choices)
-    if mode == "raise":
+    if mode not in ("raise", "wrap", "clip", None):
+        raise ArgumentError(f"choose: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode in ("raise", None):
         inside = (index >= 0) & (index < count)
         require(inside.value, ArgumentError, f"choose: an index is not below {count}")
     index = index % count if mode == "wrap" else clip(index, 0, count - 1)

@@ -49,6 +49,8 @@ def nonzero(a: Any, *, size: Any = None, fill_value: int = 0) -> tuple[Traced, .
 
 @implements(np.argwhere)
 def argwhere(a: Any, *, size: Any = None, fill_value: int = 0) -> Traced:
+    if not np.ndim(a := traced(a)):
+        return argwhere(a[None], size=size)[:, :0]
     return np.stack(nonzero(a, size=size, fill_value=fill_value), 1)
 
 
@@ -61,9 +63,11 @@ def _unravelled(places: Traced, shape: Any) -> tuple[Traced, ...]:
 
 
 @implements(np.unravel_index)
-def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Traced, ...]:
+def unravel_index(indices: Any, shape: Any, order: str | None = "C") -> tuple[Traced, ...]:
     places = traced(indices).astype(np.int64, casting="same_kind")
-    direction, sizes = 1 if order == "C" else -1, known_shape("unravel_index", shape)
+    if order not in ("C", "F", None):
+        raise ArgumentError(f"unravel_index: order must be 'C' or 'F', not {order!r}")
+    direction, sizes = -1 if order == "F" else 1, known_shape("unravel_index", shape)
     inside = (places >= 0) & (places < dims.product(sizes))
     require(inside.value, ArgumentError, f"unravel_index: an index is outside {sizes}")
     return _unravelled(places, sizes[::direction])[::direction]

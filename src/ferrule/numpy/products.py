@@ -6,7 +6,7 @@ import numpy as np
 
 from ferrule import dims, dtypes
 from ferrule.control.sizes import common_size, with_sizes
-from ferrule.errors import ShapeError
+from ferrule.errors import MatrixShapeError, ShapeError
 from ferrule.ir import Var
 from ferrule.numpy.promotion import (
     broadcast_shapes,
@@ -156,6 +156,12 @@ def cross(
 def multi_dot(arrays: Any, *, out: Any = None) -> Traced:
     """Multiplies the matrices with `einsum`, which optimizes the contraction order."""
     matrices, terms = list(map(traced, arrays)), []
+    if len(matrices) < 2 or any(x.ndim != 2 for x in matrices[1:-1]):
+        shapes = ", ".join(str(x.shape) for x in matrices)
+        raise MatrixShapeError(
+            f"multi_dot: takes two or more matrices, of which the first and the last may be "
+            f"vectors, not the shapes {shapes}"
+        )
     for position, x in enumerate(matrices):
         is_first_vector = position == 0 and x.ndim == 1
         terms += [x, [1] if is_first_vector else [position, position + 1][: x.ndim]]

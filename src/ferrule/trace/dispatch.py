@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule.errors import FerruleError, UnsupportedError
+from ferrule.errors import ArgumentError, FerruleError, UnsupportedError
 from ferrule.source import location_of
 from ferrule.trace import errstate
 from ferrule.trace.advice import with_advice
@@ -65,6 +65,7 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation = _implementations.get(function) or _of_scipy(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
+    args, kwargs = _with_plain_order(function, implementation, args, kwargs)
     options = {
         key: value
         for key, value in kwargs.items()
@@ -89,6 +90,25 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         raise
     lay_out(function, args, kwargs, results)
     return results
+
+
+def _with_plain_order(
+    function: Any, implementation: Implementation, args: Any, kwargs: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    """Checks a call's memory `order`, which NumPy takes in either case, and makes it upper case."""
+
+    def plain(name: str, value: Any) -> Any:
+        if name != "order" or not isinstance(value, str):
+            return value
+        if value.upper() not in ("C", "F", "A", "K"):
+            raise ArgumentError(
+                f"{function.__name__}: order must be 'C', 'F', 'A' or 'K', not {value!r}"
+            )
+        return value.upper()
+
+    if "order" in (names := _parameters(implementation)):
+        args = (*map(plain, names, args), *args[len(names) :])
+    return args, {name: plain(name, value) for name, value in kwargs.items()}
 
 
 def _of_scipy(function: Any) -> Implementation | None:
