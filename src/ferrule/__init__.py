@@ -114,10 +114,10 @@ __all__ = [
     "while_loop",
 ]
 
-# No bare exception of Ferrule's own passes this boundary.
+# Wrap each public function so that an unexpected exception in Ferrule becomes an InternalError.
 for _name in __all__:
     if _inspect.isfunction(_function := globals()[_name]):
         globals()[_name] = _reporting_faults(_function)
-        globals()[_name].__module__ = __name__  # where pickle finds it
+        globals()[_name].__module__ = __name__  # so that pickle finds the wrapper
 for _class, _name in (Exporter, "add"), (Exporter, "save"), (Program, "bind"), (Total, "collect"):
     setattr(_class, _name, _reporting_faults(getattr(_class, _name)))

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 _ARITHMETIC = "sub", "truediv", "floordiv", "pow", "matmul"
-#: A sequence has `+` and `*` too, so those do not show that a type does arithmetic.
+#: Sequences have `+` and `*` too, so those operators do not show that a type does arithmetic.
 _OWN_ARITHMETIC = "__array_ufunc__", "__array_function__", *(f"__{x}__" for x in _ARITHMETIC)
 #: What a subclass of ndarray may override without changing any result.
 _HOUSEKEEPING = frozenset(
@@ -20,10 +20,10 @@ _BEHAVIOUR = frozenset(dir(np.ndarray)) - _HOUSEKEEPING
 
 @functools.lru_cache(maxsize=256)
 def has_own_meaning(kind: type) -> bool:
-    """Whether the same code could give other values on the bare elements of such an array.
+    """Whether code could give different results on this array type than on a plain ndarray.
 
-    A subclass of ndarray has a meaning of its own if it overrides what ndarray does. Any other
-    array has if it does its own arithmetic, unless it has DLPack, which marks a plain tensor.
+    That holds for an ndarray subclass that overrides NumPy's behaviour, and for any other array
+    type that has its own arithmetic but no DLPack, which marks a plain tensor.
     """
     if issubclass(kind, np.ndarray):
         added = (base for base in kind.__mro__ if base not in np.memmap.__mro__)

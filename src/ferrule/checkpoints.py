@@ -27,9 +27,9 @@ def _named_leaves(nest: Any, what: str) -> tuple[dict[str, Any], nesting.Structu
 
 
 def save(path: str | os.PathLike[str], nest: Any) -> None:
-    """Writes the arrays of `nest` to the file `path`, whole or not at all.
+    """Writes the arrays of `nest` atomically to the safetensors file `path`.
 
-    Each is named by its path in the nest, such as `layers.0.w`.
+    Each array is named by its path in the nest, such as `layers.0.w`.
 
     >>> fr.save("weights.safetensors", {"w": np.ones(3), "step": 7})
     """
@@ -53,9 +53,9 @@ def save(path: str | os.PathLike[str], nest: Any) -> None:
 
 
 def restore(path: str | os.PathLike[str], like: Any) -> Any:
-    """The arrays of the file `path`, in a nest with the structure, shapes and dtypes of `like`.
+    """Reads the file `path` into a nest with the structure, shapes and dtypes of `like`.
 
-    `like` may hold `Spec`s. Where it holds a Python number, so does the result.
+    `like` may hold `Spec`s. Where `like` holds a Python number, so does the result.
 
     >>> fr.save("weights.safetensors", {"w": np.ones(3), "step": 7})
     >>> fr.restore("weights.safetensors", {"w": np.zeros(3), "step": 0})["step"]

@@ -19,7 +19,7 @@ from ferrule.errors import (
 )
 from ferrule.spec import Spec
 
-#: NumPy's limit.
+#: NumPy's limit on an array's rank.
 _MOST_AXES = 64
 
 
@@ -46,12 +46,14 @@ def _require_plain(value: Any, what: str, depth: int = 0) -> None:
     if has_own_meaning(kind):
         raise UnsupportedError(
             f"{what} is a {kind.__name__}, which does not act as a plain array: its labels, mask, "
-            "units or own arithmetic would be lost",
-            "Pass its bare values, as np.asarray(x) gives them, or x.toarray() if it is sparse.",
+            "units or custom arithmetic would be lost",
+            "Pass its bare values with np.asarray(x), or with x.toarray() if it is sparse.",
         )
     if kind in (list, tuple) and not set(map(type, value)) <= dtypes.PYTHON_SCALARS.keys():
         if depth == _MOST_AXES:
-            raise ShapeError(f"{what} is not rectangular: it holds itself, or is too deep")
+            raise ShapeError(
+                f"{what} is not rectangular: it contains itself, or is nested too deep"
+            )
         for item in value:
             _require_plain(item, what if depth else f"an item of {what}", depth + 1)
 
@@ -67,15 +69,15 @@ def scalar_as(value: Any, dtype: dtypes.DType) -> NumPyArray:
 
 @functools.cache
 def takes_on(weak: dtypes.DType, dtype: dtypes.DType) -> bool:
-    """Whether a Python scalar, whose own dtype is `weak`, yields to `dtype`."""
+    """Whether a Python scalar of default dtype `weak`, combined with `dtype`, gives `dtype`."""
     return dtypes.promoted(weak.type(0).item(), dtype) == dtype
 
 
 def coerce(value: Any, spec: Spec, what: str) -> Any:
-    """`value` as an array with the dtype and rank of `spec`. The caller checks its sizes.
+    """Converts `value` to an array with the dtype and rank of `spec`. The caller checks sizes.
 
-    Numbers, alone or in lists, take on the dtype if they fit it. An array is never cast, also
-    inside a list. One that has a `spec` of its own, as an `Array` does, stays where it is.
+    Numbers, alone or in lists, take the dtype if they fit. Arrays are never cast, even inside a
+    list. A value with a `spec` attribute, such as an `Array`, is checked and returned as it is.
     """
     if not isinstance(found := getattr(value, "spec", None), Spec):
         is_numbers = type(value) in dtypes.PYTHON_SCALARS or isinstance(value, list | tuple)
@@ -108,7 +110,7 @@ def _from_numbers(value: Any, spec: Spec, what: str) -> NumPyArray:
 
 
 def _as_numbers(value: Any, rank: int, types: set[type], what: str) -> Any:
-    """`value` with Python's scalars for NumPy's, which are cast unchecked. Adds to `types`."""
+    """Replaces NumPy scalars, which cast without a range check, by Python's. Fills `types`."""
     if rank and isinstance(value, list | tuple | range):
         if (own := set(map(type, value))) <= dtypes.PYTHON_SCALARS.keys():
             types |= own

@@ -1,4 +1,4 @@
-"""Looks at values while compiled code runs."""
+"""Prints values while compiled code runs."""
 
 import builtins
 from typing import Any
@@ -16,15 +16,15 @@ __all__ = ["print"]
 
 
 def print(format: str, /, *args: Any, **kwargs: Any) -> None:
-    """Prints `format.format(*args, **kwargs)` each time that the program gets here.
+    """Prints `format.format(*args, **kwargs)` each time the program reaches this call.
 
-    Under `vmap` it prints once for each batch element. A bundle cannot hold it.
+    Under `vmap` it prints once per batch element. A function that calls it cannot be exported.
 
     >>> _ = fr.jit(lambda x: fr.debug.print("sum {:.1f}", x.sum()))(np.ones(3))
     sum 3.0
     """
     if not isinstance(format, str):
-        raise ArgumentError("debug.print takes a format first", 'As in debug.print("x = {}", x).')
+        raise ArgumentError("debug.print takes a format first", 'Write debug.print("x = {}", x).')
     leaves, structure = nesting.flatten((args, kwargs))
     is_data = [is_array(x) or isinstance(x, Dim) for x in leaves]
     fixed, arrays = separate(leaves, is_data)

@@ -17,22 +17,22 @@ from ferrule.polynomials import Atom, Interval, Monomial, Opaque, Symbol, Terms
 
 @functools.singledispatch
 def as_number(value: Any) -> Any:
-    """An operand of arithmetic that does not give a size.
+    """Converts `value` for arithmetic whose result is not a size, such as true division.
 
-    The tracing layer registers `Dim` here, to make it a traced Python integer.
+    The tracing layer registers `Dim` here, to turn it into a traced Python integer.
     """
     return value
 
 
 def is_size(value: Any) -> TypeGuard[Dim | SupportsInt]:
-    """True for a `Dim` and any plain integer. A traced one would pass `isinstance` too."""
+    """Whether `value` is a `Dim` or a plain integer. `isinstance` would accept a traced one too."""
     return issubclass(type(value), Dim | Integral)
 
 
 def _operators(
     on_sizes: Callable[[Size, Size], Any] | None, on_numbers: Callable[[Any, Any], Any]
 ) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """An operator and its reflected form."""
+    """Returns a binary operator method and its reflected form."""
 
     def apply(left: Any, right: Any) -> Any:
         if on_sizes and all(map(is_size, (left, right))):
@@ -53,7 +53,7 @@ def _multiply(left: Size, right: Size) -> Size:
 
 
 def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
-    """Divides out what divides exactly, and leaves the rest opaque."""
+    """Returns quotient and remainder. What does not divide exactly becomes an `Opaque` term."""
     if bounds(divisor)[0] < 1:
         raise ShapeError(f"cannot divide {dividend} by {divisor}, which may be less than 1")
     leading, scale = terms(divisor)[0]
@@ -86,7 +86,7 @@ def _undecided(left: Size, right: Size) -> ShapeError:
     return ShapeError(
         f"cannot compare {left} with {right}: {left - right} lies between {low} and {high}",
         "Give the Dim a tighter min or max, or use one Dim for both. To make an array of this "
-        "size, as with arange, pass like=x or use the function of ferrule.numpy.",
+        "size, use np.zeros_like(x, shape=...), np.arange(n, like=x) or ferrule.numpy.",
     )
 
 
@@ -98,7 +98,7 @@ def _less(left: Size, right: Size) -> bool:
 
 
 def equal(left: Size, right: Size) -> bool:
-    """Whether two sizes have one value. Raises if their bounds do not tell."""
+    """Whether two sizes have the same value. Raises if their bounds cannot decide."""
     if same(left, right):
         return True
     low, high = bounds(right - left)
@@ -108,10 +108,10 @@ def equal(left: Size, right: Size) -> bool:
 
 
 def same(left: Any, right: Any) -> bool:
-    """Whether two sizes are the same expression, which is what makes two types equal.
+    """Whether two sizes are the same expression, which is how types are compared.
 
-    Tuples and lists are compared item by item, and any other values with `==`. This never raises,
-    as `==` on sizes does when their bounds leave the answer open.
+    Tuples and lists are compared item by item, and other values with `==`. Unlike `==` on sizes,
+    this never raises when the bounds cannot decide.
     """
     if left is right:
         return True
@@ -123,14 +123,15 @@ def same(left: Any, right: Any) -> bool:
 
 
 def among(size: Any, sizes: Iterable[Any]) -> bool:
-    """`size in sizes`, by `same`."""
+    """Whether `size` is in `sizes`, compared with `same`."""
     return any(same(size, each) for each in sizes)
 
 
 class Dim:
-    """A symbolic size called `name`, which may be anything from `min` to `max`.
+    """A symbolic size called `name`, which may take any value from `min` to `max` inclusive.
 
-    Sizes have arithmetic. A comparison is answered if the bounds decide it, and raises otherwise.
+    `max=None` means no upper bound. Sizes support integer arithmetic. A comparison raises
+    `ShapeError` unless the bounds decide it.
 
     >>> batch = fr.Dim("batch", max=64)
     >>> 2 * batch + 1, batch < 100
@@ -149,26 +150,27 @@ class Dim:
 
     def _hold(self, written: Terms) -> None:
         self._terms, self._canonical = written, hinges.canonical(written)
-        # Tuples with -1 and -2 in them have one hash, and a dict would then compare their sizes.
+        # A string, because hash(-1) == hash(-2): on such a collision a dict would compare the sizes
+        # with `==`, which can raise.
         self._key = repr(self._canonical)
 
     @property
     def min(self) -> int | None:
-        """A lower bound, if it has one."""
+        """A lower bound of the size, or None if it is unbounded below."""
         return None if math.isinf(low := bounds(self)[0]) else int(low)
 
     @property
     def max(self) -> int | None:
-        """An upper bound, if it has one."""
+        """An upper bound of the size, or None if it is unbounded above."""
         return None if math.isinf(high := bounds(self)[1]) else int(high)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Those of the `Dim`s that it is made of."""
+        """The sorted names of the `Dim`s that occur in this size."""
         return tuple(sorted(symbols([self])))
 
     def evaluate(self, /, **sizes: int) -> int:
-        """Its value, given that of each of its names."""
+        """Returns the value of this size, given in `sizes` a value for each of its `names`."""
         if unbound := [name for name in self.names if name not in sizes]:
             raise ShapeError(f"cannot evaluate {self} without a size for {', '.join(unbound)}")
         given = {name: operator.index(sizes[name]) for name in self.names}
@@ -254,12 +256,15 @@ def _opaque(function: str, left: Size, right: Size) -> Size:
 
 
 def symbolic(name: str, least: float, greatest: float) -> Size:
-    """A dimension whose name need be no identifier, and whose bounds may be negative."""
+    """Makes a `Dim` unchecked: the name need not be an identifier, and bounds may be negative."""
     return _atom(Symbol(name, int(least), None if math.isinf(greatest) else int(greatest)))
 
 
 def run_time_size(name: str, least: float = 1, greatest: float = math.inf) -> Size:
-    """A dimension that an operation binds for its own program. No user's `Dim` has its name."""
+    """Makes a size that an operation binds at run time.
+
+    The `#` keeps it apart from users' names.
+    """
     return symbolic(f"#{name}", least, greatest)
 
 
@@ -268,7 +273,7 @@ def depends_on_data(size: Size) -> bool:
 
 
 def bounds(size: Size) -> Interval:
-    """No value of `size` lies outside these. Either may be infinite."""
+    """Returns a lower and an upper bound of `size`. Either may be infinite."""
     if not isinstance(size, Dim):
         return size, size
     lows, highs = zip(*map(polynomials.bounds, (size._terms, size._canonical)), strict=True)
@@ -282,7 +287,7 @@ def check_bounds(symbol: Symbol, size: Size) -> None:
 
 
 def _extreme(function: str, left: Size, right: Size) -> Size:
-    # The canonical form decides more, but stored texts hold the sizes that this rule spells.
+    # The canonical form would simplify more cases, but would change how stored texts spell sizes.
     low, high = polynomials.bounds(terms(right - left))
     if low >= 0 or high <= 0:
         return left if (low >= 0) == (function == "min") else right
@@ -298,7 +303,7 @@ def maximum(left: Size, right: Size) -> Size:
 
 
 def without_floor(size: Size) -> Size | None:
-    """What `size` is the maximum of, together with 0."""
+    """Returns `n` if `size` is `max(0, n)`, and otherwise None."""
     match terms(size):
         case [([Opaque("max", left, right)], 1)] if not (left and right):
             return from_terms(left or right)
@@ -313,7 +318,7 @@ def product(sizes: Iterable[Size]) -> Size:
 
 
 def symbols(sizes: Iterable[Size]) -> dict[str, Symbol]:
-    """The named dimensions in `sizes`. One name with two sets of bounds raises."""
+    """Returns the symbols in `sizes` by name. Raises if one name has two sets of bounds."""
     found: dict[str, Symbol] = {}
     for size in sizes:
         for symbol in polynomials.occurrences(terms(size)):
@@ -331,7 +336,7 @@ _FUNCTIONS: dict[str, Callable[[Size, Size], Size]] = {
     "min": minimum,
     "max": maximum,
 }
-#: NumPy's integers hand their operators to these.
+#: An operator between a NumPy integer and a `Dim` arrives as one of these ufuncs.
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
     **{"floor_divide": operator.floordiv, "remainder": operator.mod},
@@ -342,12 +347,12 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 
 
 def substitute(size: Size, sizes: Mapping[str, Size]) -> Size:
-    """Puts in the sizes that are given; other names stay symbolic."""
+    """Replaces the names in `sizes` by their values. Other names stay symbolic."""
     return with_symbols(size, lambda symbol: sizes.get(symbol.name))
 
 
 def with_symbols(size: Size, replacement: Callable[[Symbol], Size | None]) -> Size:
-    """Puts in the replacement of each symbol that has one."""
+    """Replaces each symbol by `replacement(symbol)`, unless that is None."""
     if all(replacement(each) is None for each in polynomials.occurrences(terms(size))):
         return size
 

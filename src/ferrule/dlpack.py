@@ -22,7 +22,8 @@ _CODES: dict[DType, int] = {
     np.dtype("float8_e8m0fnu"): 14,
 }
 _DTYPES = {(code, 8 * dtype.itemsize): dtype for dtype, code in _CODES.items()}
-#: Where the `DLTensor` starts, by the capsule's name. A version, two pointers and flags may lead.
+#: The offset of the `DLTensor`, by capsule name. A versioned capsule starts with a version, two
+#: pointers and flags.
 _OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 16 + 2 * ctypes.sizeof(ctypes.c_void_p)}
 
 _name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
@@ -51,7 +52,7 @@ def _tensor_in(capsule: Any) -> _Tensor:
 
 
 class _Relabelled:
-    """A producer that passes on another's capsule, and keeps the dtype that it took off it."""
+    """Wraps a DLPack producer, relabelling a float that NumPy lacks as unsigned. Keeps `dtype`."""
 
     def __init__(self, producer: Any) -> None:
         self._producer = producer
@@ -66,7 +67,7 @@ class _Relabelled:
 
 
 def to_host(value: Any, what: str) -> NumPyArray:
-    """As `np.asarray`, but through DLPack for what has no other way into NumPy."""
+    """Converts like `np.asarray`, and falls back on DLPack where `__array__` is absent or fails."""
     if not hasattr(value, "__dlpack__"):
         return np.asarray(value)
     if hasattr(value, "__array__"):
@@ -79,7 +80,7 @@ def to_host(value: Any, what: str) -> NumPyArray:
 
 
 def _from_dlpack(producer: Any, what: str) -> NumPyArray:
-    """As `np.from_dlpack`. The result shares the producer's memory."""
+    """Converts like `np.from_dlpack`, also for bfloat16 and float8. The memory is shared."""
     relabelled = _Relabelled(producer)
     try:
         array = np.from_dlpack(relabelled)
@@ -92,7 +93,7 @@ def _from_dlpack(producer: Any, what: str) -> NumPyArray:
 
 
 def to_capsule(array: NumPyArray, **options: Any) -> Any:
-    """As `array.__dlpack__`."""
+    """Exports like `array.__dlpack__`, also for bfloat16 and float8."""
     if dtypes.bit_width(array.dtype) < 8:
         raise ExchangeError(
             f"DLPack cannot carry {array.dtype}, whose elements are smaller than a byte",
@@ -102,7 +103,7 @@ def to_capsule(array: NumPyArray, **options: Any) -> Any:
     try:
         capsule = (array.view(f"u{array.itemsize}") if code else array).__dlpack__(**options)
     except BufferError as error:
-        raise ExchangeError(f"DLPack cannot hand over this array: {error}") from None
+        raise ExchangeError(f"DLPack cannot export this array: {error}") from None
     if code:
         _tensor_in(capsule).code = code
     return capsule

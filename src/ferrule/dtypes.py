@@ -24,7 +24,7 @@ COMPLEX64: DType = np.dtype(np.complex64)
 COMPLEX128: DType = np.dtype(np.complex128)
 UINT8: DType = np.dtype(np.uint8)
 
-#: The types of a byte or less that NumPy itself lacks. Compiled code holds them as codes.
+#: The dtypes of a byte or less that come from ml_dtypes. Compiled code holds their raw bits.
 LOW_PRECISION: dict[DType, str] = {
     np.dtype(ml_dtypes.float8_e4m3fn): "f8e4m3fn",
     np.dtype(ml_dtypes.float8_e5m2): "f8e5m2",
@@ -54,7 +54,7 @@ PYTHON_SCALARS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64, com
 
 
 def canonical(dtype: DTypeLike) -> DType:
-    """The supported dtype that `dtype` names, in native byte order."""
+    """Returns the supported dtype that `dtype` names, in native byte order."""
     try:
         return _CANONICAL[np.dtype(dtype)]
     except (KeyError, TypeError):
@@ -65,7 +65,7 @@ def canonical(dtype: DTypeLike) -> DType:
 
 
 def kind(dtype: DType) -> str:
-    """NumPy's letter for a dtype's family, also for those of ml_dtypes."""
+    """Returns NumPy's kind letter, such as "f", also for the dtypes of ml_dtypes."""
     return _KINDS.get(dtype) or dtype.kind
 
 
@@ -78,7 +78,7 @@ def is_complex(dtype: DType) -> bool:
 
 
 def is_inexact(dtype: DType) -> bool:
-    """Whether it is float or complex, and so has derivatives."""
+    """Whether `dtype` is float or complex, and so differentiable."""
     return kind(dtype) in "fc"
 
 
@@ -91,7 +91,7 @@ def bit_width(dtype: DType) -> int:
 
 
 def real_dtype(dtype: DType) -> DType:
-    """That of a real part."""
+    """Returns the dtype of the real part, which is `dtype` itself unless that is complex."""
     return np.dtype(f"f{dtype.itemsize // 2}") if is_complex(dtype) else dtype
 
 
@@ -100,19 +100,19 @@ def complex_dtype(dtype: DType) -> DType:
 
 
 def widened(dtype: DType) -> DType:
-    """The dtype to compute and accumulate in."""
+    """Returns the dtype to compute and accumulate in, such as float32 for float16."""
     return _WIDER.get(dtype, dtype)
 
 
 def with_wide_range(dtype: DType) -> DType:
-    """The dtype for a count, or a partial sum or product. bfloat16 has float32's range already."""
+    """Returns the dtype for a count or partial sum or product. bfloat16 has float32's range."""
     return widened(dtype) if is_float(dtype) and dtype != BFLOAT16 else dtype
 
 
 def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]:
-    """Dtypes and scalars that NumPy can promote, and what its answers then stand for.
+    """Returns stand-ins that NumPy can promote, and a map from its answer to the real dtype.
 
-    bfloat16 promotes as float16 does, and the two meet in float32.
+    bfloat16 promotes as float16 does, and the two together promote to float32.
     """
     present = [value for value in values if isinstance(value, np.dtype)]
     if BFLOAT16 not in present or not LOW_PRECISION.keys().isdisjoint(present):
@@ -122,14 +122,14 @@ def for_promotion(values: Sequence[Any]) -> tuple[list[Any], dict[DType, DType]]
 
 
 def for_loop_choice(values: Sequence[Any], dtype: Any) -> tuple[list[Any], dict[DType, DType]]:
-    """The same for a ufunc, whose `dtype=` comes last, and is never promoted."""
+    """Does `for_promotion` for a ufunc. Its `dtype=` is appended last, and is never promoted."""
     wanted = None if dtype is None else canonical(dtype)
     stand_ins, meanings = for_promotion([*values, wanted])
     return stand_ins, {stand_ins[-1]: wanted} if meanings and wanted is not None else meanings
 
 
 def promoted(*values: Any) -> DType:
-    """What these dtypes and Python scalars promote to."""
+    """Returns the dtype that these dtypes and Python scalars promote to."""
     stand_ins, meanings = for_promotion(values)
     try:
         result = canonical(np.result_type(*stand_ins))
@@ -141,7 +141,7 @@ def promoted(*values: Any) -> DType:
 
 
 def extremes(dtype: DType) -> tuple[Any, Any]:
-    """The least and the greatest value of a dtype."""
+    """Returns the least and the greatest value of `dtype`."""
     if is_inexact(dtype) and np.isinf(dtype.type(np.inf)):
         return -np.inf, np.inf
     if dtype == BOOL:

@@ -9,7 +9,7 @@ from ferrule.source import Location, user_location
 
 
 class FerruleError(Exception):
-    """Gives the cause, then the user's line, then the way out."""
+    """The base of Ferrule's errors. It prints the message, the user's line and a hint."""
 
     def __init__(self, message: str, hint: str = "", location: Location | None = None) -> None:
         Exception.__init__(self, message)
@@ -22,7 +22,7 @@ class FerruleError(Exception):
 
 
 class ShapeError(FerruleError, ValueError):
-    """Shapes, or the types of two arrays that must agree, do not fit."""
+    """Shapes are incompatible, or two arrays that must have the same type do not."""
 
 
 class AxisError(ShapeError, _numpy_errors.AxisError):
@@ -38,7 +38,7 @@ class StructureError(FerruleError, TypeError, ValueError):
 
 
 class ArgumentError(FerruleError, ValueError):
-    """An argument has a value that makes no sense."""
+    """An argument has an invalid value."""
 
 
 class IndexingError(FerruleError, IndexError):
@@ -46,11 +46,11 @@ class IndexingError(FerruleError, IndexError):
 
 
 class RangeError(FerruleError, OverflowError):
-    """A Python integer does not fit the dtype that it meets."""
+    """A Python integer does not fit the dtype that it is converted to."""
 
 
 class DivisionError(FerruleError, ZeroDivisionError):
-    """The weights of an average add up to zero."""
+    """A divisor is zero, such as the sum of the weights of an average."""
 
 
 class FloatError(FerruleError, FloatingPointError):
@@ -62,7 +62,7 @@ class LinAlgError(FerruleError, _numpy_linalg.LinAlgError):
 
 
 class MatrixShapeError(ShapeError, LinAlgError):
-    """An array is no matrix, or not a square one."""
+    """An array is not a matrix, or is not square."""
 
 
 class ReadOnlyError(FerruleError, ValueError):
@@ -70,11 +70,11 @@ class ReadOnlyError(FerruleError, ValueError):
 
 
 class TraceError(FerruleError, TypeError):
-    """Code needed the value of an array that has none."""
+    """Code cannot be traced, as when it needs the concrete value of a traced array."""
 
 
 class UnsupportedError(FerruleError, TypeError, NotImplementedError):
-    """Ferrule cannot trace, transform or lower this."""
+    """Ferrule cannot trace, transform or lower an operation or a value."""
 
 
 class CheckError(FerruleError, ValueError):
@@ -86,7 +86,7 @@ class DerivativeError(CheckError):
 
 
 class RuleError(FerruleError, TypeError, ValueError):
-    """A custom rule, a pass or foreign code gave what does not fit."""
+    """A custom rule, a pass or foreign code returned the wrong structure, shape or dtype."""
 
 
 class TargetError(FerruleError, ValueError, RuntimeError):
@@ -102,11 +102,11 @@ class ExecutionError(FerruleError, RuntimeError):
 
 
 class AllocationError(ExecutionError, MemoryError):
-    """A device has no room for an array."""
+    """A device is out of memory."""
 
 
 class DonatedError(FerruleError, ValueError, RuntimeError):
-    """An array was used after a call took over its memory."""
+    """An array was used after it was donated to a call."""
 
 
 class ExchangeError(FerruleError, BufferError, TypeError, ValueError):
@@ -118,7 +118,7 @@ class BundleError(FerruleError, ValueError, RuntimeError):
 
 
 class ParseError(FerruleError, ValueError):
-    """StableHLO is invalid, truncated or past a limit."""
+    """StableHLO is invalid, truncated or exceeds a limit of the parser."""
 
 
 class VerificationError(FerruleError, RuntimeError):
@@ -126,11 +126,11 @@ class VerificationError(FerruleError, RuntimeError):
 
 
 class InternalError(FerruleError, RuntimeError):
-    """Ferrule itself is at fault. The exception that it ran into is the `__cause__`."""
+    """Ferrule has a bug. The original exception is the `__cause__`."""
 
 
 def class_named(name: str) -> type[FerruleError]:
-    """That of a stored check. One that only a later release has is a `CheckError`."""
+    """Returns the error class that a stored check names, or `CheckError` for an unknown name."""
     if name in globals() or not name.startswith("Raised"):
         return globals().get(name, CheckError) if name.endswith("Error") else CheckError
     kind = vars(_builtins).get(name.removeprefix("Raised"))
@@ -138,7 +138,7 @@ def class_named(name: str) -> type[FerruleError]:
 
 
 def raised(kind: type[BaseException]) -> type[FerruleError]:
-    """What a `raise` under `script` becomes: a `CheckError` that is also the built-in class."""
+    """Returns the class for a `raise` under `script`: a `CheckError` with a built-in base."""
     base = next(each for each in kind.__mro__ if each.__module__ == "builtins")
     is_usual = issubclass(CheckError, base) or not issubclass(base, Exception)
     return CheckError if is_usual else _raised(base.__name__)
@@ -149,12 +149,12 @@ def _raised(name: str) -> type[FerruleError]:
     members = {"__module__": __name__, "__reduce__": _reduced}
     try:
         return type(f"Raised{name}", (CheckError, vars(_builtins)[name]), members)
-    except TypeError:  # Python cannot join the two
+    except TypeError:  # Python cannot derive a class from both
         return CheckError
 
 
 def _reduced(error: FerruleError) -> tuple[object, ...]:
-    """Pickle cannot find these classes by name."""
+    """Pickles an error of a generated class, which pickle cannot look up by name."""
     return _rebuilt, (type(error).__name__, error.message), vars(error)
 
 

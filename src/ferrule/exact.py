@@ -1,4 +1,4 @@
-"""Keys that keep apart values that are equal but act differently, as 1 and 1.0, or 0.0 and -0.0."""
+"""Cache keys that tell apart equal values that act differently, as 1 and 1.0, or 0.0 and -0.0."""
 
 import functools
 import hashlib
@@ -13,7 +13,10 @@ _PLAIN = frozenset([type(None), bool, int, str, bytes])
 
 
 class Exact:
-    """A static value. Two are equal if they had the same types and bits, all the way down."""
+    """Wraps a static value.
+
+    Two are equal if their types and bits were, recursively, when wrapped.
+    """
 
     __slots__ = ("_key", "value")
 
@@ -34,7 +37,7 @@ class Exact:
 
 
 class _Identity:
-    """Keeps an object alive, so that no other gets its id."""
+    """Compares by identity, and keeps the object alive so that its id is not reused."""
 
     def __init__(self, value: Any) -> None:
         self._value = value
@@ -47,7 +50,7 @@ class _Identity:
 
 
 def attributes(value: Any) -> dict[str, Any]:
-    """Those that an instance holds itself, less the ones that it can compute again."""
+    """Returns the attributes in an instance's dict and slots, without cached properties."""
     kind, found = type(value), dict(getattr(value, "__dict__", ()))
     for base in kind.__mro__:
         for name, member in vars(base).items() if found or "__slots__" in vars(base) else ():
@@ -59,7 +62,10 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 def _key(value: Any, outer: tuple[int, ...]) -> Any:
-    """`outer` has the ids of the objects that hold this one, which may hold them in turn."""
+    """Returns the key of `value`.
+
+    `outer` has the ids of the enclosing objects, to detect cycles.
+    """
     kind: Any = type(value)
     if kind in _PLAIN:
         return kind, value
@@ -82,7 +88,7 @@ def _key(value: Any, outer: tuple[int, ...]) -> Any:
     if issubclass(kind, tuple | list | deque | set | frozenset | dict):
         own = keys(value), keys(value.values() if isinstance(value, dict) else ())
     elif isinstance(value, Hashable):
-        own = value, None if held else repr(value)  # which tells Decimal("1.0") from Decimal("1")
+        own = value, None if held else repr(value)  # repr tells Decimal("1.0") from Decimal("1")
     else:
         own = None, None if held else _Identity(value)
     return kind, own, tuple(held), keys(held.values())

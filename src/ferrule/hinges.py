@@ -1,7 +1,7 @@
-"""A canonical form for sizes that hold `min` and `max`, by which equal ones are recognized.
+"""A canonical form for sizes with `min` and `max`, so that equal sizes compare equal.
 
-Slices clamp, so `x[1:]` has `n - min(1, n)` elements and `x[:-1]` has `max(0, n - 1)`. Written with
-only the hinge `max(0, ...)`, both are one polynomial. Sizes still print as they were written.
+Slices clamp, so `x[1:]` has `n - min(1, n)` elements and `x[:-1]` has `max(0, n - 1)`. Rewritten
+with only the hinge `max(0, ...)`, both are the same polynomial. Sizes still print as written.
 """
 
 import functools
@@ -12,7 +12,10 @@ from ferrule.polynomials import Atom, Opaque, Symbol, Terms, alone, constant, no
 
 
 def canonical(terms: Terms) -> Terms:
-    """Sizes with one canonical form are equal. For `min` and `max` of one name, only those are."""
+    """Returns the canonical form. Sizes with the same form are equal.
+
+    For `min` and `max` of a single symbol the converse holds too.
+    """
     if all(isinstance(atom, Symbol) for monomial, _ in terms for atom in monomial):
         return terms
     products = (functools.reduce(times, map(_atom, m), constant(c)) for m, c in terms)
@@ -34,9 +37,9 @@ def _atom(atom: Atom) -> Terms:
 
 
 def _count(distance: Terms, step: Terms) -> Terms:
-    """`max(0, distance // step)`, the length of a strided slice.
+    """Returns `max(0, distance // step)`, the length of a strided slice.
 
-    All distances below a step give 0, so they are raised to one value.
+    All distances below `step` give 0, so they are clamped to `step - 1` to share one form.
     """
     least = normalized(step + constant(-1))
     raised = normalized(least + _hinge(normalized(distance + _negated(least))))
@@ -52,7 +55,7 @@ def _plain_hinge(terms: Terms) -> Terms:
 
 
 def _hinge(terms: Terms) -> Terms:
-    """`max(0, terms)`, for canonical terms."""
+    """Returns the canonical form of `max(0, terms)`, for canonical `terms`."""
     low, high = polynomials.bounds(terms)
     if low >= 0 or high <= 0:
         return terms if low >= 0 else ()
@@ -66,7 +69,7 @@ def _hinge(terms: Terms) -> Terms:
 
 
 def _kinks(terms: Terms, symbol: Symbol) -> list[int] | None:
-    """Where the slope changes, if the terms are piecewise linear in the symbol."""
+    """Returns the points where the slope changes, or None unless `terms` are piecewise linear."""
     kinks = []
     for monomial, _ in terms:
         match monomial:
@@ -80,7 +83,7 @@ def _kinks(terms: Terms, symbol: Symbol) -> list[int] | None:
 
 
 def _value(terms: Terms, size: int) -> int:
-    """That of piecewise linear terms."""
+    """Evaluates piecewise linear `terms` with their symbol at `size`."""
 
     def factor(atom: Atom) -> int:
         return size if isinstance(atom, Symbol) else max(0, _value(atom.right, size))
@@ -89,7 +92,7 @@ def _value(terms: Terms, size: int) -> int:
 
 
 def _hinge_of_one_name(terms: Terms, symbol: Symbol, kinks: list[int]) -> Terms:
-    """A line, and `max(0, name - kink)` for each change of slope within the name's bounds."""
+    """Writes `max(0, terms)` as a line plus a multiple of `max(0, symbol - kink)` for each kink."""
 
     def value(size: int) -> int:
         return max(0, _value(terms, size))

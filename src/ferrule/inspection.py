@@ -1,4 +1,4 @@
-"""Looks at a function without running it."""
+"""`program` and `eval_shape`, which trace a function without running it."""
 
 import inspect
 import linecache
@@ -22,7 +22,7 @@ from ferrule.transforms.simplify import simplify
 
 
 def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
-    """The simplified trace of `f(*args, **kwargs)`. A `Spec` can stand in for any array.
+    """Traces `f(*args, **kwargs)` into a simplified `Program`. A `Spec` can replace any array.
 
     >>> "sin(x)" in str(fr.program(lambda x: np.sin(x), fr.Spec((4,), "float32")))
     True
@@ -31,7 +31,7 @@ def program(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Program:
 
 
 def with_source(traced: Program) -> Program:
-    """Keeps the text of its lines, as their files may be edited before it is compared."""
+    """Stores the text of the program's source lines, as their files may be edited before a diff."""
     assert traced.signature is not None
     places = dict.fromkeys(each.location for each in traced.walk() if each.location)
     for path in {place.path for place in places}:
@@ -43,7 +43,7 @@ def with_source(traced: Program) -> Program:
 def closed_program(
     repeater: str, f: Callable[..., Any], args: Any, kwargs: Any, keeps_bools: bool = False
 ) -> Program:
-    """It is not yet simplified."""
+    """Traces `f` into an unsimplified program. Raises if `f` captures a traced value."""
     refuse_modules(f)
     traced, captured = trace_repeated(
         repeater, keeping_writes(f), args, kwargs, keeps_bools=keeps_bools
@@ -57,7 +57,7 @@ def closed_program(
 
 
 def eval_shape(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """The `Spec` of each result of `f(*args, **kwargs)`. It traces `f`, and computes nothing.
+    """Returns the `Spec` of each result of `f(*args, **kwargs)`, by tracing alone.
 
     >>> fr.eval_shape(np.matmul, fr.Spec((2, 3), "float32"), fr.Spec((3,), "float32")).shape
     (2,)
@@ -86,9 +86,9 @@ def _bind_parameters(whole: Program, constants: dict[str, Any]) -> Program:
     if unknown := constants.keys() - types(whole):
         known = ", ".join(types(whole))
         raise ArgumentError(
-            f"bind: the program has no parameter {min(unknown)!r}", f"It has {known}."
+            f"bind: the program has no parameter {min(unknown)!r}", f"Its parameters are {known}."
         )
-    # A constant settles its Dims for the other parameters too.
+    # A bound constant fixes the size of its Dims in the other parameters too.
     specs, structure = nesting.flatten({name: types(whole)[name] for name in constants})
     whole = at_sizes_of(
         whole, specs, nesting.leaves_like(structure, constants, "bind: the constants")

@@ -1,7 +1,7 @@
-"""How devices and files hold the dtypes that IREE and safetensors lack.
+"""How devices and files store the dtypes that IREE and safetensors lack.
 
-A complex array is a real one with a last axis of two. An array of low precision is bytes. Elements
-of under a byte share them along the last axis, from the lowest bit, and each row starts a new byte.
+A complex array is a real array with an extra last axis of size two. A low-precision array is bytes.
+Sub-byte elements are packed along the last axis, lowest bits first; each row starts a new byte.
 """
 
 import numpy as np
@@ -30,7 +30,7 @@ def stored_spec(spec: Spec) -> Spec:
 
 
 def with_plain_bools(array: NumPyArray) -> NumPyArray:
-    """NumPy takes any byte but 0 for true, and compiled code reads only the lowest bit."""
+    """Normalizes bools to 0 or 1: NumPy tests the whole byte, compiled code only bit 0."""
     if array.dtype.kind == "b" and array.view(np.uint8).max(initial=0) > 1:
         return np.asarray(array.view(np.uint8) != 0)
     return array

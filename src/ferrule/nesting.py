@@ -23,7 +23,10 @@ _registering = threading.Lock()
 
 
 def flatten(nest: Any, *, sort_keys: bool = True) -> tuple[list[Any], Structure]:
-    """The leaves and the structure. Unless keys are sorted, their order is part of it."""
+    """Returns the leaves and the structure.
+
+    Without `sort_keys`, key order is part of the latter.
+    """
     while True:
         seen = len(_seen_types)
         try:
@@ -47,7 +50,7 @@ def _register_dataclasses(types: set[type]) -> None:
 
 
 def _register(cls: Any) -> None:
-    """An instance's attributes that are not fields are part of its structure."""
+    """Registers a dataclass with optree. Attributes that are not fields go into the structure."""
     names = tuple(field.name for field in dataclasses.fields(cls))
     fields, has_slots = frozenset(names), any(vars(base).get("__slots__") for base in cls.__mro__)
 
@@ -55,14 +58,14 @@ def _register(cls: Any) -> None:
         if _noted.dataclasses is not None:
             _noted.dataclasses.add(id(instance))
         static = None
-        # Most instances have only their fields, and each call of `jit` comes by here.
+        # A fast path: this runs on every `jit` call, and most instances have only their fields.
         if has_slots or not fields.issuperset(getattr(instance, "__dict__", ())):
             others = {k: x for k, x in exact.attributes(instance).items() if k not in fields}
             static = exact.Exact(dict(sorted(others.items()))) if others else None
         return [getattr(instance, name) for name in names], static, names
 
     def rebuild(static: Any, values: Iterable[Any]) -> Any:
-        # __init__ may validate or convert, and the values may be tracers, Specs or gradients.
+        # Skip __init__: it may validate or convert, and the values may be tracers or Specs.
         instance = object.__new__(cls)
         others = static.value.items() if static else ()
         for name, value in (*zip(names, values, strict=True), *others):
@@ -84,7 +87,7 @@ _noted = _Noted()
 
 @contextlib.contextmanager
 def noting_dataclasses() -> Iterator[set[int]]:
-    """Gathers the ids of the instances whose fields are all read, as they are flattened."""
+    """Collects the ids of the dataclass instances that are flattened inside the `with` block."""
     outer, _noted.dataclasses = _noted.dataclasses, set()
     try:
         yield _noted.dataclasses
@@ -104,9 +107,10 @@ def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
 def leaves_like(
     structure: Structure, nest: Any, what: str, *, only_fields: bool = False
 ) -> list[Any]:
-    """The leaves of a nest that must have the given structure.
+    """Returns the leaves of `nest`, and raises unless it has the given `structure`.
 
-    With `only_fields`, a dataclass may have other static attributes, as a tangent's do not matter.
+    With `only_fields`, the non-field attributes of dataclasses may differ, as they may in a
+    tangent.
     """
     leaves, found = flatten(nest)
     if found != structure and not (only_fields and _outline(found) == _outline(structure)):
@@ -119,9 +123,9 @@ def _outline(structure: Structure) -> Any:
 
 
 def leaves_for(structure: Structure, nest: Any, what: str) -> list[Any]:
-    """What `nest` has in the place of each leaf of `structure`, which may be a list of numbers.
+    """Returns the part of `nest` at each leaf of `structure`. A part may be a list of numbers.
 
-    A tuple and a list stand for each other, and so do a dict, a named tuple and a dataclass.
+    Tuples and lists are interchangeable, and so are dicts, named tuples and dataclasses.
     """
     if structure.is_leaf():
         return [nest]
@@ -168,7 +172,7 @@ def require_keys(expected: Sequence[Any], found: Sequence[Any], what: str) -> No
 
 @functools.lru_cache(maxsize=256)
 def kind(cls: Any) -> Literal["none", "record", "dict", "list", "tuple"]:
-    """That of a container's class. A record is a named tuple or a dataclass."""
+    """Classifies a container class. A record is a named tuple or a dataclass."""
     if cls is type(None):
         return "none"
     if _fields(cls) is not None:
@@ -177,7 +181,7 @@ def kind(cls: Any) -> Literal["none", "record", "dict", "list", "tuple"]:
 
 
 def keys(structure: Structure) -> list[Any]:
-    """Those of its children: a dict's keys, a record's fields, or positions."""
+    """Returns the keys of the root's children: dict keys, record fields or positions."""
     return list(_fields(structure.type) or structure.entries())
 
 
@@ -189,7 +193,7 @@ def _fields(cls: Any) -> Sequence[str] | None:
 
 
 def record(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
-    """A named tuple that stands for a class that is not at hand. It pickles."""
+    """Makes a picklable named tuple, to stand in for a class that is not available."""
     return _record_class(name, fields)(*values)
 
 
@@ -209,7 +213,10 @@ def _record_class(name: str, fields: tuple[str, ...]) -> Any:
 
 
 def spread(prefix: Any, nest: Any, what: str) -> list[Any]:
-    """One leaf of `prefix`, in which None is a leaf too, for each leaf of `nest`."""
+    """Broadcasts the prefix nest `prefix` to one value per leaf of `nest`.
+
+    None counts as a leaf.
+    """
     structure = flatten(nest)[1]
     leaves, top = optree.tree_flatten(prefix, none_is_leaf=True, namespace=_SORTED)
     try:
@@ -220,17 +227,14 @@ def spread(prefix: Any, nest: Any, what: str) -> list[Any]:
 
 
 def nodes(structure: Structure) -> list[tuple[type, Any]]:
-    """Each container's class, and what it holds beside its children, such as a dict's keys.
-
-    A container comes after those inside it.
-    """
+    """Lists each container's class and metadata, such as a dict's keys, in post-order."""
     found: list[tuple[type, Any]] = []
     structure.walk(range(structure.num_leaves), lambda kind, data, _: found.append((kind, data)))
     return found
 
 
 def static_attributes(structure: Structure) -> dict[str, Any]:
-    """Those of its dataclasses that are not fields, by names such as `Model.training`."""
+    """Returns the non-field attributes of all dataclasses, by names such as `Model.training`."""
     held = ((kind, data.value) for kind, data in nodes(structure) if isinstance(data, exact.Exact))
     return {f"{kind.__name__}.{name}": x for kind, each in held for name, x in each.items()}
 
@@ -242,15 +246,18 @@ def show(structure: Structure) -> str:
 
 
 def describe_leaves(structure: Structure, root: str) -> list[str]:
-    """How Python would spell each leaf, such as carry['h']."""
+    """Returns a Python expression for each leaf, such as carry['h']."""
     return [accessor.codify(root) for accessor in structure.accessors()]
 
 
 def named_paths(structure: Structure) -> list[list[Any]]:
-    """The keys that lead to each leaf. A named tuple's are its fields, not positions."""
+    """Returns the keys that lead to each leaf, with field names for named tuples."""
     return [[getattr(x, "field", x.entry) for x in path] for path in structure.accessors()]
 
 
 def dotted(path: Sequence[Any]) -> str:
-    """A leaf's name in IR, such as layers.3. Other keys' text may hold an address."""
+    """Returns a leaf's name in the IR, such as layers.3.
+
+    A key that is not a string or an integer gives its type's name, as its repr may hold an address.
+    """
     return ".".join(str(key) if isinstance(key, str | int) else type(key).__name__ for key in path)

@@ -22,12 +22,14 @@ __all__ = [
     "warmup_cosine_decay_schedule",
 ]
 
-#: From the number of steps taken, a learning rate.
+#: Maps the number of steps taken to a learning rate.
 Schedule = Callable[[Any], Any]
 
 
 class GradientTransformation(NamedTuple):
-    """`init(params)` gives a state, and `update(gradients, state, params)` gives (updates, state).
+    """An optimizer, or one stage of an optimizer, as a pair of functions.
+
+    `init(params)` returns a state. `update(gradients, state, params)` returns (updates, state).
 
     >>> optimizer = fr.optim.sgd(0.5)
     >>> optimizer.update(np.ones(2), optimizer.init(np.zeros(2)))[0]
@@ -39,7 +41,7 @@ class GradientTransformation(NamedTuple):
 
 
 def _wide(x: Any) -> Any:
-    """Sums of squares would underflow in 16 bits, so all arithmetic has at least 32."""
+    """Widens 16-bit floats to float32, as sums of squares would underflow in 16 bits."""
     return asarray(x, dtypes.widened(asarray(x).dtype))
 
 
@@ -61,7 +63,7 @@ def _descent(rate: float | Schedule, count: Any, directions: Any, gradients: Any
 
 
 def apply_updates(params: Any, updates: Any) -> Any:
-    """`params` plus `updates`, each in its parameter's dtype.
+    """Returns `params` plus `updates`, with each leaf cast to its parameter's dtype.
 
     >>> fr.optim.apply_updates([np.ones(2, np.float32)], [np.ones(2)])
     [array([2., 2.], dtype=float32)]
@@ -72,7 +74,10 @@ def apply_updates(params: Any, updates: Any) -> Any:
 def sgd(
     learning_rate: float | Schedule, momentum: float | None = None, nesterov: bool = False
 ) -> GradientTransformation:
-    """Gradient descent. With `momentum`, a step follows a decaying sum of the gradients.
+    """Returns gradient descent with `learning_rate`, a number or a schedule.
+
+    `momentum` is the decay rate of the running sum of gradients that a step then follows.
+    `nesterov` selects Nesterov momentum.
 
     >>> optimizer = fr.optim.sgd(0.1, momentum=0.9)
     """
@@ -99,9 +104,10 @@ def adam(
     eps: float = 1e-8,
     eps_root: float = 0.0,
 ) -> GradientTransformation:
-    """Adam. `b1` and `b2` are the decay rates of the gradients' mean and mean square.
+    """Returns the Adam optimizer with `learning_rate`, a number or a schedule.
 
-    `eps` is added to the root of the mean square, and `eps_root` under it.
+    `b1` and `b2` are the decay rates of the gradients' mean and mean square. `eps` is added outside
+    the square root of the mean square, and `eps_root` inside.
 
     >>> optimizer = fr.optim.adam(1e-3)
     """
@@ -118,9 +124,10 @@ def adamw(
     weight_decay: float = 1e-4,
     mask: Any = None,
 ) -> GradientTransformation:
-    """`adam`, which also shrinks each parameter by `weight_decay` times the learning rate.
+    """Returns `adam` with decoupled weight decay of `weight_decay` times `learning_rate`.
 
-    `mask` is a nest of booleans, or a function that gives one, for the parameters to shrink.
+    `mask` selects the parameters to decay: a nest of booleans, or a function from the parameters to
+    such a nest. `b1`, `b2`, `eps` and `eps_root` are as for `adam`.
 
     >>> optimizer = fr.optim.adamw(1e-3, weight_decay=0.1, mask={"w": True, "b": False})
     """
@@ -158,7 +165,7 @@ def _with_decay(directions: Any, params: Any, rate: float, mask: Any) -> Any:
 
 
 def clip_by_global_norm(max_norm: float) -> GradientTransformation:
-    """Scales all the gradients alike, so that their norm together is at most `max_norm`.
+    """Returns a transformation that scales the gradients to a joint norm of at most `max_norm`.
 
     >>> fr.optim.clip_by_global_norm(5.0).update(np.array([6.0, 8.0]), ())[0]
     array([3., 4.])
@@ -173,7 +180,7 @@ def clip_by_global_norm(max_norm: float) -> GradientTransformation:
 
 
 def chain(*transformations: GradientTransformation) -> GradientTransformation:
-    """Applies each of `transformations` to the updates of the one before it.
+    """Returns a transformation that applies `transformations` in order, passing the updates on.
 
     >>> optimizer = fr.optim.chain(fr.optim.clip_by_global_norm(1.0), fr.optim.adam(1e-3))
     """
@@ -189,14 +196,16 @@ def chain(*transformations: GradientTransformation) -> GradientTransformation:
 
 
 def _progress(count: Any, steps: int) -> Any:
-    """From 0 to 1. It is a float32, as not every target has float64."""
+    """Returns `count / steps` clipped to [0, 1], in float32 as not every target has float64."""
     return np.clip(asarray(count, np.float32), 0, steps) / max(steps, 1)
 
 
 def linear_schedule(
     init_value: float, end_value: float, transition_steps: int, transition_begin: int = 0
 ) -> Schedule:
-    """Goes from `init_value` to `end_value` in `transition_steps`, after `transition_begin` steps.
+    """Returns a schedule that goes linearly from `init_value` to `end_value`.
+
+    The change starts at step `transition_begin` and lasts `transition_steps` steps.
 
     >>> float(fr.optim.linear_schedule(0.0, 1.0, 4)(3))
     0.75
@@ -212,13 +221,15 @@ def linear_schedule(
 def cosine_decay_schedule(
     init_value: float, decay_steps: int, alpha: float = 0.0, exponent: float = 1.0
 ) -> Schedule:
-    """Falls from `init_value` to `alpha` times that, along half a cosine to the power `exponent`.
+    """Returns a schedule that falls from `init_value` to `alpha * init_value` in `decay_steps`.
+
+    The curve is half a period of a cosine, raised to the power `exponent`.
 
     >>> float(fr.optim.cosine_decay_schedule(2.0, 100, alpha=0.25)(100))
     0.5
     """
     if decay_steps <= 0:
-        raise ArgumentError(f"a cosine schedule needs steps to decay in, and has {decay_steps}")
+        raise ArgumentError(f"a cosine schedule needs at least 1 decay step, not {decay_steps}")
 
     def rate(count: Any) -> Any:
         left = (1 + np.cos(np.pi * _progress(count, decay_steps))) / 2
@@ -235,7 +246,10 @@ def warmup_cosine_decay_schedule(
     end_value: float = 0.0,
     exponent: float = 1.0,
 ) -> Schedule:
-    """Rises in a line to `peak_value` at `warmup_steps`, and falls to `end_value` at `decay_steps`.
+    """Returns a schedule with a linear warm-up and then a cosine decay.
+
+    It rises from `init_value` to `peak_value` at step `warmup_steps`, and falls to `end_value` at
+    step `decay_steps`. `exponent` is as for `cosine_decay_schedule`.
 
     >>> float(fr.optim.warmup_cosine_decay_schedule(0.0, 1.0, 10, 100)(5))
     0.5

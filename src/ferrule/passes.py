@@ -1,4 +1,4 @@
-"""`rewrite`: passes that users write, in plain NumPy, run by the mechanism of our own."""
+"""`rewrite`: runs passes that users write in NumPy, with the same rewriter as Ferrule's passes."""
 
 import difflib
 import inspect
@@ -27,7 +27,7 @@ from ferrule.transforms.rewrite import apply_rules
 
 
 class Op:
-    """What a pass sees of one operation."""
+    """An operation as a pass sees it: `name`, `operands`, `params`, and `results` as `Spec`s."""
 
     def __init__(
         self, name: str, operands: Sequence[Var], params: dict[str, Any], results: Sequence[Spec]
@@ -41,15 +41,15 @@ class Op:
         return is_all(self._values[i], 0)
 
     def constant(self, i: int) -> NumPyArray | None:
-        """The value of operand `i`, or None if it is not known."""
+        """Returns the value of operand `i`, or None if it is not a known constant."""
         return known_array(self._values[i])
 
 
 def rewrite(program: Program, *passes: Any) -> Program:
-    """Applies each pass in turn, to `program` and to all that it carries.
+    """Applies each of `passes` in turn to `program`, including its loop bodies and branches.
 
-    A pass has methods named after operations. Each takes an `Op` and gives a replacement, or None
-    to keep the operation. `parameter` answers for the program's own inputs.
+    A pass has methods named after operations. Each takes an `Op` and returns a replacement, or None
+    to keep the operation. A method named `parameter` is called for each input of `program`.
 
     >>> class AddToSubtract:
     ...     def add(self, op):
@@ -66,7 +66,7 @@ def rewrite(program: Program, *passes: Any) -> Program:
 
 
 def _answer(owner: Any, op: Op) -> list[Var] | None:
-    with located(None):  # so that what the pass writes, or gets wrong, has the pass's line
+    with located(None):  # so that the pass's new operations and errors get its own line
         answer = getattr(owner, op.name)(op)
     if answer is None:
         return None
@@ -112,7 +112,7 @@ def _with_parameters(program: Program, owner: Any) -> Program:
 
 
 def _concrete(kind: type[Primitive]) -> Iterator[type[Primitive]]:
-    """The classes of primitive that a program can hold, and that have one name."""
+    """Yields the leaf subclasses of `kind` that a program can hold and that have a fixed name."""
     children = [each for each in kind.__subclasses__() if each.__module__.startswith("ferrule.")]
     is_internal = kind.__name__.startswith("_") or kind is OpenSize
     if not children and kind.name is Primitive.name and not is_internal:
@@ -140,14 +140,14 @@ def operation_names() -> set[str]:
 def _check_methods(owner: Any) -> None:
     names = operation_names()
     for method in dir(owner):
-        # A function that an instance merely holds is data, unless the pass is only a namespace.
+        # A function in an instance attribute is not a method, unless the pass is a SimpleNamespace.
         holder = owner if isinstance(owner, type | SimpleNamespace) else type(owner)
         is_method = inspect.isroutine(getattr(holder, method, None))
         if is_method and method not in names and not method.startswith("_"):
             close = difflib.get_close_matches(method, names, 3, 0.4)
             raise RuleError(
                 f"rewrite: {_name(owner)}.{method} names no operation",
-                f"Near it are: {', '.join(close)}. Start a helper's name with an underscore.",
+                f"Similar names: {', '.join(close)}. Start a helper's name with an underscore.",
             )
 
 

@@ -1,4 +1,4 @@
-"""Pickles what `jit` or `script` gives: by name if a module has it, and else with its code."""
+"""Pickles the result of `jit` or `script`: by name if it is importable, otherwise with its code."""
 
 import io
 import operator
@@ -10,13 +10,13 @@ import cloudpickle
 
 
 def reduced(wrapper: Any) -> str | tuple[Any, ...]:
-    """Plain pickle takes no lambda, and none of the closures that a transform gives."""
+    """Implements `__reduce__`. Plain pickle rejects lambdas and the closures of transforms."""
     if _is_importable(wrapper):
         return wrapper.__qualname__
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
-            # In this same pickle, as a function may refer to itself.
+            # Keep nested wrappers in this same pickle, as a function may refer to itself.
             if type(value) is type(wrapper) and not _is_importable(value):
                 return object.__new__, (type(value),), value.__getstate__()
             return super().reducer_override(value)

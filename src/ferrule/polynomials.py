@@ -1,4 +1,4 @@
-"""Integer polynomials in a normal form, and their bounds. `Dim` is their public face."""
+"""Integer polynomials in a normal form, and their bounds. `Dim` is their public interface."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 Interval = tuple[float, float]
-#: Each atom that is taken apart doubles the time that bounds take.
+#: Limits how many `Opaque` atoms `bounds` expands, as each can double its running time.
 _MOST_TAKEN_APART = 4
 
 
@@ -30,7 +30,7 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Opaque:
-    """A "floordiv" or "mod" by what is at least 1, a "min" or a "max", that is no polynomial."""
+    """A non-polynomial factor: "min", "max", or a "floordiv" or "mod" by a positive divisor."""
 
     function: str
     left: Terms
@@ -52,7 +52,7 @@ class Opaque:
             return min(low, other_low), min(high, other_high)
         if self.function == "max":
             return max(low, other_low), max(high, other_high)
-        other_low = max(other_low, 1)  # no division is formed by what may be less
+        other_low = max(other_low, 1)  # `dims._divide` rejects a divisor that may be below 1
         if self.function == "mod":
             return 0, min(other_high - 1, high if low >= 0 else math.inf)
         return (
@@ -80,7 +80,7 @@ def normalized(summands: Iterable[tuple[Monomial, int]]) -> Terms:
     for monomial, coefficient in summands:
         sums[tuple(sorted(monomial, key=str))] += coefficient
     kept = (term for term in sums.items() if term[1])
-    # Long division relies on this order to end.
+    # The long division in `dims._divide` needs this order to terminate.
     return tuple(sorted(kept, key=lambda term: (-len(term[0]), list(map(str, term[0])))))
 
 
@@ -105,7 +105,7 @@ def _grouped(text: str) -> str:
 
 
 def show(terms: Terms) -> str:
-    """As Python would read it."""
+    """Formats `terms` as a Python expression."""
     parts = []
     for monomial, coefficient in terms or [((), 0)]:
         factors = [abs(coefficient)] if abs(coefficient) != 1 or not monomial else []
@@ -118,16 +118,17 @@ def show(terms: Terms) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def bounds(terms: Terms, effort: int = _MOST_TAKEN_APART) -> Interval:
-    """No value lies outside these. Either may be infinite.
+    """Returns a lower and an upper bound of `terms`. Either may be infinite.
 
-    Term by term, `n - n//2` could be anything. So the atoms that repeat a name are taken apart.
+    Bounding term by term says nothing about `n - n//2`, so up to `effort` opaque atoms are
+    expanded.
     """
     found = [_term_by_term(terms)]
     if sum(1 for monomial, _ in terms if monomial) > 1:
         found.append(_term_by_term(_from_least(terms)))
         linear = [(m[0], c) for m, c in terms if len(m) == 1 and isinstance(m[0], Opaque)]
         if linear and effort:
-            # A remainder may cancel a quotient. Otherwise the outermost goes first.
+            # Expand a `mod` first, as it may cancel a quotient; otherwise the outermost atom.
             atom, scale = max(linear, key=lambda t: (t[0].function == "mod", len(str(t[0]))))
             rest = tuple(term for term in terms if term[0] != (atom,))
             found.append(_taken_apart(rest, scale, atom, effort - 1))
@@ -147,7 +148,7 @@ def _term_by_term(terms: Terms) -> Interval:
 
 
 def _from_least(terms: Terms) -> Terms:
-    """With each atom counted from its least value, `m*n - n` has no negative term."""
+    """Rewrites each atom as its minimum plus an excess, so that `m*n - n` has no negative term."""
 
     def shifted(atom: Atom) -> Terms:
         low, high = atom.bounds()
@@ -161,7 +162,7 @@ def _from_least(terms: Terms) -> Terms:
 
 
 def _taken_apart(rest: Terms, scale: int, atom: Opaque, effort: int) -> Interval:
-    """The bounds of `rest + scale * atom`."""
+    """Returns the bounds of `rest + scale * atom`, by expanding the definition of `atom`."""
 
     def of(others: Terms, part: Terms) -> Interval:
         return bounds(normalized(others + times(part, constant(scale))), effort)

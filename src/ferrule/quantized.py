@@ -1,4 +1,4 @@
-"""Weights in 8 or 4 bits, which a model's code uses as it did its floats."""
+"""Weights quantized to 8 or 4 bits, which model code can use like the original float arrays."""
 
 import functools
 from collections.abc import Callable
@@ -16,15 +16,15 @@ from ferrule.errors import ArgumentError
 from ferrule.trace.operands import is_array
 
 _CODES = {8: np.int8, 4: ml_dtypes.int4}
-#: How far past the end of its codes a block's largest element may lie, in steps, for each try.
+#: The scales to try: each maps a block's largest element this many steps past the least code.
 _OVERSHOOTS = {8: (0,), 4: (0, -1, -0.5, 0.5, 1)}
-#: In elements, so that the tries stay in cache.
+#: Elements are quantized in chunks of this many, so that the trials stay in cache.
 _STRETCH = 2**16
 
 
 @dataclass(eq=False)
 class Quantized(NDArrayOperatorsMixin):
-    """A float32 matrix, as integers and a scale for each block of a row."""
+    """A float32 matrix, stored as integer `codes` and one of `scales` for each block of a row."""
 
     codes: Any
     scales: Any
@@ -37,7 +37,7 @@ class Quantized(NDArrayOperatorsMixin):
         return len(self.codes)
 
     def dequantized(self) -> Any:
-        """On cpu, a product computes these in registers."""
+        """Returns the float32 values. On cpu, a matrix product computes them in registers."""
         blocks = self.codes.astype(np.float32).reshape(*self.scales.shape, self._block)
         return (blocks * self.scales.astype(np.float32)[..., None]).reshape(self.shape)
 
@@ -78,10 +78,10 @@ def _on_values(function: Callable[..., Any], args: Any, options: Any) -> Any:
 
 
 def quantize(weights: Any, bits: int = 8, *, block: int = 32) -> Any:
-    """The nest `weights`, with its float matrices in 8 or 4 `bits`.
+    """Returns the nest `weights` with its float matrices quantized to `bits`, which is 8 or 4.
 
-    Each `block` elements of a row share a scale. A matrix whose rows are not whole blocks stays as
-    it is, and so does any other leaf.
+    Each run of `block` elements in a row shares a scale. A matrix whose row length is not a
+    multiple of `block` is returned unchanged, and so is any other leaf.
 
     >>> small = fr.quantize({"w": np.ones((8, 64), np.float32)}, bits=4)
     >>> small["w"].shape
@@ -124,7 +124,10 @@ def _quantized(matrix: NumPyArray, bits: int, block: int, name: str) -> Quantize
 
 
 def _fitted(blocks: NumPyArray, bits: int) -> tuple[NumPyArray, NumPyArray]:
-    """The largest element goes near the least code, as there is a -8 but no 8."""
+    """Returns the codes and the scales of `blocks`.
+
+    A block's largest magnitude maps near the most negative code, as 4 bits hold -8 but not 8.
+    """
     least = -(2 ** (bits - 1))
     largest = np.take_along_axis(blocks, np.abs(blocks).argmax(1, keepdims=True), 1)
     unit = np.where(largest == 0, 1, largest)

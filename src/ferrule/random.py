@@ -46,7 +46,7 @@ __all__ = [
 ]
 
 _WORD = 2**32 - 1
-#: Rounding the noise of `categorical` to steps of this size changes a probability by less.
+#: The coarsest rounding of `categorical`'s noise that is allowed. Probabilities change by less.
 _COARSEST_NOISE = 2.0**-13
 
 
@@ -75,7 +75,7 @@ def _enciphered(name: str, key: Any, counters: Traced) -> Traced:
 
 
 def _blocks(name: str, key: Any, shape: Any) -> Traced:
-    """64 random bits for each element."""
+    """Draws 64 random bits for each element of `shape`."""
     sizes = known_shape(name, shape)
     return _enciphered(name, key, count_to(dims.product(sizes)).astype(np.uint64).reshape(sizes))
 
@@ -90,13 +90,13 @@ def _shape(name: str, shape: Any, *parameters: Any) -> Shape:
 
 def _of_kind(name: str, dtype: Any, kinds: str) -> dtypes.DType:
     if dtypes.kind(found := dtypes.canonical(dtype)) not in kinds:
-        raise DTypeError(f"{name} cannot give {found}")
+        raise DTypeError(f"{name} cannot draw values of dtype {found}")
     return found
 
 
 @staged
 def key(seed: Any) -> Any:
-    """The key for `seed`, an integer of up to 64 bits. Each draw is a pure function of a key.
+    """Returns the key for `seed`, an integer of up to 64 bits. Draws are pure functions of a key.
 
     >>> fr.random.key(42)
     array([ 0, 42], dtype=uint32)
@@ -106,7 +106,7 @@ def key(seed: Any) -> Any:
 
 @staged
 def split(key: Any, num: Any = 2) -> Any:
-    """`num` independent keys from `key`, or a shape of them.
+    """Splits `key` into `num` independent keys. `num` may also be a shape.
 
     >>> fr.random.split(fr.random.key(0), 3).shape
     (3, 2)
@@ -116,7 +116,9 @@ def split(key: Any, num: Any = 2) -> Any:
 
 @staged
 def fold_in(key: Any, data: Any) -> Any:
-    """The key that `split` would give at the place `data`, such as a step's number.
+    """Derives a new key from `key` and the integer `data`, such as a step number.
+
+    The result is the key that `split` would give at index `data`.
 
     >>> fr.random.fold_in(fr.random.key(0), 7).shape
     (2,)
@@ -126,7 +128,7 @@ def fold_in(key: Any, data: Any) -> Any:
 
 @staged
 def bits(key: Any, shape: Any = (), dtype: Any = np.uint32) -> Any:
-    """Unsigned integers of `shape` and `dtype`, all of whose bits are drawn from `key`.
+    """Draws uniform random bits from `key`, as an array of `shape` and an unsigned `dtype`.
 
     >>> fr.random.bits(fr.random.key(0), (2,)).dtype
     dtype('uint32')
@@ -136,7 +138,7 @@ def bits(key: Any, shape: Any = (), dtype: Any = np.uint32) -> Any:
 
 
 def _fractions(raw: Traced, dtype: dtypes.DType) -> Traced:
-    """Floats in [0, 1), exactly, from the leading bits of unsigned integers."""
+    """Converts the leading bits of unsigned integers to floats in [0, 1), without rounding."""
     width = int(ml_dtypes.finfo(dtype).nmant)
     leading = (raw >> (8 * raw.itemsize - width)).astype(f"i{max(dtype.itemsize, 4)}")
     return (leading.astype(dtypes.widened(dtype)) * 2.0**-width).astype(dtype)
@@ -146,7 +148,9 @@ def _fractions(raw: Traced, dtype: dtypes.DType) -> Traced:
 def uniform(
     key: Any, shape: Any = None, dtype: Any = np.float32, minval: Any = 0.0, maxval: Any = 1.0
 ) -> Any:
-    """Floats from `minval` up to `maxval`, which rounding may reach unless they are 0 and 1.
+    """Draws floats of `shape` and `dtype` from `key`, uniformly in [`minval`, `maxval`).
+
+    Rounding may give `maxval` itself, unless the range is [0, 1).
 
     >>> fr.random.uniform(fr.random.key(0), (5,), maxval=2.0).shape
     (5,)
@@ -161,7 +165,7 @@ def uniform(
             return fractions * (high - low) + low
         if not (np.isfinite(low) & np.isfinite(high)).all():
             raise RangeError(f"uniform: minval and maxval must be finite in {dtype}")
-    # Where the length of the range would overflow, draw from half of it and double that.
+    # Where maxval - minval would overflow, halve both bounds and double the result.
     is_wide = edge_case("range_overflows", is_wide)
 
     def scaled(x: Traced, factor: float) -> Traced:
@@ -173,13 +177,13 @@ def uniform(
 
 
 def _inside_unit_interval(raw: Traced, dtype: dtypes.DType) -> Traced:
-    """Neither 0 nor 1."""
+    """Converts unsigned integers to floats strictly between 0 and 1."""
     return _fractions(raw, dtype) + float(np.finfo(dtype).epsneg)
 
 
 @staged
 def normal(key: Any, shape: Any = (), dtype: Any = np.float32) -> Any:
-    """Standard normal floats of `shape` and `dtype`, by the method of Box and Muller.
+    """Draws standard normal floats of `shape` and `dtype` from `key`, by the Box-Muller method.
 
     >>> fr.random.normal(fr.random.key(0), (2, 3)).shape
     (2, 3)
@@ -192,7 +196,7 @@ def normal(key: Any, shape: Any = (), dtype: Any = np.float32) -> Any:
 
 
 def _upper_product(x: Traced, y: Traced) -> Traced:
-    """The upper half of the 128 bits of x * y."""
+    """Returns the upper 64 bits of the 128-bit product x * y."""
     (a, b), (c, d) = ((each >> 32, each & _WORD) for each in (x, y))
     middle = a * d + ((b * d) >> 32)
     return a * c + (middle >> 32) + ((b * c + (middle & _WORD)) >> 32)
@@ -200,7 +204,9 @@ def _upper_product(x: Traced, y: Traced) -> Traced:
 
 @staged
 def integers(key: Any, shape: Any, minval: Any, maxval: Any, dtype: Any = np.int64) -> Any:
-    """Integers from `minval` to `maxval` - 1. Each takes 128 bits, so no bias can be seen.
+    """Draws integers of `shape` and `dtype` from `key`, uniformly in [`minval`, `maxval`).
+
+    Each uses 128 random bits, so the bias is negligible.
 
     >>> fr.random.integers(fr.random.key(0), (3,), 5, 6)
     array([5, 5, 5])
@@ -219,7 +225,7 @@ def integers(key: Any, shape: Any, minval: Any, maxval: Any, dtype: Any = np.int
 
 @staged
 def bernoulli(key: Any, p: Any = 0.5, shape: Any = None) -> Any:
-    """Booleans of `shape`, each true with the probability `p`, which counts in steps of 2**-32.
+    """Draws booleans of `shape` from `key`, each true with probability `p`, to within 2**-32.
 
     >>> fr.random.bernoulli(fr.random.key(0), 1.0, (2,))
     array([ True,  True])
@@ -231,7 +237,9 @@ def bernoulli(key: Any, p: Any = 0.5, shape: Any = None) -> Any:
 
 @staged
 def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any:
-    """Places along `axis`, each as likely as the softmax of `logits` says, in an array of `shape`.
+    """Draws indices along `axis` from `key`, with the probabilities softmax(`logits`).
+
+    The result has `shape`, which defaults to the shape of `logits` without `axis`.
 
     >>> fr.random.categorical(fr.random.key(0), np.array([-np.inf, 0.0]), shape=(3,))
     array([1, 1, 1])
@@ -241,7 +249,7 @@ def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any
     sizes = (*_shape("categorical", shape, rows.sum(-1)), rows.shape[-1])
     noise = _inside_unit_interval(bits(key, sizes, f"u{dtype.itemsize}"), dtype)
     rows = rows.astype(dtype)
-    # Beside large logits the noise would be rounded away, so those are measured from the largest.
+    # Adding the noise to large logits would round it away, so subtract their maximum first.
     top = rows.max(-1, keepdims=True, initial=-np.inf)
     is_large = np.isfinite(top) & (np.abs(top) >= _COARSEST_NOISE / np.finfo(dtype).eps)
     if (known := is_large.known()) is None or known.any():
@@ -251,7 +259,7 @@ def categorical(key: Any, logits: Any, axis: int = -1, shape: Any = None) -> Any
 
 @staged
 def permutation(key: Any, x: Any, axis: int = 0) -> Any:
-    """`x` shuffled along an axis or, if it is a number, `arange(x)` shuffled.
+    """Shuffles `x` along `axis` using `key`. For an integer `x`, it shuffles `arange(x)`.
 
     >>> fr.random.permutation(fr.random.key(0), 4).sum().item()
     6

@@ -27,11 +27,11 @@ Function = Callable[..., Any]
 
 @staged
 def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | None = None) -> Any:
-    """`solve()`, with the derivatives of the `x` at which `residual(x)` is 0.
+    """Returns `solve()`, differentiated as the `x` at which `residual(x)` is 0.
 
-    They are in whatever `residual` captures, and do not go through `solve`. They need linear
-    systems solved: `linear_solve(matvec, b)` gives the `v` of `matvec(v) = b`. By default the
-    matrix is built and factored.
+    Derivatives are taken with respect to the values that `residual` captures, and never go through
+    `solve`. They need a linear solver: `linear_solve(matvec, b)` returns the `v` for which
+    `matvec(v) = b`. By default the Jacobian is built and factored.
 
     >>> square_root = lambda a: fr.root(lambda x: x * x - a, lambda: np.sqrt(fr.detach(a)))
     >>> float(fr.grad(square_root)(4.0))
@@ -42,10 +42,13 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
     leaves, structure = nesting.flatten(start)
     unknowns = program.input_specs[: len(leaves)]
     if not all(dtypes.is_inexact(spec.dtype) for spec in unknowns):
-        raise DTypeError(f"root: solve must give floats, not {structure.unflatten(unknowns)}")
+        raise DTypeError(f"root: solve must return floats, not {structure.unflatten(unknowns)}")
     if (result_structure(program), program.output_specs) != (structure, unknowns):
         found = result_structure(program).unflatten(program.output_specs)
-        raise ShapeError(f"root: the residual is {found}, and x is {structure.unflatten(unknowns)}")
+        raise ShapeError(
+            f"root: the residual is {found}, and x is {structure.unflatten(unknowns)}, "
+            "but their types must match"
+        )
 
     def closed(x: Any, parameters: list[Traced]) -> Any:
         return structure.unflatten(run(program, [*nesting.flatten(x)[0], *parameters]))
@@ -57,7 +60,8 @@ def root(residual: Function, solve: Callable[[], Any], linear_solve: Function | 
 
     @custom_jvp
     def solution(given_x: Any, parameters: list[Traced]) -> Any:
-        # The map must see the result, which has derivatives of its own, and not the argument.
+        # `tangent_map` must capture the result, not the argument, for higher derivatives to be
+        # right.
         x = nesting.mapped(detach, given_x)
 
         def tangent_map(_: Any, changes: list[Traced]) -> Any:
@@ -75,7 +79,7 @@ def _dense(operator: Function) -> Function:
 
         def flat(vector: Traced) -> Traced:
             given = structure.unflatten(_unpacked(vector, leaves))
-            # The operator is linear in the vector, so its Jacobian is no higher derivative.
+            # The operator is linear, so taking its Jacobian does not raise the derivative order.
             with at_order(ORDER.get() - 1):
                 return _packed(nesting.flatten(operator(point, given))[0])
 
@@ -87,7 +91,7 @@ def _dense(operator: Function) -> Function:
 
 
 def _parts(leaves: Sequence[Traced]) -> list[Traced]:
-    """A residual need not be holomorphic, so a complex unknown is two real ones."""
+    """Splits complex leaves into two real parts, as a residual need not be holomorphic."""
     return [part for x in leaves for part in ((x.real, x.imag) if np.iscomplexobj(x) else [x])]
 
 
@@ -107,7 +111,10 @@ def _unpacked(vector: Traced, likes: Sequence[Traced]) -> list[Traced]:
 
 
 def _implicit(operator: Function, linear_solve: Function) -> Function:
-    """The solver is never differentiated or transposed, only called again, so it may iterate."""
+    """Wraps `linear_solve` so that derivatives and transposes only call it again.
+
+    It may iterate.
+    """
 
     def apply(is_flipped: bool, point: Any, v: Any) -> Any:
         if is_flipped:

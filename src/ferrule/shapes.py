@@ -1,4 +1,4 @@
-"""Finds the sizes of `Dim`s from shapes, and reads sizes and types from text."""
+"""Solves for the sizes of `Dim`s from shapes, and parses sizes and types from text."""
 
 import ast
 import operator
@@ -14,7 +14,7 @@ from ferrule.spec import Spec
 
 
 class Solution(NamedTuple):
-    """The size at `position` is `slope * symbol + offset`, in which only earlier symbols occur."""
+    """The size at `position` is `slope * symbol + offset`. Those two hold only earlier symbols."""
 
     symbol: Symbol
     position: int
@@ -23,16 +23,16 @@ class Solution(NamedTuple):
 
 
 def solutions(sizes: Sequence[Size]) -> list[Solution]:
-    """How each `Dim` follows from the values of these sizes."""
+    """Returns the steps that compute each `Dim` from the values of `sizes`, in order."""
     unknown, found = dims.symbols(sizes), []
-    # The simplest first, so that an error blames the argument that disagrees with them.
+    # Try bare Dims first, so that an error blames the argument that disagrees with them.
     places = sorted(enumerate(sizes), key=lambda place: str(place[1]) not in unknown)
     while unknown:
         candidates = (_solved(position, size, unknown) for position, size in places)
         if (solution := next(filter(None, candidates), None)) is None:
             raise ShapeError(
                 f"no argument's shape gives the size of {', '.join(unknown)}",
-                "Each Dim must be the size of an axis, or follow from one such as 2*n + 1.",
+                "Each Dim must be the size of an axis, or be solvable from one, as in 2*n + 1.",
             )
         found.append(solution)
         del unknown[solution.symbol.name]
@@ -53,7 +53,7 @@ def _solved(position: int, size: Size, unknown: Mapping[str, Symbol]) -> Solutio
 
 
 def solve(pairs: Iterable[tuple[Size, Size]]) -> dict[str, Size]:
-    """Finds each name from (expected, actual) sizes. The caller compares the shapes after."""
+    """Solves for each `Dim` from (expected, actual) sizes. The caller then compares the shapes."""
     pairs = list(pairs)
     return solve_by(solutions([pair[0] for pair in pairs]), [pair[1] for pair in pairs])
 
@@ -85,7 +85,7 @@ _LONGEST_TYPE = 500
 
 
 def parse_spec(text: str, known: Mapping[str, Dim]) -> Spec:
-    """The inverse of printing, as of `f32[2*n,8]`. A name that is not `known` is a new `Dim`."""
+    """Parses a printed type such as `f32[2*n,8]`. A name that is not in `known` is a new `Dim`."""
     malformed = ShapeError(f"cannot read the type {text[:80]!r}", "Write it as f32[batch,8].")
     too_long = ShapeError(
         f"{malformed.message}: written out, it is past the limit of {_LONGEST_TYPE} characters"
@@ -120,7 +120,7 @@ def parse_spec(text: str, known: Mapping[str, Dim]) -> Spec:
         short = ", ".join(dtypes.SHORT_NAMES.values())
         raise DTypeError(f"the type {text!r} has an unknown dtype", f"Use one of {short}.")
     try:
-        # With a mark on each name, a Dim may be called `in` or `lambda`.
+        # Prefix each name, so that a Dim may be called by a keyword such as `in` or `lambda`.
         sizes = re.sub(r"\b(?=[^\W\d])", "_", found[2] or "[]")
         marked = ast.parse(re.sub(r"#(?=\d)", "N", sizes), mode="eval").body
         for node in ast.walk(marked):

@@ -31,11 +31,11 @@ LIBRARIES = frozenset(
 class Location(NamedTuple):
     path: str
     line: int
-    #: The function that it is in or, in a model from PyTorch, the path of the module.
+    #: The enclosing function or, in a model from PyTorch, the path of the module.
     scope: str = ""
-    #: The errors that `np.errstate` raised there, such as "divide invalid". Derivatives heed them.
+    #: The errors that `np.errstate` raises here, such as "divide invalid", also in derivatives.
     raises: str = ""
-    #: The line itself, if the file may have changed or may not be here.
+    #: The text of the line, stored in case the file changes or is absent.
     text: str = ""
 
     @property
@@ -44,7 +44,7 @@ class Location(NamedTuple):
 
     @property
     def short_path(self) -> str:
-        """From the current folder, or else the file's name alone."""
+        """The path relative to the current folder, or only the file name if it lies elsewhere."""
         path = Path(self.path)
         if path.is_absolute():
             path = (
@@ -53,7 +53,7 @@ class Location(NamedTuple):
         return path.name if "site-packages" in path.parts else path.as_posix()
 
     def in_full(self) -> str:
-        """Such as "model.py:31 in attend: scores = q @ k.T"."""
+        """Formats the location as in "model.py:31 in attend: scores = q @ k.T"."""
         place = f"{self.short_path}:{self.line}" + f" in {self.scope}" * bool(self.scope)
         return f"{place}: {self.code}".removesuffix(": ")
 
@@ -66,13 +66,13 @@ def is_users(frame: FrameType) -> bool:
 
 
 def _outer_name(qualified: str) -> str:
-    """The function that a lambda or a comprehension is written in, if there is one."""
+    """Returns the name of the function that encloses a lambda or a comprehension, if any."""
     parts = qualified.split(".")
     return next((part for part in reversed(parts) if part[0] != "<"), parts[-1])
 
 
 def user_location(frame: FrameType | None = None) -> Location | None:
-    """The innermost caller that is not Ferrule or a library that calls it back."""
+    """Returns the location of the innermost caller that is not in one of `LIBRARIES`."""
     frame = frame or sys._getframe(1)
     while frame is not None:
         if is_users(frame):
@@ -84,12 +84,12 @@ def user_location(frame: FrameType | None = None) -> Location | None:
 
 
 def location_of(error: BaseException) -> Location | None:
-    """The same, for where `error` was raised."""
+    """Returns the user's innermost line in the traceback of `error`."""
     frames = [each for each in traceback.walk_tb(error.__traceback__) if is_users(each[0])]
     return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None
 
 
 def warn(message: str) -> None:
-    """At the user's line."""
+    """Issues a warning that is attributed to the user's line."""
     path, line, *_ = user_location() or Location("", 0)
     warnings.warn_explicit(message, UserWarning, path, line)

@@ -16,7 +16,7 @@ from ferrule.errors import ShapeError, TraceError
 class Spec:
     """Stands in for an array where only its `shape` and `dtype` matter.
 
-    `device` names the target of the `Array` that it describes. It takes no part in equality.
+    `device` is the target name of the `Array` that the `Spec` describes. Equality ignores it.
 
     >>> print(fr.Spec((fr.Dim("batch"), 8), "float32"))
     f32[batch,8]
@@ -44,7 +44,7 @@ class Spec:
 
     @property
     def is_empty(self) -> bool:
-        """Whether it has no elements at any size of its `Dim`s."""
+        """Whether the array has no elements, whatever the sizes of its `Dim`s."""
         return dims.among(0, self.shape)
 
     def __eq__(self, other: object) -> bool:
@@ -93,5 +93,5 @@ def is_static(shape: Shape) -> bool:
 
 
 def static(shape: Shape) -> tuple[int, ...]:
-    """`shape` as plain integers. A symbolic size raises."""
+    """Returns `shape` as plain integers. Raises if a size is symbolic."""
     return tuple(map(int, shape))

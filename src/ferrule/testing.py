@@ -29,7 +29,7 @@ __all__ = ["check_gradients", "check_targets"]
 
 Flat = Callable[..., list[Any]]
 _TOLERANCES = {"float64": 1e-5, "float32": 1e-2, "float16": 1e-1, "bfloat16": 2e-1}
-#: How many steps a difference is tried at, each a quarter of the last.
+#: How many step sizes a finite difference tries, each a quarter of the last.
 _STEPS = 14
 
 
@@ -41,9 +41,10 @@ def check_targets(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> None:
-    """Compares `f(*args)` on each of `targets`, or on all that are present, with the interpreter.
+    """Asserts that `f(*args)`, compiled for each of `targets`, agrees with the interpreter.
 
-    By default each element may differ by its rounding error. `rtol` and `atol` replace that.
+    `targets` defaults to all that are available. Each element may differ by its estimated rounding
+    error, unless `rtol` or `atol` is given.
 
     >>> fr.testing.check_targets(np.tanh, np.linspace(-1, 1, 5), targets=["cpu"])
     """
@@ -68,7 +69,7 @@ def check_targets(
                 compare, found, reference.results[n], precision=precision, rtol=rtol, atol=atol
             )
             agrees, absolute, relative = judge(0)
-            # The bounds cost several runs, so they wait until a result needs them.
+            # The error bounds cost several runs, so compute them only when a result needs them.
             if not agrees and (atol is not None or not judge(bounds()[n]).agrees):
                 failures.append(
                     f"on {getattr(target, 'name', target)}, {name} differs from the interpreter's "
@@ -89,18 +90,18 @@ def check_gradients(
     rtol: float | None = None,
     seed: int = 0,
 ) -> None:
-    """Compares the derivatives of `f` in each inexact argument with central differences.
+    """Asserts that the derivatives of `f(*args)` agree with central differences.
 
-    `modes` holds "reverse", "forward" or both. Each further order checks the last gradient.
-
-    `rtol` follows the narrowest float unless given, and `seed` picks the directions.
+    Every float or complex argument is checked, up to `order`, in `modes`: "reverse", "forward" or
+    both. `rtol` defaults to a value for the narrowest float used. `seed` picks the directions.
 
     >>> fr.testing.check_gradients(np.tanh, np.linspace(-1, 1, 5), order=2)
     """
     __tracebackhide__ = True
     if order < 1 or not modes or not {"reverse", "forward"}.issuperset(modes):
         raise ArgumentError(
-            'check_gradients: need an order from 1, and modes of "reverse" or "forward"'
+            'check_gradients: order must be at least 1, and modes must hold "reverse", "forward" '
+            "or both"
         )
     leaves, structure = nesting.flatten(args)
     varies = [dtypes.is_inexact(to_numpy(leaf).dtype) for leaf in leaves]
@@ -145,7 +146,7 @@ def _gradient(function: Flat, weights: list[NumPyArray]) -> Flat:
 
 
 class _Slope(NamedTuple):
-    """An estimate by differences, along the direction that rounding let the step take."""
+    """A finite-difference estimate. `direction` is the step actually taken, after rounding."""
 
     value: float
     size: float
@@ -162,7 +163,7 @@ def _disagreement(
     modes: Sequence[str],
     rtol: float | None,
 ) -> str:
-    """Along one direction of one argument, of the sum of the results with these weights."""
+    """Checks the weighted sum of the results along `direction`. Returns the mismatch, or ""."""
 
     def along(value: Any) -> list[Any]:
         return function(*points[:position], value, *points[position + 1 :])
@@ -176,7 +177,8 @@ def _disagreement(
     rtol = _TOLERANCES[precision] if rtol is None else rtol
     if problem := _compare_slopes(along, traced, x, direction, weights, modes, rtol, rounding):
         return problem
-    # The tolerance is a share of the whole sum, so one large term could hide all the others.
+    # The tolerance is relative to the whole sum, so one large term could hide errors in the others.
+    # Check again with the terms scaled to similar sizes.
     shares = [_evening(y, rounding) for y in traced(x)]
     weights = [(w * share).astype(w.dtype) for w, share in zip(weights, shares, strict=True)]
     if "reverse" in modes:
@@ -188,7 +190,7 @@ def _disagreement(
 
 
 def _evening(values: Any, rounding: float) -> NumPyArray:
-    """Factors that bring large values down to a typical size, which is at most 1."""
+    """Returns factors that scale large values down to a typical size, which is at most 1."""
     sizes = np.nan_to_num(np.abs(np.asarray(values, float)), posinf=0)
     typical = np.clip(np.median(sizes[sizes > 0]) if sizes.any() else 1, rounding ** (1 / 3), 1)
     return np.asarray(typical / np.maximum(sizes, typical))
@@ -206,7 +208,7 @@ def _compare_slopes(
 ) -> str:
     slope = _best_slope(lambda value: _terms(traced(value), weights), x, direction, rounding)
     if slope is None:
-        return "no difference near these arguments is finite"
+        return "every finite difference near these arguments is NaN or infinite, or raises"
     for mode in modes:
         if mode == "forward":
             found = _terms(jvp(along, (x,), (slope.direction.astype(x.dtype),))[1], weights)
@@ -229,7 +231,7 @@ def _terms(results: Sequence[Any], factors: Sequence[NumPyArray]) -> NumPyArray:
 def _best_slope(
     terms: Callable[[NumPyArray], NumPyArray], x: NumPyArray, direction: NumPyArray, rounding: float
 ) -> _Slope | None:
-    """No one step suits every function, so take the one that agrees best with the next."""
+    """Returns the estimate whose step size agrees best with its neighbour. No step suits all."""
     wide, slopes = x.astype(float), []
     largest = max(float(np.abs(wide[np.isfinite(wide)]).max(initial=0)) / 16, 1)
     for step in largest * 0.25 ** np.arange(_STEPS):

@@ -9,7 +9,7 @@ __all__ = ["leaves", "map"]
 
 
 def leaves(tree: _Any) -> list[_Any]:
-    """The leaves of the nest `tree`, with each dict's in the order of its keys. None has none.
+    """Returns the leaves of the nest `tree`, with dicts in sorted key order. None is not a leaf.
 
     >>> fr.tree.leaves({"b": [2, 3], "a": 1})
     [1, 2, 3]
@@ -18,7 +18,7 @@ def leaves(tree: _Any) -> list[_Any]:
 
 
 def map(f: _Callable[..., _Any], tree: _Any, *rest: _Any) -> _Any:
-    """A nest like `tree`, of `f` applied to each leaf and to the same leaf of each of `rest`.
+    """Applies `f` to each leaf of `tree` and the matching leaves of `rest`, and returns a nest.
 
     >>> fr.tree.map(lambda w, g: w - g, {"w": [5, 7]}, {"w": [1, 2]})
     {'w': [4, 5]}

@@ -1,8 +1,8 @@
-"""Numbers and names in reports for people."""
+"""Formats numbers and names for reports."""
 
 
 def amount(count: int, unit: str = "") -> str:
-    """Such as 12.3 MB."""
+    """Formats `count` with an SI prefix, as in 12.3 MB."""
     power = min(max(len(str(abs(count))) - 1, 0) // 3, 6)
     number = (
         f"{count / 1000**power:.3g}"
@@ -13,7 +13,7 @@ def amount(count: int, unit: str = "") -> str:
 
 
 def printable(text: str) -> str:
-    """A name cannot break a line, nor send a terminal a command."""
+    """Escapes unprintable characters, so that a name cannot break a line or control a terminal."""
     return (
         text
         if text.isprintable()
