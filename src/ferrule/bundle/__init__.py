@@ -1,1 +1,1 @@
-"""The format of a bundle, and what runs one. None of it traces or compiles."""
+"""The bundle format, and the code that runs a bundle. Nothing here traces or compiles."""

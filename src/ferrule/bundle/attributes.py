@@ -1,4 +1,4 @@
-"""The attributes of a dataclass that are not fields. Export fixes them, and a call checks them."""
+"""A dataclass's non-field attributes. Export freezes their values, and each call checks them."""
 
 import dataclasses
 from collections.abc import Collection, Mapping
@@ -12,7 +12,7 @@ _ABSENT = object()
 
 
 def fixed_attributes(structure: nesting.Structure, read: Collection[str]) -> dict[str, str] | None:
-    """The hash of each that the function's code names, whether the instance or its class has it."""
+    """Hashes each non-field attribute, of the instance or its class, whose name is in `read`."""
     kind, held = nesting.nodes(structure)[-1]
     if not dataclasses.is_dataclass(kind):
         return None
@@ -28,11 +28,11 @@ def fixed_attributes(structure: nesting.Structure, read: Collection[str]) -> dic
 
 
 def require_fixed(instance: Any, fixed: Mapping[str, str], what: str) -> None:
-    """A dict or a named tuple may stand for the dataclass, and has none to differ."""
+    """Raises if an attribute differs from its hash. A dict or named tuple has none, and passes."""
     for name, expected in fixed.items():
         value = getattr(instance, name, _ABSENT) if dataclasses.is_dataclass(instance) else _ABSENT
         if value is not _ABSENT and digest(value) != expected:
             raise StructureError(
-                f"{what}.{name} is not a field, so export fixed it, and to another value",
+                f"{what}.{name} is not a field, so export fixed its value, and this value differs",
                 "Make it a field, or export an entry point for each value.",
             )

@@ -30,7 +30,10 @@ def _preference(module: Module) -> tuple[int, int]:
 
 
 def choose_module(manifest: Manifest, target: Any) -> Module:
-    """`target` is None, a `Target`, a target's name or a level of CPU."""
+    """Returns the best module that runs here.
+
+    `target` is None, a `Target`, a name or a CPU level.
+    """
     modules = wanted = manifest.contents.modules
     if target is not None:
         is_level = getattr(target, "_has_own_arch", False) and target.name == "cpu"

@@ -1,4 +1,4 @@
-"""Where a bundle's files are, while one export replaces them and after one was killed.
+"""Locates a bundle's files, even during an export or after an export was killed.
 
 An export writes its files into `STAGING`, and commits by renaming that to `PENDING`. It then moves
 each file to its place, the manifest last. Until a file has moved, readers take it from `PENDING`.
@@ -24,13 +24,13 @@ def as_path(path: Any) -> Path:
 
 
 def current(folder: Path, name: str) -> Path:
-    """The file of that name in the bundle that was committed last."""
+    """Returns the path of the file `name` in the most recently committed bundle."""
     return folder / PENDING / name if os.path.isfile(folder / PENDING / name) else folder / name
 
 
 @contextmanager
 def locked(folder: Path, *, for_writing: bool) -> Iterator[None]:
-    """Makes an export take turns with loads and other exports, where folders can be locked."""
+    """Locks `folder`, exclusively for writing and shared for reading, where the system allows."""
     with ExitStack() as cleanup:
         if sys.platform != "win32":
             import fcntl
@@ -39,13 +39,14 @@ def locked(folder: Path, *, for_writing: bool) -> Iterator[None]:
                 descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 cleanup.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX if for_writing else fcntl.LOCK_SH)
-                # Closing is not enough if a child that was forked meanwhile has the descriptor.
+                # Unlock explicitly: a child that was forked meanwhile would keep the lock after
+                # close.
                 cleanup.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
         yield
 
 
 def sync(folder: Path) -> None:
-    """Makes the names in `folder` survive a power cut, where folders can be synced."""
+    """Flushes the entries of `folder` to disk, where the system allows."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -25,7 +25,7 @@ from ferrule.runtime.modules import LoadedModule
 from ferrule.shapes import parse_spec
 from ferrule.spec import Spec, is_static
 
-#: A module's `threads` is for typical sizes of its `Dim`s. A call on more elements gets them too.
+#: A module's `threads` flag assumes typical `Dim` sizes. A call on more elements gets threads too.
 _MOST_ELEMENTS_ON_ONE_THREAD = 2**16
 
 
@@ -40,16 +40,16 @@ class Call(NamedTuple):
     """An entry point at one size of each argument."""
 
     main: Executable
-    #: The arrays of the state that it overwrites, and what saves and restores the parts of them.
+    #: The state arrays that `main` overwrites, and the functions that save and restore those parts.
     in_place: Sequence[int] = ()
     save: Executable | None = None
     undo: Executable | None = None
 
 
 class Instance:
-    """Takes and gives flat lists of arrays. `Bundle` is the user's view of one.
+    """A loaded bundle that takes and returns flat lists of arrays. `Bundle` wraps it for users.
 
-    It is part of no reference cycle, so its memory returns as soon as it is dropped.
+    It is in no reference cycle, so its memory is freed as soon as it is dropped.
     """
 
     _reaches = ("state",)
@@ -63,9 +63,9 @@ class Instance:
         threads: int | None = None,
         may_compile: bool = True,
     ) -> None:
-        """`wanted` is the target that `module` was chosen for."""
+        """Loads `module`. `wanted` is the target that the module was chosen for."""
         self.manifest, self._wanted, self._threads = manifest, wanted, threads
-        # All are kept, for a pickle that lands on another kind of machine.
+        # Keep every module's bytes, as a pickle may be loaded on another kind of machine.
         self._binaries = {each.file: b"" for each in manifest.contents.modules}
         for file in self._binaries:
             with contextlib.suppress(OSError), manifest.path(file).open("rb") as opened:
@@ -121,7 +121,7 @@ class Instance:
             if not form.saved:
                 return Call(main, form.arrays)
             saved = [sized(parse_spec(each, signature.dims), sizes) for each in form.saved]
-            small = loaded(False) if device.name == "cpu" else own  # which wakes no worker
+            small = loaded(False) if device.name == "cpu" else own  # wakes no worker threads
             save = Executable(small, f"{name}.save", saved, failure, turn=main.turn)
             restored = [state[n] for n in form.arrays]
             undo = Executable(small, f"{name}.undo", restored, failure, turn=main.turn)
@@ -133,7 +133,7 @@ class Instance:
         self.executable = executable
 
     def twin(self, module: Module, binary: bytes, constants: Mapping[str, Any]) -> "Instance":
-        """Runs another module on the same weights, with a state of its own."""
+        """Returns an instance that runs another module on the same weights, with its own state."""
         other = object.__new__(Instance)
         vars(other).update(vars(self))
         other._load(module, binary, {**self._indices, "constants": stored.copied(constants)})
@@ -144,7 +144,7 @@ class Instance:
         self.state.lock = threading.RLock()
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """Holds all that it needs: the folder may be gone, replaced or on another machine."""
+        """Pickles all modules and arrays, as the folder may be gone or replaced by then."""
         for file in self._mapped:
             file.require_unchanged()
         scopes = {scope: stored.contents(index) for scope, index in self._indices.items()}
@@ -168,13 +168,13 @@ class Instance:
         self.state.reset()
 
     def call(self, name: str, arrays: Sequence[Any]) -> list[Array]:
-        """The results of an entry point. `arrays` must have its arguments' dtypes and ranks."""
+        """Calls the entry point `name`. `arrays` must already have the right dtypes and ranks."""
         call = self.executable(name, *[array.shape for array in arrays])
         return self.run(call, [as_argument(array, self.device) for array in arrays])
 
     def run(self, call: Call, placed: Sequence[Argument]) -> list[Array]:
         state = self.state
-        if self.device.name == "cpu":  # other devices took a copy
+        if self.device.name == "cpu":  # only cpu reads the mapped files; other devices have a copy
             for file in self._mapped:
                 file.require_unchanged()
         if not (count := len(state.first)):

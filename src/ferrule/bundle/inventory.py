@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ferrule.bundle import tensors
 from ferrule.bundle.manifest import CONSTANTS, MANIFEST, STATE, WEIGHTS, Manifest
 
-#: A constant with several different elements, which a text spells out.
+#: Matches a non-splat constant that is written inline in the text.
 _INLINE = re.compile(r"(%\S+) = stablehlo\.constant dense<[\[\"].*> : tensor<((?:\d+x)+)(.+)>")
 _ORIGINS = {
     "seed": "drawn from a seed",

@@ -12,11 +12,11 @@ from ferrule.runtime.array import Array, Placement
 
 
 class Bundle:
-    """A loaded bundle. Its entry points are its methods, and give `Array`s."""
+    """A loaded bundle. Its entry points are its methods, and return `Array`s."""
 
     _reaches = ("_instance",)
 
-    # A new public attribute would hide an entry point of that name, which a bundle may have.
+    # Add no public attributes: each could collide with the name of a bundle's entry point.
 
     def __init__(self, instance: Instance) -> None:
         entries = {name: Entry(instance, name) for name in instance.signatures}
@@ -35,12 +35,12 @@ class Bundle:
 
     @property
     def target(self) -> str:
-        """The name of the target that it runs on."""
+        """The name of the target that the bundle runs on."""
         return self._instance.device.name
 
     @property
     def state(self) -> Any:
-        """The state, on the device. Assigning to it or to an item of it changes it."""
+        """The current state, as a nest on the device. Assign to it, or to an item, to change it."""
         return self._instance.state.nest()
 
     @state.setter
@@ -49,12 +49,14 @@ class Bundle:
         self._instance.state.assign(list(arrays.values()))
 
     def reset(self) -> None:
-        """Goes back to the state that was exported."""
+        """Restores the state that was exported."""
         self._instance.reset()
 
     def __getattr__(self, name: str) -> Any:
         known = ", ".join(key for key, value in vars(self).items() if isinstance(value, Entry))
-        raise NoEntryError(f"the bundle has no entry point {name!r}", f"It has {known}.")
+        raise NoEntryError(
+            f"the bundle has no entry point {name!r}", f"Its entry points are {known}."
+        )
 
     def __repr__(self) -> str:
         entries = "".join(f"\n  {each}" for each in self._instance.signatures.values())
@@ -62,14 +64,15 @@ class Bundle:
 
 
 class NoEntryError(BundleError, AttributeError):
-    """Is an AttributeError so that hasattr works."""
+    """A bundle has no such entry point. It is an AttributeError, so that hasattr works."""
 
 
 class Entry:
     def __init__(self, instance: Instance, name: str) -> None:
         self._instance, self._signature = instance, instance.signatures[name]
         self.__signature__ = self._signature.python
-        #: The placements of the last call that took only `Array`s on the device, and what it ran.
+        #: A fast path: the placements and `Call` of the last call that took only on-device
+        #: `Array`s.
         self._last: tuple[list[Placement | None], Call] | None = None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -97,7 +100,7 @@ def instantiate(
     weights: Any = None,
     threads: int | None = None,
 ) -> Instance:
-    """What `load` does, for Ferrule's own tools."""
+    """Loads a bundle like `load`, but returns the `Instance`, for Ferrule's own tools."""
     with locked(as_path(path), for_writing=False):
         manifest = Manifest(path)
         module = choose_module(manifest, target)
@@ -112,10 +115,10 @@ def load(
     *,
     threads: int | None = None,
 ) -> Any:
-    """The bundle at `path`, on `target` or else on the best device present.
+    """Loads the bundle at `path` on `target`, which defaults to the best available device.
 
-    `weights`, a nest or the path of a safetensors file, replaces the bundle's own. `threads` caps
-    the workers on cpu. A bundle holds native code, so load only one that you trust.
+    `weights`, a nest or the path of a safetensors file, replaces the bundle's weights. `threads`
+    caps the worker threads on cpu. A bundle holds native code, so load only bundles that you trust.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     >>> np.asarray(fr.load("root.ferrule").main([4, 9]))

@@ -24,7 +24,10 @@ _AGAIN = "Copy or export the bundle again."
 
 
 def file_checksum(path: Path) -> str:
-    """That of a text does not depend on its line ends, which git or an editor may change."""
+    """Returns a file's SHA-256.
+
+    For text it ignores line endings, which git or editors may change.
+    """
     if path.suffix in (".mlir", ".pyi", ".c"):
         return hashlib.sha256(path.read_text("utf-8-sig", "replace").encode()).hexdigest()
     with path.open("rb") as file:
@@ -38,7 +41,7 @@ def own_checksum(fields: dict[str, Any]) -> str:
 
 
 def read_fields(folder: Path, file: Path | None = None) -> dict[str, Any]:
-    """The manifest of a bundle of any format, unchecked."""
+    """Returns the manifest's JSON fields, of any format version, without validating them."""
     file = file or current(folder, MANIFEST)
     try:
         if not stat.S_ISDIR(folder.stat().st_mode):
@@ -64,7 +67,7 @@ def read_fields(folder: Path, file: Path | None = None) -> dict[str, Any]:
 
 
 def is_bundle(folder: Path) -> bool:
-    """Whether it is one, or was before it was damaged."""
+    """Whether `folder` is a bundle, possibly a damaged one."""
     return (folder / PENDING / MANIFEST).is_file() or (
         (folder / MANIFEST).is_file() and (folder / "stablehlo").is_dir()
     )
@@ -128,7 +131,9 @@ class Manifest:
 
     def _inside(self, name: str) -> Path:
         if not name.isprintable():
-            raise BundleError(f"{self.folder / MANIFEST} is malformed: {name!r} is no path", _AGAIN)
+            raise BundleError(
+                f"{self.folder / MANIFEST} is malformed: {name!r} is not a valid path", _AGAIN
+            )
         path = Path(os.path.realpath(current(self.folder, name)))
         if not path.is_relative_to(self.folder.resolve()):
             raise BundleError(f"the path {name!r} in the bundle {self.folder} leaves its folder")
@@ -143,13 +148,16 @@ class Manifest:
         return self._paths[name]
 
     def check_files(self, names: Collection[str] | None = None) -> None:
-        """These, or all. One wrong byte in a module could crash the process, or change a result."""
+        """Verifies the checksums of `names`, or of all files.
+
+        A bad byte could crash the process.
+        """
         for name, expected in self.contents.files.items():
             if names is not None and name not in names:
                 continue
             try:
                 size = self.path(name).stat().st_size
-                # New line ends and a byte order mark can make a text longer, but only so much.
+                # CRLF line endings and a byte order mark can make a text longer, up to this limit.
                 may_fit = size <= 2 * expected.bytes + 3 and self.path(name).is_file()
                 if may_fit and file_checksum(self.path(name)) == expected.sha256:
                     continue
@@ -163,7 +171,7 @@ class Manifest:
             raise BundleError(f"{name} in the bundle {self.folder} {cause}", _AGAIN)
 
     def checked_module(self, name: str, binary: bytes) -> bytes:
-        """For one that was read earlier, when it was not needed."""
+        """Returns `binary`, a module that was read earlier, after verifying its checksum."""
         if hashlib.sha256(binary).hexdigest() != self.contents.files[name].sha256:
             raise BundleError(f"{name} in the bundle {self.folder} was missing or altered", _AGAIN)
         return binary

@@ -9,7 +9,7 @@ from ferrule.errors import BundleError
 
 
 class MappedFile:
-    """Holds the file open, so that replacing or deleting its name is no change."""
+    """Detects writes to a file. It holds the file open, so a rename or deletion is no change."""
 
     def __init__(self, path: Path, checksum: str | None) -> None:
         self._path, self._descriptor = path, os.open(path, os.O_RDONLY)

@@ -1,4 +1,4 @@
-"""What `load` does with a module that this release of IREE's runtime does not take."""
+"""What `load` does with a module that this release of IREE's runtime rejects."""
 
 import importlib.metadata
 import importlib.util
@@ -21,12 +21,12 @@ class OutdatedError(BundleError):
 class Rebuilt(Struct):
     module: Module
     binary: bytes
-    #: The bytes of each constant that it loads.
+    #: The bytes of each constant that the module loads.
     constants: dict[str, bytes]
 
 
 _rebuilders: list[Callable[[Manifest, Module], Rebuilt]] = []
-#: The compiler's layer lies above this one.
+#: `ferrule.compiler` registers itself here, as this lower layer may not import it.
 register = _rebuilders.append
 
 
@@ -35,7 +35,7 @@ def _runtime() -> str:
 
 
 def is_outdated(manifest: Manifest, error: ExecutionError) -> bool:
-    """Whether this failure to load comes of IREE's bytecode, or of its modules' interfaces."""
+    """Whether a load failed because the module was compiled for another release of IREE."""
     is_other_release = manifest.contents.iree.split(".")[:2] != _runtime().split(".")[:2]
     names_version = re.search("version (mismatch|unsupported)", error.message) is not None
     return names_version or (is_other_release and not isinstance(error, AllocationError))
@@ -55,6 +55,6 @@ def replacement(
             f"Where IREE's compiler is installed, run `{command}`.",
         )
     rebuilt = _rebuilders[0](manifest, module)
-    message = f"{cause}, so that was recompiled into the cache. `{command}` updates the bundle."
+    message = f"{cause}, so it was recompiled into the cache. `{command}` updates the bundle."
     warn(message)
     return rebuilt

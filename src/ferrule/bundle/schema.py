@@ -12,7 +12,7 @@ from ferrule.errors import StructureError
 from ferrule.spec import Spec
 
 KIND, FORMAT = "ferrule bundle", 2
-#: Of nests within each other. The functions on a nest are recursive.
+#: The limit on nesting depth, as the functions on nests are recursive.
 MOST_DEPTH = 100
 
 Precision = Literal["float64", "float32", "float16", "bfloat16"]
@@ -23,7 +23,7 @@ def is_name(text: str) -> bool:
 
 
 def _require(condition: bool, problem: str) -> None:
-    """msgspec adds the place in the manifest."""
+    """Raises `problem` unless `condition` holds. msgspec adds the position in the manifest."""
     if not condition:
         raise ValueError(problem)
 
@@ -34,7 +34,7 @@ def _require_distinct(keys: Sequence[Any], *, are_names: bool) -> None:
 
 
 class Nest(Struct, omit_defaults=True, dict=True):
-    """The JSON form of a nest of named types, with which loading needs none of the user's classes.
+    """The JSON form of a nest of named types. Loading it needs none of the user's classes.
 
     msgspec cannot tell structs apart without a tag, so this has the fields of all five forms.
     """
@@ -46,7 +46,7 @@ class Nest(Struct, omit_defaults=True, dict=True):
     dict_of: "list[tuple[str | int, Nest | None]] | None" = field(default=None, name="dict")
     record: str | None = None
     fields: "list[tuple[str, Nest | None]] | None" = None
-    #: Of a dataclass, the hash of each attribute that is not a field and that an entry point reads.
+    #: For a dataclass, the hash of each non-field attribute that an entry point reads.
     fixed: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
@@ -65,7 +65,7 @@ class Nest(Struct, omit_defaults=True, dict=True):
         return self.dict_of or self.fields or list(enumerate(self.tuple_of or self.list_of or ()))
 
     def check_fixed(self, value: Any, what: str) -> None:
-        """`value` must have this structure."""
+        """Checks the non-field attributes throughout `value`, which must have this structure."""
         require_fixed(value, self.fixed or {}, what)
         for key, child in self._children():
             if child and child.has_fixed:
@@ -73,7 +73,7 @@ class Nest(Struct, omit_defaults=True, dict=True):
                 child.check_fixed(getattr(value, key) if is_named else value[key], f"{what}.{key}")
 
     def template(self) -> Any:
-        """The nest in Python's containers. Its leaves are the `Nest`s that have a name and type."""
+        """Returns the nest as Python containers, with the array `Nest`s as leaves."""
         if self.type is not None:
             return self
         parts = {key: child and child.template() for key, child in self._children()}
@@ -91,9 +91,9 @@ def describe(
     unnamed: str = "",
     read: Collection[str] = (),
 ) -> Nest | None:
-    """Takes one of `specs` for each leaf. A leaf's name is its dotted path from `root`.
+    """Builds a `Nest`, consuming one of `specs` per leaf. Leaves are named by path from `root`.
 
-    `read` has the attributes that the function's code names.
+    `read` has the attribute names that occur in the function's code.
     """
     names = (nesting.dotted([*root, *path]) or unnamed for path in nesting.named_paths(structure))
     return _nest(structure, zip(names, specs, strict=False), read, 0)
@@ -142,7 +142,7 @@ class EntryPoint(Struct):
     precision: Precision
     stablehlo: str
     vectors: list[str]
-    #: Older bundles do not say.
+    #: None in older bundles.
     vectors_from: Literal["seed", "examples"] | None = None
 
     def __post_init__(self) -> None:
@@ -155,9 +155,9 @@ class Check(Struct):
 
 
 class InPlace(Struct):
-    #: The positions in the state of those that are overwritten.
+    #: The positions of the state arrays that a call overwrites.
     arrays: list[int]
-    #: The types of what is saved to undo that.
+    #: The types of the values that are saved to undo a failed call.
     saved: list[str]
 
 
@@ -168,7 +168,7 @@ class Module(Struct, omit_defaults=True):
     threads: bool
     checks: dict[str, list[Check]]
     in_place: dict[str, InPlace] = {}
-    #: The optional features of a Vulkan device that it uses.
+    #: The optional Vulkan features that the module uses.
     needs: list[str] = []
 
 
@@ -185,7 +185,7 @@ class Contents(Struct, kw_only=True, omit_defaults=True):
     iree: Annotated[str, Meta(pattern=r"^\d{1,9}\.\d{1,9}(\.|$)")]
     entries: dict[str, EntryPoint]
     weights: Nest | None
-    #: For each weight that is not stored, the name of the one that it is the same array as.
+    #: Maps each weight that is not stored to the stored weight that is the same array.
     tied: dict[str, str] = {}
     state: Nest | None
     #: The arrays of the state that start as zeros, and so are not stored.

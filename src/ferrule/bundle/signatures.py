@@ -46,14 +46,14 @@ class TypedNest:
         return leaves
 
     def checked(self, position: int, leaf: Any, what: str) -> Any:
-        """The leaf as an array of the type at this position, which is static."""
+        """Converts `leaf` to the static type at `position`, and raises if it does not match."""
         spec, label = self.specs[position], f"`{self.names[position]}` of {what}"
         if (array := coerce(leaf, spec, label)).shape != spec.shape:
             raise mismatch(Spec(array.shape, array.dtype), spec, label)
         return array
 
     def arrays(self, value: Any, what: str) -> dict[str, Array | NumPyArray]:
-        """The named leaves of a value that must have these types."""
+        """Returns the leaves of `value` by name, and raises unless they have these types."""
         leaves = enumerate(self.leaves(value, what))
         return {self.names[n]: self.checked(n, leaf, what) for n, leaf in leaves}
 
@@ -64,7 +64,7 @@ class EntrySignature:
         self.dims = {key: Dim(key, bounds.min, bounds.max) for key, bounds in entry.dims.items()}
         self.parameters = {key: TypedNest(nest, self.dims) for key, nest in entry.parameters}
         self.result = TypedNest(entry.result, self.dims)
-        #: The name and type of each array that a call takes, and of each that it gives.
+        #: The name and type of each flat argument, and of each flat result.
         self.arguments = [pair for nest in self.parameters.values() for pair in nest.items()]
         self.results = list(self.result.items())
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -79,14 +79,14 @@ class EntrySignature:
         return f"{self.name}({', '.join(parameters)}) -> {self.result}"
 
     def arrays(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array | NumPyArray]:
-        """The leaves of a call's arguments. `sizes` checks their shapes."""
+        """Returns a call's flat arguments, with dtypes and ranks checked. `sizes` checks shapes."""
         if kwargs or len(args) != len(self.parameters):
             try:
                 if unknown := kwargs.keys() - self.parameters.keys():
                     raise TypeError(f"has no parameter {min(unknown)!r}")
                 args = self.python.bind(*args, **kwargs).args
             except TypeError as error:
-                raise StructureError(f"{self.name}: {error}", f"It is {self}.") from None
+                raise StructureError(f"{self.name}: {error}", f"The signature is {self}.") from None
         if not self._is_flat:
             args = [
                 leaf
@@ -96,7 +96,7 @@ class EntrySignature:
         return list(map(coerce, args, self._specs, self._labels))
 
     def inputs_in(self, vector: Mapping[str, NumPyArray], file: str) -> list[NumPyArray]:
-        """The arguments that a test vector holds."""
+        """Returns the flat arguments stored in a test vector."""
         keys = [f"input.{n}" for n in range(len(self.arguments))]
         nesting.require_keys(keys, [key for key in vector if key.startswith("input.")], file)
         return [
@@ -105,7 +105,7 @@ class EntrySignature:
         ]
 
     def sizes(self, found: Sequence[tuple[int, ...]]) -> dict[str, Size]:
-        """The size of each `Dim`, from the shapes of the arguments, which must agree."""
+        """Infers the size of each `Dim` from the argument shapes, and raises if they disagree."""
         actual = [size for shape in found for size in shape]
         owners = [name for name, spec in self.arguments for _ in spec.shape]
         sources = {step.symbol.name: owners[step.position] for step in self._solutions}
@@ -126,14 +126,14 @@ class EntrySignature:
         return sizes
 
     def nested(self, leaves: Sequence[Any]) -> list[Any]:
-        """The arguments of a call, from their leaves."""
+        """Rebuilds a call's nested arguments from their leaves."""
         values = iter(leaves)
         return [
             nest.unflatten(islice(values, len(nest.specs))) for nest in self.parameters.values()
         ]
 
     def small_sizes(self, odd: bool) -> dict[str, Size]:
-        """The least size of each `Dim`, or an odd one that differs from those of the others."""
+        """Returns each `Dim`'s minimum or, with `odd`, a distinct small odd size for each."""
         sizes: dict[str, Size] = {}
         for number, (name, dim) in enumerate(self.dims.items()):
             least, greatest = dims.bounds(dim)
@@ -142,7 +142,7 @@ class EntrySignature:
 
 
 def draw(spec: Spec, rng: np.random.Generator, signed: bool = True) -> NumPyArray:
-    """Integers are 0 or 1, as they may well be indices or counts."""
+    """Draws a random array. Integers are 0 or 1, as they may be indices or counts."""
     shape = static(spec.shape)
     if dtypes.is_complex(spec.dtype):
         return layout.from_stored(draw(layout.stored_spec(spec), rng, signed), spec)

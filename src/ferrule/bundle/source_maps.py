@@ -1,4 +1,4 @@
-"""The lines of Python behind a portable text. They are kept beside it, as it has no paths."""
+"""Maps a portable text to Python source lines. It is a separate file, as the text has no paths."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ class _Place(msgspec.Struct):
     line: int
     function: str
     code: str
-    #: The numbers of the lines of the text that it gave.
+    #: The lines of the StableHLO text that came from this source line.
     text_lines: list[int]
 
 
@@ -27,7 +27,7 @@ def file_of(entry: EntryPoint) -> str:
 
 
 def encode(places: Mapping[int, Location]) -> bytes:
-    """A file's path is given from the current folder, or else is only its name."""
+    """Encodes `places` as JSON. Paths are relative to the current folder, or only file names."""
     numbers = defaultdict(list)
     for number, place in places.items():
         numbers[place].append(number)
@@ -36,7 +36,7 @@ def encode(places: Mapping[int, Location]) -> bytes:
 
 
 def of_entry(manifest: Manifest, entry: EntryPoint) -> dict[int, Location]:
-    """It is empty unless the bundle was exported with its source."""
+    """Returns the source location of each text line, or {} if exported without `source`."""
     if (file := file_of(entry)) not in manifest:
         return {}
     try:
@@ -44,7 +44,7 @@ def of_entry(manifest: Manifest, entry: EntryPoint) -> dict[int, Location]:
         listed = msgspec.json.decode(text, type=list[_Place])
     except (OSError, ValueError, msgspec.DecodeError) as error:
         raise BundleError(f"cannot read {manifest.path(file)}: {error}") from None
-    # With no text, the location would quote whatever file has that path here.
+    # The text must not be empty, or the location would quote a local file of the same path.
     return {
         number: Location(x.path, x.line, x.function, text=x.code or "...")
         for x in listed

@@ -13,12 +13,13 @@ from ferrule.runtime.devices import Device
 
 
 class _Current(NamedTuple):
-    """One value, so that no interrupt can part a change."""
+    """The state as one tuple, so that an interrupt cannot leave an update half done."""
 
     arrays: list[Array]
-    #: The positions of those whose memory nothing else can see, but for Arrays that were lent.
+    #: The positions of the arrays whose memory is not shared, except with the Arrays in `_lent`.
     own: frozenset[int] = frozenset()
-    #: While a call may have overwritten some, their positions and what gives them back.
+    #: Set while a call may have overwritten arrays: their positions, and a function to restore
+    #: them.
     undo: tuple[Sequence[int], Callable[[], list[Array]]] | None = None
 
 
@@ -30,15 +31,15 @@ _ONE_REFERENCE = _references([object()], 0)
 
 
 class State:
-    """Acts as a Python attribute that each call rebinds: `model.state["x"] = y` takes effect."""
+    """A bundle's state, which each call replaces. `model.state["x"] = y` also takes effect."""
 
     _reaches = ("arrays",)
 
     def __init__(self, types: TypedNest, device: Device, first: Sequence[Any]) -> None:
-        """None in `first` stands for zeros."""
+        """`first` is the initial state, in which None stands for zeros."""
         self._types, self._device, self.lock = types, device, threading.RLock()
         self.first = [None if x is None else self._placed(x) for x in first]
-        #: The Arrays that others were given, and the nest that the user was given with its leaves.
+        #: The Arrays that were handed out, and the nest that the user was given, with its leaves.
         self._lent: list[Array] = []
         self._shown: tuple[Any, list[Any]] | None = None
         self.reset()
@@ -72,7 +73,7 @@ class State:
 
     @property
     def arrays(self) -> list[Array]:
-        """No call changes these."""
+        """The current arrays, which later calls will not overwrite."""
         with self.lock:
             arrays = self._settled().arrays
             self._lent = self._lent or [as_state(x, is_watched=True) for x in arrays]
@@ -86,9 +87,9 @@ class State:
             return self._shown[0]
 
     def for_call(self, overwritten: Sequence[int]) -> list[Array]:
-        """Of those that the call overwrites, any that others can see is copied. Hold the lock."""
+        """Returns the arrays for a call, copying shared ones in `overwritten`. Hold the lock."""
         arrays, own, _ = self._settled()
-        if not overwritten:  # any result may be a view of any of them
+        if not overwritten:  # any result may alias any state array, so none is owned now
             self._current = _Current(arrays)
             return arrays
         if self._lent:
@@ -101,7 +102,7 @@ class State:
         return arrays
 
     def _unseen(self, own: frozenset[int]) -> frozenset[int]:
-        """Those whose lent Arrays are gone, and have left no view of their memory behind."""
+        """Returns the positions in `own` whose lent Arrays, and all views of them, are gone."""
         if self._shown:
             is_leaf = self._types.structure.is_leaf()
             if _references(self._shown, 0) > _ONE_REFERENCE + 2 * is_leaf:
@@ -115,7 +116,7 @@ class State:
         )
 
     def begin(self, overwritten: Sequence[int], undo: Callable[[], list[Array]]) -> None:
-        """Unless `commit` follows, `undo` runs before anything next reads the state."""
+        """Starts an in-place call. Unless `commit` follows, `undo` runs before the next read."""
         self._current = self._current._replace(undo=(overwritten, undo))
 
     def commit(self, arrays: list[Array], overwritten: Sequence[int]) -> None:

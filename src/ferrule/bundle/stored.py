@@ -1,4 +1,4 @@
-"""A bundle's weights, constants and first state. IREE finds the first two by name, in an index."""
+"""A bundle's weights, constants and initial state. IREE loads the first two by name."""
 
 import os
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from ferrule.spec import Spec, static
 
 
 def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
-    """By scope. `weights` replaces the bundle's own."""
+    """Returns IREE's parameter indices, by scope. `weights` replaces the bundle's own weights."""
     found = {}
     if WEIGHTS not in manifest:
         if weights is not None:
@@ -39,7 +39,7 @@ def indices(manifest: Manifest, weights: Any) -> dict[str, Any]:
 
 
 def mapped_files(manifest: Manifest, weights: Any) -> list[MappedFile]:
-    """Those that `indices` maps."""
+    """Returns a watcher for each file that `indices` maps into memory."""
     own = [name for name in (CONSTANTS, *[WEIGHTS] * (weights is None)) if name in manifest]
     files = [MappedFile(manifest.path(name), manifest.contents.files[name].sha256) for name in own]
     if isinstance(weights, str | os.PathLike):
@@ -48,12 +48,12 @@ def mapped_files(manifest: Manifest, weights: Any) -> list[MappedFile]:
 
 
 def weights(manifest: Manifest) -> dict[str, NumPyArray]:
-    """The bundle's own, in the order in which an entry point's text takes them."""
+    """Returns the stored weights, in the order in which an entry point's text takes them."""
     return _read(manifest, WEIGHTS, dict(manifest.weights.items()), manifest.contents.tied)
 
 
 def first_state(manifest: Manifest) -> dict[str, NumPyArray]:
-    """Its zeros take no memory until they are written."""
+    """Returns the initial state. Arrays of zeros take no memory until they are written."""
     stored = _read(manifest, STATE, manifest.stored_state, {})
     return {
         name: stored[name] if name in stored else np.zeros(static(spec.shape), spec.dtype)
@@ -72,7 +72,7 @@ def _read(
 
 
 def _check(path: Path, expected: Mapping[str, Spec], tied: Mapping[str, str]) -> None:
-    """IREE checks only that an array has enough bytes. Of tied names, a file needs any one."""
+    """Checks a file's names and types, as IREE only checks sizes. Any one tied name suffices."""
     found = tensors.specs(path)
     spared = {*tied, *(tied.get(name) for name in found)}
     needed = [name for name in expected if name in found or name not in spared]
@@ -83,7 +83,7 @@ def _check(path: Path, expected: Mapping[str, Spec], tied: Mapping[str, str]) ->
 
 
 def _sources(given: Mapping[str, NumPyArray], tied: Mapping[str, str]) -> dict[str, str]:
-    """For each name that the module loads, a name in `given` that has its bytes."""
+    """Maps each name that the module loads to a name in `given`. Raises if tied arrays differ."""
     sources: dict[str, str] = {}
     for name in given:
         first = sources.setdefault(tied.get(name, name), name)
@@ -121,7 +121,7 @@ def _mapped(path: Path) -> Any:
 
 
 def _aligned(data: NumPyArray) -> NumPyArray:
-    """A copy of these bytes that IREE need not copy again."""
+    """Returns an aligned copy of `data`, which IREE need not copy again."""
     room = np.empty(data.size + tensors.ALIGNMENT, np.uint8)
     copy = room[-room.ctypes.data % tensors.ALIGNMENT :][: data.size]
     copy[:] = data
@@ -129,7 +129,7 @@ def _aligned(data: NumPyArray) -> NumPyArray:
 
 
 def copied(arrays: Mapping[str, NumPyArray]) -> Any:
-    """An index of these bytes."""
+    """Returns an IREE parameter index that holds copies of `arrays`."""
     index = iree().ParameterIndex()
     for name, data in arrays.items():
         index.add_buffer(name, _aligned(data))
@@ -137,5 +137,5 @@ def copied(arrays: Mapping[str, NumPyArray]) -> Any:
 
 
 def contents(index: Any) -> dict[str, NumPyArray]:
-    """The bytes of each array."""
+    """Returns the bytes of each array in an IREE parameter index."""
     return {name: np.frombuffer(entry.file_view, np.uint8) for name, entry in index.items()}

@@ -18,13 +18,13 @@ from ferrule.spec import Spec
 
 #: IREE maps an array without a copy only at a multiple of this.
 ALIGNMENT = 64
-#: A smaller array is not worth a filler.
+#: A smaller array is not worth aligning with a filler array.
 _FEWEST_BYTES_TO_ALIGN = 2**16
 _FILLER = "__filler."
-#: In the metadata, this and an array's name give its type, if it is stored as another.
+#: The prefix of the metadata keys that give the real type of an array stored as another dtype.
 _TYPE_OF = "ferrule.type."
 _DTYPES = {short.upper(): x for x, short in dtypes.SHORT_NAMES.items() if not layout.is_recoded(x)}
-#: What other programs write. The bytes are those of our own layout.
+#: Dtypes that other programs write. Their bytes match Ferrule's stored layout.
 _DTYPES |= {
     "C64": dtypes.COMPLEX64,
     "F8_E4M3": np.dtype("float8_e4m3fn"),
@@ -38,12 +38,15 @@ def is_reserved(name: str) -> bool:
 
 
 def raw_bytes(array: Any) -> NumPyArray:
-    """In its stored form."""
+    """Returns the bytes of `array` in its stored layout."""
     return np.ascontiguousarray(layout.to_stored(np.asarray(array))).reshape(-1).view(np.uint8)
 
 
 def write(path: Path, arrays: Mapping[str, NumPyArray]) -> None:
-    """The library's own writer aligns to 8 bytes. The format has no gaps, so arrays fill them."""
+    """Writes a safetensors file with large arrays at `ALIGNMENT`; the library aligns only to 8.
+
+    The format allows no gaps, so filler arrays provide the padding.
+    """
 
     def rank(name: str) -> tuple[bool, int, str]:
         return bool(arrays[name].nbytes % ALIGNMENT), -arrays[name].nbytes, name
@@ -86,7 +89,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, list[str]]]:
 
 
 def read(path: Path) -> dict[str, NumPyArray]:
-    """The library's own reader lacks the 8-bit floats."""
+    """Reads all arrays of a safetensors file. The library's NumPy reader lacks the 8-bit floats."""
     types = specs(path)
     arrays = {}
     for name, entry in safetensors.deserialize(path.read_bytes()):
@@ -98,7 +101,7 @@ def read(path: Path) -> dict[str, NumPyArray]:
 
 
 def specs(path: Path) -> dict[str, Spec]:
-    """Reads only the header."""
+    """Returns the type of each array, reading only the file's header."""
     found = {}
     with _opened(path) as (file, names):
         metadata = file.metadata() or {}
@@ -110,5 +113,7 @@ def specs(path: Path) -> dict[str, Spec]:
             if declared := metadata.get(_TYPE_OF + name):
                 found[name] = parse_spec(declared, {})
                 if layout.stored_spec(found[name]) != stored:
-                    raise BundleError(f"`{name}` in {path} is {stored}, which is no {declared}")
+                    raise BundleError(
+                        f"`{name}` in {path} is {stored}, which cannot store a {declared}"
+                    )
     return found

@@ -8,26 +8,26 @@ import numpy as np
 from ferrule import dtypes
 from ferrule.dtypes import NumPyArray
 
-#: By the narrowest float that was rounded to: `rtol`, and the least `atol`, where no bound applies.
+#: The default `rtol` and least `atol` where no error bound applies, by the narrowest float used.
 _TOLERANCES = {
     "float64": (1e-9, 1e-12),
     "float32": (1e-4, 1e-6),
     "float16": (1e-2, 1e-3),
     "bfloat16": (5e-2, 1e-2),
 }
-#: A magnitude is taken for a mask if it is this large, and this many times the next below it.
+#: A value counts as a mask, like -1e9, if it is this large and this many times the next smaller.
 _LEAST_MASK, _MASK_GAP = 4096, 100
 
 
 class Agreement(NamedTuple):
     agrees: bool
-    #: The largest difference, and that as a share of the array's largest magnitude.
+    #: The largest difference, absolute and relative to the array's largest magnitude.
     absolute: float
     relative: float
 
 
 def distance(found: NumPyArray, expected: NumPyArray) -> NumPyArray:
-    """Is 0 between NaNs, and infinite between a finite value and any other."""
+    """Returns |found - expected|: 0 between NaNs, infinite between finite and non-finite values."""
     kinds = {dtypes.kind(x.dtype) for x in (found, expected)}
     with np.errstate(invalid="ignore", over="ignore"):
         if kinds.isdisjoint("fc"):  # float64 cannot tell large integers apart
@@ -45,7 +45,7 @@ def distance(found: NumPyArray, expected: NumPyArray) -> NumPyArray:
 
 
 def changed(found: NumPyArray, expected: NumPyArray) -> NumPyArray:
-    """The flat places at which two arrays of one type have other bits."""
+    """Returns the flat indices at which two arrays of one type differ bitwise."""
     words = max(found.itemsize // 8, 1)
     a, b = (x.ravel().view(f"u{x.itemsize // words}") for x in (found, expected))
     places = np.flatnonzero(a != b)
@@ -60,9 +60,10 @@ def compare(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Agreement:
-    """`bound` is the error that rounding could give each element, if that is known.
+    """Compares `found` with `expected`.
 
-    `precision` is the narrowest float that was rounded to.
+    `bound` is each element's possible rounding error, if known. `precision` is the narrowest float
+    that the program rounds to.
     """
     found = np.asarray(found)
     if found.shape != expected.shape:
@@ -85,7 +86,7 @@ def allowed(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Any:
-    """The error that each element may have."""
+    """Returns the error that each element of `expected` may have."""
     if dtypes.is_inexact(expected.dtype):
         return _allowed(_magnitudes(expected), expected.dtype, bound, precision, rtol, atol)
     return 0 if bound is None or atol is not None else bound
@@ -103,10 +104,10 @@ def _allowed(
     if bound is not None and rtol is None and atol is None:
         if dtype.itemsize == 1:
             return bound
-        # The last place may differ, and compiled code may flush a denormal.
+        # The last bit may differ, and compiled code may flush a denormal.
         denormal = max(float(info.smallest_subnormal), float(np.finfo(dtypes.widened(dtype)).tiny))
         return np.maximum(bound, float(info.eps) * sizes + denormal)
-    # A result of low precision may round the other way, as a whole step of its own.
+    # A low-precision result may round the other way, which is one ulp of its own dtype.
     own = _TOLERANCES.get(dtypes.real_dtype(dtype).name) or (float(info.eps), 0)
     relative, least = max(_TOLERANCES[precision], own)
     relative = relative if rtol is None else rtol
@@ -117,7 +118,7 @@ def _allowed(
 
 
 def _scales(sizes: NumPyArray) -> Any:
-    """For each element, the largest magnitude in its array, leaving out masks far above it."""
+    """Returns for each element the array's largest magnitude, ignoring masks far above it."""
     levels = np.unique(np.append(sizes, 0))
     is_below_mask = (levels[1:] >= _LEAST_MASK) & (levels[1:] / _MASK_GAP >= levels[:-1])
     tops = levels[np.append(is_below_mask, True)]
@@ -125,14 +126,14 @@ def _scales(sizes: NumPyArray) -> Any:
 
 
 def pack(bound: NumPyArray) -> NumPyArray:
-    """Rounds up to powers of two, and gives the exponents: a scalar if they are all equal.
+    """Rounds bounds up to powers of two, and returns the exponents, as a scalar if all are equal.
 
     The least value of the dtype stands for 0, and the greatest for infinity.
     """
     with np.errstate(divide="ignore"):
         exponents = np.ceil(np.log2(bound.astype(float)))
     fits = bool(np.all(np.isinf(exponents) | (np.abs(exponents) < 127)))
-    # Denormals of float32 are allowed anyway, so they need no second byte.
+    # An error of a float32 denormal is allowed anyway, so clip to keep the exponents in one byte.
     if not fits and bound.dtype == dtypes.FLOAT32:
         exponents, fits = np.where(np.isinf(exponents), exponents, exponents.clip(-126, 126)), True
     limits = np.iinfo(np.int8 if fits else np.int16)

@@ -19,21 +19,21 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, BundleError, FerruleError, TargetError
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
-#: From a bundle, a module, an entry point and the file of a vector: where a result went wrong.
+#: Each takes a bundle, a module, an entry point and a vector's file, and says which kernel erred.
 _explainers: list[Callable[[Manifest, Module, str, str], str]] = []
-#: The compiler's layer lies above this one.
+#: `ferrule.compiler` registers itself here, as this lower layer may not import it.
 register = _explainers.append
 
 
 class Outcome(NamedTuple):
-    """How one entry point of one module did on all its vectors."""
+    """The result of running all test vectors of one entry point in one module."""
 
     target: str
     arch: str
     entry: str
     #: "passed", "failed" or "not run".
     status: str
-    #: The largest difference, and the largest as a share of its array's largest magnitude.
+    #: The largest difference, absolute and relative to its array's largest magnitude.
     absolute_error: float | None = None
     relative_error: float | None = None
     reason: str = ""
@@ -41,7 +41,10 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """Is true if nothing failed, something passed, and so did each target that was asked for."""
+    """The result of `verify`.
+
+    It is true if nothing failed, something passed, and each requested target passed.
+    """
 
     outcomes: tuple[Outcome, ...]
     passed: bool
@@ -82,7 +85,7 @@ def _compare_entry(
 def expectations(
     vector: Mapping[str, NumPyArray], state: TypedNest, count: int, file: str
 ) -> Iterator[tuple[NumPyArray, NumPyArray | None, NumPyArray | None]]:
-    """Of each output: its values, their error bounds, and their places if it has only some."""
+    """Yields each output's values, error bounds, and flat indices if only some are stored."""
     for n in range(count):
         if (expected := vector.get(f"output.{n}")) is None:
             raise BundleError(f"{file} lacks the array output.{n}")
@@ -107,7 +110,7 @@ def _fit(places: NumPyArray, values: NumPyArray, size: int) -> bool:
 def _changes(
     found: Any, first: Any, places: NumPyArray, values: NumPyArray, bound: NumPyArray | None
 ) -> tuple[NumPyArray, NumPyArray, NumPyArray]:
-    """The elements of a state that should have changed, and then any others that did."""
+    """Returns (found, expected, bound) for the state elements that should have changed or did."""
     found, first = np.asarray(found), np.asarray(first)
     others = np.setdiff1d(tolerances.changed(found, first), places)
     own = np.broadcast_to(0.0 if bound is None else bound, values.shape)
@@ -150,10 +153,10 @@ def verify(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Report:
-    """Runs the test vectors of the bundle at `path` on `targets`, or on all that can run here.
+    """Runs the test vectors of the bundle at `path` on `targets`, by default all that run here.
 
-    By default an element may differ by its rounding error; `rtol` and `atol` replace that. A wrong
-    result makes the report false. A damaged bundle raises.
+    Each element may differ by its estimated rounding error, unless `rtol` or `atol` is given.
+    Returns a report, which is false if a result is wrong. A damaged bundle raises `BundleError`.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     >>> bool(fr.verify("root.ferrule"))

@@ -1,4 +1,4 @@
-"""Puts a new bundle in a folder, whole or not at all, and touches only the bundle's own files."""
+"""Writes a bundle to a folder atomically, and touches only the bundle's own files."""
 
 import json
 import os
@@ -21,10 +21,10 @@ Content = str | bytes | Path | Mapping[str, NumPyArray]
 
 
 def check_destination(folder: Path, names: Iterable[str]) -> None:
-    """Raises unless a bundle with these files can go there without replacing anyone else's."""
+    """Raises if writing the files `names` would replace a file that is not part of a bundle."""
     try:
         with locked(folder, for_writing=False):
-            # The write checks again, once it has completed an export that was killed.
+            # With a killed export pending, skip this: `write_bundle` completes it and checks then.
             if not (folder / PENDING).exists():
                 _require_free(folder, names, _own_files(folder))
     except OSError as error:
@@ -37,9 +37,9 @@ def write_bundle(
     files: Mapping[str, Content],
     approve: Callable[[Path], None] = lambda _: None,
 ) -> None:
-    """Fills in the checksums of `contents`. bundle/folders.py describes the steps.
+    """Writes `files` and the manifest `contents`, with checksums. See bundle/folders.py.
 
-    `approve` is shown the new bundle before it is committed, and may raise.
+    `approve` is called with the staged bundle before the commit, and may raise to cancel it.
     """
     is_new = not os.path.lexists(folder)
     try:
@@ -69,7 +69,7 @@ def _unwritable(folder: Path, error: OSError) -> BundleError:
 
 
 def _own_files(folder: Path) -> set[str]:
-    """Those of the bundle that is in place. Raises if the folder holds only something else."""
+    """Returns the files of the bundle in `folder`. Raises if the folder holds something else."""
     if not folder.exists() or (folder.is_dir() and set(os.listdir(folder)) <= {STAGING, PENDING}):
         return set()
     if (folder / PENDING).exists() and not os.path.lexists(folder / MANIFEST):
@@ -83,7 +83,7 @@ def _own_files(folder: Path) -> set[str]:
 
 
 def _listed(folder: Path) -> list[str]:
-    """The manifest may be damaged, so this leaves out any path that could lead elsewhere."""
+    """Returns the manifest's files. It may be damaged, so paths that could escape are left out."""
     files = read_fields(folder, folder / MANIFEST).get("files")
     names = files if isinstance(files, dict) else ()
     return [name for name in names if _is_plain(name) and not _obstacle(folder, name)]
@@ -96,7 +96,7 @@ def _is_plain(name: str) -> bool:
 
 
 def _obstacle(folder: Path, name: str) -> Path | None:
-    """A link or a file where `name` needs a folder, or a folder where it needs a file."""
+    """Finds a link or file where `name` needs a folder, or a folder where it needs a file."""
     for parent in PurePath(name).parents[:-1]:
         if os.path.lexists(path := folder / parent) and (path.is_symlink() or not path.is_dir()):
             return path
@@ -114,7 +114,7 @@ def _require_free(folder: Path, names: Iterable[str], own: Collection[str]) -> N
 
 
 def _complete(folder: Path) -> None:
-    """Moves a committed bundle into place. After a kill it can start again from the top."""
+    """Moves a committed bundle into place. It is safe to run again after being killed."""
     if not (pending := folder / PENDING).is_dir():
         return
     if (pending / MANIFEST).exists():
