@@ -78,9 +78,13 @@ def lower(
     function: Function,
     types: Types = None,
     bounds: Bounds = None,
-    target: Annotated[str | None, typer.Option(help="Give IREE's input for this target.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="Print the text that IREE compiles for this target.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file to write.")] = None,
-    vhlo: Annotated[bool, typer.Option("--vhlo", help="Write a versioned artifact.")] = False,
+    vhlo: Annotated[
+        bool, typer.Option("--vhlo", help="Write versioned StableHLO bytecode (VHLO).")
+    ] = False,
 ) -> None:
     """Print a function's portable StableHLO."""
     options: dict[str, Any] = {"target": target, "vhlo": vhlo}
@@ -108,17 +112,20 @@ def export(
         typer.Option("--target", help="cpu (the default), vulkan, cuda or aarch64. Repeatable."),
     ] = None,
     weights: Annotated[
-        Path | None, typer.Option(help="A file of arrays to store, and to pass first.")
+        Path | None,
+        typer.Option(
+            help="A file of arrays to store as weights, and to pass as the first argument."
+        ),
     ] = None,
     vectors: Annotated[bool, typer.Option(help="Whether to store test vectors.")] = True,
     source: Annotated[
-        bool, typer.Option("--source", help="Store the lines of Python too.")
+        bool, typer.Option("--source", help="Also store the Python source lines.")
     ] = False,
 ) -> None:
-    """Write a bundle."""
+    """Compile a function, an Exporter or a PyTorch .pt2 file, and write it as a bundle."""
     if function.lower().endswith(".pt2"):
         if weights:
-            raise ArgumentError("a .pt2 file has its own weights")
+            raise ArgumentError("a .pt2 file has its own weights", "Leave out --weights.")
         typer.echo(
             f"Loading {function}. A .pt2 file can run code: load only one you trust.", err=True
         )
@@ -129,6 +136,9 @@ def export(
         exporter = Exporter(weights=files.read(weights) if weights else None)
         exporter.add("main", found, *_arguments(types, bounds), examples=None if vectors else ())
     elif types or bounds or weights or not vectors:
-        raise ArgumentError("an Exporter has its own arguments, weights and test vectors")
+        raise ArgumentError(
+            "an Exporter has its own arguments, weights and test vectors",
+            "Leave out the argument types, --dim, --weights and --no-vectors.",
+        )
     exporter.save(output, targets or ["cpu"], source=source)
     typer.echo(f"Wrote {output}")

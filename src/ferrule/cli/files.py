@@ -13,7 +13,7 @@ from ferrule.errors import ArgumentError, DTypeError
 from ferrule.spec import Spec
 
 _KINDS = ".npy, .npz or .safetensors"
-#: What np.save makes of bfloat16. The bytes are intact, but the file does not name their type.
+#: The dtype that np.save writes for bfloat16. The bytes are intact, but their type is lost.
 _TWO_BYTES = np.dtype("V2")
 
 
@@ -29,7 +29,8 @@ def _read(path: Path) -> NumPyArray | dict[str, NumPyArray]:
             loaded = np.load(file, allow_pickle=False)
             found = loaded if isinstance(loaded, np.ndarray) else dict(loaded)
         except Exception as error:  # NumPy lets the errors of zipfile, zlib and tokenize through
-            # It takes whatever it does not know for a pickle, and advises loading that.
+            # NumPy takes any unknown file for a pickle and advises loading it, so hide that
+            # message.
             cause = "it holds no plain arrays" if "pickle" in str(error) else error
             raise ArgumentError(f"cannot read {path}: {cause}", f"Give a {_KINDS} file.") from None
     if not all(isinstance(each, np.ndarray) for each in nesting.flatten(found)[0]):
@@ -52,7 +53,7 @@ def _typed(array: NumPyArray, path: Path, wanted: DType | None = None) -> NumPyA
 
 
 def _split(source: str, names: Collection[str]) -> tuple[str | None, Path]:
-    """FILE or NAME=FILE, where both may hold a `=` of their own."""
+    """Splits FILE or NAME=FILE. Both the name and the path may contain `=`."""
     if os.path.exists(source):
         return None, Path(source)
     known = [name for name in names if source.startswith(f"{name}=")]
@@ -62,7 +63,7 @@ def _split(source: str, names: Collection[str]) -> tuple[str | None, Path]:
 
 
 def _labelled(source: str, names: Collection[str]) -> list[tuple[str | None, NumPyArray, Path]]:
-    """The arrays of a source. One that goes by position has no name."""
+    """Returns (name, array, path) for each array in `source`. A positional array has no name."""
     name, path = _split(source, names)
     arrays = _read(path)
     if not isinstance(arrays, dict):
@@ -78,7 +79,7 @@ def _labelled(source: str, names: Collection[str]) -> list[tuple[str | None, Num
 
 
 def read_inputs(sources: Sequence[str], wanted: Sequence[tuple[str, Spec]]) -> list[NumPyArray]:
-    """An array for each name, from FILE or NAME=FILE. Those without a name fill the gaps."""
+    """Reads an array for each of `wanted`, from FILE or NAME=FILE. Unnamed ones fill the gaps."""
     names = [name for name, _ in wanted]
     named: dict[str, tuple[NumPyArray, Path]] = {}
     unnamed = []

@@ -1,4 +1,4 @@
-"""The commands that build from a bundle's own text: `recompile` and `to-c`."""
+"""The commands that build from a bundle's StableHLO: `recompile` and `to-c`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +17,9 @@ def recompile(
     output: Annotated[Path, typer.Option("--output", "-o", help="The new bundle's folder.")],
     targets: Annotated[
         list[str] | None,
-        typer.Option("--target", help="As for export. By default, the bundle's own. Repeatable."),
+        typer.Option(
+            "--target", help="A target, as for export. Defaults to the bundle's. Repeatable."
+        ),
     ] = None,
 ) -> None:
     """Build a bundle's modules again, and check them against its test vectors."""
@@ -29,7 +31,7 @@ def to_c(
     bundle: Folder,
     output: Annotated[Path, typer.Option("--output", "-o", help="The library's folder.")],
     name: Annotated[
-        str | None, typer.Option(help="Starts each C name. By default, the bundle's.")
+        str | None, typer.Option(help="The prefix of the C names. Defaults to the bundle's name.")
     ] = None,
     archs: Annotated[
         list[str] | None,

@@ -10,7 +10,7 @@ app = typer.Typer(
     "and 2 for any other trouble.",
     no_args_is_help=True,
     add_completion=False,
-    rich_markup_mode=None,  # or it would take the brackets of f32[batch,8] for a style
+    rich_markup_mode=None,  # Rich would take the brackets of f32[batch,8] for a style
     pretty_exceptions_enable=False,
 )
 for _command in (

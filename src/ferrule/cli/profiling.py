@@ -18,10 +18,12 @@ def profile(
     name: running.EntryName = None,
     weights: running.Weights = None,
     sizes: running.Sizes = None,
-    trace: Annotated[Path | None, typer.Option(help="A file to write, for Perfetto.")] = None,
+    trace: Annotated[
+        Path | None, typer.Option(help="Write a trace for Perfetto to this file.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time each kernel of an entry point on cpu. By default the inputs are a test vector's."""
+    """Time each kernel of an entry point on cpu. The inputs default to those of a test vector."""
     model = instantiate(bundle, "cpu", weights)
     signature = running.signature_of(model, name)
     arrays = running.arguments_to_time(model, signature, inputs, sizes)

@@ -43,7 +43,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def print_json(value: Any) -> None:
-    """JSON has no NaN or infinity, so those are strings. A complex number is a pair."""
+    """Prints `value` as JSON, with NaN and infinity as strings, and complex numbers as pairs."""
 
     def finite(part: Any) -> Any:
         if isinstance(part, dict):

@@ -16,7 +16,7 @@ from ferrule.errors import ArgumentError, FerruleError
 from ferrule.review.comparison import Diff, compare_sides
 from ferrule.review.sources import Side, gather
 
-#: What git gives a diff driver after each version's file: its hash and its mode, or dots.
+#: Matches what git passes to a diff driver after each file: its hash and mode, or two dots.
 _HASH_AND_MODE = re.compile(r"[0-9a-f]{40,64} [0-7]{6}|\. \.")
 
 
@@ -62,7 +62,10 @@ def diff(
 
 
 def _are_from_git(given: list[str]) -> bool:
-    """Git gives a path, three words for each version, and up to two more after a rename."""
+    """Whether these are a git diff driver's arguments.
+
+    Git passes a path, three words for each version, and up to two more after a rename.
+    """
     if len(given) == 1:  # a file that is not merged
         return "GIT_DIFF_PATH_COUNTER" in os.environ
     versions = " ".join(given[2:4]), " ".join(given[5:7])
@@ -70,7 +73,7 @@ def _are_from_git(given: list[str]) -> bool:
 
 
 def _drive(given: list[str], run: bool, format: Format) -> None:
-    """As git's diff driver. Git stops at one that fails, so this only says what is wrong."""
+    """Runs as git's diff driver. Errors are only printed, as git stops if a driver fails."""
     if len(given) == 1:
         typer.echo(f"{given[0]} is not merged yet.")
         return

@@ -28,10 +28,17 @@ from ferrule.spec import Spec
 Folder = Annotated[Path, typer.Argument(help="The bundle's folder.")]
 Inputs = Annotated[
     list[str] | None,
-    typer.Argument(help="FILE.npy in order, NAME=FILE.npy, or a .npz or .safetensors of names."),
+    typer.Argument(
+        help="The inputs: FILE.npy by position, NAME=FILE.npy, or a .npz or .safetensors "
+        "of named arrays."
+    ),
 ]
-EntryName = Annotated[str | None, typer.Option("--entry", help="Needed if there are several.")]
-TargetName = Annotated[str | None, typer.Option(help="By default, the best device present.")]
+EntryName = Annotated[
+    str | None, typer.Option("--entry", help="The entry point. Required if the bundle has several.")
+]
+TargetName = Annotated[
+    str | None, typer.Option(help="The target to run on. Defaults to the best available.")
+]
 Sizes = Annotated[
     list[str] | None, typer.Option("--dim", help="Draw inputs of this size, as in batch=256.")
 ]
@@ -145,14 +152,16 @@ def arguments_to_time(
 def bench(
     bundle: Folder,
     inputs: Inputs = None,
-    name: Annotated[str | None, typer.Option("--entry", help="By default, each one.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--entry", help="The entry point to time. Defaults to all.")
+    ] = None,
     target: TargetName = None,
     weights: Weights = None,
     sizes: Sizes = None,
     seconds: Annotated[float, typer.Option(min=0, help="How long to time each entry point.")] = 1,
     as_json: AsJson = False,
 ) -> None:
-    """Time entry points, with their inputs on the device. By default those are a test vector's."""
+    """Time entry points, with inputs already on the device. These default to a test vector's."""
     model, rows = instantiate(bundle, target, weights), []
     chosen = [signature_of(model, name)] if name or inputs or sizes else model.signatures.values()
     for signature in chosen:
@@ -177,13 +186,20 @@ def bench(
 def verify(
     bundle: Folder,
     targets: Annotated[
-        list[str] | None, typer.Option("--target", help="One that must run. Repeatable.")
+        list[str] | None,
+        typer.Option("--target", help="Verify this target, and fail if it cannot run. Repeatable."),
     ] = None,
-    rtol: Annotated[float | None, typer.Option(help="By default, it follows the dtype.")] = None,
-    atol: Annotated[float | None, typer.Option(help="By default, it follows the dtype.")] = None,
+    rtol: Annotated[
+        float | None,
+        typer.Option(help="Relative tolerance. By default the stored error bounds apply."),
+    ] = None,
+    atol: Annotated[
+        float | None,
+        typer.Option(help="Absolute tolerance. By default the stored error bounds apply."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run the test vectors on every target present. Fails if a result is wrong, or nothing ran."""
+    """Run the test vectors on every available target. Fails if a result is wrong or nothing ran."""
     report = verification.verify(bundle, targets, rtol, atol)
     if as_json:
         outcomes = [outcome._asdict() for outcome in report.outcomes]
@@ -197,7 +213,7 @@ def verify(
 
 @command
 def targets(as_json: AsJson = False) -> None:
-    """List the devices, and why one is missing."""
+    """List the targets, with the device of each or the reason why it is unavailable."""
     rows = []
     for name in TARGETS:
         reason = why_unavailable(name)
