@@ -13,9 +13,9 @@ import platformdirs
 from ferrule.compiler.settings import setting
 
 _DEFAULT_MEGABYTES = 1000
-#: The folder may hold someone else's files too. A killed writer leaves a partial one.
+#: Matches only cache files, as the folder may hold others. A killed writer leaves a `.partial`.
 _OURS = re.compile(r"(lowered-)?[0-9a-f]{64}(\.\w+\.partial)?")
-#: Listing the folder is slow, so it is trimmed about so often while writes turn it over once.
+#: Listing the folder is slow, so trim only about this many times per cache-full of writes.
 _TRIMS = 100
 
 
@@ -28,7 +28,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 
 def read(key: str) -> bytes | None:
-    """The payload, or None if it is missing or damaged. One wrong byte could crash the runtime."""
+    """Returns the payload, or None if it is missing or damaged: a bad byte could crash IREE."""
     try:
         entry = (folder() / key).read_bytes()
     except OSError:
@@ -39,7 +39,7 @@ def read(key: str) -> bytes | None:
 
 
 def write(key: str, payload: bytes) -> None:
-    """Another process sees the whole entry or none of it."""
+    """Stores `payload` atomically, so that no process sees a partial entry."""
     limit = 1e6 * setting("FERRULE_CACHE_MEGABYTES", _DEFAULT_MEGABYTES, "megabytes")
     entry = _checksum(key, payload) + payload
     if len(entry) > limit:
@@ -65,7 +65,7 @@ def write(key: str, payload: bytes) -> None:
 
 
 def _trim(limit: float) -> None:
-    """Keeps the entries that were used last. Another process may be removing the same ones."""
+    """Evicts the least recently used entries. Another process may be evicting the same ones."""
     entries = []
     for path in folder().iterdir():
         with contextlib.suppress(FileNotFoundError):

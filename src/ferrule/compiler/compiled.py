@@ -26,12 +26,13 @@ def device_for(target: Target) -> Device:
 
 
 def compiled_call(program: Program, target: Target, donated: Sequence[int]) -> Call:
-    """From the flat arguments to the flat results."""
+    """Compiles `program`, and returns a function from flat arguments to flat results."""
     device = device_for(target)
     for spec in program.output_specs:
         if layout.per_byte(spec.dtype) > 1 and not is_static(spec.shape[-1:]):
             raise UnsupportedError(
-                f"the bytes of a packed {spec} do not tell the length that its last axis has",
+                f"cannot return a packed {spec}: its byte count does not give the symbolic length "
+                "of its last axis",
                 "Return it as 8-bit elements.",
             )
     return loaded_call(program, build(program, target, donated), device, donated)

@@ -1,4 +1,4 @@
-"""Finds the first kernel whose results are not what the interpreter makes of its operands."""
+"""Finds the first kernel whose results differ from the interpreter's on the same operands."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,12 +27,12 @@ _MOST_LINES = 5
 
 
 class _FoundError(Exception):
-    """Ends the call."""
+    """Aborts the compiled call at the first kernel that differs."""
 
 
 @np.errstate(all="ignore")
 def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: Target) -> str:
-    """Compiles `program` again with a probe after each kernel, and says what those find."""
+    """Runs `program` with a probe after each kernel, and describes the first that differs."""
     from ferrule_lowering import texts
     from ferrule_lowering.schedule import report
 
@@ -47,8 +47,8 @@ def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: 
                 lines = "".join(f"\n  {place.in_full()}" for place in [*places][-_MOST_LINES:])
                 names = ", ".join(report.operations(each, main_only=True) for each in work)
                 raise _FoundError(
-                    f"The first kernel to leave the interpreter gives {Spec(x.shape, x.dtype)} by "
-                    f"{names}. It is off by "
+                    f"The first kernel that differs from the interpreter gives "
+                    f"{Spec(x.shape, x.dtype)} by {names}. It is off by "
                     f"up to {absolute:.3g}, {relative:.3g} times its largest value.{lines}"
                 )
 
@@ -64,7 +64,7 @@ def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: 
         return str(found)
     except FerruleError as error:
         return f"The kernels could not be compared one by one: {error.message.splitlines()[0]}"
-    return "Compiled again, no single kernel leaves the interpreter by much."
+    return "Compiled again, no single kernel differs much from the interpreter."
 
 
 def _of_vector(manifest: Manifest, module: Module, name: str, file: str) -> str:

@@ -15,7 +15,10 @@ def dump_folder() -> str | None:
 
 
 def dumper(target: Target) -> Callable[[str, str], None] | None:
-    """Each lowering has a new folder, which only its user can read, as programs hold constants."""
+    """Returns a function that writes dumps into a new folder, or None if dumping is off.
+
+    Only the owner can read the folder, as programs contain constants.
+    """
     if (root := dump_folder()) is None:
         return None
     try:

@@ -42,23 +42,23 @@ class _Entry(NamedTuple):
     program: Program
     described: schema.EntryPoint
     examples: Sequence[Any] | None
-    #: The structures and types of the weights and the state that it was traced with.
+    #: The structures and types of the weights and the state at the time of tracing.
     shared_types: list[Any]
-    #: The attributes that its code names.
+    #: The attribute names that occur in the function's code.
     read: set[str]
 
 
 class Exporter:
     """Collects the entry points of a bundle, which share the nests `weights` and `state`.
 
-    Their arrays are read at `save`.
+    Either may be left out. The values of their arrays are read when `save` is called.
 
     >>> exporter = fr.Exporter(weights=np.ones(3))
     >>> exporter.add("apply", lambda w, x: w @ x, fr.Spec((3,), "float64"))
     >>> exporter.save("model.ferrule")
     """
 
-    # Setting an attribute such as `weights` would change nothing, so it raises.
+    # With slots, assigning to an attribute such as `weights` raises instead of being ignored.
     __slots__ = ("_entries", "_shared")
 
     def __init__(self, weights: Any = None, state: Any = None) -> None:
@@ -67,16 +67,17 @@ class Exporter:
         self._shared_arrays()  # raises for what a bundle cannot hold
 
     def _shared_arrays(self) -> list[SharedArrays]:
-        """The weights and the state as they are now."""
+        """Returns the weights and the state, with their current values."""
         read = {name for entry in self._entries.values() for name in entry.read}
         return [SharedArrays(value, what, read) for what, value in self._shared.items()]
 
     def add(
         self, name: str, f: Callable[..., Any], /, *args: Any, examples: Iterable[Any] | None = None
     ) -> None:
-        """Adds `f(weights, state, *args) -> (state, result)`, less what the exporter lacks.
+        """Traces `f(weights, state, *args) -> (state, result)` as the entry point `name`.
 
-        Each of `examples` is a tuple like `args`, and becomes a test vector.
+        Without weights, `f` takes no `weights`. Without state, `f` takes no `state` and returns
+        only the result. Each of `examples` is a tuple like `args`, and becomes a test vector.
         """
         self._require_free(name)
         if not callable(f):
@@ -92,12 +93,12 @@ class Exporter:
             if isinstance(equation.primitive, Callback):
                 raise UnsupportedError(
                     f"export: {name} has a Python callback, which a bundle cannot hold",
-                    "Remove it if it is a debug.print. Or else write it in NumPy, MLIR or C.",
+                    "Remove any debug.print, and rewrite other callbacks in NumPy, MLIR or C.",
                     equation.location,
                 )
         read = Reach([(name, f), ("the arguments", (*shared, *args))]).names
         described = _describe(name, program, args, len(state.arrays) if has_state else None, read)
-        EntrySignature(name, described)  # raises if the shapes do not give each Dim
+        EntrySignature(name, described)  # raises if a Dim cannot be inferred from the shapes
         _require_unpacked_sizes(program)
         listed = None if examples is None else list(examples)
         self._entries[name] = _Entry(
@@ -111,7 +112,7 @@ class Exporter:
                 f"export: {name!r} cannot name an entry point",
                 "Use an ASCII identifier that starts with a letter.",
             )
-        # It names files too, and some file systems ignore case.
+        # The name is used for files too, and some file systems ignore case.
         if hasattr(Bundle, name) or name.lower() in map(str.lower, self._entries):
             raise ArgumentError(f"export: the name {name!r} is taken")
 
@@ -122,9 +123,9 @@ class Exporter:
         *,
         source: bool = False,
     ) -> None:
-        """Writes the bundle, or replaces the one that is at `path`.
+        """Compiles for `targets` and writes the bundle to `path`, replacing any bundle there.
 
-        With `source` it also holds the lines of Python, for `diff` and `profile` to quote.
+        With `source`, the bundle also stores the Python source lines, for `diff` and `profile`.
         """
         if not self._entries:
             raise ArgumentError("export: a bundle needs an entry point", "Call add before save.")
@@ -152,7 +153,7 @@ class Exporter:
         first = {name: x for name, x in state.arrays.items() if name not in zeros}
         stored = {WEIGHTS: distinct, STATE: first}
         files: dict[str, Content] = {name: arrays for name, arrays in stored.items() if arrays}
-        check_destination(folder, files)  # refuses before the long work
+        check_destination(folder, files)  # fail before the slow compilation
         keys, entries, signatures = [tied.get(name, name) for name in weights.arrays], {}, []
         programs = {name: entry.program for name, entry in self._entries.items()}
         with Compilers() as compilers:
@@ -201,11 +202,11 @@ def export(
     examples: Iterable[Any] | None = None,
     source: bool = False,
 ) -> None:
-    """Writes a bundle whose one entry point, `main`, is `f`. A `Spec` may stand for an array.
+    """Compiles `f(*args)` for each of `targets`, and writes a bundle to the folder `path`.
 
-    The bundle is the folder `path`, and has a module for each of `targets`. Each of `examples` is a
-    tuple like `args`, and becomes a test vector; by default those are drawn. With `source` it also
-    holds the lines of Python.
+    Its entry point is `main`. A `Spec` can replace any array in `args`. Each of `examples` is a
+    tuple like `args`, and becomes a test vector; by default, inputs are drawn from a seed. With
+    `source`, the bundle also stores the Python source lines.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     """
@@ -233,7 +234,10 @@ def _keeping_types(name: str, f: Callable[..., Any], state: SharedArrays) -> Cal
 def _describe(
     name: str, program: Program, args: Sequence[Any], states: int | None, read: Collection[str]
 ) -> schema.EntryPoint:
-    """`states` counts the arrays of the state, if there is one."""
+    """Returns the manifest's entry.
+
+    `states` counts the state's arrays, or is None without state.
+    """
     assert program.signature is not None
     inputs = iter(program.input_specs[len(program.inputs) - len(nesting.flatten(args)[0]) :])
     names = program.signature.parameters[len(program.signature.parameters) - len(args) :]
@@ -259,7 +263,7 @@ def _describe(
 
 
 def _with_named_lengths(specs: Sequence[Spec], taken: Collection[str]) -> list[Spec]:
-    """A length that depends on data gets a name which is no `Dim` of the arguments."""
+    """Replaces each data-dependent length by a new `Dim`, whose name is not in `taken`."""
     free = (name for n in itertools.count() if (name := f"length{n}") not in taken)
     names: dict[str, dims.Dim] = defaultdict(lambda: dims.Dim(next(free)))
     return [
@@ -269,7 +273,7 @@ def _with_named_lengths(specs: Sequence[Spec], taken: Collection[str]) -> list[S
 
 
 def _require_unpacked_sizes(program: Program) -> None:
-    """A module sees only the bytes of a packed axis, which do not tell how many elements it has."""
+    """Raises if a `Dim` occurs only on packed axes, whose byte count does not give their length."""
     specs = program.input_specs
     visible = [x.shape[:-1] if layout.per_byte(x.dtype) > 1 else x.shape for x in specs]
     known = dims.symbols([size for shape in visible for size in shape])

@@ -1,4 +1,4 @@
-"""Adds values to the error of a failed check, of which compiled code gives only the number."""
+"""Adds the offending values to a failed check's error. Compiled code reports only its number."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,7 +16,10 @@ Call = Callable[[Sequence[Argument]], list[Array]]
 
 
 def showing_values(program: Program, call: Call) -> Call:
-    """After such a failure the interpreter repeats the checks, but never foreign code."""
+    """Wraps `call` to repeat a failed check in the interpreter, whose error shows the values.
+
+    A program with foreign code is not wrapped, so that the foreign code never runs twice.
+    """
     equations = list(program.walk())
     messages = {
         each.primitive.message
@@ -35,6 +38,6 @@ def showing_values(program: Program, call: Call) -> Call:
             failure = error
         checks = prune(replace(program, outputs=(), signature=None))
         interpret(checks, list(map(to_numpy, arguments)))
-        raise failure  # rounding gave the interpreter other values
+        raise failure  # the interpreter rounded differently, and passed the check
 
     return explained

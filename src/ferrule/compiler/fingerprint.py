@@ -1,6 +1,6 @@
-"""A text that differs between any two programs that differ, for the keys of caches.
+"""Serializes programs for cache keys, so that different programs give different texts.
 
-The printer will not do: it is for people, so it leaves out a `Dim`'s bounds and some parameters.
+The printer cannot serve, as it leaves out the bounds of `Dim`s and some parameters.
 """
 
 import dataclasses
@@ -17,11 +17,11 @@ from ferrule.spec import Spec
 
 
 class OpaqueError(Exception):
-    """A parameter, such as a Python function, has no text that says all about it."""
+    """A parameter, such as a Python function, cannot be serialized completely."""
 
 
 def fingerprint(value: Any) -> str:
-    """Covers all that equality does: each compared field of a primitive, with its exact type."""
+    """Returns a text with all that `==` compares in `value`, and the exact types."""
     match value:
         case None | bool() | int() | float() | complex() | str() | bytes():
             return repr(value)

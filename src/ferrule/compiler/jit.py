@@ -47,7 +47,7 @@ _Parameters = ParamSpec("_Parameters")
 
 
 class Jitted(Generic[_Parameters]):
-    """What `jit` gives. It has its function's parameters."""
+    """The function that `jit` returns. It has the parameters of the wrapped function."""
 
     _reaches = ("_function",)
 
@@ -63,12 +63,13 @@ class Jitted(Generic[_Parameters]):
             donated,
         )
         self._has_statics = bool(static)
-        #: For each signature, the latest first.
+        #: The compiled versions of each signature, latest first.
         self._versions: dict[Key, list[Version]] = {}
-        #: The latest ones, by keys that are quick to make, for calls that need no conversion.
+        #: A fast path, for calls whose arguments need no conversion: the latest version by a cheap
+        #: key.
         self._shortcuts: dict[Hashable, Version] = {}
         self._warn = Warner(function)
-        #: For each signature that is being compiled, what other threads wait for.
+        #: A lock for each signature that is being compiled, for other threads to wait on.
         self._compiling: dict[Hashable, threading.RLock] = {}
         process.tell_of_forks(self)
 
@@ -81,7 +82,7 @@ class Jitted(Generic[_Parameters]):
         return reduced(self)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """Compiled code stays behind, as the next process may be on another kind of machine."""
+        """Leaves out compiled code, as the pickle may be loaded on another kind of machine."""
         return self._function, self._target, self._static, self._donated
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
@@ -112,7 +113,7 @@ class Jitted(Generic[_Parameters]):
 
     @reporting_faults
     def compile(self, /, *args: Any, **kwargs: Any) -> bytes:
-        """IREE's module for these arguments or `Spec`s, even if the target cannot run here."""
+        """Returns the IREE module for these arguments or `Spec`s. The target need not run here."""
         statics, args, kwargs = self._static.split(args, kwargs)
         return build(self._program(statics, args, kwargs), self._target, []).binary
 
@@ -132,7 +133,7 @@ class Jitted(Generic[_Parameters]):
         try:
             arguments = [as_argument(leaf, device) for leaf in leaves]
         except DTypeError:
-            trace(self._with(statics), args, kwargs)  # raises the same, with the argument's name
+            trace(self._with(statics), args, kwargs)  # raises it again, naming the argument
             raise
         placements = tuple(placement(spec_of(argument), device) for argument in arguments)
         scalars = tuple(x if type(x) is bool else type(x) if is_weak(x) else None for x in leaves)
@@ -161,7 +162,7 @@ class Jitted(Generic[_Parameters]):
     def _load_once(self, key: Key, statics: Any, args: Any, kwargs: Any) -> Version:
         try:
             with self._compiling.setdefault(key, threading.RLock()):
-                if version := self._current(key):  # another thread has made it
+                if version := self._current(key):  # another thread compiled it meanwhile
                     return version
                 stale = self._versions.get(key, [])
                 if stale:
@@ -171,7 +172,7 @@ class Jitted(Generic[_Parameters]):
                 version = self._load(statics, key.structure, args, kwargs)
                 self._versions[key] = [version, *stale][:MOST_KEPT]
                 if stale:
-                    self._shortcuts = {}  # which would keep a dropped version alive
+                    self._shortcuts = {}  # a shortcut would keep an evicted version alive
                     version.follow(stale[0], changes, self._warn)
                 return version
         finally:
@@ -196,10 +197,10 @@ class Jitted(Generic[_Parameters]):
     def _roots(
         self, statics: dict[Any, Any], structure: nesting.Structure
     ) -> list[tuple[str, Any]]:
-        """The function and all that it is given apart from arrays, with their names."""
+        """Returns the function and its non-array inputs, with labels, for the guard to watch."""
         names = dict(enumerate(positional_names(self._function)))
         roots = [(str(names.get(key, key)), value) for key, value in statics.items()]
-        # A nest brings its classes' methods, and the attributes that are not fields.
+        # The function can also read the methods and non-field attributes of its arguments' classes.
         for kind, data in nesting.nodes(structure):
             held = data.value if isinstance(data, Exact) else {}
             roots += [(kind.__name__, kind), *held.items()]
@@ -238,10 +239,10 @@ def jit(
     static_argnames: str | Sequence[str] = (),
     donate_argnums: int | Sequence[int] = (),
 ) -> Any:
-    """`f`, compiled for `target`. Its results are `Array`s, which stay on the device.
+    """Returns `f` compiled for `target`. Its results are `Array`s, which stay on the device.
 
-    The arguments at `static_argnums` or named in `static_argnames` are given to `f` as they are,
-    and each new value compiles again. An `Array` at `donate_argnums` gives its memory to the
+    Arguments selected by `static_argnums` or `static_argnames` are passed to `f` untraced, and each
+    new value compiles again. An `Array` selected by `donate_argnums` gives its memory to the
     results, and cannot be used afterwards.
 
     >>> float(fr.jit(lambda x: (x * x).sum())(np.arange(3.0)))

@@ -1,4 +1,4 @@
-"""The way into the back end, which is imported on first use."""
+"""Calls into the back end, `ferrule_lowering`, which is imported on first use."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ferrule_lowering.target import Machine
     from ferrule_lowering.texts import Entries, Lowered, Portable
 
-#: The user's `np.errstate` is not meant for the constants that the back end works out.
+#: The user's `np.errstate` must not apply to the back end's own constant arithmetic.
 _own_arithmetic = np.errstate(all="ignore")
 
 
@@ -47,10 +47,10 @@ def lower(
     vhlo: bool | str = False,
     **kwargs: Any,
 ) -> str | bytes:
-    """The portable StableHLO of `f(*args, **kwargs)`. A `Spec` may stand for an array.
+    """Returns the portable StableHLO text of `f(*args, **kwargs)`. A `Spec` can replace an array.
 
-    With a `target`, it is the text that IREE is given for that. `vhlo=True`, or a version such as
-    "1.9.0", gives the bytes of a versioned artifact instead.
+    With `target`, it returns the text that IREE compiles for that target. With `vhlo=True`, or a
+    version such as "1.9.0", it returns the bytes of a versioned (VHLO) artifact.
 
     >>> "stablehlo.sine" in fr.lower(np.sin, fr.Spec((4,), "float32"))
     True
@@ -60,7 +60,9 @@ def lower(
         text = portable(program).text
         return as_vhlo(text, vhlo) if vhlo else text
     if vhlo:
-        raise ArgumentError("lower: VHLO is portable, and so has no target")
+        raise ArgumentError(
+            "lower: VHLO is portable, and so has no target", "Pass either vhlo or target, not both."
+        )
     return lower_for(program, as_target(target)).module.text
 
 
@@ -69,7 +71,7 @@ def as_program(f: Callable[..., Any], args: Any, kwargs: Any) -> Program:
         f if isinstance(f, Program) and not (args or kwargs) else program_of(f, *args, **kwargs)
     )
     if isinstance(f, Program) and len(program.outputs) == len(f.outputs):
-        program = replace(program, signature=f.signature)  # which has the names
+        program = replace(program, signature=f.signature)  # keeps the parameter and result names
     return program
 
 
@@ -112,7 +114,7 @@ def portable(program: Program) -> Portable:
 
 
 def portable_constants(program: Program) -> list[Constant]:
-    """The trailing parameters of the portable text."""
+    """Returns the constants that the portable text takes as trailing parameters."""
     from ferrule_lowering import texts
 
     return texts.portable_constants(program)

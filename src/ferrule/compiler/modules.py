@@ -26,7 +26,10 @@ class Modules:
         targets: Sequence[Target],
         begin: Callable[[str], None],
     ) -> None:
-        """Each program takes the weights of these keys, and then so many arrays of state."""
+        """Starts compiling.
+
+        Each program takes the `weights`, by key, and then `states` state arrays.
+        """
         self.described: list[schema.Module] = []
         self.constants: dict[str, NumPyArray] = {}
         self._binaries: list[Future[bytes]] = []

@@ -13,10 +13,10 @@ from ferrule.transforms.simplify import simplify
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """It prints as the calls that the host makes."""
+    """The result of `plan`. It prints as the sequence of calls that the host makes."""
 
     text: str
-    #: The code of each kernel, from kernel 1 on.
+    #: The code of each kernel. The printed text numbers them from 1.
     kernels: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -28,9 +28,10 @@ def as_jit_traces(f: Callable[..., Any], args: Any, kwargs: Any) -> Program:
 
 
 def plan(f: Callable[..., Any], /, *args: Any, target: str | Target = "cpu", **kwargs: Any) -> Plan:
-    """The kernels that `jit` would run for `f(*args, **kwargs)` on `target`. It compiles nothing.
+    """Returns the kernels that `jit` would run for `f(*args, **kwargs)` on `target`.
 
-    It prints each with its lines, and with why its results are stored.
+    Nothing is compiled. The plan prints each kernel with its source lines, and the reason why its
+    results are written to memory.
 
     >>> len(fr.plan(lambda x: np.exp(x) + 1, fr.Spec((4096,), "float32")).kernels)
     1

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 QUIET_SECONDS = 3.0
-#: A terminal has one last line, so of several threads that compile, the first one has it.
+#: Only one thread at a time can show progress on the terminal's last line.
 _last_line = threading.Lock()
 
 
 @contextmanager
 def progress(what: str) -> Iterator[Callable[[str], None]]:
-    """Gives a function that names the stage which begins. The line is erased at the end."""
+    """Shows a progress line, and yields a function to call with the name of each new stage."""
     if not (sys.stderr and sys.stderr.isatty() and _last_line.acquire(blocking=False)):
         yield lambda stage: None
         return

@@ -1,4 +1,4 @@
-"""The way to the back end's reader of StableHLO, which is imported on first use."""
+"""Calls the back end's StableHLO reader, which is imported on first use."""
 
 from __future__ import annotations
 
@@ -26,15 +26,16 @@ if TYPE_CHECKING:
 
 
 def from_stablehlo(text: Any, constants: Any = None, *, args: Any = None) -> Program:
-    """The program of a module's `main`.
+    """Reads the `main` function of a StableHLO module as a `Program`.
 
-    `text` may also be bytecode, VHLO, what `jax.export` gives or stores, or the `Path` of a file.
+    `text` is StableHLO text, bytecode, VHLO, a `jax.export.Exported` or its serialized bytes, or
+    the `Path` of a file.
 
-    `constants` holds the large constants of Ferrule's own text, as a nest of arrays or as the path
-    of a safetensors file. They are found by their hashes. Without it, they stay last parameters.
+    `constants` supplies the large constants of a text that Ferrule wrote, matched by hash: a nest
+    of arrays or the path of a safetensors file. Without it, they remain trailing parameters.
 
-    `args` has a nest of `Spec`s for each argument, in a tuple, or in a dict that names them too.
-    Their leaves are the module's parameters, and so give those their nesting and their `Dim`s.
+    `args` gives the parameters their nesting and `Dim`s. It has a nest of `Spec`s for each
+    argument, in a tuple or in a dict by name. The leaves match the module's parameters in order.
 
     >>> fr.from_stablehlo(fr.lower(np.square, np.ones(2)))(np.array([2.0, 3.0]))
     array([4., 9.])
@@ -50,7 +51,9 @@ def from_stablehlo(text: Any, constants: Any = None, *, args: Any = None) -> Pro
     if versioned.is_exported(text := contents(text)):
         return _from_exported(versioned.deserialized(text, label), label, args)
     if not isinstance(text, str | bytes):
-        raise ArgumentError(f"from_stablehlo: a {type(text).__name__} is no text, bytecode or Path")
+        raise ArgumentError(
+            f"from_stablehlo: a {type(text).__name__} is not text, bytecode or a Path"
+        )
     module = parse(text, label)
     if args is None:
         return read_function(module, entry_point(module), constants)
@@ -113,7 +116,7 @@ def parse(source: str | bytes | os.PathLike[str], label: str) -> Module:
     require_compiler("reading StableHLO")
     from ferrule_lowering.stablehlo.read import parser
 
-    if len(data := contents(source)) <= parser.MOST_BYTES:  # or else the parser refuses it
+    if len(data := contents(source)) <= parser.MOST_BYTES:  # the parser rejects anything larger
         data = versioned.as_stablehlo(data, label)
     return parser.parse(data, label)
 

@@ -29,9 +29,10 @@ def recompile(
     path: str | os.PathLike[str],
     targets: Iterable[str | Target] | None = None,
 ) -> Report:
-    """Writes `bundle` again at `path`, with new modules for `targets` or else for its own.
+    """Copies the bundle at `bundle` to `path`, with its modules compiled again for `targets`.
 
-    Each module that can run here must first pass the test vectors. Gives the report on those.
+    `targets` defaults to the bundle's own. Nothing is written if a module that can run here fails
+    the test vectors. Returns the report of that verification.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     >>> bool(fr.recompile("root.ferrule", "new.ferrule", ["cpu", "cuda"]))
@@ -72,7 +73,7 @@ def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Repor
             new.contents.files[x].sha256 != contents.files[x].sha256
             for x in contents.files.keys() - replaced
         ):
-            raise BundleError(f"recompile: {manifest.folder} changed meanwhile")
+            raise BundleError(f"recompile: {manifest.folder} changed while it was being recompiled")
         reports.append(report := report_on(new))
         if any(each.status == FAILED for each in report.outcomes):
             raise BundleError(

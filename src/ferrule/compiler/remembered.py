@@ -1,4 +1,4 @@
-"""Keeps what lowering a program gave, so that a later process neither lowers nor compiles it."""
+"""Caches the result of lowering, so that a later process neither lowers nor compiles again."""
 
 import functools
 import hashlib
@@ -58,14 +58,14 @@ def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
 
 
 def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None:
-    """Holds all that lowering depends on. There is none for a program with foreign code."""
+    """Hashes all that lowering depends on. Returns None for a program with foreign code."""
     signature = program.signature or flat_signature(program)
     names = (
         signature.names,
         signature.result_names,
         [*map(nesting.dotted, signature.results.paths())],
     )
-    # A failed check names its line. Other lines only appear in the compiler's diagnostics.
+    # Key on the lines of checks, which errors name. Other lines only affect IREE's diagnostics.
     places = [each.location for each in program.walk() if each.primitive.has_effect]
     try:
         text = fingerprint([release(), target, donated, program, names, places])
@@ -76,7 +76,7 @@ def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None
 
 @functools.cache
 def release() -> Any:
-    """Changes with any of our code, also in an editable install."""
+    """Returns a hash of Ferrule's source files and the versions of IREE, NumPy and ml_dtypes."""
     specs = map(importlib.util.find_spec, ("ferrule", "ferrule_lowering"))
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
     files = sorted(file for folder in folders for file in folder.rglob("*.py"))
@@ -85,7 +85,7 @@ def release() -> Any:
 
 
 def _stored(built: Built, module_key: str, own: dict[str, Constant]) -> bytes:
-    """Only the constants that lowering made need their values."""
+    """Serializes `built`. The program's `own` constants are stored by digest, without values."""
     constants = [
         x.digest
         if x.digest in own

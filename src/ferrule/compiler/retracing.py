@@ -1,4 +1,4 @@
-"""Says in the log `ferrule.jit` why a function is traced."""
+"""Logs why a function is traced, to the logger `ferrule.jit`."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator
@@ -16,19 +16,19 @@ _MOST_LISTED = 5
 
 
 class Key(NamedTuple):
-    """All that tells a call's signature from another."""
+    """The signature of a call, by which `jit` looks up compiled code."""
 
-    #: Of (args, kwargs), with None for each static one.
+    #: The structure of (args, kwargs), with None for each static argument.
     structure: nesting.Structure
-    #: Those of the dicts, as the structure takes 1 and 1.0 for one key.
+    #: The exact dict keys, as `structure` treats 1 and 1.0 as the same key.
     keys: Exact
     placements: tuple[Placement, ...]
-    #: For each leaf, the type of a Python number, a bool itself, or None.
+    #: For each leaf: the type of a Python number, the value of a bool, or None for an array.
     scalars: tuple[type | bool | None, ...]
     forms: tuple[Form, ...]
     #: From `static_key`.
     statics: tuple[Any, ...]
-    #: What `np.errstate` says to raise.
+    #: The floating-point errors that `np.errstate` raises.
     raises: str
 
 
@@ -40,7 +40,7 @@ def log_trace(function: Callable[..., Any], key: Key, earlier: Collection[Key]) 
         _log.debug("tracing %s for the first time, at %s", name, place)
         return
     names = positional_names(function)
-    # Against the nearest signature, and of several the latest.
+    # Compare with the closest earlier signature, preferring the latest.
     changes = min((list(_changes(old, key, names)) for old in reversed(list(earlier))), key=len)
     listed = _listed(changes)
     _log.info("tracing %s again, as signature %d: %s\n  %s", name, len(earlier) + 1, listed, place)

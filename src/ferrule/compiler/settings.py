@@ -1,4 +1,4 @@
-"""Numbers from the environment."""
+"""Reads numeric settings from environment variables."""
 
 import contextlib
 import math

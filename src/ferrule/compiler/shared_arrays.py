@@ -16,7 +16,7 @@ from ferrule.spec import Spec
 
 class SharedArrays:
     def __init__(self, value: Any, what: str, read: Collection[str] = ()) -> None:
-        """`read` has the attributes that the entry points' code names."""
+        """Flattens and names `value`. `read` has the attribute names in the entry points' code."""
         leaves, self.structure = nesting.flatten(value)
         # Converting may copy, which would hide that two leaves are one array.
         distinct = {id(leaf): leaf for leaf in leaves}
@@ -40,9 +40,9 @@ class SharedArrays:
         return self.structure, [Spec(x.shape, x.dtype) for x in self.arrays.values()]
 
     def tied(self) -> dict[str, str]:
-        """For each array that is the same view of memory as an earlier one, the name of that one.
+        """Maps the name of each array that is the same view as an earlier one to the earlier name.
 
-        Equal values do not tie two arrays. Nor are scalars tied, which Python shares freely.
+        Equal values do not tie two arrays. Scalars are never tied, as Python shares them freely.
         """
         first: dict[Hashable, str] = {}
         sources = {

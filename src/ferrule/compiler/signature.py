@@ -1,4 +1,4 @@
-"""Tells a call's static and donated arguments from the others, and makes keys of them."""
+"""Separates a call's static and donated arguments from the others, and builds cache keys."""
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable
@@ -14,20 +14,20 @@ from ferrule.trace.operands import is_array
 
 _ndarray = np.ndarray
 _SCALARS = frozenset([*dtypes.PYTHON_SCALARS, *(dtype.type for dtype in dtypes.SHORT_NAMES)])
-#: Equal values of one of these types act alike.
+#: For these types, equal values behave identically.
 _EXACT = frozenset([bool, int, str, type(None)])
 
 
 def positional_names(function: Callable[..., Any]) -> list[str]:
     try:
         parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # many built-in functions do not tell
+    except ValueError:  # many built-in functions have no signature
         return []
     return [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
 
 
 class Selection:
-    """Some parameters of a function, whether a call passes them by position or by name."""
+    """A subset of a function's parameters, whether a call passes them by position or by name."""
 
     def __init__(
         self, function: Callable[..., Any], what: str, numbers: Any, names: Any = ()
@@ -60,7 +60,7 @@ class Selection:
     def split(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[dict[Any, Any], tuple[Any, ...], dict[str, Any]]:
-        """The selected arguments by position or name, and the call with None in their places."""
+        """Returns the selected arguments, and `args` and `kwargs` with None in their places."""
         chosen: dict[Any, Any] = {}
         others, count = [*args], len(args)
         for number in self.numbers:
@@ -80,9 +80,9 @@ def replaced(args: tuple[Any, ...], kwargs: dict[str, Any], new: dict[Any, Any])
 
 
 def sketch(values: Iterable[Any], leaves: list[Any]) -> tuple[Hashable, ...]:
-    """The structure and types of some nests, whose leaves it appends in the order as written.
+    """Returns a key for the structure and types of `values`, and appends their leaves to `leaves`.
 
-    Every call makes one, so it is quicker than `flatten`. It tells only direct leaves apart.
+    It runs on every call, so it is faster than `flatten`, but exact only for `is_direct` leaves.
     """
     parts: list[Any] = []
     for value in values:
@@ -112,7 +112,7 @@ def _sketch_of_other(value: Any, leaves: list[Any]) -> Any:
 
 
 def is_direct(value: Any, where: Placement) -> bool:
-    """Whether a call that takes `value` as an argument of this type need not convert it."""
+    """Whether `value` can be passed as an argument of placement `where` without conversion."""
     if type(value) is Array:
         return value._placement.device is where.device
     if type(value) is np.ndarray:
@@ -121,7 +121,7 @@ def is_direct(value: Any, where: Placement) -> bool:
 
 
 def static_sketch(statics: dict[Any, Any]) -> tuple[Any, ...]:
-    """As `static_key`, but quick for the usual values."""
+    """Returns a key like `static_key`, but faster for bools, numbers, strings and None."""
     parts: tuple[Any, ...] = ()
     for value in statics.values():
         if (kind := type(value)) in _EXACT or (kind is float and abs(value) > 0):
@@ -132,7 +132,7 @@ def static_sketch(statics: dict[Any, Any]) -> tuple[Any, ...]:
 
 
 def static_key(statics: dict[Any, Any]) -> tuple[tuple[Any, Exact], ...]:
-    """Each static parameter's number or name, with its value."""
+    """Returns each static parameter's position or name with its value. Raises if unhashable."""
     for leaf in nesting.flatten(statics, sort_keys=False)[0]:
         if is_array(leaf) or not isinstance(leaf, Hashable):
             raise ArgumentError(

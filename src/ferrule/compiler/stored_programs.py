@@ -1,4 +1,4 @@
-"""A bundle's entry points as programs, from its portable text and its foreign kernels."""
+"""Reads a bundle's entry points as programs, from its portable text and foreign kernels."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from ferrule.transforms.rewrite import apply_rules
 
 
 def foreign_files(programs: Iterable[Program]) -> dict[str, str]:
-    """The source of each kernel, under the hash that the portable text gives."""
+    """Returns the source of each foreign kernel, by a file name that holds the source's hash."""
     calls = (x.primitive for program in programs for x in program.walk())
     kernels = [each.kernel for each in calls if isinstance(each, CustomCall)]
     sources = [("c", x.source) if isinstance(x, CKernel) else ("mlir", x.text) for x in kernels]
@@ -30,7 +30,10 @@ def _file(digest: str, kind: str) -> str:
 def stored_programs(
     manifest: Manifest, command: str, inlines_mlir: bool = False, only: str | None = None
 ) -> dict[str, Program]:
-    """Each takes the weights, the state and the arguments. It checks all the bundle's files."""
+    """Checks the bundle's files, and returns the program of each entry point, or of `only`.
+
+    Each program takes the weights, the state and then the arguments.
+    """
     from ferrule_lowering.stablehlo.write.foreign import AbsentCode
 
     def with_code(equation: Equation, operands: Sequence[Var]) -> Sequence[Var] | None:
@@ -39,7 +42,7 @@ def stored_programs(
         if (file := _file(absent.source.removeprefix("sha256:"), absent.kind)) not in manifest:
             raise UnsupportedError(
                 f"{command}: {manifest.folder} lacks the source of its kernel {absent.target}",
-                "Export it again: bundles now hold that.",
+                "Export the bundle again: older releases did not store kernel sources.",
             )
         text = manifest.path(file).read_text("utf-8-sig")
         if absent.kind == "mlir" and inlines_mlir:
@@ -68,6 +71,6 @@ def _as_program(kernel: MlirKernel, command: str) -> Program:
         return read_function(parse(kernel.text, "its text"), kernel.name, {})
     except FerruleError as error:
         raise UnsupportedError(
-            f"{command}: the MLIR kernel {kernel.name} is no plain StableHLO: {error.message}",
+            f"{command}: the MLIR kernel {kernel.name} is not plain StableHLO: {error.message}",
             "Write it in NumPy, or as a CKernel.",
         ) from None

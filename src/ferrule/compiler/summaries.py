@@ -1,6 +1,6 @@
-"""Computes what depends only on captured arrays, so that a bundle holds a mean and not its data.
+"""Constant-folds work on captured arrays, so that a bundle holds a mean and not the raw data.
 
-Plain NumPy does that work before a trace sees it. `ferrule.numpy` and `ferrule.nn` record it.
+Plain NumPy does such work before a trace sees it, but `ferrule.numpy` and `ferrule.nn` record it.
 """
 
 from collections.abc import Sequence
@@ -24,24 +24,24 @@ from ferrule.trace.builder import bind, build, constant, inline, producer
 from ferrule.trace.interpreter import interpret
 from ferrule.transforms.simplify import simplify
 
-#: These lose nothing, so folding them would hide nothing, and could store an array twice.
+#: Not folded: their results reveal all the data anyway, and an array could be stored twice.
 _REARRANGING = Broadcast, Reshape, Reverse, Transpose
-#: Widening and scaling narrow weights takes these. They stay if their result is the larger.
+#: These dequantize narrow weights. They are not folded if the result would be larger.
 _WIDENING = "convert", "multiply", "add", "subtract"
 
 
 def fold_summaries(program: Program) -> Program:
-    """Simplifies it too. That must not come first: it would turn an element into a plain number."""
+    """Folds and then simplifies. Simplifying first would turn captured elements into literals."""
     folder, program = _Folder(), prune(program)
     folded = build(lambda *inputs: inline(program, inputs, folder), program.input_specs)
     return simplify(replace(folded, signature=program.signature) if folder.has_folded else program)
 
 
 class _Folder:
-    """A rule for `inline`."""
+    """A rule for `inline` that folds the operations on captured data."""
 
     def __init__(self) -> None:
-        #: For each value that depends on no argument, the bits of captured data that give it.
+        #: For each value that depends on no argument, how many bits of captured data it comes from.
         self._stored: dict[Var, int] = {}
         self.has_folded = False
 
@@ -52,7 +52,7 @@ class _Folder:
         stored = sum(self._stored[x] for x in operands)
         if _is_data(primitive):
             stored = _bits(equation.results[0])
-        elif isinstance(primitive, Threefry):  # a key is no data, and its draws may be many
+        elif isinstance(primitive, Threefry):  # a key is not data, and its draws may be large
             stored = 0
         elif (stored or primitive.programs) and not _is_kept(equation, stored):
             return self._folded(equation, operands)
@@ -68,14 +68,14 @@ class _Folder:
                 return bind(primitive, *operands)
         try:
             values = _evaluated(equation._replace(operands=tuple(operands)))
-        except FerruleError:  # a check that fails, which it must do when it is reached
+        except FerruleError:  # a failing check must fail at run time, if it is reached
             return self._entered(primitive, operands)
         results, self.has_folded = list(map(constant, values)), True
         self._stored.update({x: _bits(x) for x in results})
         return results
 
     def _entered(self, primitive: Primitive, operands: Sequence[Var]) -> Sequence[Var]:
-        """Binds it, with its programs traced where they can see which operands are captured."""
+        """Binds `primitive`, folding inside its bodies with what is known of its operands."""
         if isinstance(primitive, Loop):
             loop, (carries, stacks, shared) = primitive, primitive.groups(operands)
 
@@ -97,7 +97,7 @@ class _Folder:
 
 
 def _is_data(primitive: Primitive) -> bool:
-    """A constant whose elements are all alike is only a number."""
+    """Whether `primitive` is a constant with differing elements. A splat counts as a number."""
     return isinstance(primitive, Constant) and bool(
         (primitive.value.ravel() != primitive.value.flat[:1]).any()
     )
@@ -124,7 +124,7 @@ def _is_computable(equation: Equation) -> bool:
 
 
 def _evaluated(equation: Equation) -> list[NumPyArray]:
-    """Interprets it, after the equations that were kept and give its operands."""
+    """Interprets `equation`, after the unfolded equations that produce its operands."""
     order, known, pending = [], set[Var](), [equation]
     while pending:
         if missing := [x for x in pending[-1].operands if x not in known]:

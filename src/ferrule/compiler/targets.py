@@ -1,4 +1,4 @@
-"""The targets, and the flags that make IREE compile rightly for each."""
+"""The targets, and the IREE flags that each needs for correct results."""
 
 import functools
 import platform
@@ -11,8 +11,8 @@ from ferrule.errors import TargetError
 from ferrule.runtime.devices import TARGETS
 from ferrule.runtime.processors import CPU_LEVELS, host_levels
 
-# IREE's default Vulkan target lacks float64 and garbles types of under 32 bits, and its named ones
-# assume a subgroup size. This one asks for the types and uses no subgroups.
+# IREE's default Vulkan target lacks float64 and garbles types of under 32 bits, and its named
+# targets assume a subgroup size. This one enables those types and uses no subgroups.
 _VULKAN = (
     '#hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb", '
     '{iree_codegen.target_info = #iree_gpu.target<arch = "", features = "spirv:v1.6,cap:Shader", '
@@ -28,21 +28,22 @@ _PRODUCTS = "float32", "bfloat16", "float16"
 
 @dataclass(frozen=True, init=False)
 class Target:
-    """What to compile for: "cpu", "vulkan" or "cuda".
+    """A compilation target. `name` is "cpu", "vulkan" or "cuda", and `options` are as follows.
 
-    Each takes `kernels=False`, which leaves all code to IREE. cuda does that with all but tiny
-    loops, unless it is given `kernels=True`.
+    `kernels=False` leaves all code generation to IREE. On cuda that is the default for everything
+    but tiny loops, unless `kernels=True`.
 
-    cpu takes `arch`, a level such as "x86-64-v3", which is the host's unless given, and
-    `fast_math=True`, which lets it fuse any product with a sum and flush denormals. A GPU takes
-    `device`, its number among those of its kind. cuda takes `arch`, such as "sm_80", and
-    `products="bfloat16"` or `"float16"`, which rounds the float32 operands of each product.
+    cpu takes `arch`, a level such as "x86-64-v3" that defaults to the host's, and `fast_math=True`,
+    which allows fusing any multiply with an add, and flushing denormals.
+
+    vulkan and cuda take `device`, the index of the GPU. cuda also takes `arch`, such as "sm_80",
+    and `products="bfloat16"` or `"float16"`, which rounds the float32 operands of matrix products.
 
     >>> compiled = fr.jit(np.sin, target=fr.Target("cpu", fast_math=True))
     """
 
     name: str
-    #: None, on cuda, leaves IREE all but tiny loops.
+    #: None, the default on cuda, leaves everything but tiny loops to IREE.
     kernels: bool | None
     arch: str
     fast_math: bool
@@ -60,9 +61,11 @@ class Target:
         kernels, arch = options.get("kernels"), options.get("arch") or ""
         device, products = options.get("device", 0), options.get("products", "float32")
         if not isinstance(device, Integral) or device < 0:
-            raise TargetError(f"the target {name} has no device {device!r}", "They count from 0.")
+            raise TargetError(
+                f"the target {name} has no device {device!r}", "Devices count from 0."
+            )
         if products not in _PRODUCTS:
-            raise TargetError(f"products={products!r} is none of {', '.join(_PRODUCTS)}")
+            raise TargetError(f"products={products!r} is not one of {', '.join(_PRODUCTS)}")
         fields = {
             "name": name,
             "kernels": (None if name == "cuda" else True) if kernels is None else bool(kernels),
@@ -76,7 +79,7 @@ class Target:
             object.__setattr__(self, key, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An arch that was not given becomes that of the machine that unpickles it."""
+        """Leaves out a default `arch`, so that the unpickling machine uses its own."""
         arch = {"arch": self.arch} if self._has_own_arch else {}
         return functools.partial(Target, self.name, **self._switches, **arch), ()
 
@@ -90,7 +93,7 @@ def _level(arch: str) -> str:
     arch = arch or next(iter(host_levels()), platform.machine())
     if arch not in CPU_LEVELS:
         raise TargetError(
-            f"the target cpu has no arch {arch!r}", f"It has {', '.join(CPU_LEVELS)}."
+            f"the target cpu has no arch {arch!r}", f"Use one of {', '.join(CPU_LEVELS)}."
         )
     return arch
 
@@ -100,7 +103,7 @@ def as_target(target: str | Target) -> Target:
 
 
 def for_bundle(targets: str | Target | Iterable[str | Target]) -> list[Target]:
-    """cpu stands for every level of x86-64 and the host's, and a level's name for that alone."""
+    """Returns one target per module. "cpu" means each standard x86-64 level and the host's."""
     found: dict[tuple[str, str], Target] = {}
     is_single = isinstance(targets, str) or not isinstance(targets, Iterable)
     for each in cast(Iterable[str | Target], [targets] if is_single else targets):
@@ -120,18 +123,21 @@ def for_bundle(targets: str | Target | Iterable[str | Target]) -> list[Target]:
 
 
 def flags(target: Target) -> list[str]:
-    """The optimization level stays the default: O2 and O3 miscompile ordinary programs."""
+    """Returns IREE's flags.
+
+    They set no optimization level: O2 and O3 miscompile common programs.
+    """
     common = [
         "--iree-input-type=stablehlo",
         "--iree-input-demote-f64-to-f32=false",
-        # It would compile and run a second module, for constants that we have already folded.
+        # Const-eval would compile and run a second module, for constants that are already folded.
         "--iree-opt-const-eval=false",
     ]
     if target.name == "vulkan":
         return [
             *common,
             f"--iree-hal-target-device={_VULKAN}",
-            # A command buffer that is used again may copy from an earlier call's memory.
+            # A reused command buffer may copy from an earlier call's memory.
             "--iree-hal-indirect-command-buffers=false",
         ]
     if target.name == "cuda":
@@ -139,7 +145,7 @@ def flags(target: Target) -> list[str]:
             *common,
             "--iree-hal-target-device=cuda",
             f"--iree-cuda-target={target.arch}",
-            # With it, sum(-x) and a layer norm's gradient do not compile.
+            # With vector distribution, sum(-x) and a layer norm's gradient do not compile.
             "--iree-codegen-llvmgpu-use-reduction-vector-distribution=false",
         ]
     level = CPU_LEVELS[target.arch]

@@ -1,4 +1,4 @@
-"""`to_c`: chooses a C library's name and levels, and writes it from a bundle's own text."""
+"""`to_c`: chooses a C library's name and CPU levels, and builds it from a bundle's StableHLO."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from ferrule.compiler.toolchain import require_compiler
 from ferrule.errors import ArgumentError, TargetError
 from ferrule.runtime.processors import CPU_LEVELS
 
-#: A header of such a name would hide the system's, or CMake or the library uses the name itself.
+#: Names whose header would hide a system header, or that CMake or the library already uses.
 _TAKEN = re.compile(
     "ferrule.*|all|clean|help|install|package|test|m|c|std.*|alloca|assert|complex|cpuid|ctype|elf"
     "|endian|errno|error|fcntl|features|fenv|float|inttypes|limits|link|locale|malloc|math|memory"
@@ -30,10 +30,10 @@ def to_c(
     name: str | None = None,
     arch: str | Iterable[str] | None = None,
 ) -> None:
-    """Writes a bundle to the folder `path`, as a library that needs only a C compiler and libc.
+    """Writes the bundle at `bundle` to the folder `path`, as a C library that needs only libc.
 
-    `name` starts each of its C names, and is by default the bundle's. `arch` is "x86-64",
-    "aarch64", or one or more levels such as "x86-64-v3". By default those are the bundle's own.
+    `name` is the prefix of its C names, and defaults to the bundle's name. `arch` is "x86-64",
+    "aarch64", or one or more levels such as "x86-64-v3", and defaults to the bundle's levels.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     >>> fr.to_c("root.ferrule", "library", name="root")
@@ -68,7 +68,7 @@ def _name(given: str | None, manifest: Manifest) -> str:
 
 
 def _levels(given: str | Iterable[str] | None, manifest: Manifest) -> list[str]:
-    """The best first."""
+    """Returns the CPU levels to compile for, best first."""
     host = Target("cpu").arch == "aarch64"
     if given is None:
         own = [module.arch for module in manifest.contents.modules if module.target == "cpu"]

@@ -23,14 +23,14 @@ from ferrule.runtime.workers import usable_cores
 from ferrule.source import Location, user_location
 
 _DEFAULT_SECONDS = 600
-#: Part of the cache's keys. Change it with what is done to the text between IREE's stages.
+#: Part of each cache key. Change it whenever the edits between IREE's stages change.
 _STEPS = "4"
-#: Errors that come of IREE's own rewrites, which no text can avoid, and a flag that does. With
-#: `--verify=false`, which would save a third of the time, the first gives wrong results instead.
+#: Errors caused by IREE's own rewrites, each with the flag to retry with. Keep IREE's verifier on:
+#: `--verify=false` saves a third of the time, but turns the first error into wrong results.
 _SECOND_TRIES = {
-    # It merges two equal fills after it has put one among kernels that run side by side.
+    # IREE merges two equal fills after it has put one among concurrent dispatches.
     "used resource not listed in explicit captures": "--iree-stream-partitioning-favor=debug",
-    # It gives a kernel two results, and then finds both to be constant.
+    # IREE gives a dispatch two results, and then finds both to be constant.
     "restricted to workgroup distributed contexts": "--iree-dispatch-creation-fuse-multi-use=false",
 }
 _AS_OBJECT = (
@@ -67,7 +67,10 @@ def compiler_path() -> str:
 
 
 class Compilers:
-    """Compiles on all cores. Leaving it, on Ctrl-C say, ends whatever is unfinished."""
+    """Runs compilers on all cores.
+
+    Leaving the `with` block, as on Ctrl-C, kills unfinished ones.
+    """
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(
@@ -93,7 +96,7 @@ def finished(binary: Future[bytes]) -> bytes:
     try:
         return binary.result()
     except FerruleError as error:
-        error.location = error.location or user_location()  # which the compiling thread lacks
+        error.location = error.location or user_location()  # the pool's thread has no user frame
         raise
 
 
@@ -110,7 +113,7 @@ def cache_key(text: str, target: Target, more_flags: Sequence[str]) -> str:
 
 
 def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> bytes:
-    """The module for `text`, from the cache if it is there."""
+    """Compiles `text` to an IREE module, or returns the cached one."""
     options, key = [*flags(target), *more_flags], cache_key(text, target, more_flags)
     if (binary := cache.read(key)) is None:
         steps = _compile_mended if target.name == "vulkan" else _compile
@@ -125,7 +128,7 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
 
 
 def compile_object(text: str, target: Target) -> bytes:
-    """An object file with the kernels of an executable, which needs nothing of IREE's runtime."""
+    """Compiles an executable's kernels to an object file that does not need IREE's runtime."""
     if (binary := cache.read(key := cache_key(text, target, _AS_OBJECT))) is None:
         own = [each for each in flags(target) if each.startswith(("--iree-hal", "--iree-llvm"))]
         with tempfile.TemporaryDirectory() as folder:
@@ -205,7 +208,7 @@ def _failure(
         hint = f"are in {_reproducer(text, command, diagnostics)}"
     except OSError as error:
         hint = f"could not be saved: {error}"
-    # Our locations have column 0, which tells them from places in the text itself.
+    # Ferrule's source locations have column 0, unlike positions in the MLIR text itself.
     place = re.search(r"^(.+?):(\d+):0: (?:error|note)", diagnostics, re.MULTILINE)
     return CompileError(
         f"IREE could not compile for {target.name}: {cause}",

@@ -9,7 +9,9 @@ from ferrule.runtime.devices import get_device, numbered
 
 
 def device_put(x: Any, target: str | Target = "cpu") -> Any:
-    """The nest `x` with each array on `target`. It takes NumPy's arrays, and any that has DLPack.
+    """Returns the nest `x` with each array placed on `target`, as an `Array`.
+
+    The leaves may be NumPy arrays, or any arrays that support DLPack.
 
     >>> placed = fr.device_put({"w": np.ones(3)}, "cpu")
     >>> isinstance(placed["w"], fr.Array)

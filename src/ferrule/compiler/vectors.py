@@ -17,7 +17,7 @@ from ferrule.trace.interpreter import specialize
 
 Vector = dict[str, NumPyArray]
 
-#: Drawn inputs may be ones for which a loop never ends.
+#: Limits loops on drawn inputs, for which a loop may never end.
 MOST_STEPS = 2**15
 
 
@@ -28,7 +28,7 @@ class Vectors:
     def of_entry(
         self, program: Program, signature: EntrySignature, examples: Sequence[Any] | None
     ) -> list[Vector]:
-        """Without `examples`, all inputs are drawn."""
+        """Returns an entry point's test vectors, for `examples` or else for seeded inputs."""
 
         def vector(inputs: Sequence[NumPyArray], most_steps: float) -> Vector:
             sizes = signature.sizes([x.shape for x in inputs])
@@ -48,13 +48,13 @@ class Vectors:
         failures: list[str] = []
         found = drawn(odd=False, signed=False)
         if signature.arguments:
-            # A check may want positive values, and an index 0.
+            # If signed inputs fail a check, try again with positive floats and zero integers.
             found += drawn(odd=True, signed=True) or drawn(odd=True, signed=False)
         if not found:
             message = (
                 f"export: stored no test vectors for {signature.name}, as it fails on inputs drawn "
                 f"from a seed: {failures[0]}. To add some, give examples=[(...)] with inputs that "
-                "you are willing to ship. examples=() stores none, and is silent."
+                "you are willing to ship. Pass examples=() to store none without a warning."
             )
             warn(message)
         return found

@@ -1,4 +1,4 @@
-"""VHLO, and what `jax.export` stores round it. jaxlib and JAX read and write both."""
+"""Reads and writes VHLO and the serialized form of `jax.export`, through jaxlib and JAX."""
 
 import importlib.util
 import re
@@ -20,7 +20,7 @@ def _require(package: str, what: str) -> None:
 
 
 def is_exported(source: Any) -> bool:
-    """A `jax.export.Exported`, or its bytes, which hold an artifact after their own header."""
+    """Whether `source` is a `jax.export.Exported` or its bytes, where VHLO follows a header."""
     if isinstance(source, bytes):
         return not source.startswith(b"ML\xefR") and _ARTIFACT.search(source) is not None
     return hasattr(source, "mlir_module_serialized")
@@ -29,7 +29,7 @@ def is_exported(source: Any) -> bool:
 def deserialized(source: Any, label: str) -> Any:
     if not isinstance(source, bytes):
         return source
-    _require("jax", f"{label} comes of jax.export, and reading it")
+    _require("jax", f"{label} comes from jax.export, and reading it")
     import jax
 
     try:
@@ -39,7 +39,7 @@ def deserialized(source: Any, label: str) -> Any:
 
 
 def as_stablehlo(source: str | bytes, label: str) -> str | bytes:
-    """Leaves anything that is not versioned as it is."""
+    """Converts VHLO to StableHLO text, and returns any other source unchanged."""
     if is_exported(source):
         source = deserialized(source, label).mlir_module_serialized
     data = source.encode(errors="replace") if isinstance(source, str) else source
@@ -60,7 +60,7 @@ def as_stablehlo(source: str | bytes, label: str) -> str | bytes:
 
 
 def as_vhlo(text: str, version: str | bool) -> bytes:
-    """For a version such as "1.9.0", or else one that consumers of twelve weeks ago read."""
+    """Serializes `text` as VHLO of `version`, or with True for consumers up to 12 weeks old."""
     _require("jaxlib", "writing VHLO")
     from jaxlib.mlir.dialects import stablehlo
 
@@ -68,29 +68,29 @@ def as_vhlo(text: str, version: str | bool) -> bytes:
         age = stablehlo.StablehloCompatibilityRequirement.WEEK_12
         version = stablehlo.get_version_from_compatibility_requirement(age)
     if not re.fullmatch(r"\d{1,9}\.\d{1,9}\.\d{1,9}", str(version)):
-        raise ArgumentError(f'lower: vhlo={version!r} is no version such as "1.9.0"')
+        raise ArgumentError(f'lower: vhlo={version!r} is not a version such as "1.9.0"')
     try:
         return bytes(stablehlo.serialize_portable_artifact_str(text, version))
     except ValueError as error:
         raise UnsupportedError(
-            f"lower: the program has no VHLO of version {version}: {error}"
+            f"lower: the program cannot be written as VHLO version {version}: {error}"
         ) from None
 
 
 class Interface(NamedTuple):
-    """That of a function which JAX exported. Each leaf is a position among its flat arrays."""
+    """The signature of a function that JAX exported. Each leaf is an index into its flat arrays."""
 
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
     result: Any
     specs: list[Spec]
-    #: The arguments that the module takes, and the value of a first one that picks the platform.
+    #: The arguments that the module takes, and the value for its leading platform index, if any.
     kept: tuple[int, ...]
     platform: int | None
 
 
 def interface_of(exported: Any, text: str) -> Interface:
-    """JAX keeps the bounds of a size only in the messages of its assertions."""
+    """Reads the signature. Bounds of sizes come from assertion messages, JAX's only record."""
     bounds: dict[str, dict[str, int]] = {}
     for name, sign, value in re.findall(r"shape constraint (\w+) ([<>])= (\d+)\.", text):
         own, (key, tighter) = (

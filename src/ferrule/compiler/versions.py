@@ -1,4 +1,4 @@
-"""The traces of one signature. There is a new one whenever what the function reads has changed."""
+"""The compiled versions of one signature. A change to what the function reads adds a version."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -9,11 +9,11 @@ from ferrule.reach.guards import Guard
 from ferrule.runtime.array import Array
 from ferrule.source import warn
 
-#: So a flag can go back and forth for free, and old weights do not pile up.
+#: Two versions let a flag toggle without recompiling, while old weights do not pile up.
 MOST_KEPT = 2
-#: A warning comes after this many calls in a row have traced, or spent long comparing.
+#: Warn after this many consecutive calls have retraced, or spent long comparing captured arrays.
 CALLS_BEFORE_WARNING = 3
-#: Fewer bytes than this take too little time to compare for it to be measured.
+#: Comparing fewer bytes than this is too fast to be worth timing.
 FEWEST_TIMED_BYTES = 2**20
 _LARGEST_SHARE = 1 / 3
 
@@ -31,7 +31,7 @@ class Warner:
 
 
 class Version:
-    """A compiled trace, and whether it is still what tracing would give."""
+    """A compiled trace, with the guard that tells whether tracing again would give the same."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Version:
         #: Makes the nest of results from the flat ones.
         self.rebuild = rebuild
         self.guard, self.is_current = guard, guard.holds
-        #: How many calls in a row, up to the one that made this version, had to trace again.
+        #: How many consecutive calls had to retrace, up to the one that made this version.
         self.streak = 0
         size, label = guard.largest()
         if size >= FEWEST_TIMED_BYTES:

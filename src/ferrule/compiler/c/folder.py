@@ -9,13 +9,16 @@ from pathlib import Path
 
 from ferrule.errors import BundleError
 
-#: The names of a library's files, one on each line.
+#: The file that lists the library's files, one per line.
 LISTING = ".ferrule-library"
 
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
-    """Gives a folder to write to. If that fails, or a file is in the way, nothing changes."""
+    """Yields a staging folder, and then moves its files into `folder`.
+
+    If writing fails or another file is in the way, `folder` is unchanged.
+    """
     is_new = not os.path.lexists(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -44,7 +47,7 @@ def _move(staging: Path, folder: Path) -> None:
     old = _files(folder).intersection(listed)
     if taken := sorted(name for name in new - old if os.path.lexists(folder / name)):
         raise BundleError(
-            f"to_c: {folder / taken[0]} is in the way, and is not part of a library there",
+            f"to_c: {folder / taken[0]} is in the way, and is not part of an earlier library",
             "Move it, or choose another folder.",
         )
     listing.write_text("".join(f"{name}\n" for name in sorted(old | new)))

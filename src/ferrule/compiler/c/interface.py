@@ -1,4 +1,4 @@
-"""The names and the declarations of a C library: what its header says."""
+"""The names and declarations in a C library's header."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -25,20 +25,21 @@ _OWN_FUNCTIONS = (
 
 
 def element_type(dtype: DType) -> str:
-    """Of an array's stored form. A 16-bit float passes as its bits."""
+    """Returns the C type of a stored element. A 16-bit float is passed as its bits."""
     stored = layout.stored_spec(Spec((), dtype)).dtype
     plain = {dtypes.BOOL: "bool", dtypes.FLOAT32: "float", dtypes.FLOAT64: "double"}
     return plain.get(stored) or f"{'u' * (stored.kind != 'i')}int{8 * stored.itemsize}_t"
 
 
 class Parameter(NamedTuple):
-    #: As the bundle has it.
+    #: The name in the bundle, which may differ from the C name.
     name: str
     spec: Spec
     #: "size", "argument" or "result".
     role: str
     note: str = ""
-    #: Whether it is a result whose length depends on data, and so lies in the workspace.
+    #: True for a result of data-dependent length, which is returned as a pointer into the
+    #: workspace.
     is_lent: bool = False
 
     @property
@@ -52,7 +53,7 @@ class Parameter(NamedTuple):
 
 
 class Function:
-    """An entry point."""
+    """The C function of one entry point."""
 
     def __init__(
         self, signature: EntrySignature, program: Program, names: Names, prefix: str
@@ -137,7 +138,7 @@ class Interface:
         return "".join(row(*each) for each in self.state.items()) or " There are none."
 
     def header(self, weights: str | None, levels: Sequence[str]) -> str:
-        """`weights` is the name of their file, unless they are built in."""
+        """Returns the header. `weights` is the weights' file name, or None if they are built in."""
         name = self.name
         source = (
             f"`options->weights` must be the path of {weights}"
@@ -191,7 +192,7 @@ ferrule_status {name}_reset({name}_model *model);
 
 
 def _wrapped(start: str, parameters: Sequence[str]) -> str:
-    """Lines break only between parameters."""
+    """Formats a prototype, breaking lines only between parameters."""
     text = ", ".join(each.replace(" ", "\0") for each in parameters) or "void"
     lines = textwrap.wrap(
         start.replace(" ", "\0") + f"({text})",

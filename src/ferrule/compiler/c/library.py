@@ -19,7 +19,7 @@ from ferrule_lowering.c.functions import Level, write_level
 from ferrule_lowering.c.steps import constant_name
 from ferrule_lowering.c.syntax import Names
 
-#: What the library's test adds to the workspace, for arrays whose sizes have no bound.
+#: Extra workspace that the library's test allocates for arrays whose sizes have no bound.
 _SPARE_BYTES = 2**28
 
 
@@ -31,7 +31,7 @@ def write_library(
     archs: Sequence[str],
     begin: Callable[[str], None],
 ) -> None:
-    """`archs` has the best level first."""
+    """Writes the library's files into `folder`. `archs` lists the CPU levels, best first."""
     signatures = {key: manifest.signature(key) for key in programs}
     interface, names, tied = (
         Interface(name, signatures, programs, manifest.state),

@@ -17,7 +17,7 @@ from ferrule.compiler.c.source import table
 from ferrule.dtypes import NumPyArray
 from ferrule_lowering.c.syntax import string
 
-#: In bytes. Of the state, only the pieces that a call may change are stored.
+#: Outputs are stored in pieces of this many bytes. Pieces of state that cannot change are left out.
 _PIECE = 2**10
 
 
@@ -35,7 +35,7 @@ def _kind(dtype: dtypes.DType) -> tuple[str, int]:
 def _output(
     expected: NumPyArray, allowed: Any, first: NumPyArray | None = None, is_lent: bool = False
 ) -> tuple[bytes, bytes]:
-    """Its description, and its contents."""
+    """Encodes one expected output, as a header and its contents."""
     (kind, bits), data = _kind(expected.dtype), tensors.raw_bytes(expected)
     errors = np.atleast_1d(np.broadcast_to(np.asarray(allowed, "<f8"), expected.shape))
     padding = [(0, 0)] * (errors.ndim - 1) + [

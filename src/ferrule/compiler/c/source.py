@@ -16,14 +16,14 @@ def level_name(arch: str) -> str:
 
 
 def table(kind: str, name: str, rows: Iterable[str]) -> str:
-    """C has no empty array, so each ends in a row of zeros."""
+    """Returns a C array definition. It ends in a row of zeros, as C has no empty arrays."""
     blank = "0" if kind.endswith(("_t", "*const")) else "{0}"
     lines = indented(f"{row}," for row in (*rows, blank))
     return "\n".join([f"static const {kind} {name}[] = {{", *lines, "};"])
 
 
 def foreign_source(library: str, name: str, kernel: CKernel) -> str:
-    """The function gets a name of its own, as two kernels or two libraries may have the same."""
+    """Returns a C kernel's source with its function renamed, as two kernels may share a name."""
     return (
         f"#define {kernel.name} {library}_{name}_code\n{kernel.source}\n\n"
         f"void (*const {library}_{name})(void) = (void (*)(void)){kernel.name};\n"
@@ -31,7 +31,7 @@ def foreign_source(library: str, name: str, kernel: CKernel) -> str:
 
 
 def _sizes(function: Function) -> Iterator[str]:
-    """With the messages of a loaded bundle."""
+    """Yields a table row for each `Dim`: its bounds, and the error text that `load` would give."""
     signature = function.signature
     owners = [name for name, spec in signature.arguments for _ in spec.shape]
     steps = shapes.solutions([n for _, spec in signature.arguments for n in spec.shape])
@@ -44,7 +44,7 @@ def _sizes(function: Function) -> Iterator[str]:
 
 
 def _entry_tables(function: Function) -> tuple[list[str], str]:
-    """Those of one entry point, and its own row."""
+    """Returns the tables of one entry point, and its row in the table of entry points."""
     name, bounds = function.signature.name, list(map(dims.bounds, function.signature.dims.values()))
     required = (
         string(x.name) if x.is_lent or dims.bounds(x.spec.size)[0] else "NULL"
@@ -94,7 +94,7 @@ def library_source(
     addresses: Mapping[str, str],
     state: Sequence[str],
 ) -> str:
-    """`addresses` has the key in `weights` of each array that the plans name."""
+    """Returns the C file. `addresses` maps each array name in the plans to its key in `weights`."""
     name, functions = interface.name, interface.functions
     queries = {x: f"{name}_{level_name(x)}_library_query" for x in levels if levels[x].kernels}
     foreign = dict.fromkeys(each for level in levels.values() for each in level.foreign)

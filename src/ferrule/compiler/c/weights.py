@@ -1,4 +1,4 @@
-"""A C library's weights, constants and first state, as one file or built in."""
+"""A C library's weights, constants and initial state, in a file or compiled in."""
 
 import json
 import zlib
@@ -10,13 +10,13 @@ import numpy as np
 from ferrule.bundle import tensors
 from ferrule.dtypes import NumPyArray
 
-#: In bytes. A C compiler takes a second for an array of this size.
+#: The limit for compiled-in weights, in bytes. A C compiler takes a second for such an array.
 MOST_BUILT_IN = 2**20
 
 
 class Weights:
     def __init__(self, folder: Path, name: str, arrays: Mapping[str, NumPyArray]) -> None:
-        """Writes them to the folder."""
+        """Writes `arrays` into `folder`, as safetensors or, if they are small, as C source."""
         tensors.write(path := folder / f"{name}.safetensors", arrays)
         with path.open("rb") as file:
             start = 8 + (length := int.from_bytes(file.read(8), "little"))
@@ -24,7 +24,7 @@ class Weights:
         self.offsets: dict[str, int] = {x: start + header[x]["data_offsets"][0] for x in arrays}
         data = np.memmap(path, mode="r")
         self.bytes, self.checksum = data.size, zlib.crc32(data.data)
-        #: Its name, unless they are built in.
+        #: The file's name, or None if the weights are compiled in.
         self.file = path.name if data.size > MOST_BUILT_IN else None
         if not self.file:
             words = [

@@ -1,4 +1,4 @@
-"""Builds a function, or a bundle's entry point, again with a clock in each kernel."""
+"""Recompiles a function or a bundle's entry point with a timer in each kernel."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 
 
 class TimedCall(NamedTuple):
-    #: Does what must not be timed, and gives the call itself.
+    #: Does the setup that must not be timed, and returns the call to time.
     prepare: Callable[[], Callable[[], Any]]
     timing: Timing
     plan: Program
     sizes: Mapping[str, Size]
-    #: Of the arguments, the weights and the state.
+    #: The total size of the arguments, the weights and the state.
     given_bytes: int
-    #: If not, the locations are lines of a bundle's text.
+    #: If false, locations are lines of the bundle's StableHLO and not of Python.
     has_source: bool = True
 
 
@@ -45,8 +45,8 @@ def timed_call(f: Any, args: Any, kwargs: Any, target: Target) -> TimedCall:
     name = f._instance.device.name if isinstance(f, Entry) else target.name
     if name != "cpu" or not target.kernels:
         raise UnsupportedError(
-            "profile times Ferrule's own kernels, and only cpu has a clock in them",
-            'Use target="cpu", or load the bundle with it.',
+            "profile times Ferrule's own kernels, and only cpu supports that",
+            'Pass target="cpu" to profile or to load, without kernels=False.',
         )
     with progress("Ferrule is compiling for a profile") as begin:
         begin("lowering")
@@ -71,7 +71,7 @@ def _of_function(f: Any, args: Any, kwargs: Any, target: Target, timing: Timing)
 
 
 def _of_entry(entry: Entry, args: Any, kwargs: Any, timing: Timing) -> TimedCall:
-    """Each call starts from a copy of the bundle's current state, which stays as it is."""
+    """Builds a timed entry point. Each call runs on a copy of the bundle's current state."""
     instance, signature = entry._instance, entry._signature
     manifest, name, target = instance.manifest, signature.name, Target("cpu", arch=instance.arch)
     arguments = instance.placed(signature.arrays(args, kwargs))

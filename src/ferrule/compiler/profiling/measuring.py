@@ -1,4 +1,4 @@
-"""Times the calls of a timed module, and shares their time out among its kernels."""
+"""Times the calls of an instrumented module, and attributes the time to its kernels."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ from ferrule.errors import UnsupportedError
 from ferrule.runtime import host
 from ferrule.source import Location, user_location
 
-#: A function is timed this often, or for about this many seconds if that ends sooner.
+#: Timing stops after this many calls or about this many seconds, whichever comes first.
 _MOST_CALLS, _MOST_SECONDS = 25, 1.0
-#: The kernels' clock is compared with Python's over at least this many seconds.
+#: The kernels' clock is calibrated against Python's over at least this many seconds.
 _LEAST_SECONDS = 0.1
 _MOST_RECORDS = 2**22
 
@@ -33,16 +33,17 @@ _MOST_RECORDS = 2**22
 class _Timed(NamedTuple):
     began: float
     seconds: float
-    #: One for each workgroup that ran.
+    #: One record for each workgroup that ran.
     records: NumPyArray
 
 
 def profile(
     f: Callable[..., Any], /, *args: Any, target: str | Target = "cpu", **kwargs: Any
 ) -> Profile:
-    """Calls `f(*args, **kwargs)` several times, and says where the median call's time went.
+    """Calls `f(*args, **kwargs)` several times, and returns the median call's time per kernel.
 
-    `f` is a function or a bundle's entry point. It is compiled again, with a clock in each kernel.
+    `f` is a function or a bundle's entry point, and is recompiled with a timer in each kernel.
+    `target` must be a cpu target.
 
     >>> found = fr.profile(lambda x: np.tanh(x @ x), np.ones((64, 64)))
     >>> sum(row.runs for row in found.rows if row.kind != "host")
@@ -73,11 +74,11 @@ def profile(
 
 
 def _measure(call: TimedCall) -> list[_Timed]:
-    """The last call only serves to tell the rate of the kernels' clock."""
+    """Times several calls. The last call only serves to calibrate the kernels' clock."""
     from ferrule_lowering.iree.timing import FIELDS, HEADER
 
     def once(room: int) -> tuple[int, _Timed]:
-        log = np.full(HEADER + room * len(FIELDS), 0, np.int64)  # which touches its pages
+        log = np.full(HEADER + room * len(FIELDS), 0, np.int64)  # faults the pages in
         log[1], host.log.address = room, log.ctypes.data
         run = call.prepare()
         began = time.perf_counter()
@@ -101,7 +102,7 @@ def _measure(call: TimedCall) -> list[_Timed]:
 
 
 def _shares(starts: NumPyArray, ends: NumPyArray) -> NumPyArray:
-    """Each moment is divided evenly among the workgroups that run then."""
+    """Returns each workgroup's share of wall time, split evenly among those running at once."""
     times = np.concatenate([starts, ends])
     order = np.argsort(times, kind="stable")
     running = np.cumsum(np.where(order < len(starts), 1, -1))[:-1]
@@ -113,7 +114,7 @@ def _shares(starts: NumPyArray, ends: NumPyArray) -> NumPyArray:
 def _rows(
     call: TimedCall, records: NumPyArray, shares: NumPyArray
 ) -> tuple[list[Row], dict[int, Row]]:
-    """Also gives the row of each site. Sites with the same code and lines have one."""
+    """Returns the rows, and the row of each site. Sites with equal code and lines share a row."""
     from ferrule_lowering.schedule import footprint, report
 
     sites, groups = call.timing.sites, defaultdict[Hashable, list[int]](list)
@@ -125,7 +126,8 @@ def _rows(
         runs[site].append((count, dict(zip(sites[site].sizes, sizes, strict=False))))
     ran, caller = np.unique(records["site"]).tolist(), user_location()
     lines = {n: report.lines(sites[n].equation) for n in ran}
-    # What the back end adds, such as saving the state, has the line that called `profile`.
+    # Operations that the back end adds, such as saving the state, carry the line that called
+    # `profile`. Show that line only if there is no other.
     lines = {n: [x for x in own if x != caller] or own for n, own in lines.items()}
     for n, own in lines.items():
         groups[sites[n].symbol, *(x[:2] for x in own if call.has_source)].append(n)
@@ -156,7 +158,7 @@ def _rows(
 
 
 def _common_lines(each: Sequence[Sequence[Location]]) -> Iterator[Location]:
-    """The modules of equal layers differ in a number, which becomes a star."""
+    """Merges the lines of identical layers, replacing the layer number in a module path by `*`."""
     for first, *others in zip(*each, strict=True):
         is_shared = all(other.scope == first.scope for other in others)
         yield first if is_shared else first._replace(scope=re.sub(r"\b\d+\b", "*", first.scope))
@@ -182,7 +184,7 @@ def _alive(call: TimedCall, records: NumPyArray) -> Iterator[Alive]:
 
 @functools.cache
 def _peaks() -> Peaks:
-    """The best that Ferrule's own product and sum reach here."""
+    """Measures the peak FLOP/s and bytes/s of this machine, with Ferrule's own matmul and sum."""
 
     def least_time(function: Callable[..., Any], *shape: int) -> float:
         compiled, x = jit(function), device_put(np.ones(shape, np.float32))

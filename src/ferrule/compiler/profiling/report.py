@@ -13,23 +13,23 @@ _MOST_ROWS, _MOST_LINES, _MOST_ARRAYS, _LONGEST_LINE = 12, 5, 5, 150
 
 
 class Row(NamedTuple):
-    """A kernel. The figures are for all its runs in one call."""
+    """One kernel. The figures are totals over all its runs in one call."""
 
     kind: str
-    #: The operations that it fuses.
+    #: The operations that are fused into the kernel.
     operations: str
     runs: int
     seconds: float
     lines: tuple[Location, ...] = ()
-    #: None for a loop whose steps depend on data.
+    #: None for a loop whose trip count depends on data.
     flops: int | None = None
     bytes: int | None = None
-    #: The types of its results.
+    #: The types of the kernel's results.
     results: str = ""
 
 
 class Alive(NamedTuple):
-    """Arrays of one type from one line."""
+    """The arrays of one type, from one source line, that are live at the memory peak."""
 
     type: str
     arrays: int
@@ -38,14 +38,14 @@ class Alive(NamedTuple):
 
 
 class Peaks(NamedTuple):
-    """What this machine reaches in a second, with a float32 product and with a sum."""
+    """This machine's peak rates per second, measured with a float32 matmul and a sum."""
 
     flops: float
     bytes: float
 
 
 class Span(NamedTuple):
-    """One workgroup, in seconds from the start of the first."""
+    """The run of one workgroup, in seconds since the first workgroup started."""
 
     row: Row
     start: float
@@ -54,13 +54,13 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Profile:
-    """It prints as a table, from the slowest kernel down."""
+    """The result of `profile`. It prints as a table, with the slowest kernel first."""
 
     rows: tuple[Row, ...]
     machine: Peaks
-    #: Of the arguments, the weights and the state.
+    #: The total size of the arguments, the weights and the state.
     given_bytes: int
-    #: The other arrays, at the moment when they take the most memory.
+    #: All other arrays that are live at the memory peak.
     alive: tuple[Alive, ...]
     _spans: tuple[Span, ...]
     _has_source: bool
@@ -105,13 +105,13 @@ class Profile:
             place = f" from {line.in_full()}" if line else ""
             yield f"{amount(size, 'B'):>9}  {f'{count} of ' * (count > 1)}{kind}{place}"
         if not self._has_source:
-            yield "The lines are of the bundle's text. Export with source=True for Python's."
+            yield "Line numbers refer to the StableHLO. Export with source=True for Python lines."
 
     def _time(self, seconds: float, runs: int) -> str:
         return f"{1e3 * seconds:9.3f} {seconds / self.seconds:5.0%} {runs:5}"
 
     def to_json(self) -> str:
-        """Every row and array, with the fields that they have in Python."""
+        """Returns all rows and live arrays as JSON, under their Python field names."""
 
         def line(x: Location) -> dict[str, Any]:
             return {"path": x.path, "line": x.line, "function": x.scope, "code": x.code}
@@ -127,7 +127,7 @@ class Profile:
         return json.dumps(fields, indent=2)
 
     def to_trace(self) -> str:
-        """In the Trace Event Format, which Perfetto opens. Each workgroup is a slice."""
+        """Returns a trace in the Trace Event Format, for Perfetto. Each workgroup is a slice."""
         events, free, busy = [], list[int](), list[tuple[float, int]]()
         details = {row: {"lines": [x.in_full() for x in row.lines]} for row in self.rows}
         for row, start, end in sorted(self._spans, key=lambda span: span.start):

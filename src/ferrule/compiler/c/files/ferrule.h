@@ -33,7 +33,7 @@ typedef struct ferrule_options {
   const char *weights;
   /* How many threads work on a call, with the caller's. By default, one for each core. */
   int threads;
-  /* Takes the place of the library's own threads, and is given `context`. */
+  /* Replaces the library's own thread pool, and is passed `context`. */
   ferrule_parallel_for *parallel_for;
   void *context;
   /* Memory for the arrays inside a call. If it is null, opening allocates `workspace_bytes`:

@@ -17,7 +17,7 @@ typedef struct ferrule_level {
 
 typedef struct ferrule_size {
   int64_t least, greatest;
-  const char *before, *after; /* The message round a value that is outside those. */
+  const char *before, *after; /* The error text around a size that is out of bounds. */
 } ferrule_size;
 
 typedef struct ferrule_entry {
@@ -25,13 +25,13 @@ typedef struct ferrule_entry {
   int size_count, array_count;
   const ferrule_size *sizes;
   const int64_t *least, *greatest;
-  const char *const *arrays; /* Their names. That of one which may be empty is null. */
+  const char *const *arrays; /* Their names, or null for one that may be empty. */
 } ferrule_entry;
 
 typedef struct ferrule_state {
   const char *name;
   size_t bytes;
-  int64_t first; /* Where its first value lies among the weights, or -1 for zeros. */
+  int64_t first; /* Offset of the initial value in the weights, or -1 for zeros. */
   bool has_spare;
 } ferrule_state;
 
@@ -40,14 +40,14 @@ typedef struct ferrule_library {
   const ferrule_level *levels; /* The best first. */
   const ferrule_entry *entries;
   const ferrule_state *state;
-  const void *built_in; /* Or else the weights are the file with this name, size and CRC-32. */
+  const void *built_in; /* If null, the weights are in the file of this name, size and CRC-32. */
   const char *file;
   size_t bytes;
   uint32_t checksum;
   bool may_use_threads, is_unbounded;
 } ferrule_library;
 
-/* It takes eight bytes in each step. */
+/* Processes eight bytes per step. */
 static inline uint32_t ferrule_crc32(const unsigned char *data, size_t bytes) {
   uint32_t table[8][256], crc = 0xffffffff;
   for (uint32_t n = 0; n < 256; n++) {
@@ -134,7 +134,7 @@ static inline bool ferrule_open_state(ferrule_model *model) {
   return true;
 }
 
-/* Enough on any level. */
+/* Returns a workspace size that suffices on every CPU level. */
 static inline size_t ferrule_workspace(const ferrule_library *library, int entry,
                                        const int64_t *sizes) {
   size_t most = 0;

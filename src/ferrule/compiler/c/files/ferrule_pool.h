@@ -6,9 +6,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-/* No kernel has more workgroups. */
+/* More threads would be idle, as no kernel has more workgroups. */
 enum { FERRULE_MOST_THREADS = 64 };
-/* About 0.1 ms. Kernels follow each other sooner than a sleeping thread wakes. */
+/* Spin for about 0.1 ms: the next kernel comes sooner than a sleeping thread wakes. */
 enum { FERRULE_SPINS = 1 << 12 };
 
 typedef struct ferrule_pool {
