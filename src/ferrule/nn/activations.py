@@ -1,4 +1,4 @@
-"""Functions of each element."""
+"""Elementwise functions: activations, dropout and one-hot encoding."""
 
 import math
 from collections.abc import Callable
@@ -24,14 +24,14 @@ def floats(x: Any) -> Traced:
 
 
 def computed_wide(function: Callable[[Traced], Traced], x: Any) -> Traced:
-    """`function` of `x` as floats. If those have 16 bits, it rounds only once."""
+    """Applies `function` to `x` as floats. For 16 bits it uses float32, and rounds once."""
     x = floats(x)
     return Tracer(function(x.astype(dtypes.widened(x.dtype))).astype(x.dtype).value)
 
 
 @staged
 def relu(x: Any) -> Any:
-    """max(x, 0), whose derivative at 0 is 0.
+    """Returns max(x, 0). The derivative at 0 is 0.
 
     >>> fr.nn.relu(np.array([-1.0, 2.0]))
     array([0., 2.])
@@ -42,7 +42,7 @@ def relu(x: Any) -> Any:
 
 @staged
 def sigmoid(x: Any) -> Any:
-    """1 / (1 + exp(-x)), without overflow.
+    """Returns 1 / (1 + exp(-x)), without overflow.
 
     >>> fr.nn.sigmoid(np.zeros(1))
     array([0.5])
@@ -52,7 +52,7 @@ def sigmoid(x: Any) -> Any:
 
 @staged
 def silu(x: Any) -> Any:
-    """x * sigmoid(x).
+    """Returns x * sigmoid(x).
 
     >>> fr.nn.silu(np.array([0.0, 1.0])).round(3)
     array([0.   , 0.731])
@@ -62,9 +62,9 @@ def silu(x: Any) -> Any:
 
 @staged
 def dropout(key: Any, x: Any, rate: Any = 0.5) -> Any:
-    """Each element of `x` becomes 0 with the probability `rate`, as drawn from `key`.
+    """Sets each element of `x` to 0 with probability `rate`, drawn from `key`.
 
-    The others grow to keep the mean.
+    The other elements are divided by `1 - rate`, which keeps the expected value.
 
     >>> fr.nn.dropout(fr.random.key(0), np.ones(100), rate=0.5).max().item()
     2.0
@@ -85,7 +85,7 @@ def dropout(key: Any, x: Any, rate: Any = 0.5) -> Any:
 
 @staged
 def erf(x: Any) -> Any:
-    """The error function of each element of `x`.
+    """Returns the error function of each element of `x`.
 
     >>> fr.nn.erf(np.array([0.0, 1.0])).round(3)
     array([0.   , 0.843])
@@ -95,14 +95,14 @@ def erf(x: Any) -> Any:
 
 @staged
 def gelu(x: Any, approximate: bool = True) -> Any:
-    """x * P(X < x) for a standard normal X or, if `approximate`, the usual form with tanh.
+    """Returns x * P(X < x) for a standard normal X or, if `approximate`, the tanh approximation.
 
     >>> fr.nn.gelu(np.array([0.0, 1.0]), approximate=False).round(3)
     array([0.   , 0.841])
     """
 
     def compute(x: Traced) -> Traced:
-        if approximate:  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
+        if approximate:  # (1 + tanh(u)) / 2 equals sigmoid(2u), which avoids cancellation
             weight = sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
         else:
             weight = Tracer(ops.normal_cdf(x.value))
@@ -113,7 +113,7 @@ def gelu(x: Any, approximate: bool = True) -> Any:
 
 @staged
 def one_hot(x: Any, num_classes: Any, *, dtype: Any = np.float32, axis: int = -1) -> Any:
-    """Adds an `axis` of `num_classes` elements, which holds 1 at each label of `x`.
+    """Encodes the labels `x` as one-hot vectors of `dtype`, on a new `axis` of size `num_classes`.
 
     A label out of range gives only zeros.
 

@@ -1,4 +1,4 @@
-"""Convolution, pooling and the windows under them."""
+"""Convolution, pooling and sliding windows."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -40,7 +40,7 @@ def _for_each_axis(name: str, what: str, given: Any, rank: int) -> tuple[int, ..
 def _padded(
     name: str, x: Traced, padding: Any, spans: Shape, strides: Sequence[int], fill: Any = 0
 ) -> Traced:
-    """`x`, of [..., *lengths, channels], with room round its lengths."""
+    """Pads the spatial axes of `x`, which has the shape [..., *lengths, channels]."""
     lengths = x.shape[-len(spans) - 1 : -1]
     if not isinstance(padding, str):
         pairs = list(padding) if np.ndim(padding) == 2 else []
@@ -67,10 +67,10 @@ def _padded(
 def conv(
     x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
 ) -> Any:
-    """Correlates x, of [..., *lengths, in], with w, of [*window, in / groups, out].
+    """Cross-correlates `x` [..., *lengths, in] with the kernel `w` [*window, in / groups, out].
 
-    `padding` is "valid", "same", or a (low, high) pair for each length. `stride` and `dilation` are
-    a number, or one for each length. `groups` splits the channels.
+    `padding` is "valid", "same", or a (low, high) pair per spatial axis. `stride` and `dilation`
+    are an integer, or one per spatial axis. `groups` splits the channels into independent groups.
 
     >>> fr.nn.conv(np.ones((1, 8, 8, 3)), np.ones((3, 3, 3, 16)), padding="same").shape
     (1, 8, 8, 16)
@@ -102,7 +102,9 @@ def conv(
 def conv_transpose(
     x: Any, w: Any, *, stride: Any = 1, padding: Any = "valid", dilation: Any = 1, groups: int = 1
 ) -> Any:
-    """The transpose of `conv` with the same `w` and options. It gives the shape of its input.
+    """Applies to `x` the transpose of `conv` with kernel `w`. The result is shaped like its input.
+
+    `stride`, `padding`, `dilation` and `groups` are those of that `conv`.
 
     >>> fr.nn.conv_transpose(np.ones((1, 4, 16)), np.ones((2, 3, 16)), stride=2).shape
     (1, 8, 3)
@@ -126,7 +128,7 @@ def conv_transpose(
         )
     ]
     if any(length < 0 for length in lengths):
-        raise ShapeError(f"{name}: the padding {padding} cuts off more than there is")
+        raise ShapeError(f"{name}: the padding {padding} cuts off more than the whole result")
     shape = (*x.shape[: -rank - 1], *lengths, w.shape[-2] * int(integer(name, "groups", groups)))
     forward = partial(conv, w=w, stride=stride, padding=padding, dilation=dilation, groups=groups)
     return linear_transpose(forward, np.zeros_like(x, shape=shape))(x)[0]
@@ -150,9 +152,9 @@ def _pooled(
 
 @staged
 def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
-    """The maximum of each window of `x`, of [batch, *lengths, channels]. Ties share the gradient.
+    """Returns the maximum of each `window` of `x`, which is [batch, *lengths, channels].
 
-    `stride` is the `window` unless given. `padding` is as for `conv`.
+    `stride` defaults to `window`. `padding` is as for `conv`. Ties share the gradient.
 
     >>> fr.nn.max_pool(np.arange(4.0).reshape(1, 4, 1), 2).ravel()
     array([1., 3.])
@@ -162,7 +164,7 @@ def max_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid")
     result = _pooled("max_pool", x, window, stride, padding, least, np.max)
     if (isinstance(padding, str) and padding == "valid") or not dtypes.is_float(x.dtype):
         return result
-    # Where the padding ties for the maximum, the window's own elements get back its share.
+    # Where padding ties for the maximum, give its share of the gradient to the real elements.
     ones = np.ones_like(x, dtypes.widened(x.dtype), shape=(*x.shape[:-1], 1))
     own = _pooled("max_pool", ones, window, stride, padding, 0, np.mean)
     is_tied = edge_case("padding_ties", (result == least) & (own > 0))
@@ -176,9 +178,9 @@ def _with_scaled_derivative(x: Traced, factor: Traced) -> Any:
 
 @staged
 def avg_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid") -> Any:
-    """The mean of each window of `x`, of [batch, *lengths, channels]. Padding does not count.
+    """Returns the mean of each `window` of `x`, which is [batch, *lengths, channels].
 
-    `stride` is the `window` unless given. `padding` is as for `conv`.
+    `stride` defaults to `window`. `padding` is as for `conv`, and does not count in the mean.
 
     >>> fr.nn.avg_pool(np.arange(4.0).reshape(1, 4, 1), 2).ravel()
     array([0.5, 2.5])
@@ -199,7 +201,7 @@ def avg_pool(x: Any, window: Any, *, stride: Any = None, padding: Any = "valid")
 def _sliding(
     name: str, count: int, rank: int, step: Any, dilation: Any, axis: Any
 ) -> list[tuple[int, int, int]]:
-    """The axis, step and dilation of each of `count` window axes."""
+    """Returns (axis, step, dilation) for each of `count` window axes."""
     axes = normalize_axes(name, range(-count, 0) if axis is None else axis, rank)
     if len(axes) != count:
         raise ShapeError(f"{name}: {count} sizes do not fit the axes {axis}")
@@ -209,9 +211,9 @@ def _sliding(
 
 @staged
 def windows(x: Any, size: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
-    """Windows of `size` that slide by `step` along `axis`, by default the last axes of `x`.
+    """Returns the windows of `size` that slide by `step` along `axis`, by default `x`'s last axes.
 
-    Those axes come to count the windows, and the windows' own axes are added at the end. `dilation`
+    In the result those axes index the windows, and the axes within a window come last. `dilation`
     is the distance between a window's elements.
 
     >>> fr.nn.windows(np.arange(5), 3, step=2).tolist()
@@ -226,7 +228,7 @@ def windows(x: Any, size: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = 
 
 @staged
 def fold(x: Any, length: Any, *, step: Any = 1, dilation: Any = 1, axis: Any = None) -> Any:
-    """The transpose of `windows`: adds each window back where it lay, in axes of this `length`.
+    """Sums the windows `x` back into axes of size `length`. This is the transpose of `windows`.
 
     `step`, `dilation` and `axis` are as for `windows`.
 

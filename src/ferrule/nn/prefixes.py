@@ -1,4 +1,4 @@
-"""`running`: a result for every prefix of an axis, which a later call can go on from."""
+"""`running`: cumulative reductions along an axis, which a later call can continue."""
 
 from typing import Any
 
@@ -21,17 +21,18 @@ _KINDS = (*ACCUMULATORS, "argmax", "argmin", "moments")
 
 @staged
 def running(x: Any, kind: str, *, axis: int = 0, initial: Any = None) -> Any:
-    """A result of this `kind` for each prefix of `x` along `axis`, as (carry, values).
+    """Computes a cumulative reduction of `x` along `axis`, and returns (carry, values).
 
-    Passing the carry as `initial` goes on with the next stretch. For "sum", "prod", "max", "min"
-    and "logaddexp" the carry is the last value. For "argmax" and "argmin" it is (best, place,
-    count). For "moments" it is (count, mean, variance), and the values are (means, variances).
+    Pass the carry as `initial` to continue on the next chunk. For the `kind`s "sum", "prod", "max",
+    "min" and "logaddexp", the carry is the last value. For "argmax" and "argmin" it is (best,
+    index, count). For "moments" it is (count, mean, variance), and the values are (means,
+    variances).
 
     >>> fr.nn.running(np.array([1, 5, 2]), "max")[1]
     array([1, 5, 5])
     """
     if kind not in _KINDS:
-        raise ArgumentError(f"running: the kind {kind!r} is none of {', '.join(_KINDS)}")
+        raise ArgumentError(f"running: the kind {kind!r} is not one of {', '.join(_KINDS)}")
     x = floats(x) if kind in ("logaddexp", "moments") else traced(x)
     axis = normalize_axis("running", axis, x.ndim)
     rows = np.moveaxis(x, axis, 0)
@@ -59,7 +60,7 @@ def _row(value: Any, rows: Traced) -> Traced:
 
 
 def _from(kind: str, start: Any, rows: Traced) -> Traced:
-    """The start, and then the result after each row."""
+    """Returns `start`, followed by the cumulative result after each row."""
     return accumulated(kind, np.concatenate([_row(start, rows), rows]), 0)
 
 
@@ -75,7 +76,7 @@ def _places(kind: str, rows: Traced, best: Any, place: Any, count: Any) -> tuple
 
 
 def _moments(rows: Traced, count: Any, mean: Any, variance: Any) -> tuple[Any, tuple[Traced, ...]]:
-    """Welford's update, measured from an early value so that a large mean costs no digits."""
+    """Runs Welford's update, shifted by an early value so that a large mean loses no precision."""
     dtype, rows = rows.dtype, rows.astype(dtypes.widened(rows.dtype))
     count, mean = traced(count).astype(np.int64), _row(mean, rows)
     origin = detached(np.where(count > 0, mean, np.concatenate([rows[:1], mean])[:1]))

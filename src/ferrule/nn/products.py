@@ -1,4 +1,4 @@
-"""Products of low precision, with block scales, and in segments."""
+"""Matrix products with low precision or block scales, and segmented (grouped) products."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -39,11 +39,11 @@ def contract(
     x_scale: Any = None,
     y_scale: Any = None,
 ) -> Any:
-    """Sums the products over the `contracting` pairs of axes, each an axis of `x` and one of `y`.
+    """Contracts `x` with `y`, like `dot_general`. Each pair of axes is (axis of x, axis of y).
 
-    The result has the `batch` axes, the other axes of `x` and then those of `y`. It is added up in
-    `dtype`, from `initial`. A scale has an element for each block of its operand: a value or, as
-    uint8 or float8_e8m0fnu, an exponent with a bias of 127.
+    The result has the `batch` axes, then the axes of `x` and of `y` that are not `contracting`. The
+    sum starts from `initial` and has `dtype`. `x_scale` and `y_scale` have one element per block of
+    their operand: a float factor or, as uint8 or float8_e8m0fnu, an exponent with a bias of 127.
 
     >>> fr.nn.contract(np.ones((2, 3)), np.ones((4, 3)), [(1, 1)]).shape
     (2, 4)
@@ -112,7 +112,7 @@ def _scale(name: str, x: Traced, scale: Any) -> Traced | None:
 
 
 def _accumulator(operands: Sequence[Traced]) -> DType:
-    """At least 32 bits, and inexact if anything is."""
+    """Returns the default accumulator dtype: at least 32 bits, and inexact if any operand is."""
     inexact = [x for x in operands if dtypes.is_inexact(x.dtype)]
     if inexact:
         return dtypes.promoted(dtypes.FLOAT32, *(dtypes.widened(x.dtype) for x in inexact))
@@ -126,7 +126,9 @@ def _fits(source: DType, target: DType) -> bool:
 
 @staged
 def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
-    """Rows `offsets[g]` to `offsets[g + 1]` of `x`, times `w[g]`. A row in no group gives zeros.
+    """Multiplies the rows `offsets[g]:offsets[g + 1]` of `x` by `w[g]`, for each group `g`.
+
+    A row in no group gives zeros.
 
     >>> fr.nn.segmented_matmul(np.ones((3, 1)), np.array([[[2.0]], [[5.0]]]), [0, 1, 3]).ravel()
     array([2., 5., 5.])
@@ -143,7 +145,7 @@ def segmented_matmul(x: Any, w: Any, offsets: Any) -> Any:
 
 @staged
 def segmented_outer(x: Any, y: Any, offsets: Any) -> Any:
-    """For each group, `x[rows].T @ y[rows]`, of its rows from `offsets[g]` to `offsets[g + 1]`.
+    """Returns `x[rows].T @ y[rows]` for each group `g`, with rows `offsets[g]:offsets[g + 1]`.
 
     >>> fr.nn.segmented_outer(np.ones((3, 1)), np.ones((3, 1)), [0, 1, 3]).ravel()
     array([1., 2.])
@@ -162,7 +164,7 @@ def _segmented(product: Segmented, x: Traced, y: Traced, rank: int, offsets: Tra
     if not dtypes.is_integer(offsets.dtype):
         raise DTypeError(f"{name}: the offsets must be integers, not {offsets.dtype}")
     if offsets.shape[-1] < 2:
-        raise ShapeError(f"{name}: needs a group, and the offsets have the shape {offsets.shape}")
+        raise ShapeError(f"{name}: needs at least 2 offsets, but their shape is {offsets.shape}")
     offsets = offsets.astype(np.int64)
     known = offsets.known()
     for holds, problem in (

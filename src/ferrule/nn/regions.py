@@ -30,7 +30,7 @@ from ferrule.trace.tracer import Traced, Tracer
 def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
     """Pads each axis of `operand` with `padding_value`.
 
-    `padding_config` has (low, high, interior) for each. A negative low or high cuts elements off.
+    `padding_config` has (low, high, interior) for each axis. A negative low or high crops.
 
     >>> fr.nn.pad(np.array([1, 2]), 0, [(1, 0, 1)])
     array([0, 1, 0, 2])
@@ -41,7 +41,10 @@ def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
         for each in items_of("pad", "padding_config", padding_config)
     ]
     if [len(each) for each in padding_config] != [3] * x.ndim:
-        raise ShapeError(f"pad: {x.value.spec} needs {x.ndim} triples, not {padding_config}")
+        raise ShapeError(
+            f"pad: {x.value.spec} needs {x.ndim} triples (low, high, interior), "
+            f"not {padding_config}"
+        )
     shape, starts, steps, kept = [], [], [], []
     for size, (low, high, interior) in zip(x.shape, padding_config, strict=True):
         if interior < 0 or low + (reach := span(size, interior + 1)) + high < 0:
@@ -62,9 +65,9 @@ def pad(operand: Any, padding_value: Any, padding_config: Any) -> Any:
 def assemble(
     shape: Any, pieces: Iterable[tuple[Any, Any]], fill_value: Any = 0, dtype: Any = None
 ) -> Any:
-    """An array of `shape` and `dtype`, filled with `fill_value` and then with each of `pieces`.
+    """Returns an array of `shape` and `dtype`, filled with `fill_value` and then with `pieces`.
 
-    Each piece is an (index, values) pair. A later one overwrites an earlier one.
+    Each piece is an (index, values) pair. Later pieces overwrite earlier ones.
 
     >>> fr.nn.assemble((4,), [(np.s_[1:3], np.array([5, 6]))])
     array([0, 5, 6, 0])
@@ -80,7 +83,7 @@ def assemble(
 
 
 def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any) -> tuple[Any, ...]:
-    """An index for the block that stays inside the array."""
+    """Returns an index for the block, with its start clamped so that it stays inside the array."""
     if mode not in (None, "raise", "clip"):
         raise ArgumentError(f'{name}: mode must be "raise" or "clip", not {mode!r}')
     starts = items_of(name, "start_indices", start_indices)
@@ -97,7 +100,8 @@ def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any)
             require(((start >= 0) & (start <= limit - size)).value, IndexingError, message)
         start = np.clip(start, 0, traced(limit - size))
         index.append(0 if dims.same(size, limit) else plain(start))
-    # Slices may stand before and after the index arrays, but not among them.
+    # Use index arrays from the first to the last traced axis: a slice between them would reorder
+    # axes.
     moving = [axis for axis, start in enumerate(index) if isinstance(start, Tracer)]
     return tuple(
         (start + count_to(size)).reshape(size, *[1] * (moving[-1] - axis))
@@ -109,9 +113,9 @@ def _block(name: str, whole: Shape, start_indices: Any, sizes: Shape, mode: Any)
 
 @staged
 def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: Any = None) -> Any:
-    """The block of `operand` that has `slice_sizes` and starts at the traced `start_indices`.
+    """Returns the block of `operand` with `slice_sizes`, at `start_indices`, which may be traced.
 
-    One that reaches outside raises IndexError or, with mode="clip", is moved inside.
+    A block that is out of bounds raises IndexError or, with `mode="clip"`, is moved inside.
 
     >>> fr.nn.dynamic_slice(np.arange(5), [1], [2])
     array([1, 2])
@@ -122,7 +126,7 @@ def dynamic_slice(operand: Any, start_indices: Any, slice_sizes: Any, *, mode: A
 
 @staged
 def dynamic_update_slice(operand: Any, update: Any, start_indices: Any, *, mode: Any = None) -> Any:
-    """`operand` with `update` in the block at `start_indices`. `mode` is as for `dynamic_slice`.
+    """Returns `operand` with `update` written at `start_indices`. `mode` is as in `dynamic_slice`.
 
     >>> fr.nn.dynamic_update_slice(np.zeros(4), np.ones(2), [1])
     array([0., 1., 1., 0.])

@@ -29,9 +29,9 @@ def _masked(name: str, x: Traced, where: Any) -> Traced:
 
 @staged
 def softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
-    """exp(x) / sum(exp(x)) along `axis`, without overflow.
+    """Returns exp(x) / sum(exp(x)) along `axis`, without overflow.
 
-    Elements that `where` leaves out, or that are -inf, get 0, even if a whole row does.
+    Elements that are -inf, or at which `where` is false, give 0, even if that is a whole row.
 
     >>> fr.nn.softmax(np.zeros(3), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
@@ -49,7 +49,7 @@ def softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
 
 @staged
 def log_softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
-    """The logarithm of the softmax of `x` along `axis`. What `where` leaves out gets -inf.
+    """Returns the log of the softmax of `x` along `axis`. It is -inf where `where` is false.
 
     >>> fr.nn.log_softmax(np.zeros(2)).round(3)
     array([-0.693, -0.693])
@@ -67,7 +67,7 @@ def log_softmax(x: Any, axis: Any = -1, where: Any = None) -> Any:
 
 @staged
 def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = None) -> Any:
-    """log(sum(exp(a))), without overflow. `axis`, `keepdims` and `where` are as for `np.sum`.
+    """Returns log(sum(exp(a))) without overflow. `axis`, `keepdims`, `where` are as in `np.sum`.
 
     >>> fr.nn.logsumexp(np.array([1000.0, 1000.0])).round(3).item()
     1000.693
@@ -79,7 +79,7 @@ def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = 
 
 @staged
 def sparse_cross_entropy(logits: Any, labels: Any) -> Any:
-    """For each row of `logits`, minus the log probability of the class that `labels` gives it.
+    """Returns, for each row of `logits`, the negative log probability of its class in `labels`.
 
     >>> fr.nn.sparse_cross_entropy(np.zeros((1, 2)), np.array([0])).round(3)
     array([0.693])
@@ -114,10 +114,11 @@ def attention(
     scale: Any = None,
     is_causal: bool = False,
 ) -> Any:
-    """softmax(scale * query @ key.mT + bias) @ value, for arrays of [..., length, depth].
+    """Returns softmax(scale * query @ key.mT + bias) @ value, for arrays of [..., length, depth].
 
-    A query sees the keys at which `mask` is true and, if `is_causal`, that are no later than it.
-    The keys and values may have fewer heads, each of which serves a run of the query's.
+    `scale` defaults to 1 / sqrt(depth). A query attends to the keys where `mask` is true and, if
+    `is_causal`, to no later key. `key` and `value` may have fewer heads than `query`: each then
+    serves a group of consecutive query heads.
 
     >>> fr.nn.attention(*np.ones((3, 2, 5, 8)), is_causal=True).shape
     (2, 5, 8)
@@ -146,7 +147,7 @@ def attention(
 
 @staged
 def moments(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
-    """The mean and the variance of `x`. `axis` and `keepdims` are as for `np.mean`.
+    """Returns the mean and the variance of `x`. `axis` and `keepdims` are as for `np.mean`.
 
     >>> fr.nn.moments(np.array([[1.0, 3.0]]), axis=1)
     (array([2.]), array([1.]))
@@ -162,7 +163,7 @@ def moments(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
 def layer_norm(
     x: Any, scale: Any = None, bias: Any = None, *, axis: Any = -1, epsilon: float = 1e-5
 ) -> Any:
-    """(x - mean) / sqrt(variance + epsilon) * scale + bias, along `axis`.
+    """Returns (x - mean) / sqrt(variance + epsilon) * scale + bias, normalized along `axis`.
 
     >>> fr.nn.layer_norm(np.array([1.0, 3.0]), epsilon=0)
     array([-1.,  1.])
@@ -179,7 +180,7 @@ def layer_norm(
 
 @staged
 def rms_norm(x: Any, scale: Any = None, *, axis: Any = -1, epsilon: float = 1e-6) -> Any:
-    """x / sqrt(mean(x ** 2) + epsilon) * scale, along `axis`.
+    """Returns x / sqrt(mean(x ** 2) + epsilon) * scale, normalized along `axis`.
 
     >>> fr.nn.rms_norm(np.array([2.0, -2.0]), epsilon=0)
     array([ 1., -1.])
@@ -192,12 +193,10 @@ def rms_norm(x: Any, scale: Any = None, *, axis: Any = -1, epsilon: float = 1e-6
 def rope(
     x: Any, positions: Any = None, *, base: float = 10_000.0, interleaved: bool = False
 ) -> Any:
-    """Rotates pairs of features of [..., length, depth] by angles that grow with the position.
+    """Applies rotary position embeddings to `x`, which is [..., length, depth].
 
-    A pair is `i` and `i + depth / 2` or, if `interleaved`, two neighbours.
-
-    `positions` count from 0 unless given. The angle of pair `i` is its position times `base ** (-2
-    * i / depth)`.
+    Pair `i` is the features `i` and `i + depth / 2` or, if `interleaved`, two neighbours. It is
+    rotated by `position * base ** (-2 * i / depth)`. `positions` defaults to 0, 1, 2 and so on.
 
     >>> fr.nn.rope(np.array([[1.0, 0.0], [1.0, 0.0]])).round(2).tolist()
     [[1.0, 0.0], [0.54, 0.84]]
@@ -223,9 +222,9 @@ def rope(
 
 @staged
 def top_k(operand: Any, k: int, *, axis: int = -1) -> Any:
-    """The `k` greatest values of `operand` along `axis`, from the greatest, and their places.
+    """Returns the `k` largest values of `operand` along `axis`, descending, and their indices.
 
-    NaN is greatest, as in `argmax`, and of equal values the first comes first.
+    NaN counts as largest, as in `argmax`. Among equal values the lower index comes first.
 
     >>> fr.nn.top_k(np.array([3, 9, 5]), 2)
     (array([9, 5]), array([1, 2]))
