@@ -12,13 +12,13 @@ Arrays = dict[str, NumPyArray]
 def from_torch(
     model: Any, *args: Any, dynamic_shapes: Any = None
 ) -> tuple[Any, Arrays, Arrays | None]:
-    """A PyTorch model as `(function, weights, state)`.
+    """Converts the PyTorch `model`, and returns `(function, weights, state)`.
 
-    `model` is a module with example `args`, what `torch.export` gives, or the path of a .pt2 file,
-    which can run code as it loads. `dynamic_shapes` is as for `torch.export`.
+    `model` is a module with example `args`, an `ExportedProgram`, or the path of a .pt2 file, which
+    can run code as it loads. `dynamic_shapes` is as for `torch.export`.
 
-    Call it as `function(weights, *args)`. If the model writes to buffers, those are the state, and
-    `function(weights, state, *args)` gives `(state, result)`. Otherwise `state` is None.
+    Call `function(weights, *args)`. If the model writes to buffers, those are the state, and
+    `function(weights, state, *args)` returns `(state, result)`. Otherwise `state` is None.
 
     >>> import torch
     >>> function, weights, _ = fr.from_torch(torch.nn.Linear(4, 2), torch.zeros(3, 4))

@@ -1,4 +1,4 @@
-"""Has PyTorch export a model, and decompose all that the table lacks."""
+"""Exports a model with PyTorch, and decomposes the operators that `OPERATORS` lacks."""
 
 import os
 import warnings
@@ -17,7 +17,7 @@ from ferrule.pytorch.function import TorchFunction
 from ferrule.pytorch.table import OPERATORS
 from ferrule.trace.functions import parameter_names
 
-#: Of the places that an error lists for each operator.
+#: An error lists at most this many source locations for each operator.
 _MOST_PLACES = 3
 
 
@@ -29,10 +29,14 @@ def imported(model: Any, args: Sequence[Any], dynamic_shapes: Any) -> TorchFunct
         program, names = _exported(model, examples, shapes), _dim_names(model, examples, shapes)
     elif not isinstance(model, ExportedProgram | str | os.PathLike):
         raise ArgumentError(
-            f"from_torch: a {type(model).__name__} is no module, ExportedProgram or .pt2 file"
+            f"from_torch: a {type(model).__name__} is not a module, an ExportedProgram or "
+            "a .pt2 file"
         )
     elif args or dynamic_shapes is not None:
-        raise ArgumentError("from_torch: an exported program has its own examples and shapes")
+        raise ArgumentError(
+            "from_torch: an exported program has its own examples and shapes",
+            "Leave out the example arguments and dynamic_shapes.",
+        )
     else:
         program = model if isinstance(model, ExportedProgram) else _loaded(os.fspath(model))
     _refuse_random(program)
@@ -44,11 +48,11 @@ def _unknown(program: ExportedProgram) -> list[Any]:
 
 
 def _decomposed(program: ExportedProgram) -> ExportedProgram:
-    """PyTorch has more decompositions than it applies by default, so those get a turn next."""
+    """Applies PyTorch's default decompositions, and then others for operators still unsupported."""
     table = torch.export.default_decompositions()
     for operator in [x for x in table if graphs.name_of(x) in OPERATORS]:
         del table[operator]
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about its own code
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PyTorch's own
         unknown = _unknown(program := program.run_decompositions(table))
         while more := {x.target for x in _unknown(program)} & (
             decomposition_table.keys() - table.keys()
@@ -57,11 +61,11 @@ def _decomposed(program: ExportedProgram) -> ExportedProgram:
             program = program.run_decompositions(table)
     _refuse_random(program)
     if places := {graphs.location_of(node) for node in _unknown(program)}:
-        # The model's own operators say more than the parts that they became.
+        # Name the model's original operators, which say more than their decompositions.
         named = [node for node in unknown if graphs.location_of(node) in places]
         raise UnsupportedError(
             f"from_torch: these operators are not supported:{_listed(named or _unknown(program))}",
-            "Write them with others in the model, or split the model round them.",
+            "Rewrite them with supported operators, or split the model around them.",
         )
     return program
 
@@ -90,7 +94,7 @@ def _as_torch_dim(size: Any) -> Any:
 
 
 def _dim_names(model: torch.nn.Module, examples: Any, shapes: Any) -> dict[tuple[int, int], str]:
-    """PyTorch numbers its symbols, so these come from the user's own `dynamic_shapes`."""
+    """Takes `Dim` names from the user's `dynamic_shapes`, as PyTorch only numbers its symbols."""
     if isinstance(shapes, Mapping):
         shapes = list(map(shapes.get, parameter_names(model.forward, len(examples))))
     names = {}

@@ -27,12 +27,12 @@ _WRITTEN = OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION
 
 
 class TorchFunction:
-    """`args` has the `Spec`s of the model's own arguments, with a `Dim` for each symbolic size."""
+    """A converted model. `args` has its arguments' `Spec`s, with a `Dim` for each symbolic size."""
 
     def __init__(
         self, program: ExportedProgram, name: str, dim_names: Mapping[tuple[int, int], str]
     ) -> None:
-        """`dim_names` are by the position of a leaf among the arguments, and by its axis."""
+        """`dim_names` is keyed by (index of the flat argument, axis)."""
         self.__name__, self._program = name, program
         signature = program.graph_signature
         self._written = [x.target for x in signature.output_specs if x.kind in _WRITTEN]
@@ -41,7 +41,7 @@ class TorchFunction:
         ]:
             raise UnsupportedError(
                 f"from_torch: the model writes to its argument {changed[0]}",
-                "Make that a buffer, which becomes state, or write to a clone.",
+                "Make the argument a buffer, which becomes state, or write to a clone of it.",
             )
         nodes = program.graph.find_nodes(op="placeholder")
         self._inputs = list(zip(signature.input_specs, nodes, strict=True))
@@ -60,7 +60,7 @@ class TorchFunction:
         )
 
     def _spec(self, example: Any) -> Any:
-        """Anything but a tensor or a size is fixed at the example's value."""
+        """Returns a tensor's `Spec` or a symbolic size. Other values are fixed at the example's."""
         if not isinstance(example, torch.Tensor):
             return (
                 values.size_of(example, self._symbols)
@@ -71,7 +71,7 @@ class TorchFunction:
         return Spec(shape, values.dtype_of(example.dtype))
 
     def arrays(self) -> tuple[dict[str, NumPyArray], dict[str, NumPyArray] | None]:
-        """The weights and the state. Tensors that are tied give one array."""
+        """Returns the weights and the state. Tied tensors share one array."""
         tensors, shared = (
             {**self._program.state_dict, **self._program.constants},
             dict[Any, NumPyArray](),
@@ -150,7 +150,7 @@ class TorchFunction:
         except ShapeError as error:
             raise ShapeError(
                 f"{self.__name__}: {error.message}",
-                "PyTorch's graph holds only within those. The function's `args` have its own Dims.",
+                "PyTorch's graph is valid only within those bounds. `function.args` has its Dims.",
             ) from None
 
     def _argument(self, leaf: Any, spec: Any, name: str, sizes: Mapping[str, Size]) -> Any:
@@ -177,7 +177,7 @@ def _dims(
     arguments: Sequence[tuple[Any, Any]],
     names: Mapping[tuple[int, int], str],
 ) -> Iterator[tuple[Any, Dim]]:
-    """PyTorch traces no size below 2, and takes the graph to hold for 1 as well."""
+    """Yields a `Dim` for each symbol. PyTorch's minimum of 2 becomes 1, which it also accepts."""
     places: dict[Any, str] = {}
     for position, (argument, example) in enumerate(arguments):
         for axis, size in enumerate(

@@ -1,4 +1,4 @@
-"""Traces an exported graph, node by node, and finds beforehand what it could not."""
+"""Traces an exported graph node by node, and finds unsupported nodes beforehand."""
 
 import functools
 import inspect
@@ -38,12 +38,12 @@ from ferrule.trace.builder import located
 from ferrule.trace.tracer import Tracer
 
 _TORCH = os.path.dirname(torch.__file__) + os.sep
-#: Their values follow from the example's memory layout, which the node's type records.
+#: These operators depend on the example's memory layout, so their recorded values are used.
 _BY_LAYOUT = "sym_stride.int", "sym_storage_offset.default", "sym_is_contiguous.default"
 
 
 def decided(function: Callable[..., Any], *operands: Any) -> Any:
-    """A test of sizes, which is traced if their bounds leave it open."""
+    """Compares sizes, at run time if their bounds cannot decide."""
     try:
         return function(*operands)
     except ShapeError:
@@ -74,7 +74,7 @@ def _extreme(on_sizes: Callable[..., Any], on_numbers: Callable[..., Any]) -> Ca
     return lambda *both: (on_sizes if all(map(dims.is_size, both)) else on_numbers)(*both)
 
 
-#: What a graph does to Python's numbers.
+#: The operations that a graph applies to Python numbers.
 _ON_NUMBERS: dict[Any, Callable[..., Any]] = {
     **{x: x for x in (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)},
     **{x: x for x in (operator.floordiv, operator.mod, operator.truediv, operator.pow)},
@@ -122,14 +122,14 @@ _CONTROL: dict[str, Callable[..., Any]] = {
 
 
 def name_of(target: Any) -> str:
-    """Such as "add.Tensor". An operator that is not ATen's keeps its namespace."""
+    """Returns a name such as "add.Tensor". An operator outside ATen keeps its namespace."""
     if isinstance(target, torch._ops.OpOverload):
         return str(target).removeprefix("aten.")
     return str(getattr(target, "__name__", target))
 
 
 def location_of(node: Node) -> Location | None:
-    """The model's own line, and the path of the module that it is in."""
+    """Returns the model's source line for `node`, with the path of the enclosing module."""
     frames = re.findall(r'File "(.*)", line (\d+), in (\S+)', node.meta.get("stack_trace") or "")
     own = [each for each in frames if not each[0].startswith(_TORCH)] or frames
     modules = [path for path, _ in (node.meta.get("nn_module_stack") or {}).values() if path]

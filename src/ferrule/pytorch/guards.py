@@ -33,7 +33,7 @@ def _with_sizes(leaf: Any) -> Any:
 
 
 def check_guards(program: ExportedProgram, name: str, leaves: Sequence[Any]) -> None:
-    """PyTorch keeps each as a Python expression. Those on memory layouts do not apply here."""
+    """Checks PyTorch's guards, which are Python expressions. Those on memory layout are skipped."""
     guards = [x for x in program._guards_code if "stride(" not in x and "storage_offset(" not in x]
     if not guards:
         return

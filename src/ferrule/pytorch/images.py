@@ -55,7 +55,7 @@ class _Pooling:
         self.window, self.stride, self.padding, self.dilation = (
             for_each(each, rank) for each in (window, stride or window, padding, dilation)
         )
-        #: What the last window reaches past the padding. One that would start there is left out.
+        #: How far the last window reaches past the padding. A window may not start in the padding.
         self.extra: list[Size] = [0] * rank
         for n, length in enumerate(self.lengths * rounds_up):
             step, edge, span = (
@@ -74,7 +74,7 @@ class _Pooling:
         return np.pad(x, lead + [(0, n) for n in self.extra], constant_values=extra_fill)
 
     def windows(self, x: Traced, fill: Any) -> Traced:
-        """With each window's elements along the last axis."""
+        """Returns the windows of `x`, with each window's elements along the last axis."""
         found = nn.windows(
             self.padded(x, fill, fill), self.window, step=self.stride, dilation=self.dilation
         )
@@ -93,7 +93,7 @@ def _max_pool(rank: int, x: Traced, *options: Any) -> tuple[Traced, Traced]:
     )
 
     def places(x: Traced) -> Traced:
-        """Of the first maximum that is no padding, or of the last NaN."""
+        """Returns the index of each window's last NaN, or else of its first unpadded maximum."""
         windows = pooling.windows(x, least)
         is_best = (windows == windows.max(-1, keepdims=True)) & (numbers >= 0)
         first = np.where(is_best, numbers, np.iinfo(np.int64).max).min(-1)
@@ -135,7 +135,7 @@ def _average_pool(
 def _adaptive(
     combine: Callable[[Traced, Traced, int], Traced], x: Traced, sizes: Sequence[Size]
 ) -> Traced:
-    """Along each axis, a result combines the elements that a mask over its window keeps."""
+    """Pools adaptively, axis by axis. Windows differ in length, so each is padded and masked."""
     for axis, count in enumerate(sizes, x.ndim - len(sizes)):
         length, numbers = x.shape[axis], fnp.arange(count)[:, None]
         longest = (length + count - 1) // count + (not dims.same(length % count, 0))

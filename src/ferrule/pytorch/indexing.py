@@ -15,7 +15,7 @@ from ferrule.trace.tracer import Traced
 
 
 def _not_negative(index: Traced, size: Any) -> Traced:
-    """These operators refuse a negative index, so it becomes one that is out of range."""
+    """Maps negative indices out of range, as PyTorch rejects them in these operators."""
     return np.where(index < 0, size, index.astype(np.int64))
 
 
@@ -44,13 +44,13 @@ def _select(x: Traced, axis: int, index: Traced) -> Traced:
 
 @aten("embedding")
 def _embedding(table: Traced, index: Traced, padding: int, *_: Any) -> Traced:
-    """The row for padding gets no gradient."""
+    """Looks up rows of `table`. The row at `padding` gets no gradient."""
     rows = table[_not_negative(index, table.shape[0])]
     return rows if padding < 0 else np.where((index == padding)[..., None], detach(rows), rows)
 
 
 def _places(x: Traced, axis: int, index: Traced) -> tuple[Traced, ...]:
-    """On its other axes, the index may be shorter than the array."""
+    """Returns a full NumPy index. On the other axes, `index` may be shorter than `x`."""
     places = list(fnp.indices(index.shape, sparse=True))
     places[axis] = _not_negative(index, x.shape[axis])
     return tuple(places)
@@ -108,7 +108,7 @@ def _embedding_bag(
     table: Traced, index: Traced, offsets: Traced, _: bool, mode: int, __: bool,
     weights: Traced | None, has_last_offset: bool, padding: int,
 ) -> tuple[Traced, None, None, None]:  # fmt: skip
-    """The modes are sum, mean and maximum. Only PyTorch's gradient reads the other results."""
+    """`mode` is 0 for sum, 1 for mean, 2 for max. Only PyTorch's backward reads results 1 to 3."""
     count = offsets.shape[0] - has_last_offset
     bags = np.searchsorted(offsets, fnp.arange(index.shape[0]), "right") - 1
     bags = np.where(index == padding, count, bags)

@@ -1,4 +1,4 @@
-"""Products, attention, softmax and the normalizations, each of which stays whole."""
+"""Matrix products, attention, softmax and normalizations, which are not decomposed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def _linear(x: Traced, weight: Traced, bias: Traced | None) -> Traced:
 
 @aten("addmm")
 def _add_product(start: Traced, x: Traced, y: Traced, *, beta: Any, alpha: Any) -> Traced:
-    """With a `beta` of 0, no NaN of the first operand shows."""
+    """With `beta=0`, `start` is ignored, so its NaNs do not propagate."""
     product = wide(x) @ wide(y)
     product = product if alpha == 1 else product * alpha
     return product if beta == 0 else product + (wide(start) if beta == 1 else wide(start) * beta)
@@ -33,7 +33,7 @@ def _add_product(start: Traced, x: Traced, y: Traced, *, beta: Any, alpha: Any) 
 
 @aten("_softmax")
 def _softmax(x: Traced, axis: int, _: bool) -> Traced:
-    """A row that is all -inf gives NaN."""
+    """Unlike `nn.softmax`, PyTorch gives NaN for a row that is all -inf."""
     rows = wide(with_axis(x))
     is_masked = rows.max(axis, keepdims=True, initial=-np.inf) == -np.inf
     return np.where(is_masked, np.nan, nn.softmax(rows, axis)).reshape(x.shape)
@@ -63,14 +63,14 @@ def _attention(
 
 
 def _affine(x: Traced, gain: Traced | None, bias: Traced | None, trailing: int = 0) -> Traced:
-    """So many axes of `x` follow those of the gain and the bias."""
+    """Applies `gain` and `bias`, which broadcast over the `trailing` last axes of `x`."""
     spread = (..., *[None] * trailing)
     x = x if gain is None else x * wide(gain)[spread]
     return x if bias is None else x + wide(bias)[spread]
 
 
 def _standardized(x: Traced, axes: Sequence[int], epsilon: float) -> tuple[Traced, Traced, Traced]:
-    """And the mean, and the reciprocal of the standard deviation."""
+    """Returns `x` standardized, its mean, and the reciprocal of its standard deviation."""
     mean = (x := wide(x)).mean(tuple(axes), keepdims=True)
     centred = x - mean
     scale = 1 / np.sqrt((centred * centred).mean(tuple(axes), keepdims=True) + epsilon)
@@ -124,7 +124,7 @@ def _batch_norm_by_batch(x: Traced, gain: Any, bias: Any, *options: Any) -> Sequ
 def _running_batch_norm(
     x: Traced, gain: Any, bias: Any, mean: Traced, variance: Traced, *options: Any
 ) -> Sequence[Traced]:
-    """Its last results are the new running statistics."""
+    """The last two results are the new running mean and variance."""
     is_training, momentum, epsilon = options
     if not is_training:
         return *_batch_norm(x, gain, bias, mean, variance, momentum, epsilon), mean, variance

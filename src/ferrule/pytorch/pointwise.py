@@ -15,7 +15,7 @@ from ferrule.trace.tracer import Traced, Tracer
 
 
 def _operand(x: Any, dtype: DType) -> Traced:
-    """A number beside 16-bit floats keeps the precision of float32."""
+    """Casts an operand for computing. A number used with 16-bit floats keeps float32 precision."""
     return (
         wide(as_array(x, dtype))
         if isinstance(x, Tracer) and not x.weak
@@ -155,7 +155,7 @@ def _as_complex(x: Traced, *, dtype: DType) -> Traced:
 
 @aten("native_dropout")
 def _dropout(x: Traced, *_: Any) -> tuple[Traced, Traced]:
-    """One that would drop anything has been refused."""
+    """Is the identity, as `from_torch` has already rejected any dropout that is active."""
     return x, np.ones_like(x, bool)
 
 

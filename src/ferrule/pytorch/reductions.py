@@ -12,7 +12,7 @@ from ferrule.trace.tracer import Traced
 
 
 def _axes(x: Traced, axes: Any) -> tuple[int, ...] | None:
-    """An empty list stands for all."""
+    """Converts PyTorch's axes to NumPy's. An empty list means all axes."""
     listed = [axes] if isinstance(axes, int) else axes
     return tuple(listed) if listed and x.ndim else None
 
@@ -35,7 +35,7 @@ aten("argmin")(lambda x, axis, keeps: np.argmin(x, axis if x.ndim else None, kee
 
 @aten("any", "any.dim", "any.dims")
 def _any(x: Traced, axes: Any = None, keeps: bool = False) -> Traced:
-    """Here an empty list stands for no axis."""
+    """Unlike in other reductions, an empty list here means no axes."""
     return x != 0 if axes == [] else np.any(x, _axes(x, axes), keepdims=keeps)
 
 
@@ -60,7 +60,7 @@ aten("var.dim")(
 
 
 def _with_values(x: Traced, places: Traced, axis: int) -> tuple[Traced, Traced]:
-    """Of equal values, only the one that was chosen gets a gradient."""
+    """Returns the values at `places`, and `places`. Among ties only the chosen gets a gradient."""
     if not x.ndim:
         return x, places.reshape(())
     return np.take_along_axis(x, places, axis), places
@@ -79,7 +79,7 @@ aten("min.dim")(_extreme(np.argmin))
 
 
 def _order(x: Traced, axis: int, descending: bool) -> Traced:
-    """It is stable, and NaN is the greatest."""
+    """Returns a stable argsort, in which NaN is the greatest value."""
     if not descending:
         return np.argsort(x, axis, stable=True)
     return np.flip(x.shape[axis] - 1 - np.argsort(np.flip(x, axis), axis, stable=True), axis)
@@ -128,7 +128,7 @@ def _pairwise(x: Traced, order: float) -> Traced:
     return _distances(x[first] - x[second], order)
 
 
-#: By PyTorch's number for the scaling of a forward transform, and of an inverse one.
+#: NumPy's `norm` for each of PyTorch's scaling codes, in forward and in inverse transforms.
 _FORWARD, _INVERSE = ("backward", "ortho", "forward"), ("forward", "ortho", "backward")
 
 

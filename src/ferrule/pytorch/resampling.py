@@ -1,4 +1,4 @@
-"""Operators that read images between their pixels."""
+"""Operators that interpolate images: upsampling and grid sampling."""
 
 import itertools
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _SLOPE = -0.75
 
 
 def _taps(mode: str, places: Traced) -> list[tuple[Traced, Traced]]:
-    """The pixels that are read for these places, each with its weight."""
+    """Returns the (pixel index, weight) pairs that interpolate at the coordinates `places`."""
     share = places - (before := np.floor(places))
     if mode == "linear":
         return [(before, 1 - share), (before + 1, share)]
@@ -76,7 +76,7 @@ aten("upsample_bicubic2d.vec")(partial(_resized, "cubic"))
 
 
 def _brought_inside(places: Traced, length: Size, padding: int, aligns_corners: bool) -> Traced:
-    """The paddings are zeros, the border's value, and a reflection."""
+    """Maps coordinates into the image. `padding` is 0 for zeros, 1 for border, 2 for reflection."""
     last = as_array(length - 1, places.dtype)
     if padding == 2:
         low, span = (0, np.maximum(last, 1)) if aligns_corners else (-0.5, last + 1)
@@ -86,7 +86,10 @@ def _brought_inside(places: Traced, length: Size, padding: int, aligns_corners: 
 
 @aten("grid_sampler_2d", "grid_sampler_3d")
 def _sample(x: Traced, grid: Traced, mode: int, padding: int, aligns_corners: bool) -> Traced:
-    """The modes are linear, nearest and cubic. The grid's last axis lists the image's backward."""
+    """`mode` is 0 for linear, 1 for nearest, 2 for cubic.
+
+    `grid` lists the last image axis first.
+    """
     axes = []
     for n, length in enumerate(x.shape[2:], 1):
         inside = partial(

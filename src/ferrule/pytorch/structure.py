@@ -14,7 +14,7 @@ from ferrule.numpy.updates import at
 from ferrule.pytorch.table import along, as_array, aten
 from ferrule.trace.tracer import Traced, Tracer
 
-#: What PyTorch writes for the end of a slice that has none.
+#: PyTorch marks an open-ended slice with a stop of at least this.
 _NO_END = 2**62
 
 aten("alias", "clone", "_to_copy", "lift_fresh_copy", "alias_copy")(lambda x: x)
@@ -51,7 +51,7 @@ def _python_dtype(x: Traced) -> DType:
 
 @aten("arange.start_step")
 def _arange(start: Any, stop: Any, step: Any) -> Traced:
-    if isinstance(start, Tracer):  # as for the places of new tokens in a cache
+    if isinstance(start, Tracer):  # as for the positions of new tokens in a cache
         raise UnsupportedError(
             "from_torch: arange starts at a value that depends on data", "Write start + arange(n)."
         )
@@ -60,7 +60,7 @@ def _arange(start: Any, stop: Any, step: Any) -> Traced:
 
 @aten("squeeze.dim", "squeeze.dims")
 def _squeeze(x: Traced, axes: Any, *, node: Any) -> Traced:
-    """It leaves a longer axis, and a symbolic one, which PyTorch took to be longer."""
+    """Drops only axes of static size 1. PyTorch assumed that a symbolic size is larger."""
     shape = node.args[0].meta["val"].shape
     chosen = np.ravel(axes).tolist() if shape else []
     return np.squeeze(x, tuple(n for n in chosen if type(shape[n]) is int and shape[n] == 1))
@@ -91,19 +91,19 @@ def _split(x: Traced, sizes: Sequence[Size], axis: int) -> list[Traced]:
 
 @aten("cat")
 def _concatenate(arrays: Sequence[Traced], axis: int, *, dtype: DType) -> Traced:
-    """An empty vector may stand beside arrays of any rank."""
+    """PyTorch allows an empty vector among arrays of any rank, and ignores it."""
     kept = [x for x in arrays if not dims.same(x.shape, (0,))]
     return np.concatenate([x.astype(dtype) for x in kept], axis) if kept else arrays[0]
 
 
 def _edges(x: Traced, widths: Sequence[Size]) -> list[tuple[Size, Size]]:
-    """PyTorch lists the last axis first."""
+    """Converts PyTorch's pad widths, which list the last axis first, to NumPy's."""
     pairs = list(zip(widths[::2], widths[1::2], strict=True))
     return [*[(0, 0)] * (x.ndim - len(pairs)), *reversed(pairs)]
 
 
 def _padded(x: Traced, widths: Sequence[Size], mode: Any, **options: Any) -> Traced:
-    """A negative width cuts."""
+    """Pads `x` by PyTorch's `widths`. A negative width crops."""
     edges = _edges(x, widths)
     added: Any = [[dims.maximum(n, 0) for n in pair] for pair in edges]
     x = np.pad(x, added, mode, **options)
@@ -133,14 +133,16 @@ def _resize(x: Traced, shape: Sequence[Size]) -> Traced:
 def _as_strided(
     x: Traced, shape: Sequence[Size], strides: Sequence[Size], offset: Any, *, node: Any
 ) -> Traced:
-    """It reads the memory of its operand, which must hold nothing else."""
+    """Indexes the operand's storage, so the operand must cover all of its storage."""
     from torch.fx.experimental.symbolic_shapes import statically_known_true
 
     example = node.args[0].meta["val"]
     if not statically_known_true(
         example.untyped_storage().size() == example.numel() * example.itemsize
     ):
-        raise UnsupportedError("from_torch: as_strided of a view of part of an array")
+        raise UnsupportedError(
+            "from_torch: as_strided of a view of part of an array is not supported"
+        )
     grids = fnp.indices(shape, sparse=True)
     places = sum(
         (grid * n for grid, n in zip(grids, strides, strict=True)), fnp.asarray(offset or 0)

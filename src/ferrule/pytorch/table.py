@@ -1,9 +1,9 @@
-"""The table of ATen's operators. Importing a family's module fills in its rows.
+"""The table of ATen operators. Each module of this package adds its rows when imported.
 
-A row takes the positional arguments of the operator's schema, with their defaults. It also gets
-each keyword that it names: the schema's own, `dtype` for that of its first result, `common` for
-the dtype to which PyTorch promotes its first two operands, and `node`.
-The caller casts its results to the dtypes that PyTorch gives them.
+A row is a function that takes the positional arguments of the operator's schema, with defaults
+filled in. It may also name keywords: the schema's own, `dtype` (of the first result), `common` (the
+dtype to which PyTorch promotes the first two operands) and `node`. The caller casts its results to
+the dtypes that PyTorch gives them.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ _ALIKE = "default", "Tensor", "Scalar", "Tensor_Tensor", "Tensor_Scalar"
 
 
 def aten(*names: str) -> Callable[[Row], Row]:
-    """A name with no overload stands for all that are alike."""
+    """Registers a row for `names`. A name without an overload stands for all in `_ALIKE`."""
 
     def add(row: Row) -> Row:
         for name in names:
@@ -37,7 +37,7 @@ def aten(*names: str) -> Callable[[Row], Row]:
 
 
 def as_array(x: Any, dtype: DType) -> Traced:
-    """A Python number wraps round, as in PyTorch."""
+    """Converts `x` to a traced array of `dtype`. A Python integer wraps around, as in PyTorch."""
     if isinstance(x, Tracer | dims.Dim):
         return Tracer(traced(x).value).astype(dtype)
     with np.errstate(over="ignore"):
@@ -45,7 +45,7 @@ def as_array(x: Any, dtype: DType) -> Traced:
 
 
 def wide(x: Traced) -> Traced:
-    """PyTorch computes 16-bit floats in float32."""
+    """Widens 16-bit floats to float32, in which PyTorch computes them."""
     return x.astype(dtypes.widened(x.dtype))
 
 
@@ -54,7 +54,7 @@ def along(axis: int, rank: int, index: Any) -> tuple[Any, ...]:
 
 
 def with_axis(x: Traced) -> Traced:
-    """PyTorch lets an array with no axes have the axis 0 or -1."""
+    """Gives a 0-d array one axis, as PyTorch accepts the axis 0 or -1 for it."""
     return x if x.ndim else x[None]
 
 

@@ -32,7 +32,7 @@ def dtype_of(dtype: torch.dtype) -> DType:
 
 
 def shared_array(tensor: torch.Tensor) -> NumPyArray:
-    """It shares the memory of a tensor on the CPU."""
+    """Converts `tensor` to NumPy, sharing its memory if it is on the CPU."""
     tensor, dtype = tensor.detach().cpu().resolve_conj(), dtype_of(tensor.dtype)
     if dtype.kind in "biufc" and dtype.isbuiltin == 1:
         return tensor.numpy()
@@ -48,7 +48,7 @@ def as_tensor(value: Any) -> Any:
 
 
 def size_of(size: Any, symbols: Mapping[Any, Size]) -> Size:
-    """Of an integer, a `SymInt` or its expression."""
+    """Converts an integer, a `SymInt` or a sympy expression to a size."""
     expression = size.node.expr if isinstance(size, torch.SymInt) else sympy.sympify(size)
     if expression.is_Integer or expression in symbols:
         return int(expression) if expression.is_Integer else symbols[expression]
@@ -62,7 +62,7 @@ def _children(spec: Any) -> list[Any]:
 
 
 def _keys(spec: Any) -> Sequence[Any]:
-    """Those of a node in one of PyTorch's nests."""
+    """Returns the keys of a node in a PyTorch pytree."""
     count, context = spec.num_children, spec.context
     if isinstance(context, type):  # a named tuple
         return getattr(context, "_fields", range(count))
@@ -78,7 +78,7 @@ def _keys(spec: Any) -> Sequence[Any]:
 
 
 def unflattened(spec: Any, leaves: Iterator[Any]) -> Any:
-    """A class of PyTorch's or of a model's becomes a named tuple."""
+    """Rebuilds a pytree from `leaves`. A class of PyTorch or of the model becomes a named tuple."""
     if spec.is_leaf():
         return next(leaves)
     children, keys = [unflattened(each, leaves) for each in _children(spec)], _keys(spec)
@@ -91,7 +91,7 @@ def unflattened(spec: Any, leaves: Iterator[Any]) -> Any:
 
 
 def flattened(spec: Any, value: Any, what: str) -> list[Any]:
-    """The leaves of a value, in the order of `spec`."""
+    """Returns the leaves of `value`, in the order of the pytree `spec`."""
     if spec.is_leaf():
         return [value]
     keys = _keys(spec)
