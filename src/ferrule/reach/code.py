@@ -13,7 +13,7 @@ _INSTALLED = frozenset(["site-packages", "dist-packages"])
 
 
 class Names(NamedTuple):
-    """Those that a function loads, with the functions that are defined inside it."""
+    """The names that a function loads, including those in the functions defined inside it."""
 
     globals: frozenset[str]
     #: Strings count too, as `getattr` and `hasattr` take them.
@@ -23,7 +23,7 @@ class Names(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> Names:
-    """`co_names` will not do: it would take `model.loss` for a read of the global `loss`."""
+    """Reads names from the bytecode. `co_names` would take `model.loss` for the global `loss`."""
     instructions = list(dis.get_instructions(code))
 
     def operands(*operations: str) -> frozenset[str]:

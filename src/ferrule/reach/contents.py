@@ -11,7 +11,7 @@ import numpy as np
 from ferrule.dtypes import NumPyArray
 from ferrule.reach.objects import PLAIN
 
-#: A larger array is known by its hash, which is slower to check but takes no memory.
+#: A larger array is remembered by its hash, which is slower to check but takes no memory.
 MOST_COPIED_BYTES = 2**26
 #: Below this, a temporary copy costs less than viewing the memory as bytes.
 _FEWEST_VIEWED_BYTES = 2**14
@@ -19,7 +19,7 @@ _CHUNK = 2**16
 
 
 def is_unchanged(old: Any, new: Any) -> bool:
-    """Whether it is the same object, or a plain value that is exactly the same."""
+    """Whether `new` is the object `old`, or a plain value of the same type and bits."""
     kind = type(old)
     if old is new or kind is not type(new):
         return old is new
@@ -63,7 +63,10 @@ def _digest(array: NumPyArray) -> bytes:
 
 
 def is_frozen(array: NumPyArray) -> bool:
-    """Whether nothing can write to it. A read-only flag is not enough: a view may have none."""
+    """Whether the array's memory is immutable.
+
+    A read-only flag is no proof: views may be writable.
+    """
     base: Any = array
     while isinstance(base, np.ndarray | memoryview):
         base = base.obj if isinstance(base, memoryview) else base.base

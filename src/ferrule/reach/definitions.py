@@ -17,9 +17,9 @@ WRITING_METHODS = frozenset(
 
 class Source(NamedTuple):
     text: str
-    #: The variables and attributes that it assigns, as `count` and `self.count`.
+    #: The variables and attributes that the function assigns, such as `count` and `self.count`.
     assigned: frozenset[str] = frozenset()
-    #: Those whose items it assigns or adds to.
+    #: The containers whose items the function assigns or adds to.
     filled: frozenset[str] = frozenset()
 
 
@@ -27,7 +27,7 @@ def source_of(function: FunctionType) -> Source:
     code = function.__code__
     lines = linecache.getlines(code.co_filename, function.__globals__)
     candidates = _definitions("".join(lines)).get((code.co_name, code.co_firstlineno), [])
-    # Several lambdas may start on one line. Of those round its instructions, take the innermost.
+    # Several lambdas may start on one line. Take the innermost that encloses the instructions.
     if len(candidates) > 1:
         candidates = [each for each in candidates if _encloses(each, code)]
     if not candidates:  # as after `exec`, where only the bytecode is left
@@ -40,7 +40,7 @@ def source_of(function: FunctionType) -> Source:
 
 @functools.lru_cache(maxsize=16)
 def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
-    """By name and first line, the outer before the inner."""
+    """Returns the functions in `text` by name and first line, outer before inner."""
     found: dict[tuple[str, int], list[Definition]] = {}
     try:
         module = ast.parse(text)

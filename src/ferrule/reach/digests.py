@@ -1,6 +1,6 @@
 """A hash of a Python value or function that is the same on every machine and in every process.
 
-The user's functions are known by their source and by what they bind, and a library's by name.
+A user's function is hashed by its source and the values that it refers to, a library's by name.
 """
 
 import hashlib
@@ -18,15 +18,15 @@ from ferrule.reach.code import is_library, is_own, names_in, package_of
 from ferrule.reach.definitions import WRITING_METHODS, source_of
 from ferrule.reach.walk import REFLECTIVE, Reach
 
-#: Objects that lie deeper are known by their type, to stay within Python's stack.
+#: Deeper objects are hashed by type alone, to stay within Python's recursion limit.
 _MOST_DEPTH = 100
-#: Python gives these to classes and modules. Some hold paths, or differ between its versions.
+#: Attributes that Python adds to classes and modules. Some hold paths, or vary by version.
 _IS_SPECIAL = re.compile(r"__\w+__$|_abc_impl$")
 
 
 def digest(value: Any) -> str:
     hasher = _Hasher(value)
-    # The first walk finds what is written, which the second leaves out wherever it meets it.
+    # The first pass finds the places that the code writes to, so that the second can skip them.
     hasher.digest(value)
     hasher.seen.clear()
     return hasher.digest(value)
@@ -36,9 +36,10 @@ class _Hasher:
     def __init__(self, root: Any) -> None:
         self._names = Reach([("", root)]).names
         self._depth = 0
-        #: By id, with the object, which keeps that id its own.
+        #: Digests by id. Each entry keeps its object alive, so that the id is not reused.
         self.seen: dict[int, tuple[Any, str]] = {}
-        #: The variables, and with no owner the attributes, that the code assigns and that it fills.
+        #: The places that the code assigns, and those that it fills. Attributes have the owner
+        #: None.
         self._assigned: set[tuple[int | None, str]] = set()
         self._filled: set[tuple[int | None, str]] = set()
 
@@ -46,7 +47,7 @@ class _Hasher:
         if type(value) in objects.PLAIN:
             return _hash(hex(value) if type(value) is int else repr(value))
         if id(value) not in self.seen:
-            self.seen[id(value)] = value, _name(type(value))  # which stands for it in a cycle
+            self.seen[id(value)] = value, _name(type(value))  # stands in during a cycle
             if self._depth < _MOST_DEPTH:
                 self._depth += 1
                 parts = [_name(type(value)), *map(self.digest, self._parts(value))]
@@ -100,7 +101,7 @@ class _Hasher:
                 yield from (name, value)
 
     def _is_output(self, place: tuple[int | None, str], value: Any) -> bool:
-        """A counter, a log or a cache changes as the code runs, and is no part of what it is."""
+        """Whether the code writes to `place`, as to a counter or cache. Those are not hashed."""
         is_container = isinstance(value, Sized) and is_library(type(value).__module__)
         return place in self._assigned or (is_container and place in self._filled)
 
@@ -118,14 +119,14 @@ class _Hasher:
         elif is_own(kind.__module__) and hasattr(kind, "_reaches"):
             yield from (getattr(value, name) for name in kind._reaches)
         elif is_own(kind.__module__) and "__repr__" in vars(kind):
-            yield repr(value)  # a Program's holds no path, as its fields do
+            yield repr(value)  # a Program's fields hold file paths, but its repr does not
         elif any(is_library(x.__module__) and not objects.is_passive(x) for x in kind.__mro__[:-1]):
             yield from _state(value)
         if not is_library(kind.__module__) or objects.is_passive(kind):
             yield self._named(exact.attributes(value), everything=True)
 
     def _named(self, attributes: Any, everything: bool = False) -> list[tuple[str, Any]]:
-        """Those that the code can read."""
+        """Returns the attributes that the code can read, sorted by name."""
         everything |= not REFLECTIVE.isdisjoint(self._names)
         return [
             (name, value)
@@ -140,12 +141,12 @@ class _Hasher:
 
 
 def _is_users_method(value: Any) -> bool:
-    """Those that `dataclass` writes have no file, and differ between versions of Python."""
+    """Excludes the methods that `dataclass` generates, which differ between versions of Python."""
     return isinstance(value, types.FunctionType) and value.__code__.co_filename != "<string>"
 
 
 def _state(value: Any) -> Iterator[Any]:
-    """What a pickle of a library's object would hold. A lock or a socket has none."""
+    """Yields what a pickle of a library's object would hold, or nothing if it cannot be pickled."""
     try:
         reduced = value.__reduce_ex__(4)
     except Exception:
@@ -157,7 +158,7 @@ def _state(value: Any) -> Iterator[Any]:
 
 
 def _name(value: Any) -> str:
-    """A library moves things between its private modules, and a script's module is `__main__`."""
+    """Returns a name without the module: libraries move code, and scripts are `__main__`."""
     module = value.__module__
     return f"{package_of(module) if is_library(module) else ''}.{value.__name__}"
 

@@ -42,7 +42,10 @@ _ENTROPY = random.SystemRandom.getrandbits.__code__, random.SystemRandom.random.
 def refusing_draws(
     repeater: str, function: Any, trace: Callable[[], Result], fingerprint: Callable[[Result], Any]
 ) -> Result:
-    """What `trace` makes of `function`, which `repeater` will run many times."""
+    """Returns `trace()`, but raises if `function` drew random numbers that would then be frozen.
+
+    `repeater` names what will run the trace many times, such as "jit", for the error.
+    """
     reach = Reach([("the function", function)])
     states = _states(reach)
     before = {source: state() for source, state in states.items()}
@@ -72,9 +75,9 @@ def refusing_draws(
 
 
 def _states(reach: Reach) -> dict[str, Callable[[], Any]]:
-    """For each generator that the function can draw from, a function that gives its state."""
+    """Returns a state getter for each generator that the function can draw from."""
     states: dict[str, Callable[[], Any]] = {}
-    # Another thread may draw from the global generators meanwhile, so then the code must name them.
+    # Other threads may use the global generators, so then watch those only if the code names them.
     if threading.active_count() == 1 or reach.names & {"random", "rvs", "sample", "shuffle"}:
         states["np.random"] = lambda: pickle.dumps(np.random.get_state(legacy=False))
         states["Python's random"] = random.getstate
@@ -86,7 +89,7 @@ def _states(reach: Reach) -> dict[str, Callable[[], Any]]:
 
 @contextlib.contextmanager
 def _observing(observer: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
-    """Tells `observer` of each call, through the hook that no profiler or debugger holds."""
+    """Calls `observer` on each Python call, through a free profile or trace hook."""
     hooks = (sys.getprofile, sys.setprofile), (sys.gettrace, sys.settrace)
     install: Any = next((put for get, put in hooks if get() is None), lambda _: None)
     install(observer)
@@ -97,7 +100,7 @@ def _observing(observer: Callable[[FrameType, str, Any], None]) -> Iterator[None
 
 
 def _line_that_changes(state: Callable[[], Any], trace: Callable[[], Any]) -> Location | None:
-    """Traces once more, and looks at the state between the user's lines."""
+    """Traces again, checking the generator after each user line, to find the line that draws."""
     before, lines = state(), list[Location | None]()
 
     def on_line(frame: FrameType, event: str, _: Any) -> Any:
@@ -112,7 +115,7 @@ def _line_that_changes(state: Callable[[], Any], trace: Callable[[], Any]) -> Lo
     debugger = sys.gettrace()
     sys.settrace(on_line)
     try:
-        with contextlib.suppress(Exception):  # the error is about the draw
+        with contextlib.suppress(Exception):  # the draw is the error to report
             trace()
     finally:
         sys.settrace(debugger)

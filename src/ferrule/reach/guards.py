@@ -14,14 +14,14 @@ from ferrule.reach.objects import MISSING
 from ferrule.reach.walk import Place, Reach
 
 Result = TypeVar("Result")
-#: In these, the value of a whole place is what `remembered` gave.
+#: Here a place with `is_whole` has as its value the copy that `remembered` returned.
 Places: TypeAlias = dict[tuple[int, Hashable], Place]
 
 
 class Guard:
     def __init__(self, places: Places) -> None:
         self._watch(places)
-        #: Whether any call has found all as it was.
+        #: Whether any call has found everything unchanged.
         self.has_held = False
 
     def _watch(self, places: Places) -> None:
@@ -36,23 +36,23 @@ class Guard:
             return False
         if _changed(self._places):
             return False
-        # Values were only replaced by equal ones.
+        # Values were only replaced by equal ones. Watch the new objects, to restore the fast path.
         items = self._places.items()
         self._watch({key: x if x.is_whole else x._replace(value=x.read()) for key, x in items})
         self.has_held = True
         return True
 
     def changes(self) -> list[str]:
-        """The labels of the places that have changed."""
+        """Returns the labels of the places that have changed."""
         return [place.label for place in _changed(self._places).values()]
 
     def largest(self) -> tuple[int, str]:
-        """How many bytes a check compares, and the label of the most."""
+        """Returns how many bytes each check compares, and the label of the largest place."""
         sizes = [(x.value.bytes, x.label) for x in self._places.values() if x.is_whole]
         return sum(size for size, _ in sizes), max(sizes, default=(0, ""))[1]
 
     def ignore_changes_by(self, functions: Collection[Any]) -> None:
-        """Stops watching what these callbacks have just changed: that is a side effect too."""
+        """Stops watching the places that the callbacks `functions` have just changed."""
         has_held = self.has_held
         if not self.holds():
             theirs = Reach([("a callback", function) for function in functions]).places
@@ -62,10 +62,10 @@ class Guard:
 
 
 def guarded(roots: Sequence[tuple[str, Any]], trace: Callable[[], Result]) -> tuple[Result, Guard]:
-    """What `trace` gives, and a guard over what it could read from `roots`.
+    """Returns `trace()`, and a guard over everything that it could read from `roots`.
 
-    What the trace itself overwrote, such as a counter, is not watched. What it only gave a first
-    value, such as a cached table, is watched from that value on.
+    Values that the trace itself overwrote, such as a counter, are not watched. Values that it only
+    initialized, such as a cached table, are watched from then on.
     """
     before = _remembered(Reach(roots))
     with nesting.noting_dataclasses() as read_whole:
@@ -75,9 +75,9 @@ def guarded(roots: Sequence[tuple[str, Any]], trace: Callable[[], Result]) -> tu
 
 
 def _identity_test(places: list[Place]) -> Callable[[], bool]:
-    """Whether each place still has the same object.
+    """Returns a function that tests whether each place still holds the same object.
 
-    Every call of `jit` asks, and one flat expression takes a third of the time of a loop.
+    It runs on every `jit` call, and one generated expression takes a third of the time of a loop.
     """
     scope: dict[str, Any] = {}
     forms = []
@@ -89,7 +89,7 @@ def _identity_test(places: list[Place]) -> Callable[[], bool]:
         scope[f"read{n}"], scope[f"value{n}"] = function, place.value
         scope.update((f"argument{n}_{k}", each) for k, each in enumerate(arguments))
         forms.append((len(arguments), place.is_whole))
-    # The interpreter specializes code to its globals, so each function needs a copy.
+    # CPython specializes a code object to its globals, so each function needs its own copy.
     return types.FunctionType(_test_code(tuple(forms)).replace(), scope)
 
 
@@ -103,7 +103,7 @@ def _test_code(forms: tuple[tuple[int, bool], ...]) -> types.CodeType:
 
 
 def _is_first_value(before: Place) -> bool:
-    """Whether a change to this place fills it in, as a library's object does with its caches."""
+    """Whether a change to this place only initializes it, as when an object fills a cache."""
     if before.is_whole:
         return not isinstance(before.owner, dict | list | set | deque | np.ndarray)
     return before.value is None or before.value is MISSING
@@ -129,7 +129,7 @@ def _changed(places: Places) -> Places:
 
 
 def _without(places: Places, dropped: Places) -> Places:
-    """A list whose length changed is a log, and none of its items are watched."""
+    """Removes the `dropped` places. A list whose length changed is a log, so its items go too."""
     logs = {
         owner for (owner, key), x in dropped.items() if key is len and isinstance(x.owner, list)
     }

@@ -17,14 +17,14 @@ MISSING = object()
 #: These never change, and hold nothing that does.
 PLAIN = frozenset([type(None), bool, int, float, complex, str, bytes, range, type(...)])
 GENERATORS = np.random.RandomState, np.random.Generator, np.random.BitGenerator, random.Random
-#: These never change, or no result is computed from them and they lead to much of the process.
+#: Types not to look into: immutable, or irrelevant to results and linked to much of the process.
 OPAQUE = (
     *(np.dtype, np.generic, pathlib.PurePath, types.CodeType),
     *(io.IOBase, logging.Filterer, logging.LoggerAdapter),
     *(threading.Thread, threading.Barrier, threading.Condition, threading.Semaphore),
     *(types.FrameType, types.GeneratorType, types.TracebackType),
 )
-#: These hold other objects, and always the same ones.
+#: Immutable containers, whose contents may still be mutable.
 FROZEN = (
     *(tuple, frozenset, slice, property, staticmethod, classmethod),
     *(types.MethodType, types.BuiltinMethodType, types.MethodWrapperType),
@@ -34,12 +34,12 @@ _PASSIVE_MODULES = "abc", "collections.abc", "enum", "typing"
 
 
 def is_passive(kind: type) -> bool:
-    """Whether a library's class reads no attribute of its own accord."""
+    """Whether a library class only stores attributes, and has no code that reads them."""
     return kind in _PASSIVE or kind.__module__ in _PASSIVE_MODULES
 
 
 def is_module_member(value: Any) -> bool:
-    """As `np.tanh` is, and a `functools.partial` or a gradient of it is not."""
+    """Whether `value` is a module-level name, as `np.tanh` is and a `partial` of it is not."""
     try:
         module, name = (object.__getattribute__(value, each) for each in ("__module__", "__name__"))
         return vars(sys.modules[module]).get(name) is value
@@ -75,13 +75,13 @@ def slot_value(slot: types.MemberDescriptorType, owner: Any) -> Any:
 
 
 def held_by(value: Any) -> list[Any]:
-    """What an object holds beside its attributes. It may be written in C, as a set is."""
+    """Returns the objects that `value` holds outside its attributes, even for a C type."""
     attributes, kind = namespace(value), type(value)
     return [each for each in gc.get_referents(value) if each is not attributes and each is not kind]
 
 
 def memory_of(value: Any) -> np.ndarray[Any, Any] | None:
-    """The memory of an array of any library, if it has some that can be read from here."""
+    """Returns a NumPy view of any library's array, through DLPack or a buffer, or else None."""
     try:
         if hasattr(type(value), "__dlpack__"):
             return np.from_dlpack(value)

@@ -17,14 +17,14 @@ from ferrule.source import LIBRARIES
 
 #: Code that names one of these may read any attribute.
 REFLECTIVE = frozenset(["getattr", "vars", "__dict__", "attrgetter", "asdict", "astuple"])
-#: These tend to name every attribute, and no array is computed with them.
+#: Methods not to follow: they tend to name every attribute, and compute no arrays.
 _IDLE_METHODS = frozenset(["__repr__", "__str__", "__eq__", "__hash__", "__setattr__", "__del__"])
 #: A larger container is compared as a whole, as a place for each item would take much memory.
 MOST_ITEMS = 256
 
 
 class Place(NamedTuple):
-    """Somewhere that code can read from."""
+    """A location that code can read, such as a global, a closure cell, an attribute or an item."""
 
     label: str
     owner: Any
@@ -35,17 +35,18 @@ class Place(NamedTuple):
 
 
 class Reach:
-    """The places that can be reached from some values, whose names start the places' labels.
+    """The places that can be reached from `roots`, whose names start the places' labels.
 
-    One of Ferrule's own objects is constant, but for the attributes that its `_reaches` names.
+    Ferrule's own objects count as constant, except for the attributes listed in their `_reaches`.
     """
 
     def __init__(self, roots: Sequence[tuple[str, Any]], read_whole: Collection[int] = ()) -> None:
         """`read_whole` has the ids of the dataclasses that were read as nests."""
-        #: By the id of the owner, and a key there.
+        #: Keyed by the id of the owner and a key within the owner.
         self.places: dict[tuple[int, Hashable], Place] = {}
         self.generators: dict[str, Any] = {}
-        #: The attributes that the user's code names, and the libraries' functions that it holds.
+        #: The attribute names in the user's code, and the names of the library functions it
+        #: reaches.
         self.names: set[str] = set()
         self._read_whole, self._seen = read_whole, dict[int, Any]()
         self._pending = [root for root in roots if type(root[1]) not in objects.PLAIN]
@@ -68,7 +69,7 @@ class Reach:
 
     @property
     def functions(self) -> list[types.FunctionType]:
-        """The user's."""
+        """The user's functions that were reached."""
         found = (each for each in self._seen.values() if type(each) is types.FunctionType)
         return [each for each in found if not self._is_library(each.__globals__.get("__name__"))]
 
@@ -76,7 +77,7 @@ class Reach:
         return is_library(module) and package_of(module) not in self._users
 
     def _is_transparent(self, kind: type) -> bool:
-        """Whether only the user's code reads the attributes of its instances."""
+        """Whether only the user's code reads the attributes of instances of `kind`."""
         return all(
             objects.is_passive(x) or not self._is_library(x.__module__) for x in kind.__mro__
         )
@@ -119,7 +120,7 @@ class Reach:
             getattr(value, "__module__", "numpy")
         ):
             self.names.add(value.__name__)
-            self._follow(label, [getattr(value, "__self__", None)])  # as of np.random.normal
+            self._follow(label, [getattr(value, "__self__", None)])  # as for np.random.normal
         else:
             self._instance(label, value)
 
@@ -182,7 +183,7 @@ class Reach:
             self._place(f"{label}.{slot.__name__}", value, slot, read)
 
     def _items(self, label: str, items: dict[Any, Any] | list[Any]) -> None:
-        """All of them, as code need not name the item that it reads."""
+        """Watches every item of a dict or list, as code need not name the item that it reads."""
         if isinstance(items, dict):
             self._whole(f"the keys of {label}", items, (), partial(list, items.keys()))
         if len(items) > MOST_ITEMS:
@@ -198,7 +199,7 @@ class Reach:
                 self._place(f"{label}[{position}]", items, position, read)
 
     def _named(self, owner: Any, namespace: Mapping[str, Any]) -> list[str]:
-        """The attributes that can be read: those named, or all where code that we skip has them."""
+        """Returns the attributes that the code names, or all if others may be read too."""
         kind, is_class = type(owner), issubclass(type(owner), type)
         is_whole = id(owner) in self._read_whole or not REFLECTIVE.isdisjoint(self.names)
         if kind not in (types.ModuleType, types.FunctionType):
