@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 def diff(a: Any, b: Any, *, run: bool = False, inputs: Any = None) -> Diff:
-    """Compares two sides as dataflow graphs. The result is true if they differ, and prints.
+    """Compares `a` and `b` as dataflow graphs. Returns a printable `Diff`, true if they differ.
 
     Each is a `Program`, StableHLO text or bytecode, the path of a file, a bundle or a folder, or
-    "REVISION:PATH" in git. `run` also compares their results, on seeded inputs. `inputs` are to be
-    used instead: a tuple of arguments, a dict by their names, or a list of either.
+    "REVISION:PATH" in git. `run=True` also compares their results on seeded inputs. `inputs` runs
+    both on your own inputs: a tuple of arguments, a dict by parameter name, or a list of either.
 
     >>> x = np.ones(3)
     >>> bool(fr.diff(fr.program(np.sin, x), fr.program(np.cos, x)))

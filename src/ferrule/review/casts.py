@@ -1,4 +1,4 @@
-"""Tells the conversions that were written from those that NumPy's promotion then adds."""
+"""Tells the casts that the user wrote from those that NumPy's promotion adds as a result."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from ferrule.review.nodes import Node
 if TYPE_CHECKING:
     from ferrule.review.edits import Edit
 
-#: A product absorbs a transpose, unless a conversion stands between the two.
+#: What a dtype change can add. A dot absorbs a transpose, unless a convert stands between them.
 _ADDED = "stablehlo.convert", "stablehlo.transpose"
 _MOVES = re.compile(r"stablehlo\.(broadcast_in_dim|reshape|transpose|convert)")
 
 
 def _meaning(node: Node, partners: Mapping[Node, Node]) -> Any:
-    """Its attributes, and the axes of each operand as they were before any new transpose."""
+    """Returns the node's attributes and its operands' axes, with newly added transposes undone."""
     orders = []
     for x in node.operands:
         order = list(range(len(x.types[0].shape) if x.types else 0))
@@ -61,10 +61,10 @@ def implied_casts(
     partners: Mapping[Node, Node],
     agree: Callable[[Node, Node], bool],
 ) -> set[int]:
-    """The positions of the edits that only convert a value to meet one whose dtype has changed.
+    """Returns the indices of the edits that only cast a value to match another's new dtype.
 
-    `nodes` are the new side's. A conversion is followed through moves, to the arithmetic that uses
-    it. If no other operand there has a new dtype already, the conversion is the cause.
+    `nodes` are the new side's. A cast is followed through reshapes and the like to the arithmetic
+    that uses it. If no other operand there already has a new dtype, the cast is the cause.
     """
 
     def has_new_dtype(x: Node) -> bool:

@@ -34,7 +34,7 @@ _IN_THE_FORMER_WAY = (
 
 
 class Diff:
-    """What `diff` found. It is true if the two sides differ, and prints as a report."""
+    """The result of `diff`. It is true if the two sides differ, and prints as a report."""
 
     def __init__(self, labels: tuple[str, str], sections: Sequence[Section]) -> None:
         self._labels, self._sections = labels, sections
@@ -53,20 +53,20 @@ class Diff:
         return list(formats.terminal(self._labels, self._sections))
 
     def to_markdown(self) -> str:
-        """For a comment on a pull request."""
+        """Returns the report as Markdown, sized for a comment on a pull request."""
         return formats.markdown(self._labels, self._sections)
 
     def to_json(self) -> str:
         return json.dumps(formats.data(self._labels, self._sections), indent=2)
 
     def to_html(self) -> str:
-        """One page that needs no other file."""
+        """Returns the report as a self-contained HTML page."""
         return page(self._labels, self._sections)
 
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Nothing is garbage until the end, and looking for it would take a third of the time."""
+    """Pauses the garbage collector, which would take a third of the time and find nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -97,7 +97,7 @@ def compare_sides(before: Side, after: Side, run: bool, inputs: Any = None) -> D
 
 
 def _compare_arrays(title: str, old: Document, new: Document) -> Iterator[Section]:
-    """Those that came, went or have a new type show in the signatures."""
+    """Reports stored arrays whose values changed. The signatures show all other changes."""
     olds, news = old.stored(), new.stored()
     notes = [
         f"{name}: {difference}"
@@ -120,7 +120,7 @@ def _compare_documents(
     forms = _comparable(modules[0], modules[1]) if modules[0] and modules[1] else modules
     olds, news = (_roots(module) if module else [] for module in modules)
     gone, come = [x for x in olds if x not in news], [x for x in news if x not in olds]
-    # Functions that have no namesake are taken to be renamed, if that pairs them all.
+    # If as many function names disappeared as appeared, treat the functions as renamed.
     renamed = dict(zip(come, gone, strict=True)) if len(gone) == len(come) else {}
     pairs = [(renamed.get(name, name if name in olds else None), name) for name in news]
     for names in [*pairs, *((name, None) for name in gone if not renamed)]:
@@ -144,7 +144,8 @@ def _compare_documents(
             if section.status != "same":
                 section.notes = [*section.notes, _IN_THE_FORMER_WAY]
             elif old and new:
-                # Unversioned text may round unlike its own function, so both run in that form.
+                # Unversioned text may round differently from its source function, so run both sides
+                # in the unversioned form.
                 before, after = graphs
                 old, new = old._replace(program=None), new._replace(program=None)
         if run and old and new:
@@ -157,7 +158,7 @@ def _compare_documents(
 
 
 def _comparable(old: Module, new: Module) -> list[Module | None]:
-    """The two as they are, unless just one has a version."""
+    """Returns both modules. If just one has a version, it is rewritten in the unversioned form."""
     if bool(old.version) == bool(new.version):
         return [old, new]
     unversioned, guide = (new, old) if old.version else (old, new)
@@ -172,7 +173,7 @@ def _comparable(old: Module, new: Module) -> list[Module | None]:
 
 
 def _roots(module: Module) -> list[str]:
-    """The functions that are compared on their own. The others are inlined where they are used."""
+    """Returns the functions to compare separately. The others are inlined at their call sites."""
     called = {each.callee for f in module.functions.values() for each in f.body.walk()}
     return [
         name
@@ -192,7 +193,7 @@ def _compare_graphs(title: str, before: Graph, after: Graph) -> Section:
     added = [node for edit in comparison.edits for node in edit.added]
     found = mistakes(comparison, costs)
     warned = {each.node for each in found}
-    # The edits that a warning is about come first, and then those that were made most often.
+    # List first the edits that have a warning, and then the most frequent.
     repeats = sorted(
         comparison.repeats(),
         key=lambda own: (all(warned.isdisjoint(x.added) for x in own), -len(own)),

@@ -35,7 +35,7 @@ def is_large(node: Node) -> bool:
 
 
 def value_text(node: Node) -> str:
-    """Short, and yet different for any two values."""
+    """Returns a short text for a constant's value, or a hash of it if it is long."""
     if node.operation is None:
         return node.attributes.get(SIZE) or node.attributes["value"][1:16]
     text = _elements(node)
@@ -48,7 +48,7 @@ def value_text(node: Node) -> str:
 
 
 def is_retyped(old: Node, new: Node) -> bool:
-    """Whether they are one constant at two types."""
+    """Whether `old` and `new` are the same constant with different types."""
     if not (old.is_constant and new.is_constant) or old.types == new.types:
         return False
     a, b = _array(old), _array(new)
@@ -65,13 +65,13 @@ def is_retyped(old: Node, new: Node) -> bool:
         b = b.astype(a.dtype)
     if a.shape != b.shape:
         return False
-    # NumPy may have computed it in each dtype.
+    # Allow for rounding, as NumPy may have computed the constant separately in each dtype.
     rounding = 4 * float(ml_dtypes.finfo(a.dtype).eps) if is_narrowed else 0
     return np.allclose(a.astype(complex), b.astype(complex), rounding, 0, equal_nan=True)
 
 
 def first_difference(old: Node, new: Node) -> str:
-    """For constants that are too long to show."""
+    """Describes how two constants differ if they are too long to show, and otherwise returns ""."""
     if old.types != new.types or not any(
         value_text(x).startswith(("#", "sha256")) for x in (old, new)
     ):
@@ -81,7 +81,7 @@ def first_difference(old: Node, new: Node) -> str:
 
 
 def array_difference(a: NumPyArray, b: NumPyArray) -> str:
-    """Of two arrays of one type. It is empty if they have the same bits."""
+    """Describes how two arrays of one type differ. Returns "" if their bits are equal."""
     bits = np.dtype((np.void, a.itemsize))
     differs = np.asarray(a.view(bits) != b.view(bits))
     if not (count := np.count_nonzero(differs)):

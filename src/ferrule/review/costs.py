@@ -19,10 +19,10 @@ from ferrule.review.graph import Graph
 from ferrule.review.nodes import ARGUMENT, COMPOSITE, CONTROL, PARAMETER, REGION, RESULT, Node
 from ferrule.review.sizes import Shape
 
-#: What a `Dim` with no maximum counts as, where a number is needed.
+#: The size assumed for a `Dim` with no maximum, where a number is needed.
 LARGE = 1024
 _WHILE = "stablehlo.while"
-#: These count as one operation on each element, as `exponential` does, not as their decompositions.
+#: These composites count as one FLOP per element, like `exponential`, and not as their bodies.
 _ELEMENTWISE = {f'"ferrule.{name}"' for name in ELEMENTWISE}
 #: Operations that compute nothing.
 _MOVES = re.compile(
@@ -33,7 +33,7 @@ _MOVES = re.compile(
 
 
 class Costs(NamedTuple):
-    #: With each `Dim` that has a maximum at that. The others stay symbolic.
+    #: Each `Dim` that has a maximum is taken at its maximum. The others stay symbolic.
     flops: Size
     peak_bytes: Size
     counts: Counter[str]
@@ -61,7 +61,7 @@ def costs_of(graph: Graph) -> Costs:
         return int(is_run) * at_bounds(1 if steps is None else steps) * runs(region.owner.region)
 
     operations = [node for node in graph.nodes if node.is_operation]
-    # Most nodes repeat one that was already counted.
+    # Group identical nodes, which are the majority, to cost each group once.
     alike = defaultdict(list)
     for node in operations:
         alike[node.region, node.label, *[operand.types for operand in node.operands]].append(node)
@@ -94,7 +94,7 @@ class _AtBounds:
 
 
 def at_large(size: Size) -> int:
-    """For comparing figures that have a `Dim` with no maximum."""
+    """Evaluates `size` with each remaining `Dim` at `LARGE`, so that figures can be compared."""
     symbols = dims.symbols([size]).items()
     return int(dims.substitute(size, {name: max(int(x.least), LARGE) for name, x in symbols}))
 
@@ -134,7 +134,7 @@ def _flops(node: Node) -> Size:
 
 
 def _steps(loop: Node) -> Size | None:
-    """For a counter that goes up by 1, from a constant to a constant or a size."""
+    """Returns a loop's trip count if it counts up by 1 between known ends, and otherwise None."""
 
     def integer(node: Node) -> Size | None:
         is_integer = node.is_constant and re.fullmatch(r"u?i(32|64)", node.types[0].element)
@@ -170,7 +170,7 @@ def size_in_bytes(node: Node) -> Size:
 
 
 def _peak_bytes(graph: Graph, at_bounds: _AtBounds) -> Size:
-    """Each value lives from its operation to its last use. Arguments and results stay."""
+    """Estimates peak memory. A value lives until its last use; arguments and results throughout."""
     end = len(graph.nodes)
     changes = [0] * (end + 2)
     last_use: dict[Node, int] = {}

@@ -15,7 +15,7 @@ from ferrule.review.nodes import ARGUMENT, COMPOSITE, PARAMETER, PART, REGION, R
 
 @dataclass
 class Edit:
-    """Connected changes. An operation that was altered is in both lists."""
+    """A connected group of changes. An altered operation is in both lists."""
 
     removed: list[Node] = field(default_factory=list)
     added: list[Node] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Comparison:
             self._is_retyped(node) for node in before.nodes if node.kind == PARAMETER
         )
         altered += [node for node in causes if not (is_explained and _has_no_source(node))]
-        #: How many operations have a new type only because an operand has.
+        #: How many operations changed type only because an operand did.
         self.retyped = sum(node.is_operation for node in set(retyped) - set(altered))
         edits = self._connected(altered)
         implied = implied_casts(edits, after.nodes, self.partners, self.agree)
@@ -56,7 +56,7 @@ class Comparison:
         return old.label == new.label or (old.types == new.types and self._has_moved(old, new))
 
     def _has_moved(self, old: Node, new: Node) -> bool:
-        """Whether it is one of several values, and has a new number as another came or went."""
+        """Whether only the node's position changed, because a sibling was added or removed."""
         if old.kind == RESULT:
             return True  # the signature shows it
         return old.kind in (ARGUMENT, PART) and len(
@@ -93,7 +93,7 @@ class Comparison:
         return not (is_inside_new and node.is_detail)
 
     def _connected(self, altered: Iterable[Node]) -> list[Edit]:
-        """An operation that came or went joins those that use it."""
+        """Groups changes into edits. An added or removed operation joins the edit of its users."""
         leaders = {node: node for node in self._unpaired}
         for old in altered:
             leaders[old] = leaders[self.partners[old]] = old
@@ -118,7 +118,7 @@ class Comparison:
         return list(edits.values())
 
     def _reshaped_by(self, changed: Container[Node]) -> Iterator[tuple[Node, Node]]:
-        """An altered operation that gives a new shape, and each that had to adapt to that."""
+        """Yields pairs of a change that gives a new shape, and a later change that adapts to it."""
         causes: dict[Node, Node] = {}
         for new in self.after.nodes:
             if (old := self.partners.get(new)) is None:
@@ -132,7 +132,7 @@ class Comparison:
                 causes[new] = cause or new
 
     def repeats(self) -> list[list[Edit]]:
-        """The edits, with those together that do the same thing at whatever shapes."""
+        """Groups the edits that make the same change, ignoring shapes."""
 
         def pattern(nodes: list[Node]) -> Hashable:
             return tuple(sorted(map(outline, nodes)))
@@ -144,7 +144,7 @@ class Comparison:
 
 
 def outline(node: Node) -> str:
-    """A node without its shapes, and without its operands unless they are constants."""
+    """Describes a node without its shapes, and without its operands unless they are constants."""
     operands = [constants.value_text(x) if x.is_constant else "" for x in (node, *node.operands)]
     attributes = {} if node.is_constant or node.kind == RESULT else node.attributes
     return f"{node.kind}{operands}{attributes}{[each.element for each in node.types]}"

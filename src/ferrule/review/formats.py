@@ -16,7 +16,7 @@ from ferrule.wording import amount, printable
 
 Labels = tuple[str, str]
 
-#: What is printed of each list. JSON has it all.
+#: Limits on how much of each list is printed. The JSON format has no limits.
 MOST_LINES, MOST_HUNKS, _MOST_COUNTS, _MOST_TERMS = 24, 20, 4, 2
 #: GitHub refuses a comment of more than 65,536 characters.
 _LONGEST_COMMENT = 60_000
@@ -36,7 +36,7 @@ def verdict(labels: Labels, sections: Sequence[Section]) -> str:
 
 
 def _outcome(sections: Sequence[Section]) -> str:
-    """That of a refactor belongs in the first line."""
+    """Returns a clause for the first line if the results agree although the graphs differ."""
     runs = [each.run for each in sections if each.status != "same"]
     verdicts = {x.verdict for run in runs if run for x in run.differences}
     if "different" in verdicts or not all(run and not run.obstacle for run in runs):
@@ -46,7 +46,7 @@ def _outcome(sections: Sequence[Section]) -> str:
 
 
 def figure(size: Size, unit: str) -> str:
-    """Such as "3.2 M * batch + 12 k"."""
+    """Formats a symbolic amount, as in "3.2 M * batch + 12 k"."""
     terms = sorted(dims.terms(size), key=lambda term: -len(term[0]))
     parts = [
         f"{amount(count, unit)}{f' * {dims.from_terms([(factors, 1)])}' * bool(factors)}"
@@ -56,7 +56,7 @@ def figure(size: Size, unit: str) -> str:
 
 
 def cost_rows(old: Costs, new: Costs) -> list[tuple[str, str, str, str]]:
-    """A measure, its old and new values, and the change."""
+    """Returns the rows of the cost table: a measure, its old and new values, and the change."""
 
     def row(
         name: str, first: Size, second: Size, unit: str | None = None
@@ -96,7 +96,7 @@ def heading(hunk: Hunk) -> str:
 
 
 def abridged(lines: Sequence[Line]) -> list[Line]:
-    """With no more than half of `MOST_LINES` in a row of one sign."""
+    """Shortens a long hunk to at most `MOST_LINES // 2` consecutive lines of each sign."""
     kept: list[Line] = []
     if len(lines) <= MOST_LINES:
         return list(lines)
@@ -143,7 +143,7 @@ def run_lines(run: Run) -> list[str]:
 
 
 def _changes(section: Section) -> Iterator[tuple[str, str]]:
-    """Signs and lines, in the manner of a unified diff."""
+    """Yields (sign, line) pairs, in the manner of a unified diff."""
     for hunk in section.hunks[:MOST_HUNKS]:
         yield "@", f"@@ {heading(hunk)} @@"
         yield from ((sign, f"{sign} {place.in_full()}") for sign, place in hunk.sources)
@@ -152,7 +152,7 @@ def _changes(section: Section) -> Iterator[tuple[str, str]]:
 
 
 def terminal(labels: Labels, sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
-    """Each line with its style."""
+    """Yields the report as (style, line) pairs."""
     yield "bold", printable(verdict(labels, sections))
     for section in shown(sections):
         yield "", ""
@@ -178,7 +178,7 @@ def _section_lines(section: Section) -> Iterator[tuple[str, str]]:
 
 
 def _prose(text: str) -> str:
-    """Punctuation is escaped, and an @ or a # is kept from mentioning anyone or anything."""
+    """Escapes `text` for Markdown, and keeps @ and # from becoming mentions or links."""
     text = re.sub(r"[\\`*_\[\]|~$!:]", r"\\\g<0>", html.escape(printable(text), quote=False))
     return re.sub(r"[@#]|www(?=\.)", r"\g<0>&#8203;", text)
 

@@ -37,14 +37,14 @@ _EFFECTS = {f"stablehlo.{name}" for name in ("infeed", "outfeed", "send", "recv"
 
 
 class Numbering(dict[Hashable, int]):
-    """Gives equal keys one number. Unlike hashes, these cannot collide."""
+    """Numbers distinct keys consecutively. Unlike hashes, the numbers cannot collide."""
 
     def __missing__(self, key: Hashable) -> int:
         return self.setdefault(key, len(self))
 
 
 def port_names(ports: Sequence[Port], stem: str) -> list[str]:
-    """Ports are known by name if they have one, so that a new one does not shift the rest."""
+    """Names parameters or results, by `ferrule.name` if present so that a new one shifts none."""
     names = [str(port.get("ferrule.name", f"{stem}{n}")) for n, port in enumerate(ports)]
     counts = Counter(names)
     return [name if counts[name] == 1 else f"{name} ({n})" for n, name in enumerate(names)]
@@ -58,10 +58,10 @@ class Graph:
         numbering: Numbering,
         arrays: Mapping[str, NumPyArray] | None = None,
     ) -> None:
-        """`arrays` has the large constants, by their hashes."""
+        """Builds the graph of the function `name`. `arrays` has the large constants, by hash."""
         self._arrays = arrays or {}
         self.module, self.function, self._numbering = module, module.functions[name], numbering
-        #: In the order of the text. A constant that is used is only an operand, and is not here.
+        #: In the order of the text. Constants that are used appear only as operands.
         self.nodes: list[Node] = []
         self.constants: dict[int, Node] = {}
         self._values: dict[Value, Node] = {}
@@ -96,7 +96,7 @@ class Graph:
             self._add(RESULT, {"name": name}, node.types, [node], operation=end, shapes=node.shapes)
 
     def _read(self, region: Region, arguments: Sequence[Node]) -> list[Node]:
-        """Gives the operands of its last operation."""
+        """Adds the operations of `region`, and returns the operands of its terminator."""
         self._values.update(zip(region.arguments, arguments, strict=True))
         for operation in region.operations[:-1]:
             self._values.update(zip(operation.results, self._operation(operation), strict=True))
@@ -155,7 +155,7 @@ class Graph:
         ]
 
     def _folded(self, operation: Operation, operands: list[Node]) -> Node | None:
-        """Arithmetic on sizes is a constant, and so is an array that is filled with one."""
+        """Folds arithmetic on sizes, or a dynamic broadcast of a scalar constant."""
         value, given = operation.results[0], [x.sizes for x in operands]
         if operation.name == "stablehlo.get_dimension_size" and operands[0].kind == PARAMETER:
             size = operands[0].shapes[0][operation.get("dimension")]
@@ -177,7 +177,7 @@ class Graph:
         return node
 
     def _open(self, owner: Operation, number: int, region: Region, operands: list[Node]) -> Node:
-        """Reads a region, and gives its end. An effect inside it precedes the next one outside."""
+        """Reads a region, and returns its terminator. Its effects are ordered before later ones."""
         outer, key = self._region, {"of": owner.name, "index": str(number)}
         count, bound = _size_count(owner, operands), dict(self._bound)
         arguments, operands = operands[:count], operands[count:]
@@ -191,7 +191,7 @@ class Graph:
                 self._add(ARGUMENT, {"index": str(n)}, (x.type,), given, (), owner, x, shapes)
             )
         results, last = self._read(region, arguments), (region.operations or [owner])[-1]
-        # The uses of a size are constants, so the region as a whole depends on its value.
+        # Uses of a size are folded to constants, so link the terminator to the size's definition.
         marks, self._bound = [x for name, x in self._bound.items() if name not in bound], bound
         end = self._add(last.name, last.attributes, (), results, marks, last)
         self._region = outer
@@ -257,18 +257,18 @@ class Graph:
             node.surroundings = hash((node.label, above, *below))
 
     def place(self, node: Node) -> Location | None:
-        """The line of Python that gave a node, if that is known."""
+        """Returns the Python source line of `node`, if it is known."""
         while node.composite:
             node = node.composite
         return self.module.places.get(node.operation.line or 0) if node.operation else None
 
     def origins(self) -> list[int]:
-        """Equal for two graphs exactly if they compute the same things in the same way."""
+        """Returns fingerprints that two graphs share exactly if they are the same dataflow."""
         return sorted(node.origin for node in self.nodes)
 
 
 def _size_count(operation: Operation, operands: Sequence[Node]) -> int:
-    """How many first operands of a composite only give the sizes of the others."""
+    """Counts the leading operands of a composite that only give the sizes of the others."""
     count = operation.get("ferrule.sizes", 0) if operation.name == COMPOSITE else 0
     return count if type(count) is int and all(x.sizes for x in operands[:count]) else 0
 
@@ -278,7 +278,7 @@ def _result_shapes(operation: Operation, operands: Sequence[Node]) -> list[Shape
         return []
     given = [x.sizes for x in operands]
     if operation.name == "stablehlo.real_dynamic_slice" and given[1] is None:
-        corner, end = operands[1:3]  # with a traced start, Ferrule adds the shape to that
+        corner, end = operands[1:3]  # for a traced start, Ferrule writes end = start + shape
         if end.kind == "stablehlo.add" and end.operands[0] is corner:
             given[1:3] = (0,) * len(operands[0].shapes[0]), end.operands[1].sizes
     return sizes.result_shapes(operation, [next(iter(x.shapes), ()) for x in operands], given)

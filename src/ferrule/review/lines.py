@@ -1,4 +1,4 @@
-"""Spells nodes, edits and signatures for a reader."""
+"""Formats nodes, edits and signatures for the report."""
 
 from __future__ import annotations
 
@@ -43,14 +43,14 @@ def type_text(kind: Type, sizes: Sequence[str] | None = None) -> str:
 def _attribute(key: str, text: str, in_full: bool) -> str:
     for pattern, replacement in _TRIMMINGS:
         text = pattern.sub(replacement, text)
-    if text.startswith("<") and not in_full:  # dimension numbers, of which the lists say enough
+    if text.startswith("<") and not in_full:  # for dimension numbers, show only the lists
         text = "".join(re.findall(r"\[.*?\]", text))
     limit = 20 * _LONGEST_ATTRIBUTE if in_full else _LONGEST_ATTRIBUTE
     return f"{key}={text if len(text) <= limit else text[:limit] + '...'}"
 
 
 def _is_scope(node: Node) -> bool:
-    """A case of one branch only shows how far a size reaches."""
+    """Whether `node` is a one-branch `case`, which only marks the scope of a run-time size."""
     return (
         node.kind == "stablehlo.case" and len(node.operation.regions if node.operation else ()) == 1
     )
@@ -98,7 +98,7 @@ def _signature(graph: Graph) -> Iterator[str]:
 
 
 class Speller:
-    """Values that both sides have go by their new name, so that only real changes stand out."""
+    """Formats edits. A value on both sides goes by its new name, so only real changes stand out."""
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.partners = comparison, comparison.partners
@@ -140,7 +140,7 @@ class Speller:
         return Hunk(places, lines, notes, self._sources(edit, below))
 
     def _sources(self, edit: Edit, users: Sequence[Node]) -> list[Source]:
-        """The lines of Python. Where one of them was rewritten, the others only follow from it."""
+        """Returns the Python lines of an edit. If some were rewritten, returns only those."""
         before, after = self.comparison.before, self.comparison.after
         olds, news = (
             list({x[:2]: x for x in filter(None, map(graph.place, nodes[::-1]))}.values())[::-1]
@@ -224,7 +224,7 @@ class Speller:
         return Line(sign, text, number, name or node.kind, operands)
 
     def _applied(self, node: Node) -> list[str]:
-        """The one operation of a reduction's region, say."""
+        """Names the single operation in the node's region, as for a reduction, if any."""
         ends = [
             end
             for end in node.edges[len(node.operands) :]
@@ -236,7 +236,7 @@ class Speller:
         return [results[0].kind.removeprefix("stablehlo.")] if results[0].is_operation else []
 
     def _moved(self, node: Node, other: Node) -> str:
-        """What changed, if it is not on the line: the region, or the effect that comes before."""
+        """Describes a change that the line would not show: its region, or the preceding effect."""
         links = [x for x in node.edges[len(node.operands) :] if x is not node.region]
         effects = [x for x in links if x.is_operation]
         if (node.region and self._new(node.region)) is not (

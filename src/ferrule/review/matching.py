@@ -1,7 +1,7 @@
-"""Pairs the nodes of two graphs, so that an edit leaves only itself unpaired or unlike.
+"""Pairs the nodes of two graphs, so that only edited nodes are left unpaired or different.
 
-A node whose whole origin or whole fate is unique is paired at once. From each pair the search
-spreads to the neighbours, and always takes the likeliest next. That takes about linear time.
+A node with a unique `origin` or `fate` fingerprint is paired at once. From each pair the search
+spreads to the neighbours, likeliest pair first. That takes about linear time.
 """
 
 import heapq
@@ -15,7 +15,7 @@ from ferrule.review.nodes import ARGUMENT, PARAMETER, PART, RESULT, Node
 
 Key = Callable[[Node], Hashable]
 _ORIGIN, _FATE, _SURROUNDINGS = map(attrgetter, ("origin", "fate", "surroundings"))
-#: With more neighbours than this on a side, only those that a fingerprint singles out are tried.
+#: With more neighbours than this on a side, try only the pairs that share a fingerprint.
 _FEW = 3
 _MOST_WEIGHED = 8
 
@@ -28,7 +28,7 @@ def _kind_of_port(node: Node) -> Hashable:
     return node.kind if node.kind in (PARAMETER, RESULT) else node
 
 
-#: What pairs the nodes that are left, before each spread, and whether it must single them out.
+#: For each round: the keys that pair the remaining nodes, and whether a key must be unique.
 _ROUNDS: list[tuple[list[Key], bool]] = [
     ([_ORIGIN, _port, _FATE], True),
     ([_ORIGIN], False),
@@ -38,7 +38,7 @@ _ROUNDS: list[tuple[list[Key], bool]] = [
 
 
 def match(before: Graph, after: Graph) -> dict[Node, Node]:
-    """Each paired node's partner, in both directions."""
+    """Returns a map from each paired node to its partner, in both directions."""
     search = _Search()
     for keys, must_be_unique in _ROUNDS:
         pairs = []
@@ -51,7 +51,7 @@ def match(before: Graph, after: Graph) -> dict[Node, Node]:
 
 
 def _within_like_composites(before: Graph, partners: dict[Node, Node]) -> dict[Node, Node]:
-    """A composite that came, went or became another is one edit, whatever it is made of."""
+    """Unpairs the insides of added, removed or replaced composites, so that each is one edit."""
     for old in reversed(before.nodes):  # a composite stands after its decomposition
         if (new := partners.get(old)) is None:
             continue
@@ -117,7 +117,7 @@ class _Search:
                 continue
             self._propose_among(olds, news)
             if len(olds) + len(news) <= 2 * _FEW and self._differ(olds, news):
-                # An operation may have been put in between, or taken out.
+                # An operation may have been inserted or removed, so look one step further too.
                 self._propose_among(olds, [far for near in news for far in neighbours(near)])
                 self._propose_among([far for near in olds for far in neighbours(near)], news)
         if len(old.edges) > _FEW:
@@ -146,7 +146,7 @@ class _Search:
                     self._propose(old, new)
 
     def _likeness(self, old: Node, new: Node) -> int:
-        """Positive if they may be one operation."""
+        """Scores a candidate pair. The score is positive if the two may be the same operation."""
         if (old.composite is None) != (new.composite is None):
             return 0
         partners, agreeing, clashing = self.partners, 0, 0
@@ -163,7 +163,7 @@ class _Search:
         if old.kind != new.kind:
             is_replaced = old.is_operation and new.is_operation and agreeing and not clashing
             return int(bool(is_replaced) and is_used_alike)
-        # The number of a carry says little, as a new one shifts those after it.
+        # A carry's index is weak evidence, as a new carry shifts those after it.
         alike = (old.label == new.label) * (1 if old.kind in (ARGUMENT, PART) else 4)
         alike += 8 * (old.surroundings == new.surroundings) + 3 * is_used_alike
         return max(4 + alike + 3 * (agreeing + shared) - 2 * clashing, 1)

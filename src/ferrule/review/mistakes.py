@@ -49,7 +49,7 @@ def _precision(element: str) -> int:
 
 
 def _precision_falls(comparison: Comparison) -> Iterator[Mistake]:
-    """More conversions than before round to a float. One that only undoes a slip is no fall."""
+    """Warns if more casts than before round to a float, unless they only undo a new promotion."""
 
     def roundings(graph: Graph, target: str) -> list[Node]:
         return [
@@ -113,7 +113,7 @@ def _unrolled_loops(comparison: Comparison, costs: tuple[Costs, Costs]) -> Itera
     lost_a_loop = new["while"] < old["while"]
     tests = [(_kind, 2)] if lost_a_loop else [(_exact_step, _MANY), (_kind, 2 * _MANY)]
     counts = ((edit, _repeats(edit, *test)) for edit in comparison.edits for test in tests)
-    # An edit to each step of a loop that both sides unroll rejoins the old code at each step.
+    # Skip an edit to each step of a loop that both sides unroll: it rejoins old code at each step.
     repeats = max(
         (n for edit, n in counts if n and (lost_a_loop or 2 * _exits(comparison, edit) < n)),
         default=0,
@@ -137,7 +137,7 @@ def _exact_step(node: Node) -> Hashable:
 
 
 def _repeats(edit: Edit, key: Callable[[Node], Hashable], least: int) -> int:
-    """How often the steps of an edit recur, if most of it is such steps."""
+    """Counts how often the edit's operations repeat, or returns 0 if most of them do not."""
     steps = Counter(key(node) for node in edit.added if node.is_operation)
     frequent = [count for count in steps.values() if count >= least]
     return min(frequent) if frequent and 3 * sum(frequent) >= 2 * steps.total() else 0

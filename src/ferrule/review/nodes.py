@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ferrule_lowering.stablehlo.read.attributes import Type
     from ferrule_lowering.stablehlo.read.operations import Operation, Value
 
-#: Nodes that are no operation: the ends of a function, a region, and one of several values.
+#: Kinds of node that are not operations. A PART is one result of a multi-result operation.
 PARAMETER, RESULT, REGION, ARGUMENT, PART = "parameter", "result", "region", "argument", "part"
 CONSTANT, COMPOSITE = "stablehlo.constant", "stablehlo.composite"
 #: The attribute of a constant that is a symbolic size, or a vector of them.
@@ -29,24 +29,24 @@ class Node:
     attributes: dict[str, str]
     types: tuple[Type, ...]
     operands: list[Node]
-    #: The operands, and then the ends of its regions, the effect before it, and its own region.
+    #: The operands, then its regions' terminators, the preceding effect, and the enclosing region.
     edges: list[Node]
     region: Node | None
     operation: Operation | None
     value: Value | None
     order: int
-    #: Fingerprints: of the node alone, with all that it depends on, with all that depends on it,
-    #: and with its near neighbours.
+    #: Fingerprints. `label` covers the node alone, `origin` also all that it depends on, `fate` all
+    #: that depends on it, and `surroundings` its near neighbours.
     label: int
     origin: int
     fate: int = 0
     surroundings: int = 0
     users: list[tuple[Node, int]] = field(default_factory=list)
-    #: The nearest parameter, and how far it is.
+    #: The distance to the nearest parameter, and that parameter's name.
     anchor: tuple[float, str] = (math.inf, "")
-    #: For a region, the node that has it.
+    #: For a region, the operation that it belongs to.
     owner: Node | None = None
-    #: Of each result, with the symbolic sizes that are known.
+    #: The shape of each result, with the symbolic sizes that are known.
     shapes: Sequence[Shape] = ()
     #: The elements of an integer scalar or vector, if they are constants or sizes.
     sizes: tuple[Size, ...] | None = None
@@ -63,13 +63,13 @@ class Node:
 
     @property
     def is_detail(self) -> bool:
-        """Whether it only spells out another operation, such as a reduction or a composite."""
+        """Whether the node is inside the body of a reduction, a composite or the like."""
         owner = self.region and self.region.owner
         return owner is not None and (owner.kind not in CONTROL or owner.is_detail)
 
     @property
     def composite(self) -> Node | None:
-        """The innermost composite whose decomposition it belongs to."""
+        """The innermost composite whose decomposition contains this node."""
         region = self if self.kind == REGION else self.region
         owner = region and region.owner
         return owner if owner is None or owner.kind == COMPOSITE else owner.composite

@@ -90,7 +90,7 @@ def _section(labels: formats.Labels, section: Section) -> Iterator[str]:
 
 
 def _hunk(labels: formats.Labels, hunk: Hunk, is_open: bool) -> Iterator[str]:
-    """Its Python is always in sight, and its operations only for the first edit."""
+    """Renders one edit. Its Python lines are always visible; its operations may be collapsed."""
     lines = formats.abridged(hunk.lines)
     yield _element("h3", formats.heading(hunk))
     if hunk.sources:

@@ -8,7 +8,7 @@ from ferrule.review.report import Line
 from ferrule.wording import printable
 
 _WIDTH, _HEIGHT, _GAP, _LETTERS, _MOST_OPERANDS = 200, 26, 26, 26, 6
-#: From the signs of the lines that have it, the class of a box or an arrow.
+#: The CSS class of a box or an arrow, by the signs of the lines in which it occurs.
 _CLASSES = {"-": "removed", "+": "added", "+-": "altered"}
 
 
@@ -17,7 +17,7 @@ def _class(signs: set[str]) -> str:
 
 
 def picture(lines: Sequence[Line]) -> str:
-    """Each value is a box, in the row below the lowest of its operands."""
+    """Returns the SVG. Each value is a box, one row below the lowest of its operands."""
     boxes: dict[str, set[str]] = {}
     arrows: dict[tuple[str, str], set[str]] = defaultdict(set)
     both_sides = [*lines, *(line.before for line in lines if line.before)]
@@ -35,7 +35,7 @@ def picture(lines: Sequence[Line]) -> str:
         left, right, top = left + _WIDTH // 2, right + _WIDTH // 2, top + _HEIGHT
         bend = (
             _WIDTH * 3 // 4 if left == right and bottom - top > _GAP else 0
-        )  # round what is between
+        )  # curve around the boxes in between
         middle, kind = (top + bottom) // 2, _class(signs) if len(signs) == 1 else "same"
         curve = f"M{left} {top}C{left + bend} {middle} {right + bend} {middle} {right} {bottom}"
         parts.append(f'<path class="{kind}" d="{curve}"/>')
@@ -58,7 +58,7 @@ def _layout(names: Sequence[str], arrows: Sequence[tuple[str, str]]) -> dict[str
             depths[user] = min(max(depths[user], depths[source] + 1), len(names))
     computed = {user for _, user in arrows}
     for name in names:
-        if name not in computed:  # it stands just above its first user
+        if name not in computed:  # place an input just above its first user
             depths[name] = min(
                 (depths[user] - 1 for source, user in arrows if source == name), default=0
             )

@@ -14,7 +14,7 @@ from ferrule.review.snapshot_files import Claims, file_name
 from ferrule.review.sources import Document, constants_file, of_program
 
 _FLAG, _FOLDER = "--update-stablehlo", "stablehlo_snapshots"
-#: Of a snapshot's large constants together. Beyond that it has only their hashes.
+#: A snapshot stores its large constants up to this total size, and otherwise only their hashes.
 _MOST_STORED_BYTES = 2**20
 
 
@@ -53,12 +53,12 @@ class _Snapshot:
             pytest.fail(f"two different functions share the snapshot {wanted}", pytrace=False)
         if self._config.getoption(_FLAG):
             _store(path, new)
-        # A snapshot may have been stored before its test had a namesake.
+        # The snapshot may date from before another test module got the same file name.
         elif problem := _problem(next(filter(Path.exists, (path, plain)), path), new):
             pytest.fail(f"{problem}\n\nIf that is as intended, run pytest {_FLAG}.", pytrace=False)
 
     def _paths(self, name: str | None) -> list[Path]:
-        """The snapshot's path, and the one that it would have if no module had the same name."""
+        """Returns the snapshot's path, and its path if the module's name were unique."""
         module, root = self._test.path, self._config.rootpath
         setting = self._config.getini(_FOLDER)
         folder = root / setting if setting else module.parent / "snapshots"
@@ -88,5 +88,5 @@ def _stablehlo_claims(pytestconfig: pytest.Config, tmp_path_factory: Any) -> Cla
 def stablehlo_snapshot(
     request: pytest.FixtureRequest, _stablehlo_claims: Claims
 ) -> Callable[..., None]:
-    """Call it with a function and its arguments, to compare its StableHLO with the stored one."""
+    """Gives a function `(f, *args, name=None)` that compares `f`'s StableHLO with its snapshot."""
     return _Snapshot(request, _stablehlo_claims)

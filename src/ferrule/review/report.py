@@ -12,24 +12,24 @@ class Line(NamedTuple):
     #: "-" for the old side, "+" for the new, and " " for context.
     sign: str
     text: str
-    #: In the text of its side. Context is of the new side.
+    #: The line number in its side's text. Context lines use the new side's.
     number: int | None = None
-    #: The value that it defines, and those that it uses.
+    #: The name of the value that the line defines, and the names of its operands.
     name: str = ""
     operands: Sequence[str] = ()
-    #: For context, how the old side has it.
+    #: For a context line, the same line on the old side.
     before: "Line | None" = None
 
 
 class Source(NamedTuple):
-    """A line of Python, with the sign of the side that alone has it."""
+    """A line of Python. The sign is "-" or "+" if only one side has the line."""
 
     sign: str
     place: Location
 
 
 class Hunk(NamedTuple):
-    """One edit, as it looks at the first of the places where it was made."""
+    """One edit, shown at the first of the `places` where it was made."""
 
     places: list[str]
     lines: list[Line]
@@ -38,20 +38,20 @@ class Hunk(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """Of one result, when both sides are run."""
+    """How one result differs when both sides are run."""
 
     result: str
     #: "identical", "rounding" or "different".
     verdict: str
     absolute: float | None = None
     relative: float | None = None
-    #: The inputs on which it was largest.
+    #: The label of the inputs on which the difference was largest.
     inputs: str = ""
 
 
 class Run(NamedTuple):
     differences: Sequence[Difference] = ()
-    #: Why there are none.
+    #: Why the sides could not be run, if they were not.
     obstacle: str = ""
     inputs: str = "seeded inputs"
 

@@ -31,13 +31,13 @@ from ferrule.trace.interpreter import interpret, specialize
 from ferrule.trace.operands import spec_of
 
 Sizes = Mapping[str, Size]
-#: A difference is rounding only if float64 leaves less than this share of it.
+#: A difference counts as rounding only if running in float64 shrinks it to this fraction.
 _SHRUNK = 1e-3
-#: Even where rounding can explain this share of a result, a reviewer should hear of it.
+#: A relative difference this large is reported even if rounding could explain it.
 _MOST_ROUNDING = 0.1
-#: Of a larger result, such as a cache, only the elements that differ are compared.
+#: In a larger result, such as a cache, only the elements that differ are compared.
 _LARGEST_WHOLE = 2**20
-#: In seconds: to interpret an operation and an element, and to compile a module and an operation.
+#: Seconds to interpret an operation and an element, and to compile a module and an operation.
 _PER_STEP, _PER_ELEMENT, _PER_MODULE, _PER_OPERATION = 2e-5, 2e-9, 0.6, 1.5e-3
 
 
@@ -80,13 +80,16 @@ class _Side:
 def run_both(
     documents: Sequence[Document], graphs: Sequence[Graph], inputs: Any, has_narrowed: bool
 ) -> Run:
-    """`has_narrowed` says that one side alone rounds to a narrow float, which is no accident."""
+    """Runs both sides on `inputs`, or on seeded inputs, and returns how each result differs.
+
+    `has_narrowed` says that the new side adds rounding to a narrow float, which is a real change.
+    """
     try:
         old, new = sides = list(map(_Side, documents, graphs))
         typical = _sizes(old.program, new.program)
         before, after = old.shapes(typical), new.shapes(typical)
         if before.keys() != after.keys() and list(before.values()) == list(after.values()):
-            old.names = new.names  # what was only renamed gets the same values
+            old.names = new.names  # parameters that were only renamed get the same values
         elif unlike := [name for name, shape in before.items() if after.get(name, shape) != shape]:
             return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
         if inputs is None:
@@ -135,14 +138,14 @@ def run_both(
     found.sort(key=lambda each: -max(map(_severity, each[1]), default=(0, 0))[1])
     judged = []
     for trial, differences in found:
-        # At a large scale a deep model can make anything of a rounding error.
+        # On large inputs, a deep model can amplify a rounding error without limit.
         limit = math.inf if trial.scale > 1 else _MOST_ROUNDING
         if 0 < max((each.relative or 0 for each in differences), default=0) < limit:
             differences = _with_rounding(sides, *arguments(trial), differences, has_narrowed)
         judged.append(differences)
         if any(each.verdict == "different" for each in differences):
             break
-    # A result that the judged trials leave as it is may differ in one of the others.
+    # A result that is identical in the judged trials may differ in one of the others.
     rest = [own for _, own in found[len(judged) :]]
     worst = [max(each, key=_severity) for each in zip(*judged, strict=True)]
     for own in rest:
@@ -173,7 +176,7 @@ def _severity(difference: Difference) -> tuple[bool, float]:
 
 
 def _sizes(*programs: Program) -> dict[str, Size]:
-    """A small size for each `Dim`, within the bounds of both sides."""
+    """Returns a small size for each `Dim`, within the bounds of both sides."""
     bounds: dict[str, tuple[float, float]] = {}
     for program in programs:
         for name, symbol in dims.symbols(n for x in program.input_specs for n in x.shape).items():
@@ -183,7 +186,7 @@ def _sizes(*programs: Program) -> dict[str, Size]:
 
 
 def _pairs(old_names: Sequence[str], new_names: Sequence[str]) -> dict[str, tuple[int, int] | None]:
-    """For each result, its position on both sides."""
+    """Maps each result's name to its positions on both sides, or to None if one side lacks it."""
     if len(old_names) == len(new_names) and set(old_names) != set(new_names):
         old_names = new_names
     olds, news = ({name: n for n, name in enumerate(own)} for own in (old_names, new_names))
@@ -201,7 +204,7 @@ def _differences(
             yield Difference(name, "different")
             continue
         if a.size > _LARGEST_WHOLE and a.dtype == b.dtype:
-            if (unlike := changed(a, b)).size:  # and the largest, which gives the scale
+            if (unlike := changed(a, b)).size:  # also keep the largest element, for the scale
                 unlike = np.append(unlike, np.abs(a.astype(dtypes.widened(a.dtype))).argmax())
             a, b = a.flat[unlike], b.flat[unlike]
         _, absolute, relative = compare(b, a, 0)
@@ -215,7 +218,10 @@ def _with_rounding(
     differences: Sequence[Difference],
     has_narrowed: bool,
 ) -> list[Difference]:
-    """Marks those that shrink in float64. For programs in float64, rounding must explain them."""
+    """Marks as rounding the differences that shrink when both sides run in float64.
+
+    For programs that are already in float64, it marks those within the estimated rounding error.
+    """
     programs, names = [specialize(x.program, sizes) for x in sides], [x.results for x in sides]
     try:
         if all(narrowest_float(each) == dtypes.FLOAT64.name for each in programs):

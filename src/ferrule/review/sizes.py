@@ -16,13 +16,13 @@ from ferrule.errors import FerruleError
 if TYPE_CHECKING:
     from ferrule_lowering.stablehlo.read.operations import Module, Operation, Port
 
-#: An axis whose size is not known is None.
+#: An unknown size is None.
 Shape = Sequence[Any]
 #: The operations whose last operand is only the shape of their result.
 SHAPED = {
     f"stablehlo.dynamic_{x}": f"stablehlo.{x}" for x in ("broadcast_in_dim", "reshape", "iota")
 }
-#: What a text that is damaged, or not Ferrule's, can raise. Its sizes then stay unknown.
+#: Suppresses the errors from a text that is damaged or not Ferrule's. Its sizes stay unknown.
 unreadable = contextlib.suppress(
     FerruleError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 )
@@ -38,7 +38,7 @@ def port_shape(module: Module, port: Port) -> Shape:
 
 
 def bound_size(operation: Operation, taken: Sequence[str]) -> Size | None:
-    """The size that depends on data, if Ferrule has marked this value as one."""
+    """Returns the data-dependent size that `operation` defines, if Ferrule marked it as one."""
     if not operation.attributes.keys() & {"ferrule.size", "ferrule.steps"}:
         return None
     with unreadable:
@@ -53,7 +53,7 @@ def bound_size(operation: Operation, taken: Sequence[str]) -> Size | None:
 def arithmetic(
     operation: Operation, operands: Sequence[tuple[Size, ...]]
 ) -> tuple[Size, ...] | None:
-    """The elements of a scalar or a vector that is computed from sizes alone."""
+    """Returns the elements of a scalar or vector computed from sizes alone, and otherwise None."""
     from ferrule_lowering.stablehlo.write.sizes import ARITHMETIC
 
     name, result = operation.name.removeprefix("stablehlo."), operation.results[0].type
@@ -75,7 +75,7 @@ def arithmetic(
 def result_shapes(
     operation: Operation, operands: Sequence[Shape], given: Sequence[Any]
 ) -> list[Shape]:
-    """`given` has the elements of each operand that holds sizes."""
+    """Infers the result shapes. `given` has the elements of each operand that holds sizes."""
     declared = [result.type.shape for result in operation.results]
     name = operation.name.removeprefix("stablehlo.")
     with unreadable:

@@ -15,27 +15,28 @@ def _digest(text: str) -> str:
 
 
 def file_name(name: str) -> str:
-    """Any name gives a portable one, and two names never give the same."""
+    """Returns a portable file name for `name`, with a hash added if `name` had to change."""
     plain = re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("._")[:100]
     return plain if plain == name else f"{plain}-{_digest(name)[:8]}"
 
 
 class Claims:
-    """Which text each file stands for in this run. All its processes share the `folder`."""
+    """Records which text claims each snapshot file in this run. All processes share `folder`."""
 
     def __init__(self, folder: Path, root: Path, skipped: Sequence[str]) -> None:
-        """`skipped` has patterns for the folders below `root` that hold no tests."""
+        """`skipped` has glob patterns for the folders below `root` that hold no tests."""
         self._folder, self._root, self._skipped = folder, root, skipped
 
     def take(self, path: Path, text: str) -> Path | None:
-        """The file for `text`, or None if `path` stands for another text already.
+        """Returns the file for `text`, or None if another text has already claimed `path`.
 
-        A new name gets a suffix if another differs from it only in case, as macOS and Windows
-        would take the two for one file.
+        A new name gets a suffix if another differs from it only in case, as macOS and Windows would
+        treat the two as one file.
         """
         claims = self._folder / _digest(str(path).lower())[:32]
         claims.mkdir(parents=True, exist_ok=True)
-        # Each process writes before it looks, so of two rivals at least one sees the other.
+        # Each process writes its claim before it reads, so at least one of two rivals sees the
+        # other.
         spelling, content = _digest(path.name)[:16], _digest(text)[:32]
         (claims / f"{spelling}.{content}").touch()
         rivals = [each for each in claims.iterdir() if each.name != f"{spelling}.{content}"]
@@ -49,7 +50,7 @@ class Claims:
         return suffixed if has_twin and path.name not in stored else path
 
     def has_namesake(self, module: Path) -> bool:
-        """Whether another folder has a module of this name, be it part of this run or not."""
+        """Whether another folder has a module of this name, collected in this run or not."""
         return self._file_names[module.name.lower()] > 1
 
     @functools.cached_property

@@ -24,11 +24,11 @@ _CONSTANTS_SUFFIX = ".constants.safetensors"
 class Document(NamedTuple):
     label: str
     content: str | bytes | Path
-    #: What it was lowered from, which can run foreign code too.
+    #: The program that was lowered, if available. Unlike the text, it can run foreign code.
     program: Program | None = None
-    #: That of a bundle, which has the values of its constants and of its first parameters.
+    #: For a bundle, its manifest, which leads to the constants, the weights and the state.
     manifest: Manifest | None = None
-    #: The large constants that came with it, by their hashes.
+    #: The large constants that came with the text, by hash.
     arrays: Mapping[str, NumPyArray] = {}
     #: The line of Python for each line of the text.
     places: Mapping[int, Location] = {}
@@ -36,7 +36,7 @@ class Document(NamedTuple):
     entry: str = ""
 
     def stored(self) -> dict[str, NumPyArray]:
-        """A bundle's weights and state, in the order of the parameters."""
+        """Returns a bundle's weights and state, in the order of the parameters."""
         if not self.manifest:
             return {}
         parts = {"weights": stored.weights, "state": stored.first_state}
@@ -58,18 +58,18 @@ def of_program(label: str, program: Program) -> Document:
 
 
 def constants_file(text_file: Path) -> Path:
-    """Where a snapshot has the values of its large constants."""
+    """Returns the path of the file that holds a snapshot's large constants."""
     return text_file.with_suffix(_CONSTANTS_SUFFIX)
 
 
 class Side(NamedTuple):
     label: str
-    #: By their paths within a folder. The one document of a file has the path "".
+    #: By path within the folder. A single file has the path "".
     documents: dict[str, Document]
 
 
 def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
-    """`role` stands for a source that has no name."""
+    """Loads the documents of one side. `role` is the label for a source that has no name."""
     if isinstance(source, Document):
         return Side(role, {"": source})
     if isinstance(source, Program):
@@ -97,7 +97,10 @@ def gather(source: Any, role: str, cleanup: ExitStack) -> Side:
 
 
 def _document(label: str, source: Any) -> Document:
-    """JAX's export is shown in Ferrule's text, which has the names of its nests and its sizes."""
+    """Loads one module.
+
+    A JAX export is lowered again by Ferrule, to get names and symbolic sizes.
+    """
     if not is_exported(content := reading.contents(source)):
         has_constants = isinstance(source, Path) and constants_file(source).is_file()
         return Document(
@@ -105,7 +108,7 @@ def _document(label: str, source: Any) -> Document:
         )
     try:
         program = reading.from_stablehlo(deserialized(content, label))
-    except UnsupportedError:  # such as a call of LAPACK, which can still be compared
+    except UnsupportedError:  # as for a LAPACK call; the raw module can still be compared
         return Document(label, deserialized(content, label).mlir_module_serialized)
     return of_program(label, program)._replace(places={})
 
@@ -149,7 +152,7 @@ def _git(name: str, *arguments: str) -> bytes:
 
 
 def _is_new_folder(name: str) -> bool:
-    """Whether a folder of the working tree was not yet there at a revision."""
+    """Whether REVISION:PATH names a folder of the working tree that the revision lacks."""
     revision, _, path = name.partition(":")
     if not (revision and path and Path(path).is_dir()):
         return False
@@ -158,7 +161,7 @@ def _is_new_folder(name: str) -> bool:
 
 
 def _checked_out(name: str, folder: Path) -> Path:
-    """A copy of what git knows as `name`, without the files that a comparison does not read."""
+    """Copies the git object `name` into `folder`, without the files that a comparison ignores."""
     number = _git(name, "rev-parse", "--verify", "--end-of-options", name).decode().strip()
     if _git(name, "cat-file", "-t", number).strip() != b"tree":
         (folder / "file").write_bytes(_git(name, "cat-file", "blob", number))

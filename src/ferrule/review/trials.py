@@ -18,18 +18,18 @@ from ferrule.review.sources import Document
 from ferrule.spec import Spec, static
 from ferrule.trace.operands import spec_of
 
-#: A larger array repeats this many values, as drawing each would take most of the time.
+#: A larger array repeats this many drawn values, as drawing all would dominate the time.
 _MOST_DRAWN = 2**18 + 3
-#: A matrix of more elements is scaled like weights, or deep models would only overflow.
+#: A larger matrix is scaled down like weights, or deep models would overflow.
 _LARGEST_UNSCALED = 4096
 
 
 class Trial(NamedTuple):
     label: str
-    #: By the names of parameters. The others are drawn.
+    #: The given inputs, by parameter name. The others are drawn.
     given: Mapping[str, Any] = {}
     scale: float = 1
-    #: Integers are below this. At 1, floats are positive too: that suits logarithms and checks.
+    #: Drawn integers are below this. At 1, floats are positive too, to suit logarithms and checks.
     integers: int = 2
 
     def value(
@@ -58,7 +58,7 @@ SEEDED = [
 
 
 def drawer() -> Callable[[str, Spec, int], NumPyArray]:
-    """Its values depend only on the parameter's name and type, so both sides get the same."""
+    """Returns a function that draws inputs by parameter name and type, the same for both sides."""
 
     @functools.cache
     def drawn(name: str, spec: Spec, integers: int) -> NumPyArray:
@@ -72,7 +72,7 @@ def drawer() -> Callable[[str, Spec, int], NumPyArray]:
 
 
 def of_inputs(inputs: Any, names: Sequence[str]) -> Iterator[Trial]:
-    """`names` are the parameters that are left, once a bundle has given its own."""
+    """Yields a trial for each call in `inputs`. `names` omits a bundle's weights and state."""
     calls = inputs if isinstance(inputs, list) else [inputs]
     for number, call in enumerate(calls):
         if not isinstance(call, tuple | Mapping):
