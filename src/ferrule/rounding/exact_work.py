@@ -1,4 +1,4 @@
-"""Remembers what no run can change, such as widened weights, which cost more than all the rest."""
+"""Caches exact results on fixed arrays across runs, such as widened weights, the main cost."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from ferrule.rounding.hooks import Hook
 from ferrule.rounding.model import rounds
 
 _MOST_BYTES = 2**31
-#: A smaller array is computed again.
+#: Results on smaller arrays are not cached.
 _FEWEST_ELEMENTS = 2**10
 
 
@@ -22,12 +22,12 @@ class ExactWork:
     def __init__(self, fixed: Sequence[NumPyArray] = ()) -> None:
         """Nothing may write to the `fixed` arrays while this is in use."""
         self._fixed = {id(x): x for x in fixed if x.size >= _FEWEST_ELEMENTS}
-        #: None stands for a result that is rounded, or that found no room.
+        #: None marks a result that is not cached, as it is inexact or the cache is full.
         self._results: dict[Hashable, NumPyArray | None] = {}
         self._room = _MOST_BYTES
 
     def before(self, hook: Hook) -> Hook:
-        """A hook that answers from memory where it can, and else asks this one."""
+        """Returns a hook that answers from the cache where it can, and otherwise calls `hook`."""
 
         def answer(primitive: Primitive, *operands: NumPyArray) -> Any:
             if not (operands and all(id(x) in self._fixed for x in operands)):
@@ -52,7 +52,7 @@ class ExactWork:
 
 
 def _is_exact_product(y: NumPyArray, *factors: NumPyArray) -> bool:
-    """As that of a narrow integer and its scale is. A target may flush a denormal one."""
+    """Whether a float32 product is exact and has no denormal, which a target might flush."""
     if len(factors) != 2 or y.dtype != dtypes.FLOAT32:
         return False
     is_denormal = (y != 0) & (np.abs(y) < np.finfo(y.dtype).tiny)

@@ -1,4 +1,4 @@
-"""A pass that lets a function stand between the interpreter and each primitive."""
+"""A pass that routes the interpreter's evaluation of each primitive through a hook."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -18,10 +18,10 @@ Hook = Callable[..., Any]
 
 
 def hooked(program: Program, hook: Hook) -> Program:
-    """`program`, for the interpreter only. The hook also sees inside loops and composites."""
+    """Returns `program`, for the interpreter only, with `hook` on every nested primitive."""
 
     def wrapped(primitive: Primitive) -> Primitive:
-        if not isinstance(primitive, WithSize):  # whose body is hooked once it has its size
+        if not isinstance(primitive, WithSize):  # its body is hooked once the size is known
             primitive = primitive.map_programs(lambda inner: hooked(inner, hook))
         return _Hooked(primitive, hook)
 
@@ -67,7 +67,7 @@ def _decomposition(composite: Composite, specs: tuple[Spec, ...]) -> Program:
     return composite.body(specs)
 
 
-#: For each scope's body, the last size that it had and its program there, which most runs share.
+#: For each `WithSize` body, its last size and specialized program, which most runs reuse.
 _latest: WeakKeyDictionary[Program, tuple[dict[str, int], Program]] = WeakKeyDictionary()
 
 

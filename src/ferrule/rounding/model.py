@@ -1,4 +1,4 @@
-"""How large an error each primitive can make, and an evaluation that makes such errors."""
+"""How large a rounding error each primitive can make, and an evaluator that injects such errors."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -21,16 +21,16 @@ from ferrule.ops.pointwise import Convert, Elementwise
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.running import Recurrence, Running
 
-#: Correctly rounded. Targets still differ, as they may fuse a product with a sum, or reorder sums.
+#: Correctly rounded operations. Targets still differ, as they may use FMA or reorder sums.
 ARITHMETIC = "add", "subtract", "multiply", "scale", "divide", "sqrt"
 Accumulation = Reduce | Running | Recurrence | Scatter
-#: A drawn error is up to this many epsilons, where a real one is about a fifth of one. So a few
-#: runs exceed the real error, and flip every comparison that it could flip.
+#: An injected error is up to this many epsilons, where a real one is about 0.2. So a few runs
+#: exceed the real error, and flip every comparison that the real error could flip.
 _AMPLIFICATION = 20
 
 
 def rounds(primitive: Primitive, operands: Sequence[Any]) -> bool:
-    """Whether it can round, on these arrays or variables. Moving or widening a float cannot."""
+    """Whether `primitive` can round on these operands. Moving or widening a float cannot."""
     if not operands or not dtypes.is_inexact(source := operands[0].dtype):
         return False
     if isinstance(primitive, Convert):
@@ -43,7 +43,7 @@ def rounds(primitive: Primitive, operands: Sequence[Any]) -> bool:
 
 
 def narrowest_float(program: Program) -> Precision:
-    """The narrowest float, of 16 bits or more, that the program rounds to."""
+    """Returns the narrowest float, of 16 bits or more, that the program rounds to."""
     used = {
         dtypes.real_dtype(var.dtype)
         for each in program.walk()
@@ -59,18 +59,18 @@ def epsilon(dtype: DType) -> float:
 
 
 def _growth(count: Any) -> Any:
-    """The error of `count` roundings in a row, as a multiple of that of a short sum.
+    """Returns the error of `count` consecutive roundings, relative to that of a short sum.
 
-    The cap keeps the bound of any sum near 0.1% in float32. Sums in blocks stay far below that.
+    The cap keeps the bound of any sum near 0.1% in float32. Blocked sums stay far below that.
     """
     return np.clip(np.sqrt(count) / 4, 1, 128)
 
 
 class Errors:
-    """A hook that makes the errors of one run.
+    """A hook that injects the random rounding errors of one run.
 
-    Runs 2n and 2n + 1 draw opposite errors, so one of them crosses any threshold that is near.
-    As on every target, narrow floats are computed in float32 and rounded afterwards.
+    Runs 2n and 2n + 1 draw opposite errors, so one of them crosses any nearby threshold. As on
+    every target, narrow floats are computed in float32 and rounded afterwards.
     """
 
     def __init__(self, number: int) -> None:
@@ -95,14 +95,14 @@ class Errors:
         return primitive.evaluate(*operands)
 
     def draws(self, shape: tuple[int, ...]) -> Any:
-        """Of either sign, from 0.5 to 1 in size."""
+        """Draws values of random sign, with magnitudes from 0.5 to 1."""
         values = np.asarray(self.rng.random(shape, np.float32))
         values -= 0.5
         values += np.copysign(np.float32(0.5), values)
         return values
 
     def moved(self, y: NumPyArray, size: Any) -> NumPyArray:
-        """`y` with the error that one rounding of a value of this size could make."""
+        """Returns `y` plus an amplified rounding error for a value of magnitude `size`."""
         if dtypes.is_complex(y.dtype):
             return from_parts(self.moved(y.real, size), self.moved(y.imag, size))
         error = self.draws(y.shape) * (self.sign * _AMPLIFICATION * epsilon(y.dtype)) * size
@@ -138,7 +138,7 @@ class Errors:
         return self.narrowed(self.moved(y, np.abs(y) * weight), operands[0].dtype)
 
     def product(self, primitive: DotGeneral, *operands: NumPyArray) -> NumPyArray:
-        """Moving the smaller operand moves every term, and costs no pass over large weights."""
+        """Perturbs only the smaller operand, which reaches every term and skips large weights."""
         wide = list(map(self.wide, operands))
         small, large = sorted(range(2), key=lambda side: wide[side].size)
         if _is_whole(wide[small]) and _is_whole(wide[large]):
@@ -151,7 +151,7 @@ class Errors:
         return self.narrowed(self.moved(y, np.abs(y) * growth), operands[0].dtype)
 
     def accumulation(self, primitive: Accumulation, *operands: NumPyArray) -> NumPyArray:
-        """It adds in float64, so that the error of the interpreter's own order counts too."""
+        """Accumulates in float64, so that the error of the interpreter's own order counts too."""
         dtype, kind = operands[0].dtype, getattr(primitive, "kind", "sum")
         if not rounds(primitive, operands):
             return np.asarray(primitive.evaluate(*operands))
@@ -178,7 +178,7 @@ class Errors:
         return self.narrowed(self.moved(y.astype(wide), size * (count > 1)), dtype)
 
     def mixing(self, primitive: MatrixOperation | Fft, *operands: NumPyArray) -> Any:
-        """A stable algorithm gives nearly the exact result for nearly these operands."""
+        """Perturbs operands and results, as a stable algorithm nearly solves a nearby problem."""
         if isinstance(primitive, Fft):
             y = primitive.evaluate(*map(self.wide, operands))
             return self.moved(y, _largest(y, -1))
@@ -197,7 +197,7 @@ class Errors:
 
 
 def _backward_error(primitive: MatrixOperation, x: NumPyArray) -> Any:
-    """For each element, the size of the values that the algorithm adds to it."""
+    """Returns, for each element, the magnitude of the values that the algorithm adds to it."""
     match primitive:
         case TriangularSolve():
             return np.abs(x)
@@ -212,7 +212,7 @@ def _backward_error(primitive: MatrixOperation, x: NumPyArray) -> Any:
 
 
 def _is_rounded(primitive: Elementwise, operands: list[NumPyArray], y: NumPyArray) -> Any:
-    """Where a step of arithmetic was not exact, so that `floor(6.0 / 3)` is never in doubt."""
+    """Returns a mask of the inexact results, so that `floor(6.0 / 3)` is never perturbed."""
     if primitive.name in ("add", "subtract"):
         a, b = operands[0], operands[1] if primitive.name == "add" else -operands[1]
         # A term that vanishes beside a mask of -1e9 does so on every target.
@@ -233,7 +233,7 @@ def _largest(x: NumPyArray, axes: int | tuple[int, ...]) -> Any:
 
 
 def from_parts(real: NumPyArray, imaginary: NumPyArray) -> NumPyArray:
-    """`real + 1j * imaginary` would turn an infinite part into NaN."""
+    """Builds a complex array. `real + 1j * imaginary` would turn an infinite part into NaN."""
     result = np.empty(real.shape, dtypes.complex_dtype(real.dtype))
     result.real, result.imag = real, imaginary
     return result

@@ -20,14 +20,14 @@ from ferrule.rounding.hooks import hooked
 from ferrule.rounding.model import ARITHMETIC, Errors, epsilon, rounds
 from ferrule.trace.interpreter import interpret
 
-#: How many runs draw errors. Those of narrow floats are not amplified, so they need more.
+#: The number of perturbed runs. Errors of narrow floats are not amplified, so they need more.
 _RUNS, _NARROW_RUNS = 8, 16
-#: A bound is this many times the farthest that any of the runs moved its element.
+#: An element's bound is this many times the largest deviation in any run.
 _MARGIN = 4
 
 
 class Reference:
-    """Interprets a program of static shapes once. `bounds` runs it again, with errors."""
+    """Interprets a program of static shapes once. `bounds` reruns it with injected errors."""
 
     def __init__(
         self,
@@ -41,12 +41,12 @@ class Reference:
         self.results = interpret(hooked(program, self._exact.before(self._record)), arguments)
 
     def bounds(self, other: "Reference | None" = None) -> list[NumPyArray]:
-        """For each result, the error that each element may have. It is infinite if any value may.
+        """Returns, for each result, the error allowed in each element, which may be infinite.
 
-        That is between targets, or else between this program and `other`, which rounds elsewhere.
+        The bounds cover differences between targets or, given `other`, between the two programs.
         """
         alike = own = self._record.narrowings
-        # If only one program rounds to a narrow float, that is a change and no accident.
+        # If only one program rounds to a narrow float, that is a real change and not noise.
         if other and (theirs := other._record.narrowings) - own:
             alike = own & theirs
         spreads = [np.zeros(y.shape, _spread_dtype(y.dtype)) for y in self.results]
@@ -68,7 +68,7 @@ def _widen(spread: NumPyArray, found: NumPyArray, expected: NumPyArray) -> None:
     if found.shape != expected.shape:  # rounding can move the end of a slice
         spread[...] = np.inf
         return
-    # Most of a large state is the same in every run, and its spread then takes no memory.
+    # Touch only changed elements: most of a large state is unchanged, and then takes no memory.
     places = changed(found, expected)
     with np.errstate(over="ignore"):
         moved = distance(found.flat[places], expected.flat[places]).astype(spread.dtype)
@@ -80,7 +80,7 @@ class _RefusedError(Exception):
 
 
 class _Record:
-    """A hook for the plain run, which notes what the perturbed ones must know of it."""
+    """A hook for the unperturbed run, which records what the perturbed runs need."""
 
     def __init__(self, most_steps: float) -> None:
         self._most_steps = most_steps
@@ -88,7 +88,7 @@ class _Record:
         self.calls: dict[Hashable, list[NumPyArray]] = {}
         #: The most steps that each `While` took.
         self.steps: dict[Hashable, int] = {}
-        #: The steps that rounded to a narrow float, by their operands.
+        #: The operations that rounded to a narrow float, keyed by primitive and operands.
         self.narrowings: set[Hashable] = set()
 
     def __call__(self, primitive: Primitive, *operands: NumPyArray) -> Any:
@@ -107,7 +107,7 @@ class _Record:
 
 
 class _Perturbed(Errors):
-    """A run that has no effects, and ends even if its errors keep a loop from converging."""
+    """A perturbed run. It skips effects, and caps loops that its errors keep from converging."""
 
     def __init__(self, number: int, record: _Record, alike: Set[Hashable]) -> None:
         super().__init__(number)
@@ -128,10 +128,10 @@ class _Perturbed(Errors):
         return super().__call__(primitive, *operands)
 
     def is_in_doubt(self, primitive: Primitive, operands: Sequence[NumPyArray]) -> bool:
-        """Whether a rounding to a narrow float needs an error of that float's own size.
+        """Whether a rounding to a narrow float needs an injected error of that float's precision.
 
-        Equal operands, such as weights, round alike on every target. The first rounding of others
-        is flipped by the amplified errors of float32. Later ones meet those flips, at real size.
+        Identical operands, such as weights, round alike on every target. For other operands, the
+        amplified float32 errors flip the first rounding; later roundings need errors of their own.
         """
         step = _step(primitive, operands)
         if step in self.alike and primitive.name in (*ARITHMETIC, "convert"):
@@ -153,7 +153,7 @@ class _Perturbed(Errors):
         return super().convert(primitive, x)
 
     def foreign(self, primitive: Foreign, *operands: NumPyArray) -> list[NumPyArray]:
-        """It is pure, so it is called only on new operands. A kernel rounds in its own way."""
+        """Calls foreign code, which is pure, only on new operands. A kernel is also perturbed."""
         is_kernel = isinstance(primitive, CustomCall)
         if is_kernel:
             operands = tuple(map(self.nearby, operands))
@@ -184,7 +184,7 @@ def _narrows(primitive: Primitive, operands: Sequence[NumPyArray]) -> bool:
 
 
 def _loop(loop: While) -> Hashable:
-    """Each run has its own copy of a loop, so this tells loops apart by their look."""
+    """Returns a key for `loop` from its structure, as each run has its own copy of the loop."""
     return len(loop.body.equations), *loop.body.input_specs
 
 

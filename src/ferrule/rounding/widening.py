@@ -17,9 +17,10 @@ from ferrule.trace.builder import bind, build, inline
 
 @np.errstate(all="ignore")
 def in_float64(programs: Sequence[Program], keeps_narrow: bool) -> list[Program]:
-    """They take the same inputs. With `keeps_narrow`, floats below 32 bits stay as they are.
+    """Returns `programs` computing in float64, on the same inputs.
 
-    A float32 constant becomes the float64 one that it was rounded from, if any of them has that.
+    With `keeps_narrow`, floats below 32 bits are kept. A float32 constant becomes the float64
+    constant that it was rounded from, if one of the programs has that.
     """
     constants = (x.primitive for own in programs for x in own.walk())
     finer = {
@@ -54,7 +55,7 @@ def _retyped(
         primitive: Primitive = equation.primitive
         if isinstance(primitive, Constant):
             return wide(bind(finer.get(primitive, primitive)))
-        if isinstance(primitive, Bitcast | Foreign):  # whose types are fixed
+        if isinstance(primitive, Bitcast | Foreign):  # these have fixed types
             own = map(convert, operands, (x.dtype for x in equation.operands))
             return wide(bind(primitive, *own))
         types: Any = {k: widened(x) for k, x in primitive.params.items() if isinstance(x, np.dtype)}
