@@ -18,7 +18,7 @@ from ferrule.spec import Spec
 
 
 class Placement:
-    """A type on a device. Equal ones are one object, so a call can look them up by identity."""
+    """A type on a device. Placements are interned, so a call can compare them by identity."""
 
     __slots__ = ("__weakref__", "device", "spec", "stored", "stored_size")
 
@@ -48,9 +48,9 @@ def _both_ways(function: Callable[..., Any]) -> tuple[Callable[..., Any], Callab
 
 
 class Array:
-    """What `jit` returns: immutable, and on its device.
+    """An immutable array on a device, as `jit` and `device_put` return.
 
-    Outside `jit`, its operators and methods are NumPy's, and work on the host.
+    Outside `jit`, its operators and methods are NumPy's, and run on the host.
 
     >>> y = fr.device_put(np.arange(3))
     >>> np.asarray(y), y.shape
@@ -64,9 +64,11 @@ class Array:
         self._placement = placement
         #: Whether no other Array shares its memory. A result may be a view of an argument.
         self._is_exclusive = is_exclusive
-        #: A bundle's state outlives a donation, as all who read `model.state` share its Arrays.
+        #: True for a bundle's state, which survives donation, as all readers of `model.state` share
+        #: it.
         self._is_state = False
-        #: Every NumPy view and DLPack consumer of its memory keeps this array alive, as its base.
+        #: The base array of all NumPy views and DLPack consumers, so it is alive while any of them
+        #: is.
         self._host: weakref.ref[NumPyArray] | None = None
 
     @property
@@ -91,11 +93,11 @@ class Array:
 
     @property
     def device(self) -> str:
-        """The name of its target."""
+        """The name of the target that holds the array."""
         return self._placement.device.name
 
     def _read(self) -> NumPyArray:
-        """A new read-only NumPy array of its values."""
+        """Returns a new read-only NumPy array of the values."""
         earlier = self._host
         flat = earlier() if earlier else None
         if (view := self._view) is None:
@@ -104,7 +106,7 @@ class Array:
         if flat is None:
             flat = where.device.read(view, where.stored.dtype, where.stored_size)
             latest, self._host = self._host, weakref.ref(flat)
-            if latest is not earlier:  # another thread's view, which is now out of sight
+            if latest is not earlier:  # another thread made a view that is no longer tracked
                 self._is_exclusive = False
         stored = flat.reshape(where.stored.shape)
         if where.stored is where.spec:
@@ -131,7 +133,7 @@ class Array:
         return host if dtype is None and not copy else np.array(host, dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
-        """Shares the memory with a consumer that can be told that it is read-only."""
+        """Exports the memory, or a copy for a consumer too old to know DLPack's read-only flag."""
         if must_share := options.get("copy") is False:
             self._require_no_copy()
         can_be_told = (options.get("max_version") or (0, 0)) >= (1, 0)
@@ -192,7 +194,7 @@ def _forward(name: str) -> property:
     return property(lambda array: getattr(array._read(), name))
 
 
-# A `__getattr__` would slow down every other attribute, and so every call.
+# Forward ndarray's attributes one by one, as `__getattr__` would slow down every call.
 for _name in set(dir(np.ndarray)) - set(dir(Array)):
     if not _name.startswith("_"):
         setattr(Array, _name, _forward(_name))
@@ -231,9 +233,9 @@ def _restore(host: NumPyArray, name: str) -> Array:
 
 
 def as_state(array: Array, *, is_watched: bool = False) -> Array:
-    """Another Array on the same memory. Donating either copies it, and leaves the new one valid.
+    """Returns a second Array on the same memory. Donating either copies, so the new one survives.
 
-    If it `is_watched`, `is_untouched` can later tell whether its memory has been passed on.
+    With `is_watched`, `is_untouched` can later tell whether the new Array has shared its memory.
     """
     array._is_exclusive = False
     if (view := array._view) is None:
@@ -244,13 +246,13 @@ def as_state(array: Array, *, is_watched: bool = False) -> Array:
 
 
 def is_untouched(array: Array) -> bool:
-    """Whether no other Array and no NumPy array has come to share its memory through this one."""
+    """Whether no other Array or NumPy array has come to share memory through `array`."""
     is_mapped = array.device == "cpu" and array._host is not None and array._host() is not None
     return array._is_exclusive and not is_mapped
 
 
 def surrender(array: Array) -> Any:
-    """A view that a call may overwrite. It is a copy if anything else can see the memory."""
+    """Returns a buffer view that a call may overwrite, which is a copy if the memory is shared."""
     if array._view is None:
         raise donated(array)
     if is_untouched(array) and not array._is_state:

@@ -18,19 +18,19 @@ from ferrule.spec import Spec, is_static, static
 
 TARGETS = ("cpu", "vulkan", "cuda")
 _DRIVERS = {"cpu": "local-sync", "vulkan": "vulkan", "cuda": "cuda"}
-#: A driver, whose name a count of workers may follow.
+#: IREE's threaded CPU driver. Ferrule may append a count of workers to this name.
 _WITH_WORKERS = "local-task"
-#: How IREE's bindings raise.
+#: The exceptions that IREE's Python bindings raise.
 IREE_ERRORS = RuntimeError, ValueError, LookupError
 _FORKED = "this process was forked from one that had opened its driver, so use spawn, not fork"
 
 
 def explained(message: str, what: str) -> ExecutionError:
-    """The error for IREE's `message`, when `what` is what failed."""
+    """Converts IREE's `message` to a Ferrule error. `what` says what failed."""
     if re.search("RESOURCE_EXHAUSTED;.*(?i:alloc|memory)|overflows device size", message):
         return AllocationError(
             f"{what}: out of memory ({_cause(message)})",
-            "Use smaller arrays, free some, or keep fewer for a gradient with fr.remat.",
+            "Use smaller arrays, free unused ones, or use fr.remat to store fewer for a gradient.",
         )
     return ExecutionError(f"{what}: {message}")
 
@@ -44,13 +44,13 @@ def _cause(message: str) -> str:
 
 
 class _Drivers:
-    """Buffers do not keep their device alive, and freeing one after it crashes. So none closes."""
+    """The open drivers and devices. None is ever closed, as freeing a buffer afterwards crashes."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._drivers: dict[str, Any] = {}
         self._devices: dict[str, Any] = {}
-        #: Those of GPUs that a parent process opened.
+        #: The drivers that a parent process opened before a fork. Their GPUs are unusable here.
         self.inherited: set[str] = set()
         process.tell_of_forks(self)
 
@@ -58,7 +58,7 @@ class _Drivers:
         self.lock = threading.RLock()
         for opened in (self._drivers, self._devices):
             for name in [name for name in opened if name.startswith(_WITH_WORKERS)]:
-                del opened[name]  # its workers are gone
+                del opened[name]  # the worker threads did not survive the fork
         memory.cache.allocators = [
             opened.allocator for name, opened in self._devices.items() if name == "local-sync"
         ]
@@ -80,7 +80,7 @@ class _Drivers:
         return self.driver(kind).create_device(description(name), None, list(allocators))
 
     def device(self, name: str) -> Any:
-        # This allocator reuses large buffers instead of faulting in new pages. It breaks Vulkan.
+        # The caching allocator reuses large buffers instead of faulting in pages. It breaks Vulkan.
         allocators = ["caching"] if name.startswith("local") else []
         with self.lock:
             if name not in self._devices:
@@ -96,10 +96,10 @@ _drivers = _Drivers()
 
 @functools.cache
 def iree() -> Any:
-    """IREE's runtime, which is slow to import."""
+    """Imports IREE's runtime on first use, as the import is slow."""
     import iree.runtime
 
-    iree.runtime._binding.disable_leak_checker()  # see _Drivers
+    iree.runtime._binding.disable_leak_checker()  # _Drivers leaks devices on purpose
     return iree.runtime
 
 
@@ -116,14 +116,14 @@ def _element_type(dtype: DType) -> Any:
 
 
 class Device:
-    """Where a target's arrays live.
+    """Allocates and copies the arrays of one target.
 
-    A "view" is IREE's handle on one array. Those that we keep are the VM's untyped references to
-    it, which pass into and out of a call more quickly.
+    A "view" is an IREE buffer view. Arrays hold them as untyped references of IREE's VM, which are
+    faster to pass into and out of a call.
     """
 
     def __init__(self, name: str) -> None:
-        instance()  # registers the types of references, which are null until then
+        instance()  # registers the VM's reference types, which are null until then
         self.name = name
         self._hal = _drivers.device(_DRIVERS.get(name, name))
         self._allocator, self._view_type = self._hal.allocator, iree().HalBufferView
@@ -131,7 +131,7 @@ class Device:
         mappable = name == "cpu"
         self._memory = kind.DEVICE_LOCAL | (kind.HOST_VISIBLE if mappable else 0)
         self._usage = usage.DEFAULT | (usage.MAPPING if mappable else 0)
-        # The caching allocator passes on a buffer that may be exported.
+        # A buffer that may be exported bypasses the caching allocator.
         self._uncached_usage = self._usage | (usage.SHARING_EXPORT if mappable else 0)
 
     def _require_usable(self) -> None:
@@ -140,19 +140,19 @@ class Device:
         process.end_if_exiting()
 
     def executor(self, workers: int) -> Any:
-        """IREE's device for a call. The CPU has one for each count, and they share memory."""
+        """Returns the IREE device to run on. cpu has one per count of workers, sharing memory."""
         self._require_usable()
         if workers == 1:
             return self._hal
-        # IREE's own choice pins a worker to each core, which suits a process that has them all.
+        # IREE's default pins a worker to each core, which suits only a process that has all cores.
         has_all = workers == os.cpu_count()
         return _drivers.device(_WITH_WORKERS if has_all else f"{_WITH_WORKERS} {workers}")
 
     @process.awaited_at_exit
     def upload(self, value: Any, cached: bool = True) -> Any:
-        """A copy of a number, or of an array with any strides and alignment.
+        """Copies a number, or an array with any strides and alignment, to the device.
 
-        Unless it is `cached`, its memory goes back to the system as soon as it is dropped.
+        With `cached=False`, the memory returns to the system as soon as it is dropped.
         """
         self._require_usable()
         dense = np.asarray(layout.to_stored(to_numpy(value, "an argument")), order="C")
@@ -169,7 +169,10 @@ class Device:
             raise explained(str(error), what) from None
 
     def zeros(self, spec: Spec) -> Any:
-        """On cpu, new pages are zeros already, and take no memory until they are written."""
+        """Allocates zeros.
+
+        On cpu, fresh pages are already zero and take no memory until written.
+        """
         stored = layout.stored_spec(spec)
         if self.name == "cpu" and (size := int(stored.size) * stored.dtype.itemsize):
             buffer = self.allocate(self._memory, self._uncached_usage, size)
@@ -179,7 +182,7 @@ class Device:
         return self.upload(np.zeros(static(spec.shape), spec.dtype), cached=False)
 
     def uploader(self, dtype: DType, size: int) -> Callable[[Any], Any]:
-        """`upload`, for values of one type. It decides beforehand what it can, for speed."""
+        """Returns a faster `upload`, specialized to values of one dtype and size."""
         if self.name != "cpu" or not size or dtype.kind not in "iuf" or layout.is_recoded(dtype):
             return self.upload
         copy, asarray, hal = self._allocator.allocate_buffer_copy, np.asarray, self._hal
@@ -190,7 +193,7 @@ class Device:
                 return copy(kind, usage, hal, asarray(value, dtype, "C"), element)
             except (OverflowError, *IREE_ERRORS):
                 pass
-            return self.upload(value)  # which says what is wrong
+            return self.upload(value)  # raises a proper error
 
         return upload
 
@@ -201,9 +204,9 @@ class Device:
             raise explained(str(error), f"cannot allocate {size:,} bytes on {self.name}") from None
 
     def read(self, view: Any, dtype: DType, size: int) -> NumPyArray:
-        """The elements in a row, which nothing can write to. The CPU shares the view's memory.
+        """Returns the elements as a flat read-only array. On cpu it shares the view's memory.
 
-        Its base is no array, so NumPy makes it the base of every view that is taken of it.
+        Its own base is not an array, so NumPy makes it the base of every view taken of it.
         """
         if not size:
             return np.frombuffer(b"", dtype)
@@ -249,7 +252,7 @@ def why_unavailable(name: str) -> str | None:
 
 @functools.cache
 def _why_it_does_not_open(name: str) -> str | None:
-    """Opens the device and lets it go again, as software Vulkan spins while one is open."""
+    """Tries to open the device, and drops it again, as software Vulkan spins while one is open."""
     try:
         _drivers.open(_DRIVERS.get(name, name))
     except IREE_ERRORS as error:
@@ -258,7 +261,7 @@ def _why_it_does_not_open(name: str) -> str | None:
 
 
 def available_targets() -> list[str]:
-    """The names of the targets that can run here.
+    """Returns the names of the targets that can run on this machine.
 
     >>> "cpu" in fr.available_targets()
     True
@@ -267,7 +270,7 @@ def available_targets() -> list[str]:
 
 
 def numbered(target: str, number: int) -> str:
-    """The name of one of a target's devices, such as "cuda:1". The first has the target's own."""
+    """Returns a device's name, such as "cuda:1". Device 0 has the plain name of the target."""
     return f"{target}:{number}" if number else target
 
 
@@ -280,7 +283,7 @@ def description(name: str) -> dict[str, Any]:
 
 
 def device_name(name: str) -> str:
-    """What the driver calls an available device."""
+    """Returns the driver's name for an available device."""
     return str(description(name)["name"])
 
 
@@ -295,7 +298,7 @@ _device = functools.cache(Device)
 def refuse(name: str) -> NoReturn:
     raise TargetError(
         f"the target {name} cannot run here: {why_unavailable(name)}",
-        f"The targets that can: {', '.join(available_targets())}.",
+        f"Available targets: {', '.join(available_targets())}.",
     )
 
 

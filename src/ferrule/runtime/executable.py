@@ -16,7 +16,7 @@ from ferrule.spec import Spec, is_static
 
 
 class Executable:
-    """One function, at one size of each argument."""
+    """One function of a loaded module, at fixed argument shapes."""
 
     def __init__(
         self,
@@ -27,13 +27,14 @@ class Executable:
         reusing: Collection[int] = (),
         turn: object = None,
     ) -> None:
-        """`failure` makes the error for a check's number. Results `reusing` own donated memory.
+        """`failure` makes the error for a check's number.
 
-        Functions that always run together share a `turn` at the cache of buffers.
+        `reusing` lists results in donated memory. Functions that always run together share a `turn`
+        in the `BufferCache`.
         """
         self._loaded, self._main = loaded, loaded.module.lookup_function(name)
         self._list = iree().VmVariantList
-        #: The results whose shapes depend on data. Each call gives them their placements.
+        #: The results whose shapes depend on data, so that each call must set their placements.
         self._ragged = {n: spec for n, spec in enumerate(results) if not is_static(spec.shape)}
         self._results = [
             (
@@ -44,13 +45,13 @@ class Executable:
             for n, spec in enumerate(results)
         ]
         self._failure, self.turn = failure, turn or object()
-        #: For each argument that has been no Array, by its position.
+        #: An upload function for each argument position that has been given a host value.
         self._uploaders: dict[int, Callable[[Argument], Any]] = {}
-        cache.empty()  # its sizes are likely to be new
+        cache.empty()  # a new function is unlikely to reuse the cached buffer sizes
 
     @process.awaited_at_exit
     def __call__(self, arguments: Sequence[Argument]) -> list[Array]:
-        """This is the path of every call, so it does as little as it can."""
+        """Runs the function. Every call comes through here, so keep it fast."""
         if process.exiting:
             process.end_if_exiting()
         if cache.turn is not self.turn or monotonic() > cache.turn_ends:
@@ -82,7 +83,7 @@ class Executable:
             return results
         finally:
             loaded.idle.append(invoke)
-        raise failure  # out here, a callback's own exception keeps its cause and context
+        raise failure  # outside `except`, so a callback's exception keeps its cause and context
 
     def _measure(self, results: Sequence[Array]) -> None:
         for n, spec in self._ragged.items():
@@ -101,7 +102,7 @@ class Executable:
     def call_donating(
         self, arguments: Sequence[Argument], given: Collection[int], overwritten: Collection[int]
     ) -> list[Array]:
-        """Ends the life of the `given` Arrays. The module writes into those `overwritten`."""
+        """Calls and invalidates the Arrays at `given`. The module writes into `overwritten`."""
         arrays = {n: argument for n, argument in enumerate(arguments) if type(argument) is Array}
         for position, array in arrays.items():
             if array._view is None:
@@ -111,7 +112,7 @@ class Executable:
         passed = list(arguments)
         for position, array in arrays.items():
             view = surrender(array) if position in overwritten else array._view
-            array._is_exclusive = False  # it may be passed twice
+            array._is_exclusive = False  # the same Array may be passed twice
             passed[position] = Array(view, array._placement)
         for position in arrays.keys() & given:
             if not arrays[position]._is_state:
@@ -121,7 +122,7 @@ class Executable:
     def _explain(self, message: str) -> BaseException:
         if found := re.search(r"check (\d+) failed", message):
             return self._failure(int(found[1]))
-        # It may be raised as a host function is entered, before any `try`.
+        # Ctrl-C may arrive as a host function is entered, before its `try` can record it.
         if "KeyboardInterrupt" in message:
             return KeyboardInterrupt()
         process.end_if_exiting()

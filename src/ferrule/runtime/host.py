@@ -1,6 +1,6 @@
 """The Python functions that compiled code calls, as the module `host`.
 
-IREE turns an exception into text. So these keep the real one, for the call that it ends to raise.
+IREE turns an exception into text, so these functions save the original for the caller to raise.
 """
 
 import functools
@@ -16,7 +16,7 @@ from ferrule.runtime.devices import Device, iree
 from ferrule.source import Location
 from ferrule.spec import Spec
 
-#: As long as the name that it replaces, so that no offset in a module changes.
+#: With "host." in front it is as long as the import it replaces, so no offset in a module changes.
 _ALLOCATE = "allocate_for_queue"
 
 
@@ -28,7 +28,7 @@ class _Pending(threading.local):
 
 
 def _signal_checks() -> Iterator[int]:
-    """Resuming it runs the signal handlers. So does entering a function, but before any `try`."""
+    """Runs signal handlers when resumed. Unlike a function's entry, that happens inside `try`."""
     try:
         while True:
             yield 0
@@ -44,7 +44,7 @@ _pending = _Pending()
 
 
 def take_error() -> BaseException | None:
-    """For a call that failed."""
+    """After a failed call, returns and clears the exception that a host function raised, if any."""
     interrupts.unwatch()
     error = _pending.error
     _Pending.__init__(_pending)
@@ -52,7 +52,7 @@ def take_error() -> BaseException | None:
 
 
 def _unwatch(state: Any) -> int:
-    """The results of a kernel that was cut short must not be used."""
+    """Stops watching for Ctrl-C, and raises if it came, as the kernel's result is invalid."""
     process.end_if_exiting()
     if interrupts.unwatch():
         raise KeyboardInterrupt
@@ -60,7 +60,7 @@ def _unwatch(state: Any) -> int:
 
 
 class _Log(threading.local):
-    #: That of the memory in which a timed module records its kernels, during this thread's calls.
+    #: The address of the buffer in which a profiled module records this thread's kernel times.
     address = 0
 
 
@@ -98,7 +98,7 @@ def _imported(device: Device, call: HostCall) -> Callable[..., Any]:
 
 
 def with_our_allocator(binary: bytes) -> bytes:
-    """The module, with its import of IREE's queue allocator renamed to `_allocate`'s.
+    """Redirects the module's import of IREE's queue allocator to `_allocate`.
 
     IREE 3.14's threaded device allocates from slabs that it never frees, and remembers only four
     that have room (hal/memory/tlsf_pool.c). So dropping a long list of results would leak it all.
@@ -111,7 +111,7 @@ def with_our_allocator(binary: bytes) -> bytes:
 
 
 def _allocate(device: Device, state: Any, *operands: Any) -> Any:
-    """Does what `hal.device.queue.alloca` does on the device that has no threads."""
+    """Implements `hal.device.queue.alloca` synchronously, on the device without threads."""
     try:
         _, _, wait, signal, _, memory, usage, size, _ = operands
         if before := wait.deref(iree().HalFence, True):

@@ -23,7 +23,7 @@ class _Watcher:
         self._reader.setblocking(False)
         self._writer.setblocking(False)
         self._lock = threading.Lock()
-        #: The wake-up socket that ours stands in for, an event loop's say, or -1.
+        #: The wake-up descriptor that ours replaces, such as an event loop's, or -1.
         self._displaced = -1
         threading.Thread(target=self._listen, name="ferrule interrupts", daemon=True).start()
         process.tell_of_forks(self)
@@ -39,7 +39,7 @@ class _Watcher:
             self._receive()
 
     def _receive(self) -> None:
-        with self._lock, contextlib.suppress(OSError):  # there is nothing to read
+        with self._lock, contextlib.suppress(OSError):  # there may be nothing to read
             numbers = self._reader.recv(4096)
             self.flag.value |= signal.SIGINT in numbers
             if self._displaced != -1:
@@ -68,10 +68,10 @@ _watching = _Watching()
 
 
 def watch() -> int:
-    """The address of a flag that Ctrl-C sets until `unwatch`, or 0."""
+    """Returns the address of a flag that Ctrl-C sets until `unwatch`, or 0 for no flag."""
     if threading.current_thread() is not threading.main_thread():
         return ctypes.addressof(process.exit_flag)
-    # A kernel that stops early has no result, so it may only if the handler is sure to raise.
+    # An interrupted kernel has no result, so interrupt only if the handler is sure to raise.
     if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         return 0
     _watching.watcher = watcher = _watcher()
@@ -80,7 +80,7 @@ def watch() -> int:
 
 
 def unwatch() -> bool:
-    """Whether Ctrl-C set the flag."""
+    """Stops watching, and returns whether Ctrl-C set the flag."""
     was_set = _watching.watcher is not None and _watching.watcher.stop()
-    _watching.watcher = None  # not before: Ctrl-C may end this function, which then runs again
+    _watching.watcher = None  # cleared last: Ctrl-C may abort this function, which then runs again
     return was_set

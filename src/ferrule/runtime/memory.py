@@ -7,31 +7,32 @@ only for the very same size, and keeps the others until it is told to trim.
 from time import monotonic
 from typing import Any
 
-#: Functions that take turns may keep this many times what the largest of them allocates,
+#: Functions that are called alternately may keep this many times the largest one's allocations,
 TURNS_KEPT = 4
-#: and this much more.
+#: plus this many bytes.
 SPARE_BYTES = 2**24
-#: The first call after this long empties the cache.
+#: The first call after this many seconds empties the cache.
 SECONDS_KEPT = 10
-#: Asking the allocators would slow a small call, and no call allocates much in less time.
+#: Query the allocators at most this often per function: it slows small calls, which allocate
+#: little.
 _SECONDS_UNWATCHED = 0.001
 
 
 class BufferCache:
-    """A turn is a short run of calls of one function at one size.
+    """Trims the allocators' caches. A "turn" is a short run of calls of one function at one size.
 
-    Its first call needs buffers of new sizes, and so may a later one, if they depend on data.
+    A turn's first call needs buffers of new sizes. So may later calls, if sizes depend on data.
     """
 
     def __init__(self) -> None:
         self.allocators: list[Any] = []
-        #: Stands for the function and sizes whose turn it is.
+        #: A token for the function and sizes whose turn it is.
         self.turn: object = None
         self.turn_ends = 0.0
         self.empty()
 
     def held(self) -> int:
-        """The bytes that are in use or in the cache."""
+        """Returns the bytes that are in use or in the cache."""
         total = 0
         for allocator in self.allocators:
             counts = allocator.statistics

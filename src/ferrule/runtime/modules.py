@@ -11,14 +11,14 @@ from ferrule.runtime.host import HostCall, host_module, with_our_allocator
 from ferrule.runtime.scheduling import Invoke, as_batch_thread
 from ferrule.runtime.workers import worker_count
 
-#: A module whose every context would copy more bytes of weights has only one context.
+#: If each context would copy more bytes of weights than this, all threads share one context.
 MOST_COPIED_BYTES = 2**22
 
 
 class LoadedModule:
-    """IREE lets only one thread at a time into a context (vm/context.h).
+    """A module with a pool of VM contexts, as a context serves one thread at a time (vm/context.h).
 
-    So a call takes one from `idle`, or else makes one, and puts it back afterwards. Our modules
+    A call takes a context from `idle`, or makes one, and puts it back afterwards. Ferrule's modules
     have no mutable globals, so any context serves any call.
     """
 
@@ -32,7 +32,7 @@ class LoadedModule:
         host_calls: Sequence[HostCall] = (),
         providers: Sequence[Any] = (),
     ) -> None:
-        """It has at `most` so many `threads`. IREE's `providers` hold what it loads by name."""
+        """With `threads`, uses up to `most` workers. IREE's `providers` supply named parameters."""
         count = worker_count(most) if device.name == "cpu" else 1
         self.device, self._workers = device, count if threads else 1
         self._has_workers = self._workers > 1
@@ -78,7 +78,7 @@ class LoadedModule:
         return invoke
 
     def _after_fork(self) -> None:
-        """Using or freeing a context could wait for threads that are gone."""
+        """Leaks the contexts, as using or freeing one could wait for the parent's threads."""
         if self._has_workers or self._only or self.device.name != "cpu":
             process.forever(self._contexts)
             self._contexts, self._only = [], None

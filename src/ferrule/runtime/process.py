@@ -12,7 +12,7 @@ from types import CodeType, FrameType
 from typing import Any, Protocol, TypeVar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-#: A call that takes longer is likely to outlast the process, which is harmless.
+#: Wait this long for running calls at exit. A longer call likely outlasts the process, harmlessly.
 _MOST_SECONDS_AT_EXIT = 2
 
 
@@ -27,7 +27,7 @@ exiting: int | None = None
 
 
 def forever(resource: Any) -> Any:
-    """Keeps it from being freed, even at exit."""
+    """Leaks `resource`, so that it is not freed even at exit, and returns it."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(resource))
     return resource
 
@@ -37,7 +37,7 @@ exit_flag = forever(ctypes.c_int32())
 
 
 def tell_of_forks(heir: Heir) -> None:
-    """A child has only the thread that forked: no workers, and none to release a lock."""
+    """Has a forked child call `heir._after_fork()`, as the other threads do not survive a fork."""
     _heirs.add(heir)
 
 
@@ -49,7 +49,7 @@ def _tell_heirs() -> None:
 def awaited_at_exit(function: _Function) -> _Function:
     """Decorates a function that releases the GIL inside IREE. It must call `end_if_exiting`.
 
-    Python ends a daemon thread that wants the GIL back too late, and in IREE's C++ that aborts.
+    At exit, Python kills a daemon thread that asks for the GIL, which aborts in IREE's C++.
     """
     _native_code.add(function.__code__)
     return function
@@ -57,7 +57,7 @@ def awaited_at_exit(function: _Function) -> _Function:
 
 def end_if_exiting() -> None:
     if exiting is not None and exiting != threading.get_ident():
-        raise SystemExit  # which ends a thread quietly
+        raise SystemExit  # ends a thread quietly
 
 
 def _is_in_iree(frame: FrameType | None) -> bool:

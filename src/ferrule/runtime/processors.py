@@ -6,12 +6,12 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 
 class Level(NamedTuple):
-    #: What it needs, in NumPy's names and in IREE's.
+    #: The CPU features that the level needs, under NumPy's names and under IREE's.
     features: tuple[str, ...]
     iree_features: tuple[str, ...]
     vector_bytes: int
     vector_registers: int
-    #: The level whose instructions it adds to. Such a one is compiled for only on request.
+    #: The level that this one extends, if any. An extension is compiled for only on request.
     extends: str = ""
 
 
@@ -30,11 +30,11 @@ CPU_LEVELS = {
 
 
 def runnable_levels() -> list[str]:
-    """Best first."""
+    """Returns the CPU levels that this machine can run, best first."""
     levels = CPU_LEVELS.items()
     return [name for name, level in levels if all(map(__cpu_features__.get, level.features))]
 
 
 def host_levels() -> list[str]:
-    """Those of them that need no request."""
+    """Returns the runnable levels that are not opt-in extensions, best first."""
     return [name for name in runnable_levels() if not CPU_LEVELS[name].extends]

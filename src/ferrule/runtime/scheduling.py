@@ -1,8 +1,8 @@
-"""Keeps the calling thread out of the way of IREE's workers.
+"""Keeps the calling thread from preempting IREE's workers.
 
 The worker that ends a call wakes the caller, which then spins until that worker sets one more flag
-(`iree_async_semaphore_multi_wait`). Linux often gives the caller the very core to which the worker
-is pinned, so it spins for a whole time slice: milliseconds. A batch thread takes no core on waking.
+(`iree_async_semaphore_multi_wait`). Linux often gives the caller the core that the worker is pinned
+to, so it spins for a whole time slice. A SCHED_BATCH thread does not preempt on waking.
 """
 
 import contextlib
@@ -15,7 +15,7 @@ Invoke = Callable[..., Any]
 
 
 def as_batch_thread(invoke: Invoke) -> Invoke:
-    """A thread that has chosen another policy keeps it, as does one in a sandbox that refuses."""
+    """Wraps `invoke` to run under SCHED_BATCH, where the thread has the default policy."""
     if sys.platform != "linux":
         return invoke
     priority = os.sched_param(0)

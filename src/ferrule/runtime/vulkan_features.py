@@ -13,9 +13,9 @@ from ferrule.runtime.devices import device_name
 
 
 class _Feature(NamedTuple):
-    #: Its capability in SPIR-V.
+    #: The number of the SPIR-V capability.
     capability: int
-    #: The type of the structure that holds it in Vulkan, and its place among the booleans there.
+    #: The sType of the Vulkan structure that holds the feature, and its index among the booleans.
     structure: int
     place: int
 
@@ -47,14 +47,14 @@ def needed_features(module: bytes) -> list[str]:
 
 
 class _Structure(ctypes.Structure):
-    """As long as any of those that are used here."""
+    """A generic Vulkan structure, large enough for any that is used here."""
 
     _fields_ = (("type", ctypes.c_int), ("next", ctypes.c_void_p), ("words", ctypes.c_uint * 64))
 
 
 @functools.cache
 def device_features(name: str) -> frozenset[str]:
-    """Of an available device."""
+    """Returns the optional features that the available Vulkan device `name` has."""
     vulkan = ctypes.CDLL(ctypes.util.find_library("vulkan") or "libvulkan.so.1")
     instance, count = ctypes.c_void_p(), ctypes.c_uint(64)
     application, creation, devices = _Structure(0), _Structure(1), (ctypes.c_void_p * 64)()

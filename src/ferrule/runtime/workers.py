@@ -11,11 +11,11 @@ _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_cores() -> int:
-    """Those of the process's affinity, or fewer if its container has a quota."""
+    """Counts the cores in the process's affinity mask, capped by its container's CPU quota."""
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    with contextlib.suppress(OSError, ValueError):  # it says "max" if there is none
+    with contextlib.suppress(OSError, ValueError):  # the file says "max" if there is no quota
         quota, period = map(int, _QUOTA.read_text().split())
         return min(cores, math.ceil(quota / period))
     return cores
