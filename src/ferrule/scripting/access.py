@@ -1,4 +1,4 @@
-"""Sees the reads and writes of items and attributes, which may run or change the user's objects."""
+"""Intercepts accesses to items and attributes, which may run user code or mutate objects."""
 
 import inspect
 import types
@@ -17,7 +17,7 @@ _MISSING = object()
 
 
 def items(owner: Any, is_updated: bool) -> Any:
-    """What to index in place of `owner`. An item that `is_updated` is on the left of a `+=`."""
+    """Returns the proxy to index in place of `owner`. `is_updated` marks the target of a `+=`."""
     return owner if type(owner) is Tracer or not is_tracing() else _Items(owner, is_updated)
 
 
@@ -27,7 +27,7 @@ def attributes(owner: Any, is_target: bool, is_updated: bool) -> Any:
 
 
 def _method(owner: Any, name: str) -> Any:
-    """The owner's own, rewritten, if that is written in Python."""
+    """Returns the owner's method `name`, rewritten, or None unless it is written in Python."""
     found = inspect.getattr_static(type(owner), name, None)
     return call(types.MethodType(found, owner)) if type(found) is types.FunctionType else None
 
@@ -89,7 +89,7 @@ class _Attributes:
         ):
             effects.effect(f"sets an array's {name}")
         is_stored = name in getattr(owner, "__dict__", ()) and value is read
-        if not (is_stored and type(value) is Tracer):  # as `self.u += du` ends
+        if not (is_stored and type(value) is Tracer):  # `self.u += du` stores the same tracer
             effects.changing(owner)
         setattr(owner, name, value)
 

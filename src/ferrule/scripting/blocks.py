@@ -1,4 +1,4 @@
-"""Traces a loop's body or a branch, and puts back all that it changed."""
+"""Traces a loop body or a branch, and then undoes its changes to variables and arrays."""
 
 import itertools
 import types
@@ -15,7 +15,7 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import build_open, constant, inline, located, state
 from ferrule.trace.storage import Storage, Uncertainty
 
-#: The reader of StableHLO takes regions only 64 deep.
+#: Stays below the StableHLO reader's limit of 64 nested regions.
 _DEEPEST = 40
 _REBOUND = Uncertainty(
     "whether the two variables are one array depends on a traced loop or branch",
@@ -52,15 +52,15 @@ class Variable:
 
 
 class Variables(NamedTuple):
-    #: Those that a block may assign.
+    #: The variables that a block may assign.
     assigned: Sequence[Variable]
-    #: Those of them that may be read after it, and those that a loop's next step may read.
+    #: Of those, the ones that may be read after the block, and by a loop's next step.
     kept: Sequence[Variable]
     carried: Sequence[Variable]
 
 
 def variables(*closures: Any) -> Variables:
-    """Each is a function whose closure holds one of the groups."""
+    """Builds `Variables` from three functions, whose closures hold each group's cells."""
     names = [each.__code__.co_freevars for each in closures]
     pairs = zip(names[0], closures[0].__closure__ or (), strict=True)
     by_name = {name: Variable(name, cell) for name, cell in pairs}
@@ -75,18 +75,22 @@ class Block:
         self.repeats_anywhere: bool = repeats or bool(self.parent and self.parent.repeats_anywhere)
         self.depth: int = self.parent.depth + 1 if self.parent else 0
         self.cells = {id(each.cell) for each in variables}
-        #: The objects that it made, by their ids.
+        #: The objects that were created inside the block, by id.
         self.fresh: dict[int, Any] = {}
-        #: For each outer array that it uses, the value outside, a placeholder, and that inside.
+        #: For each outer array that the block uses: its outer value, a placeholder, and its inner
+        #: value.
         self.admitted: dict[Storage, tuple[Var, Var, Var]] = {}
         self.doubted: list[Storage] = []
 
     def placeholder(self, spec: Spec) -> Var:
-        """An outer value that nothing defines. `Traced.replay` is given its meaning."""
+        """Returns an undefined outer value, which `Traced.replay` later substitutes."""
         return Var(spec, self.builder.parent)
 
     def admit(self, storage: Storage, to_write: bool) -> None:
-        """In a loop even a read needs that, as a later line may write what the next step reads."""
+        """Makes an outer array an input of the block, before a write.
+
+        In a loop a read needs this too, as a later line may write what the next step reads.
+        """
         if storage.value.scope is self.builder:
             return
         if self.parent:
@@ -101,17 +105,20 @@ class Traced(NamedTuple):
     block: Block
     program: Program
     captured: list[Var]
-    #: The values that its outputs stand for.
+    #: The values inside the block that the program's outputs stand for.
     outputs: list[Var]
     ends: dict[Variable, Snapshot]
-    #: The last value of each outer array that it writes to.
+    #: The final value of each outer array that the block writes to.
     written: dict[Storage, Var]
     sharing: Sharing
     doubts: dict[Storage, Any]
     has_failed: bool
 
     def replay(self, given: Mapping[Var, Var], arrays: Slots) -> Callable[[Var], Var]:
-        """Appends it, with these placeholders and these arrays. Gives a map of its outputs."""
+        """Inlines the block, with values for placeholders and arrays.
+
+        Returns a map of its outputs.
+        """
         admitted = self.block.admitted.items()
         values = {place: arrays.get(x, outer) for x, (outer, place, _) in admitted} | dict(given)
         results = inline(self.program, [values.get(var, var) for var in self.captured])
@@ -132,7 +139,7 @@ def trace_block(
     *,
     repeats: bool = False,
 ) -> Traced:
-    """`run` may give more outputs."""
+    """Traces `run` as a block. The `kept` variables, and any values `run` returns, are outputs."""
     before, outer, found = {each: each.value for each in assigned}, state.block, list[Traced]()
 
     def traced() -> list[Var]:
@@ -162,7 +169,7 @@ def _ended(
     if block.depth > _DEEPEST:
         raise TraceError(
             f"traced loops and branches nest more than {_DEEPEST} deep",
-            "A function cannot call itself until a traced test ends that. Write it as a loop.",
+            "A function cannot call itself under a traced condition. Write it as a loop.",
         )
     empty = Traced(block, Program((), (), ()), [], [], {}, {}, set(), {}, has_failed=True)
     try:
@@ -209,7 +216,7 @@ def sharing_among(
 
 
 def link(sharing: Sharing, arrays: Mapping[Hashable, Storage]) -> None:
-    """Makes twins of the new `arrays` and what they may share memory with."""
+    """Records which of the new `arrays` may alias each other or an outer array."""
     for first, second in sharing:
         other = second if isinstance(second, Storage) else arrays.get(second)
         if other and first in arrays:

@@ -29,7 +29,7 @@ _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def truth(value: Any) -> Any:
-    """`bool(value)`, which is traced if the trace cannot tell."""
+    """Returns `bool(value)`, as a traced bool if the value is not known while tracing."""
     if type(value) is Dim:
         value = _related("NotEq", value, 0)
     if type(value) is not Tracer:
@@ -57,7 +57,11 @@ def place() -> str:
 def branch(
     test: Any, then: Thunk, otherwise: Thunk, variables: Variables, mismatch: str = ""
 ) -> None:
-    """With a `mismatch`, that is the error at run time for a variable that only `then` can type."""
+    """Runs `then` or `otherwise`, or traces both into a branch if `test` is traced.
+
+    With `mismatch`, a variable whose types conflict takes its type from `then`, and reading it
+    after `otherwise` fails at run time with that message.
+    """
     if type(holds := truth(test)) is bool:
         (then if holds else otherwise)()
         return
@@ -177,7 +181,7 @@ def _related(relation: str, left: Any, right: Any) -> Any:
         return holds if relation == "In" else negated(holds)
     try:
         return _RELATIONS[relation](left, right)
-    except ShapeError:  # the bounds of a symbolic size leave it open
+    except ShapeError:  # the bounds of a symbolic size cannot decide, so compare at run time
         if not (is_tracing() and Dim in (type(left), type(right))):
             raise
         return _RELATIONS[relation](dims.as_number(left), dims.as_number(right))

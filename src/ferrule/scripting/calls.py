@@ -22,18 +22,18 @@ from ferrule.source import LIBRARIES, is_users
 from ferrule.trace.builder import is_tracing, state
 from ferrule.trace.dispatch import implemented
 
-#: These keep the function that they are given, to call it outside the trace.
+#: These call their function argument outside the trace, so it must not be rewritten.
 _KEEPERS = frozenset(["callback", "custom_call", "jit", "script", "Script"])
 
 
 class Wrapper:
-    """What `script` gives."""
+    """The base class of what `script` returns."""
 
     function: Callable[..., Any]
 
 
 def entry(function: Any) -> Any:
-    """What runs in place of the function that `script` was given, wherever that is installed."""
+    """Returns the rewritten form of the function given to `script`, even if it is installed."""
     inner = function
     while isinstance(inner, functools.partial | types.MethodType):
         inner = inner.func if isinstance(inner, functools.partial) else inner.__func__
@@ -51,7 +51,7 @@ def entry(function: Any) -> Any:
 
 
 def call(function: Any, package: str | None = None) -> Any:
-    """The `package` of the caller is the user's, even if it is installed."""
+    """Returns what to call in place of `function`. `package` is user code, even if installed."""
     if not is_tracing():
         return function
     kind = type(function)
@@ -128,7 +128,7 @@ def _of_library(function: Any) -> Any:
 def _call_library(function: Any, /, *args: Any, **options: Any) -> Any:
     is_extreme = (function is min or function is max) and args
     if is_extreme and (options or isinstance(args[0], Iterator | ValuesView)):
-        return _extreme(function, *args, **options)  # as these may hide traced values
+        return _extreme(function, *args, **options)  # a key or an iterator may hide traced values
     given = [*args, *options.values()]
     if holds_traced(args) and (own := numbers.on_traced(function, options)):
         return own(*args, **options)

@@ -16,7 +16,7 @@ _IMMUTABLE = int, float, complex, str, bytes, tuple, frozenset, np.generic
 
 
 class _Running(threading.local):
-    #: The containers that may or may not be one object, by their ids.
+    #: The containers that must not change, by id, as their aliasing depends on a traced test.
     frozen: dict[int, Any] | None = None
 
 
@@ -34,17 +34,20 @@ def running() -> Iterator[None]:
 
 
 def effect(what: str) -> None:
-    """`what` completes "This line". A loop that can be unrolled catches the error."""
+    """Raises inside a traced block, saying "this line `what`".
+
+    A loop may catch that, and unroll.
+    """
     if block := state.block:
         raise TraceError(
             f"this line {what}, which cannot be traced inside {block.description}",
-            "Only NumPy, math, SciPy's ufuncs, Ferrule and your own functions can, and they can "
-            "change only traced arrays and local variables.",
+            "Traced loops and branches can call only NumPy, math, SciPy's ufuncs, Ferrule and your "
+            "own functions, and can change only traced arrays and local variables.",
         )
 
 
 def fresh(value: _Value) -> _Value:
-    """Marks a new object. Changing it has no effect outside the block that made it."""
+    """Marks `value` as created in the current block, so that changing it is no side effect."""
     if state.block:
         state.block.fresh[id(value)] = value
     return value
@@ -60,7 +63,7 @@ def freeze(container: Any) -> None:
 
 
 def changing(value: Any) -> None:
-    """Comes before a change to `value`."""
+    """Is called before `value` is mutated, and raises if a trace cannot record that."""
     kind = type(value)
     if _running.frozen and id(value) in _running.frozen:
         raise TraceError(

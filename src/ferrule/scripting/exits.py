@@ -10,7 +10,7 @@ from ferrule.scripting.sources import NoSource
 from ferrule.scripting.syntax import assign, at, hook, load, member
 
 _RESULT, _RETURNED = ".result", ".returned"
-#: Starts the name of the flag that ends a loop. The last statement of its body reads it.
+#: The prefix of the flag that ends a loop. The last statement of the loop's body reads the flag.
 STOPS = ".stops"
 
 
@@ -21,7 +21,7 @@ class _Loop(NamedTuple):
 
 
 def without_exits(body: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """The body of a function, with at most one `return`, at its end, and no loop's `else`."""
+    """Rewrites a function body to have no loop `else`, and at most one `return`, at its end."""
     numbers = itertools.count()
     if not any(isinstance(x, ast.Return) and x is not body[-1] for x in in_scope(body)):
         last = list(body[-1:]) if isinstance(body[-1], ast.Return) else []
@@ -46,7 +46,7 @@ def _returns(statements: Sequence[ast.AST]) -> bool:
 
 
 def _has(kinds: tuple[type, ...], nodes: Sequence[ast.AST]) -> bool:
-    """Whether they hold a `break` or a `continue` of the loop round them."""
+    """Whether `nodes` hold a `break` or `continue`, as `kinds` says, of the enclosing loop."""
     for node in nodes:
         if isinstance(node, kinds):
             return True
@@ -86,7 +86,7 @@ class _Exits(NamedTuple):
             if not _may_exit([statement]):
                 done += self._statement(statement, loops)
                 continue
-            if isinstance(statement, ast.If):  # then the rest needs no test of its own
+            if isinstance(statement, ast.If):  # then the rest can move into the other arm
                 for own, other in itertools.permutations([statement.body, statement.orelse]):
                     if _always_exits(own):
                         other += rest
@@ -128,7 +128,7 @@ class _Exits(NamedTuple):
         number = next(self.numbers)
         own, returns = _Loop(f"{STOPS}{number}", f".skips{number}"), _returns(node.body)
         stops = returns or _has((ast.Break,), node.body)
-        # Each is false whenever a step starts. Saying so keeps them out of the loop's carries.
+        # Resetting the flags at the start of each step keeps them out of the loop's carries.
         flags = [*own, *itertools.chain(*loops * returns)] * _may_exit(node.body)
         start = [*(assign(flag, False) for flag in flags), *_not_returned() * returns]
         node.body = start + self.block(node.body, (*loops, own))

@@ -12,14 +12,17 @@ _MAKERS = ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, 
 
 
 def can_wait(*nodes: ast.AST) -> bool:
-    """Whether they mean the same inside a lambda."""
+    """Whether the expressions keep their meaning when moved into a lambda."""
     bound = ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await
     return not any(isinstance(each, bound) for node in nodes for each in ast.walk(node))
 
 
 class Expressions(ast.NodeTransformer):
     def __init__(self, unsettled: Names, first_parameter: str | None, has_thunks: bool) -> None:
-        """A loop or a branch may assign the `unsettled` variables. A class's body has no thunks."""
+        """`unsettled` are the variables that a loop or branch may assign.
+
+        A class body has no thunks.
+        """
         self.unsettled, self._self, self._has_thunks = unsettled, first_parameter, has_thunks
 
     def visit(self, node: ast.AST) -> Any:
@@ -73,7 +76,7 @@ class Expressions(ast.NodeTransformer):
         return ast.Call(callee, list(map(visit, node.args)), list(map(self.visit, node.keywords)))
 
     def iterable(self, node: ast.expr) -> Any:
-        """What a loop runs over, where `range` and its kin may be given traced values."""
+        """Rewrites a loop's iterable, where `range` and the like may take traced values."""
         is_named = isinstance(node, ast.Call) and getattr(
             node.func, "id", getattr(node.func, "attr", "")
         ) in ("range", "enumerate", "zip", "reversed", "ndindex", "product", "count")
@@ -82,7 +85,7 @@ class Expressions(ast.NodeTransformer):
         return self.visit(node)
 
     def test(self, node: ast.expr) -> Any:
-        """An expression of which only the truth matters."""
+        """Rewrites an expression of which only the truth value matters."""
         if isinstance(node, ast.BoolOp) and self._are_deferred(node):
             return at(self._joined(node, [hook("truth", self.test(x)) for x in node.values]), node)
         return self.visit(node)
@@ -129,7 +132,7 @@ class Expressions(ast.NodeTransformer):
         return node
 
     def visit_arg(self, node: ast.arg) -> ast.arg:
-        node.annotation = None  # it may be one that Python was told not to evaluate
+        node.annotation = None  # it may be a postponed annotation, which must not be evaluated
         return node
 
     def visit_match_case(self, node: ast.match_case) -> ast.match_case:

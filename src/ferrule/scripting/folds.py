@@ -24,7 +24,7 @@ def fold(
     is_lazy: bool,
     *default: Any,
 ) -> Any:
-    """`function(element(x) for x in iterable if test(x))`, or the same of a list."""
+    """Computes `function(element(x) for x in iterable if test(x))`, or its list form."""
     tests_values = is_tracing() and any(function is each for each in (min, max, any, all))
     options = dict(zip(["default"], default, strict=False))
     is_loop = tests_values or (function is sum and as_steps(iterable))

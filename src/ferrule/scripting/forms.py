@@ -27,16 +27,16 @@ from ferrule.trace.tracer import Tracer, is_weak
 from ferrule.trace.writes import containers
 
 UNBOUND: Any = type("Unbound", (), {})()
-#: The traced values of some variables, each by its variable and the number of its leaf.
+#: The traced values of some variables, keyed by variable and leaf index.
 Slots = dict[Hashable, Var]
 _FLAG = "is bound"
 
 
 class Unsettled(NamedTuple):
-    """Stands in a variable that has no value on some path, or none that a trace can hold."""
+    """The value of a variable that is unbound on some path, or has no single traced type."""
 
     value: Any
-    #: The error for reading it: now, or else at run time where `is_bound` is false.
+    #: The error for reading the variable: while tracing, or at run time where `is_bound` is false.
     problem: str
     is_bound: Var | None = None
 
@@ -68,7 +68,7 @@ class Same:
 @dataclass(frozen=True)
 class Leaf:
     same: Same | None
-    #: None for what is no number or array.
+    #: None for a value that is not a number or an array.
     spec: Spec | None = None
     weak: bool = False
     is_array: bool = False
@@ -92,9 +92,9 @@ class Form:
     structure: nesting.Structure | None = None
     leaves: tuple[Leaf, ...] = ()
     same: Same | None = None
-    #: Why reading it fails. If it has a structure, that is only on some paths.
+    #: Why reading the variable fails. With a `structure`, it fails only on some paths.
     problem: str = ""
-    #: The lists and dicts that it may be, and that something else may hold too.
+    #: The lists and dicts that the variable may refer to, and that may have other references.
     shared: tuple[Any, ...] = field(default=(), compare=False)
 
     @property
@@ -111,13 +111,13 @@ class Snapshot(NamedTuple):
     """A variable at the end of one path."""
 
     form: Form
-    #: By the number of the leaf.
+    #: The traced values, by leaf index.
     variables: dict[Hashable, Var]
     storages: dict[int, Storage]
 
 
 def snapshot(name: str, value: Any, before: Any) -> Snapshot:
-    """If it is not the object that it was `before` the current block, the block has made it."""
+    """Records a variable at the end of a path. `before` is its value before the current block."""
     same, problem = Same(value) if value is before else None, ""
     variables: dict[Hashable, Any] = {}
     if type(value) is Unsettled:
@@ -163,7 +163,7 @@ def _leaf(value: Any, is_outer: bool) -> tuple[Leaf, Var | None]:
 
 
 def joined(name: str, first: Form, second: Form, where: str) -> Form:
-    """A form that holds both. It is lost if there is none."""
+    """Returns a form that covers both `first` and `second`, or one that `is_lost` if none does."""
     if first.same and first.same == second.same:
         return first
     if first.is_lost or second.is_lost:
@@ -193,7 +193,7 @@ def _joined_leaf(x: Leaf, y: Leaf) -> Leaf | None:
     dtype = dtypes.promoted(*(own.type().item() if weak else own for weak, own in both))
     if not (x.weak or y.weak) and x.spec != y.spec:
         return None
-    # A Python float stays one if it meets NumPy's integers, as no dtype of theirs holds it.
+    # A Python float joined with a NumPy integer stays a Python float, as no integer dtype holds it.
     if weak := not any(own == dtype for is_weak_one, own in both if not is_weak_one):
         dtype = dtypes.promoted(*(own for _, own in both)) if x.weak and y.weak else dtype
         dtype = dtypes.PYTHON_SCALARS[type(dtype.type().item())]
@@ -210,7 +210,7 @@ def _joined_leaf(x: Leaf, y: Leaf) -> Leaf | None:
 
 
 def slots(key: Hashable, found: Snapshot, form: Form, moved: Callable[[Var], Var]) -> Slots:
-    """The values of one path at the types of `form`. `moved` finds them in the current trace."""
+    """Returns one path's values, cast to `form`. `moved` maps them into the current trace."""
     if form.same or form.structure is None:
         return {}
     given: Slots = {}
@@ -229,7 +229,7 @@ def slots(key: Hashable, found: Snapshot, form: Form, moved: Callable[[Var], Var
 
 
 def made(key: Hashable, form: Form, given: Slots, arrays: dict[Hashable, Storage]) -> Any:
-    """A value of this form. It adds the storage of each new array to `arrays`."""
+    """Builds a value of `form` from the slots `given`, adding each new storage to `arrays`."""
     if form.same:
         return form.same.value
     if form.structure is None:
@@ -253,7 +253,7 @@ def made(key: Hashable, form: Form, given: Slots, arrays: dict[Hashable, Storage
 
 
 def specs(key: Hashable, form: Form) -> list[tuple[Hashable, Spec]]:
-    """Those of its slots."""
+    """Returns the key and type of each slot of `form`."""
     if form.same or form.structure is None:
         return []
     own = [

@@ -37,7 +37,7 @@ class Script(calls.Wrapper):
         return reduced(self)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """Another process may not have the source of a notebook, or of the main program."""
+        """Pickles the source too, as another process may lack a notebook's or a script's."""
         reached = Reach([("the function", self.function)]).functions
         return self.function, sources.packed(each.__code__ for each in reached)
 
@@ -47,9 +47,10 @@ class Script(calls.Wrapper):
 
 
 def script(f: _Function) -> _Function:
-    """`f`, with its `for`, `while` and `if` kept as loops and branches when it is traced.
+    """Returns `f` with its `for`, `while` and `if` traced as loops and branches.
 
-    It rewrites the source of `f`, and of your functions that `f` calls.
+    It rewrites the source of `f`, and of your functions that `f` calls. Outside a trace, the result
+    simply calls `f`.
 
     >>> @fr.script
     ... def halvings(x):

@@ -1,4 +1,4 @@
-"""`for` and `while`. A loop stays a loop if it can, and else is unrolled if it can be."""
+"""`for` and `while`. A loop is traced as a loop if possible, and otherwise unrolled."""
 
 import itertools
 import sys
@@ -18,9 +18,9 @@ from ferrule.trace import unrolling
 from ferrule.trace.builder import is_tracing, state
 from ferrule.trace.tracer import Tracer
 
-#: A first step may change a variable's type, as when it starts from None. So may the second.
+#: Peel up to this many steps, as they may change a variable's type, say from None.
 _MOST_PEELED = 2
-#: So many steps on Python's own numbers run in Python, and give Python's own numbers.
+#: Up to this many steps on only Python numbers run in Python, so their results are not traced.
 _MOST_PLAIN_STEPS = 1000
 
 
@@ -104,7 +104,7 @@ def _after_step(loop: Loop, number: int, peeled: int) -> None:
 
 
 def _step_if(is_going: Any, step: Thunk, variables: Variables) -> Any:
-    """Gives the truth of going on."""
+    """Runs `step` if `is_going`, which may be traced, and returns whether the loop continues."""
     if is_going is True:
         return step()
     flag = Variable(".goes on")
@@ -130,7 +130,7 @@ def _run_in_python(
     for item in effects.iterated(iterable):
         if (goes_on := _step_if(goes_on, partial(step, item), variables)) is False:
             return
-        # Taking the next item is a side effect, unless it is one of a container or of our own zip.
+        # Advancing an iterator is a side effect, unless it is over a container or a `Listed`.
         if goes_on is not True and not isinstance(iterable, Sized | Listed):
             raise TraceError(
                 f"a traced test cannot end a loop over a {type(iterable).__name__}",
@@ -140,7 +140,7 @@ def _run_in_python(
 
 
 class Listed:
-    """Stands for a `zip`, an `enumerate` or the like of containers, which a loop alone can see."""
+    """Wraps a `zip`, `enumerate` or the like over containers, which only its loop can advance."""
 
     def __init__(self, iterator: Any) -> None:
         self._iterator = iterator
@@ -159,7 +159,7 @@ def _cannot_unroll(error: Any) -> Any:
 
 
 class _Watch:
-    """Warns once if a loop has been unrolled into many operations, and says why it was."""
+    """Warns once, with the reason, if a loop has been unrolled into many operations."""
 
     def __init__(self) -> None:
         self._builder = state.builder

@@ -8,7 +8,7 @@ SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """All below these nodes, but for the insides of functions and comprehensions' targets."""
+    """Walks `nodes`, skipping the insides of functions and classes, and comprehension targets."""
     for node in nodes:
         yield node
         if isinstance(node, ast.comprehension):
@@ -55,7 +55,7 @@ def parameters(function: ast.AST) -> Names:
 
 
 def used_by_closures(body: Sequence[ast.AST]) -> tuple[Names, Names]:
-    """The variables of a function that those inside it read, and those that they assign."""
+    """Returns the variables that nested functions use, and those that nested functions assign."""
     read: set[str] = set()
     written: set[str] = set()
     for scope in (each for each in in_scope(body) if isinstance(each, SCOPES)):
@@ -68,9 +68,9 @@ def used_by_closures(body: Sequence[ast.AST]) -> tuple[Names, Names]:
 
 
 def live_before(statements: Sequence[ast.stmt], live: Names = frozenset()) -> Names:
-    """The variables whose values may be read by these statements, or else are `live` after them.
+    """Returns the variables that are live before `statements`, given those `live` after them.
 
-    No `break`, `continue` or early `return` is left in them.
+    The statements must have no `break`, `continue` or early `return`.
     """
     for statement in reversed(statements):
         match statement:

@@ -1,4 +1,7 @@
-"""Python's own functions of numbers, on traced scalars. They raise where Python's do."""
+"""Python's built-in, `math` and `cmath` functions on traced scalars.
+
+They raise where Python's do.
+"""
 
 import cmath
 import functools
@@ -23,9 +26,12 @@ from ferrule.trace.tracer import Traced, Tracer
 
 
 def shown(value: Any) -> Any:
-    """Of what goes into a text. A loop's index would show no number there."""
+    """Returns `value` for formatting.
+
+    Raises in a traced block if it is traced, as a loop index is.
+    """
     if any(type(each) is Tracer for each in nesting.flatten(value)[0]):
-        effects.effect("makes a text of a traced value")
+        effects.effect("formats a traced value as text")
     return value
 
 
@@ -71,7 +77,7 @@ def _rounding(ufunc: np.ufunc, name: str) -> Callable[[Any], Any]:
 
 
 def _real(function: Any, name: str, *, domain: bool = False, range_: Any = None) -> Any:
-    """With a `domain` it can give NaN. `range_` is the error for an infinite result."""
+    """Wraps a `math` function. `domain` checks for NaN; `range_` is the error for an infinity."""
 
     def compute(*args: Any) -> Traced:
         operands = [_float(each, f"math.{name}") for each in args]
@@ -125,7 +131,7 @@ def _of_integers(ufunc: np.ufunc) -> Any:
 def _integer_root(x: Any) -> Traced:
     x = _scalar("math.isqrt", x).astype(int, casting="same_kind")
     check(x >= 0, ArgumentError, "math.isqrt", "has a domain error")
-    root = np.sqrt(x).astype(int)  # which rounding can make one too large
+    root = np.sqrt(x).astype(int)  # rounding can make this one too large
     return as_python_number(root - (root * root > x), (0, 2**32))
 
 
@@ -140,7 +146,7 @@ def _on_complex(ufunc: np.ufunc, name: str) -> Any:
 
 
 def _better(relation: str, best: Any, other: Any) -> Any:
-    """Python keeps the first, unless the second beats it."""
+    """Computes Python's `max` or `min` of two values: `best` stays unless `other` beats it."""
     if Dim in (type(best), type(other)) and {type(best), type(other)} <= {int, Dim}:
         return (dims.maximum if relation == "Gt" else dims.minimum)(best, other)
     if type(wins := truth(compared((relation,), other, best))) is bool:
@@ -175,7 +181,7 @@ def _extreme(function: Any, *args: Any) -> Any:
     items = args[0] if len(args) == 1 else args
     if type(items) is not Tracer or items.ndim != 1:
         return functools.reduce(extreme(function), items)
-    # No NaN beats another value, and none is beaten.
+    # In Python a NaN wins only if it comes first, so replace each NaN by the first item.
     items = np.where(np.isnan(items), items[0], items)
     return items[(np.argmax if function is max else np.argmin)(items)]
 
@@ -257,7 +263,7 @@ _ON_TRACED: dict[Any, Callable[..., Any]] = {
 
 
 def on_traced(function: Any, options: dict[str, Any]) -> Callable[..., Any] | None:
-    """The form of a function for traced operands, if Python would need their values."""
+    """Returns a version of `function` for traced operands, or None if there is none."""
     if isinstance(function, type) and issubclass(function, np.number | np.bool_):
         return lambda x: (
             asarray(x, function, copy=True)[()] if not np.ndim(traced(x)) else asarray(x, function)

@@ -43,7 +43,7 @@ _PURE = {
     )
 }
 _CONTAINERS = list, dict, set
-#: The methods of those that change nothing.
+#: The methods of those containers that do not mutate.
 _READERS = frozenset(
     [
         "copy",
@@ -61,7 +61,7 @@ _READERS = frozenset(
     ]
 )
 _VALUES = int, float, complex, str, bytes, tuple, frozenset, range, slice, np.generic, np.dtype
-#: NumPy's functions and methods whose effects a read-only array does not stop.
+#: NumPy functions and methods that have side effects even on a read-only array.
 _IMPURE = frozenset(
     [
         "dump",
@@ -84,7 +84,7 @@ def _owner(function: Any) -> Any:
 
 
 def is_numpys(function: Any) -> bool:
-    """Whether it computes with arrays, and changes at most those that it is given."""
+    """Whether `function` is an array function that mutates at most its own arguments."""
     kind = type(function)
     if kind in (np.ufunc, TracedInsideTrace) or type(_owner(function)) is np.ufunc:
         return True
@@ -113,7 +113,7 @@ def is_pure(function: Any) -> bool:
 
 
 def changed_by(function: Any) -> Any:
-    """The container that an impure function is a method of, or else None."""
+    """Returns the container that `function` is a bound method of, or None."""
     return owner if issubclass(type(owner := _owner(function)), _CONTAINERS) else None
 
 
@@ -141,7 +141,7 @@ def takes_functions(function: Any) -> bool:
 def on_read_only_arrays(
     function: Any, args: Sequence[Any], options: dict[str, Any]
 ) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
-    """The same call, in which NumPy refuses to write to a plain array."""
+    """Returns the call with read-only views of its plain arrays, so that NumPy rejects writes."""
 
     def guarded(x: Any) -> Any:
         if type(x) is tuple:
@@ -151,7 +151,7 @@ def on_read_only_arrays(
             x.flags.writeable = False
         return x
 
-    if getattr(function, "__name__", "") == "at" and args:  # which ignores that flag
+    if getattr(function, "__name__", "") == "at" and args:  # ufunc.at ignores that flag
         effects.changing(args[0])
     if type(owner := _owner(function)) is np.ndarray:
         function = getattr(guarded(owner), function.__name__)

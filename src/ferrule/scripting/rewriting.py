@@ -12,7 +12,7 @@ from ferrule.scripting.sources import Definition, definition, nested_codes
 from ferrule.scripting.statements import rewritten_function
 from ferrule.scripting.syntax import RUNTIME
 
-#: Under its own name the function would hide the global through which it calls itself.
+#: The rewritten function's name. Its own name would shadow the global by which it recurses.
 _NAME = "<script>"
 
 
@@ -21,13 +21,13 @@ def is_rewritten(function: types.FunctionType) -> bool:
 
 
 def rewritten(function: types.FunctionType) -> types.FunctionType:
-    """Raises `NoSource` if it cannot be."""
+    """Returns the rewritten form of `function`. Raises `NoSource` if it cannot be rewritten."""
     if is_rewritten(function):
         return function
     old = function.__code__
     code = _rewritten_code(old, old.co_filename, _Uncompared(function))
     cells = dict(zip(old.co_freevars, function.__closure__ or (), strict=True))
-    # That module is built on this one, as it rewrites what the function calls.
+    # Import `runtime` late, as it depends on this module to rewrite callees.
     cells[RUNTIME] = types.CellType(importlib.import_module(f"{__package__}.runtime"))
     closure = tuple(cells.get(name, types.CellType()) for name in code.co_freevars)
     new = types.FunctionType(code, function.__globals__, None, function.__defaults__, closure)
@@ -51,14 +51,14 @@ class _Uncompared:
 @functools.lru_cache(maxsize=1024)
 def _rewritten_code(code: types.CodeType, path: str, function: _Uncompared) -> types.CodeType:
     module = _module(definition(code, function.scopes.pop()), code.co_freevars)
-    with warnings.catch_warnings(action="ignore"):  # the import has shown them
+    with warnings.catch_warnings(action="ignore"):  # Python showed any warnings at import
         whole = compile(module, path, "exec", dont_inherit=True)
     new = next(x for x in nested_codes(whole) if x.co_name in (_NAME, "<lambda>"))
     return new.replace(co_name=code.co_name)
 
 
 def _module(found: Definition, free: tuple[str, ...]) -> ast.Module:
-    """It never runs. The function stands where its free variables and private names are right."""
+    """Wraps the function in a module that never runs, so free and private names resolve."""
     original = copy.deepcopy(found.node)
     original.args.defaults = []
     original.args.kw_defaults = [None] * len(original.args.kw_defaults)

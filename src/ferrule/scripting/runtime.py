@@ -1,4 +1,4 @@
-"""All that rewritten code calls."""
+"""The hooks that rewritten code calls."""
 
 import functools
 import itertools
@@ -59,7 +59,7 @@ __all__ = [
 
 
 def loop_call(function: Any) -> Any:
-    """`call`, for the function that makes what a loop runs over."""
+    """Does `call` for a function that makes a loop's iterable, such as `range`."""
 
     def made(*args: Any, **options: Any) -> Any:
         if is_tracing() and (found := steps.made_by(function, args, options)):
@@ -74,7 +74,7 @@ def loop_call(function: Any) -> Any:
 
 
 def statement_call(function: Any) -> Any:
-    """`call`, where nothing takes the result."""
+    """Does `call` for a call whose result is unused."""
     found = call(function)
     is_as_written = found is function and not (
         type(found) is types.FunctionType and is_rewritten(found)
@@ -87,7 +87,7 @@ def _discard(function: Any, /, *args: Any, **options: Any) -> None:
 
 
 def updated(value: Any) -> Any:
-    """Comes before `+=` on a variable."""
+    """Is called on a variable's value before `+=` or the like, to detect mutation."""
     value = read(value)
     if hasattr(type(value), "__iadd__") or hasattr(type(value), "__ior__"):
         effects.changing(value)
@@ -95,7 +95,7 @@ def updated(value: Any) -> Any:
 
 
 def rebinding(closure: Any) -> None:
-    """Comes before an assignment to a variable of an outer function."""
+    """Is called before a `nonlocal` assignment, and raises if a traced block cannot carry it."""
     block = state.block
     while block:
         if id(closure.__closure__[0]) not in block.cells:
@@ -104,7 +104,7 @@ def rebinding(closure: Any) -> None:
 
 
 def result(value: Any, always_returns: bool) -> Any:
-    if sys._getframe(2).f_code is _discard.__code__:  # so it need not be one on every path
+    if sys._getframe(2).f_code is _discard.__code__:  # an unused result need not have one type
         return None
     if type(value) is Unsettled and value.is_bound:
         if always_returns or value.value is None:
@@ -115,13 +115,13 @@ def result(value: Any, always_returns: bool) -> Any:
 
 
 def handling() -> None:
-    """An `except` must not take the tracer's errors for the program's."""
+    """Starts each `except` block, and re-raises tracing errors past the user's handler."""
     if isinstance(error := sys.exception(), TraceError | Failed):
         raise error
 
 
 def _text(message: Thunk, source: str) -> str:
-    """A message that shows traced values has none to show while tracing."""
+    """Evaluates a message, or returns its `source` text if it would show traced values."""
     try:
         text = str(message())
     except TraceError:
@@ -145,7 +145,10 @@ def asserted(test: Any, message: Thunk | None, source: str) -> None:
 
 
 def raised(error: Thunk, kind: Thunk | None, source: str) -> Any:
-    """Gives the exception, unless it depends on data whether this line runs."""
+    """Returns the exception to raise.
+
+    In a traced block, emits a failing check and ends the block.
+    """
     if not _is_conditional():
         return error()
     try:

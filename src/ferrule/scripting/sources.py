@@ -12,21 +12,24 @@ from typing import Any, NamedTuple
 
 Function = ast.FunctionDef | ast.Lambda
 
-#: These depend on what else the module holds, and a notebook compiles each statement alone.
+#: Opcodes to ignore: they depend on the rest of the module, and notebooks compile by statement.
 _INCIDENTAL = frozenset(["PUSH_NULL", "NOP", "EXTENDED_ARG", "RETURN_VALUE", "RETURN_CONST"])
 
 
 class Definition(NamedTuple):
     node: Function
-    #: The innermost class round it, whose name goes into private names.
+    #: The innermost enclosing class, whose name Python uses to mangle private names.
     owner: str | None
 
 
 class NoSource(Exception):
-    """Its argument completes "The function"."""
+    """A function cannot be rewritten.
+
+    The message continues a sentence that starts with its name.
+    """
 
 
-#: Those that came in a pickle.
+#: The definitions that were restored from a pickle.
 _unpickled: dict[tuple[str, CodeType], Definition] = {}
 
 
@@ -46,7 +49,7 @@ def definition(code: CodeType, scope: dict[str, Any] | None = None) -> Definitio
 
 
 def packed(codes: Iterable[CodeType]) -> list[tuple[CodeType, Definition]]:
-    """Only the functions themselves: the rest of their files may be private."""
+    """Returns the definitions to pickle: only the functions, as their files may be private."""
     found = []
     for code in codes:
         with contextlib.suppress(NoSource):
@@ -60,9 +63,9 @@ def unpack(definitions: Iterable[tuple[CodeType, Definition]]) -> None:
 
 @functools.lru_cache(maxsize=32)
 def _parsed(text: str) -> dict[tuple[str, int], list[tuple[Definition, CodeType]]]:
-    """The functions of a file and their code, by their names and first lines."""
+    """Returns the functions in a file's text and their code, by name and first line."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # the import has shown them
+        with warnings.catch_warnings(action="ignore"):  # Python showed any warnings at import
             module = ast.parse(text)
             flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
             codes = list(nested_codes(compile(module, "", "exec", flags, dont_inherit=True)))
@@ -95,7 +98,7 @@ def _definitions(node: ast.AST, owner: str | None) -> Iterator[Definition]:
 
 
 def _encloses(node: Function, code: CodeType) -> bool:
-    """Tells apart the lambdas of one line."""
+    """Whether `code` lies within `node`, which tells apart several lambdas on one line."""
     if not isinstance(node, ast.Lambda):
         return True
     start, end = (
@@ -109,7 +112,7 @@ def _encloses(node: Function, code: CodeType) -> bool:
 def _is_compiled_from(code: CodeType, compiled: CodeType, node: Function) -> bool:
     skipped: set[int] = set()
     if any("@pytest_ar" in each.co_names for each in (code, *nested_codes(code))):
-        for each in ast.walk(node):  # pytest has compiled its own code for each assert
+        for each in ast.walk(node):  # skip the asserts, which pytest has rewritten
             if isinstance(each, ast.Assert):
                 skipped.update(range(each.lineno, (each.end_lineno or 0) + 1))
     return _outline(code, skipped) == _outline(compiled, skipped)

@@ -42,22 +42,22 @@ _NUMBER = "the number of the step"
 
 
 class FirstStepDiffers(Exception):
-    """The loop may yet be kept, after a step in Python. Its cause is the error if it cannot be."""
+    """Tracing may succeed after peeling a step. The `__cause__` is the error to raise otherwise."""
 
 
 @dataclass(frozen=True)
 class Loop:
     variables: Variables
-    #: Runs the step of this number. Gives the truth of going on, as far as the count allows.
+    #: Runs the step with this number, and returns whether to continue, apart from `count`.
     step: Callable[[Any], Any]
-    #: None if only `step` ends it.
+    #: The trip count, or None if only `step` ends the loop.
     count: Any = None
-    #: That of a `while`, which holds whenever a step starts.
+    #: The condition of a `while`, which holds whenever a step starts.
     test: Callable[[], Any] | None = None
 
 
 class Staged:
-    """A loop from step `start` on, which begins if `is_going`."""
+    """A traced loop from step `start` on, which is entered if `is_going`."""
 
     def __init__(self, loop: Loop, start: int, is_going: Any, may_peel: bool) -> None:
         self._may_peel = may_peel
@@ -100,7 +100,10 @@ class Staged:
         return [self._goes_on] if self._goes_on else []
 
     def _facts(self) -> list[Size]:
-        """Traces the test on the side. One that changes something might not give the same again."""
+        """Traces the `while` test separately, for facts on sizes.
+
+        A test with effects gives none.
+        """
         test, assigned, facts = self._loop.test, self._loop.variables.assigned, list[Size]()
         before = [each.value for each in assigned]
 
@@ -112,7 +115,7 @@ class Staged:
 
         try:
             return [] if not test or trace_block(self._where, run, assigned, []).written else facts
-        except TraceError:  # it reads a variable that no step does, and that is not carried
+        except TraceError:  # the test reads a variable that is not carried, as no step reads it
             return []
 
     def _number(self, block: Block) -> Tracer:
@@ -125,14 +128,14 @@ class Staged:
         return number
 
     def _widen(self) -> bool:
-        """Whether the step shows that it began with too narrow a guess."""
+        """Widens the carries' forms to cover the step's results. Returns whether any changed."""
         if self.traced.has_failed:
             raise TraceError(f"every step of {self._where} raises")
         before = dict(self._forms), self._among_carries()
         for variable, old in before[0].items():
             new = self.traced.ends[variable].form
             self._forms[variable] = form = _widened(variable.name, old, new, self._where)
-            # After a step in Python the variable may have the type that each step leaves it with.
+            # If a step's result would need a cast, peeling may give the variable its final type.
             is_coerced = new.structure and _has_types_of(old, form) and not _has_types_of(new, form)
             if (form.is_lost and not (old.is_lost or new.is_lost)) or (
                 is_coerced and self._may_peel
@@ -152,13 +155,13 @@ class Staged:
 
     @property
     def lost(self) -> str:
-        """Why a variable that is read after the loop has no value there, if one has none."""
+        """The reason why a variable that is read after the loop has no value there, or ""."""
         ends = (self.traced.ends[each].form for each in self._loop.variables.kept)
         return next((each.problem for each in ends if each.is_lost and not each.same), "")
 
     @property
     def is_plain(self) -> bool:
-        """Whether it has no inner loop, and works on Python's own numbers alone."""
+        """Whether the loop works only on Python numbers, and has no inner loop."""
         equations = list(self.traced.program.walk())
         starts = (leaf for x in self._forms for leaf in self._first[x].form.leaves)
         return (
@@ -169,7 +172,7 @@ class Staged:
         )
 
     def _results(self) -> tuple[dict[Variable, Form], dict[Variable, Form]]:
-        """The form of each variable in the loop's carries, and after the loop."""
+        """Returns the form of each variable in the loop's carries, and after the loop."""
         carried, final = dict(self._forms), {}
         for variable in self._used:
             first, end = self._first[variable].form, self.traced.ends[variable].form
@@ -230,7 +233,7 @@ class Staged:
         key = str(formulas.of(count.value) - self._start), 1, low, high
 
         def value() -> Var:
-            # A Python integer leaves its bounds after a failed check, and code then runs on.
+            # Clip, as code runs on after a failed check, with integers outside their bounds.
             steps = subtract(count.value, self._start) if self._start else count.value
             return Tracer(steps).clip(low, high).value
 
@@ -252,7 +255,7 @@ NO_STEP = "has another type or no value, as the loop took no step"
 
 
 def _first_guess(form: Form) -> Form:
-    """A number will change. An array may only be written to, and so stay the same object."""
+    """Guesses a carry's form: numbers change, while an array may stay the same object."""
     if not (form.structure and form.structure.is_leaf()):
         return form
     (leaf,) = form.leaves
@@ -264,7 +267,7 @@ def _first_guess(form: Form) -> Form:
 
 
 def _counting(bounds: intervals.Interval | None) -> intervals.Interval | None:
-    """No loop takes so many steps that small increments carry a counter past its limit."""
+    """Widens bounds for a counter. No loop runs long enough for small steps to pass the limit."""
     if bounds is None:
         return None
     limit = COUNTER_LIMIT + LARGEST_INCREMENT

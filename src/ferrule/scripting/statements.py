@@ -15,11 +15,11 @@ _NONE: Names = frozenset()
 
 
 def rewritten_function(node: Function, outside: Names) -> Any:
-    """`outside` has its free variables, which belong to code that is not rewritten."""
+    """Rewrites `node`. `outside` has its free variables, which belong to unrewritten code."""
     compound = (each for each in ast.walk(node) if isinstance(each, ast.If | ast.For | ast.While))
     shared = (each.names for each in ast.walk(node) if isinstance(each, ast.Nonlocal))
     is_early = any(isinstance(x, ast.Return | ast.Break | ast.Continue) for x in ast.walk(node))
-    # After an exit, any later statement may stand in a branch.
+    # After an early exit, any later statement may end up inside a branch.
     blocks = (
         [each for each in ast.walk(node) if isinstance(each, ast.stmt)] if is_early else compound
     )
@@ -35,7 +35,8 @@ class _Scope(Expressions):
         is_class = isinstance(node, ast.ClassDef)
         super().__init__(unsettled, given[0].arg if given else None, has_thunks=not is_class)
         pauses = any(isinstance(x, ast.Yield | ast.YieldFrom) for x in names.in_scope(body))
-        #: If not, its control flow stays Python's.
+        #: False for generators, async functions, lambdas and classes, whose statements stay
+        #: Python's.
         self._is_staged = isinstance(node, ast.FunctionDef) and not pauses
         self._globals, self._nonlocals = (
             names.declared(body, x) for x in (ast.Global, ast.Nonlocal)
@@ -54,7 +55,7 @@ class _Scope(Expressions):
             return node
         body = without_exits(node.body) if self._is_staged else node.body
         own = names.assigned(body) - self._globals - self._nonlocals - names.parameters(node)
-        # An annotation makes a variable the function's own, though only closures now assign it.
+        # An annotation keeps a variable local to the function, though only closures now assign it.
         marks = [
             ast.AnnAssign(ast.Name(x, ast.Store()), ast.Constant(0), None, 1) for x in sorted(own)
         ]
@@ -104,14 +105,15 @@ class _Scope(Expressions):
         return syntax.function(name, parameters, start + self._block(body, live))
 
     def _variables(self, parts: Sequence[ast.AST], *groups: Names) -> ast.expr:
-        """Those that the parts may assign, and then those of them that are in each group."""
+        """Builds the `variables` call: the names that `parts` may assign, and each subset."""
         own = (names.assigned(parts) | self._shared) - self._globals - self._outside
         return hook("variables", cells(own), *(cells(own & group) for group in groups))
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         if not isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case):
             return super().generic_visit(node)
-        # An exception, or a jump in control flow that stays Python's, may lead to any part of it.
+        # Keep all that this statement reads live, as an exception or a plain jump may reach any
+        # part.
         live, always = self._live, self._always
         self._always |= live | names.loaded([node])
         for field, value in ast.iter_fields(node):
@@ -178,7 +180,7 @@ class _Scope(Expressions):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        if isinstance(self._node, ast.ClassDef):  # a dataclass reads it
+        if isinstance(self._node, ast.ClassDef):  # keep the annotation, which a dataclass reads
             node.value = node.value and self.visit(node.value)
             return node
         return self.visit(ast.Assign([node.target], node.value)) if node.value else ast.Pass()
@@ -224,7 +226,7 @@ class _Scope(Expressions):
         return node
 
     def visit_Global(self, node: ast.stmt) -> Any:
-        return ast.Pass()  # each closure starts with them
+        return ast.Pass()  # `_declarations` repeats these at the start of each closure
 
     visit_Nonlocal = visit_Global
 

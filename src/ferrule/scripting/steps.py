@@ -39,7 +39,7 @@ def as_steps(iterable: Any) -> Steps | None:
 
 
 def made_by(function: Any, args: Sequence[Any], options: dict[str, Any]) -> Steps | None:
-    """What a call of `range`, `zip` or their kin runs over, if a loop can keep that."""
+    """Returns the `Steps` of a call of `range`, `zip` or the like, or None if it has none."""
     if function is range and not options and 1 <= len(args) <= 3:
         return _range(*((0, *args) if len(args) == 1 else args))
     if function is itertools.count and not options and all(type(x) is int for x in args):
@@ -81,7 +81,10 @@ def _integer(value: Any) -> Any:
 
 
 def with_bounds(number: Tracer, bounds: intervals.Interval) -> Tracer:
-    """The very same value, which a new `Tracer` would capture under another name."""
+    """Returns `number` with new bounds.
+
+    It shares the view, or it would be captured a second time.
+    """
     narrowed = object.__new__(Tracer)
     for name in ("_view", "is_scalar", "is_0d_array", "weak"):
         setattr(narrowed, name, getattr(number, name))
@@ -101,7 +104,7 @@ def _range(start: Any, stop: Any, step: Any = 1) -> Steps:
     else:
         distance = _unchecked(np.subtract, *((stop, start) if step > 0 else (start, stop)))
         count = distance if abs(step) == 1 else (distance - 1) // abs(step) + 1
-    # Whether it may rise, and whether it may fall.
+    # Whether the step may be positive, and whether it may be negative.
     rises, falls = intervals.of(step)[1] > 0, intervals.of(step)[0] < 0
 
     def item(number: Any) -> Any:
@@ -119,7 +122,7 @@ def _range(start: Any, stop: Any, step: Any = 1) -> Steps:
 
 
 def _unchecked(ufunc: np.ufunc, x: Any, y: Any) -> Any:
-    """Arithmetic within a range, which cannot overflow."""
+    """Applies `ufunc` without an overflow check, for arithmetic within a range."""
     if Tracer not in (type(x), type(y)):
         return getattr(operator, ufunc.__name__[:3])(x, y)
     if type(y) is int and y == (ufunc is np.multiply):

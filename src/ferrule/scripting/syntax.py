@@ -1,4 +1,7 @@
-"""Builds the syntax of generated code. Its names are no identifiers, so they meet no user's."""
+"""Builds the AST of generated code.
+
+Its names are not identifiers, so none clashes with a user's.
+"""
 
 import ast
 from collections.abc import Iterable, Sequence
@@ -25,7 +28,7 @@ def hook(name: str, *args: Any) -> ast.expr:
 
 
 def is_generated(node: ast.AST) -> bool:
-    """Whether it is a member of `runtime`, or a call of one."""
+    """Whether `node` is a member of `runtime`, or a call of one."""
     match getattr(node, "func", node):
         case ast.Attribute(ast.Name(name)):
             return name == RUNTIME
@@ -56,12 +59,12 @@ def function(name: str, parameters: Iterable[str], body: Sequence[ast.stmt]) -> 
 
 
 def cells(names: Iterable[str]) -> ast.expr:
-    """A function whose closure holds these variables."""
+    """Builds a lambda whose closure holds the cells of these variables."""
     return thunk(ast.Tuple([load(name) for name in sorted(names)], ast.Load()))
 
 
 def at(node: _Node, original: ast.AST) -> _Node:
-    """Gives new syntax the place of what it replaces, or the first line of that."""
+    """Gives `node` the source position of `original`, cut to its first line."""
     if getattr(original, "lineno", None) is None:
         return node
     ast.copy_location(node, original)
