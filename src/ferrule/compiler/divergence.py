@@ -1,7 +1,6 @@
 """Finds the first kernel whose results differ from the interpreter's on the same operands."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ferrule.bundle.schema import Module
 from ferrule.bundle.tolerances import compare
 from ferrule.compiler.compiled import device_for, loaded_call
 from ferrule.compiler.lowering import machine_of
+from ferrule.compiler.modules import target_of
 from ferrule.compiler.remembered import Built
 from ferrule.compiler.stored_programs import stored_programs
 from ferrule.compiler.targets import Target
@@ -74,8 +74,7 @@ def _of_vector(manifest: Manifest, module: Module, name: str, file: str) -> str:
         return f"The kernels could not be compared one by one: {error.message}"
     given = manifest.signature(name).inputs_in(tensors.read(manifest.path(file)), file)
     shared = *stored.weights(manifest).values(), *stored.first_state(manifest).values()
-    options: dict[str, Any] = {"arch": module.arch} if module.arch else {}
-    return first_divergence(program, [*shared, *given], Target(module.target, **options))
+    return first_divergence(program, [*shared, *given], target_of(module))
 
 
 verification.register(_of_vector)

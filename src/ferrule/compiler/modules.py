@@ -52,6 +52,11 @@ class Modules:
         return found
 
 
+def target_of(module: schema.Module) -> Target:
+    """Returns the target and arch that a bundle's module was compiled for."""
+    return Target(module.target, **{"arch": module.arch} if module.arch else {})
+
+
 def described_module(lowered: "Entries", target: Target) -> schema.Module:
     entries = lowered.by_name.items()
     return schema.Module(

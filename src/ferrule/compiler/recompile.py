@@ -15,7 +15,7 @@ from ferrule.bundle.manifest import CONSTANTS, Manifest
 from ferrule.bundle.verification import FAILED, Report, report_on
 from ferrule.bundle.writing import Content, check_destination, write_bundle
 from ferrule.compiler import cache
-from ferrule.compiler.modules import Modules
+from ferrule.compiler.modules import Modules, target_of
 from ferrule.compiler.progress import progress
 from ferrule.compiler.remembered import release
 from ferrule.compiler.stored_programs import stored_programs
@@ -42,12 +42,8 @@ def recompile(
     with locked(as_path(bundle), for_writing=False):
         manifest = Manifest(bundle)
     if targets is None:
-        targets = map(_target_of, manifest.contents.modules)
+        targets = map(target_of, manifest.contents.modules)
     return _recompile(manifest, as_path(path), for_bundle(targets))
-
-
-def _target_of(module: schema.Module) -> Target:
-    return Target(module.target, **{"arch": module.arch} if module.arch else {})
 
 
 def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Report:
@@ -93,7 +89,7 @@ def _rebuilt(manifest: Manifest, module: schema.Module) -> outdated.Rebuilt:
     if (found := cache.read(key)) is not None:
         return msgspec.msgpack.decode(found, type=outdated.Rebuilt)
     with tempfile.TemporaryDirectory() as folder:
-        _recompile(manifest, Path(folder), [_target_of(module)])
+        _recompile(manifest, Path(folder), [target_of(module)])
         new = Manifest(folder)
         arrays = tensors.read(new.path(CONSTANTS)) if CONSTANTS in new else {}
         constants = {digest: tensors.raw_bytes(x).tobytes() for digest, x in arrays.items()}
