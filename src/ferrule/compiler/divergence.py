@@ -11,10 +11,9 @@ from ferrule.bundle.tolerances import compare
 from ferrule.compiler.compiled import device_for, loaded_call
 from ferrule.compiler.lowering import machine_of
 from ferrule.compiler.modules import target_of
-from ferrule.compiler.remembered import Built
+from ferrule.compiler.remembered import compile_lowered
 from ferrule.compiler.stored_programs import stored_programs
 from ferrule.compiler.targets import Target
-from ferrule.compiler.toolchain import compile_text
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError
 from ferrule.ir import Program
@@ -53,9 +52,8 @@ def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: 
                 )
 
     try:
-        module, failures, threads, reuse = texts.lower_probed(program, machine_of(target), judge)
-        binary, device = compile_text(module.text, target, module.flags), device_for(target)
-        built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+        lowered = texts.lower_probed(program, machine_of(target), judge)
+        built, device = compile_lowered(lowered, target), device_for(target)
         results = at_sizes_of(program, program.input_specs, arguments)
         loaded_call(results, built, device, ())(
             [on_device(x, device, "an input") for x in arguments]

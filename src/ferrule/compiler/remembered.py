@@ -6,7 +6,7 @@ import importlib.util
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -25,6 +25,9 @@ from ferrule.runtime.host import HostCall
 from ferrule.source import Location
 from ferrule.trace.functions import flat_signature
 
+if TYPE_CHECKING:
+    from ferrule_lowering.texts import Lowered
+
 
 class Built(NamedTuple):
     binary: bytes
@@ -33,6 +36,13 @@ class Built(NamedTuple):
     wants_threads: bool
     reuse: dict[int, int]
     host_calls: Sequence[HostCall] = ()
+
+
+def compile_lowered(lowered: "Lowered", target: Target) -> Built:
+    """Compiles the lowered module with IREE, and returns it with all that a call needs."""
+    module, failures, threads, reuse = lowered
+    binary = compile_text(module.text, target, module.flags)
+    return Built(binary, module.constants, failures, threads, reuse, module.host_calls)
 
 
 def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
@@ -48,10 +58,10 @@ def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
         return built
     with progress(f"Ferrule is compiling for {target.name}") as begin:
         begin("lowering")
-        module, failures, threads, reuse = lower_for(program, target, donated)
+        lowered = lower_for(program, target, donated)
+        module = lowered.module
         begin(f"IREE, on {module.text.count(chr(10)):,} lines")
-        binary = compile_text(module.text, target, module.flags)
-    built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+        built = compile_lowered(lowered, target)
     if key:
         cache.write(key, _stored(built, cache_key(module.text, target, module.flags), own))
     return built

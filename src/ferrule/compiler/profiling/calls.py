@@ -13,7 +13,7 @@ from ferrule.compiler.compiled import device_for, loaded_call
 from ferrule.compiler.modules import described_module
 from ferrule.compiler.plans import as_jit_traces
 from ferrule.compiler.progress import progress
-from ferrule.compiler.remembered import Built
+from ferrule.compiler.remembered import compile_lowered
 from ferrule.compiler.stored_programs import stored_programs
 from ferrule.compiler.targets import Target
 from ferrule.compiler.toolchain import compile_text, require_compiler
@@ -63,9 +63,7 @@ def _bytes(specs: Any) -> int:
 def _of_function(f: Any, args: Any, kwargs: Any, target: Target, timing: Timing) -> TimedCall:
     program, device = as_jit_traces(f, args, kwargs), device_for(target)
     arguments = [on_device(x, device, "an argument") for x in nesting.flatten((args, kwargs))[0]]
-    module, failures, threads, reuse = lowering.lower_for(program, target, (), timing)
-    binary = compile_text(module.text, target, module.flags)
-    built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+    built = compile_lowered(lowering.lower_for(program, target, (), timing), target)
     call, given = loaded_call(program, built, device, ()), _bytes(program.input_specs)
     return TimedCall(lambda: lambda: call(arguments), timing, timing.plans["main"], {}, given)
 
