@@ -122,6 +122,11 @@ class Manifest:
                 raise BundleError(f"{malformed}: {name!r} cannot be tied to {source!r}", _AGAIN)
 
     @property
+    def weight_keys(self) -> list[str]:
+        """The name under which each weight is stored, in order. Tied weights share a name."""
+        return [self.contents.tied.get(name, name) for name in self.weights.names]
+
+    @property
     def stored_state(self) -> dict[str, Spec]:
         zeros = set(self.contents.zeros)
         return {name: spec for name, spec in self.state.items() if name not in zeros}

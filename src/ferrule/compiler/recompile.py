@@ -54,7 +54,7 @@ def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Repor
     with progress("Ferrule is recompiling") as begin, Compilers() as compilers:
         begin("reading the bundle")
         programs = stored_programs(manifest, "recompile")
-        keys = [contents.tied.get(name, name) for name in manifest.weights.names]
+        keys = manifest.weight_keys
         modules = Modules(compilers, programs, keys, len(manifest.state.specs), targets, begin)
         files |= modules.files(begin)
     texts = [manifest.path(x.stablehlo).read_text("utf-8-sig") for x in contents.entries.values()]

@@ -76,7 +76,7 @@ def _of_entry(entry: Entry, args: Any, kwargs: Any, timing: Timing) -> TimedCall
     shapes = [x.shape for x in arguments]
     sizes = signature.sizes(shapes)
     programs = stored_programs(manifest, "profile", only=name)
-    keys = [manifest.contents.tied.get(key, key) for key in manifest.weights.names]
+    keys = manifest.weight_keys
     lowered = lowering.lower_entries(programs, keys, len(manifest.state.specs), target, timing)
     text, constants, _, flags = lowered.module
     twin = instance.twin(
