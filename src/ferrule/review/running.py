@@ -27,10 +27,14 @@ from ferrule.rounding import Reference, narrowest_float
 from ferrule.rounding.widening import in_float64
 from ferrule.runtime.array import on_device
 from ferrule.runtime.devices import get_device
+from ferrule.spec import Spec
 from ferrule.trace.interpreter import interpret, specialize
 from ferrule.trace.operands import spec_of
 
 Sizes = Mapping[str, Size]
+#: The size of each `Dim` in a trial, and the flat arguments of each side.
+_Arguments = tuple[Sizes, list[list[NumPyArray]]]
+_Outcome = tuple[Trial, list[Difference]]
 #: A difference counts as rounding only if running in float64 shrinks it to this fraction.
 _SHRUNK = 1e-3
 #: A relative difference this large is reported even if rounding could explain it.
@@ -51,6 +55,7 @@ class _Side:
         self.stored = list(document.stored().values())
         self.names = port_names(function.parameters, "arg")[: len(self.program.inputs)]
         self.results = port_names(function.results, "result")[: len(self.program.outputs)]
+        self._programs: dict[Any, Program] = {}
         self._calls: dict[Any, Callable[[Any], Any]] = {}
 
     @property
@@ -64,11 +69,17 @@ class _Side:
         specs = zip(self.names, self.program.input_specs, strict=True)
         return {name: str(sized(spec, sizes).shape) for name, spec in specs}
 
+    def specialized(self, sizes: Sizes) -> Program:
+        """Returns the program at these sizes, which is specialized only once."""
+        if (key := tuple(sizes.items())) not in self._programs:
+            self._programs[key] = specialize(self.program, sizes)
+        return self._programs[key]
+
     def run(
         self, sizes: Sizes, arguments: Sequence[NumPyArray], compiles: bool
     ) -> list[NumPyArray]:
         if (key := tuple(sizes.items())) not in self._calls:
-            program = specialize(self.program, sizes)
+            program = self.specialized(sizes)
             own = compiled_call(program, Target("cpu"), ()) if compiles else None
             self._calls[key] = own or functools.partial(interpret, program)
         if not compiles:
@@ -92,33 +103,57 @@ def run_both(
             old.names = new.names  # parameters that were only renamed get the same values
         elif unlike := [name for name, shape in before.items() if after.get(name, shape) != shape]:
             return Run(obstacle=f"the shape of {unlike[0]} differs, so no input fits both sides")
-        if inputs is None:
-            stored = (
-                trials.of_vectors(x, [*side.free]) for x, side in zip(documents, sides, strict=True)
-            )
-            listed = [*trials.SEEDED, *(each for own in stored for each in own)]
-            label = "seeded inputs" + " and the test vectors" * (len(listed) > len(trials.SEEDED))
-        else:
-            listed, label = list(trials.of_inputs(inputs, [*new.free])), "the given inputs"
+        listed, label = _trials(documents, sides, inputs)
     except FerruleError as error:
         return Run(obstacle=error.message)
-    drawn, found = trials.drawer(), []
-    compiles = _is_quicker_compiled(specialize(new.program, typical), len(listed))
+    compiles = _is_quicker_compiled(new.specialized(typical), len(listed))
+    arguments = functools.partial(_arguments, sides, typical, trials.drawer())
+    found, obstacle = _run_trials(sides, listed, arguments, compiles)
+    if not found:
+        return Run(obstacle=obstacle)
+    return Run(_worst_differences(sides, found, arguments, has_narrowed), inputs=label)
+
+
+def _trials(
+    documents: Sequence[Document], sides: Sequence[_Side], inputs: Any
+) -> tuple[list[Trial], str]:
+    """Returns the trials to run, and how the report names their inputs."""
+    if inputs is not None:
+        return list(trials.of_inputs(inputs, [*sides[1].free])), "the given inputs"
+    stored = [
+        trial
+        for document, side in zip(documents, sides, strict=True)
+        for trial in trials.of_vectors(document, [*side.free])
+    ]
+    return [*trials.SEEDED, *stored], "seeded inputs" + " and the test vectors" * bool(stored)
+
+
+def _arguments(
+    sides: Sequence[_Side],
+    typical: Sizes,
+    drawn: Callable[[str, Spec, int], NumPyArray],
+    trial: Trial,
+) -> _Arguments:
+    """Returns the inputs of `trial`. Its given arrays override the `typical` sizes."""
+    pairs = (
+        (x.shape, spec_of(trial.given[n]).shape)
+        for n, x in sides[1].free.items()
+        if n in trial.given
+    )
+    sizes = {**typical, **shapes.solve(pair for each in pairs for pair in zip(*each, strict=False))}
+    value = functools.cache(lambda name, spec: trial.value(name, sized(spec, sizes), drawn))
+    return sizes, [x.stored + [value(*each) for each in x.free.items()] for x in sides]
+
+
+def _run_trials(
+    sides: Sequence[_Side],
+    listed: Sequence[Trial],
+    arguments: Callable[[Trial], _Arguments],
+    compiles: bool,
+) -> tuple[list[_Outcome], str]:
+    """Returns the outcome of each usable trial, and the reason to report if there is none."""
+    (old, new), found = sides, []
     obstacle = "every result is NaN on the inputs that were drawn"
-
-    def arguments(trial: Trial) -> tuple[Sizes, list[list[NumPyArray]]]:
-        pairs = (
-            (x.shape, spec_of(trial.given[n]).shape)
-            for n, x in new.free.items()
-            if n in trial.given
-        )
-        sizes = {
-            **typical,
-            **shapes.solve(pair for each in pairs for pair in zip(*each, strict=False)),
-        }
-        value = functools.cache(lambda name, spec: trial.value(name, sized(spec, sizes), drawn))
-        return sizes, [x.stored + [value(*each) for each in x.free.items()] for x in sides]
-
     for trial in listed:
         try:
             sizes, given = arguments(trial)
@@ -130,12 +165,22 @@ def run_both(
             continue
         pairs = zip(results, sides, strict=True)
         if not all(_is_all_nan(x) for own, side in pairs for x in own[: len(side.results)]):
-            found.append(
-                (trial, list(_differences(results, old.results, new.results, trial.label)))
-            )
-    if not found:
-        return Run(obstacle=obstacle)
-    found.sort(key=lambda each: -max(map(_severity, each[1]), default=(0, 0))[1])
+            differences = list(_differences(results, old.results, new.results, trial.label))
+            found.append((trial, differences))
+    return found, obstacle
+
+
+def _worst_differences(
+    sides: Sequence[_Side],
+    found: Sequence[_Outcome],
+    arguments: Callable[[Trial], _Arguments],
+    has_narrowed: bool,
+) -> list[Difference]:
+    """Returns each result's worst difference over the trials.
+
+    Trials are checked for rounding, largest difference first, until one shows a real change.
+    """
+    found = sorted(found, key=lambda each: -max(map(_severity, each[1]), default=(0, 0))[1])
     judged = []
     for trial, differences in found:
         # On large inputs, a deep model can amplify a rounding error without limit.
@@ -150,7 +195,7 @@ def run_both(
     worst = [max(each, key=_severity) for each in zip(*judged, strict=True)]
     for own in rest:
         worst = [b if a.verdict == "identical" else a for a, b in zip(worst, own, strict=True)]
-    return Run(worst, inputs=label)
+    return worst
 
 
 def _is_quicker_compiled(program: Program, runs: int) -> bool:
@@ -222,7 +267,7 @@ def _with_rounding(
 
     For programs that are already in float64, it marks those within the estimated rounding error.
     """
-    programs, names = [specialize(x.program, sizes) for x in sides], [x.results for x in sides]
+    programs, names = [x.specialized(sizes) for x in sides], [x.results for x in sides]
     try:
         if all(narrowest_float(each) == dtypes.FLOAT64.name for each in programs):
             explained = list(_within_bounds(list(map(Reference, programs, given)), names))
