@@ -1,7 +1,6 @@
-"""Finds the first kernel whose results are not what the interpreter makes of its operands."""
+"""Finds the first kernel whose results differ from the interpreter's on the same operands."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from ferrule.bundle.schema import Module
 from ferrule.bundle.tolerances import compare
 from ferrule.compiler.compiled import device_for, loaded_call
 from ferrule.compiler.lowering import machine_of
-from ferrule.compiler.remembered import Built
+from ferrule.compiler.modules import target_of
+from ferrule.compiler.remembered import compile_lowered
 from ferrule.compiler.stored_programs import stored_programs
 from ferrule.compiler.targets import Target
-from ferrule.compiler.toolchain import compile_text
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError
 from ferrule.ir import Program
@@ -27,12 +26,12 @@ _MOST_LINES = 5
 
 
 class _FoundError(Exception):
-    """Ends the call."""
+    """Aborts the compiled call at the first kernel that differs."""
 
 
 @np.errstate(all="ignore")
 def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: Target) -> str:
-    """Compiles `program` again with a probe after each kernel, and says what those find."""
+    """Runs `program` with a probe after each kernel, and describes the first that differs."""
     from ferrule_lowering import texts
     from ferrule_lowering.schedule import report
 
@@ -47,15 +46,14 @@ def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: 
                 lines = "".join(f"\n  {place.in_full()}" for place in [*places][-_MOST_LINES:])
                 names = ", ".join(report.operations(each, main_only=True) for each in work)
                 raise _FoundError(
-                    f"The first kernel to leave the interpreter gives {Spec(x.shape, x.dtype)} by "
-                    f"{names}. It is off by "
+                    f"The first kernel that differs from the interpreter gives "
+                    f"{Spec(x.shape, x.dtype)} by {names}. It is off by "
                     f"up to {absolute:.3g}, {relative:.3g} times its largest value.{lines}"
                 )
 
     try:
-        module, failures, threads, reuse = texts.lower_probed(program, machine_of(target), judge)
-        binary, device = compile_text(module.text, target, module.flags), device_for(target)
-        built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+        lowered = texts.lower_probed(program, machine_of(target), judge)
+        built, device = compile_lowered(lowered, target), device_for(target)
         results = at_sizes_of(program, program.input_specs, arguments)
         loaded_call(results, built, device, ())(
             [on_device(x, device, "an input") for x in arguments]
@@ -64,7 +62,7 @@ def first_divergence(program: Program, arguments: Sequence[NumPyArray], target: 
         return str(found)
     except FerruleError as error:
         return f"The kernels could not be compared one by one: {error.message.splitlines()[0]}"
-    return "Compiled again, no single kernel leaves the interpreter by much."
+    return "Compiled again, no single kernel differs much from the interpreter."
 
 
 def _of_vector(manifest: Manifest, module: Module, name: str, file: str) -> str:
@@ -74,8 +72,7 @@ def _of_vector(manifest: Manifest, module: Module, name: str, file: str) -> str:
         return f"The kernels could not be compared one by one: {error.message}"
     given = manifest.signature(name).inputs_in(tensors.read(manifest.path(file)), file)
     shared = *stored.weights(manifest).values(), *stored.first_state(manifest).values()
-    options: dict[str, Any] = {"arch": module.arch} if module.arch else {}
-    return first_divergence(program, [*shared, *given], Target(module.target, **options))
+    return first_divergence(program, [*shared, *given], target_of(module))
 
 
 verification.register(_of_vector)

@@ -26,7 +26,10 @@ class Modules:
         targets: Sequence[Target],
         begin: Callable[[str], None],
     ) -> None:
-        """Each program takes the weights of these keys, and then so many arrays of state."""
+        """Starts compiling.
+
+        Each program takes the `weights`, by key, and then `states` state arrays.
+        """
         self.described: list[schema.Module] = []
         self.constants: dict[str, NumPyArray] = {}
         self._binaries: list[Future[bytes]] = []
@@ -47,6 +50,11 @@ class Modules:
             found[module.file] = compiled = finished(binary)
             module.needs = needed_features(compiled) if module.target == "vulkan" else []
         return found
+
+
+def target_of(module: schema.Module) -> Target:
+    """Returns the target and arch that a bundle's module was compiled for."""
+    return Target(module.target, **{"arch": module.arch} if module.arch else {})
 
 
 def described_module(lowered: "Entries", target: Target) -> schema.Module:

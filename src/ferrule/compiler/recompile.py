@@ -15,7 +15,7 @@ from ferrule.bundle.manifest import CONSTANTS, Manifest
 from ferrule.bundle.verification import FAILED, Report, report_on
 from ferrule.bundle.writing import Content, check_destination, write_bundle
 from ferrule.compiler import cache
-from ferrule.compiler.modules import Modules
+from ferrule.compiler.modules import Modules, target_of
 from ferrule.compiler.progress import progress
 from ferrule.compiler.remembered import release
 from ferrule.compiler.stored_programs import stored_programs
@@ -29,9 +29,10 @@ def recompile(
     path: str | os.PathLike[str],
     targets: Iterable[str | Target] | None = None,
 ) -> Report:
-    """Writes `bundle` again at `path`, with new modules for `targets` or else for its own.
+    """Copies the bundle at `bundle` to `path`, with its modules compiled again for `targets`.
 
-    Each module that can run here must first pass the test vectors. Gives the report on those.
+    `targets` defaults to the bundle's own. Nothing is written if a module that can run here fails
+    the test vectors. Returns the report of that verification.
 
     >>> fr.export(np.sqrt, fr.Spec((fr.Dim("n"),), "float32"), path="root.ferrule")
     >>> bool(fr.recompile("root.ferrule", "new.ferrule", ["cpu", "cuda"]))
@@ -41,12 +42,8 @@ def recompile(
     with locked(as_path(bundle), for_writing=False):
         manifest = Manifest(bundle)
     if targets is None:
-        targets = map(_target_of, manifest.contents.modules)
+        targets = map(target_of, manifest.contents.modules)
     return _recompile(manifest, as_path(path), for_bundle(targets))
-
-
-def _target_of(module: schema.Module) -> Target:
-    return Target(module.target, **{"arch": module.arch} if module.arch else {})
 
 
 def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Report:
@@ -57,7 +54,7 @@ def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Repor
     with progress("Ferrule is recompiling") as begin, Compilers() as compilers:
         begin("reading the bundle")
         programs = stored_programs(manifest, "recompile")
-        keys = [contents.tied.get(name, name) for name in manifest.weights.names]
+        keys = manifest.weight_keys
         modules = Modules(compilers, programs, keys, len(manifest.state.specs), targets, begin)
         files |= modules.files(begin)
     texts = [manifest.path(x.stablehlo).read_text("utf-8-sig") for x in contents.entries.values()]
@@ -72,7 +69,7 @@ def _recompile(manifest: Manifest, folder: Path, targets: list[Target]) -> Repor
             new.contents.files[x].sha256 != contents.files[x].sha256
             for x in contents.files.keys() - replaced
         ):
-            raise BundleError(f"recompile: {manifest.folder} changed meanwhile")
+            raise BundleError(f"recompile: {manifest.folder} changed while it was being recompiled")
         reports.append(report := report_on(new))
         if any(each.status == FAILED for each in report.outcomes):
             raise BundleError(
@@ -92,7 +89,7 @@ def _rebuilt(manifest: Manifest, module: schema.Module) -> outdated.Rebuilt:
     if (found := cache.read(key)) is not None:
         return msgspec.msgpack.decode(found, type=outdated.Rebuilt)
     with tempfile.TemporaryDirectory() as folder:
-        _recompile(manifest, Path(folder), [_target_of(module)])
+        _recompile(manifest, Path(folder), [target_of(module)])
         new = Manifest(folder)
         arrays = tensors.read(new.path(CONSTANTS)) if CONSTANTS in new else {}
         constants = {digest: tensors.raw_bytes(x).tobytes() for digest, x in arrays.items()}

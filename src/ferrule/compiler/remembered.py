@@ -1,4 +1,4 @@
-"""Keeps what lowering a program gave, so that a later process neither lowers nor compiles it."""
+"""Caches the result of lowering, so that a later process neither lowers nor compiles again."""
 
 import functools
 import hashlib
@@ -6,7 +6,7 @@ import importlib.util
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -25,6 +25,9 @@ from ferrule.runtime.host import HostCall
 from ferrule.source import Location
 from ferrule.trace.functions import flat_signature
 
+if TYPE_CHECKING:
+    from ferrule_lowering.texts import Lowered
+
 
 class Built(NamedTuple):
     binary: bytes
@@ -33,6 +36,13 @@ class Built(NamedTuple):
     wants_threads: bool
     reuse: dict[int, int]
     host_calls: Sequence[HostCall] = ()
+
+
+def compile_lowered(lowered: "Lowered", target: Target) -> Built:
+    """Compiles the lowered module with IREE, and returns it with all that a call needs."""
+    module, failures, threads, reuse = lowered
+    binary = compile_text(module.text, target, module.flags)
+    return Built(binary, module.constants, failures, threads, reuse, module.host_calls)
 
 
 def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
@@ -48,24 +58,24 @@ def build(program: Program, target: Target, donated: Sequence[int]) -> Built:
         return built
     with progress(f"Ferrule is compiling for {target.name}") as begin:
         begin("lowering")
-        module, failures, threads, reuse = lower_for(program, target, donated)
+        lowered = lower_for(program, target, donated)
+        module = lowered.module
         begin(f"IREE, on {module.text.count(chr(10)):,} lines")
-        binary = compile_text(module.text, target, module.flags)
-    built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+        built = compile_lowered(lowered, target)
     if key:
         cache.write(key, _stored(built, cache_key(module.text, target, module.flags), own))
     return built
 
 
 def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None:
-    """Holds all that lowering depends on. There is none for a program with foreign code."""
+    """Hashes all that lowering depends on. Returns None for a program with foreign code."""
     signature = program.signature or flat_signature(program)
     names = (
         signature.names,
         signature.result_names,
         [*map(nesting.dotted, signature.results.paths())],
     )
-    # A failed check names its line. Other lines only appear in the compiler's diagnostics.
+    # Key on the lines of checks, which errors name. Other lines only affect IREE's diagnostics.
     places = [each.location for each in program.walk() if each.primitive.has_effect]
     try:
         text = fingerprint([release(), target, donated, program, names, places])
@@ -76,7 +86,7 @@ def _key(program: Program, target: Target, donated: Sequence[int]) -> str | None
 
 @functools.cache
 def release() -> Any:
-    """Changes with any of our code, also in an editable install."""
+    """Returns a hash of Ferrule's source files and the versions of IREE, NumPy and ml_dtypes."""
     specs = map(importlib.util.find_spec, ("ferrule", "ferrule_lowering"))
     folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
     files = sorted(file for folder in folders for file in folder.rglob("*.py"))
@@ -85,7 +95,7 @@ def release() -> Any:
 
 
 def _stored(built: Built, module_key: str, own: dict[str, Constant]) -> bytes:
-    """Only the constants that lowering made need their values."""
+    """Serializes `built`. The program's `own` constants are stored by digest, without values."""
     constants = [
         x.digest
         if x.digest in own

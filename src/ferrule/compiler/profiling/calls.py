@@ -1,4 +1,4 @@
-"""Builds a function, or a bundle's entry point, again with a clock in each kernel."""
+"""Recompiles a function or a bundle's entry point with a timer in each kernel."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ferrule.compiler.compiled import device_for, loaded_call
 from ferrule.compiler.modules import described_module
 from ferrule.compiler.plans import as_jit_traces
 from ferrule.compiler.progress import progress
-from ferrule.compiler.remembered import Built
+from ferrule.compiler.remembered import compile_lowered
 from ferrule.compiler.stored_programs import stored_programs
 from ferrule.compiler.targets import Target
 from ferrule.compiler.toolchain import compile_text, require_compiler
@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 
 
 class TimedCall(NamedTuple):
-    #: Does what must not be timed, and gives the call itself.
+    #: Does the setup that must not be timed, and returns the call to time.
     prepare: Callable[[], Callable[[], Any]]
     timing: Timing
     plan: Program
     sizes: Mapping[str, Size]
-    #: Of the arguments, the weights and the state.
+    #: The total size of the arguments, the weights and the state.
     given_bytes: int
-    #: If not, the locations are lines of a bundle's text.
+    #: If false, locations are lines of the bundle's StableHLO and not of Python.
     has_source: bool = True
 
 
@@ -45,8 +45,8 @@ def timed_call(f: Any, args: Any, kwargs: Any, target: Target) -> TimedCall:
     name = f._instance.device.name if isinstance(f, Entry) else target.name
     if name != "cpu" or not target.kernels:
         raise UnsupportedError(
-            "profile times Ferrule's own kernels, and only cpu has a clock in them",
-            'Use target="cpu", or load the bundle with it.',
+            "profile times Ferrule's own kernels, and only cpu supports that",
+            'Pass target="cpu" to profile or to load, without kernels=False.',
         )
     with progress("Ferrule is compiling for a profile") as begin:
         begin("lowering")
@@ -63,22 +63,20 @@ def _bytes(specs: Any) -> int:
 def _of_function(f: Any, args: Any, kwargs: Any, target: Target, timing: Timing) -> TimedCall:
     program, device = as_jit_traces(f, args, kwargs), device_for(target)
     arguments = [on_device(x, device, "an argument") for x in nesting.flatten((args, kwargs))[0]]
-    module, failures, threads, reuse = lowering.lower_for(program, target, (), timing)
-    binary = compile_text(module.text, target, module.flags)
-    built = Built(binary, module.constants, failures, threads, reuse, module.host_calls)
+    built = compile_lowered(lowering.lower_for(program, target, (), timing), target)
     call, given = loaded_call(program, built, device, ()), _bytes(program.input_specs)
     return TimedCall(lambda: lambda: call(arguments), timing, timing.plans["main"], {}, given)
 
 
 def _of_entry(entry: Entry, args: Any, kwargs: Any, timing: Timing) -> TimedCall:
-    """Each call starts from a copy of the bundle's current state, which stays as it is."""
+    """Builds a timed entry point. Each call runs on a copy of the bundle's current state."""
     instance, signature = entry._instance, entry._signature
     manifest, name, target = instance.manifest, signature.name, Target("cpu", arch=instance.arch)
     arguments = instance.placed(signature.arrays(args, kwargs))
     shapes = [x.shape for x in arguments]
     sizes = signature.sizes(shapes)
     programs = stored_programs(manifest, "profile", only=name)
-    keys = [manifest.contents.tied.get(key, key) for key in manifest.weights.names]
+    keys = manifest.weight_keys
     lowered = lowering.lower_entries(programs, keys, len(manifest.state.specs), target, timing)
     text, constants, _, flags = lowered.module
     twin = instance.twin(
