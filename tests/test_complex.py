@@ -55,6 +55,19 @@ def test_complex_code_compiles_for_cuda():
     assert_compiles_for_cuda(mixed, z, z, fr.Spec((2,), "int64"))
 
 
+@pytest.mark.slow_on("vulkan")
+def test_arithmetic_has_numpys_values_at_infinity_and_nan(target):
+    def arithmetic(z, w):
+        results = z + w, z - w, z * w, z / w, z * w.real, z / w.real
+        return [(each.real, each.imag) for each in results]
+
+    parts = [0.0, -0.0, 1.5, -2, np.inf, -np.inf, np.nan]
+    values = np.array([complex(a, b) for a in parts for b in parts], np.complex64)
+    z, w = np.meshgrid(values, values)
+    with np.errstate(all="ignore"):
+        assert_same(fr.jit(arithmetic, target=target)(z, w), arithmetic(z, w))
+
+
 def everything(z):
     return [f(z) for f in ELEMENTARY]
 

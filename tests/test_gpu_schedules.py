@@ -163,3 +163,14 @@ def test_cuda_keeps_irees_kernels_unless_it_is_asked():
 def test_vulkan_keeps_the_order_of_sums(vulkan):
     x, big = np.array([2.3, 7.6], np.float32), np.float32(1.5 * 2**23)
     assert_same(fr.jit(lambda x, b: (x + b) - b, target=vulkan)(x, big), (x + big) - big, 0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", slow("float64")])
+def test_vulkan_folds_no_arithmetic_with_a_constant_zero(vulkan, dtype):
+    def with_zeros(x):
+        return x * 0, x * -0.0, x - x, x + 0, 0 / x, np.zeros((2, 4), dtype) @ x
+
+    x = np.array([np.inf, np.nan, -0.0, -1], dtype)
+    with np.errstate(invalid="ignore"):
+        pairs = zip(fr.jit(with_zeros, target=vulkan)(x), with_zeros(x), strict=True)
+    assert all(str(np.asarray(found)) == str(expected) for found, expected in pairs)

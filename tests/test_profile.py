@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import ferrule as fr
 from ferrule.cli.main import app
 from ferrule.compiler.profiling.measuring import _shares
+from ferrule.wording import amount
 from support import alone, assert_same, normal
 
 
@@ -106,3 +107,8 @@ def test_a_loop_counts_once_and_a_function_may_have_no_kernel():
     (row,) = (row for row in fr.profile(loop, normal(64)).rows if row.kind == "loop")
     assert (row.runs, row.flops) == (1, 3_000_000 * 128)
     assert [row.kind for row in fr.profile(lambda: ()).rows] == ["host"]
+
+
+def test_an_amount_is_rounded_before_its_prefix_is_chosen():
+    amounts = [amount(n, "B") for n in (0, 999, 1000, 999_400, 999_600, -12_345_678)]
+    assert amounts == ["0 B", "999 B", "1 kB", "999 kB", "1 MB", "-12.3 MB"]

@@ -41,6 +41,11 @@ def trained(library, name, params, wrap=lambda step: step):
     return {name: np.asarray(params[name]) for name in PARAMS}
 
 
+def test_adamw_without_decay_needs_no_parameters():
+    steps = fr.optim.adamw(0.1, weight_decay=0.0), fr.optim.adam(0.1)
+    assert_same(*(each.update(PARAMS, each.init(PARAMS))[0] for each in steps))
+
+
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_an_optimizer_agrees_with_optax(name):
     expected = trained(optax, name, PARAMS)

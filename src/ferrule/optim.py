@@ -145,7 +145,7 @@ def adamw(
             return mean / (1 - b1**steps) / (np.sqrt(square / (1 - b2**steps) + eps_root) + eps)
 
         directions = tree.map(direction, mu, nu)
-        if type(weight_decay) is not int or weight_decay:  # a traced rate has no truth value
+        if type(weight_decay) not in (int, float) or weight_decay:  # a traced rate has no bool
             directions = _with_decay(directions, params, weight_decay, mask)
         updates = _descent(learning_rate, state["count"], directions, gradients)
         return updates, {"count": count, "mu": mu, "nu": nu}

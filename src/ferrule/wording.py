@@ -3,12 +3,10 @@
 
 def amount(count: int, unit: str = "") -> str:
     """Formats `count` with an SI prefix, as in 12.3 MB."""
-    power = min(max(len(str(abs(count))) - 1, 0) // 3, 6)
-    number = (
-        f"{count / 1000**power:.3g}"
-        if power and abs(count) < 10**21
-        else f"{count // 1000**power:,}"
-    )
+    rounded = float(f"{count:.3g}") if abs(count) < 10**21 else count  # 999,600 is 1 M, not 1000 k
+    power = min((len(str(abs(int(rounded)))) - 1) // 3, 6)
+    is_short = power and abs(rounded) < 10**21
+    number = f"{rounded / 1000**power:.3g}" if is_short else f"{int(rounded) // 1000**power:,}"
     return f"{number} {' kMGTPE'[power].strip()}{unit}".strip()
 
 

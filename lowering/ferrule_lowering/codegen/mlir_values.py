@@ -1,5 +1,7 @@
 """Renders arithmetic, loads and stores as MLIR. It makes no choices."""
 
+import numpy as np
+
 from ferrule import dtypes
 from ferrule.ops.pointwise import Bitcast, Convert, Select
 from ferrule_lowering.codegen import ir
@@ -32,10 +34,29 @@ def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
 @render.register
 def _constant(statement: ir.Constant, out: Renderer) -> None:
     result = statement.result
+    if out.hides_zeros and dtypes.is_float(result.dtype) and statement.value == 0:
+        out.aliases[result.number] = _opaque_zero(result, bool(np.signbit(statement.value)), out)
+        return
     text = number(statement.value.view(signless(result.dtype)))
     if result.width > 1 or result.dtype != dtypes.BOOL:
         text = f"{f'dense<{text}>' if result.width > 1 else text} : {type_of(result)}"
     out.define(result, f"arith.constant {text}")
+
+
+def _opaque_zero(result: ir.Register, is_negative: bool, out: Renderer) -> str:
+    """A zero that a Vulkan driver cannot see, made from the second axis of the workgroup's id.
+
+    A driver may fold `x * 0` to 0 and `x + 0` to `x`, which is wrong for NaN, infinity and -0.
+    """
+    element = type_of(result._replace(width=1))
+    zero = out.once("gpu.block_id y")  # IREE folds its own operation for this
+    zero = out.once(f"arith.index_cast {zero} : index to i32")
+    zero = out.once(f"arith.sitofp {zero} : i32 to {element}")
+    if is_negative:
+        zero = out.once(f"arith.negf {zero} : {element}")
+    if result.width > 1:
+        zero = out.once(f"vector.broadcast {zero} : {element} to {type_of(result)}")
+    return zero
 
 
 @render.register

@@ -153,7 +153,7 @@ def _run_trials(
 ) -> tuple[list[_Outcome], str]:
     """Returns the outcome of each usable trial, and the reason to report if there is none."""
     (old, new), found = sides, []
-    obstacle = "every result is NaN on the inputs that were drawn"
+    obstacle = "every result is NaN on the inputs that were drawn" if listed else "inputs is empty"
     for trial in listed:
         try:
             sizes, given = arguments(trial)

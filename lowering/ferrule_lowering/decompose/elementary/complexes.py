@@ -39,9 +39,10 @@ def divide(x: Pair, y: Pair) -> Pair:
     """Divides by Smith's method, since the divisor's squared magnitude may be out of range."""
     is_wide = np.abs(y[0]) >= np.abs(y[1])
     (a, b), (c, d) = (_where(is_wide, z, (z[1], -z[0])) for z in (x, y))
-    ratio = np.where(_is_zero(y), 0, d / c)
+    ratio = d / c
     size = np.where(_is_zero(y), 0, c + d * ratio)  # NumPy drops the sign of a zero divisor
-    return (a + b * ratio) / size, (b - a * ratio) / size
+    real, imaginary = _where(_is_zero(y), x, (a + b * ratio, b - a * ratio))
+    return real / size, imaginary / size
 
 
 def sqrt(z: Pair) -> Pair:
