@@ -10,11 +10,13 @@ import pytest
 
 from ferrule.ops.pointwise import Product
 from ferrule.ops.shape import Reverse
-from fuzz import legalizations
+from fuzz import legalizations, planted
 from fuzz.campaign import Campaign, shrunk
 from fuzz.case import Case
+from fuzz.families import FAMILIES
 from fuzz.generator import generate
 from fuzz.oracle import ROUNDED, Oracle
+from fuzz.schedules import preferring
 from support import slow
 
 ROOT = Path(__file__).parents[1]
@@ -105,3 +107,20 @@ def test_a_worker_ends_when_its_parent_is_killed():
         assert parent.stdout.readline() == b"ready\n"
         parent.kill()
         parent.communicate(timeout=10)  # the worker holds the pipe open for as long as it lives
+
+
+def test_each_planted_fault_changes_one_place():
+    listed = [fault for group, _ in planted.SEARCHES for fault in group.values()]
+    stale = [x for x in listed if (planted.BACK_END / x[0]).read_text().count(x[1]) != 1]
+    assert len(listed) == 30 and stale == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "general"])
+def test_each_family_reaches_the_kernels_and_finds_them_right(family):
+    if family == "torch":
+        pytest.importorskip("torch")
+    campaign = Campaign([], interpreted=["cpu"])
+    with preferring("rows"):
+        assert list(map(str, campaign.check(list(map(FAMILIES[family], range(12)))))) == []
+    assert campaign.counts["cpu's kernels, interpreted"].total() >= 4
