@@ -11,7 +11,7 @@ at, nn, numpy, random, Spec = fr.at, fr.nn, fr.numpy, fr.random, fr.Spec
 
 
 class NoMeaning(Exception):
-    """Python's own loop cannot tell the types of its results without a step."""
+    """Python's own loop has no step to tell the types of its results, or would take minutes."""
 
 
 def _each(function, *nests):
@@ -72,6 +72,8 @@ def cond(pred, true_fn, false_fn, *operands):
 
 def vmap(f, in_axes=0, out_axes=0):
     def mapped(x):
+        if x.shape[in_axes] > 5000:
+            raise NoMeaning
         rows = _stacked([_call(f, row) for row in np.moveaxis(x, in_axes, 0)])
         return np.moveaxis(rows, 0, out_axes)
 
