@@ -110,6 +110,8 @@ class Scope:
             r"outer|kron|meshgrid|cov|eye|mT|\.T\)|dot|einsum|many|lambda s: s", template
         ):
             raise Unfit  # it would be square
+        if is_long and x.ndim == 1 and re.search("tri|diag", template):
+            raise Unfit
         text = Fields(self, x).filled(template)
         if re.search(r"reshape|ravel", text) and not _is_in_c_order(x.value):
             raise Unfit  # whether that is a view may differ from NumPy

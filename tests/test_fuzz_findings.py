@@ -9,6 +9,7 @@ import ferrule as fr
 import ferrule.numpy as fnp
 from cases import joined_after_a_branch
 from conftest import require
+from fuzz.schedules import preferring
 from support import (
     alone,
     assert_compiles_for_cuda,
@@ -398,3 +399,31 @@ def test_sinc_of_a_large_float16_overflows_as_numpys_does():
     x = np.array([0, 0.5, 20_848, 20_864, -30_000, 65_504], np.float16)
     with np.errstate(all="ignore"):
         assert np.array_equal(np.isnan(fr.program(np.sinc, x)(x)), np.isnan(np.sinc(x)))
+
+
+@fr.script
+def above_the_diagonal(m, a):
+    m = m.copy()
+    for i in range(1, 7):
+        for j in range(i + 1, 7):
+            m[:i, j] -= a[j]
+        for j in range(i):
+            m[:j, 7] += a[i]
+        for j in range(7 - i):
+            m[:i, j] *= 2
+    return m
+
+
+def test_a_slice_inside_a_loop_of_traced_length_has_a_size_of_its_own():
+    m, a = normal(8, 8), normal(8)
+    assert_same(fr.jit(above_the_diagonal)(m, a), above_the_diagonal(m, a))
+
+
+def test_a_host_loop_with_a_traced_slice_before_a_result_of_traced_length():
+    def summed_and_cut(x, i):
+        return fr.fori_loop(0, 3, lambda n, y: fr.at(y)[n].add(y[:n].sum(0)), x)[i:]
+
+    x = normal(4, 7)
+    with preferring("host"):
+        found = fr.jit(summed_and_cut)(x, np.int64(1))
+    assert_same(found, summed_and_cut(x, 1))

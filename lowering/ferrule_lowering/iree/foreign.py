@@ -1,13 +1,14 @@
 """IREE rejects every `custom_call`, so foreign code becomes an import, a function or an object."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from ferrule.control.foreign import Callback, CKernel, CustomCall, Foreign, MlirKernel
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import RuleError, TargetError
-from ferrule.ir import Var
+from ferrule.ir import Program, Var
 from ferrule.ops.base import Operation
 from ferrule.spec import Spec
 from ferrule.trace.builder import Rule, bind, current_location
@@ -34,6 +35,11 @@ class Linked(Operation):
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
         return self.call.evaluate(*operands)
+
+    def specialized(
+        self, on_sizes: Callable[[Any], Any], on_programs: Callable[[Program], Program]
+    ) -> Self:
+        return replace(self, call=self.call.specialized(on_sizes, on_programs))
 
 
 def link_foreign_code(machine: Machine) -> Rule:

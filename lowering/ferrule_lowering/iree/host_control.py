@@ -18,7 +18,7 @@ from ferrule.ops.base import Effect
 from ferrule.ops.shape import reshape
 from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
-from ferrule.trace.scopes import ragged_names
+from ferrule.trace.scopes import binding_none_of, escaping_names, ragged_names
 from ferrule_lowering import cost
 from ferrule_lowering.iree.host_loops import (
     branches,
@@ -161,10 +161,14 @@ def without_scopes(program: Program, opens: bool = True) -> Program:
         if isinstance(primitive, HostWithSize) and opens:
             bind(ReadSize(primitive.size), operands[0])
             return inline(primitive.body, operands[1:], rule)
+        if ragged and not escaping_names(primitive):
+            # An inlined scope's size must not be taken for one in the types of the results.
+            primitive = primitive.map_programs(partial(binding_none_of, ragged))
         inside = partial(without_scopes, opens=bool(ties(primitive)))
         return bind(primitive.map_programs(inside), *operands)
 
-    opens &= not ragged_names(program)
+    ragged = ragged_names(program)
+    opens &= not ragged
     if not any(isinstance(each.primitive, HostWithSize) for each in program.walk()):
         return program
     return build(lambda *inputs: inline(program, inputs, rule), program.input_specs)

@@ -107,6 +107,25 @@ def renumbered(program: Program, first: int) -> Program:
     return map_symbols(program, shifted) if first else program
 
 
+def binding_none_of(names: set[str], program: Program) -> Program:
+    """Renames the sizes that `program` binds under any of these names.
+
+    A pass that brings an outer size into an inner scope, as vectorizing a loop does, would take two
+    sizes of the same name for one.
+    """
+    if names.isdisjoint(bound := {each.primitive.binds for each in program.walk()}):
+        return program
+    numbers = map(size_number, names | bound | free_names(program))
+    first = max(filter(None, numbers), default=0) + 1
+
+    def renamed(symbol: Symbol, is_bound: bool) -> Size | None:
+        if not (is_bound and symbol.name in names):
+            return None
+        return dims.run_time_size(str(first + sorted(names).index(symbol.name)), *symbol.bounds())
+
+    return map_symbols(program, renamed)
+
+
 @dataclass
 class _Scope:
     opening: Equation | None
@@ -198,7 +217,10 @@ def _wrapped(scope: _Scope, outputs: list[Var], free: dict[Var, Equation]) -> Eq
     capture(var for equation in scope.equations for var in equation.operands)
     body = Program(tuple(captured), (*repeated, *scope.equations), tuple(outputs))
     assert scope.opening and isinstance(scope.opening.primitive, OpenSize)
-    primitive = scope.opening.primitive.scope.map_programs(lambda _: _with_new_values(body))
+    binding = scope.opening.primitive.scope
+    # The body may hold a program that was traced before this scope was opened.
+    body = binding_none_of({binding.binds}, _with_new_values(body))
+    primitive = binding.map_programs(lambda _: body)
     operands = (*scope.opening.operands, *captured)
     return Equation(primitive, operands, tuple(outputs), scope.opening.location)
 
