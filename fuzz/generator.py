@@ -47,6 +47,11 @@ class Scope:
         #: The variables that statements work on, and those whose last value nothing has read.
         self.own, self.unread = [], []
 
+    def body(self, results):
+        """The lines of the whole program."""
+        total = ["totals = fr.Total()"] * any("totals" in line for line in self.lines)
+        return [*total, *self.lines, f"return [{', '.join(results)}]"]
+
     def evaluate(self, text):
         return eval(text, self.names)
 
@@ -218,10 +223,7 @@ def generate(seed, aim=None, symbolic_share=0.12):
     results = scope.unread
     if rng.random() < 0.1:  # an earlier value must outlive what is done to it
         results = list(dict.fromkeys([*results, rng.choice(scope.own)]))
-    lines = [*scope.lines, f"return [{', '.join(results)}]"]
-    if any("totals" in line for line in lines):
-        lines.insert(0, "totals = fr.Total()")
-    case = Case(seed, scope.arguments, "\n".join(lines), donates=rng.random() < 0.15)
+    case = Case(seed, scope.arguments, "\n".join(scope.body(results)), donates=rng.random() < 0.15)
     case = case.without_unused()
     if rng.random() < 0.1:
         case = _with_wild_indices(case)

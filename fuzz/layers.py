@@ -49,7 +49,7 @@ class Family:
                     chosen=weighted(rng, self.templates if is_own else tables.BETWEEN)
                 )
         results = scope.unread or [first.name]
-        lines = [*scope.lines, f"return [{', '.join(results)}]"]
+        lines = scope.body(results)
         are_floats = all(dtypes.is_float(scope.names[name].dtype) for name in results)
         if are_floats and dtypes.is_float(first.dtype) and rng.random() < 0.35:
             lines = _with_pullback(scope, lines)

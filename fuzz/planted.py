@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,23 +49,29 @@ SEARCHES = [
 ]
 
 
+def _reports(run, seed, *extra, folder=None):
+    """Yields the first line of each fault that a run prints, with the back end in `folder`."""
+    options = f"--seed {seed} --batch 25 --kernels-only --back-end-only --no-shrink {run}"
+    path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    variables = os.environ | {"PYTHONPATH": path, "FERRULE_CACHE_MEGABYTES": "0"}
+    command = [sys.executable, "-m", "fuzz", *options.split(), *extra]
+    with subprocess.Popen(command, cwd=ROOT, env=variables, stdout=subprocess.PIPE) as search:
+        try:
+            yield from (line.decode() for line in search.stdout if line.startswith(b"# seed"))
+        finally:
+            search.kill()
+
+
 def first_report(fault, runs, seed):
-    """The first fault that the fuzzer prints for the changed back end, with its run, or None."""
+    """The first report that only the changed back end causes, with its run, or None."""
     path, right, wrong = fault
     with tempfile.TemporaryDirectory() as folder:
         changed = shutil.copytree(BACK_END, Path(folder, BACK_END.name)) / path
         changed.write_text(changed.read_text().replace(right, wrong))
-        variables = os.environ | {"PYTHONPATH": folder, "FERRULE_CACHE_MEGABYTES": "0"}
         for run in runs:
-            options = f"--seed {seed} --batch 25 --kernels-only --back-end-only --no-shrink {run}"
-            command = [sys.executable, "-m", "fuzz", *options.split()]
-            with subprocess.Popen(
-                command, cwd=ROOT, env=variables, stdout=subprocess.PIPE, text=True
-            ) as search:
-                report = next((line for line in search.stdout if line.startswith("# seed")), None)
-                search.kill()
-            if report:
-                return f"{run}\n    {report[2:200].strip()}"
+            for report in _reports(run, seed, folder=folder):
+                if not any(_reports(run, re.search(r"\d+", report)[0], "--count=1")):
+                    return f"{run}\n    {report[2:200].strip()}"
     return None
 
 

@@ -111,6 +111,6 @@ def generate_torch(seed, symbolic_share=0.2):
     scope.own.append(scope.argument(shape, weighted(rng, _DTYPES)).name)
     while len(scope.lines) < rng.randint(2, 8):
         scope.add_statement(chosen=weighted(rng, _TEMPLATES))
-    body = "\n".join([*scope.lines, f"return [{', '.join(scope.unread)}]"])
+    body = "\n".join(scope.body(scope.unread))
     symbolic = (11, (11, 64), 13) if is_symbolic else None
     return TorchCase(seed, scope.arguments, body, symbolic).without_unused()

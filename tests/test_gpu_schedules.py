@@ -165,12 +165,13 @@ def test_vulkan_keeps_the_order_of_sums(vulkan):
     assert_same(fr.jit(lambda x, b: (x + b) - b, target=vulkan)(x, big), (x + big) - big, 0)
 
 
-@pytest.mark.parametrize("dtype", ["float32", slow("float64")])
+@pytest.mark.parametrize("dtype", ["float32", slow("float64"), slow("float16"), slow("bfloat16")])
 def test_vulkan_folds_no_arithmetic_with_a_constant_zero(vulkan, dtype):
     def with_zeros(x):
-        return x * 0, x * -0.0, x - x, x + 0, 0 / x, np.zeros((2, 4), dtype) @ x
+        zero, kept = x.dtype.type(0), np.where(x < 0, x, np.zeros_like(x))
+        return x * zero, x * -zero, x - x, x + zero, zero / x, np.zeros((2, 4), dtype) @ x, kept
 
     x = np.array([np.inf, np.nan, -0.0, -1], dtype)
     with np.errstate(invalid="ignore"):
         pairs = zip(fr.jit(with_zeros, target=vulkan)(x), with_zeros(x), strict=True)
-    assert all(str(np.asarray(found)) == str(expected) for found, expected in pairs)
+    assert all(str(np.float64(found)) == str(np.float64(expected)) for found, expected in pairs)

@@ -34,7 +34,7 @@ def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
 @render.register
 def _constant(statement: ir.Constant, out: Renderer) -> None:
     result = statement.result
-    if out.hides_zeros and dtypes.is_float(result.dtype) and statement.value == 0:
+    if out.hides_zeros and result.dtype.kind == "f" and statement.value == 0:
         out.aliases[result.number] = _opaque_zero(result, bool(np.signbit(statement.value)), out)
         return
     text = number(statement.value.view(signless(result.dtype)))
