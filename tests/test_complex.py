@@ -1,6 +1,7 @@
 """Complex arrays: as arguments and results, and the accuracy of their functions."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import ferrule as fr
 from ferrule.numpy.ufuncs import ON_COMPLEX
 from ferrule.testing import check_gradients
+from legalized import Legalized
 from support import alone, assert_compiles_for_cuda, assert_same, normal, python_scan, slow
 
 DTYPES = [np.complex64, np.complex128]
@@ -97,7 +99,8 @@ def test_elementary_functions_are_accurate_also_on_their_cuts(dtype, target):
 
 def assert_numpys_infinities_and_nans(run, dtype):
     axis = [0.0, -0.0, 0.5, -0.5, 2, -2, np.inf, -np.inf, np.nan]
-    z = np.array([complex(x, y) for x in axis for y in axis], dtype)
+    large = [pair for x in (1e4, -1e4) for y in axis[-3:] for pair in ((x, y), (y, x))]
+    z = np.array([complex(*pair) for pair in (*itertools.product(axis, axis), *large)], dtype)
 
     def parts(w):
         """C99 leaves open the sign of a part beside a NaN."""
@@ -149,3 +152,11 @@ def test_a_bundle_holds_complex_weights_and_results(tmp_path):
     z = normal(5, 4, dtype=np.complex64) * w
     assert_same(fr.load(tmp_path / "turn.ferrule").turn(z), normal(4, dtype=np.complex64) * z)
     assert complex(fr.jit(np.sum)(np.array([1j, 2]))) == 2 + 1j
+
+
+def test_a_zero_part_has_numpys_sign():
+    def waves(z):
+        return [np.signbit(f(z).imag) for f in (np.cos, np.cosh, np.sin, np.sinh)]
+
+    z = np.array([complex(*pair) for pair in itertools.product([0.0, -0.0, 1, -1], repeat=2)])
+    assert_same(Legalized(waves, z)(z), waves(z))

@@ -59,7 +59,7 @@ def sqrt(z: Pair) -> Pair:
 def _grown(factor: Traced, x: Traced) -> Traced:
     """Returns factor * exp(x), even where exp(x) alone is out of range."""
     half = np.exp(x / 2)
-    return np.where((factor == 0) | (half == 0), np.copysign(0, factor), factor * half * half)
+    return np.where((factor == 0) | (x == -np.inf), np.copysign(0, factor), factor * half * half)
 
 
 def _unless_lost(value: Traced, size: Traced, angle: Traced) -> Traced:
@@ -117,7 +117,8 @@ def power(x: Pair, y: Pair) -> Pair:
 
 
 def _times(factor: Traced, other: Traced) -> Traced:
-    return np.where(factor == 0, factor, factor * other)
+    """Returns the product, where a zero factor outweighs an infinite or NaN `other`."""
+    return factor * np.where(factor == 0, np.copysign(1, other), other)
 
 
 def sin(z: Pair) -> Pair:
@@ -136,6 +137,7 @@ def tanh(z: Pair) -> Pair:
     x, y = z
     rise, cosine, sine = np.sinh(x), np.cos(y), np.sin(y)
     below = rise * rise + cosine * cosine
-    real = np.where(np.abs(x) > 20, np.sign(x), np.where(x == 0, x, rise * np.cosh(x) / below))
+    is_saturated = np.isinf(x) | ((np.abs(x) > 20) & np.isfinite(y))
+    real = np.where(is_saturated, np.sign(x), np.where(x == 0, x, rise * np.cosh(x) / below))
     is_real = (y == 0) | (np.isinf(x) & ~np.isfinite(y))
     return real, np.where(is_real, np.copysign(0, y), sine * cosine / below)
