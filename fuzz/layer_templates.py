@@ -6,7 +6,7 @@ BETWEEN = {
     "{x} {+|*} {{same_type}|{w(*x.shape)}}": 4,
     "{x} * {w(*x.shape[:-1], 1)}": 1,
     "np.{maximum({x}, 0)|tanh({real})|abs({x})|square({x})|clip({x}, -1, 1)}": 5,
-    "fr.nn.{gelu|silu|sigmoid}({real})": 1,
+    "fr.nn.{gelu({real})|gelu({real}, False)|erf({real})|silu({real})|sigmoid({real})}": 1.5,
     "np.where({mask}, {x}, {0|{same_type}})": 1.5,
     "{x}[{index}]": 2,
     "{x}{.T|.mT|[::-1]|[..., ::-1]|[None]}": 2.5,
@@ -57,6 +57,10 @@ WINDOWS = {
     f"fr.nn.conv({{x}}, {{w(*window, x.shape[-1] // 2, 6)}}, groups=2, {_OPTIONS})": 1,
     "fr.nn.conv_transpose({x}, {w(*window, size, x.shape[-1])}, stride={1|2}, padding={'same'|'valid'})": 1,
     "np.moveaxis(fr.nn.conv(np.moveaxis({x}, 1, -1), {w(*window, x.shape[1], size)}, padding='same'), -1, 1)": 1,
+    "fr.nn.conv({x}, np.moveaxis({w(size, x.shape[-1], *window)}, (0, 1), (-1, -2)), padding='same')": 2,
+    "np.moveaxis(np.pad(np.tanh(np.moveaxis({x}, -1, 1)), 1), 1, -1)": 0.5,
+    "np.moveaxis({x}, -1, 1).reshape({x}.shape[0], {x.shape[-1]}, -1).{mT|sum(-1)|reshape({x}.shape[0], -1)}": 1,
+    "{x}.reshape({x}.shape[0], -1) @ {w(x.size // x.shape[0], size)}": 0.5,
     "fr.nn.{max_pool|avg_pool}({x}, {2|3}, stride={None|1|2}, padding={'same'|'valid'})": 3,
     "{x}[:, 2:] - 2 * {x}[:, 1:-1] + {x}[:, :-2]": 1,
     "np.pad({x}, 1{|, 'edge'|, 'wrap'})": 1,
@@ -91,6 +95,10 @@ LOOPS = {
     "fr.scan({step(x, w(steps, *x.shape[-1:]))}, {x}, {last}, reverse={True|False})[{0|1}]": 3,
     "fr.scan(lambda h, u: (fr.scan(lambda s, t: (s * 0.5 + t, s), h, u)[0], h), {x}, {w(2, 3, *x.shape)})[{0|1}]": 1,
     "fr.fori_loop({1|1|2}, {{x}.shape[0]|{places(x.shape[0], (), 'int64')}}, lambda i, s: fr.at(s)[i].{set|add}({s|{x}}[{i - 1|i|0|-i}] * 0.5), {x})": 4,
+    "fr.fori_loop(0, {x}.shape[0], lambda i, s: fr.at(s)[i].set({{x}[:i].sum(0)|{x}[np.maximum(i - 1, 0)] * 2|np.tanh({x}[i]) + s[i]}), {x})": 3,
+    "fr.fori_loop(0, {x}.shape[0], lambda i, s: fr.fori_loop({0|0|i}, {x.shape[1]}, lambda j, t: fr.at(t)[i, j].add({x}[{i|-i|0}, np.minimum(j + 1, {x.shape[1] - 1})]), s), {x})": 3,
+    "fr.scan(lambda h, u: (np.tanh(h @ u), None), {x}, {w(steps, x.shape[-1], x.shape[-1])})[0]": 1.5,
+    "sum(fr.fori_loop(0, 3, lambda i, s: [*s[1:], s[0] * 2], [{small} + n for n in range(34)]))": 0.2,
     "fr.fori_loop(0, 3, lambda i, s: fr.at(s)[1:-1].set((s[2:] + s[:-2]) / 2), {x})": 1.5,
     "fr.fori_loop(0, {3|{places(4, (), 'int64')}}, {counted(x)}, {x})": 2,
     "fr.vmap(lambda r: fr.while_loop(lambda s: (np.sum(abs(s[1])) > 1) & (s[0] < 6), lambda s: (s[0] + 1, s[1] * 0.5), (0, r))[{0|1|1}])({x})": 2,
@@ -120,6 +128,10 @@ WEIGHTS = {
     + _MATRIX
     + ", [(-1, 1)], y_scale={new((columns, x.shape[-1] // 8), 'float16')}, dtype=np.float32)": 2,
     "fr.nn.contract({x}.astype(ml_dtypes.bfloat16), {new((x.shape[-1], columns), 'bfloat16')}, [(-1, 0)])": 2,
+    "{x} @ ({narrow(x.shape[-1], size, 8)}"
+    + _WIDE
+    + " * {w(*last.shape[:2], 1)}).reshape({x.shape[-1]}, -1)": 1.5,
+    "fr.nn.contract({x}.astype(ml_dtypes.bfloat16), {new((columns, x.shape[-1]), 'bfloat16')}, [(-1, 1)])": 1,
     "fr.nn.contract({x}.astype(np.float16), {new((columns, x.shape[-1]), 'float16')}, [(-1, 1)])": 1,
     "fr.nn.contract(np.clip({x} * 9, -99, 99).astype(np.int8), {new((x.shape[-1], columns), 'int8')}, [(-1, 0)])"
     + _WIDE: 2,
@@ -146,7 +158,8 @@ MATRICES = {
     "np.linalg.{slogdet({positive})[1]|eigvalsh({positive})|svdvals({x})}": 2,
     "abs(np.linalg.qr({x}, 'r'))": 1,
     "np.sort(np.linalg.eigvals({positive}).real)": 0.2,
+    "np.{exp|log|sqrt|sin|cos|tanh|log10|square}({x} * (1 + 2j)) ** {1|1|0.5}": 1,
     "np.linalg.pinv({positive})": 0.2,
-    "np.fft.{fft|ifft|rfft|irfft}({x}, {None|None|6|16}, {axis})": 3,
+    "np.fft.{fft|ifft|rfft|irfft}({x}, {None|None|6|16|67|130|1000}, {axis})": 3,
     "np.fft.ifft2(np.fft.fft2({x}) * {w(*x.shape[-2:])}).real": 1,
 }

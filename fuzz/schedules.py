@@ -24,6 +24,10 @@ _TILES = {
     "schedule.gpu.sequences._FEW_UPDATES": 2,
 }
 _ROWS = {
+    "optimize.independence._LEAST_WORK": 200,
+    "optimize.residuals._FEWEST_ELEMENTS": 2,
+    "kernels.loop._FEWEST_IN_PLACE": 2,
+    "kernels.product_forms._SHORTEST_PIECE": 2,
     "schedule.row_choice._FEWEST_ELEMENTS": 4,
     "schedule.row_choice._SHORTEST_ROW": 2,
     "schedule.product_shapes._FEWEST_MULTIPLY_ADDS": 8,
