@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ferrule import dtypes, layout
+from ferrule import dtypes
 from ferrule.dtypes import DType
 from ferrule.ir import Constant, Primitive, Var
 from ferrule.ops import elementwise as ops
@@ -71,9 +71,9 @@ def _parts(primitive: Complex | Part, writer: Writer, *operands: Value) -> Value
 
 @emit.register
 def _bitcast(primitive: Bitcast, writer: Writer, x: Value) -> Value:
-    bits = [8 // layout.per_byte(each) for each in (x.spec.dtype, primitive.dtype)]
+    bits = [dtypes.bit_width(each) for each in (x.spec.dtype, primitive.dtype)]
     if bits[0] == bits[1]:
         return writer.call("bitcast_convert", [x], primitive.infer(x.spec))
     # NumPy holds a narrower element in the low bits of a byte. StableHLO packs several into one.
     old, new = (np.dtype(f"uint{count}") for count in bits)
-    return writer.compose(lambda each: each.view(old).astype(new).view(primitive.dtype), x)
+    return writer.compose(lambda each: primitive(Convert(new)(Bitcast(old)(each))), x)
