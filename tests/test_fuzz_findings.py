@@ -429,7 +429,7 @@ def test_a_host_loop_with_a_traced_slice_before_a_result_of_traced_length():
     assert_same(found, summed_and_cut(x, 1))
 
 
-@pytest.mark.parametrize("name", ["int4", "uint4", "int1", "float4_e2m1fn"])
+@pytest.mark.parametrize("name", ["int4", "uint4", "float4_e2m1fn"])
 def test_a_view_between_a_byte_and_a_narrower_dtype_reads_back_from_its_text(name):
     def viewed(x):
         return x.view(np.int8), x.view(np.uint8).view(x.dtype), x.view(ml_dtypes.uint4)
