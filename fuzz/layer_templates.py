@@ -97,6 +97,7 @@ LOOPS = {
     "fr.fori_loop({1|1|2}, {{x}.shape[0]|{places(x.shape[0], (), 'int64')}}, lambda i, s: fr.at(s)[i].{set|add}({s|{x}}[{i - 1|i|0|-i}] * 0.5), {x})": 4,
     "fr.fori_loop(0, {x}.shape[0], lambda i, s: fr.at(s)[i].set({{x}[:i].sum(0)|{x}[np.maximum(i - 1, 0)] * 2|np.tanh({x}[i]) + s[i]}), {x})": 3,
     "fr.fori_loop(0, {x}.shape[0], lambda i, s: fr.fori_loop({0|0|i}, {x.shape[1]}, lambda j, t: fr.at(t)[i, j].add({x}[{i|-i|0}, np.minimum(j + 1, {x.shape[1] - 1})]), s), {x})": 3,
+    "fr.fori_loop(0, 2, lambda i, s: fr.fori_loop(1, {x}.shape[0], lambda j, t: fr.at(t)[j].add({s[j - 1]|t[j - 1] * s[0]}), s), {x})": 2,
     "fr.scan(lambda h, u: (np.tanh(h @ u), None), {x}, {w(steps, x.shape[-1], x.shape[-1])})[0]": 1.5,
     "sum(fr.fori_loop(0, 3, lambda i, s: [*s[1:], s[0] * 2], [{small} + n for n in range(34)]))": 0.2,
     "fr.fori_loop(0, 3, lambda i, s: fr.at(s)[1:-1].set((s[2:] + s[:-2]) / 2), {x})": 1.5,

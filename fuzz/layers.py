@@ -74,7 +74,7 @@ def _with_pullback(scope, lines):
 
 
 _FEW, _SOME = (1, 2, 3, 5), (2, 3, 4, 7, 8, 9, 16, 17)
-_LONG = 31, 32, 33, 64, 65, 100, 130
+_LONG = 31, 32, 33, 64, 65, 100, 128, 129
 _INTEGERS = {"int32": 4, "int64": 2, "uint8": 1, "int16": 0.5, "bool": 0.5}
 FAMILIES = {
     "rows": Family(
@@ -94,7 +94,7 @@ FAMILIES = {
     ),
     "sequences": Family(
         tables.SEQUENCES,
-        [[_LONG], [_SOME], [_FEW, _LONG], [_SOME, _SOME]],
+        [[_LONG], [_SOME], [(513, 600)], [_FEW, _LONG], [_SOME, _SOME]],
         [[(8200, 17_000, 40_001)], [(3, 9), (1030, 5000)], [(300, 2100), (4, 33)]],
         _FLOATS | _INTEGERS,
     ),
@@ -105,7 +105,7 @@ FAMILIES = {
     ),
     "weights": Family(
         tables.WEIGHTS,
-        [[_FEW, (8, 32, 64)], [(32, 64)], [(9, 17), (8, 32)]],
+        [[_FEW, (8, 32, 64)], [(32, 64)], [(9, 15, 16, 17), (8, 32)]],
         [[(1, 2, 4), (256, 320, 512)], [(17, 33, 50), (64, 96, 160)], [(2,), (9, 20), (64, 128)]],
         {"float32": 1},
     ),

@@ -17,35 +17,32 @@ BACK_END = ROOT / "lowering" / "ferrule_lowering"
 _FAMILIES = "rows", "attention", "loops", "sequences", "extents", "weights", "windows", "state"
 
 
-def _interpreted(target, count):
-    own = f"--targets --interpreted {target}"
-    return [
-        f"--count {4 * count} {own} --schedule rows",
-        *(f"--count {count} {own} --schedule rows --family {name}" for name in _FAMILIES),
-        f"--count {count} {own} --schedule rows --family script",
-    ]
+def _runs(options, count, *families):
+    return [f"--count {count} {options} --family {name}" for name in families]
 
 
-def _compiled(target, count, *families):
-    return [f"--count {count} --targets {target} --family {name}" for name in families]
-
-
+_ON_CPU = "--targets --interpreted cpu --schedule rows"
+_CPU_KERNELS = [
+    *_runs(_ON_CPU, 600, "general"),
+    *_runs(_ON_CPU, 150, *_FAMILIES),
+    *_runs(f"{_ON_CPU} --symbolic", 300, "weights"),
+]
+_GPU_KERNELS = [
+    *_runs("--targets --interpreted cuda --schedule rows", 100, "general"),
+    *_runs("--targets vulkan", 100, "sequences"),
+    *_runs("--targets --interpreted cuda --schedule rows", 40, "weights", "rows", "loops"),
+]
+_COMPILED = [
+    *_runs("--targets cpu", 100, "general", "slices", "extents"),
+    *_runs("--targets c --schedule tiles", 50, "general"),
+    *_runs("--targets vulkan", 30, "rows", "sequences"),
+]
 #: For each group of faults, the runs of the fuzzer that can reach that code.
 SEARCHES = [
-    (
-        faults.SCHEDULER,
-        [*_interpreted("cpu", 150), *_compiled("cpu --schedule tiles", 100, "state")],
-    ),
-    (faults.CPU_SCHEDULES, _interpreted("cpu", 150)),
-    (faults.GPU_SCHEDULES, [*_interpreted("cuda", 40), *_compiled("vulkan", 50, "sequences")]),
-    (
-        faults.RENDERER,
-        [
-            *_compiled("cpu", 100, "general", "slices", "extents"),
-            *_compiled("c --schedule tiles", 50, "general"),
-            *_compiled("vulkan", 30, "rows", "sequences"),
-        ],
-    ),
+    (faults.SCHEDULER, [*_CPU_KERNELS, *_runs("--targets cpu --schedule tiles", 100, "state")]),
+    (faults.CPU_SCHEDULES, _CPU_KERNELS),
+    (faults.GPU_SCHEDULES, _GPU_KERNELS),
+    (faults.RENDERER, _COMPILED),
 ]
 
 
