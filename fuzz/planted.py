@@ -33,7 +33,8 @@ _GPU_KERNELS = [
     *_runs("--targets --interpreted cuda --schedule rows", 40, "weights", "rows", "loops"),
 ]
 _COMPILED = [
-    *_runs("--targets cpu", 100, "general", "slices", "extents"),
+    *_runs("--targets cpu", 100, "slices", "extents"),
+    *_runs("--targets cpu", 1000, "general"),
     *_runs("--targets c --schedule tiles", 50, "general"),
     *_runs("--targets vulkan", 30, "rows", "sequences"),
 ]
