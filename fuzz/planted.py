@@ -35,7 +35,8 @@ _GPU_KERNELS = [
 _COMPILED = [
     *_runs("--targets cpu", 100, "slices", "extents"),
     *_runs("--targets cpu", 1000, "general"),
-    *_runs("--targets c --schedule tiles", 50, "general"),
+    *_runs("--targets cpu --symbolic", 100, "chains"),
+    *_runs("--targets c --schedule tiles", 25, "rows"),
     *_runs("--targets vulkan", 30, "rows", "sequences"),
 ]
 #: For each group of faults, the runs of the fuzzer that can reach that code.
