@@ -97,6 +97,7 @@ class Fields:
     integer = property(lambda self: self._if(dtypes.is_integer(self.x.dtype)))
     vector = property(lambda self: self._if(self.x.ndim == 1))
     small = property(lambda self: self._if(self.x.size < 20))
+    few_rows = property(lambda self: self._if(self.x.shape[0] < 200))
     matrix = property(lambda self: self._if(self.x.ndim > 1 and self.x.size < 300))
     steps = property(lambda self: self.rng.choice([1, 2, 3, 5, 6]))
     dtype = property(lambda self: dtype_text(weighted(self.rng, DTYPES)))
