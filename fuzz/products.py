@@ -22,6 +22,7 @@ _WORK = {
         "{y}.reshape(-1, 4, 2).swapaxes(1, 2).reshape(a0.shape)": 1,
         "np.roll({y}, 1, 0) + {z}": 0.5,
     },
+    "(({y}.T + 1).reshape(-1, 4) * 2).reshape(a0.shape)": 1,
     **{"{y}.astype(np.int32).astype(a0.dtype)": 1, "fr.at({y})[1].set({z}[0])": 0.5},
     **{
         "np.clip({y}, -2, 2) @ a1": 2,

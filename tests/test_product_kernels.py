@@ -206,3 +206,12 @@ def test_weights_whose_window_is_innermost_are_transposed_and_no_windows_are_sto
     args = normal(1, 7, 7, 256), normal(256, 256, 3, 3)
     assert "f32[256,9,256]" in (plan := str(fr.plan(function, *args))) and "7,3,3," not in plan
     assert_same(fr.jit(function)(*args), function(*args), 1e-4)
+
+
+@pytest.mark.parametrize("shape", [(48, 64), (32, 96), (64, 1, 48, 1), (3072,)])
+def test_an_epilogue_may_reshape_a_transposed_product(shape):
+    def layer(x, w, b):
+        return np.maximum((x @ w).T + 1, 0).reshape(shape) * b
+
+    args = normal(48, 40), normal(40, 64), normal(*shape)
+    assert_same(Legalized(layer, *args).by_kernel_code(*args), layer(*args), 1e-4)

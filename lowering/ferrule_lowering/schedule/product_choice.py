@@ -83,8 +83,10 @@ def _steps_back(flow: Dataflow, product: int) -> tuple[Step, ...] | None:
         return ()
     if len(seen) > 1:
         return None
-    steps: list[Step] = []
-    for primitive, (x,), _, _ in map(flow.equations.__getitem__, flow.views(seen.pop())):
+    # The epilogue may reshape what it reads, so first go back to that shape.
+    (read,) = seen
+    steps: list[Step] = [(Reshape(read.shape), read.shape)]
+    for primitive, (x,), _, _ in map(flow.equations.__getitem__, flow.views(read)):
         if not isinstance(primitive, Reshape | Transpose):
             return None
         steps.append(
