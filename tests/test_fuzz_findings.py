@@ -436,3 +436,14 @@ def test_a_view_between_a_byte_and_a_narrower_dtype_reads_back_from_its_text(nam
 
     x = np.array([[0, -1, 0], [-1, 0, 3]]).astype(name)
     assert_same(fr.from_stablehlo(fr.lower(viewed, x))(x), viewed(x))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_a_callback_takes_and_gives_a_slice_of_traced_length(dtype):
+    def reversed_front(x, count):
+        front = x[:count]
+        return np.sum(fr.callback(np.flip, fr.Spec(front.shape, dtype), front) * front)
+
+    x, compiled = normal(5, dtype=dtype), fr.jit(reversed_front)
+    for count in np.int64([3, 0, 9]):
+        assert_same(compiled(x, count), np.sum(x[:count][::-1] * x[:count]))

@@ -44,7 +44,7 @@ def _solved(position: int, size: Size, unknown: Mapping[str, Symbol]) -> Solutio
     if len(names) != 1:
         return None
     symbol = unknown[names[0]]
-    whole = Dim(symbol.name, symbol.least, symbol.greatest)
+    whole = dims.symbolic(symbol.name, *symbol.bounds())
     first, second = (dims.substitute(size, {symbol.name: symbol.least + n}) for n in (0, 1))
     slope = second - first
     offset = first - slope * symbol.least

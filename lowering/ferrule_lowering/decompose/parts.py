@@ -159,7 +159,8 @@ def _carrier(primitive: Primitive, given: Sequence[Spec], machine: Machine | Non
 
 def _on_stored(call: Foreign, given: Sequence[Spec]) -> Foreign:
     def function(*stored: NumPyArray) -> tuple[NumPyArray, ...]:
-        return tuple(map(layout.to_stored, call.evaluate(*map(layout.from_stored, stored, given))))
+        operands = map(layout.from_stored, stored, given)
+        return tuple(map(layout.to_stored, call.evaluate_as(given, *operands)))
 
     results = tuple(map(layout.stored_spec, call.results))
     structures: Any = tuple(nesting.flatten(tuple(each))[1] for each in (given, results))

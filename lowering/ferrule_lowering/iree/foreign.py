@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from ferrule.control.foreign import Callback, CKernel, CustomCall, Foreign, MlirKernel
@@ -69,7 +70,7 @@ def _linked(primitive: Linked, writer: Writer, *operands: Value) -> list[Value]:
     if isinstance(call, Callback):
         name = f"callback{len(writer.host_calls)}"
         writer.host_calls.append(
-            HostCall(name, call.evaluate, specs, call.results, writer.location)
+            HostCall(name, partial(call.evaluate_as, specs), specs, call.results, writer.location)
         )
         types = f"({joined(x.type for x in inputs)}) -> ({joined(map(tensor_type, results))})"
         writer.declarations[name] = f"  func.func private @host.{name}{types}"

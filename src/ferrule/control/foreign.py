@@ -1,13 +1,13 @@
 """Calls to code that is not traced: Python on the host, MLIR and C."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ferrule import nesting
+from ferrule import dims, nesting, shapes
 from ferrule.control.scan import scan_over
 from ferrule.conversion import to_numpy
 from ferrule.dims import Size
@@ -82,6 +82,15 @@ class Foreign(Operation):
             return []
         what = f"the result of {self.target}"
         return [np.array(to_numpy(leaf)) for leaf in self._checked(found, self.results, what)]
+
+    def evaluate_as(self, specs: Sequence[Spec], *operands: NumPyArray) -> list[NumPyArray]:
+        """Evaluates the call at the sizes that `operands` give to the symbolic sizes of `specs`."""
+        both = zip(specs, operands, strict=True)
+        sizes = shapes.solve(pair for x, y in both for pair in zip(x.shape, y.shape, strict=True))
+        results = (
+            Spec([dims.substitute(n, sizes) for n in y.shape], y.dtype) for y in self.results
+        )
+        return replace(self, results=tuple(results)).evaluate(*operands)
 
     def _checked(self, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
         try:
