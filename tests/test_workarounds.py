@@ -108,6 +108,8 @@ def assert_right(path, target, function, *args):
 def test_the_reproducer_is_right_with_it_and_wrong_without_it(name, tmp_path, monkeypatch):
     monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path / "cache"))
     require(REPRODUCERS[name][0].name)
+    if name == "aliases.protect_aliases":  # `finish_reads` happens to hide its reproducer's fault
+        monkeypatch.setattr(module, "finish_reads", lambda program: program)
     assert_right(tmp_path / "with", *REPRODUCERS[name])
     with switched_off(name), pytest.raises((AssertionError, CompileError, ExecutionError)):
         assert_right(tmp_path / "without", *REPRODUCERS[name])
