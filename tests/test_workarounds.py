@@ -85,6 +85,8 @@ REPRODUCERS = {
 }  # fmt: skip
 #: It only saves IREE's time, which the benchmark's table `repeats` measures.
 FOR_SPEED = {"submissions.split_submissions"}
+#: The barriers of `finish_reads` happen to hide IREE's fault in these two reproducers.
+HIDDEN_BY_FINISHED_READS = {"aliases.protect_aliases", "buffers.store_early_parts"}
 
 
 def test_each_workaround_has_a_reproducer():
@@ -108,7 +110,7 @@ def assert_right(path, target, function, *args):
 def test_the_reproducer_is_right_with_it_and_wrong_without_it(name, tmp_path, monkeypatch):
     monkeypatch.setenv("FERRULE_CACHE_DIR", str(tmp_path / "cache"))
     require(REPRODUCERS[name][0].name)
-    if name == "aliases.protect_aliases":  # `finish_reads` happens to hide its reproducer's fault
+    if name in HIDDEN_BY_FINISHED_READS:
         monkeypatch.setattr(module, "finish_reads", lambda program: program)
     assert_right(tmp_path / "with", *REPRODUCERS[name])
     with switched_off(name), pytest.raises((AssertionError, CompileError, ExecutionError)):
