@@ -1,6 +1,7 @@
 """Holds a GPU's schedules to their counts of kernels, threads, transactions and bank conflicts."""
 
 import functools
+import re
 import subprocess
 
 import pytest
@@ -133,3 +134,12 @@ def test_a_call_is_one_submission_and_reads_nothing_back(name):
     command = [compiler_path(), "-", *flags(target), *module.flags, "--compile-to=hal"]
     host = subprocess.run(command, input=module.text, capture_output=True, text=True).stdout
     assert host.count("hal.device.queue.execute") == 1 and "hal.buffer.load" not in host
+
+
+def test_no_pointer_is_cast_for_vulkan():
+    target, x = fr.Target("vulkan"), normal(8203)
+    module = lower_for(fr.program(lambda x: x + 1, x), target).module
+    command = [compiler_path(), "-", *flags(target), *module.flags]
+    command.append("--compile-to=executable-targets")
+    code = subprocess.run(command, input=module.text, capture_output=True, text=True).stdout
+    assert "spirv.Store" in code and not re.search(r"spirv\.Bitcast .*spirv\.ptr", code)
