@@ -149,7 +149,7 @@ def test_float32_reaches_tensor_cores_only_on_request():
     assert not uses_them(narrow_product, x.astype(np.float16), x)
     assert not uses_them(narrow_product, *[x.astype(np.float16)] * 2, arch="sm_75")
     assert uses_them(np.matmul, x, x, products="bfloat16")
-    with pytest.raises(fr.errors.TargetError, match="none of float32"):
+    with pytest.raises(fr.errors.TargetError, match="not one of float32"):
         fr.Target("cuda", products="int8")
 
 
