@@ -39,6 +39,15 @@ def orbit(points):
     return fr.fori_loop(0, 5, lambda _, x: x + 0.1 * np.sin(x[:, ::-1]), points)
 
 
+def stacked_rows(xs):
+    """A loop on the host, since each step needs all of the last one's sum."""
+
+    def step(total, x):
+        return (total + x).sum() / x.size, (x + total, total * 2)
+
+    return fr.scan(step, np.float32(0), xs)
+
+
 def cube_roots(values):
     def root(a):
         return fr.while_loop(
@@ -154,6 +163,7 @@ LARGE = {
     "long running sum": (np.cumsum, [places(70_001, 9).astype(np.int32)], "tile"),
     "long masked loop": (count_down, [np.int32([5, 70_001, 0, 140_003])], "masked_loop"),
     "sort": (lambda x: np.argsort(x, stable=True), [np.round(normal(3, 3000), 1)], "tile"),
+    "rows at odd offsets": (stacked_rows, [normal(9, 300_003)], "tile"),
     "histogram": (
         lambda x, i: fr.at(x)[i].add(1),
         [np.zeros(3, np.int32), places(200_001, 3)],

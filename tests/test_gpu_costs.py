@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import ferrule as fr
-from cases_gpu import CASES, layer_norm, pulled_back, softmax
+from cases_gpu import CASES, LARGE, layer_norm, pulled_back, softmax
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.targets import flags
 from ferrule.compiler.toolchain import compiler_path
@@ -127,19 +127,36 @@ def test_the_bound_on_a_threads_steps_holds(name):
     assert 0 < traffic_of(function, *args).most_steps <= bound
 
 
+def compiled_to(phase, name, function, *args, more_flags=()):
+    target = fr.Target(name, kernels=True)
+    module = lower_for(fr.program(function, *args), target).module
+    command = [compiler_path(), "-", *flags(target), *{*module.flags, *more_flags}]
+    command.append(f"--compile-to={phase}")
+    run = subprocess.run(command, input=module.text, capture_output=True, text=True, check=True)
+    return run.stdout
+
+
 @pytest.mark.parametrize("name", ["vulkan", slow("cuda")])
 def test_a_call_is_one_submission_and_reads_nothing_back(name):
-    target = fr.Target(name, kernels=True)
-    module = lower_for(fr.program(pulled_back(softmax), normal(64, 512)), target).module
-    command = [compiler_path(), "-", *flags(target), *module.flags, "--compile-to=hal"]
-    host = subprocess.run(command, input=module.text, capture_output=True, text=True).stdout
+    host = compiled_to("hal", name, pulled_back(softmax), normal(64, 512))
     assert host.count("hal.device.queue.execute") == 1 and "hal.buffer.load" not in host
 
 
-def test_no_pointer_is_cast_for_vulkan():
-    target, x = fr.Target("vulkan"), normal(8203)
-    module = lower_for(fr.program(lambda x: x + 1, x), target).module
-    command = [compiler_path(), "-", *flags(target), *module.flags]
-    command.append("--compile-to=executable-targets")
-    code = subprocess.run(command, input=module.text, capture_output=True, text=True).stdout
-    assert "spirv.Store" in code and not re.search(r"spirv\.Bitcast .*spirv\.ptr", code)
+def test_vulkan_moves_16_bytes_at_once_and_casts_no_pointer():
+    arrays = normal(8203), fr.Spec((fr.Dim("n"),), "int32")
+    code = compiled_to("executable-targets", "vulkan", lambda x, y: (x + 1, y + 1), *arrays)
+    for access in "Load", "Store":
+        widths = re.findall(rf'spirv\.{access} "StorageBuffer" .*: (vector\S+)', code)
+        assert set(widths) == {"vector<4xf32>", "vector<4xi32>"}
+    assert not re.search(r"spirv\.Bitcast .*spirv\.ptr", code)
+
+
+@pytest.mark.parametrize(("name", "alignment"), [("vulkan", 256), slow("cuda", 16)])
+def test_every_binding_is_aligned_though_the_rows_of_a_stack_are_not(name, alignment):
+    # Without this flag, IREE moves the offsets of bindings into the kernels.
+    unmerged = ["--iree-scheduling-optimize-bindings=false"]
+    function, args, _ = LARGE["rows at odd offsets"]
+    commands = compiled_to("stream", name, function, *args, more_flags=unmerged)
+    offsets = set(re.findall(r"\b(?:ro|rw|wo) %\w+\[%(\w+) for", commands))
+    assert "cf.br" in commands and offsets
+    assert all(each[0] == "c" and int(each[1:]) % alignment == 0 for each in offsets)

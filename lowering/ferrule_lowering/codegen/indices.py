@@ -58,6 +58,11 @@ class Index:
     def __rsub__(self, other: int) -> Index:
         return self * -1 + other
 
+    def divided_exactly(self, divisor: int) -> Index:
+        """Divides an index whose coefficients are all multiples of `divisor`."""
+        terms = tuple((monomial, factor // divisor) for monomial, factor in self.terms)
+        return Index(self.constant // divisor, terms)
+
     @property
     def has_lanes(self) -> bool:
         return bool(self.terms) and self.terms[0][0][0] == _LANE

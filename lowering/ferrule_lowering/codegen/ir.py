@@ -28,6 +28,7 @@ Registers: TypeAlias = Sequence[Register]
 #: Where a buffer lives. Operands, operands updated in place and results are bindings. The stack is
 #: per thread. A workgroup's threads share workgroup memory and a part of the scratch buffer.
 Space: TypeAlias = Literal["operand", "updated", "result", "stack", "workgroup", "scratch"]
+BINDINGS: tuple[Space, ...] = "operand", "updated", "result"
 
 #: The declared size of an operand or a result whose shape is not static.
 MOST_ELEMENTS = 2**40
@@ -330,7 +331,7 @@ class Kernel:
 
     @property
     def bindings(self) -> list[Buffer]:
-        return [each for each in self.buffers if each.space in ("operand", "updated", "result")]
+        return [each for each in self.buffers if each.space in BINDINGS]
 
     @property
     def has_scratch(self) -> bool:

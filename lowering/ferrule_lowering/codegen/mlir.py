@@ -16,6 +16,8 @@ from ferrule_lowering.target import Machine
 #: A placeholder for the kernel's symbol, which prefixes the names of its functions because all
 #: kernels are linked together.
 OWN_SYMBOL = "@_"
+#: The most elements in a buffer on Vulkan, where indices have 32 bits.
+_MOST_IN_SPIRV = 2**31 - 1
 
 
 def type_of(x: Register) -> str:
@@ -60,8 +62,7 @@ class Renderer:
     def _declare(self, buffer: Buffer) -> tuple[str, str]:
         """Declares a buffer, and returns its SSA name and its memref type."""
         name, kind = f"%v{buffer.number}", f"{buffer.size}x{signless_type(buffer.dtype)}"
-        # SPIR-V's indices have 32 bits.
-        most = 2**31 - 1 if self.machine.is_spirv else ir.MOST_ELEMENTS
+        most = _MOST_IN_SPIRV if self.machine.is_spirv else ir.MOST_ELEMENTS
         if buffer.space == "scratch" or (self.machine.is_gpu and buffer.size == ir.MOST_ELEMENTS):
             kind, whole = f"?x{signless_type(buffer.dtype)}", self.index(most)
             binding = "%scratch" if buffer.space == "scratch" else f"%binding{buffer.number}"
@@ -112,9 +113,18 @@ class Renderer:
         constant = self.once(f"arith.constant {index.constant} : index")
         return self.temporary(f"arith.addi {total}, {constant} : index") if total else constant
 
-    def place(self, buffer: Buffer, index: Index) -> tuple[str, str]:
+    def place(self, buffer: Buffer, index: Index, x: Register | None = None) -> tuple[str, str]:
+        """Returns the subscripted memref through which `x` is loaded or stored, and its type."""
+        if self.machine.is_spirv and x and x.width > 1:
+            return self._vector_place(buffer, index, x)
         name, kind = self.memories[buffer]
         return f"{name}[{self.index(index + buffer.start)}]", kind
+
+    def _vector_place(self, buffer: Buffer, index: Index, x: Register) -> tuple[str, str]:
+        """Addresses a binding as an array of vectors, since Vulkan cannot cast a pointer."""
+        kind, whole = f"?x{type_of(x)}", self.index(_MOST_IN_SPIRV // x.width)
+        name = self.once(f"{self.subspan(f'%binding{buffer.number}', kind)}{{{whole}}}")
+        return f"{name}[{self.index(index.divided_exactly(x.width))}]", f"memref<{kind}>"
 
     def mask(self, count: Index, width: int) -> str:
         """Returns the operation that masks the first `count` lanes. A count fits in an i32."""

@@ -174,14 +174,15 @@ def _from_index(statement: ir.FromIndex, out: Renderer) -> None:
 
 @render.register
 def _load(statement: ir.Load, out: Renderer) -> None:
-    result, (place, kind) = statement.result, out.place(statement.buffer, statement.index)
+    result = statement.result
+    place, kind = out.place(statement.buffer, statement.index, result)
     if statement.count:
         mask = out.temporary(out.mask(statement.count, result.width))
         zero = number(result.dtype.type(0).view(signless(result.dtype)))
         zeros = out.once(f"arith.constant dense<{zero}> : {type_of(result)}")
         types = f"{kind}, vector<{result.width}xi1>, {type_of(result)} into {type_of(result)}"
         out.define(result, f"vector.maskedload {place}, {mask}, {zeros} : {types}")
-    elif result.width > 1:
+    elif result.width > 1 and not out.machine.is_spirv:
         out.define(
             result, f"vector.load {place}{out.alignment(result)} : {kind}, {type_of(result)}"
         )
@@ -191,12 +192,13 @@ def _load(statement: ir.Load, out: Renderer) -> None:
 
 @render.register
 def _store(statement: ir.Store, out: Renderer) -> None:
-    value, (place, kind) = statement.value, out.place(statement.buffer, statement.index)
+    value = statement.value
+    place, kind = out.place(statement.buffer, statement.index, value)
     if statement.count:
         mask = out.temporary(out.mask(statement.count, value.width))
         types = f"{kind}, vector<{value.width}xi1>, {type_of(value)}"
         out.line(f"vector.maskedstore {place}, {mask}, {out.names(value)} : {types}")
-    elif value.width > 1:
+    elif value.width > 1 and not out.machine.is_spirv:
         place += out.alignment(value)
         out.line(f"vector.store {out.names(value)}, {place} : {kind}, {type_of(value)}")
     else:

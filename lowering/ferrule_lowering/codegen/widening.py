@@ -1,7 +1,7 @@
 """Merges a thread's accesses to four neighbouring elements into one aligned access."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ferrule_lowering.codegen import ir
@@ -12,8 +12,10 @@ RUN = 4
 
 
 def with_wide_accesses(code: Code, block: ir.Block) -> ir.Block:
+    # On Vulkan a wide access needs a second view of its buffer, which only a binding can have.
+    spaces = ir.BINDINGS if code.machine.is_spirv else (*ir.BINDINGS, "workgroup")
     statements = {place: [_inside(code, each)] for place, each in enumerate(block)}
-    for places in _runs(block):
+    for places in _runs(block, spaces):
         accesses = [each for n in places if isinstance(each := block[n], ir.Load | ir.Store)]
         buffer, start = accesses[0].buffer, accesses[0].index
         vector = code.register(buffer.dtype, RUN)
@@ -33,7 +35,7 @@ def _inside(code: Code, statement: ir.Statement) -> ir.Statement:
     return statement
 
 
-def _runs(block: ir.Block) -> Iterator[list[int]]:
+def _runs(block: ir.Block, spaces: Collection[ir.Space]) -> Iterator[list[int]]:
     """Yields the positions in `block` of each four accesses that can merge, in address order."""
     found: defaultdict[object, dict[int, int]] = defaultdict(dict)
     #: Only accesses of one epoch merge. A buffer starts a new epoch at any barrier or nested block,
@@ -50,8 +52,8 @@ def _runs(block: ir.Block) -> Iterator[list[int]]:
         if epochs.get(buffer, (None,))[0] != kind:
             epochs[buffer] = kind, place
         is_aligned = all(factor % RUN == 0 for _, factor in index.terms)
-        is_shared = buffer.space not in ("stack", "scratch")
-        if is_aligned and is_shared and value.width == 1 and value.dtype.itemsize in (2, 4):
+        is_narrow = value.width == 1 and value.dtype.itemsize in (2, 4)
+        if is_aligned and is_narrow and buffer.space in spaces:
             first, lane = divmod(index.constant, RUN)
             found[buffer, epochs[buffer], index.terms, first][lane] = place
     return ([own[lane] for lane in range(RUN)] for own in found.values() if len(own) == RUN)

@@ -20,6 +20,7 @@ from ferrule.spec import Spec
 from ferrule.trace.builder import bind, build, inline
 from ferrule.trace.scopes import binding_none_of, escaping_names, ragged_names
 from ferrule_lowering import cost
+from ferrule_lowering.barriers import barrier
 from ferrule_lowering.iree.host_loops import (
     branches,
     but_updated,
@@ -30,7 +31,7 @@ from ferrule_lowering.iree.host_loops import (
 )
 from ferrule_lowering.iree.host_values import assumed, index, shaped, to_host
 from ferrule_lowering.iree.signless import as_signless, restored, signless_spec
-from ferrule_lowering.iree.stacks import is_read_in_place, row_in_place
+from ferrule_lowering.iree.stacks import is_read_in_place, is_written_in_place, row_in_place
 from ferrule_lowering.iree.updates import InPlace, ties
 from ferrule_lowering.iree.workarounds.submissions import submit
 from ferrule_lowering.rules import on
@@ -202,6 +203,10 @@ def _host_scan(scan: HostScan, writer: Writer, *operands: Value) -> list[Value]:
         rows = _rows(writer, zip(stacks, views, strict=True), count)
         outputs = run_signless(writer, scan.body, state + rows + shared)
         after, rows = chunks(outputs, scan.carries)
+        rows = [
+            x if is_written_in_place(scan.body, x.spec) else writer.compose(barrier, x)
+            for x in rows
+        ]
         return after, [
             _write_row(writer, y, count, row) for y, row in zip(open_stacks(), rows, strict=True)
         ]

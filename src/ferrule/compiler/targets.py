@@ -139,6 +139,8 @@ def flags(target: Target) -> list[str]:
             f"--iree-hal-target-device={_VULKAN}",
             # A reused command buffer may copy from an earlier call's memory.
             "--iree-hal-indirect-command-buffers=false",
+            # A device may require this alignment of a binding's offset. IREE's default is 64.
+            "--iree-stream-resource-min-offset-alignment=256",
         ]
     if target.name == "cuda":
         return [

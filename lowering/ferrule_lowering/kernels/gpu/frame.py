@@ -54,8 +54,7 @@ class ThreadFrame(Frame):
         body = with_barriers(kernel.body) if has_barriers else _unmarked(kernel.body)
         kernel = replace(kernel, body=body)
         if code.machine.is_spirv:
-            # IREE may lower a wide access by casting a pointer, which Vulkan's SPIR-V forbids.
-            return without_long_integers(code, kernel)
+            kernel = without_long_integers(code, kernel)
         return replace(kernel, body=with_wide_accesses(code, kernel.body))
 
     def bound_dtype(self, dtype: DType) -> DType:
