@@ -8,8 +8,8 @@ import numpy as np
 import ferrule as fr
 from ferrule import dims, layout
 from ferrule.bundle.manifest import Manifest
-from ferrule.bundle.signatures import sized
 from ferrule.bundle.tensors import raw_bytes
+from ferrule.shapes import sized
 
 _SHAPE, _INDEX, _CHECK = 1, 2, 3
 _SPARE_BYTES = 2**28

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ferrule import dims, dtypes
-from ferrule.dims import Dim, Size
+from ferrule.dims import Dim, Shape, Size
 from ferrule.errors import DTypeError, ShapeError
 from ferrule.polynomials import Symbol
 from ferrule.spec import Spec
@@ -56,6 +56,16 @@ def solve(pairs: Iterable[tuple[Size, Size]]) -> dict[str, Size]:
     """Solves for each `Dim` from (expected, actual) sizes. The caller then compares the shapes."""
     pairs = list(pairs)
     return solve_by(solutions([pair[0] for pair in pairs]), [pair[1] for pair in pairs])
+
+
+def solve_shapes(pairs: Iterable[tuple[Shape, Shape]]) -> dict[str, Size]:
+    """Solves for each `Dim` from (expected, actual) shapes, whose ranks the caller compares."""
+    return solve(pair for both in pairs for pair in zip(*both, strict=False))
+
+
+def sized(spec: Spec, sizes: Mapping[str, Size]) -> Spec:
+    """Returns `spec` with `sizes` in place of the `Dim`s that they name."""
+    return Spec([dims.substitute(size, sizes) for size in spec.shape], spec.dtype)
 
 
 def solve_by(steps: Sequence[Solution], actual: Sequence[Size]) -> dict[str, Size]:

@@ -57,6 +57,8 @@ class Constant:
 
     result: Register
     value: Any
+    #: Whether the device's compiler must not see the value, which is then a float zero.
+    is_opaque: bool = False
 
 
 @dataclass(frozen=True)

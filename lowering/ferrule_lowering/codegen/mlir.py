@@ -28,8 +28,6 @@ def type_of(x: Register) -> str:
 class Renderer:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        #: Whether float zeros are hidden from the driver. Only a kernel's own body can do that.
-        self.hides_zeros = False
         #: `entry` holds the definitions that any block may use, and `lines` the body.
         self.entry: list[str] = []
         self.lines: list[str] = []
@@ -54,7 +52,6 @@ class Renderer:
 
     def declare(self, kernel: ir.Kernel) -> None:
         self.parameters(kernel)
-        self.hides_zeros = self.machine.is_spirv
         thread = "gpu.thread_id x" if kernel.threads > 1 else "arith.constant 0 : index"
         self.entry.append(f"%v{ir.THREAD} = {thread}")
         self.memories = {each: self._declare(each) for each in kernel.buffers}

@@ -34,7 +34,7 @@ def _conversion(source: dtypes.DType, target: dtypes.DType) -> str:
 @render.register
 def _constant(statement: ir.Constant, out: Renderer) -> None:
     result = statement.result
-    if out.hides_zeros and result.dtype.kind == "f" and statement.value == 0:
+    if statement.is_opaque:
         out.aliases[result.number] = _opaque_zero(result, bool(np.signbit(statement.value)), out)
         return
     text = number(statement.value.view(signless(result.dtype)))
@@ -44,10 +44,7 @@ def _constant(statement: ir.Constant, out: Renderer) -> None:
 
 
 def _opaque_zero(result: ir.Register, is_negative: bool, out: Renderer) -> str:
-    """A zero that a Vulkan driver cannot see, made from the second axis of the workgroup's id.
-
-    A driver may fold `x * 0` to 0 and `x + 0` to `x`, which is wrong for NaN, infinity and -0.
-    """
+    """A zero that a Vulkan driver cannot see, made from the second axis of the workgroup's id."""
     element = type_of(result._replace(width=1))
     zero = out.once("gpu.block_id y")  # IREE folds its own operation for this
     zero = out.once(f"arith.index_cast {zero} : index to i32")

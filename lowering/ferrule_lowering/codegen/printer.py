@@ -96,8 +96,8 @@ def _lines(statement: ir.Statement) -> Iterator[str]:
 
 def _value(statement: ir.Statement) -> str:
     match statement:
-        case ir.Constant(_, value):
-            return str(value)
+        case ir.Constant(_, value, is_opaque):
+            return f"opaque({value})" if is_opaque else str(value)
         case ir.Compute(_, primitive, operands):
             return f"{primitive.name}({_names(*operands)})"
         case ir.Call(_, function, operands):

@@ -13,7 +13,7 @@ from ferrule.bundle import outdated, stored
 from ferrule.bundle.choosing import choose_module, device_for
 from ferrule.bundle.manifest import Manifest
 from ferrule.bundle.schema import Module
-from ferrule.bundle.signatures import check_failure, sized
+from ferrule.bundle.signatures import check_failure
 from ferrule.bundle.state import State
 from ferrule.dims import Size
 from ferrule.errors import ExecutionError
@@ -22,7 +22,7 @@ from ferrule.runtime.array import Argument, Array, as_argument, on_device
 from ferrule.runtime.devices import get_device
 from ferrule.runtime.executable import Executable
 from ferrule.runtime.modules import LoadedModule
-from ferrule.shapes import parse_spec
+from ferrule.shapes import parse_spec, sized
 from ferrule.spec import Spec, is_static
 
 #: A module's `threads` flag assumes typical `Dim` sizes. A call on more elements gets threads too.

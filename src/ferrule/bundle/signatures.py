@@ -17,10 +17,6 @@ from ferrule.runtime.array import Array
 from ferrule.spec import Spec, static
 
 
-def sized(spec: Spec, sizes: Mapping[str, Size]) -> Spec:
-    return Spec([dims.substitute(size, sizes) for size in spec.shape], spec.dtype)
-
-
 class TypedNest:
     """A nest of the manifest, as a structure with a name and a type for each leaf."""
 
@@ -117,7 +113,7 @@ class EntrySignature:
                 source = sources[step.symbol.name]
                 raise ShapeError(f"{self.name}: in `{source}`, {error.message}") from None
         for (name, spec), shape in zip(self.arguments, found, strict=True):
-            if sized(spec, sizes).shape != shape:
+            if shapes.sized(spec, sizes).shape != shape:
                 known = (f"{n} is {sizes[n]} in `{sources[n]}`" for n in dims.symbols(spec.shape))
                 raise ShapeError(
                     f"{self.name}: `{name}` must be {spec}, not {Spec(shape, spec.dtype)}",

@@ -16,13 +16,14 @@ from ferrule.bundle.instance import Instance
 from ferrule.bundle.inventory import inventory
 from ferrule.bundle.loading import Entry, instantiate
 from ferrule.bundle.manifest import Manifest
-from ferrule.bundle.signatures import EntrySignature, draw, sized
+from ferrule.bundle.signatures import EntrySignature, draw
 from ferrule.cli import files
 from ferrule.cli.reporting import FAILED, AsJson, command, print_json, print_table
 from ferrule.errors import ArgumentError, FerruleError
 from ferrule.runtime.array import Array
 from ferrule.runtime.devices import TARGETS, device_name, why_unavailable
 from ferrule.runtime.processors import runnable_levels
+from ferrule.shapes import sized
 from ferrule.spec import Spec
 
 Folder = Annotated[Path, typer.Argument(help="The bundle's folder.")]

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ferrule.bundle import tolerances
-from ferrule.bundle.signatures import EntrySignature, draw, sized
+from ferrule.bundle.signatures import EntrySignature, draw
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import FerruleError, StructureError
 from ferrule.ir import Program
 from ferrule.rounding import Reference
 from ferrule.rounding.exact_work import ExactWork
+from ferrule.shapes import sized
 from ferrule.source import warn
 from ferrule.trace.interpreter import specialize
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ferrule import dims, nesting, shapes
+from ferrule import nesting, shapes
 from ferrule.control.scan import scan_over
 from ferrule.conversion import to_numpy
 from ferrule.dims import Size
@@ -15,7 +15,7 @@ from ferrule.dtypes import NumPyArray
 from ferrule.errors import ArgumentError, FerruleError, RuleError, UnsupportedError
 from ferrule.ops.base import Batched, Operation
 from ferrule.ops.shape import with_lanes
-from ferrule.spec import Spec
+from ferrule.spec import Spec, is_static
 from ferrule.trace.builder import bind, inline
 from ferrule.trace.functions import trace
 from ferrule.trace.operands import fit, spec_of
@@ -85,12 +85,12 @@ class Foreign(Operation):
 
     def evaluate_as(self, specs: Sequence[Spec], *operands: NumPyArray) -> list[NumPyArray]:
         """Evaluates the call at the sizes that `operands` give to the symbolic sizes of `specs`."""
+        if all(is_static(x.shape) for x in self.results):
+            return self.evaluate(*operands)
         both = zip(specs, operands, strict=True)
-        sizes = shapes.solve(pair for x, y in both for pair in zip(x.shape, y.shape, strict=True))
-        results = (
-            Spec([dims.substitute(n, sizes) for n in y.shape], y.dtype) for y in self.results
-        )
-        return replace(self, results=tuple(results)).evaluate(*operands)
+        sizes = shapes.solve_shapes((x.shape, y.shape) for x, y in both)
+        results = tuple(shapes.sized(x, sizes) for x in self.results)
+        return replace(self, results=results).evaluate(*operands)
 
     def _checked(self, nest: Any, specs: Sequence[Spec], what: str) -> list[Any]:
         try:

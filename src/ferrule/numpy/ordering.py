@@ -31,6 +31,14 @@ def _with_axis(name: str, a: Any, axis: int | None) -> tuple[Traced, int]:
     return x, normalize_axis(name, axis or 0, x.ndim)
 
 
+def _check_kind(original: Any, kind: Any, *others: Any) -> None:
+    """Refuses a `kind` that NumPy refuses. Every valid one gets the same algorithm here."""
+    try:
+        original([0], *others, kind=kind)
+    except ValueError as error:
+        raise ArgumentError(f"{original.__name__}: {error}") from None
+
+
 def in_reverse_order(x: Traced) -> Traced:
     """Reverses the sort order of values, but keeps NaN last. It is its own inverse."""
     return -x if dtypes.is_inexact(x.dtype) else ~x
@@ -45,6 +53,7 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Traced:
+    _check_kind(np.sort, kind)
     x, axis = _with_axis("sort", a, axis)
     if descending:
         return in_reverse_order(sort(in_reverse_order(x), axis))
@@ -62,6 +71,7 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Traced:
+    _check_kind(np.argsort, kind)
     x = traced(a)
     x, axis = _with_axis("argsort", x, axis if x.ndim else None)
     x = in_reverse_order(x) if descending else x
@@ -73,6 +83,7 @@ def argsort(
 def _partition(original: Any, whole: Any) -> None:
     @implements(original)
     def partition(a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect") -> Traced:
+        _check_kind(original, kind, 0)
         x, axis = _with_axis(original.__name__, a, axis)
         for each in () if dims.same(x.size, 0) else np.ravel(kth):
             if not -(size := x.shape[axis]) <= operator.index(each) < size:
@@ -145,6 +156,7 @@ def isin(
     *,
     kind: str | None = None,
 ) -> Traced:
+    _check_kind(np.isin, kind, 0)
     values, table = promote_strongly(element, test_elements)
     if dims.bounds(table.size)[1] <= _MOST_COMPARED:
         found = np.any(values[..., None] == table.ravel(), -1)

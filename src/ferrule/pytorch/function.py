@@ -156,9 +156,8 @@ class TorchFunction:
     def _argument(self, leaf: Any, spec: Any, name: str, sizes: Mapping[str, Size]) -> Any:
         what = f"{self.__name__}: `{name}`"
         if isinstance(spec, Spec):
-            shape = [dims.substitute(size, sizes) for size in spec.shape]
             try:
-                return traced(fit(leaf, Spec(shape, spec.dtype), what))
+                return traced(fit(leaf, shapes.sized(spec, sizes), what))
             except ShapeError as error:
                 error.hint = "For other sizes than the example's, give from_torch dynamic_shapes."
                 raise

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ferrule import dims, dtypes, shapes
-from ferrule.bundle.signatures import sized
 from ferrule.bundle.tolerances import changed, compare
 from ferrule.compiler import reading
 from ferrule.compiler.compiled import compiled_call
@@ -67,7 +66,7 @@ class _Side:
 
     def shapes(self, sizes: Sizes) -> dict[str, str]:
         specs = zip(self.names, self.program.input_specs, strict=True)
-        return {name: str(sized(spec, sizes).shape) for name, spec in specs}
+        return {name: str(shapes.sized(spec, sizes).shape) for name, spec in specs}
 
     def specialized(self, sizes: Sizes) -> Program:
         """Returns the program at these sizes, which is specialized only once."""
@@ -140,8 +139,8 @@ def _arguments(
         for n, x in sides[1].free.items()
         if n in trial.given
     )
-    sizes = {**typical, **shapes.solve(pair for each in pairs for pair in zip(*each, strict=False))}
-    value = functools.cache(lambda name, spec: trial.value(name, sized(spec, sizes), drawn))
+    sizes = {**typical, **shapes.solve_shapes(pairs)}
+    value = functools.cache(lambda name, spec: trial.value(name, shapes.sized(spec, sizes), drawn))
     return sizes, [x.stored + [value(*each) for each in x.free.items()] for x in sides]
 
 

@@ -65,12 +65,13 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     implementation = _implementations.get(function) or _of_scipy(function)
     if implementation is None:
         raise unsupported(qualified_name(function))
-    args, kwargs = _with_plain_order(function, implementation, args, kwargs)
+    names = _parameters(implementation)
+    if "order" in names or "order" in kwargs:
+        args, kwargs = _with_plain_order(function, names, args, kwargs)
     options = {
         key: value
         for key, value in kwargs.items()
-        if value is not _NOT_GIVEN
-        and (key not in _IDLE_OPTIONS or key in _parameters(implementation))
+        if value is not _NOT_GIVEN and (key not in _IDLE_OPTIONS or key in names)
     }
     try:
         results = implementation(*args, **options)
@@ -93,7 +94,7 @@ def dispatch(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
 
 
 def _with_plain_order(
-    function: Any, implementation: Implementation, args: Any, kwargs: dict[str, Any]
+    function: Any, names: Collection[str], args: Any, kwargs: dict[str, Any]
 ) -> tuple[Any, dict[str, Any]]:
     """Checks a call's memory `order`, which NumPy takes in either case, and makes it upper case."""
 
@@ -106,8 +107,7 @@ def _with_plain_order(
             )
         return value.upper()
 
-    if "order" in (names := _parameters(implementation)):
-        args = (*map(plain, names, args), *args[len(names) :])
+    args = (*map(plain, names, args), *args[len(names) :])
     return args, {name: plain(name, value) for name, value in kwargs.items()}
 
 

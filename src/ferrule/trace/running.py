@@ -70,8 +70,7 @@ def at_sizes_of(program: Program, specs: Sequence[Spec], values: Sequence[Any]) 
     if all(is_static(spec.shape) for spec in specs):
         return program
     both = zip(specs, map(spec_of, values), strict=False)
-    pairs = (pair for spec, found in both for pair in zip(spec.shape, found.shape, strict=False))
-    return specialize(program, shapes.solve(pairs))
+    return specialize(program, shapes.solve_shapes((x.shape, y.shape) for x, y in both))
 
 
 @reporting_faults

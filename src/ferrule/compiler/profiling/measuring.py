@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ferrule.bundle.signatures import sized
 from ferrule.compiler.jit import jit
 from ferrule.compiler.profiling.calls import TimedCall, timed_call
 from ferrule.compiler.profiling.report import Alive, Peaks, Profile, Row, Span
@@ -21,6 +20,7 @@ from ferrule.compiler.transfer import device_put
 from ferrule.dtypes import NumPyArray
 from ferrule.errors import UnsupportedError
 from ferrule.runtime import host
+from ferrule.shapes import sized
 from ferrule.source import Location, user_location
 
 #: Timing stops after this many calls or about this many seconds, whichever comes first.
