@@ -22,6 +22,7 @@ _GROUPS = templates.EXPRESSIONS, templates.WRITES, templates.CONTROL
 _REFUSALS = (
     Unfit,
     plain.NoMeaning,
+    MemoryError,
     TypeError,
     ValueError,
     LookupError,

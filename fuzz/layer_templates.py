@@ -98,7 +98,7 @@ LOOPS = {
     "fr.fori_loop(0, {few_rows}.shape[0], lambda i, s: fr.at(s)[i].set({{x}[:i].sum(0)|{x}[np.maximum(i - 1, 0)] * 2|np.tanh({x}[i]) + s[i]}), {x})": 3,
     "fr.fori_loop(0, {few_rows}.shape[0], lambda i, s: fr.fori_loop({0|0|i}, {x.shape[1]}, lambda j, t: fr.at(t)[i, j].add({x}[{i|-i|0}, np.minimum(j + 1, {x.shape[1] - 1})]), s), {x})": 3,
     "fr.fori_loop(0, 2, lambda i, s: fr.fori_loop(1, {few_rows}.shape[0], lambda j, t: fr.at(t)[j].add({s[j - 1]|t[j - 1] * s[0]}), s), {x})": 2,
-    f"fr.scan(lambda h, u: ((lambda t: fr.scan(lambda s, _: (s * 0.5 + t, None), t, length=9)[0])(h + u), h), {{x}}, {_ROWS})[{{0|1}}]": 1.5,
+    f"fr.scan(lambda h, u: ((lambda t: fr.scan(lambda s, _: (s * 0.5 + t, None), t, length=9)[0])(np.cumsum(h + u, 0)), h), {{x}}, {_ROWS})[{{0|1}}]": 1.5,
     "fr.scan(lambda h, u: (np.tanh(h @ u), None), {x}, {w(steps, x.shape[-1], x.shape[-1])})[0]": 1.5,
     "sum(fr.fori_loop(0, 3, lambda i, s: [*s[1:], s[0] * 2], [{small} + n for n in range(34)]))": 0.2,
     "fr.fori_loop(0, 3, lambda i, s: fr.at(s)[1:-1].set((s[2:] + s[:-2]) / 2), {x})": 1.5,
