@@ -3,6 +3,7 @@
 import numpy as np
 
 import ferrule as fr
+from cases_batched_loops import BATCHED_LOOPS
 from ferrule import nn
 from ferrule.dtypes import BFLOAT16
 from support import normal
@@ -125,6 +126,7 @@ CASES = {
     "orbits": (orbit, [normal(200, 2)], "loop"),
     "roots": (cube_roots, [np.linspace(0.1, 1e9, 200, dtype=np.float32)], "masked_loop"),
     "masked loop over rows": (halve_rows, [normal(3, 70) * 99], "masked_loop"),
+    **BATCHED_LOOPS,
     "factorizations": (solve_each, [normal(40, 3, 3), normal(40, 3, 1)], "loop"),
     "running sums": (lambda x: np.cumsum(x, 1) * 2, [normal(9, 1000)], "tile"),
     "running sums of columns": (lambda x: np.cumsum(x, 0), [normal(20, 70)], "loop"),

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
+import ferrule.numpy as fnp
 from cases_gpu import CASES, LARGE, SYMBOLIC, at_sizes, narrow_product
 from ferrule.compiler.lowering import lower_for
 from ferrule.compiler.toolchain import compile_text
@@ -175,3 +176,14 @@ def test_vulkan_folds_no_arithmetic_with_a_constant_zero(vulkan, dtype):
     with np.errstate(invalid="ignore"):
         pairs = zip(fr.jit(with_zeros, target=vulkan)(x), with_zeros(x), strict=True)
     assert all(str(np.float64(found)) == str(np.float64(expected)) for found, expected in pairs)
+
+
+def test_vulkan_computes_no_zero_from_indices_or_pieces(vulkan):
+    def with_zeros(x, whole):
+        pieces = np.concatenate([np.ones_like(x), x]) - 1, np.pad(whole, 1).astype(x.dtype)
+        others = 1 - fnp.eye(2, dtype=x.dtype), fnp.arange(3, dtype=x.dtype), *pieces
+        return fnp.linspace(0, x[0], 5), [each * x[0] for each in others]
+
+    args = np.float32([np.inf, 2]), np.int32([3])
+    with np.errstate(invalid="ignore"):
+        assert_same(fr.jit(with_zeros, target=vulkan)(*args), with_zeros(*args))

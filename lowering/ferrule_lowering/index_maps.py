@@ -14,7 +14,7 @@ from ferrule.ops.base import other_axes
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Pointwise
-from ferrule.ops.reduce import Reduce
+from ferrule.ops.reduce import ArgReduce, Reduce
 from ferrule.ops.shape import Broadcast, Reshape, Reverse, Transpose, inverse
 from ferrule.ops.slicing import Concatenate, Pad, Slice, UpdateSlice
 from ferrule_lowering.barriers import Barrier
@@ -79,6 +79,8 @@ def index_maps(equation: Equation) -> list[IndexMap]:
             return [_paired(y, whole, whole) for y in operands]
         case Reduce(_, reduced):
             return [_paired(x, other_axes(x.ndim, reduced), axes)]
+        case ArgReduce(_, axis):
+            return [_paired(x, other_axes(x.ndim, [axis]), axes)]
         case Reshape():
             before = {_place_and_size(x, axis): axis for axis in range(x.ndim)}
             kept = {before.get(_place_and_size(result, axis), -1): axis for axis in axes}

@@ -46,7 +46,9 @@ from ferrule_lowering.schedule.carries import carry_in_place
 from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole, use_kernels
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.gpu import sequences
+from ferrule_lowering.schedule.gpu.batch_checks import check_after_loops
 from ferrule_lowering.schedule.gpu.choice import use_thread_kernels
+from ferrule_lowering.schedule.gpu.masked_loops import start_by_mask
 from ferrule_lowering.schedule.gpu.neighbours import start_neighbours_together
 from ferrule_lowering.schedule.gpu.plan import fuse_for_threads
 from ferrule_lowering.schedule.nested_updates import update_rows_in_place
@@ -216,7 +218,13 @@ _TO_PLAIN_OPERATIONS = (
         targets=vector_kernels,
         follows={"loops as arrays": "parallel loops are for the loops that it leaves"},
     ),
-    row("checks", _checks_as_status),
+    row(
+        "checks of batches",
+        check_after_loops,
+        targets=thread_kernels,
+        follows={"derivative marks": "a gradient needs the values that this removes"},
+    ),
+    row("checks", _checks_as_status, follows={"checks of batches": "it writes checks"}),
 )
 _FUNCTIONS = {"expansions": "it writes exponentials", "guards": "our own functions need no guards"}
 #: The passes that are needed whether Ferrule or IREE generates the kernels.
@@ -267,6 +275,7 @@ _KERNELS = (
     ),
     row("large masks", booleans.widen_large_mask, targets=wide_booleans),
     row("comparisons", arithmetic.compare_without_signs, targets=vulkan_kernels),
+    row("masked starts", start_by_mask, targets=thread_kernels),
     row("thread kernels", use_thread_kernels, targets=thread_kernels, follows=_TAKES_WHOLE_LOOPS),
     row(
         "fusion for threads",

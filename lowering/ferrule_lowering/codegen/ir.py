@@ -57,7 +57,7 @@ class Constant:
 
     result: Register
     value: Any
-    #: Whether the device's compiler must not see the value, which is then a float zero.
+    #: Whether the device's compiler must not see the value, which is then a zero.
     is_opaque: bool = False
 
 

@@ -45,15 +45,13 @@ def _constant(statement: ir.Constant, out: Renderer) -> None:
 
 def _opaque_zero(result: ir.Register, is_negative: bool, out: Renderer) -> str:
     """A zero that a Vulkan driver cannot see, made from the second axis of the workgroup's id."""
-    element = type_of(result._replace(width=1))
+    element = type_of(result)
     zero = out.once("gpu.block_id y")  # IREE folds its own operation for this
+    if result.dtype.kind != "f":
+        return out.once(f"arith.index_cast {zero} : index to {element}")
     zero = out.once(f"arith.index_cast {zero} : index to i32")
     zero = out.once(f"arith.sitofp {zero} : i32 to {element}")
-    if is_negative:
-        zero = out.once(f"arith.negf {zero} : {element}")
-    if result.width > 1:
-        zero = out.once(f"vector.broadcast {zero} : {element} to {type_of(result)}")
-    return zero
+    return out.once(f"arith.negf {zero} : {element}") if is_negative else zero
 
 
 @render.register

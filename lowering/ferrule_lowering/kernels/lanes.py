@@ -4,12 +4,14 @@ A "lane" in this module is a batch element, not a SIMD lane.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from ferrule import dims
 from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import other_axes
-from ferrule.ops.shape import Broadcast
+from ferrule.ops.shape import Broadcast, Iota
 from ferrule_lowering import cost
 from ferrule_lowering.index_maps import kept_axes
 
@@ -19,6 +21,15 @@ Link = Sequence[Axis]
 #: The batch elements that a workgroup needs to fill register tiles, and to fill several vectors if
 #: the batch axis is innermost.
 _FEWEST_LANES, _FEWEST_ADJACENT_LANES = 12, 64
+
+
+@dataclass(frozen=True)
+class BatchIndex(Iota):
+    """An iota that is only the first index of gathers and scatters, as `vmap` writes them.
+
+    Each batch element then reads or writes its own row. A kernel that holds a part of the batch
+    counts from the start of that part, both in the iota and in the indexed array.
+    """
 
 
 def fewest_lanes(var: Var, axis: int) -> int:
@@ -31,9 +42,10 @@ class AxisClasses:
     def __init__(self, equations: Iterable[Equation]) -> None:
         self._parent: dict[Axis, Axis] = {}
         self._mixed: list[tuple[Axis, Equation]] = []
+        batch_indices: set[Var] = set()
         for each in equations:
             apart = self._with_distinct_operands(each)
-            links = list(_links(apart))
+            links = [*_links(apart), *_own_row_links(apart, batch_indices)]
             for link in links:
                 self.join(*link)
             passed = {axis for link in links for axis in link}
@@ -81,6 +93,22 @@ def find_lanes(equation: Equation) -> dict[Var, int]:
     return next((each for each in candidates if each.keys() >= set(equation.results)), {})
 
 
+def find_thread_lanes(equation: Equation) -> dict[Var, int]:
+    """Like `find_lanes`, but a loop whose batch is its first axis may also have scalar carries.
+
+    Every batch element then computes those, and writes the same values.
+    """
+    arrays = [y for y in equation.results if y.ndim]
+    if len(arrays) in (0, len(equation.results)):
+        return find_lanes(equation)
+    inner = [each for program in equation.primitive.programs for each in program.walk()]
+    classes, batch = AxisClasses([equation, *inner]), (arrays[0], 0)
+    if classes.mixers_of(batch) or dims.bounds(arrays[0].shape[0])[0] < 1:
+        return {}
+    axes = classes.members(batch)
+    return axes if axes.keys() >= set(arrays) else {}
+
+
 def _axes(variables: Iterable[Var]) -> list[Axis]:
     return [(var, axis) for var in variables for axis in range(var.ndim)]
 
@@ -97,6 +125,17 @@ def _links(equation: Equation) -> Iterator[Link]:
         yield from ([(x, axis), (result, target)] for axis, target in kept.items())
     if isinstance(primitive, Broadcast):
         yield from ([(result, axis)] for axis in other_axes(result.ndim, primitive.axes))
+
+
+def _own_row_links(equation: Equation, batch_indices: set[Var]) -> Iterator[Link]:
+    """Links the first axes of an access by a `BatchIndex`. Adds each new one to `batch_indices`."""
+    primitive, operands, results, _ = equation
+    is_repeated = isinstance(primitive, Broadcast) and operands[0] in batch_indices
+    if is_repeated or isinstance(primitive, BatchIndex):
+        batch_indices.update(results)
+        yield [(results[0], 0)]
+    elif not batch_indices.isdisjoint(operands):
+        yield [(x, 0) for x in (*operands, *results)]
 
 
 def _carried_links(

@@ -127,14 +127,16 @@ def _block_count(lanes: Size, fewest: int, step_work: int, is_shared: bool) -> S
 class Plan:
     """How a loop's batch is divided among workgroups, and its steps into chunks."""
 
+    batch_axes = staticmethod(find_lanes)
+
     def __init__(self, primitive: LoopKernel, specs: Sequence[Spec]) -> None:
         loop, self.machine = primitive.loop, primitive.machine
         self.operands, self.results = (
             tuple(map(Var, each)) for each in (specs, loop.infer(*specs))
         )
         self.step_work = max(cost.work(loop.body), 1)
-        self.axes = find_lanes(Equation(loop, self.operands, self.results, None))
-        self.lanes = self.results[0].shape[self.axes[self.results[0]]] if self.axes else 1
+        self.axes = self.batch_axes(Equation(loop, self.operands, self.results, None))
+        self.lanes = next((y.shape[self.axes[y]] for y in self.results if y in self.axes), 1)
         #: Whether the body has a nested `While`, which chunking cannot interrupt.
         self.is_watched = any(isinstance(x.primitive, While) for x in loop.body.walk())
         self.block: Size = _BLOCK

@@ -8,6 +8,7 @@ from ferrule.errors import ShapeError
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Operation
+from ferrule.ops.shape import known_value
 from ferrule.spec import Spec
 from ferrule.trace.builder import inline
 from ferrule.transforms.rewrite import apply_rules
@@ -36,13 +37,23 @@ class Threading:
                     self.handler(equation, inputs, state), len(equation.results)
                 )
                 return results
-            if any(self.handles(e.primitive) for each in primitive.programs for e in each.walk()):
+            if self.acts_inside(primitive) or self._may_stop(primitive, state):
                 assert isinstance(primitive, Carrier)
                 results, state = primitive.thread(inputs, state, self)
                 return results
             return None
 
         return inline(program, operands, rule), list(state)
+
+    def acts_inside(self, primitive: Primitive) -> bool:
+        """Whether the nested programs of `primitive` have an effect that is handled here."""
+        inside = (x.primitive for program in primitive.programs for x in program.walk())
+        return any(map(self.handles, inside))
+
+    def _may_stop(self, primitive: Primitive, state: Sequence[Var]) -> bool:
+        """Whether an earlier effect may have to stop a while loop that has no effects itself."""
+        may_have_failed = self.may_continue is not None and known_value(state[0]) is None
+        return may_have_failed and isinstance(primitive, Carrier) and primitive.may_never_end
 
 
 def without_effects(
@@ -77,6 +88,11 @@ class Carrier(Operation):
             each for group in groups for each in (group if isinstance(group, tuple) else [group])
         ]
 
+    @property
+    def may_never_end(self) -> bool:
+        """Whether this is a while loop, or holds one."""
+        return any(map(holds_while_loop, self.programs))
+
     def map_programs(self, function: Callable[[Program], Program]) -> Self:
         changes = {
             key: tuple(map(function, value)) if isinstance(value, tuple) else function(value)
@@ -93,3 +109,8 @@ class Carrier(Operation):
     def require(self, what: str, found: Sequence[Spec], expected: Sequence[Spec]) -> None:
         if list(found) != list(expected):
             raise ShapeError(f"{self.name}: {what} must be {list(expected)}, not {list(found)}")
+
+
+def holds_while_loop(program: Program) -> bool:
+    primitives = (equation.primitive for equation in program.equations)
+    return any(isinstance(each, Carrier) and each.may_never_end for each in primitives)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ferrule import dims, dtypes
-from ferrule.control.carrier import Threading, without_effects
+from ferrule.control.carrier import Threading, holds_while_loop, without_effects
 from ferrule.control.loop import Loop
 from ferrule.control.masking import map_active_lanes, where_active
 from ferrule.control.recompute import STEPS, replay
@@ -21,7 +21,7 @@ from ferrule.ops.pointwise import add
 from ferrule.ops.reduce import reduce_all
 from ferrule.ops.shape import is_all, size_value, with_lanes
 from ferrule.spec import Spec
-from ferrule.trace.builder import inline
+from ferrule.trace.builder import bind, inline
 from ferrule.trace.interpreter import interpret
 from ferrule.transforms.split import split
 
@@ -32,6 +32,10 @@ class While(Loop):
 
     stacks: int = field(default=0, repr=False)
     controls = 1
+
+    @property
+    def may_never_end(self) -> bool:
+        return True
 
     def infer(self, *operands: Spec) -> list[Spec]:
         self.require("the operands", operands, self.body.input_specs)
@@ -109,6 +113,10 @@ class While(Loop):
             if threading.may_continue:
                 carries = [bitwise_and(carries[0], threading.may_continue(state)), *carries[1:]]
             return [*carries, *state]
+
+        if not (threading.acts_inside(self) or holds_while_loop(self.body)):
+            # No step changes the state, so it only decides whether the loop starts.
+            return bind(self, *guarded(first, state)[: self.carries], *shared), list(state)
 
         def step(values: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
             own, before = chunks(values, self.carries)

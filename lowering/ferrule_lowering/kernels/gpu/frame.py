@@ -13,6 +13,7 @@ from ferrule.dtypes import DType
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Extent, Index
 from ferrule_lowering.codegen.narrowing import without_long_integers
+from ferrule_lowering.codegen.opacity import with_opaque_values
 from ferrule_lowering.codegen.synchronization import with_barriers
 from ferrule_lowering.codegen.widening import with_wide_accesses
 from ferrule_lowering.kernels.arrays import Memory, row_major
@@ -55,7 +56,7 @@ class ThreadFrame(Frame):
         kernel = replace(kernel, body=body)
         if code.machine.is_spirv:
             kernel = without_long_integers(code, kernel)
-            kernel = replace(kernel, body=list(map(_with_opaque_zero, kernel.body)))
+            kernel = replace(kernel, body=with_opaque_values(code, kernel.body))
         return replace(kernel, body=with_wide_accesses(code, kernel.body))
 
     def bound_dtype(self, dtype: DType) -> DType:
@@ -166,13 +167,6 @@ class ThreadFrame(Frame):
 def _stored(dtype: DType) -> DType:
     """Returns the storage dtype. Booleans take 32 bits, as not every device has 8-bit types."""
     return np.dtype(np.uint32) if dtype == dtypes.BOOL else dtype
-
-
-def _with_opaque_zero(statement: ir.Statement) -> ir.Statement:
-    """A Vulkan driver may fold `x * 0` to 0 and `x + 0` to `x`: wrong for NaN, infinity and -0."""
-    if isinstance(statement, ir.Constant) and statement.result.dtype.kind == "f":
-        return replace(statement, is_opaque=bool(statement.value == 0))
-    return statement
 
 
 def _unmarked(block: ir.Block) -> ir.Block:

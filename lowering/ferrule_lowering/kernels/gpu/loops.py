@@ -1,17 +1,20 @@
 """A whole loop as one kernel, with a workgroup or a thread for each independent batch element."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
+from ferrule.ir import Var
+from ferrule.ops.indexing import Gather
 from ferrule.spec import Spec
 from ferrule_lowering.codegen.indices import Index
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.gpu.sequences import ThreadScan
 from ferrule_lowering.kernels.gpu.steps import MOST_STEPS, Steps, sharing_for
 from ferrule_lowering.kernels.gpu.teams import team_frame
+from ferrule_lowering.kernels.lanes import find_thread_lanes
 from ferrule_lowering.kernels.loop import LoopKernel, Plan
 
 
@@ -22,12 +25,14 @@ class ThreadLoopKernel(LoopKernel):
 
 
 class ThreadPlan(Plan):
+    batch_axes = staticmethod(find_thread_lanes)
+
     def share_out(self, loop: Scan | While) -> Size:
         self.block, inside = 1, list(loop.body.walk())
         values = (x for each in inside for x in (*each.operands, *each.results))
         sizes = {x: self.part_of(x).size for x in (*loop.body.inputs, *values)}
         has_scan = any(isinstance(each.primitive, ThreadScan) for each in inside)
-        self.sharing = sharing = sharing_for(sizes.values(), has_scan)
+        self.sharing = sharing = sharing_for(map(sizes.__getitem__, _visited(loop)), has_scan)
         self.groups, body_steps = sharing.most_groups, Steps(sharing.members, sizes).of(loop.body)
         #: The loop iterations that one thread runs for each step of this loop.
         self.steps_inside = (body_steps + 1) * sharing.turns(self.lanes, self.groups)
@@ -40,3 +45,12 @@ class ThreadPlan(Plan):
 
     def each_block(self, frame: Frame, run_block: Callable[[Index], None]) -> None:
         frame.each_task(self.lanes, run_block)
+
+
+def _visited(loop: Scan | While) -> Iterator[Var]:
+    """Yields the values of which a step may visit every element, unlike a table that it indexes."""
+    yield from (*loop.body.inputs[: loop.carries], *loop.body.outputs)
+    for primitive, operands, results, _ in loop.body.walk():
+        yield from results
+        if not isinstance(primitive, Gather | Scan):
+            yield from operands

@@ -61,6 +61,9 @@ class MaskedLoopKernel(FusedKernel):
         """The batch axis of each value. Empty if anything but the loop's test mixes the batch."""
         last, classes = self.body.equations[-1], AxisClasses(self.body.walk())
         tests, lanes = (last.operands[0], self.loop.body.outputs[0]), (last.results[1], 0)
+        # A carry such as a step count may meet no other batched value.
+        count = last.results[1].shape
+        classes.join(*((y, 0) for y in last.results if dims.same(y.shape[:1], count)))
         mixers = classes.mixers_of(lanes)
         axes = classes.members(lanes) if all(x.results[0] in tests for x in mixers) else {}
         return axes if axes.keys() >= set(last.results[1:]) else {}

@@ -11,19 +11,24 @@ from ferrule.control.while_loop import While
 from ferrule.ir import Constant, Equation, Program, Var
 from ferrule.ir.dataflow import used_inputs
 from ferrule.ops.elementwise import bitwise_and
-from ferrule.ops.pointwise import Pointwise, Select
-from ferrule.ops.shape import Broadcast, Reshape, full, known_value
-from ferrule.trace.builder import build, inline, producer
+from ferrule.ops.pointwise import Pointwise, Select, select
+from ferrule.ops.shape import Broadcast, Reshape, broadcast, full, known_value
+from ferrule.trace.builder import bind, build, inline, producer
 from ferrule.transforms.simplify import simplify
 from ferrule_lowering.kernels.gpu.masked_loops import ANY, MaskedLoopKernel
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
+from ferrule_lowering.rules import on
 from ferrule_lowering.target import Machine
 
 #: The most operations fused from before the loop. Those with other readers are computed twice.
 _LONGEST_START = 64
 
 
-def _is_masked(body: Program, carries: int) -> bool:
+def is_masked(loop: While) -> bool:
+    """Whether the second carry is a mask of the batch elements that each step may change."""
+    body, carries = loop.body, loop.carries
+    if carries < 2 or body.inputs[1].ndim != 1:
+        return False
     sources = {y: each for each in body.equations for y in each.results}
     (_, active, *before), (any_goes, goes, *after) = body.inputs[:carries], body.outputs
 
@@ -51,6 +56,22 @@ def _is_masked(body: Program, carries: int) -> bool:
     )
 
 
+def _starts_if_any(starts: Var, active: Var) -> bool:
+    source = producer(starts)
+    return bool(known_value(starts) or (source and source[:2] == (ANY, (active,))))
+
+
+@on(While)
+def start_by_mask(loop: While, starts: Var, *operands: Var) -> list[Var] | None:
+    """Moves any other condition for starting, such as an earlier check, into the mask."""
+    if not is_masked(loop) or _starts_if_any(starts, operands[0]):
+        return None
+    (active, *others), everywhere = operands, broadcast(starts, operands[0].shape)
+    begins = bitwise_and(active, everywhere)
+    test, last, *results = bind(loop, ANY(begins), begins, *others)
+    return [test, select(everywhere, last, active), *results]
+
+
 def masked_kernel(
     loop: While, operands: Sequence[Var], machine: Machine
 ) -> MaskedLoopKernel | None:
@@ -58,12 +79,9 @@ def masked_kernel(
 
     The inputs of the kernel's body are values of the current trace, to be used as its operands.
     """
-    if loop.carries < 2 or operands[1].ndim != 1 or not _is_masked(loop.body, loop.carries):
+    if not (is_masked(loop) and _starts_if_any(*operands[:2])):
         return None
     starts, active, *others = operands
-    is_plain = (source := producer(starts)) and source[:2] == (ANY, (active,))
-    if not (is_plain or known_value(starts)):
-        return None
     test, results = Var(starts.spec), tuple(map(Var, loop.infer(*(x.spec for x in operands))))
     first_test, given = Equation(ANY, (active,), (test,), None), (test, active, *others)
     alone = replace(loop, body=_while_active(loop.body))
@@ -77,7 +95,9 @@ def masked_kernel(
             for each in (alone, loop)
         )
         kernel = MaskedLoopKernel(body, (), (), masked, machine=machine)
-        if len(inputs) + len(results) <= MOST_BUFFERS and kernel.axes:
+        # Specializing the step would hide that it mixes the mask's elements, as a count does.
+        is_independent = kernel.axes and replace(kernel, body=masked).axes
+        if len(inputs) + len(results) <= MOST_BUFFERS and is_independent:
             return kernel
     return None
 

@@ -20,6 +20,7 @@ from ferrule.ops.pointwise import add, convert, multiply, select, subtract
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import Iota, broadcast, iota, reshape, size_value
 from ferrule.ops.slicing import Pad, slice_axis
+from ferrule.trace.builder import producer
 from ferrule_lowering.barriers import barrier
 from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.elements import combiner
@@ -118,7 +119,8 @@ def sort_by_digits(primitive: RadixSort, keys: Var, values: Var) -> Var:
 def scatter_in_order(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var | None:
     """Sorts the updates by their places, combines those of each place, and writes it once."""
     count, room = indices[0].spec.size, dims.product(x.shape[: len(indices)])
-    if primitive.kind == "set" or dims.same(count, 1):
+    is_one_per_row = (source := producer(indices[0])) and isinstance(source.primitive, Iota)
+    if primitive.kind == "set" or dims.same(count, 1) or is_one_per_row:
         return UniqueScatter(primitive.kind)(x, updates, *indices)
     if dims.bounds(count)[1] <= _FEW_UPDATES and dims.bounds(updates.spec.size)[1] <= 2**18:
         return None

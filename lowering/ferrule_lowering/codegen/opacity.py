@@ -1,0 +1,69 @@
+"""Keeps a Vulkan driver from finding that a float is zero when it compiles a kernel.
+
+Mesa's software driver folds `x * 0` to 0 and `x + 0` to `x`, which is wrong for NaN, infinity and
+-0. It also computes such zeros, from the indices of loops that it unrolls and from the constants
+that those choose.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ferrule import dtypes
+from ferrule.dtypes import DType
+from ferrule.ops.pointwise import Select, add
+from ferrule_lowering.codegen import ir
+from ferrule_lowering.codegen.builder import Code
+
+
+def with_opaque_values(code: Code, block: ir.Block) -> ir.Block:
+    """Hides float zeros, indices used as values, and constants that are chosen or kept."""
+    kept = {x for each in ir.walk(block) for x in _passed_on(each)}
+    zeros: dict[DType, ir.Constant] = {}
+
+    def plus_zero(statement: ir.Constant | ir.FromIndex) -> list[ir.Statement]:
+        result = statement.result
+        if (dtype := result.dtype) not in zeros:
+            zeros[dtype] = ir.Constant(code.register(dtype, 1), dtype.type(0), is_opaque=True)
+        plain = replace(statement, result=code.register(dtype, 1))
+        return [plain, ir.Compute(result, add, (plain.result, zeros[dtype].result))]
+
+    def hidden(statement: ir.Statement) -> list[ir.Statement]:
+        match statement:
+            case ir.Constant(result, value) if result.dtype.kind == "f" and value == 0:
+                return [replace(statement, is_opaque=True)]
+            case ir.Constant(result, value) if result in kept and _survives_addition(value):
+                return plus_zero(statement)
+            case ir.FromIndex():
+                return plus_zero(statement)
+            case ir.While(_, test, _, body):
+                return [replace(statement, test=inside(test), body=inside(body))]
+            case ir.For() | ir.If():
+                return [replace(statement, body=inside(statement.body))]
+        return [statement]
+
+    def inside(own: ir.Block) -> list[ir.Statement]:
+        return [new for each in own for new in hidden(each)]
+
+    body = inside(block)
+    return [*zeros.values(), *body]
+
+
+def _passed_on(statement: ir.Statement) -> ir.Registers:
+    """Returns the operands that later arithmetic may get unchanged, but not as a literal."""
+    match statement:
+        case ir.Compute(_, Select(), (_, *values)):
+            return values
+        case ir.Store(buffer, _, value) if buffer.space == "stack":
+            return [value]
+        case ir.For():
+            return [*statement.initial, *statement.yielded]
+    return []
+
+
+def _survives_addition(value: Any) -> bool:
+    """Adding zero may flush a denormal, and change a NaN's bits."""
+    if value.dtype.kind == "f":
+        return bool(abs(value) >= np.finfo(value.dtype).tiny)
+    return dtypes.is_integer(value.dtype)

@@ -1,0 +1,73 @@
+"""Separates the two uses of an iota along a loop's batch axis, which would keep the batch whole."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from ferrule import dims
+from ferrule.control.loop import Loop
+from ferrule.dims import Size
+from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir.dataflow import prune
+from ferrule.ops.indexing import Gather, Scatter
+from ferrule.ops.shape import Broadcast, Iota
+from ferrule.trace.builder import bind
+from ferrule_lowering.kernels.lanes import BatchIndex
+
+AnyLoop = TypeVar("AnyLoop", bound=Loop)
+
+
+def with_batch_indices(program: Program) -> Program:
+    """Gives a `BatchIndex` to each access whose first index counts the rows. Values keep names."""
+    sources = {y: each for each in program.equations for y in each.results}
+
+    def counts_rows(index: Var, x: Var) -> bool:
+        source = sources.get(index)
+        if source and isinstance(source.primitive, Broadcast) and source.primitive.axes == (0,):
+            return counts_rows(source.operands[0], x)
+        is_iota = source is not None and isinstance(source.primitive, Iota)
+        return is_iota and dims.same(index.shape[0], x.shape[0])
+
+    def marked(equation: Equation) -> Iterator[Equation]:
+        primitive, operands, _, location = equation
+        first = 2 if isinstance(primitive, Scatter) else 1
+        if isinstance(primitive, Gather | Scatter) and counts_rows(operands[first], operands[0]):
+            shape, count = operands[first].shape, BatchIndex(operands[0].shape[0])
+            rows, index = Var(count.infer()), Var(operands[first].spec)
+            yield Equation(count, (), (rows,), location)
+            yield Equation(Broadcast(shape, (0,)), (rows,), (index,), location)
+            operands = (*operands[:first], index, *operands[first + 1 :])
+        yield equation._replace(
+            primitive=primitive.map_programs(with_batch_indices), operands=operands
+        )
+
+    equations = tuple(new for each in program.equations for new in marked(each))
+    return prune(replace(program, equations=equations))
+
+
+def divisible_body(loop: Loop) -> Program:
+    """Returns the body in a form whose batch a kernel can divide.
+
+    Each iota or constant that has a value for each batch element becomes an input at the end.
+    """
+    body = with_batch_indices(loop.body)
+    outside = _per_element_sources(body, batch_size(loop))
+    inputs = (*body.inputs, *(each.results[0] for each in outside))
+    return Program(inputs, tuple(x for x in body.equations if x not in outside), body.outputs)
+
+
+def divisible(loop: AnyLoop, operands: Sequence[Var]) -> tuple[AnyLoop, list[Var]]:
+    """Returns an equal loop with the `divisible_body`, and its operands."""
+    outside = _per_element_sources(with_batch_indices(loop.body), batch_size(loop))
+    more = (bind(each.primitive)[0] for each in outside)
+    return replace(loop, body=divisible_body(loop)), [*operands, *more]
+
+
+def _per_element_sources(body: Program, lanes: Size) -> list[Equation]:
+    sources = (each for each in body.equations if type(each.primitive) in (Iota, Constant))
+    return [each for each in sources if dims.same(each.results[0].shape[:1], (lanes,))]
+
+
+def batch_size(loop: Loop) -> Size:
+    """Returns the length of the axis where `vmap` would have put a batch, or 1 if there is none."""
+    return next((x.shape[0] for x in loop.body.inputs[: loop.carries] if x.ndim), 1)

@@ -1,0 +1,111 @@
+"""On a GPU, the batch elements of a loop stay independent although their steps index and check."""
+
+import numpy as np
+import pytest
+
+import ferrule as fr
+from cases_batched_loops import BATCHED_LOOPS, STARTS, TABLE, chain_lengths, walk_and_record
+from ferrule.control.loop import Loop
+from ferrule.errors import CheckError
+from ferrule_lowering.kernels.gpu.masked_loops import MaskedLoopKernel
+from ferrule_lowering.kernels.loop import LoopKernel
+from legalized import CPU, CUDA, PLAIN_CPU, Legalized
+from support import assert_same
+
+
+def loops_of(function, *args):
+    steps = Legalized(function, *args, machine=CUDA).program.walk()
+    return [x for x in steps if isinstance(x.primitive, Loop | LoopKernel | MaskedLoopKernel)]
+
+
+@pytest.mark.parametrize("name", BATCHED_LOOPS)
+def test_a_large_batch_is_one_kernel_with_a_thread_for_each_element(name):
+    function, args, _ = BATCHED_LOOPS[name]
+    specs = (fr.Spec((2**17, *x.shape[1:]), x.dtype) if len(x) == 140 else x for x in args)
+    (loop,) = loops_of(function, *specs)
+    launch = loop.primitive.launch(*(x.spec for x in loop.operands))
+    assert launch.groups * launch.kernel.threads == 2**17
+
+
+@pytest.mark.parametrize("function", [chain_lengths, walk_and_record])
+def test_one_index_out_of_range_fails_the_call(function):
+    table = np.where(np.arange(50) == TABLE[49], 70, TABLE).astype(np.int32)
+    with pytest.raises(IndexError):
+        Legalized(function, table, STARTS[40:50], machine=CUDA).by_kernel_code(table, STARTS[40:50])
+
+
+def test_an_element_that_has_stopped_fails_no_check():
+    starts = np.int32([-99, 7, 49, -51])
+    found = Legalized(chain_lengths, TABLE, starts, machine=CUDA).by_kernel_code(TABLE, starts)
+    assert_same(found, fr.program(chain_lengths, TABLE, starts)(TABLE, starts))
+
+
+def counted_down(loop):
+    def step(x):
+        fr.check(x != 10, "ten")
+        fr.check(x != 20, "twenty")
+        return x - 1
+
+    return fr.vmap(lambda x: loop(step, x))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        counted_down(lambda step, x: fr.while_loop(lambda x: x > 0, step, x)),
+        counted_down(lambda step, x: fr.fori_loop(0, 9, lambda _, x: step(x), x)),
+    ],
+)
+def test_the_check_that_fails_first_is_reported(function):
+    legal = Legalized(function, fr.Spec((3,), "int32"), machine=CUDA)
+    for starts, message in ([13, 22, 9], "twenty"), ([12, 23, 9], "ten"), ([22, 12, 9], "ten"):
+        with pytest.raises(CheckError, match=message):
+            legal.by_kernel_code(np.int32(starts))
+
+
+def masked_by_hand(change):
+    def step(state):
+        active, x = state
+        return active & (x > 0), np.where(active, change(active, x), x)
+
+    return lambda x: fr.while_loop(lambda state: state[0].any(), step, (x > 0, x))[1]
+
+
+def test_a_step_that_counts_its_mask_sees_the_whole_batch():
+    function, x = masked_by_hand(lambda active, x: x - active.sum()), np.arange(20) * 7
+    assert_same(Legalized(function, x, machine=CUDA).by_kernel_code(x), function(x))
+
+
+def test_a_check_written_for_the_whole_batch_covers_stopped_elements():
+    def change(active, x):
+        fr.check(x > -5, "too low")
+        return x - 1
+
+    with pytest.raises(CheckError, match="too low"):
+        Legalized(masked_by_hand(change), x := np.int32([3, -9]), machine=CUDA).by_kernel_code(x)
+
+
+def to_zero(x):
+    return fr.while_loop(lambda x: x != 0, lambda x: x - 1, x)
+
+
+@pytest.mark.parametrize("machine", [CPU, PLAIN_CPU, CUDA], ids=["cpu", "plain", "cuda"])
+@pytest.mark.parametrize(
+    "loop",
+    [
+        lambda x: to_zero(x[0]),
+        fr.vmap(to_zero),
+        lambda x: fr.scan(lambda total, y: (total + to_zero(y), None), x[0], x)[0],
+        lambda x: fr.cond(x[1] > 0, to_zero, lambda y: y, x[0]),
+    ],
+    ids=["alone", "batched", "in a scan", "in a branch"],
+)
+def test_a_loop_that_would_never_end_is_not_started_after_a_failed_check(loop, machine):
+    def function(x):
+        fr.check(x >= 0, "negative")
+        return loop(x)
+
+    legal = Legalized(function, good := np.float32([3, 2]), machine=machine)
+    assert_same(legal.by_kernel_code(good), fr.program(function, good)(good))
+    with pytest.raises(CheckError, match="negative"):
+        legal.by_kernel_code(np.float32([-1, 2]))
