@@ -337,6 +337,16 @@ def test_a_transpose_that_is_reshaped_and_also_read_as_it_is(fenced_vulkan):
     assert_same(fr.jit(shifted, target=fenced_vulkan)(*args), shifted(*args))
 
 
+def test_a_widened_sum_of_columns_beside_an_update(fenced_vulkan):
+    def function(x, part, whole):
+        y = x[::-1].copy()
+        y[:, :1] = part
+        return y, whole.sum(0)
+
+    args = normal(5, 2, 1), normal(5, 1, 1), np.arange(81, dtype=np.int32).reshape(9, 9)
+    assert_same(fr.jit(function, target=fenced_vulkan)(*args), function(*args))
+
+
 def test_an_array_and_its_transpose_are_converted_alike(fenced_vulkan):
     def converted(x, factor):
         y = x.copy()

@@ -6,6 +6,7 @@ wait for.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ferrule.ir import Equation, Primitive, Program, Var
@@ -21,6 +22,11 @@ from ferrule_lowering.iree.workarounds.aliases import written
 def _is_on_host(primitive: Primitive) -> bool:
     is_control = primitive.multiple_results and not gives_new_arrays(primitive)
     return is_control or isinstance(primitive, Effect | Barrier | JointBarrier)
+
+
+def _is_irees(primitive: Primitive) -> bool:
+    """Whether IREE generates the code for `primitive`, and may fuse it with its neighbours."""
+    return not (_is_on_host(primitive) or isinstance(primitive, KernelCall | Fence))
 
 
 def _submissions(program: Program) -> list[tuple[int, int]]:
@@ -47,7 +53,7 @@ def finish_reads(program: Program) -> Program:
     submissions, equations = _submissions(program), list[Equation]()
     #: Bit sets of the equations that each value depends on, and of those the host has waited for.
     ancestors: defaultdict[Var, int] = defaultdict(int)
-    finished = 0
+    finished, awaited = 0, set[Var]()
     shown: dict[Var, Var] = {}
     readers: defaultdict[Var, list[int]] = defaultdict(list)
     for place, equation in enumerate(program.equations):
@@ -63,6 +69,7 @@ def finish_reads(program: Program) -> Program:
                 read = program.equations[reader]
                 waits = read.results if _is_on_host(read.primitive) else read.results[:1]
                 equations += (Equation(KeepAlive(), (y,), (), location) for y in waits)
+                awaited.update(waits)
                 finished |= ancestors[waits[0]]
         if isinstance(primitive, Effect):
             finished |= before
@@ -74,4 +81,20 @@ def finish_reads(program: Program) -> Program:
         if not isinstance(primitive, KernelCall):
             equation = equation._replace(primitive=primitive.map_programs(finish_reads))
         equations.append(equation)
-    return replace(program, equations=tuple(equations))
+    return replace(program, equations=tuple(_with_fences(equations, awaited)))
+
+
+def _with_fences(equations: list[Equation], awaited: set[Var]) -> Iterator[Equation]:
+    """Fences each awaited value that lies inside one of the groups that IREE compiles.
+
+    IREE would compute it twice, and the second time unfused, which races on Vulkan.
+    """
+    readers = (x for x in equations if _is_irees(x.primitive))
+    inside = awaited.intersection(x for each in readers for x in each.operands)
+    for equation in equations:
+        primitive, _, results, location = equation
+        if inside.isdisjoint(results) or not _is_irees(primitive):
+            yield equation
+        else:
+            yield equation._replace(results=(before := (Var(results[0].spec),)))
+            yield Equation(Fence("the host waits for it"), before, results, location)
