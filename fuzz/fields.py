@@ -119,6 +119,8 @@ class Fields:
         return max(self.rng.choice([size, size, size + 3, 2 * size, size // 2]), 1)
 
     def w(self, *shape):
+        if math.prod(shape) > 2**22:
+            raise Unfit  # the oracle would take minutes
         return self.new(shape, self.x.dtype)
 
     def narrow(self, *shape):
