@@ -63,6 +63,32 @@ def test_the_check_that_fails_first_is_reported(function):
             legal.by_kernel_code(np.int32(starts))
 
 
+@pytest.mark.slow
+def test_a_failed_check_stops_an_element_that_would_never_end(vulkan):
+    run, starts = fr.jit(chain_lengths, target=vulkan), np.int32([2, 1])
+    assert_same(run(np.int32([0, 0, 1]), starts), np.int64([2, 1]))
+    with pytest.raises(IndexError):
+        run(np.int32([0, 1, 9]), starts)
+
+
+def test_a_table_that_is_computed_before_the_loop_is_not_copied_to_each_thread():
+    def function(table, starts):
+        return chain_lengths(np.maximum(table - 1, 0), starts)
+
+    specs = fr.Spec((fr.Dim("n"),), "int32"), fr.Spec((8,), "int32")
+    found = Legalized(function, *specs, machine=CUDA).by_kernel_code(TABLE, STARTS[40:48], n=50)
+    assert_same(found, fr.program(function, *specs)(TABLE, STARTS[40:48]))
+
+
+def test_a_check_that_all_elements_share_fails_for_an_empty_batch_too():
+    def function(table, starts):
+        return fr.scan(lambda j, i: (table[j] + table[i], None), starts, table)[0]
+
+    legal = Legalized(function, TABLE, fr.Spec((fr.Dim("n", min=0),), "int32"), machine=CUDA)
+    with pytest.raises(IndexError):
+        legal.by_kernel_code(TABLE + 9, STARTS[:0], n=0)
+
+
 def masked_by_hand(change):
     def step(state):
         active, x = state

@@ -201,12 +201,13 @@ def conditional_loop(
 def repeated_loop(
     writer: Writer,
     specs: Sequence[Spec],
-    step: Callable[[str, list[Value]], Sequence[Value]],
+    step: Callable[[str, list[Value]], tuple[Sequence[Value], Sequence[Value]]],
     shared: Sequence[Value],
 ) -> list[Value]:
-    """Emits a do-while loop that updates new arrays until the first result of `step` is false.
+    """Emits a do-while loop that updates new arrays.
 
-    The first argument of `step` is an index value: 0 in the first iteration, and then 1.
+    `step` takes an index value, which is 0 in the first iteration and then 1, and the arrays. It
+    returns flags and the arrays. The loop goes on if the first flag is true, and the others false.
     """
     edge = _Passing(writer, range(len(specs)))
     empty = [writer.assign(f"flow.tensor.alloca : {shaped(writer, x)}", x) for x in specs]
@@ -220,8 +221,10 @@ def repeated_loop(
         f"{joined(_names(final))} = scf.while ({starts}) : (index, {views}) -> ({views}) {{"
     )
     with writer.region():
-        flag, *after = step(has_run, edge.received(state))
+        (flag, *vetoes), after = step(has_run, edge.received(state))
         results, goes_on = edge.passed(after), to_host(writer, flag)
+        for each in vetoes:
+            goes_on = writer.host(f"arith.cmpi ugt, {goes_on}, {to_host(writer, each)} : i1")
         writer.line(f"scf.condition({goes_on}) {joined(results)} : {views}")
     writer.line("} do {")
     writer.line(f"^bb0({joined(f'{x.name}: {_VIEW}' for x in passed)}):")

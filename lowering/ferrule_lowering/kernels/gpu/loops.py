@@ -32,7 +32,7 @@ class ThreadPlan(Plan):
         values = (x for each in inside for x in (*each.operands, *each.results))
         sizes = {x: self.part_of(x).size for x in (*loop.body.inputs, *values)}
         has_scan = any(isinstance(each.primitive, ThreadScan) for each in inside)
-        self.sharing = sharing = sharing_for(map(sizes.__getitem__, _visited(loop)), has_scan)
+        self.sharing = sharing = sharing_for(map(sizes.__getitem__, visited(loop)), has_scan)
         self.groups, body_steps = sharing.most_groups, Steps(sharing.members, sizes).of(loop.body)
         #: The loop iterations that one thread runs for each step of this loop.
         self.steps_inside = (body_steps + 1) * sharing.turns(self.lanes, self.groups)
@@ -47,7 +47,7 @@ class ThreadPlan(Plan):
         frame.each_task(self.lanes, run_block)
 
 
-def _visited(loop: Scan | While) -> Iterator[Var]:
+def visited(loop: Scan | While) -> Iterator[Var]:
     """Yields the values of which a step may visit every element, unlike a table that it indexes."""
     yield from (*loop.body.inputs[: loop.carries], *loop.body.outputs)
     for primitive, operands, results, _ in loop.body.walk():

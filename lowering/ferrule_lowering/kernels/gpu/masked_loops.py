@@ -8,8 +8,9 @@ from typing import Any, Self, cast
 from ferrule import dims
 from ferrule.control.while_loop import While
 from ferrule.dtypes import NumPyArray
-from ferrule.ir import Program, Var
+from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
+from ferrule.ops.elementwise import bitwise_and, bitwise_xor
 from ferrule.ops.reduce import Reduce
 from ferrule.ops.shape import zeros
 from ferrule.spec import Spec
@@ -34,10 +35,29 @@ ANY = Reduce("max", (0,))
 
 
 @dataclass(frozen=True)
+class NoneFailed(Reduce):
+    """Ends a loop once a batch element has failed a check. The others may take some more steps."""
+
+
+NONE_FAILED = NoneFailed("min", (0,))
+
+
+def tests_of(body: Program) -> list[Equation]:
+    """Returns the equation that decides whether a loop goes on, and any `NONE_FAILED` beside it."""
+    sources = {y: each for each in body.equations for y in each.results}
+    if not (test := sources.get(body.outputs[0])):
+        return []
+    parts = [sources[x] for x in test.operands if x in sources]
+    is_joined = test.primitive is bitwise_and and [x.primitive for x in parts[1:]] == [NONE_FAILED]
+    return parts if is_joined else [test]
+
+
+@dataclass(frozen=True)
 class MaskedLoopKernel(FusedKernel):
     """A kernel whose body, for one batch element, is elementwise work and then a `While`.
 
-    The loop's second carry holds each batch element's condition, and the first is `ANY` of them.
+    The loop's second carry holds each batch element's condition, and the first is `ANY` of them,
+    perhaps joined with `NONE_FAILED`. A batch element that has failed keeps a true condition.
     """
 
     #: The equivalent program on the whole batch, whose steps mask out finished batch elements.
@@ -56,16 +76,21 @@ class MaskedLoopKernel(FusedKernel):
     def loop(self) -> While:
         return cast(While, self.body.equations[-1].primitive)
 
+    @property
+    def may_fail(self) -> bool:
+        return any(each.primitive == NONE_FAILED for each in self.loop.body.equations)
+
     @cached_property
     def axes(self) -> dict[Var, int]:
         """The batch axis of each value. Empty if anything but the loop's test mixes the batch."""
         last, classes = self.body.equations[-1], AxisClasses(self.body.walk())
-        tests, lanes = (last.operands[0], self.loop.body.outputs[0]), (last.results[1], 0)
         # A carry such as a step count may meet no other batched value.
         count = last.results[1].shape
         classes.join(*((y, 0) for y in last.results if dims.same(y.shape[:1], count)))
-        mixers = classes.mixers_of(lanes)
-        axes = classes.members(lanes) if all(x.results[0] in tests for x in mixers) else {}
+        lanes, ending = (last.results[1], 0), tests_of(self.loop.body)
+        mixers = (x for x in classes.mixers_of(lanes) if x not in ending)
+        is_independent = all(x.results == last.operands[:1] for x in mixers)
+        axes = classes.members(lanes) if is_independent else {}
         return axes if axes.keys() >= set(last.results[1:]) else {}
 
     def why_stored(self, result: int) -> str:
@@ -89,7 +114,8 @@ def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> L
     """Generates the kernel. It takes a resume flag, a step limit, the operands and the results.
 
     If `is_resumable`, the results are updated in place: they hold the previous call's carries, and
-    the first must be false on entry.
+    the first must be false on entry. A loop that may fail then also takes a false flag, and sets it
+    if it does.
     """
     body, loop, frame = kernel.body, kernel.loop, plan.frame()
     code, last = frame.code, body.equations[-1]
@@ -98,6 +124,8 @@ def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> L
     whole = {x: frame.array_parameter("operand", x.spec) for x in body.inputs}
     for y in body.outputs:
         whole[y] = frame.array_parameter("updated" if is_resumable else "result", y.spec)
+    reports_failure = is_resumable and kernel.may_fail
+    failure = frame.array_parameter("updated", body.outputs[0].spec) if reports_failure else None
 
     def run_block(lane: Index) -> None:
         def part(var: Var) -> Memory:
@@ -116,6 +144,10 @@ def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> L
         goes_on = carries[0].load(code, (), 1)
         with code.when(goes_on if is_resumable else code.constant(True, flag.dtype)):
             flag.store(code, (), goes_on)
+        if failure:
+            is_active = carries[1].load(code, (Index(),), 1)
+            with code.when(has_failed := code.apply(bitwise_xor, is_active, goes_on)):
+                failure.store(code, (), has_failed)
 
     plan.each_block(frame, run_block)
     return frame.launch()
@@ -127,9 +159,13 @@ def _masked_loop(kernel: MaskedLoopKernel, writer: Writer, *operands: Value) -> 
     launch = _launch(kernel, plan, is_resumable=True)
     given, most = [as_signless(writer, x) for x in operands], index(writer, plan.chunk)
 
-    def chunk(resumes: str, carries: Sequence[Value]) -> list[Value]:
-        state = [writer.compose(lambda: zeros(specs[0])), *carries]
-        return dispatch.call(writer, launch, kernel.machine, [resumes, most], given + state, state)
+    def chunk(resumes: str, carries: Sequence[Value]) -> tuple[list[Value], list[Value]]:
+        goes_on, *failed = (
+            writer.compose(lambda: zeros(specs[0])) for _ in range(1 + kernel.may_fail)
+        )
+        state = [goes_on, *carries, *failed]
+        found = dispatch.call(writer, launch, kernel.machine, [resumes, most], given + state, state)
+        return [found[0], *found[len(specs) :]], found[1 : len(specs)]
 
     results = repeated_loop(writer, list(map(signless_spec, specs[1:])), chunk, given)
     stopped = writer.compose(lambda: zeros(specs[0]))

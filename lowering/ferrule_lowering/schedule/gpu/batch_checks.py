@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ferrule import dims
 from ferrule.control.carrier import Threading
 from ferrule.control.checks import Check, require
 from ferrule.control.masking import where_active
@@ -23,7 +24,7 @@ from ferrule.ops.pointwise import add, select
 from ferrule.ops.reduce import Reduce, reduce_all
 from ferrule.ops.shape import broadcast, full
 from ferrule.trace.builder import bind, build, inline, located, producer
-from ferrule_lowering.kernels.gpu.masked_loops import ANY
+from ferrule_lowering.kernels.gpu.masked_loops import ANY, NONE_FAILED
 from ferrule_lowering.schedule.gpu.batch_indices import batch_size
 from ferrule_lowering.schedule.gpu.stand_ins import each_elements_test, without_stand_ins
 
@@ -53,7 +54,10 @@ def _has_only_scans_and_checks(body: Program) -> bool:
 def _checks_each_element(scan: Scan) -> bool:
     sources = {y: each for each in scan.body.walk() for y in each.results}
     checks = (each for each in scan.body.walk() if isinstance(each.primitive, Check))
-    return any(each_elements_test(sources.get(x.operands[0]), batch_size(scan)) for x in checks)
+    lanes = batch_size(scan)
+    tests = [each_elements_test(sources.get(x.operands[0]), lanes) for x in checks]
+    # An empty batch has no element to record a check that is the same for all.
+    return any(tests) and (all(tests) or dims.bounds(lanes)[0] > 0)
 
 
 def _checked_after(loop: Scan | While, operands: Sequence[Var]) -> list[Var]:
@@ -70,8 +74,8 @@ def _checked_after(loop: Scan | While, operands: Sequence[Var]) -> list[Var]:
         after, stacked = chunks(outputs, loop.carries)
         if isinstance(loop, While):
             record = [where_active(own[1], *pair) for pair in zip(record, before, strict=True)]
-            goes_on = bitwise_and(own[1], bitwise_and(after[1], equal(record[0], 0)))
-            after[:2] = ANY(goes_on), goes_on
+            goes_on = bitwise_and(own[1], bitwise_or(after[1], not_equal(record[0], 0)))
+            after[:2] = bitwise_and(ANY(goes_on), NONE_FAILED(equal(record[0], 0))), goes_on
         return after + record, stacked
 
     zero = full((lanes,), 0, INT32)

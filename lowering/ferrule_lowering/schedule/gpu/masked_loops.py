@@ -15,7 +15,8 @@ from ferrule.ops.pointwise import Pointwise, Select, select
 from ferrule.ops.shape import Broadcast, Reshape, broadcast, full, known_value
 from ferrule.trace.builder import bind, build, inline, producer
 from ferrule.transforms.simplify import simplify
-from ferrule_lowering.kernels.gpu.masked_loops import ANY, MaskedLoopKernel
+from ferrule_lowering.kernels.gpu.loops import visited
+from ferrule_lowering.kernels.gpu.masked_loops import ANY, MaskedLoopKernel, tests_of
 from ferrule_lowering.kernels.packing import MOST_BUFFERS
 from ferrule_lowering.rules import on
 from ferrule_lowering.target import Machine
@@ -44,7 +45,7 @@ def is_masked(loop: While) -> bool:
         is_chosen = source and isinstance(source.primitive, Select) and source.operands[2] is x
         return x is y or bool(source and is_chosen and is_active(source.operands[0]))
 
-    test, going = sources.get(any_goes), sources.get(goes)
+    test, going = next(iter(tests_of(body)), None), sources.get(goes)
     return (
         test is not None
         and going is not None
@@ -85,8 +86,11 @@ def masked_kernel(
     test, results = Var(starts.spec), tuple(map(Var, loop.infer(*(x.spec for x in operands))))
     first_test, given = Equation(ANY, (active,), (test,), None), (test, active, *others)
     alone = replace(loop, body=_while_active(loop.body))
+    # A fused operand is stored by each team, whose size allows only for what a step visits.
+    whole = set(visited(loop))
+    fusible = [x for x, own in zip(operands, loop.body.inputs, strict=True) if own in whole][1:]
     for most in _LONGEST_START, 0:
-        before = (*_work_before(operands[1:], most), first_test)
+        before = (*_work_before(fusible, most), first_test)
         made = {y for each in before for y in each.results}
         read = (*(x for each in before for x in each.operands), *given)
         inputs = tuple(dict.fromkeys(x for x in read if x not in made))
@@ -97,7 +101,7 @@ def masked_kernel(
         kernel = MaskedLoopKernel(body, (), (), masked, machine=machine)
         # Specializing the step would hide that it mixes the mask's elements, as a count does.
         is_independent = kernel.axes and replace(kernel, body=masked).axes
-        if len(inputs) + len(results) <= MOST_BUFFERS and is_independent:
+        if len(inputs) + len(results) + kernel.may_fail <= MOST_BUFFERS and is_independent:
             return kernel
     return None
 
