@@ -108,6 +108,7 @@ LOOPS = {
     "fr.vmap(lambda r, i: fr.fori_loop(0, {3|9|{places(5, (), 'int64')}}, lambda n, s: {s + r[(i + n) % len(r)]|fr.at(s)[(i + n) % len(r)].{set|add}(s[i] * 0.5)|s * 0.5 + {x}[n % 2, i]}, r))({x}, {places(x.shape[1], x.shape[:1])})": 4,
     "fr.vmap(lambda r, i: fr.while_loop(lambda s: s[0] < i % 4, lambda s: (s[0] + 1, fr.fori_loop(0, 3, lambda n, t: t * 0.5 + r[(i + n) % len(r)], s[1])), (0, r))[1])({x}, fr.numpy.arange({x}.shape[0]))": 1.5,
     "fr.while_loop(lambda s: s[0].any(), lambda s: (s[0] & (s[1] > 2), np.where(s[0], s[1] - {1|s[0].sum()|s[0][0] - 1}, s[1])), (abs({x}.ravel()[:9]) > 1, np.arange(9)[: {x}.size]))[1]": 1,
+    "(lambda t: fr.fori_loop(0, {places(4, (), 'int64')}, lambda i, s: s * 0.5 + t, t))({x})": 1.5,
     "fr.vmap(lambda r: fr.iterate(lambda s: s / 4, r, until=lambda s: ~np.any(s > 1), max_steps={1|9|40}))({x})": 1,
     "fr.vmap(lambda r: fr.cond(r.sum() > 0, np.tanh, lambda s: s * 2, r))({x})": 1,
     "fr.while_loop(lambda s: s[0] < {places(5, ())}, lambda s: (s[0] + 1, {keeping(x)}(s[1])), (0, {x}))[1]": 1.5,

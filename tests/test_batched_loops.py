@@ -135,3 +135,13 @@ def test_a_loop_that_would_never_end_is_not_started_after_a_failed_check(loop, m
     assert_same(legal.by_kernel_code(good), fr.program(function, good)(good))
     with pytest.raises(CheckError, match="negative"):
         legal.by_kernel_code(np.float32([-1, 2]))
+
+
+@pytest.mark.slow
+def test_the_result_of_a_batched_loop_starts_another_loop(vulkan):
+    def function(table, starts, count):
+        lengths = chain_lengths(table, starts)
+        return fr.fori_loop(0, count, lambda i, total: total * i + lengths, lengths)
+
+    args = TABLE, STARTS, np.array(3)
+    assert_same(fr.jit(function, target=vulkan)(*args), fr.program(function, *args)(*args))

@@ -233,9 +233,10 @@ def repeated_loop(
         writer.line(f"scf.yield {one}, {joined(_names(passed))} : index, {views}")
     _close(writer)
     keep_memory(writer, shared)
-    for x in final:
-        writer.host(f"util.optimization_barrier {x.name} : {_VIEW}")
-    return edge.received(final)
+    # Seen through, a result is a value that the host has waited for. If such a value is the first
+    # carry of another loop, IREE's timepoint elision never terminates.
+    hidden = (writer.host(f"util.optimization_barrier {x.name} : {_VIEW}") for x in final)
+    return edge.received([Value(*pair) for pair in zip(hidden, specs, strict=True)])
 
 
 def branches(
