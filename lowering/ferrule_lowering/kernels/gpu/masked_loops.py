@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 from ferrule import dims
 from ferrule.control.while_loop import While
-from ferrule.dtypes import NumPyArray
+from ferrule.dtypes import BOOL, NumPyArray
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import bitwise_and, bitwise_xor
@@ -142,14 +142,17 @@ def _launch(kernel: MaskedLoopKernel, plan: MaskedPlan, is_resumable: bool) -> L
         for carry, result in zip(carries[1:], results, strict=True):
             copy(code, carry, result)
         goes_on = carries[0].load(code, (), 1)
-        with code.when(goes_on if is_resumable else code.constant(True, flag.dtype)):
-            flag.store(code, (), goes_on)
+        if is_resumable:
+            with code.when(goes_on):
+                flag.store(code, (), goes_on)
         if failure:
             is_active = carries[1].load(code, (Index(),), 1)
             with code.when(has_failed := code.apply(bitwise_xor, is_active, goes_on)):
                 failure.store(code, (), has_failed)
 
     plan.each_block(frame, run_block)
+    if not is_resumable:  # the batch may be empty, so no batch element can write this
+        whole[body.outputs[0]].store(code, (), code.constant(False, BOOL))
     return frame.launch()
 
 
