@@ -44,7 +44,9 @@ def _candidates(case):
     if case.symbolic:
         yield replace(case.resized(case.symbolic[0], case.symbolic[2]), symbolic=None)
     for size in {n for x in case.values for n in np.shape(x)}:
-        yield from (case.resized(size, new) for new in {min(size, 2), size // 2 + 1})
+        least = case.symbolic[1][0] if case.symbolic and case.symbolic[0] == size else 0
+        smaller = (new for new in {min(size, 2), size // 2 + 1} if new >= least)
+        yield from (case.resized(size, new) for new in smaller)
     tree = ast.parse(case.source).body[0]
     for edited in _edits(tree):
         yield _with_body(case, edited)

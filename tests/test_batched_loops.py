@@ -145,3 +145,11 @@ def test_the_result_of_a_batched_loop_starts_another_loop(vulkan):
 
     args = TABLE, STARTS, np.array(3)
     assert_same(fr.jit(function, target=vulkan)(*args), fr.program(function, *args)(*args))
+
+
+def test_a_check_before_eigenvalues_leaves_their_kernel_as_it_is():
+    def function(x, i, matrix):
+        return x[i], np.linalg.eigvalsh(matrix)
+
+    args = np.ones(5), np.array([1, 2]), np.diag(np.arange(17.0)) + 1
+    assert_same(Legalized(function, *args)(*args), function(*args), 1e-9)

@@ -1,5 +1,7 @@
 """Programs in which the fuzzer found a fault. Each is (function, *arguments), and NumPy is right."""
 
+from dataclasses import replace
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import ferrule.numpy as fnp
 from cases import joined_after_a_branch
 from conftest import require
 from fuzz.schedules import preferring
+from legalized import CPU, Legalized
 from support import (
     alone,
     assert_compiles_for_cuda,
@@ -457,3 +460,12 @@ def test_a_callback_takes_and_gives_a_slice_of_traced_length(dtype):
     x, compiled = normal(5, dtype=dtype), fr.jit(reversed_front)
     for count in np.int64([3, 0, 9]):
         assert_same(compiled(x, count), np.sum(x[:count][::-1] * x[:count]))
+
+
+def test_the_epilogue_of_a_last_panel_of_one_column_reads_only_what_was_written():
+    def function(x):
+        return x @ x.mT > 900
+
+    x, machine = np.arange(105, dtype=np.uint64).reshape(7, 5, 3), replace(CPU, vector_bytes=16)
+    legal = Legalized(function, fr.Spec((N, 5, 3), x.dtype), machine=machine)
+    assert_same(legal.by_kernel_code(x, n=7), function(x))

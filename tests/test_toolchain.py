@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,7 +18,10 @@ from ferrule.compiler import cache as entries, remembered, toolchain
 from ferrule.compiler.fingerprint import fingerprint
 from ferrule.compiler.toolchain import compiler_path
 from ferrule.errors import ArgumentError, CompileError
+from ferrule_lowering.iree.workarounds import timepoints
+from fuzz import schedules
 from scenarios import isolated
+from support import assert_same
 
 X = np.arange(3, dtype=np.float32)
 
@@ -211,3 +215,44 @@ def test_an_entry_is_stored_up_to_the_size_of_the_whole_cache(size, is_stored, m
     monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0.001")
     entries.write("0" * 64, bytes(size - 32))  # its checksum counts too
     assert (entries.read("0" * 64) is not None) == is_stored
+
+
+@pytest.mark.slow
+def test_a_module_on_which_timepoint_elision_never_settles(vulkan, tmp_path, monkeypatch):
+    def function(x, branch, limits):
+        def spread(total):
+            return np.broadcast_to(total.sum(), x.shape)
+
+        def cosines(y):
+            return spread(np.cos(y[2:0:-1, 2:0:-1]))
+
+        def compared(y):
+            return spread(fr.scan(lambda _, row: ((row != limits) * 1.0, None), y[0], y)[0])
+
+        y, pullback = fr.vjp(lambda y: fr.switch(branch, [cosines, lambda y: y, compared], y), x)
+        return pullback(y)[0][-2:]
+
+    tries = mock.Mock(wraps=timepoints.first_printed)
+    monkeypatch.setattr(timepoints, "first_printed", tries)
+    specs = fr.Spec((fr.Dim("n", 2, 64), 5), "float64"), np.array(0), np.ones(5)
+    with schedules.preferring("rows"):
+        fr.export(function, *specs, path=tmp_path / "b", targets=vulkan, examples=())
+    assert tries.called, "IREE no longer needs the second try"
+    for branch in range(3):
+        args = np.arange(20.0).reshape(4, 5) / 4, np.array(branch), np.ones(5)
+        assert_same(fr.load(tmp_path / "b").main(*args), fr.program(function, *args)(*args), 1e-9)
+
+
+def test_the_second_try_without_timepoint_elision_gives_a_right_module(monkeypatch):
+    def fails_on_the_usual_way(text, command, target):
+        if command[0] == compiler_path() and timepoints.RESUME not in command:
+            raise CompileError(timepoints.CAUSE)
+        return compile(text, command, target)
+
+    def function(x):
+        return fr.scan(lambda total, row: (np.sort(total + row), total), x[0], x)
+
+    compile, x = toolchain._compile, np.arange(12.0).reshape(4, 3)[:, ::-1]
+    monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0")
+    monkeypatch.setattr(toolchain, "_compile", fails_on_the_usual_way)
+    assert_same(fr.jit(function)(x), fr.program(function, x)(x))

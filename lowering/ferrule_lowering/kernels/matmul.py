@@ -163,10 +163,10 @@ class _Writer:
         inputs = [replace(x, ahead=0) for x in kernel.row_inputs(self.frame, self.arrays, matrix)]
         # Offset each tile so that it takes the whole matrix's indices. Only its part is accessed.
         before = [corner[0] * -1, corner[1] * -1]
-        sums = [tile.window(before, result.shape) for tile in self.tiles] or [result]
         for count in _band_heights(code, band, result.shape[0], self.height):
             for span in _full_or_last(code, panel, result.shape[1], self.width):
-                shape = count, span
+                shape, tiles = (count, span), (_without_gaps(x, span) for x in self.tiles)
+                sums = [tile.window(before, result.shape) for tile in tiles] or [result]
                 targets = [each.window(corner, shape) for each in sums]
                 for by_dots in self._forms(result.shape[0]):
                     values = self._values(self._fetching(inputs) if by_dots else inputs, sums)
@@ -222,6 +222,11 @@ class _Writer:
             return below(x, digits[::-1])
 
         return Rows(shape, x.dtype, row)
+
+
+def _without_gaps(tile: Memory, columns: Extent) -> Memory:
+    """Packs a tile's rows when only `columns` are used. A strided vector load reads any gaps."""
+    return replace(tile, strides=(columns, 1)) if isinstance(columns, int) else tile
 
 
 def _band_heights(code: Code, number: Index, size: Extent, block: Extent) -> Iterator[Extent]:

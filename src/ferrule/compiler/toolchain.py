@@ -120,11 +120,27 @@ def compile_text(text: str, target: Target, more_flags: Sequence[str] = ()) -> b
         try:
             binary = steps(text, [compiler_path(), *options], target)
         except CompileError as error:
-            if not (cures := [f for cause, f in _SECOND_TRIES.items() if cause in error.message]):
-                raise
-            binary = steps(text, [compiler_path(), *options, *cures], target)
+            binary = steps(*_second_try(text, [compiler_path(), *options], target, error), target)
         cache.write(key, binary)
     return binary
+
+
+def _second_try(
+    text: str, command: list[str], target: Target, error: CompileError
+) -> tuple[str, list[str]]:
+    """Returns a text and a command that avoid `error`, if one of IREE's own rewrites caused it."""
+    from iree.compiler.tools.binaries import find_tool
+
+    from ferrule_lowering.iree.workarounds import timepoints
+
+    if timepoints.CAUSE in error.message:
+        printed = _run([*command, *timepoints.PRINT_BEFORE, "-"], text, _seconds())[2]
+        before = timepoints.first_printed(printed.decode())
+        rest = _compile(before, [find_tool("iree-opt"), *timepoints.REST_OF_STAGE], target)
+        return rest.decode(), [*command, timepoints.RESUME]
+    if not (cures := [flag for cause, flag in _SECOND_TRIES.items() if cause in error.message]):
+        raise error
+    return text, [*command, *cures]
 
 
 def compile_object(text: str, target: Target) -> bytes:
@@ -171,8 +187,12 @@ def _run(command: list[str], text: str, seconds: float) -> tuple[int, bytes, byt
     return process.returncode, output, diagnostics
 
 
+def _seconds() -> float:
+    return setting("FERRULE_COMPILE_TIMEOUT", _DEFAULT_SECONDS, "seconds")
+
+
 def _compile(text: str, command: list[str], target: Target) -> bytes:
-    seconds = setting("FERRULE_COMPILE_TIMEOUT", _DEFAULT_SECONDS, "seconds")
+    seconds = _seconds()
     try:
         status, output, printed = _run([*command, "-"], text, seconds)
     except OSError as error:

@@ -60,6 +60,10 @@ def all_at_once(primitive: MatrixOperation, *operands: Var) -> list[Var]:
 class EachMatrix(Scan):
     """A scan over a batch of matrices. No work is hoisted out, so that it can be one kernel."""
 
+    @property
+    def may_never_end(self) -> bool:
+        return False  # each iteration has a limit, whatever the matrix holds
+
     def simplify(self, *operands: Var) -> list[Var] | None:
         return super().simplify(*operands) if dims.same(self.length, 0) else None
 
