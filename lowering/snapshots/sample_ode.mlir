@@ -31,7 +31,9 @@ module attributes {ferrule.version = 1, ferrule.checks = [
       %constant.0.0.f64 = stablehlo.constant dense<0.0> : tensor<f64>
       %compare.rates.1 = stablehlo.compare LE, %reshape.rates.4, %constant.0.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
       %not.rates.0 = stablehlo.not %compare.rates.1 : tensor<i1>
-      %while.rates.4, %while.rates.5, %while.rates.6, %while.rates.7, %while.rates.8, %while.rates.9 = stablehlo.while(%carry.rates.4 = %not.rates.0, %carry.rates.5 = %compare.rates.1, %carry.rates.6 = %constant.0.i64, %carry.rates.7 = %carry.rates.1, %carry.rates.8 = %reshape.rates.4, %carry.rates.9 = %reshape.rates.4) : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
+      %compare.rates.2 = stablehlo.compare EQ, %carry.rates.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      %and.rates.0 = stablehlo.and %not.rates.0, %compare.rates.2 : tensor<i1>
+      %while.rates.4, %while.rates.5, %while.rates.6, %while.rates.7, %while.rates.8, %while.rates.9 = stablehlo.while(%carry.rates.4 = %and.rates.0, %carry.rates.5 = %compare.rates.1, %carry.rates.6 = %constant.0.i64, %carry.rates.7 = %carry.rates.1, %carry.rates.8 = %reshape.rates.4, %carry.rates.9 = %reshape.rates.4) : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
       cond {
         stablehlo.return %carry.rates.4 : tensor<i1>
       } do {
@@ -134,8 +136,8 @@ module attributes {ferrule.version = 1, ferrule.checks = [
         %constant.1.0e-07.f64 = stablehlo.constant dense<1.0e-07> : tensor<f64>
         %divide_1_0e-07.rates.0 = stablehlo.divide %reduce.rates.0, %constant.1.0e-07.f64 : tensor<f64>
         %constant.1.0.f64 = stablehlo.constant dense<1.0> : tensor<f64>
-        %compare.rates.2 = stablehlo.compare LE, %divide_1_0e-07.rates.0, %constant.1.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
-        %convert.rates.0 = stablehlo.convert %compare.rates.2 : (tensor<i1>) -> tensor<i32>
+        %compare.rates.3 = stablehlo.compare LE, %divide_1_0e-07.rates.0, %constant.1.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %convert.rates.0 = stablehlo.convert %compare.rates.3 : (tensor<i1>) -> tensor<i32>
         %case.rates.0, %case.rates.1 = "stablehlo.case"(%convert.rates.0) ({
           stablehlo.return %carry.rates.7, %carry.rates.8 : tensor<2xf64>, tensor<f64>
         }, {
@@ -147,21 +149,21 @@ module attributes {ferrule.version = 1, ferrule.checks = [
         %constant.0.9.f64 = stablehlo.constant dense<0.9> : tensor<f64>
         %multiply_0_9.rates.0 = stablehlo.multiply %constant.0.9.f64, %power_-0_3333333333333333.rates.0 : tensor<f64>
         %constant.0.2.f64 = stablehlo.constant dense<0.2> : tensor<f64>
-        %compare.rates.3 = stablehlo.compare LT, %multiply_0_9.rates.0, %constant.0.2.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
-        %select.rates.0 = stablehlo.select %compare.rates.3, %constant.0.2.f64, %multiply_0_9.rates.0 : tensor<i1>, tensor<f64>
+        %compare.rates.4 = stablehlo.compare LT, %multiply_0_9.rates.0, %constant.0.2.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %select.rates.0 = stablehlo.select %compare.rates.4, %constant.0.2.f64, %multiply_0_9.rates.0 : tensor<i1>, tensor<f64>
         %constant.5.0.f64 = stablehlo.constant dense<5.0> : tensor<f64>
-        %compare.rates.4 = stablehlo.compare GT, %select.rates.0, %constant.5.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
-        %select.rates.1 = stablehlo.select %compare.rates.4, %constant.5.0.f64, %select.rates.0 : tensor<i1>, tensor<f64>
+        %compare.rates.5 = stablehlo.compare GT, %select.rates.0, %constant.5.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %select.rates.1 = stablehlo.select %compare.rates.5, %constant.5.0.f64, %select.rates.0 : tensor<i1>, tensor<f64>
         %multiply.rates.20 = stablehlo.multiply %minimum.rates.0, %select.rates.1 : tensor<f64>
-        %compare.rates.5 = stablehlo.compare LE, %case.rates.1, %constant.0.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
-        %not.rates.1 = stablehlo.not %compare.rates.5 : tensor<i1>
+        %compare.rates.6 = stablehlo.compare LE, %case.rates.1, %constant.0.0.f64 : (tensor<f64>, tensor<f64>) -> tensor<i1>
+        %not.rates.1 = stablehlo.not %compare.rates.6 : tensor<i1>
         %constant.100000.i64 = stablehlo.constant dense<100000> : tensor<i64>
-        %compare.rates.6 = stablehlo.compare LT, %add_1.rates.0, %constant.100000.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
-        %and.rates.0 = stablehlo.and %not.rates.1, %compare.rates.6 : tensor<i1>
-        stablehlo.return %and.rates.0, %compare.rates.5, %add_1.rates.0, %case.rates.0, %case.rates.1, %multiply.rates.20 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
+        %compare.rates.7 = stablehlo.compare LT, %add_1.rates.0, %constant.100000.i64 : (tensor<i64>, tensor<i64>) -> tensor<i1>
+        %and.rates.1 = stablehlo.and %not.rates.1, %compare.rates.7 : tensor<i1>
+        stablehlo.return %and.rates.1, %compare.rates.6, %add_1.rates.0, %case.rates.0, %case.rates.1, %multiply.rates.20 : tensor<i1>, tensor<i1>, tensor<i64>, tensor<2xf64>, tensor<f64>, tensor<f64>
       }
-      %compare.rates.7 = stablehlo.compare NE, %carry.rates.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      %or.rates.0 = stablehlo.or %while.rates.5, %compare.rates.7 : tensor<i1>
+      %compare.rates.8 = stablehlo.compare NE, %carry.rates.2, %constant.0.i32 : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      %or.rates.0 = stablehlo.or %while.rates.5, %compare.rates.8 : tensor<i1>
       %constant.1.i32 = stablehlo.constant dense<1> : tensor<i32>
       %select.rates.2 = stablehlo.select %or.rates.0, %carry.rates.2, %constant.1.i32 : tensor<i1>, tensor<i32>
       %broadcast_in_dim.rates.3 = stablehlo.broadcast_in_dim %while.rates.7, dims = [1] : (tensor<2xf64>) -> tensor<1x2xf64>
