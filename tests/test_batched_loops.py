@@ -7,7 +7,7 @@ import ferrule as fr
 from cases_batched_loops import BATCHED_LOOPS, STARTS, TABLE, chain_lengths, walk_and_record
 from ferrule.control.loop import Loop
 from ferrule.errors import CheckError
-from ferrule_lowering.kernels.gpu.masked_loops import MaskedLoopKernel
+from ferrule_lowering.kernels.gpu.resumable_loops import ResumableLoopKernel
 from ferrule_lowering.kernels.loop import LoopKernel
 from legalized import CPU, CUDA, PLAIN_CPU, Legalized
 from support import assert_same
@@ -15,7 +15,7 @@ from support import assert_same
 
 def loops_of(function, *args):
     steps = Legalized(function, *args, machine=CUDA).program.walk()
-    return [x for x in steps if isinstance(x.primitive, Loop | LoopKernel | MaskedLoopKernel)]
+    return [x for x in steps if isinstance(x.primitive, Loop | LoopKernel | ResumableLoopKernel)]
 
 
 @pytest.mark.parametrize("name", BATCHED_LOOPS)

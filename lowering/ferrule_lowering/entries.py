@@ -17,13 +17,13 @@ from ferrule_lowering.iree.host_values import AssertStatus, KeepAlive
 from ferrule_lowering.iree.module import Function
 from ferrule_lowering.iree.updates import ties
 from ferrule_lowering.kernels.dispatch import Dispatch
-from ferrule_lowering.kernels.gpu.masked_loops import MaskedLoopKernel
+from ferrule_lowering.kernels.gpu.resumable_loops import ResumableLoopKernel
 from ferrule_lowering.kernels.loop import LoopKernel
 from ferrule_lowering.kernels.parallel import ParallelKernel
 from ferrule_lowering.schedule.journal import Updates
 
 Legalize = Callable[[Program], tuple[Program, list[Failure]]]
-_LOOPS = Loop | Replay | LoopKernel | ParallelKernel | MaskedLoopKernel
+_LOOPS = Loop | Replay | LoopKernel | ParallelKernel | ResumableLoopKernel
 
 
 class Entry(NamedTuple):

@@ -1,10 +1,14 @@
 """Runs the kernels of a legalized program without a compiler."""
 
+import itertools
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from ferrule.dims import Size
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Program, Var
+from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Operation
 from ferrule.ops.shape import zeros
 from ferrule.spec import Spec, static
@@ -14,6 +18,7 @@ from ferrule_lowering.codegen.ir import Kernel
 from ferrule_lowering.codegen.traffic import Traffic
 from ferrule_lowering.codegen.verifier import verify
 from ferrule_lowering.kernels.dispatch import Dispatch
+from ferrule_lowering.kernels.gpu.resumable_loops import ResumableLoopKernel
 from ferrule_lowering.rules import on, run_pass
 
 
@@ -41,11 +46,44 @@ class _Interpreted(Operation):
         return [by_position[n] for n in range(len(found))]
 
 
+@dataclass(frozen=True)
+class _Resumed(_Interpreted):
+    """Calls a `Resumable` kernel as the host does. Its first calls are short, to test resuming."""
+
+    flags: int
+    arrays: tuple[Spec, ...]
+
+    def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
+        _, most, *sizes = static(self.sizes)
+        # The host's buffers start uninitialized, so zeros here could hide a missing write.
+        arrays = [np.full(static(x.shape), 77).astype(x.dtype) for x in self.arrays]
+        for calls in itertools.count():
+            indices = [min(calls, 1), min(4**calls, most), *sizes]
+            given = [*operands, *[np.array(False)] * self.flags, *arrays]
+            found = interpret(
+                self.kernel, indices, given, [], int(self.scratch_bytes), self.traffic
+            )
+            (is_unfinished, *failed), arrays = chunks(found, self.flags)
+            if any(failed) or not is_unfinished:
+                break
+        return arrays[: len(self.results)]
+
+
+def _resumed(primitive: ResumableLoopKernel, traffic: Traffic | None, *operands: Var) -> list[Var]:
+    (kernel, sizes, scratch_bytes, _), flags, arrays = primitive.resumable()
+    verify(kernel)
+    stopped, results = chunks(primitive.body.output_specs, primitive.loop.controls)
+    calls = _Resumed(kernel, sizes, scratch_bytes, (*results,), (), traffic, flags, (*arrays,))
+    return [*map(zeros, stopped), *bind(calls, *operands)]
+
+
 def with_interpreted_kernels(program: Program, traffic: Traffic | None = None) -> Program:
     """Verifies each kernel, and returns a program that interprets the kernels' generated code."""
 
     @on(Dispatch)
     def rule(primitive: Dispatch, *operands: Var) -> Var | list[Var]:
+        if isinstance(primitive, ResumableLoopKernel):
+            return _resumed(primitive, traffic, *operands)
         specs = [x.spec for x in operands]
         kernel, sizes, scratch_bytes, claims = launch = primitive.launch(*specs)
         verify(kernel)

@@ -14,6 +14,7 @@ from ferrule.ops.base import other_axes
 from ferrule.ops.shape import Broadcast, Iota
 from ferrule_lowering import cost
 from ferrule_lowering.index_maps import kept_axes
+from ferrule_lowering.kernels.batch_tests import AnyTakes
 
 Axis = tuple[Var, int]
 #: Axes that must be split in the same way.
@@ -120,6 +121,8 @@ def _links(equation: Equation) -> Iterator[Link]:
         return
     if primitive.multiple_results or not operands:
         return
+    if isinstance(primitive, AnyTakes):
+        yield [(operands[0], 0)]
     (result,) = results
     for x, kept in zip(operands, kept_axes(equation), strict=True):
         yield from ([(x, axis), (result, target)] for axis, target in kept.items())

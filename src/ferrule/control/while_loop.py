@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ferrule import dims, dtypes
-from ferrule.control.carrier import Threading, holds_while_loop, without_effects
+from ferrule.control.carrier import Threading, without_effects
 from ferrule.control.loop import Loop
 from ferrule.control.masking import map_active_lanes, where_active
 from ferrule.control.recompute import STEPS, replay
@@ -114,7 +114,7 @@ class While(Loop):
                 carries = [bitwise_and(carries[0], threading.may_continue(state)), *carries[1:]]
             return [*carries, *state]
 
-        if not (threading.acts_inside(self) or holds_while_loop(self.body)):
+        if not threading.acts_inside(self):
             # No step changes the state, so it only decides whether the loop starts.
             return bind(self, *guarded(first, state)[: self.carries], *shared), list(state)
 

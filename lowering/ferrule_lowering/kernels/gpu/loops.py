@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ferrule.control.scan import Scan
+from ferrule.control.switch import Switch
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Var
@@ -12,7 +13,7 @@ from ferrule.spec import Spec
 from ferrule_lowering.codegen.indices import Index
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.gpu.sequences import ThreadScan
-from ferrule_lowering.kernels.gpu.steps import MOST_STEPS, Steps, sharing_for
+from ferrule_lowering.kernels.gpu.steps import MOST_STEPS, LoopSteps, sharing_for
 from ferrule_lowering.kernels.gpu.teams import team_frame
 from ferrule_lowering.kernels.lanes import find_thread_lanes
 from ferrule_lowering.kernels.loop import LoopKernel, Plan
@@ -28,12 +29,13 @@ class ThreadPlan(Plan):
     batch_axes = staticmethod(find_thread_lanes)
 
     def share_out(self, loop: Scan | While) -> Size:
-        self.block, inside = 1, list(loop.body.walk())
-        values = (x for each in inside for x in (*each.operands, *each.results))
-        sizes = {x: self.part_of(x).size for x in (*loop.body.inputs, *values)}
-        has_scan = any(isinstance(each.primitive, ThreadScan) for each in inside)
-        self.sharing = sharing = sharing_for(map(sizes.__getitem__, visited(loop)), has_scan)
-        self.groups, body_steps = sharing.most_groups, Steps(sharing.members, sizes).of(loop.body)
+        self.block = 1
+        sizes = {x: self.part_of(x).size for x in self.axes}
+        has_scan = any(isinstance(each.primitive, ThreadScan) for each in loop.body.walk())
+        parts = (self.part_of(x).size for x in visited(loop))
+        self.sharing = sharing = sharing_for(parts, has_scan)
+        self.groups = sharing.most_groups
+        body_steps = LoopSteps(sharing.members, sizes).of(loop.body)
         #: The loop iterations that one thread runs for each step of this loop.
         self.steps_inside = (body_steps + 1) * sharing.turns(self.lanes, self.groups)
         return MOST_STEPS // self.steps_inside
@@ -52,5 +54,5 @@ def visited(loop: Scan | While) -> Iterator[Var]:
     yield from (*loop.body.inputs[: loop.carries], *loop.body.outputs)
     for primitive, operands, results, _ in loop.body.walk():
         yield from results
-        if not isinstance(primitive, Gather | Scan):
+        if not isinstance(primitive, Gather | Scan | While | Switch):
             yield from operands

@@ -87,13 +87,18 @@ class UniqueScatter(Scatter):
         return None
 
 
-def scatter_at_once(
-    frame: ThreadFrame, kind: str, target: Memory, updates: Array, *indices: Array
-) -> None:
-    code, rank = frame.code, len(indices[0].shape)
+@dataclass(frozen=True)
+class RowScatter(UniqueScatter):
+    """A scatter whose first index counts the rows. One thread applies a row's updates in order."""
 
-    def element(number: Index) -> None:
-        place, reader = unraveled(code, number, updates.shape), Reader(code)
+
+def scatter_at_once(
+    frame: ThreadFrame, scatter: UniqueScatter, target: Memory, updates: Array, *indices: Array
+) -> None:
+    code, rank, kind = frame.code, len(indices[0].shape), scatter.kind
+
+    def update(place: Place) -> None:
+        reader = Reader(code)
         values = [reader.read(index, place[:rank], 1) for index in indices]
         with code.when(are_inside(code, values, target.shape)):
             where, new = (
@@ -104,7 +109,22 @@ def scatter_at_once(
                 new = code.apply(COMBINERS[kind], target.load(code, where, 1), new)
             target.store(code, where, new)
 
-    frame.by_threads(product(updates.shape), element)
+    if not isinstance(scatter, RowScatter):
+        frame.by_threads(
+            product(updates.shape), lambda n: update(unraveled(code, n, updates.shape))
+        )
+        return
+    in_order, apart = updates.shape[1:rank], (updates.shape[0], *updates.shape[rank:])
+
+    def element(number: Index) -> None:
+        row, *rest = unraveled(code, number, apart)
+
+        def step(turn: Index, _: Registers) -> None:
+            update((row, *unraveled(code, turn, in_order), *rest))
+
+        code.loop(0, product(in_order), 1, step)
+
+    frame.by_threads(product(apart), element)
 
 
 @generate.register
@@ -114,7 +134,7 @@ def _unique_scatter(primitive: UniqueScatter, site: Site, x: Array, *others: Arr
     if is_private(result):
         return generate.dispatch(Scatter)(primitive, site, result, *others)
     assert isinstance(site.frame, ThreadFrame)
-    scatter_at_once(site.frame, primitive.kind, result, *others)
+    scatter_at_once(site.frame, primitive, result, *others)
     return result
 
 

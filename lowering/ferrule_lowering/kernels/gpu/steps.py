@@ -1,9 +1,10 @@
 """Bounds a thread's loop iterations, as Mesa's software driver silently stops at 65,535."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ferrule import dims
+from ferrule.control.loop import Loop
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
@@ -19,6 +20,7 @@ from ferrule_lowering.kernels.extents import capacity
 from ferrule_lowering.kernels.gpu.frame import MOST_GROUPS, MOST_PRIVATE, THREADS, Team
 from ferrule_lowering.kernels.gpu.sequences import FoldRuns, ThreadScan, UniqueScatter
 from ferrule_lowering.kernels.gpu.small_products import TERMS_PER_STEP
+from ferrule_lowering.kernels.gpu.state_machine import is_unbounded
 from ferrule_lowering.kernels.gpu.teams import MOST_FOLDED_ALONE
 from ferrule_lowering.optimize.accesses import WRITES
 
@@ -87,14 +89,22 @@ class Steps:
         )
 
     def _of_program(self, program: Program) -> Size:
-        copies = sum(self._nest(self._size(y)) for y in program.outputs)
-        return sum(map(self._of_equation, program.equations), copies)
+        total: Size = sum(self._nest(self._size(y)) for y in program.outputs)
+        for each in program.equations:
+            if each.primitive.programs:
+                copied = map(self._size, self._copied(each, program))
+                total += self._of_control(each.primitive) + sum(map(self._nest, copied))
+            else:
+                total += self._of_equation(each)
+        return total
+
+    def _copied(self, control: Equation, around: Program) -> Sequence[Var]:
+        """Returns the values that a loop or a branch may copy."""
+        return *control.operands, *control.results
 
     def _of_equation(self, equation: Equation) -> Size:
         primitive, operands, results, _ = equation
         threads, sizes = self._threads, list(map(self._size, (*operands, *results)))
-        if primitive.programs:
-            return self._of_control(primitive) + sum(map(self._nest, sizes))
         if primitive.is_free or not results:
             return 0
         x, result = (*operands, *results)[0], self._nest(sizes[-1])
@@ -109,7 +119,7 @@ class Steps:
                 misfit = 0 if is_static(x.shape) else (sizes[-1] + terms // 4) * min(threads, WARP)
                 alone = threads * int(min(dims.bounds(sizes[0])[1], MOST_FOLDED_ALONE))
                 return 4 * sizes[0] + 2 * result + misfit + alone
-            case Scatter() if not isinstance(primitive, UniqueScatter):
+            case Scatter() if type(primitive) is not UniqueScatter:
                 row = self._nest(dims.product(x.shape[len(operands) - 2 :]))
                 return sum(map(self._nest, sizes[:-1])) + sizes[2] * (row + 2 * threads)
             case ThreadScan():
@@ -133,3 +143,19 @@ class Steps:
         is_stack = is_static(y.shape) and y.ndim == len(product.batching[0]) + 2
         is_large = self._threads > 1 and dims.bounds(self._size(y))[0] >= 32 * self._threads
         return is_stack and is_large and min(map(int, y.shape[-2:])) >= 8
+
+
+class LoopSteps(Steps):
+    """Estimates one step of a loop kernel, or one turn of its `StateMachine`."""
+
+    def _copied(self, control: Equation, around: Program) -> Sequence[Var]:
+        """A table that is only passed on from `around` is already in memory."""
+        primitive, operands, results, _ = control
+        count = primitive.carries + primitive.stacks if isinstance(primitive, Loop) else 0
+        computed = (x for x in operands[count:] if x not in around.inputs)
+        return *operands[:count], *computed, *results
+
+    def _of_control(self, primitive: Primitive) -> Size:
+        if is_unbounded(primitive):
+            return sum(map(self._of_program, primitive.programs))
+        return super()._of_control(primitive)

@@ -124,5 +124,5 @@ def _run(
             products.multiply(frame, primitive, operands[0], operands[1], put)
         case ThreadScan(kind):
             scan_lines(frame, kind, operands[0], put)
-        case UniqueScatter(kind):
-            scatter_at_once(frame, kind, target, *operands[1:])
+        case UniqueScatter():
+            scatter_at_once(frame, primitive, target, *operands[1:])

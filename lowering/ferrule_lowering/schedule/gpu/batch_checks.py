@@ -4,8 +4,9 @@ A check in a step asks whether all batch elements pass, which would take a reduc
 Instead, each batch element carries the first check that it fails.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -14,29 +15,30 @@ from ferrule.control.carrier import Threading
 from ferrule.control.checks import Check, require
 from ferrule.control.masking import where_active
 from ferrule.control.scan import Scan
+from ferrule.control.switch import Switch, choose
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.dtypes import INT32
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import chunks
-from ferrule.ops.elementwise import bitwise_and, bitwise_or, equal, left_shift, not_equal
+from ferrule.ops.elementwise import bitwise_and, bitwise_or, equal, invert, left_shift, not_equal
 from ferrule.ops.pointwise import add, select
-from ferrule.ops.reduce import Reduce, reduce_all
-from ferrule.ops.shape import broadcast, full
+from ferrule.ops.reduce import reduce_all
+from ferrule.ops.shape import broadcast, full, known_value
 from ferrule.trace.builder import bind, build, inline, located, producer
-from ferrule_lowering.kernels.gpu.masked_loops import ANY, NONE_FAILED
+from ferrule_lowering.kernels.batch_tests import ANY_GOES_ON, ANY_TAKES, NONE_FAILED, BatchTest
 from ferrule_lowering.schedule.gpu.batch_indices import batch_size
-from ferrule_lowering.schedule.gpu.stand_ins import each_elements_test, without_stand_ins
+from ferrule_lowering.schedule.gpu.masked_loops import is_independent
+from ferrule_lowering.schedule.gpu.stand_ins import AllPass, tested_mask, without_stand_ins
 
 
 def check_after_loops(program: Program) -> Program:
     def rule(equation: Equation, operands: Sequence[Var]) -> Sequence[Var]:
         loop = equation.primitive
-        if isinstance(loop, Scan | While) and _has_only_scans_and_checks(loop.body):
-            if isinstance(loop, While) and (plain := without_stand_ins(loop)):
-                return _checked_after(plain, operands)
-            if isinstance(loop, Scan) and _checks_each_element(loop):
-                return _checked_after(loop, operands)
+        if isinstance(loop, Scan | While) and _has_only_plain_control(loop.body):
+            marked, lanes = without_stand_ins(loop, operands), batch_size(loop)
+            if marked and _is_batched(marked[0], lanes):
+                return _checked_after(*marked, lanes)
         return bind(loop.map_programs(check_after_loops), *operands)
 
     if not any(isinstance(each.primitive, Scan | While) for each in program.walk()):
@@ -45,47 +47,36 @@ def check_after_loops(program: Program) -> Program:
     return replace(rebuilt, signature=program.signature)
 
 
-def _has_only_scans_and_checks(body: Program) -> bool:
-    """Whether the step may run on wrong values. Foreign code or a while loop may rely on checks."""
+def _has_only_plain_control(body: Program) -> bool:
+    """Whether the step may run on wrong values. Foreign code may rely on the checks."""
     primitives = (each.primitive for each in body.walk())
-    return all(isinstance(x, Scan | Check) for x in primitives if x.multiple_results)
+    return all(
+        isinstance(x, Scan | While | Switch | Check) for x in primitives if x.multiple_results
+    )
 
 
-def _checks_each_element(scan: Scan) -> bool:
-    sources = {y: each for each in scan.body.walk() for y in each.results}
-    checks = (each for each in scan.body.walk() if isinstance(each.primitive, Check))
-    lanes = batch_size(scan)
-    tests = [each_elements_test(sources.get(x.operands[0]), lanes) for x in checks]
-    # An empty batch has no element to record a check that is the same for all.
-    return any(tests) and (all(tests) or dims.bounds(lanes)[0] > 0)
+def _is_batched(marked: Program, lanes: Size) -> bool:
+    primitives = [each.primitive for each in marked.walk()]
+    checks, own = (sum(isinstance(x, kind) for x in primitives) for kind in (Check, AllPass))
+    # An empty batch has no element to record a check that is the same for all. It never enters a
+    # masked loop, though.
+    is_masked = any(is_independent(each.primitive) for each in marked.equations)
+    can_record = checks == own or dims.bounds(lanes)[0] > 0 or is_masked
+    return can_record and any(isinstance(each, BatchTest) for each in primitives)
 
 
-def _checked_after(loop: Scan | While, operands: Sequence[Var]) -> list[Var]:
+def _checked_after(program: Program, operands: Sequence[Var], lanes: Size) -> list[Var]:
     """Adds two carries: the number of the check that failed, or 0, and how many passed before."""
-    if not loop.has_effect:
-        return bind(loop, *operands)
-    (first, stacks, shared), lanes = loop.groups(operands), batch_size(loop)
-    checks: list[Equation] = []
-    threading = Threading(lambda each: isinstance(each, Check), _recorder(checks, lanes))
-
-    def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-        own, before = chunks(state, loop.carries)
-        outputs, record = threading.through(loop.body, own + rows + shared, before)
-        after, stacked = chunks(outputs, loop.carries)
-        if isinstance(loop, While):
-            record = [where_active(own[1], *pair) for pair in zip(record, before, strict=True)]
-            goes_on = bitwise_and(own[1], bitwise_or(after[1], not_equal(record[0], 0)))
-            after[:2] = bitwise_and(ANY(goes_on), NONE_FAILED(equal(record[0], 0))), goes_on
-        return after + record, stacked
-
-    zero = full((lanes,), 0, INT32)
-    (*final, failed, passed), results = loop.loop(step, [*first, zero, zero], stacks)
-    failed = failed if len(checks) == 1 else _earliest(failed, passed, len(checks))
-    for number, (check, _, _, location) in enumerate(checks, 1):
-        assert isinstance(check, Check)
-        with located(location):
-            require(not_equal(failed, number), check.error, check.message)
-    return final + results
+    recorder = _Recorder(lanes, [])
+    record = [full((lanes,), 0, INT32)] * 2 if program.has_effect else []
+    results, record = recorder.threading.through(program, operands, record)
+    if checks := recorder.checks:
+        failed = record[0] if len(checks) == 1 else _earliest(record[0], record[1], len(checks))
+        for number, (check, _, _, location) in enumerate(checks, 1):
+            assert isinstance(check, Check)
+            with located(location):
+                require(not_equal(failed, number), check.error, check.message)
+    return results
 
 
 def _earliest(failed: Var, passed: Var, checks: int) -> Var:
@@ -95,16 +86,88 @@ def _earliest(failed: Var, passed: Var, checks: int) -> Var:
     return bitwise_and(reduce_all("min", select(equal(failed, 0), most, keys)), 2**bits - 1)
 
 
-def _recorder(
-    checks: list[Equation], lanes: Size
-) -> Callable[[Equation, Sequence[Var], Sequence[Var]], list[Var]]:
-    def record(check: Equation, operands: Sequence[Var], state: Sequence[Var]) -> list[Var]:
-        checks.append(check)
-        (failed, passed), test = state, each_elements_test(producer(operands[0]), lanes)
-        holds = test or broadcast(operands[0], (lanes,))
-        if holds.ndim > 1:
-            holds = Reduce("min", tuple(range(1, holds.ndim)))(holds)
-        failed = select(bitwise_or(holds, not_equal(failed, 0)), failed, len(checks))
-        return [failed, select(equal(failed, 0), add(passed, 1), passed)]
+@dataclass(frozen=True)
+class _Recorder:
+    """Threads the record through one program. The record is empty if the loop has no checks."""
 
-    return record
+    lanes: Size
+    checks: list[Equation]
+    #: The batch elements that run this program, or None if all do.
+    active: Var | None = None
+    #: Whether every batch element that has not stopped for good has passed equally many checks.
+    is_in_step: bool = True
+
+    @property
+    def threading(self) -> Threading:
+        return Threading(lambda each: isinstance(each, Check | While | Switch), self._handle)
+
+    def _handle(
+        self, equation: Equation, operands: Sequence[Var], record: Sequence[Var]
+    ) -> list[Var]:
+        primitive = equation.primitive
+        if isinstance(primitive, While):
+            return self._while(primitive, list(operands), list(record))
+        if isinstance(primitive, Switch):
+            return self._switch(primitive, operands, record)
+        self.checks.append(equation)
+        test = producer(operands[0])
+        is_own = test is not None and isinstance(test.primitive, AllPass)
+        holds = test.operands[0] if test and is_own else broadcast(operands[0], (self.lanes,))
+        excused = [not_equal(record[0], 0), *([invert(self.active)] if self.active else [])]
+        failed = select(reduce(bitwise_or, excused, holds), record[0], len(self.checks))
+        return self._counted([failed, record[1]])
+
+    def _counted(self, record: Sequence[Var]) -> list[Var]:
+        if not self.is_in_step:
+            return list(record)
+        return [record[0], select(equal(record[0], 0), add(record[1], 1), record[1])]
+
+    def _and_active(self, mask: Var) -> Var:
+        return bitwise_and(mask, self.active) if self.active else mask
+
+    def _switch(self, switch: Switch, operands: Sequence[Var], record: Sequence[Var]) -> list[Var]:
+        if not (mask := tested_mask(operands[0], ANY_TAKES)):
+            results, after = switch.thread(operands, record, self.threading)
+            return results + after
+        inner = replace(self, active=self._and_active(mask), is_in_step=False).threading
+
+        def branch(program: Program) -> list[Var]:
+            outputs, after = inner.through(program, operands[1:], record)
+            return outputs + after
+
+        test = _unless_failed(ANY_TAKES(mask), record if switch.may_never_end else [])
+        found = choose(test, [partial(branch, each) for each in switch.branches])
+        results, after = chunks(found, len(found) - len(record))
+        return results + (self._counted(after) if switch.has_effect else list(record))
+
+    def _while(self, loop: While, operands: list[Var], record: list[Var]) -> list[Var]:
+        (first, _, shared), has_mask = loop.groups(operands), is_independent(loop)
+        # No check follows the outermost loop, which is the only one to start from a constant.
+        is_outermost = bool(record) and known_value(record[0]) is not None
+        if has_mask:
+            begins = _unless_failed(self._and_active(first[1]), [] if is_outermost else record)
+            first[:2] = ANY_GOES_ON(begins), begins
+        else:
+            first[0] = _unless_failed(first[0], [] if is_outermost else record)
+
+        def step(state: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
+            own, before = chunks(state, loop.carries)
+            inner = replace(self, active=own[1], is_in_step=is_outermost) if has_mask else self
+            after, changed = inner.threading.through(loop.body, own + shared, before or record)
+            if not before:
+                return after, []
+            if has_mask:
+                changed = list(map(partial(where_active, own[1]), changed, before))
+            return [_unless_failed(after[0], changed), *after[1:], *changed], []
+
+        if not loop.has_effect:
+            return loop.loop(step, first, [])[0] + record
+        results, after = chunks(loop.loop(step, first + record, [])[0], loop.carries)
+        return results + (self._counted(after) if has_mask and not is_outermost else after)
+
+
+def _unless_failed(test: Var, record: Sequence[Var]) -> Var:
+    """A loop must not go on after a failed check, as it might never end."""
+    if not record:
+        return test
+    return bitwise_and(test, broadcast(NONE_FAILED(equal(record[0], 0)), test.shape))

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ferrule import dims
+from ferrule.control.carrier import Threading
 from ferrule.control.loop import Loop
 from ferrule.dims import Size
-from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.shape import Broadcast, Iota
-from ferrule.trace.builder import bind
+from ferrule.trace.builder import bind, build_open
 from ferrule_lowering.kernels.lanes import BatchIndex
 
 AnyLoop = TypeVar("AnyLoop", bound=Loop)
@@ -45,29 +46,27 @@ def with_batch_indices(program: Program) -> Program:
     return prune(replace(program, equations=equations))
 
 
-def divisible_body(loop: Loop) -> Program:
-    """Returns the body in a form whose batch a kernel can divide.
-
-    Each iota or constant that has a value for each batch element becomes an input at the end.
-    """
-    body = with_batch_indices(loop.body)
-    outside = _per_element_sources(body, batch_size(loop))
-    inputs = (*body.inputs, *(each.results[0] for each in outside))
-    return Program(inputs, tuple(x for x in body.equations if x not in outside), body.outputs)
-
-
 def divisible(loop: AnyLoop, operands: Sequence[Var]) -> tuple[AnyLoop, list[Var]]:
-    """Returns an equal loop with the `divisible_body`, and its operands."""
-    outside = _per_element_sources(with_batch_indices(loop.body), batch_size(loop))
-    more = (bind(each.primitive)[0] for each in outside)
-    return replace(loop, body=divisible_body(loop)), [*operands, *more]
+    """Returns an equal loop whose batch a kernel can divide, and its operands.
+
+    Each iota or constant that has a value for each batch element becomes an operand.
+    """
+    body, lanes = with_batch_indices(loop.body), batch_size(loop)
+
+    def is_source(primitive: Primitive) -> bool:
+        return is_per_element(primitive, lanes)
+
+    outside = {x.results: bind(x.primitive) for x in body.walk() if is_source(x.primitive)}
+    moving = Threading(is_source, lambda equation, *_: outside[equation.results])
+    body, more = build_open(lambda *inputs: moving.through(body, inputs, [])[0], body.input_specs)
+    return replace(loop, body=body), [*operands, *more]
 
 
-def _per_element_sources(body: Program, lanes: Size) -> list[Equation]:
-    sources = (each for each in body.equations if type(each.primitive) in (Iota, Constant))
-    return [each for each in sources if dims.same(each.results[0].shape[:1], (lanes,))]
+def is_per_element(primitive: Primitive, lanes: Size) -> bool:
+    """Whether this is an iota or a constant that may have a value for each batch element."""
+    return type(primitive) in (Iota, Constant) and dims.same(primitive.infer().shape[:1], (lanes,))
 
 
 def batch_size(loop: Loop) -> Size:
     """Returns the length of the axis where `vmap` would have put a batch, or 1 if there is none."""
-    return next((x.shape[0] for x in loop.body.inputs[: loop.carries] if x.ndim), 1)
+    return next((x.shape[0] for x in loop.body.outputs if x.ndim), 1)

@@ -18,13 +18,14 @@ from ferrule.ops.elementwise import (
 from ferrule.ops.indexing import Gather, Scatter, gather_along, in_range
 from ferrule.ops.pointwise import add, convert, multiply, select, subtract
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, broadcast, iota, reshape, size_value
+from ferrule.ops.shape import Iota, broadcast, iota, reshape, size_value, unbroadcast
 from ferrule.ops.slicing import Pad, slice_axis
 from ferrule.trace.builder import producer
+from ferrule_lowering import cost
 from ferrule_lowering.barriers import barrier
 from ferrule_lowering.kernels.blocking import shares
 from ferrule_lowering.kernels.elements import combiner
-from ferrule_lowering.kernels.gpu.sequences import FoldRuns, ThreadScan, UniqueScatter
+from ferrule_lowering.kernels.gpu.sequences import FoldRuns, RowScatter, ThreadScan, UniqueScatter
 from ferrule_lowering.kernels.gpu.steps import LONGEST_RUN
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.rules import on
@@ -38,6 +39,8 @@ _BLOCK, _LONG_BLOCK = 2**9, 2**11
 _DIGIT_BITS, _CHUNK = 4, 32
 #: Up to this many updates are applied one after another, without sorting them.
 _FEW_UPDATES = 128
+#: The same limit for each row of a large batch, in which the rows are updated in parallel.
+_MOST_PER_ROW = 2**11
 
 
 def _in_blocks(x: Var, length: int) -> Var:
@@ -115,13 +118,24 @@ def sort_by_digits(primitive: RadixSort, keys: Var, values: Var) -> Var:
     return gather_along(values, order, keys.ndim - 1)
 
 
+def _counts_rows(index: Var) -> bool:
+    source, axes = unbroadcast(index)
+    if source is not index:
+        return axes == (0,) and _counts_rows(source)
+    return (made := producer(index)) is not None and isinstance(made.primitive, Iota)
+
+
 @on(Scatter)
 def scatter_in_order(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var | None:
     """Sorts the updates by their places, combines those of each place, and writes it once."""
     count, room = indices[0].spec.size, dims.product(x.shape[: len(indices)])
-    is_one_per_row = (source := producer(indices[0])) and isinstance(source.primitive, Iota)
-    if primitive.kind == "set" or dims.same(count, 1) or is_one_per_row:
+    per_row = dims.bounds(dims.product(indices[0].shape[1:]))[1]
+    is_by_rows = _counts_rows(indices[0])
+    if primitive.kind == "set" or dims.same(count, 1) or (is_by_rows and per_row == 1):
         return UniqueScatter(primitive.kind)(x, updates, *indices)
+    # The more rows there are, the longer a sort would take, and the more threads have work.
+    if is_by_rows and per_row <= max(_FEW_UPDATES, min(cost.count(x.shape[0]), _MOST_PER_ROW)):
+        return RowScatter(primitive.kind)(x, updates, *indices)
     if dims.bounds(count)[1] <= _FEW_UPDATES and dims.bounds(updates.spec.size)[1] <= 2**18:
         return None
     flat, rest = [reshape(each, [count]) for each in indices], x.shape[len(indices) :]
