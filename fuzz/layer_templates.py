@@ -87,18 +87,6 @@ SEQUENCES = {
 }
 _ROWS = "{w(steps, *x.shape)}"
 _WEIGHTS = "{w(x.shape[-1], x.shape[-1])}"
-_STARTS = "{{places(x.shape[1] + 1, x.shape[:1])}|{places(x.shape[1], x.shape[:1])}|fr.numpy.arange({x}.shape[0]) % 2}"
-_INNER_WHILE = "fr.while_loop(lambda u: u[0] < (i + n) % 3, lambda u: (u[0] + 1, {u[1] * 0.5 + s|u[1] + r[i - u[0]]|fr.at(u[1])[u[0] % 2].set(s[-1])|fr.cond(u[1][0] > 0, lambda: u[1] - r[i], lambda: -u[1])}), (0, s))[1]"
-#: A step of the state `s`, for the batch element with the row `r` and the index `i`, at step `n`.
-_BATCHED_STEP = (
-    "{fr.cond({s[0] > 0|i < len(r)|n > 0|(i + n) % 2 == 0}, lambda: s * 0.5 + {r[i]|s[i - n]|s @ s}, lambda: {s|-s|s - r[n]})"
-    "|fr.switch((i + n) % 3, [lambda: s + r[i - 1], lambda: s * 0.5, lambda: fr.cond(i < len(r), lambda: s - s[i], lambda: r)])"
-    "|fr.at(s)[np.stack([i, n, i]) % len(r)].{add|max|min}(r[0] * 0.5)"
-    f"|{_INNER_WHILE}|{_INNER_WHILE} * 0.5 + np.tanh(s)|(lambda s: {_INNER_WHILE})({_INNER_WHILE} * 0.5)"
-    f"|fr.cond({{s[0] > 0|i < len(r)|n > 0}}, lambda: {_INNER_WHILE}, lambda: s * 0.5)"
-    f"|s + fr.scan(lambda s, n: ({_INNER_WHILE}, s), s, np.arange({{2|9}}))[1].mean(0)"
-    "|fr.iterate(lambda u: u / 4, s + r, until=lambda u: ~np.any(u > 1), max_steps={1|40})}"
-)
 LOOPS = {
     f"fr.scan(lambda h, u: (np.tanh(h @ {_WEIGHTS} + u),) * 2, {{x}}, {_ROWS}, reverse={{True|False}})[{{0|1}}]": 4,
     f"fr.scan(lambda h, u: (h * 0.5 + u, {{h|u * h|h.sum(-1)|h.max()}}), {{x}}, {_ROWS})[{{0|1|1}}]": 3,
@@ -119,15 +107,29 @@ LOOPS = {
     "fr.vmap(lambda r, i: fr.while_loop(lambda s: s[0] > 0, lambda s: (s[0] - 1, {s[1] + r[s[0]]|s[1] * 0.5 + s[1][s[0] - 1]|fr.at(s[1])[s[0]].{set|add}(r[-s[0]])|s[1] + {x}[s[0] % 2, 0]|np.tanh(s[1] @ s[1]) + r}), (i, r))[{0|1|1|1}])({x}, {places(x.shape[1] + 1, x.shape[:1])})": 4,
     "fr.vmap(lambda r, i: fr.fori_loop(0, {3|9|{places(5, (), 'int64')}}, lambda n, s: {s + r[(i + n) % len(r)]|fr.at(s)[(i + n) % len(r)].{set|add}(s[i] * 0.5)|s * 0.5 + {x}[n % 2, i]}, r))({x}, {places(x.shape[1], x.shape[:1])})": 4,
     "fr.vmap(lambda r, i: fr.while_loop(lambda s: s[0] < i % 4, lambda s: (s[0] + 1, fr.fori_loop(0, 3, lambda n, t: t * 0.5 + r[(i + n) % len(r)], s[1])), (0, r))[1])({x}, fr.numpy.arange({x}.shape[0]))": 1.5,
-    f"fr.vmap(lambda r, i: fr.scan(lambda s, n: ({_BATCHED_STEP}, {{s|s.sum()|n}}), r, np.arange({{2|3|9}}), reverse={{True|False}})[{{0|0|1}}])({{x}}, {_STARTS})": 5,
-    f"fr.vmap(lambda r, i: fr.while_loop(lambda t: t[0] < {{i % 4|i % 4|{{places(4, ())}}}}, lambda t: (t[0] + 1, (lambda n, s: {_BATCHED_STEP})(*t)), (0, r))[1])({{x}}, {_STARTS})": 5,
-    f"(lambda r, i: fr.fori_loop(0, {{3|9}}, lambda n, s: {_BATCHED_STEP}, r))({{x}}[0], {{places(x.shape[1] + 1, ())}})": 1.5,
     "fr.while_loop(lambda s: s[0].any(), lambda s: (s[0] & (s[1] > 2), np.where(s[0], s[1] - {1|s[0].sum()|s[0][0] - 1}, s[1])), (abs({x}.ravel()[:9]) > 1, np.arange(9)[: {x}.size]))[1]": 1,
     "(lambda t: fr.fori_loop(0, {places(4, (), 'int64')}, lambda i, s: s * 0.5 + t, t))({x})": 1.5,
     "fr.vmap(lambda r: fr.iterate(lambda s: s / 4, r, until=lambda s: ~np.any(s > 1), max_steps={1|9|40}))({x})": 1,
     "fr.vmap(lambda r: fr.cond(r.sum() > 0, np.tanh, lambda s: s * 2, r))({x})": 1,
     "fr.while_loop(lambda s: s[0] < {places(5, ())}, lambda s: (s[0] + 1, {keeping(x)}(s[1])), (0, {x}))[1]": 1.5,
     f"fr.scan(lambda h, u: (fr.cond(u.sum() > 0, {{keeping(x)}}, np.negative, h), h), {{x}}, {_ROWS})[{{0|1}}]": 1,
+}
+_STARTS = "{{places(x.shape[1] + 1, x.shape[:1])}|{places(x.shape[1], x.shape[:1])}|fr.numpy.arange({x}.shape[0]) % 2}"
+_INNER_WHILE = "fr.while_loop(lambda u: u[0] < (i + n) % 3, lambda u: (u[0] + 1, {u[1] * 0.5 + s|u[1] + r[i - u[0]]|fr.at(u[1])[u[0] % 2].set(s[-1])|fr.cond(u[1][0] > 0, lambda: u[1] - r[i], lambda: -u[1])}), (0, s))[1]"
+#: A step of the state `s`, for the batch element with the row `r` and the index `i`, at step `n`.
+_BATCHED_STEP = (
+    "{fr.cond({s[0] > 0|i < len(r)|n > 0|(i + n) % 2 == 0}, lambda: s * 0.5 + {r[i]|s[i - n]|s @ s}, lambda: {s|-s|s - r[n]})"
+    "|fr.switch((i + n) % 3, [lambda: s + r[i - 1], lambda: s * 0.5, lambda: fr.cond(i < len(r), lambda: s - s[i], lambda: r)])"
+    "|fr.at(s)[np.stack([i, n, i]) % len(r)].{add|max|min}(r[0] * 0.5)"
+    f"|{_INNER_WHILE}|{_INNER_WHILE} * 0.5 + np.tanh(s)|(lambda s: {_INNER_WHILE})({_INNER_WHILE} * 0.5)"
+    f"|fr.cond({{s[0] > 0|i < len(r)|n > 0}}, lambda: {_INNER_WHILE}, lambda: s * 0.5)"
+    f"|s + fr.scan(lambda s, n: ({_INNER_WHILE}, s), s, np.arange({{2|9}}))[1].mean(0)"
+    "|fr.iterate(lambda u: u / 4, s + r, until=lambda u: ~np.any(u > 1), max_steps={1|40})}"
+)
+BATCHES = {
+    f"fr.vmap(lambda r, i: fr.scan(lambda s, n: ({_BATCHED_STEP}, {{s|s.sum()|n}}), r, np.arange({{2|3|9}}), reverse={{True|False}})[{{0|0|1}}])({{x}}, {_STARTS})": 5,
+    f"fr.vmap(lambda r, i: fr.while_loop(lambda t: t[0] < {{i % 4|i % 4|{{places(4, ())}}}}, lambda t: (t[0] + 1, (lambda n, s: {_BATCHED_STEP})(*t)), (0, r))[1])({{x}}, {_STARTS})": 5,
+    f"(lambda r, i: fr.fori_loop(0, {{3|9}}, lambda n, s: {_BATCHED_STEP}, r))({{x}}[0], {{places(x.shape[1] + 1, ())}})": 1.5,
 }
 _WIDE = ".astype(np.float32)"
 _MATRIX = "{narrow(columns, x.shape[-1])}"

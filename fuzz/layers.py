@@ -98,6 +98,11 @@ FAMILIES = {
         [[(8200, 17_000, 40_001)], [(3, 9), (1030, 5000)], [(300, 2100), (4, 33)]],
         _FLOATS | _INTEGERS,
     ),
+    "batches": Family(
+        tables.BATCHES,
+        [[(2, 3, 5, 9), (2, 3, 4, 8)], [(1, 2, 3), (2, 9, 33, 40)]],
+        [[(129, 300), (2, 3, 9)], [_FEW, (130, 300)]],
+    ),
     "loops": Family(
         tables.LOOPS,
         [[_FEW, _SOME], [_SOME, _FEW], [_SOME]],

@@ -101,7 +101,7 @@ def record_chain_lengths(table, starts):
 
 
 def chains_of_chains(table, starts):
-    """An element that has stopped, or does not take the branch, would never leave the inner loop."""
+    """An element that has stopped, or skips the branch, would never leave the inner loop."""
 
     def step(state):
         j, total = state

@@ -103,6 +103,7 @@ def test_ctrl_c_ends_a_compile_and_its_compiler(tmp_path):
     (hanging := tmp_path / "compiler").write_text(
         f"#!/bin/sh\necho $$ >> {tmp_path}/started\n"
         "cat > /dev/null\n"  # so that the signal comes once the parent knows of this process
+        "sleep 0.5\n"  # Python's own `Thread.start` can turn Ctrl-C into a RuntimeError
         f"mkdir {tmp_path}/first 2> /dev/null && kill -INT {os.getpid()}\nexec sleep 1000\n"
     )
     hanging.chmod(0o755)
@@ -116,3 +117,10 @@ def test_ctrl_c_ends_a_compile_and_its_compiler(tmp_path):
         (tmp_path / "first").rmdir()
     toolchain.compiler_path = real
     assert compiled(1.0) == 2 and not (tmp_path / "bundle").exists()
+
+
+@isolated
+def test_a_compiler_thread_that_is_stuck_does_not_keep_python_from_exiting():
+    with toolchain.Compilers() as compilers:
+        binary = compilers.start(time.sleep, 1000)
+    assert not binary.done()

@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any
 
@@ -73,14 +73,25 @@ class Compilers:
     """
 
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(
-            usable_cores(), initializer=setattr, initargs=(_thread, "compilers", self)
-        )
+        self._cores = threading.Semaphore(usable_cores())
         self.started: list[subprocess.Popen[bytes]] = []
         self.is_stopped = False
 
     def start(self, compile: Callable[..., bytes], *arguments: Any) -> Future[bytes]:
-        return self._pool.submit(compile, *arguments)
+        binary = Future[bytes]()
+
+        def work() -> None:
+            _thread.compilers = self
+            with self._cores:
+                try:
+                    binary.set_result(compile(*arguments))
+                except BaseException as error:
+                    binary.set_exception(error)
+
+        # Ctrl-C inside `Thread.start` can block the new thread for good. Python waits at exit for a
+        # thread of an executor, but not for a daemon.
+        threading.Thread(target=work, daemon=True).start()
+        return binary
 
     def __enter__(self) -> "Compilers":
         return self
@@ -89,14 +100,13 @@ class Compilers:
         self.is_stopped = True
         for process in self.started:
             process.kill()
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
 
 def finished(binary: Future[bytes]) -> bytes:
     try:
         return binary.result()
     except FerruleError as error:
-        error.location = error.location or user_location()  # the pool's thread has no user frame
+        error.location = error.location or user_location()  # the worker thread has no user frame
         raise
 
 
@@ -134,7 +144,7 @@ def _second_try(
     from ferrule_lowering.iree.workarounds import timepoints
 
     if timepoints.CAUSE in error.message:
-        printed = _run([*command, *timepoints.PRINT_BEFORE, "-"], text, _seconds())[2]
+        printed = _outcome(text, [*command, *timepoints.PRINT_BEFORE], target)[2]
         before = timepoints.first_printed(printed.decode())
         rest = _compile(before, [find_tool("iree-opt"), *timepoints.REST_OF_STAGE], target)
         return rest.decode(), [*command, timepoints.RESUME]
@@ -173,6 +183,8 @@ def _compile_mended(text: str, command: list[str], target: Target) -> bytes:
 
 def _run(command: list[str], text: str, seconds: float) -> tuple[int, bytes, bytes]:
     pipe, group = subprocess.PIPE, _thread.compilers
+    if group and group.is_stopped:
+        raise CancelledError
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
             if group:
@@ -187,14 +199,10 @@ def _run(command: list[str], text: str, seconds: float) -> tuple[int, bytes, byt
     return process.returncode, output, diagnostics
 
 
-def _seconds() -> float:
-    return setting("FERRULE_COMPILE_TIMEOUT", _DEFAULT_SECONDS, "seconds")
-
-
-def _compile(text: str, command: list[str], target: Target) -> bytes:
-    seconds = _seconds()
+def _outcome(text: str, command: list[str], target: Target) -> tuple[int, bytes, bytes]:
+    seconds = setting("FERRULE_COMPILE_TIMEOUT", _DEFAULT_SECONDS, "seconds")
     try:
-        status, output, printed = _run([*command, "-"], text, seconds)
+        return _run([*command, "-"], text, seconds)
     except OSError as error:
         raise CompileError(
             f"IREE's compiler cannot start: {error}", "Install iree-base-compiler again."
@@ -202,6 +210,10 @@ def _compile(text: str, command: list[str], target: Target) -> bytes:
     except subprocess.TimeoutExpired:
         cause = f"it ran past {seconds:g} s, the limit that FERRULE_COMPILE_TIMEOUT sets"
         raise _failure(text, command, target, cause, "") from None
+
+
+def _compile(text: str, command: list[str], target: Target) -> bytes:
+    status, output, printed = _outcome(text, command, target)
     if status == 0 and output:
         return output
     diagnostics = printed.decode(errors="replace")
