@@ -71,10 +71,11 @@ def cond(pred, true_fn, false_fn, *operands):
 
 
 def vmap(f, in_axes=0, out_axes=0):
-    def mapped(x):
-        if x.shape[in_axes] > 5000:
+    def mapped(*args):
+        if args[0].shape[in_axes] > 5000:
             raise NoMeaning
-        rows = _stacked([_call(f, row) for row in np.moveaxis(x, in_axes, 0)])
+        elements = zip(*(np.moveaxis(x, in_axes, 0) for x in args), strict=True)
+        rows = _stacked([_call(f, *each) for each in elements])
         return np.moveaxis(rows, 0, out_axes)
 
     return mapped

@@ -89,7 +89,7 @@ REDUCTIONS = {
     "np.{nanargmax|nanargmin}({x}, axis={axis})": 0.1,
     "np.average({x}, {axis}, {same})": 0.1,
     "np.linalg.norm({x}, {None|1|np.inf}, {axis})": 0.4,
-    "np.{allclose|array_equal}({x}, {same})": 0.2,
+    "np.logical_not(np.{allclose|array_equal}({x}, {same}))": 0.2,
     f"np.{{{COMBINING}}}.{{reduce|reduce|accumulate}}({{x}}, {{axis}})": 0.7,
     "np.{add|maximum}.reduceat({x}, [0, 1, 0], {axis})": 0.05,
     "np.{cumsum|cumsum|cumprod|nancumsum}({x}, {axis})": 0.8,

@@ -1,7 +1,9 @@
 """A quick slice of the generated programs, and that the fuzzer sees the faults that it should."""
 
+import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -10,7 +12,7 @@ import pytest
 
 from ferrule.ops.pointwise import Product
 from ferrule.ops.shape import Reverse
-from fuzz import legalizations, planted
+from fuzz import layers, legalizations, planted
 from fuzz.campaign import Campaign, shrunk
 from fuzz.case import Case
 from fuzz.families import FAMILIES
@@ -33,6 +35,18 @@ def assert_no_faults(targets, seeds):
 @pytest.mark.parametrize("seeds", [range(100), slow(range(100, 400))], ids=str)
 def test_the_interpreter_agrees_with_numpy_and_with_finite_differences(seeds):
     assert_no_faults([], seeds)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", layers.FAMILIES)
+def test_each_template_of_a_family_is_ever_written(name):
+    """The generator drops a statement that raises in plain Python, so a broken one goes unseen."""
+    family = layers.FAMILIES[name]
+    for template in family.templates:
+        alone = replace(family, templates={template: 1})
+        with mock.patch.object(layers.tables, "BETWEEN", alone.templates):
+            bodies = (alone(seed).body for seed in range(25))
+            assert any(re.search(r"v\d+ = (?!fr.vjp\(g)", body) for body in bodies), template
 
 
 def assert_the_command_finds_no_fault(target, count, *options):

@@ -15,7 +15,6 @@ from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.dtypes import BOOL, INT32, DType, NumPyArray
 from ferrule.ir import Program, Var
-from ferrule.ops.elementwise import invert
 from ferrule.ops.shape import zeros
 from ferrule.spec import Spec
 from ferrule.trace.interpreter import interpret
@@ -160,7 +159,11 @@ def _generated(kernel: ResumableLoopKernel, plan: ResumablePlan) -> Resumable:
         for y, x in shared.items():
             with code.when(code.test("equal", lane, 0)):
                 copy(code, x, part(y))
-        _report(machine, frame, flags)
+        for flag, test in zip(
+            flags, [machine.is_unfinished, machine.has_ended_in_failure], strict=False
+        ):
+            with code.when(holds := test()):
+                flag.store(code, (), holds)
 
     plan.each_block(frame, run_block)
     return Resumable(frame.launch(), kernel.flags, arrays)
@@ -182,19 +185,6 @@ def _packed(
             places[x] = Memory(x.shape, x.dtype, row.buffer, start, row_major(x.shape))
             start += frame.sizes.extent(state[x].size)
     return specs, places
-
-
-def _report(machine: StateMachine, frame: Frame, flags: Sequence[Memory]) -> None:
-    code, is_unfinished = frame.code, machine.is_unfinished()
-    with code.when(is_unfinished):
-        flags[0].store(code, (), is_unfinished)
-    for failure in flags[1:]:
-        # Only a finished batch element has stored which check it failed.
-        with (
-            code.when(code.apply(invert, is_unfinished)),
-            code.when(failed := machine.has_failed()),
-        ):
-            failure.store(code, (), failed)
 
 
 @emit.register

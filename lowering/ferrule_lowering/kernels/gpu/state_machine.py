@@ -16,13 +16,13 @@ from ferrule.control.while_loop import While
 from ferrule.dtypes import BOOL, INT32, INT64
 from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks, prune
-from ferrule.ops.elementwise import bitwise_and, bitwise_or, equal, invert, not_equal
+from ferrule.ops.elementwise import bitwise_and, bitwise_or, bitwise_xor, equal, not_equal
 from ferrule.ops.pointwise import Select
 from ferrule.spec import Spec
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.indices import Index
 from ferrule_lowering.codegen.ir import Register
-from ferrule_lowering.kernels.arrays import Array, Memory
+from ferrule_lowering.kernels.arrays import Array, Memory, Reader
 from ferrule_lowering.kernels.batch_tests import NoneFailed
 from ferrule_lowering.kernels.generator import Generator
 from ferrule_lowering.kernels.nests import copy
@@ -93,8 +93,15 @@ class StateMachine:
         position = self._position.load(self._code, (), 1)
         return self._code.apply(not_equal, position, self._number(_FINISHED))
 
-    def has_failed(self) -> Register:
+    def has_ended_in_failure(self) -> Register:
+        """Only at its end has a batch element stored which check it failed."""
+        return self._code.apply(bitwise_and, self._failure(), self._negated(self.is_unfinished()))
+
+    def _failure(self) -> Register:
         return self._has_failed.load(self._code, (), 1)
+
+    def _negated(self, x: Register) -> Register:
+        return self._code.apply(bitwise_xor, x, self._code.constant(True, BOOL))
 
     def _new(self, spec: Spec) -> Memory:
         frame = self._generator.frame
@@ -215,8 +222,8 @@ class StateMachine:
         program = prune(Program(tuple(values), tuple(equations), (*tests, *outputs)))
         found = self._generator.run(program, [get() for get in values.values()], owned)
         for x in found[: len(tests)]:
-            has_failed = code.apply(invert, self._generator.stored(x).load(code, (), 1))
-            self._has_failed.store(code, (), code.apply(bitwise_or, self.has_failed(), has_failed))
+            has_failed = self._negated(Reader(code).read(x, (), 1))
+            self._has_failed.store(code, (), code.apply(bitwise_or, self._failure(), has_failed))
         return found[len(tests) :]
 
     def _assign(self, targets: Sequence[Memory], values: Sequence[Array]) -> None:
