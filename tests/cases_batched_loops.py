@@ -77,6 +77,15 @@ def walk_three_ways(table, starts):
     return fr.vmap(each)(starts)
 
 
+def walk_by_coins(table, starts):
+    """Which branch each step takes is known before the loop."""
+
+    def step(j, coin):
+        return fr.cond(coin > 9, lambda: table[j - coin], lambda: table[j // 2 + 5 * coin]), None
+
+    return fr.vmap(lambda i: fr.scan(step, i, (table[20:29] + i) % 20)[0])(starts)
+
+
 def count_pairs(table, starts):
     def step(state, _):
         j, counts = state
@@ -148,6 +157,7 @@ BATCHED_LOOPS = {
     "recorded walks": (walk_and_record, [TABLE, STARTS], "loop"),
     "branches that index": (walk_by_parity, [TABLE, STARTS], "loop"),
     "branches in a while": (walk_three_ways, [TABLE, STARTS], "resumable_loop"),
+    "branches by rows": (walk_by_coins, [TABLE, STARTS], "loop"),
     "several additions": (count_pairs, [TABLE, STARTS], "loop"),
     "a while in a scan": (record_chain_lengths, [TABLE, STARTS], "resumable_loop"),
     "whiles in a while": (chains_of_chains, [TABLE, STARTS], "resumable_loop"),

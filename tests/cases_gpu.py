@@ -69,6 +69,14 @@ def count_down(counts):
     return fr.vmap(each)(counts)
 
 
+def count_down_in_steps(counts):
+    def step(total, n):
+        total = fr.while_loop(lambda s: s[0] > 0, lambda s: (s[0] - 1, s[1] + 3), (n, total))[1]
+        return total, total
+
+    return fr.vmap(lambda row: fr.scan(step, row[0], row))(counts)
+
+
 def solve_each(a, b):
     return np.linalg.solve(a @ a.mT + np.eye(3, dtype=np.float32), b)
 
@@ -164,6 +172,7 @@ LARGE = {
     ),
     "long running sum": (np.cumsum, [places(70_001, 9).astype(np.int32)], "tile"),
     "long masked loop": (count_down, [np.int32([5, 70_001, 0, 140_003])], "resumable_loop"),
+    "long inner loop": (count_down_in_steps, [np.int32([[5, 70_001], [9, 0]])], "resumable_loop"),
     "sort": (lambda x: np.argsort(x, stable=True), [np.round(normal(3, 3000), 1)], "tile"),
     "rows at odd offsets": (stacked_rows, [normal(9, 300_003)], "tile"),
     "histogram": (

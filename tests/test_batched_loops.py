@@ -1,16 +1,26 @@
 """On a GPU, the batch elements of a loop stay independent although their steps index and check."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 import ferrule as fr
-from cases_batched_loops import BATCHED_LOOPS, STARTS, TABLE, chain_lengths, walk_and_record
+from cases_batched_loops import (
+    BATCHED_LOOPS,
+    STARTS,
+    TABLE,
+    chain_lengths,
+    record_chain_lengths,
+    walk_and_record,
+)
 from ferrule.control.loop import Loop
 from ferrule.errors import CheckError
+from ferrule_lowering.codegen.traffic import Traffic
 from ferrule_lowering.kernels.gpu.resumable_loops import ResumableLoopKernel
 from ferrule_lowering.kernels.loop import LoopKernel
 from legalized import CPU, CUDA, PLAIN_CPU, Legalized
-from support import assert_same
+from support import assert_same, normal
 
 
 def loops_of(function, *args):
@@ -27,11 +37,81 @@ def test_a_large_batch_is_one_kernel_with_a_thread_for_each_element(name):
     assert launch.groups * launch.kernel.threads == 2**17
 
 
-@pytest.mark.parametrize("function", [chain_lengths, walk_and_record])
+def repeated(step):
+    return lambda row, i: fr.fori_loop(0, 9, lambda _, row: step(row, i), row).sum()
+
+
+scaled_by_own = repeated(lambda row, i: np.tanh(row * row[i]))
+turned_by_sign = repeated(
+    lambda row, i: fr.cond(row[0] > 0, lambda: row @ np.tri(4) / 2, lambda: -row @ np.tri(4).T / 3)
+)
+counted_twice = repeated(lambda row, i: fr.at(np.tanh(row))[np.stack([i, i // 2])].add(1))
+
+
+def in_groups(rows, i):
+    size = min(len(rows) // 2, 256)
+    return fr.vmap(fr.vmap(counted_twice))(rows.reshape(-1, size, 4), i.reshape(-1, size))
+
+
+TRANSFORMED = {
+    "the gradient of a vmap": fr.grad(lambda rows, i: fr.vmap(scaled_by_own)(rows, i).sum()),
+    "a vmap of a gradient": fr.vmap(fr.grad(turned_by_sign)),
+    "two vmaps": in_groups,
+}
+
+
+@pytest.mark.parametrize("name", TRANSFORMED)
+def test_other_transforms_leave_no_loop_to_the_host(name):
+    function = TRANSFORMED[name]
+    loops = loops_of(function, fr.Spec((2**17, 4), "float64"), fr.Spec((2**17,), "int32"))
+    assert loops and not any(isinstance(each.primitive, Loop) for each in loops)
+    args = normal(6, 4).astype(np.float64), STARTS[:6] % 4
+    found = Legalized(function, *args, machine=CUDA).by_kernel_code(*args)
+    assert_same(found, fr.program(function, *args)(*args), 1e-12)
+
+
+@pytest.mark.slow
+def test_a_call_of_nested_loops_stays_within_the_limit_on_a_threads_steps():
+    def each(row):
+        def step(_, row):
+            return fr.while_loop(lambda y: y.sum() < 0, lambda y: np.roll(y, 1) + 1, row - 90)
+
+        return fr.fori_loop(0, 9, step, row)
+
+    x, traffic = np.zeros((2, 30), np.int32), Traffic()
+    with mock.patch("ferrule_lowering.kernels.gpu.loops.MOST_STEPS", 4000):
+        legal = Legalized(fr.vmap(each), x, machine=CUDA)
+        assert_same(legal.by_kernel_code(x, traffic=traffic), x)
+    assert 400 < traffic.most_steps < 4000
+
+
+def test_the_size_of_a_shared_table_does_not_matter():
+    specs = fr.Spec((2**24,), "int32"), fr.Spec((2**17,), "int32")
+    for name in "nested chains", "branches in a while", "whiles in a while":
+        (loop,) = loops_of(BATCHED_LOOPS[name][0], *specs)
+        assert isinstance(loop.primitive, ResumableLoopKernel)
+
+
+def test_a_branch_written_for_the_whole_batch_runs_for_every_element():
+    def function(x):
+        def step(_, x):
+            return x + fr.cond(
+                (x > 5).any(), lambda: fr.fori_loop(0, 9, lambda _, y: y + 1, x), lambda: 0 * x
+            )
+
+        return fr.fori_loop(0, 9, step, x)
+
+    x = np.int32([7, -3, 0])
+    assert_same(Legalized(function, x, machine=CUDA).by_kernel_code(x), function(x))
+
+
+@pytest.mark.parametrize("function", [chain_lengths, walk_and_record, record_chain_lengths])
 def test_one_index_out_of_range_fails_the_call(function):
     table = np.where(np.arange(50) == TABLE[49], 70, TABLE).astype(np.int32)
-    with pytest.raises(IndexError):
-        Legalized(function, table, STARTS[40:50], machine=CUDA).by_kernel_code(table, STARTS[40:50])
+    args = table, STARTS[20:50]
+    for run in fr.program(function, *args), Legalized(function, *args, machine=CUDA).by_kernel_code:
+        with pytest.raises(IndexError):
+            run(*args)
 
 
 def test_an_element_that_has_stopped_fails_no_check():
@@ -69,6 +149,19 @@ def test_a_failed_check_stops_an_element_that_would_never_end(vulkan):
     assert_same(run(np.int32([0, 0, 1]), starts), np.int64([2, 1]))
     with pytest.raises(IndexError):
         run(np.int32([0, 1, 9]), starts)
+
+
+def test_a_failed_check_stops_an_inner_loop_of_another_element():
+    def each(x):
+        def step(_, x):
+            fr.check(x != 4, "four")
+            return fr.cond(x < 0, lambda: to_zero(x), lambda: x - 1)
+
+        return fr.fori_loop(0, 9, step, x)
+
+    legal = Legalized(fr.vmap(each), x := np.float32([-1, 4]), machine=CUDA)
+    with pytest.raises(CheckError, match="four"):
+        legal.by_kernel_code(x)
 
 
 def test_a_table_that_is_computed_before_the_loop_is_not_copied_to_each_thread():

@@ -47,6 +47,7 @@ from ferrule_lowering.schedule.choice import as_sequence_kernel, is_better_whole
 from ferrule_lowering.schedule.fences import fence_groups
 from ferrule_lowering.schedule.gpu import sequences
 from ferrule_lowering.schedule.gpu.batch_checks import check_after_loops
+from ferrule_lowering.schedule.gpu.batch_indices import count_inside
 from ferrule_lowering.schedule.gpu.choice import use_thread_kernels
 from ferrule_lowering.schedule.gpu.masked_loops import start_by_mask
 from ferrule_lowering.schedule.gpu.neighbours import start_neighbours_together
@@ -218,11 +219,15 @@ _TO_PLAIN_OPERATIONS = (
         targets=vector_kernels,
         follows={"loops as arrays": "parallel loops are for the loops that it leaves"},
     ),
+    row("batch indices", count_inside, targets=thread_kernels),
     row(
         "checks of batches",
         check_after_loops,
         targets=thread_kernels,
-        follows={"derivative marks": "a gradient needs the values that this removes"},
+        follows={
+            "derivative marks": "a gradient needs the values that this removes",
+            "batch indices": "an index from outside the loop would mix the batch",
+        },
     ),
     row("checks", _checks_as_status, follows={"checks of batches": "it writes checks"}),
 )

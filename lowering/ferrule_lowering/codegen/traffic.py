@@ -15,13 +15,18 @@ class Traffic:
     """Groups accesses into requests: one for each nth execution of a statement by a warp."""
 
     def __init__(self) -> None:
-        self._steps: Counter[tuple[int, Agent]] = Counter()
+        self._calls: Counter[int] = Counter()
+        self._steps: Counter[tuple[int, int, Agent]] = Counter()
         self._turns: Counter[tuple[int, Agent]] = Counter()
         #: The bytes that each thread accesses, by request. `key[0]` is true for workgroup memory.
         self._requests: defaultdict[tuple[object, ...], dict[int, range]] = defaultdict(dict)
 
+    def begin_call(self, kernel: ir.Kernel) -> None:
+        """Counts the steps of one more call of `kernel` apart from those of earlier calls."""
+        self._calls[id(kernel)] += 1
+
     def step(self, kernel: ir.Kernel, agent: Agent) -> None:
-        self._steps[id(kernel), agent] += 1
+        self._steps[id(kernel), self._calls[id(kernel)], agent] += 1
 
     def access(self, statement: ir.Load | ir.Store, agent: Agent, start: int, count: int) -> None:
         if (space := statement.buffer.space) == "stack":
@@ -36,7 +41,7 @@ class Traffic:
 
     @property
     def most_steps(self) -> int:
-        """The most loop iterations that any one thread runs in one kernel."""
+        """The most loop iterations that any one thread runs in one call of a kernel."""
         return max(self._steps.values(), default=0)
 
     @property

@@ -60,6 +60,8 @@ class _Resumed(_Interpreted):
         for calls in itertools.count():
             indices = [min(calls, 1), min(4**calls, most), *sizes]
             given = [*operands, *[np.array(False)] * self.flags, *arrays]
+            if self.traffic:
+                self.traffic.begin_call(self.kernel)
             found = interpret(
                 self.kernel, indices, given, [], int(self.scratch_bytes), self.traffic
             )

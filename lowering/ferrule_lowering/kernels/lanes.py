@@ -11,6 +11,7 @@ from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch
 from ferrule.ir import Equation, Var
 from ferrule.ops.base import other_axes
+from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast, Iota
 from ferrule_lowering import cost
 from ferrule_lowering.index_maps import kept_axes
@@ -44,9 +45,14 @@ class AxisClasses:
         self._parent: dict[Axis, Axis] = {}
         self._mixed: list[tuple[Axis, Equation]] = []
         batch_indices: set[Var] = set()
+        masks: dict[Var, Var] = {}
         for each in equations:
             apart = self._with_distinct_operands(each)
-            links = [*_links(apart), *_own_row_links(apart, batch_indices)]
+            links = [
+                *_links(apart),
+                *_own_row_links(apart, batch_indices),
+                *_mask_links(each, masks),
+            ]
             for link in links:
                 self.join(*link)
             passed = {axis for link in links for axis in link}
@@ -121,8 +127,6 @@ def _links(equation: Equation) -> Iterator[Link]:
         return
     if primitive.multiple_results or not operands:
         return
-    if isinstance(primitive, AnyTakes):
-        yield [(operands[0], 0)]
     (result,) = results
     for x, kept in zip(operands, kept_axes(equation), strict=True):
         yield from ([(x, axis), (result, target)] for axis, target in kept.items())
@@ -139,6 +143,21 @@ def _own_row_links(equation: Equation, batch_indices: set[Var]) -> Iterator[Link
         yield [(results[0], 0)]
     elif not batch_indices.isdisjoint(operands):
         yield [(x, 0) for x in (*operands, *results)]
+
+
+def _mask_links(equation: Equation, masks: dict[Var, Var]) -> Iterator[Link]:
+    """Links a branch's results to the mask that it tests. `masks` has that for each such test."""
+    primitive, operands, results, _ = equation
+    if isinstance(primitive, AnyTakes):
+        masks[results[0]] = operands[0]
+        yield [(operands[0], 0)]
+    elif isinstance(primitive, Pointwise):
+        masks.update((results[0], masks[x]) for x in operands if x in masks)
+    elif isinstance(primitive, Switch) and operands[0] in masks:
+        yield [(x, 0) for x in (masks[operands[0]], *results) if x.ndim]
+    for program in primitive.programs:  # the test may have been hoisted out of it
+        pairs = zip(reversed(program.inputs), reversed(operands), strict=False)
+        masks |= {own: masks[x] for own, x in pairs if x in masks}
 
 
 def _carried_links(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Var
+from ferrule.ir.dataflow import chunks
 from ferrule.ops.base import Operation
 from ferrule.ops.indexing import COMBINERS, Scatter
 from ferrule.ops.pointwise import Select
@@ -89,7 +90,10 @@ class UniqueScatter(Scatter):
 
 @dataclass(frozen=True)
 class RowScatter(UniqueScatter):
-    """A scatter whose first index counts the rows. One thread applies a row's updates in order."""
+    """A scatter whose first indices count the rows. One thread applies a row's updates in order."""
+
+    #: How many leading axes of the indices give the row.
+    rank: int
 
 
 def scatter_at_once(
@@ -114,17 +118,17 @@ def scatter_at_once(
             product(updates.shape), lambda n: update(unraveled(code, n, updates.shape))
         )
         return
-    in_order, apart = updates.shape[1:rank], (updates.shape[0], *updates.shape[rank:])
+    rows, in_order, columns = chunks(updates.shape, scatter.rank, rank - scatter.rank)
 
     def element(number: Index) -> None:
-        row, *rest = unraveled(code, number, apart)
+        row, rest = chunks(unraveled(code, number, rows + columns), len(rows))
 
         def step(turn: Index, _: Registers) -> None:
-            update((row, *unraveled(code, turn, in_order), *rest))
+            update((*row, *unraveled(code, turn, in_order), *rest))
 
         code.loop(0, product(in_order), 1, step)
 
-    frame.by_threads(product(apart), element)
+    frame.by_threads(product(rows + columns), element)
 
 
 @generate.register

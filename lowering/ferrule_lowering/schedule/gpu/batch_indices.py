@@ -7,15 +7,61 @@ from typing import TypeVar
 from ferrule import dims
 from ferrule.control.carrier import Threading
 from ferrule.control.loop import Loop
+from ferrule.control.scan import Scan
+from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import prune
+from ferrule.ops.elementwise import maximum, minimum
 from ferrule.ops.indexing import Gather, Scatter
-from ferrule.ops.shape import Broadcast, Iota
-from ferrule.trace.builder import bind, build_open
+from ferrule.ops.shape import Broadcast, DimensionSize, Iota, iota, is_all, unbroadcast
+from ferrule.trace.builder import bind, build_open, inline, producer
 from ferrule_lowering.kernels.lanes import BatchIndex
+from ferrule_lowering.rules import on
 
 AnyLoop = TypeVar("AnyLoop", bound=Loop)
+
+
+def counted_axis(index: Var) -> int | None:
+    """Returns the axis along which `index` is an iota, also if a gradient has clamped it."""
+    if not (source := producer(index)):
+        return None
+    primitive, operands, _, _ = source
+    if isinstance(primitive, Iota):
+        return 0
+    if isinstance(primitive, Broadcast):
+        inner = counted_axis(operands[0])
+        return None if inner is None else primitive.axes[inner]
+    if primitive in (minimum, maximum) and (axis := counted_axis(operands[0])) is not None:
+        limit = index.shape[axis] - 1 if primitive is minimum else 0
+        return axis if _is_size(operands[1], limit) else None
+    return None
+
+
+def _is_size(x: Var, size: Size) -> bool:
+    source = producer(unbroadcast(x)[0])
+    return (
+        is_all(x, size)
+        if isinstance(size, int)
+        else bool(source and source[0] == DimensionSize(size))
+    )
+
+
+@on(Scan, While)
+def count_inside(loop: Loop, *operands: Var) -> list[Var] | None:
+    """Moves each iota into the loop that reads it, where it can be seen to count the batch."""
+    first, stacks, shared = loop.groups(operands)
+    axes = list(map(counted_axis, shared))
+    if all(axis is None for axis in axes):
+        return None
+
+    def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+        own = (x if a is None else iota(x.shape, a) for x, a in zip(shared, axes, strict=True))
+        outputs = inline(loop.body, [*state, *rows, *own], count_inside)
+        return outputs[: loop.carries], outputs[loop.carries :]
+
+    final, results = loop.loop(step, first, stacks)
+    return final + results
 
 
 def with_batch_indices(program: Program) -> Program:

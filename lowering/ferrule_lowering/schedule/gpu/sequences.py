@@ -18,9 +18,8 @@ from ferrule.ops.elementwise import (
 from ferrule.ops.indexing import Gather, Scatter, gather_along, in_range
 from ferrule.ops.pointwise import add, convert, multiply, select, subtract
 from ferrule.ops.reduce import Reduce
-from ferrule.ops.shape import Iota, broadcast, iota, reshape, size_value, unbroadcast
+from ferrule.ops.shape import Iota, broadcast, iota, reshape, size_value
 from ferrule.ops.slicing import Pad, slice_axis
-from ferrule.trace.builder import producer
 from ferrule_lowering import cost
 from ferrule_lowering.barriers import barrier
 from ferrule_lowering.kernels.blocking import shares
@@ -29,6 +28,7 @@ from ferrule_lowering.kernels.gpu.sequences import FoldRuns, RowScatter, ThreadS
 from ferrule_lowering.kernels.gpu.steps import LONGEST_RUN
 from ferrule_lowering.kernels.sequences import LineScan, RadixSort
 from ferrule_lowering.rules import on
+from ferrule_lowering.schedule.gpu.batch_indices import counted_axis
 from ferrule_lowering.schedule.gpu.by_size import by_size
 
 #: One workgroup scans a line up to this long. A longer line is cut into blocks.
@@ -118,24 +118,18 @@ def sort_by_digits(primitive: RadixSort, keys: Var, values: Var) -> Var:
     return gather_along(values, order, keys.ndim - 1)
 
 
-def _counts_rows(index: Var) -> bool:
-    source, axes = unbroadcast(index)
-    if source is not index:
-        return axes == (0,) and _counts_rows(source)
-    return (made := producer(index)) is not None and isinstance(made.primitive, Iota)
-
-
 @on(Scatter)
 def scatter_in_order(primitive: Scatter, x: Var, updates: Var, *indices: Var) -> Var | None:
     """Sorts the updates by their places, combines those of each place, and writes it once."""
     count, room = indices[0].spec.size, dims.product(x.shape[: len(indices)])
-    per_row = dims.bounds(dims.product(indices[0].shape[1:]))[1]
-    is_by_rows = _counts_rows(indices[0])
-    if primitive.kind == "set" or dims.same(count, 1) or (is_by_rows and per_row == 1):
+    shape, axes = indices[0].shape, list(map(counted_axis, indices))
+    apart = next((n for n, axis in enumerate(axes) if axis != n), len(axes))
+    per_row, rows = dims.bounds(dims.product(shape[apart:]))[1], dims.product(shape[:apart])
+    if primitive.kind == "set" or per_row == 1:
         return UniqueScatter(primitive.kind)(x, updates, *indices)
     # The more rows there are, the longer a sort would take, and the more threads have work.
-    if is_by_rows and per_row <= max(_FEW_UPDATES, min(cost.count(x.shape[0]), _MOST_PER_ROW)):
-        return RowScatter(primitive.kind)(x, updates, *indices)
+    if apart and per_row <= max(_FEW_UPDATES, min(cost.count(rows), _MOST_PER_ROW)):
+        return RowScatter(primitive.kind, apart)(x, updates, *indices)
     if dims.bounds(count)[1] <= _FEW_UPDATES and dims.bounds(updates.spec.size)[1] <= 2**18:
         return None
     flat, rest = [reshape(each, [count]) for each in indices], x.shape[len(indices) :]

@@ -18,7 +18,7 @@ from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
 from ferrule.ir.dataflow import prune
 from ferrule.ops.indexing import Gather
-from ferrule.ops.pointwise import Convert, Detach, Select
+from ferrule.ops.pointwise import Convert, Detach, Select, convert
 from ferrule.ops.reduce import ArgReduce, Reduce
 from ferrule.ops.shape import unbroadcast
 from ferrule.trace.builder import bind, build_open, inline, producer
@@ -92,7 +92,7 @@ class _Marking:
             first, stacks, shared = loop.groups(given)
 
             def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-                mask = state[1] if has_mask else None
+                mask, rows = state[1] if has_mask else None, self._rows(stacks, rows)
                 outputs = self._program(loop.body, state + rows + shared, mask, test)
                 return outputs[: loop.carries], outputs[loop.carries :]
 
@@ -100,6 +100,16 @@ class _Marking:
             return final + results
 
         return started_by_mask(bound, ANY_GOES_ON, *operands) if has_mask else bound(*operands)
+
+    def _rows(self, stacks: Sequence[Var], rows: Sequence[Var]) -> list[Var]:
+        """Recomputes the index of a switch that was computed for all steps before the loop."""
+        own = dict(zip(stacks, rows, strict=True))
+        self.untaken.stacks.update(zip(rows, stacks, strict=True))
+        masks = (tested_mask(x, Reduce("max", (1,))) for x in stacks)
+        return [
+            convert(ANY(own[mask]), row.dtype) if mask and mask in own else row
+            for mask, row in zip(masks, rows, strict=True)
+        ]
 
     def _switch(self, switch: Switch, index: Var, *operands: Var) -> list[Var]:
         mask, idle, taken = tested_mask(index, ANY), switch.branches[0], switch.branches[-1]

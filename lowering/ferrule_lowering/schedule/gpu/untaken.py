@@ -19,6 +19,8 @@ class Untaken:
     def __init__(self) -> None:
         #: For each value, the cases in which it comes from a branch that was not taken.
         self._cases: dict[Var, list[Case]] = {}
+        #: The stack of each row of a scan. Masks may have been computed for all steps at once.
+        self.stacks: dict[Var, Var] = {}
         self.is_used = False
 
     def add(self, results: Iterable[Var], mask: Var) -> None:
@@ -35,14 +37,16 @@ class Untaken:
         self.use(operands[:1])
         sides = zip(operands[1:], (True, False), strict=True)
         cases = ([*case, (mask, side)] for x, side in sides for case in self._cases.get(x, ()))
-        self._cases[results[0]] = list(filter(_is_possible, cases))
+        self._cases[results[0]] = [each for each in cases if _is_possible(each, self.stacks)]
 
 
-def _is_possible(case: Case) -> bool:
+def _is_possible(case: Case, stacks: Mapping[Var, Var]) -> bool:
     """False only if the masks contradict each other, given how `vmap` computes them."""
-    assumed: Mapping[Var, bool] = dict(case)
+    case = [(stacks.get(x, x), side) for x, side in case]
+    assumed = dict(case)
 
     def value(x: Var) -> bool | None:
+        x = stacks.get(x, x)
         return assumed[x] if x in assumed else implied(x)
 
     @cache
