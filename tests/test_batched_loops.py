@@ -1,5 +1,6 @@
 """On a GPU, the batch elements of a loop stay independent although their steps index and check."""
 
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -120,6 +121,18 @@ def test_an_element_that_has_stopped_fails_no_check():
     assert_same(found, fr.program(chain_lengths, TABLE, starts)(TABLE, starts))
 
 
+def to_zero_by(step, x):
+    return fr.while_loop(lambda x: x > 0, step, x)
+
+
+def nine_times(step, x):
+    return fr.fori_loop(0, 9, lambda _, x: step(x), x)
+
+
+def unless_five(step, x):
+    return fr.cond(x != 5, partial(nine_times, step), lambda x: x - 1, x)
+
+
 def counted_down(loop):
     def step(x):
         fr.check(x != 10, "ten")
@@ -132,8 +145,10 @@ def counted_down(loop):
 @pytest.mark.parametrize(
     "function",
     [
-        counted_down(lambda step, x: fr.while_loop(lambda x: x > 0, step, x)),
-        counted_down(lambda step, x: fr.fori_loop(0, 9, lambda _, x: step(x), x)),
+        counted_down(to_zero_by),
+        counted_down(nine_times),
+        counted_down(lambda step, x: nine_times(partial(to_zero_by, step), x)),
+        counted_down(lambda step, x: to_zero_by(partial(unless_five, step), x)),
     ],
 )
 def test_the_check_that_fails_first_is_reported(function):
@@ -162,6 +177,25 @@ def test_a_failed_check_stops_an_inner_loop_of_another_element():
     legal = Legalized(fr.vmap(each), x := np.float32([-1, 4]), machine=CUDA)
     with pytest.raises(CheckError, match="four"):
         legal.by_kernel_code(x)
+
+
+def test_a_checked_loop_leaves_an_inner_loop_over_another_batch_its_kernel():
+    def function(table, few, starts):
+        def step(_, few):
+            return table[few] + chain_lengths(table, starts + few[0]).sum().astype(few.dtype)
+
+        return fr.fori_loop(0, 9, step, few)
+
+    *_, inner = loops_of(function, TABLE, STARTS[:3], fr.Spec((2**17,), "int32"))
+    assert isinstance(inner.primitive, ResumableLoopKernel)
+
+
+def test_a_loop_with_many_carries_is_still_one_kernel():
+    def each(*carries):
+        return fr.while_loop(lambda s: s[0] > 0, lambda s: tuple(x - s[-1] for x in s), carries)
+
+    (loop,) = loops_of(fr.vmap(each), *[fr.Spec((2**17,), "int32")] * 14)
+    assert isinstance(loop.primitive, ResumableLoopKernel)
 
 
 def test_a_table_that_is_computed_before_the_loop_is_not_copied_to_each_thread():

@@ -29,7 +29,7 @@ class AnyGoesOn(BatchTest):
 
 @dataclass(frozen=True)
 class NoneFailed(BatchTest):
-    """Ends the loops once a batch element has failed a check. Others may take some more steps."""
+    """Ends the loops once a batch element has failed a check. Others stop after their chunk."""
 
 
 ANY_TAKES, ANY_GOES_ON = AnyTakes("max", (0,)), AnyGoesOn("max", (0,))

@@ -48,7 +48,7 @@ class _Interpreted(Operation):
 
 @dataclass(frozen=True)
 class _Resumed(_Interpreted):
-    """Calls a `Resumable` kernel as the host does. Its first calls are short, to test resuming."""
+    """Calls a `Resumable` kernel as the host does, but also resumes it early, to test that."""
 
     flags: int
     arrays: tuple[Spec, ...]
@@ -57,8 +57,10 @@ class _Resumed(_Interpreted):
         _, most, *sizes = static(self.sizes)
         # The host's buffers start uninitialized, so zeros here could hide a missing write.
         arrays = [np.full(static(x.shape), 77).astype(x.dtype) for x in self.arrays]
-        for calls in itertools.count():
-            indices = [min(calls, 1), min(4**calls, most), *sizes]
+        # A device's first call is made in three parts.
+        parts = [1, 4, most - 5] if most > 5 else [most]
+        for calls, passes in enumerate(itertools.chain(parts, itertools.repeat(most)), 1):
+            indices = [int(calls > 1), passes, *sizes]
             given = [*operands, *[np.array(False)] * self.flags, *arrays]
             if self.traffic:
                 self.traffic.begin_call(self.kernel)
@@ -66,7 +68,7 @@ class _Resumed(_Interpreted):
                 self.kernel, indices, given, [], int(self.scratch_bytes), self.traffic
             )
             (is_unfinished, *failed), arrays = chunks(found, self.flags)
-            if any(failed) or not is_unfinished:
+            if not is_unfinished or (any(failed) and calls >= len(parts)):
                 break
         return arrays[: len(self.results)]
 

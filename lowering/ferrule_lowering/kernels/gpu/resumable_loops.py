@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self, cast
 
 from ferrule import dims
+from ferrule.control.carrier import holds_while_loop
 from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
-from ferrule.dtypes import BOOL, INT32, DType, NumPyArray
+from ferrule.dtypes import BOOL, INT32, INT64, DType, NumPyArray
 from ferrule.ir import Program, Var
 from ferrule.ops.shape import zeros
 from ferrule.spec import Spec
@@ -29,6 +30,7 @@ from ferrule_lowering.kernels.dispatch import Launch
 from ferrule_lowering.kernels.frame import Frame
 from ferrule_lowering.kernels.fused import FusedKernel
 from ferrule_lowering.kernels.generator import Generator
+from ferrule_lowering.kernels.gpu.frame import Team
 from ferrule_lowering.kernels.gpu.loops import ThreadPlan
 from ferrule_lowering.kernels.gpu.state_machine import StateMachine
 from ferrule_lowering.kernels.lanes import AxisClasses, find_thread_lanes
@@ -39,7 +41,7 @@ FLAG = Spec((), BOOL)
 
 
 class Resumable(NamedTuple):
-    """A kernel that takes whether it resumes, a limit on its turns, and then other sizes.
+    """A kernel that takes whether it resumes, a limit on its passes, and then other sizes.
 
     It binds the operands, the flags and the arrays. The flags must be false on entry. It sets the
     first if a batch element is unfinished, and a second if one has finished with a failed check.
@@ -77,9 +79,16 @@ class ResumableLoopKernel(FusedKernel):
 
     @property
     def most_buffers(self) -> int:
-        """Bounds the bindings. The state has a buffer for each dtype, and scratch memory one."""
-        dtypes = {x.dtype for each in self.body.walk() for x in each.results} - {BOOL, INT32}
-        return len(self.body.inputs) + len(self.body.outputs) + self.flags + len(dtypes) + 3
+        """Bounds the bindings, which include one for each dtype of the state that is no result."""
+        loop, results = self.loop, self.body.outputs[self.loop.controls :]
+        state = {y.dtype for y in results if self.axes and y not in self.axes}
+        if holds_while_loop(loop.body):
+            state |= {y.dtype for each in loop.body.walk() for y in each.results}
+        if isinstance(loop, Scan) or holds_while_loop(loop.body):
+            state.add(INT64)  # a scan's counter
+        has_scratch = ResumablePlan(self).sharing.team is Team.WORKGROUP
+        arrays = len(self.body.inputs) + len(results) + len({INT32, *map(_packed_as, state)})
+        return arrays + self.flags + has_scratch
 
     @cached_property
     def axes(self) -> dict[Var, int]:
@@ -95,6 +104,9 @@ class ResumableLoopKernel(FusedKernel):
         if not all(isinstance(each.primitive, BatchTest) for each in classes.mixers_of(batch)):
             return {}
         axes = classes.members(batch)
+        # A failure ends the call early, so it must be in a record that each batch element stores.
+        if any(x.operands[0] not in axes for x in steps if isinstance(x.primitive, NoneFailed)):
+            return {}
         # The first batch element writes the scalar results, so there must be one.
         has_first = dims.bounds(count[0])[0] > 0
         others = (y for y in last.results[self.loop.controls :] if y not in axes)
@@ -169,13 +181,17 @@ def _generated(kernel: ResumableLoopKernel, plan: ResumablePlan) -> Resumable:
     return Resumable(frame.launch(), kernel.flags, arrays)
 
 
+def _packed_as(dtype: DType) -> DType:
+    return INT32 if dtype == BOOL else dtype
+
+
 def _packed(
     frame: Frame, state: dict[Memory, Spec], lanes: Size, lane: Index
 ) -> tuple[list[Spec], dict[Memory, Memory]]:
     """Declares a buffer for each dtype of `state`. Returns their types, and each array's place."""
     by_dtype = defaultdict[DType, list[Memory]](list)
     for x in state:
-        by_dtype[INT32 if x.dtype == BOOL else x.dtype].append(x)
+        by_dtype[_packed_as(x.dtype)].append(x)
     specs, places = [], {}
     for dtype, own in by_dtype.items():
         specs.append(Spec((lanes, sum(state[x].size for x in own)), dtype))

@@ -81,15 +81,18 @@ def _thread_scan(primitive: ThreadScan, site: Site, x: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class UniqueScatter(Scatter):
-    """A scatter whose in-bounds indices are distinct, so all updates can be written in parallel."""
-
+class ParallelScatter(Scatter):
     def simplify(self, *operands: Var) -> None:
         return None
 
 
 @dataclass(frozen=True)
-class RowScatter(UniqueScatter):
+class UniqueScatter(ParallelScatter):
+    """A scatter whose in-bounds indices are distinct, so all updates can be written in parallel."""
+
+
+@dataclass(frozen=True)
+class RowScatter(ParallelScatter):
     """A scatter whose first indices count the rows. One thread applies a row's updates in order."""
 
     #: How many leading axes of the indices give the row.
@@ -97,7 +100,7 @@ class RowScatter(UniqueScatter):
 
 
 def scatter_at_once(
-    frame: ThreadFrame, scatter: UniqueScatter, target: Memory, updates: Array, *indices: Array
+    frame: ThreadFrame, scatter: ParallelScatter, target: Memory, updates: Array, *indices: Array
 ) -> None:
     code, rank, kind = frame.code, len(indices[0].shape), scatter.kind
 
@@ -132,7 +135,7 @@ def scatter_at_once(
 
 
 @generate.register
-def _unique_scatter(primitive: UniqueScatter, site: Site, x: Array, *others: Array) -> Array:
+def _parallel_scatter(primitive: ParallelScatter, site: Site, x: Array, *others: Array) -> Array:
     others = tuple(detached(site, x, *others))
     result = site.updatable(x)
     if is_private(result):

@@ -1,7 +1,7 @@
 """Writes a nest of loops as one flat loop, which a kernel can leave after any step and resume.
 
 A GPU kernel must end soon, but nothing bounds the steps of a `While`. So each loop and branch that
-is or holds one becomes basic blocks. One turn of the flat loop runs blocks in order until a jump
+is or holds one becomes basic blocks. One pass of the flat loop runs blocks in order until a jump
 goes backwards. The values that pass from one block to another are the machine's state.
 """
 
@@ -75,19 +75,19 @@ class StateMachine:
         return carries
 
     def run(self, most: Index) -> None:
-        """Writes the flat loop, which stops after `most` turns."""
+        """Writes the flat loop, which stops after `most` passes."""
         code = self._code
 
         def goes_on(count: Index) -> Register:
             is_allowed = code.test("within", count, most)
             return code.apply(bitwise_and, is_allowed, self.is_unfinished())
 
-        def turn() -> None:
+        def one_pass() -> None:
             for label, block in self._blocks.items():
                 position = self._position.load(code, (), 1)
                 code.append(ir.If(code.apply(equal, position, self._number(label)), block))
 
-        code.loop_while(goes_on, turn)
+        code.loop_while(goes_on, one_pass)
 
     def is_unfinished(self) -> Register:
         position = self._position.load(self._code, (), 1)

@@ -119,7 +119,7 @@ class Steps:
                 misfit = 0 if is_static(x.shape) else (sizes[-1] + terms // 4) * min(threads, WARP)
                 alone = threads * int(min(dims.bounds(sizes[0])[1], MOST_FOLDED_ALONE))
                 return 4 * sizes[0] + 2 * result + misfit + alone
-            case Scatter() if type(primitive) is not UniqueScatter:
+            case Scatter() if not isinstance(primitive, UniqueScatter):
                 row = self._nest(dims.product(x.shape[len(operands) - 2 :]))
                 return sum(map(self._nest, sizes[:-1])) + sizes[2] * (row + 2 * threads)
             case ThreadScan():
@@ -146,7 +146,7 @@ class Steps:
 
 
 class LoopSteps(Steps):
-    """Estimates one step of a loop kernel, or one turn of its `StateMachine`."""
+    """Estimates one step of a loop kernel, or one pass of its `StateMachine`."""
 
     def _copied(self, control: Equation, around: Program) -> Sequence[Var]:
         """A table that is only passed on from `around` is already in memory."""

@@ -19,8 +19,8 @@ from ferrule_lowering.kernels.gpu import copies, products, reductions
 from ferrule_lowering.kernels.gpu.frame import Team, ThreadFrame
 from ferrule_lowering.kernels.gpu.products import TiledProduct
 from ferrule_lowering.kernels.gpu.sequences import (
+    ParallelScatter,
     ThreadScan,
-    UniqueScatter,
     scan_lines,
     scatter_at_once,
 )
@@ -53,7 +53,9 @@ class ThreadTileKernel(TileKernel):
 
     def write(self, frame: Frame, operands: Sequence[Memory], results: Sequence[Memory]) -> None:
         steps = self.body.equations
-        anchor = next((x for x in steps if isinstance(x.primitive, ANCHORS | UniqueScatter)), None)
+        anchor = next(
+            (x for x in steps if isinstance(x.primitive, ANCHORS | ParallelScatter)), None
+        )
         if anchor is None:
             super().write(frame, operands, results)
             return
@@ -124,5 +126,5 @@ def _run(
             products.multiply(frame, primitive, operands[0], operands[1], put)
         case ThreadScan(kind):
             scan_lines(frame, kind, operands[0], put)
-        case UniqueScatter():
+        case ParallelScatter():
             scatter_at_once(frame, primitive, target, *operands[1:])

@@ -19,12 +19,12 @@ from ferrule.control.switch import Switch, choose
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.dtypes import INT32
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Primitive, Program, Var
 from ferrule.ir.dataflow import chunks
 from ferrule.ops.elementwise import bitwise_and, bitwise_or, equal, invert, left_shift, not_equal
 from ferrule.ops.pointwise import add, select
 from ferrule.ops.reduce import reduce_all
-from ferrule.ops.shape import broadcast, full, known_value
+from ferrule.ops.shape import broadcast, full
 from ferrule.trace.builder import bind, build, inline, located, producer
 from ferrule_lowering.kernels.batch_tests import ANY_GOES_ON, ANY_TAKES, NONE_FAILED, BatchTest
 from ferrule_lowering.schedule.gpu.batch_indices import batch_size
@@ -66,12 +66,17 @@ def _is_batched(marked: Program, lanes: Size) -> bool:
 
 
 def _checked_after(program: Program, operands: Sequence[Var], lanes: Size) -> list[Var]:
-    """Adds two carries: the number of the check that failed, or 0, and how many passed before."""
-    recorder = _Recorder(lanes, [])
-    record = [full((lanes,), 0, INT32)] * 2 if program.has_effect else []
+    """Adds a record to the carries: the number of the check that failed, or 0, and when it did.
+
+    The time is a count of the checks passed. Batch elements pass different numbers of them in a
+    masked loop or branch. So each level of those has its own count, and is one step for the next.
+    """
+    (loop,) = (each.primitive for each in program.equations if each.primitive.programs)
+    recorder, levels = _Recorder(lanes, [], loop), 1 + _depth(loop.programs[0])
+    record = [full((lanes,), 0, INT32)] * (1 + levels) if loop.has_effect else []
     results, record = recorder.threading.through(program, operands, record)
     if checks := recorder.checks:
-        failed = record[0] if len(checks) == 1 else _earliest(record[0], record[1], len(checks))
+        failed = record[0] if len(checks) == 1 else _earliest(record, len(checks))
         for number, (check, _, _, location) in enumerate(checks, 1):
             assert isinstance(check, Check)
             with located(location):
@@ -79,11 +84,22 @@ def _checked_after(program: Program, operands: Sequence[Var], lanes: Size) -> li
     return results
 
 
-def _earliest(failed: Var, passed: Var, checks: int) -> Var:
+def _depth(program: Program) -> int:
+    """Bounds how many masked loops and branches lie around any check."""
+    holders = (x.primitive for x in program.equations if x.primitive.has_effect)
+    inner = ((not isinstance(x, Scan)) + _depth(each) for x in holders for each in x.programs)
+    return max(inner, default=0)
+
+
+def _earliest(record: Sequence[Var], checks: int) -> Var:
     """Returns the number of the check that failed first in the batch, or a number past `checks`."""
-    bits, most = (checks + 1).bit_length(), np.iinfo(INT32).max
-    keys = bitwise_and(bitwise_or(left_shift(passed, bits), failed), most)
-    return bitwise_and(reduce_all("min", select(equal(failed, 0), most, keys)), 2**bits - 1)
+    (failed, *outer, innermost), bits = record, (checks + 1).bit_length()
+    most, is_candidate = np.iinfo(INT32).max, not_equal(failed, 0)
+    for count in outer:
+        least = reduce_all("min", select(is_candidate, count, most))
+        is_candidate = bitwise_and(is_candidate, equal(count, broadcast(least, count.shape)))
+    keys = bitwise_and(bitwise_or(left_shift(innermost, bits), failed), most)
+    return bitwise_and(reduce_all("min", select(is_candidate, keys, most)), 2**bits - 1)
 
 
 @dataclass(frozen=True)
@@ -92,10 +108,11 @@ class _Recorder:
 
     lanes: Size
     checks: list[Equation]
+    outermost: Primitive
     #: The batch elements that run this program, or None if all do.
     active: Var | None = None
-    #: Whether every batch element that has not stopped for good has passed equally many checks.
-    is_in_step: bool = True
+    #: The position in the record of this program's count.
+    level: int = 1
 
     @property
     def threading(self) -> Threading:
@@ -115,12 +132,13 @@ class _Recorder:
         holds = test.operands[0] if test and is_own else broadcast(operands[0], (self.lanes,))
         excused = [not_equal(record[0], 0), *([invert(self.active)] if self.active else [])]
         failed = select(reduce(bitwise_or, excused, holds), record[0], len(self.checks))
-        return self._counted([failed, record[1]])
+        return self._counted([failed, *record[1:]])
 
     def _counted(self, record: Sequence[Var]) -> list[Var]:
-        if not self.is_in_step:
-            return list(record)
-        return [record[0], select(equal(record[0], 0), add(record[1], 1), record[1])]
+        """Advances the time of the batch elements that run here and have not failed."""
+        advances, (before, (own,), deeper) = equal(record[0], 0), chunks(record, self.level, 1)
+        after = select(self._and_active(advances), add(own, 1), own)
+        return [*before, after, *(select(advances, 0, count) for count in deeper)]
 
     def _and_active(self, mask: Var) -> Var:
         return bitwise_and(mask, self.active) if self.active else mask
@@ -129,7 +147,7 @@ class _Recorder:
         if not (mask := tested_mask(operands[0], ANY_TAKES)):
             results, after = switch.thread(operands, record, self.threading)
             return results + after
-        inner = replace(self, active=self._and_active(mask), is_in_step=False).threading
+        inner = replace(self, active=self._and_active(mask), level=self.level + 1).threading
 
         def branch(program: Program) -> list[Var]:
             outputs, after = inner.through(program, operands[1:], record)
@@ -142,20 +160,20 @@ class _Recorder:
 
     def _while(self, loop: While, operands: list[Var], record: list[Var]) -> list[Var]:
         (first, _, shared), has_mask = loop.groups(operands), is_independent(loop)
-        # No check follows the outermost loop, which is the only one to start from a constant.
-        is_outermost = bool(record) and known_value(record[0]) is not None
+        is_outermost = loop is self.outermost
+        earlier, level = ([], self.level) if is_outermost else (record, self.level + 1)
         if has_mask:
-            begins = _unless_failed(self._and_active(first[1]), [] if is_outermost else record)
+            begins = _unless_failed(self._and_active(first[1]), earlier)
             first[:2] = ANY_GOES_ON(begins), begins
         else:
-            first[0] = _unless_failed(first[0], [] if is_outermost else record)
+            first[0] = _unless_failed(first[0], earlier)
 
         def step(state: list[Var], _: list[Var]) -> tuple[list[Var], list[Var]]:
             own, before = chunks(state, loop.carries)
-            inner = replace(self, active=own[1], is_in_step=is_outermost) if has_mask else self
-            after, changed = inner.threading.through(loop.body, own + shared, before or record)
-            if not before:
-                return after, []
+            inner = replace(self, active=own[1], level=level) if has_mask else self
+            if not loop.has_effect:  # the record is then only read, and need not be carried
+                return inner.threading.through(loop.body, own + shared, record)[0], []
+            after, changed = inner.threading.through(loop.body, own + shared, before)
             if has_mask:
                 changed = list(map(partial(where_active, own[1]), changed, before))
             return [_unless_failed(after[0], changed), *after[1:], *changed], []

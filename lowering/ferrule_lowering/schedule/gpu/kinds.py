@@ -6,7 +6,7 @@ from ferrule.ops.reduce import Reduce
 from ferrule.ops.slicing import Pad
 from ferrule_lowering.kernels.gpu.frame import THREADS
 from ferrule_lowering.kernels.gpu.products import TiledProduct
-from ferrule_lowering.kernels.gpu.sequences import FoldRuns, ThreadScan, UniqueScatter
+from ferrule_lowering.kernels.gpu.sequences import FoldRuns, ParallelScatter, ThreadScan
 from ferrule_lowering.kernels.gpu.steps import Steps
 from ferrule_lowering.schedule import kinds
 from ferrule_lowering.schedule.kinds import Kind
@@ -36,4 +36,4 @@ def kind_of(equation: Equation) -> Kind:
         kind = kinds.kind_if_large(primitive)
     if kind in (Kind.TILED, Kind.SERIAL) and isinstance(primitive, Reduce | ThreadScan | FoldRuns):
         return Kind.MAP
-    return Kind.TILED if kind is Kind.SERIAL and isinstance(primitive, UniqueScatter) else kind
+    return Kind.TILED if kind is Kind.SERIAL and isinstance(primitive, ParallelScatter) else kind

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ferrule import dims
+from ferrule.control.carrier import holds_while_loop
 from ferrule.control.checks import Check
 from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch, choose
@@ -52,11 +53,15 @@ def without_stand_ins(loop: Loop, operands: Sequence[Var]) -> tuple[Program, lis
 
     It equals the loop once its checks and inner loops ignore the inactive batch elements.
     """
-    marking = _Marking(batch_size(loop))
-    program, captured = build_open(lambda: marking.loop(loop, *operands), [])
-    program = prune(program)
-    if marking.untaken.is_used:
+    # A branch on `any` that the user wrote fails the proof, but may be the same for all steps.
+    for marks_branches in True, False:
+        marking = _Marking(batch_size(loop), marks_branches)
+        program, captured = build_open(partial(marking.loop, loop, *operands), [])
+        if not marking.untaken.may_be_used:
+            break
+    if marking.has_other_batch:  # that inner loop is better marked by itself
         return None
+    program = prune(program)
     if marking.has_masks and not _is_equal_when_masked(with_batch_indices(program), marking.lanes):
         return None
     return run_pass(program, drop_derivative_marks), captured
@@ -75,8 +80,9 @@ class _Marking:
     Each test is rebuilt right before its use, as it may have been hoisted out of an inner loop.
     """
 
-    def __init__(self, lanes: Size) -> None:
-        self.lanes, self.untaken, self.has_masks = lanes, Untaken(), False
+    def __init__(self, lanes: Size, marks_branches: bool) -> None:
+        self.lanes, self._marks_branches, self.untaken = lanes, marks_branches, Untaken()
+        self.has_masks = self.has_other_batch = False
         #: The operand of each `all` inside the loop whose first axis may be the batch.
         self._conditions: dict[Var, Var] = {}
 
@@ -84,7 +90,8 @@ class _Marking:
         return dims.same(x.shape, (self.lanes,))
 
     def loop(self, loop: Loop, *operands: Var) -> list[Var]:
-        has_mask = isinstance(loop, While) and is_masked(loop) and self._is_mask(operands[1])
+        has_mask = isinstance(loop, While) and is_masked(loop)
+        self.has_other_batch |= has_mask and not self._is_mask(operands[1])
         test = test_of(loop.body) if has_mask else None
         self.has_masks |= has_mask
 
@@ -113,7 +120,8 @@ class _Marking:
 
     def _switch(self, switch: Switch, index: Var, *operands: Var) -> list[Var]:
         mask, idle, taken = tested_mask(index, ANY), switch.branches[0], switch.branches[-1]
-        if not (mask and self._is_mask(mask)) or len(switch.branches) != 2 or idle.has_effect:
+        is_skip = len(switch.branches) == 2 and not (idle.has_effect or holds_while_loop(idle))
+        if not (self._marks_branches and is_skip and mask and self._is_mask(mask)):
             return choose(index, [partial(self._program, x, operands) for x in switch.branches])
         self.has_masks = True
         branches = partial(inline, idle, operands), partial(self._program, taken, operands, mask)

@@ -21,13 +21,14 @@ class Untaken:
         self._cases: dict[Var, list[Case]] = {}
         #: The stack of each row of a scan. Masks may have been computed for all steps at once.
         self.stacks: dict[Var, Var] = {}
-        self.is_used = False
+        #: Whether the proof has failed.
+        self.may_be_used = False
 
     def add(self, results: Iterable[Var], mask: Var) -> None:
         self._cases |= {y: [[(mask, False)]] for y in results}
 
     def use(self, values: Iterable[Var]) -> None:
-        self.is_used |= any(self._cases.get(x) for x in values)
+        self.may_be_used |= any(self._cases.get(x) for x in values)
 
     def follow(self, primitive: Primitive, operands: Sequence[Var], results: Sequence[Var]) -> None:
         mask, axes = unbroadcast(operands[0]) if isinstance(primitive, Select) else (None, ())
