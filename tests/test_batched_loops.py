@@ -198,6 +198,35 @@ def test_a_loop_with_many_carries_is_still_one_kernel():
     assert isinstance(loop.primitive, ResumableLoopKernel)
 
 
+def test_a_stopped_element_does_not_make_the_batch_take_a_branch():
+    def each(x, shared):
+        def step(x):
+            return fr.cond(x < 0, lambda: x + to_zero(shared), lambda: x - 1)
+
+        return fr.while_loop(lambda x: x > 0, step, x)
+
+    function, args = fr.vmap(each, (0, None)), (np.float32([2, -1]), np.float32(-1))
+    assert_same(Legalized(function, *args, machine=CUDA)(*args), np.float32([0, -1]))
+
+
+@pytest.mark.slow
+def test_a_check_on_another_batch_is_not_lost_to_a_slow_element():
+    def checked(y):
+        fr.check(y != 4, "four")
+        return y - 1
+
+    def function(columns, shared):
+        def step(n, columns):
+            columns = columns + fr.vmap(to_zero)(columns.max(0))
+            return columns + fr.vmap(partial(to_zero_by, checked))(shared + n).sum()
+
+        return fr.fori_loop(0, 9, step, columns)
+
+    args = np.int64([[400, 0], [0, 0], [0, 0]]), np.int64([0, 1, 2, 1, 0])
+    with pytest.raises(CheckError, match="four"):
+        Legalized(function, *args, machine=CUDA).by_kernel_code(*args)
+
+
 def test_a_table_that_is_computed_before_the_loop_is_not_copied_to_each_thread():
     def function(table, starts):
         return chain_lengths(np.maximum(table - 1, 0), starts)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ferrule.dtypes import DType
@@ -314,6 +314,15 @@ def walk(block: Block) -> Iterator[Statement]:
         yield statement
         yield from walk(getattr(statement, "test", ()))
         yield from walk(getattr(statement, "body", ()))
+
+
+def map_blocks(statement: Statement, change: Callable[[Block], Block]) -> Statement:
+    """Applies `change` to each block of a loop or a branch."""
+    if isinstance(statement, While):
+        statement = replace(statement, test=change(statement.test))
+    if isinstance(statement, For | While | If):
+        statement = replace(statement, body=change(statement.body))
+    return statement
 
 
 @dataclass(frozen=True)

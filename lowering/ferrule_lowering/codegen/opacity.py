@@ -37,11 +37,7 @@ def with_opaque_values(code: Code, block: ir.Block) -> ir.Block:
                 return plus_zero(statement)
             case ir.FromIndex():
                 return plus_zero(statement)
-            case ir.While(_, test, _, body):
-                return [replace(statement, test=inside(test), body=inside(body))]
-            case ir.For() | ir.If():
-                return [replace(statement, body=inside(statement.body))]
-        return [statement]
+        return [ir.map_blocks(statement, inside)]
 
     def inside(own: ir.Block) -> list[ir.Statement]:
         return [new for each in own for new in hidden(each)]

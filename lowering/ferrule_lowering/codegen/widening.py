@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from functools import partial
 
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
@@ -14,7 +14,10 @@ RUN = 4
 def with_wide_accesses(code: Code, block: ir.Block) -> ir.Block:
     # On Vulkan a wide access needs a second view of its buffer, which only a binding can have.
     spaces = ir.BINDINGS if code.machine.is_spirv else (*ir.BINDINGS, "workgroup")
-    statements = {place: [_inside(code, each)] for place, each in enumerate(block)}
+    statements = {
+        place: [ir.map_blocks(each, partial(with_wide_accesses, code))]
+        for place, each in enumerate(block)
+    }
     for places in _runs(block, spaces):
         accesses = [each for n in places if isinstance(each := block[n], ir.Load | ir.Store)]
         buffer, start = accesses[0].buffer, accesses[0].index
@@ -27,12 +30,6 @@ def with_wide_accesses(code: Code, block: ir.Block) -> ir.Block:
             values = tuple(each.value for each in accesses if isinstance(each, ir.Store))
             statements[max(places)] = [ir.Pack(vector, values), ir.Store(buffer, start, vector)]
     return [each for own in statements.values() for each in own]
-
-
-def _inside(code: Code, statement: ir.Statement) -> ir.Statement:
-    if isinstance(statement, ir.For | ir.While | ir.If):
-        return replace(statement, body=with_wide_accesses(code, statement.body))
-    return statement
 
 
 def _runs(block: ir.Block, spaces: Collection[ir.Space]) -> Iterator[list[int]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ferrule import dims
 from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch
-from ferrule.ir import Equation, Var
+from ferrule.ir import Equation, Program, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast, Iota
@@ -92,8 +92,7 @@ class AxisClasses:
 
 def find_lanes(equation: Equation) -> dict[Var, int]:
     """Returns the batch axis of each value in and around a loop, or {} if a result lacks it."""
-    inner = [each for program in equation.primitive.programs for each in program.walk()]
-    classes = AxisClasses([equation, *inner])
+    classes = _classes_of(equation)
     axes = [x for x in _axes(equation.results[:1]) if not classes.mixers_of(x)]
     axes.sort(key=lambda axis: -cost.count(axis[0].shape[axis[1]]) / fewest_lanes(*axis))
     candidates = map(classes.members, axes)
@@ -108,12 +107,15 @@ def find_thread_lanes(equation: Equation) -> dict[Var, int]:
     arrays = [y for y in equation.results if y.ndim]
     if len(arrays) in (0, len(equation.results)):
         return find_lanes(equation)
-    inner = [each for program in equation.primitive.programs for each in program.walk()]
-    classes, batch = AxisClasses([equation, *inner]), (arrays[0], 0)
+    classes, batch = _classes_of(equation), (arrays[0], 0)
     if classes.mixers_of(batch) or dims.bounds(arrays[0].shape[0])[0] < 1:
         return {}
     axes = classes.members(batch)
     return axes if axes.keys() >= set(arrays) else {}
+
+
+def _classes_of(equation: Equation) -> AxisClasses:
+    return AxisClasses(Program((), (equation,), ()).walk())
 
 
 def _axes(variables: Iterable[Var]) -> list[Axis]:

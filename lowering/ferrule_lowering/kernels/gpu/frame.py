@@ -170,11 +170,8 @@ def _stored(dtype: DType) -> DType:
 
 
 def _unmarked(block: ir.Block) -> ir.Block:
-    statements: list[ir.Statement] = []
-    for each in block:
-        if isinstance(each, ir.While):
-            each = replace(each, test=_unmarked(each.test))
-        if isinstance(each, ir.For | ir.While | ir.If):
-            each = replace(each, body=_unmarked(each.body))
-        statements += _unmarked(each.body) if isinstance(each, ir.Parallel) else [each]
-    return statements
+    parts = (
+        _unmarked(each.body) if isinstance(each, ir.Parallel) else [ir.map_blocks(each, _unmarked)]
+        for each in block
+    )
+    return [each for part in parts for each in part]

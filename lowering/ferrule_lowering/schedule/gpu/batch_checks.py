@@ -147,13 +147,14 @@ class _Recorder:
         if not (mask := tested_mask(operands[0], ANY_TAKES)):
             results, after = switch.thread(operands, record, self.threading)
             return results + after
-        inner = replace(self, active=self._and_active(mask), level=self.level + 1).threading
+        taking = self._and_active(mask)
+        inner = replace(self, active=taking, level=self.level + 1).threading
 
         def branch(program: Program) -> list[Var]:
             outputs, after = inner.through(program, operands[1:], record)
             return outputs + after
 
-        test = _unless_failed(ANY_TAKES(mask), record if switch.may_never_end else [])
+        test = _unless_failed(ANY_TAKES(taking), record if switch.may_never_end else [])
         found = choose(test, [partial(branch, each) for each in switch.branches])
         results, after = chunks(found, len(found) - len(record))
         return results + (self._counted(after) if switch.has_effect else list(record))
