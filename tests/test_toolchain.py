@@ -250,7 +250,7 @@ def test_the_second_try_without_timepoint_elision_gives_a_right_module(monkeypat
         return compile(text, command, target)
 
     def function(x):
-        return fr.scan(lambda total, row: (np.sort(total + row), total), x[0], x)
+        return fr.scan(lambda total, row: (np.sort(total + row), total * [1, 2, 4]), x[0], x)
 
     compile, x = toolchain._compile, np.arange(12.0).reshape(4, 3)[:, ::-1]
     monkeypatch.setenv("FERRULE_CACHE_MEGABYTES", "0")

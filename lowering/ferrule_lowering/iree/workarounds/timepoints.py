@@ -27,4 +27,6 @@ RESUME = "--compile-from=stream"
 def first_printed(printed: str) -> str:
     """Returns the first of the modules that `PRINT_BEFORE` makes the compiler print."""
     module = re.split(r"^// -----// IR Dump .*\n", printed, maxsplit=2, flags=re.M)[1]
+    # A constant's timepoint has both a first value and a store, until the skipped passes fold them.
+    module = re.sub(r"(util\.global private @\S+) = #stream\.timepoint<immediate>", r"\1", module)
     return re.sub(r"iree\.fixedpoint\.iteration = 0 : index(, )?", "", module, count=1)
