@@ -19,6 +19,7 @@ from fuzz.values import weighted
 #: One NaN soon fills a product's result, and would hide any other fault in it.
 _STYLES = {"normal": 30, "ties": 10, "special": 1, "wide": 0.5, "constant": 1}
 _FLOATS = {"float32": 16, "float64": 3, "float16": 0.5}
+_LENGTHS = {1: 3, 2: 5, 3: 4, 4: 2, 6: 0.5}
 #: Of the programs, these have sizes past the real thresholds. The others need `--schedule`.
 _LARGE_SHARE = 0.2
 
@@ -35,6 +36,7 @@ class Family:
     small: list
     large: list
     dtypes: dict = field(default_factory=_FLOATS.copy)
+    lengths: dict = field(default_factory=_LENGTHS.copy)
 
     def __call__(self, seed, symbolic_share=0.25):
         rng = random.Random(seed)
@@ -43,7 +45,7 @@ class Family:
         first = scope.argument(map(rng.choice, axes), weighted(rng, self.dtypes))
         scope.own.append(first.name)
         with quietly():
-            for number in range(weighted(rng, {1: 3, 2: 5, 3: 4, 4: 2, 6: 0.5})):
+            for number in range(weighted(rng, self.lengths)):
                 is_own = not number or rng.random() < 0.6
                 scope.add_statement(
                     chosen=weighted(rng, self.templates if is_own else tables.BETWEEN)
@@ -102,6 +104,7 @@ FAMILIES = {
         tables.BATCHES,
         [[(2, 3, 5, 9), (2, 3, 4, 8)], [(1, 2, 3), (2, 9, 33, 40)]],
         [[(129, 300), (2, 3, 9)], [_FEW, (130, 300)]],
+        lengths={1: 3, 2: 1},  # Mesa takes seconds to compile each nest of loops
     ),
     "loops": Family(
         tables.LOOPS,
