@@ -81,7 +81,7 @@ def walk_by_coins(table, starts):
     """Which branch each step takes is known before the loop."""
 
     def step(j, coin):
-        return fr.cond(coin > 9, lambda: table[j - coin], lambda: table[j // 2 + 5 * coin]), None
+        return fr.cond(coin > 9, lambda: table[j - coin], lambda: table[j // 2 + 2 * coin]), None
 
     return fr.vmap(lambda i: fr.scan(step, i, (table[20:29] + i) % 20)[0])(starts)
 

@@ -154,6 +154,7 @@ def _generated(kernel: ResumableLoopKernel, plan: ResumablePlan) -> Resumable:
         machine = StateMachine(generator, plan.part_of)
         carries = machine.define(last, operands, list(map(part, body.outputs[loop.carries :])))
         final = dict(zip(results, carries[loop.controls :], strict=False))
+        # Between calls, a carry waits in its result, and the other state in packed buffers.
         homes = {x: part(y) for y, x in final.items() if y in plan.axes or not plan.axes}
         rest = {
             x: spec for x, spec in machine.state.items() if x not in homes and not spec.is_empty
@@ -171,9 +172,8 @@ def _generated(kernel: ResumableLoopKernel, plan: ResumablePlan) -> Resumable:
         for y, x in shared.items():
             with code.when(code.test("equal", lane, 0)):
                 copy(code, x, part(y))
-        for flag, test in zip(
-            flags, [machine.is_unfinished, machine.has_ended_in_failure], strict=False
-        ):
+        tests = machine.is_unfinished, machine.has_ended_in_failure
+        for flag, test in zip(flags, tests, strict=False):
             with code.when(holds := test()):
                 flag.store(code, (), holds)
 

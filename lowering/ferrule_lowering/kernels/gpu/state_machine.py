@@ -132,28 +132,27 @@ class StateMachine:
         results: Sequence[Memory],
         after: int,
     ) -> None:
-        """Ends the current block and writes a loop's, which then jump to `after`."""
+        """Ends the current block, and writes the blocks of a loop. Its end jumps to `after`."""
         code, step = self._code, self._new_label()
         counter = self._new(Spec((), INT64)) if isinstance(loop, Scan) else None
         length = self._generator.frame.sizes.extent(loop.length if isinstance(loop, Scan) else 0)
 
         def count() -> Index:
-            assert counter
-            return code.to_index(counter.load(code, (), 1))
+            return code.to_index(counter.load(code, (), 1)) if counter else Index()
 
         def row(stack: Held) -> Memory:
             is_reversed = isinstance(loop, Scan) and loop.reverse
             return stack().row(length - 1 - count() if is_reversed else count())
 
-        def test(steps_taken: Callable[[], Index]) -> None:
+        def go_on_or_leave(taken: Index) -> None:
             if counter:
-                counter.store(code, (), code.from_index(taken := steps_taken()))
+                counter.store(code, (), code.from_index(taken))
                 goes_on = code.test("within", taken, length)
             else:
                 goes_on = carries[0].load(code, (), 1)
             self._jump(code.apply(Select(), goes_on, self._number(step), self._number(after)))
 
-        test(Index)
+        go_on_or_leave(Index())
         self._begin(step)
         stacks, shared = chunks(others, loop.stacks)
         inputs: list[Held] = [*map(held, carries), *(partial(row, x) for x in stacks), *shared]
@@ -161,7 +160,7 @@ class StateMachine:
         for x, result in zip(rows, results, strict=True):
             copy(code, x, row(held(result)))
         self._assign(carries, new)
-        test(lambda: count() + 1)
+        go_on_or_leave(count() + 1)
 
     def _switch(
         self, switch: Switch, operands: Sequence[Held], results: Sequence[Memory], after: int
@@ -188,9 +187,10 @@ class StateMachine:
                 pending.append(equation)
                 continue
             count = primitive.carries if isinstance(primitive, Loop) else 0
+            # Constants and broadcasts are recomputed in later blocks, and other values are kept.
             free = [each for each in pending if each.primitive.is_free]
-            later = (x for each in (*free, *program.equations[position + 1 :]) for x in each[1])
-            read = {*later, *program.outputs}
+            later = *free, *program.equations[position + 1 :]
+            read = {*(x for each in later for x in each.operands), *program.outputs}
             computed = (y for each in pending if not each.primitive.is_free for y in each.results)
             wanted = [*filter(read.__contains__, computed), *operands[count:]]
             kept = {x: self._new_for(x) for x in dict.fromkeys(wanted) if x not in values}

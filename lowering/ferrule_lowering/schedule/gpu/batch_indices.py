@@ -39,12 +39,10 @@ def counted_axis(index: Var) -> int | None:
 
 
 def _is_size(x: Var, size: Size) -> bool:
+    if isinstance(size, int):
+        return is_all(x, size)
     source = producer(unbroadcast(x)[0])
-    return (
-        is_all(x, size)
-        if isinstance(size, int)
-        else bool(source and source[0] == DimensionSize(size))
-    )
+    return source is not None and source.primitive == DimensionSize(size)
 
 
 @on(Scan, While)

@@ -24,7 +24,7 @@ from ferrule_lowering.rules import on
 from ferrule_lowering.schedule.gpu.batch_indices import divisible
 from ferrule_lowering.schedule.gpu.by_size import by_size
 from ferrule_lowering.schedule.gpu.kinds import is_small_branch
-from ferrule_lowering.schedule.gpu.masked_loops import resumable_kernel
+from ferrule_lowering.schedule.gpu.resumable_loops import resumable_kernel
 from ferrule_lowering.schedule.gpu.rows import use_thread_blocks, use_thread_rows
 from ferrule_lowering.schedule.product_shapes import with_batch_first
 from ferrule_lowering.target import Machine

@@ -39,7 +39,7 @@ from ferrule_lowering.schedule.gpu.batch_indices import (
     is_per_element,
     with_batch_indices,
 )
-from ferrule_lowering.schedule.gpu.masked_loops import is_masked, started_by_mask, test_of
+from ferrule_lowering.schedule.gpu.masked_loops import condition_of, is_masked, started_by_mask
 from ferrule_lowering.schedule.gpu.untaken import Untaken
 
 
@@ -92,7 +92,7 @@ class _Marking:
     def loop(self, loop: Loop, *operands: Var) -> list[Var]:
         has_mask = isinstance(loop, While) and is_masked(loop)
         self.has_other_batch |= has_mask and not self._is_mask(operands[1])
-        test = test_of(loop.body) if has_mask else None
+        test = condition_of(loop.body) if has_mask else None
         self.has_masks |= has_mask
 
         def bound(*given: Var) -> list[Var]:
@@ -106,7 +106,7 @@ class _Marking:
             final, results = loop.loop(step, first, stacks)
             return final + results
 
-        return started_by_mask(bound, ANY_GOES_ON, *operands) if has_mask else bound(*operands)
+        return started_by_mask(bound, *operands) if has_mask else bound(*operands)
 
     def _rows(self, stacks: Sequence[Var], rows: Sequence[Var]) -> list[Var]:
         """Recomputes the index of a switch that was computed for all steps before the loop."""
