@@ -114,6 +114,7 @@ def two_loops_from_one_start(x):
 
 
 STATIC = {
+    "a product of square roots": (lambda x: (np.sqrt(x) @ np.sqrt(x), 1 / np.sqrt(x)), np.float32([-3, -0.0])),
     "two loops from one start": (two_loops_from_one_start, normal(30)),
     "widened after a transpose": (widened_after_a_transpose, (np.arange(81).reshape(9, 9) % 7).astype(np.float16)),
     "booleans clipped to an integer": (lambda p: np.clip(p, None, 3), np.array([True, False])),
@@ -469,3 +470,15 @@ def test_the_epilogue_of_a_last_panel_of_one_column_reads_only_what_was_written(
     x, machine = np.arange(105, dtype=np.uint64).reshape(7, 5, 3), replace(CPU, vector_bytes=16)
     legal = Legalized(function, fr.Spec((N, 5, 3), x.dtype), machine=machine)
     assert_same(legal.by_kernel_code(x, n=7), function(x))
+
+
+def test_a_reshape_splits_an_axis_by_a_size_that_may_be_zero():
+    def function(x):
+        y, n = x.copy(), x.shape[0]
+        y.reshape(n * n, 3).T.reshape(3, n, n)[0] += 1
+        return y, np.fft.ifft(x.T, 67, 0)
+
+    legal = Legalized(function, fr.Spec((N, N, 3), "float64"))
+    for n in 0, 2:
+        x = normal(n, n, 3, dtype=np.float64)
+        assert_same(legal(x, n=n), function(x), 1e-9)

@@ -52,10 +52,11 @@ def _multiply(left: Size, right: Size) -> Size:
     return from_terms(polynomials.times(terms(left), terms(right)))
 
 
-def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
-    """Returns quotient and remainder. What does not divide exactly becomes an `Opaque` term."""
-    if bounds(divisor)[0] < 1:
-        raise ShapeError(f"cannot divide {dividend} by {divisor}, which may be less than 1")
+def factor_out(dividend: Size, divisor: Size) -> tuple[Size, Size]:
+    """Returns `quotient` and `rest`, with `dividend == quotient * divisor + rest` at every size.
+
+    The divisor may be 0 at some sizes, but not at all.
+    """
     leading, scale = terms(divisor)[0]
     quotient: Size = 0
     rest = dividend
@@ -66,6 +67,14 @@ def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
     ]:
         part = from_terms(divisible[:1])
         quotient, rest = quotient + part, rest - part * divisor
+    return quotient, rest
+
+
+def _divide(dividend: Size, divisor: Size) -> tuple[Size, Size]:
+    """Returns quotient and remainder. What does not divide exactly becomes an `Opaque` term."""
+    if bounds(divisor)[0] < 1:
+        raise ShapeError(f"cannot divide {dividend} by {divisor}, which may be less than 1")
+    quotient, rest = factor_out(dividend, divisor)
     if isinstance(rest, int) and isinstance(divisor, int):
         return quotient + rest // divisor, rest % divisor
     if bounds(rest)[0] >= 0 and bounds(divisor - rest)[0] > 0:

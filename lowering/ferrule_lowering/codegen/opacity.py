@@ -1,8 +1,9 @@
-"""Keeps a Vulkan driver from finding that a float is zero when it compiles a kernel.
+"""Keeps a Vulkan driver from folding float arithmetic wrongly when it compiles a kernel.
 
 Mesa's software driver folds `x * 0` to 0 and `x + 0` to `x`, which is wrong for NaN, infinity and
 -0. It also computes such zeros, from the indices of loops that it unrolls and from the constants
-that those choose.
+that those choose. And in a matrix product it folds `sqrt(x) * sqrt(x)` to `abs(x)`, which loses the
+NaN of a negative `x`.
 """
 
 from dataclasses import replace
@@ -12,20 +13,22 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.dtypes import DType
+from ferrule.ops.elementwise import sqrt
 from ferrule.ops.pointwise import Select, add
 from ferrule_lowering.codegen import ir
 from ferrule_lowering.codegen.builder import Code
 
 
 def with_opaque_values(code: Code, block: ir.Block) -> ir.Block:
-    """Hides float zeros, indices used as values, and constants that are chosen or kept."""
+    """Hides float zeros, square roots, indices used as values, and chosen or kept constants."""
     kept = {x for each in ir.walk(block) for x in _passed_on(each)}
     zeros: dict[DType, ir.Constant] = {}
 
-    def plus_zero(statement: ir.Constant | ir.FromIndex) -> list[ir.Statement]:
+    def plus_zero(statement: ir.Constant | ir.FromIndex | ir.Compute) -> list[ir.Statement]:
         result = statement.result
         if (dtype := result.dtype) not in zeros:
-            zeros[dtype] = ir.Constant(code.register(dtype, 1), dtype.type(0), is_opaque=True)
+            zero = dtype.type(-0.0)  # adding +0 would change the sign of sqrt(-0)
+            zeros[dtype] = ir.Constant(code.register(dtype, 1), zero, is_opaque=True)
         plain = replace(statement, result=code.register(dtype, 1))
         return [plain, ir.Compute(result, add, (plain.result, zeros[dtype].result))]
 
@@ -36,6 +39,8 @@ def with_opaque_values(code: Code, block: ir.Block) -> ir.Block:
             case ir.Constant(result, value) if result in kept and _survives_addition(value):
                 return plus_zero(statement)
             case ir.FromIndex():
+                return plus_zero(statement)
+            case ir.Compute(_, primitive) if primitive is sqrt:
                 return plus_zero(statement)
         return [ir.map_blocks(statement, inside)]
 

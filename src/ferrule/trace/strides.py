@@ -79,10 +79,11 @@ def reshaped_strides(shape: Shape, strides: Shape, new: Shape) -> Shape | None:
     for size in reversed(new):
         if dims.same(left, 1):
             left, stride = runs.pop() if runs else (1, 1)
-        if not (dims.same(left, size) or dims.same(left % size, 0)):
+        left, rest = (1, 0) if dims.same(left, size) else dims.factor_out(left, size)
+        if not dims.same(rest, 0):
             return None
         result.append(stride)
-        left, stride = 1 if dims.same(left, size) else left // size, stride * size
+        stride = stride * size
     return tuple(reversed(result))
 
 
