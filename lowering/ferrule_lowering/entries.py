@@ -79,7 +79,7 @@ def _finished_first(program: Program, outputs: Sequence[int]) -> Program:
     equations, unfinished = list[Equation](), dict[int, Var]()
     for equation in program.equations:
         primitive, operands, results, _ = equation
-        inside = (each.primitive for each in Program((), (equation,), ()).walk())
+        inside = (each.primitive for each in equation.walk())
         if isinstance(primitive, AssertStatus) or any(isinstance(each, _LOOPS) for each in inside):
             # A loop kernel's own operands need no wait: the kernel runs after the writes to them,
             # and the host waits for the kernel.

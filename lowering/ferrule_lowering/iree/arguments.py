@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ferrule.dtypes import NumPyArray
 from ferrule.ir import Equation, Program, Var
-from ferrule.ir.dataflow import reached, used_inputs
+from ferrule.ir.dataflow import reached, sources_of, used_inputs
 from ferrule.ops.base import Operation
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Reshape
@@ -97,7 +97,7 @@ def _plan_reuse(program: Program, donated: Collection[int]) -> Reuse:
     tied only if the input reaches no other output, and is used only by elementwise operations.
     """
     reuse = Reuse({}, {})
-    producers = {var: equation for equation in program.equations for var in equation.results}
+    producers = sources_of(program.equations)
     positions = {program.inputs[position]: position for position in donated}
     for number, output in enumerate(program.outputs):
         root = output

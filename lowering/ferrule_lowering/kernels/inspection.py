@@ -23,17 +23,21 @@ from ferrule_lowering.rules import on, run_pass
 
 
 @dataclass(frozen=True)
-class _Interpreted(Operation):
+class _KernelCode(Operation):
     kernel: Kernel = field(repr=False)
     sizes: tuple[Size, ...]
     scratch_bytes: Size
     results: tuple[Spec, ...]
-    ties: tuple[tuple[int, int], ...] = field(repr=False)
     traffic: Traffic | None = field(repr=False)
     multiple_results = True
 
     def infer(self, *operands: Spec) -> list[Spec]:
         return list(self.results)
+
+
+@dataclass(frozen=True)
+class _Interpreted(_KernelCode):
+    ties: tuple[tuple[int, int], ...] = field(repr=False)
 
     def evaluate(self, *operands: NumPyArray) -> list[NumPyArray]:
         ties = dict(self.ties)
@@ -47,7 +51,7 @@ class _Interpreted(Operation):
 
 
 @dataclass(frozen=True)
-class _Resumed(_Interpreted):
+class _Resumed(_KernelCode):
     """Calls a `Resumable` kernel as the host does, but also resumes it early, to test that."""
 
     flags: int
@@ -77,7 +81,7 @@ def _resumed(primitive: ResumableLoopKernel, traffic: Traffic | None, *operands:
     (kernel, sizes, scratch_bytes, _), flags, arrays = primitive.resumable()
     verify(kernel)
     stopped, results = chunks(primitive.body.output_specs, primitive.loop.controls)
-    calls = _Resumed(kernel, sizes, scratch_bytes, (*results,), (), traffic, flags, (*arrays,))
+    calls = _Resumed(kernel, sizes, scratch_bytes, (*results,), traffic, flags, (*arrays,))
     return [*map(zeros, stopped), *bind(calls, *operands)]
 
 
@@ -97,7 +101,7 @@ def with_interpreted_kernels(program: Program, traffic: Traffic | None = None) -
             marks = zeros(Spec([launch.groups], "int32"))
             ties += ((len(wanted), len(operands)),)
             operands, wanted = (*operands, marks), (*wanted, marks.spec)
-        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, ties, traffic), *operands)
+        results = bind(_Interpreted(kernel, sizes, scratch_bytes, wanted, traffic, ties), *operands)
         results = results[: len(results) - claims]
         return results if primitive.multiple_results else results[0]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ferrule import dims
 from ferrule.control.loop import Loop
 from ferrule.control.switch import Switch
-from ferrule.ir import Equation, Program, Var
+from ferrule.ir import Equation, Var
 from ferrule.ops.base import other_axes
 from ferrule.ops.pointwise import Pointwise
 from ferrule.ops.shape import Broadcast, Iota
@@ -115,7 +115,7 @@ def find_thread_lanes(equation: Equation) -> dict[Var, int]:
 
 
 def _classes_of(equation: Equation) -> AxisClasses:
-    return AxisClasses(Program((), (equation,), ()).walk())
+    return AxisClasses(equation.walk())
 
 
 def _axes(variables: Iterable[Var]) -> list[Axis]:

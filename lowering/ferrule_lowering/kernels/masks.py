@@ -11,7 +11,7 @@ import numpy as np
 
 from ferrule import dtypes
 from ferrule.ir import Constant, Equation, Program, Var
-from ferrule.ir.dataflow import prune
+from ferrule.ir.dataflow import prune, sources_of
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import (
     absolute,
@@ -75,7 +75,7 @@ def _candidates(sources: _Sources, equation: Equation) -> Iterator[tuple[Var, An
 
 
 def find_masking(body: Program, split: Split) -> Masking | None:
-    sources = {y: each for each in body.equations for y in each.results}
+    sources = sources_of(body.equations)
     for equation in split.step:
         for shown, seen, scores, low in _candidates(sources, equation):
             mask, (masked,) = _origin(sources, shown), equation.results
@@ -110,7 +110,7 @@ def _keys(split: Split, mask: Var) -> dict[Var, int]:
 
 def _scaled_product(body: Program, scores: Var) -> tuple[Equation, list[tuple[Var, Any]]] | None:
     """Returns the matrix product behind `scores`, and the scalars that multiply or divide it."""
-    sources = {y: each for each in body.equations for y in each.results}
+    sources = sources_of(body.equations)
     scales: list[tuple[Var, Any]] = []
     while scores.dtype in WIDE_FLOATS and (source := sources.get(scores)):
         primitive, operands, _, _ = source

@@ -13,6 +13,7 @@ from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.dims import Size
 from ferrule.ir import Constant, Equation, Program, Var
+from ferrule.ir.dataflow import sources_of
 from ferrule.numpy import formulas
 from ferrule.ops.elementwise import greater, less
 from ferrule.ops.pointwise import Select, add
@@ -28,7 +29,7 @@ _MOST_TERMS = 8
 def counters(loop: Loop) -> dict[int, int]:
     """Returns the increment of each int64 carry to which a step only adds a constant."""
     body, found = loop.body, {}
-    sources = {y: each for each in body.equations for y in each.results}
+    sources = sources_of(body.equations)
     for position, (before, after) in enumerate(
         zip(body.inputs[: loop.carries], body.outputs, strict=False)
     ):

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ferrule.control.scan import Scan
 from ferrule.ir import Equation, Primitive, Program, Var
-from ferrule.ir.dataflow import chunks
+from ferrule.ir.dataflow import chunks, sources_of
 from ferrule.ops.base import Batched, shifted
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.pointwise import add
@@ -58,13 +58,11 @@ def hoist_row_work(scan: Scan, *operands: Var) -> list[Var] | None:
     inputs = [*(Batched(x, True) for x in stacks), *(Batched(x, False) for x in shared)]
     values = map_lanes(before, scan.length, inputs)
 
-    def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+    def step(state: list[Var], rows: list[Var]) -> list[Var]:
         each_row = iter(rows)
-        outputs = inline(rest, [*(next(each_row) if x.mapped else x.var for x in values), *state])
-        return outputs[: scan.carries], outputs[scan.carries :]
+        return inline(rest, [*(next(each_row) if x.mapped else x.var for x in values), *state])
 
-    final, results = scan.loop(step, carries, [value.var for value in values if value.mapped])
-    return final + results
+    return scan.flat_loop(step, carries, [value.var for value in values if value.mapped])
 
 
 @on(Scan)
@@ -74,7 +72,7 @@ def defer_sums(scan: Scan, *operands: Var) -> list[Var] | None:
     Weight gradients are such carries. They are the only place where batch elements interact.
     """
     body = scan.body
-    producers = {var: each for each in body.equations for var in each.results}
+    producers = sources_of(body.equations)
     uses = Counter([*(var for each in body.equations for var in each.operands), *body.outputs])
 
     def terms(var: Var) -> list[Var]:

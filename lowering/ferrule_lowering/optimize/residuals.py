@@ -16,7 +16,7 @@ from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.control.while_loop import While
 from ferrule.ir import Equation, Program, Var
-from ferrule.ir.dataflow import chunks, prune, used_inputs
+from ferrule.ir.dataflow import chunks, prune, sources_of, used_inputs
 from ferrule.ops.dynamic_slicing import DynamicSlice
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import add, multiply, subtract
@@ -48,7 +48,7 @@ class _Again(NamedTuple):
 def spare_residuals(program: Program) -> Program:
     if not any(isinstance(x.primitive, Scan) and x.primitive.stacks for x in program.walk()):
         return program
-    sources = {y: each for each in program.equations for y in each.results}
+    sources = sources_of(program.equations)
     #: Each plan is stored under the ids of both its forward and its backward loop.
     plans: dict[int, tuple[Equation, _Again, list[int]]] = {}
     for backward in program.equations:

@@ -11,6 +11,7 @@ from ferrule.control.scan import Scan
 from ferrule.control.sizes import WithSize
 from ferrule.control.switch import Switch, choose
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import sources_of
 from ferrule.ops.dynamic_slicing import DynamicSlice, DynamicUpdateSlice
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.pointwise import add
@@ -50,7 +51,7 @@ def _in_place(program: Program) -> Program:
 class _Sums:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._sources = {y: each for each in program.equations for y in each.results}
+        self._sources = sources_of(program.equations)
         read = (x for each in program.equations for x in each.operands)
         self._uses = Counter([*read, *program.outputs])
 

@@ -7,6 +7,7 @@ cost to a first derivative.
 from typing import NamedTuple
 
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
+from ferrule.ir.dataflow import sources_of
 from ferrule.ops.dot import DotGeneral
 from ferrule.ops.elementwise import absolute, divide, equal, greater_equal, sqrt
 from ferrule.ops.pointwise import Convert, Select, add, multiply
@@ -30,7 +31,7 @@ class Lengths:
     """The lengths in one simplified program, excluding its nested programs."""
 
     def __init__(self, program: Program) -> None:
-        self._producers = {var: each for each in program.equations for var in each.results}
+        self._producers = sources_of(program.equations)
         self.found: dict[Var, Length] = {}
         for var, equation in self._producers.items():
             if var.dtype.kind not in "biuc" and (length := self._length(var, equation)):

@@ -79,12 +79,10 @@ class _Folder:
         if isinstance(primitive, Loop):
             loop, (carries, stacks, shared) = primitive, primitive.groups(operands)
 
-            def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
-                after, ys = chunks(inline(loop.body, state + rows + shared, self), loop.carries)
-                return after, ys
+            def step(state: list[Var], rows: list[Var]) -> list[Var]:
+                return inline(loop.body, state + rows + shared, self)
 
-            final, results = loop.loop(step, carries, stacks)
-            return final + results
+            return loop.flat_loop(step, carries, stacks)
         if isinstance(primitive, Switch):
             branches = [partial(inline, each, operands[1:], self) for each in primitive.branches]
             return choose(operands[0], branches)

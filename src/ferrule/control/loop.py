@@ -27,6 +27,7 @@ from ferrule.transforms.jvp import present, push_forward, tangent_flow
 
 #: Maps the carries and one row of each stack to the new carries and a row of each output stack.
 Step = Callable[[list[Var], list[Var]], tuple[Sequence[Var], Sequence[Var]]]
+FlatStep = Callable[[list[Var], list[Var]], Sequence[Var]]
 
 
 def row_of(stack: Var | Spec) -> Spec:
@@ -55,14 +56,19 @@ class Loop(Carrier):
     ) -> tuple[list[Var], list[Var]]:
         """Binds a loop of this kind with the body `step`, which may capture any value in scope."""
 
-        def body(*inputs: Var) -> list[Var]:
-            after, rows = step(*chunks(inputs, len(carries)))
-            return [*after, *rows]
+        def body(state: list[Var], rows: list[Var]) -> list[Var]:
+            after, outputs = step(state, rows)
+            return [*after, *outputs]
 
-        program, captured = build_open(body, [*(c.spec for c in carries), *map(row_of, stacks)])
-        loop = replace(self, body=program, carries=len(carries), stacks=len(stacks))
-        final, results = chunks(bind(loop, *carries, *stacks, *captured), len(carries))
+        final, results = chunks(self.flat_loop(body, carries, stacks), len(carries))
         return final, results
+
+    def flat_loop(self, step: FlatStep, carries: Sequence[Var], stacks: Sequence[Var]) -> list[Var]:
+        """Like `loop`, but the step and the loop each return one list, with the carries first."""
+        specs = [*(carry.spec for carry in carries), *map(row_of, stacks)]
+        body, captured = build_open(lambda *inputs: step(*chunks(inputs, len(carries))), specs)
+        loop = replace(self, body=body, carries=len(carries), stacks=len(stacks))
+        return bind(loop, *carries, *stacks, *captured)
 
     def settle(self, marked: Sequence[bool], flow: Flow = reach) -> tuple[list[bool], list[bool]]:
         """Propagates the marks to a fixed point. Returns masks of the body's inputs and outputs."""

@@ -20,6 +20,11 @@ def always(equation: Equation, result: Var) -> bool:
     return True
 
 
+def sources_of(equations: Iterable[Equation]) -> dict[Var, Equation]:
+    """Maps each result to the equation that computes it."""
+    return {var: equation for equation in equations for var in equation.results}
+
+
 def reached(program: Program, marked: Sequence[bool], follow: Follow = always) -> set[Var]:
     """Returns every value that depends on the marked inputs."""
     found = set(compress(program.inputs, marked))

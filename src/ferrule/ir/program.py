@@ -47,6 +47,12 @@ class Equation(NamedTuple):
     results: tuple[Var, ...]
     location: Location | None
 
+    def walk(self) -> Iterator[Equation]:
+        """Yields this equation, and then every equation of its nested programs."""
+        yield self
+        for program in self.primitive.programs:
+            yield from program.walk()
+
 
 class Signature(NamedTuple):
     """Describes how a program's flat inputs and outputs map to Python arguments and results."""
@@ -95,9 +101,7 @@ class Program:
     def walk(self) -> Iterator[Equation]:
         """Yields every equation, including those of nested programs."""
         for equation in self.equations:
-            yield equation
-            for program in equation.primitive.programs:
-                yield from program.walk()
+            yield from equation.walk()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call(self, args, kwargs)

@@ -11,7 +11,7 @@ from ferrule.control.scan import Scan
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Constant, Equation, Primitive, Program, Var
-from ferrule.ir.dataflow import prune
+from ferrule.ir.dataflow import prune, sources_of
 from ferrule.ops.elementwise import maximum, minimum
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.ops.shape import Broadcast, DimensionSize, Iota, iota, is_all, unbroadcast
@@ -53,18 +53,16 @@ def count_inside(loop: Loop, *operands: Var) -> list[Var] | None:
     if all(axis is None for axis in axes):
         return None
 
-    def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+    def step(state: list[Var], rows: list[Var]) -> list[Var]:
         own = (x if a is None else iota(x.shape, a) for x, a in zip(shared, axes, strict=True))
-        outputs = inline(loop.body, [*state, *rows, *own], count_inside)
-        return outputs[: loop.carries], outputs[loop.carries :]
+        return inline(loop.body, [*state, *rows, *own], count_inside)
 
-    final, results = loop.loop(step, first, stacks)
-    return final + results
+    return loop.flat_loop(step, first, stacks)
 
 
 def with_batch_indices(program: Program) -> Program:
     """Gives a `BatchIndex` to each access whose first index counts the rows. Values keep names."""
-    sources = {y: each for each in program.equations for y in each.results}
+    sources = sources_of(program.equations)
 
     def counts_rows(index: Var, x: Var) -> bool:
         source = sources.get(index)

@@ -9,7 +9,7 @@ from functools import partial
 
 from ferrule.control.while_loop import While
 from ferrule.ir import Equation, Primitive, Program, Var
-from ferrule.ir.dataflow import used_inputs
+from ferrule.ir.dataflow import sources_of, used_inputs
 from ferrule.ops.elementwise import bitwise_and
 from ferrule.ops.pointwise import Select, select
 from ferrule.ops.shape import Broadcast, Reshape, broadcast, known_value
@@ -20,7 +20,7 @@ from ferrule_lowering.rules import on
 
 def condition_of(body: Program) -> Equation | None:
     """Returns the equation that decides whether a loop goes on, apart from `NONE_FAILED`."""
-    sources = {y: each for each in body.equations for y in each.results}
+    sources = sources_of(body.equations)
     if not (test := sources.get(body.outputs[0])):
         return None
     parts = [sources[x] for x in test.operands if x in sources]
@@ -33,7 +33,7 @@ def is_masked(loop: While) -> bool:
     body, carries = loop.body, loop.carries
     if carries < 2 or body.inputs[1].ndim != 1:
         return False
-    sources = {y: each for each in body.equations for y in each.results}
+    sources = sources_of(body.equations)
     (_, active, *before), (any_goes, goes, *after) = body.inputs[:carries], body.outputs
 
     def is_active(x: Var) -> bool:

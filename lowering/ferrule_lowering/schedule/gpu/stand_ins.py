@@ -17,7 +17,7 @@ from ferrule.control.switch import Switch, choose
 from ferrule.control.while_loop import While
 from ferrule.dims import Size
 from ferrule.ir import Equation, Program, Var
-from ferrule.ir.dataflow import prune
+from ferrule.ir.dataflow import prune, sources_of
 from ferrule.ops.indexing import Gather
 from ferrule.ops.pointwise import Convert, Detach, Select, convert
 from ferrule.ops.reduce import ArgReduce, Reduce
@@ -98,13 +98,11 @@ class _Marking:
         def bound(*given: Var) -> list[Var]:
             first, stacks, shared = loop.groups(given)
 
-            def step(state: list[Var], rows: list[Var]) -> tuple[list[Var], list[Var]]:
+            def step(state: list[Var], rows: list[Var]) -> list[Var]:
                 mask, rows = state[1] if has_mask else None, self._rows(stacks, rows)
-                outputs = self._program(loop.body, state + rows + shared, mask, test)
-                return outputs[: loop.carries], outputs[loop.carries :]
+                return self._program(loop.body, state + rows + shared, mask, test)
 
-            final, results = loop.loop(step, first, stacks)
-            return final + results
+            return loop.flat_loop(step, first, stacks)
 
         return started_by_mask(bound, *operands) if has_mask else bound(*operands)
 
@@ -182,7 +180,7 @@ def _is_stand_in_choice(mask: Var, condition: Var, x: Var, other: Var) -> bool:
 def _is_equal_when_masked(program: Program, lanes: Size) -> bool:
     """Whether only tests mix the batch, and no check sees an inactive element's own values."""
     steps = list(program.walk())
-    classes, sources = AxisClasses(steps), {y: each for each in steps for y in each.results}
+    classes, sources = AxisClasses(steps), sources_of(steps)
     tests = [each for each in steps if isinstance(each.primitive, BatchTest)]
     if not tests:
         return True
@@ -209,7 +207,7 @@ def _checks_only_stand_ins(body: Program, batched: set[Var], lanes: Size) -> boo
     own = batched.intersection(body.inputs)
     for equation in body.equations:
         primitive, operands, results, _ = equation
-        inside = Program((), (equation,), ()).walk()
+        inside = equation.walk()
         is_source = any(is_per_element(x[0], lanes) and x.results[0] in batched for x in inside)
         if is_source or not (isinstance(primitive, Detach) or own.isdisjoint(operands)):
             if primitive.has_effect:

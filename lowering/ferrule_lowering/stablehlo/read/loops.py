@@ -11,7 +11,7 @@ from ferrule.control.while_loop import loop_while
 from ferrule.dims import Size
 from ferrule.errors import UnsupportedError
 from ferrule.ir import Constant, Equation, Program, Var
-from ferrule.ir.dataflow import chunks, merge, separate
+from ferrule.ir.dataflow import chunks, merge, separate, sources_of
 from ferrule.ops.elementwise import less
 from ferrule.ops.indexing import Gather, Scatter
 from ferrule.trace.builder import bind, build_open, inline
@@ -33,7 +33,7 @@ class Closure(NamedTuple):
         return inline(self.program, [*carries, *self.captured])
 
     def sources(self) -> dict[Var, Equation]:
-        return {var: equation for equation in self.program.equations for var in equation.results}
+        return sources_of(self.program.equations)
 
     def outer(self) -> dict[Var, Var]:
         first = len(self.program.inputs) - len(self.captured)
