@@ -97,7 +97,7 @@ def test_elementwise_functions_are_accurate_everywhere(dtype, target):
     assert not {name: entry for name, entry in worst.items() if entry[0] > most(name)}
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.float32, slow(np.float64)])
 def test_exact_powers_and_logarithms_are_exact(dtype, target):
     n = np.arange(11, dtype=dtype)
     function = lambda n, tens, twos: (np.log10(tens), np.log2(twos), 2**n, twos[:4] ** n[:4])

@@ -37,7 +37,7 @@ def kinds(legal):
     }
 
 
-@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("name", slow_except(CASES, ALL))
 def test_each_case_reaches_its_schedule_and_leaves_iree_nothing(name):
     function, args, kind = ALL[name]
     legal = Legalized(function, *args, machine=VULKAN)

@@ -53,6 +53,7 @@ def assert_interruptible(compiled, function):
             compiled(0.0, 3.0)
 
 
+@pytest.mark.slow_on("vulkan")
 @isolated
 def test_ctrl_c_ends_a_loop_under_jit(target):
     for function in LOOPS.values() if target == "cpu" else [nested]:

@@ -65,6 +65,7 @@ def assert_right_without_legalization(target, function, *args, text=None):
     assert_same([*run(placed), *placed], [*leaves(program(*args)), *args])
 
 
+@pytest.mark.slow
 @is_still_wrong
 @pytest.mark.parametrize("name", ON_CPU)
 def test_the_plain_form_on_cpu(name):

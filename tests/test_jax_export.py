@@ -38,6 +38,7 @@ def tokens(*shape):
     return np.random.default_rng(0).integers(0, 30, shape, np.int32)
 
 
+@pytest.mark.slow
 def test_a_transformer_with_a_symbolic_batch_and_length_becomes_a_bundle(tmp_path):
     (tmp_path / "model").write_bytes(exported().serialize())
     program = fr.from_stablehlo(tmp_path / "model")

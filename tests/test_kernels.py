@@ -50,6 +50,7 @@ def kernels_in(function, *args, target="cpu"):
     return text.count("flow.dispatch @loop"), text.count("scf.for %step")
 
 
+@pytest.mark.slow
 def test_loop_kernels_at_random_sizes(cpu):
     rng, calls = seeded("loops"), {}
     loss = lambda *args: np.sum(gated(*args)[0] ** 2)

@@ -123,10 +123,10 @@ CHECKS = check_cholesky, check_lu, check_qr, check_eigh, check_svd, check_eig
 @pytest.mark.parametrize(
     ("check", "run"),
     [
-        (check_cholesky, compiled),
+        slow(check_cholesky, compiled),
         (check_lu, interpreted),
-        (check_qr, interpreted),
-        (check_eigh, compiled),
+        slow(check_qr, interpreted),
+        slow(check_eigh, compiled),
         slow(check_svd, compiled),
         slow(check_least_squares, compiled),
         slow(check_eig, compiled),
@@ -156,6 +156,7 @@ def everything(a):
     ]
 
 
+@pytest.mark.slow
 def test_the_host_steps_through_a_complex_batch(monkeypatch):
     monkeypatch.setattr(choice, "_LARGEST_MATRIX", 0)
     monkeypatch.setattr(choice, "_MOST_STEP_WORK", 0)

@@ -55,6 +55,7 @@ def test_a_library_works_on_traced_arrays_and_under_grad(function):
     assert_works_traced(function)
 
 
+@pytest.mark.slow
 def test_scipy_works_on_traced_arrays_and_under_grad():
     """SciPy reads its setting when it is first imported, so this needs a process of its own."""
     code = "import test_libraries as t; t.assert_works_traced(t.with_scipy)"

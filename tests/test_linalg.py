@@ -21,7 +21,7 @@ def legalized(function):
 
 @pytest.mark.parametrize(
     ("shape", "prepare"),
-    [slow((70, 70), fr.jit), ((100, 37), fr.jit), ((3, 0), legalized), ((1, 1), legalized)],
+    [slow((70, 70), fr.jit), slow((100, 37), fr.jit), ((3, 0), legalized), ((1, 1), legalized)],
 )
 def test_errors_are_within_ten_times_lapacks(shape, prepare):
     """More than a block of columns, fewer, none and one. benchmarks/accuracy.py has the rest."""
@@ -79,7 +79,7 @@ def test_a_wrong_shape_is_named(function, shape, message):
     assert isinstance(caught.value, fr.FerruleError) and "test_linalg.py" in str(caught.value)
 
 
-@pytest.mark.parametrize("rank", [0, 1, 2, 3])
+@pytest.mark.parametrize("rank", [slow(0), 1, 2, slow(3)])
 def test_the_determinant_has_two_derivatives_at_any_rank(rank):
     a = np.rint(3 * normal(3, rank, dtype="f8")) @ np.rint(3 * normal(rank, 3, dtype="f8", seed=1))
     check_gradients(linalg.det, a, order=2, modes=("forward", "reverse"))

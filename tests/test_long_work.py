@@ -55,6 +55,7 @@ class Terminal(io.StringIO):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stream", "seconds", "is_shown"),
     [(Terminal, 0, True), (Terminal, 60, False), (io.StringIO, 0, False)],

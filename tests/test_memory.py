@@ -48,6 +48,7 @@ def threaded():
     return compiled
 
 
+@pytest.mark.slow
 @in_a_new_process
 def test_many_sizes_take_the_memory_of_a_few_and_give_it_back_with_the_bundle(bundle):
     x = np.ones(4_300_000, np.float32)

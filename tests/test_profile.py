@@ -62,6 +62,7 @@ def layers(weights, state, x):
     return {"table": table, "length": end}, np.exp(table[:end]).sum(0) * x
 
 
+@pytest.mark.slow
 def test_equal_layers_of_a_bundle_are_one_row(tmp_path):
     state = {"table": np.zeros((4096, 128), np.float32), "length": np.int64(0)}
     exporter = fr.Exporter([normal(128, 128, seed=n) for n in range(5)], state)

@@ -19,7 +19,9 @@ def test_values_are_numpys_or_scipys(dtype):
 
 
 @pytest.mark.parametrize("dtype", [slow("float64"), "complex128"])
-@pytest.mark.parametrize("name", [slow(x) if x in ("svd", "eig") else x for x in NAMES])
+@pytest.mark.parametrize(
+    "name", [slow(x) if x in ("svd", "eig", "qr", "eigh") else x for x in NAMES]
+)
 def test_derivatives_match_finite_differences(name, dtype):
     function, args, _ = cases(dtype)[name]
     order = 2 if name in OWN_ALGORITHMS else 1

@@ -141,7 +141,7 @@ def export_group(names, path, target):
 
 
 @pytest.mark.slow_on("vulkan")
-@pytest.mark.parametrize("names", [*GROUPS[:2], *map(slow, GROUPS[2:])], ids=" ".join)
+@pytest.mark.parametrize("names", [GROUPS[0], *map(slow, GROUPS[1:])], ids=" ".join)
 def test_one_module_serves_every_size(names, target, tmp_path):
     export_group(names, tmp_path, target)
     bundle = fr.load(tmp_path)

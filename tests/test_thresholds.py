@@ -50,6 +50,7 @@ def assert_compiled_rightly(target):
         assert_same(found, function(*args), label=label)
 
 
+@pytest.mark.slow
 def test_generated_code_is_right_on_both_sides_on_the_cpu():
     assert_compiled_rightly(fr.Target("cpu", arch=CPU.arch if CPU.arch in host_levels() else ""))
 

@@ -384,6 +384,7 @@ def test_many_lengths_work_in_turn_and_only_so_many_at_once():
         fr.program(functools.partial(slices, count=MOST_NESTED + 1), X, 0)
 
 
+@pytest.mark.slow
 def test_a_branch_that_loses_a_result_late_still_runs_on_the_host():
     """As a `stablehlo.case`, IREE gives both of its branches the first one's zeros."""
 

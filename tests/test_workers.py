@@ -22,6 +22,7 @@ def worker_threads():
     return sum(name.startswith("iree-worker") for name in names)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     workers.usable_cores() < 2 or not Path("/proc").exists(), reason="needs 2 cores and /proc"
 )
