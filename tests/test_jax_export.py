@@ -50,6 +50,7 @@ def test_a_transformer_with_a_symbolic_batch_and_length_becomes_a_bundle(tmp_pat
         assert_same(fr.load(tmp_path / "bundle").main(x, 0), transformer(PARAMS, x, 0), 1e-4)
 
 
+@pytest.mark.slow
 def test_args_give_a_text_its_names_nests_and_dims():
     args = {"p": PARAMS, "tokens": fr.Spec((BATCH, LENGTH), "int32"), "rest": normal()}
     program, x = fr.from_stablehlo(exported().mlir_module(), args=args), tokens(2, 5)

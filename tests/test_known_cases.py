@@ -121,6 +121,7 @@ def test_long_sums_and_products_do_not_drift_or_stop(target):
         np.testing.assert_allclose(value, expected, rtol=3e-5)
 
 
+@pytest.mark.slow
 def test_a_large_array_is_computed_to_its_end(target):
     x = np.arange(2**24 + 3, dtype=np.int32)
     np.testing.assert_array_equal(fr.jit(lambda x: x + 1, target=target)(x), x + 1)
@@ -160,6 +161,7 @@ def test_a_widened_array_that_is_both_reduced_and_kept(target):
         np.testing.assert_array_equal(*pair)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1200, 128), (3, 100_000)], ids=str)
 def test_a_scatter_of_many_or_wide_rows_is_done_to_its_end(target, shape):
     places, rows = np.arange(shape[0]) % 2, np.ones(shape, np.float32)

@@ -46,6 +46,7 @@ FAILURES = {
 }
 
 
+@pytest.mark.slow
 def test_a_failure_raises_numpys_error_and_the_function_stays_usable():
     def function(matrices):
         return [f(a) for (f, _), a in zip(FAILURES.values(), matrices, strict=True)]

@@ -165,6 +165,7 @@ def test_independent_steps_share_all_cores_and_still_fail_their_checks():
         jitted(arguments)
 
 
+@pytest.mark.slow
 def test_generated_control_flow():
     assert not check_control(range(24), [])["faults"]
     assert not check_control([3, 4, 6], ["cpu"])["faults"]

@@ -177,6 +177,7 @@ def test_the_code_for_two_narrow_operands_is_right_and_in_bounds(dtype):
         assert_same(found, in_both_layouts(part, w, w.T))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "dtype"), [("x86-64-v4-bf16", bfloat16), ("x86-64-v4-vnni", np.int8)]
 )

@@ -20,7 +20,6 @@ from damage import cap_memory
 from ferrule.errors import AllocationError, BundleError
 from ferrule.runtime.modules import LoadedModule
 from scenarios import isolated
-from support import slow
 
 HOST = fr.Target("cpu").arch
 
@@ -114,7 +113,8 @@ def calls_made(name, count):
     return pstats.Stats(profile).total_calls
 
 
-@pytest.mark.parametrize("name", [slow(x) if x == "parameters" else x for x in scaling.PROGRAMS])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", scaling.PROGRAMS)
 def test_work_grows_in_step_with_a_program_and_the_stack_does_not(name):
     list(scaling.stages(name, 20))  # imports, and fills caches
     limit = sys.getrecursionlimit()

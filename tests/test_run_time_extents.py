@@ -83,7 +83,8 @@ def test_the_code_is_right_and_in_bounds_at_each_size(name):
         assert_same(legal.by_kernel_code(*args, **named), fr.program(function, *args)(*args), 2e-4)
 
 
-@pytest.mark.parametrize("name", slow_except(["recurrent"], PROGRAMS))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_one_module_is_right_at_each_size(name, tmp_path):
     function, shapes = PROGRAMS[name]
     fr.export(function, *specs_of(shapes), path=tmp_path, targets=alone("cpu"), examples=())

@@ -104,6 +104,7 @@ def test_poles_infinities_and_the_ends_of_the_domain(name):
         np.testing.assert_allclose(fr.program(f, *args)(*args), f(*args), rtol=1e-11, atol=1e-300)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_two_derivatives(name):
     f = function_of(name)

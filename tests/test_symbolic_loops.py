@@ -104,6 +104,7 @@ def assert_legalized_rightly(nest, machine):
     assert_right(nest, legal(*arguments(length), n=length), *arguments(length))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NESTS)
 def test_a_nest_keeps_its_values_and_gradients_when_legalized(name):
     assert_legalized_rightly(NESTS[name], CPU)

@@ -46,6 +46,7 @@ def test_adamw_without_decay_needs_no_parameters():
     assert_same(*(each.update(PARAMS, each.init(PARAMS))[0] for each in steps))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_an_optimizer_agrees_with_optax(name):
     expected = trained(optax, name, PARAMS)
