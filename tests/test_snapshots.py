@@ -1,5 +1,6 @@
 """The portable text. `make snapshots` rewrites the stored ones after an intended change."""
 
+import json
 import os
 import subprocess
 import sys
@@ -150,14 +151,20 @@ def test_every_operation_has_a_snapshot():
     }
 
 
+def every_text():
+    cases = SNAPSHOTS | {f"sample_{name}": build() for name, build in SAMPLES.items()}
+    return {name: fr.lower(*case) for name, case in cases.items()}
+
+
 @pytest.mark.slow
-def test_the_text_does_not_depend_on_the_process():
-    code = "import test_snapshots as t; print(t.fr.lower(*t.SNAPSHOTS['grad_of_scan']), end='')"
-    environment = {**os.environ, "PYTHONHASHSEED": "7"}
+def test_the_text_depends_on_neither_the_process_nor_numpys_simd_code():
+    code = "import json, test_snapshots; print(json.dumps(test_snapshots.every_text()))"
+    features = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
+    environment = {**os.environ, "PYTHONHASHSEED": "7", "NPY_DISABLE_CPU_FEATURES": features}
     output = subprocess.check_output(
         [sys.executable, "-c", code], cwd=Path(__file__).parent, env=environment
     )
-    assert output == (FOLDER / "grad_of_scan.mlir").read_bytes()
+    assert json.loads(output) == every_text()
 
 
 def dense_layer(p, x, edit):

@@ -71,8 +71,8 @@ module attributes {ferrule.version = 1, ferrule.checks = [
     %convert.state.length.0 = stablehlo.convert %reshape.state.length.0 : (tensor<3x1xi64>) -> tensor<3x1xf32>
     %reshape.state.length.1 = stablehlo.reshape %convert.state.length.0 : (tensor<3x1xf32>) -> tensor<3xf32>
     %broadcast_in_dim.state.length.1 = stablehlo.broadcast_in_dim %reshape.state.length.1, dims = [0] : (tensor<3xf32>) -> tensor<3x32xf32>
-    %constant.99c1f6fe.32xf32 = stablehlo.constant dense<[1.0, 0.6978306, 0.48696753, 0.33982083, 0.23713738, 0.16548172, 0.1154782, 0.08058421, 0.056234132, 0.039241895, 0.027384197, 0.019109529, 0.013335215, 0.00930572, 0.006493816, 0.0045315833, 0.0031622776, 0.0022067341, 0.0015399265, 0.0010746078, 0.00074989424, 0.0005232991, 0.00036517414, 0.00025482968, 0.00017782794, 0.00012409377, 8.659643e-05, 6.042964e-05, 4.216965e-05, 2.9427272e-05, 2.0535252e-05, 1.4330126e-05]> : tensor<32xf32>
-    %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %constant.99c1f6fe.32xf32, dims = [1] : (tensor<32xf32>) -> tensor<3x32xf32>
+    %constant.f54e7e01.32xf32 = stablehlo.constant dense<[1.0, 0.69783056, 0.48696753, 0.33982083, 0.23713738, 0.16548172, 0.115478195, 0.08058422, 0.056234132, 0.0392419, 0.027384195, 0.01910953, 0.013335214, 0.00930572, 0.006493816, 0.0045315837, 0.0031622776, 0.0022067341, 0.0015399265, 0.0010746078, 0.0007498942, 0.0005232991, 0.0003651741, 0.00025482968, 0.00017782794, 0.00012409377, 8.659643e-05, 6.042964e-05, 4.216965e-05, 2.9427272e-05, 2.053525e-05, 1.4330126e-05]> : tensor<32xf32>
+    %broadcast_in_dim.0 = stablehlo.broadcast_in_dim %constant.f54e7e01.32xf32, dims = [1] : (tensor<32xf32>) -> tensor<3x32xf32>
     %multiply.state.length.0 = stablehlo.multiply %broadcast_in_dim.state.length.1, %broadcast_in_dim.0 : tensor<3x32xf32>
     %cosine.state.length.0 = stablehlo.cosine %multiply.state.length.0 : tensor<3x32xf32>
     %sine.state.length.0 = stablehlo.sine %multiply.state.length.0 : tensor<3x32xf32>
