@@ -26,8 +26,7 @@ def rms_norm(x, gain):
 
 def rotated(x, places):
     # NumPy's float32 power differs between processors, so compute the constant in float64.
-    rates = np.float32(1e5 ** -np.arange(0, 1, 2 / HEAD))
-    angles = places[:, None].astype(np.float32) * rates
+    angles = places[:, None].astype(np.float32) * np.float32(1e5 ** -np.arange(0, 1, 2 / HEAD))
     cos, sin, (a, b) = np.cos(angles), np.sin(angles), np.split(x, 2, -1)
     return np.concatenate([a * cos - b * sin, b * cos + a * sin], -1)
 

@@ -39,7 +39,7 @@ EDITS = {
     "axis": ("shares.sum(-1,", "shares.sum(-2,"),
     "mask": ("like=x) <= places", "like=x) - 1 <= places"),
     "float64": ("/ HEAD**0.5", "/ np.sqrt(HEAD)"),
-    "float64 constant": ("2 / HEAD, np.float32)", "2 / HEAD)"),
+    "float64 constant": ("* np.float32(1e5", "* (1e5"),
     "bfloat16": ("= np.cos(angles),", '= np.cos(angles.astype("bfloat16").astype("f4")),'),
 }
 SHAPES = {"q": (32, 32), "k": (16, 32), "v": (16, 32), "o": (32, 32)}
