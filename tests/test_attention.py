@@ -70,7 +70,8 @@ def test_the_code_is_right_and_in_bounds(name):
         assert_same(found, fr.program(each, *args)(*args), 1e-4)
 
 
-@pytest.mark.parametrize("name", slow_except(["-inf added"], SPELLINGS))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SPELLINGS)
 def test_skipping_changes_no_result_at_any_length(name, tmp_path):
     def function(*args):
         return SPELLINGS[name][0](*args), gradient(SPELLINGS[name][0])(*args)

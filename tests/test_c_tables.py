@@ -55,8 +55,9 @@ def test_control_flow(names, schedule, tmp_path):
         assert_passes(joined([test_control.CALLS[name] for name in names]), tmp_path)
 
 
-@pytest.mark.parametrize("schedule", [None, slow("host")])
-@pytest.mark.parametrize("names", [["control", "narrow"], slow(list(cases_symbolic.CASES))])
+@pytest.mark.slow
+@pytest.mark.parametrize("schedule", [None, "host"])
+@pytest.mark.parametrize("names", [["control", "narrow"], list(cases_symbolic.CASES)])
 def test_symbolic_sizes(names, schedule, tmp_path):
     with preferring(schedule):
         assert_passes(map(cases_symbolic.entry, names), tmp_path)
@@ -83,6 +84,7 @@ def test_nested_loops_and_traced_slices(schedule, tmp_path):
         assert_passes(entries, tmp_path)
 
 
+@pytest.mark.slow
 def test_every_dtype_and_lengths_that_depend_on_data(tmp_path):
     arrays = [(normal(3, 5) * 2).astype(dtype) for dtype in dtypes.SHORT_NAMES]
     ragged = lambda x: (x[x > 0], np.unique(np.round(x)))
@@ -91,7 +93,8 @@ def test_every_dtype_and_lengths_that_depend_on_data(tmp_path):
     assert_passes([*entries, (ragged, [fr.Spec([fr.Dim("n")], "float32")], examples)], tmp_path)
 
 
-@pytest.mark.parametrize("schedule", [None, slow("host")])
+@pytest.mark.slow
+@pytest.mark.parametrize("schedule", [None, "host"])
 def test_a_failed_call_leaves_a_state_that_is_updated_in_place(schedule, tmp_path):
     with preferring(schedule):
         model = CLibrary(in_place.export(tmp_path / "bundle", alone("cpu")), tmp_path / "c")

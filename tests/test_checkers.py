@@ -54,8 +54,8 @@ def only_rounds(old, new, *args):
     return verdicts(old, new, *args) == {"rounding": True, "different": False}
 
 
+@pytest.mark.slow
 @SAMPLES
-@pytest.mark.slow_on("vulkan")
 def test_verify_catches_one_percent_in_any_layer(name, storage, target, tmp_path):
     model = getattr(planted, name)()
     exporter = fr.Exporter(weights=model.weights(storage))
@@ -69,8 +69,8 @@ def test_verify_catches_one_percent_in_any_layer(name, storage, target, tmp_path
         assert outcome.status == "failed" and "`result` differs" in outcome.reason, layer
 
 
+@pytest.mark.slow
 @SAMPLES
-@pytest.mark.slow_on("vulkan")
 def test_check_targets_catches_one_percent_in_any_layer(name, storage, target, monkeypatch):
     model = getattr(planted, name)()
     right, compiled = model.weights(storage), fr.jit(model.__call__, target=target)
@@ -130,6 +130,7 @@ def changed(exported, tmp_path):
     return change
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [("input.0", "bound.0"), ("input.0",)], ids=["new", "old"])
 def test_a_mask_hides_nothing_with_or_without_stored_bounds(changed, keys):
     def expecting(values):

@@ -300,6 +300,7 @@ def test_small_loops_and_branches_join_the_kernel():
     assert_same(fr.jit(fr.vmap(nested))(np.stack([X, -X])), python_vmap(nested)(np.stack([X, -X])))
 
 
+@pytest.mark.slow
 def test_control_flow_frees_no_memory_that_it_only_passes_on(target):
     def passes_on(x, n):
         y = fr.cond(n > 0, np.sin, lambda x: x, x)

@@ -16,6 +16,7 @@ from ferrule.errors import BundleError, ParseError, ShapeError
 from scenarios import isolated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parser", damage.PARSERS)
 def test_damaged_input_is_taken_or_refused_with_our_error(parser):
     command = [sys.executable, damage.__file__, parser, "0", "200"]
@@ -44,6 +45,7 @@ def hollow(path, size, start=b""):
     return path
 
 
+@pytest.mark.slow
 @isolated
 def test_input_past_a_limit_is_refused_under_the_cap(tmp_path):
     bundle = shutil.copytree(damage.BUNDLE, tmp_path / "bundle")

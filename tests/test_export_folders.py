@@ -116,6 +116,7 @@ def is_killed_at(step, write, folder):
     os._exit(0)
 
 
+@pytest.mark.slow
 @isolated
 def test_a_kill_leaves_a_whole_bundle_or_none_and_the_next_export_tidies_up(tmp_path):
     save_plain(tmp_path / "old"), save_weighted(tmp_path / "new")

@@ -151,7 +151,8 @@ def test_a_donated_array_is_reused_after_other_kernels_have_read_it():
     assert_same(result, step(normal(100, 100), x))
 
 
-@pytest.mark.parametrize("size", [64, slow(9000)])
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [64, 9000])
 def test_many_writes_in_place_compile(size):
     def diffused(u):
         u = u.copy()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ferrule as fr
-from support import assert_same, assert_target_matches_interpreter, normal, operations, slow
+from support import assert_same, assert_target_matches_interpreter, normal, operations
 
 
 def random_index(rng, shape, arrays):
@@ -101,8 +101,8 @@ def test_random_views_and_writes_match_numpy(block):
         assert_same(fr.program(program, *args)(*args), expected, label=f"seed {seed}")
 
 
-@pytest.mark.slow_on("vulkan")
-@pytest.mark.parametrize("seeds", [range(12), slow(range(12, 30))], ids=str)
+@pytest.mark.slow
+@pytest.mark.parametrize("seeds", [range(12), range(12, 30)], ids=str)
 def test_random_views_and_writes_and_their_gradients_on_every_target(seeds, target):
     programs = {seed: random_program(seed)[:2] for seed in seeds}
     calls = {
@@ -156,6 +156,7 @@ def test_a_mode_opts_out_of_the_check(target):
     np.testing.assert_array_equal(fr.jit(with_modes, target=target)(X, FAR), WITH_MODES)
 
 
+@pytest.mark.slow_on("vulkan")
 def test_an_index_out_of_range_raises_and_the_function_stays_usable(target):
     def uses(x, read, written, looped, dead):
         x[dead]
@@ -179,6 +180,7 @@ def test_a_known_index_is_checked_while_tracing():
     assert "check" not in operations(fr.program(lambda x: x[[0, -1]], X))
 
 
+@pytest.mark.slow_on("vulkan")
 @pytest.mark.parametrize("count", [5, 70_000])
 def test_the_last_of_equal_indices_wins_and_alone_has_a_gradient(count, target):
     places, values = np.arange(count) % 3, normal(count)

@@ -60,6 +60,7 @@ def test_ctrl_c_ends_a_loop_under_jit(target):
         assert_interruptible(fr.jit(function, target=target), function)
 
 
+@pytest.mark.slow
 @isolated
 def test_ctrl_c_ends_a_bundles_call_and_leaves_its_state(tmp_path):
     exporter = fr.Exporter(state=np.int64(0))
@@ -98,6 +99,7 @@ def test_a_programs_own_handlers_and_event_loop_still_get_their_signals():
     assert signal.set_wakeup_fd(-1) == writer.fileno()
 
 
+@pytest.mark.slow
 @isolated
 def test_ctrl_c_ends_a_compile_and_its_compiler(tmp_path):
     os.environ["FERRULE_CACHE_DIR"] = str(tmp_path / "cache")

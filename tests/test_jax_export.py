@@ -77,6 +77,7 @@ def test_an_export_for_several_platforms_takes_keywords_too():
     assert_same(fr.from_stablehlo(own)(normal(3), scale=normal()), [normal(3) * normal()])
 
 
+@pytest.mark.slow
 def test_diff_reads_two_exports():
     other = exported(lambda *args: transformer(*args, jax.nn.relu))
     assert not fr.diff(exported(), exported().serialize())

@@ -138,6 +138,7 @@ def test_dlpack_both_ways(target):
     assert np.shares_memory(np.from_dlpack(array), np.asarray(array))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_donation_gives_the_right_results_and_ends_the_array(target):
     def function(a, b, c, d, e, kept, i):
         return a[::-1], c, b, d.T, fr.at(e)[i].add(d[0]), a.sum(), e, kept, e[1]

@@ -62,6 +62,7 @@ def test_loop_kernels_at_random_sizes(cpu):
     assert_target_matches_interpreter(calls, cpu, 1e-4)
 
 
+@pytest.mark.slow
 def test_matmul_kernels_at_random_sizes_and_layouts(cpu):
     rng, calls = seeded("products"), {}
     layouts = ["bmk,bkn->bmn", "bkm,bkn->bmn", "bmk,bnk->bmn", "kbm,nkb->bnm"]

@@ -127,6 +127,7 @@ def test_a_large_array_is_computed_to_its_end(target):
     np.testing.assert_array_equal(fr.jit(lambda x: x + 1, target=target)(x), x + 1)
 
 
+@pytest.mark.slow
 def test_more_arrays_than_a_kernel_has_buffers(target):
     arrays = [np.full(5, n, np.float32) for n in range(70)]
     function = lambda xs: (sum(xs), np.stack(xs), [xs[0] * n + 1 for n in range(40)])

@@ -8,7 +8,7 @@ import ferrule as fr
 from ferrule.numpy.linalg import lu
 from ferrule_lowering.schedule import choice
 from legalized import Legalized
-from support import assert_same, normal, operations, slow, tree_map
+from support import assert_same, normal, operations, tree_map
 
 
 def adjoint(x):
@@ -120,16 +120,17 @@ def interpreted(function, *args):
 CHECKS = check_cholesky, check_lu, check_qr, check_eigh, check_svd, check_eig
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "run"),
     [
-        slow(check_cholesky, compiled),
+        (check_cholesky, compiled),
         (check_lu, interpreted),
-        slow(check_qr, interpreted),
-        slow(check_eigh, compiled),
-        slow(check_svd, compiled),
-        slow(check_least_squares, compiled),
-        slow(check_eig, compiled),
+        (check_qr, interpreted),
+        (check_eigh, compiled),
+        (check_svd, compiled),
+        (check_least_squares, compiled),
+        (check_eig, compiled),
     ],
 )
 def test_a_factorization_of_513_rows_has_a_small_residual(check, run):

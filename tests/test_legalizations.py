@@ -69,6 +69,7 @@ def test_switching_one_off_changes_a_program_that_needs_it(name):
     assert changes_the_text(name, fr.program(function, *args), target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AIMED)
 def test_an_aimed_statement_gives_programs_that_need_its_legalization(name):
     oracles = filter(None, (traced(generate(seed, name))[0] for seed in range(5)))

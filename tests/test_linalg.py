@@ -80,7 +80,8 @@ def test_a_wrong_shape_is_named(function, shape, message):
     assert isinstance(caught.value, fr.FerruleError) and "test_linalg.py" in str(caught.value)
 
 
-@pytest.mark.parametrize("rank", [slow(0), 1, 2, slow(3)])
+@pytest.mark.slow
+@pytest.mark.parametrize("rank", range(4))
 def test_the_determinant_has_two_derivatives_at_any_rank(rank):
     a = np.rint(3 * normal(3, rank, dtype="f8")) @ np.rint(3 * normal(rank, 3, dtype="f8", seed=1))
     check_gradients(linalg.det, a, order=2, modes=("forward", "reverse"))

@@ -37,6 +37,7 @@ def warnings_of(function, steps):
     return [(each.filename, each.lineno, str(each.message)) for each in caught]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", [counted, conditional, listed])
 def test_a_loop_that_unrolls_past_5000_operations_warns_once_with_its_line(function):
     assert not warnings_of(function, 4900)

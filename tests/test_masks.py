@@ -75,6 +75,7 @@ def test_against_numpy_with_some_none_and_all_selected(name):
         assert_same(program(x), f(x))
 
 
+@pytest.mark.slow_on("vulkan")
 def test_compiled(target):
     assert_target_matches_interpreter({name: (f, [X]) for name, f in FIXED.items()}, target)
     jitted = fr.jit(f := lambda x: (x[x > 0], x[x > 0].mean()), target=target)

@@ -23,7 +23,6 @@ from support import (
     is_float,
     operations,
     python_vmap,
-    slow,
     together,
     tree_map,
     widened,
@@ -150,7 +149,8 @@ def as_loop_step(function):
     return lambda *args: fr.scan(step, args, np.array([False, True]))[1]
 
 
-@pytest.mark.parametrize("names", [*in_groups(BASIC, 2), *map(slow, GROUPS)], ids=itemgetter(0))
+@pytest.mark.slow
+@pytest.mark.parametrize("names", [*in_groups(BASIC, 2), *GROUPS], ids=itemgetter(0))
 def test_the_loop_kernel_matches_the_interpreter(names):
     calls = {name: (as_loop_step(CASES[name][0]), CASES[name][1]) for name in names}
     text = fr.lower(*together(list(calls.values())), target="cpu")

@@ -51,6 +51,7 @@ def test_what_stablehlo_lacks_comes_back_by_name_with_the_same_bits(name, sized)
     assert bits(again(x)) == bits(program(x)) and fr.lower(again) == text
 
 
+@pytest.mark.slow
 def test_what_was_read_compiles_to_the_same_bits():
     calls = [(function, [x]) for name, (function, x) in LACKING.items() if name != "lu"]
     function, arguments = together(calls)

@@ -100,6 +100,7 @@ def test_threads_share_irees_workers():
         np.testing.assert_allclose(result, (MATRIX + n) @ (MATRIX + n), rtol=1e-12)
 
 
+@pytest.mark.slow
 @isolated
 def test_threads_trace_and_compile_at_once_from_a_cold_start(tmp_path):
     os.environ["FERRULE_CACHE_DIR"] = str(tmp_path)

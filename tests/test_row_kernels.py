@@ -102,8 +102,9 @@ def test_regions_give_what_their_operations_do(name, seed):
     assert_same(interpret(legal, args), list(map(np.asarray, leaves(program(*args)))), 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("number", "level"), [(0, host_levels()[0]), *(slow(1, x) for x in host_levels()[1:2])]
+    ("number", "level"), [(0, host_levels()[0]), *((1, x) for x in host_levels()[1:2])]
 )
 def test_row_kernels_at_random_sizes(number, level):
     """The cases are dealt out among the vector widths, so that each is compiled once."""

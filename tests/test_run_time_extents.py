@@ -74,6 +74,7 @@ def arguments(shapes, sizes):
     return [normal(*map(sizes.get, shape), seed=n) / 4 for n, shape in enumerate(shapes)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_code_is_right_and_in_bounds_at_each_size(name):
     function, shapes = PROGRAMS[name]

@@ -40,6 +40,7 @@ def test_vmap_is_a_loop():
             assert_same(found, python_vmap(one)(*lanes), label=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OWN_ALGORITHMS)
 def test_the_portable_text_reads_back(name):
     function, args, reference = cases("complex128")[name]

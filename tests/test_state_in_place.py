@@ -279,8 +279,9 @@ def unrolled(weights, cache, x, place):
     return x, cache
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layers", [over_stacks, over_a_carry, until_done, unrolled])
-@pytest.mark.parametrize("width", [128, pytest.param(4096, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("width", [128, 4096])
 def test_a_loop_over_layers_updates_their_caches_in_place(layers, width, tmp_path):
     def decode(weights, cache, x, place):
         y, cache = layers(weights, cache, x, place)
@@ -307,6 +308,7 @@ def test_a_loop_over_layers_updates_their_caches_in_place(layers, width, tmp_pat
     assert len(places) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layers", [over_stacks, over_a_carry, until_done])
 def test_such_a_loop_leaves_its_arguments_and_their_other_readers_alone(layers):
     def twice(weights, cache, x):

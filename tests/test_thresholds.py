@@ -23,6 +23,7 @@ def legalized(threshold, function, args):
         return legal, (legal.text, gain_from_threads(legal.program) > 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", THRESHOLDS)
 def test_the_way_changes_between_the_two_sizes_and_both_are_right(name):
     """Doubling the constant must change what is made of the larger size, and only of that."""
